@@ -1,0 +1,47 @@
+/* The command line, checked and converted. */
+#pragma once
+
+#include "core/analyser/analyser.h"
+#include "core/base/buffer.h"
+#include "pmu/recorder.h"
+
+enum command {
+	COMMAND_SCREENS,
+	COMMAND_RECORD,
+	COMMAND_REPORT,
+	COMMAND_EXPORT,
+	COMMAND_DIFF,
+	COMMAND_HUGEPAGES,
+	COMMAND_DOCTOR,
+	COMMAND_LIST,
+	COMMAND_DEMO,
+	COMMAND_COUNT,
+};
+
+/* Texts are NULL where they were not given. */
+struct options {
+	enum command command;
+	struct recorder_options recorder;
+	struct analyser_options analyser;
+	const char *input;
+	const char *output;
+	const char *format;
+	const char *view;
+	const char *annotate;
+	const char *select;
+	const char *operands[2]; /* diff's files, or list's filter. */
+	uint64_t from_ns;
+	uint64_t to_ns;     /* UNKNOWN if not given. */
+	uint64_t row_limit; /* UNKNOWN if not given. */
+	bool compress;
+	bool keep_stacks;
+	bool yes;
+	bool verbose;
+	bool help;
+	bool version;
+	struct buffer ids; /* Room for what several arguments add up to. */
+	struct buffer events;
+};
+
+bool options_parse(struct options *options, int count, char **arguments, struct error *error);
+void options_deinit(struct options *options);

@@ -1,0 +1,44 @@
+/* What the commands share: from options to a running analyser, and from there to an exit status. */
+#pragma once
+
+#include "cli/options.h"
+
+enum {
+	STATUS_DONE = 0,
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2
+};
+
+struct run {
+	struct source *source;
+	struct sink *sink;
+	struct analyser *analyser;
+};
+
+/* Opens the options' target or else their input, perf.data by default. With `record_to` it also
+ * writes a recording. On failure nothing stays open. */
+bool run_open(struct run *run, const struct options *options, const char *record_to,
+	      struct error *error);
+
+/* Analyses on this thread until the source ends, which Ctrl-C makes it do. Shows progress on a
+ * terminal. */
+bool run_to_end(struct run *run, struct error *error);
+
+/* Completes the recording, if there is one. */
+bool run_finish_recording(struct run *run, struct error *error);
+void run_deinit(struct run *run);
+
+/* What --from, --to and --select ask for. Fails if the profile has no such event or range. */
+bool run_selection(const struct profile *profile, const struct options *options,
+		   struct selection *selection, struct error *error);
+
+/* Writes a result to -o FILE, which is replaced only once it is whole, or to standard output. */
+bool run_write_result(const struct options *options, const struct buffer *result,
+		      struct error *error);
+
+/* Prints the error, and returns the exit status that goes with it. */
+int run_fail(const struct error *error);
+
+/* Prints the profile's notices on standard error, for commands whose result has no place for them.
+ */
+void run_print_notices(const struct profile *profile);

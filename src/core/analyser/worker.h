@@ -1,0 +1,35 @@
+/* Runs an analyser on a thread of its own. That thread alone touches the profile: screens send it
+ * a job, go on reading keys, and draw the result when it is done. */
+#pragma once
+
+#include "core/analyser/analyser.h"
+
+struct worker;
+
+struct worker_status {
+	bool ended;      /* The source has no more, so results will not change. */
+	double progress; /* From 0 to 1, or NAN. */
+	bool failed;
+	struct error error;
+};
+
+typedef void worker_job(struct queries *queries, void *argument);
+
+struct worker *worker_start(struct analyser *analyser, struct error *error);
+
+/* Waits for the job in hand, ends the source and takes in its last records. False if it failed. */
+bool worker_stop(struct worker *worker, struct error *error);
+
+/* One job at a time. `argument` is the job's until worker_job_done has returned true. */
+void worker_submit(struct worker *worker, worker_job *job, void *argument);
+
+/* Readable when a job is done and when the source ends. */
+int worker_descriptor(const struct worker *worker);
+
+/* True once for each finished job. Call it whenever the descriptor is readable. */
+bool worker_job_done(struct worker *worker);
+
+struct worker_status worker_status(struct worker *worker);
+
+/* Adds to the CPU time that the Overhead view shows for drawing. Jobs count by themselves. */
+void worker_add_draw_time(struct worker *worker, uint64_t cpu_ns);

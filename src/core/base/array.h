@@ -1,0 +1,63 @@
+/* A growable array of any type. All zeroes is an empty array. The macros take its address. */
+#pragma once
+
+#include <string.h>
+
+#include "core/base/memory.h"
+
+#define ARRAY(type)                                                                                \
+	struct {                                                                                   \
+		type *items;                                                                       \
+		size_t count;                                                                      \
+		size_t capacity;                                                                   \
+	}
+
+#define ARRAY_ITEM_SIZE(array) sizeof(__typeof__(*(array)->items))
+
+#define ARRAY_RESERVE(array, wanted)                                                               \
+	((array)->items = array_reserve((array)->items, &(array)->capacity, (wanted),              \
+					ARRAY_ITEM_SIZE(array)))
+
+/* The value must not point into the array, which may move. */
+#define ARRAY_PUSH(array, ...)                                                                     \
+	(ARRAY_RESERVE(array, (array)->count + 1), (array)->items[(array)->count++] = (__VA_ARGS__))
+
+/* Lengthens the array with zeroed items. It never shortens it. */
+#define ARRAY_EXTEND(array, wanted)                                                                \
+	((array)->items = array_extend((array)->items, &(array)->count, &(array)->capacity,        \
+				       (wanted), ARRAY_ITEM_SIZE(array)))
+
+#define ARRAY_LAST(array) (&(array)->items[(array)->count - 1])
+#define ARRAY_BYTES(array) ((array)->count * ARRAY_ITEM_SIZE(array))
+#define ARRAY_FREE(array)                                                                          \
+	(free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
+
+#define ARRAY_SORT(array, compare)                                                                 \
+	((array)->count > 1                                                                        \
+		 ? qsort((array)->items, (array)->count, ARRAY_ITEM_SIZE(array), compare)          \
+		 : (void)0)
+
+/* Declares `item` as a pointer to each item in turn. */
+#define ARRAY_EACH(item, array)                                                                    \
+	for (__typeof__((array)->items) item = (array)->items;                                     \
+	     (item) && (item) < (array)->items + (array)->count; (item)++)
+
+NEVER_NULL static inline void *array_reserve(void *items, size_t *capacity, size_t wanted,
+					     size_t item_size)
+{
+	if (items && wanted <= *capacity)
+		return items;
+	*capacity = MAX(wanted, *capacity + *capacity / 2 + 4);
+	return memory_resize(items, *capacity, item_size);
+}
+
+NEVER_NULL static inline void *array_extend(void *items, size_t *count, size_t *capacity,
+					    size_t wanted, size_t item_size)
+{
+	char *bytes = array_reserve(items, capacity, wanted, item_size);
+	if (wanted > *count) {
+		memset(bytes + *count * item_size, 0, (wanted - *count) * item_size);
+		*count = wanted;
+	}
+	return bytes;
+}

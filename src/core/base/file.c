@@ -1,0 +1,94 @@
+#include "core/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+	READ_BYTES = 4096
+};
+
+void file_close(int *descriptor)
+{
+	const int cause = errno;
+	if (*descriptor >= 0)
+		close(*descriptor);
+	*descriptor = -1;
+	errno = cause;
+}
+
+__attribute__((format(printf, 2, 0))) static bool
+read_whole(struct buffer *out, const char *path_format, va_list arguments)
+{
+	char path[PATH_MAX];
+	vsnprintf(path, sizeof path, path_format, arguments);
+	out->count = 0;
+	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	while (descriptor >= 0) {
+		ARRAY_RESERVE(out, out->count + READ_BYTES);
+		const ssize_t size =
+			read(descriptor, out->items + out->count, out->capacity - out->count);
+		if (size > 0)
+			out->count += (size_t)size;
+		else if (size == 0 || errno != EINTR)
+			return size == 0;
+	}
+	return false;
+}
+
+bool file_read(struct buffer *out, const char *path_format, ...)
+{
+	va_list arguments;
+	va_start(arguments, path_format);
+	const bool done = read_whole(out, path_format, arguments);
+	va_end(arguments);
+	return done;
+}
+
+bool file_read_number(int64_t *number, const char *path_format, ...)
+{
+	CLEANUP(buffer_deinit) struct buffer contents = {0};
+	va_list arguments;
+	va_start(arguments, path_format);
+	const bool done = read_whole(&contents, path_format, arguments);
+	va_end(arguments);
+	if (!done)
+		return false;
+	const char *text = buffer_text(&contents);
+	char *end = NULL;
+	const int64_t value = strtoll(text, &end, 10);
+	if (end == text) {
+		errno = EINVAL;
+		return false;
+	}
+	*number = value;
+	return true;
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t written =
+			write(descriptor, (const uint8_t *)bytes + done, size - done);
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+void file_signal(int event_descriptor)
+{
+	eventfd_write(event_descriptor, 1);
+}
+
+void file_clear_signal(int event_descriptor)
+{
+	eventfd_t count = 0;
+	eventfd_read(event_descriptor, &count);
+}

@@ -1,0 +1,19 @@
+/* Small files, as in /proc and /sys, and descriptors. A failure leaves its cause in errno. */
+#pragma once
+
+#include "core/base/buffer.h"
+
+#define AUTO_CLOSE CLEANUP(file_close)
+
+/* Closes *descriptor unless it is negative, and sets it to -1. Keeps errno. */
+void file_close(int *descriptor);
+
+/* Replaces the contents of `out` with the file's. */
+PRINTF_LIKE(2) bool file_read(struct buffer *out, const char *path_format, ...);
+PRINTF_LIKE(2) bool file_read_number(int64_t *number, const char *path_format, ...);
+
+bool file_write_all(int descriptor, const void *bytes, size_t size);
+
+/* Makes an eventfd readable, and empties it. */
+void file_signal(int event_descriptor);
+void file_clear_signal(int event_descriptor);

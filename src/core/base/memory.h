@@ -1,0 +1,30 @@
+/* Allocation that never returns NULL. Sizes from outside are checked before they get here. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "core/base/error.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define AUTO_FREE CLEANUP(memory_release)
+#define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
+#define NEVER_NULL __attribute__((returns_nonnull))
+#ifndef MIN
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
+/* -1, 0 or 1, for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+NEVER_NULL void *memory_zeroed(size_t count, size_t size);
+NEVER_NULL void *memory_resize(void *block, size_t count, size_t size);
+NEVER_NULL void *memory_copy(const void *bytes, size_t size);
+NEVER_NULL char *memory_copy_text(const char *text);
+NEVER_NULL PRINTF_LIKE(1) char *memory_format(const char *format, ...);
+
+static inline void memory_release(void *variable)
+{
+	free(*(void **)variable);
+}

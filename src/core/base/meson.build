@@ -1,0 +1,12 @@
+core_sources += files(
+  'buffer.c',
+  'error.c',
+  'file.c',
+  'intern.c',
+  'log.c',
+  'map.c',
+  'memory.c',
+  'text.c',
+  'thread.c',
+  'units.c',
+)

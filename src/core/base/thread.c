@@ -1,0 +1,25 @@
+#include "core/base/thread.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+		  struct error *error)
+{
+	static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+	sigset_t blocked;
+	sigset_t before;
+	sigfillset(&blocked);
+	for (size_t index = 0; index < COUNT_OF(FAULTS); index++)
+		sigdelset(&blocked, FAULTS[index]);
+	pthread_sigmask(SIG_SETMASK, &blocked, &before);
+	const int cause = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (cause)
+		return error_set(error, "cannot start a thread: %s. Check `ulimit -u`.",
+				 strerror(cause));
+	pthread_setname_np(*thread, name);
+	return true;
+}

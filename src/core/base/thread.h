@@ -1,0 +1,9 @@
+#pragma once
+
+#include <pthread.h>
+
+#include "core/base/error.h"
+
+/* Starts a named thread that leaves every signal but its own faults to the main thread. */
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+		  struct error *error);

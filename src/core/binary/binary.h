@@ -1,0 +1,86 @@
+/* The code behind a mapping: an ELF file, the vdso, the kernel or a process's JIT map.
+ * An `offset` is a file offset; for the kernel and JIT code it is the address itself.
+ * Everything loads on first use. One thread only, as libdw requires. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "core/record/record.h"
+
+struct binaries;
+struct binary;
+
+enum binary_kind {
+	BINARY_FILE,
+	BINARY_VDSO,
+	BINARY_KERNEL,
+	BINARY_JIT
+};
+
+struct binaries_options {
+	bool live;         /* Reach files through /proc/PID, and trust this machine's kallsyms. */
+	const char *symfs; /* Or NULL. */
+	bool debuginfod;
+};
+
+struct binaries *binaries_new(const struct binaries_options *options);
+void binaries_free(struct binaries *binaries);
+
+/* Completes an executable MMAP of a live target before it is used or saved: adds the build-id,
+ * and turns text that was copied onto anonymous huge pages back into the file that it came from. */
+void binaries_complete_mmap(struct binaries *binaries, struct record *record);
+
+/* The binary for an executable MMAP: the same one for the same contents, and one for all the
+ * anonymous code of a process. It exists even if its file cannot be found. */
+struct binary *binaries_for_mmap(struct binaries *binaries, const struct record *record);
+
+/* For kernel addresses that no MMAP covers. */
+struct binary *binaries_kernel(struct binaries *binaries);
+
+/* The process has exited or called exec, so later code under this pid has a new JIT map. */
+void binaries_end_process(struct binaries *binaries, int32_t pid);
+
+enum binary_kind binary_kind(const struct binary *binary);
+const struct build_id *binary_build_id(const struct binary *binary);
+
+/* Why names are missing and how to get them, in whole sentences; NULL if nothing is amiss. */
+const char *binary_problem(struct binary *binary);
+
+struct symbol {
+	uint64_t start; /* An offset. */
+	uint64_t size;
+	const char *name; /* Not demangled. NULL if only unwind tables know the function. */
+};
+
+/* The name lasts until the next call. */
+bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol);
+
+/* Reads what a JIT has added to its map, or the kernel to its symbols. True if names may have
+ * changed. Cheap when nothing has. */
+bool binary_refresh(struct binary *binary);
+
+/* A C++ or Rust name as people read it, or a copy of any other. The caller frees it. */
+char *symbol_demangle(const char *name);
+
+struct source_place {
+	const char *function; /* Not demangled. */
+	const char *file;     /* NULL if unknown. */
+	uint32_t line;
+};
+
+/* Fills `places` for the code at `offset`, innermost first: each inlined function, then the real
+ * one. Returns how many; 0 without debug info. The texts last as long as the binary. */
+size_t binary_places(struct binary *binary, uint64_t offset, struct source_place *places,
+		     size_t capacity);
+
+/* NULL if the file is missing or is not the one that ran. */
+Elf *binary_elf(struct binary *binary);
+/* Its own debug info or its debug file's, or NULL. */
+Dwarf *binary_dwarf(struct binary *binary);
+
+/* Between file offsets and the addresses that the linker gave. */
+bool binary_offset_to_address(struct binary *binary, uint64_t offset, uint64_t *address);
+bool binary_address_to_offset(struct binary *binary, uint64_t address, uint64_t *offset);
+
+/* Copies code, and returns how many bytes it could. */
+size_t binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t size);

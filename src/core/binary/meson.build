@@ -1,0 +1,4 @@
+core_libraries += [dependency('libelf'), dependency('libdw')]
+
+core_sources += files(
+)

@@ -1,0 +1,72 @@
+/* The samples, in order of time. Recent ones are exact; over the budget, older ones are merged. */
+#pragma once
+
+#include "core/base/intern.h"
+#include "core/record/record.h"
+
+/* All that many samples have in common. */
+struct setting {
+	const char *thread_name;  /* At the time. */
+	uint64_t code_page_bytes; /* 0 if unknown. */
+	uint32_t thread;
+	uint32_t mapping; /* Of the sampled address, or NO_ID. */
+	int32_t cpu;
+	uint16_t event;
+	uint8_t end; /* An enum stack_end. */
+	bool exact_address;
+};
+
+/* The base page that a sample's data address lies in. */
+struct data_page {
+	uint64_t address;
+	uint64_t page_bytes; /* As the kernel reported it; 0 if unknown. */
+	uint32_t mapping;    /* Or NO_ID. */
+	uint32_t process;
+};
+
+/* One sample, or several that were merged. */
+struct entry {
+	uint64_t time_ns; /* From the start of sampling. */
+	uint64_t period;
+	uint32_t samples; /* 0 for a further stretch of a wait that is already counted. */
+	uint32_t stack;
+	uint32_t setting;
+	uint32_t data_page; /* Or NO_ID. */
+};
+
+struct history {
+	ARRAY(struct entry) entries;
+	struct intern_table settings;
+	struct intern_table data_pages;
+	/* Entries before this time stand for slices of `slice_ns`, and carry their slice's start.
+	 */
+	uint64_t merged_until_ns;
+	uint64_t slice_ns;
+};
+
+void history_deinit(struct history *history);
+size_t history_bytes(const struct history *history);
+
+/* An entry that is older than the last one takes its time. */
+void history_append(struct history *history, const struct entry *entry);
+
+/* The index of the first entry at or after this time. */
+size_t history_find(const struct history *history, uint64_t time_ns);
+
+/* Merges older entries until at most `limit` remain, or until no more can be merged. */
+void history_merge(struct history *history, size_t limit);
+
+static inline const struct setting *history_setting(const struct history *history,
+						    const struct entry *entry)
+{
+	return (const struct setting *)history->settings.items + entry->setting;
+}
+
+/* NULL if the sample has no data address. */
+static inline const struct data_page *history_data_page(const struct history *history,
+							const struct entry *entry)
+{
+	return entry->data_page == NO_ID
+		       ? NULL
+		       : (const struct data_page *)history->data_pages.items + entry->data_page;
+}

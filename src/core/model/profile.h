@@ -1,0 +1,81 @@
+/* All that is known of one run, built from its records. One thread owns it. Its texts are pooled:
+ * they never move or change, so a query's result may point at them from any thread. */
+#pragma once
+
+#include "core/model/history.h"
+#include "core/model/stacks.h"
+#include "core/model/tasks.h"
+
+struct profile_event {
+	struct event_record description; /* The latest; its pointers are the profile's. */
+	uint64_t samples;
+	uint64_t period;
+	uint64_t exact_samples; /* Those whose address did not skid. */
+};
+
+struct profile_options {
+	struct binaries_options binaries;
+	uint64_t memory_budget_bytes;
+	bool inline_frames;
+};
+
+struct recent_stack;
+
+struct profile {
+	struct profile_options options;
+	struct run_record run; /* Its texts are the profile's. */
+	uint64_t duration_ns;  /* From the start of sampling to the latest record. */
+	uint64_t samples;      /* SAMPLE records, over all events. */
+	bool target_exited;
+	bool finished;       /* No more records will come. */
+	bool callers_folded; /* The budget made rare callers fold into MARK_FOLDED. */
+	/* Grows when entries, stacks or names change other than by addition. Caches must start
+	 * over. */
+	uint64_t revision;
+	ARRAY(struct profile_event) events;
+	ARRAY(const char *) notices;
+	struct text_pool texts;
+	struct binaries *binaries;
+	struct code code;
+	struct stacks stacks;
+	struct tasks tasks;
+	struct history history;
+	struct recent_stack *recent;
+	uint64_t next_check_entries;
+	uint64_t compacted_bytes;
+	/* If set, told of each function's name ahead of the first sample in it. */
+	void (*on_symbol)(void *context, const struct record *symbol);
+	void *on_symbol_context;
+};
+
+struct profile *profile_new(const struct profile_options *options);
+void profile_free(struct profile *profile);
+
+/* Takes the next record. A sample's stack must be in its chain by now. */
+void profile_add(struct profile *profile, const struct record *record);
+
+/* Appends to the history and to the event's totals. */
+void profile_add_entry(struct profile *profile, const struct entry *entry);
+
+/* Looks for names that have appeared since their samples did. */
+void profile_refresh_names(struct profile *profile);
+
+/* Rewrites every stack with or without frames for inlined functions. */
+void profile_show_inlined(struct profile *profile, bool shown);
+
+/* What counts against the memory budget. */
+size_t profile_bytes(const struct profile *profile);
+
+/* Turns a record's time into one from the start of sampling. */
+static inline uint64_t profile_time(const struct profile *profile, uint64_t time_ns)
+{
+	return time_ns > profile->run.start_ns ? time_ns - profile->run.start_ns : 0;
+}
+
+static inline uint32_t profile_function_of(const struct profile *profile, uint32_t stack)
+{
+	return profile->code.frames.items[stacks_frame(&profile->stacks, stack)].function;
+}
+
+/* The sampled address, or 0 if nothing was mapped there. */
+uint64_t profile_address_of(const struct profile *profile, const struct entry *entry);

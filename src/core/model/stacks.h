@@ -1,0 +1,44 @@
+/* Every distinct stack, once. A stack is the number of its leaf's node, and a parent is always
+ * numbered below its children. A stack that is not complete hangs from a mark that says so. */
+#pragma once
+
+#include "core/model/code.h"
+
+/* The stack with no frames: the parent of every outermost frame. */
+enum {
+	STACK_ROOT = 0
+};
+
+struct stack_node {
+	uint32_t parent;
+	uint32_t frame : 30;
+	/* Recursion must not count twice. Both are valid after stacks_mark_repeats. */
+	uint32_t function_repeats : 1; /* An ancestor is in the same function. */
+	uint32_t call_repeats : 1;     /* An ancestor has the same caller, too. */
+};
+
+struct stacks {
+	ARRAY(struct stack_node) nodes;
+	uint32_t *slots;
+	size_t slot_count;
+	size_t marked;
+};
+
+void stacks_init(struct stacks *stacks);
+void stacks_deinit(struct stacks *stacks);
+size_t stacks_bytes(const struct stacks *stacks);
+
+uint32_t stacks_child(struct stacks *stacks, uint32_t parent, uint32_t frame);
+
+/* Marks the nodes added since the last call. Set `marked` to 0 first if names have changed. */
+void stacks_mark_repeats(struct stacks *stacks, const struct code *code);
+
+static inline uint32_t stacks_parent(const struct stacks *stacks, uint32_t stack)
+{
+	return stacks->nodes.items[stack].parent;
+}
+
+static inline uint32_t stacks_frame(const struct stacks *stacks, uint32_t stack)
+{
+	return stacks->nodes.items[stack].frame;
+}

@@ -1,0 +1,66 @@
+/* Where the time goes by function, and who calls whom. */
+#pragma once
+
+#include "core/query/queries.h"
+
+struct function_row {
+	uint32_t function;
+	uint32_t object;
+	const char *name;
+	const char *object_name;
+	enum object_kind object_kind;
+	bool named;
+	bool inlined;
+	struct weight self;
+	struct weight total; /* Recursion counts once. */
+	/* The page size that most of its own samples were on, or 0; and whether others were seen.
+	 */
+	uint64_t page_bytes;
+	bool mixed_pages;
+};
+
+struct function_table {
+	struct weight all;
+	uint64_t stack_ends[STACK_END_COUNT]; /* Samples by how their stacks ended. */
+	ARRAY(struct function_row) rows;      /* By self, then total, then name. */
+};
+
+void functions_query(struct queries *queries, const struct selection *selection,
+		     struct function_table *table);
+void function_table_deinit(struct function_table *table);
+
+/* The totals of a function_table without its rows, for less. */
+void functions_totals(struct queries *queries, const struct selection *selection,
+		      struct function_table *table);
+
+struct call_row {
+	uint32_t function;
+	const char *name;
+	const char *object_name;
+	struct weight weight; /* Samples with this call on their stack, each counted once. */
+};
+
+/* With recursion a sample can lie under several callers, so shares may add up past the total. */
+struct calls {
+	struct weight total;            /* The function's own. */
+	ARRAY(struct call_row) callers; /* Heaviest first. */
+	ARRAY(struct call_row) callees;
+};
+
+void calls_query(struct queries *queries, const struct selection *selection, uint32_t function,
+		 struct calls *calls);
+void calls_deinit(struct calls *calls);
+
+enum {
+	TREND_STEPS = 8
+};
+
+/* A function's own period in equal steps of the selection's range. */
+struct trend {
+	uint32_t function;
+	uint64_t period[TREND_STEPS];
+};
+
+/* Fills in the trends whose `function` the caller has set. */
+void trends_query(struct queries *queries, const struct selection *selection, struct trend *trends,
+		  size_t count);

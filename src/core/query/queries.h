@@ -1,0 +1,70 @@
+/* What every query takes: the profile, and what earlier queries left to make the next one cheap.
+ * A query runs on the profile's thread. Its result stands alone, so any thread may read it. */
+#pragma once
+
+#include "core/query/selection.h"
+
+struct tally;
+struct path_tree;
+
+struct queries {
+	struct profile *profile;
+	/* For each stack node, whether `focus_function` is on it. */
+	ARRAY(bool) in_focus;
+	uint32_t focus_function;
+	uint64_t focus_revision;
+	ARRAY(uint32_t) slots; /* Room for stack_sums, all zeroes between uses. */
+	struct tally *tallies[2];
+	struct path_tree *path_trees[2];
+};
+
+void queries_deinit(struct queries *queries);
+
+/* Visits the selected entries in order of time:
+ *	struct scan scan = scan_start(queries, selection);
+ *	for (const struct entry *entry; (entry = scan_next(&scan));)
+ * Only one scan at a time may have a function in focus. */
+struct scan {
+	const struct profile *profile;
+	struct selection selection; /* With its event decided. */
+	const bool *in_focus;
+	bool narrowed; /* More than the event and the range has to be tested. */
+	size_t next;
+	size_t end;
+};
+
+struct scan scan_start(struct queries *queries, const struct selection *selection);
+bool scan_in_focus(const struct scan *scan, const struct entry *entry);
+
+static inline const struct entry *scan_next(struct scan *scan)
+{
+	const struct history *history = &scan->profile->history;
+	while (scan->next < scan->end) {
+		const struct entry *entry = &history->entries.items[scan->next++];
+		if (history_setting(history, entry)->event == scan->selection.event &&
+		    (!scan->narrowed || scan_in_focus(scan, entry)))
+			return entry;
+	}
+	return NULL;
+}
+
+/* Lets a sum over a selection follow it at the cost of what changed. All zeroes is a new one. */
+struct window {
+	struct selection selection;
+	uint64_t revision;
+	size_t first;
+	size_t end;
+	bool valid;
+};
+
+struct window_change {
+	bool restart; /* Empty the sum first. */
+	struct scan leaving;
+	struct scan entering;
+};
+
+/* Whether the window can move to `selection` without a restart. */
+bool window_reaches(const struct window *window, struct queries *queries,
+		    const struct selection *selection);
+struct window_change window_move(struct window *window, struct queries *queries,
+				 const struct selection *selection);

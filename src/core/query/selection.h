@@ -1,0 +1,42 @@
+/* Which samples a query is about. */
+#pragma once
+
+#include "core/model/profile.h"
+
+/* Numbers are the profile's. NO_ID, NO_CPU and UNKNOWN leave a part open. */
+struct selection {
+	uint64_t from_ns;
+	uint64_t to_ns;    /* Not included. */
+	uint32_t event;    /* NO_ID: the first with samples. */
+	uint32_t function; /* Anywhere on the stack. */
+	uint32_t object;   /* Of the sampled address. */
+	uint32_t process;
+	uint32_t thread;
+	int32_t cpu;
+	uint64_t code_page_bytes;
+	uint64_t data_page_bytes;
+};
+
+struct selection selection_all(void);
+
+/* The event that the selection means, or NO_ID if the profile has none. */
+uint32_t selection_event(const struct profile *profile, const struct selection *selection);
+
+/* Whether the two differ in their ranges at most. */
+bool selection_same_focus(const struct selection *first, const struct selection *second);
+
+struct weight {
+	uint64_t samples;
+	uint64_t period; /* Shares are always of this. */
+};
+
+static inline void weight_add(struct weight *sum, struct weight weight)
+{
+	sum->samples += weight.samples;
+	sum->period += weight.period;
+}
+
+static inline struct weight weight_of(const struct entry *entry)
+{
+	return (struct weight){entry->samples, entry->period};
+}

@@ -1,0 +1,10 @@
+output_libraries = [core, dependency('json-c')]
+output_sources = files(
+  'csv.c',
+  'json.c',
+)
+
+output = declare_dependency(
+  link_with: static_library('output', output_sources, c_args: strict_warnings, dependencies: output_libraries),
+  dependencies: output_libraries,
+)

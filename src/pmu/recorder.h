@@ -1,0 +1,55 @@
+/* The recording engine: a source of records from a live target. */
+#pragma once
+
+#include "core/record/source.h"
+
+enum target_kind {
+	TARGET_NONE,
+	TARGET_PROCESSES,
+	TARGET_THREADS,
+	TARGET_CPUS,
+	TARGET_COMMAND
+};
+
+/* As the user wrote it. */
+struct target {
+	enum target_kind kind;
+	const char *ids;    /* -p or -t: numbers or a name, parted by commas or spaces. */
+	const char *cpus;   /* -C, or NULL for all. */
+	const char *cgroup; /* -G, or NULL. */
+	char *const *command;
+};
+
+enum wish {
+	WISH_DEFAULT,
+	WISH_ON,
+	WISH_OFF
+};
+
+#define FREQUENCY_MAX UINT64_MAX
+
+/* A number that is 0 leaves the choice to ptop. */
+struct recorder_options {
+	struct target target;
+	const char *events; /* Every -e, joined by commas; NULL for the default. */
+	uint64_t frequency_hz;
+	uint64_t period;
+	enum call_graph call_graph;
+	uint32_t stack_bytes;
+	enum wish code_page_size;
+	bool data_page_size;
+	bool off_cpu;
+	uint64_t ring_bytes;
+	uint64_t duration_ns;
+	double max_overhead_percent;
+	/* Where a command's standard streams lead; -1 leaves one as ptop's own. */
+	int command_streams[3];
+};
+
+/* Starts sampling. The source ends by itself when the target exits or the duration is over.
+ * Closing it ends a command that ptop started and that still runs. */
+struct source *recorder_open(const struct recorder_options *options, struct error *error);
+
+/* After SOURCE_END: the command's exit status as a shell would give it. It is 0 if there was no
+ * command, or if sampling ended first. */
+int recorder_command_status(struct source *source);

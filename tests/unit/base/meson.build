@@ -1,0 +1,1 @@
+unit_tests += [['base', files('test_base.c'), [core]]]

@@ -1,0 +1,26 @@
+# Programs whose profile is known. They are built the same way whatever ptop is built with.
+workload_options = ['b_sanitize=none', 'b_lto=false', 'b_coverage=false', 'optimization=2', 'debug=true']
+workload_flags = ['-fomit-frame-pointer', '-fno-optimize-sibling-calls']
+
+# Name, sources, compiler flags, linker flags.
+workload_table = [
+  ['split', ['split.c'], ['-fPIE'], ['-pie']],
+  ['split-fixed', ['split.c'], ['-fno-PIE'], ['-no-pie']],
+  ['split-static', ['split.c'], [], ['-static']],
+  ['split-fp', ['split.c'], ['-O0', '-fno-omit-frame-pointer'], []],
+]
+if compiler.has_link_argument('-fuse-ld=lld')
+  workload_table += [['split-lld', ['split.c'], [], ['-fuse-ld=lld']]]
+endif
+
+workloads = []
+foreach workload : workload_table
+  workloads += executable(
+    workload[0],
+    workload[1],
+    c_args: workload_flags + workload[2],
+    link_args: workload[3],
+    dependencies: dependency('threads'),
+    override_options: workload_options,
+  )
+endforeach
