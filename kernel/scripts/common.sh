@@ -1,0 +1,79 @@
+# Sourced by the scripts in kernel/, after they set $kernel to that folder.
+# shellcheck shell=bash disable=SC2154
+
+root=$(dirname "$kernel")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/ptop/kernel
+mkdir -p "$cache"
+
+die() {
+	echo "$(basename "$0"): $*" >&2
+	exit 1
+}
+
+# lock NAME: waits for other checkouts that use this part of the cache. Held until exit.
+lock() {
+	exec {lock_fd}>"$cache/$1.lock"
+	flock "$lock_fd"
+}
+
+digest() {
+	sha256sum | cut -c1-16
+}
+
+# is_current FOLDER KEY: whether mark_current last gave FOLDER this key.
+is_current() {
+	[ "$(cat "$1/.key" 2>/dev/null)" = "$2" ]
+}
+
+mark_current() {
+	echo "$2" >"$1/.key"
+}
+
+series_patches() {
+	sed "s|^|$kernel/$1/|" "$kernel/$1/series"
+}
+
+patched_files() {
+	series_patches "$1" | xargs -d '\n' sed -n 's|^--- a/||p' | sort -u
+}
+
+source_version() {
+	dpkg-query -W -f '${Version}' "linux-source-$1"
+}
+
+# Changes when the unpacked source can no longer be reused.
+source_key() {
+	{
+		source_version "$1"
+		patched_files "$1"
+	} | digest
+}
+
+# unpack VERSION FOLDER [FILE...]: Debian's source, or some files of it, into an emptied FOLDER.
+unpack() {
+	local version=$1 folder=$2
+	shift 2
+	echo "Unpacking linux-source-$version" >&2
+	rm -rf "$folder"
+	mkdir -p "$folder"
+	tar -xf "/usr/src/linux-source-$version.tar.xz" -C "$folder" --strip-components=1 \
+		"${@/#/linux-source-$version/}"
+}
+
+# apply_series VERSION FOLDER: fills FOLDER with the files that the series changes, patched with no
+# fuzz, and with checkpatch.
+apply_series() {
+	local version=$1 folder=$2 originals=$cache/originals-$1 key files patch
+	key=$(source_key "$version")
+	if ! is_current "$originals" "$key"; then
+		mapfile -t files < <(patched_files "$version")
+		unpack "$version" "$originals" "${files[@]}" \
+			scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
+		mark_current "$originals" "$key"
+	fi
+	cp -r "$originals/." "$folder"
+	while read -r patch; do
+		patch -d "$folder" -p1 --fuzz=0 --batch --forward --silent <"$patch" ||
+			die "$patch does not apply to linux-source-$version $(source_version "$version")"
+	done < <(series_patches "$version")
+}
