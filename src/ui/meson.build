@@ -1,5 +1,16 @@
 ui_libraries = [core, dependency('ncursesw')]
 ui_sources = files(
+  'actions.c',
+  'views.c',
+)
+
+# The views
+ui_sources += files(
+  # Pages
+
+  # Timeline, Threads, Overhead, Findings
+
+  # Annotate
 )
 
 ui = declare_dependency(

@@ -1,0 +1,33 @@
+#include "ui/view.h"
+
+extern const struct view FUNCTIONS_VIEW, FLAME_VIEW, PAGES_VIEW, TIMELINE_VIEW, THREADS_VIEW,
+	OVERHEAD_VIEW, FINDINGS_VIEW, ANNOTATE_VIEW, HELP_VIEW, MANUAL_VIEW, OUTPUT_VIEW,
+	TRIAL_VIEW, PICKER_VIEW, DIFF_VIEW;
+
+static const struct {
+	const char *name;
+	const struct view *view;
+} VIEWS[VIEW_COUNT] = {
+	[VIEW_FUNCTIONS] = {"Functions", NULL}, [VIEW_FLAME] = {"Flame", NULL},
+
+	[VIEW_PAGES] = {"Pages", NULL},
+
+	[VIEW_TIMELINE] = {"Timeline", NULL},   [VIEW_THREADS] = {"Threads", NULL},
+	[VIEW_OVERHEAD] = {"Overhead", NULL},   [VIEW_FINDINGS] = {"Findings", NULL},
+
+	[VIEW_ANNOTATE] = {"Annotate", NULL},
+
+	[VIEW_HELP] = {"Keys", NULL},           [VIEW_MANUAL] = {"Manual", NULL},
+	[VIEW_OUTPUT] = {"Output", NULL},       [VIEW_TRIAL] = {"Huge pages", NULL},
+	[VIEW_PICKER] = {"Processes", NULL},    [VIEW_DIFF] = {"Difference", NULL},
+};
+
+const struct view *view_of(enum view_id id)
+{
+	return VIEWS[id].view;
+}
+
+const char *view_name(enum view_id id)
+{
+	return VIEWS[id].name;
+}

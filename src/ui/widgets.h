@@ -1,0 +1,49 @@
+/* Pieces that several views draw. Those that take a `line` use it up from the left. */
+#pragma once
+
+#include "core/model/code.h"
+#include "ui/canvas.h"
+
+/* `fraction` of `columns`, in eighths of a cell. */
+void draw_bar(struct area *line, int columns, unsigned style, double fraction);
+
+/* One cell a value, as high as its share of `top`; of the largest value if `top` is 0.
+ * NAN leaves a blank. */
+void draw_sparkline(struct area *line, unsigned style, const double *values, size_t count,
+		    double top);
+
+/* Level 0 is "·" for nothing; 1 to HEAT_LEVELS are "░▒▓█". */
+enum {
+	HEAT_LEVELS = 4
+};
+void draw_heat(struct area *line, int level);
+void draw_heat_legend(struct area *line);
+
+/* "21.4 %" in PERCENT_COLUMNS; "-" for NAN. */
+enum {
+	PERCENT_COLUMNS = 7
+};
+void draw_percent(struct area *line, unsigned style, double percent);
+
+/* A function's name in a field of `columns`. Template arguments, parameters and then leading
+ * scopes give way before the name itself does. */
+void draw_name(struct area *line, int columns, unsigned style, const char *name);
+
+/* Tells kernel and JIT code from the rest. */
+unsigned style_of_object(enum object_kind kind);
+
+/* These take whole rows off the top of `area`. */
+
+/* "─ Title ─────". The title may be "". */
+void draw_rule(struct area *area, const char *title);
+
+/* Text wrapped at spaces and newlines. If it does not all fit, it ends in "…". */
+void draw_wrapped(struct area *area, unsigned style, const char *text);
+int wrapped_rows(struct area area, const char *text);
+
+/* A heading in a column of its own, with wrapped text beside it. */
+void draw_labelled(struct area *area, int label_columns, const char *label, unsigned style,
+		   const char *text);
+
+/* Says, in the middle of an area, why it is empty. */
+void draw_empty(struct area area, const char *reason);
