@@ -1,2 +1,6 @@
 core_sources += files(
+  'decode.c',
+  'decode_sample.c',
+  'encode.c',
+  'order.c',
 )
