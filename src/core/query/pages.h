@@ -1,0 +1,133 @@
+/* Which pages the samples fell on, how large those are, and why. */
+#pragma once
+
+#include "core/query/queries.h"
+
+enum pages_side {
+	PAGES_CODE,
+	PAGES_DATA,
+	PAGES_SIDE_COUNT
+};
+
+enum area_kind {
+	AREA_FILE,
+	AREA_JIT,
+	AREA_KERNEL,
+	AREA_VDSO,
+	AREA_HEAP,
+	AREA_STACK,
+	AREA_ANONYMOUS,
+};
+
+/* Why a place is on small pages. */
+enum small_cause {
+	SMALL_NOT, /* It is on huge pages, or its page size is unknown. */
+	SMALL_NO_EVIDENCE,
+	SMALL_KERNEL,
+	SMALL_MAPPING, /* The mapping is smaller than a huge page. */
+	SMALL_MISALIGNED,
+	SMALL_EDGE, /* The huge page around it would reach outside the mapping. */
+	SMALL_STACK,
+	SMALL_NO_THP,
+	SMALL_THP_NEVER,
+	SMALL_PROCESS_OPTED_OUT,
+	SMALL_MAPPING_OPTED_OUT,
+	SMALL_NOT_ADVISED,
+	SMALL_NOT_GRANTED,
+	SMALL_SHARED_MEMORY,
+	SMALL_FILE_DATA,
+	SMALL_NO_FILE_THP,
+	SMALL_PAGE_CACHE,
+	SMALL_CAUSE_COUNT,
+};
+
+/* Whole sentences; "" where there is nothing to say. */
+struct page_advice {
+	enum small_cause cause;
+	char why[320];
+	char remedy[320];
+};
+
+enum {
+	HOT_LEVELS = 3
+};
+
+/* 50, 90 and 99. */
+extern const unsigned HOT_PERCENTS[HOT_LEVELS];
+
+/* The fewest pages that hold each of HOT_PERCENTS of an area's samples. */
+struct hot_set {
+	uint64_t pages[HOT_LEVELS];
+};
+
+struct size_share {
+	uint64_t bytes; /* 0 if the kernel could not tell. */
+	struct weight weight;
+};
+
+/* Smallest first. */
+typedef ARRAY(struct size_share) size_shares;
+
+/* A base page's worth of an area, while it lay on a page of one size. A `place` is an offset in the
+ * file for the code of files, so that processes add up, and an address for all else. */
+struct spot {
+	uint64_t place;
+	uint64_t address; /* In the process that was sampled there last. */
+	uint64_t page_bytes;
+	struct weight weight;
+	uint32_t mapping; /* Of that process, or NO_ID. */
+	uint32_t process;
+};
+
+struct span {
+	uint64_t start;
+	uint64_t end;
+};
+
+/* For code, an object. For data, one process's heap, stack, anonymous memory or mapped file. */
+struct area {
+	uint32_t id;     /* The same from one query to the next. */
+	uint32_t object; /* NO_ID for data. */
+	int32_t pid;     /* -1 if processes can share it. */
+	enum area_kind kind;
+	const char *name;
+	const char *path;
+	bool by_offset; /* Places are file offsets. */
+	struct weight weight;
+	struct weight small; /* On pages known to be smaller than huge ones. */
+	size_shares sizes;
+	uint64_t mapped_bytes;
+	ARRAY(struct span) spans; /* The mappings that had samples, as places, in order. */
+	ARRAY(struct spot) spots; /* By place, then page size. */
+	struct hot_set hot;       /* A page of unknown size counts as a base page. */
+	struct hot_set hot_if_huge;
+	struct page_advice advice; /* The cause that holds most of `small`. */
+};
+
+struct pages {
+	enum pages_side side;
+	uint32_t event; /* For data, one with addresses if the selection's has none. Or NO_ID. */
+	const char *event_name;
+	bool sizes_sampled;
+	bool first_touches; /* The event is a page fault, so it does not show use. */
+	uint64_t base_bytes;
+	uint64_t huge_bytes;
+	const char *note; /* What limits this result, or why it is empty; else NULL. */
+	struct weight all;
+	size_shares sizes;
+	ARRAY(struct area) areas; /* Heaviest first. */
+};
+
+/* Costs what has changed since the last call, and a pass over the sampled pages. */
+void pages_query(struct queries *queries, const struct selection *selection, enum pages_side side,
+		 struct pages *pages);
+void pages_deinit(struct pages *pages);
+
+/* NULL if it has no samples now. */
+const struct area *pages_area(const struct pages *pages, uint32_t id);
+const char *area_kind_name(enum area_kind kind);
+/* The size with the most weight, or 0. */
+uint64_t sizes_commonest(const size_shares *sizes);
+
+/* Frees what the queries have kept. */
+void pages_forget(struct queries *queries);
