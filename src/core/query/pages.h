@@ -9,14 +9,14 @@ enum pages_side {
 	PAGES_SIDE_COUNT
 };
 
-enum area_kind {
-	AREA_FILE,
-	AREA_JIT,
-	AREA_KERNEL,
-	AREA_VDSO,
-	AREA_HEAP,
-	AREA_STACK,
-	AREA_ANONYMOUS,
+enum zone_kind {
+	ZONE_FILE,
+	ZONE_JIT,
+	ZONE_KERNEL,
+	ZONE_VDSO,
+	ZONE_HEAP,
+	ZONE_STACK,
+	ZONE_ANONYMOUS,
 };
 
 /* Why a place is on small pages. */
@@ -55,7 +55,7 @@ enum {
 /* 50, 90 and 99. */
 extern const unsigned HOT_PERCENTS[HOT_LEVELS];
 
-/* The fewest pages that hold each of HOT_PERCENTS of an area's samples. */
+/* The fewest pages that hold each of HOT_PERCENTS of a zone's samples. */
 struct hot_set {
 	uint64_t pages[HOT_LEVELS];
 };
@@ -68,7 +68,7 @@ struct size_share {
 /* Smallest first. */
 typedef ARRAY(struct size_share) size_shares;
 
-/* A base page's worth of an area, while it lay on a page of one size. A `place` is an offset in the
+/* A base page's worth of a zone, while it lay on a page of one size. A `place` is an offset in the
  * file for the code of files, so that processes add up, and an address for all else. */
 struct spot {
 	uint64_t place;
@@ -85,11 +85,11 @@ struct span {
 };
 
 /* For code, an object. For data, one process's heap, stack, anonymous memory or mapped file. */
-struct area {
+struct zone {
 	uint32_t id;     /* The same from one query to the next. */
 	uint32_t object; /* NO_ID for data. */
 	int32_t pid;     /* -1 if processes can share it. */
-	enum area_kind kind;
+	enum zone_kind kind;
 	const char *name;
 	const char *path;
 	bool by_offset; /* Places are file offsets. */
@@ -115,7 +115,7 @@ struct pages {
 	const char *note; /* What limits this result, or why it is empty; else NULL. */
 	struct weight all;
 	size_shares sizes;
-	ARRAY(struct area) areas; /* Heaviest first. */
+	ARRAY(struct zone) zones; /* Heaviest first. */
 };
 
 /* Costs what has changed since the last call, and a pass over the sampled pages. */
@@ -124,8 +124,8 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 void pages_deinit(struct pages *pages);
 
 /* NULL if it has no samples now. */
-const struct area *pages_area(const struct pages *pages, uint32_t id);
-const char *area_kind_name(enum area_kind kind);
+const struct zone *pages_zone(const struct pages *pages, uint32_t id);
+const char *zone_kind_name(enum zone_kind kind);
 /* The size with the most weight, or 0. */
 uint64_t sizes_commonest(const size_shares *sizes);
 
