@@ -6,6 +6,7 @@
 
 struct tally;
 struct path_tree;
+struct page_tally;
 
 struct queries {
 	struct profile *profile;
@@ -16,6 +17,7 @@ struct queries {
 	ARRAY(uint32_t) slots; /* Room for stack_sums, all zeroes between uses. */
 	struct tally *tallies[2];
 	struct path_tree *path_trees[2];
+	struct page_tally *page_tallies[2];
 };
 
 void queries_deinit(struct queries *queries);

@@ -36,6 +36,7 @@ enum record_kind {
 	RECORD_COST,
 	RECORD_SYMBOL,
 	RECORD_THREAD_STATE,
+	RECORD_BACKING,
 };
 
 enum architecture {
@@ -234,6 +235,32 @@ struct thread_state_record {
 	bool runnable;
 };
 
+enum backing_flag {
+	BACKING_SMAPS = 1 << 0, /* The process could be read, so the next four are known. */
+	BACKING_ADVISED = 1 << 1,
+	BACKING_MAPPING_OPTED_OUT = 1 << 2,
+	BACKING_PROCESS_OPTED_OUT = 1 << 3,
+	BACKING_SHARED = 1 << 4,
+	BACKING_NO_THP = 1 << 5,         /* The kernel was built without. */
+	BACKING_NO_COLLAPSE = 1 << 6,    /* The kernel lacks MADV_COLLAPSE. */
+	BACKING_FILE_COLLAPSES = 1 << 7, /* With neither of these, it is not known. */
+	BACKING_FILE_STAYS_SMALL = 1 << 8,
+};
+
+/* What decides the page size around an address of record.pid. Texts are "" where unknown. */
+struct backing_record {
+	uint64_t address;
+	uint64_t start; /* Of the kernel's own area, which advice splits without an MMAP record. */
+	uint64_t end;
+	uint64_t huge_bytes;    /* How much of it is on huge pages. */
+	uint64_t segment_align; /* From the ELF file, or 0. */
+	uint32_t flags;
+	const char *file_system;
+	const char *thp_enabled; /* The settings of transparent huge pages. */
+	const char *thp_defrag;
+	const char *thp_shmem;
+};
+
 struct record {
 	enum record_kind kind;
 	uint16_t misc;  /* perf_event_header.misc: the CPU mode, EXACT_IP and the like. */
@@ -258,6 +285,7 @@ struct record {
 		struct cost_record cost;
 		struct symbol_record symbol;
 		struct thread_state_record thread_state;
+		struct backing_record backing;
 	};
 };
 
