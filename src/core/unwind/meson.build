@@ -1,2 +1,12 @@
+core_libraries += [dependency('libunwind-generic')]
+
 core_sources += files(
+  'aarch64.c',
+  'conventions.c',
+  'expression.c',
+  'reference.c',
+  'table.c',
+  'unwinder.c',
+  'walk.c',
+  'x86_64.c',
 )

@@ -1,0 +1,123 @@
+#include "core/unwind/conventions.h"
+
+#include "core/base/text.h"
+
+enum {
+	/* ld.so's and musl's _start, which have no CFI, are shorter than this. */
+	ENTRY_CODE_BYTES = 112,
+	FUNCTION_ALIGNMENT_BYTES = 64,
+};
+
+/* Where goroutines and Go's threads begin. Its scheduler starts afresh from mcall and morestack. */
+static const char *const GO_ROOTS[] = {"runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
+				       "runtime.mcall",  "runtime.morestack", NULL};
+static const char *const GO_SWITCHES[] = {"runtime.systemstack", "runtime.asmcgocall", NULL};
+
+/* The C library rarely keeps frame pointers, so a chain of them ends in one of these. */
+static const char *const THREAD_STARTERS[] = {"__libc_start_main",      "__libc_start_main_impl",
+					      "__libc_start_call_main", "libc_start_main_stage2",
+					      "start_thread",           NULL};
+/* A stripped glibc does not name those, but it names the function that follows. */
+static const char *const AFTER_STARTERS[] = {"__libc_start_main", "pthread_create", NULL};
+
+struct code_window {
+	uint8_t bytes[2 * CODE_REACH_BYTES];
+};
+
+static const uint8_t *read_around(struct table *table, uint64_t offset, struct code_window *window)
+{
+	*window = (struct code_window){0};
+	if (table->elf && offset >= CODE_REACH_BYTES)
+		binary_read(table->binary, offset - CODE_REACH_BYTES, window->bytes,
+			    sizeof window->bytes);
+	return window->bytes + CODE_REACH_BYTES;
+}
+
+static bool is_named(struct table *table, uint64_t offset, const char *const *names)
+{
+	struct symbol symbol;
+	if (!binary_symbol(table->binary, offset, &symbol) || !symbol.name)
+		return false;
+	for (; *names; names++) {
+		if (!text_starts_with(symbol.name, *names))
+			continue;
+		const char *rest = symbol.name + strlen(*names);
+		if (!*rest || *rest == '@' || !strcmp(rest, ".abi0"))
+			return true;
+	}
+	return false;
+}
+
+static bool is_entry_code(struct table *table, uint64_t offset, uint64_t address)
+{
+	const uint64_t distance = address - table->entry_address;
+	if (!table->entry_address || distance >= ENTRY_CODE_BYTES)
+		return false;
+	/* If CFI covers the entry point, code without any is something else. */
+	AUTO_FREE Dwarf_Frame *row = NULL;
+	if (table->eh_frame && !dwarf_cfi_addrframe(table->eh_frame, table->entry_address, &row))
+		return false;
+	struct symbol symbol;
+	return !binary_symbol(table->binary, offset, &symbol) || !symbol.name ||
+	       symbol.start == offset - distance || !strcmp(symbol.name, "_dl_start_user");
+}
+
+struct rule conventions_for_system_call(struct table *table, uint64_t offset, struct rule otherwise)
+{
+	struct code_window window;
+	const struct rule rule = table->machine->recognise(read_around(table, offset, &window));
+	return rule.kind == RULE_NONE ? otherwise : rule;
+}
+
+struct rule conventions_rule(struct table *table, uint64_t offset, uint64_t address)
+{
+	ARRAY_EACH(stubs, &table->stubs)
+		if (address - stubs->start < stubs->size)
+			return table->machine->at_entry;
+	if (table->is_go ? is_named(table, offset, GO_ROOTS)
+			 : is_entry_code(table, offset, address))
+		return RULE_OF(RULE_OUTERMOST);
+	if (table->is_go && is_named(table, offset, GO_SWITCHES))
+		return RULE_OF(RULE_OTHER_STACK);
+	return conventions_for_system_call(table, offset, RULE_OF(RULE_NONE));
+}
+
+struct rule conventions_for_frameless(struct table *table, uint64_t offset)
+{
+	struct code_window window;
+	return table->machine->recognise_frameless(read_around(table, offset, &window));
+}
+
+bool conventions_call_target(struct table *table, uint64_t offset, uint64_t *target)
+{
+	struct code_window window;
+	int64_t distance = 0;
+	const bool calls =
+		table->machine->call_before(read_around(table, offset, &window), &distance);
+	*target = offset + (uint64_t)distance;
+	return calls;
+}
+
+static bool precedes_named_starter(struct table *table, uint64_t offset)
+{
+	struct symbol symbol;
+	return binary_symbol(table->binary, offset, &symbol) && !symbol.name &&
+	       is_named(table, symbol.start + symbol.size + FUNCTION_ALIGNMENT_BYTES,
+			AFTER_STARTERS);
+}
+
+bool conventions_starts_thread(struct table *table, uint64_t offset)
+{
+	enum {
+		NO = 1,
+		YES
+	};
+	uint64_t *kept = map_at(&table->starts, offset);
+	if (!*kept) {
+		const bool starts = is_named(table, offset, THREAD_STARTERS) ||
+				    table_rule(table, offset).kind == RULE_OUTERMOST ||
+				    precedes_named_starter(table, offset);
+		*kept = starts ? YES : NO;
+	}
+	return *kept == YES;
+}

@@ -1,0 +1,252 @@
+#include "core/unwind/reference.h"
+
+#include <gelf.h>
+#include <libunwind.h>
+
+#include "core/base/cursor.h"
+
+/* Exported by libunwind for this very use, but declared in none of its headers. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table,
+			unw_proc_info_t *procedure, int need_unwind_info, void *context);
+
+#if defined(__x86_64__)
+#define HOST_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define HOST_MACHINE EM_AARCH64
+#else
+#define HOST_MACHINE EM_NONE
+#endif
+
+/* libunwind reads the index as the target's memory, so it is shown where no process has any. */
+#define INDEX_ADDRESS (UINT64_C(1) << 62)
+/* Ends a step through CFI that loops. */
+#define READS_PER_STEP 1000000
+
+/* As in .eh_frame_hdr, which a static binary lacks. Both count from the start of .eh_frame. */
+struct index_entry {
+	int32_t code;
+	int32_t description;
+};
+
+struct index {
+	uint64_t address; /* Of .eh_frame. */
+	const uint8_t *bytes;
+	size_t size;
+	ARRAY(struct index_entry) entries;
+};
+
+struct reference {
+	unw_addr_space_t space;
+	uint64_t version;
+	struct map index_of_table;
+	/* The step under way. */
+	const struct walk *walk;
+	const struct index *index;
+	uint64_t bias;
+	uint32_t reads_left;
+	bool searching;
+	enum step failure;
+};
+
+static int compare_entries(const void *left, const void *right)
+{
+	return COMPARE(((const struct index_entry *)left)->code,
+		       ((const struct index_entry *)right)->code);
+}
+
+static Elf_Data *find_eh_frame(Elf *elf, uint64_t *address)
+{
+	size_t names = 0;
+	GElf_Shdr header;
+	if (!elf || elf_getshdrstrndx(elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+		if (name && !strcmp(name, ".eh_frame")) {
+			*address = header.sh_addr;
+			return elf_rawdata(section, NULL);
+		}
+	}
+	return NULL;
+}
+
+static struct index *index_new(Elf *elf)
+{
+	struct index *index = NEW(struct index);
+	Elf_Data *data = find_eh_frame(elf, &index->address);
+	if (!data || !data->d_buf || data->d_size > INT32_MAX)
+		return index;
+	index->bytes = data->d_buf;
+	index->size = data->d_size;
+	const unsigned char *identity = (const unsigned char *)elf_getident(elf, NULL);
+	Dwarf_CFI_Entry entry;
+	for (Dwarf_Off at = 0, next = 0; !dwarf_next_cfi(identity, data, true, at, &next, &entry);
+	     at = next) {
+		if (dwarf_cfi_cie_p(&entry))
+			continue;
+		/* Linkers give the code's place as 32 bits from here. libunwind checks it. */
+		struct cursor fields =
+			cursor_over(entry.fde.start, (size_t)(entry.fde.end - entry.fde.start));
+		const uint32_t code =
+			(uint32_t)(entry.fde.start - index->bytes) + cursor_u32(&fields);
+		ARRAY_PUSH(&index->entries, (struct index_entry){(int32_t)code, (int32_t)at});
+	}
+	ARRAY_SORT(&index->entries, compare_entries);
+	return index;
+}
+
+static int find_procedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *procedure,
+			  int need_unwind_info, void *context)
+{
+	struct reference *reference = context;
+	unw_dyn_info_t table = {
+		.end_ip = UINT64_MAX,
+		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
+		.u.rti = {.segbase = reference->bias + reference->index->address,
+			  .table_data = INDEX_ADDRESS,
+			  .table_len = reference->index->entries.count},
+	};
+	reference->searching = true;
+	const int result =
+		search_unwind_table(space, pc, &table, procedure, need_unwind_info, context);
+	reference->searching = false;
+	/* Any other refusal would make libunwind guess. */
+	return result < 0 ? -UNW_ESTOPUNWIND : 0;
+}
+
+static void release_procedure(unw_addr_space_t space, unw_proc_info_t *procedure, void *context)
+{
+	(void)space, (void)procedure, (void)context;
+}
+
+static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *context)
+{
+	(void)space, (void)context;
+	*address = 0;
+	return -UNW_ENOINFO;
+}
+
+/* libunwind reads whole aligned words, which may overhang either end. */
+static bool read_overlap(const void *bytes, size_t size, uint64_t offset, uint64_t *word)
+{
+	if (offset + sizeof *word - 1 >= size + sizeof *word - 1)
+		return false;
+	*word = 0;
+	for (uint64_t at = 0; at < sizeof *word; at++)
+		if (offset + at < size)
+			*word |= (uint64_t)((const uint8_t *)bytes)[offset + at] << (at * 8);
+	return true;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+			 void *context)
+{
+	(void)space;
+	struct reference *reference = context;
+	const struct index *index = reference->index;
+	if (write || !reference->reads_left)
+		return -UNW_EINVAL;
+	reference->reads_left--;
+	if (stack_read(&reference->walk->stack, address, value) ||
+	    read_overlap(index->bytes, index->size, address - reference->bias - index->address,
+			 value) ||
+	    read_overlap(index->entries.items, ARRAY_BYTES(&index->entries),
+			 address - INDEX_ADDRESS, value))
+		return 0;
+	/* While searching it fetches the exception handler's address, which is of no use here. */
+	*value = 0;
+	if (reference->searching)
+		return 0;
+	reference->failure = walk_missing(reference->walk, address);
+	return -UNW_EINVAL;
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+			   int write, void *context)
+{
+	(void)space;
+	const struct walk *walk = ((struct reference *)context)->walk;
+	if (write || !walk_knows(walk, (uint64_t)number))
+		return -UNW_EBADREG;
+	*value = number == walk->machine->pc ? walk_lookup_address(walk) : walk->registers[number];
+	return 0;
+}
+
+struct reference *reference_new(void)
+{
+	unw_accessors_t accessors = {.find_proc_info = find_procedure,
+				     .put_unwind_info = release_procedure,
+				     .get_dyn_info_list_addr = find_dynamic_list,
+				     .access_mem = access_memory,
+				     .access_reg = access_register};
+	struct reference *reference = NEW(struct reference);
+	reference->space = unw_create_addr_space(&accessors, 0);
+	if (reference->space)
+		unw_set_caching_policy(reference->space, UNW_CACHE_GLOBAL);
+	return reference;
+}
+
+void reference_free(struct reference *reference)
+{
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&reference->index_of_table, &position, &slot);) {
+		struct index *index = (struct index *)(uintptr_t)slot.value;
+		ARRAY_FREE(&index->entries);
+		free(index);
+	}
+	map_deinit(&reference->index_of_table);
+	if (reference->space)
+		unw_destroy_addr_space(reference->space);
+	free(reference);
+}
+
+static void take_registers(struct walk *walk, unw_cursor_t *cursor)
+{
+	const struct machine *machine = walk->machine;
+	struct walk caller = *walk;
+	for (unsigned number = 0; number <= machine->pc; number++) {
+		/* One that cannot be read was popped already, from below the copy. */
+		unw_word_t value = 0;
+		if (!unw_get_reg(cursor, number == machine->pc ? UNW_REG_IP : (int)number, &value))
+			walk_set(&caller, number, value);
+	}
+	caller.registers[machine->pc] &= machine->address_mask;
+	caller.interrupted = HOST_MACHINE == EM_X86_64 && unw_is_signal_frame(cursor) > 0;
+	caller.sp_guessed = false;
+	*walk = caller;
+}
+
+enum step reference_step(struct reference *reference, struct walk *walk, struct table *table,
+			 uint64_t offset, uint64_t version)
+{
+	uint64_t address = 0;
+	if (!reference->space || walk->machine->elf_machine != HOST_MACHINE || !table->elf ||
+	    walk->sp_guessed || !binary_offset_to_address(table->binary, offset, &address))
+		return STEP_UNSUPPORTED;
+	uint64_t *index = map_at(&reference->index_of_table, (uintptr_t)table);
+	if (!*index)
+		*index = (uintptr_t)index_new(table->elf);
+	if (version != reference->version)
+		unw_flush_cache(reference->space, 0, 0);
+	reference->version = version;
+	reference->walk = walk;
+	reference->index = (const struct index *)(uintptr_t)*index;
+	reference->bias = walk_lookup_address(walk) - address;
+	reference->reads_left = READS_PER_STEP;
+	reference->failure = STEP_UNSUPPORTED;
+
+	unw_cursor_t cursor;
+	if (!reference->index->entries.count ||
+	    unw_init_remote(&cursor, reference->space, reference))
+		return STEP_UNSUPPORTED;
+	const int result = unw_step(&cursor);
+	if (result < 0)
+		return result == -UNW_ESTOPUNWIND ? STEP_UNSUPPORTED : reference->failure;
+	if (!result)
+		return STEP_OUTERMOST;
+	take_registers(walk, &cursor);
+	return STEP_DONE;
+}

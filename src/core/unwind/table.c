@@ -1,0 +1,181 @@
+#include "core/unwind/table.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+
+#include "core/base/text.h"
+#include "core/unwind/conventions.h"
+
+static void read_sections(struct table *table)
+{
+	size_t names = 0;
+	if (elf_getshdrstrndx(table->elf, &names))
+		return;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(table->elf, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(table->elf, names, header.sh_name)
+					   : NULL;
+		if (!name)
+			continue;
+		if (text_starts_with(name, ".plt") || !strcmp(name, ".iplt"))
+			ARRAY_PUSH(&table->stubs,
+				   (struct address_range){header.sh_addr, header.sh_size});
+		table->is_go |=
+			text_ends_with(name, ".gopclntab") || !strcmp(name, ".go.buildinfo");
+	}
+}
+
+struct table *table_new(struct binary *binary, const struct machine *machine)
+{
+	struct table *table = NEW(struct table);
+	table->binary = binary;
+	table->machine = machine;
+	Elf *elf = binary_elf(binary);
+	GElf_Ehdr header;
+	if (elf && gelf_getehdr(elf, &header) && header.e_machine == machine->elf_machine) {
+		table->elf = elf;
+		table->eh_frame = dwarf_getcfi_elf(elf);
+		table->entry_address = header.e_entry;
+		read_sections(table);
+	}
+	return table;
+}
+
+void table_free(struct table *table)
+{
+	struct map_slot row;
+	for (size_t position = 0; map_next(&table->rows, &position, &row);)
+		free((void *)(uintptr_t)row.value);
+	if (table->eh_frame)
+		dwarf_cfi_end(table->eh_frame);
+	map_deinit(&table->rules);
+	map_deinit(&table->rows);
+	map_deinit(&table->starts);
+	ARRAY_FREE(&table->stubs);
+	free(table);
+}
+
+static Dwarf_Frame *find_row(Dwarf_CFI *cfi, uint64_t address)
+{
+	Dwarf_Frame *row = NULL;
+	return cfi && !dwarf_cfi_addrframe(cfi, address, &row) ? row : NULL;
+}
+
+/* Opening debug info can mean decompressing all of it, so this comes last. */
+static Dwarf_CFI *debug_frame(struct table *table)
+{
+	if (!table->debug_frame_sought) {
+		Dwarf *dwarf = binary_dwarf(table->binary);
+		table->debug_frame = dwarf ? dwarf_getcfi(dwarf) : NULL;
+		table->debug_frame_sought = true;
+	}
+	return table->debug_frame;
+}
+
+enum place {
+	PLACE_UNCHANGED,
+	PLACE_UNDEFINED,
+	PLACE_SAVED,
+	PLACE_OTHER
+};
+
+static enum place place_of(Dwarf_Frame *row, int number, int64_t *offset)
+{
+	Dwarf_Op space[3];
+	Dwarf_Op *operations = NULL;
+	size_t count = 0;
+	if (dwarf_frame_register(row, number, space, &operations, &count))
+		return PLACE_OTHER;
+	if (!count)
+		return operations ? PLACE_UNDEFINED : PLACE_UNCHANGED;
+	if (count != 2 || operations[0].atom != DW_OP_call_frame_cfa ||
+	    operations[1].atom != DW_OP_plus_uconst || !operations[1].number)
+		return PLACE_OTHER;
+	*offset = (int64_t)operations[1].number;
+	return PLACE_SAVED;
+}
+
+static struct rule reduce(const struct machine *machine, Dwarf_Frame *row)
+{
+	bool signal = false;
+	const int return_column = dwarf_frame_info(row, NULL, NULL, &signal);
+	int64_t return_offset = 0;
+	const enum place return_place = place_of(row, return_column, &return_offset);
+	if (return_place == PLACE_UNDEFINED)
+		return RULE_OF(RULE_OUTERMOST);
+
+	int64_t fp_offset = 0;
+	Dwarf_Op *cfa = NULL;
+	size_t count = 0;
+	if (signal || return_place == PLACE_OTHER ||
+	    (return_place == PLACE_UNCHANGED && return_column != machine->link) ||
+	    place_of(row, machine->fp, &fp_offset) == PLACE_OTHER ||
+	    dwarf_frame_cfa(row, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
+	    (cfa->number != machine->sp && cfa->number != machine->fp))
+		return RULE_OF(RULE_ROW);
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion" /* What does not fit is caught below. */
+	const struct rule rule = {.kind = cfa->number == machine->sp ? RULE_FROM_SP : RULE_FROM_FP,
+				  .cfa_offset = (int)cfa->number2,
+				  .return_offset = (int)return_offset,
+				  .fp_offset = (int)fp_offset};
+#pragma GCC diagnostic pop
+	const bool fits = rule.cfa_offset == (int64_t)cfa->number2 &&
+			  rule.return_offset == return_offset && rule.fp_offset == fp_offset;
+	return fits ? rule : RULE_OF(RULE_ROW);
+}
+
+/* libdw has no code for this, only a message. */
+static bool failed_on_contents(void)
+{
+	const int failure = dwarf_errno();
+	return failure && strstr(dwarf_errmsg(failure), "CFI");
+}
+
+static struct rule work_out(struct table *table, uint64_t offset)
+{
+	uint64_t address = 0;
+	if (!table->elf || !binary_offset_to_address(table->binary, offset, &address))
+		return RULE_FRAME_RECORD(RULE_FRAME_POINTER);
+
+	AUTO_FREE Dwarf_Frame *row = find_row(table->eh_frame, address);
+	if (row) {
+		const struct rule rule = reduce(table->machine, row);
+		const bool has_no_frame = rule.kind == RULE_FROM_SP && !rule.cfa_offset;
+		return has_no_frame ? conventions_for_system_call(table, offset, rule) : rule;
+	}
+	const bool unreadable = table->eh_frame && failed_on_contents();
+	const struct rule known = conventions_rule(table, offset, address);
+	if (known.kind != RULE_NONE)
+		return known;
+	row = find_row(debug_frame(table), address);
+	if (row)
+		return reduce(table->machine, row);
+	return unreadable ? RULE_OF(RULE_UNREADABLE) : RULE_FRAME_RECORD(RULE_FRAME_POINTER);
+}
+
+struct rule table_rule(struct table *table, uint64_t offset)
+{
+	uint64_t *kept = map_at(&table->rules, offset);
+	struct rule rule;
+	if (*kept) {
+		memcpy(&rule, kept, sizeof rule);
+	} else {
+		rule = work_out(table, offset);
+		memcpy(kept, &rule, sizeof rule);
+	}
+	return rule;
+}
+
+Dwarf_Frame *table_row(struct table *table, uint64_t offset)
+{
+	uint64_t *kept = map_at(&table->rows, offset);
+	uint64_t address = 0;
+	if (!*kept && table->elf && binary_offset_to_address(table->binary, offset, &address)) {
+		Dwarf_Frame *row = find_row(table->eh_frame, address);
+		*kept = (uintptr_t)(row ? row : find_row(table->debug_frame, address));
+	}
+	return (Dwarf_Frame *)(uintptr_t)*kept;
+}

@@ -1,0 +1,36 @@
+/* The unwind rules of one binary, worked out address by address and kept. */
+#pragma once
+
+#include "core/base/array.h"
+#include "core/base/map.h"
+#include "core/binary/binary.h"
+#include "core/unwind/machine.h"
+
+struct address_range {
+	uint64_t start;
+	uint64_t size;
+};
+
+struct table {
+	struct binary *binary;
+	const struct machine *machine;
+	Elf *elf; /* NULL if there is no file, or it is for another machine. */
+	Dwarf_CFI *eh_frame;
+	Dwarf_CFI *debug_frame;
+	bool debug_frame_sought;
+	bool is_go;
+	uint64_t entry_address;
+	ARRAY(struct address_range) stubs; /* The PLT sections. */
+	struct map rules;                  /* These three are by offset. */
+	struct map rows;
+	struct map starts;
+};
+
+struct table *table_new(struct binary *binary, const struct machine *machine);
+void table_free(struct table *table);
+
+/* Never RULE_NONE. */
+struct rule table_rule(struct table *table, uint64_t offset);
+
+/* The whole row of CFI, or NULL. It lasts as long as the table. */
+Dwarf_Frame *table_row(struct table *table, uint64_t offset);

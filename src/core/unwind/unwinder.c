@@ -1,0 +1,347 @@
+#include "core/unwind/unwinder.h"
+
+#include "core/unwind/conventions.h"
+#include "core/unwind/reference.h"
+
+enum {
+	RECENT_BITS = 13,
+	/* A key is an address with the number of its address space above it. */
+	ADDRESS_BITS = 48,
+	/* A function without a frame is short. */
+	FRAMELESS_CODE_BYTES = 2048,
+};
+
+struct recent_rule {
+	uint64_t key;
+	struct rule rule;
+};
+
+struct unwinder {
+	enum unwinder_kind kind;
+	struct map table_of_binary;
+	struct map tag_of_version;
+	struct reference *reference;
+	/* Spares nearly every frame the search for its mapping and its binary's table. */
+	struct recent_rule recent[1 << RECENT_BITS];
+};
+
+/* One pass over one sample. */
+struct pass {
+	struct unwinder *unwinder;
+	const struct unwind_space *space;
+	uint64_t tag;
+	bool all_registers; /* Recover every register in every frame, which few stacks need. */
+	struct walk walk;
+	uint64_t *next;
+	uint64_t *end;
+};
+
+struct unwinder *unwinder_new(enum unwinder_kind kind)
+{
+	struct unwinder *unwinder = NEW(struct unwinder);
+	unwinder->kind = kind;
+	unwinder->reference = reference_new();
+	return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&unwinder->table_of_binary, &position, &slot);)
+		table_free((struct table *)(uintptr_t)slot.value);
+	map_deinit(&unwinder->table_of_binary);
+	map_deinit(&unwinder->tag_of_version);
+	reference_free(unwinder->reference);
+	free(unwinder);
+}
+
+static const struct machine *machine_of(enum architecture architecture)
+{
+	if (architecture == ARCH_X86_64)
+		return &MACHINE_X86_64;
+	return architecture == ARCH_AARCH64 ? &MACHINE_AARCH64 : NULL;
+}
+
+static uint64_t tag_of(struct unwinder *unwinder, uint64_t version)
+{
+	struct map *tags = &unwinder->tag_of_version;
+	if (tags->count >= 1 << RECENT_BITS) {
+		map_deinit(tags);
+		memset(unwinder->recent, 0, sizeof unwinder->recent);
+	}
+	uint64_t *tag = map_at(tags, version);
+	if (!*tag)
+		*tag = (version ? tags->count + 1 : 1) << ADDRESS_BITS;
+	return *tag;
+}
+
+/* The table is NULL for generated code, whose addresses are too many and too fleeting to keep. */
+static bool locate(const struct pass *pass, uint64_t address, struct table **table,
+		   uint64_t *offset)
+{
+	struct unwind_code code;
+	*table = NULL;
+	if (!pass->space->locate(pass->space->context, address, &code))
+		return false;
+	*offset = address - code.start + code.offset;
+	if (!code.binary || binary_kind(code.binary) == BINARY_JIT)
+		return true;
+	uint64_t *kept = map_at(&pass->unwinder->table_of_binary, (uintptr_t)code.binary);
+	if (!*kept)
+		*kept = (uintptr_t)table_new(code.binary, pass->walk.machine);
+	*table = (struct table *)(uintptr_t)*kept;
+	return true;
+}
+
+static struct rule find_rule(const struct pass *pass, uint64_t address)
+{
+	struct table *table = NULL;
+	uint64_t offset = 0;
+	if (!locate(pass, address, &table, &offset))
+		return RULE_OF(RULE_UNMAPPED);
+	return table ? table_rule(table, offset) : RULE_FRAME_RECORD(RULE_FRAME_POINTER);
+}
+
+static inline struct recent_rule *recent_slot(struct recent_rule *recent, uint64_t key)
+{
+	return &recent[key * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
+}
+
+static struct rule rule_at(const struct pass *pass, uint64_t address)
+{
+	if (address >> ADDRESS_BITS)
+		return find_rule(pass, address);
+	const uint64_t key = address | pass->tag;
+	struct recent_rule *slot = recent_slot(pass->unwinder->recent, key);
+	if (slot->key != key)
+		*slot = (struct recent_rule){key, find_rule(pass, address)};
+	return slot->rule;
+}
+
+/* Takes the usual frames, with all that matters in machine registers, and stops at the first that
+ * is anything else. It does what `step` would. */
+static void hurry(struct pass *pass)
+{
+	struct walk *walk = &pass->walk;
+	const struct machine *machine = walk->machine;
+	const struct stack_copy stack = walk->stack;
+	const uint64_t address_mask = machine->address_mask;
+	const enum rule_kind last_kind =
+		machine->link == NO_REGISTER ? RULE_FRAME_POINTER : RULE_FROM_FP;
+	struct recent_rule *recent = pass->unwinder->recent;
+	const uint64_t tag = pass->tag;
+	uint64_t pc = walk->registers[machine->pc];
+	uint64_t sp = walk->registers[machine->sp];
+	uint64_t fp = walk->registers[machine->fp];
+	uint64_t *next = pass->next;
+	for (const uint64_t *end = pass->end; next < end && !((pc - 1) >> ADDRESS_BITS); next++) {
+		const uint64_t key = (pc - 1) | tag;
+		const struct recent_rule *slot = recent_slot(recent, key);
+		const struct rule rule = slot->key == key ? slot->rule : rule_at(pass, pc - 1);
+		const uint64_t cfa =
+			(rule.kind == RULE_FROM_SP ? sp : fp) + (uint64_t)rule.cfa_offset;
+		uint64_t caller = 0;
+		if (rule.kind > last_kind || cfa <= sp || !rule.return_offset ||
+		    !stack_read(&stack, cfa + (uint64_t)rule.return_offset, &caller) || !caller ||
+		    (rule.fp_offset && !stack_read(&stack, cfa + (uint64_t)rule.fp_offset, &fp)))
+			break;
+		*next = pc;
+		pc = caller & address_mask;
+		sp = cfa;
+	}
+	if (next == pass->next)
+		return;
+	pass->next = next;
+	walk->known = 0;
+	walk_set(walk, machine->pc, pc);
+	walk_set(walk, machine->sp, sp);
+	walk_set(walk, machine->fp, fp);
+}
+
+/* Whether the return address is still where the call left it: that call leads to just before the
+ * sampled address, and the frame pointer's record belongs to someone else. */
+static bool called_without_frame(const struct pass *pass, struct table *table, uint64_t offset)
+{
+	struct walk at_entry = pass->walk;
+	struct walk by_record = pass->walk;
+	struct table *callers_table = NULL;
+	uint64_t call_offset = 0;
+	uint64_t target = 0;
+	return walk_by_rule(&at_entry, at_entry.machine->at_entry) == STEP_DONE &&
+	       locate(pass, walk_pc(&at_entry), &callers_table, &call_offset) &&
+	       callers_table == table && conventions_call_target(table, call_offset, &target) &&
+	       offset - target < FRAMELESS_CODE_BYTES &&
+	       (at_entry.machine->link == NO_REGISTER ||
+		walk_by_rule(&by_record, RULE_FRAME_RECORD(RULE_FRAME_POINTER)) != STEP_DONE ||
+		walk_pc(&by_record) != walk_pc(&at_entry));
+}
+
+static enum step step_without_cfi(struct pass *pass, struct table *table, uint64_t offset)
+{
+	struct walk *walk = &pass->walk;
+	const struct machine *machine = walk->machine;
+	if (table && walk->interrupted) {
+		const struct rule rule = conventions_for_frameless(table, offset);
+		if (rule.kind != RULE_NONE)
+			return walk_by_rule(walk, rule);
+		if (called_without_frame(pass, table, offset))
+			return walk_by_rule(walk, machine->at_entry);
+	}
+	/* Only Go keeps frame pointers so strictly that a null one proves the end. */
+	if (table && table->is_go && walk_knows(walk, machine->fp) && !walk->registers[machine->fp])
+		return STEP_OUTERMOST;
+	return walk_by_rule(walk, RULE_FRAME_RECORD(RULE_FRAME_POINTER));
+}
+
+static enum step step_by_cfi(struct pass *pass, struct rule rule, struct table *table,
+			     uint64_t offset)
+{
+	struct walk *walk = &pass->walk;
+	Dwarf_Frame *row = rule.kind == RULE_UNREADABLE ? NULL : table_row(table, offset);
+	if (!row && rule.kind <= RULE_FROM_FP)
+		return walk_by_rule(walk, rule);
+	enum step result = row ? walk_by_row(walk, row) : STEP_UNSUPPORTED;
+	if (result != STEP_UNSUPPORTED)
+		return result;
+	if (!pass->all_registers)
+		return STEP_NEEDS_REGISTER;
+	result = reference_step(pass->unwinder->reference, walk, table, offset,
+				pass->space->version);
+	return result == STEP_UNSUPPORTED ? step_without_cfi(pass, table, offset) : result;
+}
+
+static enum step step(struct pass *pass, struct rule rule)
+{
+	struct walk *walk = &pass->walk;
+	const struct machine *machine = walk->machine;
+	if (rule.kind <= RULE_FROM_FP && (!pass->all_registers || walk->sp_guessed))
+		return walk_by_rule(walk, rule);
+	if (rule.kind == RULE_OUTERMOST && pass->unwinder->kind == UNWINDER_FAST)
+		return STEP_OUTERMOST;
+	if (rule.kind == RULE_OTHER_STACK)
+		return STEP_PAST_COPY;
+	if (rule.kind == RULE_SIGNAL_RETURN)
+		return walk_by_signal_frame(walk);
+	if (rule.kind == RULE_CLONE)
+		return walk_knows(walk, machine->result) && !walk->registers[machine->result]
+			       ? STEP_OUTERMOST
+			       : walk_by_rule(walk, machine->at_entry);
+
+	struct table *table = NULL;
+	uint64_t offset = 0;
+	locate(pass, walk_lookup_address(walk), &table, &offset);
+	if (table && pass->unwinder->kind == UNWINDER_LIBUNWIND) {
+		const enum step result = reference_step(pass->unwinder->reference, walk, table,
+							offset, pass->space->version);
+		if (result != STEP_UNSUPPORTED)
+			return result;
+	}
+	if (rule.kind == RULE_OUTERMOST)
+		return STEP_OUTERMOST;
+	if (!table || rule.kind == RULE_FRAME_POINTER)
+		return step_without_cfi(pass, table, offset);
+	return step_by_cfi(pass, rule, table, offset);
+}
+
+static enum step walk_frames(struct pass *pass)
+{
+	struct walk *walk = &pass->walk;
+	for (const uint64_t *first = pass->next;;) {
+		if (!pass->all_registers && !walk->interrupted && !walk->sp_guessed &&
+		    walk_knows(walk, walk->machine->fp))
+			hurry(pass);
+		const bool exact = walk->interrupted;
+		const struct rule rule = rule_at(pass, walk_lookup_address(walk));
+		if (rule.kind == RULE_UNMAPPED && !exact)
+			return STEP_BROKEN;
+		if (pass->next == pass->end)
+			return STEP_PAST_COPY;
+		uint64_t *frame = pass->next++;
+		*frame = walk_pc(walk) + (exact && frame != first);
+		const enum step result = step(pass, rule);
+		if (result != STEP_DONE)
+			return result;
+		/* A handler returns to the first byte of the trampoline, which made no call. */
+		*frame += walk->interrupted && !exact;
+		/* Those who make stacks, as for coroutines, end them with a null return address. */
+		if (!walk_pc(walk) && !walk->interrupted)
+			return rule.kind <= RULE_FROM_FP ? STEP_OUTERMOST : STEP_BROKEN;
+	}
+}
+
+static void start_walk(struct walk *walk, const struct sample_record *sample)
+{
+	const struct machine *machine = walk->machine;
+	uint8_t position_of_bit[64];
+	uint8_t position = 0;
+	for (uint64_t left = sample->register_mask; left; left &= left - 1)
+		position_of_bit[__builtin_ctzll(left)] = position++;
+	walk->known = 0;
+	for (unsigned number = 0; number <= machine->pc; number++) {
+		const uint8_t bit = machine->sampled_bit[number];
+		if (sample->register_mask & register_bit(bit))
+			walk_set(walk, number, sample->registers[position_of_bit[bit]]);
+	}
+	const bool has_words = sample->stack && sample->stack_bytes >= sizeof(uint64_t);
+	walk->stack = (struct stack_copy){
+		.bytes = sample->stack,
+		.start = walk->registers[machine->sp],
+		.word_starts = has_words ? sample->stack_bytes - sizeof(uint64_t) + 1 : 0};
+	walk->interrupted = true;
+	walk->sp_guessed = false;
+}
+
+enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_space *space,
+			     const struct sample_record *sample, uint64_t *addresses,
+			     size_t capacity, size_t *count)
+{
+	*count = 0;
+	/* A kernel thread has no user stack to miss. */
+	if (!sample->registers)
+		return STACK_COMPLETE;
+	const struct machine *machine = machine_of(space->architecture);
+	if (!machine || !capacity)
+		return STACK_BROKEN;
+	struct pass pass = {.unwinder = unwinder,
+			    .space = space,
+			    .tag = tag_of(unwinder, space->version),
+			    .all_registers = unwinder->kind == UNWINDER_LIBUNWIND,
+			    .walk.machine = machine,
+			    .next = addresses,
+			    .end = addresses + capacity};
+	start_walk(&pass.walk, sample);
+	if (!walk_knows(&pass.walk, machine->pc))
+		return STACK_BROKEN;
+	if (sample->register_abi == PERF_SAMPLE_REGS_ABI_32 ||
+	    !walk_knows(&pass.walk, machine->sp)) {
+		addresses[(*count)++] = walk_pc(&pass.walk);
+		return STACK_BROKEN;
+	}
+
+	enum step result = walk_frames(&pass);
+	if (result == STEP_NEEDS_REGISTER && !pass.all_registers) {
+		pass.all_registers = true;
+		pass.next = addresses;
+		start_walk(&pass.walk, sample);
+		result = walk_frames(&pass);
+	}
+	*count = (size_t)(pass.next - addresses);
+	if (result == STEP_OUTERMOST)
+		return STACK_COMPLETE;
+	return result == STEP_PAST_COPY ? STACK_TRUNCATED : STACK_BROKEN;
+}
+
+bool unwinder_reached_start(struct unwinder *unwinder, const struct unwind_space *space,
+			    uint64_t outermost)
+{
+	const struct pass pass = {.unwinder = unwinder,
+				  .space = space,
+				  .walk.machine = machine_of(space->architecture)};
+	struct table *table = NULL;
+	uint64_t offset = 0;
+	return pass.walk.machine &&
+	       locate(&pass, (outermost & pass.walk.machine->address_mask) - 1, &table, &offset) &&
+	       table && conventions_starts_thread(table, offset);
+}
