@@ -1,0 +1,147 @@
+#include "core/perfdata/foreign.h"
+
+/* In LOST_SAMPLES: a filter refused them, as the user asked. */
+#define MISC_LOST_TO_FILTER (1U << 15)
+
+enum {
+	/* Old files have no rounds. Past these limits the oldest record goes, in order or not. */
+	HELD_RECORDS = 1 << 18,
+	HELD_BYTES = 32 << 20,
+	WORTH_TRIMMING_BYTES = 1024,
+};
+
+void foreign_deinit(struct foreign *foreign)
+{
+	order_deinit(&foreign->order);
+	samples_deinit(&foreign->samples);
+	buffer_deinit(&foreign->trimmed);
+}
+
+/* Some tools write all ones for no time. */
+static uint64_t known_time(uint64_t time_ns)
+{
+	return time_ns > INT64_MAX ? 0 : time_ns;
+}
+
+void foreign_add(struct foreign *foreign, const struct raw_record *raw)
+{
+	const struct wire_format *format = &foreign->facts->format;
+	size_t size = raw->header.size;
+	const void *bytes = raw->bytes;
+	/* Without sample_id_all only the file's order says which mappings a sample saw. */
+	const bool sortable = format->attrs.count && format->attrs.items[0].sample_id_all;
+	const uint64_t time_ns = sortable ? known_time(wire_time(format, bytes, size)) : 0;
+	if (raw->lasting) {
+		order_borrow(&foreign->order, time_ns, bytes, size, 0);
+		return;
+	}
+	if (size >= WORTH_TRIMMING_BYTES) {
+		ARRAY_RESERVE(&foreign->trimmed, size);
+		size = wire_copy_trimmed(format, bytes, size, foreign->trimmed.items);
+		bytes = foreign->trimmed.items;
+	}
+	order_copy(&foreign->order, time_ns, bytes, size, 0);
+}
+
+void foreign_end(struct foreign *foreign)
+{
+	foreign->ended = true;
+	order_release(&foreign->order, UINT64_MAX);
+}
+
+/* When the record's ring last took a sample. Without a CPU, the thread is the best guide. */
+static uint64_t *ring_last_ns(struct foreign *foreign, const struct record *record)
+{
+	return &foreign->ring_last_ns[(uint32_t)(record->cpu == NO_CPU ? record->tid : record->cpu) % RING_SLOTS];
+}
+
+static bool complete_loss(struct foreign *foreign, struct record *record)
+{
+	struct loss_record *loss = &record->loss;
+	const bool has_counter = foreign->facts->format.attrs.count &&
+				 foreign->facts->format.attrs.items[0].read_format & PERF_FORMAT_LOST;
+	if (loss->cause == LOSS_RING) {
+		foreign->ring_lost += loss->count;
+	} else if (record->misc & MISC_LOST_TO_FILTER) {
+		return false;
+	} else if (has_counter && !record->time_ns) {
+		foreign->counted_lost += loss->count;
+		return false;
+	}
+	if (!loss->exact && record->time_ns) {
+		const uint64_t last_ns = *ring_last_ns(foreign, record);
+		const uint64_t bound_ns = last_ns ? last_ns : foreign->first_ns;
+		loss->from_ns = bound_ns ? MIN(bound_ns, record->time_ns) : record->time_ns;
+	}
+	return loss->count;
+}
+
+/* Loss at the end of a run has no LOST record, and only the counters know of it. */
+static bool take_untold_loss(struct foreign *foreign, struct record *record)
+{
+	if (foreign->counted_lost <= foreign->ring_lost)
+		return false;
+	*record = record_of(RECORD_LOSS, foreign->last_ns);
+	record->loss = (struct loss_record){.cause = LOSS_RING,
+					    .count = foreign->counted_lost - foreign->ring_lost,
+					    .from_ns = UNKNOWN,
+					    .to_ns = UNKNOWN};
+	foreign->counted_lost = 0;
+	return true;
+}
+
+/* False if nothing comes of the item now. */
+static bool complete(struct foreign *foreign, const struct order_item *item, struct record *record)
+{
+	const struct wire_format *format = &foreign->facts->format;
+	struct wire_details details;
+	if (!wire_decode(format, item->bytes, item->size, record, &details) ||
+	    (record->kind == RECORD_SAMPLE && record->event == NO_ID)) {
+		foreign->unreadable++;
+		return false;
+	}
+	record->time_ns = known_time(record->time_ns);
+	switch (record->kind) {
+	case RECORD_SAMPLE:
+		*ring_last_ns(foreign, record) = record->time_ns;
+		foreign->first_ns = foreign->first_ns ? foreign->first_ns : record->time_ns;
+		foreign->last_ns = MAX(foreign->last_ns, record->time_ns);
+		return samples_complete(&foreign->samples, format, cursor_over(item->bytes, item->size), record, &details);
+	case RECORD_MMAP:
+		return facts_complete_mmap(foreign->facts, record);
+	case RECORD_LOSS:
+		return complete_loss(foreign, record);
+	case RECORD_READ:
+		if (record->event == NO_ID)
+			return false;
+		record->read.name = facts_event_name(foreign->facts, record->event);
+		return true;
+	case RECORD_OTHER:
+		if (details.type == WIRE_RECORD_CALLCHAIN_DEFERRED)
+			samples_take_deferred(&foreign->samples, record, &details);
+		return false;
+	default:
+		return true;
+	}
+}
+
+bool foreign_next(struct foreign *foreign, struct record *record)
+{
+	struct order *order = &foreign->order;
+	for (;;) {
+		if (samples_next(&foreign->samples, &foreign->facts->format, record))
+			return true;
+		const bool full = order->heap.count > HELD_RECORDS || order->owned_bytes > HELD_BYTES;
+		struct order_item item;
+		if (full ? order_take_oldest(order, &item) : order_take(order, &item)) {
+			if (!item.owned)
+				input_revisit(foreign->input, item.bytes, item.size);
+			if (complete(foreign, &item, record))
+				return true;
+		} else if (!foreign->ended) {
+			return false;
+		} else if (!samples_give_up(&foreign->samples)) {
+			return take_untold_loss(foreign, record);
+		}
+	}
+}

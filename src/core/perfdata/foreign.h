@@ -1,0 +1,34 @@
+/* The kernel's records as perf or simpleperf wrote them: ring after ring, and with quirks. This
+ * puts them in order of time and in the form that a source promises. */
+#pragma once
+
+#include "core/perfdata/facts.h"
+#include "core/perfdata/samples.h"
+#include "core/record/order.h"
+
+enum {
+	RING_SLOTS = 1024
+};
+
+/* All zeroes, with `facts` and `input` set, is a fresh state. */
+struct foreign {
+	struct facts *facts;
+	struct input *input;
+	struct order order;
+	struct samples samples;
+	struct buffer trimmed;
+	bool ended;
+	uint64_t unreadable;   /* Records that were malformed, or samples of no known event. */
+	uint64_t ring_lost;    /* By LOST records. */
+	uint64_t counted_lost; /* By the counters that perf reads as it closes. */
+	uint64_t first_ns;
+	uint64_t last_ns;
+	uint64_t ring_last_ns[RING_SLOTS];
+};
+
+void foreign_deinit(struct foreign *foreign);
+
+/* Takes one of the kernel's records. Call it only when foreign_next has nothing. */
+void foreign_add(struct foreign *foreign, const struct raw_record *raw);
+void foreign_end(struct foreign *foreign);
+bool foreign_next(struct foreign *foreign, struct record *record);

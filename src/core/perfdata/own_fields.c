@@ -1,0 +1,144 @@
+/* The format of ptop's own records. Files outlive releases: a tag, a kind's number and the values
+ * of the enums named here keep their meaning for good. Tags up to 7 are common to all kinds. */
+#include "core/perfdata/own.h"
+
+#define MEMBER(owner, member) .offset = offsetof(owner, member), .size = sizeof(((owner *)0)->member)
+#define FIELD(number, kind, member) {.tag = (number), .type = (kind), MEMBER(struct record, member)}
+#define NUMBER(number, member) FIELD(number, OWN_NUMBER, member)
+#define MEASURE(number, member) FIELD(number, OWN_MEASURE, member)
+#define TEXT(number, member) FIELD(number, OWN_TEXT, member)
+#define CHOICE(number, member, last) {.tag = (number), .type = OWN_NUMBER, MEMBER(struct record, member), .limit = (last)}
+#define FLAG(number, member) CHOICE(number, member, true)
+#define LIST(number, member, count, fields) \
+	{.tag = (number), .type = OWN_LIST, .offset = offsetof(struct record, member), \
+	 .size = sizeof(*((struct record *)0)->member), .count_offset = offsetof(struct record, count), .item_fields = (fields)}
+
+const struct own_field OWN_COMMON_FIELDS[] = {
+	NUMBER(1, time_ns),
+	NUMBER(2, misc),
+	MEASURE(3, event),
+	MEASURE(4, pid),
+	MEASURE(5, tid),
+	MEASURE(6, cpu),
+	{0},
+};
+
+static const struct own_field RUN[] = {
+	MEASURE(8, run.start_ns),
+	CHOICE(9, run.architecture, ARCH_ARM),
+	TEXT(10, run.target),
+	TEXT(11, run.host),
+	TEXT(12, run.kernel_release),
+	NUMBER(13, run.page_bytes),
+	NUMBER(14, run.huge_page_bytes),
+	NUMBER(15, run.ring_bytes),
+	CHOICE(16, run.cpu_count, LIMIT_CPUS),
+	FLAG(17, run.timed),
+	FLAG(18, run.counts_loss),
+	FLAG(19, run.system_wide),
+	FLAG(20, run.has_switches),
+	{0},
+};
+
+static const struct own_field FALLBACK[] = {
+	{.tag = 1, .type = OWN_TEXT, MEMBER(struct fallback_step, tried)},
+	{.tag = 2, .type = OWN_TEXT, MEMBER(struct fallback_step, error)},
+	{.tag = 3, .type = OWN_TEXT, MEMBER(struct fallback_step, remedy)},
+	{0},
+};
+
+static const struct own_field EVENT[] = {
+	TEXT(8, description.name),
+	TEXT(9, description.requested),
+	FIELD(10, OWN_BYTES, description.attr),
+	CHOICE(11, description.call_graph, CALL_GRAPH_LBR),
+	LIST(12, description.fallbacks, description.fallback_count, FALLBACK),
+	FLAG(13, description.off_cpu),
+	{0},
+};
+
+/* What the next SAMPLE has no room for. Most have none of these. */
+static const struct own_field SAMPLE[] = {
+	MEASURE(8, sample.count),
+	FLAG(9, sample.derived),
+	LIST(10, sample.chain, sample.chain_length, NULL),
+	{0},
+};
+
+static const struct own_field SYMBOL[] = {
+	NUMBER(8, symbol.start),
+	NUMBER(9, symbol.size),
+	TEXT(10, symbol.name),
+	FLAG(11, symbol.named),
+	{0},
+};
+
+static const struct own_field NOTICE[] = {
+	TEXT(8, notice.text),
+	{0},
+};
+
+static const struct own_field LOSS[] = {
+	CHOICE(8, loss.cause, LOSS_DROPPED),
+	NUMBER(9, loss.count),
+	MEASURE(10, loss.from_ns),
+	MEASURE(11, loss.to_ns),
+	FLAG(12, loss.exact),
+	{0},
+};
+
+static const struct own_field READ[] = {
+	TEXT(8, read.name),
+	NUMBER(9, read.value),
+	MEASURE(10, read.enabled_ns),
+	MEASURE(11, read.running_ns),
+	FLAG(12, read.polled),
+	{0},
+};
+
+static const struct own_field STATUS[] = {
+	MEASURE(8, status.target_user_ns),
+	MEASURE(9, status.target_system_ns),
+	MEASURE(10, status.self_ns),
+	MEASURE(11, status.collect_ns),
+	MEASURE(12, status.analyse_ns),
+	MEASURE(13, status.draw_ns),
+	MEASURE(14, status.memory_bytes),
+	MEASURE(15, status.memory_budget_bytes),
+	MEASURE(16, status.ring_peak_bytes),
+	FLAG(17, status.target_exited),
+	{0},
+};
+
+static const struct own_field COST[] = {
+	FLAG(8, cost.from_kernel),
+	MEASURE(9, cost.count[COST_SAMPLING]),
+	MEASURE(10, cost.ns[COST_SAMPLING]),
+	MEASURE(11, cost.count[COST_SIDE_BAND]),
+	MEASURE(12, cost.ns[COST_SIDE_BAND]),
+	MEASURE(13, cost.count[COST_MULTIPLEXING]),
+	MEASURE(14, cost.ns[COST_MULTIPLEXING]),
+	{0},
+};
+
+static const struct own_field THREAD_STATE[] = {
+	FLAG(8, thread_state.runnable),
+	{0},
+};
+
+static const struct own_field NO_FIELDS[] = {{0}};
+
+const struct own_kind OWN_KINDS[] = {
+	{1, RECORD_OTHER, NO_FIELDS}, /* The recording was closed in good order. */
+	{2, RECORD_RUN, RUN},
+	{3, RECORD_EVENT, EVENT},
+	{4, RECORD_SAMPLE, SAMPLE},
+	{5, RECORD_SYMBOL, SYMBOL},
+	{6, RECORD_NOTICE, NOTICE},
+	{7, RECORD_LOSS, LOSS},
+	{8, RECORD_READ, READ},
+	{9, RECORD_STATUS, STATUS},
+	{10, RECORD_COST, COST},
+	{11, RECORD_THREAD_STATE, THREAD_STATE},
+	{0},
+};
