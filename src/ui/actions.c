@@ -39,6 +39,9 @@ static const struct binding BINDINGS[] = {
 	{VIEW_ANY, ACTION_REDRAW, {INPUT_CONTROL('L')}, "Repaint the screen"},
 	{VIEW_ANY, ACTION_QUIT, {'q', INPUT_CONTROL('C')}, "Quit"},
 
+	{VIEW_TRIAL, ACTION_YES, {'y', 'Y'}, "Go ahead with the trial"},
+	{VIEW_TRIAL, ACTION_NO, {'n', 'N'}, "Change nothing"},
+
 	{VIEW_FUNCTIONS, ACTION_GROUP, {'g'}, "List objects, processes or CPUs"},
 	{VIEW_FUNCTIONS, ACTION_FOCUS_OBJECT, {'o'}, "Focus on the function's object"},
 	{VIEW_FUNCTIONS, ACTION_FOCUS_PAGE_SIZE, {'p'}, "Focus on the function's page size"},

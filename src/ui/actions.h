@@ -63,6 +63,9 @@ enum action {
 	ACTION_MANUAL,
 	ACTION_REDRAW,
 	ACTION_QUIT,
+	/* The huge-page trial */
+	ACTION_YES,
+	ACTION_NO,
 	/* Functions */
 	ACTION_GROUP,
 	ACTION_FOCUS_OBJECT,

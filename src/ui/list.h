@@ -22,6 +22,7 @@ struct list {
 	size_t index; /* Where the cursor last was. */
 	size_t top;   /* The rows on screen. */
 	size_t end;
+	size_t count;
 	bool inactive; /* Hides the cursor, while another list has the keys. */
 	struct area area;
 };

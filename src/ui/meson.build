@@ -1,11 +1,32 @@
 ui_libraries = [core, dependency('ncursesw')]
 ui_sources = files(
   'actions.c',
+  'canvas.c',
+  'commands.c',
+  'conversation.c',
+  'footer.c',
+  'guard.c',
+  'header.c',
+  'jobs.c',
+  'keyboard.c',
+  'list.c',
+  'loop.c',
+  'names.c',
+  'prompt.c',
+  'selecting.c',
+  'terminal.c',
+  'theme.c',
+  'ui.c',
   'views.c',
+  'widgets.c',
 )
 
 # The views
 ui_sources += files(
+  'views/help.c',
+  'views/output.c',
+  'views/trial.c',
+
   # Pages
 
   # Timeline, Threads, Overhead, Findings

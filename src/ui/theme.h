@@ -22,9 +22,13 @@ enum {
 	STYLE_HEAT_2,
 	STYLE_HEAT_3,
 	STYLE_HEAT_4,
-	/* Boxes with a background, each in STYLE_SHADES shades. */
+	/* Each of the following has this many shades. Those of a page size go from cool to hot. */
 	STYLE_SHADES = 4,
-	STYLE_BOX_USER = STYLE_HEAT_4 + 1,
+	STYLE_PAGE_SMALL = STYLE_HEAT_4 + 1,
+	STYLE_PAGE_HUGE = STYLE_PAGE_SMALL + STYLE_SHADES,
+	STYLE_PAGE_GIANT = STYLE_PAGE_HUGE + STYLE_SHADES,
+	/* Boxes with a background. */
+	STYLE_BOX_USER = STYLE_PAGE_GIANT + STYLE_SHADES,
 	STYLE_BOX_KERNEL = STYLE_BOX_USER + STYLE_SHADES,
 	STYLE_BOX_JIT = STYLE_BOX_KERNEL + STYLE_SHADES,
 	STYLE_BOX_GREY = STYLE_BOX_JIT + STYLE_SHADES,

@@ -39,7 +39,7 @@
 
 /* Declares `item` as a pointer to each item in turn. */
 #define ARRAY_EACH(item, array)                                                                    \
-	for (__typeof__((array)->items) item = (array)->items;                                     \
+	for (__typeof__(*(array)->items) *item = (array)->items;                                   \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 
 NEVER_NULL static inline void *array_reserve(void *items, size_t *capacity, size_t wanted,

@@ -1,0 +1,127 @@
+/* The two rows that teach the keys: the tabs and the footer. */
+#include <stdio.h>
+
+#include "ui/state.h"
+
+static void add_button(struct ui *ui, struct area before, struct area after, uint32_t key)
+{
+	before.width -= after.width;
+	ARRAY_PUSH(&ui->buttons, (struct button){before, key});
+}
+
+static void draw_tab(struct ui *ui, struct area *line, enum view_id id, bool named)
+{
+	const struct area before = *line;
+	const bool current = id == ui_view(ui);
+	const unsigned flags = current ? STYLE_SELECTED | STYLE_BOLD : 0;
+	draw_text(line, flags, current ? "[" : " ");
+	if (id < VIEW_TAB_COUNT)
+		draw_format(line, STYLE_KEY | flags, named ? "%d " : "%d", (int)id + 1);
+	if (named)
+		draw_text(line, flags, view_name(id));
+	draw_text(line, flags, current ? "]" : " ");
+	if (id < VIEW_TAB_COUNT)
+		add_button(ui, before, *line, '1' + id);
+}
+
+static void draw_all_tabs(struct ui *ui, struct area *line)
+{
+	enum {
+		ROOM_FOR_CORNER = 24
+	};
+	int needed = 0;
+	for (enum view_id id = 0; id < VIEW_TAB_COUNT; id++)
+		needed += (int)strlen(view_name(id)) + 4;
+	const int spare = line->width - needed;
+	for (enum view_id id = 0; id < VIEW_TAB_COUNT; id++) {
+		draw_tab(ui, line, id, spare >= 0 || id == ui_view(ui));
+		draw_gap(line, spare > ROOM_FOR_CORNER);
+	}
+}
+
+void tabs_draw(struct ui *ui, struct area line)
+{
+	draw_gap(&line, 1);
+	if (!ui_has_profile(ui))
+		draw_text(&line, STYLE_TAB, "ptop  ");
+	if (ui_has_profile(ui) && !ui->depth) {
+		draw_all_tabs(ui, &line);
+	} else {
+		for (size_t depth = 0; depth <= ui->depth; depth++) {
+			draw_text(&line, STYLE_DIM, depth ? "› " : "");
+			draw_tab(ui, &line, ui->open[depth], true);
+		}
+	}
+	area_take_right(&line, 1);
+	ui->corner = line;
+}
+
+void ui_hint(struct ui *ui, enum action action, const char *label)
+{
+	ARRAY_EACH(hint, &ui->hints)
+		if (hint->action == action)
+			return;
+	struct hint hint = {.action = action};
+	snprintf(hint.label, sizeof hint.label, "%s", label);
+	ARRAY_PUSH(&ui->hints, hint);
+}
+
+/* Draws it whole or not at all. */
+static void draw_hint(struct ui *ui, struct area *line, enum action action, const char *label)
+{
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	const uint32_t key = actions_key(ui_view(ui), action);
+	actions_name_key(key, &name);
+	if (!key || (int)name.count + 1 + draw_width(*line, label) > line->width)
+		return;
+	const struct area before = *line;
+	draw_text(line, STYLE_KEY, buffer_text(&name));
+	draw_format(line, STYLE_PLAIN, " %s", label);
+	add_button(ui, before, *line, key);
+	draw_gap(line, 2);
+}
+
+static void add_common_hints(struct ui *ui)
+{
+	if (ui->depth || ui->narrowings.count)
+		ui_hint(ui, ACTION_BACK, "back");
+	if (ui->depth || !ui_has_profile(ui))
+		return;
+	if (!ui->status.ended || ui->paused)
+		ui_hint(ui, ACTION_PAUSE, ui->paused ? "resume" : "pause");
+	if (ui->wishes.has_baseline)
+		ui_hint(ui, ACTION_DIFFERENCE, ui->wishes.difference ? "no diff" : "diff");
+	if (ui->summary.event_count > 1)
+		ui_hint(ui, ACTION_EVENT, "event");
+	ui_hint(ui, ACTION_MANUAL, "manual");
+	if (ui->options.live)
+		ui_hint(ui, ACTION_SAVE, "save");
+	if (ui_shows_recent(ui))
+		ui_hint(ui, ACTION_WHOLE_RUN, "whole run");
+	if (ui->summary.timed)
+		ui_hint(ui, ACTION_BASELINE, "baseline");
+}
+
+void footer_draw(struct ui *ui, struct area line)
+{
+	const char *search = ui->slots[ui_view(ui)].search;
+	draw_gap(&line, 1);
+	/* In the picker every letter is part of the filter. */
+	const bool typing = ui_view(ui) == VIEW_PICKER;
+	struct area last = area_take_right(&line, typing ? 12 : 15);
+	if (typing) {
+		draw_text(&last, STYLE_KEY, "Ctrl-C");
+		draw_text(&last, STYLE_PLAIN, " quit");
+	} else {
+		draw_hint(ui, &last, ACTION_HELP, "help");
+		draw_hint(ui, &last, ACTION_QUIT, "quit");
+	}
+	area_take_right(&line, 2);
+	if (*search)
+		draw_format(&line, STYLE_MATCH, "/%s  ", search);
+	if (ui->output_unread)
+		draw_hint(ui, &line, ACTION_OUTPUT, "output");
+	add_common_hints(ui);
+	ARRAY_EACH(hint, &ui->hints)
+		draw_hint(ui, &line, hint->action, hint->label);
+}

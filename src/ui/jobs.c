@@ -1,0 +1,220 @@
+#include <stdio.h>
+
+#include "ui/state.h"
+
+static void free_result(enum view_id id, void **result)
+{
+	const struct view *view = view_of(id);
+	if (*result && view && view->release)
+		view->release(*result);
+	free(*result);
+	*result = NULL;
+}
+
+void jobs_outdate(struct ui *ui, enum view_id view, enum outcome outcome)
+{
+	struct slot *slot = &ui->slots[view];
+	if (outcome == OUTCOME_REFRESH || outcome == OUTCOME_RELOAD)
+		slot->refresh_at = ++ui->changes;
+	if (outcome == OUTCOME_RELOAD)
+		slot->reload_at = ui->changes;
+}
+
+void jobs_outdate_all(struct ui *ui, enum outcome outcome)
+{
+	for (enum view_id view = 0; view < VIEW_COUNT; view++)
+		jobs_outdate(ui, view, outcome);
+}
+
+void jobs_reset_view(struct ui *ui, enum view_id id)
+{
+	struct slot *slot = &ui->slots[id];
+	const struct view *view = view_of(id);
+	free(slot->state);
+	slot->state = memory_zeroed(1, view ? view->state_size + 1 : 1);
+	slot->search[0] = '\0';
+	free_result(id, &slot->result);
+	if (view && !view->query)
+		slot->result = memory_zeroed(1, view->result_size + 1);
+	jobs_outdate(ui, id, OUTCOME_RELOAD);
+	slot->reset_at = ui->changes;
+}
+
+bool jobs_rows_are_stale(const struct ui *ui)
+{
+	const struct view *view = view_of(ui_view(ui));
+	const struct slot *slot = &ui->slots[ui_view(ui)];
+	return view && view->query && slot->made_at < slot->reload_at;
+}
+
+bool jobs_result_is_stale(const struct ui *ui)
+{
+	const struct slot *slot = &ui->slots[ui_view(ui)];
+	return slot->made_at < slot->refresh_at;
+}
+
+static void find_event(struct job *job, const struct profile *profile)
+{
+	const struct ui_hooks *hooks = &job->options->hooks;
+	uint32_t event = NO_ID;
+	/* Until a sample has come, more events may. */
+	job->find_event = profile->samples || profile->finished;
+	if (!job->find_event)
+		return;
+	job->failed = !hooks->first_event(hooks->context, profile, &event, &job->error);
+	job->wishes.selection.event = event;
+}
+
+static void resolve_scope(struct job *job, const struct profile *profile)
+{
+	const struct wishes *wishes = &job->wishes;
+	struct scope *scope = &job->scope;
+	if (job->advance)
+		scope->now_ns = profile->duration_ns + 1;
+	scope->selection = wishes->selection;
+	scope->selection.event = selection_event(profile, &wishes->selection);
+	wishes_range(wishes, scope->now_ns, scope->live, &scope->selection.from_ns,
+		     &scope->selection.to_ns);
+	scope->baseline = scope->selection;
+	scope->baseline.from_ns = wishes->baseline_from_ns;
+	scope->baseline.to_ns = wishes->baseline_to_ns;
+	scope->range_chosen = wishes->range_chosen;
+	scope->has_baseline = wishes->has_baseline;
+	scope->difference = wishes->difference;
+	scope->function = wishes->function;
+}
+
+static void run_job(struct queries *queries, void *argument)
+{
+	struct job *job = argument;
+	const struct ui_hooks *hooks = &job->options->hooks;
+	const struct view *view = view_of(job->view);
+	if (job->save_path)
+		job->saved = hooks->save(hooks->context, queries, job->save_path, &job->error);
+	if (queries && queries->profile->options.inline_frames != job->wishes.inlined)
+		profile_show_inlined(queries->profile, job->wishes.inlined);
+	const uint64_t start_ns = clock_thread_cpu_ns();
+	if (queries) {
+		if (job->find_event)
+			find_event(job, queries->profile);
+		resolve_scope(job, queries->profile);
+		summary_query(queries, &job->scope.selection, &job->summary);
+	}
+	if (view && view->query) {
+		job->result = memory_zeroed(1, view->result_size + 1);
+		view->query(queries, &job->scope, job->state, job->result);
+	}
+	job->cpu_ns = clock_thread_cpu_ns() - start_ns;
+}
+
+static void clear_job(struct job *job)
+{
+	free_result(job->view, &job->result);
+	free(job->state);
+	free(job->save_path);
+	*job = (struct job){0};
+}
+
+static void take_result(struct ui *ui)
+{
+	struct job *job = &ui->job;
+	struct slot *slot = &ui->slots[job->view];
+	if (job->save_path && job->saved)
+		ui_say(ui, STYLE_GOOD, "Saved to %s. Open it with ptop -i.", job->save_path);
+	else if (job->save_path)
+		ui_say(ui, STYLE_BAD, "%s", job->error.message);
+	if (job->failed) {
+		ui->failed = ui->quit = true;
+		ui->error = job->error;
+	}
+	if (job->find_event && !ui->event_found) {
+		ui->event_found = true;
+		ui->wishes.selection.event = job->wishes.selection.event;
+	}
+	ui->now_ns = job->scope.now_ns;
+	ui->job_cpu_ns = job->cpu_ns;
+	ui->summary = job->summary;
+	ui->has_summary = ui_has_profile(ui);
+	if (job->made_at >= slot->reset_at) {
+		if (job->result) {
+			free_result(job->view, &slot->result);
+			slot->result = job->result;
+			job->result = NULL;
+		}
+		slot->scope = job->scope;
+		slot->summary = job->summary;
+		slot->made_at = job->made_at;
+	}
+	clear_job(job);
+}
+
+bool jobs_collect(struct ui *ui)
+{
+	if (!ui->options.worker)
+		return false;
+	const bool done = worker_job_done(ui->options.worker);
+	const bool had_ended = ui->status.ended;
+	ui->status = worker_status(ui->options.worker);
+	if (done) {
+		ui->job_running = false;
+		take_result(ui);
+	}
+	if (ui->status.ended && !had_ended) {
+		ui->tick_due = true;
+		for (enum view_id view = 0; view < VIEW_COUNT; view++)
+			if (view != ui_view(ui))
+				jobs_outdate(ui, view, OUTCOME_RELOAD);
+		if (ui->status.failed)
+			ui_say(ui, STYLE_BAD, "%s", ui->status.error.message);
+	}
+	return done;
+}
+
+bool jobs_start(struct ui *ui)
+{
+	const enum view_id id = ui_view(ui);
+	const struct view *view = view_of(id);
+	const struct slot *slot = &ui->slots[id];
+	const struct area body = ui_body(ui);
+	if (ui->job_running || (ui->quit && !ui->save_path))
+		return false;
+	if (body.width != slot->scope.width || body.height != slot->scope.height)
+		jobs_outdate(ui, id, OUTCOME_REFRESH);
+	if (!jobs_result_is_stale(ui) && !ui->tick_due && !ui->save_path)
+		return false;
+	ui->job = (struct job){
+		.options = &ui->options,
+		.view = id,
+		.wishes = ui->wishes,
+		.state = memory_copy(slot->state, view ? view->state_size + 1 : 1),
+		.save_path = ui->save_path,
+		.advance = ui->tick_due && (!ui->paused || !ui->now_ns),
+		.find_event = ui->options.hooks.first_event && !ui->event_found,
+		.made_at = ui->changes,
+		.scope = {.now_ns = ui->now_ns,
+			  .live = ui->options.live && !ui->status.ended,
+			  .ended = ui->status.ended,
+			  .width = body.width,
+			  .height = body.height},
+	};
+	snprintf(ui->job.scope.search, SEARCH_BYTES, "%s", slot->search);
+	ui->save_path = NULL;
+	ui->tick_due = false;
+	if (ui->options.worker) {
+		ui->job_running = true;
+		worker_submit(ui->options.worker, run_job, &ui->job);
+		return false;
+	}
+	run_job(ui->options.queries, &ui->job);
+	take_result(ui);
+	return true;
+}
+
+void jobs_deinit(struct ui *ui)
+{
+	clear_job(&ui->job);
+	for (enum view_id view = 0; view < VIEW_COUNT; view++) {
+		free_result(view, &ui->slots[view].result);
+		free(ui->slots[view].state);
+	}
+}

@@ -1,0 +1,109 @@
+#include "ui/names.h"
+
+#include <ctype.h>
+
+#include "core/base/text.h"
+
+static const char ANONYMOUS[] = "(anonymous namespace)::";
+
+/* The brackets of `operator<<` and `operator()` open nothing. */
+static size_t operator_length(const char *text)
+{
+	const size_t word = strlen("operator");
+	if (!text_starts_with(text, "operator"))
+		return 0;
+	return word + (text_starts_with(text + word, "()") ? 2 : strspn(text + word, "<>=-"));
+}
+
+/* Just past the bracket that closes the one at `text`, or NULL. */
+static const char *group_end(const char *text, char close)
+{
+	const char open = *text;
+	for (int depth = 0; *text; text++) {
+		if (*text == open)
+			depth++;
+		else if (*text == close && !(close == '>' && text[-1] == '-') && !--depth)
+			return text + 1;
+	}
+	return NULL;
+}
+
+/* Leaves out each bracketed group that follows a word. Rust's `<T as Trait>` follows none. */
+static void drop_groups(struct buffer *name, char open, char close, const char *instead)
+{
+	struct buffer out = {0};
+	for (const char *text = buffer_text(name); *text;) {
+		const uint8_t last = out.count ? *ARRAY_LAST(&out) : 0;
+		const bool follows_word = isalnum(last) || (last && strchr("_>)]=", last));
+		const char *end = *text == open && follows_word ? group_end(text, close) : NULL;
+		if (text_starts_with(text, ANONYMOUS)) {
+			text += strlen(ANONYMOUS);
+		} else if (end) {
+			buffer_append_text(&out, instead);
+			text = end + (open == '(' && text_starts_with(end, " const") ? 6 : 0);
+		} else {
+			const size_t length = MAX(operator_length(text), 1);
+			buffer_append(&out, text, length);
+			text += length;
+		}
+	}
+	buffer_deinit(name);
+	*name = out;
+}
+
+/* `<a::Type as b::Trait>::method` becomes `a::Type::method`. */
+static void drop_trait(struct buffer *name)
+{
+	const char *text = buffer_text(name);
+	const char *end = *text == '<' ? group_end(text, '>') : NULL;
+	if (!end)
+		return;
+	const char *trait = strstr(text, " as ");
+	const char *type_end = trait && trait < end ? trait : end - 1;
+	struct buffer out = {0};
+	buffer_append(&out, text + 1, (size_t)(type_end - text - 1));
+	buffer_append_text(&out, end);
+	buffer_deinit(name);
+	*name = out;
+}
+
+/* A JIT names a function with its source file: `JS:*parse /srv/app/lib/main.js:10:3`. */
+static void drop_folders(struct buffer *name)
+{
+	char *space = strrchr(buffer_text(name), ' ');
+	const char *slash = space ? strrchr(space, '/') : NULL;
+	if (!slash)
+		return;
+	memmove(space + 1, slash + 1, strlen(slash));
+	name->count = strlen((const char *)name->items);
+}
+
+static bool fits(struct buffer *name, size_t columns)
+{
+	return text_width(buffer_text(name)) <= columns;
+}
+
+void names_shorten(const char *name, size_t columns, struct buffer *out)
+{
+	out->count = 0;
+	text_append_safe(out, name, false);
+	if (!fits(out, columns))
+		drop_groups(out, '(', ')', "");
+	if (!fits(out, columns))
+		drop_groups(out, '<', '>', "<…>");
+	if (!fits(out, columns))
+		drop_folders(out);
+	if (!fits(out, columns)) {
+		drop_groups(out, '<', '>', "");
+		drop_trait(out);
+	}
+	while (!fits(out, columns)) {
+		const char *text = buffer_text(out);
+		const char *scope = strstr(text, "::");
+		/* A closure or lambda says nothing without the function that it is in. */
+		if (!scope || !scope[2] || scope[2] == '{')
+			return;
+		out->count = strlen(scope + 2);
+		memmove(out->items, scope + 2, out->count);
+	}
+}

@@ -1,0 +1,187 @@
+/* The inside of a ui, shared by the files of the frame and by its own panes. */
+#pragma once
+
+#include "core/query/summary.h"
+#include "ui/ui.h"
+
+#define RECENT_NS (10 * NS_PER_S)
+
+enum span {
+	SPAN_AUTOMATIC, /* The last seconds while a target runs, then the whole run. */
+	SPAN_RECENT,
+	SPAN_WHOLE,
+};
+
+/* What the user has asked to see in every view. Each job gets a copy. */
+struct wishes {
+	struct selection selection; /* Its range counts only if it was chosen. */
+	bool range_chosen;
+	enum span span;
+	bool has_baseline;
+	uint64_t baseline_from_ns;
+	uint64_t baseline_to_ns;
+	bool difference;
+	bool inlined;
+	uint32_t function;
+};
+
+/* One step that Esc undoes. */
+struct narrowing {
+	bool is_range; /* The range itself is in the wishes. */
+	enum focus_kind kind;
+	uint64_t value;
+	char *name;
+};
+
+struct slot {
+	void *state;
+	void *result; /* NULL until the first query is done. */
+	struct scope scope;
+	struct summary summary;
+	char search[SEARCH_BYTES];
+	/* Values of ui.changes: when the result was asked for, when it last fell out of date, and
+	 * when its rows last did. */
+	uint64_t made_at;
+	uint64_t refresh_at;
+	uint64_t reload_at;
+	uint64_t reset_at; /* Results from before this are about something else. */
+};
+
+struct job {
+	const struct ui_options *options;
+	enum view_id view;
+	struct wishes wishes;
+	void *state;
+	char *save_path;
+	bool advance; /* Move scope.now_ns up to the latest record. */
+	bool find_event;
+	uint64_t made_at;
+	/* What it leaves. */
+	struct scope scope;
+	struct summary summary;
+	void *result;
+	bool saved;
+	bool failed; /* There is no such event. */
+	struct error error;
+	uint64_t cpu_ns;
+};
+
+enum prompt_kind {
+	PROMPT_NONE,
+	PROMPT_SEARCH,
+	PROMPT_TEXT,
+	PROMPT_CONFIRM,
+};
+
+struct prompt {
+	enum prompt_kind kind;
+	struct buffer question;
+	struct buffer suggestion;
+	struct buffer typed;
+	ui_answer *answered;
+};
+
+struct hint {
+	enum action action;
+	char label[32];
+};
+
+/* A tab or a hint: a click on it is its key. */
+struct button {
+	struct area area;
+	uint32_t key;
+};
+
+struct ui {
+	struct ui_options options;
+	struct wishes wishes;
+	ARRAY(struct narrowing) narrowings;
+	struct slot slots[VIEW_COUNT];
+	enum view_id open[VIEW_COUNT]; /* The first view, then those opened over it. */
+	size_t depth;                  /* The index of the one on top. */
+	ARRAY(struct input) inputs;
+	struct input forwarded; /* To be acted on again, by the view that it led to. */
+	/* A view to start afresh, once `act` no longer uses its state; or VIEW_COUNT. */
+	enum view_id pending_reset;
+	struct prompt prompt;
+	struct buffer message;
+	unsigned message_style;
+	bool paused;
+	bool quit;
+	bool repaint;
+	bool failed;
+	struct error error;
+
+	uint64_t changes;
+	struct job job;
+	bool job_running;
+	bool tick_due;
+	bool event_found;
+	char *save_path; /* Waits for the next job. */
+	char *path_in_question;
+	uint64_t now_ns;
+	uint64_t job_cpu_ns;
+	struct worker_status status;
+	bool has_summary;
+	struct summary summary; /* The latest, from any view's job. */
+
+	int width;
+	int height;
+	struct canvas canvas;
+	struct area corner;
+	ARRAY(struct hint) hints;
+	ARRAY(struct button) buttons;
+
+	struct buffer output;
+	bool output_unread;
+	struct conversation *trial;
+	char manual_section[64];
+};
+
+static inline enum view_id ui_view(const struct ui *ui)
+{
+	return ui->open[ui->depth];
+}
+
+static inline bool ui_has_profile(const struct ui *ui)
+{
+	return ui->options.worker || ui->options.queries;
+}
+
+/* jobs.c: keeps the top view's result up to date. */
+void jobs_outdate(struct ui *ui, enum view_id view, enum outcome outcome);
+void jobs_outdate_all(struct ui *ui, enum outcome outcome);
+void jobs_reset_view(struct ui *ui, enum view_id view);
+bool jobs_rows_are_stale(const struct ui *ui);
+bool jobs_result_is_stale(const struct ui *ui); /* Because of a key: a tick does not count. */
+bool jobs_collect(struct ui *ui);
+bool jobs_start(struct ui *ui); /* True if the job is already done. */
+void jobs_deinit(struct ui *ui);
+
+/* selecting.c: the focus and the range. Each returns false for an action that is not its own. */
+void wishes_range(const struct wishes *wishes, uint64_t now_ns, bool running, uint64_t *from_ns,
+		  uint64_t *to_ns);
+bool ui_shows_recent(const struct ui *ui);
+const char *focus_kind_name(enum focus_kind kind);
+bool selecting_undo(struct ui *ui);
+bool selecting_act(struct ui *ui, enum action action);
+
+/* commands.c: the keys that no view took. */
+void commands_act(struct ui *ui, const struct input *input);
+
+/* prompt.c */
+void prompt_search(struct ui *ui);
+void prompt_input(struct ui *ui, const struct input *input);
+void prompt_draw(struct ui *ui, struct area line);
+void prompt_deinit(struct prompt *prompt);
+/* Applies a key to a line of typed text. False if it is not for typing. */
+bool prompt_edit(struct buffer *typed, uint32_t key, size_t limit_bytes);
+
+/* header.c and footer.c */
+int header_rows(const struct ui *ui);
+void header_draw(struct ui *ui, struct area area);
+void tabs_draw(struct ui *ui, struct area line);
+void footer_draw(struct ui *ui, struct area line);
+
+/* The size of the area that the top view gets. */
+struct area ui_body(struct ui *ui);
