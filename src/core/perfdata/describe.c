@@ -8,14 +8,24 @@
 #define REGISTERS_AARCH64 UINT64_C(0x1ffffffff)
 
 static const char *const HARDWARE[] = {
-	"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses",
-	"bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
+	"cycles",
+	"instructions",
+	"cache-references",
+	"cache-misses",
+	"branches",
+	"branch-misses",
+	"bus-cycles",
+	"stalled-cycles-frontend",
+	"stalled-cycles-backend",
+	"ref-cycles",
 };
 static const char *const SOFTWARE[] = {
-	"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations", "minor-faults",
-	"major-faults", "alignment-faults", "emulation-faults", "dummy", "bpf-output", "cgroup-switches",
+	"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+	"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+	"emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
 };
-static const char *const CACHES[] = {"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"};
+static const char *const CACHES[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
+				     "iTLB",      "branch",    "node"};
 static const char *const CACHE_ACCESSES[][2] = {
 	{"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
 
@@ -58,7 +68,8 @@ static enum call_graph call_graph_of(const struct perf_event_attr *attr)
 {
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 		return CALL_GRAPH_DWARF;
-	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK && attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	    attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		return CALL_GRAPH_LBR;
 	return attr->sample_type & PERF_SAMPLE_CALLCHAIN ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
 }
@@ -79,7 +90,8 @@ struct record facts_describe_run(const struct facts *facts)
 	struct record record = record_of(RECORD_RUN, 0);
 	struct run_record *run = &record.run;
 	*run = facts->run;
-	ARRAY_EACH(attr, &facts->format.attrs) {
+	for (size_t event = 0; event < facts->format.attrs.count; event++) {
+		const struct perf_event_attr *attr = &facts->format.attrs.items[event];
 		run->timed |= (attr->sample_type & PERF_SAMPLE_TIME) != 0;
 		run->has_switches |= attr->context_switch;
 		if (run->architecture == ARCH_UNKNOWN && attr->sample_regs_user == REGISTERS_X86_64)

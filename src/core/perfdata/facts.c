@@ -17,7 +17,11 @@ enum {
 
 void facts_init(struct facts *facts)
 {
-	*facts = (struct facts){.run = {.start_ns = UNKNOWN, .target = "", .host = "", .kernel_release = "", .counts_loss = true}};
+	*facts = (struct facts){.run = {.start_ns = UNKNOWN,
+					.target = "",
+					.host = "",
+					.kernel_release = "",
+					.counts_loss = true}};
 }
 
 void facts_deinit(struct facts *facts)
@@ -103,7 +107,8 @@ static void take_event_names(struct facts *facts, struct cursor bytes)
 static uint64_t path_key(const char *path)
 {
 	/* The kernel's MMAP adds a symbol to the name that its build-id is listed under. */
-	return hash_bytes(path, text_starts_with(path, KERNEL_NAME) ? strlen(KERNEL_NAME) : strlen(path));
+	return hash_bytes(path,
+			  text_starts_with(path, KERNEL_NAME) ? strlen(KERNEL_NAME) : strlen(path));
 }
 
 static bool is_guest(uint16_t misc)
@@ -123,8 +128,9 @@ static void take_build_id(struct facts *facts, uint16_t misc, struct cursor body
 	if (misc & MISC_BUILD_ID_SIZE)
 		id.size = MIN(size, BUILD_ID_BYTES);
 	else
-		while (id.size && !memcmp(id.bytes + id.size - sizeof PADDING, PADDING, sizeof PADDING))
-			id.size -= sizeof PADDING;
+		while (id.size &&
+		       !memcmp(id.bytes + id.size - sizeof PADDING, PADDING, sizeof PADDING))
+			id.size = (uint8_t)(id.size - sizeof PADDING);
 	if (body.overrun || is_guest(misc) || facts->build_ids.count >= LIMIT_BUILD_IDS)
 		return;
 	ARRAY_PUSH(&facts->build_ids, id);
@@ -182,7 +188,8 @@ static void take_simpleperf_facts(struct facts *facts, struct cursor bytes)
 		if (strcmp(key, "event_type_info") != 0)
 			continue;
 		for (size_t event = 0; *value && event < LIMIT_EVENTS; event++) {
-			name_event(facts, event, keep_text(facts, cursor_over(value, strcspn(value, ",\n"))));
+			name_event(facts, event,
+				   keep_text(facts, cursor_over(value, strcspn(value, ",\n"))));
 			value += strcspn(value, "\n");
 			value += *value != '\0';
 		}
@@ -230,7 +237,10 @@ static void take_attr(struct facts *facts, struct cursor body)
 	const uint32_t size = cursor_u32(&start);
 	const struct cursor attr = cursor_part(&body, size ? size : PERF_ATTR_SIZE_VER0);
 	if (!facts_add_event(facts, attr, body))
-		facts_notice(facts, "An event's description is damaged, or there are more than %d events. Its samples are left out.", LIMIT_EVENTS);
+		facts_notice(facts,
+			     "An event's description is damaged, or there are more than %d events. "
+			     "Its samples are left out.",
+			     LIMIT_EVENTS);
 }
 
 static void take_event_update(struct facts *facts, struct cursor body)
@@ -252,8 +262,11 @@ static void take_simpleperf_ids(struct facts *facts, struct cursor body)
 
 static void notice_trace(struct facts *facts, uint32_t kind)
 {
-	static const char *const KINDS[] = {"hardware", "Intel PT", "Intel BTS", "CoreSight ETM", "Arm SPE"};
-	facts_notice(facts, "The recording holds %s trace data, which ptop skips. `perf inject --itrace` turns it into samples.",
+	static const char *const KINDS[] = {"hardware", "Intel PT", "Intel BTS", "CoreSight ETM",
+					    "Arm SPE"};
+	facts_notice(facts,
+		     "The recording holds %s trace data, which ptop skips. `perf inject --itrace` "
+		     "turns it into samples.",
 		     KINDS[kind < COUNT_OF(KINDS) ? kind : 0]);
 }
 
@@ -279,7 +292,8 @@ void facts_take_record(struct facts *facts, const struct raw_record *raw)
 		notice_trace(facts, cursor_u32(&body));
 		break;
 	case FILE_RECORD_STAT:
-		facts_notice(facts, "The recording holds the counts of `perf stat record`, which ptop skips. `perf stat report` shows them.");
+		facts_notice(facts, "The recording holds the counts of `perf stat record`, which "
+				    "ptop skips. `perf stat report` shows them.");
 		break;
 	case SIMPLEPERF_RECORD_EVENT_ID:
 		take_simpleperf_ids(facts, body);
@@ -296,7 +310,8 @@ bool facts_complete_mmap(const struct facts *facts, struct record *record)
 	const uint64_t known = map_get(&facts->build_id_of_path, path_key(mmap->path));
 	if (known && !mmap->build_id.size)
 		mmap->build_id = facts->build_ids.items[known - 1];
-	/* Old perf started the kernel at its per-CPU symbols, near 0. The offset is the true start. */
+	/* Old perf started the kernel at its per-CPU symbols, near 0. The offset is the true start.
+	 */
 	const uint64_t excess = mmap->file_offset - mmap->start;
 	if (text_starts_with(mmap->path, KERNEL_NAME) && excess < mmap->length) {
 		mmap->start += excess;

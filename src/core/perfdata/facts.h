@@ -12,7 +12,7 @@ struct facts {
 	struct run_record run;
 	struct text_pool texts;
 	ARRAY(const char *) event_names; /* NULL where the file has none. */
-	size_t described;                /* Events from this one on have changed since they were told. */
+	size_t described; /* Events from this one on have changed since they were told. */
 	ARRAY(struct build_id) build_ids;
 	struct map build_id_of_path;
 	ARRAY(const char *) notices;

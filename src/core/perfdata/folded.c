@@ -17,8 +17,21 @@ enum {
 
 /* Other tools write no thread, and start with one of these. */
 static const char *const ROOT_FUNCTIONS[] = {
-	"main", "_start", "start", "__libc_start_main", "start_thread", "clone", "clone3", "__clone", "__clone3",
-	"runtime.main", "runtime.goexit", "java/lang/Thread.run", "java.lang.Thread.run", "<module>", "(root)",
+	"main",
+	"_start",
+	"start",
+	"__libc_start_main",
+	"start_thread",
+	"clone",
+	"clone3",
+	"__clone",
+	"__clone3",
+	"runtime.main",
+	"runtime.goexit",
+	"java/lang/Thread.run",
+	"java.lang.Thread.run",
+	"<module>",
+	"(root)",
 };
 
 struct folded {
@@ -59,17 +72,22 @@ static void queue_notice(struct folded *self, char *text)
 
 static void queue_introduction(struct folded *self)
 {
-	queue(self, RECORD_RUN, PROCESS)->run =
-		(struct run_record){.start_ns = UNKNOWN, .target = "folded stacks", .host = "", .kernel_release = ""};
+	queue(self, RECORD_RUN, PROCESS)->run = (struct run_record){
+		.start_ns = UNKNOWN, .target = "folded stacks", .host = "", .kernel_release = ""};
 	struct record *event = queue(self, RECORD_EVENT, PROCESS);
 	event->event = 0;
 	event->description = (struct event_record){
 		.name = "samples",
 		.requested = "samples",
-		.attr = {.type = PERF_TYPE_RAW, .sample_period = 1, .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN},
+		.attr = {.type = PERF_TYPE_RAW,
+			 .sample_period = 1,
+			 .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN},
 		.call_graph = CALL_GRAPH_FP};
-	queue(self, RECORD_MMAP, PROCESS)->mmap = (struct mmap_record){
-		.start = FIRST_ADDRESS, .length = MAPPING_BYTES, .protection = PROT_READ | PROT_EXEC, .path = FOLDED_STACKS_PATH};
+	queue(self, RECORD_MMAP, PROCESS)->mmap =
+		(struct mmap_record){.start = FIRST_ADDRESS,
+				     .length = MAPPING_BYTES,
+				     .protection = PROT_READ | PROT_EXEC,
+				     .path = FOLDED_STACKS_PATH};
 }
 
 static int32_t thread_named(struct folded *self, const char *name)
@@ -87,8 +105,8 @@ static uint64_t function_named(struct folded *self, const char *name)
 	uint64_t *address = map_at(&self->address_of_name, (uintptr_t)name);
 	if (!*address) {
 		*address = FIRST_ADDRESS + self->address_of_name.count * FUNCTION_BYTES;
-		queue(self, RECORD_SYMBOL, PROCESS)->symbol =
-			(struct symbol_record){.start = *address, .size = FUNCTION_BYTES, .name = name, .named = true};
+		queue(self, RECORD_SYMBOL, PROCESS)->symbol = (struct symbol_record){
+			.start = *address, .size = FUNCTION_BYTES, .name = name, .named = true};
 	}
 	/* In the middle, so that it serves as a return address too. */
 	return *address + FUNCTION_BYTES / 2;
@@ -98,7 +116,8 @@ static bool is_root_function(const char *name)
 {
 	const size_t length = strcspn(name, " ");
 	for (size_t index = 0; index < COUNT_OF(ROOT_FUNCTIONS); index++)
-		if (strlen(ROOT_FUNCTIONS[index]) == length && text_starts_with(name, ROOT_FUNCTIONS[index]))
+		if (strlen(ROOT_FUNCTIONS[index]) == length &&
+		    text_starts_with(name, ROOT_FUNCTIONS[index]))
 			return !name[length] || name[length + 1] == '(';
 	return false;
 }
@@ -118,7 +137,8 @@ static void split_names(struct folded *self, struct cursor stack)
 	char *rest = (char *)self->line.items;
 	for (const char *name; (name = strsep(&rest, ";"));)
 		if (*name || !self->names.count)
-			ARRAY_PUSH(&self->names, intern_text(&self->texts, *name ? name : "[unknown]"));
+			ARRAY_PUSH(&self->names,
+				   intern_text(&self->texts, *name ? name : "[unknown]"));
 }
 
 static void queue_stack(struct folded *self, const struct folded_line *line)
@@ -154,14 +174,20 @@ static void queue_ending(struct folded *self)
 {
 	self->ended = true;
 	if (self->malformed)
-		queue_notice(self, memory_format("Lines that do not end in a space and a count were skipped: %s in all, the first at line %s.",
-						 units_count(self->malformed).text, units_count(self->first_malformed).text));
+		queue_notice(self, memory_format("Lines that do not end in a space and a count "
+						 "were skipped: %s in all, the first at line %s.",
+						 units_count(self->malformed).text,
+						 units_count(self->first_malformed).text));
 	if (self->rounded)
-		queue_notice(self, memory_format("Counts with a fraction were rounded to whole samples."));
+		queue_notice(
+			self,
+			memory_format("Counts with a fraction were rounded to whole samples."));
 	if (self->input.problem)
-		queue_notice(self, memory_format("%s What came before is shown.", self->input.problem));
+		queue_notice(self,
+			     memory_format("%s What came before is shown.", self->input.problem));
 	if (self->stopped)
-		queue_notice(self, memory_format("Reading was stopped after line %s.", units_count(self->line_number).text));
+		queue_notice(self, memory_format("Reading was stopped after line %s.",
+						 units_count(self->line_number).text));
 }
 
 static enum source_result read_line(struct folded *self, struct error *error)
@@ -173,13 +199,18 @@ static enum source_result read_line(struct folded *self, struct error *error)
 		struct cursor rest = cursor_over(ready.next, MIN(ready.left, LIMIT_LINE_BYTES));
 		const size_t offered = rest.left;
 		/* A last line that was cut could hold half a count. */
-		if (folded_take_line(&rest, input->ended && !input->problem && offered == ready.left, &text)) {
+		if (folded_take_line(&rest,
+				     input->ended && !input->problem && offered == ready.left,
+				     &text)) {
 			input_skip(input, offered - rest.left);
 			break;
 		}
 		if (offered == LIMIT_LINE_BYTES) {
-			error_set(error, "Cannot read %s: line %s is longer than %s, the limit for a folded stack.", input->name,
-				  units_count(self->line_number + 1).text, units_bytes(LIMIT_LINE_BYTES).text);
+			error_set(error,
+				  "Cannot read %s: line %s is longer than %s, the limit for a "
+				  "folded stack.",
+				  input->name, units_count(self->line_number + 1).text,
+				  units_bytes(LIMIT_LINE_BYTES).text);
 			return SOURCE_FAILED;
 		}
 		if (input->ended || ready.left < wanted)
@@ -196,14 +227,16 @@ static enum source_result read_line(struct folded *self, struct error *error)
 	return SOURCE_RECORD;
 }
 
-static enum source_result next_folded(struct source *source, struct record *record, struct error *error)
+static enum source_result next_folded(struct source *source, struct record *record,
+				      struct error *error)
 {
 	struct folded *self = (struct folded *)source;
 	while (self->next_queued == self->queue.count) {
 		self->next_queued = self->queue.count = 0;
 		if (self->ended)
 			return SOURCE_END;
-		const enum source_result result = self->stopped ? SOURCE_END : read_line(self, error);
+		const enum source_result result =
+			self->stopped ? SOURCE_END : read_line(self, error);
 		if (result == SOURCE_END)
 			queue_ending(self);
 		else if (result != SOURCE_RECORD)
@@ -240,7 +273,11 @@ static void close_folded(struct source *source)
 struct source *folded_source_open(const struct input *input)
 {
 	struct folded *self = NEW(struct folded);
-	self->source = (struct source){.next = next_folded, .stop = stop_folded, .progress = folded_progress, .close = close_folded, .descriptor = input->descriptor};
+	self->source = (struct source){.next = next_folded,
+				       .stop = stop_folded,
+				       .progress = folded_progress,
+				       .close = close_folded,
+				       .descriptor = input->descriptor};
 	self->input = *input;
 	self->input.waits = false;
 	queue_introduction(self);

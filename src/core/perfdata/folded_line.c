@@ -9,7 +9,8 @@ bool folded_take_line(struct cursor *text, bool whole, struct cursor *line)
 	size_t length = 0;
 	while (length < text->left && text->next[length] != '\n' && text->next[length] != '\r')
 		length++;
-	const bool ended = length < text->left && (text->next[length] == '\n' || length + 1 < text->left);
+	const bool ended =
+		length < text->left && (text->next[length] == '\n' || length + 1 < text->left);
 	if (!text->left || (!ended && !whole))
 		return false;
 	*line = cursor_part(text, length);
@@ -69,7 +70,8 @@ struct folded_line folded_parse(struct cursor text)
 	while (split && !is_blank(text.next[split - 1]))
 		split--;
 	line.stack = trim(cursor_part(&text, split));
-	const bool sound = split && parse_count(text, &line) && !memchr(line.stack.next, '\0', line.stack.left);
+	const bool sound = split && parse_count(text, &line) &&
+			   !memchr(line.stack.next, '\0', line.stack.left);
 	line.kind = sound ? FOLDED_STACK : FOLDED_MALFORMED;
 	return line;
 }
@@ -83,7 +85,8 @@ bool folded_recognise(struct cursor start, bool whole)
 		const struct folded_line line = folded_parse(text);
 		stacks += line.kind == FOLDED_STACK;
 		others += line.kind == FOLDED_MALFORMED;
-		nested |= line.kind == FOLDED_STACK && memchr(line.stack.next, ';', line.stack.left);
+		nested |=
+			line.kind == FOLDED_STACK && memchr(line.stack.next, ';', line.stack.left);
 	}
 	/* Without one semicolon, only a perfect record tells stacks from prose with numbers. */
 	return stacks && (nested ? stacks >= others : !others);

@@ -52,14 +52,17 @@ void foreign_end(struct foreign *foreign)
 /* When the record's ring last took a sample. Without a CPU, the thread is the best guide. */
 static uint64_t *ring_last_ns(struct foreign *foreign, const struct record *record)
 {
-	return &foreign->ring_last_ns[(uint32_t)(record->cpu == NO_CPU ? record->tid : record->cpu) % RING_SLOTS];
+	return &foreign->ring_last_ns[(uint32_t)(record->cpu == NO_CPU ? record->tid
+								       : record->cpu) %
+				      RING_SLOTS];
 }
 
 static bool complete_loss(struct foreign *foreign, struct record *record)
 {
 	struct loss_record *loss = &record->loss;
-	const bool has_counter = foreign->facts->format.attrs.count &&
-				 foreign->facts->format.attrs.items[0].read_format & PERF_FORMAT_LOST;
+	const bool has_counter =
+		foreign->facts->format.attrs.count &&
+		foreign->facts->format.attrs.items[0].read_format & PERF_FORMAT_LOST;
 	if (loss->cause == LOSS_RING) {
 		foreign->ring_lost += loss->count;
 	} else if (record->misc & MISC_LOST_TO_FILTER) {
@@ -106,7 +109,8 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 		*ring_last_ns(foreign, record) = record->time_ns;
 		foreign->first_ns = foreign->first_ns ? foreign->first_ns : record->time_ns;
 		foreign->last_ns = MAX(foreign->last_ns, record->time_ns);
-		return samples_complete(&foreign->samples, format, cursor_over(item->bytes, item->size), record, &details);
+		return samples_complete(&foreign->samples, format,
+					cursor_over(item->bytes, item->size), record, &details);
 	case RECORD_MMAP:
 		return facts_complete_mmap(foreign->facts, record);
 	case RECORD_LOSS:
@@ -131,7 +135,8 @@ bool foreign_next(struct foreign *foreign, struct record *record)
 	for (;;) {
 		if (samples_next(&foreign->samples, &foreign->facts->format, record))
 			return true;
-		const bool full = order->heap.count > HELD_RECORDS || order->owned_bytes > HELD_BYTES;
+		const bool full =
+			order->heap.count > HELD_RECORDS || order->owned_bytes > HELD_BYTES;
 		struct order_item item;
 		if (full ? order_take_oldest(order, &item) : order_take(order, &item)) {
 			if (!item.owned)

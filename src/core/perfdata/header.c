@@ -11,32 +11,42 @@ static struct cursor section_of(struct cursor file, struct file_section section)
 
 static bool bad_header(const struct input *input, const char *fault, struct error *error)
 {
-	return error_set(error, "Cannot read %s: its perf.data header is %s. %s%sCopy or record it again.",
-			 input->name, fault, input->problem ? input->problem : "", input->problem ? " " : "");
+	return error_set(error,
+			 "Cannot read %s: its perf.data header is %s. %s%sCopy or record it again.",
+			 input->name, fault, input->problem ? input->problem : "",
+			 input->problem ? " " : "");
 }
 
 static bool read_events(struct facts *facts, const struct file_header *header, struct cursor file,
 			const struct input *input, struct error *error)
 {
 	const uint64_t entry_size = header->attr_entry_size;
-	if (entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) || header->attrs.size < entry_size)
+	if (entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) ||
+	    header->attrs.size < entry_size)
 		return bad_header(input, "damaged, and describes no event", error);
 	if (header->attrs.size / entry_size > LIMIT_EVENTS)
-		return error_set(error, "Cannot read %s: it claims %" PRIu64 " events, and the limit is %d. It is probably damaged.",
+		return error_set(error,
+				 "Cannot read %s: it claims %" PRIu64
+				 " events, and the limit is %d. It is probably damaged.",
 				 input->name, header->attrs.size / entry_size, LIMIT_EVENTS);
 	struct cursor entries = section_of(file, header->attrs);
 	if (entries.overrun)
-		return bad_header(input, "cut short (truncated) or damaged before the list of events ends", error);
+		return bad_header(input,
+				  "cut short (truncated) or damaged before the list of events ends",
+				  error);
 	uint64_t id_bytes = 0;
 	while (entries.left >= entry_size) {
-		const struct cursor attr = cursor_part(&entries, entry_size - sizeof(struct file_section));
+		const struct cursor attr =
+			cursor_part(&entries, entry_size - sizeof(struct file_section));
 		struct file_section place;
 		cursor_read(&entries, &place, sizeof place);
 		const struct cursor ids = section_of(file, place);
 		id_bytes += ids.left;
 		if ((ids.overrun && place.size) || id_bytes / WIRE_WORD > LIMIT_IDS ||
 		    !facts_add_event(facts, attr, ids))
-			return bad_header(input, "cut short (truncated) or damaged in the ids of an event", error);
+			return bad_header(input,
+					  "cut short (truncated) or damaged in the ids of an event",
+					  error);
 	}
 	return true;
 }
@@ -53,7 +63,8 @@ static void read_features(struct facts *facts, const struct file_header *header,
 		const struct cursor bytes = section_of(file, place);
 		if (table.overrun || bytes.overrun) {
 			facts->lacks_features = true;
-		} else if (feature == FEATURE_SIMPLEPERF_FILES || feature == FEATURE_SIMPLEPERF_FILES2) {
+		} else if (feature == FEATURE_SIMPLEPERF_FILES ||
+			   feature == FEATURE_SIMPLEPERF_FILES2) {
 			facts->symbol_tables = bytes;
 			facts->symbol_tables_are_protobuf = feature == FEATURE_SIMPLEPERF_FILES2;
 		} else {
@@ -85,7 +96,8 @@ bool facts_read_header(struct facts *facts, struct scanner *scanner, struct erro
 	/* Names and build-ids come after the data, and are needed before it. */
 	facts->unfinished = !header.data.size || header.data.size > INT64_MAX / 2;
 	const uint64_t data_end = header.data.offset + header.data.size;
-	if (!facts->unfinished && !input_spool(input, data_end, data_end + LIMIT_FEATURE_BYTES, error))
+	if (!facts->unfinished &&
+	    !input_spool(input, data_end, data_end + LIMIT_FEATURE_BYTES, error))
 		return false;
 	const struct cursor file = input_peek(input, MIN(header.data.offset, LIMIT_HEADER_BYTES));
 	if (!read_events(facts, &header, file, input, error))

@@ -37,7 +37,8 @@ static bool read_some(struct input *input, struct buffer *out)
 		if (ready == 0)
 			return false;
 		const ssize_t size =
-			ready < 0 ? -1 : read(input->descriptor, out->items + out->count, READ_BYTES);
+			ready < 0 ? -1
+				  : read(input->descriptor, out->items + out->count, READ_BYTES);
 		if (size > 0) {
 			out->count += (size_t)size;
 			input->read_bytes += (size_t)size;
@@ -123,19 +124,29 @@ bool input_open(struct input *input, const char *path, struct error *error)
 	const bool standard = strcmp(path, "-") == 0;
 	*input = (struct input){.waits = true};
 	input->name = memory_copy_text(standard ? "standard input" : path);
-	input->descriptor =
-		standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC);
+	input->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+				     : open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status;
 	if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0) {
-		const char *remedy = errno == ENOENT ? " Name a recording with -i, or make one with `ptop record`."
-				     : errno == EACCES ? " Run as its owner, or change the owner with `sudo chown $USER`."
-						       : "";
-		return error_set(error, "Cannot open %s: %s.%s", input->name, strerror(errno), remedy);
+		const char *remedy =
+			errno == ENOENT
+				? " Name a recording with -i, or make one with `ptop record`."
+			: errno == EACCES
+				? " Run as its owner, or change the owner with `sudo chown $USER`."
+				: "";
+		return error_set(error, "Cannot open %s: %s.%s", input->name, strerror(errno),
+				 remedy);
 	}
 	if (S_ISDIR(status.st_mode))
-		return error_set(error, "%s is a folder (directory), not a recording. Name a file. The folders of `perf record --threads` become one with `perf inject -i FOLDER -o FILE`.", input->name);
+		return error_set(
+			error,
+			"%s is a folder (directory), not a recording. Name a file. The folders of "
+			"`perf record --threads` become one with `perf inject -i FOLDER -o FILE`.",
+			input->name);
 	if (isatty(input->descriptor))
-		return error_set(error, "%s is a terminal, not a recording. Pipe one in, or name a file.", input->name);
+		return error_set(error,
+				 "%s is a terminal, not a recording. Pipe one in, or name a file.",
+				 input->name);
 	const bool plain = S_ISREG(status.st_mode) && lseek(input->descriptor, 0, SEEK_CUR) == 0;
 	input->file_size = plain ? (uint64_t)status.st_size : 0;
 
@@ -186,19 +197,23 @@ bool input_spool(struct input *input, uint64_t expected_size, uint64_t size_limi
 	if (spool < 0)
 		return true;
 	bool written = true;
-	for (struct cursor bytes; written && input->position < size_limit && (bytes = input_peek(input, 1)).left;) {
+	for (struct cursor bytes;
+	     written && input->position < size_limit && (bytes = input_peek(input, 1)).left;) {
 		written = file_write_all(spool, bytes.next, bytes.left);
 		input_skip(input, bytes.left);
 	}
 	if (written)
 		map_file(input, spool, input->position);
 	input->position = 0;
-	return input->mapped ||
-	       error_set(error, "Cannot copy %s to a temporary file: %s. Set TMPDIR to a folder with room, or name the unpacked file with -i.", input->name, strerror(errno));
+	return input->mapped || error_set(error,
+					  "Cannot copy %s to a temporary file: %s. Set TMPDIR to a "
+					  "folder with room, or name the unpacked file with -i.",
+					  input->name, strerror(errno));
 }
 
 double input_progress(const struct input *input)
 {
 	const uint64_t done = input->mapped ? input->position : input->read_bytes;
-	return input->file_size ? (double)MIN(done, input->file_size) / (double)input->file_size : NAN;
+	return input->file_size ? (double)MIN(done, input->file_size) / (double)input->file_size
+				: NAN;
 }

@@ -40,7 +40,8 @@ static uint64_t missing_value(const struct own_field *field)
 
 static uint64_t key_of(const struct own_field *field)
 {
-	return (uint64_t)field->tag << 1 | (field->type != OWN_NUMBER && field->type != OWN_MEASURE);
+	return (uint64_t)field->tag << 1 |
+	       (field->type != OWN_NUMBER && field->type != OWN_MEASURE);
 }
 
 static void encode_fields(struct buffer *out, const struct own_field *fields, const uint8_t *owner);
@@ -172,7 +173,8 @@ bool own_decode(struct own_reader *reader, struct record *record)
 	free_lists(reader);
 	while (reader->items.left) {
 		const uint64_t number = varint_take(&reader->items);
-		const struct cursor bytes = cursor_part(&reader->items, varint_take(&reader->items));
+		const struct cursor bytes =
+			cursor_part(&reader->items, varint_take(&reader->items));
 		const struct own_kind *kind = OWN_KINDS;
 		while (kind->number && kind->number != number)
 			kind++;

@@ -2,16 +2,27 @@
  * of the enums named here keep their meaning for good. Tags up to 7 are common to all kinds. */
 #include "core/perfdata/own.h"
 
-#define MEMBER(owner, member) .offset = offsetof(owner, member), .size = sizeof(((owner *)0)->member)
-#define FIELD(number, kind, member) {.tag = (number), .type = (kind), MEMBER(struct record, member)}
+#define MEMBER(owner, member)                                                                      \
+	.offset = offsetof(owner, member), .size = sizeof(((owner *)0)->member)
+#define FIELD(number, kind, member)                                                                \
+	{                                                                                          \
+		.tag = (number), .type = (kind), MEMBER(struct record, member)                     \
+	}
 #define NUMBER(number, member) FIELD(number, OWN_NUMBER, member)
 #define MEASURE(number, member) FIELD(number, OWN_MEASURE, member)
 #define TEXT(number, member) FIELD(number, OWN_TEXT, member)
-#define CHOICE(number, member, last) {.tag = (number), .type = OWN_NUMBER, MEMBER(struct record, member), .limit = (last)}
+#define CHOICE(number, member, last)                                                               \
+	{                                                                                          \
+		.tag = (number), .type = OWN_NUMBER, MEMBER(struct record, member),                \
+		.limit = (last)                                                                    \
+	}
 #define FLAG(number, member) CHOICE(number, member, true)
-#define LIST(number, member, count, fields) \
-	{.tag = (number), .type = OWN_LIST, .offset = offsetof(struct record, member), \
-	 .size = sizeof(*((struct record *)0)->member), .count_offset = offsetof(struct record, count), .item_fields = (fields)}
+#define LIST(number, member, count, fields)                                                        \
+	{                                                                                          \
+		.tag = (number), .type = OWN_LIST, .offset = offsetof(struct record, member),      \
+		.size = sizeof(*((struct record *)0)->member),                                     \
+		.count_offset = offsetof(struct record, count), .item_fields = (fields)            \
+	}
 
 const struct own_field OWN_COMMON_FIELDS[] = {
 	NUMBER(1, time_ns),
@@ -88,12 +99,8 @@ static const struct own_field LOSS[] = {
 };
 
 static const struct own_field READ[] = {
-	TEXT(8, read.name),
-	NUMBER(9, read.value),
-	MEASURE(10, read.enabled_ns),
-	MEASURE(11, read.running_ns),
-	FLAG(12, read.polled),
-	{0},
+	TEXT(8, read.name),           NUMBER(9, read.value), MEASURE(10, read.enabled_ns),
+	MEASURE(11, read.running_ns), FLAG(12, read.polled), {0},
 };
 
 static const struct own_field STATUS[] = {
@@ -126,19 +133,28 @@ static const struct own_field THREAD_STATE[] = {
 	{0},
 };
 
+static const struct own_field BACKING[] = {
+	NUMBER(8, backing.address),
+	NUMBER(9, backing.start),
+	NUMBER(10, backing.end),
+	NUMBER(11, backing.huge_bytes),
+	NUMBER(12, backing.segment_align),
+	NUMBER(13, backing.flags),
+	TEXT(14, backing.file_system),
+	TEXT(15, backing.thp_enabled),
+	TEXT(16, backing.thp_defrag),
+	TEXT(17, backing.thp_shmem),
+	{0},
+};
+
 static const struct own_field NO_FIELDS[] = {{0}};
 
 const struct own_kind OWN_KINDS[] = {
 	{1, RECORD_OTHER, NO_FIELDS}, /* The recording was closed in good order. */
-	{2, RECORD_RUN, RUN},
-	{3, RECORD_EVENT, EVENT},
-	{4, RECORD_SAMPLE, SAMPLE},
-	{5, RECORD_SYMBOL, SYMBOL},
-	{6, RECORD_NOTICE, NOTICE},
-	{7, RECORD_LOSS, LOSS},
-	{8, RECORD_READ, READ},
-	{9, RECORD_STATUS, STATUS},
-	{10, RECORD_COST, COST},
-	{11, RECORD_THREAD_STATE, THREAD_STATE},
-	{0},
+	{2, RECORD_RUN, RUN},          {3, RECORD_EVENT, EVENT},
+	{4, RECORD_SAMPLE, SAMPLE},    {5, RECORD_SYMBOL, SYMBOL},
+	{6, RECORD_NOTICE, NOTICE},    {7, RECORD_LOSS, LOSS},
+	{8, RECORD_READ, READ},        {9, RECORD_STATUS, STATUS},
+	{10, RECORD_COST, COST},       {11, RECORD_THREAD_STATE, THREAD_STATE},
+	{12, RECORD_BACKING, BACKING}, {0},
 };

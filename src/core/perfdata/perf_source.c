@@ -39,7 +39,8 @@ static bool next_own(struct perf_source *self, struct record *record)
 		if (record->kind == RECORD_SAMPLE) {
 			self->extra = record->sample;
 			self->extra_chain.count = 0;
-			buffer_append(&self->extra_chain, record->sample.chain, record->sample.chain_length * sizeof(uint64_t));
+			buffer_append(&self->extra_chain, record->sample.chain,
+				      record->sample.chain_length * sizeof(uint64_t));
 			self->extra.chain = (const void *)self->extra_chain.items;
 		} else if (record->kind == RECORD_RUN) {
 			if (!self->run_told)
@@ -55,7 +56,8 @@ static bool next_own(struct perf_source *self, struct record *record)
 }
 
 /* One of the kernel's kinds of record, in a file of ptop's own. */
-static bool decode_native(struct perf_source *self, const struct raw_record *raw, struct record *record)
+static bool decode_native(struct perf_source *self, const struct raw_record *raw,
+			  struct record *record)
 {
 	if (!wire_decode(&self->facts.format, raw->bytes, raw->header.size, record, NULL) ||
 	    (record->kind == RECORD_SAMPLE && record->event == NO_ID)) {
@@ -85,7 +87,10 @@ static void take_own(struct perf_source *self, const struct raw_record *raw)
 	const int version = raw->header.misc & OWN_VERSION_MASK;
 	if (self->origin == ORIGIN_UNDECIDED && version != OWN_VERSION) {
 		self->origin = ORIGIN_FOREIGN;
-		facts_notice(&self->facts, "A newer ptop wrote this recording (format %d). Its samples are read, but not its saved names and measurements: upgrade ptop for those.", version);
+		facts_notice(&self->facts,
+			     "A newer ptop wrote this recording (format %d). Its samples are read, "
+			     "but not its saved names and measurements: upgrade ptop for those.",
+			     version);
 	}
 	if (self->origin == ORIGIN_FOREIGN)
 		return;
@@ -104,7 +109,8 @@ static bool take_raw(struct perf_source *self, const struct raw_record *raw, str
 		foreign_add(&self->foreign, raw);
 	} else if (header->type == FILE_RECORD_ROUND) {
 		order_end_round(&self->foreign.order);
-	} else if (header->type == OWN_RECORD_TYPE && (header->misc & ~OWN_VERSION_MASK) == OWN_MARK) {
+	} else if (header->type == OWN_RECORD_TYPE &&
+		   (header->misc & ~OWN_VERSION_MASK) == OWN_MARK) {
 		take_own(self, raw);
 	} else {
 		facts_take_record(&self->facts, raw);
@@ -118,31 +124,45 @@ static void notice_what_was_missing(struct perf_source *self)
 	const struct scanner *scanner = &self->scanner;
 	const struct input *input = &self->input;
 	if (self->foreign.unreadable)
-		facts_notice(facts, "%s damaged records were skipped.", units_count(self->foreign.unreadable).text);
+		facts_notice(facts, "%s damaged records were skipped.",
+			     units_count(self->foreign.unreadable).text);
 	if (self->stopped) {
 		if (input->file_size)
-			facts_notice(facts, "Reading was stopped at %s of the recording.", units_percent(100 * input_progress(input)).text);
+			facts_notice(facts, "Reading was stopped at %s of the recording.",
+				     units_percent(100 * input_progress(input)).text);
 		return;
 	}
 	if (input->problem)
 		facts_notice(facts, "%s What came before is shown.", input->problem);
 	const bool cut = scanner->end == SCAN_CUT_SHORT;
 	if (scanner->end == SCAN_DAMAGED)
-		facts_notice(facts, "The recording is damaged at byte %s. What came before is shown, and the rest is missing.", units_count(input->position).text);
+		facts_notice(facts,
+			     "The recording is damaged at byte %s. What came before is shown, and "
+			     "the rest is missing.",
+			     units_count(input->position).text);
 	else if (cut && scanner->end_position != UNKNOWN && scanner->end_position > input->position)
-		facts_notice(facts, "The recording is cut short (truncated): the last %s of its data are missing. What came before is shown.", units_bytes(scanner->end_position - input->position).text);
+		facts_notice(facts,
+			     "The recording is cut short (truncated): the last %s of its data are "
+			     "missing. What came before is shown.",
+			     units_bytes(scanner->end_position - input->position).text);
 	else if (facts->unfinished || (self->origin == ORIGIN_PTOP && !self->closed_well))
-		facts_notice(facts, "The recording was never finalised: its recorder was killed, ran out of space or still runs, or the file is truncated. What it holds is shown, and its end may be missing.");
+		facts_notice(facts, "The recording was never finalised: its recorder was killed, "
+				    "ran out of space or still runs, or the file is truncated. "
+				    "What it holds is shown, and its end may be missing.");
 	else if (cut)
-		facts_notice(facts, "The recording is cut short (truncated) within a record. What came before is shown, and the rest is missing.");
+		facts_notice(facts, "The recording is cut short (truncated) within a record. What "
+				    "came before is shown, and the rest is missing.");
 	if (self->origin != ORIGIN_PTOP && facts->lacks_features)
-		facts_notice(facts, "The closing sections of the recording are missing or truncated. Without its build-ids, ptop cannot check that the binaries here are the ones that ran.");
+		facts_notice(facts, "The closing sections of the recording are missing or "
+				    "truncated. Without its build-ids, ptop cannot check that the "
+				    "binaries here are the ones that ran.");
 }
 
 static enum source_result pull(struct perf_source *self, struct record *record)
 {
 	while (!self->ended) {
-		if (self->origin == ORIGIN_PTOP ? next_own(self, record) : foreign_next(&self->foreign, record))
+		if (self->origin == ORIGIN_PTOP ? next_own(self, record)
+						: foreign_next(&self->foreign, record))
 			return SOURCE_RECORD;
 		if (self->scanned) {
 			notice_what_was_missing(self);
@@ -150,7 +170,8 @@ static enum source_result pull(struct perf_source *self, struct record *record)
 			break;
 		}
 		struct raw_record raw;
-		const enum source_result result = self->stopped ? SOURCE_END : scanner_next(&self->scanner, &raw);
+		const enum source_result result =
+			self->stopped ? SOURCE_END : scanner_next(&self->scanner, &raw);
 		if (result == SOURCE_IDLE)
 			return result;
 		if (result == SOURCE_END) {
@@ -189,7 +210,8 @@ static bool introduce(struct perf_source *self, const struct record *next, struc
 	return true;
 }
 
-static enum source_result next_record(struct source *source, struct record *record, struct error *error)
+static enum source_result next_record(struct source *source, struct record *record,
+				      struct error *error)
 {
 	struct perf_source *self = (struct perf_source *)source;
 	if (!self->holding) {
@@ -199,7 +221,10 @@ static enum source_result next_record(struct source *source, struct record *reco
 		self->holding = result == SOURCE_RECORD;
 	}
 	if (!self->facts.format.attrs.count && !self->stopped && self->ended) {
-		error_set(error, "Cannot read %s: the perf.data stream is cut short (truncated) or damaged before it describes an event. Did its recorder fail?", self->input.name);
+		error_set(error,
+			  "Cannot read %s: the perf.data stream is cut short (truncated) or "
+			  "damaged before it describes an event. Did its recorder fail?",
+			  self->input.name);
 		return SOURCE_FAILED;
 	}
 	if (!introduce(self, self->holding ? &self->held : NULL, record)) {
@@ -244,7 +269,11 @@ static void close_source(struct source *source)
 struct source *perf_source_open(const struct input *input, struct error *error)
 {
 	struct perf_source *self = NEW(struct perf_source);
-	self->source = (struct source){.next = next_record, .stop = stop, .progress = progress, .close = close_source, .descriptor = input->descriptor};
+	self->source = (struct source){.next = next_record,
+				       .stop = stop,
+				       .progress = progress,
+				       .close = close_source,
+				       .descriptor = input->descriptor};
 	self->input = *input;
 	self->extra = NO_EXTRA;
 	self->scanner.input = self->foreign.input = &self->input;

@@ -18,7 +18,8 @@ void samples_deinit(struct samples *samples)
 }
 
 /* Starts a new chain with the first `kept` words of the sample's, then the mark of user space. */
-static void begin_user_chain(struct samples *samples, const struct sample_record *sample, uint32_t kept)
+static void begin_user_chain(struct samples *samples, const struct sample_record *sample,
+			     uint32_t kept)
 {
 	samples->chain.count = 0;
 	buffer_append(&samples->chain, sample->chain, kept * sizeof *sample->chain);
@@ -39,7 +40,8 @@ static void chain_branches(struct samples *samples, struct record *record, struc
 		mark++;
 	uint64_t newest[2]; /* From and to. */
 	memcpy(newest, branches.next, sizeof newest);
-	const bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+	const bool in_user =
+		(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 	begin_user_chain(samples, sample, mark);
 	if (mark + 1 < sample->chain_length)
 		buffer_u64(&samples->chain, sample->chain[mark + 1]);
@@ -60,7 +62,8 @@ static uint64_t take_growth(struct samples *samples, const struct perf_event_att
 			    const struct wire_read *read, int32_t tid)
 {
 	/* Inherited counters share an id and count for each thread. */
-	uint64_t *last = map_at(&samples->last_values, read->id ^ map_pair(attr->inherit ? (uint32_t)tid : 0, 0));
+	uint64_t *last = map_at(&samples->last_values,
+				read->id ^ map_pair(attr->inherit ? (uint32_t)tid : 0, 0));
 	const uint64_t growth = read->value >= *last ? read->value - *last : read->value;
 	*last = read->value;
 	return growth;
@@ -82,14 +85,16 @@ static void split_group(struct samples *samples, const struct wire_format *forma
 	samples->leader = *record;
 }
 
-static bool next_member(struct samples *samples, const struct wire_format *format, struct record *record)
+static bool next_member(struct samples *samples, const struct wire_format *format,
+			struct record *record)
 {
 	while (wire_read_next(&samples->members)) {
 		const struct record *leader = &samples->leader;
 		const uint32_t event = wire_event_of_id(format, samples->members.id);
 		if (event == NO_ID || event == leader->event)
 			continue;
-		const uint64_t growth = take_growth(samples, &format->attrs.items[leader->event], &samples->members, leader->tid);
+		const uint64_t growth = take_growth(samples, &format->attrs.items[leader->event],
+						    &samples->members, leader->tid);
 		if (!growth)
 			continue;
 		*record = *leader;
@@ -118,11 +123,13 @@ static void release(struct samples *samples, size_t count, const int32_t *tid)
 
 static bool is_deferred(const struct sample_record *sample)
 {
-	return sample->chain_length >= 2 && sample->chain[sample->chain_length - 2] == WIRE_CONTEXT_USER_DEFERRED;
+	return sample->chain_length >= 2 &&
+	       sample->chain[sample->chain_length - 2] == WIRE_CONTEXT_USER_DEFERRED;
 }
 
 bool samples_complete(struct samples *samples, const struct wire_format *format,
-		      struct cursor bytes, struct record *record, const struct wire_details *details)
+		      struct cursor bytes, struct record *record,
+		      const struct wire_details *details)
 {
 	const struct perf_event_attr *attr = &format->attrs.items[record->event];
 	if (details->branches.left && attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) {
@@ -131,7 +138,9 @@ bool samples_complete(struct samples *samples, const struct wire_format *format,
 		if (samples->waiting.count >= WAITING_LIMIT)
 			release(samples, WAITING_LIMIT / 4, NULL);
 		const uint64_t cookie = record->sample.chain[record->sample.chain_length - 1];
-		ARRAY_PUSH(&samples->waiting, (struct held_sample){memory_copy(bytes.next, bytes.left), bytes.left, record->tid, cookie});
+		ARRAY_PUSH(&samples->waiting,
+			   (struct held_sample){memory_copy(bytes.next, bytes.left), bytes.left,
+						record->tid, cookie});
 		return false;
 	}
 	split_group(samples, format, record, details->read);
@@ -162,11 +171,13 @@ bool samples_next(struct samples *samples, const struct wire_format *format, str
 		struct sample_record *sample = &record->sample;
 		struct wire_details details;
 		/* A stream may have described new events since the first decoding. */
-		if (!wire_decode(format, held->bytes, held->size, record, &details) || record->event == NO_ID || !is_deferred(sample))
+		if (!wire_decode(format, held->bytes, held->size, record, &details) ||
+		    record->event == NO_ID || !is_deferred(sample))
 			continue;
 		if (held->cookie == samples->deferred_cookie && samples->deferred_chain.count) {
 			begin_user_chain(samples, sample, sample->chain_length - 2);
-			buffer_append(&samples->chain, samples->deferred_chain.items, samples->deferred_chain.count);
+			buffer_append(&samples->chain, samples->deferred_chain.items,
+				      samples->deferred_chain.count);
 			end_chain(samples, sample);
 		} else {
 			sample->chain_length -= 2;

@@ -28,7 +28,8 @@ void samples_deinit(struct samples *samples);
 
 /* Completes a sample in place. False if it is held back, to come from samples_next. */
 bool samples_complete(struct samples *samples, const struct wire_format *format,
-		      struct cursor bytes, struct record *record, const struct wire_details *details);
+		      struct cursor bytes, struct record *record,
+		      const struct wire_details *details);
 
 /* Frees the samples that wait for this CALLCHAIN_DEFERRED. */
 void samples_take_deferred(struct samples *samples, const struct record *record,

@@ -71,7 +71,8 @@ static enum source_result scan_unpacked(struct scanner *scanner, struct raw_reco
 			memmove(unpacked->items, ready.next, ready.left);
 		scanner->unpacked_used -= used;
 		unpacked->count = ready.left;
-		const bool sound = unpacker_step(scanner->unpacker, &scanner->packed_left, unpacked);
+		const bool sound =
+			unpacker_step(scanner->unpacker, &scanner->packed_left, unpacked);
 		if (!sound)
 			return end_scan(scanner, SCAN_DAMAGED);
 		if (unpacked->count == ready.left && !scanner->packed_left.left)
@@ -109,7 +110,8 @@ static enum source_result scan_input(struct scanner *scanner, struct raw_record 
 	struct cursor ready;
 	for (;;) {
 		if (input->position >= scanner->end_position)
-			return end_scan(scanner, scanner->unpacked.count ? SCAN_CUT_SHORT : SCAN_WHOLE);
+			return end_scan(scanner,
+					scanner->unpacked.count ? SCAN_CUT_SHORT : SCAN_WHOLE);
 		ready = input_peek(input, sizeof raw->header);
 		if (ready.left < sizeof raw->header)
 			return run_out(scanner, ready.left);
@@ -147,14 +149,16 @@ static void start_unpacking(struct scanner *scanner, const struct raw_record *ra
 enum source_result scanner_next(struct scanner *scanner, struct raw_record *raw)
 {
 	for (;;) {
-		enum source_result result = scanner->unpacking ? scan_unpacked(scanner, raw) : SOURCE_IDLE;
+		enum source_result result =
+			scanner->unpacking ? scan_unpacked(scanner, raw) : SOURCE_IDLE;
 		if (result == SOURCE_IDLE) {
 			scanner->unpacking = false;
 			result = scan_input(scanner, raw);
 		}
 		if (result != SOURCE_RECORD)
 			return result;
-		if (raw->header.type != FILE_RECORD_COMPRESSED && raw->header.type != FILE_RECORD_COMPRESSED2)
+		if (raw->header.type != FILE_RECORD_COMPRESSED &&
+		    raw->header.type != FILE_RECORD_COMPRESSED2)
 			break;
 		if (scanner->unpacking)
 			return end_scan(scanner, SCAN_DAMAGED);

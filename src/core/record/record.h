@@ -15,6 +15,8 @@
 #define NO_CPU (-1)
 /* The pid of the kernel's own mappings and symbols. */
 #define KERNEL_PID (-1)
+/* The path of the made-up mapping that holds the names of folded stacks. No file is behind it. */
+#define FOLDED_STACKS_PATH "[folded stacks]"
 
 enum record_kind {
 	RECORD_OTHER, /* Well formed, and of no use to ptop. */
