@@ -1,6 +1,7 @@
 core_libraries += [dependency('libzstd'), dependency('liblzma'), dependency('zlib')]
 core_sources += files(
   'describe.c',
+  'destination.c',
   'facts.c',
   'folded.c',
   'folded_line.c',
@@ -10,8 +11,10 @@ core_sources += files(
   'own.c',
   'own_fields.c',
   'perf_source.c',
+  'preface.c',
   'reader.c',
   'samples.c',
   'scanner.c',
   'unpack.c',
+  'writer.c',
 )

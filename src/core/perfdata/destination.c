@@ -1,0 +1,210 @@
+#include "core/perfdata/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/record/wire.h"
+
+#define PRIVATE_MODE 0600
+
+/* PATH becomes PATH.old. What had that name takes the first free one of PATH.old.1 and on. */
+static bool set_aside(const char *path, struct error *error)
+{
+	AUTO_FREE char *old = memory_format("%s.old", path);
+	struct stat status;
+	bool moved = true;
+	for (unsigned number = 1; moved && lstat(old, &status) == 0; number++) {
+		AUTO_FREE char *older = memory_format("%s.%u", old, number);
+		if (lstat(older, &status) != 0)
+			moved = rename(old, older) == 0;
+	}
+	return (moved && rename(path, old) == 0) ||
+	       error_set(error,
+			 "Cannot keep the earlier %s as %s: %s. Choose another name with -o.", path,
+			 old, strerror(errno));
+}
+
+/* Such as /dev/stdout, which must never be renamed, wherever it leads. */
+static bool names_a_descriptor(const char *path)
+{
+	return text_starts_with(path, "/dev/std") || text_starts_with(path, "/dev/fd/") ||
+	       text_starts_with(path, "/proc/self/fd/");
+}
+
+bool destination_open(struct destination *destination, const char *path, struct error *error)
+{
+	const bool standard = strcmp(path, "-") == 0;
+	*destination = (struct destination){
+		.name = memory_copy_text(standard ? "standard output" : path), .descriptor = -1};
+	struct stat status;
+	destination->streams = standard || names_a_descriptor(path) ||
+			       (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+	if (standard)
+		destination->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+	else if (destination->streams)
+		destination->descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+	else if (lstat(path, &status) == 0 &&
+		 !(S_ISREG(status.st_mode) && !status.st_size && unlink(path) == 0) &&
+		 !set_aside(path, error))
+		return false;
+	else
+		destination->descriptor =
+			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
+	if (destination->descriptor < 0)
+		return error_set(error, "Cannot create %s: %s. Choose another place with -o.",
+				 destination->name, strerror(errno));
+	return !isatty(destination->descriptor) ||
+	       error_usage(error,
+			   "A recording is binary, and %s is a terminal. Pipe it to `ptop -i -`, "
+			   "or name a file with -o.",
+			   destination->name);
+}
+
+/* A closed pipe and a size limit are errors to report. Their signals are held back on this thread
+ * alone, because ignoring them would pass to the commands that ptop starts. */
+static bool write_quietly(int descriptor, const void *bytes, size_t size)
+{
+	sigset_t signals;
+	sigset_t before;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
+	pthread_sigmask(SIG_BLOCK, &signals, &before);
+	const bool written = file_write_all(descriptor, bytes, size);
+	const int cause = errno;
+	if (!written)
+		sigtimedwait(&signals, NULL, &(struct timespec){0});
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = cause;
+	return written;
+}
+
+static bool write_at(const struct destination *destination, uint64_t offset, const void *bytes,
+		     size_t size)
+{
+	return lseek(destination->descriptor, (off_t)offset, SEEK_SET) >= 0 &&
+	       write_quietly(destination->descriptor, bytes, size);
+}
+
+static bool append_compressed(struct destination *destination, const struct buffer *records)
+{
+	struct buffer *out = &destination->bytes;
+	if (!destination->compressor)
+		destination->compressor = ZSTD_createCCtx();
+	errno = ENOMEM;
+	if (!destination->compressor)
+		return false;
+	ZSTD_CCtx_setParameter(destination->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	for (size_t done = 0; done < records->count; done += COMPRESSION_CHUNK_BYTES) {
+		struct perf_event_header header = {.type = FILE_RECORD_COMPRESSED};
+		ARRAY_RESERVE(out, out->count + WIRE_RECORD_LIMIT);
+		ZSTD_inBuffer chunk = {records->items + done,
+				       MIN(records->count - done, COMPRESSION_CHUNK_BYTES), 0};
+		ZSTD_outBuffer packed = {out->items + out->count, WIRE_RECORD_LIMIT, sizeof header};
+		if (ZSTD_compressStream2(destination->compressor, &packed, &chunk, ZSTD_e_flush) !=
+		    0)
+			return false;
+		header.size = (uint16_t)packed.pos;
+		memcpy(packed.dst, &header, sizeof header);
+		out->count += packed.pos;
+	}
+	return true;
+}
+
+/* Writes the first `size` of the bytes as data, with the features after them, then the header. */
+static bool extend_file(struct destination *destination, const struct preface *preface, size_t size)
+{
+	struct file_header header = destination->header;
+	const uint64_t end = header.data.offset + header.data.size;
+	header.data.size += size;
+	destination->bytes.count = size;
+	preface_append_features(preface, &header, &destination->bytes);
+	/* The old features are about to be overwritten, so the header first stops claiming them. */
+	if (!write_at(destination, 0, &destination->header, sizeof header) ||
+	    !write_at(destination, end, destination->bytes.items, destination->bytes.count) ||
+	    !write_at(destination, 0, &header, sizeof header))
+		return false;
+	destination->header.data = header.data;
+	return true;
+}
+
+/* After a write of `size` bytes of data has failed, makes a whole file of the room that it got. */
+static bool salvage(struct destination *destination, const struct preface *preface, size_t size)
+{
+	struct stat status;
+	if (fstat(destination->descriptor, &status) != 0)
+		return false;
+	const size_t feature_bytes = destination->bytes.count - size;
+	const uint64_t end = destination->header.data.offset + destination->header.data.size;
+	size_t kept = 0;
+	for (struct perf_event_header header; kept < size; kept += header.size) {
+		memcpy(&header, destination->bytes.items + kept, sizeof header);
+		if (end + kept + header.size + feature_bytes > (uint64_t)status.st_size)
+			break;
+	}
+	return extend_file(destination, preface, kept) &&
+	       ftruncate(destination->descriptor, (off_t)(end + kept + feature_bytes)) == 0;
+}
+
+static bool write_failed(const struct destination *destination, int cause, bool readable,
+			 struct error *error)
+{
+	const char *remedy = "Choose another place with -o.";
+	if (cause == ENOSPC || cause == EDQUOT)
+		remedy = "The disk is full: free some space, record elsewhere with -o, or compress "
+			 "with -z.";
+	else if (cause == EFBIG)
+		remedy = "Raise the file size limit (ulimit -f), or compress with -z.";
+	else if (cause == EPIPE)
+		remedy = "Its reader has gone.";
+	return error_set(error, "Cannot write the recording to %s: %s. %s%s", destination->name,
+			 strerror(cause), remedy,
+			 readable ? " What was written so far can be read." : "");
+}
+
+bool destination_commit(struct destination *destination, const struct preface *preface,
+			const struct buffer *records, struct error *error)
+{
+	struct buffer *bytes = &destination->bytes;
+	bytes->count = 0;
+	if (!destination->begun) {
+		destination->begun = true;
+		if (destination->streams)
+			preface_append_stream(preface, bytes);
+		else
+			destination->header = preface_append_file(preface, bytes);
+		if (!write_quietly(destination->descriptor, bytes->items, bytes->count))
+			return write_failed(destination, errno, false, error);
+		bytes->count = 0;
+	}
+	if (!preface->compressed)
+		buffer_append(bytes, records->items, records->count);
+	else if (!append_compressed(destination, records))
+		return write_failed(destination, errno, false, error);
+	/* perf holds every record in memory until a round ends. */
+	wire_end(bytes, wire_begin(bytes, FILE_RECORD_ROUND, 0));
+	const size_t size = bytes->count;
+	if (destination->streams ? write_quietly(destination->descriptor, bytes->items, size)
+				 : extend_file(destination, preface, size))
+		return true;
+	const int cause = errno;
+	return write_failed(destination, cause,
+			    !destination->streams && salvage(destination, preface, size), error);
+}
+
+bool destination_close(struct destination *destination, struct error *error)
+{
+	/* A network file system may report a full disk only now. */
+	const bool closed = destination->descriptor < 0 || close(destination->descriptor) == 0 ||
+			    write_failed(destination, errno, false, error);
+	ZSTD_freeCCtx(destination->compressor);
+	buffer_deinit(&destination->bytes);
+	free(destination->name);
+	return closed;
+}

@@ -1,0 +1,26 @@
+/* Where a recording goes. After every commit a file is a whole perf.data, header and features
+ * included, so a recorder that is killed leaves one that any tool opens. */
+#pragma once
+
+#include <zstd.h>
+
+#include "core/perfdata/preface.h"
+
+struct destination {
+	char *name;
+	int descriptor;
+	bool streams;
+	bool begun;
+	struct file_header header;
+	ZSTD_CCtx *compressor;
+	struct buffer bytes;
+};
+
+/* Call destination_close even if it fails. */
+bool destination_open(struct destination *destination, const char *path, struct error *error);
+
+/* Adds whole records. If they do not all fit, a file keeps those that do, and is still whole. */
+bool destination_commit(struct destination *destination, const struct preface *preface,
+			const struct buffer *records, struct error *error);
+
+bool destination_close(struct destination *destination, struct error *error);

@@ -1,0 +1,274 @@
+#include "core/perfdata/writer.h"
+
+#include "core/perfdata/destination.h"
+#include "core/perfdata/own.h"
+#include "core/record/wire.h"
+
+#define COMMIT_NS (200 * NS_PER_MS)
+#define NO_RECORD SIZE_MAX
+
+enum {
+	COMMIT_BYTES = 256 << 10,
+	/* A record is at most 64 KiB. These leave room for its other fields. */
+	CHAIN_LIMIT = 8000,
+	STACK_LIMIT_BYTES = WIRE_RECORD_LIMIT - 144,
+	NAME_LIMIT_BYTES = 60000,
+	/* Merged samples are written one by one, so that perf counts them, up to this many. */
+	COPY_LIMIT = 4096,
+};
+
+struct writer {
+	struct sink sink;
+	struct destination destination;
+	struct preface preface;
+	bool keep_stacks;
+	struct buffer records;
+	struct buffer item;
+	size_t open_own_record; /* The offset of the one that still takes items. */
+	uint64_t committed_ns;
+	uint64_t ring_lost;
+	bool events_fixed;
+	bool failed;
+	struct error failure;
+};
+
+static void seal_own_record(struct writer *self)
+{
+	if (self->open_own_record != NO_RECORD)
+		wire_end(&self->records, self->open_own_record);
+	self->open_own_record = NO_RECORD;
+}
+
+static void append_own(struct writer *self, const struct record *record)
+{
+	self->item.count = 0;
+	if (!own_encode(&self->item, record))
+		return;
+	if (self->records.count - self->open_own_record + self->item.count > WIRE_RECORD_LIMIT)
+		seal_own_record(self);
+	if (self->open_own_record == NO_RECORD)
+		self->open_own_record =
+			wire_begin(&self->records, OWN_RECORD_TYPE, OWN_MARK | OWN_VERSION);
+	buffer_append(&self->records, self->item.items, self->item.count);
+}
+
+static const struct perf_event_attr *attr_of(const struct writer *self, uint32_t event)
+{
+	return &self->preface.events.items[event < self->preface.events.count ? event : 0].attr;
+}
+
+static void append_wire(struct writer *self, const struct record *record)
+{
+	const bool known = record->event < self->preface.events.count;
+	const struct wire_details details = {.id = known ? record->event + 1 : 1};
+	seal_own_record(self);
+	wire_encode(&self->records, attr_of(self, record->event), record, &details);
+}
+
+/* perf unwinds a stack copy itself, and would show the user frames twice. They move to `extra`. */
+static void keep_stack(struct sample_record *sample, struct sample_record *extra)
+{
+	extra->chain = sample->chain;
+	extra->chain_length = sample->chain_length;
+	uint32_t kept = 0;
+	while (kept < sample->chain_length && sample->chain[kept] != PERF_CONTEXT_USER)
+		kept++;
+	sample->chain_length = kept;
+	const uint32_t words = kept + (uint32_t)__builtin_popcountll(sample->register_mask);
+	const uint32_t room = STACK_LIMIT_BYTES - words * WIRE_WORD;
+	if (sample->stack_bytes > room)
+		sample->stack_bytes = sample->stack_limit_bytes = room;
+}
+
+static void append_sample(struct writer *self, struct record record)
+{
+	struct sample_record *sample = &record.sample;
+	if (sample->chain_length > CHAIN_LIMIT) {
+		sample->chain_length = CHAIN_LIMIT;
+		sample->end = STACK_TRUNCATED;
+	}
+	record.misc = (uint16_t)((record.misc & ~OWN_STACK_END_MASK) |
+				 (int)sample->end << OWN_STACK_END_SHIFT);
+	const uint64_t copies = sample->count && sample->count <= COPY_LIMIT ? sample->count : 1;
+	struct record extra = record_of(RECORD_SAMPLE, 0);
+	extra.sample =
+		(struct sample_record){.count = copies == sample->count ? UNKNOWN : sample->count,
+				       .derived = sample->derived};
+	if (sample->stack_bytes &&
+	    attr_of(self, record.event)->sample_type & PERF_SAMPLE_STACK_USER)
+		keep_stack(sample, &extra.sample);
+	const uint64_t period = sample->period;
+	for (uint64_t copy = 0; copy < copies; copy++) {
+		sample->period = period / copies + (copy < period % copies);
+		if (extra.sample.count != UNKNOWN || extra.sample.derived ||
+		    extra.sample.chain_length)
+			append_own(self, &extra);
+		append_wire(self, &record);
+	}
+}
+
+static void append_symbol(struct writer *self, struct record record)
+{
+	AUTO_FREE char *name = record.symbol.name
+				       ? memory_format("%.*s", NAME_LIMIT_BYTES, record.symbol.name)
+				       : NULL;
+	record.symbol.name = name;
+	append_own(self, &record);
+}
+
+static void append_loss(struct writer *self, struct record record)
+{
+	append_own(self, &record);
+	if (record.loss.cause == LOSS_RING)
+		self->ring_lost += record.loss.count;
+	record.loss.exact = false;
+	record.misc = 0;
+	append_wire(self, &record);
+}
+
+static void append_mmap(struct writer *self, struct record record)
+{
+	if (!(record.misc & PERF_RECORD_MISC_CPUMODE_MASK))
+		record.misc |=
+			record.pid == KERNEL_PID ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	append_wire(self, &record);
+}
+
+/* From here on the layouts of the records cannot change. perf needs at least one event. */
+static void fix_events(struct writer *self)
+{
+	static const struct event_record NOTHING = {
+		.name = "dummy",
+		.attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}};
+	if (!self->preface.events.count)
+		preface_add_event(&self->preface, &NOTHING, false);
+	self->events_fixed = true;
+}
+
+static bool append_event(struct writer *self, const struct record *record)
+{
+	const size_t count = self->preface.events.count;
+	if (record->event > count || (record->event == count && self->events_fixed))
+		return error_set(&self->failure,
+				 "Cannot write the recording to %s: the event %s was announced "
+				 "after the first records.",
+				 self->destination.name, record->description.name);
+	if (record->event == count)
+		preface_add_event(&self->preface, &record->description, self->keep_stacks);
+	append_own(self, record);
+	return true;
+}
+
+static bool append_record(struct writer *self, const struct record *record)
+{
+	if (record->kind != RECORD_RUN && record->kind != RECORD_EVENT &&
+	    record->kind != RECORD_NOTICE)
+		fix_events(self);
+	switch (record->kind) {
+	case RECORD_OTHER:
+		break;
+	case RECORD_RUN:
+		preface_set_run(&self->preface, &record->run);
+		append_own(self, record);
+		break;
+	case RECORD_EVENT:
+		return append_event(self, record);
+	case RECORD_SAMPLE:
+		append_sample(self, *record);
+		break;
+	case RECORD_SYMBOL:
+		append_symbol(self, *record);
+		break;
+	case RECORD_LOSS:
+		append_loss(self, *record);
+		break;
+	case RECORD_MMAP:
+		append_mmap(self, *record);
+		break;
+	case RECORD_COMM:
+	case RECORD_FORK:
+	case RECORD_EXIT:
+	case RECORD_SWITCH:
+	case RECORD_THROTTLE:
+	case RECORD_UNTHROTTLE:
+		append_wire(self, record);
+		break;
+	default:
+		append_own(self, record);
+	}
+	return true;
+}
+
+static bool verdict(const struct writer *self, struct error *error)
+{
+	if (self->failed)
+		*error = self->failure;
+	return !self->failed;
+}
+
+static bool flush(struct sink *sink, struct error *error)
+{
+	struct writer *self = (struct writer *)sink;
+	if (!self->failed && self->records.count && self->preface.events.count) {
+		fix_events(self);
+		seal_own_record(self);
+		self->failed = !destination_commit(&self->destination, &self->preface,
+						   &self->records, &self->failure);
+		self->records.count = 0;
+		self->committed_ns = clock_now_ns();
+	}
+	return verdict(self, error);
+}
+
+static bool write_record(struct sink *sink, const struct record *record, struct error *error)
+{
+	struct writer *self = (struct writer *)sink;
+	self->failed = self->failed || !append_record(self, record);
+	const bool due = self->records.count >= COMMIT_BYTES ||
+			 clock_now_ns() - self->committed_ns >= COMMIT_NS;
+	return self->events_fixed && due ? flush(sink, error) : verdict(self, error);
+}
+
+static void append_ending(struct writer *self)
+{
+	fix_events(self);
+	if (self->ring_lost) {
+		/* `perf report` takes its total from here, as `perf record` ends with the same. */
+		struct record total = record_of(RECORD_LOSS, 0);
+		total.loss = (struct loss_record){.cause = LOSS_HARDWARE, .count = self->ring_lost};
+		append_wire(self, &total);
+	}
+	const struct record end = record_of(RECORD_OTHER, 0);
+	append_own(self, &end);
+}
+
+static bool free_writer(struct writer *self, struct error *error)
+{
+	const bool closed = destination_close(&self->destination, error);
+	preface_deinit(&self->preface);
+	buffer_deinit(&self->records);
+	buffer_deinit(&self->item);
+	free(self);
+	return closed;
+}
+
+static bool close_writer(struct sink *sink, struct error *error)
+{
+	struct writer *self = (struct writer *)sink;
+	append_ending(self);
+	const bool flushed = flush(sink, error);
+	return free_writer(self, flushed ? error : &(struct error){0}) && flushed;
+}
+
+struct sink *writer_open(const struct writer_options *options, struct error *error)
+{
+	struct writer *self = NEW(struct writer);
+	self->sink = (struct sink){.write = write_record, .flush = flush, .close = close_writer};
+	self->preface.compressed = options->compress;
+	self->keep_stacks = options->keep_stacks;
+	self->open_own_record = NO_RECORD;
+	if (destination_open(&self->destination, options->path, error))
+		return &self->sink;
+	free_writer(self, &(struct error){0});
+	return NULL;
+}
