@@ -24,5 +24,5 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 struct source *analyser_source(struct analyser *analyser);
 struct queries *analyser_queries(struct analyser *analyser);
 
-/* Counts CPU time as drawing, and not as analysis if it was spent on the analyser's thread. */
-void analyser_add_draw_time(struct analyser *analyser, uint64_t cpu_ns, bool on_its_thread);
+/* Counts CPU time as drawing. Any thread may call this. */
+void analyser_add_draw_time(struct analyser *analyser, uint64_t cpu_ns);

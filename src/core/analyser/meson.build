@@ -1,2 +1,5 @@
 core_sources += files(
+  'analyser.c',
+  'stack_step.c',
+  'worker.c',
 )

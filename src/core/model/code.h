@@ -21,6 +21,7 @@ struct object {
 	struct binary *binary; /* NULL for OBJECT_NONE. */
 	struct map frames;
 	struct saved_symbols *saved; /* Names that came with a recording, or NULL. */
+	int32_t pid;                 /* Whose JIT code it is, else KERNEL_PID. */
 	uint32_t generation;         /* Grows when its names may have changed. */
 };
 
@@ -48,7 +49,6 @@ struct function {
 struct frame {
 	uint64_t offset; /* For a caller, of the call's last byte. */
 	uint32_t function;
-	uint32_t generation;
 };
 
 struct code {
@@ -62,13 +62,15 @@ struct code {
 	struct map host_frames;    /* From an inlined frame to the real one. */
 	ARRAY(uint32_t) unnamed;   /* Frames whose names may still come. */
 	ARRAY(uint32_t) changing;  /* Objects whose names can change. */
+	uint64_t generation;       /* Grows with any object's. */
+	uint64_t named_generation;
 };
 
 void code_init(struct code *code, struct text_pool *texts);
 void code_deinit(struct code *code);
 size_t code_bytes(const struct code *code);
 
-uint32_t code_object(struct code *code, struct binary *binary, const char *path);
+uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid);
 
 /* The frame at this place, with the name that it has now. */
 uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset);
@@ -79,7 +81,7 @@ void code_save_symbol(struct code *code, uint32_t object, const struct symbol *s
 /* Looks for new JIT and kernel names. */
 void code_refresh(struct code *code);
 
-/* Calls `named`, if set, for each frame that had no name and now has. True if there was one. */
+/* Calls `named` for each frame that had no name and now has. True if there was one. */
 bool code_name_late(struct code *code, void (*named)(void *context, uint32_t frame), void *context);
 
 /* The frames inlined at a real one, outermost first, are numbered from *first. Returns how many. */

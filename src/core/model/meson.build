@@ -1,2 +1,10 @@
 core_sources += files(
+  'code.c',
+  'compact.c',
+  'history.c',
+  'profile.c',
+  'sample.c',
+  'saved_symbols.c',
+  'stacks.c',
+  'tasks.c',
 )

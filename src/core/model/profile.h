@@ -11,6 +11,7 @@ struct profile_event {
 	uint64_t samples;
 	uint64_t period;
 	uint64_t exact_samples; /* Those whose address did not skid. */
+	struct fallback_step *fallbacks;
 };
 
 struct profile_options {
@@ -19,7 +20,7 @@ struct profile_options {
 	bool inline_frames;
 };
 
-struct recent_stack;
+struct sample_scratch;
 
 struct profile {
 	struct profile_options options;
@@ -40,8 +41,8 @@ struct profile {
 	struct stacks stacks;
 	struct tasks tasks;
 	struct history history;
-	struct recent_stack *recent;
-	uint64_t next_check_entries;
+	struct sample_scratch *scratch;
+	uint32_t entries_unchecked; /* Against the budget. */
 	uint64_t compacted_bytes;
 	/* If set, told of each function's name ahead of the first sample in it. */
 	void (*on_symbol)(void *context, const struct record *symbol);
@@ -79,3 +80,8 @@ static inline uint32_t profile_function_of(const struct profile *profile, uint32
 
 /* The sampled address, or 0 if nothing was mapped there. */
 uint64_t profile_address_of(const struct profile *profile, const struct entry *entry);
+
+/* The base page size, or the smallest that Linux has if the recording does not say. */
+uint64_t profile_page_bytes(const struct profile *profile);
+
+uint32_t profile_kernel_object(struct profile *profile);

@@ -19,8 +19,8 @@ struct stack_node {
 
 struct stacks {
 	ARRAY(struct stack_node) nodes;
-	uint32_t *slots;
-	size_t slot_count;
+	/* Finds the nodes that do not come straight after their parent. Most do. */
+	struct map branches;
 	size_t marked;
 };
 
@@ -29,6 +29,10 @@ void stacks_deinit(struct stacks *stacks);
 size_t stacks_bytes(const struct stacks *stacks);
 
 uint32_t stacks_child(struct stacks *stacks, uint32_t parent, uint32_t frame);
+
+/* Adds a real frame and then, with `inlined`, the frames inlined at it. */
+uint32_t stacks_call(struct stacks *stacks, struct code *code, uint32_t parent, uint32_t frame,
+		     bool inlined);
 
 /* Marks the nodes added since the last call. Set `marked` to 0 first if names have changed. */
 void stacks_mark_repeats(struct stacks *stacks, const struct code *code);

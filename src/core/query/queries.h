@@ -5,8 +5,8 @@
 #include "core/query/selection.h"
 
 struct tally;
-struct path_tree;
 struct page_tally;
+struct paths;
 
 struct queries {
 	struct profile *profile;
@@ -16,8 +16,8 @@ struct queries {
 	uint64_t focus_revision;
 	ARRAY(uint32_t) slots; /* Room for stack_sums, all zeroes between uses. */
 	struct tally *tallies[2];
-	struct path_tree *path_trees[2];
 	struct page_tally *page_tallies[2];
+	struct paths *paths;
 };
 
 void queries_deinit(struct queries *queries);

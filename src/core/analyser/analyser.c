@@ -1,0 +1,143 @@
+#include "core/analyser/analyser.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "core/analyser/stack_step.h"
+
+enum {
+	RECORDS_PER_STEP = 512
+};
+#define NAME_REFRESH_NS (20 * NS_PER_MS)
+
+struct analyser {
+	struct source *source;
+	struct sink *sink;
+	struct queries queries;
+	struct stack_step stack_step;
+	uint64_t names_refreshed_ns;
+	uint64_t analyse_ns;
+	atomic_uint_fast64_t draw_ns;
+	bool unflushed;
+	bool sink_failed;
+	struct error sink_error;
+};
+
+static void pass_on(void *context, const struct record *record)
+{
+	struct analyser *analyser = context;
+	if (!analyser->sink || analyser->sink_failed)
+		return;
+	analyser->unflushed = true;
+	analyser->sink_failed =
+		!analyser->sink->write(analyser->sink, record, &analyser->sink_error);
+}
+
+struct analyser *analyser_new(struct source *source, struct sink *sink,
+			      const struct analyser_options *options)
+{
+	struct analyser *analyser = NEW(struct analyser);
+	struct profile_options profile_options = options->profile;
+	profile_options.binaries.live = source->live;
+	struct profile *profile = profile_new(&profile_options);
+	if (sink) {
+		profile->on_symbol = pass_on;
+		profile->on_symbol_context = analyser;
+	}
+	analyser->source = source;
+	analyser->sink = sink;
+	analyser->queries.profile = profile;
+	stack_step_init(&analyser->stack_step, profile, options->unwinder);
+	return analyser;
+}
+
+void analyser_free(struct analyser *analyser)
+{
+	if (!analyser)
+		return;
+	struct profile *profile = analyser->queries.profile;
+	stack_step_deinit(&analyser->stack_step);
+	queries_deinit(&analyser->queries);
+	profile_free(profile);
+	free(analyser);
+}
+
+static void complete_status(struct analyser *analyser, struct status_record *status)
+{
+	const struct profile *profile = analyser->queries.profile;
+	status->self_ns = clock_process_cpu_ns();
+	status->analyse_ns = analyser->analyse_ns;
+	status->draw_ns = atomic_load(&analyser->draw_ns);
+	status->memory_bytes = profile_bytes(profile);
+	status->memory_budget_bytes = profile->options.memory_budget_bytes;
+}
+
+static void take(struct analyser *analyser, struct record *record)
+{
+	struct profile *profile = analyser->queries.profile;
+	const bool live = analyser->source->live;
+	if (record->kind == RECORD_SAMPLE)
+		stack_step_run(&analyser->stack_step, record);
+	else if (live && record->kind == RECORD_MMAP && (record->mmap.protection & PROT_EXEC))
+		binaries_complete_mmap(profile->binaries, record);
+	else if (live && record->kind == RECORD_STATUS)
+		complete_status(analyser, &record->status);
+	profile_add(profile, record);
+	pass_on(analyser, record);
+}
+
+static void refresh_names(struct analyser *analyser)
+{
+	const uint64_t now_ns = clock_now_ns();
+	if (now_ns - analyser->names_refreshed_ns < NAME_REFRESH_NS)
+		return;
+	analyser->names_refreshed_ns = now_ns;
+	profile_refresh_names(analyser->queries.profile);
+}
+
+enum source_result analyser_step(struct analyser *analyser, struct error *error)
+{
+	struct profile *profile = analyser->queries.profile;
+	if (profile->finished)
+		return SOURCE_END;
+	const uint64_t started_ns = clock_thread_cpu_ns();
+	refresh_names(analyser);
+	enum source_result result = SOURCE_RECORD;
+	for (size_t count = 0;
+	     count < RECORDS_PER_STEP && result == SOURCE_RECORD && !analyser->sink_failed;
+	     count++) {
+		struct record record;
+		result = analyser->source->next(analyser->source, &record, error);
+		if (result == SOURCE_RECORD)
+			take(analyser, &record);
+	}
+	if (result == SOURCE_END || result == SOURCE_FAILED)
+		profile_refresh_names(profile);
+	if (result != SOURCE_RECORD && analyser->unflushed && !analyser->sink_failed) {
+		analyser->unflushed = false;
+		analyser->sink_failed =
+			!analyser->sink->flush(analyser->sink, &analyser->sink_error);
+	}
+	if (analyser->sink_failed) {
+		*error = analyser->sink_error;
+		result = SOURCE_FAILED;
+	}
+	profile->finished = result == SOURCE_END || result == SOURCE_FAILED;
+	analyser->analyse_ns += clock_thread_cpu_ns() - started_ns;
+	return result;
+}
+
+struct source *analyser_source(struct analyser *analyser)
+{
+	return analyser->source;
+}
+
+struct queries *analyser_queries(struct analyser *analyser)
+{
+	return &analyser->queries;
+}
+
+void analyser_add_draw_time(struct analyser *analyser, uint64_t cpu_ns)
+{
+	atomic_fetch_add(&analyser->draw_ns, cpu_ns);
+}

@@ -1,0 +1,108 @@
+#include "core/analyser/stack_step.h"
+
+enum {
+	/* As many as a perf.data record has room for, beside the kernel's. */
+	MOST_USER_FRAMES = 7800,
+	/* perf_event_max_stack, unless the event or the administrator chose another. */
+	DEFAULT_KERNEL_FRAME_LIMIT = 127,
+};
+
+void stack_step_init(struct stack_step *step, struct profile *profile, enum unwinder_kind kind)
+{
+	*step = (struct stack_step){.profile = profile, .unwinder = unwinder_new(kind)};
+}
+
+void stack_step_deinit(struct stack_step *step)
+{
+	unwinder_free(step->unwinder);
+	ARRAY_FREE(&step->chain);
+}
+
+static bool locate(void *context, uint64_t address, struct unwind_code *code)
+{
+	const struct stack_step *step = context;
+	const struct region *region = space_find(step->space, address);
+	if (!region)
+		return false;
+	const struct mapping *mapping = tasks_mapping(&step->profile->tasks, region->mapping);
+	*code = (struct unwind_code){
+		.start = region->start,
+		.end = region->end,
+		.offset = mapping->offset + (region->start - mapping->start),
+		.binary = step->profile->code.objects.items[mapping->object].binary,
+	};
+	return code->binary != NULL;
+}
+
+static uint32_t user_part_start(const struct sample_record *sample)
+{
+	uint32_t index = 0;
+	while (index < sample->chain_length && sample->chain[index] != (uint64_t)PERF_CONTEXT_USER)
+		index++;
+	return index;
+}
+
+static void unwind(struct stack_step *step, const struct unwind_space *space,
+		   struct sample_record *sample)
+{
+	const uint32_t kept = user_part_start(sample);
+	ARRAY_RESERVE(&step->chain, (size_t)kept + 1 + MOST_USER_FRAMES);
+	uint64_t *chain = step->chain.items;
+	if (kept)
+		memcpy(chain, sample->chain, kept * sizeof *chain);
+	chain[kept] = (uint64_t)PERF_CONTEXT_USER;
+	size_t count = 0;
+	sample->end = unwinder_walk(step->unwinder, space, sample, chain + kept + 1,
+				    MOST_USER_FRAMES, &count);
+	sample->chain = chain;
+	sample->chain_length = kept + (count ? (uint32_t)count + 1 : 0);
+}
+
+/* For a chain that the kernel or the hardware made. */
+static enum stack_end judge(struct stack_step *step, const struct unwind_space *space,
+			    const struct sample_record *sample, const struct perf_event_attr *attr)
+{
+	uint32_t frames = 0;
+	for (uint32_t index = 0; index < sample->chain_length; index++)
+		frames += sample->chain[index] < (uint64_t)PERF_CONTEXT_MAX;
+	if (frames ==
+	    (attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_KERNEL_FRAME_LIMIT))
+		return STACK_TRUNCATED;
+	const uint32_t user = user_part_start(sample);
+	/* A kernel thread has no user frames. */
+	if (user == sample->chain_length)
+		return frames && sample->chain[0] == (uint64_t)PERF_CONTEXT_KERNEL ? STACK_COMPLETE
+										   : STACK_UNJUDGED;
+	/* Past the first frame the kernel may have followed a pointer that was none. */
+	for (uint32_t index = sample->chain_length - 1; index > user; index--) {
+		struct unwind_code code;
+		if (!locate(step, sample->chain[index], &code))
+			continue;
+		if (binary_kind(code.binary) == BINARY_FILE && !binary_elf(code.binary))
+			return STACK_UNJUDGED;
+		return unwinder_reached_start(step->unwinder, space, sample->chain[index])
+			       ? STACK_COMPLETE
+			       : STACK_BROKEN;
+	}
+	return STACK_BROKEN;
+}
+
+void stack_step_run(struct stack_step *step, struct record *record)
+{
+	struct profile *profile = step->profile;
+	struct sample_record *sample = &record->sample;
+	if (sample->end != STACK_UNJUDGED || record->event >= profile->events.count)
+		return;
+	const struct event_record *event = &profile->events.items[record->event].description;
+	if (event->call_graph == CALL_GRAPH_NONE)
+		return;
+	const uint32_t thread = tasks_thread(&profile->tasks, record->pid, record->tid);
+	step->space =
+		&profile->tasks.processes.items[profile->tasks.threads.items[thread].process].space;
+	const struct unwind_space space = {profile->run.architecture, locate, step,
+					   step->space->version};
+	if (sample->registers && sample->stack_limit_bytes)
+		unwind(step, &space, sample);
+	else
+		sample->end = judge(step, &space, sample, &event->attr);
+}

@@ -1,0 +1,18 @@
+/* Gives each sample its whole chain, and says how the stack ended. */
+#pragma once
+
+#include "core/model/profile.h"
+#include "core/unwind/unwinder.h"
+
+struct stack_step {
+	struct profile *profile;
+	struct unwinder *unwinder;
+	const struct space *space; /* Of the sample in hand. */
+	ARRAY(uint64_t) chain;
+};
+
+void stack_step_init(struct stack_step *step, struct profile *profile, enum unwinder_kind kind);
+void stack_step_deinit(struct stack_step *step);
+
+/* The record's chain may then point into the step, until the next call. */
+void stack_step_run(struct stack_step *step, struct record *record);

@@ -1,0 +1,158 @@
+#include "core/analyser/worker.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "core/base/file.h"
+#include "core/base/thread.h"
+
+struct worker {
+	struct analyser *analyser;
+	pthread_t thread;
+	int wake;
+	int news;
+	pthread_mutex_t lock; /* For all below. */
+	worker_job *job;
+	void *argument;
+	bool job_done;
+	bool stopping;
+	struct worker_status status;
+};
+
+static void run_job(struct worker *worker, worker_job *job, void *argument)
+{
+	const uint64_t started_ns = clock_thread_cpu_ns();
+	job(analyser_queries(worker->analyser), argument);
+	analyser_add_draw_time(worker->analyser, clock_thread_cpu_ns() - started_ns);
+	pthread_mutex_lock(&worker->lock);
+	worker->job_done = true;
+	pthread_mutex_unlock(&worker->lock);
+	file_signal(worker->news);
+}
+
+static enum source_result step(struct worker *worker)
+{
+	const struct source *source = analyser_source(worker->analyser);
+	struct error error;
+	const enum source_result result = analyser_step(worker->analyser, &error);
+	const bool ended = result == SOURCE_END || result == SOURCE_FAILED;
+	const double progress = source->progress ? source->progress(source) : (double)NAN;
+	pthread_mutex_lock(&worker->lock);
+	worker->status.ended = ended;
+	worker->status.progress = progress;
+	worker->status.failed = result == SOURCE_FAILED;
+	if (worker->status.failed)
+		worker->status.error = error;
+	pthread_mutex_unlock(&worker->lock);
+	if (ended)
+		file_signal(worker->news);
+	return ended ? SOURCE_END : result;
+}
+
+static void *work(void *context)
+{
+	struct worker *worker = context;
+	struct source *source = analyser_source(worker->analyser);
+	bool asked_to_stop = false;
+	for (enum source_result result = SOURCE_RECORD;;) {
+		if (result != SOURCE_END)
+			result = step(worker);
+		pthread_mutex_lock(&worker->lock);
+		worker_job *job = worker->job;
+		void *argument = worker->argument;
+		const bool stopping = worker->stopping;
+		worker->job = NULL;
+		pthread_mutex_unlock(&worker->lock);
+		if (job)
+			run_job(worker, job, argument);
+		if (stopping && result == SOURCE_END)
+			return NULL;
+		if (stopping && !asked_to_stop) {
+			asked_to_stop = true;
+			source->stop(source);
+		} else if (result != SOURCE_RECORD) {
+			struct pollfd waits[] = {{worker->wake, POLLIN, 0},
+						 {source->descriptor, POLLIN, 0}};
+			if (poll(waits, result == SOURCE_END ? 1 : 2, -1) > 0 && waits[0].revents)
+				file_clear_signal(worker->wake);
+		}
+	}
+}
+
+static void worker_free(struct worker *worker)
+{
+	file_close(&worker->wake);
+	file_close(&worker->news);
+	pthread_mutex_destroy(&worker->lock);
+	free(worker);
+}
+
+struct worker *worker_start(struct analyser *analyser, struct error *error)
+{
+	struct worker *worker = NEW(struct worker);
+	worker->analyser = analyser;
+	worker->status.progress = (double)NAN;
+	worker->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	worker->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	pthread_mutex_init(&worker->lock, NULL);
+	if (worker->wake < 0 || worker->news < 0)
+		error_set(error, "cannot start the analysis: %s. Raise `ulimit -n`.",
+			  strerror(errno));
+	else if (thread_start(&worker->thread, "ptop-analyse", work, worker, error))
+		return worker;
+	worker_free(worker);
+	return NULL;
+}
+
+bool worker_stop(struct worker *worker, struct error *error)
+{
+	pthread_mutex_lock(&worker->lock);
+	worker->stopping = true;
+	pthread_mutex_unlock(&worker->lock);
+	file_signal(worker->wake);
+	pthread_join(worker->thread, NULL);
+	const bool failed = worker->status.failed;
+	if (failed)
+		*error = worker->status.error;
+	worker_free(worker);
+	return !failed;
+}
+
+void worker_submit(struct worker *worker, worker_job *job, void *argument)
+{
+	pthread_mutex_lock(&worker->lock);
+	worker->job = job;
+	worker->argument = argument;
+	pthread_mutex_unlock(&worker->lock);
+	file_signal(worker->wake);
+}
+
+int worker_descriptor(const struct worker *worker)
+{
+	return worker->news;
+}
+
+bool worker_job_done(struct worker *worker)
+{
+	file_clear_signal(worker->news);
+	pthread_mutex_lock(&worker->lock);
+	const bool done = worker->job_done;
+	worker->job_done = false;
+	pthread_mutex_unlock(&worker->lock);
+	return done;
+}
+
+struct worker_status worker_status(struct worker *worker)
+{
+	pthread_mutex_lock(&worker->lock);
+	const struct worker_status status = worker->status;
+	pthread_mutex_unlock(&worker->lock);
+	return status;
+}
+
+void worker_add_draw_time(struct worker *worker, uint64_t cpu_ns)
+{
+	analyser_add_draw_time(worker->analyser, cpu_ns);
+}

@@ -1,0 +1,256 @@
+#include "core/model/code.h"
+
+#include <inttypes.h>
+
+#include "core/base/text.h"
+#include "core/model/saved_symbols.h"
+
+enum {
+	MOST_INLINED = 64
+};
+
+void code_init(struct code *code, struct text_pool *texts)
+{
+	static const char *const MARK_NAMES[MARK_COUNT] = {"[truncated]", "[broken]", "[folded]",
+							   "[unknown]"};
+	*code = (struct code){.texts = texts};
+	ARRAY_PUSH(&code->objects,
+		   (struct object){.name = "[unknown]", .path = "", .pid = KERNEL_PID});
+	for (uint32_t mark = 0; mark < MARK_COUNT; mark++) {
+		ARRAY_PUSH(&code->functions,
+			   (struct function){.name = MARK_NAMES[mark], .object = NO_OBJECT});
+		ARRAY_PUSH(&code->frames, (struct frame){.function = mark});
+	}
+}
+
+void code_deinit(struct code *code)
+{
+	ARRAY_EACH(object, &code->objects) {
+		map_deinit(&object->frames);
+		saved_symbols_free(object->saved);
+	}
+	ARRAY_FREE(&code->objects);
+	ARRAY_FREE(&code->functions);
+	ARRAY_FREE(&code->frames);
+	ARRAY_FREE(&code->unnamed);
+	ARRAY_FREE(&code->changing);
+	map_deinit(&code->object_of_binary);
+	map_deinit(&code->function_of_key);
+	map_deinit(&code->inlined_frames);
+	map_deinit(&code->host_frames);
+}
+
+size_t code_bytes(const struct code *code)
+{
+	size_t bytes = ARRAY_BYTES(&code->objects) + ARRAY_BYTES(&code->functions) +
+		       ARRAY_BYTES(&code->frames) + map_bytes(&code->function_of_key) +
+		       map_bytes(&code->inlined_frames) + map_bytes(&code->host_frames);
+	ARRAY_EACH(object, &code->objects)
+		bytes += map_bytes(&object->frames);
+	return bytes;
+}
+
+uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid)
+{
+	uint64_t *number = map_at(&code->object_of_binary, (uintptr_t)binary);
+	if (*number)
+		return (uint32_t)*number;
+	static const char DELETED[] = " (deleted)";
+	AUTO_FREE char *clean = memory_copy_text(path);
+	if (text_ends_with(clean, DELETED))
+		clean[strlen(clean) - strlen(DELETED)] = 0;
+	struct object object = {.kind = OBJECT_FILE,
+				.path = intern_text(code->texts, clean),
+				.binary = binary,
+				.pid = KERNEL_PID};
+	object.name = text_file_name(object.path);
+	switch (binary_kind(binary)) {
+	case BINARY_FILE:
+		break;
+	case BINARY_VDSO:
+		object.kind = OBJECT_VDSO;
+		break;
+	case BINARY_KERNEL:
+		object.kind = OBJECT_KERNEL;
+		if (text_starts_with(path, "[kernel"))
+			object.name = "[kernel]";
+		break;
+	case BINARY_JIT:
+		object.kind = OBJECT_JIT;
+		object.name = "[jit]";
+		object.pid = pid;
+		break;
+	}
+	*number = code->objects.count;
+	ARRAY_PUSH(&code->objects, object);
+	return (uint32_t)*number;
+}
+
+static const char *make_name(struct code *code, const struct function *function)
+{
+	const char *object = code->objects.items[function->object].name;
+	const bool bracketed = object[0] == '[' && text_ends_with(object, "]");
+	AUTO_FREE char *name = NULL;
+	if (function->symbol)
+		name = symbol_demangle(function->symbol);
+	else if (function->size)
+		name = memory_format("%s+0x%" PRIx64, object, function->start);
+	else
+		name = memory_format("[unknown in %.*s]", (int)strlen(object) - 2 * bracketed,
+				     object + bracketed);
+	return intern_text(code->texts, name);
+}
+
+static bool same_function(const struct function *first, const struct function *second)
+{
+	if (first->object != second->object || first->start != second->start ||
+	    first->inlined != second->inlined)
+		return false;
+	if (first->symbol && second->symbol)
+		return strcmp(first->symbol, second->symbol) == 0;
+	return first->symbol == second->symbol && first->size == second->size;
+}
+
+static uint32_t intern_function(struct code *code, struct function function)
+{
+	const uint64_t place = function.inlined
+				       ? hash_bytes(function.symbol, strlen(function.symbol))
+				       : function.start;
+	for (uint64_t key = hash_number(place) ^ hash_number(map_pair(function.object, 1));;
+	     key++) {
+		uint64_t *number = map_at(&code->function_of_key, key);
+		if (!*number) {
+			if (function.symbol)
+				function.symbol = intern_text(code->texts, function.symbol);
+			function.name = make_name(code, &function);
+			*number = code->functions.count;
+			ARRAY_PUSH(&code->functions, function);
+			return (uint32_t)*number;
+		}
+		if (same_function(&code->functions.items[*number], &function))
+			return (uint32_t)*number;
+	}
+}
+
+static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t offset)
+{
+	const struct object *object = &code->objects.items[object_number];
+	struct function function = {.object = object_number};
+	struct symbol symbol;
+	if ((object->saved && saved_symbols_find(object->saved, offset, &symbol)) ||
+	    binary_symbol(object->binary, offset, &symbol)) {
+		function.symbol = symbol.name;
+		function.start = symbol.start;
+		function.size = MAX(symbol.size, offset - symbol.start + 1);
+	}
+	return intern_function(code, function);
+}
+
+static bool names_can_change(const struct object *object)
+{
+	return object->kind == OBJECT_JIT || object->kind == OBJECT_KERNEL;
+}
+
+uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset)
+{
+	struct object *object = &code->objects.items[object_number];
+	if (object_number == NO_OBJECT)
+		return MARK_UNKNOWN;
+	if (!object->frames.count && !object->frames.value_of_zero && names_can_change(object))
+		ARRAY_PUSH(&code->changing, object_number);
+	/* The frame's generation is kept beside its number, to spare a hit a second cache miss. */
+	uint64_t *known = map_at(&object->frames, offset);
+	if (*known && *known >> 32 == object->generation)
+		return (uint32_t)*known;
+	const uint32_t function = function_at(code, object_number, offset);
+	uint32_t frame = (uint32_t)*known;
+	if (!frame || code->frames.items[frame].function != function) {
+		frame = (uint32_t)code->frames.count;
+		ARRAY_PUSH(&code->frames, (struct frame){.offset = offset, .function = function});
+		if (names_can_change(object) && !code->functions.items[function].symbol)
+			ARRAY_PUSH(&code->unnamed, frame);
+	}
+	*known = map_pair(object->generation, frame);
+	return frame;
+}
+
+static void note_new_names(struct code *code, struct object *object)
+{
+	object->generation++;
+	code->generation++;
+}
+
+void code_save_symbol(struct code *code, uint32_t object_number, const struct symbol *symbol)
+{
+	struct object *object = &code->objects.items[object_number];
+	if (!object->saved)
+		object->saved = saved_symbols_new(object->kind == OBJECT_JIT);
+	struct symbol kept = *symbol;
+	if (kept.name)
+		kept.name = intern_text(code->texts, kept.name);
+	saved_symbols_add(object->saved, &kept);
+	if (names_can_change(object))
+		note_new_names(code, object);
+}
+
+void code_refresh(struct code *code)
+{
+	ARRAY_EACH(number, &code->changing) {
+		struct object *object = &code->objects.items[*number];
+		if (!object->saved && binary_refresh(object->binary))
+			note_new_names(code, object);
+	}
+}
+
+bool code_name_late(struct code *code, void (*named)(void *context, uint32_t frame), void *context)
+{
+	if (code->named_generation == code->generation)
+		return false;
+	code->named_generation = code->generation;
+	const size_t before = code->unnamed.count;
+	code->unnamed.count = 0;
+	for (size_t index = 0; index < before; index++) {
+		const uint32_t frame = code->unnamed.items[index];
+		const uint32_t function = function_at(code, code_function_of(code, frame)->object,
+						      code->frames.items[frame].offset);
+		if (code->functions.items[function].symbol) {
+			code->frames.items[frame].function = function;
+			named(context, frame);
+		} else {
+			code->unnamed.items[code->unnamed.count++] = frame;
+		}
+	}
+	return code->unnamed.count != before;
+}
+
+static uint64_t add_inlined_frames(struct code *code, uint32_t host)
+{
+	const uint32_t first = (uint32_t)code->frames.count;
+	const uint32_t object = code_function_of(code, host)->object;
+	const uint64_t offset = code->frames.items[host].offset;
+	struct source_place places[MOST_INLINED];
+	const size_t count =
+		binary_places(code->objects.items[object].binary, offset, places, COUNT_OF(places));
+	for (size_t place = count; place > 1; place--) {
+		const char *name = places[place - 2].function;
+		const uint32_t function =
+			intern_function(code, (struct function){.symbol = name ? name : "[inlined]",
+								.object = object,
+								.inlined = true});
+		*map_at(&code->host_frames, code->frames.count) = host;
+		ARRAY_PUSH(&code->frames, (struct frame){.offset = offset, .function = function});
+	}
+	return map_pair(first, (uint32_t)code->frames.count - first);
+}
+
+uint32_t code_inlined_frames(struct code *code, uint32_t frame, uint32_t *first)
+{
+	*first = 0;
+	if (code_object_of(code, frame)->kind != OBJECT_FILE)
+		return 0;
+	uint64_t *known = map_at(&code->inlined_frames, frame);
+	if (!*known)
+		*known = add_inlined_frames(code, frame);
+	*first = (uint32_t)(*known >> 32);
+	return (uint32_t)*known;
+}

@@ -1,0 +1,154 @@
+#include "core/model/compact.h"
+
+enum {
+	/* After a compaction, stacks and entries each take about a quarter of the budget. */
+	BUDGET_BYTES_PER_NODE = 128,
+	BUDGET_BYTES_PER_ENTRY = 4 * sizeof(struct entry),
+	/* The newest samples keep their callers, however rare. Each may hold tens of nodes. */
+	NODES_PER_PROTECTED_ENTRY = 128,
+	SAMPLE_COUNT_BITS = 32,
+};
+
+/* `renumbered` gives the new number of each stack that is in use. */
+static void replace_stacks(struct profile *profile, struct stacks *fresh,
+			   const uint32_t *renumbered)
+{
+	ARRAY_EACH(entry, &profile->history.entries)
+		entry->stack = renumbered[entry->stack];
+	stacks_deinit(&profile->stacks);
+	profile->stacks = *fresh;
+	profile->revision++;
+}
+
+void compact_inline_frames(struct profile *profile)
+{
+	const struct stacks *old = &profile->stacks;
+	struct code *code = &profile->code;
+	AUTO_FREE uint32_t *renumbered = memory_zeroed(old->nodes.count, sizeof *renumbered);
+	struct stacks fresh;
+	stacks_init(&fresh);
+	for (uint32_t node = 1; node < old->nodes.count; node++) {
+		const uint32_t parent = stacks_parent(old, node);
+		const uint32_t host = code_host_frame(code, stacks_frame(old, node));
+		const bool host_is_above = host != stacks_frame(old, node) &&
+					   code_host_frame(code, stacks_frame(old, parent)) == host;
+		renumbered[node] = host_is_above
+					   ? renumbered[parent]
+					   : stacks_call(&fresh, code, renumbered[parent], host,
+							 profile->options.inline_frames);
+	}
+	replace_stacks(profile, &fresh, renumbered);
+}
+
+struct folding {
+	const struct stacks *old;
+	uint32_t *samples; /* In and under each node, up to UINT32_MAX. */
+	bool *is_leaf;
+	uint32_t *renumbered;
+	size_t leaf_frames;
+};
+
+static uint32_t add_up_to_most(uint32_t first, uint32_t second)
+{
+	return first > UINT32_MAX - second ? UINT32_MAX : first + second;
+}
+
+static void weigh_nodes(struct folding *folding, const struct profile *profile,
+			size_t protected_entries)
+{
+	AUTO_FREE bool *seen = memory_zeroed(profile->code.frames.count, sizeof *seen);
+	size_t newer = profile->history.entries.count;
+	ARRAY_EACH(entry, &profile->history.entries) {
+		const uint32_t frame = stacks_frame(folding->old, entry->stack);
+		folding->leaf_frames += !seen[frame];
+		seen[frame] = true;
+		folding->is_leaf[entry->stack] = true;
+		const uint32_t samples =
+			newer-- <= protected_entries ? UINT32_MAX : MAX(entry->samples, 1);
+		folding->samples[entry->stack] =
+			add_up_to_most(folding->samples[entry->stack], samples);
+	}
+	for (uint32_t node = (uint32_t)folding->old->nodes.count - 1; node; node--) {
+		uint32_t *parent = &folding->samples[stacks_parent(folding->old, node)];
+		*parent = add_up_to_most(*parent, folding->samples[node]);
+	}
+}
+
+/* The least power of two such that at most `limit` nodes have that many samples. */
+static uint64_t first_threshold(const struct folding *folding, size_t limit)
+{
+	size_t with_bits[SAMPLE_COUNT_BITS] = {0};
+	for (size_t node = 0; node < folding->old->nodes.count; node++)
+		with_bits[31 - __builtin_clz(folding->samples[node] | 1)]++;
+	size_t bit = SAMPLE_COUNT_BITS - 1;
+	for (size_t kept = with_bits[bit]; bit > 1 && kept + with_bits[bit - 1] <= limit;)
+		kept += with_bits[--bit];
+	return UINT64_C(1) << bit;
+}
+
+static void fold_below(const struct folding *folding, uint64_t threshold, struct stacks *fresh)
+{
+	const struct stacks *old = folding->old;
+	/* For a rare node: where its rare descendants' leaves go. */
+	AUTO_FREE uint32_t *above = memory_zeroed(old->nodes.count, sizeof *above);
+	stacks_init(fresh);
+	for (uint32_t node = 1; node < old->nodes.count; node++) {
+		const uint32_t parent = stacks_parent(old, node);
+		const uint32_t frame = stacks_frame(old, node);
+		/* The marks of incomplete stacks always stay. */
+		const bool kept = folding->samples[node] >= threshold ||
+				  (parent == STACK_ROOT && frame < MARK_FOLDED);
+		const bool parent_kept = parent == STACK_ROOT || above[parent] == NO_ID;
+		const uint32_t nearest = parent_kept ? folding->renumbered[parent] : above[parent];
+		above[node] = kept ? NO_ID : nearest;
+		if (!kept && !folding->is_leaf[node])
+			continue;
+		const bool has_gap = !parent_kept && stacks_frame(fresh, nearest) != MARK_FOLDED;
+		folding->renumbered[node] = stacks_child(
+			fresh, has_gap ? stacks_child(fresh, nearest, MARK_FOLDED) : nearest,
+			frame);
+	}
+}
+
+static void fold_rare_callers(struct profile *profile, size_t limit)
+{
+	const size_t count = profile->stacks.nodes.count;
+	struct folding folding = {
+		.old = &profile->stacks,
+		.samples = memory_zeroed(count, sizeof *folding.samples),
+		.is_leaf = memory_zeroed(count, sizeof *folding.is_leaf),
+		.renumbered = memory_zeroed(count, sizeof *folding.renumbered),
+	};
+	weigh_nodes(&folding, profile, limit / NODES_PER_PROTECTED_ENTRY);
+	/* Leaves stay whatever the limit. Giving up every caller for their sake would save little.
+	 */
+	const size_t reachable = MAX(limit, limit / 2 + folding.leaf_frames * 3 / 2);
+	struct stacks fresh;
+	for (uint64_t threshold = first_threshold(&folding, limit * 3 / 4);; threshold *= 4) {
+		fold_below(&folding, MIN(threshold, UINT32_MAX), &fresh);
+		if (fresh.nodes.count <= reachable || threshold > profile->samples / 100)
+			break;
+		stacks_deinit(&fresh);
+	}
+	ARRAY_EACH(node, &fresh.nodes)
+		profile->callers_folded |= node->frame == MARK_FOLDED;
+	replace_stacks(profile, &fresh, folding.renumbered);
+	free(folding.samples);
+	free(folding.is_leaf);
+	free(folding.renumbered);
+}
+
+void compact_to_budget(struct profile *profile)
+{
+	const uint64_t budget = profile->options.memory_budget_bytes;
+	const size_t bytes = profile_bytes(profile);
+	/* What cannot be compacted may fill the budget by itself: then wait for some growth. */
+	if (bytes <= budget ||
+	    bytes < profile->compacted_bytes + MAX(budget, profile->compacted_bytes) / 4)
+		return;
+	if (profile->stacks.nodes.count > budget / BUDGET_BYTES_PER_NODE)
+		fold_rare_callers(profile, budget / BUDGET_BYTES_PER_NODE);
+	history_merge(&profile->history, budget / BUDGET_BYTES_PER_ENTRY);
+	profile->revision++;
+	profile->compacted_bytes = profile_bytes(profile);
+}

@@ -1,0 +1,10 @@
+/* Rewriting the stacks that a profile holds. */
+#pragma once
+
+#include "core/model/profile.h"
+
+/* Brings a profile that is over its memory budget back under it. Totals and leaves stay exact. */
+void compact_to_budget(struct profile *profile);
+
+/* Rewrites every stack to match profile->options.inline_frames. */
+void compact_inline_frames(struct profile *profile);

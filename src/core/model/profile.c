@@ -1,0 +1,300 @@
+#include "core/model/profile.h"
+
+#include <sys/mman.h>
+
+#include "core/model/compact.h"
+#include "core/model/sample.h"
+
+enum {
+	ENTRIES_PER_BUDGET_CHECK = 1024,
+	MOST_NOTICES = 100,
+	MOST_EVENTS = UINT16_MAX
+};
+
+struct profile *profile_new(const struct profile_options *options)
+{
+	struct profile *profile = NEW(struct profile);
+	profile->options = *options;
+	if (!options->memory_budget_bytes)
+		profile->options.memory_budget_bytes = 256 * MIB;
+	profile->run = (struct run_record){
+		.start_ns = UNKNOWN, .target = "", .host = "", .kernel_release = ""};
+	profile->binaries = binaries_new(&options->binaries);
+	profile->tasks.texts = &profile->texts;
+	code_init(&profile->code, &profile->texts);
+	stacks_init(&profile->stacks);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	ARRAY_EACH(event, &profile->events)
+		free(event->fallbacks);
+	ARRAY_FREE(&profile->events);
+	ARRAY_FREE(&profile->notices);
+	sample_free_scratch(profile->scratch);
+	history_deinit(&profile->history);
+	tasks_deinit(&profile->tasks);
+	stacks_deinit(&profile->stacks);
+	code_deinit(&profile->code);
+	binaries_free(profile->binaries);
+	text_pool_deinit(&profile->texts);
+	free(profile);
+}
+
+size_t profile_bytes(const struct profile *profile)
+{
+	size_t bytes = profile->texts.bytes + map_bytes(&profile->texts.numbers);
+	bytes += code_bytes(&profile->code);
+	bytes += stacks_bytes(&profile->stacks);
+	bytes += tasks_bytes(&profile->tasks);
+	bytes += history_bytes(&profile->history);
+	return bytes;
+}
+
+static const char *keep(struct profile *profile, const char *text)
+{
+	return intern_text(&profile->texts, text ? text : "");
+}
+
+static void add_run(struct profile *profile, const struct run_record *run)
+{
+	const uint64_t known_start_ns = profile->run.start_ns;
+	profile->run = *run;
+	profile->run.target = keep(profile, run->target);
+	profile->run.host = keep(profile, run->host);
+	profile->run.kernel_release = keep(profile, run->kernel_release);
+	if (known_start_ns != UNKNOWN)
+		profile->run.start_ns = known_start_ns;
+}
+
+static struct profile_event *find_event(struct profile *profile, uint32_t number)
+{
+	while (profile->events.count <= number)
+		ARRAY_PUSH(&profile->events,
+			   (struct profile_event){
+				   .description = {.name = "[unknown]", .requested = "[unknown]"}});
+	return &profile->events.items[number];
+}
+
+static void add_event(struct profile *profile, const struct record *record)
+{
+	if (record->event >= MOST_EVENTS)
+		return;
+	const struct event_record *given = &record->description;
+	struct profile_event *event = find_event(profile, record->event);
+	event->fallbacks =
+		memory_resize(event->fallbacks, given->fallback_count, sizeof *event->fallbacks);
+	for (uint32_t index = 0; index < given->fallback_count; index++) {
+		const struct fallback_step *step = &given->fallbacks[index];
+		event->fallbacks[index] = (struct fallback_step){keep(profile, step->tried),
+								 keep(profile, step->error),
+								 keep(profile, step->remedy)};
+	}
+	event->description = *given;
+	event->description.name = keep(profile, given->name);
+	event->description.requested =
+		keep(profile, given->requested ? given->requested : given->name);
+	event->description.fallbacks = event->fallbacks;
+}
+
+static void add_notice(struct profile *profile, const char *text)
+{
+	if (profile->notices.count >= MOST_NOTICES)
+		return;
+	const char *kept = keep(profile, text);
+	ARRAY_EACH(notice, &profile->notices)
+		if (*notice == kept)
+			return;
+	ARRAY_PUSH(&profile->notices, kept);
+}
+
+static void add_mmap(struct profile *profile, const struct record *record)
+{
+	const struct mmap_record *mmap = &record->mmap;
+	struct mapping mapping = {
+		.start = mmap->start,
+		.end = mmap->length > UINT64_MAX - mmap->start ? UINT64_MAX
+							       : mmap->start + mmap->length,
+		.offset = mmap->file_offset,
+		.path = keep(profile, mmap->path),
+		.object = NO_OBJECT,
+		.protection = mmap->protection,
+	};
+	if (mmap->protection & PROT_EXEC) {
+		struct binary *binary = binaries_for_mmap(profile->binaries, record);
+		const bool is_kernel =
+			record->pid == KERNEL_PID && binary == binaries_kernel(profile->binaries);
+		mapping.object =
+			is_kernel ? profile_kernel_object(profile)
+				  : code_object(&profile->code, binary, mapping.path, record->pid);
+		if (binary_kind(binary) == BINARY_KERNEL || binary_kind(binary) == BINARY_JIT)
+			mapping.offset = mapping.start;
+	}
+	tasks_map(&profile->tasks, tasks_space(&profile->tasks, record->pid), &mapping);
+}
+
+static void add_symbol(struct profile *profile, const struct record *record)
+{
+	const struct symbol_record *given = &record->symbol;
+	struct symbol symbol = {given->start, given->size, given->named ? given->name : NULL};
+	const struct space *space = tasks_space(&profile->tasks, record->pid);
+	const struct region *region = space_find(space, given->start);
+	if (!region)
+		region = space_find(space, given->start + given->size - 1);
+	uint32_t object = record->pid == KERNEL_PID ? profile_kernel_object(profile) : NO_OBJECT;
+	if (region) {
+		const struct mapping *mapping = tasks_mapping(&profile->tasks, region->mapping);
+		object = mapping->object;
+		symbol.start += mapping->offset - mapping->start;
+	}
+	if (object != NO_OBJECT)
+		code_save_symbol(&profile->code, object, &symbol);
+}
+
+void profile_add_entry(struct profile *profile, const struct entry *entry)
+{
+	const struct setting *setting = history_setting(&profile->history, entry);
+	struct profile_event *event = find_event(profile, setting->event);
+	event->samples += entry->samples;
+	event->period += entry->period;
+	event->exact_samples += setting->exact_address ? entry->samples : 0;
+	history_append(&profile->history, entry);
+	profile->entries_unchecked++;
+}
+
+static void add_sample(struct profile *profile, const struct record *record)
+{
+	uint64_t count = record->sample.count;
+	profile->samples += record->sample.derived ? 0 : count;
+	if (record->event >= MOST_EVENTS)
+		return;
+	struct entry entry = sample_to_entry(profile, record);
+	/* A line of folded stacks may count more than an entry can. */
+	for (const uint64_t each = entry.period / MAX(count, 1); count > UINT32_MAX;
+	     count -= UINT32_MAX) {
+		struct entry part = entry;
+		part.samples = UINT32_MAX;
+		part.period = each * UINT32_MAX;
+		entry.period -= part.period;
+		profile_add_entry(profile, &part);
+	}
+	entry.samples = (uint32_t)count;
+	profile_add_entry(profile, &entry);
+}
+
+/* A JIT's last names come just before it goes, and the next process with its pid has its own. */
+static void end_process(struct profile *profile, int32_t pid)
+{
+	if (profile->code.unnamed.count)
+		profile_refresh_names(profile);
+	binaries_end_process(profile->binaries, pid);
+}
+
+static void add_exit(struct profile *profile, const struct record *record)
+{
+	struct tasks *tasks = &profile->tasks;
+	const uint32_t thread = tasks_thread(tasks, record->pid, record->tid);
+	tasks_exit(tasks, record);
+	if (!tasks->processes.items[tasks->threads.items[thread].process].live_threads)
+		end_process(profile, record->pid);
+}
+
+void profile_add(struct profile *profile, const struct record *record)
+{
+	if (record->kind == RECORD_SAMPLE && profile->run.start_ns == UNKNOWN)
+		profile->run.start_ns = record->time_ns;
+	if (record->time_ns != UNKNOWN)
+		profile->duration_ns =
+			MAX(profile->duration_ns, profile_time(profile, record->time_ns));
+	switch (record->kind) {
+	case RECORD_SAMPLE:
+		add_sample(profile, record);
+		break;
+	case RECORD_MMAP:
+		add_mmap(profile, record);
+		break;
+	case RECORD_COMM:
+		if (record->comm.exec)
+			end_process(profile, record->pid);
+		tasks_comm(&profile->tasks, record);
+		break;
+	case RECORD_FORK:
+		tasks_fork(&profile->tasks, record);
+		break;
+	case RECORD_EXIT:
+		add_exit(profile, record);
+		break;
+	case RECORD_RUN:
+		add_run(profile, &record->run);
+		break;
+	case RECORD_EVENT:
+		add_event(profile, record);
+		break;
+	case RECORD_NOTICE:
+		add_notice(profile, record->notice.text);
+		break;
+	case RECORD_STATUS:
+		profile->target_exited |= record->status.target_exited;
+		break;
+	case RECORD_SYMBOL:
+		add_symbol(profile, record);
+		break;
+	default:
+		break;
+	}
+	if (profile->entries_unchecked >= ENTRIES_PER_BUDGET_CHECK) {
+		profile->entries_unchecked = 0;
+		compact_to_budget(profile);
+	}
+}
+
+static void announce_late_name(void *context, uint32_t frame)
+{
+	struct profile *profile = context;
+	sample_announce_name(profile, frame, code_object_of(&profile->code, frame)->pid,
+			     profile->code.frames.items[frame].offset);
+}
+
+void profile_refresh_names(struct profile *profile)
+{
+	code_refresh(&profile->code);
+	if (code_name_late(&profile->code, announce_late_name, profile)) {
+		profile->stacks.marked = 0;
+		profile->revision++;
+	}
+}
+
+void profile_show_inlined(struct profile *profile, bool shown)
+{
+	if (profile->options.inline_frames == shown)
+		return;
+	profile->options.inline_frames = shown;
+	compact_inline_frames(profile);
+}
+
+uint64_t profile_address_of(const struct profile *profile, const struct entry *entry)
+{
+	const uint32_t frame = stacks_frame(&profile->stacks, entry->stack);
+	const uint64_t offset = profile->code.frames.items[frame].offset;
+	const uint32_t number = history_setting(&profile->history, entry)->mapping;
+	if (frame < MARK_COUNT)
+		return 0;
+	if (number == NO_ID)
+		return offset;
+	const struct mapping *mapping = tasks_mapping(&profile->tasks, number);
+	return offset - mapping->offset + mapping->start;
+}
+
+uint64_t profile_page_bytes(const struct profile *profile)
+{
+	return profile->run.page_bytes ? profile->run.page_bytes : 4 * KIB;
+}
+
+uint32_t profile_kernel_object(struct profile *profile)
+{
+	return code_object(&profile->code, binaries_kernel(profile->binaries), "[kernel.kallsyms]",
+			   KERNEL_PID);
+}

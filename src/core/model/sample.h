@@ -1,0 +1,12 @@
+/* From a sample's addresses to an entry of the history. */
+#pragma once
+
+#include "core/model/profile.h"
+
+/* Interns the sample's stack and setting. `samples` is left for the caller to set. */
+struct entry sample_to_entry(struct profile *profile, const struct record *record);
+
+/* Tells profile->on_symbol of a frame's function, unless it already knows it at that place. */
+void sample_announce_name(struct profile *profile, uint32_t frame, int32_t pid, uint64_t address);
+
+void sample_free_scratch(struct sample_scratch *scratch);

@@ -1,0 +1,14 @@
+/* The function names that a recording brought for one object. */
+#pragma once
+
+#include "core/binary/binary.h"
+
+struct saved_symbols;
+
+/* Where symbols overlap the innermost wins, or with `newest_wins` the last one added. */
+struct saved_symbols *saved_symbols_new(bool newest_wins);
+void saved_symbols_free(struct saved_symbols *saved);
+
+/* The name must outlive the table. */
+void saved_symbols_add(struct saved_symbols *saved, const struct symbol *symbol);
+bool saved_symbols_find(const struct saved_symbols *saved, uint64_t offset, struct symbol *symbol);

@@ -1,0 +1,204 @@
+#include "core/model/tasks.h"
+
+/* Samples can follow a process's EXIT record, so its regions outlast it for a while. */
+enum {
+	EXITED_PROCESSES_KEPT = 128
+};
+
+void tasks_deinit(struct tasks *tasks)
+{
+	ARRAY_EACH(process, &tasks->processes)
+		ARRAY_FREE(&process->space.regions);
+	ARRAY_FREE(&tasks->processes);
+	ARRAY_FREE(&tasks->threads);
+	ARRAY_FREE(&tasks->kernel.regions);
+	ARRAY_FREE(&tasks->exited);
+	intern_table_deinit(&tasks->mappings);
+	map_deinit(&tasks->process_of_pid);
+	map_deinit(&tasks->thread_of_tid);
+}
+
+size_t tasks_bytes(const struct tasks *tasks)
+{
+	return ARRAY_BYTES(&tasks->processes) + ARRAY_BYTES(&tasks->threads) +
+	       tasks->mappings.count * sizeof(struct mapping) +
+	       map_bytes(&tasks->mappings.numbers) + map_bytes(&tasks->process_of_pid) +
+	       map_bytes(&tasks->thread_of_tid);
+}
+
+static uint32_t add_process(struct tasks *tasks, int32_t pid)
+{
+	ARRAY_PUSH(&tasks->processes, (struct process){.pid = pid,
+						       .name = pid ? "[unknown]" : "swapper",
+						       .space.version = ++tasks->last_version});
+	*map_at(&tasks->process_of_pid, (uint32_t)pid) = tasks->processes.count;
+	return (uint32_t)tasks->processes.count - 1;
+}
+
+static uint32_t find_process(struct tasks *tasks, int32_t pid)
+{
+	const uint64_t known = map_get(&tasks->process_of_pid, (uint32_t)pid);
+	return known ? (uint32_t)known - 1 : add_process(tasks, pid);
+}
+
+static uint32_t add_thread(struct tasks *tasks, uint32_t process_number, int32_t tid)
+{
+	struct process *process = &tasks->processes.items[process_number];
+	process->live_threads++;
+	ARRAY_PUSH(&tasks->threads, (struct thread){.pid = process->pid,
+						    .tid = tid,
+						    .process = process_number,
+						    .name = process->name});
+	*map_at(&tasks->thread_of_tid, (uint32_t)tid) = tasks->threads.count;
+	return (uint32_t)tasks->threads.count - 1;
+}
+
+static uint32_t known_thread(const struct tasks *tasks, int32_t pid, int32_t tid)
+{
+	const uint64_t known = map_get(&tasks->thread_of_tid, (uint32_t)tid);
+	/* A task that is being reaped has lost its pid. */
+	return known && (pid == -1 || tasks->threads.items[known - 1].pid == pid)
+		       ? (uint32_t)known - 1
+		       : NO_ID;
+}
+
+uint32_t tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
+{
+	const uint32_t known = known_thread(tasks, pid, tid);
+	return known != NO_ID ? known : add_thread(tasks, find_process(tasks, pid), tid);
+}
+
+void tasks_fork(struct tasks *tasks, const struct record *record)
+{
+	const bool new_process =
+		record->pid == record->tid && record->pid != record->task.parent_pid;
+	const uint32_t parent =
+		known_thread(tasks, record->task.parent_pid, record->task.parent_tid);
+	/* A task born during the attach is known from /proc before its FORK arrives. */
+	uint32_t child = known_thread(tasks, record->pid, record->tid);
+	if (child == NO_ID || tasks->threads.items[child].exited) {
+		const bool reused = child != NO_ID && new_process;
+		child = add_thread(tasks,
+				   reused ? add_process(tasks, record->pid)
+					  : find_process(tasks, record->pid),
+				   record->tid);
+	}
+	if (parent == NO_ID || parent == child || (record->misc & PERF_RECORD_MISC_FORK_EXEC))
+		return;
+	const struct thread *from = &tasks->threads.items[parent];
+	struct thread *thread = &tasks->threads.items[child];
+	thread->name = from->name;
+	if (!new_process || from->process == thread->process)
+		return;
+	struct process *process = &tasks->processes.items[thread->process];
+	process->name = from->name;
+	process->space.regions.count = 0;
+	process->space.version = ++tasks->last_version;
+	ARRAY_EACH(region, &tasks->processes.items[from->process].space.regions)
+		ARRAY_PUSH(&process->space.regions, *region);
+}
+
+static void forget_older_regions(struct tasks *tasks)
+{
+	const size_t forgotten = tasks->exited.count - EXITED_PROCESSES_KEPT;
+	for (size_t index = 0; index < forgotten; index++) {
+		struct process *process = &tasks->processes.items[tasks->exited.items[index]];
+		if (!process->live_threads) {
+			ARRAY_FREE(&process->space.regions);
+			process->space.version = ++tasks->last_version;
+		}
+	}
+	memmove(tasks->exited.items, tasks->exited.items + forgotten,
+		EXITED_PROCESSES_KEPT * sizeof *tasks->exited.items);
+	tasks->exited.count = EXITED_PROCESSES_KEPT;
+}
+
+void tasks_exit(struct tasks *tasks, const struct record *record)
+{
+	const uint32_t number = tasks_thread(tasks, record->pid, record->tid);
+	struct thread *thread = &tasks->threads.items[number];
+	if (thread->exited)
+		return;
+	thread->exited = true;
+	if (--tasks->processes.items[thread->process].live_threads)
+		return;
+	ARRAY_PUSH(&tasks->exited, thread->process);
+	if (tasks->exited.count >= 2 * EXITED_PROCESSES_KEPT)
+		forget_older_regions(tasks);
+}
+
+void tasks_comm(struct tasks *tasks, const struct record *record)
+{
+	const uint32_t number = tasks_thread(tasks, record->pid, record->tid);
+	struct thread *thread = &tasks->threads.items[number];
+	struct process *process = &tasks->processes.items[thread->process];
+	thread->name = intern_text(tasks->texts, record->comm.name);
+	if (record->pid == record->tid || process->live_threads == 1)
+		process->name = thread->name;
+	if (!record->comm.exec)
+		return;
+	/* Whichever thread called exec goes on under the id of the first. */
+	process->live_threads += thread->exited;
+	thread->exited = false;
+	process->space.regions.count = 0;
+	process->space.version = ++tasks->last_version;
+}
+
+struct space *tasks_space(struct tasks *tasks, int32_t pid)
+{
+	if (pid == KERNEL_PID)
+		return &tasks->kernel;
+	const uint32_t process = find_process(tasks, pid);
+	return &tasks->processes.items[process].space;
+}
+
+static size_t first_ending_after(const struct space *space, uint64_t address)
+{
+	size_t low = 0;
+	for (size_t high = space->regions.count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+		if (space->regions.items[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct region *space_find(const struct space *space, uint64_t address)
+{
+	const size_t index = first_ending_after(space, address);
+	return index < space->regions.count && space->regions.items[index].start <= address
+		       ? &space->regions.items[index]
+		       : NULL;
+}
+
+void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *mapping)
+{
+	if (mapping->end <= mapping->start)
+		return;
+	const struct region added = {mapping->start, mapping->end,
+				     intern_value(&tasks->mappings, mapping, sizeof *mapping)};
+	ARRAY_RESERVE(&space->regions, space->regions.count + 2);
+	struct region *regions = space->regions.items;
+	const size_t first = first_ending_after(space, added.start);
+	size_t end = first;
+	while (end < space->regions.count && regions[end].start < added.end)
+		end++;
+
+	struct region pieces[3];
+	size_t count = 0;
+	if (first < end && regions[first].start < added.start)
+		pieces[count++] =
+			(struct region){regions[first].start, added.start, regions[first].mapping};
+	pieces[count++] = added;
+	if (first < end && regions[end - 1].end > added.end)
+		pieces[count++] =
+			(struct region){added.end, regions[end - 1].end, regions[end - 1].mapping};
+
+	memmove(regions + first + count, regions + end,
+		(space->regions.count - end) * sizeof *regions);
+	memcpy(regions + first, pieces, count * sizeof *regions);
+	space->regions.count += count - (end - first);
+	space->version = ++tasks->last_version;
+}
