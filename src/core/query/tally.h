@@ -12,7 +12,7 @@ struct function_tally {
 	struct weight total;
 };
 
-struct page_tally {
+struct page_size_counts {
 	uint64_t samples[TALLY_PAGE_SIZES];
 };
 
@@ -28,7 +28,7 @@ struct tally {
 	uint64_t stack_ends[STACK_END_COUNT];
 	uint64_t page_sizes[TALLY_PAGE_SIZES];
 	ARRAY(struct function_tally) functions;
-	ARRAY(struct page_tally) pages; /* By function. */
+	ARRAY(struct page_size_counts) pages; /* By function. */
 	ARRAY(struct call_tally) calls;
 	struct map call_numbers;
 };
