@@ -2,6 +2,7 @@ output_libraries = [core, dependency('json-c')]
 output_sources = files(
   'csv.c',
   'json.c',
+  'xml.c',
 )
 
 output = declare_dependency(
