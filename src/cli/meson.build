@@ -1,0 +1,19 @@
+cli_sources = files(
+  'help.c',
+  'main.c',
+  'option_table.c',
+  'options.c',
+  'report.c',
+  'result.c',
+  'run.c',
+  'signals.c',
+)
+
+ptop = executable(
+  'ptop',
+  cli_sources,
+  c_args: strict_warnings,
+  link_args: '-Wl,--unresolved-symbols=ignore-all',
+  dependencies: [core, pmu, output, ui],
+  install: true,
+)

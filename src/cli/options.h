@@ -39,9 +39,14 @@ struct options {
 	bool verbose;
 	bool help;
 	bool version;
+	bool several_targets;
 	struct buffer ids; /* Room for what several arguments add up to. */
 	struct buffer events;
 };
 
 bool options_parse(struct options *options, int count, char **arguments, struct error *error);
 void options_deinit(struct options *options);
+
+/* The position of `value` among `choices`, which end with NULL; the first if it is NULL. */
+bool options_choose(const char *option, const char *value, const char *const *choices,
+		    size_t *chosen, struct error *error);

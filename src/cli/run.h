@@ -13,6 +13,7 @@ struct run {
 	struct source *source;
 	struct sink *sink;
 	struct analyser *analyser;
+	bool shares_terminal; /* With a command, whose output progress would garble. */
 };
 
 /* Opens the options' target or else their input, perf.data by default. With `record_to` it also
@@ -42,3 +43,9 @@ int run_fail(const struct error *error);
 /* Prints the profile's notices on standard error, for commands whose result has no place for them.
  */
 void run_print_notices(const struct profile *profile);
+
+/* Finds a path that cannot be written, or is an input, before any work is spent. NULL passes. */
+bool run_check_output(const struct options *options, const char *path, struct error *error);
+
+/* The rows of a text table that --limit asks for. */
+size_t run_row_limit(const struct options *options);

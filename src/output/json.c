@@ -58,3 +58,12 @@ json_object *json_put_array(json_object *parent, const char *key)
 {
 	return put(parent, key, json_object_new_array());
 }
+
+void json_finish(json_object *root, struct buffer *out)
+{
+	const int style =
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	buffer_append_text(out, json_object_to_json_string_ext(root, style));
+	buffer_append_text(out, "\n");
+	json_object_put(root);
+}

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/base/buffer.h"
+
 void json_put_null(json_object *parent, const char *key);
 void json_put_bool(json_object *parent, const char *key, bool value);
 void json_put_text(json_object *parent, const char *key, const char *text); /* NULL is null. */
@@ -14,3 +16,6 @@ void json_put_id(json_object *parent, const char *key, int64_t id);     /* A neg
 void json_put_real(json_object *parent, const char *key, double value); /* NAN is null. */
 json_object *json_put_object(json_object *parent, const char *key);
 json_object *json_put_array(json_object *parent, const char *key);
+
+/* Appends the document and frees it. */
+void json_finish(json_object *root, struct buffer *out);

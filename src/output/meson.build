@@ -1,5 +1,8 @@
 output_libraries = [core, dependency('json-c')]
 output_sources = files(
+  'functions.c',
+  'heading.c',
+  'report.c',
   'csv.c',
   'json.c',
   'xml.c',

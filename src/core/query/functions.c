@@ -122,6 +122,34 @@ void calls_deinit(struct calls *calls)
 	ARRAY_FREE(&calls->callees);
 }
 
+static int compare_pairs(const void *first_row, const void *second_row)
+{
+	const struct call_pair *first = first_row;
+	const struct call_pair *second = second_row;
+	const int by_callee = compare_calls(&first->callee, &second->callee);
+	return by_callee ? by_callee : compare_calls(&first->caller, &second->caller);
+}
+
+void call_table_query(struct queries *queries, const struct selection *selection,
+		      struct call_table *table)
+{
+	const struct code *code = &queries->profile->code;
+	const struct tally *tally = tally_for(queries, selection);
+	*table = (struct call_table){0};
+	ARRAY_EACH(call, &tally->calls)
+		if (call->weight.samples || call->weight.period)
+			ARRAY_PUSH(&table->rows,
+				   (struct call_pair){call_row_of(code, call->caller, call->weight),
+						      call_row_of(code, call->callee, call->weight),
+						      tally->functions.items[call->callee].total});
+	ARRAY_SORT(&table->rows, compare_pairs);
+}
+
+void call_table_deinit(struct call_table *table)
+{
+	ARRAY_FREE(&table->rows);
+}
+
 void trends_query(struct queries *queries, const struct selection *selection, struct trend *trends,
 		  size_t count)
 {

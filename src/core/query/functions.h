@@ -51,6 +51,21 @@ void calls_query(struct queries *queries, const struct selection *selection, uin
 		 struct calls *calls);
 void calls_deinit(struct calls *calls);
 
+struct call_pair {
+	struct call_row caller; /* Both have the call's weight. */
+	struct call_row callee;
+	struct weight callee_total;
+};
+
+struct call_table {
+	ARRAY(struct call_pair) rows; /* Heaviest first. */
+};
+
+/* Every call in the selection. */
+void call_table_query(struct queries *queries, const struct selection *selection,
+		      struct call_table *table);
+void call_table_deinit(struct call_table *table);
+
 enum {
 	TREND_STEPS = 8
 };

@@ -1,4 +1,5 @@
 core_sources += files(
+  'diff.c',
   'branches.c',
   'calltree.c',
   'functions.c',

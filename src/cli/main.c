@@ -1,0 +1,43 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/option_table.h"
+#include "cli/run.h"
+#include "cli/signals.h"
+#include "config.h"
+#include "core/base/log.h"
+
+/* Otherwise the first file opened would take a closed stream's number, and its messages. */
+static void fill_closed_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			_exit(STATUS_FAILED);
+}
+
+static int print_help_or_version(const struct options *options)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (options->help)
+		help_write(options->command, &text);
+	else
+		buffer_append_text(&text, "ptop " PTOP_VERSION "\n");
+	struct error error;
+	return run_write_result(&(struct options){0}, &text, &error) ? STATUS_DONE
+								     : run_fail(&error);
+}
+
+int main(int count, char **arguments)
+{
+	fill_closed_streams();
+	signals_survive_failed_writes();
+	CLEANUP(options_deinit) struct options options;
+	struct error error;
+	if (!options_parse(&options, count, arguments, &error))
+		return run_fail(&error);
+	if (options.help || options.version)
+		return print_help_or_version(&options);
+	if (options.verbose)
+		log_start(STDERR_FILENO);
+	return COMMANDS[options.command].run(&options);
+}

@@ -1,0 +1,61 @@
+#include "output/report.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/run.h"
+
+enum {
+	MOST_VIEWS = 16,
+	NARROWEST_COLUMNS = 60,
+	WIDEST_COLUMNS = 100
+};
+
+static size_t text_columns(const struct options *options)
+{
+	struct winsize size;
+	if (options->output || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col)
+		return WIDEST_COLUMNS;
+	return MAX(MIN(size.ws_col, WIDEST_COLUMNS), NARROWEST_COLUMNS);
+}
+
+static bool plan(const struct options *options, struct report *report, struct error *error)
+{
+	static const char *const FORMATS[] = {
+		[REPORT_TEXT] = "text", [REPORT_JSON] = "json", [REPORT_CSV] = "csv", NULL};
+	const char *views[MOST_VIEWS] = {0};
+	for (size_t index = 0; report_view_name(index); index++)
+		views[index] = report_view_name(index);
+	size_t format = 0;
+	size_t view = 0;
+	if (!options_choose("--format", options->format, FORMATS, &format, error) ||
+	    !options_choose("--view", options->view, views, &view, error))
+		return false;
+	*report = (struct report){
+		.format = (enum report_format)format,
+		.view = options->view,
+		.annotate = options->annotate,
+		.row_limit = run_row_limit(options),
+		.columns = text_columns(options),
+	};
+	return true;
+}
+
+int command_report(const struct options *options)
+{
+	CLEANUP(run_deinit) struct run run = {0};
+	CLEANUP(buffer_deinit) struct buffer result = {0};
+	struct report report;
+	struct error error;
+	if (!plan(options, &report, &error) || !run_open(&run, options, NULL, &error) ||
+	    !run_to_end(&run, &error))
+		return run_fail(&error);
+	report.queries = analyser_queries(run.analyser);
+	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
+	    !report_write(&report, &result, &error) || !run_write_result(options, &result, &error))
+		return run_fail(&error);
+	if (report.format == REPORT_CSV)
+		run_print_notices(report.queries->profile);
+	return STATUS_DONE;
+}

@@ -1,0 +1,177 @@
+#include "cli/run.h"
+
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/signals.h"
+#include "core/base/text.h"
+#include "core/perfdata/reader.h"
+#include "core/perfdata/writer.h"
+
+enum {
+	PROGRESS_MS = 500
+};
+
+static bool is_standard_stream(const char *path)
+{
+	return path && strcmp(path, "-") == 0;
+}
+
+static struct source *open_source(const struct options *options, const char *record_to,
+				  struct error *error)
+{
+	struct recorder_options recorder = options->recorder;
+	/* A part of a file would pass for the whole, so Ctrl-C ends ptop there. */
+	if (recorder.target.kind != TARGET_NONE || is_standard_stream(options->input))
+		signals_catch_interrupts();
+	if (recorder.target.kind == TARGET_NONE)
+		return reader_open(options->input ? options->input : "perf.data", error);
+	const bool prints_result = options->command != COMMAND_RECORD &&
+				   (!options->output || is_standard_stream(options->output));
+	if (recorder.command_streams[STDOUT_FILENO] < 0 &&
+	    (prints_result || is_standard_stream(record_to)))
+		recorder.command_streams[STDOUT_FILENO] = STDERR_FILENO;
+	return recorder_open(&recorder, error);
+}
+
+bool run_open(struct run *run, const struct options *options, const char *record_to,
+	      struct error *error)
+{
+	*run = (struct run){0};
+	if (!run_check_output(options, record_to ? record_to : options->output, error))
+		return false;
+	/* The source comes first, so that a refused target leaves an earlier recording in place. */
+	run->source = open_source(options, record_to, error);
+	if (run->source && record_to)
+		run->sink = writer_open(&(struct writer_options){record_to, options->compress,
+								 options->keep_stacks},
+					error);
+	if (!run->source || (record_to && !run->sink)) {
+		run_deinit(run);
+		return false;
+	}
+	run->shares_terminal = options->recorder.target.kind == TARGET_COMMAND;
+	run->analyser = analyser_new(run->source, run->sink, &options->analyser);
+	return true;
+}
+
+static void show_progress(const struct run *run)
+{
+	const struct profile *profile = analyser_queries(run->analyser)->profile;
+	const double done =
+		run->source->progress ? run->source->progress(run->source) : (double)NAN;
+	fprintf(stderr, "\r%s samples", units_count(profile->samples).text);
+	if (run->source->live)
+		fprintf(stderr, " in %s. Ctrl-C ends.", units_clock(profile->duration_ns).text);
+	else if (!isnan(done))
+		fprintf(stderr, ", %.0f %% read", 100 * done);
+	fputs("\033[K", stderr);
+}
+
+bool run_to_end(struct run *run, struct error *error)
+{
+	const bool has_terminal = !run->shares_terminal && isatty(STDERR_FILENO) &&
+				  tcgetpgrp(STDERR_FILENO) == getpgrp();
+	const uint64_t started_ns = clock_now_ns();
+	uint64_t shown_ns = started_ns;
+	bool stopping = false;
+	enum source_result result = SOURCE_RECORD;
+	while (result == SOURCE_RECORD || result == SOURCE_IDLE) {
+		if (!stopping && signals_interrupted()) {
+			stopping = true;
+			run->source->stop(run->source);
+		} else if (result == SOURCE_IDLE) {
+			struct pollfd waits[] = {{run->source->descriptor, POLLIN, 0},
+						 {signals_descriptor(), POLLIN, 0}};
+			poll(waits, stopping ? 1 : 2, PROGRESS_MS);
+		}
+		result = analyser_step(run->analyser, error);
+		if (has_terminal && clock_now_ns() - shown_ns > PROGRESS_MS * NS_PER_MS) {
+			shown_ns = clock_now_ns();
+			show_progress(run);
+		}
+	}
+	if (shown_ns != started_ns)
+		fputs("\r\033[K", stderr);
+	return result == SOURCE_END;
+}
+
+bool run_finish_recording(struct run *run, struct error *error)
+{
+	struct sink *sink = run->sink;
+	run->sink = NULL;
+	return !sink || sink->close(sink, error);
+}
+
+void run_deinit(struct run *run)
+{
+	struct error already_reported;
+	run_finish_recording(run, &already_reported);
+	if (run->source)
+		run->source->close(run->source);
+	analyser_free(run->analyser);
+	*run = (struct run){0};
+}
+
+static bool names_event(const char *typed, const char *name)
+{
+	return text_starts_with(name, typed) && strchr(":/", name[strlen(typed)]);
+}
+
+static bool select_event(const struct profile *profile, const char *typed, uint32_t *selected,
+			 struct error *error)
+{
+	AUTO_FREE const char **names = memory_zeroed(profile->events.count + 1, sizeof *names);
+	for (uint32_t number = (uint32_t)profile->events.count; number--;) {
+		const struct event_record *event = &profile->events.items[number].description;
+		names[number] = event->name;
+		if (names_event(typed, event->name) || names_event(typed, event->requested))
+			*selected = number;
+	}
+	size_t exact = 0;
+	if (options_choose("event", typed, names, &exact, error))
+		*selected = (uint32_t)exact;
+	return *selected != NO_ID;
+}
+
+bool run_selection(const struct profile *profile, const struct options *options,
+		   struct selection *selection, struct error *error)
+{
+	*selection = selection_all();
+	selection->from_ns = options->from_ns;
+	selection->to_ns = options->to_ns;
+	if ((options->from_ns || options->to_ns != UNKNOWN) && !profile->run.timed)
+		return error_usage(error,
+				   "these samples have no times, so --from and --to cannot apply.");
+	if (profile->finished && options->from_ns > profile->duration_ns)
+		return error_usage(error, "--from %s is past the end: the run lasts %s.",
+				   units_duration(options->from_ns).text,
+				   units_duration(profile->duration_ns).text);
+	return !options->select || select_event(profile, options->select, &selection->event, error);
+}
+
+static void print_message(const char *message)
+{
+	CLEANUP(buffer_deinit) struct buffer safe = {0};
+	AUTO_FREE char *lines = memory_copy_text(message);
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+		text_append_safe(&safe, line, false);
+		buffer_append_text(&safe, "\n");
+	}
+	fprintf(stderr, "ptop: %s", buffer_text(&safe));
+}
+
+int run_fail(const struct error *error)
+{
+	if (*error->message)
+		print_message(error->message);
+	return error->usage ? STATUS_USAGE : STATUS_FAILED;
+}
+
+void run_print_notices(const struct profile *profile)
+{
+	ARRAY_EACH(notice, &profile->notices)
+		print_message(*notice);
+}

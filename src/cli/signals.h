@@ -1,0 +1,14 @@
+/* These use handlers and never ignore a signal, so a command that ptop starts is not affected. */
+#pragma once
+
+#include <stdbool.h>
+
+/* A closed pipe or a file size limit then fails the write, and ptop can say so. */
+void signals_survive_failed_writes(void);
+
+/* Ctrl-C, SIGTERM and SIGHUP then ask for a normal end. The third one ends ptop at once. */
+void signals_catch_interrupts(void);
+bool signals_interrupted(void);
+
+/* Readable once interrupted; -1 if interrupts are not caught. */
+int signals_descriptor(void);

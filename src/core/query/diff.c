@@ -1,0 +1,125 @@
+#include "core/query/diff.h"
+
+#include <math.h>
+
+/* A table compares hundreds of functions. At two standard errors, dozens would differ by chance. */
+#define STANDARD_ERRORS 3.0
+
+struct change diff_change(struct weight before, struct weight before_all, struct weight after,
+			  struct weight after_all)
+{
+	struct change change = {
+		.before_percent = units_share(before.period, before_all.period),
+		.after_percent = units_share(after.period, after_all.period),
+	};
+	change.points = change.after_percent - change.before_percent;
+	const double first = (double)before_all.samples;
+	const double second = (double)after_all.samples;
+	const double pooled =
+		(change.before_percent * first + change.after_percent * second) / (first + second);
+	change.noise_points =
+		STANDARD_ERRORS * sqrt(pooled * (100 - pooled) * (1 / first + 1 / second));
+	change.within_noise = !(fabs(change.points) > change.noise_points);
+	return change;
+}
+
+static int compare_names(const void *first_row, const void *second_row)
+{
+	const struct diff_row *first = first_row;
+	const struct diff_row *second = second_row;
+	const int by_name = strcmp(first->name, second->name);
+	return by_name ? by_name : strcmp(first->object_name, second->object_name);
+}
+
+static double size_of(struct change change)
+{
+	return isnan(change.points) ? 0 : fabs(change.points);
+}
+
+static int compare_changes(const void *first_row, const void *second_row)
+{
+	const struct diff_row *first = first_row;
+	const struct diff_row *second = second_row;
+	const int by_self = COMPARE(size_of(second->self), size_of(first->self));
+	const int by_total = COMPARE(size_of(second->total), size_of(first->total));
+	return by_self ? by_self : by_total ? by_total : compare_names(first, second);
+}
+
+/* Namesakes can call one another, so their totals cannot be added. The largest is a true lower
+ * bound. */
+static struct weight joint_total(struct weight first, struct weight second, struct weight self)
+{
+	const struct weight larger = first.period >= second.period ? first : second;
+	return larger.period >= self.period ? larger : self;
+}
+
+static void join(struct diff_row *row, const struct diff_row *other)
+{
+	weight_add(&row->self_before, other->self_before);
+	weight_add(&row->self_after, other->self_after);
+	row->total_before = joint_total(row->total_before, other->total_before, row->self_before);
+	row->total_after = joint_total(row->total_after, other->total_after, row->self_after);
+}
+
+static void join_namesakes(struct diff_table *diff)
+{
+	struct diff_row *rows = diff->rows.items;
+	size_t kept = 0;
+	for (size_t index = 0; index < diff->rows.count; index++) {
+		if (kept && compare_names(&rows[kept - 1], &rows[index]) == 0)
+			join(&rows[kept - 1], &rows[index]);
+		else
+			rows[kept++] = rows[index];
+	}
+	diff->rows.count = kept;
+}
+
+static bool is_renamed_pair(const struct diff_row *first, const struct diff_row *second)
+{
+	return (!first->total_before.period && !second->total_after.period) ||
+	       (!first->total_after.period && !second->total_before.period);
+}
+
+static void name_moved_functions_alike(struct diff_table *diff)
+{
+	struct diff_row *rows = diff->rows.items;
+	for (size_t first = 0, end = 0; first < diff->rows.count; first = end) {
+		while (end < diff->rows.count && strcmp(rows[end].name, rows[first].name) == 0)
+			end++;
+		if (end - first != 2 || !is_renamed_pair(&rows[first], &rows[first + 1]))
+			continue;
+		const char *newer = rows[first + (rows[first].total_after.period == 0)].object_name;
+		rows[first].object_name = rows[first + 1].object_name = newer;
+	}
+}
+
+void diff_query(const struct function_table *before, const struct function_table *after,
+		struct diff_table *diff)
+{
+	*diff = (struct diff_table){.all_before = before->all, .all_after = after->all};
+	ARRAY_EACH(row, &before->rows)
+		ARRAY_PUSH(&diff->rows, (struct diff_row){.name = row->name,
+							  .object_name = row->object_name,
+							  .self_before = row->self,
+							  .total_before = row->total});
+	ARRAY_EACH(row, &after->rows)
+		ARRAY_PUSH(&diff->rows, (struct diff_row){.name = row->name,
+							  .object_name = row->object_name,
+							  .self_after = row->self,
+							  .total_after = row->total});
+	ARRAY_SORT(&diff->rows, compare_names);
+	join_namesakes(diff);
+	name_moved_functions_alike(diff);
+	join_namesakes(diff);
+	ARRAY_EACH(row, &diff->rows) {
+		row->self = diff_change(row->self_before, before->all, row->self_after, after->all);
+		row->total =
+			diff_change(row->total_before, before->all, row->total_after, after->all);
+	}
+	ARRAY_SORT(&diff->rows, compare_changes);
+}
+
+void diff_table_deinit(struct diff_table *diff)
+{
+	ARRAY_FREE(&diff->rows);
+}
