@@ -17,6 +17,7 @@ enum zone_kind {
 	ZONE_HEAP,
 	ZONE_STACK,
 	ZONE_ANONYMOUS,
+	ZONE_UNMAPPED, /* Data addresses that no known mapping covers. */
 };
 
 /* Why a place is on small pages. */
@@ -131,3 +132,36 @@ uint64_t sizes_commonest(const size_shares *sizes);
 
 /* Frees what the queries have kept. */
 void pages_forget(struct queries *queries);
+
+/* A name for scripts, such as "misaligned"; NULL for SMALL_NOT. */
+const char *small_cause_name(enum small_cause cause);
+
+/* The size of the pages that the profile's machine uses by default, and of its huge ones. */
+uint64_t pages_base_bytes(const struct profile *profile);
+uint64_t pages_huge_bytes(const struct profile *profile);
+
+/* The rest take a result of pages_query that no other call of it has followed. */
+
+struct cell_function {
+	uint32_t function;
+	const char *name;
+	const char *object_name;
+	enum object_kind object_kind;
+	struct weight weight;
+};
+
+/* A range of places in one zone. */
+struct page_cell {
+	struct weight weight;
+	size_shares sizes;
+	uint64_t address; /* Of its first byte, or UNKNOWN. */
+	int32_t pid;      /* Of a process that was sampled there, or -1. */
+	/* For data, the functions that made the accesses. Heaviest first. */
+	ARRAY(struct cell_function) functions;
+	struct page_advice advice;
+};
+
+/* Only samples from `from_ns` up to `to_ns` count, which may be 0 and UNKNOWN. */
+void pages_cell(struct queries *queries, const struct pages *pages, const struct zone *zone,
+		struct span places, uint64_t from_ns, uint64_t to_ns, struct page_cell *cell);
+void page_cell_deinit(struct page_cell *cell);
