@@ -1,6 +1,7 @@
 /* Lays a zone's samples out as a heatmap, for screens, text and pictures alike. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/query/pages.h"
 
 /* What a heatmap shows in one cell. */
@@ -75,3 +76,17 @@ size_t zone_find(const struct zone *zone, uint64_t place);
 
 /* "+0x040000" for an offset, "0x7f3a00200000" for an address. */
 struct label zone_place_label(const struct zone *zone, uint64_t place);
+
+/* The words that every picture of a zone uses. Each appends to `out`. */
+
+/* "4K", or "4K 78 %, 2M 22 %" if there are several. */
+void sizes_describe(const size_shares *sizes, struct buffer *out);
+/* "50 % of samples on 15 pages, 90 % on 135, 99 % on 345. On 2M pages: 2, 3, 3." */
+void zone_describe_hot_set(const struct pages *pages, const struct zone *zone, struct buffer *out);
+/* "4K", or "4K 2M" if the cells differ. */
+void heat_describe_sizes(const struct heat *cells, size_t count, struct buffer *out);
+
+/* "Why 4K" */
+struct label zone_why_label(const struct pages *pages, const struct zone *zone);
+/* The name, with the pid if the zones belong to several processes. */
+void zone_describe_name(const struct pages *pages, const struct zone *zone, struct buffer *out);

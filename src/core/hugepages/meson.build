@@ -1,0 +1,7 @@
+core_sources += files(
+  'collapse.c',
+  'evidence.c',
+  'plan.c',
+  'smaps.c',
+  'verdict.c',
+)
