@@ -72,11 +72,7 @@ static void write_zone(const struct report *report, const struct pages *pages,
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	zone_describe_name(pages, zone, &text);
-	if (zone->mapped_bytes != UNKNOWN)
-		buffer_format(&text, "   %s", units_bytes(zone->mapped_bytes).text);
-	buffer_format(&text, "   %s of samples   ",
-		      units_percent(units_share(zone->weight.period, pages->all.period)).text);
-	sizes_describe(&zone->sizes, &text);
+	zone_describe_share(pages, zone, &text);
 	buffer_append_text(out, "\n  ");
 	text_append_safe(out, buffer_text(&text), false);
 	buffer_append_text(out, "\n");

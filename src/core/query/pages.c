@@ -206,6 +206,18 @@ static void describe_event(const struct profile *profile, struct pages *pages)
 			      "Record with --code-page-size, on Linux 5.11 or later.";
 }
 
+/* For each spot, its heaviest site. */
+static uint32_t *heaviest_sites(const struct page_tally *tally)
+{
+	uint32_t *heaviest = memory_zeroed(tally->spots.count, sizeof *heaviest);
+	ARRAY_EACH(site, &tally->sites) {
+		const struct site *best = &tally->sites.items[heaviest[site->spot]];
+		if (best->spot != site->spot || site->weight.period > best->weight.period)
+			heaviest[site->spot] = (uint32_t)(site - tally->sites.items);
+	}
+	return heaviest;
+}
+
 void pages_query(struct queries *queries, const struct selection *selection, enum pages_side side,
 		 struct pages *pages)
 {
@@ -225,6 +237,7 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 		return;
 	}
 	const struct page_tally *tally = page_tally_move(queries, &chosen, side);
+	AUTO_FREE uint32_t *heaviest = heaviest_sites(tally);
 	ARRAY_EACH(number, &tally->order) {
 		const struct tally_spot *found = &tally->spots.items[*number];
 		if (!found->spot.weight.samples && !found->spot.weight.period)
@@ -237,6 +250,8 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 			ARRAY_PUSH(&pages->zones, start_zone(profile, tally, found->zone));
 		struct zone *zone = ARRAY_LAST(&pages->zones);
 		ARRAY_PUSH(&zone->spots, found->spot);
+		const uint32_t function = tally->sites.items[heaviest[*number]].function;
+		ARRAY_LAST(&zone->spots)->function = profile->code.functions.items[function].name;
 	}
 	ARRAY_EACH(zone, &pages->zones)
 		finish_zone(profile, pages, zone);

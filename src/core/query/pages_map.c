@@ -26,6 +26,13 @@ void heat_add(struct heat *heat, uint64_t page_bytes, uint64_t period)
 	}
 }
 
+enum page_class page_class_of(const struct pages *pages, uint64_t page_bytes)
+{
+	if (page_bytes < pages->huge_bytes)
+		return page_bytes ? PAGE_SMALL : PAGE_UNKNOWN;
+	return page_bytes == pages->huge_bytes ? PAGE_HUGE : PAGE_GIANT;
+}
+
 void heat_scale_add(struct heat_scale *scale, uint64_t period)
 {
 	if (period && (!scale->coolest || period < scale->coolest))
@@ -74,11 +81,28 @@ bool zone_maps(const struct zone *zone, uint64_t start, uint64_t bytes)
 	       (zone->spans.items[low].start <= start || zone->spans.items[low].start - start < bytes);
 }
 
+const struct spot *zone_sum(const struct zone *zone, uint64_t start, uint64_t bytes,
+			    struct heat *heat)
+{
+	const struct spot *hottest = NULL;
+	*heat = (struct heat){0};
+	for (size_t index = zone_find(zone, start); index < zone->spots.count; index++) {
+		const struct spot *spot = &zone->spots.items[index];
+		if (spot->place - start >= bytes)
+			break;
+		heat_add(heat, spot->page_bytes, spot->weight.period);
+		if (!hottest || spot->weight.period > hottest->weight.period)
+			hottest = spot;
+	}
+	return hottest;
+}
+
 struct label zone_place_label(const struct zone *zone, uint64_t place)
 {
 	struct label label;
 	if (zone->by_offset)
-		snprintf(label.text, sizeof label.text, "+0x%07" PRIx64, place);
+		snprintf(label.text, sizeof label.text, "+0x%0*" PRIx64,
+ ARRAY_LAST(&zone->spans)->end > 16 * MIB ? 7 : 6, place);
 	else
 		snprintf(label.text, sizeof label.text, "0x%" PRIx64, place);
 	return label;
@@ -154,12 +178,6 @@ void page_map_deinit(struct page_map *map)
 void page_map_cells(const struct page_map *map, const struct zone *zone, uint64_t start,
 		    struct heat *cells)
 {
-	memset(cells, 0, map->columns * sizeof *cells);
-	for (size_t index = zone_find(zone, start); index < zone->spots.count; index++) {
-		const struct spot *spot = &zone->spots.items[index];
-		const uint64_t column = (spot->place - start) / map->cell_bytes;
-		if (column >= map->columns)
-			break;
-		heat_add(&cells[column], spot->page_bytes, spot->weight.period);
-	}
+	for (size_t column = 0; column < map->columns; column++)
+		zone_sum(zone, start + column * map->cell_bytes, map->cell_bytes, &cells[column]);
 }

@@ -13,6 +13,17 @@ struct heat {
 
 void heat_add(struct heat *heat, uint64_t page_bytes, uint64_t period);
 
+/* What gives a cell its hue. */
+enum page_class {
+	PAGE_UNKNOWN,
+	PAGE_SMALL,
+	PAGE_HUGE,
+	PAGE_GIANT,
+	PAGE_CLASS_COUNT
+};
+
+enum page_class page_class_of(const struct pages *pages, uint64_t page_bytes);
+
 /* From 1 to `levels` on a log scale between the coolest and the hottest cell; 0 for no samples. */
 struct heat_scale {
 	uint64_t coolest;
@@ -74,6 +85,10 @@ bool zone_maps(const struct zone *zone, uint64_t start, uint64_t bytes);
 /* The index of the first spot at or after a place. */
 size_t zone_find(const struct zone *zone, uint64_t place);
 
+/* Sums these bytes of a zone into `heat`, and returns their hottest spot or NULL. */
+const struct spot *zone_sum(const struct zone *zone, uint64_t start, uint64_t bytes,
+			    struct heat *heat);
+
 /* "+0x040000" for an offset, "0x7f3a00200000" for an address. */
 struct label zone_place_label(const struct zone *zone, uint64_t place);
 
@@ -88,5 +103,7 @@ void heat_describe_sizes(const struct heat *cells, size_t count, struct buffer *
 
 /* "Why 4K" */
 struct label zone_why_label(const struct pages *pages, const struct zone *zone);
+/* "   5.6 MiB   71.2 % of samples   4K", to follow the name. */
+void zone_describe_share(const struct pages *pages, const struct zone *zone, struct buffer *out);
 /* The name, with the pid if the zones belong to several processes. */
 void zone_describe_name(const struct pages *pages, const struct zone *zone, struct buffer *out);

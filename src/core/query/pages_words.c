@@ -70,3 +70,12 @@ void zone_describe_name(const struct pages *pages, const struct zone *zone, stru
 		}
 	}
 }
+
+void zone_describe_share(const struct pages *pages, const struct zone *zone, struct buffer *out)
+{
+	if (zone->mapped_bytes != UNKNOWN)
+		buffer_format(out, "   %s", units_bytes(zone->mapped_bytes).text);
+	buffer_format(out, "   %s of samples   ",
+		      units_percent(units_share(zone->weight.period, pages->all.period)).text);
+	sizes_describe(&zone->sizes, out);
+}

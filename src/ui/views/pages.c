@@ -1,0 +1,283 @@
+/* The Pages view: its query, and the keys that do more than move. */
+#include "ui/views/pages.h"
+
+#include "core/query/counters.h"
+
+enum {
+	/* The rows that the map usually leaves to the sizes above it and the details below. */
+	OTHER_ROWS = 8,
+	SHORT_LABEL = 10,
+	FULL_LABEL = 19,
+	/* Wide screens name each row's hottest function, and keep this much for it. */
+	NAME_COLUMNS = 24,
+};
+
+static enum pages_side choose_side(const struct profile *profile, const struct scope *scope,
+				   const struct pages_state *state)
+{
+	const uint32_t event = scope->selection.event;
+	if (state->side_chosen || event >= profile->events.count)
+		return state->side;
+	const struct perf_event_attr *attr = &profile->events.items[event].description.attr;
+	const bool timer = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	const bool data = attr->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE && !timer &&
+			  attr->type != PERF_TYPE_HARDWARE;
+	return data ? PAGES_DATA : PAGES_CODE;
+}
+
+static int choose_label_columns(const struct pages *pages, int width)
+{
+	int columns = SHORT_LABEL;
+	ARRAY_EACH(zone, &pages->zones) {
+		const struct label last = zone_place_label(zone, ARRAY_LAST(&zone->spots)->place);
+		columns = MAX(columns, (int)strlen(last.text) + 1);
+	}
+	return width >= FULL_LABEL + 64 + SIZE_COLUMNS + 2 ? columns : SHORT_LABEL;
+}
+
+static void find_cursor(const struct pages_state *state, struct pages_result *result)
+{
+	result->zone = state->placed ? pages_zone(&result->pages, state->cursor.zone) : NULL;
+	result->place = state->cursor.place;
+	if (result->zone)
+		return;
+	struct heat heat;
+	result->zone = result->pages.zones.items;
+	const struct spot *hottest = zone_sum(result->zone, 0, UINT64_MAX, &heat);
+	result->place = hottest ? hottest->place : 0;
+}
+
+static uint64_t zoomed_or(const struct pages_state *state, const struct zone *zone, uint64_t bytes)
+{
+	return state->zoomed_bytes && state->zoomed_zone == zone->id ? state->zoomed_bytes : bytes;
+}
+
+static void lay_out_maps(const struct scope *scope, const struct pages_state *state,
+			 struct pages_result *result)
+{
+	const struct pages *pages = &result->pages;
+	const int room = scope->width - result->label_columns - 1 - SIZE_COLUMNS;
+	size_t columns = 4;
+	while ((int)columns * 2 + (columns < 64 ? 0 : NAME_COLUMNS) <= room && columns < 256)
+		columns *= 2;
+	/* Zones share the rows by their heat, once the first few have had a heading and a row. */
+	const int spare_rows =
+		MAX(scope->height - OTHER_ROWS - 2 * (int)MIN(pages->zones.count, 3), 0);
+	result->maps = memory_zeroed(pages->zones.count, sizeof *result->maps);
+	ARRAY_EACH(zone, &pages->zones) {
+		struct page_map *map = &result->maps[zone - pages->zones.items];
+		const double share = (double)zone->weight.period / (double)MAX(pages->all.period, 1);
+		const size_t rows = 2 + (size_t)(MIN(share, 1) * spare_rows);
+		const uint64_t fitting = page_map_cell_to_fit(pages, zone, columns, rows);
+		*map = (struct page_map){.cell_bytes = zoomed_or(state, zone, fitting), .columns = columns};
+		page_map_build(map, zone);
+		ARRAY_PUSH(&result->lines, (struct page_line){zone, map, NULL});
+		ARRAY_EACH(row, &map->rows)
+			ARRAY_PUSH(&result->lines, (struct page_line){zone, map, row});
+		if (zone == result->zone) {
+			result->cell_bytes = map->cell_bytes;
+			result->fitting_bytes = fitting;
+		}
+	}
+	const struct page_cursor cursor = {result->zone->id, result->place};
+	const struct page_row *row = result->lines.items[pages_cursor_line(result, cursor)].row;
+	result->place = row->start + result->place % (result->cell_bytes * columns);
+}
+
+static void lay_out_history(struct queries *queries, const struct scope *scope,
+			    const struct pages_state *state, struct pages_result *result)
+{
+	const int bands = MAX(scope->height - OTHER_ROWS - 3, 1);
+	const int room = scope->width - result->label_columns - 1 - SIZE_COLUMNS;
+	const int steps = room >= 72 + NAME_COLUMNS + 8 ? room - NAME_COLUMNS - 8 : MAX(room, 2);
+	struct page_history *history = &result->history;
+	result->fitting_bytes = pages_band_to_fit(&result->pages, result->zone, (size_t)bands);
+	result->cell_bytes = zoomed_or(state, result->zone, result->fitting_bytes);
+	history->band_bytes = result->cell_bytes;
+	pages_history(queries, &result->pages, result->zone, result->place, (size_t)steps, history);
+	result->place = history->bands.items[pages_cursor_band(history, result->place)] +
+			result->place % history->band_bytes;
+}
+
+static void query(struct queries *queries, const struct scope *scope, const void *view_state,
+		  void *view_result)
+{
+	const struct pages_state *state = view_state;
+	struct pages_result *result = view_result;
+	pages_query(queries, &scope->selection, choose_side(queries->profile, scope, state),
+		    &result->pages);
+	result->itlb_per_thousand = counters_itlb_per_thousand(queries->profile, &scope->selection);
+	if (!result->pages.zones.count)
+		return;
+	result->label_columns = choose_label_columns(&result->pages, scope->width);
+	find_cursor(state, result);
+	uint64_t from_ns = 0;
+	uint64_t to_ns = UNKNOWN;
+	if (state->over_time) {
+		lay_out_history(queries, scope, state, result);
+		const size_t step = pages_cursor_step(state, &result->history);
+		if (step != NO_ID) {
+			from_ns = result->history.from_ns + step * result->history.step_ns;
+			to_ns = from_ns + result->history.step_ns;
+		}
+	} else {
+		lay_out_maps(scope, state, result);
+	}
+	const uint64_t start = result->place & -result->cell_bytes;
+	const struct span places = {start, start + MIN(result->cell_bytes, UINT64_MAX - start)};
+	pages_cell(queries, &result->pages, result->zone, places, from_ns, to_ns, &result->cell);
+}
+
+static void release(void *view_result)
+{
+	struct pages_result *result = view_result;
+	for (size_t index = 0; result->maps && index < result->pages.zones.count; index++)
+		page_map_deinit(&result->maps[index]);
+	free(result->maps);
+	ARRAY_FREE(&result->lines);
+	page_history_deinit(&result->history);
+	page_cell_deinit(&result->cell);
+	pages_deinit(&result->pages);
+}
+
+static uint64_t key_of_function(const void *items, size_t index)
+{
+	return ((const struct cell_function *)items)[index].function;
+}
+
+struct rows pages_cell_rows(const struct pages_result *result)
+{
+	return (struct rows){result->cell.functions.items, result->cell.functions.count,
+			     key_of_function};
+}
+
+static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
+				const struct pages_result *result, const struct input *input)
+{
+	const struct rows rows = pages_cell_rows(result);
+	if (input->action == ACTION_BACK) {
+		state->listing = false;
+		return OUTCOME_REDRAW;
+	}
+	if (!rows.count)
+		return OUTCOME_IGNORED;
+	const struct cell_function *row = &result->cell.functions.items[list_cursor(&state->list, rows)];
+	const bool enters = list_enters(&state->list, rows, input);
+	if (enters || input->action == ACTION_FOCUS) {
+		state->listing = false;
+		ui_focus(ui, FOCUS_FUNCTION, row->function, row->name);
+		if (enters)
+			ui_open(ui, VIEW_FUNCTIONS);
+	} else if (input->action == ACTION_ANNOTATE) {
+		ui_annotate(ui, row->function);
+	} else if (!list_move(&state->list, rows, input)) {
+		return OUTCOME_IGNORED;
+	}
+	return OUTCOME_REDRAW;
+}
+
+static enum outcome zoom(struct ui *ui, struct pages_state *state, const struct pages_result *result,
+			 bool in)
+{
+	const struct zone *zone = result->zone;
+	const uint64_t extent = ARRAY_LAST(&zone->spans)->end - zone->spans.items[0].start;
+	const uint64_t row_bytes = result->cell_bytes * (result->maps ? result->maps->columns : 1);
+	if (in && result->cell_bytes <= result->pages.base_bytes) {
+		ui_say(ui, STYLE_DIM, "This is as close as it goes: single pages.");
+	} else if (!in && (row_bytes >= extent || result->cell_bytes >> 48)) {
+		ui_say(ui, STYLE_DIM, "This is as far as it goes: all of %s.", zone->name);
+	} else {
+		const uint64_t bytes = in ? result->cell_bytes / 2 : result->cell_bytes * 2;
+		/* Closing in keeps the cursor on the hotter half. */
+		struct heat heat;
+		const struct spot *hottest =
+			zone_sum(zone, result->place & -result->cell_bytes, result->cell_bytes, &heat);
+		state->cursor.place = hottest ? hottest->place : result->place;
+		state->zoomed_zone = zone->id;
+		state->zoomed_bytes = bytes == result->fitting_bytes ? 0 : bytes;
+	}
+	return OUTCOME_RELOAD;
+}
+
+static void focus_on_size(struct ui *ui, const struct pages_result *result)
+{
+	const size_shares *sizes = result->cell.sizes.count ? &result->cell.sizes : &result->zone->sizes;
+	const uint64_t bytes = sizes_commonest(sizes);
+	ui_focus(ui, result->pages.side == PAGES_CODE ? FOCUS_CODE_PAGE_SIZE : FOCUS_DATA_PAGE_SIZE,
+		 bytes, units_page_size(bytes).text);
+}
+
+static enum outcome act_on_cell(struct ui *ui, struct pages_state *state,
+				const struct pages_result *result, enum action action)
+{
+	const struct page_cell *cell = &result->cell;
+	if (action == ACTION_FOCUS) {
+		focus_on_size(ui, result);
+	} else if (action == ACTION_FOCUS_OBJECT && result->zone->object != NO_ID) {
+		ui_focus(ui, FOCUS_OBJECT, result->zone->object, result->zone->name);
+	} else if (action == ACTION_HUGE_PAGES && ui_scope(ui)->live && cell->pid > 0) {
+		ui_try_huge_pages(ui, cell->pid);
+	} else if (action != ACTION_ENTER && action != ACTION_ANNOTATE) {
+		return OUTCOME_IGNORED;
+	} else if (!cell->functions.count) {
+		ui_say(ui, STYLE_DIM, "This cell has no samples. Press n for one that has.");
+	} else if (action == ACTION_ANNOTATE) {
+		ui_annotate(ui, cell->functions.items[0].function);
+	} else {
+		state->listing = true;
+		state->list = (struct list){0};
+	}
+	return OUTCOME_REDRAW;
+}
+
+static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
+			const struct input *input)
+{
+	struct pages_state *state = view_state;
+	const struct pages_result *result = view_result;
+	if (input->action == ACTION_PAGES_SIDE) {
+		*state = (struct pages_state){
+			.side_chosen = true,
+			.side = result->pages.side == PAGES_CODE ? PAGES_DATA : PAGES_CODE,
+			.over_time = state->over_time};
+		return OUTCOME_RELOAD;
+	}
+	if (state->listing && result->zone)
+		return act_in_list(ui, state, result, input);
+	if (!result->zone)
+		return OUTCOME_IGNORED;
+	if (input->action == ACTION_PAGES_LAYOUT) {
+		state->over_time = !state->over_time;
+		state->zoomed_bytes = state->time_ns = state->top = 0;
+		return OUTCOME_RELOAD;
+	}
+	if (input->action == ACTION_BACK && (state->zoomed_bytes || state->time_ns)) {
+		state->zoomed_bytes = state->time_ns = 0;
+		return OUTCOME_RELOAD;
+	}
+	struct pages_state next = *state;
+	next.placed = true;
+	next.cursor = (struct page_cursor){result->zone->id, result->place};
+	enum outcome outcome = OUTCOME_RELOAD;
+	if (input->action == ACTION_ZOOM_IN || input->action == ACTION_ZOOM_OUT)
+		outcome = zoom(ui, &next, result, input->action == ACTION_ZOOM_IN);
+	else if (!(result->maps ? pages_move_on_map : pages_move_over_time)(&next, result, input))
+		outcome = act_on_cell(ui, &next, result, input->action);
+	if (input->action == ACTION_CLICK && outcome == OUTCOME_RELOAD &&
+	    next.cursor.zone == result->zone->id && next.time_ns == state->time_ns &&
+	    (next.cursor.place ^ result->place) < result->cell_bytes)
+		outcome = act_on_cell(ui, &next, result, ACTION_ENTER);
+	if (outcome != OUTCOME_IGNORED)
+		*state = next;
+	return outcome;
+}
+
+const struct view PAGES_VIEW = {
+	.manual_section = "The heatmap",
+	.state_size = sizeof(struct pages_state),
+	.result_size = sizeof(struct pages_result),
+	.query = query,
+	.release = release,
+	.draw = pages_draw,
+	.act = act,
+};

@@ -1,0 +1,205 @@
+/* Draws all of the Pages view that lies around its heatmaps. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "ui/views/pages.h"
+
+enum {
+	DETAIL_LABEL_COLUMNS = 9,
+	LEGEND_COLUMNS = 24,
+	LEAST_MAP_ROWS = 5,
+};
+
+static void draw_side(struct area corner, enum pages_side side)
+{
+	if (corner.width < 12)
+		return;
+	area_take_right(&corner, 1);
+	draw_at_end(&corner, side == PAGES_DATA ? STYLE_HEADING : STYLE_DIM,
+		    side == PAGES_DATA ? "[data]" : "data");
+	draw_at_end(&corner, STYLE_DIM, " ");
+	draw_at_end(&corner, side == PAGES_CODE ? STYLE_HEADING : STYLE_DIM,
+		    side == PAGES_CODE ? "[code]" : "code");
+}
+
+static void draw_sizes(struct area line, const struct pages_result *result)
+{
+	const struct pages *pages = &result->pages;
+	const int words = 6 + 13 * (int)pages->sizes.count;
+	if (line.width >= words + LEGEND_COLUMNS + 10) {
+		struct area legend = area_take_right(&line, LEGEND_COLUMNS - 4);
+		draw_text(&legend, STYLE_DIM, "· none ");
+		for (int level = 1; level <= HEAT_LEVELS; level++)
+			draw_text(&legend, pages_style(pages, sizes_commonest(&pages->sizes), level),
+				  pages_glyph(level));
+		draw_text(&legend, STYLE_DIM, " hotter");
+	}
+	const int bars = MIN(MAX(line.width - words - (int)pages->sizes.count, 0), 60);
+	draw_text(&line, STYLE_HEADING, pages->side == PAGES_CODE ? " Code" : " Data");
+	ARRAY_EACH(size, &pages->sizes) {
+		const double percent = units_share(size->weight.period, pages->all.period);
+		const double cells = percent > 0 ? fmin(percent, 100) * bars / 100 : 0;
+		const unsigned style = pages_style(pages, size->bytes, 3);
+		draw_format(&line, style | STYLE_BOLD, "  %s ", units_page_size(size->bytes).text);
+		if (cells >= 0.125) {
+			draw_bar(&line, (int)ceil(cells), style, cells / ceil(cells));
+			draw_gap(&line, 1);
+		}
+		draw_text(&line, STYLE_PLAIN, units_percent(percent).text);
+	}
+}
+
+static void draw_cell_line(struct area line, const struct pages_state *state,
+			   const struct pages_result *result)
+{
+	const struct page_cell *cell = &result->cell;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (cell->address == UNKNOWN)
+		buffer_append_text(&text,
+				   zone_place_label(result->zone, result->place & -result->cell_bytes).text);
+	else
+		buffer_format(&text, "0x%" PRIx64, cell->address);
+	if (!result->maps && state->time_ns)
+		buffer_format(&text, " at %s", units_duration(state->time_ns).text);
+	buffer_append_text(&text, " · ");
+	sizes_describe(&cell->sizes, &text);
+	if (cell->sizes.count)
+		buffer_format(&text, " · %s",
+			      units_percent(units_share(cell->weight.period, result->pages.all.period)).text);
+	else
+		buffer_append_text(&text, "no samples");
+	draw_text(&line, STYLE_DIM, "─ ");
+	draw_text(&line, STYLE_BOLD, buffer_text(&text));
+	draw_text(&line, STYLE_DIM, " ─");
+	ARRAY_EACH(row, &cell->functions) {
+		const bool first = row == cell->functions.items;
+		const int room = MIN(line.width - PERCENT_COLUMNS - 5, 48);
+		const int wanted = draw_width(line, row->name);
+		if (state->listing || room < MIN(wanted, first ? 8 : 20))
+			break;
+		draw_text(&line, STYLE_DIM, first ? " " : ", ");
+		draw_name(&line, MIN(wanted, room), style_of_object(row->object_kind), row->name);
+		draw_format(&line, STYLE_DIM, " %s",
+			    units_percent(units_share(row->weight.period, result->pages.all.period)).text);
+	}
+	draw_gap(&line, cell->functions.count && !state->listing);
+	draw_repeat(&line, line.width, STYLE_DIM, "─");
+}
+
+/* Takes the rows that it needs from the bottom of `area`. */
+static void draw_details(struct area *area, const struct pages_state *state,
+			 const struct pages_result *result)
+{
+	const struct pages *pages = &result->pages;
+	const struct page_advice *advice =
+		result->cell.sizes.count ? &result->cell.advice : &result->zone->advice;
+	CLEANUP(buffer_deinit) struct buffer hot_set = {0};
+	zone_describe_hot_set(pages, result->zone, &hot_set);
+	if (pages->side == PAGES_CODE && !isnan(result->itlb_per_thousand))
+		buffer_format(&hot_set, " %.2f iTLB misses per 1,000 instructions.",
+			      result->itlb_per_thousand);
+	const struct label why = zone_why_label(pages, result->zone);
+	const char *const labels[] = {"Hot set", why.text, "Try"};
+	const char *const texts[] = {buffer_text(&hot_set), advice->why, advice->remedy};
+
+	struct area measured = *area;
+	area_take_left(&measured, DETAIL_LABEL_COLUMNS + 1);
+	int rows = 1;
+	for (size_t index = 0; index < COUNT_OF(texts); index++)
+		rows += *texts[index] ? wrapped_rows(measured, texts[index]) : 0;
+	rows = MIN(MAX(rows, 4), MAX(area->height - LEAST_MAP_ROWS, area->height > 2));
+	struct area panel = area_take_bottom(area, rows);
+	draw_cell_line(area_take_top(&panel, 1), state, result);
+	area_take_left(&panel, 1);
+	for (size_t index = 0; index < COUNT_OF(texts); index++) {
+		if (*texts[index])
+			draw_labelled(&panel, DETAIL_LABEL_COLUMNS, labels[index], STYLE_PLAIN,
+				      texts[index]);
+	}
+}
+
+static void draw_functions(struct pages_state *state, const struct pages_result *result,
+			   struct area area)
+{
+	const struct page_cell *cell = &result->cell;
+	struct area head = area_take_top(&area, 1);
+	draw_format(&head, STYLE_HEADING, "  %7s  %7s %10s  Function %s", "Cell", "All", "Samples",
+		    result->pages.side == PAGES_CODE ? "in this cell" : "that touched this cell");
+	struct list *list = &state->list;
+	for (size_t index = list_layout(list, pages_cell_rows(result), area); index < list->end;
+	     index++) {
+		const struct cell_function *row = &cell->functions.items[index];
+		struct area line = list_row(list, index);
+		draw_percent(&line, STYLE_PLAIN, units_share(row->weight.period, cell->weight.period));
+		draw_gap(&line, 2);
+		draw_percent(&line, STYLE_PLAIN, units_share(row->weight.period, result->pages.all.period));
+		draw_right(&line, 11, STYLE_DIM, units_count(row->weight.samples).text);
+		draw_gap(&line, 2);
+		draw_name(&line, MAX(line.width - 18, line.width / 2), style_of_object(row->object_kind),
+			  row->name);
+		draw_gap(&line, 2);
+		draw_left(&line, line.width, STYLE_DIM, row->object_name);
+	}
+}
+
+static void give_hints(struct ui *ui, const struct pages_state *state,
+		       const struct pages_result *result)
+{
+	if (state->listing && result->zone) {
+		ui_hint(ui, ACTION_ENTER, "show in Functions");
+		ui_hint(ui, ACTION_ANNOTATE, "annotate");
+		ui_hint(ui, ACTION_BACK, "back");
+		return;
+	}
+	if (result->zone) {
+		ui_hint(ui, ACTION_ENTER, "functions");
+		ui_hint(ui, ACTION_ZOOM_IN, "zoom");
+		ui_hint(ui, ACTION_PAGES_LAYOUT, state->over_time ? "map" : "over time");
+	}
+	ui_hint(ui, ACTION_PAGES_SIDE, result->pages.side == PAGES_CODE ? "data" : "code");
+	if (!result->zone)
+		return;
+	if (ui_scope(ui)->live && result->pages.side == PAGES_CODE)
+		ui_hint(ui, ACTION_HUGE_PAGES, "try huge");
+	ui_hint(ui, ACTION_FOCUS, "focus on size");
+	ui_hint(ui, ACTION_NEXT, state->over_time ? "next object" : "next hottest");
+	ui_hint(ui, ACTION_MANUAL, "manual");
+}
+
+static const char *why_empty(const struct ui *ui, const struct pages *pages)
+{
+	if (pages->side == PAGES_DATA && pages->note && (!pages->first_touches || !pages->sizes_sampled))
+		return pages->note;
+	if (pages->all.samples)
+		return "No sample has an address in a known mapping, so there are no pages to show.";
+	if (pages->first_touches)
+		return "No page was first touched in this range. Press t for the whole run.";
+	return ui_why_empty(ui) ? ui_why_empty(ui) : "There are no samples in this range.";
+}
+
+void pages_draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
+{
+	struct pages_state *state = view_state;
+	const struct pages_result *result = view_result;
+	draw_side(ui_corner(ui), result->pages.side);
+	give_hints(ui, state, result);
+	if (!result->zone) {
+		draw_empty(area, why_empty(ui, &result->pages));
+		return;
+	}
+	if (area.height > 4)
+		draw_sizes(area_take_top(&area, 1), result);
+	if (result->pages.note && area.height > 8) {
+		struct area inner = area;
+		area_take_left(&inner, 1);
+		draw_wrapped(&inner, STYLE_WARNING, result->pages.note);
+		area_take_top(&area, area.height - inner.height);
+	}
+	draw_details(&area, state, result);
+	if (state->listing)
+		draw_functions(state, result, area);
+	else if (result->maps)
+		pages_draw_map(state, result, area);
+	else
+		pages_draw_history(state, result, area);
+}
