@@ -8,6 +8,7 @@ subdir('binary')
 subdir('unwind')
 subdir('model')
 subdir('query')
+subdir('hugepages')
 subdir('analyser')
 
 core = declare_dependency(

@@ -1,5 +1,7 @@
 output_libraries = [core, dependency('json-c')]
 output_sources = files(
+  'pages_svg.c',
+  'order.c',
   'functions.c',
   'heading.c',
   'report.c',

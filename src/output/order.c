@@ -6,8 +6,8 @@
 /* The user relinks their own program, and the linker warns of each name that is not in it. */
 static bool is_system_library(const struct object *object)
 {
-	return strstr(object->name, ".so") &&
-	       (text_starts_with(object->path, "/usr/lib") || text_starts_with(object->path, "/lib"));
+	return strstr(object->name, ".so") && (text_starts_with(object->path, "/usr/lib") ||
+					       text_starts_with(object->path, "/lib"));
 }
 
 /* The format has no quoting, and # starts a comment. */
@@ -29,8 +29,8 @@ static void write_symbols(const struct code *code, const struct function_table *
 		    is_system_library(&code->objects.items[row->object]) != system_libraries ||
 		    !is_linkable(function->symbol))
 			continue;
-		AUTO_FREE char *name =
-			memory_format("%.*s", (int)strcspn(function->symbol, "@"), function->symbol);
+		AUTO_FREE char *name = memory_format("%.*s", (int)strcspn(function->symbol, "@"),
+						     function->symbol);
 		const size_t before = written.texts.count;
 		intern_text(&written, name);
 		if (written.texts.count > before)
@@ -52,6 +52,7 @@ bool order_write(struct queries *queries, const struct selection *selection, str
 	if (out->count == start)
 		write_symbols(&profile->code, &table, true, out);
 	return out->count > start ||
-	       error_set(error, "No sampled function has a symbol that a linker could order. Profile a "
-				"build that is not stripped.");
+	       error_set(error,
+			 "No sampled function has a symbol that a linker could order. Profile a "
+			 "build that is not stripped.");
 }

@@ -36,7 +36,8 @@ static void write_map_row(const struct page_map *map, const struct zone *zone, u
 	page_map_cells(map, zone, start, cells);
 	buffer_format(out, "    %s  ", zone_place_label(zone, start).text);
 	for (size_t column = 0; column < map->columns; column++) {
-		const bool mapped = zone_maps(zone, start + column * map->cell_bytes, map->cell_bytes);
+		const bool mapped =
+			zone_maps(zone, start + column * map->cell_bytes, map->cell_bytes);
 		const int level = heat_level(&map->scale, cells[column].period, 4);
 		buffer_format(out, "%c", mapped ? ".:+*#"[level] : ' ');
 	}
@@ -52,11 +53,12 @@ static void write_map(const struct report *report, const struct pages *pages,
 {
 	const size_t margin = strlen(zone_place_label(zone, zone->spots.items[0].place).text) + 10;
 	CLEANUP(page_map_deinit)
-	struct page_map map = {.columns = report->columns >= MAP_COLUMNS + margin ? MAP_COLUMNS
-										   : MAP_COLUMNS / 2};
+	struct page_map map = {
+		.columns = report->columns >= MAP_COLUMNS + margin ? MAP_COLUMNS : MAP_COLUMNS / 2};
 	map.cell_bytes = page_map_cell_to_fit(pages, zone, map.columns, MAP_ROWS);
 	page_map_build(&map, zone);
-	buffer_format(out, "    One cell is %s: . has no samples, and : + * # are hotter in turn.\n",
+	buffer_format(out,
+		      "    One cell is %s: . has no samples, and : + * # are hotter in turn.\n",
 		      units_bytes(map.cell_bytes).text);
 	ARRAY_EACH(row, &map.rows) {
 		if (row->skipped_bytes)
@@ -97,14 +99,17 @@ static void write_side(const struct report *report, const struct pages *pages, s
 		buffer_append_text(out, "\n");
 	}
 	ARRAY_EACH(size, &pages->sizes)
-		buffer_format(out, "  %-4s %7s  %11s samples%s\n", units_page_size(size->bytes).text,
-			      units_percent(units_share(size->weight.period, pages->all.period)).text,
-			      units_count(size->weight.samples).text,
-			      size->bytes ? "" : " of unknown page size");
-	const double misses = counters_itlb_per_thousand(report->queries->profile, &report->selection);
+		buffer_format(
+			out, "  %-4s %7s  %11s samples%s\n", units_page_size(size->bytes).text,
+			units_percent(units_share(size->weight.period, pages->all.period)).text,
+			units_count(size->weight.samples).text,
+			size->bytes ? "" : " of unknown page size");
+	const double misses =
+		counters_itlb_per_thousand(report->queries->profile, &report->selection);
 	if (pages->side == PAGES_CODE && !isnan(misses))
 		buffer_format(out, "  %.2f iTLB misses per 1,000 instructions\n", misses);
-	const size_t shown = MIN(pages->zones.count, report->view ? report->row_limit : BRIEF_ZONES);
+	const size_t shown =
+		MIN(pages->zones.count, report->view ? report->row_limit : BRIEF_ZONES);
 	for (size_t index = 0; index < shown; index++)
 		write_zone(report, pages, &pages->zones.items[index], out);
 	if (shown < pages->zones.count)
@@ -216,8 +221,9 @@ static void write_csv_row(const struct pages *pages, const struct zone *zone,
 
 static void write_csv(const struct report *report, struct buffer *out)
 {
-	buffer_append_text(out, "side,event,object,kind,pid,page_bytes,samples,percent,hot_p50,hot_p90,"
-				"hot_p99,if_huge_p50,if_huge_p90,if_huge_p99,cause,why_small,try\n");
+	buffer_append_text(out,
+			   "side,event,object,kind,pid,page_bytes,samples,percent,hot_p50,hot_p90,"
+			   "hot_p99,if_huge_p50,if_huge_p90,if_huge_p99,cause,why_small,try\n");
 	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
 		CLEANUP(pages_deinit) struct pages pages;
 		pages_query(report->queries, &report->selection, side, &pages);

@@ -36,7 +36,8 @@ struct picture {
 
 static void put_text(struct picture *picture, int x, const char *class, const char *text)
 {
-	buffer_format(&picture->body, "<text x=\"%d\" y=\"%d\" class=\"%s\">", x, picture->y + 10, class);
+	buffer_format(&picture->body, "<text x=\"%d\" y=\"%d\" class=\"%s\">", x, picture->y + 10,
+		      class);
 	xml_text(&picture->body, text);
 	buffer_append_text(&picture->body, "</text>\n");
 }
@@ -69,8 +70,9 @@ static void put_box(struct picture *picture, double x, double width, const char 
 	}
 }
 
-static void put_cell(struct picture *picture, double x, double width, const struct heat_scale *scale,
-		     const struct heat *heat, const char *where, const char *function)
+static void put_cell(struct picture *picture, double x, double width,
+		     const struct heat_scale *scale, const struct heat *heat, const char *where,
+		     const char *function)
 {
 	const struct pages *pages = picture->pages;
 	AUTO_FREE char *tooltip = memory_format(
@@ -145,11 +147,11 @@ static void put_history(struct picture *picture, struct queries *queries, const 
 	struct page_history history = {.band_bytes = pages_band_to_fit(picture->pages, zone, ROWS)};
 	pages_history(queries, picture->pages, zone, 0, COLUMNS, &history);
 	const size_t steps = history.step_count;
-	AUTO_FREE char *title = memory_format(
-		"%s over time, from %s to %s   one row = %s", zone->name,
-		units_duration(history.from_ns).text,
-		units_duration(history.from_ns + steps * history.step_ns).text,
-		units_bytes(history.band_bytes).text);
+	AUTO_FREE char *title =
+		memory_format("%s over time, from %s to %s   one row = %s", zone->name,
+			      units_duration(history.from_ns).text,
+			      units_duration(history.from_ns + steps * history.step_ns).text,
+			      units_bytes(history.band_bytes).text);
 	picture->y += LINE;
 	put_text(picture, MARGIN, "zone", title);
 	picture->y += LINE + 2;
@@ -159,9 +161,11 @@ static void put_history(struct picture *picture, struct queries *queries, const 
 		put_box(picture, GRID_X, GRID_WIDTH, COLOURS[PAGE_UNKNOWN][0], NULL);
 		for (size_t step = 0; step < steps; step++) {
 			if (cells[step].period)
-				put_cell(picture, GRID_X + (double)step * width, width, &history.scale,
-					 &cells[step],
-					 units_duration(history.from_ns + step * history.step_ns).text, "");
+				put_cell(picture, GRID_X + (double)step * width, width,
+					 &history.scale, &cells[step],
+					 units_duration(history.from_ns + step * history.step_ns)
+						 .text,
+					 "");
 		}
 		end_row(picture, zone, history.bands.items[band], cells, steps);
 	}
@@ -176,7 +180,8 @@ static void put_sizes(struct picture *picture)
 		AUTO_FREE char *label = memory_format("%s  %7s", units_page_size(size->bytes).text,
 						      units_percent(percent).text);
 		put_text(picture, GRID_X - 8, "label", label);
-		put_box(picture, GRID_X, percent > 0 ? percent * GRID_WIDTH / 125 : 0, colours[4], NULL);
+		put_box(picture, GRID_X, percent > 0 ? percent * GRID_WIDTH / 125 : 0, colours[4],
+			NULL);
 		for (int level = 1; level <= LEVELS; level++)
 			put_box(picture, GRID_X + GRID_WIDTH - (LEVELS + 1 - level) * 2 * CELL,
 				2 * CELL - 1, colours[level], NULL);
@@ -190,7 +195,8 @@ static void put_side(struct picture *picture, struct queries *queries, const str
 	picture->pages = pages;
 	AUTO_FREE char *title = memory_format(
 		"%s pages of %s: %s samples of %s", pages->side == PAGES_CODE ? "Code" : "Data",
-		queries->profile->run.target, units_count(pages->all.samples).text, pages->event_name);
+		queries->profile->run.target, units_count(pages->all.samples).text,
+		pages->event_name);
 	put_text(picture, MARGIN, "title", title);
 	picture->y += LINE + 10;
 	put_sizes(picture);
@@ -201,9 +207,10 @@ static void put_side(struct picture *picture, struct queries *queries, const str
 			put_history(picture, queries, pages->zones.items);
 	}
 	if (pages->zones.count > ZONES) {
-		AUTO_FREE char *rest = memory_format("%zu cooler ones are left out; ptop report --view "
-						     "pages lists them.",
-						     pages->zones.count - ZONES);
+		AUTO_FREE char *rest =
+			memory_format("%zu cooler ones are left out; ptop report --view "
+				      "pages lists them.",
+				      pages->zones.count - ZONES);
 		picture->y += LINE;
 		put_paragraph(picture, "", rest);
 	}
@@ -221,17 +228,19 @@ bool pages_svg_write(struct queries *queries, const struct selection *selection,
 			put_side(&picture, queries, &pages);
 	}
 	if (!picture.body.count)
-		return error_set(error, "No sample has an address in a known mapping, so there are no "
-					"pages to draw.");
-	buffer_format(out,
-		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
-		      "viewBox=\"0 0 %d %d\" xml:space=\"preserve\">\n"
-		      "<style>text{font:12px monospace;fill:#222;white-space:pre}"
-		      ".title{font-size:17px;font-weight:bold}.zone{font-size:13px;font-weight:bold}"
-		      ".dim,.label{font-size:11px;fill:#666}.label{text-anchor:end}</style>\n"
-		      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-		      WIDTH, picture.y, WIDTH, picture.y);
+		return error_set(error,
+				 "No sample has an address in a known mapping, so there are no "
+				 "pages to draw.");
+	buffer_format(
+		out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
+		"viewBox=\"0 0 %d %d\" xml:space=\"preserve\">\n"
+		"<style>text{font:12px monospace;fill:#222;white-space:pre}"
+		".title{font-size:17px;font-weight:bold}.zone{font-size:13px;font-weight:bold}"
+		".dim,.label{font-size:11px;fill:#666}.label{text-anchor:end}</style>\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+		WIDTH, picture.y, WIDTH, picture.y);
 	buffer_append(out, picture.body.items, picture.body.count);
 	buffer_append_text(out, "</svg>\n");
 	buffer_deinit(&picture.body);

@@ -49,7 +49,9 @@ static const struct binding BINDINGS[] = {
 	{VIEW_FLAME, ACTION_REVERSE, {'r'}, "Top-down or bottom-up"},
 	{VIEW_FLAME, ACTION_FOCUS_OBJECT, {'o'}, "Focus on the frame's object"},
 
-	/* Pages */
+	{VIEW_PAGES, ACTION_PAGES_SIDE, {'c'}, "Code or data"},
+	{VIEW_PAGES, ACTION_PAGES_LAYOUT, {'v'}, "A map, or address against time"},
+	{VIEW_PAGES, ACTION_FOCUS_OBJECT, {'o'}, "Focus on the cell's object"},
 
 	/* Timeline */
 

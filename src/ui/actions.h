@@ -73,6 +73,8 @@ enum action {
 	/* Flame */
 	ACTION_REVERSE,
 	/* Pages */
+	ACTION_PAGES_SIDE,
+	ACTION_PAGES_LAYOUT,
 
 	/* Timeline */
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "core/analyser/stack_step.h"
+#include "core/hugepages/evidence.h"
 
 enum {
 	RECORDS_PER_STEP = 512
@@ -15,6 +16,7 @@ struct analyser {
 	struct sink *sink;
 	struct queries queries;
 	struct stack_step stack_step;
+	struct evidence evidence;
 	uint64_t names_refreshed_ns;
 	uint64_t analyse_ns;
 	atomic_uint_fast64_t draw_ns;
@@ -57,6 +59,7 @@ void analyser_free(struct analyser *analyser)
 		return;
 	struct profile *profile = analyser->queries.profile;
 	stack_step_deinit(&analyser->stack_step);
+	evidence_deinit(&analyser->evidence);
 	queries_deinit(&analyser->queries);
 	profile_free(profile);
 	free(analyser);
@@ -72,6 +75,18 @@ static void complete_status(struct analyser *analyser, struct status_record *sta
 	status->memory_budget_bytes = profile->options.memory_budget_bytes;
 }
 
+static void add_evidence(struct analyser *analyser, const struct record *sample)
+{
+	struct profile *profile = analyser->queries.profile;
+	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
+		struct record backing;
+		if (evidence_gather(&analyser->evidence, profile, sample, side, &backing)) {
+			profile_add(profile, &backing);
+			pass_on(analyser, &backing);
+		}
+	}
+}
+
 static void take(struct analyser *analyser, struct record *record)
 {
 	struct profile *profile = analyser->queries.profile;
@@ -84,6 +99,8 @@ static void take(struct analyser *analyser, struct record *record)
 		complete_status(analyser, &record->status);
 	profile_add(profile, record);
 	pass_on(analyser, record);
+	if (live && record->kind == RECORD_SAMPLE)
+		add_evidence(analyser, record);
 }
 
 static void refresh_names(struct analyser *analyser)

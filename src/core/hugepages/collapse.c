@@ -74,7 +74,8 @@ int collapse_open(int32_t pid, struct error *error)
 	else if (errno == EINVAL || errno == ENOENT)
 		error_set(error, "%d is not a process. For a thread, give its process's id.", pid);
 	else
-		error_set(error, "Cannot open process %d: %s. Collapsing needs Linux 6.1.", pid, strerror(errno));
+		error_set(error, "Cannot open process %d: %s. Collapsing needs Linux 6.1.", pid,
+			  strerror(errno));
 	return -1;
 }
 
@@ -83,22 +84,27 @@ static bool refuse(int code, struct error *error)
 	switch (code) {
 	case EPERM:
 	case EACCES:
-		return error_set(error, "Changing another process's pages needs CAP_SYS_NICE and the "
-					"right to trace it. Run ptop with sudo.");
+		return error_set(error,
+				 "Changing another process's pages needs CAP_SYS_NICE and the "
+				 "right to trace it. Run ptop with sudo.");
 	case ESRCH:
 		return error_set(error, "The process has exited.");
 	case ENOMEM:
-		return error_set(error, "No huge page was free, or the code is no longer mapped. As "
-					"root, try: echo 1 > /proc/sys/vm/compact_memory");
+		return error_set(error,
+				 "No huge page was free, or the code is no longer mapped. As "
+				 "root, try: echo 1 > /proc/sys/vm/compact_memory");
 	case EBUSY:
-		return error_set(error, "The process's cgroup has no room for a huge page. Raise its "
-					"memory.max.");
+		return error_set(error,
+				 "The process's cgroup has no room for a huge page. Raise its "
+				 "memory.max.");
 	case EAGAIN:
-		return error_set(error, "The pages stayed locked or dirty. Run sync and try again.");
+		return error_set(error,
+				 "The pages stayed locked or dirty. Run sync and try again.");
 	case EINVAL:
-		return error_set(error, "The kernel will not collapse this text. The file may be open "
-					"for writing, hold breakpoints, or lie on a file system "
-					"without huge pages (CONFIG_READ_ONLY_THP_FOR_FS).");
+		return error_set(error,
+				 "The kernel will not collapse this text. The file may be open "
+				 "for writing, hold breakpoints, or lie on a file system "
+				 "without huge pages (CONFIG_READ_ONLY_THP_FOR_FS).");
 	default:
 		return error_set(error, "process_madvise failed: %s.", strerror(code));
 	}
@@ -113,8 +119,9 @@ static int advise(int process, uint64_t address, uint64_t bytes)
 bool collapse_permitted(int process, struct error *error)
 {
 	if (!collapse_exists())
-		return error_set(error, "This kernel cannot collapse pages on request. That needs Linux "
-					"6.1 or later, with CONFIG_TRANSPARENT_HUGEPAGE=y.");
+		return error_set(error,
+				 "This kernel cannot collapse pages on request. That needs Linux "
+				 "6.1 or later, with CONFIG_TRANSPARENT_HUGEPAGE=y.");
 	const int code = advise(process, 0, 0);
 	return !code || refuse(code, error);
 }

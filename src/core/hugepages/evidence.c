@@ -31,7 +31,8 @@ static const char *read_setting(struct profile *profile, const char *name)
 	if (file_read(&text, THP_FOLDER "/%s", name)) {
 		const char *chosen = strchr(buffer_text(&text), '[');
 		if (chosen)
-			snprintf(word, sizeof word, "%.*s", (int)strcspn(chosen + 1, "]"), chosen + 1);
+			snprintf(word, sizeof word, "%.*s", (int)strcspn(chosen + 1, "]"),
+				 chosen + 1);
 	}
 	return intern_text(&profile->texts, word);
 }
@@ -175,16 +176,19 @@ bool evidence_gather(struct evidence *evidence, struct profile *profile,
 {
 	const bool code = side == PAGES_CODE;
 	const uint64_t address = code ? sample->sample.ip : sample->sample.data_address;
-	const uint64_t bytes = code ? sample->sample.code_page_bytes : sample->sample.data_page_bytes;
+	const uint64_t bytes =
+		code ? sample->sample.code_page_bytes : sample->sample.data_page_bytes;
 	if (!bytes || sample->pid <= 0 || bytes >= pages_huge_bytes(profile))
 		return false;
-	const struct region *region = space_find(tasks_space(&profile->tasks, sample->pid), address);
+	const struct region *region =
+		space_find(tasks_space(&profile->tasks, sample->pid), address);
 	if (!region)
 		return false;
 	const struct mapping *mapping = tasks_mapping(&profile->tasks, region->mapping);
 	if (!needs_evidence(profile, mapping, address))
 		return false;
-	const struct backing_record *known = backings_find(&profile->backings, region->mapping, address);
+	const struct backing_record *known =
+		backings_find(&profile->backings, region->mapping, address);
 	uint64_t *due_ns = map_at(&evidence->due_ns_of_mapping, region->mapping);
 	if ((known && sample->time_ns < *due_ns) || !may_spend(evidence))
 		return false;

@@ -50,9 +50,11 @@ static void plan_zone(const struct profile *profile, const struct pages *pages,
 		const struct small_case found = small_case_judge(profile, pages, zone, spot);
 		const uint64_t address = spot->address & -plan->huge_bytes;
 		if (can_collapse(&found)) {
-			if (plan->pages.count == first || ARRAY_LAST(&plan->pages)->address != address)
-				ARRAY_PUSH(&plan->pages, (struct plan_page){address, 0, zone->name,
-									    zone->kind == ZONE_FILE});
+			if (plan->pages.count == first ||
+			    ARRAY_LAST(&plan->pages)->address != address)
+				ARRAY_PUSH(&plan->pages,
+					   (struct plan_page){address, 0, zone->name,
+							      zone->kind == ZONE_FILE});
 			ARRAY_LAST(&plan->pages)->period += spot->weight.period;
 		} else if (found.cause != SMALL_NOT) {
 			ARRAY_PUSH(&refused, *spot);
@@ -93,16 +95,18 @@ void plan_describe(const struct plan *plan, struct buffer *out)
 		while (end < plan->pages.count && pages[end].name == pages[first].name)
 			end++;
 		buffer_format(out, "%s%s of %s", first ? ", " : "",
-			      units_bytes((end - first) * plan->huge_bytes).text, pages[first].name);
+			      units_bytes((end - first) * plan->huge_bytes).text,
+			      pages[first].name);
 		files |= pages[first].file;
 	}
 	buffer_format(out, " into %zu page%s of %s. That code has %s of the samples.",
 		      plan->pages.count, plan->pages.count == 1 ? "" : "s",
 		      units_bytes(plan->huge_bytes).text,
 		      units_percent(units_share(plan->planned_period, plan->period)).text);
-	buffer_append_text(out, files ? " This changes the page cache, for every process that runs the "
-					"file, and lasts until the file is evicted."
-				      : " This lasts until the process ends.");
+	buffer_append_text(out,
+			   files ? " This changes the page cache, for every process that runs the "
+				   "file, and lasts until the file is evicted."
+				 : " This lasts until the process ends.");
 	buffer_append_text(out, " The process may stall briefly and use more memory; ptop cannot "
 				"undo it. It may not get faster.");
 }

@@ -14,11 +14,12 @@ struct plan_page {
 
 struct plan {
 	uint64_t huge_bytes;
-	uint64_t period;               /* Of all the process's samples. */
-	uint64_t huge_period;          /* Of those outside the kernel that are on huge pages. */
+	uint64_t period;      /* Of all the process's samples. */
+	uint64_t huge_period; /* Of those outside the kernel that are on huge pages. */
 	uint64_t planned_period;
 	ARRAY(struct plan_page) pages; /* Object by object. */
-	/* The object with the most samples that have to stay on small pages. The name may be NULL. */
+	/* The object with the most samples that have to stay on small pages. The name may be NULL.
+	 */
 	const char *refused_name;
 	uint64_t refused_period;
 	struct page_advice refusal;

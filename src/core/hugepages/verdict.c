@@ -23,7 +23,8 @@ struct measure measure_of(const double *values, size_t count)
 		squares += step * (values[index] - mean);
 	}
 	return (struct measure){known > 0 ? mean : (double)NAN,
-				known >= LEAST_VALUES ? sqrt(squares / (known - 1) / known) : (double)NAN};
+				known >= LEAST_VALUES ? sqrt(squares / (known - 1) / known)
+						      : (double)NAN};
 }
 
 enum verdict verdict_of(struct measure before, struct measure after)
@@ -44,22 +45,27 @@ void verdict_describe(enum verdict verdict, struct measure before, struct measur
 	const double change = 100 * (after.mean - before.mean) / before.mean;
 	const double noise = 100 * hypot(before.noise, after.noise) / before.mean;
 	if (verdict == VERDICT_NO_PMU) {
-		buffer_append_text(out, "inconclusive: no PMU counted instructions and cycles, so ptop "
-					"cannot tell whether it runs faster. Time the workload itself.");
+		buffer_append_text(out,
+				   "inconclusive: no PMU counted instructions and cycles, so ptop "
+				   "cannot tell whether it runs faster. Time the workload itself.");
 	} else if (verdict == VERDICT_NOT_HUGE) {
-		buffer_append_text(out, "inconclusive: the new samples do not show the code on huge "
-					"pages.");
+		buffer_append_text(out,
+				   "inconclusive: the new samples do not show the code on huge "
+				   "pages.");
 	} else if (isnan(noise)) {
 		buffer_append_text(out, "inconclusive: the run was too short to tell a change from "
 					"noise. Give a longer --duration.");
 	} else if (verdict == VERDICT_WITHIN_NOISE) {
-		buffer_format(out, "inconclusive: instructions per cycle changed by %+.1f %%, with noise "
-				   "of %.1f %%. That is no clear difference.",
-			      change, noise);
+		buffer_format(
+			out,
+			"inconclusive: instructions per cycle changed by %+.1f %%, with noise "
+			"of %.1f %%. That is no clear difference.",
+			change, noise);
 	} else {
-		buffer_format(out, "%s in this trial: instructions per cycle changed by %+.1f %%, with "
-				   "noise of %.1f %%. A change in the workload would look the same, so "
-				   "check with its own timing.",
+		buffer_format(out,
+			      "%s in this trial: instructions per cycle changed by %+.1f %%, with "
+			      "noise of %.1f %%. A change in the workload would look the same, so "
+			      "check with its own timing.",
 			      verdict == VERDICT_BETTER ? "better" : "worse", change, noise);
 	}
 }

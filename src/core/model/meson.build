@@ -1,4 +1,5 @@
 core_sources += files(
+  'backings.c',
   'code.c',
   'compact.c',
   'history.c',

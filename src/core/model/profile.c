@@ -36,6 +36,7 @@ void profile_free(struct profile *profile)
 	ARRAY_FREE(&profile->notices);
 	sample_free_scratch(profile->scratch);
 	history_deinit(&profile->history);
+	backings_deinit(&profile->backings);
 	tasks_deinit(&profile->tasks);
 	stacks_deinit(&profile->stacks);
 	code_deinit(&profile->code);
@@ -238,6 +239,9 @@ void profile_add(struct profile *profile, const struct record *record)
 		break;
 	case RECORD_STATUS:
 		profile->target_exited |= record->status.target_exited;
+		break;
+	case RECORD_BACKING:
+		backings_add(&profile->backings, &profile->tasks, record);
 		break;
 	case RECORD_SYMBOL:
 		add_symbol(profile, record);

@@ -2,6 +2,7 @@
  * they never move or change, so a query's result may point at them from any thread. */
 #pragma once
 
+#include "core/model/backings.h"
 #include "core/model/history.h"
 #include "core/model/stacks.h"
 #include "core/model/tasks.h"
@@ -41,6 +42,7 @@ struct profile {
 	struct stacks stacks;
 	struct tasks tasks;
 	struct history history;
+	struct backings backings;
 	struct sample_scratch *scratch;
 	uint32_t entries_unchecked; /* Against the budget. */
 	uint64_t compacted_bytes;

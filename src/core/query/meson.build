@@ -1,4 +1,13 @@
 core_sources += files(
+  'pages_words.c',
+  'pages_tally.c',
+  'pages_map.c',
+  'pages_hot.c',
+  'pages_history.c',
+  'pages_cell.c',
+  'pages_cause.c',
+  'pages_advice.c',
+  'pages.c',
   'diff.c',
   'branches.c',
   'calltree.c',

@@ -77,7 +77,7 @@ struct spot {
 	uint64_t page_bytes;
 	struct weight weight;
 	const char *function; /* The one with the most samples there. */
-	uint32_t mapping; /* Of that process, or NO_ID. */
+	uint32_t mapping;     /* Of that process, or NO_ID. */
 	uint32_t process;
 };
 

@@ -43,7 +43,8 @@ static void explain_no_evidence(const struct small_case *found, struct page_advi
 static void explain_kernel(const struct small_case *found, struct page_advice *advice)
 {
 	if (found->pages->side == PAGES_DATA)
-		WHY("The kernel keeps its stacks, vmalloc space and split parts of its direct map on "
+		WHY("The kernel keeps its stacks, vmalloc space and split parts of its direct map "
+		    "on "
 		    "small pages.");
 	else
 		WHY("The kernel keeps modules, BPF programs and text that it has split for "
@@ -57,15 +58,16 @@ static void explain_small_mapping(const struct small_case *found, struct page_ad
 	if (found->zone->kind == ZONE_VDSO) {
 		WHY("The kernel provides the vdso, and it is only %s.", size.text);
 	} else if (found->zone->by_offset) {
-		const bool aligned = (mapping->start - mapping->offset) % found->pages->huge_bytes == 0;
+		const bool aligned =
+			(mapping->start - mapping->offset) % found->pages->huge_bytes == 0;
 		WHY("The text segment is %s, too small to fill a %s page%s.", size.text, HUGE_SIZE,
 		    aligned ? "" : ", and is not aligned to one");
 		TRY("Pack the hot functions with ptop export --format order. Huge pages need %s of "
 		    "text in one file, linked with -Wl,-z,max-page-size=%#" PRIx64 ".",
 		    units_bytes(found->pages->huge_bytes).text, found->pages->huge_bytes);
 	} else {
-		WHY("The mapping was %s when it was sampled, too small to fill a %s page.", size.text,
-		    HUGE_SIZE);
+		WHY("The mapping was %s when it was sampled, too small to fill a %s page.",
+		    size.text, HUGE_SIZE);
 		if (found->zone->kind != ZONE_FILE)
 			try_advising(found, advice);
 	}
@@ -78,7 +80,8 @@ static void explain_misaligned(const struct small_case *found, struct page_advic
 	if (align >= huge) {
 		WHY("The text segment asks to be aligned to %s, but the loader did not do so.",
 		    units_bytes(align).text);
-		TRY("Use Linux 5.10 or later for a program, and glibc 2.35 or later for a library.");
+		TRY("Use Linux 5.10 or later for a program, and glibc 2.35 or later for a "
+		    "library.");
 		return;
 	}
 	if (align)
@@ -103,7 +106,8 @@ static void explain_edge(const struct small_case *found, struct page_advice *adv
 	    "outside.",
 	    units_bytes(found->bounds.end - found->bounds.start).text, HUGE_SIZE);
 	if (found->zone->by_offset)
-		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64 " -Wl,-z,separate-code, and move the "
+		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64
+		    " -Wl,-z,separate-code, and move the "
 		    "hot functions to the start with ptop export --format order.",
 		    found->pages->huge_bytes);
 	else
@@ -113,7 +117,8 @@ static void explain_edge(const struct small_case *found, struct page_advice *adv
 
 static void explain_stack(const struct small_case *found, struct page_advice *advice)
 {
-	WHY("The stack grows a page at a time, so there is no room for a %s page when it is touched.",
+	WHY("The stack grows a page at a time, so there is no room for a %s page when it is "
+	    "touched.",
 	    HUGE_SIZE);
 	TRY("Move large arrays off the stack.");
 }
@@ -152,7 +157,8 @@ static void explain_not_advised(const struct small_case *found, struct page_advi
 		WHY("Transparent huge pages are set to madvise, and this mapping has not asked for "
 		    "them: smaps lacks the flag hg.");
 	else
-		WHY("Transparent huge pages are set to madvise, so a mapping has to ask. Whether this "
+		WHY("Transparent huge pages are set to madvise, so a mapping has to ask. Whether "
+		    "this "
 		    "one did is unknown: its smaps entry could not be read.");
 	try_advising(found, advice);
 }
@@ -163,13 +169,16 @@ static void explain_not_granted(const struct small_case *found, struct page_advi
 	WHY("Huge pages were %s but not granted here; %s of the mapping had them. It was touched "
 	    "before it could get one, or no %s page was free (defrag is %s).",
 	    backing->flags & BACKING_ADVISED ? "asked for" : "allowed",
-	    backing->flags & BACKING_SMAPS ? units_bytes(backing->huge_bytes).text : "an unknown part",
+	    backing->flags & BACKING_SMAPS ? units_bytes(backing->huge_bytes).text
+					   : "an unknown part",
 	    HUGE_SIZE, *backing->thp_defrag ? backing->thp_defrag : "unknown");
 	if (found->pages->side == PAGES_CODE)
-		TRY("Run ptop hugepages -p %d, or call madvise(MADV_HUGEPAGE) before the first write.",
+		TRY("Run ptop hugepages -p %d, or call madvise(MADV_HUGEPAGE) before the first "
+		    "write.",
 		    found->pid);
 	else
-		TRY("Call madvise(MADV_HUGEPAGE) before the first touch. If memory is fragmented, as "
+		TRY("Call madvise(MADV_HUGEPAGE) before the first touch. If memory is fragmented, "
+		    "as "
 		    "root: echo always > " THP_FOLDER "defrag");
 }
 
@@ -199,7 +208,8 @@ static void explain_no_file_thp(const struct small_case *found, struct page_advi
 {
 	WHY("This kernel cannot collapse file text on %s into %s pages.", file_system_of(found),
 	    HUGE_SIZE);
-	TRY("Use a kernel with CONFIG_READ_ONLY_THP_FOR_FS=y, or run the program from tmpfs mounted "
+	TRY("Use a kernel with CONFIG_READ_ONLY_THP_FOR_FS=y, or run the program from tmpfs "
+	    "mounted "
 	    "with -o huge=always.");
 }
 
@@ -207,11 +217,13 @@ static void explain_page_cache(const struct small_case *found, struct page_advic
 {
 	WHY("The text is aligned for %s pages, but the page cache of %s holds it in small ones%s.",
 	    HUGE_SIZE, file_system_of(found),
-	    found->backing->flags & BACKING_ADVISED ? ", and khugepaged has yet to merge them" : "");
+	    found->backing->flags & BACKING_ADVISED ? ", and khugepaged has yet to merge them"
+						    : "");
 	if (found->backing->flags & BACKING_NO_COLLAPSE)
 		TRY("Call madvise(MADV_HUGEPAGE) on the text. ptop hugepages needs Linux 6.1.");
 	else
-		TRY("Run ptop hugepages -p %d, or have the program call madvise(MADV_COLLAPSE) on its "
+		TRY("Run ptop hugepages -p %d, or have the program call madvise(MADV_COLLAPSE) on "
+		    "its "
 		    "text.",
 		    found->pid);
 }

@@ -82,7 +82,8 @@ struct small_case small_case_judge(const struct profile *profile, const struct p
 }
 
 /* Neighbours on one would-be huge page share their cause, which saves judging a million spots. */
-static bool same_case(const struct pages *pages, const struct spot *first, const struct spot *second)
+static bool same_case(const struct pages *pages, const struct spot *first,
+		      const struct spot *second)
 {
 	return first->mapping == second->mapping && first->page_bytes == second->page_bytes &&
 	       (first->address ^ second->address) < pages->huge_bytes;

@@ -9,7 +9,7 @@ struct small_case {
 	const struct spot *spot;
 	const struct mapping *mapping;        /* Or NULL. */
 	const struct backing_record *backing; /* Or NULL. */
-	struct span bounds;                   /* The addresses that one huge page has to lie within. */
+	struct span bounds; /* The addresses that one huge page has to lie within. */
 	int32_t pid;
 	enum small_cause cause;
 };

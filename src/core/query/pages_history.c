@@ -42,7 +42,8 @@ static void choose_steps(const struct profile *profile, const struct selection *
 {
 	const uint64_t last_ns = MIN(selection->to_ns - 1, profile->duration_ns);
 	const uint64_t from_ns = MIN(selection->from_ns, last_ns);
-	uint64_t step_ns = ((last_ns - from_ns) / (MAX(step_limit, 2) - 1) / NS_PER_MS + 1) * NS_PER_MS;
+	uint64_t step_ns =
+		((last_ns - from_ns) / (MAX(step_limit, 2) - 1) / NS_PER_MS + 1) * NS_PER_MS;
 	if (from_ns < profile->history.merged_until_ns)
 		step_ns = MAX(step_ns, profile->history.slice_ns);
 	history->step_ns = step_ns;

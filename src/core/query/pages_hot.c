@@ -5,7 +5,8 @@ const unsigned HOT_PERCENTS[HOT_LEVELS] = {50, 90, 99};
 
 static int compare_heavier(const void *first, const void *second)
 {
-	return COMPARE(((const struct map_slot *)second)->key, ((const struct map_slot *)first)->key);
+	return COMPARE(((const struct map_slot *)second)->key,
+		       ((const struct map_slot *)first)->key);
 }
 
 /* A million pages have few distinct weights, so those are counted, and sorted in their place. */

@@ -46,7 +46,8 @@ int heat_level(const struct heat_scale *scale, uint64_t period, int levels)
 		return 0;
 	if (period >= scale->hottest)
 		return levels;
-	/* A level spans a factor of two at least, so that noise among equals does not look like heat.
+	/* A level spans a factor of two at least, so that noise among equals does not look like
+	 * heat.
 	 */
 	const double range = log2((double)scale->hottest / (double)MAX(scale->coolest, 1));
 	const double below = log2((double)scale->hottest / (double)period);
@@ -77,8 +78,8 @@ bool zone_maps(const struct zone *zone, uint64_t start, uint64_t bytes)
 		else
 			high = middle;
 	}
-	return low < zone->spans.count &&
-	       (zone->spans.items[low].start <= start || zone->spans.items[low].start - start < bytes);
+	return low < zone->spans.count && (zone->spans.items[low].start <= start ||
+					   zone->spans.items[low].start - start < bytes);
 }
 
 const struct spot *zone_sum(const struct zone *zone, uint64_t start, uint64_t bytes,
@@ -102,7 +103,7 @@ struct label zone_place_label(const struct zone *zone, uint64_t place)
 	struct label label;
 	if (zone->by_offset)
 		snprintf(label.text, sizeof label.text, "+0x%0*" PRIx64,
- ARRAY_LAST(&zone->spans)->end > 16 * MIB ? 7 : 6, place);
+			 ARRAY_LAST(&zone->spans)->end > 16 * MIB ? 7 : 6, place);
 	else
 		snprintf(label.text, sizeof label.text, "0x%" PRIx64, place);
 	return label;
@@ -116,7 +117,8 @@ static void add_cold_rows(struct page_map *map, const struct zone *zone, uint64_
 	if (end <= first)
 		return;
 	if (end - first > COLD_ROWS_KEPT || !zone_maps(zone, first * row_bytes, row_bytes)) {
-		ARRAY_PUSH(&map->rows, (struct page_row){first * row_bytes, (end - first) * row_bytes});
+		ARRAY_PUSH(&map->rows,
+			   (struct page_row){first * row_bytes, (end - first) * row_bytes});
 		return;
 	}
 	for (uint64_t row = first; row < end; row++)
@@ -134,7 +136,8 @@ static void lay_out_rows(struct page_map *map, const struct zone *zone, size_t r
 		add_cold_rows(map, zone, next, row);
 		ARRAY_PUSH(&map->rows, (struct page_row){.start = row * row_bytes});
 		next = row + 1;
-		index = next * row_bytes ? zone_find(zone, next * row_bytes) : zone->spots.count;
+		const uint64_t end = next * row_bytes;
+		index = end ? zone_find(zone, end) : zone->spots.count;
 	}
 	add_cold_rows(map, zone, next, (ARRAY_LAST(&zone->spans)->end - 1) / row_bytes + 1);
 }

@@ -92,7 +92,8 @@ static struct tally_spot locate_data(struct page_tally *tally, const struct prof
 	} else {
 		const char *path = tasks_mapping(&profile->tasks, page->mapping)->path;
 		const enum zone_kind kind = kind_of_data(path);
-		found.zone = number_zone(tally, kind, page->process, kind == ZONE_FILE ? path : NULL);
+		found.zone =
+			number_zone(tally, kind, page->process, kind == ZONE_FILE ? path : NULL);
 	}
 	return found;
 }
@@ -129,7 +130,8 @@ static void add_to_site(struct page_tally *tally, uint32_t number, struct weight
 
 static int compare_spots(const void *first_number, const void *second_number, void *spots)
 {
-	const struct tally_spot *first = (struct tally_spot *)spots + *(const uint32_t *)first_number;
+	const struct tally_spot *first =
+		(struct tally_spot *)spots + *(const uint32_t *)first_number;
 	const struct tally_spot *second =
 		(struct tally_spot *)spots + *(const uint32_t *)second_number;
 	if (first->zone != second->zone)
@@ -153,8 +155,8 @@ static void order_new_spots(struct page_tally *tally)
 	ARRAY_EXTEND(&tally->order, old + added);
 	uint32_t *order = tally->order.items;
 	for (size_t end = old + added; added;) {
-		const bool old_is_later =
-			old && compare_spots(&order[old - 1], &numbers[added - 1], tally->spots.items) > 0;
+		const bool old_is_later = old && compare_spots(&order[old - 1], &numbers[added - 1],
+							       tally->spots.items) > 0;
 		order[--end] = old_is_later ? order[--old] : numbers[--added];
 	}
 }

@@ -48,7 +48,8 @@ static inline const struct site *page_tally_site(const struct page_tally *tally,
 						 const struct profile *profile,
 						 const struct entry *entry)
 {
-	return &tally->sites.items[tally->site_of_entry.items[entry - profile->history.entries.items]];
+	return &tally->sites
+			.items[tally->site_of_entry.items[entry - profile->history.entries.items]];
 }
 
 void sizes_add(size_shares *sizes, uint64_t bytes, struct weight weight);

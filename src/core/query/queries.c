@@ -1,5 +1,6 @@
 #include "core/query/queries.h"
 
+#include "core/query/pages.h"
 #include "core/query/paths.h"
 #include "core/query/tally.h"
 
@@ -10,6 +11,7 @@ void queries_deinit(struct queries *queries)
 	for (size_t index = 0; index < COUNT_OF(queries->tallies); index++)
 		tally_free(queries->tallies[index]);
 	paths_free(queries->paths);
+	pages_forget(queries);
 }
 
 static const bool *stacks_holding(struct queries *queries, uint32_t function)

@@ -19,7 +19,8 @@ static enum pages_side choose_side(const struct profile *profile, const struct s
 	if (state->side_chosen || event >= profile->events.count)
 		return state->side;
 	const struct perf_event_attr *attr = &profile->events.items[event].description.attr;
-	const bool timer = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	const bool timer =
+		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 	const bool data = attr->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE && !timer &&
 			  attr->type != PERF_TYPE_HARDWARE;
 	return data ? PAGES_DATA : PAGES_CODE;
@@ -66,10 +67,12 @@ static void lay_out_maps(const struct scope *scope, const struct pages_state *st
 	result->maps = memory_zeroed(pages->zones.count, sizeof *result->maps);
 	ARRAY_EACH(zone, &pages->zones) {
 		struct page_map *map = &result->maps[zone - pages->zones.items];
-		const double share = (double)zone->weight.period / (double)MAX(pages->all.period, 1);
+		const double share =
+			(double)zone->weight.period / (double)MAX(pages->all.period, 1);
 		const size_t rows = 2 + (size_t)(MIN(share, 1) * spare_rows);
 		const uint64_t fitting = page_map_cell_to_fit(pages, zone, columns, rows);
-		*map = (struct page_map){.cell_bytes = zoomed_or(state, zone, fitting), .columns = columns};
+		*map = (struct page_map){.cell_bytes = zoomed_or(state, zone, fitting),
+					 .columns = columns};
 		page_map_build(map, zone);
 		ARRAY_PUSH(&result->lines, (struct page_line){zone, map, NULL});
 		ARRAY_EACH(row, &map->rows)
@@ -161,7 +164,8 @@ static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
 	}
 	if (!rows.count)
 		return OUTCOME_IGNORED;
-	const struct cell_function *row = &result->cell.functions.items[list_cursor(&state->list, rows)];
+	const struct cell_function *row =
+		&result->cell.functions.items[list_cursor(&state->list, rows)];
 	const bool enters = list_enters(&state->list, rows, input);
 	if (enters || input->action == ACTION_FOCUS) {
 		state->listing = false;
@@ -176,8 +180,8 @@ static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
 	return OUTCOME_REDRAW;
 }
 
-static enum outcome zoom(struct ui *ui, struct pages_state *state, const struct pages_result *result,
-			 bool in)
+static enum outcome zoom(struct ui *ui, struct pages_state *state,
+			 const struct pages_result *result, bool in)
 {
 	const struct zone *zone = result->zone;
 	const uint64_t extent = ARRAY_LAST(&zone->spans)->end - zone->spans.items[0].start;
@@ -190,8 +194,8 @@ static enum outcome zoom(struct ui *ui, struct pages_state *state, const struct 
 		const uint64_t bytes = in ? result->cell_bytes / 2 : result->cell_bytes * 2;
 		/* Closing in keeps the cursor on the hotter half. */
 		struct heat heat;
-		const struct spot *hottest =
-			zone_sum(zone, result->place & -result->cell_bytes, result->cell_bytes, &heat);
+		const struct spot *hottest = zone_sum(zone, result->place & -result->cell_bytes,
+						      result->cell_bytes, &heat);
 		state->cursor.place = hottest ? hottest->place : result->place;
 		state->zoomed_zone = zone->id;
 		state->zoomed_bytes = bytes == result->fitting_bytes ? 0 : bytes;
@@ -201,7 +205,8 @@ static enum outcome zoom(struct ui *ui, struct pages_state *state, const struct 
 
 static void focus_on_size(struct ui *ui, const struct pages_result *result)
 {
-	const size_shares *sizes = result->cell.sizes.count ? &result->cell.sizes : &result->zone->sizes;
+	const size_shares *sizes =
+		result->cell.sizes.count ? &result->cell.sizes : &result->zone->sizes;
 	const uint64_t bytes = sizes_commonest(sizes);
 	ui_focus(ui, result->pages.side == PAGES_CODE ? FOCUS_CODE_PAGE_SIZE : FOCUS_DATA_PAGE_SIZE,
 		 bytes, units_page_size(bytes).text);
@@ -215,8 +220,7 @@ static enum outcome act_on_cell(struct ui *ui, struct pages_state *state,
 		focus_on_size(ui, result);
 	} else if (action == ACTION_FOCUS_OBJECT && result->zone->object != NO_ID) {
 		ui_focus(ui, FOCUS_OBJECT, result->zone->object, result->zone->name);
-	} else if (action == ACTION_HUGE_PAGES && ui_scope(ui)->live && cell->pid > 0) {
-		ui_try_huge_pages(ui, cell->pid);
+
 	} else if (action != ACTION_ENTER && action != ACTION_ANNOTATE) {
 		return OUTCOME_IGNORED;
 	} else if (!cell->functions.count) {
@@ -236,11 +240,18 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	struct pages_state *state = view_state;
 	const struct pages_result *result = view_result;
 	if (input->action == ACTION_PAGES_SIDE) {
-		*state = (struct pages_state){
-			.side_chosen = true,
-			.side = result->pages.side == PAGES_CODE ? PAGES_DATA : PAGES_CODE,
-			.over_time = state->over_time};
+		*state = (struct pages_state){.side_chosen = true,
+					      .side = result->pages.side == PAGES_CODE ? PAGES_DATA
+										       : PAGES_CODE,
+					      .over_time = state->over_time};
 		return OUTCOME_RELOAD;
+	}
+	if (input->action == ACTION_HUGE_PAGES) {
+		if (result->cell.pid > 0 || !ui_scope(ui)->live)
+			ui_try_huge_pages(ui, result->cell.pid);
+		else
+			ui_say(ui, STYLE_WARNING, "Put the cursor on a process's hot code first.");
+		return OUTCOME_REDRAW;
 	}
 	if (state->listing && result->zone)
 		return act_in_list(ui, state, result, input);
@@ -273,7 +284,7 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 }
 
 const struct view PAGES_VIEW = {
-	.manual_section = "The heatmap",
+	.manual_section = "Pages",
 	.state_size = sizeof(struct pages_state),
 	.result_size = sizeof(struct pages_result),
 	.query = query,

@@ -38,7 +38,8 @@ struct pages_result {
 	struct page_map *maps; /* One for each zone, unless the layout is over time. */
 	ARRAY(struct page_line) lines;
 	struct page_history history;
-	/* The cursor as the query found it, and what lies under it. `zone` is NULL without samples. */
+	/* The cursor as the query found it, and what lies under it. `zone` is NULL without samples.
+	 */
 	const struct zone *zone;
 	uint64_t place;
 	uint64_t cell_bytes;

@@ -101,7 +101,8 @@ static void go_sideways(struct pages_state *state, const struct pages_result *re
 	}
 	const size_t next = line_away(result, from, direction);
 	if (next != from)
-		go_to_cell(state, &result->lines.items[next], direction > 0 ? 0 : line->map->columns - 1);
+		go_to_cell(state, &result->lines.items[next],
+			   direction > 0 ? 0 : line->map->columns - 1);
 }
 
 struct ranked_cell {
@@ -130,8 +131,10 @@ static void go_by_heat(struct pages_state *state, const struct pages_result *res
 	ARRAY_EACH(zone, &result->pages.zones) {
 		const uint64_t bytes = result->maps[zone - result->pages.zones.items].cell_bytes;
 		for (size_t index = 0; index < zone->spots.count;) {
-			struct ranked_cell cell = {0, zone, zone->spots.items[index].place & -bytes};
-			while (index < zone->spots.count && zone->spots.items[index].place - cell.place < bytes)
+			struct ranked_cell cell = {0, zone,
+						   zone->spots.items[index].place & -bytes};
+			while (index < zone->spots.count &&
+			       zone->spots.items[index].place - cell.place < bytes)
 				cell.period += zone->spots.items[index++].weight.period;
 			if (!hottest.zone || compare_rank(&cell, &hottest) < 0)
 				hottest = cell;

@@ -30,7 +30,8 @@ static void draw_sizes(struct area line, const struct pages_result *result)
 		struct area legend = area_take_right(&line, LEGEND_COLUMNS - 4);
 		draw_text(&legend, STYLE_DIM, "· none ");
 		for (int level = 1; level <= HEAT_LEVELS; level++)
-			draw_text(&legend, pages_style(pages, sizes_commonest(&pages->sizes), level),
+			draw_text(&legend,
+				  pages_style(pages, sizes_commonest(&pages->sizes), level),
 				  pages_glyph(level));
 		draw_text(&legend, STYLE_DIM, " hotter");
 	}
@@ -55,8 +56,9 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 	const struct page_cell *cell = &result->cell;
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (cell->address == UNKNOWN)
-		buffer_append_text(&text,
-				   zone_place_label(result->zone, result->place & -result->cell_bytes).text);
+		buffer_append_text(
+			&text,
+			zone_place_label(result->zone, result->place & -result->cell_bytes).text);
 	else
 		buffer_format(&text, "0x%" PRIx64, cell->address);
 	if (!result->maps && state->time_ns)
@@ -64,8 +66,10 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 	buffer_append_text(&text, " · ");
 	sizes_describe(&cell->sizes, &text);
 	if (cell->sizes.count)
-		buffer_format(&text, " · %s",
-			      units_percent(units_share(cell->weight.period, result->pages.all.period)).text);
+		buffer_format(
+			&text, " · %s",
+			units_percent(units_share(cell->weight.period, result->pages.all.period))
+				.text);
 	else
 		buffer_append_text(&text, "no samples");
 	draw_text(&line, STYLE_DIM, "─ ");
@@ -80,7 +84,8 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 		draw_text(&line, STYLE_DIM, first ? " " : ", ");
 		draw_name(&line, MIN(wanted, room), style_of_object(row->object_kind), row->name);
 		draw_format(&line, STYLE_DIM, " %s",
-			    units_percent(units_share(row->weight.period, result->pages.all.period)).text);
+			    units_percent(units_share(row->weight.period, result->pages.all.period))
+				    .text);
 	}
 	draw_gap(&line, cell->functions.count && !state->listing);
 	draw_repeat(&line, line.width, STYLE_DIM, "─");
@@ -130,13 +135,15 @@ static void draw_functions(struct pages_state *state, const struct pages_result 
 	     index++) {
 		const struct cell_function *row = &cell->functions.items[index];
 		struct area line = list_row(list, index);
-		draw_percent(&line, STYLE_PLAIN, units_share(row->weight.period, cell->weight.period));
+		draw_percent(&line, STYLE_PLAIN,
+			     units_share(row->weight.period, cell->weight.period));
 		draw_gap(&line, 2);
-		draw_percent(&line, STYLE_PLAIN, units_share(row->weight.period, result->pages.all.period));
+		draw_percent(&line, STYLE_PLAIN,
+			     units_share(row->weight.period, result->pages.all.period));
 		draw_right(&line, 11, STYLE_DIM, units_count(row->weight.samples).text);
 		draw_gap(&line, 2);
-		draw_name(&line, MAX(line.width - 18, line.width / 2), style_of_object(row->object_kind),
-			  row->name);
+		draw_name(&line, MAX(line.width - 18, line.width / 2),
+			  style_of_object(row->object_kind), row->name);
 		draw_gap(&line, 2);
 		draw_left(&line, line.width, STYLE_DIM, row->object_name);
 	}
@@ -168,10 +175,12 @@ static void give_hints(struct ui *ui, const struct pages_state *state,
 
 static const char *why_empty(const struct ui *ui, const struct pages *pages)
 {
-	if (pages->side == PAGES_DATA && pages->note && (!pages->first_touches || !pages->sizes_sampled))
+	if (pages->side == PAGES_DATA && pages->note &&
+	    (!pages->first_touches || !pages->sizes_sampled))
 		return pages->note;
 	if (pages->all.samples)
-		return "No sample has an address in a known mapping, so there are no pages to show.";
+		return "No sample has an address in a known mapping, so there are no pages to "
+		       "show.";
 	if (pages->first_touches)
 		return "No page was first touched in this range. Press t for the whole run.";
 	return ui_why_empty(ui) ? ui_why_empty(ui) : "There are no samples in this range.";

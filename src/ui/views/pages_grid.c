@@ -28,8 +28,8 @@ static void draw_cell(struct area *line, const struct pages *pages, const struct
 }
 
 /* An address that is too long keeps its end, where rows differ. */
-static void draw_place(struct area *line, const struct pages_result *result, const struct zone *zone,
-		       uint64_t place, bool selected)
+static void draw_place(struct area *line, const struct pages_result *result,
+		       const struct zone *zone, uint64_t place, bool selected)
 {
 	const struct label label = zone_place_label(zone, place);
 	const int extra = (int)strlen(label.text) - result->label_columns;
@@ -55,7 +55,8 @@ static void draw_row_end(struct area line, const struct pages *pages, const stru
 	heat_describe_sizes(cells, count, &sizes);
 	const bool mixed = strchr(buffer_text(&sizes), ' ');
 	draw_gap(&line, 1);
-	draw_left(&line, SIZE_COLUMNS - 1, mixed ? STYLE_PLAIN : pages_style(pages, heat.page_bytes, 3),
+	draw_left(&line, SIZE_COLUMNS - 1,
+		  mixed ? STYLE_PLAIN : pages_style(pages, heat.page_bytes, 3),
 		  mixed ? "mix" : buffer_text(&sizes));
 	if (line.width >= PERCENT_COLUMNS)
 		draw_percent(&line, STYLE_PLAIN, units_share(heat.period, pages->all.period));
@@ -71,7 +72,8 @@ static void draw_heading(struct area line, const struct pages *pages, const stru
 	CLEANUP(buffer_deinit) struct buffer share = {0};
 	zone_describe_name(pages, zone, &name);
 	zone_describe_share(pages, zone, &share);
-	const int needed = draw_width(line, buffer_text(&name)) + draw_width(line, buffer_text(&share));
+	const int needed =
+		draw_width(line, buffer_text(&name)) + draw_width(line, buffer_text(&share));
 	area_take_right(&line, 1);
 	if (line.width > needed + draw_width(line, scale) + 2)
 		draw_at_end(&line, STYLE_DIM, scale);
@@ -86,7 +88,8 @@ static void draw_heading(struct area line, const struct pages *pages, const stru
 static void draw_map_heading(struct area line, const struct pages *pages,
 			     const struct page_line *of)
 {
-	AUTO_FREE char *scale = memory_format("one cell = %s", units_bytes(of->map->cell_bytes).text);
+	AUTO_FREE char *scale =
+		memory_format("one cell = %s", units_bytes(of->map->cell_bytes).text);
 	draw_heading(line, pages, of->zone, scale);
 }
 
@@ -113,7 +116,8 @@ static void draw_map_row(struct area line, const struct pages_result *result,
 			draw_gap(&line, 1);
 	}
 	draw_row_end(line, &result->pages, of->zone,
-		     (struct span){start, start + map->columns * map->cell_bytes}, cells, map->columns);
+		     (struct span){start, start + map->columns * map->cell_bytes}, cells,
+		     map->columns);
 }
 
 /* Keeps the cursor on screen, with `above` lines over it, and notes where the cells are. */
@@ -173,8 +177,10 @@ static void draw_totals(struct area line, const struct pages_result *result)
 		struct area run = area_take_left(&line, (int)(end - step));
 		const unsigned style = pages_style(&result->pages, first->page_bytes, 3);
 		if (first->period && run.width >= 4)
-			draw_format(&run, style | STYLE_BOLD, "%s ", units_page_size(first->page_bytes).text);
-		draw_repeat(&run, run.width, first->period ? style : STYLE_DIM, first->period ? "─" : "·");
+			draw_format(&run, style | STYLE_BOLD, "%s ",
+				    units_page_size(first->page_bytes).text);
+		draw_repeat(&run, run.width, first->period ? style : STYLE_DIM,
+			    first->period ? "─" : "·");
 	}
 }
 
@@ -185,8 +191,9 @@ void pages_draw_history(struct pages_state *state, const struct pages_result *re
 	const size_t steps = history->step_count;
 	const size_t cursor = pages_cursor_band(history, result->place);
 	const size_t cursor_step = pages_cursor_step(state, history);
-	AUTO_FREE char *scale = memory_format("one cell = %s × %s", units_bytes(history->band_bytes).text,
-					      units_duration(history->step_ns).text);
+	AUTO_FREE char *scale =
+		memory_format("one cell = %s × %s", units_bytes(history->band_bytes).text,
+			      units_duration(history->step_ns).text);
 	draw_heading(area_take_top(&area, 1), &result->pages, result->zone, scale);
 	draw_totals(area_take_top(&area, 1), result);
 	struct area rows = area_take_top(&area, MIN(area.height - 1, (int)history->bands.count));
