@@ -8,6 +8,9 @@ workload_table = [
   ['split-fixed', ['split.c'], ['-fno-PIE'], ['-no-pie']],
   ['split-static', ['split.c'], [], ['-static']],
   ['split-fp', ['split.c'], ['-O0', '-fno-omit-frame-pointer'], []],
+  ['shapes', ['shapes.c'], [], ['-Wl,-z,lazy']],
+  ['shapes-static', ['shapes.c'], [], ['-static']],
+  ['shapes-debug-frame', ['shapes.c'], ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables'], ['-static']],
 ]
 if compiler.has_link_argument('-fuse-ld=lld')
   workload_table += [['split-lld', ['split.c'], [], ['-fuse-ld=lld']]]

@@ -1,0 +1,4 @@
+unit_tests += [['unwind-fixtures', files('test_fixtures.c'), [core]]]
+if host_machine.cpu_family() == 'x86_64'
+  unit_tests += [['unwind-stepping', files('test_stepping.c'), [core]]]
+endif
