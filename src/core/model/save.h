@@ -1,0 +1,8 @@
+#pragma once
+
+#include "core/model/profile.h"
+#include "core/record/source.h"
+
+/* Gives `sink` the records that rebuild all that the profile holds. The sink stays open: close it
+ * to finish the file. Call it on the profile's thread. */
+bool profile_save(const struct profile *profile, struct sink *sink, struct error *error);
