@@ -139,7 +139,8 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 		*error = analyser->sink_error;
 		result = SOURCE_FAILED;
 	}
-	profile->finished = result == SOURCE_END || result == SOURCE_FAILED;
+	if (result == SOURCE_END || result == SOURCE_FAILED)
+		profile_finish(profile);
 	analyser->analyse_ns += clock_thread_cpu_ns() - started_ns;
 	return result;
 }

@@ -96,6 +96,11 @@ double units_share(uint64_t part, uint64_t whole)
 	return whole ? 100 * ((double)part / (double)whole) : (double)NAN;
 }
 
+uint64_t units_scale(uint64_t value, uint64_t part, uint64_t whole)
+{
+	return whole ? (uint64_t)((unsigned __int128)value * part / whole) : 0;
+}
+
 bool units_parse_count(const char *text, uint64_t *count)
 {
 	char *end = NULL;

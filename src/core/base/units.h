@@ -29,6 +29,9 @@ struct label units_percent(double percent);   /* 21.4 % */
 /* NAN if `whole` is 0. */
 double units_share(uint64_t part, uint64_t whole);
 
+/* value * part / whole, rounded down, with no overflow on the way. 0 if `whole` is 0. */
+uint64_t units_scale(uint64_t value, uint64_t part, uint64_t whole);
+
 bool units_parse_count(const char *text, uint64_t *count); /* 4000 */
 bool units_parse_bytes(const char *text, uint64_t *bytes); /* 512, 64K, 1.5MiB */
 bool units_parse_duration(const char *text, uint64_t *ns); /* 2, 0.5, 500ms, 1m30s */

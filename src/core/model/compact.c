@@ -15,6 +15,8 @@ static void replace_stacks(struct profile *profile, struct stacks *fresh,
 {
 	ARRAY_EACH(entry, &profile->history.entries)
 		entry->stack = renumbered[entry->stack];
+	ARRAY_EACH(life, &profile->schedule.lives)
+		life->wait.stack = life->has_wait ? renumbered[life->wait.stack] : STACK_ROOT;
 	stacks_deinit(&profile->stacks);
 	profile->stacks = *fresh;
 	profile->revision++;

@@ -1,4 +1,8 @@
 core_sources += files(
+  'replay.c',
+  'schedule.c',
+  'ledger.c',
+  'track.c',
   'backings.c',
   'code.c',
   'compact.c',

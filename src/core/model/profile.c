@@ -36,6 +36,8 @@ void profile_free(struct profile *profile)
 	ARRAY_FREE(&profile->notices);
 	sample_free_scratch(profile->scratch);
 	history_deinit(&profile->history);
+	ledger_deinit(&profile->ledger);
+	schedule_deinit(&profile->schedule);
 	backings_deinit(&profile->backings);
 	tasks_deinit(&profile->tasks);
 	stacks_deinit(&profile->stacks);
@@ -52,6 +54,8 @@ size_t profile_bytes(const struct profile *profile)
 	bytes += stacks_bytes(&profile->stacks);
 	bytes += tasks_bytes(&profile->tasks);
 	bytes += history_bytes(&profile->history);
+	bytes += ledger_bytes(&profile->ledger);
+	bytes += schedule_bytes(&profile->schedule);
 	return bytes;
 }
 
@@ -183,6 +187,7 @@ static void add_sample(struct profile *profile, const struct record *record)
 		profile_add_entry(profile, &part);
 	}
 	entry.samples = (uint32_t)count;
+	schedule_sample(profile, &entry);
 	profile_add_entry(profile, &entry);
 }
 
@@ -210,6 +215,7 @@ void profile_add(struct profile *profile, const struct record *record)
 	if (record->time_ns != UNKNOWN)
 		profile->duration_ns =
 			MAX(profile->duration_ns, profile_time(profile, record->time_ns));
+	schedule_advance(profile);
 	switch (record->kind) {
 	case RECORD_SAMPLE:
 		add_sample(profile, record);
@@ -249,10 +255,19 @@ void profile_add(struct profile *profile, const struct record *record)
 	default:
 		break;
 	}
+	ledger_add(profile, record);
+	schedule_add(profile, record);
 	if (profile->entries_unchecked >= ENTRIES_PER_BUDGET_CHECK) {
 		profile->entries_unchecked = 0;
 		compact_to_budget(profile);
 	}
+}
+
+void profile_finish(struct profile *profile)
+{
+	ledger_finish(profile);
+	schedule_finish(profile);
+	profile->finished = true;
 }
 
 static void announce_late_name(void *context, uint32_t frame)

@@ -4,6 +4,8 @@
 
 #include "core/model/backings.h"
 #include "core/model/history.h"
+#include "core/model/ledger.h"
+#include "core/model/schedule.h"
 #include "core/model/stacks.h"
 #include "core/model/tasks.h"
 
@@ -42,6 +44,8 @@ struct profile {
 	struct stacks stacks;
 	struct tasks tasks;
 	struct history history;
+	struct ledger ledger;
+	struct schedule schedule;
 	struct backings backings;
 	struct sample_scratch *scratch;
 	uint32_t entries_unchecked; /* Against the budget. */
@@ -56,6 +60,9 @@ void profile_free(struct profile *profile);
 
 /* Takes the next record. A sample's stack must be in its chain by now. */
 void profile_add(struct profile *profile, const struct record *record);
+
+/* Says that no more records will come, which ends the waits and the throttling that go on. */
+void profile_finish(struct profile *profile);
 
 /* Appends to the history and to the event's totals. */
 void profile_add_entry(struct profile *profile, const struct entry *entry);

@@ -1,4 +1,10 @@
 core_sources += files(
+  'timeline.c',
+  'threads.c',
+  'hottest.c',
+  'summary.c',
+  'gaps.c',
+  'counters.c',
   'pages_words.c',
   'pages_tally.c',
   'pages_map.c',

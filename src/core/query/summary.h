@@ -46,7 +46,7 @@ struct summary {
 	uint64_t dropped;
 	uint64_t throttled_ns;
 
-	double cost_percent; /* Of the target's CPU time, over the whole run. */
+	double cost_percent; /* Of the target's CPU time. */
 	enum cost_source cost_source;
 	/* Of the target's CPU time, what it spent in a kernel that the event cannot see. It is 0 if
 	 * the event sees the kernel. */
@@ -59,3 +59,6 @@ struct summary {
 
 void summary_query(struct queries *queries, const struct selection *selection,
 		   struct summary *summary);
+
+/* Whether the target was asleep over the summary's range, even if it has exited since. */
+bool summary_slept(const struct profile *profile, const struct summary *summary);

@@ -1,0 +1,35 @@
+/* A few words on what a selection was doing, for panes that have no room for a table. */
+#pragma once
+
+#include "core/query/queries.h"
+
+enum {
+	HOTTEST_COUNT = 12
+};
+
+struct hot_function {
+	uint32_t function;
+	const char *name;
+	enum object_kind object_kind;
+	uint64_t period;
+};
+
+struct hottest {
+	struct weight all;
+	size_t count;
+	struct hot_function functions[HOTTEST_COUNT]; /* Heaviest first. */
+};
+
+void hottest_query(struct queries *queries, const struct selection *selection,
+		   struct hottest *hottest);
+
+/* The function that a sample is put down to: its leaf. Every wait ends in the scheduler, so a wait
+ * is put down to the nearest caller outside the kernel and the C library. */
+uint32_t hottest_function_of(const struct profile *profile, const struct entry *entry, bool is_wait);
+
+/* Whether the selection's event weighs waits. */
+bool selection_is_off_cpu(const struct profile *profile, const struct selection *selection);
+
+/* The selection with its event changed to off-cpu. False if the profile has no such event. */
+bool selection_of_waits(const struct profile *profile, const struct selection *selection,
+			struct selection *waits);

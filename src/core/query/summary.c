@@ -1,0 +1,132 @@
+#include "core/query/summary.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "core/query/functions.h"
+#include "core/query/gaps.h"
+#include "core/query/threads.h"
+
+#define ASLEEP_BELOW_PERCENT 0.5
+#define ASLEEP_AFTER_NS (200 * NS_PER_MS)
+/* With less CPU time than this in a range, its cost is told from the whole run. */
+#define LEAST_COSTED_NS (100 * NS_PER_MS)
+
+static void describe_event(const struct event_record *event, struct summary *summary)
+{
+	static const char *const CALL_GRAPHS[] = {"no stacks", "fp", "dwarf", "lbr"};
+	const uint64_t rate = event->attr.sample_period;
+	char *text = summary->rate.text;
+	summary->event_name = event->name;
+	summary->call_graph = CALL_GRAPHS[MIN(event->call_graph, CALL_GRAPH_LBR)];
+	summary->off_cpu = schedule_is_off_cpu(event);
+	if (!rate || summary->off_cpu)
+		return;
+	if (event->attr.freq)
+		snprintf(text, sizeof summary->rate.text, "%s Hz", units_count(rate).text);
+	else
+		snprintf(text, sizeof summary->rate.text, "every %s",
+			 counters_is_clock(event) ? units_duration(rate).text : units_count(rate).text);
+}
+
+static double cost_percent(const struct profile *profile, struct range range)
+{
+	const struct track *cost = &profile->ledger.cost;
+	if (!cost->points.count)
+		return NAN;
+	const uint64_t known_ns = ARRAY_LAST(&cost->points)->time_ns;
+	range.to_ns = MAX(range.from_ns, MIN(range.to_ns, known_ns));
+	uint64_t cpu_ns = counters_cpu_ns(profile, range);
+	if (cpu_ns == UNKNOWN || cpu_ns < LEAST_COSTED_NS) {
+		range = (struct range){0, known_ns};
+		cpu_ns = counters_cpu_ns(profile, range);
+	}
+	const struct track_point spent = track_between(cost, range.from_ns, range.to_ns);
+	uint64_t spent_ns = 0;
+	for (size_t part = 0; part < COST_PART_COUNT; part++)
+		spent_ns += spent.values[part];
+	if (!spent_ns)
+		return 0;
+	return cpu_ns == UNKNOWN ? (double)NAN : units_share(spent_ns, MAX(cpu_ns, spent_ns));
+}
+
+static double hidden_kernel_percent(const struct profile *profile, struct range range)
+{
+	const struct track_point used = track_between(&profile->ledger.target, range.from_ns, range.to_ns);
+	return units_share(used.values[TARGET_SYSTEM_NS],
+			   used.values[TARGET_SYSTEM_NS] + used.values[TARGET_USER_NS]);
+}
+
+static bool cuts_merged(const struct history *history, uint64_t time_ns)
+{
+	return time_ns < history->merged_until_ns && history->slice_ns && time_ns % history->slice_ns;
+}
+
+static void add_samples(struct queries *queries, const struct selection *selection,
+			struct summary *summary)
+{
+	const struct profile *profile = queries->profile;
+	CLEANUP(function_table_deinit) struct function_table table = {0};
+	functions_totals(queries, selection, &table);
+	const uint64_t *ends = table.stack_ends;
+	summary->selected = table.all;
+	summary->whole_stacks_percent = units_share(
+		ends[STACK_COMPLETE], ends[STACK_COMPLETE] + ends[STACK_TRUNCATED] + ends[STACK_BROKEN]);
+
+	uint64_t totals[GAP_KIND_COUNT];
+	gaps_total(profile, range_of(profile, selection), totals);
+	const bool counted = profile->run.counts_loss;
+	const uint64_t lost = totals[GAP_RING] + totals[GAP_HARDWARE];
+	summary->lost = counted || lost ? lost : UNKNOWN;
+	summary->dropped = totals[GAP_DROPPED];
+	summary->throttled_ns = counted || totals[GAP_THROTTLED] ? totals[GAP_THROTTLED] : UNKNOWN;
+}
+
+bool summary_slept(const struct profile *profile, const struct summary *summary)
+{
+	/* Samples alone cannot tell sleep from time that the event does not see. */
+	const bool measured = profile->ledger.has_status || profile->schedule.has_switches;
+	return measured && !profile->run.system_wide && summary->thread_count &&
+	       summary->cpu_percent < ASLEEP_BELOW_PERCENT &&
+	       summary->to_ns - summary->from_ns >= ASLEEP_AFTER_NS;
+}
+
+void summary_query(struct queries *queries, const struct selection *selection,
+		   struct summary *summary)
+{
+	const struct profile *profile = queries->profile;
+	const struct range range = range_of(profile, selection);
+	*summary = (struct summary){
+		.target = profile->run.target,
+		.event = selection_event(profile, selection),
+		.event_count = (uint32_t)profile->events.count,
+		.event_name = "",
+		.call_graph = "",
+		.from_ns = range.from_ns,
+		.to_ns = range.to_ns,
+		.duration_ns = profile->duration_ns,
+		.timed = profile->run.timed,
+		.whole_run = !range.from_ns && range.to_ns == profile->duration_ns,
+		.cuts_merged = cuts_merged(&profile->history, range.from_ns) ||
+			       cuts_merged(&profile->history, range.to_ns),
+		.cpu_percent = counters_read(profile, METRIC_CPU, range).value,
+		.cost_percent = cost_percent(profile, range),
+		.exited = profile->target_exited,
+		.finished = profile->finished,
+	};
+	threads_count(profile, range, &summary->thread_count, &summary->process_count);
+	if (summary->event < profile->events.count) {
+		const struct event_record *event = &profile->events.items[summary->event].description;
+		describe_event(event, summary);
+		if (event->attr.exclude_kernel && !summary->off_cpu)
+			summary->hidden_kernel_percent = hidden_kernel_percent(profile, range);
+	}
+	for (size_t step = 0; step < SUMMARY_STEPS; step++)
+		summary->cpu_steps[step] =
+			counters_read(profile, METRIC_CPU, range_step(range, step, SUMMARY_STEPS)).value;
+	add_samples(queries, selection, summary);
+	if (profile->ledger.cost.points.count)
+		summary->cost_source =
+			profile->ledger.latest_cost.from_kernel ? COST_FROM_KERNEL : COST_ESTIMATED;
+	summary->asleep = !summary->exited && summary_slept(profile, summary);
+}

@@ -1,0 +1,269 @@
+#include "core/query/threads.h"
+
+#include <math.h>
+
+#include "core/query/hottest.h"
+
+static bool has_states(const struct profile *profile)
+{
+	return profile->run.has_switches || profile->schedule.has_switches;
+}
+
+static uint64_t known_ns(const struct track_point *spent)
+{
+	return spent->values[TIME_RUNNING] + spent->values[TIME_PREEMPTED] + spent->values[TIME_BLOCKED];
+}
+
+/* Recordings also name threads that were never part of the target. */
+static bool counts_unsampled(const struct profile *profile, const struct track_point *spent)
+{
+	return known_ns(spent) ||
+	       (spent->time_ns && profile->ledger.has_status && !profile->run.system_wide);
+}
+
+void threads_count(const struct profile *profile, struct range range, uint32_t *threads,
+		   uint32_t *processes)
+{
+	const struct tasks *tasks = &profile->tasks;
+	const struct setting *settings = profile->history.settings.items;
+	AUTO_FREE bool *sampled = memory_zeroed(tasks->threads.count, sizeof *sampled);
+	AUTO_FREE bool *counted = memory_zeroed(tasks->processes.count, sizeof *counted);
+	for (size_t index = 0; index < profile->history.settings.count; index++)
+		sampled[settings[index].thread] = true;
+	*threads = *processes = 0;
+	for (uint32_t number = 0; number < tasks->threads.count; number++) {
+		const struct thread *thread = &tasks->threads.items[number];
+		const struct track_point spent =
+			schedule_between(&profile->schedule, number, range.from_ns, range.to_ns);
+		const bool lived = spent.time_ns || !profile->duration_ns;
+		if (!(sampled[number] && lived) && !counts_unsampled(profile, &spent))
+			continue;
+		++*threads;
+		*processes += !counted[thread->process];
+		counted[thread->process] = true;
+	}
+}
+
+static uint32_t id_of_thread(const struct profile *profile, enum threads_level level, uint32_t thread)
+{
+	return level == LEVEL_THREADS ? thread : profile->tasks.threads.items[thread].process;
+}
+
+static uint32_t id_of_entry(const struct profile *profile, enum threads_level level,
+			    const struct entry *entry)
+{
+	const struct setting *setting = history_setting(&profile->history, entry);
+	return level == LEVEL_CPUS ? (uint32_t)setting->cpu : id_of_thread(profile, level, setting->thread);
+}
+
+static bool is_in_focus(const struct profile *profile, const struct selection *selection,
+			uint32_t thread)
+{
+	return (selection->thread == NO_ID || selection->thread == thread) &&
+	       (selection->process == NO_ID ||
+		selection->process == profile->tasks.threads.items[thread].process);
+}
+
+/* `places` holds each id's row, counted from 1. */
+static struct thread_row *row_of(const struct profile *profile, struct thread_table *table,
+				 struct map *places, uint32_t id)
+{
+	uint64_t *place = map_at(places, id);
+	if (*place)
+		return &table->rows.items[*place - 1];
+	struct thread_row row = {.id = id, .pid = -1, .tid = -1, .name = ""};
+	if (table->level == LEVEL_THREADS) {
+		const struct thread *thread = &profile->tasks.threads.items[id];
+		row.pid = thread->pid;
+		row.tid = thread->tid;
+		row.name = thread->name;
+	} else if (table->level == LEVEL_PROCESSES) {
+		row.pid = profile->tasks.processes.items[id].pid;
+		row.name = profile->tasks.processes.items[id].name;
+	}
+	ARRAY_PUSH(&table->rows, row);
+	*place = table->rows.count;
+	return ARRAY_LAST(&table->rows);
+}
+
+static void add_samples(struct queries *queries, const struct selection *selection,
+			struct thread_table *table, struct map *places, bool *sampled)
+{
+	const struct profile *profile = queries->profile;
+	const bool is_wait = selection_is_off_cpu(profile, selection);
+	CLEANUP(map_deinit) struct map periods = {0};
+	struct scan scan = scan_start(queries, selection);
+	for (const struct entry *entry; (entry = scan_next(&scan));) {
+		struct thread_row *row =
+			row_of(profile, table, places, id_of_entry(profile, table->level, entry));
+		const uint32_t function = hottest_function_of(profile, entry, is_wait);
+		uint64_t *period = map_at(&periods, map_pair(row->id, function));
+		sampled[history_setting(&profile->history, entry)->thread] = true;
+		weight_add(&table->all, weight_of(entry));
+		weight_add(&row->weight, weight_of(entry));
+		*period += entry->period;
+		if (*period > row->hottest_period) {
+			row->hottest_period = *period;
+			row->hottest = profile->code.functions.items[function].name;
+		}
+	}
+}
+
+static void add_thread(const struct profile *profile, uint32_t thread,
+		       const struct track_point *spent, struct thread_row *row)
+{
+	const struct schedule *schedule = &profile->schedule;
+	enum life_state state =
+		thread < schedule->lives.count ? schedule->lives.items[thread].state : LIFE_UNKNOWN;
+	if (profile->target_exited)
+		state = LIFE_ENDED;
+	if (!row->thread_count++ || row->state == LIFE_ENDED || (state && (!row->state || state < row->state)))
+		row->state = state;
+	row->lived_ns += spent->time_ns;
+	row->switches += spent->values[TIME_SWITCHES];
+	for (size_t index = 0; index < TIME_STATE_COUNT; index++)
+		row->times_ns[index] += spent->values[index];
+}
+
+static void mark_unknown_times(const struct profile *profile, const struct selection *selection,
+			       struct thread_table *table)
+{
+	const uint32_t event = selection_event(profile, selection);
+	const bool is_clock = event < profile->events.count &&
+			      counters_is_clock(&profile->events.items[event].description);
+	ARRAY_EACH(row, &table->rows) {
+		uint64_t *times_ns = row->times_ns;
+		if (times_ns[TIME_RUNNING] || times_ns[TIME_PREEMPTED] || times_ns[TIME_BLOCKED])
+			continue;
+		times_ns[TIME_RUNNING] = is_clock ? row->weight.period : UNKNOWN;
+		times_ns[TIME_PREEMPTED] = times_ns[TIME_BLOCKED] = row->switches = UNKNOWN;
+		if (table->level == LEVEL_CPUS)
+			row->lived_ns = table->range.to_ns - table->range.from_ns;
+	}
+}
+
+static int compare_rows(const void *first_row, const void *second_row)
+{
+	const struct thread_row *first = first_row;
+	const struct thread_row *second = second_row;
+	/* UNKNOWN wraps to the bottom. */
+	const uint64_t first_ns = first->times_ns[TIME_RUNNING] + 1;
+	const uint64_t second_ns = second->times_ns[TIME_RUNNING] + 1;
+	if (first->weight.period != second->weight.period)
+		return COMPARE(second->weight.period, first->weight.period);
+	return first_ns != second_ns ? COMPARE(second_ns, first_ns) : COMPARE(first->id, second->id);
+}
+
+void threads_query(struct queries *queries, const struct selection *selection,
+		   enum threads_level level, struct thread_table *table)
+{
+	const struct profile *profile = queries->profile;
+	const size_t count = profile->tasks.threads.count;
+	CLEANUP(map_deinit) struct map places = {0};
+	AUTO_FREE bool *sampled = memory_zeroed(count, sizeof *sampled);
+	*table = (struct thread_table){.level = level,
+				       .range = range_of(profile, selection),
+				       .has_states = has_states(profile) && level != LEVEL_CPUS};
+	add_samples(queries, selection, table, &places, sampled);
+	for (uint32_t thread = 0; level != LEVEL_CPUS && thread < count; thread++) {
+		if (!is_in_focus(profile, selection, thread))
+			continue;
+		const struct track_point spent = schedule_between(
+			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
+		if (sampled[thread] || counts_unsampled(profile, &spent))
+			add_thread(profile, thread, &spent,
+				   row_of(profile, table, &places, id_of_thread(profile, level, thread)));
+	}
+	mark_unknown_times(profile, selection, table);
+	ARRAY_SORT(&table->rows, compare_rows);
+}
+
+void thread_table_deinit(struct thread_table *table)
+{
+	ARRAY_FREE(&table->rows);
+	ARRAY_FREE(&table->cells);
+}
+
+static void fill_from_states(const struct profile *profile, const struct selection *selection,
+			     struct thread_table *table, const struct map *strips)
+{
+	const size_t columns = table->strip_columns;
+	for (uint32_t thread = 0; thread < profile->schedule.lives.count; thread++) {
+		const uint64_t strip = map_get(strips, id_of_thread(profile, table->level, thread));
+		if (!strip || !is_in_focus(profile, selection, thread))
+			continue;
+		for (size_t column = 0; column < columns; column++) {
+			struct strip_cell *cell = &table->cells.items[(strip - 1) * columns + column];
+			const struct range step = range_step(table->range, column, columns);
+			const struct track_point spent =
+				schedule_between(&profile->schedule, thread, step.from_ns, step.to_ns);
+			for (size_t state = 0; spent.time_ns && state < TIME_STATE_COUNT; state++)
+				cell->threads[state] +=
+					(float)spent.values[state] / (float)(step.to_ns - step.from_ns);
+		}
+	}
+}
+
+static void fill_from_samples(struct queries *queries, const struct selection *selection,
+			      struct thread_table *table, const struct map *strips)
+{
+	const size_t columns = table->strip_columns;
+	const struct range range = table->range;
+	float heaviest = 1;
+	struct scan scan = scan_start(queries, selection);
+	for (const struct entry *entry; (entry = scan_next(&scan));) {
+		const uint64_t strip = map_get(strips, id_of_entry(queries->profile, table->level, entry));
+		if (!strip)
+			continue;
+		const size_t column = MIN(columns - 1, units_scale(columns, entry->time_ns - range.from_ns,
+								   range.to_ns - range.from_ns));
+		float *weight = &table->cells.items[(strip - 1) * columns + column].threads[TIME_RUNNING];
+		*weight += (float)entry->period;
+		heaviest = fmaxf(heaviest, *weight);
+	}
+	ARRAY_EACH(cell, &table->cells)
+		cell->threads[TIME_RUNNING] /= heaviest;
+}
+
+void threads_add_strips(struct queries *queries, const struct selection *selection,
+			struct thread_table *table, size_t first, size_t count, size_t columns)
+{
+	if (first >= table->rows.count || !columns || table->range.from_ns == table->range.to_ns)
+		return;
+	count = MIN(count, table->rows.count - first);
+	CLEANUP(map_deinit) struct map strips = {0};
+	for (size_t index = 0; index < count; index++)
+		*map_at(&strips, table->rows.items[first + index].id) = index + 1;
+	table->first_strip = first;
+	table->strip_columns = columns;
+	table->cells.count = 0;
+	ARRAY_EXTEND(&table->cells, count * columns);
+	if (table->has_states)
+		fill_from_states(queries->profile, selection, table, &strips);
+	else
+		fill_from_samples(queries, selection, table, &strips);
+}
+
+const struct strip_cell *threads_strip(const struct thread_table *table, size_t row)
+{
+	const size_t start = (row - table->first_strip) * table->strip_columns;
+	return row >= table->first_strip && start < table->cells.count ? &table->cells.items[start] : NULL;
+}
+
+struct selection threads_focus(const struct selection *selection, enum threads_level level,
+			       uint32_t id)
+{
+	struct selection focus = *selection;
+	if (level == LEVEL_THREADS)
+		focus.thread = id;
+	else if (level == LEVEL_PROCESSES)
+		focus.process = id;
+	else
+		focus.cpu = (int32_t)id;
+	return focus;
+}
+
+double thread_row_share(const struct thread_row *row, size_t state)
+{
+	return row->times_ns[state] == UNKNOWN ? (double)NAN : units_share(row->times_ns[state], row->lived_ns);
+}

@@ -1,0 +1,110 @@
+#include "core/query/timeline.h"
+
+static size_t cell_at(const struct timeline *timeline, uint64_t time_ns)
+{
+	const uint64_t into_ns = time_ns - MIN(time_ns, timeline->from_ns);
+	return MIN(into_ns / timeline->cell_ns, timeline->cells.count - 1);
+}
+
+/* Shares a weight out evenly over the cells that a stretch of time touches, and loses none. */
+static void spread(struct timeline *timeline, struct range stretch, struct weight weight)
+{
+	const size_t first = cell_at(timeline, stretch.from_ns);
+	const size_t count = cell_at(timeline, stretch.to_ns - 1) - first + 1;
+	struct weight given = {0};
+	for (size_t index = 0; index < count; index++) {
+		const struct weight due = {units_scale(weight.samples, index + 1, count),
+					   units_scale(weight.period, index + 1, count)};
+		struct timeline_cell *cell = &timeline->cells.items[first + index];
+		weight_add(&cell->weight,
+			   (struct weight){due.samples - given.samples, due.period - given.period});
+		cell->merged |= count > 1;
+		given = due;
+	}
+}
+
+static void add_samples(struct queries *queries, const struct selection *selection,
+			struct timeline *timeline)
+{
+	const struct history *history = &queries->profile->history;
+	struct range slice = {0};
+	struct weight of_slice = {0};
+	struct scan scan = scan_start(queries, selection);
+	for (const struct entry *entry; (entry = scan_next(&scan));) {
+		if (entry->time_ns >= history->merged_until_ns || !history->slice_ns) {
+			weight_add(&timeline->cells.items[cell_at(timeline, entry->time_ns)].weight,
+				   weight_of(entry));
+			continue;
+		}
+		if (entry->time_ns >= slice.to_ns) {
+			if (slice.to_ns)
+				spread(timeline, slice, of_slice);
+			slice.from_ns = entry->time_ns;
+			slice.to_ns = slice.from_ns + MIN(history->slice_ns - slice.from_ns % history->slice_ns,
+							  history->merged_until_ns - slice.from_ns);
+			of_slice = (struct weight){0};
+		}
+		weight_add(&of_slice, weight_of(entry));
+	}
+	if (slice.to_ns)
+		spread(timeline, slice, of_slice);
+}
+
+static void mark_gaps(const struct profile *profile, const struct selection *selection,
+		      struct timeline *timeline)
+{
+	gap_list gaps = {0};
+	gaps_query(profile, range_of(profile, selection), &gaps);
+	ARRAY_EACH(gap, &gaps) {
+		if (gap->from_ns == UNKNOWN ||
+		    (selection->cpu != NO_CPU && gap->cpu != NO_CPU && gap->cpu != selection->cpu))
+			continue;
+		const size_t last = cell_at(timeline, gap->to_ns - (gap->to_ns > gap->from_ns));
+		for (size_t index = cell_at(timeline, gap->from_ns); index <= last; index++) {
+			timeline->cells.items[index].lossy |= gap->kind != GAP_THROTTLED;
+			timeline->cells.items[index].throttled |= gap->kind == GAP_THROTTLED;
+		}
+	}
+	ARRAY_FREE(&gaps);
+}
+
+void timeline_query(struct queries *queries, const struct selection *selection, uint64_t cell_ns,
+		    size_t count, struct timeline *timeline)
+{
+	const struct range range = range_of(queries->profile, selection);
+	*timeline = (struct timeline){.from_ns = range.from_ns, .cell_ns = cell_ns};
+	if (!queries->profile->run.timed || range.from_ns == range.to_ns || !count)
+		return;
+	const uint64_t needed = (range.to_ns - range.from_ns - 1) / cell_ns + 1;
+	struct selection shown = *selection;
+	if (needed > count)
+		shown.to_ns = range.from_ns + count * cell_ns;
+	ARRAY_EXTEND(&timeline->cells, MIN(needed, count));
+	add_samples(queries, &shown, timeline);
+	mark_gaps(queries->profile, &shown, timeline);
+	ARRAY_EACH(cell, &timeline->cells)
+		timeline->heaviest = MAX(timeline->heaviest, cell->weight.period);
+}
+
+void timeline_deinit(struct timeline *timeline)
+{
+	ARRAY_FREE(&timeline->cells);
+}
+
+int timeline_level(const struct timeline *timeline, size_t cell, int levels)
+{
+	const uint64_t period = timeline->cells.items[cell].weight.period;
+	if (!period)
+		return 0;
+	/* To the nearest level, so that a steady load with a sample more or less looks steady. */
+	const uint64_t halves = units_scale(2 * (uint64_t)levels, period, timeline->heaviest);
+	return MAX(1, (int)(halves + 1) / 2);
+}
+
+uint64_t timeline_round_up(uint64_t ns)
+{
+	uint64_t power = 1;
+	while (ns > 5 * power && power < UINT64_MAX / 100)
+		power *= 10;
+	return ns <= power ? power : ns <= 2 * power ? 2 * power : MAX(ns, 5 * power);
+}
