@@ -93,7 +93,7 @@ static void take(struct analyser *analyser, struct record *record)
 	const bool live = analyser->source->live;
 	if (record->kind == RECORD_SAMPLE)
 		stack_step_run(&analyser->stack_step, record);
-	else if (live && record->kind == RECORD_MMAP && (record->mmap.protection & PROT_EXEC))
+	else if (record->kind == RECORD_MMAP && (record->mmap.protection & PROT_EXEC))
 		binaries_complete_mmap(profile->binaries, record);
 	else if (live && record->kind == RECORD_STATUS)
 		complete_status(analyser, &record->status);

@@ -26,8 +26,13 @@ struct binaries_options {
 struct binaries *binaries_new(const struct binaries_options *options);
 void binaries_free(struct binaries *binaries);
 
-/* Completes an executable MMAP of a live target before it is used or saved: adds the build-id,
- * and turns text that was copied onto anonymous huge pages back into the file that it came from. */
+/* Says where a recording was made, which decides whether this machine's files can stand in for
+ * those that it does not identify. Call it before the first MMAP. */
+void binaries_describe_run(struct binaries *binaries, const struct run_record *run);
+
+/* Completes an executable MMAP before it is used or saved: adds a live target's build-id, takes
+ * " (deleted)" off the path, and turns text that was copied onto anonymous huge pages back into
+ * the file that it came from. A new path lasts as long as `binaries`. */
 void binaries_complete_mmap(struct binaries *binaries, struct record *record);
 
 /* The binary for an executable MMAP: the same one for the same contents, and one for all the
@@ -43,7 +48,8 @@ void binaries_end_process(struct binaries *binaries, int32_t pid);
 enum binary_kind binary_kind(const struct binary *binary);
 const struct build_id *binary_build_id(const struct binary *binary);
 
-/* Why names are missing and how to get them, in whole sentences; NULL if nothing is amiss. */
+/* Why names are missing and how to get them, in whole sentences; NULL if nothing is amiss.
+ * Ask after the lookups. The text lasts until the next call. */
 const char *binary_problem(struct binary *binary);
 
 struct symbol {
@@ -73,10 +79,13 @@ struct source_place {
 size_t binary_places(struct binary *binary, uint64_t offset, struct source_place *places,
 		     size_t capacity);
 
-/* NULL if the file is missing or is not the one that ran. */
+/* NULL if the file is missing or is not the one that ran. Only its headers and unwind tables are
+ * loaded: take any other bytes from binary_read. */
 Elf *binary_elf(struct binary *binary);
-/* Its own debug info or its debug file's, or NULL. */
+/* Its own debug info or its debug file's, or NULL. This can take a while. */
 Dwarf *binary_dwarf(struct binary *binary);
+/* Its .debug_frame, without the rest of the debug info, or NULL. The binary owns it. */
+Dwarf_CFI *binary_debug_frame(struct binary *binary);
 
 /* Between file offsets and the addresses that the linker gave. */
 bool binary_offset_to_address(struct binary *binary, uint64_t offset, uint64_t *address);

@@ -1,4 +1,37 @@
-core_libraries += [dependency('libelf'), dependency('libdw')]
+core_libraries += [
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('liblzma'),
+  dependency('libzstd'),
+  dependency('zlib'),
+  compiler.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  compiler.find_library('dl', required: false),
+]
+
+# Loaded at run time, so building it in needs nothing.
+config.set10('HAVE_DEBUGINFOD', get_option('debuginfod').allowed())
 
 core_sources += files(
+  'binaries.c',
+  'binary.c',
+  'build_id.c',
+  'debug_info.c',
+  'debuginfod.c',
+  'demangle.c',
+  'eh_frame.c',
+  'elf_file.c',
+  'files.c',
+  'golang.c',
+  'image.c',
+  'jit_map.c',
+  'jit_table.c',
+  'kallsyms.c',
+  'layout.c',
+  'lines.c',
+  'plt.c',
+  'remapped_text.c',
+  'search.c',
+  'search_debug.c',
+  'spans.c',
+  'symtab.c',
 )

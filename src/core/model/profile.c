@@ -71,6 +71,7 @@ static void add_run(struct profile *profile, const struct run_record *run)
 	profile->run.target = keep(profile, run->target);
 	profile->run.host = keep(profile, run->host);
 	profile->run.kernel_release = keep(profile, run->kernel_release);
+	binaries_describe_run(profile->binaries, &profile->run);
 	if (known_start_ns != UNKNOWN)
 		profile->run.start_ns = known_start_ns;
 }

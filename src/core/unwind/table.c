@@ -62,12 +62,11 @@ static Dwarf_Frame *find_row(Dwarf_CFI *cfi, uint64_t address)
 	return cfi && !dwarf_cfi_addrframe(cfi, address, &row) ? row : NULL;
 }
 
-/* Opening debug info can mean decompressing all of it, so this comes last. */
+/* This can mean a search for the debug file, so this comes last. */
 static Dwarf_CFI *debug_frame(struct table *table)
 {
 	if (!table->debug_frame_sought) {
-		Dwarf *dwarf = binary_dwarf(table->binary);
-		table->debug_frame = dwarf ? dwarf_getcfi(dwarf) : NULL;
+		table->debug_frame = binary_debug_frame(table->binary);
 		table->debug_frame_sought = true;
 	}
 	return table->debug_frame;

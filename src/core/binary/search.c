@@ -1,0 +1,227 @@
+#include "core/binary/search.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+#include "core/base/log.h"
+#include "core/base/text.h"
+
+void search_init(struct search *search, const struct binaries_options *options)
+{
+	const char *cache = getenv("PERF_BUILDID_DIR");
+	const char *home = getenv("HOME");
+	*search = (struct search){.live = options->live,
+				  .symfs = memory_copy_text(options->symfs ? options->symfs : ""),
+				  .debuginfod = options->debuginfod ? debuginfod_new() : NULL};
+	if (cache)
+		search->cache = memory_copy_text(cache);
+	else if (home)
+		search->cache = memory_format("%s/.debug", home);
+}
+
+void search_deinit(struct search *search)
+{
+	debuginfod_free(search->debuginfod);
+	free(search->symfs);
+	free(search->cache);
+	ARRAY_FREE(&search->images.holding);
+}
+
+char *search_cache_path(const struct search *search, const struct build_id *id, const char *entry)
+{
+	const struct build_id_text hex = build_id_text(id);
+	if (!search->cache || !id->size)
+		return NULL;
+	return memory_format("%s/.build-id/%.2s/%s%s", search->cache, hex.text, hex.text + 2,
+			     entry);
+}
+
+struct image *search_open_with_id(struct search *search, const char *root, const char *path,
+				  const struct build_id *id)
+{
+	struct image *image = path ? image_open(&search->images, root, path) : NULL;
+	if (!image)
+		return NULL;
+	const bool matches = build_id_equal(&image->build_id, id);
+	log_line("symbols: %s%s: %s", root, path, matches ? "found" : "another build-id");
+	if (matches)
+		return image;
+	image_free(image);
+	return NULL;
+}
+
+struct image *search_by_build_id(struct search *search, const struct build_id *id)
+{
+	/* Old versions of perf keep the file itself where new ones keep a folder. */
+	static const char *const ENTRIES[] = {"/elf", "/vdso", ""};
+	for (size_t index = 0; index < COUNT_OF(ENTRIES); index++) {
+		AUTO_FREE char *path = search_cache_path(search, id, ENTRIES[index]);
+		struct image *image = search_open_with_id(search, "", path, id);
+		if (image)
+			return image;
+	}
+	AUTO_FREE char *fetched = debuginfod_fetch(search->debuginfod, id, DEBUGINFOD_EXECUTABLE);
+	return search_open_with_id(search, "", fetched, id);
+}
+
+bool search_is_newer(const struct stat *status, const struct record *record)
+{
+	const uint64_t now_ns = clock_now_ns();
+	if (!record->time_ns || record->time_ns > now_ns)
+		return false;
+	const int64_t mapped_ns = files_now_ns() - (int64_t)(now_ns - record->time_ns);
+	/* Deleting a file moves only its ctime, and a wrong clock only its mtime. */
+	return files_time_ns(status->st_mtim) > mapped_ns &&
+	       files_time_ns(status->st_ctim) > mapped_ns;
+}
+
+static bool has_inode(struct image *image, const struct mmap_record *mapping)
+{
+	const int descriptor = image_descriptor(image);
+	struct statfs system = {0};
+	fstatfs(descriptor, &system);
+	/* These show stat another device than the mapping has, and overlayfs other high bits. */
+	if (system.f_type == OVERLAYFS_SUPER_MAGIC || system.f_type == BTRFS_SUPER_MAGIC)
+		return (uint32_t)image->status.st_ino == (uint32_t)mapping->inode;
+	if (image->status.st_ino != mapping->inode)
+		return false;
+	/* A rebuilt file often gets its old number back, but not its generation. */
+	long generation = 0;
+	if (mapping->inode_generation && ioctl(descriptor, FS_IOC_GETVERSION, &generation) == 0)
+		return (uint32_t)generation == (uint32_t)mapping->inode_generation;
+	return image->status.st_dev == makedev(mapping->major, mapping->minor);
+}
+
+struct attempt {
+	struct search *search;
+	const struct record *record;
+	struct image *image;
+	enum search_result result;
+};
+
+static enum search_result judge(const struct attempt *attempt, struct image *image)
+{
+	const struct search *search = attempt->search;
+	const struct mmap_record *mapping = &attempt->record->mmap;
+	if (mapping->build_id.size)
+		return build_id_equal(&image->build_id, &mapping->build_id) ? SEARCH_FOUND
+									    : SEARCH_DIFFERENT;
+	if (!search->live && *image->root)
+		return SEARCH_ASSUMED; /* A copy under --symfs, which has an inode of its own. */
+	if (!mapping->inode)
+		return search->other_host ? SEARCH_UNPROVEN : SEARCH_ASSUMED;
+	if (search->live && search_is_newer(&image->status, attempt->record))
+		return SEARCH_DIFFERENT;
+	return has_inode(image, mapping) ? SEARCH_FOUND : SEARCH_DIFFERENT;
+}
+
+static enum search_result result_of_error(int cause)
+{
+	switch (cause) {
+	case ENOEXEC:
+	case EINVAL:
+		return SEARCH_NOT_ELF;
+	case EACCES:
+		return SEARCH_DENIED;
+	case EMFILE:
+	case ENFILE:
+		return SEARCH_EXHAUSTED;
+	default:
+		return SEARCH_MISSING;
+	}
+}
+
+static bool try_path(struct attempt *attempt, const char *root, const char *path)
+{
+	struct image *image = image_open(&attempt->search->images, root, path);
+	const int cause = errno;
+	const enum search_result result = image ? judge(attempt, image) : result_of_error(cause);
+	attempt->result = MAX(attempt->result, result);
+	if (result >= SEARCH_ASSUMED) {
+		log_line("symbols: %s%s: found", root, path);
+		attempt->image = image;
+		return true;
+	}
+	log_line("symbols: %s%s: %s", root, path,
+		 image ? "not the file that ran" : strerror(cause));
+	image_free(image);
+	return false;
+}
+
+/* /proc's links reach a file that has no name any more. A wrong one says nothing about it. */
+static bool try_link(struct attempt *attempt, const char *path)
+{
+	const enum search_result before = attempt->result;
+	if (try_path(attempt, "", path))
+		return true;
+	attempt->result = before;
+	return false;
+}
+
+/* Without privilege, this is the only way to a library that was loaded from a memfd. */
+static bool try_descriptors(struct attempt *attempt, const char *process)
+{
+	AUTO_FREE char *folder_path = memory_format("%s/fd", process);
+	DIR *folder = attempt->record->mmap.inode ? opendir(folder_path) : NULL;
+	if (!folder)
+		return false;
+	bool found = false;
+	for (const struct dirent *entry; !found && (entry = readdir(folder));) {
+		struct stat status;
+		if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+		    status.st_ino == attempt->record->mmap.inode) {
+			AUTO_FREE char *path = memory_format("%s/%s", folder_path, entry->d_name);
+			found = try_link(attempt, path);
+		}
+	}
+	closedir(folder);
+	return found;
+}
+
+static bool try_process(struct attempt *attempt, int32_t task)
+{
+	const struct mmap_record *mapping = &attempt->record->mmap;
+	AUTO_FREE char *process = memory_format("/proc/%d", task);
+	AUTO_FREE char *root = memory_format("%s/root", process);
+	AUTO_FREE char *program = memory_format("%s/exe", process);
+	AUTO_FREE char *mapped = memory_format("%s/map_files/%" PRIx64 "-%" PRIx64, process,
+					       mapping->start, mapping->start + mapping->length);
+	if (!mapping->inode && !mapping->build_id.size)
+		return try_link(attempt, mapped) || try_path(attempt, root, mapping->path);
+	return try_path(attempt, root, mapping->path) || try_link(attempt, mapped) ||
+	       try_link(attempt, program) || try_descriptors(attempt, process);
+}
+
+static bool try_everywhere(struct attempt *attempt)
+{
+	const struct search *search = attempt->search;
+	const struct record *record = attempt->record;
+	const char *path = record->mmap.path;
+	const bool provable = record->mmap.build_id.size || record->mmap.inode;
+	if (*search->symfs && (try_path(attempt, search->symfs, path) ||
+			       try_path(attempt, search->symfs, text_file_name(path))))
+		return true;
+	/* ptop's own view comes first, because that path still opens when the process has gone. */
+	if (provable && try_path(attempt, "", path))
+		return true;
+	if (search->live && (try_process(attempt, record->pid) ||
+			     (record->tid != record->pid && try_process(attempt, record->tid))))
+		return true;
+	return !provable && !*search->symfs && try_path(attempt, "", path);
+}
+
+struct image *search_mapped_file(struct search *search, const struct record *record,
+				 enum search_result *result)
+{
+	struct attempt attempt = {.search = search, .record = record};
+	try_everywhere(&attempt);
+	*result = attempt.result;
+	return attempt.image;
+}

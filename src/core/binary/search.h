@@ -1,0 +1,56 @@
+/* Finds the file that a process mapped, and its debug files. Many places are tried, and none is
+ * trusted: a file counts only if it proves to be the right one. */
+#pragma once
+
+#include "core/binary/binary.h"
+#include "core/binary/debuginfod.h"
+#include "core/binary/image.h"
+
+struct search {
+	bool live;
+	char *symfs;                   /* "" if there is none. */
+	char *cache;                   /* perf's build-id cache, or NULL. */
+	bool other_host;               /* The recording names another host, */
+	bool this_release;             /* or the release of the running kernel. */
+	struct debuginfod *debuginfod; /* NULL unless the user asked. */
+	struct image_pool images;
+};
+
+void search_init(struct search *search, const struct binaries_options *options);
+void search_deinit(struct search *search);
+
+/* In rising order of what they tell the user. */
+enum search_result {
+	SEARCH_MISSING,
+	SEARCH_NOT_ELF,
+	SEARCH_DIFFERENT,
+	SEARCH_UNPROVEN, /* Nothing identifies the file, and it ran on another machine. */
+	SEARCH_DENIED,
+	SEARCH_EXHAUSTED, /* No descriptor was left. */
+	SEARCH_ASSUMED,   /* Found by its path alone. */
+	SEARCH_FOUND,
+};
+
+/* Looks on this machine only, and quickly. The mapping's path has no " (deleted)". */
+struct image *search_mapped_file(struct search *search, const struct record *record,
+				 enum search_result *result);
+
+/* Whether the file was written after a live target mapped it. */
+bool search_is_newer(const struct stat *status, const struct record *record);
+
+/* In perf's cache, then from debuginfod. */
+struct image *search_by_build_id(struct search *search, const struct build_id *id);
+
+/* The separate debug file of an image that process `pid` mapped as `path`. */
+struct image *search_debug_file(struct search *search, struct image *image, int32_t pid,
+				const char *path);
+
+/* The file into which dwz moved what `image` shares with others. */
+struct image *search_shared_debug_file(struct search *search, struct image *image, int32_t pid);
+
+/* The path of an entry in perf's cache, which the caller frees; NULL without a cache. */
+char *search_cache_path(const struct search *search, const struct build_id *id, const char *entry);
+
+/* For the two halves of this module. Keeps an image only if it has this build-id. */
+struct image *search_open_with_id(struct search *search, const char *root, const char *path,
+				  const struct build_id *id);

@@ -1,0 +1,68 @@
+#include "core/binary/spans.h"
+
+enum {
+	DIGIT_BITS = 11,
+	DIGIT_VALUES = 1 << DIGIT_BITS,
+	DEEPEST_NESTING = 32,
+};
+
+static void sort_by_digit(const struct span *from, struct span *to, size_t count, unsigned shift)
+{
+	uint32_t places[DIGIT_VALUES] = {0};
+	for (size_t index = 0; index < count; index++)
+		places[(from[index].start >> shift) % DIGIT_VALUES]++;
+	for (uint32_t digit = 0, next = 0; digit < DIGIT_VALUES; digit++) {
+		const uint32_t holders = places[digit];
+		places[digit] = next;
+		next += holders;
+	}
+	for (size_t index = 0; index < count; index++)
+		to[places[(from[index].start >> shift) % DIGIT_VALUES]++] = from[index];
+}
+
+void spans_sort(struct spans *spans)
+{
+	uint64_t differing_bits = 0;
+	bool sorted = true;
+	for (size_t index = 1; index < spans->count; index++) {
+		differing_bits |= spans->items[index].start ^ spans->items[0].start;
+		sorted &= spans->items[index - 1].start <= spans->items[index].start;
+	}
+	if (sorted)
+		return;
+	struct span *spare = memory_resize(NULL, spans->count, sizeof *spare);
+	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+		if ((differing_bits >> shift) % DIGIT_VALUES == 0)
+			continue;
+		struct span *from = spans->items;
+		sort_by_digit(from, spare, spans->count, shift);
+		spans->items = spare;
+		spare = from;
+	}
+	spans->capacity = spans->count;
+	free(spare);
+}
+
+size_t spans_rank(const struct spans *spans, uint64_t address)
+{
+	size_t low = 0;
+	for (size_t high = spans->count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+		if (spans->items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct span *spans_find(const struct spans *spans, uint64_t address)
+{
+	const size_t rank = spans_rank(spans, address);
+	for (size_t back = 1; back <= MIN(rank, DEEPEST_NESTING); back++) {
+		struct span *span = &spans->items[rank - back];
+		if (address - span->start < span->size)
+			return span;
+	}
+	return NULL;
+}

@@ -1,0 +1,185 @@
+#include "core/binary/symtab.h"
+
+/* The name table must end in NUL, so that no name needs a check of its own. */
+static bool is_terminated(struct cursor names)
+{
+	return names.left && !names.next[names.left - 1];
+}
+
+bool symbol_section_load(struct symbol_section *table, struct image *image,
+			 const struct section *section)
+{
+	struct section names;
+	if (!image_section_at(image, section->header.sh_link, &names) ||
+	    (section->header.sh_flags | names.header.sh_flags) & SHF_COMPRESSED)
+		return false;
+	*table = (struct symbol_section){.symbols = image_section_bytes(image, section),
+					 .names = image_section_bytes(image, &names),
+					 .wide = image->wide};
+	return is_terminated(table->names);
+}
+
+static size_t symbol_bytes(const struct symbol_section *table)
+{
+	return table->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+const char *symbol_section_get(const struct symbol_section *table, size_t index, GElf_Sym *symbol)
+{
+	struct cursor cursor = table->symbols;
+	cursor_take_items(&cursor, index, symbol_bytes(table));
+	if (table->wide) {
+		cursor_read(&cursor, symbol, sizeof *symbol);
+	} else {
+		Elf32_Sym narrow;
+		cursor_read(&cursor, &narrow, sizeof narrow);
+		*symbol = (GElf_Sym){narrow.st_name,  narrow.st_info,  narrow.st_other,
+				     narrow.st_shndx, narrow.st_value, narrow.st_size};
+	}
+	if (!symbol->st_name || symbol->st_name >= table->names.left)
+		return NULL;
+	return (const char *)table->names.next + symbol->st_name;
+}
+
+static bool names_code(const GElf_Sym *symbol, const char *name)
+{
+	const unsigned type = GELF_ST_TYPE(symbol->st_info);
+	if (type != STT_NOTYPE)
+		return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
+	/* Arm's $x and $d mark kinds of bytes, and hidden labels are the tools' own. */
+	return *name && *name != '$' && *name != '.' &&
+	       GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN;
+}
+
+/* Where each section ends, by its index; 0 for those without code. */
+static uint64_t *code_section_ends(struct image *image, size_t *count)
+{
+	ARRAY(uint64_t) ends = {0};
+	ARRAY_PUSH(&ends, 0);
+	for (struct section section = {0}; image_next_section(image, &section);) {
+		const GElf_Shdr *header = &section.header;
+		ARRAY_PUSH(&ends, header->sh_flags & SHF_EXECINSTR
+					  ? header->sh_addr + header->sh_size
+					  : 0);
+	}
+	*count = ends.count;
+	return ends.items;
+}
+
+bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
+{
+	struct section section = {0};
+	struct symbol_section table;
+	do {
+		if (!image_next_section(image, &section))
+			return false;
+	} while (section.header.sh_type != type);
+	if (!symbol_section_load(&table, image, &section))
+		return false;
+	size_t section_count = 0;
+	AUTO_FREE uint64_t *ends = code_section_ends(image, &section_count);
+	const size_t before = symtab->entries.count;
+	const size_t count = table.symbols.left / symbol_bytes(&table);
+	ARRAY_RESERVE(&symtab->entries, before + count);
+	ARRAY_RESERVE(&symtab->sized, before + count);
+	for (size_t index = 1; index < count; index++) {
+		GElf_Sym symbol;
+		const char *name = symbol_section_get(&table, index, &symbol);
+		if (!name || symbol.st_shndx >= section_count ||
+		    symbol.st_value >= ends[symbol.st_shndx] || !names_code(&symbol, name))
+			continue;
+		/* The lowest bit marks Thumb code. */
+		const uint64_t start =
+			symbol.st_value - (image->machine == EM_ARM ? symbol.st_value % 2 : 0);
+		const uint64_t room = ends[symbol.st_shndx] - start;
+		if (symbol.st_size)
+			spans_add(&symtab->sized, start, MIN(symbol.st_size, room),
+				  symtab->entries.count);
+		else
+			spans_add(&symtab->labels, start, room, symtab->entries.count);
+		ARRAY_PUSH(&symtab->entries,
+			   (struct symtab_entry){.name = name,
+						 .binding = GELF_ST_BIND(symbol.st_info)});
+	}
+	return symtab->entries.count > before;
+}
+
+void symtab_sort(struct symtab *symtab)
+{
+	spans_sort(&symtab->sized);
+	spans_sort(&symtab->labels);
+}
+
+void symtab_deinit(struct symtab *symtab)
+{
+	ARRAY_FREE(&symtab->entries);
+	ARRAY_FREE(&symtab->sized);
+	ARRAY_FREE(&symtab->labels);
+}
+
+/* perf's order, so that both tools call a function the same: strong before weak, global before
+ * local, then fewer leading underscores, then the longer name. */
+static uint64_t alias_merit(const struct symtab_entry *entry)
+{
+	AUTO_FREE char *name = symbol_demangle(entry->name);
+	const uint64_t binding =
+		entry->binding == STB_WEAK ? 0 : 1 + (entry->binding == STB_GLOBAL);
+	const uint64_t plainness = UINT8_MAX - MIN(strspn(name, "_"), UINT8_MAX);
+	return binding << 48 | plainness << 32 | strlen(name);
+}
+
+/* Chooses among the aliases that end with `last`. Few functions are ever looked up, so this waits
+ * until one is. */
+static const char *choose_alias(struct symtab *symtab, const struct spans *spans, struct span *last)
+{
+	struct symtab_entry *entries = symtab->entries.items;
+	struct span *first = last;
+	while (!entries[last->value].chosen && first > spans->items &&
+	       first[-1].start == last->start)
+		first--;
+	uint32_t best = last->value;
+	uint64_t best_merit = 0;
+	for (const struct span *alias = first; first < last && alias <= last; alias++) {
+		const uint64_t merit = alias_merit(&entries[alias->value]);
+		if (merit > best_merit) {
+			best_merit = merit;
+			best = alias->value;
+		}
+	}
+	for (struct span *alias = first; alias <= last; alias++)
+		alias->value = best;
+	entries[best].chosen = true;
+	return entries[best].name;
+}
+
+bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol)
+{
+	struct span *span = spans_find(&symtab->sized, address);
+	if (!span)
+		return false;
+	struct span *last = &symtab->sized.items[spans_rank(&symtab->sized, span->start) - 1];
+	*symbol = (struct symbol){span->start, span->size,
+				  choose_alias(symtab, &symtab->sized, last)};
+	return *symbol->name;
+}
+
+static uint64_t next_start(const struct spans *spans, uint64_t address)
+{
+	const size_t rank = spans_rank(spans, address);
+	return rank < spans->count ? spans->items[rank].start : UINT64_MAX;
+}
+
+bool symtab_find_label(struct symtab *symtab, uint64_t address, struct symbol *symbol)
+{
+	const size_t rank = spans_rank(&symtab->labels, address);
+	if (!rank)
+		return false;
+	struct span *label = &symtab->labels.items[rank - 1];
+	const uint64_t end = MIN(next_start(&symtab->labels, label->start),
+				 next_start(&symtab->sized, label->start));
+	const uint64_t size = MIN(label->size, end - label->start);
+	if (address - label->start >= size || spans_find(&symtab->sized, label->start))
+		return false;
+	*symbol = (struct symbol){label->start, size, choose_alias(symtab, &symtab->labels, label)};
+	return *symbol->name;
+}

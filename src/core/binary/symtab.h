@@ -1,0 +1,40 @@
+/* The functions in ELF symbol tables. Everything here is in addresses, not offsets. */
+#pragma once
+
+#include "core/binary/binary.h"
+#include "core/binary/image.h"
+#include "core/binary/spans.h"
+
+struct symtab_entry {
+	const char *name;
+	uint8_t binding;
+	bool chosen; /* It has won against its aliases. */
+};
+
+struct symtab {
+	ARRAY(struct symtab_entry) entries;
+	struct spans sized;
+	struct spans labels; /* Symbols without a size. Each spans the rest of its section. */
+};
+
+/* One table of an image. */
+struct symbol_section {
+	struct cursor symbols;
+	struct cursor names;
+	bool wide;
+};
+
+bool symbol_section_load(struct symbol_section *table, struct image *image,
+			 const struct section *section);
+/* Returns its name; NULL if it has none or the table is shorter. */
+const char *symbol_section_get(const struct symbol_section *table, size_t index, GElf_Sym *symbol);
+
+/* Adds the image's SHT_SYMTAB or SHT_DYNSYM. False if that has no code. The image may be NULL. */
+bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type);
+void symtab_sort(struct symtab *symtab);
+void symtab_deinit(struct symtab *symtab);
+
+bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol);
+
+/* The label before `address`, unless another symbol lies between. Its extent is a guess. */
+bool symtab_find_label(struct symtab *symtab, uint64_t address, struct symbol *symbol);
