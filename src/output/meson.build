@@ -1,5 +1,6 @@
 output_libraries = [core, dependency('json-c')]
 output_sources = files(
+  'annotate.c',
   'pages_svg.c',
   'order.c',
   'functions.c',

@@ -1,5 +1,7 @@
 #include "output/report.h"
 
+#include "core/query/annotate.h"
+#include "output/annotate.h"
 #include "output/functions.h"
 #include "output/heading.h"
 #include "output/json.h"
@@ -59,8 +61,14 @@ static void write_json(const struct report *report, const struct report_section 
 
 bool report_write(const struct report *report, struct buffer *out, struct error *error)
 {
-	const struct report_section *chosen = chosen_section(report);
-	(void)error;
+	struct report annotated = *report;
+	if (report->annotate &&
+	    !annotate_find(report->queries, &report->selection, report->annotate,
+			   &annotated.annotated_function, error))
+		return false;
+	report = &annotated;
+	const struct report_section *chosen =
+		report->annotate ? &annotate_section : chosen_section(report);
 	if (report->format == REPORT_JSON)
 		write_json(report, chosen, out);
 	else if (report->format == REPORT_CSV)

@@ -16,10 +16,11 @@ struct report {
 	struct queries *queries;
 	struct selection selection;
 	enum report_format format;
-	const char *view;     /* A section's name, or NULL for the usual ones. */
-	const char *annotate; /* A function's name, or NULL. */
-	size_t row_limit;     /* For the tables of a text report. JSON and CSV have every row. */
-	size_t columns;       /* Where text wraps. */
+	const char *view;            /* A section's name, or NULL for the usual ones. */
+	const char *annotate;        /* A function's name, or NULL. */
+	uint32_t annotated_function; /* What report_write finds for that name. */
+	size_t row_limit; /* For the tables of a text report. JSON and CSV have every row. */
+	size_t columns;   /* Where text wraps. */
 };
 
 struct report_section {

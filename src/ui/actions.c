@@ -58,6 +58,8 @@ static const struct binding BINDINGS[] = {
 	/* Threads */
 
 	/* Annotate */
+	{VIEW_ANNOTATE, ACTION_ANNOTATE_MODE, {'v'}, "Source, instructions, or both"},
+	{VIEW_ANNOTATE, ACTION_ANNOTATE_UNFOLD, {'u'}, "Unfold all the code, or fold it"},
 };
 
 static const struct {

@@ -81,6 +81,8 @@ enum action {
 	/* Threads */
 
 	/* Annotate */
+	ACTION_ANNOTATE_MODE,
+	ACTION_ANNOTATE_UNFOLD,
 };
 
 /* A key is a Unicode character or one of these. */

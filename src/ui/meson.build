@@ -32,6 +32,8 @@ ui_sources += files(
   # Timeline, Threads, Overhead, Findings
 
   # Annotate
+  'views/annotate.c',
+  'views/annotate_draw.c',
 )
 
 ui = declare_dependency(

@@ -8,18 +8,24 @@ static const struct {
 	const char *name;
 	const struct view *view;
 } VIEWS[VIEW_COUNT] = {
-	[VIEW_FUNCTIONS] = {"Functions", NULL},   [VIEW_FLAME] = {"Flame", NULL},
+	[VIEW_FUNCTIONS] = {"Functions", NULL},
+	[VIEW_FLAME] = {"Flame", NULL},
 
 	[VIEW_PAGES] = {"Pages", NULL},
 
-	[VIEW_TIMELINE] = {"Timeline", NULL},     [VIEW_THREADS] = {"Threads", NULL},
-	[VIEW_OVERHEAD] = {"Overhead", NULL},     [VIEW_FINDINGS] = {"Findings", NULL},
+	[VIEW_TIMELINE] = {"Timeline", NULL},
+	[VIEW_THREADS] = {"Threads", NULL},
+	[VIEW_OVERHEAD] = {"Overhead", NULL},
+	[VIEW_FINDINGS] = {"Findings", NULL},
 
-	[VIEW_ANNOTATE] = {"Annotate", NULL},
+	[VIEW_ANNOTATE] = {"Annotate", &ANNOTATE_VIEW},
 
-	[VIEW_HELP] = {"Keys", &HELP_VIEW},       [VIEW_MANUAL] = {"Manual", NULL},
-	[VIEW_OUTPUT] = {"Output", &OUTPUT_VIEW}, [VIEW_TRIAL] = {"Huge pages", &TRIAL_VIEW},
-	[VIEW_PICKER] = {"Processes", NULL},      [VIEW_DIFF] = {"Difference", NULL},
+	[VIEW_HELP] = {"Keys", &HELP_VIEW},
+	[VIEW_MANUAL] = {"Manual", NULL},
+	[VIEW_OUTPUT] = {"Output", &OUTPUT_VIEW},
+	[VIEW_TRIAL] = {"Huge pages", &TRIAL_VIEW},
+	[VIEW_PICKER] = {"Processes", NULL},
+	[VIEW_DIFF] = {"Difference", NULL},
 };
 
 const struct view *view_of(enum view_id id)

@@ -10,7 +10,7 @@ workload_table = [
   ['split-fp', ['split.c'], ['-O0', '-fno-omit-frame-pointer'], []],
   ['shapes', ['shapes.c'], [], ['-Wl,-z,lazy']],
   ['shapes-static', ['shapes.c'], [], ['-static']],
-  ['shapes-debug-frame', ['shapes.c'], ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables'], ['-static']],
+  ['shapes-debug-frame', ['shapes.c'], ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables', '-DIN_DEBUG_FRAME'], ['-static']],
 ]
 if compiler.has_link_argument('-fuse-ld=lld')
   workload_table += [['split-lld', ['split.c'], [], ['-fuse-ld=lld']]]

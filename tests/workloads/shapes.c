@@ -148,19 +148,15 @@ static const struct {
 	{                                                                                          \
 #name, name                                                                        \
 	}
-	SHAPE(in_signal),
-	SHAPE(in_qsort),
-	SHAPE(in_alloca),
-	SHAPE(in_vdso),
-	SHAPE(in_recursion),
-	SHAPE(in_thread),
-	SHAPE(in_jit),
-	SHAPE(beyond_copy),
+	SHAPE(in_signal),         SHAPE(in_qsort),          SHAPE(in_alloca), SHAPE(in_vdso),
+	SHAPE(in_recursion),      SHAPE(in_thread),         SHAPE(in_jit),    SHAPE(beyond_copy),
 #ifdef __x86_64__
 	SHAPE(in_other_register),
+
+	SHAPE(in_frame_pointers), SHAPE(without_any_trace),
+#ifndef IN_DEBUG_FRAME /* Which libunwind does not read. */
 	SHAPE(in_odd_expression),
-	SHAPE(in_frame_pointers),
-	SHAPE(without_any_trace),
+#endif
 #endif
 };
 

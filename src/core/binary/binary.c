@@ -86,6 +86,12 @@ static struct image *image_of(struct binary *binary)
 	return binary->file ? elf_file_image(binary->file) : NULL;
 }
 
+const struct stat *binary_status(struct binary *binary)
+{
+	const struct image *image = image_of(binary);
+	return image && image->path ? &image->status : NULL;
+}
+
 bool binary_offset_to_address(struct binary *binary, uint64_t offset, uint64_t *address)
 {
 	const struct image *image = image_of(binary);

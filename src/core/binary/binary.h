@@ -9,6 +9,7 @@
 
 struct binaries;
 struct binary;
+struct stat;
 
 enum binary_kind {
 	BINARY_FILE,
@@ -78,6 +79,9 @@ struct source_place {
  * one. Returns how many; 0 without debug info. The texts last as long as the binary. */
 size_t binary_places(struct binary *binary, uint64_t offset, struct source_place *places,
 		     size_t capacity);
+
+/* The owner and times of its file, or NULL if it has none. */
+const struct stat *binary_status(struct binary *binary);
 
 /* NULL if the file is missing or is not the one that ran. Only its headers and unwind tables are
  * loaded: take any other bytes from binary_read. */

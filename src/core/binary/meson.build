@@ -12,6 +12,8 @@ core_libraries += [
 config.set10('HAVE_DEBUGINFOD', get_option('debuginfod').allowed())
 
 core_sources += files(
+  'source_file.c',
+  'disassemble.c',
   'binaries.c',
   'binary.c',
   'build_id.c',
@@ -35,3 +37,10 @@ core_sources += files(
   'spans.c',
   'symtab.c',
 )
+
+zydis = compiler.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: get_option('zydis'))
+# Version 3 has another interface.
+if zydis.found() and compiler.has_function('ZydisDecoderDecodeFull', dependencies: zydis)
+  config.set('HAVE_ZYDIS', 1)
+  core_libraries += zydis
+endif

@@ -1,4 +1,11 @@
 core_sources += files(
+  'annotate_words.c',
+  'annotate_rows.c',
+  'annotate_lines.c',
+  'annotate_hot.c',
+  'annotate_find.c',
+  'annotate_code.c',
+  'annotate.c',
   'timeline.c',
   'threads.c',
   'hottest.c',

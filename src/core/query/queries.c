@@ -1,5 +1,6 @@
 #include "core/query/queries.h"
 
+#include "core/query/annotate.h"
 #include "core/query/pages.h"
 #include "core/query/paths.h"
 #include "core/query/tally.h"
@@ -12,6 +13,7 @@ void queries_deinit(struct queries *queries)
 		tally_free(queries->tallies[index]);
 	paths_free(queries->paths);
 	pages_forget(queries);
+	annotate_forget(queries);
 }
 
 static const bool *stacks_holding(struct queries *queries, uint32_t function)

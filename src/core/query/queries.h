@@ -4,6 +4,7 @@
 
 #include "core/query/selection.h"
 
+struct annotation;
 struct tally;
 struct page_tally;
 struct paths;
@@ -15,6 +16,7 @@ struct queries {
 	uint32_t focus_function;
 	uint64_t focus_revision;
 	ARRAY(uint32_t) slots; /* Room for stack_sums, all zeroes between uses. */
+	struct annotation *listing;
 	struct tally *tallies[2];
 	struct page_tally *page_tallies[2];
 	struct paths *paths;

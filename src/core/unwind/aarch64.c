@@ -68,6 +68,7 @@ const struct machine MACHINE_AARCH64 = {
 	/* Pointer authentication signs in the bits above the 48 that a process gets by default. */
 	.address_mask = UINT64_MAX >> 16,
 	.at_entry = {.kind = RULE_FROM_SP},
+	.in_init = {.kind = RULE_NONE}, /* They keep a frame pointer. */
 	.recognise = recognise,
 	.recognise_frameless = recognise_frameless,
 	.call_before = call_before,

@@ -69,11 +69,23 @@ struct rule conventions_for_system_call(struct table *table, uint64_t offset, st
 	return rule.kind == RULE_NONE ? otherwise : rule;
 }
 
+static struct rule stub_rule(struct table *table, const struct stub_section *section,
+			     uint64_t offset, uint64_t distance)
+{
+	const bool after_landing_pad =
+		distance == 4 &&
+		conventions_for_frameless(table, offset - 4).kind == RULE_FROM_SP &&
+		table->machine->link == NO_REGISTER;
+	const bool frameless =
+		section->is_plt || !distance || after_landing_pad || distance == section->size - 1;
+	return frameless ? table->machine->at_entry : table->machine->in_init;
+}
+
 struct rule conventions_rule(struct table *table, uint64_t offset, uint64_t address)
 {
 	ARRAY_EACH(stubs, &table->stubs)
-		if (address - stubs->start < stubs->size)
-			return table->machine->at_entry;
+		if (address - stubs->address < stubs->size)
+			return stub_rule(table, stubs, offset, address - stubs->address);
 	if (table->is_go ? is_named(table, offset, GO_ROOTS)
 			 : is_entry_code(table, offset, address))
 		return RULE_OF(RULE_OUTERMOST);

@@ -22,6 +22,7 @@ struct machine {
 	uint8_t signal_word[MACHINE_REGISTERS]; /* In the frame that the kernel builds. */
 	uint64_t address_mask;                  /* Strips a return address of its signature. */
 	struct rule at_entry;                   /* On a function's first instruction. */
+	struct rule in_init;                    /* In the body of _init and _fini. */
 	/* The rule for well-known instructions, or RULE_NONE. `code` points at the byte that is
 	 * looked up: an instruction's first, or the last one before a return address. */
 	struct rule (*recognise)(const uint8_t *code);

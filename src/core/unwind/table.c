@@ -18,9 +18,10 @@ static void read_sections(struct table *table)
 					   : NULL;
 		if (!name)
 			continue;
-		if (text_starts_with(name, ".plt") || !strcmp(name, ".iplt"))
+		const bool is_plt = text_starts_with(name, ".plt") || !strcmp(name, ".iplt");
+		if (is_plt || !strcmp(name, ".init") || !strcmp(name, ".fini"))
 			ARRAY_PUSH(&table->stubs,
-				   (struct address_range){header.sh_addr, header.sh_size});
+				   (struct stub_section){header.sh_addr, header.sh_size, is_plt});
 		table->is_go |=
 			text_ends_with(name, ".gopclntab") || !strcmp(name, ".go.buildinfo");
 	}
@@ -62,7 +63,7 @@ static Dwarf_Frame *find_row(Dwarf_CFI *cfi, uint64_t address)
 	return cfi && !dwarf_cfi_addrframe(cfi, address, &row) ? row : NULL;
 }
 
-/* This can mean a search for the debug file, so this comes last. */
+/* It can mean a search for the debug file, so it comes last. */
 static Dwarf_CFI *debug_frame(struct table *table)
 {
 	if (!table->debug_frame_sought) {

@@ -6,9 +6,11 @@
 #include "core/binary/binary.h"
 #include "core/unwind/machine.h"
 
-struct address_range {
-	uint64_t start;
+/* A section of code that the linker puts together, often without CFI. */
+struct stub_section {
+	uint64_t address;
 	uint64_t size;
+	bool is_plt; /* Otherwise .init or .fini. */
 };
 
 struct table {
@@ -20,8 +22,8 @@ struct table {
 	bool debug_frame_sought;
 	bool is_go;
 	uint64_t entry_address;
-	ARRAY(struct address_range) stubs; /* The PLT sections. */
-	struct map rules;                  /* These three are by offset. */
+	ARRAY(struct stub_section) stubs;
+	struct map rules; /* These three are by offset. */
 	struct map rows;
 	struct map starts;
 };

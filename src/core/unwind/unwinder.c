@@ -209,7 +209,7 @@ static enum step step_by_cfi(struct pass *pass, struct rule rule, struct table *
 		return STEP_NEEDS_REGISTER;
 	result = reference_step(pass->unwinder->reference, walk, table, offset,
 				pass->space->version);
-	return result == STEP_UNSUPPORTED ? step_without_cfi(pass, table, offset) : result;
+	return result == STEP_UNSUPPORTED && !row ? step_without_cfi(pass, table, offset) : result;
 }
 
 static enum step step(struct pass *pass, struct rule rule)

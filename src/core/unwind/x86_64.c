@@ -52,6 +52,7 @@ const struct machine MACHINE_X86_64 = {
 	.signal_word = {18, 17, 19, 16, 14, 13, 15, 20, 5, 6, 7, 8, 9, 10, 11, 12, 21},
 	.address_mask = UINT64_MAX,
 	.at_entry = {.kind = RULE_FROM_SP, .cfa_offset = 8, .return_offset = -8},
+	.in_init = {.kind = RULE_FROM_SP, .cfa_offset = 16, .return_offset = -8},
 	.recognise = recognise,
 	.recognise_frameless = recognise_frameless,
 	.call_before = call_before,

@@ -92,6 +92,17 @@ static void check_against_calls(const struct traced_thread *thread, const uint64
 		ck_abort_msg("%zu frames for %zu calls at %s", count, thread->calls.count, place);
 }
 
+/* Generated code cannot be read, so its prologue cannot be told from its body. GCC's start-up
+ * helpers have no CFI, set up no frame or do so late, and are not called directly. */
+static bool is_beyond_knowing(const struct unwind_code *code, uint64_t pc)
+{
+	struct symbol symbol;
+	return binary_kind(code->binary) == BINARY_JIT ||
+	       (binary_symbol(code->binary, pc - code->start + code->offset, &symbol) &&
+		symbol.name &&
+		strstr("frame_dummy register_tm_clones __do_global_dtors_aux", symbol.name));
+}
+
 static void check_stack(struct trace *trace, const struct traced_thread *thread,
 			const struct user_regs_struct *r)
 {
@@ -100,8 +111,7 @@ static void check_stack(struct trace *trace, const struct traced_thread *thread,
 		read_maps(trace);
 	if (!mappings_locate(&trace->mappings, r->rip, &code))
 		ck_abort_msg("nothing is mapped at %llx", r->rip);
-	/* Generated code cannot be read, so its prologue cannot be told from its body. */
-	if (binary_kind(code.binary) == BINARY_JIT)
+	if (is_beyond_knowing(&code, r->rip))
 		return;
 	char place[64];
 	snprintf(place, sizeof place, "offset %" PRIx64 " of a mapping of %" PRIx64 " bytes",

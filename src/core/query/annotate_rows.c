@@ -1,0 +1,285 @@
+#include "core/query/annotate_rows.h"
+
+#include <stdio.h>
+
+enum {
+	CONTEXT_ROWS = 2,
+	SHORTEST_FOLD_ROWS = 3,
+	OPENING_ROWS = 100,
+	/* A listing this short is not folded at all. */
+	SHORT_LISTING_ROWS = 16,
+};
+
+struct builder {
+	const struct annotation *annotation;
+	const struct listing_options *options;
+	const char *search;
+	struct heat threshold;
+	ARRAY(struct listing_row) all;
+};
+
+void listing_open(struct listing_options *options, uint64_t key)
+{
+	options->openings[options->opening_count++ % LISTING_OPENINGS] = key;
+}
+
+static uint64_t key_of(enum listing_row_kind kind, uint64_t identity)
+{
+	return identity << 3 | (kind + 1);
+}
+
+uint64_t listing_line_key(uint32_t line)
+{
+	return key_of(ROW_LINE, line);
+}
+
+uint64_t listing_instruction_key(const struct annotation *annotation, uint32_t instruction)
+{
+	return key_of(ROW_INSTRUCTION, annotation->instructions.items[instruction].offset);
+}
+
+/* One part in 100 matters; in a function with no peaks, a quarter of its highest does. */
+static struct heat find_threshold(const struct annotation *annotation)
+{
+	uint64_t self = 0;
+	uint64_t total = 0;
+	ARRAY_EACH(instruction, &annotation->instructions) {
+		self = MAX(self, instruction->heat.self.period);
+		total = MAX(total, instruction->heat.total.period);
+	}
+	return (struct heat){.self.period = MIN(annotation->heat.self.period / 100, self / 4),
+			     .total.period = MIN(annotation->heat.total.period / 100, total / 4)};
+}
+
+static bool is_hot(const struct builder *builder, const struct heat *heat)
+{
+	return heat->self.period > builder->threshold.self.period ||
+	       heat->total.period > builder->threshold.total.period;
+}
+
+static void add_label(struct builder *builder, enum listing_row_kind kind, uint32_t line,
+		      uint64_t identity, uint32_t depth)
+{
+	ARRAY_PUSH(&builder->all, (struct listing_row){.kind = kind,
+						       .index = line,
+						       .depth = depth,
+						       .key = key_of(kind, identity)});
+}
+
+static void add_instruction(struct builder *builder, uint32_t index, uint32_t depth)
+{
+	const struct heat *heat = &builder->annotation->instructions.items[index].heat;
+	const bool hot = is_hot(builder, heat);
+	ARRAY_PUSH(&builder->all,
+		   (struct listing_row){ROW_INSTRUCTION, index, depth,
+					listing_instruction_key(builder->annotation, index), *heat,
+					hot, hot});
+}
+
+static void add_by_address(struct builder *builder)
+{
+	const struct annotation *annotation = builder->annotation;
+	uint32_t line = NO_ID;
+	for (uint32_t index = 0; index < annotation->instructions.count; index++) {
+		const struct annotated_instruction *instruction =
+			&annotation->instructions.items[index];
+		if (instruction->line != line && instruction->line != NO_ID)
+			add_label(builder, ROW_ORIGIN, instruction->line, instruction->offset, 0);
+		line = instruction->line;
+		add_instruction(builder, index, 0);
+	}
+}
+
+/* Among source lines only hot instructions appear, each with the one before: with skid, that is
+ * often the one at fault. */
+static bool belongs_among_lines(const struct builder *builder, uint32_t index)
+{
+	const struct annotation *annotation = builder->annotation;
+	const struct annotated_instruction *instruction = &annotation->instructions.items[index];
+	return builder->options->unfolded || is_hot(builder, &instruction->heat) ||
+	       (index + 1 < annotation->instructions.count &&
+		instruction[1].heat.self.period > builder->threshold.self.period) ||
+	       (*builder->search && instruction->text &&
+		strcasestr(instruction->text, builder->search));
+}
+
+static bool starts_group(const struct annotation *annotation, uint32_t index)
+{
+	const struct annotated_line *line = &annotation->lines.items[index];
+	for (const struct annotated_line *before = line; before-- > annotation->lines.items;)
+		if (before->depth <= line->depth)
+			return before->depth < line->depth || before->file != line->file ||
+			       before->function != line->function;
+	return true;
+}
+
+static void add_by_line(struct builder *builder, bool with_instructions)
+{
+	const struct annotation *annotation = builder->annotation;
+	/* For each line a chain of its instructions, counted from 1. The last is for no line. */
+	const size_t no_line = annotation->lines.count;
+	AUTO_FREE uint32_t *first = memory_zeroed(no_line + 1, sizeof *first);
+	AUTO_FREE uint32_t *next = memory_zeroed(annotation->instructions.count + 1, sizeof *next);
+	for (uint32_t link = (uint32_t)annotation->instructions.count; link; link--) {
+		const size_t line = MIN(annotation->instructions.items[link - 1].line, no_line);
+		if ((with_instructions || line == no_line) &&
+		    belongs_among_lines(builder, link - 1)) {
+			next[link] = first[line];
+			first[line] = link;
+		}
+	}
+	for (uint32_t index = 0; index < no_line; index++) {
+		const struct annotated_line *line = &annotation->lines.items[index];
+		const bool hot = is_hot(builder, &line->heat);
+		const bool inlines = index + 1 < no_line && line[1].depth > line->depth;
+		if (starts_group(annotation, index))
+			add_label(builder, ROW_HEADING, index, index, line->depth);
+		ARRAY_PUSH(&builder->all,
+			   (struct listing_row){ROW_LINE, index, line->depth,
+						key_of(ROW_LINE, index), line->heat, hot,
+						inlines ? line->own.period >
+								  builder->threshold.self.period
+							: hot});
+		for (uint32_t link = first[index]; link; link = next[link]) {
+			add_instruction(builder, link - 1, line->depth);
+			ARRAY_LAST(&builder->all)->spot = false;
+		}
+	}
+	for (uint32_t link = first[no_line]; link; link = next[link])
+		add_instruction(builder, link - 1, 0);
+}
+
+static bool is_opened(const struct listing_options *options, uint64_t key)
+{
+	for (size_t index = 0; index < MIN(options->opening_count, LISTING_OPENINGS); index++)
+		if (options->openings[index] == key)
+			return true;
+	return false;
+}
+
+static bool is_label(const struct listing_row *row)
+{
+	return row->kind == ROW_HEADING || row->kind == ROW_ORIGIN;
+}
+
+/* Context is what lies beside a row in the same function, not what is inlined there. */
+static void keep_context(const struct builder *builder, size_t index, ptrdiff_t step, bool *kept)
+{
+	const struct listing_row *rows = builder->all.items;
+	int left = CONTEXT_ROWS;
+	for (size_t at = index; left && (at += (size_t)step) < builder->all.count;) {
+		if (rows[at].depth < rows[index].depth ||
+		    (rows[at].kind == ROW_HEADING && rows[at].depth == rows[index].depth))
+			break;
+		if (rows[at].depth == rows[index].depth && rows[at].kind == rows[index].kind) {
+			kept[at] = true;
+			left--;
+		}
+	}
+}
+
+/* A row needs its label, and the line that it was inlined into. */
+static void keep_parents(const struct builder *builder, bool *kept)
+{
+	uint64_t lines_owed = 0; /* A bit for each depth. */
+	uint64_t labels_owed = 0;
+	for (size_t index = builder->all.count; index--;) {
+		const struct listing_row *row = &builder->all.items[index];
+		const uint64_t bit = UINT64_C(1) << MIN(row->depth, 63);
+		uint64_t *owed = is_label(row) ? &labels_owed : &lines_owed;
+		if (row->kind != ROW_INSTRUCTION) {
+			kept[index] |= (*owed & bit) != 0;
+			*owed &= ~bit;
+		}
+		if (!kept[index])
+			continue;
+		lines_owed |= row->kind == ROW_INSTRUCTION ? bit : bit >> 1;
+		labels_owed |= is_label(row) ? 0 : bit;
+	}
+}
+
+static bool *choose_rows(const struct builder *builder)
+{
+	const size_t count = builder->all.count;
+	const bool keep_all = builder->options->unfolded || count <= SHORT_LISTING_ROWS ||
+			      !builder->annotation->heat.total.period;
+	bool *kept = memory_zeroed(count + 1, sizeof *kept);
+	size_t open_until = keep_all ? count : 0;
+	for (size_t index = 0; index < count; index++) {
+		const struct listing_row *row = &builder->all.items[index];
+
+		const bool matches = row->key == builder->options->shown_key ||
+				     listing_row_matches(builder->annotation, row, builder->search);
+		if (is_opened(builder->options, row->key))
+			open_until = MAX(open_until, index + OPENING_ROWS);
+		kept[index] |= index < open_until || row->hot || matches;
+		if (row->spot || matches || (row->hot && !row->depth && row->kind == ROW_LINE)) {
+			keep_context(builder, index, -1, kept);
+			keep_context(builder, index, 1, kept);
+		}
+	}
+	keep_parents(builder, kept);
+	return kept;
+}
+
+/* Folds the rows from `first` to `end`, and adds whatever should stand for them. */
+static void fold(const struct builder *builder, size_t first, size_t end, struct listing_rows *out)
+{
+	const struct listing_row *rows = builder->all.items;
+	struct listing_row folded = {.kind = ROW_FOLD, .depth = UINT32_MAX, .key = rows[first].key};
+	for (size_t index = first; index < end; index++)
+		folded.depth = MIN(folded.depth, rows[index].depth);
+	/* What is inlined into a line that is shown is in that line's share already. */
+	if (rows[first].kind == ROW_HEADING && folded.depth && folded.depth == rows[first].depth)
+		return;
+	const enum listing_row_kind counted =
+		out->mode == LISTING_INSTRUCTIONS ? ROW_INSTRUCTION : ROW_LINE;
+	for (size_t index = first; index < end; index++)
+		if (rows[index].depth == folded.depth && rows[index].kind == counted) {
+			folded.index++;
+			heat_add(&folded.heat, &rows[index].heat);
+		}
+	folded.heat.total.period =
+		MIN(folded.heat.total.period, builder->annotation->heat.total.period);
+	if (folded.index >= SHORTEST_FOLD_ROWS)
+		ARRAY_PUSH(&out->rows, folded);
+	else
+		for (size_t index = first; index < end; index++)
+			if (rows[index].depth == folded.depth)
+				ARRAY_PUSH(&out->rows, rows[index]);
+}
+
+void listing_rows_build(const struct annotation *annotation, const struct listing_options *options,
+			const char *search, struct listing_rows *rows)
+{
+	struct builder builder = {annotation, options, search, find_threshold(annotation), {0}};
+	*rows = (struct listing_rows){.mode = annotation->has_text ? options->mode
+								   : LISTING_INSTRUCTIONS};
+	if (rows->mode == LISTING_INSTRUCTIONS)
+		add_by_address(&builder);
+	else
+		add_by_line(&builder, rows->mode == LISTING_MIXED);
+	uint32_t highest = 0;
+	ARRAY_EACH(line, &annotation->lines)
+		highest = MAX(highest, line->number);
+	if (rows->mode != LISTING_INSTRUCTIONS)
+		rows->number_columns = MAX(snprintf(NULL, 0, "%u", highest), 4);
+
+	AUTO_FREE bool *kept = choose_rows(&builder);
+	for (size_t first = 0, end = 0; first < builder.all.count; first = end) {
+		for (end = first + 1; !kept[first] && end < builder.all.count && !kept[end];)
+			end++;
+		if (kept[first])
+			ARRAY_PUSH(&rows->rows, builder.all.items[first]);
+		else
+			fold(&builder, first, end, rows);
+	}
+	ARRAY_FREE(&builder.all);
+}
+
+struct heat listing_own_heat(const struct annotation *annotation, const struct listing_row *row)
+{
+	return (struct heat){row->kind == ROW_LINE ? annotation->lines.items[row->index].own
+						   : row->heat.self,
+			     row->heat.total};
+}

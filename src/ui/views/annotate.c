@@ -1,0 +1,276 @@
+#include "ui/views/annotate.h"
+
+enum {
+	SHIFT_COLUMNS = 8,
+	FURTHEST_SHIFT_COLUMNS = 400
+};
+
+static void query(struct queries *queries, const struct scope *scope, const void *view_state,
+		  void *view_result)
+{
+	const struct annotate_state *state = view_state;
+	struct annotate_result *result = view_result;
+	const uint32_t function = state->trail_length
+					  ? state->trail[state->trail_length - 1].function
+					  : scope->function;
+	result->request = state->request;
+	if (function < MARK_COUNT || function >= queries->profile->code.functions.count)
+		return;
+	annotate_query(queries, &scope->selection, function, &result->annotation);
+	listing_rows_build(&result->annotation, &state->options, scope->search, &result->listing);
+}
+
+static void release(void *view_result)
+{
+	struct annotate_result *result = view_result;
+	annotation_deinit(&result->annotation);
+	ARRAY_FREE(&result->listing.rows);
+}
+
+static uint64_t key_of(const void *items, size_t index)
+{
+	return ((const struct listing_row *)items)[index].key;
+}
+
+struct rows annotate_rows(const struct annotate_result *result)
+{
+	return (struct rows){result->listing.rows.items, result->listing.rows.count, key_of};
+}
+
+/* The hot spots of an inlined function that was asked for come before its host's. */
+static bool is_asked_for(const struct annotation *annotation, const struct listing_row *row)
+{
+	uint32_t line = row->kind == ROW_LINE ? row->index
+					      : annotation->instructions.items[row->index].line;
+	while (line != NO_ID && annotation->lines.items[line].function != annotation->inlined_name)
+		line = annotation->lines.items[line].parent;
+	return line != NO_ID;
+}
+
+static int compare_spots(const struct annotate_result *result, const struct listing_row *left,
+			 const struct listing_row *right)
+{
+	const struct annotation *annotation = &result->annotation;
+	const struct heat heats[] = {listing_own_heat(annotation, left),
+				     listing_own_heat(annotation, right)};
+	return COMPARE(is_asked_for(annotation, right), is_asked_for(annotation, left))
+		       ?: heat_compare(&heats[0], &heats[1]) ?: COMPARE(left, right);
+}
+
+/* The spot after `from` from hottest to coldest, or with a negative direction the one before.
+ * With no `from` it is the first in that direction. */
+static const struct listing_row *next_spot(const struct annotate_result *result,
+					   const struct listing_row *from, int direction)
+{
+	const struct listing_row *best = NULL;
+	ARRAY_EACH(row, &result->listing.rows)
+		if (row->spot && (!from || compare_spots(result, row, from) * direction > 0) &&
+		    (!best || compare_spots(result, row, best) * direction < 0))
+			best = row;
+	return best || !from ? best : next_spot(result, NULL, direction);
+}
+
+static const struct listing_row *next_match(const struct annotate_result *result, size_t from,
+					    int direction, const char *search)
+{
+	const size_t count = result->listing.rows.count;
+	for (size_t step = 1; step <= count; step++) {
+		const struct listing_row *row =
+			&result->listing.rows
+				 .items[(direction > 0 ? from + step : from + count - step) %
+					count];
+		if (listing_row_matches(&result->annotation, row, search))
+			return row;
+	}
+	return NULL;
+}
+
+static void centre(struct list *list, struct rows rows, int height)
+{
+	const size_t cursor = list_cursor(list, rows);
+	list->top = cursor - MIN(cursor, (size_t)height / 2);
+}
+
+static void go_to(struct annotate_state *state, const struct annotate_result *result,
+		  const struct listing_row *row, int height)
+{
+	struct list *list = &state->list;
+	list_select(list, annotate_rows(result), (size_t)(row - result->listing.rows.items));
+	if (list->index < list->top + 2 || list->index + 3 > list->top + (size_t)height)
+		centre(list, annotate_rows(result), height);
+}
+
+void annotate_place_cursor(struct annotate_state *state, const struct annotate_result *result,
+			   const char *search, int height)
+{
+	const struct rows rows = annotate_rows(result);
+	if (result->request != state->request)
+		return;
+	const struct listing_row *row = state->moved ? NULL : next_spot(result, NULL, 1);
+	if (*search && strcmp(search, state->search) != 0) {
+		row = next_match(result, list_cursor(&state->list, rows) + rows.count - 1, 1,
+				 search);
+		state->moved = true;
+	}
+	memcpy(state->search, search, sizeof state->search);
+	if (row)
+		go_to(state, result, row, height);
+	if (state->centred_request != state->request)
+		centre(&state->list, rows, height);
+	state->centred_request = state->request;
+}
+
+/* Asks for new rows, with the cursor on this one. */
+static enum outcome reload_at(struct annotate_state *state, uint64_t key)
+{
+	state->moved = state->list.chosen = true;
+	state->list.key = key;
+	state->request++;
+	return OUTCOME_RELOAD;
+}
+
+static uint32_t instruction_of(const struct annotation *annotation, const struct listing_row *row)
+{
+	return row->kind == ROW_INSTRUCTION ? row->index
+	       : row->kind == ROW_FOLD      ? NO_ID
+				       : annotation_hottest_instruction(annotation, row->index);
+}
+
+/* Changes the mode, and stays at the same place in the code. */
+static enum outcome show_as(struct annotate_state *state, const struct annotation *annotation,
+			    const struct listing_row *row, enum listing_mode mode)
+{
+	const uint32_t instruction = instruction_of(annotation, row);
+	uint32_t line = row->kind == ROW_FOLD ? NO_ID : row->index;
+	if (row->kind == ROW_INSTRUCTION)
+		line = annotation->instructions.items[instruction].line;
+	state->options.mode = mode;
+	state->options.opening_count = 0;
+	if ((mode == LISTING_INSTRUCTIONS ? instruction : line) == NO_ID || !state->moved) {
+		state->moved = false;
+		state->request++;
+		return OUTCOME_RELOAD;
+	}
+	state->options.shown_key = mode == LISTING_INSTRUCTIONS
+					   ? listing_instruction_key(annotation, instruction)
+					   : listing_line_key(line);
+	return reload_at(state, state->options.shown_key);
+}
+
+static enum outcome enter(struct ui *ui, struct annotate_state *state,
+			  const struct annotation *annotation, const struct listing_row *row)
+{
+	state->moved = true;
+	if (row->kind == ROW_FOLD) {
+		listing_open(&state->options, row->key);
+		list_select(&state->list, (struct rows){row, 1, key_of}, 0);
+		return OUTCOME_RELOAD;
+	}
+	const uint32_t index = instruction_of(annotation, row);
+	if (index == NO_ID) {
+		ui_say(ui, STYLE_PLAIN, "This line has no instructions.");
+		return OUTCOME_REDRAW;
+	}
+	const struct annotated_instruction *instruction = &annotation->instructions.items[index];
+	if (row->kind == ROW_INSTRUCTION && instruction->jump != NO_ID) {
+		state->options.mode = LISTING_INSTRUCTIONS;
+		state->options.shown_key = listing_instruction_key(annotation, instruction->jump);
+		return reload_at(state, state->options.shown_key);
+	}
+	if (row->kind != ROW_INSTRUCTION || instruction->callee == NO_ID ||
+	    state->trail_length == ANNOTATE_TRAIL_STEPS)
+		return show_as(state, annotation, row, LISTING_INSTRUCTIONS);
+	state->trail[state->trail_length++] = (struct annotate_step){instruction->callee, row->key};
+	state->options = (struct listing_options){.mode = state->options.mode};
+	state->moved = false;
+	state->request++;
+	return OUTCOME_RELOAD;
+}
+
+static enum outcome jump(struct ui *ui, struct annotate_state *state,
+			 const struct annotate_result *result, size_t cursor, int direction)
+{
+	const char *search = ui_scope(ui)->search;
+	const struct listing_row *from = &result->listing.rows.items[cursor];
+	const struct listing_row *row =
+		*search ? next_match(result, cursor, direction, search)
+			: next_spot(result, from->spot ? from : NULL, direction);
+	if (row)
+		go_to(state, result, row, state->list.area.height);
+	else
+		ui_say(ui, STYLE_PLAIN, *search ? "Nothing here matches." : "Nothing here is hot.");
+	state->moved = true;
+	return OUTCOME_REDRAW;
+}
+
+static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
+			       const struct annotate_result *result, const struct input *input)
+{
+	const struct annotation *annotation = &result->annotation;
+	const struct rows rows = annotate_rows(result);
+	const size_t cursor = list_cursor(&state->list, rows);
+	const struct listing_row *row = &result->listing.rows.items[cursor];
+	if (list_enters(&state->list, rows, input))
+		return enter(ui, state, annotation, row);
+	if (list_move(&state->list, rows, input)) {
+		state->moved = true;
+		return OUTCOME_REDRAW;
+	}
+	switch (input->action) {
+	case ACTION_NEXT:
+	case ACTION_PREVIOUS:
+		return jump(ui, state, result, cursor, input->action == ACTION_NEXT ? 1 : -1);
+	case ACTION_LEFT:
+		state->shift_columns = MAX(state->shift_columns - SHIFT_COLUMNS, 0);
+		return OUTCOME_REDRAW;
+	case ACTION_RIGHT:
+		state->shift_columns =
+			MIN(state->shift_columns + SHIFT_COLUMNS, FURTHEST_SHIFT_COLUMNS);
+		return OUTCOME_REDRAW;
+	case ACTION_ANNOTATE_MODE:
+		if (annotation->has_text)
+			return show_as(state, annotation, row,
+				       (state->options.mode + 1) % LISTING_MODE_COUNT);
+		ui_say(ui, STYLE_PLAIN, "There is no source to show.");
+		return OUTCOME_REDRAW;
+	case ACTION_ANNOTATE_UNFOLD:
+		state->options.unfolded = !state->options.unfolded;
+		state->options.opening_count = 0;
+		state->options.shown_key = row->key;
+		return reload_at(state, row->key);
+	case ACTION_FOCUS:
+		ui_focus(ui, FOCUS_FUNCTION, annotation->function, annotation->name);
+		return OUTCOME_REDRAW;
+	default:
+		return OUTCOME_IGNORED;
+	}
+}
+
+static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
+			const struct input *input)
+{
+	struct annotate_state *state = view_state;
+	const struct annotate_result *result = view_result;
+	/* Keys can come before the first frame is drawn. */
+	annotate_place_cursor(state, result, ui_scope(ui)->search, state->list.area.height);
+	if (input->action == ACTION_BACK && state->trail_length && !ui_scope(ui)->search[0]) {
+		state->options = (struct listing_options){
+			.mode = state->options.mode,
+			.shown_key = state->trail[--state->trail_length].left_key};
+		return reload_at(state, state->options.shown_key);
+	}
+	if (input->action == ACTION_ANNOTATE)
+		return OUTCOME_REDRAW;
+	return result->listing.rows.count ? act_on_row(ui, state, result, input) : OUTCOME_IGNORED;
+}
+
+const struct view ANNOTATE_VIEW = {
+	.manual_section = "Annotate",
+	.searches = true,
+	.state_size = sizeof(struct annotate_state),
+	.result_size = sizeof(struct annotate_result),
+	.query = query,
+	.release = release,
+	.draw = annotate_draw,
+	.act = act,
+};

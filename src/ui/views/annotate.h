@@ -1,0 +1,42 @@
+/* What Annotate's keys and its drawing share. */
+#pragma once
+
+#include "core/query/annotate_rows.h"
+#include "ui/view.h"
+
+enum {
+	ANNOTATE_TRAIL_STEPS = 32
+};
+
+/* A function that was entered from a call, and the row to come back to. */
+struct annotate_step {
+	uint32_t function;
+	uint64_t left_key;
+};
+
+struct annotate_state {
+	struct list list;
+	struct listing_options options;
+	struct annotate_step trail[ANNOTATE_TRAIL_STEPS];
+	size_t trail_length;
+	bool moved; /* Until then the cursor follows the hottest row. */
+	/* The cursor's row goes to the middle once the result of this request has come. */
+	uint32_t request;
+	uint32_t centred_request;
+	int shift_columns;
+	char search[SEARCH_BYTES]; /* The last one that the cursor went to. */
+};
+
+struct annotate_result {
+	struct annotation annotation;
+	struct listing_rows listing;
+	uint32_t request;
+};
+
+struct rows annotate_rows(const struct annotate_result *result);
+
+/* Puts the cursor where a new result or a new search wants it, for a list this high. */
+void annotate_place_cursor(struct annotate_state *state, const struct annotate_result *result,
+			   const char *search, int height);
+
+void annotate_draw(struct ui *ui, void *state, const void *result, struct area area);

@@ -1,0 +1,234 @@
+#include <stdio.h>
+
+#include "core/base/text.h"
+#include "ui/views/annotate.h"
+
+enum {
+	BAR_COLUMNS = 4,
+	WIDE_BAR_COLUMNS = 10,
+	WIDE_COLUMNS = 110,
+	/* Deeper inlining is indented no further. */
+	MOST_INDENTS = 6,
+	MOST_NOTICE_ROWS = 2,
+};
+
+static const char *const MODE_NAMES[LISTING_MODE_COUNT] = {"Source, with the hot instructions",
+							   "Source", "Instructions"};
+
+struct layout {
+	const struct annotate_state *state;
+	const struct annotation *annotation;
+	const struct listing_rows *listing;
+	const char *search;
+	int bar_columns;
+	bool has_calls; /* Otherwise Total would repeat Self. */
+	/* Where the instruction under the cursor jumps from and to, or NO_ID. */
+	uint32_t jump_from;
+	uint32_t jump_to;
+	struct buffer text;
+};
+
+static void draw_title(struct area *area, const struct annotation *annotation)
+{
+	struct area line = area_take_top(area, 1);
+	const struct heat *heat = &annotation->heat;
+	AUTO_FREE char *shares = memory_format(
+		"  self %s · total %s · %s samples ",
+		units_percent(units_share(heat->self.period, annotation->all.period)).text,
+		units_percent(units_share(heat->total.period, annotation->all.period)).text,
+		units_count(heat->total.samples).text);
+	draw_gap(&line, 1);
+	if (line.width > 60)
+		draw_at_end(&line, STYLE_PLAIN, shares);
+	const int object_columns =
+		MIN(draw_width(line, annotation->object_name) + 2, line.width / 3);
+	draw_name(&line, MIN(draw_width(line, annotation->name), line.width - object_columns),
+		  STYLE_HEADING, annotation->name);
+	draw_format(&line, STYLE_DIM, "  %s", annotation->object_name);
+}
+
+static void draw_notices(struct area *area, const struct annotation *annotation)
+{
+	for (size_t kind = ANNOTATION_NOTICE_COUNT; kind-- && area->height > 8;) {
+		if (!annotation->notices[kind])
+			continue;
+		struct area inner = *area;
+		area_take_left(&inner, 1);
+		struct area rows =
+			area_take_bottom(area, MIN(wrapped_rows(inner, annotation->notices[kind]),
+						   MOST_NOTICE_ROWS));
+		area_take_left(&rows, 1);
+		const bool warns = kind != ANNOTATION_SKID && kind != ANNOTATION_INLINED;
+		draw_wrapped(&rows, warns ? STYLE_WARNING : STYLE_DIM, annotation->notices[kind]);
+	}
+}
+
+static void draw_heads(struct area *area, const struct layout *layout)
+{
+	struct area line = area_take_top(area, 1);
+	draw_gap(&line, LIST_MARGIN);
+	draw_right(&line, PERCENT_COLUMNS, STYLE_HEADING, "Self");
+	draw_gap(&line, layout->bar_columns + 1);
+	if (layout->has_calls)
+		draw_right(&line, PERCENT_COLUMNS + 1, STYLE_HEADING, "Total");
+	if (layout->listing->number_columns)
+		draw_right(&line, layout->listing->number_columns + 1, STYLE_HEADING, "Line");
+	draw_gap(&line, layout->listing->number_columns ? 2 : 3);
+	draw_text(&line, STYLE_HEADING, MODE_NAMES[layout->listing->mode]);
+	draw_at_end(&line, STYLE_DIM, line.width > 28 ? "shares of this function " : "");
+}
+
+static void draw_share(struct area *line, unsigned style, uint64_t part, uint64_t whole)
+{
+	if (part)
+		draw_percent(line, style, units_share(part, whole));
+	else
+		draw_gap(line, PERCENT_COLUMNS);
+}
+
+static void draw_shares(struct area *line, const struct layout *layout,
+			const struct listing_row *row)
+{
+	const struct heat *whole = &layout->annotation->heat;
+	const double self =
+		row->heat.self.period ? units_share(row->heat.self.period, whole->self.period) : 0;
+	const unsigned style = row->spot ? STYLE_PLAIN : STYLE_DIM;
+	draw_share(line, style, row->heat.self.period, whole->self.period);
+	draw_gap(line, 1);
+	const unsigned heat = self >= 20 ? STYLE_HEAT_4 : self >= 5 ? STYLE_HEAT_3 : STYLE_HEAT_2;
+	draw_bar(line, layout->bar_columns, heat, row->spot ? self / 100 : 0);
+	if (layout->has_calls) {
+		draw_gap(line, 1);
+		draw_share(line, style, row->heat.total.period, whole->total.period);
+	}
+}
+
+/* One column that joins the selected jump to its target, and marks the direction of the others. */
+static void draw_jump(struct area *line, const struct layout *layout, const struct listing_row *row,
+		      bool *on_arrow)
+{
+	const uint32_t index = row->kind == ROW_INSTRUCTION ? row->index : NO_ID;
+	const uint32_t jump =
+		index == NO_ID ? NO_ID : layout->annotation->instructions.items[index].jump;
+	const uint32_t top = MIN(layout->jump_from, layout->jump_to);
+	const uint32_t bottom = MAX(layout->jump_from, layout->jump_to);
+	if (index != NO_ID)
+		*on_arrow = index >= top && index < bottom;
+	if (index != NO_ID && (index == top || index == bottom))
+		draw_text(line, STYLE_ACCENT, index == top ? "┌" : "└");
+	else if (*on_arrow)
+		draw_text(line, STYLE_ACCENT, "│");
+	else
+		draw_text(line, STYLE_DIM, jump == NO_ID ? " " : jump > index ? "↓" : "↑");
+}
+
+static unsigned style_of(const struct layout *layout, const struct listing_row *row)
+{
+	if (listing_row_matches(layout->annotation, row, layout->search))
+		return STYLE_MATCH;
+	if (row->kind == ROW_INSTRUCTION && layout->listing->mode != LISTING_INSTRUCTIONS)
+		return STYLE_ACCENT;
+	if (row->kind == ROW_LINE || row->kind == ROW_INSTRUCTION)
+		return row->spot ? STYLE_PLAIN | STYLE_BOLD : STYLE_PLAIN;
+	return STYLE_DIM;
+}
+
+static void draw_code(struct area *line, struct layout *layout, const struct listing_row *row)
+{
+	for (uint32_t level = 0; level < MIN(row->depth, MOST_INDENTS); level++)
+		draw_text(line, STYLE_DIM, "│ ");
+	layout->text.count = 0;
+	listing_row_text(layout->annotation, layout->listing, row, &layout->text);
+	const char *text = buffer_text(&layout->text);
+	for (int left = layout->state->shift_columns; left && *text && row->kind != ROW_FOLD;
+	     left--) {
+		uint32_t character = 0;
+		text += MAX(text_decode(text, &character), 1);
+	}
+	draw_text(line, style_of(layout, row), text);
+}
+
+static void draw_rows(struct list *list, struct layout *layout)
+{
+	const struct listing_rows *listing = layout->listing;
+	const struct listing_row *selected = &listing->rows.items[list->index];
+	if (listing->mode == LISTING_INSTRUCTIONS && selected->kind == ROW_INSTRUCTION) {
+		layout->jump_to = layout->annotation->instructions.items[selected->index].jump;
+		layout->jump_from = layout->jump_to == NO_ID ? NO_ID : selected->index;
+	}
+	bool on_arrow = false;
+	for (size_t index = list->top; index < list->end; index++) {
+		const struct listing_row *row = &listing->rows.items[index];
+		struct area line = list_row(list, index);
+		draw_shares(&line, layout, row);
+		draw_gap(&line, 1);
+		char number[16] = "";
+		if (row->kind == ROW_LINE)
+			snprintf(number, sizeof number, "%u",
+				 layout->annotation->lines.items[row->index].number);
+		if (listing->mode == LISTING_INSTRUCTIONS)
+			draw_jump(&line, layout, row, &on_arrow);
+		else
+			draw_right(&line, listing->number_columns, STYLE_DIM, number);
+		draw_gap(&line, listing->mode == LISTING_INSTRUCTIONS ? 1 : 2);
+		draw_code(&line, layout, row);
+	}
+}
+
+static const char *what_enter_does(const struct layout *layout, const struct listing_row *row)
+{
+	if (row->kind == ROW_FOLD)
+		return "open";
+	const struct annotated_instruction *instruction =
+		row->kind == ROW_INSTRUCTION ? &layout->annotation->instructions.items[row->index]
+					     : NULL;
+	if (instruction && (instruction->jump != NO_ID || instruction->callee != NO_ID))
+		return "follow";
+	return layout->listing->mode == LISTING_INSTRUCTIONS ? NULL : "instructions";
+}
+
+static void teach_keys(struct ui *ui, const struct layout *layout, const struct listing_row *row)
+{
+	ui_hint(ui, ACTION_NEXT, *layout->search ? "next match" : "next hot");
+	if (what_enter_does(layout, row))
+		ui_hint(ui, ACTION_ENTER, what_enter_does(layout, row));
+	if (layout->annotation->has_text)
+		ui_hint(ui, ACTION_ANNOTATE_MODE, "view");
+	ui_hint(ui, ACTION_ANNOTATE_UNFOLD, layout->state->options.unfolded ? "fold" : "unfold");
+	ui_hint(ui, ACTION_BACK, "back");
+	ui_hint(ui, ACTION_SEARCH, "search");
+}
+
+void annotate_draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
+{
+	struct annotate_state *state = view_state;
+	const struct annotate_result *result = view_result;
+	const struct annotation *annotation = &result->annotation;
+	if (!result->listing.rows.count) {
+		draw_empty(area, "This stands for no code, so there is nothing to annotate.");
+		ui_hint(ui, ACTION_BACK, "back");
+		return;
+	}
+	struct layout layout = {
+		.state = state,
+		.annotation = annotation,
+		.listing = &result->listing,
+		.search = ui_scope(ui)->search,
+		.bar_columns = area.width >= WIDE_COLUMNS ? WIDE_BAR_COLUMNS : BAR_COLUMNS,
+		.has_calls = annotation->heat.total.period != annotation->heat.self.period,
+		.jump_from = NO_ID,
+		.jump_to = NO_ID};
+	draw_title(&area, annotation);
+	if (!annotation->heat.total.period) {
+		struct area line = area_take_top(&area, 1);
+		draw_format(&line, STYLE_WARNING, " %s",
+			    ui_why_empty(ui) ?: "It has no samples in this range and focus.");
+	}
+	draw_notices(&area, annotation);
+	draw_heads(&area, &layout);
+	annotate_place_cursor(state, result, layout.search, area.height);
+	list_layout(&state->list, annotate_rows(result), area);
+	draw_rows(&state->list, &layout);
+	teach_keys(ui, &layout, &result->listing.rows.items[state->list.index]);
+	buffer_deinit(&layout.text);
+}
