@@ -1,4 +1,7 @@
 cli_sources = files(
+  'export.c',
+  'demo.c',
+  'diff.c',
   'help.c',
   'main.c',
   'option_table.c',

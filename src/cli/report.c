@@ -22,18 +22,16 @@ static size_t text_columns(const struct options *options)
 
 static bool plan(const struct options *options, struct report *report, struct error *error)
 {
-	static const char *const FORMATS[] = {
-		[REPORT_TEXT] = "text", [REPORT_JSON] = "json", [REPORT_CSV] = "csv", NULL};
 	const char *views[MOST_VIEWS] = {0};
 	for (size_t index = 0; report_view_name(index); index++)
 		views[index] = report_view_name(index);
-	size_t format = 0;
+	enum report_format format = REPORT_TEXT;
 	size_t view = 0;
-	if (!options_choose("--format", options->format, FORMATS, &format, error) ||
+	if (!run_report_format(options, &format, error) ||
 	    !options_choose("--view", options->view, views, &view, error))
 		return false;
 	*report = (struct report){
-		.format = (enum report_format)format,
+		.format = format,
 		.view = options->view,
 		.annotate = options->annotate,
 		.row_limit = run_row_limit(options),

@@ -19,6 +19,17 @@ size_t run_row_limit(const struct options *options)
 	return options->row_limit ? options->row_limit : SIZE_MAX;
 }
 
+bool run_report_format(const struct options *options, enum report_format *format,
+		       struct error *error)
+{
+	static const char *const FORMATS[] = {
+		[REPORT_TEXT] = "text", [REPORT_JSON] = "json", [REPORT_CSV] = "csv", NULL};
+	size_t chosen = 0;
+	const bool known = options_choose("--format", options->format, FORMATS, &chosen, error);
+	*format = (enum report_format)chosen;
+	return known;
+}
+
 static bool cannot_write(const char *path, struct error *error)
 {
 	return error_set(error, "cannot write %s: %s. Choose another place with -o.", path,

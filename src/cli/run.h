@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "output/report.h"
 
 enum {
 	STATUS_DONE = 0,
@@ -49,3 +50,6 @@ bool run_check_output(const struct options *options, const char *path, struct er
 
 /* The rows of a text table that --limit asks for. */
 size_t run_row_limit(const struct options *options);
+
+bool run_report_format(const struct options *options, enum report_format *format,
+		       struct error *error);

@@ -6,6 +6,7 @@ core_sources += files(
   'annotate_find.c',
   'annotate_code.c',
   'annotate.c',
+  'stack_list.c',
   'timeline.c',
   'threads.c',
   'hottest.c',

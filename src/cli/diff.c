@@ -1,0 +1,57 @@
+#include "output/diff.h"
+
+#include "cli/commands.h"
+#include "cli/run.h"
+#include "core/query/summary.h"
+
+struct side {
+	struct run run;
+	struct function_table functions;
+};
+
+static void side_deinit(struct side *side)
+{
+	function_table_deinit(&side->functions);
+	run_deinit(&side->run);
+}
+
+static bool read_side(struct options options, const char *path, struct side *side,
+		      struct diff_side *facts, struct error *error)
+{
+	options.input = path;
+	if (!run_open(&side->run, &options, NULL, error) || !run_to_end(&side->run, error))
+		return false;
+	struct queries *queries = analyser_queries(side->run.analyser);
+	struct selection selection;
+	if (!run_selection(queries->profile, &options, &selection, error))
+		return false;
+	struct summary summary;
+	summary_query(queries, &selection, &summary);
+	functions_query(queries, &selection, &side->functions);
+	*facts = (struct diff_side){path, summary.event_name,
+				    summary.timed ? summary.to_ns - summary.from_ns : UNKNOWN,
+				    summary.lost};
+	return side->functions.all.period ||
+	       error_set(error, "%s has no samples to compare.", path);
+}
+
+int command_diff(const struct options *options)
+{
+	CLEANUP(side_deinit) struct side before = {0};
+	CLEANUP(side_deinit) struct side after = {0};
+	struct diff_report report = {.row_limit = run_row_limit(options)};
+	struct error error;
+	if (!run_report_format(options, &report.format, &error) ||
+	    !read_side(*options, options->operands[0], &before, &report.before, &error) ||
+	    !read_side(*options, options->operands[1], &after, &report.after, &error))
+		return run_fail(&error);
+	diff_query(&before.functions, &after.functions, &report.table);
+	CLEANUP(buffer_deinit) struct buffer result = {0};
+	diff_write(&report, &result);
+	diff_table_deinit(&report.table);
+	if (!run_write_result(options, &result, &error))
+		return run_fail(&error);
+	run_print_notices(analyser_queries(before.run.analyser)->profile);
+	run_print_notices(analyser_queries(after.run.analyser)->profile);
+	return STATUS_DONE;
+}

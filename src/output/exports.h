@@ -1,0 +1,17 @@
+/* Formats that other tools read. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/query/queries.h"
+
+typedef bool export_writer(struct queries *queries, const struct selection *selection,
+			   struct buffer *out, struct error *error);
+
+/* `thread;root;...;leaf COUNT`. The count is samples, or microseconds for the off-cpu event. */
+export_writer folded_write;
+
+/* A flame graph with zoom and search that needs no other file. */
+export_writer flame_svg_write;
+
+/* Gzipped pprof with lines and mappings. Only in a build with HAVE_PPROF. */
+export_writer pprof_write;

@@ -1,0 +1,69 @@
+#include <inttypes.h>
+
+#include "core/base/text.h"
+#include "core/query/stack_list.h"
+#include "core/query/summary.h"
+#include "output/exports.h"
+
+struct line {
+	char *text;
+	struct weight weight;
+};
+
+static void append_name(struct buffer *line, const char *name)
+{
+	const size_t start = line->count;
+	text_append_safe(line, *name ? name : "[unknown]", false);
+	for (size_t index = start; index < line->count; index++)
+		if (line->items[index] == ';')
+			line->items[index] = ':';
+}
+
+static int compare_lines(const void *first, const void *second)
+{
+	return strcmp(((const struct line *)first)->text, ((const struct line *)second)->text);
+}
+
+static char *line_of(const struct profile *profile, const struct stack_row *row)
+{
+	ARRAY(uint32_t) functions = {0};
+	for (uint32_t stack = row->stack; stack != STACK_ROOT;
+	     stack = stacks_parent(&profile->stacks, stack))
+		ARRAY_PUSH(&functions, profile_function_of(profile, stack));
+	struct buffer line = {0};
+	append_name(&line, row->thread_name);
+	while (functions.count) {
+		buffer_append_text(&line, ";");
+		append_name(&line,
+			    profile->code.functions.items[functions.items[--functions.count]].name);
+	}
+	ARRAY_FREE(&functions);
+	ARRAY_PUSH(&line, 0);
+	return (char *)line.items;
+}
+
+bool folded_write(struct queries *queries, const struct selection *selection, struct buffer *out,
+		  struct error *error)
+{
+	(void)error;
+	struct summary summary;
+	summary_query(queries, selection, &summary);
+	CLEANUP(stack_list_deinit) struct stack_list list;
+	stack_list_query(queries, selection, &list);
+	ARRAY(struct line) lines = {0};
+	ARRAY_EACH(row, &list.rows)
+		ARRAY_PUSH(&lines, (struct line){line_of(queries->profile, row), row->weight});
+	ARRAY_SORT(&lines, compare_lines);
+	/* Stacks that differ only in their addresses make one line. */
+	ARRAY_EACH(line, &lines) {
+		const uint64_t count =
+			summary.off_cpu ? line->weight.period / NS_PER_US : line->weight.samples;
+		if (line != ARRAY_LAST(&lines) && compare_lines(line, line + 1) == 0)
+			weight_add(&line[1].weight, line->weight);
+		else if (count)
+			buffer_format(out, "%s %" PRIu64 "\n", line->text, count);
+		free(line->text);
+	}
+	ARRAY_FREE(&lines);
+	return true;
+}
