@@ -16,7 +16,7 @@ ptop = executable(
   'ptop',
   cli_sources,
   c_args: strict_warnings,
-  link_args: '-Wl,--unresolved-symbols=ignore-all',
+  link_args: ['-no-pie', '-Wl,--unresolved-symbols=ignore-all'],
   dependencies: [core, pmu, output, ui],
   install: true,
 )
