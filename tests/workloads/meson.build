@@ -12,6 +12,13 @@ workload_table = [
   ['shapes-static', ['shapes.c'], [], ['-static']],
   ['shapes-debug-frame', ['shapes.c'], ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables', '-DIN_DEBUG_FRAME'], ['-static']],
 ]
+workload_table += [
+  ['page-code', ['page_code.c'], [], []],
+  ['page-touches', ['page_touches.c'], [], []],
+  ['big-text-aligned', ['big_text.c'], [], ['-Wl,-z,max-page-size=0x200000', '-Wl,-z,noseparate-code']],
+  # At a fixed address, since a random one is aligned now and then.
+  ['big-text-unaligned', ['big_text.c'], ['-fno-PIE'], ['-no-pie', '-Wl,-Ttext-segment=0x410000']],
+]
 if compiler.has_link_argument('-fuse-ld=lld')
   workload_table += [['split-lld', ['split.c'], [], ['-fuse-ld=lld']]]
 endif
