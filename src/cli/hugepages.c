@@ -59,9 +59,10 @@ static bool ask(struct dialogue *dialogue, const char *question)
 static bool find_process(const struct target *target, int32_t *pid, struct error *error)
 {
 	uint64_t number = 0;
-	if (target->kind != TARGET_PROCESSES || !units_parse_count(target->ids, &number) || !number ||
-	    number > INT32_MAX)
-		return error_usage(error, "hugepages changes one process: give its number with -p PID.");
+	if (target->kind != TARGET_PROCESSES || !units_parse_count(target->ids, &number) ||
+	    !number || number > INT32_MAX)
+		return error_usage(error,
+				   "hugepages changes one process: give its number with -p PID.");
 	*pid = (int32_t)number;
 	return true;
 }

@@ -1,4 +1,7 @@
 cli_sources = files(
+  'trial_phase.c',
+  'trial.c',
+  'hugepages.c',
   'export.c',
   'demo.c',
   'diff.c',

@@ -31,7 +31,8 @@ static void trial_deinit(struct trial *trial)
 	phase_deinit(&trial->after);
 }
 
-PRINTF_LIKE(3) static void say(const struct trial *trial, const char *heading, const char *format, ...)
+PRINTF_LIKE(3)
+static void say(const struct trial *trial, const char *heading, const char *format, ...)
 {
 	char text[1024];
 	va_list arguments;
@@ -56,8 +57,9 @@ static bool explain_no_plan(const struct trial *trial, struct error *error)
 				 plan->refused_name, plan->refusal.why,
 				 *plan->refusal.remedy ? "\n" : "", plan->refusal.remedy);
 	if (!plan->huge_period)
-		return error_set(error, "Process %d has no hot code of its own to collapse: its samples "
-					"are in the kernel, or their page size is unknown.",
+		return error_set(error,
+				 "Process %d has no hot code of its own to collapse: its samples "
+				 "are in the kernel, or their page size is unknown.",
 				 trial->pid);
 	say(trial, "Done", "The hot code is already on huge pages, so nothing was changed.");
 	return true;
@@ -83,7 +85,8 @@ static bool collapse(struct trial *trial, struct error *error)
 	const uint64_t started_ns = clock_now_ns();
 	struct error refusal = {0};
 	plan->pages.count = 0;
-	for (size_t index = 0; index < planned && !trial->dialogue->cancelled(trial->dialogue); index++) {
+	for (size_t index = 0; index < planned && !trial->dialogue->cancelled(trial->dialogue);
+	     index++) {
 		const struct plan_page page = plan->pages.items[index];
 		if (collapse_page(trial->process, page.address, plan->huge_bytes, &refusal))
 			plan->pages.items[plan->pages.count++] = page;
@@ -115,8 +118,9 @@ static bool confirm(const struct trial *trial)
 	}
 	const bool confirmed = huge > samples / 2;
 	say(trial, confirmed ? "Confirmed" : "Not seen",
-	    "%s of the %s new samples in the collapsed code are on %s pages.", units_count(huge).text,
-	    units_count(samples).text, units_page_size(plan->huge_bytes).text);
+	    "%s of the %s new samples in the collapsed code are on %s pages.",
+	    units_count(huge).text, units_count(samples).text,
+	    units_page_size(plan->huge_bytes).text);
 	return confirmed;
 }
 
@@ -153,8 +157,9 @@ bool hugepages_try_for(int32_t pid, uint64_t duration_ns, struct dialogue *dialo
 	    !phase_measure(&trial.survey, pid, MIN(trial.duration_ns, SURVEY_NS), dialogue, error))
 		return false;
 	const struct pages *pages = &trial.survey.pages;
-	say(&trial, "Target", "%s has %s of its samples on %s pages.", trial.survey.profile->run.target,
-	    units_percent(trial.survey.huge_percent.mean).text, units_page_size(pages->huge_bytes).text);
+	say(&trial, "Target", "%s has %s of its samples on %s pages.",
+	    trial.survey.profile->run.target, units_percent(trial.survey.huge_percent.mean).text,
+	    units_page_size(pages->huge_bytes).text);
 	plan_make(trial.survey.profile, pages, &trial.plan);
 	if (is_pointless(&trial.plan))
 		return explain_no_plan(&trial, error);

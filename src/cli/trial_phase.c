@@ -19,7 +19,8 @@ enum {
 static bool has_enough(const struct profile *profile, uint64_t duration_ns)
 {
 	return profile->duration_ns >= duration_ns &&
-	       (profile->samples >= WANTED_SAMPLES || profile->duration_ns / PATIENCE >= duration_ns);
+	       (profile->samples >= WANTED_SAMPLES ||
+		profile->duration_ns / PATIENCE >= duration_ns);
 }
 
 static bool sample(struct phase *phase, uint64_t duration_ns, struct dialogue *dialogue,
@@ -102,14 +103,16 @@ bool phase_measure(struct phase *phase, int32_t pid, uint64_t duration_ns,
 	selection.process = (uint32_t)phase->profile->tasks.processes.count;
 	ARRAY_EACH(process, &phase->profile->tasks.processes) {
 		if (process->pid == pid)
-			selection.process = (uint32_t)(process - phase->profile->tasks.processes.items);
+			selection.process =
+				(uint32_t)(process - phase->profile->tasks.processes.items);
 	}
 	measure_slices(phase, queries, selection);
 	pages_query(queries, &selection, PAGES_CODE, &phase->pages);
 	phase->huge_percent.mean = huge_percent_of(&phase->pages);
 	return phase->pages.all.samples ||
-	       error_set(error, "Process %d did not run in %s, so it has no hot code. Try again while "
-				"it is busy.",
+	       error_set(error,
+			 "Process %d did not run in %s, so it has no hot code. Try again while "
+			 "it is busy.",
 			 pid, units_duration(phase->profile->duration_ns).text);
 }
 
@@ -135,7 +138,8 @@ void phase_report(const struct phase *phase, const char *heading, struct dialogu
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	buffer_format(&text, "%s samples in %s.", units_count(pages->all.samples).text,
 		      units_duration(phase->profile->duration_ns).text);
-	AUTO_FREE char *on_huge = memory_format("%% on %s pages", units_page_size(pages->huge_bytes).text);
+	AUTO_FREE char *on_huge =
+		memory_format("%% on %s pages", units_page_size(pages->huge_bytes).text);
 	append_measure(&text, phase->huge_percent, 1, on_huge);
 	append_measure(&text, phase->cpu_percent, 1, "% CPU");
 	append_measure(&text, phase->instructions_per_cycle, 3, "instructions per cycle");

@@ -1,5 +1,6 @@
 output_libraries = [core, dependency('json-c')]
 output_sources = files(
+  'pages.c',
   'annotate.c',
   'flame_svg.c',
   'folded.c',

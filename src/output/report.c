@@ -5,10 +5,12 @@
 #include "output/functions.h"
 #include "output/heading.h"
 #include "output/json.h"
+#include "output/pages.h"
 
 static const struct report_section *const SECTIONS[] = {
 	&functions_section,
 	&callers_section,
+	&pages_section,
 };
 
 const char *report_view_name(size_t index)
@@ -45,6 +47,7 @@ static void write_text(const struct report *report, const struct report_section 
 	}
 	add_paragraph(report, functions_section.text, out);
 	add_paragraph(report, callers_section.text, out);
+	add_paragraph(report, pages_section.text, out);
 }
 
 static void write_json(const struct report *report, const struct report_section *chosen,

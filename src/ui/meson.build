@@ -28,6 +28,10 @@ ui_sources += files(
   'views/trial.c',
 
   # Pages
+  'views/pages.c',
+  'views/pages_cursor.c',
+  'views/pages_draw.c',
+  'views/pages_grid.c',
 
   # Timeline, Threads, Overhead, Findings
 

@@ -11,7 +11,7 @@ static const struct {
 	[VIEW_FUNCTIONS] = {"Functions", NULL},
 	[VIEW_FLAME] = {"Flame", NULL},
 
-	[VIEW_PAGES] = {"Pages", NULL},
+	[VIEW_PAGES] = {"Pages", &PAGES_VIEW},
 
 	[VIEW_TIMELINE] = {"Timeline", NULL},
 	[VIEW_THREADS] = {"Threads", NULL},
