@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/run.h"
+#include "cli/screens.h"
 #include "core/query/summary.h"
 
 struct side {
@@ -47,9 +48,15 @@ int command_diff(const struct options *options)
 		return run_fail(&error);
 	diff_query(&before.functions, &after.functions, &report.table);
 	CLEANUP(buffer_deinit) struct buffer result = {0};
-	diff_write(&report, &result);
+	bool done = false;
+	if (screens_available() && !options->output && !options->format) {
+		done = screens_show_diff(&report, &error);
+	} else {
+		diff_write(&report, &result);
+		done = run_write_result(options, &result, &error);
+	}
 	diff_table_deinit(&report.table);
-	if (!run_write_result(options, &result, &error))
+	if (!done)
 		return run_fail(&error);
 	run_print_notices(analyser_queries(before.run.analyser)->profile);
 	run_print_notices(analyser_queries(after.run.analyser)->profile);

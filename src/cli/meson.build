@@ -2,6 +2,7 @@ cli_sources = files(
   'trial_phase.c',
   'trial.c',
   'hugepages.c',
+  'screens.c',
   'export.c',
   'demo.c',
   'diff.c',

@@ -40,14 +40,19 @@ static bool plan(const struct options *options, struct report *report, struct er
 	return true;
 }
 
-int command_report(const struct options *options)
+int command_report(const struct options *given)
 {
+	/* In place of the screens, -o still names a recording. */
+	const char *record_to = given->command == COMMAND_SCREENS ? given->output : NULL;
+	struct options own = *given;
+	own.output = record_to ? NULL : given->output;
+	const struct options *options = &own;
 	CLEANUP(run_deinit) struct run run = {0};
 	CLEANUP(buffer_deinit) struct buffer result = {0};
 	struct report report;
 	struct error error;
-	if (!plan(options, &report, &error) || !run_open(&run, options, NULL, &error) ||
-	    !run_to_end(&run, &error))
+	if (!plan(options, &report, &error) || !run_open(&run, options, record_to, &error) ||
+	    !run_to_end(&run, &error) || !run_finish_recording(&run, &error))
 		return run_fail(&error);
 	report.queries = analyser_queries(run.analyser);
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||

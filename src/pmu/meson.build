@@ -1,5 +1,6 @@
 pmu_libraries = [core]
 pmu_sources = files(
+  'process_list.c',
 )
 
 pmu = declare_dependency(

@@ -47,7 +47,6 @@ static const struct binding BINDINGS[] = {
 	{VIEW_FUNCTIONS, ACTION_FOCUS_PAGE_SIZE, {'p'}, "Focus on the function's page size"},
 
 	{VIEW_FLAME, ACTION_REVERSE, {'r'}, "Top-down or bottom-up"},
-	{VIEW_FLAME, ACTION_FOCUS_OBJECT, {'o'}, "Focus on the frame's object"},
 
 	{VIEW_PAGES, ACTION_PAGES_SIDE, {'c'}, "Code or data"},
 	{VIEW_PAGES, ACTION_PAGES_LAYOUT, {'v'}, "A map, or address against time"},

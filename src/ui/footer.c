@@ -87,8 +87,8 @@ static void add_common_hints(struct ui *ui)
 		ui_hint(ui, ACTION_BACK, "back");
 	if (ui->depth || !ui_has_profile(ui))
 		return;
-	if (!ui->status.ended || ui->paused)
-		ui_hint(ui, ACTION_PAUSE, ui->paused ? "resume" : "pause");
+	if (!ui->status.ended)
+		ui_hint(ui, ACTION_PAUSE, "pause");
 	if (ui->wishes.has_baseline)
 		ui_hint(ui, ACTION_DIFFERENCE, ui->wishes.difference ? "no diff" : "diff");
 	if (ui->summary.event_count > 1)
@@ -106,10 +106,8 @@ void footer_draw(struct ui *ui, struct area line)
 {
 	const char *search = ui->slots[ui_view(ui)].search;
 	draw_gap(&line, 1);
-	/* In the picker every letter is part of the filter. */
-	const bool typing = ui_view(ui) == VIEW_PICKER;
-	struct area last = area_take_right(&line, typing ? 12 : 15);
-	if (typing) {
+	struct area last = area_take_right(&line, ui->typing ? 12 : 15);
+	if (ui->typing) {
 		draw_text(&last, STYLE_KEY, "Ctrl-C");
 		draw_text(&last, STYLE_PLAIN, " quit");
 	} else {
@@ -119,9 +117,12 @@ void footer_draw(struct ui *ui, struct area line)
 	area_take_right(&line, 2);
 	if (*search)
 		draw_format(&line, STYLE_MATCH, "/%s  ", search);
+	if (ui->paused && !ui->depth)
+		draw_hint(ui, &line, ACTION_PAUSE, "resume");
 	if (ui->output_unread)
 		draw_hint(ui, &line, ACTION_OUTPUT, "output");
 	add_common_hints(ui);
 	ARRAY_EACH(hint, &ui->hints)
-		draw_hint(ui, &line, hint->action, hint->label);
+		if (hint->action != ACTION_PAUSE || !ui->paused)
+			draw_hint(ui, &line, hint->action, hint->label);
 }

@@ -195,7 +195,8 @@ bool jobs_start(struct ui *ui)
 			  .live = ui->options.live && !ui->status.ended,
 			  .ended = ui->status.ended,
 			  .width = body.width,
-			  .height = body.height},
+			  .height = body.height,
+			  .subject = id == VIEW_PICKER ? &ui->options.hooks : ui->options.subject},
 	};
 	snprintf(ui->job.scope.search, SEARCH_BYTES, "%s", slot->search);
 	ui->save_path = NULL;

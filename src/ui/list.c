@@ -68,8 +68,7 @@ struct area list_row(const struct list *list, size_t index)
 	return line;
 }
 
-/* How far a key moves; 0 if it does not. */
-static int distance_of(const struct input *input, int page)
+int list_distance(const struct input *input, int page)
 {
 	enum {
 		WHEEL_ROWS = 3
@@ -105,7 +104,7 @@ static size_t clicked_row(const struct list *list, struct rows rows, const struc
 bool list_move(struct list *list, struct rows rows, const struct input *input)
 {
 	const size_t clicked = clicked_row(list, rows, input);
-	const int distance = distance_of(input, list->area.height);
+	const int distance = list_distance(input, list->area.height);
 	const int64_t moved = (int64_t)list_cursor(list, rows) + distance;
 	if (clicked == SIZE_MAX && !distance)
 		return false;
@@ -122,7 +121,7 @@ bool list_enters(const struct list *list, struct rows rows, const struct input *
 
 bool scroll_move(int *top, int lines, int page, const struct input *input)
 {
-	const int distance = distance_of(input, page);
+	const int distance = list_distance(input, page);
 	*top = (int)MAX(0, MIN((int64_t)*top + distance, lines - page));
 	return distance != 0;
 }

@@ -47,5 +47,8 @@ bool list_move(struct list *list, struct rows rows, const struct input *input);
 /* Whether the input is Enter, or a click on the row that is already selected. Ask this first. */
 bool list_enters(const struct list *list, struct rows rows, const struct input *input);
 
+/* The rows that an input moves down by, or up if negative; 0 if it does not move. */
+int list_distance(const struct input *input, int page);
+
 /* Scrolls text that has no cursor: `lines` of it, with `page` on screen. False for other input. */
 bool scroll_move(int *top, int lines, int page, const struct input *input);

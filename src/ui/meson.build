@@ -13,6 +13,7 @@ ui_sources = files(
   'loop.c',
   'names.c',
   'prompt.c',
+  'roff.c',
   'selecting.c',
   'terminal.c',
   'theme.c',
@@ -23,8 +24,16 @@ ui_sources = files(
 
 # The views
 ui_sources += files(
+  'views/diff.c',
+  'views/flame.c',
+  'views/flame_draw.c',
+  'views/functions.c',
+  'views/functions_draw.c',
   'views/help.c',
+  'views/manual.c',
   'views/output.c',
+  'views/picker.c',
+  'views/ranking.c',
   'views/trial.c',
 
   # Pages
@@ -39,6 +48,12 @@ ui_sources += files(
   'views/annotate.c',
   'views/annotate_draw.c',
 )
+
+foreach name, manual : {'REFERENCE': '../../man/ptop.1', 'ANALYSIS': '../../man/ptop-analysis.7'}
+  if import('fs').exists(manual)
+    ui_sources += embed.process(manual, extra_args: name)
+  endif
+endforeach
 
 ui = declare_dependency(
   link_with: static_library('ui', ui_sources, c_args: strict_warnings, dependencies: ui_libraries),

@@ -100,6 +100,11 @@ void ui_focus(struct ui *ui, enum focus_kind kind, uint64_t value, const char *n
 	apply_narrowings(ui);
 }
 
+size_t ui_focus_depth(const struct ui *ui)
+{
+	return ui->narrowings.count;
+}
+
 static void forget_range(struct ui *ui)
 {
 	size_t kept = 0;

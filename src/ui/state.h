@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/query/summary.h"
+#include "ui/roff.h"
 #include "ui/ui.h"
 
 #define RECENT_NS (10 * NS_PER_S)
@@ -129,12 +130,15 @@ struct ui {
 	int height;
 	struct canvas canvas;
 	struct area corner;
+	bool typing; /* The view takes q as text. */
 	ARRAY(struct hint) hints;
 	ARRAY(struct button) buttons;
 
 	struct buffer output;
 	bool output_unread;
 	struct conversation *trial;
+	struct roff_page manual; /* Set when it is first shown. */
+	int manual_columns;
 	char manual_section[64];
 };
 

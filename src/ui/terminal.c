@@ -82,7 +82,8 @@ static void load_theme(struct terminal *terminal)
 			init_pair(terminal->pairs[style], look.foreground, look.background);
 		}
 		terminal->attributes[style] = (look.bold ? A_BOLD : 0) | (look.dim ? A_DIM : 0) |
-					      (look.reverse ? A_REVERSE : 0);
+					      (look.reverse ? A_REVERSE : 0) |
+					      (look.underline ? A_UNDERLINE : 0);
 	}
 }
 

@@ -48,6 +48,7 @@ static struct look shaded_look(unsigned style, int colours)
 	const unsigned family = (style - STYLE_PAGE_SMALL) / STYLE_SHADES;
 	const unsigned shade = (style - STYLE_PAGE_SMALL) % STYLE_SHADES;
 	struct look look = {.foreground = NONE, .background = NONE};
+	look.underline = colours < 8 && style >= STYLE_BOX_USER;
 	if (colours < 8)
 		return look;
 	look.foreground = SHADED[family].of_8;

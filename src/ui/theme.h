@@ -54,6 +54,7 @@ struct look {
 	bool bold;
 	bool dim;
 	bool reverse;
+	bool underline;
 };
 
 /* `style` has no flags. `colours` is how many the terminal may use: 0 under NO_COLOR. */

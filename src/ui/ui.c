@@ -36,6 +36,7 @@ void ui_free(struct ui *ui)
 	prompt_deinit(&ui->prompt);
 	buffer_deinit(&ui->message);
 	buffer_deinit(&ui->output);
+	roff_page_deinit(&ui->manual);
 	canvas_deinit(&ui->canvas);
 	free(ui->save_path);
 	free(ui->path_in_question);
@@ -267,6 +268,7 @@ const struct canvas *ui_draw(struct ui *ui)
 	const struct slot *slot = &ui->slots[ui_view(ui)];
 	canvas_start(&ui->canvas, ui->width, ui->height);
 	ui->hints.count = ui->buttons.count = 0;
+	ui->typing = false;
 	const struct layout layout = lay_out(ui);
 	header_draw(ui, layout.header);
 	tabs_draw(ui, layout.tabs);

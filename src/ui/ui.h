@@ -3,23 +3,10 @@
 #pragma once
 
 #include "core/analyser/worker.h"
+#include "core/base/process_table.h"
+#include "core/query/diff.h"
 #include "ui/conversation.h"
 #include "ui/view.h"
-
-struct pick {
-	int32_t pid;
-	double cpu_percent; /* NAN until it has been seen twice. */
-	uint64_t memory_bytes;
-	uint32_t threads;
-	bool allowed; /* This user may profile it. */
-	char user[32];
-	char name[32];
-	char command[256];
-};
-
-struct picks {
-	ARRAY(struct pick) processes;
-};
 
 /* What the screens need from the layers beside them. Each may be NULL. */
 struct ui_hooks {
@@ -31,8 +18,22 @@ struct ui_hooks {
 	/* On a thread of its own. */
 	conversation_work *try_huge_pages;
 	/* For the picker. `attach` ends the picker by succeeding. */
-	void (*list_processes)(void *context, struct picks *picks);
+	void (*list_processes)(void *context, struct process_table *table);
 	bool (*attach)(void *context, int32_t pid, struct error *error);
+};
+
+struct ui_compared {
+	const char *path;
+	const char *event;
+	uint64_t duration_ns; /* Or UNKNOWN, as may `lost` be. */
+	uint64_t lost;
+};
+
+/* The subject of VIEW_DIFF. */
+struct ui_comparison {
+	const struct diff_table *table;
+	struct ui_compared before;
+	struct ui_compared after;
 };
 
 struct ui_options {

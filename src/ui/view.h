@@ -29,6 +29,7 @@ struct scope {
 	char search[SEARCH_BYTES]; /* This view's; "" for none. */
 	int width;                 /* Of the area that `draw` gets. */
 	int height;
+	const void *subject; /* What a view without a profile shows. */
 };
 
 enum outcome {
@@ -83,6 +84,9 @@ enum focus_kind {
 /* Narrows every view until Esc. `value` goes into the selection. The header shows the kind and
  * the name, as in "thread worker 4122". */
 void ui_focus(struct ui *ui, enum focus_kind kind, uint64_t value, const char *name);
+
+/* How many times Esc can widen the focus or the range. Also for `draw`. */
+size_t ui_focus_depth(const struct ui *ui);
 
 /* Narrows every view to a range until Esc. */
 void ui_choose_range(struct ui *ui, uint64_t from_ns, uint64_t to_ns);

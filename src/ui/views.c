@@ -8,8 +8,9 @@ static const struct {
 	const char *name;
 	const struct view *view;
 } VIEWS[VIEW_COUNT] = {
-	[VIEW_FUNCTIONS] = {"Functions", NULL},
-	[VIEW_FLAME] = {"Flame", NULL},
+	// clang-format off
+	[VIEW_FUNCTIONS] = {"Functions", &FUNCTIONS_VIEW},
+	[VIEW_FLAME] = {"Flame", &FLAME_VIEW},
 
 	[VIEW_PAGES] = {"Pages", &PAGES_VIEW},
 
@@ -21,11 +22,12 @@ static const struct {
 	[VIEW_ANNOTATE] = {"Annotate", &ANNOTATE_VIEW},
 
 	[VIEW_HELP] = {"Keys", &HELP_VIEW},
-	[VIEW_MANUAL] = {"Manual", NULL},
+	[VIEW_MANUAL] = {"Manual", &MANUAL_VIEW},
 	[VIEW_OUTPUT] = {"Output", &OUTPUT_VIEW},
 	[VIEW_TRIAL] = {"Huge pages", &TRIAL_VIEW},
-	[VIEW_PICKER] = {"Processes", NULL},
-	[VIEW_DIFF] = {"Difference", NULL},
+	[VIEW_PICKER] = {"Processes", &PICKER_VIEW},
+	[VIEW_DIFF] = {"Difference", &DIFF_VIEW},
+	// clang-format on
 };
 
 const struct view *view_of(enum view_id id)

@@ -1,6 +1,7 @@
 #include "ui/widgets.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "core/base/text.h"
 #include "ui/names.h"
@@ -57,6 +58,21 @@ void draw_percent(struct area *line, unsigned style, double percent)
 {
 	draw_right(line, PERCENT_COLUMNS, style,
 		   isnan(percent) ? "-" : units_percent(percent).text);
+}
+
+unsigned style_of_change(double points, bool noise)
+{
+	if (noise || !(fabs(points) >= 0.05))
+		return STYLE_DIM;
+	return points > 0 ? STYLE_HEAT_4 : STYLE_ACCENT;
+}
+
+void draw_change(struct area *line, int columns, double points, bool noise)
+{
+	char text[32] = "0.0";
+	if (fabs(points) >= 0.05)
+		snprintf(text, sizeof text, "%s%+.1f", noise ? "≈" : "", points);
+	draw_right(line, columns, style_of_change(points, noise), isnan(points) ? "-" : text);
 }
 
 void draw_name(struct area *line, int columns, unsigned style, const char *name)

@@ -25,6 +25,10 @@ enum {
 };
 void draw_percent(struct area *line, unsigned style, double percent);
 
+/* A change in points at the right of a field: "+3.2", or "≈+0.3" if it may be noise. */
+void draw_change(struct area *line, int columns, double points, bool noise);
+unsigned style_of_change(double points, bool noise);
+
 /* A function's name in a field of `columns`. Template arguments, parameters and then leading
  * scopes give way before the name itself does. */
 void draw_name(struct area *line, int columns, unsigned style, const char *name);

@@ -1,0 +1,238 @@
+/* `ptop`, `ptop TARGET` and `ptop -i FILE`. */
+#include "cli/screens.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/hugepages.h"
+#include "cli/run.h"
+#include "core/base/file.h"
+#include "core/model/save.h"
+#include "core/perfdata/writer.h"
+#include "pmu/process_list.h"
+#include "ui/terminal.h"
+#include "ui/ui.h"
+
+struct screens {
+	struct options options; /* A shallow copy, to which the picker adds a target. */
+	char picked[16];
+	struct process_list processes;
+	struct run run;
+	int output;     /* What the output pane reads, or -1. */
+	int output_end; /* What is written to. */
+};
+
+static bool first_event(void *context, const struct profile *profile, uint32_t *event,
+			struct error *error)
+{
+	const struct screens *screens = context;
+	struct selection selection;
+	const bool found = run_selection(profile, &screens->options, &selection, error);
+	*event = selection.event;
+	return found;
+}
+
+static bool save(void *context, struct queries *queries, const char *path, struct error *error)
+{
+	const struct screens *screens = context;
+	if (!run_check_output(&screens->options, path, error))
+		return false;
+	struct sink *sink = writer_open(
+		&(struct writer_options){.path = path, .compress = screens->options.compress},
+		error);
+	if (!sink)
+		return false;
+	struct error later;
+	const bool saved = profile_save(queries->profile, sink, error);
+	return sink->close(sink, saved ? error : &later) && saved;
+}
+
+static void list_processes(void *context, struct process_table *table)
+{
+	struct screens *screens = context;
+	process_list_read(&screens->processes, table);
+}
+
+static bool attach(void *context, int32_t pid, struct error *error)
+{
+	struct screens *screens = context;
+	snprintf(screens->picked, sizeof screens->picked, "%d", pid);
+	screens->options.recorder.target =
+		(struct target){.kind = TARGET_PROCESSES, .ids = screens->picked};
+	return run_open(&screens->run, &screens->options, screens->options.output, error);
+}
+
+/* A terminal, as the command would have had, so that it does not hold its lines back. */
+static void open_output(struct screens *screens)
+{
+	struct termios modes;
+	screens->output = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
+	if (screens->output >= 0 && unlockpt(screens->output) == 0)
+		screens->output_end = open(ptsname(screens->output), O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (screens->output_end >= 0 && tcgetattr(screens->output_end, &modes) == 0) {
+		cfmakeraw(&modes);
+		tcsetattr(screens->output_end, TCSANOW, &modes);
+		return;
+	}
+	int ends[2] = {-1, -1};
+	file_close(&screens->output);
+	file_close(&screens->output_end);
+	if (pipe2(ends, O_CLOEXEC) == 0)
+		fcntl(ends[0], F_SETFL, O_NONBLOCK);
+	screens->output = ends[0];
+	screens->output_end = ends[1];
+}
+
+/* The keys are for the screens, and what a command writes is for its pane. */
+static bool open_run(struct screens *screens, struct error *error)
+{
+	int *streams = screens->options.recorder.command_streams;
+	const bool command = screens->options.recorder.target.kind == TARGET_COMMAND;
+	AUTO_CLOSE int nothing =
+		command && isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
+	streams[STDIN_FILENO] = nothing;
+	streams[STDOUT_FILENO] = streams[STDERR_FILENO] = screens->output_end;
+	return run_open(&screens->run, &screens->options, screens->options.output, error);
+}
+
+/* The log of -v would scribble over the screens. Returns standard error as it was, or -1. */
+static int send_log_to_pane(const struct screens *screens)
+{
+	char path[64];
+	if (!screens->options.verbose || !isatty(STDERR_FILENO))
+		return -1;
+	/* A descriptor of its own, so that the log never waits and the command still does. */
+	snprintf(path, sizeof path, "/proc/self/fd/%d", screens->output_end);
+	AUTO_CLOSE int pane = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	const int before = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	dup2(pane, STDERR_FILENO);
+	return before;
+}
+
+static bool show_without_profile(struct terminal *terminal, struct ui_options options,
+				 struct error *error)
+{
+	options.ascii = terminal_is_ascii(terminal);
+	struct ui *ui = ui_new(&options);
+	const bool shown = ui_run(ui, terminal, -1, error);
+	ui_free(ui);
+	return shown;
+}
+
+static struct ui *new_ui(struct screens *screens, struct worker *worker, bool ascii)
+{
+	const struct options *options = &screens->options;
+	const bool ranged = options->from_ns || options->to_ns != UNKNOWN;
+	return ui_new(&(struct ui_options){
+		.worker = worker,
+		.live = screens->run.source->live,
+		.inlined = options->analyser.profile.inline_frames,
+		.has_output = screens->output >= 0,
+		.ascii = ascii,
+		.from_ns = options->from_ns,
+		.to_ns = ranged ? options->to_ns : 0,
+		.recording = options->output,
+		.hooks = {.context = screens,
+			  .first_event = first_event,
+			  .save = save,
+			  .try_huge_pages = hugepages_try},
+	});
+}
+
+/* Closes the terminal as soon as the user quits: the rest may take a moment. */
+static bool show_run(struct screens *screens, struct terminal *terminal, struct error *error)
+{
+	struct worker *worker = worker_start(screens->run.analyser, error);
+	if (!worker) {
+		terminal_close(terminal);
+		return false;
+	}
+	struct ui *ui = new_ui(screens, worker, terminal_is_ascii(terminal));
+	const bool shown = ui_run(ui, terminal, screens->output, error);
+	terminal_close(terminal);
+	struct error later;
+	const bool stopped = worker_stop(worker, shown ? error : &later);
+	ui_free(ui);
+	return shown && stopped && run_finish_recording(&screens->run, error);
+}
+
+static bool show(struct screens *screens, struct error *error)
+{
+	struct terminal *terminal = terminal_open(error);
+	if (!terminal)
+		return false;
+	const struct ui_options picker = {
+		.first_view = VIEW_PICKER,
+		.live = true,
+		.hooks = {.context = screens, .list_processes = list_processes, .attach = attach},
+	};
+	AUTO_CLOSE int standard_error = send_log_to_pane(screens);
+	bool shown = screens->run.analyser || show_without_profile(terminal, picker, error);
+	if (screens->run.analyser)
+		shown = show_run(screens, terminal, error);
+	else
+		terminal_close(terminal);
+	if (standard_error >= 0)
+		dup2(standard_error, STDERR_FILENO);
+	return shown;
+}
+
+int command_screens(const struct options *options)
+{
+	struct screens screens = {.options = *options, .output = -1, .output_end = -1};
+	const enum target_kind kind = options->recorder.target.kind;
+	const bool picks = kind == TARGET_NONE && !options->input;
+	struct error error = {0};
+	if (options->output && strcmp(options->output, "-") == 0) {
+		error_usage(&error, "-o - needs standard output, which the screens use.\n"
+				    "Use ptop record -o - instead.");
+		return run_fail(&error);
+	}
+	if (!terminal_present() && picks) {
+		error_usage(&error, "there is no terminal to pick a process on.\n"
+				    "Name a target, as in ptop -p PID, or see ptop --help.");
+		return run_fail(&error);
+	}
+	if (!terminal_present())
+		return command_report(options);
+	if (kind == TARGET_COMMAND || (options->verbose && isatty(STDERR_FILENO)))
+		open_output(&screens);
+	const bool shown = terminal_check(&error) && (picks || open_run(&screens, &error)) &&
+			   show(&screens, &error);
+	if (shown && screens.run.analyser && options->output)
+		fprintf(stderr, "ptop: recorded %s samples to %s\n",
+			units_count(analyser_queries(screens.run.analyser)->profile->samples).text,
+			options->output);
+	/* First, so that a command that is waiting to write can end. */
+	file_close(&screens.output);
+	file_close(&screens.output_end);
+	run_deinit(&screens.run);
+	process_list_deinit(&screens.processes);
+	return shown ? STATUS_DONE : run_fail(&error);
+}
+
+bool screens_available(void)
+{
+	return terminal_present();
+}
+
+bool screens_show_diff(const struct diff_report *report, struct error *error)
+{
+	const struct diff_side *before = &report->before;
+	const struct diff_side *after = &report->after;
+	const struct ui_comparison comparison = {
+		&report->table,
+		{before->path, before->event_name, before->duration_ns, before->lost},
+		{after->path, after->event_name, after->duration_ns, after->lost}};
+	struct terminal *terminal = terminal_open(error);
+	if (!terminal)
+		return false;
+	const bool shown = show_without_profile(
+		terminal, (struct ui_options){.first_view = VIEW_DIFF, .subject = &comparison},
+		error);
+	terminal_close(terminal);
+	return shown;
+}

@@ -1,0 +1,46 @@
+/* What the two halves of the Flame view share. The root is at the top. */
+#pragma once
+
+#include "core/query/calltree.h"
+#include "ui/view.h"
+
+enum {
+	FLAME_DEEPEST = 1024
+};
+
+/* The functions that lead from the root to a node. Unlike an index, it outlasts a result. */
+struct flame_path {
+	uint32_t functions[FLAME_DEEPEST];
+	uint32_t length;
+};
+
+struct flame_state {
+	bool bottom_up;
+	struct flame_path zoom;
+	bool was_zoomed[FLAME_DEEPEST + 1]; /* The depths that Esc steps back through. */
+	bool chosen;                        /* Otherwise the cursor rests where the trunk forks. */
+	struct flame_path cursor;
+	int top; /* The depth in the first row. */
+	struct area area;
+};
+
+/* A node's place on screen. It is not shown if its width is 0. */
+struct flame_box {
+	int x;
+	int width;
+	double change; /* In points since the baseline, or NAN. */
+	bool changed;  /* By more than noise. */
+};
+
+struct flame_result {
+	struct calltree tree;
+	struct flame_box *boxes; /* One for each node. */
+	bool bottom_up;
+	int depth; /* Of the deepest box. */
+	double largest_change;
+};
+
+/* The node under the cursor, or its nearest ancestor that is shown. The tree must have a root. */
+uint32_t flame_cursor(const struct flame_state *state, const struct flame_result *result);
+
+void flame_draw(struct ui *ui, void *state, const void *result, struct area area);

@@ -1,0 +1,177 @@
+#include <math.h>
+#include <stdio.h>
+
+#include "ui/views/flame.h"
+
+static const char *name_of(const struct calltree_node *node)
+{
+	return node->function == NO_ID ? "all" : node->name;
+}
+
+/* A function keeps its shade from one refresh, and one run, to the next. */
+static unsigned box_style(const struct flame_result *result, uint32_t index)
+{
+	const struct calltree_node *node = &result->tree.nodes.items[index];
+	const double change = result->boxes[index].change;
+	const char *name = name_of(node);
+	const unsigned shade = (unsigned)(hash_bytes(name, strlen(name)) % STYLE_SHADES);
+	if (node->matches)
+		return STYLE_BOX_MATCH | STYLE_BOLD;
+	if (result->boxes[index].changed)
+		return (change > 0 ? STYLE_BOX_GREW : STYLE_BOX_SHRANK) +
+		       (unsigned)lround(fabs(change) / result->largest_change * (STYLE_SHADES - 1));
+	if (!isnan(change) || index < result->tree.zoomed || node->function == NO_ID ||
+	    node->function < MARK_COUNT)
+		return STYLE_BOX_GREY + shade;
+	if (node->object_kind == OBJECT_KERNEL)
+		return STYLE_BOX_KERNEL + shade;
+	return (node->object_kind == OBJECT_JIT ? STYLE_BOX_JIT : STYLE_BOX_USER) + shade;
+}
+
+/* What the colour says, in letters. */
+static struct label box_note(const struct flame_result *result, uint32_t index)
+{
+	const struct calltree_node *node = &result->tree.nodes.items[index];
+	const double change = result->boxes[index].change;
+	struct label note = {""};
+	if (result->boxes[index].changed)
+		snprintf(note.text, sizeof note.text, " %+.0f", change);
+	else if (node->object_kind == OBJECT_KERNEL)
+		note = (struct label){" [k]"};
+	else if (node->object_kind == OBJECT_JIT)
+		note = (struct label){" [j]"};
+	else if (node->inlined)
+		note = (struct label){" [i]"};
+	return note;
+}
+
+static void draw_box(const struct flame_result *result, uint32_t index, bool selected,
+		     struct area line)
+{
+	enum {
+		LEAST_NAME_COLUMNS = 3,
+		NAME_COLUMNS_BESIDE_NOTE = 10
+	};
+	const struct calltree_node *node = &result->tree.nodes.items[index];
+	const unsigned style = box_style(result, index) | (selected ? STYLE_SELECTED : 0);
+	const struct label note = box_note(result, index);
+	const struct label share = units_percent(
+		units_share(node->total.period, result->tree.nodes.items[0].total.period));
+	const int name_columns = draw_width(line, name_of(node));
+	const int note_columns = (int)strlen(note.text);
+	draw_text(&line, style, selected ? "▸" : node->matches ? "*" : "▏");
+	if (line.width >= name_columns + note_columns + PERCENT_COLUMNS + 3) {
+		draw_at_end(&line, style, " ");
+		draw_at_end(&line, style, share.text);
+	}
+	if (line.width >= MIN(name_columns, NAME_COLUMNS_BESIDE_NOTE) + note_columns) {
+		draw_name(&line, MIN(name_columns, line.width - note_columns), style,
+			  name_of(node));
+		draw_text(&line, style, note.text);
+	} else if (line.width >= MIN(name_columns, LEAST_NAME_COLUMNS)) {
+		draw_name(&line, line.width, style, name_of(node));
+	}
+	draw_repeat(&line, line.width, style, " ");
+}
+
+static void scroll(struct flame_state *state, const struct flame_result *result, int depth)
+{
+	const int rows = state->area.height;
+	const int margin = MIN(3, (rows - 1) / 2);
+	/* A long trunk would fill the screen, so it starts out above it. */
+	if (!state->chosen)
+		state->top = depth - margin;
+	state->top = MIN(state->top, depth - MIN(margin, 1));
+	state->top = MAX(state->top, depth + margin + 1 - rows);
+	state->top = MAX(0, MIN(state->top, result->depth + 1 - rows));
+}
+
+static void draw_status(struct ui *ui, const struct flame_state *state,
+			const struct flame_result *result, struct area line)
+{
+	const struct calltree *tree = &result->tree;
+	const int below = result->depth + 1 - state->top - state->area.height;
+	draw_text(&line, STYLE_DIM, "─ ");
+	draw_text(&line, STYLE_HEADING, result->bottom_up ? "Bottom-up" : "Top-down");
+	if (ui_scope(ui)->search[0])
+		draw_format(&line, STYLE_MATCH, " · matched %s",
+			    units_percent(units_share(tree->matched.period,
+						      tree->nodes.items[0].total.period))
+				    .text);
+	if (tree->zoomed)
+		draw_text(&line, STYLE_PLAIN, " · zoomed");
+	if (ui_scope(ui)->difference && isnan(result->boxes[0].change))
+		draw_text(&line, STYLE_WARNING, " · the baseline has no samples");
+	else if (ui_scope(ui)->difference)
+		draw_text(&line, STYLE_PLAIN, " · + grew, - shrank, in points");
+	if (state->top)
+		draw_format(&line, STYLE_DIM, " · ↑ %d above", state->top);
+	if (below > 0)
+		draw_format(&line, STYLE_DIM, " · ↓ %d below", below);
+	draw_gap(&line, 1);
+	draw_repeat(&line, line.width, STYLE_DIM, "─");
+}
+
+static void draw_selected(const struct flame_result *result, uint32_t index, struct area line)
+{
+	const struct calltree_node *node = &result->tree.nodes.items[index];
+	area_take_right(&line, 1);
+	draw_format(&line, STYLE_BOLD, " %s ",
+		    units_percent(units_share(node->total.period,
+					      result->tree.nodes.items[0].total.period))
+			    .text);
+	if (!isnan(result->boxes[index].change)) {
+		draw_change(&line, PERCENT_COLUMNS - 1, result->boxes[index].change,
+			    !result->boxes[index].changed);
+		draw_gap(&line, 1);
+	}
+	if (line.width >= 50) {
+		char facts[96];
+		snprintf(facts, sizeof facts, "  %.24s%s%s%s samples",
+			 node->function == NO_ID ? "" : node->object_name,
+			 node->function == NO_ID || !*node->object_name ? "" : " · ",
+			 node->inlined ? "inlined · " : "", units_count(node->total.samples).text);
+		draw_at_end(&line, STYLE_DIM, facts);
+	}
+	draw_gap(&line, 1);
+	draw_name(&line, line.width, STYLE_BOLD, name_of(node));
+}
+
+static void hint_keys(struct ui *ui, const struct flame_state *state)
+{
+	if (ui_scope(ui)->search[0])
+		ui_hint(ui, ACTION_NEXT, "next");
+	ui_hint(ui, ACTION_ENTER, "zoom");
+	if (state->zoom.length)
+		ui_hint(ui, ACTION_BACK, "zoom out");
+	ui_hint(ui, ACTION_SEARCH, "search");
+	ui_hint(ui, ACTION_REVERSE, state->bottom_up ? "top-down" : "bottom-up");
+	ui_hint(ui, ACTION_FOCUS, "focus");
+	ui_hint(ui, ACTION_ANNOTATE, "annotate");
+}
+
+void flame_draw(struct ui *ui, void *state, const void *result, struct area area)
+{
+	struct flame_state *flame = state;
+	const struct flame_result *found = result;
+	const struct calltree *tree = &found->tree;
+	const char *reason = ui_why_empty(ui);
+	if (reason || !tree->nodes.count) {
+		draw_empty(area, reason ? reason : "There are no stacks to draw.");
+		return;
+	}
+	hint_keys(ui, flame);
+	const uint32_t cursor = flame_cursor(flame, found);
+	draw_selected(found, cursor, area_take_bottom(&area, area.height > 2));
+	const struct area status = area_take_bottom(&area, area.height > 3);
+	flame->area = area;
+	scroll(flame, found, (int)tree->nodes.items[cursor].depth);
+	draw_status(ui, flame, found, status);
+	for (uint32_t index = 0; index < tree->nodes.count; index++) {
+		struct area line = area_row(area, (int)tree->nodes.items[index].depth - flame->top);
+		area_take_left(&line, found->boxes[index].x);
+		line = area_take_left(&line, found->boxes[index].width);
+		if (line.width && line.height)
+			draw_box(found, index, index == cursor, line);
+	}
+}

@@ -1,0 +1,268 @@
+#include "ui/views/functions.h"
+
+#include <stdio.h>
+
+static uint64_t key_of_call(const void *items, size_t index)
+{
+	return ((const struct call_row *)items)[index].function;
+}
+
+struct rows functions_pane_rows(const struct functions_result *result, enum pane pane)
+{
+	const struct calls *calls = &result->calls;
+	if (pane == PANE_CALLERS)
+		return (struct rows){calls->callers.items, calls->callers.count, key_of_call};
+	return (struct rows){calls->callees.items, calls->callees.count, key_of_call};
+}
+
+const struct rank *functions_selected(const struct functions_state *state,
+				      const struct functions_result *result)
+{
+	const struct rows rows = ranking_rows(&result->ranking);
+	return rows.count ? &result->ranking.ranks.items[list_cursor(&state->list, rows)] : NULL;
+}
+
+enum grouping functions_next_grouping(const struct functions_result *result)
+{
+	const enum grouping next = (result->grouping + 1) % GROUP_COUNT;
+	return next == GROUP_PROCESSES && !result->many_processes ? GROUP_OBJECTS : next;
+}
+
+static void query_details(struct queries *queries, const struct scope *scope,
+			  const struct rank *selected, struct functions_result *result)
+{
+	const struct ranking *ranking = &result->ranking;
+	const size_t cursor = (size_t)(selected - ranking->ranks.items);
+	const size_t page = (size_t)scope->height;
+	result->calls_of = selected->row.function;
+	calls_query(queries, &scope->selection, result->calls_of, &result->calls);
+	if (!queries->profile->run.timed || scope->difference)
+		return;
+	result->first_trend = cursor - MIN(cursor, page);
+	for (size_t row = result->first_trend; row < MIN(cursor + page, ranking->ranks.count);
+	     row++)
+		ARRAY_PUSH(&result->trends,
+			   (struct trend){.function = ranking->ranks.items[row].row.function});
+	trends_query(queries, &scope->selection, result->trends.items, result->trends.count);
+}
+
+static void query(struct queries *queries, const struct scope *scope, const void *state,
+		  void *result)
+{
+	const struct functions_state *functions = state;
+	struct functions_result *found = result;
+	found->grouping = functions->grouping;
+	found->order = functions->order;
+	found->calls_of = NO_ID;
+	ranking_query(queries, scope, found->grouping, found->order,
+		      functions->walking ? (uint32_t)functions->list.key : NO_ID, &found->ranking);
+	found->many_processes = queries->profile->tasks.processes.count > 1;
+	ARRAY_EACH(rank, &found->ranking.ranks) {
+		found->has_stacks |= rank->row.total.period > rank->row.self.period;
+		found->has_page_sizes |= rank->row.page_bytes != 0;
+		found->longest_name = MAX(found->longest_name, (int)strnlen(rank->row.name, 1024));
+		found->longest_object =
+			MAX(found->longest_object, (int)strnlen(rank->row.object_name, 1024));
+	}
+	const struct rank *selected = functions_selected(functions, found);
+	if (selected && found->grouping == GROUP_FUNCTIONS)
+		query_details(queries, scope, selected, found);
+}
+
+static void release(void *result)
+{
+	struct functions_result *found = result;
+	ranking_deinit(&found->ranking);
+	calls_deinit(&found->calls);
+	ARRAY_FREE(&found->trends);
+}
+
+static enum outcome go_to(struct functions_state *state, uint32_t function, enum pane pane)
+{
+	state->list.chosen = true;
+	state->list.key = function;
+	state->pane = pane;
+	state->walking = true;
+	memset(state->panes, 0, sizeof state->panes);
+	return OUTCOME_RELOAD;
+}
+
+static const struct call_row *selected_call(const struct functions_state *state,
+					    const struct functions_result *result)
+{
+	const struct rows rows = functions_pane_rows(result, state->pane);
+	if (!state->walking || !rows.count)
+		return NULL;
+	return (const struct call_row *)rows.items + list_cursor(&state->panes[state->pane], rows);
+}
+
+static enum outcome walk(struct functions_state *state, const struct functions_result *result,
+			 const struct input *input)
+{
+	struct list *list = &state->panes[state->pane];
+	const struct rows rows = functions_pane_rows(result, state->pane);
+	if (list_enters(list, rows, input)) {
+		if (state->trail_length == TRAIL_LENGTH)
+			memmove(state->trail, state->trail + 1,
+				--state->trail_length * sizeof *state->trail);
+		state->trail[state->trail_length].function = result->calls_of;
+		state->trail[state->trail_length++].pane = state->pane;
+		return go_to(state, selected_call(state, result)->function, state->pane);
+	}
+	if (input->action == ACTION_BACK && state->trail_length) {
+		const uint64_t came_from = state->list.key;
+		state->trail_length--;
+		go_to(state, state->trail[state->trail_length].function,
+		      state->trail[state->trail_length].pane);
+		state->panes[state->pane] = (struct list){.chosen = true, .key = came_from};
+		return OUTCOME_RELOAD;
+	}
+	if (input->action == ACTION_BACK)
+		state->walking = false;
+	else if (input->action == ACTION_LEFT || input->action == ACTION_RIGHT)
+		state->pane = input->action == ACTION_LEFT ? PANE_CALLERS : PANE_CALLEES;
+	else if (!list_move(list, rows, input))
+		return OUTCOME_IGNORED;
+	return OUTCOME_REDRAW;
+}
+
+/* A click in another part of the view takes the keys there. */
+static void follow_click(struct functions_state *state, const struct functions_result *result,
+			 const struct input *input)
+{
+	if (area_holds(state->list.area, input->x, input->y)) {
+		state->walking = false;
+		state->trail_length = 0;
+	}
+	for (enum pane pane = 0; pane < PANE_COUNT && result->calls_of != NO_ID; pane++) {
+		if (area_holds(state->panes[pane].area, input->x, input->y)) {
+			state->list.chosen = state->walking = true;
+			state->list.key = result->calls_of;
+			state->pane = pane;
+		}
+	}
+}
+
+static enum outcome act_on_function(struct ui *ui, const struct functions_state *state,
+				    const struct functions_result *result, enum action action)
+{
+	const struct function_row *row = &functions_selected(state, result)->row;
+	const struct call_row *call = selected_call(state, result);
+	const uint32_t function = call ? call->function : row->function;
+	if (action == ACTION_FOCUS)
+		ui_focus(ui, FOCUS_FUNCTION, function, call ? call->name : row->name);
+	else if (action == ACTION_ANNOTATE)
+		ui_annotate(ui, function);
+	else if (action == ACTION_FOCUS_OBJECT)
+		ui_focus(ui, FOCUS_OBJECT, row->object, row->object_name);
+	else if (action == ACTION_FOCUS_PAGE_SIZE && row->page_bytes)
+		ui_focus(ui, FOCUS_CODE_PAGE_SIZE, row->page_bytes,
+			 units_page_size(row->page_bytes).text);
+	else if (action == ACTION_FOCUS_PAGE_SIZE)
+		ui_say(ui, STYLE_PLAIN, "No sample tells the size of this function's pages.");
+	else
+		return OUTCOME_IGNORED;
+	return OUTCOME_REDRAW;
+}
+
+static enum outcome regroup(struct functions_state *state, enum grouping grouping)
+{
+	*state = (struct functions_state){.grouping = grouping};
+	return OUTCOME_RELOAD;
+}
+
+static enum outcome enter_group(struct ui *ui, struct functions_state *state,
+				const struct rank *rank)
+{
+	const struct list list = state->list;
+	const enum grouping grouping = state->grouping;
+	char name[128];
+	if (grouping == GROUP_OBJECTS) {
+		ui_focus(ui, FOCUS_OBJECT, rank->row.function, rank->row.name);
+	} else if (grouping == GROUP_PROCESSES) {
+		snprintf(name, sizeof name, "%s %d", rank->row.name, rank->pid);
+		ui_focus(ui, FOCUS_PROCESS, rank->row.function, name);
+	} else if ((int32_t)rank->row.function != NO_CPU) {
+		snprintf(name, sizeof name, "%u", rank->row.function);
+		ui_focus(ui, FOCUS_CPU, rank->row.function, name);
+	}
+	regroup(state, GROUP_FUNCTIONS);
+	state->entered = grouping;
+	state->entered_list = list;
+	state->entered_depth = ui_focus_depth(ui);
+	return OUTCOME_RELOAD;
+}
+
+/* The frame undoes the focus; the list that led into it comes back with that. */
+static void leave_group(struct ui *ui, struct functions_state *state)
+{
+	if (!state->entered || ui_scope(ui)->search[0] ||
+	    ui_focus_depth(ui) != state->entered_depth || !state->entered_depth)
+		return;
+	const struct list list = state->entered_list;
+	regroup(state, state->entered);
+	state->list = list;
+}
+
+static enum outcome act_on_list(struct ui *ui, struct functions_state *state,
+				const struct functions_result *result, const struct input *input)
+{
+	const struct rows rows = ranking_rows(&result->ranking);
+	const struct rank *rank = functions_selected(state, result);
+	const bool enters = list_enters(&state->list, rows, input);
+	if (result->grouping != GROUP_FUNCTIONS && (enters || input->action == ACTION_FOCUS))
+		return enter_group(ui, state, rank);
+	if (result->grouping == GROUP_FUNCTIONS && result->has_stacks) {
+		if (enters || input->action == ACTION_LEFT)
+			return go_to(state, rank->row.function, PANE_CALLERS);
+		if (input->action == ACTION_RIGHT)
+			return go_to(state, rank->row.function, PANE_CALLEES);
+	}
+	if (!list_move(&state->list, rows, input))
+		return OUTCOME_IGNORED;
+	memset(state->panes, 0, sizeof state->panes);
+	return result->grouping == GROUP_FUNCTIONS ? OUTCOME_REFRESH : OUTCOME_REDRAW;
+}
+
+static enum outcome act(struct ui *ui, void *state, const void *result, const struct input *input)
+{
+	struct functions_state *functions = state;
+	const struct functions_result *found = result;
+	const bool grouped = found->grouping != GROUP_FUNCTIONS;
+	enum outcome outcome = OUTCOME_IGNORED;
+	if (input->action == ACTION_GROUP)
+		return regroup(functions, functions_next_grouping(found));
+	if (input->action == ACTION_BACK && grouped && !ui_scope(ui)->search[0])
+		return regroup(functions, GROUP_FUNCTIONS);
+	if (input->action == ACTION_SORT || input->action == ACTION_SEARCH) {
+		functions->walking = false;
+		functions->trail_length = 0;
+		functions->list = (struct list){0};
+	}
+	if (input->action == ACTION_SORT) {
+		functions->order = (functions->order + 1 + grouped) % ORDER_COUNT;
+		return OUTCOME_RELOAD;
+	}
+	if (input->action == ACTION_CLICK)
+		follow_click(functions, found, input);
+	if (found->ranking.ranks.count && functions->walking)
+		outcome = walk(functions, found, input);
+	else if (found->ranking.ranks.count)
+		outcome = act_on_list(ui, functions, found, input);
+	if (outcome == OUTCOME_IGNORED && found->ranking.ranks.count && !grouped)
+		outcome = act_on_function(ui, functions, found, input->action);
+	if (outcome == OUTCOME_IGNORED && input->action == ACTION_BACK)
+		leave_group(ui, functions);
+	return outcome;
+}
+
+const struct view FUNCTIONS_VIEW = {
+	.manual_section = "Functions",
+	.searches = true,
+	.state_size = sizeof(struct functions_state),
+	.result_size = sizeof(struct functions_result),
+	.query = query,
+	.release = release,
+	.draw = functions_draw,
+	.act = act,
+};

@@ -1,0 +1,57 @@
+/* What the two halves of the Functions view share. */
+#pragma once
+
+#include "ui/views/ranking.h"
+
+enum pane {
+	PANE_CALLERS,
+	PANE_CALLEES,
+	PANE_COUNT
+};
+
+enum {
+	TRAIL_LENGTH = 64
+};
+
+struct functions_state {
+	struct list list;
+	enum grouping grouping;
+	enum order order;
+	bool walking; /* The keys are in `pane`, and not in the list. */
+	enum pane pane;
+	struct list panes[PANE_COUNT];
+	/* The functions walked through, which Esc returns to. */
+	struct {
+		uint32_t function;
+		enum pane pane;
+	} trail[TRAIL_LENGTH];
+	size_t trail_length;
+	/* The list that a group was entered from, which Esc returns to at that depth of focus. */
+	enum grouping entered;
+	struct list entered_list;
+	size_t entered_depth;
+};
+
+struct functions_result {
+	struct ranking ranking;
+	enum grouping grouping;
+	enum order order;
+	bool many_processes;
+	bool has_stacks;
+	bool has_page_sizes;
+	int longest_name;
+	int longest_object;
+	/* These are for the row under the cursor and those around it. */
+	uint32_t calls_of;
+	struct calls calls;
+	size_t first_trend;
+	ARRAY(struct trend) trends;
+};
+
+/* NULL if there are no rows. */
+const struct rank *functions_selected(const struct functions_state *state,
+				      const struct functions_result *result);
+struct rows functions_pane_rows(const struct functions_result *result, enum pane pane);
+enum grouping functions_next_grouping(const struct functions_result *result);
+
+void functions_draw(struct ui *ui, void *state, const void *result, struct area area);
