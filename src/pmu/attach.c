@@ -1,0 +1,237 @@
+/* Opens the rings and the events on the target, within the limits on memory and descriptors. */
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "pmu/engine.h"
+
+enum {
+	/* For the files that the rest of ptop reads. */
+	SPARE_DESCRIPTORS = 48
+};
+
+static int open_rings(struct engine *engine, uint64_t size)
+{
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		struct channel channel = {0};
+		if (!CPU_ISSET(cpu, &engine->scope.online))
+			continue;
+		if (!ring_open(&channel.ring, engine->kernel, getpid(), (int)cpu, size)) {
+			const int cause = errno;
+			engine_detach(engine);
+			return cause;
+		}
+		channel.tallies = memory_zeroed(engine->events.count + 1, sizeof *channel.tallies);
+		ARRAY_PUSH(&engine->channels, channel);
+	}
+	return 0;
+}
+
+/* Returns the limit as it then is. */
+static size_t raise_descriptor_limit(size_t wanted)
+{
+	struct rlimit limit;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (wanted > limit.rlim_max &&
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, wanted}) == 0)
+		return wanted;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return limit.rlim_max;
+}
+
+bool attach_rings(struct engine *engine, struct error *error)
+{
+	const size_t cpu_count = (size_t)CPU_COUNT(&engine->scope.online);
+	const uint64_t wanted = plan_ring_bytes(&engine->options, &engine->events, cpu_count);
+	raise_descriptor_limit(0);
+	uint64_t size = wanted;
+	int cause;
+	while ((cause = open_rings(engine, size)) && (cause == EPERM || cause == ENOMEM) &&
+	       size > (uint64_t)sysconf(_SC_PAGESIZE))
+		size /= 2;
+	if (cause)
+		return error_set(error, "cannot map a ring for samples: %s. %s", strerror(cause),
+				 cause == EMFILE
+					 ? "Raise `ulimit -n`."
+					 : "Raise `ulimit -l`, or end your other profilers.");
+	/* ptop's own choice is generous, so getting a part of it is no news. */
+	const uint64_t enough = engine->options.ring_bytes ? wanted : MIN(wanted, 2 * MIB);
+	if (size < enough)
+		queue_notice(&engine->queue,
+			     "The ring is %s per CPU, not %s: locked memory is limited, so samples "
+			     "may be lost. Raise `ulimit -l` to %lu.",
+			     units_bytes(size).text, units_bytes(wanted).text,
+			     wanted * cpu_count / KIB);
+	return true;
+}
+
+static void drain(void *engine)
+{
+	collector_drain(engine);
+}
+
+static void list_threads(void *context, pid_list *tids)
+{
+	struct engine *engine = context;
+	/* The side band tells of children. */
+	collector_drain(engine);
+	usage_list_threads(&engine->usage, tids);
+}
+
+static size_t count_threads(struct engine *engine)
+{
+	pid_list tids = {0};
+	usage_list_threads(&engine->usage, &tids);
+	const size_t count = MAX(tids.count, 1);
+	ARRAY_FREE(&tids);
+	return count;
+}
+
+static bool explain(struct engine *engine, int cause, pid_t tid, struct error *error)
+{
+	const char *label = engine->scope.label;
+	if (cause == ESRCH)
+		return error_set(error, "no such process: %s has exited.", label);
+	if (cause == EMFILE || cause == ENFILE) {
+		const size_t threads = count_threads(engine);
+		const size_t per_thread = engine->channels.count * (engine->events.count + 1) + 8;
+		return error_set(
+			error,
+			"cannot attach to %s: out of descriptors for its %s threads.\nRaise "
+			"the limit with `ulimit -n %zu` as root, or pick threads with -t.",
+			label, units_count(threads).text, threads * per_thread + KIB);
+	}
+	if (cause == EACCES || cause == EPERM) {
+		AUTO_FREE char *folder = memory_format("/proc/%d", tid);
+		struct stat status;
+		const bool foreign = stat(folder, &status) == 0 && status.st_uid != geteuid();
+		return error_set(error, "no permission to profile %s: it %s. Run ptop with sudo.",
+				 label,
+				 foreign ? "belongs to another user"
+					 : "has privileges, or does not let itself be traced");
+	}
+	if (engine->scope.cgroup >= 0)
+		return error_set(error,
+				 "cannot sample %s: %s. It needs a kernel with CONFIG_CGROUP_PERF, "
+				 "and a hierarchy with the perf_event controller.",
+				 label, strerror(cause));
+	return error_set(
+		error,
+		"cannot attach to %s: %s. Try fewer events in a group; -v shows each attempt.",
+		label, strerror(cause));
+}
+
+static bool cover(struct engine *engine, struct attachment *attachment, struct error *error)
+{
+	const struct scope *scope = &engine->scope;
+	pid_t refused = 0;
+	int cause;
+	if (scope->kind == TARGET_CPUS) {
+		attachment->first_scan_rows = 1;
+		cause = attachment_add_row(attachment, scope->cgroup,
+					   scope->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+	} else {
+		const struct thread_lister lister = {list_threads, drain, engine};
+		cause = attachment_cover(attachment, &lister, &refused);
+	}
+	/* A target that exits once it has been reached gives a short profile, not a failure. */
+	return !cause || (cause == ESRCH && engine->tracking.rows.count) ||
+	       explain(engine, cause, refused, error);
+}
+
+static void wait_for_exec(struct attachment *attachment)
+{
+	ARRAY_EACH(column, &attachment->columns)
+		column->attr.disabled = column->attr.enable_on_exec = column->leader < 0;
+}
+
+/* Gives up the counters, and then the side band's own event, until the rest fits. */
+static void fit_descriptors(struct engine *engine)
+{
+	const size_t threads = count_threads(engine);
+	const size_t cpus = engine->channels.count;
+	const size_t samplers = threads * cpus * engine->events.count + cpus + SPARE_DESCRIPTORS;
+	const size_t with_trackers = samplers + threads * cpus;
+	const size_t with_counters = with_trackers + threads * engine->tracking.columns.count;
+	const size_t limit = raise_descriptor_limit(with_counters + with_counters / 4 + KIB);
+	if (with_counters <= limit)
+		return;
+	attachment_clear(&engine->tracking);
+	engine->has_tracker = with_trackers <= limit;
+	engine->tracker.context_switch &= engine->has_tracker;
+	queue_notice(&engine->queue,
+		     "Descriptors are short for %s threads, so %s off. Raise `ulimit -n` to %zu.",
+		     units_count(threads).text,
+		     engine->has_tracker ? "hardware counters and exit counts are"
+					 : "thread states and most counters are",
+		     with_counters + KIB);
+}
+
+bool attach_tracking(struct engine *engine, struct error *error)
+{
+	polling_add_columns(engine);
+	fit_descriptors(engine);
+	if (!engine->has_tracker) {
+		ARRAY_EACH(event, &engine->events)
+			if (event->off_cpu)
+				return explain(engine, EMFILE, 0, error);
+		return true;
+	}
+	/* On every CPU, since a mapping made on one is used on another. */
+	ARRAY_EACH(channel, &engine->channels) {
+		struct column column = {.attr = engine->tracker,
+					.role = COLUMN_TRACKER,
+					.number = (uint32_t)engine->events.count,
+					.cpu = channel->ring.cpu,
+					.leader = -1,
+					.output = channel->ring.descriptor};
+		if (engine->scope.kind == TARGET_CPUS &&
+		    !CPU_ISSET((size_t)column.cpu, &engine->scope.cpus))
+			column.attr.context_switch = 0;
+		attachment_add_column(&engine->tracking, column);
+	}
+	if (engine->scope.kind == TARGET_COMMAND)
+		wait_for_exec(&engine->tracking);
+	if (!cover(engine, &engine->tracking, error))
+		return false;
+	polling_open_exit_rings(engine);
+	return true;
+}
+
+static void add_samplers(struct engine *engine, const struct ring *ring)
+{
+	struct attachment *sampling = &engine->sampling;
+	bool has_side_band = engine->has_tracker;
+	int leader = -1;
+	ARRAY_EACH(event, &engine->events) {
+		const int encoding = event_encoding_on(event, ring->cpu);
+		leader = event->member ? leader : -1;
+		if (encoding < 0)
+			continue;
+		struct column column = {.attr = event_attr(event, (size_t)encoding),
+					.role = COLUMN_SAMPLER,
+					.number = (uint32_t)(event - engine->events.items),
+					.cpu = ring->cpu,
+					.leader = leader,
+					.output = ring->descriptor};
+		if (!has_side_band) {
+			plan_side_band(&column.attr, &engine->tracker);
+			column.attr.mmap_data = engine->tracker.mmap_data;
+		}
+		has_side_band = true;
+		leader = leader < 0 ? (int)sampling->columns.count : leader;
+		attachment_add_column(sampling, column);
+	}
+}
+
+bool attach_sampling(struct engine *engine, bool first, struct error *error)
+{
+	ARRAY_EACH(channel, &engine->channels)
+		if (CPU_ISSET((size_t)channel->ring.cpu, &engine->scope.cpus))
+			add_samplers(engine, &channel->ring);
+	if (first && engine->scope.kind == TARGET_COMMAND)
+		wait_for_exec(&engine->sampling);
+	return cover(engine, &engine->sampling, error);
+}

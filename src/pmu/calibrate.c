@@ -1,0 +1,155 @@
+#include "pmu/calibrate.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "pmu/ring.h"
+
+enum {
+	WANTED_GAPS = 40,
+	FEWEST_GAPS = 12,
+	RATE_HZ = 4000,
+	/* A gap this many times the usual one was a preemption as well as a sample. */
+	OUTLIER_FACTOR = 4,
+	CYCLES_PER_SAMPLE = 600011,
+};
+
+static const uint64_t PATIENCE_CPU_NS = 40 * NS_PER_MS;
+
+struct gaps {
+	uint64_t ns[WANTED_GAPS];
+	size_t count;
+};
+
+static int compare_gaps(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static uint64_t typical_ns(struct gaps *gaps)
+{
+	if (gaps->count < FEWEST_GAPS)
+		return UNKNOWN;
+	qsort(gaps->ns, gaps->count, sizeof *gaps->ns, compare_gaps);
+	const uint64_t limit_ns = gaps->ns[gaps->count / 2] * OUTLIER_FACTOR;
+	uint64_t total_ns = gaps->ns[0];
+	size_t count = 1;
+	while (count < gaps->count && gaps->ns[count] <= limit_ns)
+		total_ns += gaps->ns[count++];
+	return total_ns / count;
+}
+
+static bool take_sample(struct ring *ring)
+{
+	if (!ring_refresh(ring))
+		return false;
+	ring->tail = ring->head;
+	ring_release(ring);
+	return true;
+}
+
+/* A loop that does nothing but read the clock sees each interrupt as a gap, and the ring tells
+ * which gaps were samples. */
+static uint64_t time_interrupts(struct ring *ring)
+{
+	struct gaps gaps = {0};
+	const uint64_t end_ns = clock_thread_cpu_ns() + PATIENCE_CPU_NS;
+	while (gaps.count < WANTED_GAPS && clock_thread_cpu_ns() < end_ns) {
+		uint64_t earlier_ns = clock_now_ns();
+		take_sample(ring);
+		const uint64_t pause_ns = earlier_ns + NS_PER_MS;
+		for (uint64_t last_ns = earlier_ns; last_ns < pause_ns;) {
+			const bool sampled = ring_refresh(ring) > 0;
+			const uint64_t now_ns = clock_now_ns();
+			/* It fell in this turn, or in the last after its look at the ring. */
+			if (sampled) {
+				gaps.ns[gaps.count++] = MAX(now_ns - last_ns, last_ns - earlier_ns);
+				break;
+			}
+			earlier_ns = last_ns;
+			last_ns = now_ns;
+		}
+	}
+	return typical_ns(&gaps);
+}
+
+static uint64_t time_fault(volatile char *page, size_t page_bytes)
+{
+	madvise((void *)(uintptr_t)page, page_bytes, MADV_DONTNEED);
+	const uint64_t start_ns = clock_now_ns();
+	*page = 1;
+	return clock_now_ns() - start_ns;
+}
+
+/* Software events are written without an interrupt. A page fault can be had at will, so it stands
+ * for them all: the cost is what sampling adds to it. */
+static uint64_t time_faults(const struct kernel *kernel, struct ring *ring, int descriptor)
+{
+	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+	char *page =
+		mmap(NULL, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (page == MAP_FAILED)
+		return UNKNOWN;
+	struct gaps sampled = {0};
+	struct gaps plain = {0};
+	for (int turn = 0; turn < WANTED_GAPS; turn++) {
+		const uint64_t gap_ns = time_fault(page, page_bytes);
+		if (take_sample(ring))
+			sampled.ns[sampled.count++] = gap_ns;
+	}
+	kernel->control(descriptor, PERF_EVENT_IOC_DISABLE, 0);
+	while (plain.count < WANTED_GAPS)
+		plain.ns[plain.count++] = time_fault(page, page_bytes);
+	munmap(page, page_bytes);
+	const uint64_t with_ns = typical_ns(&sampled);
+	const uint64_t without_ns = typical_ns(&plain);
+	return with_ns != UNKNOWN && with_ns > without_ns ? with_ns - without_ns : UNKNOWN;
+}
+
+/* The same sample, raised by something that the calling thread can make happen. */
+static struct perf_event_attr stand_in(const struct event *event)
+{
+	struct perf_event_attr attr = event_attr(event, 0);
+	attr.inherit = attr.enable_on_exec = attr.disabled = attr.freq = 0;
+	attr.config1 = attr.config2 = 0;
+	if (event_is_clock(event)) {
+		attr.sample_period = NS_PER_S / RATE_HZ;
+	} else if (event_is_hardware(event)) {
+		if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)) {
+			attr.type = PERF_TYPE_HARDWARE;
+			attr.config = PERF_COUNT_HW_CPU_CYCLES;
+			attr.precise_ip = 0;
+		}
+		attr.sample_period = CYCLES_PER_SAMPLE;
+	} else {
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_PAGE_FAULTS_MIN;
+		attr.sample_period = 1;
+	}
+	attr.exclude_user = 0;
+	return attr;
+}
+
+uint64_t calibrate_sample_ns(const struct kernel *kernel, const struct event *event)
+{
+	/* The target's rings may have left little locked memory. */
+	struct ring ring;
+	uint64_t size = 2 * MIB;
+	while (!ring_open(&ring, kernel, 0, -1, size))
+		if ((size /= 2) < MAX(16 * KIB, (uint64_t)sysconf(_SC_PAGESIZE)))
+			return UNKNOWN;
+	struct perf_event_attr attr = stand_in(event);
+	attr.sample_stack_user = (uint32_t)MIN(attr.sample_stack_user, size / 2);
+	const int descriptor = kernel_open(kernel, &attr, 0, -1, -1, 0);
+	uint64_t sample_ns = UNKNOWN;
+	if (descriptor >= 0) {
+		if (!kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
+				     (uintptr_t)ring.descriptor))
+			sample_ns = event_is_clock(event) || event_is_hardware(event)
+					    ? time_interrupts(&ring)
+					    : time_faults(kernel, &ring, descriptor);
+		kernel->close(descriptor);
+	}
+	ring_close(&ring, kernel);
+	return sample_ns;
+}

@@ -1,0 +1,132 @@
+/* The state of one recording, shared by the parts that set it up and the collector thread, which
+ * alone touches it from engine_start until the queue ends. */
+#pragma once
+
+#include "pmu/attachment.h"
+#include "pmu/command.h"
+#include "pmu/plan.h"
+#include "pmu/usage.h"
+
+/* Records that did not arrive, not yet told. */
+struct gap {
+	bool open;
+	bool exact;
+	uint64_t from_ns;
+	uint64_t to_ns;
+};
+
+/* One CPU's ring and its part of the ledger. */
+struct channel {
+	struct ring ring;
+	uint64_t last_record_ns;
+	uint64_t told;      /* The sum of the ring's LOST records. */
+	uint64_t accounted; /* The lost counters' sum at the last look. */
+	struct gap lost;
+	struct gap dropped;
+	struct tally {
+		uint64_t lost; /* Its counter at the last look. */
+		uint64_t dropped;
+	} * tallies; /* One for each event, and a last one for the side band. */
+};
+
+struct counter {
+	const char *name;
+	uint64_t value; /* At the last poll. */
+};
+
+/* What one event costs the target. */
+struct event_cost {
+	_Atomic uint64_t sample_ns; /* UNKNOWN until calibrated. */
+	uint64_t samples;           /* Kept, lost or dropped. */
+	uint64_t samples_before;    /* At the start of the window that the budget is held over. */
+};
+
+struct engine {
+	const struct kernel *kernel;
+	struct recorder_options options; /* Its texts are gone once recorder_open returns. */
+	struct scope scope;
+	struct child child;
+	struct text_pool texts;
+	struct queue queue;
+	event_list events;
+	struct perf_event_attr tracker;
+	bool has_tracker; /* Otherwise the first event carries the side band, to save descriptors.
+			   */
+
+	struct wire_format format;
+	ARRAY(struct channel) channels;
+	ARRAY(struct ring) exit_rings;
+	struct attachment tracking; /* The counters and the side band. */
+	struct attachment sampling; /* Opened anew when the rate changes. */
+	struct usage usage;
+
+	uint64_t start_ns;
+	uint64_t end_ns; /* UNKNOWN if there is no --duration. */
+	uint64_t next_settle_ns;
+	uint64_t switches_out;
+	uint64_t side_band_records;
+	bool side_band_lost;
+	bool told_side_band_lost;
+
+	ARRAY(struct counter) counters;
+	uint64_t cpu_ns; /* The target's, at the last poll. */
+	uint64_t cpu_before_ns;
+	struct event_cost *costs;
+	pthread_t calibrator;
+	enum {
+		CALIBRATION_DUE,
+		CALIBRATION_STARTED,
+		CALIBRATION_OVER
+	} calibration;
+	event_list calibrated; /* The calibrator's own copy of the events. */
+
+	int stop_descriptor;
+	int command_status;
+	bool failed;
+	struct error failure;
+};
+
+/* engine.c. Call engine_deinit whatever engine_init returns. Sampling runs once it succeeds. */
+bool engine_init(struct engine *engine, const struct kernel *kernel,
+		 const struct recorder_options *options, struct error *error);
+void engine_deinit(struct engine *engine);
+/* Closes the events and rings. */
+void engine_detach(struct engine *engine);
+struct record engine_describe_event(struct engine *engine, uint32_t number, uint64_t time_ns);
+
+/* attach.c */
+bool attach_rings(struct engine *engine, struct error *error);
+bool attach_tracking(struct engine *engine, struct error *error);
+/* The first time, a command's events wait for its exec. */
+bool attach_sampling(struct engine *engine, bool first, struct error *error);
+
+/* collector.c. The thread's body, and one visit to every ring. */
+void *collector_run(void *engine);
+void collector_drain(struct engine *engine);
+
+/* loss.c. Every sample that was raised is queued, or in exactly one LOSS record. */
+void loss_note_lost(struct channel *channel, const struct record *record);
+void loss_note_dropped(struct channel *channel, const struct record *record);
+/* Call after giving a ring's room back, with how much of it was in use. */
+void loss_note_fill(struct channel *channel, uint64_t used_bytes);
+bool loss_has_gaps(const struct engine *engine);
+/* Tells of the open gaps. With `closing`, the samplers are off and their counters are final. */
+void loss_settle(struct engine *engine, bool closing);
+
+/* polling.c */
+void polling_add_columns(struct engine *engine);
+void polling_open_exit_rings(struct engine *engine);
+void polling_poll(struct engine *engine);
+
+/* cost.c */
+void cost_init(struct engine *engine);
+void cost_deinit(struct engine *engine);
+void cost_start_calibration(struct engine *engine);
+/* With `closing`, waits for the calibration. */
+void cost_report(struct engine *engine, bool closing);
+/* Lowers the rates if --max-overhead calls for it. True if the events must be opened anew. */
+bool cost_hold_budget(struct engine *engine);
+
+/* recorder.c: recorder_open, on any kernel. */
+struct source *recorder_open_on(const struct kernel *kernel, const struct recorder_options *options,
+				struct error *error);

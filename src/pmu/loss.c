@@ -1,0 +1,155 @@
+/* The ledger. A LOST record counts records of every kind and comes only when the next one fits, if
+ * ever. So it gives the interval, and the events' own lost counters give the count. */
+#include "pmu/engine.h"
+
+enum {
+	/* Gaps closer together than this are told as one. */
+	SETTLE_MS = 10,
+	/* Reading the counters of thousands of threads may take this fraction of the time. */
+	SETTLE_DUTY = 20,
+};
+
+static void open_gap(struct gap *gap, uint64_t from_ns)
+{
+	if (!gap->open)
+		*gap = (struct gap){.open = true, .from_ns = from_ns};
+}
+
+void loss_note_lost(struct channel *channel, const struct record *record)
+{
+	const bool all_new = channel->told == channel->accounted && !channel->lost.open;
+	channel->told += record->loss.count;
+	if (channel->told <= channel->accounted)
+		return;
+	const bool exact = record->loss.exact && (all_new || channel->lost.exact);
+	open_gap(&channel->lost, exact ? record->loss.from_ns : channel->last_record_ns);
+	channel->lost.to_ns = record->loss.to_ns;
+	channel->lost.exact = exact;
+}
+
+void loss_note_dropped(struct channel *channel, const struct record *record)
+{
+	open_gap(&channel->dropped, record->time_ns);
+	channel->dropped.to_ns = MAX(record->time_ns, channel->dropped.from_ns);
+	channel->dropped.exact = true;
+	channel->tallies[record->event].dropped++;
+}
+
+void loss_note_fill(struct channel *channel, uint64_t used_bytes)
+{
+	if (used_bytes && used_bytes + WIRE_RECORD_LIMIT + KIB > channel->ring.size)
+		open_gap(&channel->lost, channel->last_record_ns);
+}
+
+bool loss_has_gaps(const struct engine *engine)
+{
+	ARRAY_EACH(channel, &engine->channels)
+		if (channel->lost.open || channel->dropped.open)
+			return true;
+	return false;
+}
+
+static void tell(struct engine *engine, const struct channel *channel, enum loss_cause cause,
+		 uint32_t event, uint64_t count)
+{
+	if (!count)
+		return;
+	const struct gap *gap = cause == LOSS_DROPPED ? &channel->dropped : &channel->lost;
+	struct record record = record_of(RECORD_LOSS, clock_now_ns());
+	const uint64_t from_ns = MAX(gap->from_ns, engine->start_ns);
+	record.event = event;
+	record.cpu = channel->ring.cpu;
+	record.loss =
+		(struct loss_record){cause, count, from_ns, MAX(gap->to_ns, from_ns), gap->exact};
+	queue_push(&engine->queue, LANE_UNBOUNDED, &record);
+	if (cause == LOSS_RING)
+		engine->costs[event].samples += count;
+}
+
+/* Adds to each event's count what it has lost on this CPU since the last look. */
+static uint64_t read_counters(const struct attachment *attachment, struct channel *channel,
+			      uint64_t *counts)
+{
+	uint64_t sum = 0;
+	for (size_t index = 0; index < attachment->columns.count; index++) {
+		const struct column *column = &attachment->columns.items[index];
+		if (column->role == COLUMN_COUNTER || column->cpu != channel->ring.cpu)
+			continue;
+		uint64_t *known = &channel->tallies[column->number].lost;
+		const uint64_t lost = MAX(attachment_read(attachment, index).lost, *known);
+		counts[column->number] = lost - *known;
+		sum += lost - *known;
+		*known = lost;
+	}
+	return sum;
+}
+
+static void settle_lost(struct engine *engine, struct channel *channel, bool closing)
+{
+	const size_t side_band = engine->events.count;
+	AUTO_FREE uint64_t *counts = memory_zeroed(side_band + 1, sizeof *counts);
+	const bool counted = engine->tracker.read_format & PERF_FORMAT_LOST;
+	if (counted) {
+		channel->accounted += read_counters(&engine->sampling, channel, counts) +
+				      read_counters(&engine->tracking, channel, counts);
+	} else {
+		counts[0] = channel->told - channel->accounted;
+		channel->accounted = channel->told;
+		if (closing && channel->ring.peak_bytes + WIRE_RECORD_LIMIT > channel->ring.size)
+			queue_notice(&engine->queue, "Before Linux 6.0, the count of lost samples "
+						     "misses the end of the run and includes other "
+						     "records.");
+	}
+	open_gap(&channel->lost, channel->last_record_ns);
+	if (channel->told < channel->accounted || !channel->lost.to_ns) {
+		channel->lost.to_ns = clock_now_ns();
+		channel->lost.exact = false;
+	}
+	for (uint32_t event = 0; event < side_band; event++)
+		tell(engine, channel, LOSS_RING, event, counts[event]);
+	engine->side_band_lost |= counts[counted && engine->has_tracker ? side_band : 0] > 0;
+	channel->lost = (struct gap){0};
+}
+
+static void settle_dropped(struct engine *engine, struct channel *channel)
+{
+	for (uint32_t event = 0; event < engine->events.count; event++) {
+		tell(engine, channel, LOSS_DROPPED, event, channel->tallies[event].dropped);
+		channel->tallies[event].dropped = 0;
+	}
+	channel->dropped = (struct gap){0};
+}
+
+static void tell_side_band(struct engine *engine)
+{
+	/* This makes the recorder read /proc again. */
+	const struct record mark = record_of(RECORD_OTHER, clock_now_ns());
+	queue_push(&engine->queue, LANE_UNBOUNDED, &mark);
+	if (!engine->told_side_band_lost)
+		queue_notice(&engine->queue, "Records of context switches or mappings were lost. "
+					     "Mappings were read again; thread times may be off.");
+	engine->told_side_band_lost = true;
+	engine->side_band_lost = false;
+}
+
+void loss_settle(struct engine *engine, bool closing)
+{
+	const uint64_t start_ns = clock_now_ns();
+	if (!closing && (start_ns < engine->next_settle_ns ||
+			 !(engine->side_band_lost || loss_has_gaps(engine))))
+		return;
+	const uint64_t start_cpu_ns = clock_thread_cpu_ns();
+	ARRAY_EACH(channel, &engine->channels) {
+		if (closing || channel->lost.open)
+			settle_lost(engine, channel, closing);
+		settle_dropped(engine, channel);
+		/* The next samplers count from zero. */
+		for (size_t event = 0; closing && event < engine->events.count; event++)
+			channel->tallies[event].lost = 0;
+	}
+	if (engine->side_band_lost)
+		tell_side_band(engine);
+	engine->next_settle_ns =
+		start_ns +
+		MAX(SETTLE_MS * NS_PER_MS, SETTLE_DUTY * (clock_thread_cpu_ns() - start_cpu_ns));
+}

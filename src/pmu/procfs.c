@@ -1,0 +1,108 @@
+#include "pmu/procfs.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/map.h"
+#include "core/base/units.h"
+
+/* Fields of the stat file, numbered as in proc(5). */
+enum {
+	FIELD_PARENT = 4,
+	FIELD_MINOR_FAULTS = 10,
+	FIELD_MAJOR_FAULTS = 12,
+	FIELD_USER = 14,
+	FIELD_SYSTEM = 15,
+	FIELD_BIRTH = 22,
+};
+
+uint64_t procfs_ticks_to_ns(uint64_t ticks)
+{
+	return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
+{
+	CLEANUP(buffer_deinit) struct buffer contents = {0};
+	if (!(tid ? file_read(&contents, "/proc/%d/task/%d/stat", pid, tid)
+		  : file_read(&contents, "/proc/%d/stat", pid)))
+		return false;
+	/* The name may hold anything, brackets too. */
+	const char *name = strchr(buffer_text(&contents), '(');
+	char *rest = name ? strrchr(name, ')') : NULL;
+	if (!rest || strlen(rest) < 4)
+		return false;
+	snprintf(status->name, sizeof status->name, "%.*s", (int)(rest - name - 1), name + 1);
+	status->state = rest[2];
+	rest += 3;
+	uint64_t fields[FIELD_BIRTH + 1];
+	for (size_t field = FIELD_PARENT; field <= FIELD_BIRTH; field++)
+		fields[field] = strtoull(rest, &rest, 10);
+	status->parent = (pid_t)fields[FIELD_PARENT];
+	status->birth = fields[FIELD_BIRTH];
+	for (size_t reaped = 0; reaped < 2; reaped++) {
+		uint64_t *usage = reaped ? status->reaped : status->own;
+		usage[USAGE_USER_NS] = procfs_ticks_to_ns(fields[FIELD_USER + 2 * reaped]);
+		usage[USAGE_SYSTEM_NS] = procfs_ticks_to_ns(fields[FIELD_SYSTEM + 2 * reaped]);
+		usage[USAGE_FAULTS] =
+			fields[FIELD_MINOR_FAULTS + reaped] + fields[FIELD_MAJOR_FAULTS + reaped];
+	}
+	return true;
+}
+
+pid_t procfs_process_of(pid_t tid)
+{
+	static const char KEY[] = "\nTgid:";
+	CLEANUP(buffer_deinit) struct buffer contents = {0};
+	const char *line = file_read(&contents, "/proc/%d/status", tid)
+				   ? strstr(buffer_text(&contents), KEY)
+				   : NULL;
+	return line ? (pid_t)strtol(line + strlen(KEY), NULL, 10) : 0;
+}
+
+static void add_numbered_entries(const char *path, pid_list *numbers)
+{
+	DIR *folder = opendir(path);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		const pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (number > 0)
+			ARRAY_PUSH(numbers, number);
+	}
+	closedir(folder);
+}
+
+void procfs_add_threads(pid_t pid, pid_list *tids)
+{
+	char path[32];
+	snprintf(path, sizeof path, "/proc/%d/task", pid);
+	add_numbered_entries(path, tids);
+}
+
+void procfs_add_processes(pid_list *pids)
+{
+	add_numbered_entries("/proc", pids);
+}
+
+pid_list procfs_family(pid_t pid)
+{
+	pid_list all = {0};
+	struct map parents = {0};
+	struct task_status status;
+	procfs_add_processes(&all);
+	ARRAY_EACH(other, &all)
+		if (*other != pid && procfs_status(*other, *other, &status))
+			*map_at(&parents, (uint64_t)*other) = (uint64_t)status.parent;
+	pid_list family = {0};
+	ARRAY_PUSH(&family, pid);
+	for (size_t next = 0; next < family.count; next++)
+		ARRAY_EACH(other, &all)
+			if (map_get(&parents, (uint64_t)*other) == (uint64_t)family.items[next])
+				ARRAY_PUSH(&family, *other);
+	map_deinit(&parents);
+	ARRAY_FREE(&all);
+	return family;
+}

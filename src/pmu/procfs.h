@@ -1,0 +1,40 @@
+/* What /proc says of processes and threads. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/base/buffer.h"
+
+typedef ARRAY(pid_t) pid_list;
+
+/* CPU time by the scheduler's account, and page faults. */
+enum usage_part {
+	USAGE_USER_NS,
+	USAGE_SYSTEM_NS,
+	USAGE_FAULTS,
+	USAGE_PART_COUNT,
+};
+
+struct task_status {
+	char name[64];
+	char state;
+	pid_t parent;
+	uint64_t birth; /* Tells a task from a later one with its number. */
+	uint64_t own[USAGE_PART_COUNT];
+	uint64_t reaped[USAGE_PART_COUNT]; /* Of the children that it has waited for. */
+};
+
+/* Of one thread, or with a `tid` of 0 of the whole process. False if it has gone. */
+bool procfs_status(pid_t pid, pid_t tid, struct task_status *status);
+
+/* The process that a thread belongs to, or 0. */
+pid_t procfs_process_of(pid_t tid);
+
+/* These append. */
+void procfs_add_threads(pid_t pid, pid_list *tids);
+void procfs_add_processes(pid_list *pids);
+
+/* A process, then its descendants. */
+pid_list procfs_family(pid_t pid);
+
+uint64_t procfs_ticks_to_ns(uint64_t ticks);

@@ -1,0 +1,52 @@
+/* Carries records from one thread to another, and puts them in order of time on the way. The
+ * producer never waits: what does not fit is refused, so that it can be counted. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "core/record/order.h"
+#include "core/record/source.h"
+
+/* Each has room of its own, so that a flood of one kind cannot push out another. */
+enum queue_lane {
+	LANE_SAMPLES,
+	LANE_SWITCHES,
+	LANE_SIDE_BAND,
+	LANE_UNBOUNDED, /* What ptop makes itself, at its own pace. */
+	LANE_COUNT,
+};
+
+struct queue_block;
+
+struct queue {
+	int descriptor; /* Readable when something has been published. */
+	_Atomic size_t lane_bytes[LANE_COUNT];
+	/* The producer's. */
+	struct queue_block *filling;
+	uint64_t pushed_bytes;
+	/* Under the lock. */
+	pthread_mutex_t lock;
+	struct queue_block *published;
+	struct queue_block *spare;
+	size_t spare_count;
+	uint64_t complete_ns;
+	/* The consumer's. */
+	struct order order;
+	struct queue_block *in_use;
+};
+
+bool queue_init(struct queue *queue, struct error *error);
+void queue_deinit(struct queue *queue);
+
+/* Copies the record and what it points to, except for the texts of RUN, EVENT and READ records,
+ * which must outlast the queue. False if its lane is full. */
+bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *record);
+PRINTF_LIKE(2) void queue_notice(struct queue *queue, const char *format, ...);
+
+/* Hands over what was pushed, with the promise that nothing older than `complete_ns` will follow.
+ * UINT64_MAX ends the queue. */
+void queue_publish(struct queue *queue, uint64_t complete_ns);
+
+/* The record lasts until the next call. */
+enum source_result queue_take(struct queue *queue, struct record *record);

@@ -1,0 +1,235 @@
+/* The consumer's side of the engine: what the collector queued, with what /proc has to add. */
+#include "pmu/recorder.h"
+
+#include <math.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/thread.h"
+#include "pmu/engine.h"
+#include "pmu/snapshot.h"
+
+#if defined(__x86_64__)
+#define OWN_ARCHITECTURE ARCH_X86_64
+#else
+#define OWN_ARCHITECTURE ARCH_AARCH64
+#endif
+
+/* However often records are lost, a process's mappings are read no more often than this. */
+static const uint64_t REREAD_NS = 200 * NS_PER_MS;
+
+struct recorder {
+	struct source source;
+	struct engine engine;
+	pthread_t collector;
+	bool collecting;
+	struct utsname machine;
+	uint64_t start_ns;
+	uint64_t latest_ns;
+
+	struct queue own; /* Records from /proc, which go before the collector's next. */
+	bool has_own;
+	struct snapshot snapshot;
+	struct record held; /* The sample that called for them. */
+	bool has_held;
+	struct map known_ns;    /* By pid: since when its mappings have been followed. */
+	struct map maps_hashes; /* By pid. */
+	uint64_t doubt_ns;      /* Mappings followed since before this may be incomplete. */
+};
+
+static void push_run(struct recorder *recorder)
+{
+	struct engine *engine = &recorder->engine;
+	uname(&recorder->machine);
+	struct record record = record_of(RECORD_RUN, 0);
+	record.run = (struct run_record){
+		.start_ns = engine->start_ns,
+		.architecture = OWN_ARCHITECTURE,
+		.target = engine->scope.label,
+		.host = recorder->machine.nodename,
+		.kernel_release = recorder->machine.release,
+		.page_bytes = (uint64_t)sysconf(_SC_PAGESIZE),
+		.huge_page_bytes = sysfs_huge_page_bytes(engine->kernel),
+		.ring_bytes = engine->channels.items[0].ring.size,
+		.cpu_count = (uint32_t)CPU_COUNT(&engine->scope.cpus),
+		.timed = true,
+		.counts_loss = true,
+		.system_wide = engine->scope.kind == TARGET_CPUS,
+		.has_switches = engine->tracker.context_switch,
+	};
+	queue_push(&recorder->own, LANE_UNBOUNDED, &record);
+	for (uint32_t number = 0; number < engine->events.count; number++) {
+		record = engine_describe_event(engine, number, 0);
+		queue_push(&recorder->own, LANE_UNBOUNDED, &record);
+	}
+}
+
+static void read_mappings(struct recorder *recorder, pid_t pid, uint64_t time_ns)
+{
+	*map_at(&recorder->known_ns, (uint64_t)pid) = clock_now_ns();
+	snapshot_mappings(&recorder->snapshot, pid, time_ns,
+			  map_at(&recorder->maps_hashes, (uint64_t)pid));
+}
+
+static void describe_target(struct recorder *recorder, bool has_switches)
+{
+	const struct scope *scope = &recorder->engine.scope;
+	const uint64_t state_ns = has_switches ? recorder->start_ns : UNKNOWN;
+	snapshot_kernel(&recorder->snapshot);
+	if (scope->kind == TARGET_CPUS) {
+		struct record idle = record_of(RECORD_COMM, 0);
+		idle.pid = idle.tid = 0;
+		idle.comm = (struct comm_record){.name = "swapper"};
+		queue_push(&recorder->own, LANE_UNBOUNDED, &idle);
+		/* Each process is read at its first sample, since most never have one. */
+		return;
+	}
+	/* A command's exec tells all about it. */
+	for (size_t index = 0; scope->kind != TARGET_COMMAND && index < scope->tasks.count;
+	     index++) {
+		const struct scope_task *task = &scope->tasks.items[index];
+		snapshot_threads(&recorder->snapshot, task->pid, task->tid, 0, state_ns);
+		read_mappings(recorder, task->pid, 0);
+	}
+}
+
+/* Whether /proc has to be read before this sample can be understood. */
+static bool needs_snapshot(const struct recorder *recorder, const struct record *sample)
+{
+	const uint64_t known_ns = map_get(&recorder->known_ns, (uint64_t)sample->pid);
+	/* The mappings that a lone thread's siblings make leave no record. */
+	const bool doubtful =
+		known_ns < recorder->doubt_ns || recorder->engine.scope.kind == TARGET_THREADS;
+	return sample->pid > 0 &&
+	       (!known_ns || (doubtful && sample->time_ns > known_ns + REREAD_NS));
+}
+
+static void follow(struct recorder *recorder, const struct record *record)
+{
+	const uint64_t pid = (uint64_t)record->pid;
+	if (record->kind == RECORD_COMM && record->comm.exec) {
+		*map_at(&recorder->known_ns, pid) = record->time_ns;
+		map_remove(&recorder->maps_hashes, pid);
+	} else if (record->kind == RECORD_FORK && record->pid != record->task.parent_pid) {
+		const uint64_t parent_ns =
+			map_get(&recorder->known_ns, (uint64_t)record->task.parent_pid);
+		*map_at(&recorder->known_ns, pid) = parent_ns;
+		map_remove(&recorder->maps_hashes, pid);
+	} else if (record->kind == RECORD_MMAP) {
+		map_remove(&recorder->maps_hashes, pid);
+	}
+}
+
+static void snapshot_before(struct recorder *recorder, const struct record *sample)
+{
+	const bool one_thread = recorder->engine.scope.kind == TARGET_THREADS;
+	if (!one_thread)
+		snapshot_threads(&recorder->snapshot, sample->pid, 0, sample->time_ns, UNKNOWN);
+	read_mappings(recorder, sample->pid, sample->time_ns);
+	queue_publish(&recorder->own, sample->time_ns);
+	recorder->held = *sample;
+	recorder->has_own = recorder->has_held = true;
+}
+
+static enum source_result next(struct source *source, struct record *record, struct error *error)
+{
+	struct recorder *recorder = (struct recorder *)source;
+	for (;;) {
+		if (recorder->has_own && queue_take(&recorder->own, record) == SOURCE_RECORD)
+			return SOURCE_RECORD;
+		recorder->has_own = false;
+		if (recorder->has_held) {
+			recorder->has_held = false;
+			*record = recorder->held;
+			return SOURCE_RECORD;
+		}
+		const enum source_result result = queue_take(&recorder->engine.queue, record);
+		if (result == SOURCE_END && recorder->engine.failed) {
+			*error = recorder->engine.failure;
+			return SOURCE_FAILED;
+		}
+		if (result != SOURCE_RECORD)
+			return result;
+		/* A record can be stamped a moment before it is written. */
+		record->time_ns = recorder->latest_ns = MAX(record->time_ns, recorder->latest_ns);
+		follow(recorder, record);
+		if (record->kind == RECORD_OTHER)
+			recorder->doubt_ns = record->time_ns;
+		else if (record->kind == RECORD_SAMPLE && needs_snapshot(recorder, record))
+			snapshot_before(recorder, record);
+		else
+			return SOURCE_RECORD;
+	}
+}
+
+static void stop(struct source *source)
+{
+	file_signal(((struct recorder *)source)->engine.stop_descriptor);
+}
+
+static double progress(const struct source *source)
+{
+	const struct recorder *recorder = (const struct recorder *)source;
+	const uint64_t duration_ns = recorder->engine.options.duration_ns;
+	return duration_ns
+		       ? fmin((double)(clock_now_ns() - recorder->start_ns) / (double)duration_ns,
+			      1)
+		       : NAN;
+}
+
+static void close_recorder(struct source *source)
+{
+	struct recorder *recorder = (struct recorder *)source;
+	if (recorder->collecting) {
+		stop(source);
+		pthread_join(recorder->collector, NULL);
+	}
+	engine_deinit(&recorder->engine);
+	queue_deinit(&recorder->own);
+	map_deinit(&recorder->known_ns);
+	map_deinit(&recorder->maps_hashes);
+	free(recorder);
+}
+
+struct source *recorder_open_on(const struct kernel *kernel, const struct recorder_options *options,
+				struct error *error)
+{
+	struct recorder *recorder = NEW(struct recorder);
+	struct engine *engine = &recorder->engine;
+	if (!queue_init(&recorder->own, error)) {
+		free(recorder);
+		return NULL;
+	}
+	if (engine_init(engine, kernel, options, error)) {
+		push_run(recorder);
+		recorder->collecting = thread_start(&recorder->collector, "ptop-collect",
+						    collector_run, engine, error);
+	}
+	if (!recorder->collecting) {
+		close_recorder(&recorder->source);
+		return NULL;
+	}
+	recorder->source = (struct source){.next = next,
+					   .stop = stop,
+					   .progress = progress,
+					   .close = close_recorder,
+					   .descriptor = engine->queue.descriptor,
+					   .live = true};
+	recorder->latest_ns = recorder->start_ns = engine->start_ns;
+	recorder->snapshot = (struct snapshot){&recorder->own, engine->tracker.mmap_data};
+	describe_target(recorder, engine->tracker.context_switch);
+	queue_publish(&recorder->own, recorder->start_ns);
+	recorder->has_own = true;
+	return &recorder->source;
+}
+
+struct source *recorder_open(const struct recorder_options *options, struct error *error)
+{
+	return recorder_open_on(&REAL_KERNEL, options, error);
+}
+
+int recorder_command_status(struct source *source)
+{
+	return ((struct recorder *)source)->engine.command_status;
+}

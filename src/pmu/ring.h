@@ -1,0 +1,33 @@
+/* A ring that the kernel writes records to. It belongs to an idle event, so that it outlives the
+ * threads and events that are sent to it, and polling it never hangs up. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/cursor.h"
+#include "pmu/kernel.h"
+
+struct ring {
+	int descriptor;
+	int cpu;
+	struct perf_event_mmap_page *page;
+	const uint8_t *data;
+	uint64_t size;
+	uint64_t head; /* As last seen. */
+	uint64_t tail; /* Read so far; the kernel learns of it in ring_release. */
+	uint64_t peak_bytes;
+	struct buffer joined; /* A record that wraps around the end, in one piece. */
+};
+
+/* `size` is a power of two, in whole pages. False with errno set. */
+bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cpu, uint64_t size);
+void ring_close(struct ring *ring, const struct kernel *kernel);
+
+/* Looks for new records, and returns how much of the ring is in use. */
+uint64_t ring_refresh(struct ring *ring);
+
+/* The next of the records that ring_refresh saw, aligned. It lasts until the next call. */
+bool ring_next(struct ring *ring, struct cursor *record);
+
+/* Gives the room of the records read back to the kernel. Returns how much was in use just before.
+ */
+uint64_t ring_release(struct ring *ring);

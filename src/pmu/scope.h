@@ -1,0 +1,26 @@
+/* A target, looked up: which tasks, CPUs or cgroup it means. */
+#pragma once
+
+#include "pmu/procfs.h"
+#include "pmu/recorder.h"
+#include "pmu/sysfs.h"
+
+struct scope_task {
+	pid_t pid;
+	pid_t tid; /* 0 for the whole process. */
+};
+
+struct scope {
+	enum target_kind kind;
+	ARRAY(struct scope_task) tasks;
+	cpu_set_t online;
+	cpu_set_t cpus; /* Those to sample. */
+	char *cgroup_path;
+	int cgroup; /* Its folder, or -1. */
+	char label[160];
+};
+
+/* A command's task is the caller's to add. Call scope_deinit whatever the result. */
+bool scope_init(struct scope *scope, const struct kernel *kernel, const struct target *target,
+		struct error *error);
+void scope_deinit(struct scope *scope);

@@ -1,0 +1,20 @@
+/* Records made from /proc, for what happened before sampling began or while records were lost. */
+#pragma once
+
+#include "pmu/queue.h"
+
+struct snapshot {
+	struct queue *queue;
+	bool with_data; /* Mappings that cannot be executed are wanted too. */
+};
+
+/* The names of a process's threads, or of just one, and then its mappings, as of `time_ns`.
+ * Unless `state_ns` is UNKNOWN, each thread gets a THREAD_STATE of that time as well. */
+void snapshot_threads(const struct snapshot *snapshot, int32_t pid, int32_t only_tid,
+		      uint64_t time_ns, uint64_t state_ns);
+
+/* Yields nothing if the mappings still have the hash in *known, which it updates. */
+void snapshot_mappings(const struct snapshot *snapshot, int32_t pid, uint64_t time_ns,
+		       uint64_t *known);
+
+void snapshot_kernel(const struct snapshot *snapshot);

@@ -1,0 +1,143 @@
+#include "pmu/usage.h"
+
+#include "core/base/file.h"
+
+static uint64_t number_after(const char *text, const char *key)
+{
+	const char *found = strstr(text, key);
+	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
+static bool read_cgroup(const struct scope *scope, uint64_t *usage)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!file_read(&text, "%s/cpu.stat", scope->cgroup_path))
+		return false;
+	usage[USAGE_USER_NS] = number_after(buffer_text(&text), "user_usec") * NS_PER_US;
+	usage[USAGE_SYSTEM_NS] = number_after(buffer_text(&text), "system_usec") * NS_PER_US;
+	return true;
+}
+
+static bool read_cpus(const struct scope *scope, uint64_t *usage)
+{
+	enum {
+		USER,
+		NICE,
+		SYSTEM,
+		IDLE,
+		WAITING,
+		INTERRUPT,
+		SOFT_INTERRUPT,
+		COLUMNS
+	};
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!file_read(&text, "/proc/stat"))
+		return false;
+	for (char *line = strstr(buffer_text(&text), "\ncpu"); line; line = strstr(line, "\ncpu")) {
+		const size_t cpu = strtoul(line + strlen("\ncpu"), &line, 10);
+		uint64_t ticks[COLUMNS];
+		for (size_t column = 0; column < COLUMNS; column++)
+			ticks[column] = strtoull(line, &line, 10);
+		if (!CPU_ISSET(cpu, &scope->cpus))
+			continue;
+		usage[USAGE_USER_NS] += procfs_ticks_to_ns(ticks[USER] + ticks[NICE]);
+		usage[USAGE_SYSTEM_NS] += procfs_ticks_to_ns(ticks[SYSTEM] + ticks[INTERRUPT] +
+							     ticks[SOFT_INTERRUPT]);
+	}
+	return true;
+}
+
+static bool read_machine(const struct scope *scope, uint64_t *usage)
+{
+	return scope->cgroup_path ? read_cgroup(scope, usage) : read_cpus(scope, usage);
+}
+
+void usage_init(struct usage *usage, const struct scope *scope)
+{
+	*usage = (struct usage){.scope = scope, .known = true};
+	if (scope->kind == TARGET_CPUS)
+		usage->known = read_machine(scope, usage->machine_first);
+	ARRAY_EACH(task, &scope->tasks) {
+		struct followed_task followed = {.task = *task, .named = true};
+		procfs_status(task->pid, task->tid, &followed.first);
+		followed.last = followed.first;
+		ARRAY_PUSH(&usage->tasks, followed);
+	}
+}
+
+void usage_deinit(struct usage *usage)
+{
+	ARRAY_FREE(&usage->tasks);
+}
+
+void usage_note_fork(struct usage *usage, pid_t parent, pid_t child)
+{
+	if (usage->scope->kind != TARGET_PROCESSES && usage->scope->kind != TARGET_COMMAND)
+		return;
+	ARRAY_EACH(followed, &usage->tasks) {
+		if (!followed->named)
+			break;
+		followed->forked |= followed->task.pid == parent;
+	}
+	ARRAY_PUSH(&usage->tasks, (struct followed_task){.task.pid = child, .forked = true});
+}
+
+static void refresh(struct followed_task *followed)
+{
+	struct task_status now;
+	followed->gone = followed->gone ||
+			 !procfs_status(followed->task.pid, followed->task.tid, &now) ||
+			 (followed->last.birth && now.birth != followed->last.birth);
+	if (!followed->gone)
+		followed->last = now;
+}
+
+/* Summing each process's own time misses those too brief to be seen. Summing the living and what
+ * they reaped misses those that nobody waited for. So the larger sum is the nearer. */
+static void sum_tasks(struct usage *usage, uint64_t *sum)
+{
+	uint64_t with_reaped[USAGE_PART_COUNT] = {0};
+	size_t kept = 0;
+	ARRAY_EACH(followed, &usage->tasks) {
+		refresh(followed);
+		const bool retires = followed->gone && !followed->named;
+		for (size_t part = 0; part < USAGE_PART_COUNT; part++) {
+			const uint64_t own =
+				MAX(followed->last.own[part], followed->first.own[part]) -
+				followed->first.own[part];
+			const uint64_t reaped =
+				followed->last.reaped[part] - followed->first.reaped[part];
+			(retires ? usage->retired : sum)[part] += own;
+			with_reaped[part] += retires ? 0 : own + (followed->forked ? reaped : 0);
+		}
+		if (!retires)
+			usage->tasks.items[kept++] = *followed;
+	}
+	usage->tasks.count = kept;
+	for (size_t part = 0; part < USAGE_PART_COUNT; part++)
+		sum[part] = MAX(sum[part] + usage->retired[part], with_reaped[part]);
+}
+
+void usage_update(struct usage *usage)
+{
+	uint64_t sum[USAGE_PART_COUNT] = {0};
+	if (usage->scope->kind == TARGET_CPUS)
+		read_machine(usage->scope, sum);
+	else
+		sum_tasks(usage, sum);
+	for (size_t part = 0; part < USAGE_PART_COUNT; part++)
+		if (sum[part] > usage->machine_first[part] + usage->total[part])
+			usage->total[part] = sum[part] - usage->machine_first[part];
+}
+
+void usage_list_threads(const struct usage *usage, pid_list *tids)
+{
+	ARRAY_EACH(followed, &usage->tasks) {
+		if (followed->gone)
+			continue;
+		if (followed->task.tid)
+			ARRAY_PUSH(tids, followed->task.tid);
+		else
+			procfs_add_threads(followed->task.pid, tids);
+	}
+}
