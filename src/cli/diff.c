@@ -7,6 +7,7 @@
 
 struct side {
 	struct run run;
+	struct selection selection;
 	struct function_table functions;
 };
 
@@ -26,6 +27,7 @@ static bool read_side(struct options options, const char *path, struct side *sid
 	struct selection selection;
 	if (!run_selection(queries->profile, &options, &selection, error))
 		return false;
+	side->selection = selection;
 	struct summary summary;
 	summary_query(queries, &selection, &summary);
 	functions_query(queries, &selection, &side->functions);
@@ -58,7 +60,7 @@ int command_diff(const struct options *options)
 	diff_table_deinit(&report.table);
 	if (!done)
 		return run_fail(&error);
-	run_print_notices(analyser_queries(before.run.analyser)->profile);
-	run_print_notices(analyser_queries(after.run.analyser)->profile);
+	run_print_warnings(analyser_queries(before.run.analyser), &before.selection);
+	run_print_warnings(analyser_queries(after.run.analyser), &after.selection);
 	return STATUS_DONE;
 }

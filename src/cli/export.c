@@ -62,6 +62,6 @@ int command_export(const struct options *options)
 	    !WRITERS[format](queries, &selection, &result, &error) ||
 	    !run_write_result(options, &result, &error))
 		return run_fail(&error);
-	run_print_notices(queries->profile);
+	run_print_warnings(queries, &selection);
 	return STATUS_DONE;
 }

@@ -59,6 +59,6 @@ int command_report(const struct options *given)
 	    !report_write(&report, &result, &error) || !run_write_result(options, &result, &error))
 		return run_fail(&error);
 	if (report.format == REPORT_CSV)
-		run_print_notices(report.queries->profile);
+		run_print_warnings(report.queries, &report.selection);
 	return STATUS_DONE;
 }

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/perfdata/reader.h"
 #include "core/perfdata/writer.h"
+#include "core/query/findings.h"
 
 enum {
 	PROGRESS_MS = 500
@@ -168,6 +169,14 @@ int run_fail(const struct error *error)
 	if (*error->message)
 		print_message(error->message);
 	return error->usage ? STATUS_USAGE : STATUS_FAILED;
+}
+
+void run_print_warnings(struct queries *queries, const struct selection *selection)
+{
+	CLEANUP(findings_deinit) struct findings findings;
+	findings_query(queries, selection, &findings);
+	ARRAY_EACH(warning, &findings.warnings)
+		print_message(warning->text);
 }
 
 void run_print_notices(const struct profile *profile)

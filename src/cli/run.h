@@ -53,3 +53,6 @@ size_t run_row_limit(const struct options *options);
 
 bool run_report_format(const struct options *options, enum report_format *format,
 		       struct error *error);
+
+/* The same, with every warning that a report on the selection would have. */
+void run_print_warnings(struct queries *queries, const struct selection *selection);

@@ -1,6 +1,10 @@
 output_libraries = [core, dependency('json-c')]
 output_sources = files(
   'pages.c',
+  'timeline.c',
+  'threads.c',
+  'overhead.c',
+  'findings.c',
   'annotate.c',
   'flame_svg.c',
   'folded.c',

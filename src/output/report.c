@@ -1,16 +1,17 @@
 #include "output/report.h"
 
 #include "core/query/annotate.h"
+#include "output/activity.h"
 #include "output/annotate.h"
 #include "output/functions.h"
 #include "output/heading.h"
 #include "output/json.h"
 #include "output/pages.h"
+#include "output/trust.h"
 
 static const struct report_section *const SECTIONS[] = {
-	&functions_section,
-	&callers_section,
-	&pages_section,
+	&functions_section, &callers_section,  &pages_section,    &timeline_section,
+	&threads_section,   &overhead_section, &findings_section,
 };
 
 const char *report_view_name(size_t index)
@@ -41,6 +42,7 @@ static void write_text(const struct report *report, const struct report_section 
 		       struct buffer *out)
 {
 	heading_text(report, out);
+	add_paragraph(report, findings_text, out);
 	if (chosen) {
 		add_paragraph(report, chosen->text, out);
 		return;
@@ -55,10 +57,12 @@ static void write_json(const struct report *report, const struct report_section 
 {
 	json_object *root = json_object_new_object();
 	heading_json(report, root);
+	totals_json(report, root);
 	if (chosen)
 		chosen->json(report, root);
 	for (size_t index = 0; !chosen && index < COUNT_OF(SECTIONS); index++)
 		SECTIONS[index]->json(report, root);
+	findings_json(report, root);
 	json_finish(root, out);
 }
 

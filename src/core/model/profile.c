@@ -177,6 +177,7 @@ static void add_sample(struct profile *profile, const struct record *record)
 	profile->samples += record->sample.derived ? 0 : count;
 	if (record->event >= MOST_EVENTS)
 		return;
+	find_event(profile, record->event)->derived |= record->sample.derived;
 	struct entry entry = sample_to_entry(profile, record);
 	/* A line of folded stacks may count more than an entry can. */
 	for (const uint64_t each = entry.period / MAX(count, 1); count > UINT32_MAX;

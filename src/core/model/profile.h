@@ -14,6 +14,7 @@ struct profile_event {
 	uint64_t samples;
 	uint64_t period;
 	uint64_t exact_samples; /* Those whose address did not skid. */
+	bool derived;           /* Its samples come from its group leader's records. */
 	struct fallback_step *fallbacks;
 };
 

@@ -24,6 +24,9 @@ enum metric {
 	METRIC_COUNT,
 };
 
+/* Below this, a reading is worth calling scaled. */
+#define FULLY_COUNTED_PERCENT 99.5
+
 struct reading {
 	double value;           /* NAN if it was not measured. */
 	double counted_percent; /* Below 100 if the PMU was shared, so that the value is scaled. */

@@ -31,13 +31,16 @@ static bool gap_in_range(const struct profile *profile, size_t index, struct ran
 	if (index < ledger->gaps.count) {
 		*gap = ledger->gaps.items[index];
 	} else {
-		const struct open_throttle *open = &ledger->throttles.items[index - ledger->gaps.count];
-		*gap = (struct gap){GAP_THROTTLED, open->cpu, open->from_ns, end_ns, end_ns - open->from_ns, true};
+		const struct open_throttle *open =
+			&ledger->throttles.items[index - ledger->gaps.count];
+		*gap = (struct gap){GAP_THROTTLED,          open->cpu, open->from_ns, end_ns,
+				    end_ns - open->from_ns, true};
 	}
 	if (gap->from_ns == UNKNOWN)
 		return true;
 	if (gap->kind != GAP_THROTTLED)
-		return gap->to_ns >= range.from_ns && (gap->from_ns < range.to_ns || range.to_ns == end_ns);
+		return gap->to_ns >= range.from_ns &&
+		       (gap->from_ns < range.to_ns || range.to_ns == end_ns);
 	const uint64_t from_ns = MAX(gap->from_ns, range.from_ns);
 	const uint64_t to_ns = MIN(gap->to_ns, range.to_ns);
 	if (from_ns >= to_ns)
@@ -92,13 +95,16 @@ struct sentence range_text(struct range range)
 {
 	const uint64_t length_ns = range.to_ns - range.from_ns;
 	const int decimals = length_ns >= NS_PER_S ? 1 : length_ns >= 20 * NS_PER_MS ? 2 : 3;
+	if (length_ns < NS_PER_MS)
+		return sentence_of("%.4f s", (double)range.from_ns / NS_PER_S);
 	return sentence_of("%.*f s to %.*f s", decimals, (double)range.from_ns / NS_PER_S, decimals,
 			   (double)range.to_ns / NS_PER_S);
 }
 
 struct sentence gap_text(const struct gap *gap)
 {
-	static const char *const VERBS[] = {"lost", "lost in the PMU", "dropped by ptop", "throttled"};
+	static const char *const VERBS[] = {"lost", "lost in the PMU", "dropped by ptop",
+					    "throttled"};
 	const struct sentence when = gap->from_ns == UNKNOWN
 					     ? sentence_of("At an unknown time")
 					     : range_text((struct range){gap->from_ns, gap->to_ns});
@@ -115,7 +121,8 @@ static uint64_t largest_sample_bytes(const struct profile *profile)
 	ARRAY_EACH(event, &profile->events) {
 		const struct event_record *description = &event->description;
 		if (description->call_graph != CALL_GRAPH_NONE)
-			bytes = MAX(bytes, SAMPLE_BYTES + CHAIN_BYTES + (uint64_t)description->attr.sample_stack_user);
+			bytes = MAX(bytes, SAMPLE_BYTES + CHAIN_BYTES +
+						   (uint64_t)description->attr.sample_stack_user);
 	}
 	return bytes;
 }
@@ -128,7 +135,8 @@ struct sentence gap_remedy(const struct profile *profile, const struct gap *gap)
 		return sentence_of("Try a lower rate (-F or -c).");
 	if (gap->kind == GAP_HARDWARE)
 		return sentence_of("Try a lower rate (-F or -c) or less precision.");
-	const uint64_t had_bytes = profile->run.ring_bytes ? profile->run.ring_bytes : USUAL_RING_BYTES;
+	const uint64_t had_bytes =
+		profile->run.ring_bytes ? profile->run.ring_bytes : USUAL_RING_BYTES;
 	uint64_t bytes = 64 * KIB;
 	while (bytes <= LARGEST_RING_BYTES &&
 	       (bytes <= had_bytes || (bytes - had_bytes) / sample_bytes < gap->amount))

@@ -1,4 +1,8 @@
 core_sources += files(
+  'findings_trust.c',
+  'findings_target.c',
+  'findings.c',
+  'overhead.c',
   'annotate_words.c',
   'annotate_rows.c',
   'annotate_lines.c',

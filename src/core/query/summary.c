@@ -26,7 +26,8 @@ static void describe_event(const struct event_record *event, struct summary *sum
 		snprintf(text, sizeof summary->rate.text, "%s Hz", units_count(rate).text);
 	else
 		snprintf(text, sizeof summary->rate.text, "every %s",
-			 counters_is_clock(event) ? units_duration(rate).text : units_count(rate).text);
+			 counters_is_clock(event) ? units_duration(rate).text
+						  : units_count(rate).text);
 }
 
 static double cost_percent(const struct profile *profile, struct range range)
@@ -52,14 +53,16 @@ static double cost_percent(const struct profile *profile, struct range range)
 
 static double hidden_kernel_percent(const struct profile *profile, struct range range)
 {
-	const struct track_point used = track_between(&profile->ledger.target, range.from_ns, range.to_ns);
+	const struct track_point used =
+		track_between(&profile->ledger.target, range.from_ns, range.to_ns);
 	return units_share(used.values[TARGET_SYSTEM_NS],
 			   used.values[TARGET_SYSTEM_NS] + used.values[TARGET_USER_NS]);
 }
 
 static bool cuts_merged(const struct history *history, uint64_t time_ns)
 {
-	return time_ns < history->merged_until_ns && history->slice_ns && time_ns % history->slice_ns;
+	return time_ns < history->merged_until_ns && history->slice_ns &&
+	       time_ns % history->slice_ns;
 }
 
 static void add_samples(struct queries *queries, const struct selection *selection,
@@ -70,8 +73,11 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 	functions_totals(queries, selection, &table);
 	const uint64_t *ends = table.stack_ends;
 	summary->selected = table.all;
-	summary->whole_stacks_percent = units_share(
-		ends[STACK_COMPLETE], ends[STACK_COMPLETE] + ends[STACK_TRUNCATED] + ends[STACK_BROKEN]);
+	const uint64_t judged = ends[STACK_COMPLETE] + ends[STACK_TRUNCATED] + ends[STACK_BROKEN];
+	/* The few that could be judged say little about the rest. */
+	summary->whole_stacks_percent = ends[STACK_UNJUDGED] > table.all.samples / 10
+						? (double)NAN
+						: units_share(ends[STACK_COMPLETE], judged);
 
 	uint64_t totals[GAP_KIND_COUNT];
 	gaps_total(profile, range_of(profile, selection), totals);
@@ -116,14 +122,16 @@ void summary_query(struct queries *queries, const struct selection *selection,
 	};
 	threads_count(profile, range, &summary->thread_count, &summary->process_count);
 	if (summary->event < profile->events.count) {
-		const struct event_record *event = &profile->events.items[summary->event].description;
+		const struct event_record *event =
+			&profile->events.items[summary->event].description;
 		describe_event(event, summary);
 		if (event->attr.exclude_kernel && !summary->off_cpu)
 			summary->hidden_kernel_percent = hidden_kernel_percent(profile, range);
 	}
 	for (size_t step = 0; step < SUMMARY_STEPS; step++)
 		summary->cpu_steps[step] =
-			counters_read(profile, METRIC_CPU, range_step(range, step, SUMMARY_STEPS)).value;
+			counters_read(profile, METRIC_CPU, range_step(range, step, SUMMARY_STEPS))
+				.value;
 	add_samples(queries, selection, summary);
 	if (profile->ledger.cost.points.count)
 		summary->cost_source =
