@@ -1,14 +1,8 @@
 /* The sampled functions as a linker's symbol-ordering file: one name a line, hottest first. */
 #include "core/base/text.h"
 #include "core/query/functions.h"
+#include "core/query/pages.h"
 #include "output/pages.h"
-
-/* The user relinks their own program, and the linker warns of each name that is not in it. */
-static bool is_system_library(const struct object *object)
-{
-	return strstr(object->name, ".so") && (text_starts_with(object->path, "/usr/lib") ||
-					       text_starts_with(object->path, "/lib"));
-}
 
 /* The format has no quoting, and # starts a comment. */
 static bool is_linkable(const char *symbol)
@@ -26,7 +20,7 @@ static void write_symbols(const struct code *code, const struct function_table *
 	ARRAY_EACH(row, &table->rows) {
 		const struct function *function = &code->functions.items[row->function];
 		if (row->object_kind != OBJECT_FILE || function->inlined || !function->symbol ||
-		    is_system_library(&code->objects.items[row->object]) != system_libraries ||
+		    path_is_system_library(code->objects.items[row->object].path) != system_libraries ||
 		    !is_linkable(function->symbol))
 			continue;
 		AUTO_FREE char *name = memory_format("%.*s", (int)strcspn(function->symbol, "@"),
@@ -48,7 +42,8 @@ bool order_write(struct queries *queries, const struct selection *selection, str
 	CLEANUP(function_table_deinit) struct function_table table = {0};
 	functions_query(queries, selection, &table);
 	const size_t start = out->count;
-	write_symbols(&profile->code, &table, false, out);
+	/* The user relinks their own program, and the linker warns of each name not in it. */
+write_symbols(&profile->code, &table, false, out);
 	if (out->count == start)
 		write_symbols(&profile->code, &table, true, out);
 	return out->count > start ||

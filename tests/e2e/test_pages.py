@@ -38,6 +38,11 @@ def named(side, name):
     return row
 
 
+def reason(row):
+    assert row["why_small"].endswith(row["try"])
+    return row["why_small"].removesuffix(row["try"]).strip()
+
+
 def attach(process):
     """The report on a running workload, which a busy machine may leave without the CPU a while."""
 
@@ -75,7 +80,7 @@ def test_every_format_of_the_report_agrees(split):
     rows = [row for row in csv.DictReader(table.splitlines()) if row["object"] == "[jit]"]
     assert {int(row["page_bytes"]): int(row["samples"]) for row in rows} == sizes(jit)
     text = " ".join(ptop("report", "-i", split, "--view", "pages").stdout.split())
-    assert jit["why_small"] in text
+    assert reason(jit) in text and jit["try"] in text
     assert re.search(r"0x[0-9a-f]+ #", text), "the heatmap has a hottest cell"
 
 
@@ -165,7 +170,7 @@ def test_an_aligned_program_moves_to_huge_pages_with_its_names(tmp_path):
             return
         if before["cause"] not in ("page-cache", "thp-never", "shared-memory"):
             refusal = try_huge_pages(process, "--yes")
-            assert refusal.returncode == 1 and before["why_small"] in refusal.stderr
+            assert refusal.returncode == 1 and reason(before) in refusal.stderr
             assert before["cause"] in ("no-file-thp", "no-thp", "process-opted-out", "too-small")
             return
 
@@ -200,7 +205,7 @@ def test_an_unaligned_program_is_told_why_not(tmp_path):
     assert re.match(r"The text segment is aligned to \d+ KiB", text["why_small"])
     assert "-Wl,-z,max-page-size=0x200000" in text["try"]
     assert refusal.returncode == 1
-    assert text["why_small"] in refusal.stderr and text["try"] in refusal.stderr
+    assert reason(text) in refusal.stderr and text["try"] in refusal.stderr
 
 
 def test_hugepages_needs_one_process_that_exists():

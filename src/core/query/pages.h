@@ -134,6 +134,9 @@ uint64_t sizes_commonest(const size_shares *sizes);
 /* Frees what the queries have kept. */
 void pages_forget(struct queries *queries);
 
+/* Whether it is a shared library that the user is unlikely to have linked. */
+bool path_is_system_library(const char *path);
+
 /* A name for scripts, such as "misaligned"; NULL for SMALL_NOT. */
 const char *small_cause_name(enum small_cause cause);
 

@@ -2,12 +2,19 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/base/text.h"
 #include "core/query/pages_cause.h"
 
 #define THP_FOLDER "/sys/kernel/mm/transparent_hugepage/"
 #define WHY(...) snprintf(advice->why, sizeof advice->why, __VA_ARGS__)
 #define TRY(...) snprintf(advice->remedy, sizeof advice->remedy, __VA_ARGS__)
 #define HUGE_SIZE units_page_size(found->pages->huge_bytes).text
+
+bool path_is_system_library(const char *path)
+{
+	return strstr(text_file_name(path), ".so") &&
+	       (text_starts_with(path, "/usr/lib") || text_starts_with(path, "/lib"));
+}
 
 static void try_advising(const struct small_case *found, struct page_advice *advice)
 {
@@ -62,7 +69,7 @@ static void explain_small_mapping(const struct small_case *found, struct page_ad
 			(mapping->start - mapping->offset) % found->pages->huge_bytes == 0;
 		WHY("The text segment is %s, too small to fill a %s page%s.", size.text, HUGE_SIZE,
 		    aligned ? "" : ", and is not aligned to one");
-		TRY("Pack the hot functions with ptop export --format order. Huge pages need %s of "
+		if (path_is_system_library(found->zone->path)) TRY("Link it statically, so that it is laid out with the program's text."); else TRY("Pack the hot functions with ptop export --format order. Huge pages need %s of "
 		    "text in one file, linked with -Wl,-z,max-page-size=%#" PRIx64 ".",
 		    units_bytes(found->pages->huge_bytes).text, found->pages->huge_bytes);
 	} else {
