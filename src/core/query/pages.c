@@ -159,7 +159,8 @@ static void finish_zone(const struct profile *profile, const struct pages *pages
 		zone->mapped_bytes += span->end - span->start;
 	if (zone->kind == ZONE_KERNEL || zone->kind == ZONE_UNMAPPED)
 		zone->mapped_bytes = UNKNOWN;
-	pages_measure_hot_sets(pages, zone);
+	zone->least_hot_period = pages->all.period / 200;
+pages_measure_hot_sets(pages, zone);
 	pages_advise(profile, pages, zone, zone->spots.items, zone->spots.count, &zone->advice);
 }
 

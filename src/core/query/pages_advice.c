@@ -54,8 +54,7 @@ static void explain_kernel(const struct small_case *found, struct page_advice *a
 		    "on "
 		    "small pages.");
 	else
-		WHY("The kernel keeps modules, BPF programs and text that it has split for "
-		    "protection on small pages.");
+		WHY("The kernel keeps the unaligned end of its text, and often modules and BPF programs, on small pages.");
 }
 
 static void explain_small_mapping(const struct small_case *found, struct page_advice *advice)
