@@ -6,6 +6,7 @@ cli_sources = files(
   'export.c',
   'demo.c',
   'diff.c',
+  'record.c',
   'help.c',
   'main.c',
   'option_table.c',

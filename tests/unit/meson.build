@@ -7,6 +7,8 @@ endif
 unit_tests = []
 subdir('base')
 subdir('pages')
+subdir('record')
+subdir('perfdata')
 subdir('unwind')
 
 unit_main = static_library('unit', 'unit.c', dependencies: [check, core])

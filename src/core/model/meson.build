@@ -1,8 +1,10 @@
 core_sources += files(
+  'save.c',
   'replay.c',
   'schedule.c',
   'ledger.c',
   'track.c',
+  'journal.c',
   'backings.c',
   'code.c',
   'compact.c',

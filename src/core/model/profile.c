@@ -39,6 +39,7 @@ void profile_free(struct profile *profile)
 	ledger_deinit(&profile->ledger);
 	schedule_deinit(&profile->schedule);
 	backings_deinit(&profile->backings);
+	journal_deinit(&profile->journal);
 	tasks_deinit(&profile->tasks);
 	stacks_deinit(&profile->stacks);
 	code_deinit(&profile->code);
@@ -53,6 +54,7 @@ size_t profile_bytes(const struct profile *profile)
 	bytes += code_bytes(&profile->code);
 	bytes += stacks_bytes(&profile->stacks);
 	bytes += tasks_bytes(&profile->tasks);
+	bytes += journal_bytes(&profile->journal);
 	bytes += history_bytes(&profile->history);
 	bytes += ledger_bytes(&profile->ledger);
 	bytes += schedule_bytes(&profile->schedule);
@@ -139,6 +141,7 @@ static void add_mmap(struct profile *profile, const struct record *record)
 		if (binary_kind(binary) == BINARY_KERNEL || binary_kind(binary) == BINARY_JIT)
 			mapping.offset = mapping.start;
 	}
+	journal_add_mapping(profile, record, &mapping);
 	tasks_map(&profile->tasks, tasks_space(&profile->tasks, record->pid), &mapping);
 }
 
@@ -259,6 +262,7 @@ void profile_add(struct profile *profile, const struct record *record)
 	}
 	ledger_add(profile, record);
 	schedule_add(profile, record);
+	journal_add(profile, record);
 	if (profile->entries_unchecked >= ENTRIES_PER_BUDGET_CHECK) {
 		profile->entries_unchecked = 0;
 		compact_to_budget(profile);

@@ -4,6 +4,7 @@
 
 #include "core/model/backings.h"
 #include "core/model/history.h"
+#include "core/model/journal.h"
 #include "core/model/ledger.h"
 #include "core/model/schedule.h"
 #include "core/model/stacks.h"
@@ -48,6 +49,7 @@ struct profile {
 	struct ledger ledger;
 	struct schedule schedule;
 	struct backings backings;
+	struct journal journal;
 	struct sample_scratch *scratch;
 	uint32_t entries_unchecked; /* Against the budget. */
 	uint64_t compacted_bytes;

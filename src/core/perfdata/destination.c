@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,7 +25,7 @@ static bool set_aside(const char *path, struct error *error)
 	}
 	return (moved && rename(path, old) == 0) ||
 	       error_set(error,
-			 "Cannot keep the earlier %s as %s: %s. Choose another name with -o.", path,
+			 "cannot keep the earlier %s as %s: %s. Choose another name with -o.", path,
 			 old, strerror(errno));
 }
 
@@ -57,39 +56,20 @@ bool destination_open(struct destination *destination, const char *path, struct 
 		destination->descriptor =
 			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
 	if (destination->descriptor < 0)
-		return error_set(error, "Cannot create %s: %s. Choose another place with -o.",
+		return error_set(error, "cannot create %s: %s. Choose another place with -o.",
 				 destination->name, strerror(errno));
 	return !isatty(destination->descriptor) ||
 	       error_usage(error,
-			   "A recording is binary, and %s is a terminal. Pipe it to `ptop -i -`, "
+			   "a recording is binary, and %s is a terminal. Pipe it to `ptop -i -`, "
 			   "or name a file with -o.",
 			   destination->name);
-}
-
-/* A closed pipe and a size limit are errors to report. Their signals are held back on this thread
- * alone, because ignoring them would pass to the commands that ptop starts. */
-static bool write_quietly(int descriptor, const void *bytes, size_t size)
-{
-	sigset_t signals;
-	sigset_t before;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGPIPE);
-	sigaddset(&signals, SIGXFSZ);
-	pthread_sigmask(SIG_BLOCK, &signals, &before);
-	const bool written = file_write_all(descriptor, bytes, size);
-	const int cause = errno;
-	if (!written)
-		sigtimedwait(&signals, NULL, &(struct timespec){0});
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	errno = cause;
-	return written;
 }
 
 static bool write_at(const struct destination *destination, uint64_t offset, const void *bytes,
 		     size_t size)
 {
 	return lseek(destination->descriptor, (off_t)offset, SEEK_SET) >= 0 &&
-	       write_quietly(destination->descriptor, bytes, size);
+	       file_write_all(destination->descriptor, bytes, size);
 }
 
 static bool append_compressed(struct destination *destination, const struct buffer *records)
@@ -163,7 +143,7 @@ static bool write_failed(const struct destination *destination, int cause, bool 
 		remedy = "Raise the file size limit (ulimit -f), or compress with -z.";
 	else if (cause == EPIPE)
 		remedy = "Its reader has gone.";
-	return error_set(error, "Cannot write the recording to %s: %s. %s%s", destination->name,
+	return error_set(error, "cannot write the recording to %s: %s. %s%s", destination->name,
 			 strerror(cause), remedy,
 			 readable ? " What was written so far can be read." : "");
 }
@@ -179,7 +159,7 @@ bool destination_commit(struct destination *destination, const struct preface *p
 			preface_append_stream(preface, bytes);
 		else
 			destination->header = preface_append_file(preface, bytes);
-		if (!write_quietly(destination->descriptor, bytes->items, bytes->count))
+		if (!file_write_all(destination->descriptor, bytes->items, bytes->count))
 			return write_failed(destination, errno, false, error);
 		bytes->count = 0;
 	}
@@ -190,7 +170,7 @@ bool destination_commit(struct destination *destination, const struct preface *p
 	/* perf holds every record in memory until a round ends. */
 	wire_end(bytes, wire_begin(bytes, FILE_RECORD_ROUND, 0));
 	const size_t size = bytes->count;
-	if (destination->streams ? write_quietly(destination->descriptor, bytes->items, size)
+	if (destination->streams ? file_write_all(destination->descriptor, bytes->items, size)
 				 : extend_file(destination, preface, size))
 		return true;
 	const int cause = errno;

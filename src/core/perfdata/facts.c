@@ -27,6 +27,7 @@ void facts_init(struct facts *facts)
 void facts_deinit(struct facts *facts)
 {
 	wire_format_deinit(&facts->format);
+	simpleperf_deinit(&facts->simpleperf);
 	text_pool_deinit(&facts->texts);
 	ARRAY_FREE(&facts->event_names);
 	ARRAY_FREE(&facts->build_ids);

@@ -5,6 +5,7 @@
 #include "core/base/intern.h"
 #include "core/perfdata/format.h"
 #include "core/perfdata/scanner.h"
+#include "core/perfdata/simpleperf.h"
 #include "core/record/wire.h"
 
 struct facts {
@@ -18,9 +19,7 @@ struct facts {
 	ARRAY(const char *) notices;
 	bool unfinished; /* Its writer never completed the header. */
 	bool lacks_features;
-	/* simpleperf's symbol tables, in the mapped input. */
-	struct cursor symbol_tables;
-	bool symbol_tables_are_protobuf;
+	struct simpleperf simpleperf;
 };
 
 void facts_init(struct facts *facts);

@@ -207,7 +207,7 @@ static enum source_result read_line(struct folded *self, struct error *error)
 		}
 		if (offered == LIMIT_LINE_BYTES) {
 			error_set(error,
-				  "Cannot read %s: line %s is longer than %s, the limit for a "
+				  "cannot read %s: line %s is longer than %s, the limit for a "
 				  "folded stack.",
 				  input->name, units_count(self->line_number + 1).text,
 				  units_bytes(LIMIT_LINE_BYTES).text);

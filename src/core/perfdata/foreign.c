@@ -112,7 +112,10 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 		return samples_complete(&foreign->samples, format,
 					cursor_over(item->bytes, item->size), record, &details);
 	case RECORD_MMAP:
-		return facts_complete_mmap(foreign->facts, record);
+		if (!facts_complete_mmap(foreign->facts, record))
+			return false;
+		simpleperf_mapped(&foreign->facts->simpleperf, record);
+		return true;
 	case RECORD_LOSS:
 		return complete_loss(foreign, record);
 	case RECORD_READ:
@@ -133,7 +136,8 @@ bool foreign_next(struct foreign *foreign, struct record *record)
 {
 	struct order *order = &foreign->order;
 	for (;;) {
-		if (samples_next(&foreign->samples, &foreign->facts->format, record))
+		if (simpleperf_next(&foreign->facts->simpleperf, record) ||
+		    samples_next(&foreign->samples, &foreign->facts->format, record))
 			return true;
 		const bool full =
 			order->heap.count > HELD_RECORDS || order->owned_bytes > HELD_BYTES;

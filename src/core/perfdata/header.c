@@ -12,7 +12,7 @@ static struct cursor section_of(struct cursor file, struct file_section section)
 static bool bad_header(const struct input *input, const char *fault, struct error *error)
 {
 	return error_set(error,
-			 "Cannot read %s: its perf.data header is %s. %s%sCopy or record it again.",
+			 "cannot read %s: its perf.data header is %s. %s%sCopy or record it again.",
 			 input->name, fault, input->problem ? input->problem : "",
 			 input->problem ? " " : "");
 }
@@ -26,7 +26,7 @@ static bool read_events(struct facts *facts, const struct file_header *header, s
 		return bad_header(input, "damaged, and describes no event", error);
 	if (header->attrs.size / entry_size > LIMIT_EVENTS)
 		return error_set(error,
-				 "Cannot read %s: it claims %" PRIu64
+				 "cannot read %s: it claims %" PRIu64
 				 " events, and the limit is %d. It is probably damaged.",
 				 input->name, header->attrs.size / entry_size, LIMIT_EVENTS);
 	struct cursor entries = section_of(file, header->attrs);
@@ -65,8 +65,8 @@ static void read_features(struct facts *facts, const struct file_header *header,
 			facts->lacks_features = true;
 		} else if (feature == FEATURE_SIMPLEPERF_FILES ||
 			   feature == FEATURE_SIMPLEPERF_FILES2) {
-			facts->symbol_tables = bytes;
-			facts->symbol_tables_are_protobuf = feature == FEATURE_SIMPLEPERF_FILES2;
+			simpleperf_load(&facts->simpleperf, bytes,
+					feature == FEATURE_SIMPLEPERF_FILES2);
 		} else {
 			facts_take_feature(facts, feature, bytes);
 		}

@@ -44,7 +44,8 @@ static bool read_some(struct input *input, struct buffer *out)
 			input->read_bytes += (size_t)size;
 			return true;
 		}
-		if (size < 0 && (errno == EINTR || errno == EAGAIN))
+		/* Only Ctrl-C interrupts a wait, and it should end it. */
+		if (size < 0 && (errno == EAGAIN || (errno == EINTR && !input->waits)))
 			continue;
 		if (size < 0)
 			input->problem = memory_format("Reading failed: %s.", strerror(errno));
@@ -134,7 +135,7 @@ bool input_open(struct input *input, const char *path, struct error *error)
 			: errno == EACCES
 				? " Run as its owner, or change the owner with `sudo chown $USER`."
 				: "";
-		return error_set(error, "Cannot open %s: %s.%s", input->name, strerror(errno),
+		return error_set(error, "cannot open %s: %s.%s", input->name, strerror(errno),
 				 remedy);
 	}
 	if (S_ISDIR(status.st_mode))
@@ -206,7 +207,7 @@ bool input_spool(struct input *input, uint64_t expected_size, uint64_t size_limi
 		map_file(input, spool, input->position);
 	input->position = 0;
 	return input->mapped || error_set(error,
-					  "Cannot copy %s to a temporary file: %s. Set TMPDIR to a "
+					  "cannot copy %s to a temporary file: %s. Set TMPDIR to a "
 					  "folder with room, or name the unpacked file with -i.",
 					  input->name, strerror(errno));
 }

@@ -1,5 +1,6 @@
 core_libraries += [dependency('libzstd'), dependency('liblzma'), dependency('zlib')]
 core_sources += files(
+  'simpleperf.c',
   'describe.c',
   'destination.c',
   'facts.c',

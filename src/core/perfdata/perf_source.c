@@ -4,6 +4,9 @@
 #include "core/perfdata/formats.h"
 #include "core/perfdata/own.h"
 
+/* The most that a pipe and the input's window can hold. */
+#define PIPE_BYTES (2 * MIB)
+
 enum origin {
 	ORIGIN_UNDECIDED,
 	ORIGIN_PTOP,
@@ -21,6 +24,7 @@ struct perf_source {
 	struct sample_record extra; /* For ptop's next sample. */
 	struct buffer extra_chain;
 	bool closed_well;
+	uint64_t stop_position; /* UNKNOWN until it is asked to stop. */
 	bool stopped;
 	bool scanned;
 	bool ended;
@@ -127,9 +131,8 @@ static void notice_what_was_missing(struct perf_source *self)
 		facts_notice(facts, "%s damaged records were skipped.",
 			     units_count(self->foreign.unreadable).text);
 	if (self->stopped) {
-		if (input->file_size)
-			facts_notice(facts, "Reading was stopped at %s of the recording.",
-				     units_percent(100 * input_progress(input)).text);
+		facts_notice(facts, "Reading was stopped after %s, before the recording ended.",
+			     units_bytes(input->position).text);
 		return;
 	}
 	if (input->problem)
@@ -158,6 +161,15 @@ static void notice_what_was_missing(struct perf_source *self)
 				    "binaries here are the ones that ran.");
 }
 
+static enum source_result scan(struct perf_source *self, struct raw_record *raw)
+{
+	const enum source_result result = self->input.position < self->stop_position
+						  ? scanner_next(&self->scanner, raw)
+						  : SOURCE_IDLE;
+	self->stopped = result == SOURCE_IDLE && self->stop_position != UNKNOWN;
+	return self->stopped ? SOURCE_END : result;
+}
+
 static enum source_result pull(struct perf_source *self, struct record *record)
 {
 	while (!self->ended) {
@@ -170,8 +182,7 @@ static enum source_result pull(struct perf_source *self, struct record *record)
 			break;
 		}
 		struct raw_record raw;
-		const enum source_result result =
-			self->stopped ? SOURCE_END : scanner_next(&self->scanner, &raw);
+		const enum source_result result = scan(self, &raw);
 		if (result == SOURCE_IDLE)
 			return result;
 		if (result == SOURCE_END) {
@@ -222,7 +233,7 @@ static enum source_result next_record(struct source *source, struct record *reco
 	}
 	if (!self->facts.format.attrs.count && !self->stopped && self->ended) {
 		error_set(error,
-			  "Cannot read %s: the perf.data stream is cut short (truncated) or "
+			  "cannot read %s: the perf.data stream is cut short (truncated) or "
 			  "damaged before it describes an event. Did its recorder fail?",
 			  self->input.name);
 		return SOURCE_FAILED;
@@ -246,7 +257,8 @@ static enum source_result next_record(struct source *source, struct record *reco
 static void stop(struct source *source)
 {
 	struct perf_source *self = (struct perf_source *)source;
-	self->stopped |= !self->scanned;
+	const uint64_t collected = self->input.file_size ? 0 : PIPE_BYTES;
+	self->stop_position = MIN(self->stop_position, self->input.position + collected);
 }
 
 static double progress(const struct source *source)
@@ -275,6 +287,7 @@ struct source *perf_source_open(const struct input *input, struct error *error)
 				       .close = close_source,
 				       .descriptor = input->descriptor};
 	self->input = *input;
+	self->stop_position = UNKNOWN;
 	self->extra = NO_EXTRA;
 	self->scanner.input = self->foreign.input = &self->input;
 	self->foreign.facts = &self->facts;

@@ -50,7 +50,7 @@ static void explain(const struct input *input, struct cursor start, struct error
 		}
 	}
 	if (input->problem)
-		error_set(error, "Cannot read %s. %s Copy or record it again.", input->name,
+		error_set(error, "cannot read %s. %s Copy or record it again.", input->name,
 			  input->problem);
 	else if (!start.left)
 		error_set(error, "%s is empty. Did the recorder fail?", input->name);

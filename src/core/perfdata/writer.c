@@ -150,7 +150,7 @@ static bool append_event(struct writer *self, const struct record *record)
 	const size_t count = self->preface.events.count;
 	if (record->event > count || (record->event == count && self->events_fixed))
 		return error_set(&self->failure,
-				 "Cannot write the recording to %s: the event %s was announced "
+				 "cannot write the recording to %s: the event %s was announced "
 				 "after the first records.",
 				 self->destination.name, record->description.name);
 	if (record->event == count)

@@ -8,4 +8,6 @@ struct writer_options {
 	bool keep_stacks;
 };
 
+/* A closed pipe and a size limit become errors only if SIGPIPE and SIGXFSZ do not end the process.
+ */
 struct sink *writer_open(const struct writer_options *options, struct error *error);

@@ -1,0 +1,1 @@
+unit_tests += [['perfdata', files('test_perfdata.c'), [core]]]

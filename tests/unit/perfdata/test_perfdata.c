@@ -1,0 +1,237 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/perfdata/own.h"
+#include "core/perfdata/reader.h"
+#include "core/perfdata/writer.h"
+#include "core/record/wire.h"
+#include "unit.h"
+
+#define AT(what, ms)                                                                               \
+	.kind = RECORD_##what, .time_ns = NS_PER_S + (ms)*NS_PER_MS, .pid = 42, .tid = 43, .cpu = 1
+#define ATTR                                                                                       \
+	{                                                                                          \
+		.type = PERF_TYPE_SOFTWARE, .sample_period = NS_PER_MS, .sample_id_all = true,     \
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |              \
+			       PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |       \
+			       PERF_SAMPLE_ADDR | PERF_SAMPLE_CODE_PAGE_SIZE |                     \
+			       PERF_SAMPLE_DATA_PAGE_SIZE                                          \
+	}
+#define SAMPLE(...)                                                                                \
+	.misc = PERF_RECORD_MISC_USER, .sample = {.ip = 0x401010,                                  \
+						  .period = NS_PER_MS,                             \
+						  .code_page_bytes = 4096,                         \
+						  .chain = CHAIN,                                  \
+						  .chain_length = COUNT_OF(CHAIN),                 \
+						  __VA_ARGS__}
+
+static const uint64_t CHAIN[] = {PERF_CONTEXT_USER, 0x401010, 0x402020};
+static const struct fallback_step FALLBACKS[] = {{"cycles:ppp", "ENOENT", "lower precise_ip"},
+						 {"cycles", "ENOENT", ""}};
+
+/* What version-1.data holds. Neither may ever change: every later release has to read it so. */
+static const struct record VERSION_1[] = {
+	{AT(RUN, 0), .run = {.start_ns = NS_PER_S,
+			     .architecture = ARCH_AARCH64,
+			     .target = "loader 42",
+			     .host = "example",
+			     .kernel_release = "6.12.0",
+			     .page_bytes = 4096,
+			     .huge_page_bytes = 2 * MIB,
+			     .ring_bytes = MIB,
+			     .cpu_count = 2,
+			     .timed = true,
+			     .counts_loss = true,
+			     .has_switches = true}},
+	{AT(EVENT, 0), .description = {.name = "cpu-clock",
+				       .requested = "cycles:P",
+				       .attr = ATTR,
+				       .call_graph = CALL_GRAPH_DWARF,
+				       .fallbacks = FALLBACKS,
+				       .fallback_count = COUNT_OF(FALLBACKS)}},
+	{AT(EVENT, 0), .event = 1,
+	 .description = {.name = "off-cpu",
+			 .requested = "off-cpu",
+			 .attr = ATTR,
+			 .call_graph = CALL_GRAPH_FP,
+			 .off_cpu = true}},
+	{AT(NOTICE, 0), .notice.text = "Kernel time is hidden."},
+	{AT(COMM, 0), .comm = {"loader", true}},
+	{AT(THREAD_STATE, 0), .thread_state.runnable = true},
+	{AT(MMAP, 0), .misc = PERF_RECORD_MISC_USER,
+	 .mmap = {.start = 0x400000,
+		  .length = 0x10000,
+		  .file_offset = 0x1000,
+		  .build_id = {4, {1, 2, 3, 4}},
+		  .protection = PROT_READ | PROT_EXEC,
+		  .path = "/opt/example/loader"}},
+	{AT(SYMBOL, 1), .symbol = {0x401000, 0x100, "parse_row", true}},
+	{AT(SYMBOL, 1), .symbol = {0x402000, 0x100, "main", true}},
+	{AT(SYMBOL, 1), .symbol = {0x403000, 0x100, "", false}},
+	{AT(SAMPLE, 1), SAMPLE(.count = 1, .end = STACK_COMPLETE, .data_address = 0x7000,
+			       .data_page_bytes = 2 * MIB)},
+	{AT(BACKING, 1), .backing = {.address = 0x401010,
+				     .start = 0x400000,
+				     .end = 0x410000,
+				     .huge_bytes = 8192,
+				     .segment_align = 4096,
+				     .flags = BACKING_SMAPS | BACKING_ADVISED,
+				     .file_system = "ext4",
+				     .thp_enabled = "madvise",
+				     .thp_defrag = "defer",
+				     .thp_shmem = "never"}},
+	{AT(SAMPLE, 2), SAMPLE(.count = 100000, .end = STACK_TRUNCATED)},
+	{AT(SAMPLE, 3), .event = 1, SAMPLE(.count = 0, .end = STACK_BROKEN)},
+	{AT(SAMPLE, 4), .event = 1, SAMPLE(.count = 1, .derived = true)},
+	{AT(SWITCH, 5), .context_switch = {true, true}},
+	{AT(THROTTLE, 6), .throttle.stream_id = 9},
+	{AT(UNTHROTTLE, 7), .throttle.stream_id = 9},
+	{AT(LOSS, 8), .loss = {LOSS_RING, 148, NS_PER_S + 5, NS_PER_S + 6, true}},
+	{AT(LOSS, 9), .loss = {LOSS_DROPPED, 3, UNKNOWN, UNKNOWN, false}},
+	{AT(READ, 10), .read = {"task-clock", 998, 1000, UNKNOWN, true}},
+	{AT(FORK, 11), .task = {41, 40}},
+	{AT(EXIT, 12), .task = {41, 40}},
+	{AT(COST, 13), .cost = {.from_kernel = true, .count = {1, 2, UNKNOWN}, .ns = {4, 5, 6}}},
+	{AT(STATUS, 14), .status = {.target_user_ns = 1,
+				    .target_system_ns = 2,
+				    .self_ns = 3,
+				    .collect_ns = 4,
+				    .analyse_ns = 5,
+				    .draw_ns = UNKNOWN,
+				    .memory_bytes = 7,
+				    .memory_budget_bytes = 8,
+				    .ring_peak_bytes = 9,
+				    .target_exited = true}},
+};
+
+/* Records hold pointers, so they are compared by all that the two encoders see of them. */
+static void describe(struct buffer *out, const struct record *record)
+{
+	const struct perf_event_attr attr = ATTR;
+	buffer_u32(out, record->event);
+	own_encode(out, record);
+	wire_encode(out, &attr, record, NULL);
+	if (record->kind == RECORD_SAMPLE)
+		buffer_u32(out, record->sample.end);
+}
+
+static void expect_record(struct source *source, size_t index)
+{
+	struct error error = {0};
+	struct record record;
+	ck_assert_msg(source->next(source, &record, &error) == SOURCE_RECORD, "record %zu: %s",
+		      index, error.message);
+	CLEANUP(buffer_deinit) struct buffer got = {0};
+	CLEANUP(buffer_deinit) struct buffer wanted = {0};
+	describe(&got, &record);
+	describe(&wanted, &VERSION_1[index]);
+	ck_assert_msg(got.count == wanted.count && !memcmp(got.items, wanted.items, got.count),
+		      "record %zu differs", index);
+}
+
+static void expect_result(struct source *source, enum source_result result)
+{
+	struct record record;
+	ck_assert_int_eq(source->next(source, &record, &(struct error){0}), result);
+}
+
+static struct source *open_source(const char *path)
+{
+	struct error error;
+	struct source *source = reader_open(path, &error);
+	ck_assert_msg(source, "%s", error.message);
+	return source;
+}
+
+static void expect_version_1(const char *path)
+{
+	struct source *source = open_source(path);
+	for (size_t index = 0; index < COUNT_OF(VERSION_1); index++)
+		expect_record(source, index);
+	expect_result(source, SOURCE_END);
+	source->close(source);
+}
+
+static void write_version_1(const char *path, bool compress)
+{
+	struct error error;
+	struct sink *sink =
+		writer_open(&(struct writer_options){.path = path, .compress = compress}, &error);
+	ck_assert_msg(sink, "%s", error.message);
+	for (size_t index = 0; index < COUNT_OF(VERSION_1); index++)
+		ck_assert(sink->write(sink, &VERSION_1[index], &error));
+	ck_assert(sink->close(sink, &error));
+}
+
+START_TEST(a_file_of_version_1_still_opens)
+{
+	const char *source = getenv("PTOP_SOURCE");
+	AUTO_FREE char *path =
+		memory_format("%s/tests/unit/perfdata/version-1.data", source ? source : ".");
+	expect_version_1(path);
+}
+
+START_TEST(every_kind_of_record_survives_a_file)
+{
+	for (int compress = false; compress <= true; compress++) {
+		char path[] = "/tmp/ptop-test-XXXXXX";
+		close(mkstemp(path));
+		write_version_1(path, compress);
+		expect_version_1(path);
+		unlink(path);
+	}
+}
+
+START_TEST(a_stream_is_read_as_it_is_written)
+{
+	for (int compress = false; compress <= true; compress++) {
+		int ends[2];
+		ck_assert_int_eq(pipe(ends), 0);
+		AUTO_FREE char *in = memory_format("/dev/fd/%d", ends[0]);
+		AUTO_FREE char *out = memory_format("/dev/fd/%d", ends[1]);
+		struct error error;
+		struct sink *sink = writer_open(
+			&(struct writer_options){.path = out, .compress = compress}, &error);
+		close(ends[1]);
+		struct source *source = NULL;
+		for (size_t written = 0, taken = 0; written < COUNT_OF(VERSION_1);) {
+			ck_assert(sink->write(sink, &VERSION_1[written++], &error));
+			if (VERSION_1[written - 1].kind == RECORD_RUN ||
+			    VERSION_1[written - 1].kind == RECORD_EVENT)
+				continue;
+			ck_assert(sink->flush(sink, &error));
+			source = source ? source : open_source(in);
+			while (taken < written)
+				expect_record(source, taken++);
+			expect_result(source, SOURCE_IDLE);
+		}
+		ck_assert(sink->close(sink, &error));
+		expect_result(source, SOURCE_END);
+		source->close(source);
+		close(ends[0]);
+	}
+}
+
+START_TEST(what_a_later_release_adds_is_skipped)
+{
+	static const uint8_t ITEMS[] = {
+		99,          2,   0xaa, 0xbb,    /* An unknown kind. */
+		7,           11,                 /* A loss: */
+		60 << 1,     5,                  /* an unknown number, */
+		61 << 1 | 1, 3,   1,    2,    3, /* unknown bytes, */
+		8 << 1,      100,                /* an unknown cause, */
+		9 << 1,      17,                 /* and its count. */
+		0,           0,   0,
+	};
+	CLEANUP(own_reader_deinit)
+	struct own_reader reader = {.items = cursor_over(ITEMS, sizeof ITEMS)};
+	struct record record;
+	ck_assert(own_decode(&reader, &record));
+	ck_assert(record.kind == RECORD_LOSS && record.loss.count == 17 &&
+		  record.loss.cause == LOSS_RING);
+	ck_assert(record.loss.from_ns == UNKNOWN && record.cpu == NO_CPU && record.event == NO_ID);
+	ck_assert(!own_decode(&reader, &record));
+}
+
+UNIT_TESTS(a_file_of_version_1_still_opens, every_kind_of_record_survives_a_file,
+	   a_stream_is_read_as_it_is_written, what_a_later_release_adds_is_skipped)
