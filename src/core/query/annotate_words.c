@@ -27,6 +27,20 @@ void listing_line_with_place(const struct annotated_line *line, struct buffer *o
 		buffer_format(out, "  inlined %s", line->function);
 }
 
+/* Without the detour through the build folder, as in build/../src. */
+static void append_path(const char *path, struct buffer *out)
+{
+const size_t start = out->count;
+for (size_t length = 0; *path; path += length) {
+length = 1 + strcspn(path + 1, "/");
+const uint8_t *slash = out->count > start ? memrchr(out->items + start, '/', out->count - start) : NULL;
+if (slash && text_starts_with(path, "/../") && out->items[out->count - 1] != '.')
+out->count = (size_t)(slash - out->items);
+else
+buffer_append(out, path, length);
+}
+}
+
 /* Under a line, an instruction stands a little further in than the line does. */
 static int indent_of(const struct annotation *annotation, const struct listing_rows *rows,
 		     const struct annotated_instruction *instruction)
@@ -55,7 +69,7 @@ void listing_row_text(const struct annotation *annotation, const struct listing_
 	}
 	const struct annotated_line *line = &annotation->lines.items[row->index];
 	if (row->kind == ROW_HEADING && !line->depth) {
-		buffer_append_text(out, line->file ? line->file : "unknown file");
+		append_path(line->file ? line->file : "unknown file", out);
 	} else if (row->kind == ROW_HEADING) {
 		buffer_format(out, "inlined from %s: %s",
 			      text_file_name(line->file ? line->file : "?"), line->function);

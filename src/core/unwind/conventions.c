@@ -11,7 +11,10 @@ enum {
 /* Where goroutines and Go's threads begin. Its scheduler starts afresh from mcall and morestack. */
 static const char *const GO_ROOTS[] = {"runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
 				       "runtime.mcall",  "runtime.morestack", NULL};
-static const char *const GO_SWITCHES[] = {"runtime.systemstack", "runtime.asmcgocall", NULL};
+/* These leave the goroutine's stack for the thread's own. */
+static const char *const GO_SWITCHES[] = {
+	"runtime.systemstack", "runtime.asmcgocall", "runtime.nanotime1",
+	"runtime.walltime",    "time.now",           NULL};
 
 /* The C library rarely keeps frame pointers, so a chain of them ends in one of these. */
 static const char *const THREAD_STARTERS[] = {"__libc_start_main",      "__libc_start_main_impl",

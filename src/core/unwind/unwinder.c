@@ -4,7 +4,11 @@
 #include "core/unwind/reference.h"
 
 enum {
-	RECENT_BITS = 13,
+	RECENT_BITS = 15,
+MOST_TAGS = 4096,
+/* Each frame's place depends on the last, so waiting for memory is most of the cost. */
+PREFETCH_BYTES = 1024,
+CACHE_LINE_BYTES = 64,
 	/* A key is an address with the number of its address space above it. */
 	ADDRESS_BITS = 48,
 	/* A function without a frame is short. */
@@ -67,7 +71,7 @@ static const struct machine *machine_of(enum architecture architecture)
 static uint64_t tag_of(struct unwinder *unwinder, uint64_t version)
 {
 	struct map *tags = &unwinder->tag_of_version;
-	if (tags->count >= 1 << RECENT_BITS) {
+	if (tags->count >= MOST_TAGS) {
 		map_deinit(tags);
 		memset(unwinder->recent, 0, sizeof unwinder->recent);
 	}
@@ -120,6 +124,11 @@ static struct rule rule_at(const struct pass *pass, uint64_t address)
 	return slot->rule;
 }
 
+static inline void prefetch(const struct stack_copy *stack, uint64_t address)
+{
+__builtin_prefetch((const void *)((uintptr_t)stack->bytes + (address - stack->start)));
+}
+
 /* Takes the usual frames, with all that matters in machine registers, and stops at the first that
  * is anything else. It does what `step` would. */
 static void hurry(struct pass *pass)
@@ -142,8 +151,10 @@ static void hurry(struct pass *pass)
 		const struct rule rule = slot->key == key ? slot->rule : rule_at(pass, pc - 1);
 		const uint64_t cfa =
 			(rule.kind == RULE_FROM_SP ? sp : fp) + (uint64_t)rule.cfa_offset;
-		uint64_t caller = 0;
-		if (rule.kind > last_kind || cfa <= sp || !rule.return_offset ||
+		prefetch(&stack, cfa + PREFETCH_BYTES);
+prefetch(&stack, cfa + PREFETCH_BYTES + CACHE_LINE_BYTES);
+uint64_t caller = 0;
+if (rule.kind > last_kind || cfa <= sp || !rule.return_offset ||
 		    !stack_read(&stack, cfa + (uint64_t)rule.return_offset, &caller) || !caller ||
 		    (rule.fp_offset && !stack_read(&stack, cfa + (uint64_t)rule.fp_offset, &fp)))
 			break;
@@ -289,8 +300,10 @@ static void start_walk(struct walk *walk, const struct sample_record *sample)
 		.bytes = sample->stack,
 		.start = walk->registers[machine->sp],
 		.word_starts = has_words ? sample->stack_bytes - sizeof(uint64_t) + 1 : 0};
-	walk->interrupted = true;
-	walk->sp_guessed = false;
+	for (unsigned ahead = 0; ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
+prefetch(&walk->stack, walk->stack.start + ahead);
+walk->interrupted = true;
+walk->sp_guessed = false;
 }
 
 enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_space *space,
@@ -319,6 +332,11 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 		addresses[(*count)++] = walk_pc(&pass.walk);
 		return STACK_BROKEN;
 	}
+
+	/* Within exec the registers are still those of a program whose code and stack are gone. */
+	const uint64_t pc = walk_pc(&pass.walk);
+	if (!sample->stack_bytes && sample->ip != pc && rule_at(&pass, pc).kind == RULE_UNMAPPED)
+		return STACK_COMPLETE;
 
 	enum step result = walk_frames(&pass);
 	if (result == STEP_NEEDS_REGISTER && !pass.all_registers) {

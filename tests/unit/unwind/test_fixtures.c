@@ -241,6 +241,15 @@ START_TEST(a_short_copy_is_truncated_and_nonsense_is_broken)
 }
 END_TEST
 
+START_TEST(a_thread_within_exec_has_no_user_frames)
+{
+	registers[PC] = 0x400000;
+	ck_assert_int_eq(unwind(0, COUNT_OF(frames)), STACK_COMPLETE);
+	ck_assert_uint_eq(frame_count, 0);
+	EXPECT(STACK_BROKEN, 12, 0x400000);
+}
+END_TEST
+
 START_TEST(rules_do_not_outlive_their_mapping)
 {
 	lay_out_calls(0);
@@ -283,6 +292,7 @@ void unit_add_tests(TCase *tests)
 	tcase_add_test(tests, frame_pointers_bridge_code_without_cfi);
 	tcase_add_test(tests, a_signal_frame_restores_the_interrupted_registers);
 	tcase_add_test(tests, a_short_copy_is_truncated_and_nonsense_is_broken);
+	tcase_add_test(tests, a_thread_within_exec_has_no_user_frames);
 	tcase_add_test(tests, rules_do_not_outlive_their_mapping);
 	tcase_add_test(tests, any_stack_ends_within_its_bounds);
 }
