@@ -9,6 +9,7 @@ subdir('base')
 subdir('pages')
 subdir('record')
 subdir('perfdata')
+subdir('model')
 subdir('unwind')
 
 unit_main = static_library('unit', 'unit.c', dependencies: [check, core])

@@ -1,0 +1,78 @@
+"""What ptop hands to other tools, and `ptop diff`."""
+
+import json
+import re
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import PATIENCE, WORKLOADS, function, need_program, ptop, report
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture(scope="module")
+def recording(perf_events, tmp_path_factory):
+    path = tmp_path_factory.mktemp("exports") / "split.data"
+    ptop("record", "-o", path, "--", WORKLOADS / "split", 0.5)
+    return path
+
+
+def test_folded_stacks_hold_every_sample_and_read_back(recording):
+    profile = report("-i", recording)
+    folded = ptop("export", "-i", recording, "--format", "folded").stdout
+    counts = dict(line.rsplit(" ", 1) for line in folded.splitlines())
+    assert len(counts) == len(folded.splitlines())
+    assert sum(map(int, counts.values())) == profile["totals"]["samples"]
+    assert any(re.fullmatch(r"split;_start;.*;main;run_round;sixty", stack) for stack in counts)
+    again = report("-i", "-", input=folded)
+    for name in ("sixty", "main"):
+        assert function(again, name)["total"] == function(profile, name)["total"]
+
+
+def test_the_flame_graph_is_drawn_to_scale(recording):
+    image = ElementTree.fromstring(ptop("export", "-i", recording, "--format", "svg").stdout)
+    widths = {
+        group.get("data-name"): float(group.find(SVG + "rect").get("width"))
+        for group in image.iter(SVG + "g")
+    }
+    percent = function(report("-i", recording), "thirty")["total_percent"]
+    assert 100 * widths["thirty"] / widths["all"] == pytest.approx(percent, abs=0.01)
+
+
+def test_names_stay_text_in_a_flame_graph():
+    name = '</title><script>alert("x")</script>]]>&'
+    svg = ptop("export", "-i", "-", "--format", "svg", input=f"t;main;{name}\x1b 5\n").stdout
+    image = ElementTree.fromstring(svg)
+    assert len(list(image.iter(SVG + "script"))) == 1
+    assert name + "\\x1b" in [group.get("data-name") for group in image.iter(SVG + "g")]
+
+
+def test_go_reads_the_pprof_export(recording, tmp_path):
+    exported = tmp_path / "split.pb.gz"
+    ptop("export", "-i", recording, "-o", exported)
+
+    def pprof(*options):
+        command = [need_program("go"), "tool", "pprof", "-symbolize=none", *options, exported]
+        return subprocess.check_output(command, text=True, timeout=PATIENCE)
+
+    profile = report("-i", recording)
+    top = pprof("-top", "-sample_index=samples", "-noinlines")
+    assert f"of {profile['totals']['samples']} total" in top
+    assert re.search(rf"^ *{function(profile, 'sixty')['self']} .* sixty$", top, re.M)
+    raw = pprof("-raw")
+    assert re.search(r"sixty \S*split\.c:\d+", raw)
+    assert re.search(r"^1: 0x\S+ \S*/split [0-9a-f]{40} ", raw.split("Mappings")[1], re.M)
+
+
+def test_diff_ignores_length_and_marks_noise(tmp_path):
+    before, after = tmp_path / "before.txt", tmp_path / "after.txt"
+    before.write_text("t;main;parse 500\nt;main;sort 300\nt;main;write 200\n")
+    after.write_text("t;main;parse 2000\nt;main;sort 3050\nt;main;write 1950\nt;main;zip 3000\n")
+    rows = json.loads(ptop("diff", before, after, "--format", "json").stdout)["functions"]
+    changes = {row["name"]: (row["self"]["points"], row["self"]["within_noise"]) for row in rows}
+    assert changes["parse"] == (-30, False) and changes["zip"] == (30, False)
+    assert changes["sort"] == (0.5, True) and changes["main"] == (0, True)
+    table = ptop("diff", before, after).stdout
+    assert re.search(r"-30\.0  .* parse", table) and re.search(r"\+0\.5 ~ .* sort", table)

@@ -1,0 +1,5 @@
+unit_tests += [
+  ['queries', files('made_up.c', 'test_queries.c'), [core]],
+  ['budget', files('made_up.c', 'test_budget.c'), [core]],
+  ['tasks', files('test_tasks.c'), [core]],
+]
