@@ -23,8 +23,8 @@ void wishes_range(const struct wishes *wishes, uint64_t now_ns, bool running, ui
 {
 	*to_ns = wishes->range_chosen ? MIN(wishes->selection.to_ns, now_ns) : now_ns;
 	*from_ns = wishes->range_chosen ? MIN(wishes->selection.from_ns, *to_ns) : 0;
-	if (is_recent(wishes, running) && now_ns > RECENT_NS)
-		*from_ns = now_ns - RECENT_NS;
+	if (is_recent(wishes, running) && now_ns > RECENT_NS + 1)
+		*from_ns = now_ns - 1 - RECENT_NS;
 }
 
 const char *focus_kind_name(enum focus_kind kind)
@@ -168,7 +168,7 @@ static void step(struct ui *ui, bool later, uint64_t from_ns, uint64_t to_ns)
 					  : to_ns - from_ns;
 	if (from_ns == 0 && to_ns == now_ns) {
 		const uint64_t step_ns = first_step_ns(now_ns);
-		from_ns = later ? 0 : now_ns - MIN(step_ns, now_ns);
+		from_ns = later ? 0 : now_ns - MIN(step_ns + 1, now_ns);
 		ui_choose_range(ui, from_ns, from_ns + step_ns);
 	} else if (!later && from_ns == 0) {
 		ui_say(ui, STYLE_PLAIN, "This is the start of the run.");

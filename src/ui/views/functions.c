@@ -57,13 +57,7 @@ static void query(struct queries *queries, const struct scope *scope, const void
 	ranking_query(queries, scope, found->grouping, found->order,
 		      functions->walking ? (uint32_t)functions->list.key : NO_ID, &found->ranking);
 	found->many_processes = queries->profile->tasks.processes.count > 1;
-	ARRAY_EACH(rank, &found->ranking.ranks) {
-		found->has_stacks |= rank->row.total.period > rank->row.self.period;
-		found->has_page_sizes |= rank->row.page_bytes != 0;
-		found->longest_name = MAX(found->longest_name, (int)strnlen(rank->row.name, 1024));
-		found->longest_object =
-			MAX(found->longest_object, (int)strnlen(rank->row.object_name, 1024));
-	}
+	found->system_wide = queries->profile->run.system_wide;
 	const struct rank *selected = functions_selected(functions, found);
 	if (selected && found->grouping == GROUP_FUNCTIONS)
 		query_details(queries, scope, selected, found);
@@ -212,7 +206,7 @@ static enum outcome act_on_list(struct ui *ui, struct functions_state *state,
 	const bool enters = list_enters(&state->list, rows, input);
 	if (result->grouping != GROUP_FUNCTIONS && (enters || input->action == ACTION_FOCUS))
 		return enter_group(ui, state, rank);
-	if (result->grouping == GROUP_FUNCTIONS && result->has_stacks) {
+	if (result->grouping == GROUP_FUNCTIONS && result->ranking.has_stacks) {
 		if (enters || input->action == ACTION_LEFT)
 			return go_to(state, rank->row.function, PANE_CALLERS);
 		if (input->action == ACTION_RIGHT)

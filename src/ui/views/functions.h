@@ -37,10 +37,7 @@ struct functions_result {
 	enum grouping grouping;
 	enum order order;
 	bool many_processes;
-	bool has_stacks;
-	bool has_page_sizes;
-	int longest_name;
-	int longest_object;
+	bool system_wide;
 	/* These are for the row under the cursor and those around it. */
 	uint32_t calls_of;
 	struct calls calls;

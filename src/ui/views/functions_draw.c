@@ -26,13 +26,13 @@ static struct columns fit_columns(const struct functions_result *result, int wid
 	columns.samples = width >= 110 || (!functions && width >= 50) ? 11 : 0;
 	columns.total = functions && width >= 36 ? PERCENT_COLUMNS + 1 : 0;
 	columns.trend = result->trends.count && width >= 72 ? TREND_STEPS + 2 : 0;
-	columns.page = result->has_page_sizes && width >= 64 && !columns.changes ? 5 : 0;
+	columns.page = result->ranking.has_page_sizes && width >= 64 && !columns.changes ? 5 : 0;
 	const int shares = columns.changes && width >= 64 ? 2 * (PERCENT_COLUMNS + 1) : 0;
 	const int rest = width - PERCENT_COLUMNS - 1 - columns.bar - columns.samples - shares -
 			 columns.total - columns.trend - columns.page - 2;
 	if (functions && rest >= 30)
-		columns.object = MIN(MAX(result->longest_object, 8) + 1, MIN(rest * 3 / 10, 28));
-	columns.name = MIN(rest - columns.object, MAX(result->longest_name + 2, 40));
+		columns.object = MIN(MAX(result->ranking.longest_object, 8) + 1, MIN(rest * 3 / 10, 28));
+	columns.name = MIN(rest - columns.object, MAX(result->ranking.longest_name + 2, 40));
 	return columns;
 }
 
@@ -81,10 +81,17 @@ static void draw_trend(const struct functions_result *result, size_t index, stru
 	if (index < result->first_trend || place >= result->trends.count ||
 	    !result->ranking.ranks.items[index].row.self.period)
 		return;
-	for (size_t step = 0; step < TREND_STEPS; step++)
+	double sum = 0;
+	double top = 0;
+	for (size_t step = 0; step < TREND_STEPS; step++) {
 		values[step] = (double)result->trends.items[place].period[step];
+		sum += values[step];
+		top = fmax(top, values[step]);
+	}
+	/* A steady function stays at half height, so that one which changes stands out. */
+	top = fmax(top, 2.2 * sum / TREND_STEPS);
 	draw_gap(&line, 2);
-	draw_sparkline(&line, STYLE_HEAT_1, values, TREND_STEPS, 0);
+	draw_sparkline(&line, STYLE_HEAT_1, values, TREND_STEPS, top);
 }
 
 static void draw_page(const struct function_row *row, struct area line)
@@ -209,7 +216,7 @@ static void hint_keys(struct ui *ui, const struct functions_state *state,
 	} else if (result->grouping != GROUP_FUNCTIONS) {
 		ui_hint(ui, ACTION_ENTER, "its functions");
 		ui_hint(ui, ACTION_GROUP, next);
-	} else if (result->has_stacks) {
+	} else if (result->ranking.has_stacks) {
 		ui_hint(ui, ACTION_ENTER, "callers");
 	}
 	if (result->grouping == GROUP_FUNCTIONS)
@@ -218,7 +225,7 @@ static void hint_keys(struct ui *ui, const struct functions_state *state,
 		ui_hint(ui, ACTION_BACK, "back");
 	ui_hint(ui, ACTION_SEARCH, "search");
 	ui_hint(ui, ACTION_FOCUS, "focus");
-	if (result->many_processes)
+	if (result->system_wide)
 		ui_hint(ui, ACTION_GROUP, next);
 	if (!ui_scope(ui)->ended)
 		ui_hint(ui, ACTION_PAUSE, "pause");
@@ -259,7 +266,7 @@ void functions_draw(struct ui *ui, void *state, const void *result, struct area 
 		return;
 	}
 	hint_keys(ui, functions, found);
-	if (found->grouping == GROUP_FUNCTIONS && found->has_stacks) {
+	if (found->grouping == GROUP_FUNCTIONS && found->ranking.has_stacks) {
 		const int wanted = functions->walking ? area.height / 2 : area.height * 3 / 10;
 		if (wanted >= 3 || functions->walking)
 			draw_calls(functions, found,

@@ -150,6 +150,21 @@ static int compare_ranks(const void *left, const void *right, void *context)
 	return result ? result : COMPARE(first->row.function, second->row.function);
 }
 
+static void measure(struct ranking *ranking, enum order order)
+{
+	enum {
+		LONG_ENOUGH = 200
+	};
+	ARRAY_EACH(rank, &ranking->ranks) {
+		const struct function_row *row = &rank->row;
+		ranking->largest = fmax(ranking->largest, rank_measure(rank, order));
+		ranking->has_stacks |= row->total.period > row->self.period;
+		ranking->has_page_sizes |= row->page_bytes != 0;
+		ranking->longest_name = MAX(ranking->longest_name, (int)strnlen(row->name, LONG_ENOUGH));
+		ranking->longest_object = MAX(ranking->longest_object, (int)strnlen(row->object_name, LONG_ENOUGH));
+	}
+}
+
 void ranking_query(struct queries *queries, const struct scope *scope, enum grouping grouping,
 		   enum order order, uint32_t kept, struct ranking *ranking)
 {
@@ -161,8 +176,7 @@ void ranking_query(struct queries *queries, const struct scope *scope, enum grou
 			subtract(ranking, &before);
 		ranking_deinit(&before);
 	}
-	ARRAY_EACH(rank, &ranking->ranks)
-		ranking->largest = fmax(ranking->largest, rank_measure(rank, order));
+	measure(ranking, order);
 	if (scope->search[0])
 		keep_matches(ranking, scope->search, kept);
 	const bool in_order =

@@ -38,6 +38,11 @@ struct ranking {
 	struct weight all;
 	struct weight baseline;
 	double matched_percent; /* The own time of the rows that match the search. */
+	/* These are of all rows, so that a search leaves the columns as they are. */
+	bool has_stacks;
+	bool has_page_sizes;
+	int longest_name;
+	int longest_object;
 	double largest;         /* Of the shares or changes that the bars show. */
 };
 

@@ -1,0 +1,13 @@
+scene = declare_dependency(
+  link_with: static_library(
+    'scene',
+    'driver.c',
+    'scene.c',
+    include_directories: '..',
+    dependencies: [check, ui],
+  ),
+  include_directories: '.',
+  dependencies: ui,
+)
+
+unit_tests += [['screens', files('test_screens.c'), [scene]]]
