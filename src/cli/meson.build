@@ -1,4 +1,6 @@
 cli_sources = files(
+  'doctor.c',
+  'list.c',
   'trial_phase.c',
   'trial.c',
   'hugepages.c',

@@ -1,5 +1,6 @@
 pmu_libraries = [core]
 pmu_sources = files(
+  'abilities.c',
   'attach.c',
   'attachment.c',
   'calibrate.c',

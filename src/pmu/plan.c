@@ -152,7 +152,8 @@ bool plan_events(const struct recorder_options *options, const struct negotiatio
 	if (!only_off_cpu && !add_events(&own, negotiation, text, false, events, error))
 		return false;
 	ARRAY_EACH(event, events)
-		if (options->events && event_is_clock(event) && strstr(event->requested, "cycles"))
+		if (negotiation->notices && options->events && event_is_clock(event) &&
+		    strstr(event->requested, "cycles"))
 			queue_notice(
 				negotiation->notices,
 				"Cycles cannot be sampled here, so cpu-clock takes their place.");

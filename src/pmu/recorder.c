@@ -31,7 +31,7 @@ struct recorder {
 	struct queue own; /* Records from /proc, which go before the collector's next. */
 	bool has_own;
 	struct snapshot snapshot;
-	struct record held; /* The sample that called for them. */
+	struct record held; /* The record that called for them. */
 	bool has_held;
 	struct map known_ns;    /* By pid: since when its mappings have been followed. */
 	struct map maps_hashes; /* By pid. */
@@ -94,15 +94,18 @@ static void describe_target(struct recorder *recorder, bool has_switches)
 	}
 }
 
-/* Whether /proc has to be read before this sample can be understood. */
-static bool needs_snapshot(const struct recorder *recorder, const struct record *sample)
+/* The process that /proc has to be asked about before this record can be understood, or 0. */
+static pid_t unknown_process(const struct recorder *recorder, const struct record *record)
 {
-	const uint64_t known_ns = map_get(&recorder->known_ns, (uint64_t)sample->pid);
+	const pid_t pid = record->kind == RECORD_SAMPLE ? record->pid
+			  : record->kind == RECORD_FORK ? record->task.parent_pid
+							: 0;
+	const uint64_t known_ns = map_get(&recorder->known_ns, (uint64_t)pid);
 	/* The mappings that a lone thread's siblings make leave no record. */
 	const bool doubtful =
 		known_ns < recorder->doubt_ns || recorder->engine.scope.kind == TARGET_THREADS;
-	return sample->pid > 0 &&
-	       (!known_ns || (doubtful && sample->time_ns > known_ns + REREAD_NS));
+	const bool due = !known_ns || (doubtful && record->time_ns > known_ns + REREAD_NS);
+	return due ? MAX(pid, 0) : 0;
 }
 
 static void follow(struct recorder *recorder, const struct record *record)
@@ -121,14 +124,13 @@ static void follow(struct recorder *recorder, const struct record *record)
 	}
 }
 
-static void snapshot_before(struct recorder *recorder, const struct record *sample)
+static void snapshot_before(struct recorder *recorder, pid_t pid, const struct record *record)
 {
-	const bool one_thread = recorder->engine.scope.kind == TARGET_THREADS;
-	if (!one_thread)
-		snapshot_threads(&recorder->snapshot, sample->pid, 0, sample->time_ns, UNKNOWN);
-	read_mappings(recorder, sample->pid, sample->time_ns);
-	queue_publish(&recorder->own, sample->time_ns);
-	recorder->held = *sample;
+	if (recorder->engine.scope.kind != TARGET_THREADS)
+		snapshot_threads(&recorder->snapshot, pid, 0, record->time_ns, UNKNOWN);
+	read_mappings(recorder, pid, record->time_ns);
+	queue_publish(&recorder->own, record->time_ns);
+	recorder->held = *record;
 	recorder->has_own = recorder->has_held = true;
 }
 
@@ -153,12 +155,13 @@ static enum source_result next(struct source *source, struct record *record, str
 			return result;
 		/* A record can be stamped a moment before it is written. */
 		record->time_ns = recorder->latest_ns = MAX(record->time_ns, recorder->latest_ns);
+		const pid_t unknown = unknown_process(recorder, record);
+		if (unknown)
+			snapshot_before(recorder, unknown, record);
 		follow(recorder, record);
 		if (record->kind == RECORD_OTHER)
 			recorder->doubt_ns = record->time_ns;
-		else if (record->kind == RECORD_SAMPLE && needs_snapshot(recorder, record))
-			snapshot_before(recorder, record);
-		else
+		else if (!unknown)
 			return SOURCE_RECORD;
 	}
 }

@@ -8,6 +8,7 @@ workload_table = [
   ['split-fixed', ['split.c'], ['-fno-PIE'], ['-no-pie']],
   ['split-static', ['split.c'], [], ['-static']],
   ['split-fp', ['split.c'], ['-O0', '-fno-omit-frame-pointer'], []],
+  ['tasks', ['tasks.c'], [], []],
   ['shapes', ['shapes.c'], [], ['-Wl,-z,lazy']],
   ['shapes-static', ['shapes.c'], [], ['-static']],
   ['shapes-debug-frame', ['shapes.c'], ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables', '-DIN_DEBUG_FRAME'], ['-static']],

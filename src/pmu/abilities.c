@@ -1,0 +1,131 @@
+#include "pmu/abilities.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "pmu/plan.h"
+#include "pmu/ring.h"
+
+static const struct recorder_options USUAL = {.target.kind = TARGET_PROCESSES,
+					      .call_graph = CALL_GRAPH_DWARF};
+
+/* Plans a recording as ptop would. The events are the caller's to free. */
+static event_list try_plan(const struct kernel *kernel, const struct recorder_options *options)
+{
+	CLEANUP(text_pool_deinit) struct text_pool texts = {0};
+	const struct negotiation negotiation = {
+		.kernel = kernel, .cpus = sysfs_online_cpus(kernel), .texts = &texts};
+	event_list events = {0};
+	struct error ignored;
+	if (!plan_events(options, &negotiation, &events, &ignored))
+		events.count = 0;
+	return events;
+}
+
+static uint64_t largest_ring(const struct kernel *kernel, size_t count, uint64_t size)
+{
+	AUTO_FREE struct ring *rings = memory_zeroed(count, sizeof *rings);
+	for (; size >= (uint64_t)sysconf(_SC_PAGESIZE); size /= 2) {
+		size_t opened = 0;
+		while (opened < count && ring_open(&rings[opened], kernel, 0, -1, size))
+			opened++;
+		for (size_t index = 0; index < opened; index++)
+			ring_close(&rings[index], kernel);
+		if (opened == count)
+			return size;
+	}
+	return 0;
+}
+
+static void probe_events(const struct kernel *kernel, struct abilities *abilities)
+{
+	event_list events = try_plan(kernel, &USUAL);
+	if (events.count) {
+		const struct perf_event_attr *attr = &events.items[0].attr;
+		abilities->samples_cycles = event_is_hardware(events.items);
+		abilities->precision = attr->precise_ip;
+		abilities->page_sizes = attr->sample_type & PERF_SAMPLE_CODE_PAGE_SIZE;
+		abilities->lost_counter = attr->read_format & PERF_FORMAT_LOST;
+		abilities->wanted_ring_bytes =
+			plan_ring_bytes(&USUAL, &events, abilities->cpu_count);
+		abilities->ring_bytes =
+			largest_ring(kernel, abilities->cpu_count, abilities->wanted_ring_bytes);
+	}
+	ARRAY_FREE(&events);
+	struct recorder_options with_data = USUAL;
+	with_data.data_page_size = true;
+	events = try_plan(kernel, &with_data);
+	abilities->memory_events = events.count && event_is_hardware(ARRAY_LAST(&events));
+	ARRAY_FREE(&events);
+}
+
+struct abilities abilities_probe(const struct kernel *kernel)
+{
+	const cpu_set_t cpus = sysfs_online_cpus(kernel);
+	CLEANUP(names_deinit) struct names cores = sysfs_hybrid_pmus(kernel);
+	AUTO_FREE char *tracepoints = sysfs_tracepoint_folder(kernel);
+	struct abilities abilities = {
+		.paranoid_level = kernel_setting(kernel, "perf_event_paranoid", 2),
+		.core_kinds = cores.count,
+		.tracepoints = tracepoints != NULL,
+		.most_rate_hz = (uint64_t)kernel_setting(kernel, "perf_event_max_sample_rate", -1),
+		.huge_page_bytes = sysfs_huge_page_bytes(kernel),
+		.cpu_count = (size_t)CPU_COUNT(&cpus),
+	};
+	struct perf_event_attr attr = kernel_idle_event();
+	if (!kernel_accepts(kernel, &attr, 0, -1)) {
+		abilities.refusal = errno;
+		return abilities;
+	}
+	abilities.whole_cpus = kernel_accepts(kernel, &attr, -1, sysfs_first_cpu(&cpus, &cpus));
+	attr.exclude_kernel = 0;
+	abilities.kernel_time = kernel_accepts(kernel, &attr, 0, -1);
+	attr.exclude_kernel = 1;
+	attr.type = PERF_TYPE_HARDWARE;
+	attr.config = PERF_COUNT_HW_CPU_CYCLES;
+	abilities.counts_cycles = kernel_accepts(kernel, &attr, 0, -1);
+	probe_events(kernel, &abilities);
+	return abilities;
+}
+
+struct sieve {
+	const struct kernel *kernel;
+	const char *filter;
+	catalogue_visitor *visit;
+	void *context;
+};
+
+static bool can_sample(const struct kernel *kernel, const char *name, enum event_family family)
+{
+	const struct recorder_options options = {.target.kind = TARGET_PROCESSES, .events = name};
+	event_list events = try_plan(kernel, &options);
+	/* A timer that stands in for cycles is not cycles. */
+	const bool opens =
+		events.count && (family != FAMILY_HARDWARE || event_is_hardware(events.items));
+	ARRAY_FREE(&events);
+	return opens;
+}
+
+static void sift(void *context, const struct catalogue_entry *entry)
+{
+	struct sieve *sieve = context;
+	const char *filter = sieve->filter;
+	if (filter && !strcasestr(entry->name, filter) && !strcasestr(entry->alias, filter) &&
+	    !strcasestr(entry->description, filter))
+		return;
+	/* Closing a tracepoint makes the kernel wait some tens of milliseconds. */
+	const bool opens = entry->family == FAMILY_TRACEPOINT ||
+			   can_sample(sieve->kernel, entry->name, entry->family);
+	if (opens)
+		sieve->visit(sieve->context, entry);
+}
+
+void abilities_visit_events(const struct kernel *kernel, enum event_family family,
+			    const char *filter, catalogue_visitor *visit, void *context)
+{
+	struct sieve sieve = {
+		.kernel = kernel, .filter = filter, .visit = visit, .context = context};
+	/* Vendors' names are known from the CPU's model, even where no PMU is passed through. */
+	if (family != FAMILY_VENDOR || can_sample(kernel, "cycles", FAMILY_HARDWARE))
+		catalogue_visit(kernel, family, sift, &sieve);
+}
