@@ -10,10 +10,12 @@
 #include "cli/run.h"
 #include "cli/signals.h"
 #include "core/base/text.h"
+#include "pmu/process_list.h"
 
 enum {
 	HEADING_COLUMNS = 11,
-	COLUMNS = 80
+	COLUMNS = 80,
+	NAME_BYTES = 15, /* The kernel cuts a process's name here. */
 };
 
 struct console {
@@ -56,15 +58,40 @@ static bool ask(struct dialogue *dialogue, const char *question)
 	return !strcasecmp(answer, "y") || !strcasecmp(answer, "yes");
 }
 
+/* How many processes have this name; `pid` gets one of them. */
+static size_t find_by_name(const char *name, int32_t *pid)
+{
+	CLEANUP(process_list_deinit) struct process_list list = {0};
+	struct process_table table = {0};
+	process_list_read(&list, &table);
+	size_t count = 0;
+	ARRAY_EACH(process, &table.processes) {
+		if (strncmp(process->name, name, NAME_BYTES) == 0) {
+			*pid = process->pid;
+			count++;
+		}
+	}
+	ARRAY_FREE(&table.processes);
+	return count;
+}
+
 static bool find_process(const struct target *target, int32_t *pid, struct error *error)
 {
 	uint64_t number = 0;
-	if (target->kind != TARGET_PROCESSES || !units_parse_count(target->ids, &number) ||
-	    !number || number > INT32_MAX)
-		return error_usage(error,
-				   "hugepages changes one process: give its number with -p PID.");
-	*pid = (int32_t)number;
-	return true;
+	if (target->kind != TARGET_PROCESSES || strpbrk(target->ids, ", "))
+		return error_usage(error, "hugepages changes one process: name it with -p PID.");
+	if (units_parse_count(target->ids, &number)) {
+		*pid = (int32_t)MIN(number, INT32_MAX);
+		return (number && number <= INT32_MAX) ||
+		       error_usage(error, "%s is not a process id.", target->ids);
+	}
+	const size_t count = find_by_name(target->ids, pid);
+	if (!count)
+		return error_set(error, "There is no process named %s.", target->ids);
+	return count == 1 || error_set(error,
+				       "%zu processes are named %s, and hugepages changes one. "
+				       "Give its number with -p PID.",
+				       count, target->ids);
 }
 
 int command_hugepages(const struct options *options)

@@ -145,7 +145,7 @@ void phase_report(const struct phase *phase, const char *heading, struct dialogu
 	append_measure(&text, phase->instructions_per_cycle, 3, "instructions per cycle");
 	append_measure(&text, phase->itlb_per_thousand, 3, "iTLB misses per 1,000 instructions");
 	if (pages->zones.count) {
-		buffer_format(&text, " In %s, ", pages->zones.items->name);
+		buffer_format(&text, " Hot set of %s: ", pages->zones.items->name);
 		zone_describe_hot_set(pages, pages->zones.items, &text);
 	}
 	dialogue->say(dialogue, heading, buffer_text(&text));

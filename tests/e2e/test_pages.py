@@ -113,7 +113,7 @@ def test_first_touches_of_small_and_huge_pages():
     # The loader and libc touch a few anonymous pages of their own.
     assert 4096 + 32 <= counts[SMALL] + granted <= 4096 + 32 + 40
     assert data["first_touches"] and "first touches, not use" in data["note"]
-    assert {"anonymous", "file", "heap"} <= {row["kind"] for row in data["objects"]}
+    assert {"anonymous", "file", "stack"} <= {row["kind"] for row in data["objects"]}
 
 
 def test_memory_that_never_asked_is_told_to_and_a_replay_says_the_same(tmp_path):

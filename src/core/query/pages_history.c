@@ -3,7 +3,8 @@
 #include "core/query/pages_tally.h"
 
 enum {
-	BAND_LIMIT = 1024
+	BAND_LIMIT = 1024,
+	ZONE_LIMIT = 24,
 };
 
 /* The index of the first spot of the band after the one that holds spot `index`. */
@@ -51,22 +52,35 @@ static void choose_steps(const struct profile *profile, const struct selection *
 	history->step_count = (last_ns - history->from_ns) / step_ns + 1;
 }
 
-/* For each of the tally's spots, its band from 1; 0 outside the zone, NO_ID outside the bands. */
-static uint32_t *number_bands(const struct page_tally *tally, const struct zone *zone,
-			      const struct page_history *history)
+/* Where a spot's samples go. Both count from 1, and 0 is nowhere. */
+struct spot_rows {
+	uint16_t band;
+	uint16_t zone;
+};
+
+static struct spot_rows *find_rows(const struct page_tally *tally, const struct pages *pages,
+				   const struct zone *zone, const struct page_history *history)
 {
-	uint32_t *bands = memory_zeroed(tally->spots.count, sizeof *bands);
+	AUTO_FREE uint16_t *ranks = memory_zeroed(tally->zones.count, sizeof *ranks);
+	for (size_t rank = 0; rank < history->zone_count; rank++)
+		ranks[pages->zones.items[rank].id] = (uint16_t)(rank + 1);
+	/* The chosen zone always has a row of totals, after those of the heaviest. */
+	if (!ranks[zone->id])
+		ranks[zone->id] = (uint16_t)(history->zone_count + 1);
+	struct spot_rows *rows = memory_zeroed(tally->spots.count, sizeof *rows);
 	size_t band = 0;
 	ARRAY_EACH(number, &tally->order) {
 		const struct tally_spot *found = &tally->spots.items[*number];
+		rows[*number].zone = found->zone == NO_ID ? 0 : ranks[found->zone];
 		if (found->zone != zone->id)
 			continue;
 		const uint64_t start = found->spot.place & -history->band_bytes;
 		while (band + 1 < history->bands.count && history->bands.items[band] < start)
 			band++;
-		bands[*number] = history->bands.items[band] == start ? (uint32_t)band + 1 : NO_ID;
+		if (history->bands.items[band] == start)
+			rows[*number].band = (uint16_t)(band + 1);
 	}
-	return bands;
+	return rows;
 }
 
 void pages_history(struct queries *queries, const struct pages *pages, const struct zone *zone,
@@ -77,32 +91,38 @@ void pages_history(struct queries *queries, const struct pages *pages, const str
 	choose_bands(zone, place, history);
 	choose_steps(profile, &tally->window.selection, step_limit, history);
 	const size_t steps = history->step_count;
+	history->zone_count = MIN(pages->zones.count, ZONE_LIMIT);
 	history->cells = memory_zeroed(history->bands.count * steps, sizeof *history->cells);
-	history->totals = memory_zeroed(steps, sizeof *history->totals);
-	AUTO_FREE uint32_t *bands = number_bands(tally, zone, history);
+	history->zones = memory_zeroed((history->zone_count + 1) * steps, sizeof *history->zones);
+	history->totals =
+		&history->zones[MIN((size_t)(zone - pages->zones.items), history->zone_count) *
+				steps];
+	AUTO_FREE struct spot_rows *rows = find_rows(tally, pages, zone, history);
 
 	size_t step = 0;
 	struct scan scan = scan_start(queries, &tally->window.selection);
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
-		const uint32_t spot = page_tally_site(tally, profile, entry)->spot;
-		if (!bands[spot])
-			continue;
 		while (step + 1 < steps &&
 		       entry->time_ns >= history->from_ns + (step + 1) * history->step_ns)
 			step++;
-		const uint64_t page_bytes = tally->spots.items[spot].spot.page_bytes;
-		heat_add(&history->totals[step], page_bytes, entry->period);
-		if (bands[spot] != NO_ID)
-			heat_add(&history->cells[(bands[spot] - 1) * steps + step], page_bytes,
+		const uint32_t spot = page_tally_site(tally, profile, entry)->spot;
+		const uint64_t bytes = tally->spots.items[spot].spot.page_bytes;
+		if (rows[spot].zone)
+			heat_add(&history->zones[(rows[spot].zone - 1U) * steps + step], bytes,
+				 entry->period);
+		if (rows[spot].band)
+			heat_add(&history->cells[(rows[spot].band - 1U) * steps + step], bytes,
 				 entry->period);
 	}
 	for (size_t index = 0; index < history->bands.count * steps; index++)
 		heat_scale_add(&history->scale, history->cells[index].period);
+	for (size_t index = 0; index < history->zone_count * steps; index++)
+		heat_scale_add(&history->zone_scale, history->zones[index].period);
 }
 
 void page_history_deinit(struct page_history *history)
 {
 	ARRAY_FREE(&history->bands);
 	free(history->cells);
-	free(history->totals);
+	free(history->zones);
 }

@@ -41,8 +41,12 @@ struct page_history {
 	size_t step_count;
 	ARRAY(uint64_t) bands; /* Where each starts, in order. */
 	struct heat *cells;    /* Band by band. */
-	struct heat *totals;   /* Of the whole zone, for each step. */
 	struct heat_scale scale;
+	struct heat *totals; /* Of the whole zone, for each step. */
+	/* The same for the heaviest zones, zone by zone. */
+	size_t zone_count;
+	struct heat *zones;
+	struct heat_scale zone_scale;
 };
 
 /* The narrowest bands of which the zone's samples need no more than `band_limit`. */
@@ -96,7 +100,7 @@ struct label zone_place_label(const struct zone *zone, uint64_t place);
 
 /* "4K", or "4K 78 %, 2M 22 %" if there are several. */
 void sizes_describe(const size_shares *sizes, struct buffer *out);
-/* "50 % of samples on 15 pages, 90 % on 135, 99 % on 345. On 2M pages: 2, 3, 3." */
+/* "50 % on 15 pages, 90 % on 135, 99 % on 345. On 2M pages: 2, 3, 3." */
 void zone_describe_hot_set(const struct pages *pages, const struct zone *zone, struct buffer *out);
 /* "4K", or "4K 2M" if the cells differ. */
 void heat_describe_sizes(const struct heat *cells, size_t count, struct buffer *out);

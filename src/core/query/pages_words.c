@@ -20,10 +20,9 @@ void zone_describe_hot_set(const struct pages *pages, const struct zone *zone, s
 {
 	const uint64_t *now = zone->hot.pages;
 	const uint64_t *huge = zone->hot_if_huge.pages;
-	buffer_format(out, "%u %% of samples on %s page%s, %u %% on %s, %u %% on %s.",
-		      HOT_PERCENTS[0], units_count(now[0]).text, now[0] == 1 ? "" : "s",
-		      HOT_PERCENTS[1], units_count(now[1]).text, HOT_PERCENTS[2],
-		      units_count(now[2]).text);
+	buffer_format(out, "%u %% on %s page%s, %u %% on %s, %u %% on %s.", HOT_PERCENTS[0],
+		      units_count(now[0]).text, now[0] == 1 ? "" : "s", HOT_PERCENTS[1],
+		      units_count(now[1]).text, HOT_PERCENTS[2], units_count(now[2]).text);
 	if (zone->sizes.items[0].bytes < pages->huge_bytes)
 		buffer_format(out, " On %s pages: %s, %s, %s.",
 			      units_page_size(pages->huge_bytes).text, units_count(huge[0]).text,

@@ -90,7 +90,7 @@ static void lay_out_maps(const struct scope *scope, const struct pages_state *st
 static void lay_out_history(struct queries *queries, const struct scope *scope,
 			    const struct pages_state *state, struct pages_result *result)
 {
-	const int bands = MAX(scope->height - OTHER_ROWS - 3, 1);
+	const int bands = MAX(scope->height - OTHER_ROWS - 1, 1);
 	const int room = scope->width - result->label_columns - 1 - SIZE_COLUMNS;
 	const int steps = room >= 72 + NAME_COLUMNS + 8 ? room - NAME_COLUMNS - 8 : MAX(room, 2);
 	struct page_history *history = &result->history;

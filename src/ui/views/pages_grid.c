@@ -65,6 +65,13 @@ static void draw_row_end(struct area line, const struct pages *pages, const stru
 		draw_name(&line, line.width - 1, STYLE_DIM, hottest->function);
 }
 
+static unsigned style_of_zone(const struct zone *zone)
+{
+	if (zone->kind == ZONE_KERNEL)
+		return STYLE_KERNEL;
+	return zone->kind == ZONE_JIT ? STYLE_JIT : STYLE_PLAIN;
+}
+
 static void draw_heading(struct area line, const struct pages *pages, const struct zone *zone,
 			 const char *scale)
 {
@@ -78,10 +85,7 @@ static void draw_heading(struct area line, const struct pages *pages, const stru
 	if (line.width > needed + draw_width(line, scale) + 2)
 		draw_at_end(&line, STYLE_DIM, scale);
 	draw_gap(&line, 1);
-	const unsigned style = zone->kind == ZONE_KERNEL ? STYLE_KERNEL
-			       : zone->kind == ZONE_JIT  ? STYLE_JIT
-							 : STYLE_PLAIN;
-	draw_text(&line, style | STYLE_BOLD, buffer_text(&name));
+	draw_text(&line, style_of_zone(zone) | STYLE_BOLD, buffer_text(&name));
 	draw_text(&line, STYLE_PLAIN, buffer_text(&share));
 }
 
@@ -184,6 +188,26 @@ static void draw_totals(struct area line, const struct pages_result *result)
 	}
 }
 
+/* Rows that the bands leave free show the other zones, one row each. */
+static void draw_other_zones(struct area area, const struct pages_result *result)
+{
+	const struct page_history *history = &result->history;
+	area_take_top(&area, area.height > 3);
+	for (size_t index = 0; index < history->zone_count && area.height; index++) {
+		const struct zone *zone = &result->pages.zones.items[index];
+		if (zone == result->zone)
+			continue;
+		const struct heat *cells = &history->zones[index * history->step_count];
+		struct area line = area_take_top(&area, 1);
+		draw_right(&line, result->label_columns, style_of_zone(zone), zone->name);
+		draw_gap(&line, 1);
+		for (size_t step = 0; step < history->step_count; step++)
+			draw_cell(&line, &result->pages, &history->zone_scale, &cells[step], false);
+		draw_row_end(line, &result->pages, zone, (struct span){0, UINT64_MAX}, cells,
+			     history->step_count);
+	}
+}
+
 void pages_draw_history(struct pages_state *state, const struct pages_result *result,
 			struct area area)
 {
@@ -209,6 +233,8 @@ void pages_draw_history(struct pages_state *state, const struct pages_result *re
 		draw_row_end(line, &result->pages, result->zone,
 			     (struct span){start, start + history->band_bytes}, cells, steps);
 	}
-	area_take_left(&area, result->label_columns + 1);
-	draw_axis(area, history);
+	struct area axis = area_take_top(&area, 1);
+	area_take_left(&axis, result->label_columns + 1);
+	draw_axis(axis, history);
+	draw_other_zones(area, result);
 }
