@@ -1,0 +1,99 @@
+"""Benchmarks on running programs."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+
+import targets
+from measure import PTOP, SCRATCH, Terminal, output, report, running, terminal, words
+
+# Any second of cc1plus has samples in one of these.
+A_NAME = rb"ggc_|bitmap_|_int_malloc|_int_free|hash_table|walk_tree|tsubst|cp_parser|htab_"
+WATCHERS: dict[str, list[object]] = {"ptop": [PTOP], "perf top": ["perf", "top", "-F", 999]}
+KEYS = ["j", "j", "s", "2", "j", "r", "r", "3", "4", "5", "6", "1", "f", "2", "1", "\x7f", "[", "t"]
+
+
+def live_cpu() -> Iterator[str]:
+    """Live screens on cc1plus at 999 Hz: ptop with DWARF stacks, perf top with none"""
+    shares: dict[str, list[float]] = {name: [] for name in WATCHERS}
+    for name, watcher in 3 * list(WATCHERS.items()):
+        with running(targets.cc1plus(200)) as target, terminal(*watcher, "-p", target.pid) as tool:
+            tool.watch(5)
+            before = tool.cpu_seconds()
+            tool.watch(10)
+            shares[name].append(100 * (tool.cpu_seconds() - before) / 10)
+    ptop, perf = map(statistics.median, shares.values())
+    yield f"ptop {ptop:.2f} % of a core, perf top {perf:.2f} %: {ptop / perf:.1f}x"
+
+
+def first_screen() -> Iterator[str]:
+    """From the start to the first screen with cc1plus's names"""
+    seconds: dict[str, list[float]] = {name: [] for name in WATCHERS}
+    with running(targets.cc1plus(200)) as target:
+        time.sleep(1)
+        for name, watcher in 5 * list(WATCHERS.items()):
+            with terminal(*watcher, "-p", target.pid) as tool:
+                seconds[name].append(tool.seconds_until(A_NAME))
+    ptop, perf = map(statistics.median, seconds.values())
+    yield f"ptop {ptop:.2f} s, perf top {perf:.2f} s: {perf / ptop:.0f}x sooner"
+
+
+def press(tool: Terminal, key: str) -> tuple[float, float]:
+    """Milliseconds until the screen changed, and until it changed for the last time."""
+    pressed = time.monotonic()
+    os.write(tool.master, key.encode())
+    changes = []
+    while tool.read(3):
+        changes.append(1000 * (time.monotonic() - pressed))
+    return (changes[0], changes[-1]) if changes else (0, 0)
+
+
+def ten_kilohertz() -> Iterator[str]:
+    """Live on cc1plus at 10 kHz up to a million samples; then keys, with sampling going on"""
+    path = SCRATCH / "live.data"
+    with running(targets.again_and_again(targets.cc1plus(200))) as target:
+        with terminal(PTOP, "-p", target.pid, "-F", 10000, "-o", path) as tool:
+            tool.watch(105)
+            # Paused, the screen changes only in answer to a key.
+            press(tool, " ")
+            delays = [delay for key in KEYS if (delay := press(tool, key))[0]]
+            tool.quit()
+    totals = report("-i", path, "--view", "overhead")["totals"]
+    yield "{samples:,} samples, {lost:,} lost, {dropped:,} dropped".format(**totals)
+    for name, times in zip(("redrawn", "with its final figures"), zip(*delays)):
+        yield (
+            f"{len(times)} keys {name}: median {statistics.median(times):.0f} ms,"
+            f" slowest {max(times):.0f} ms, {sum(ms <= 50 for ms in times)} within 50 ms"
+        )
+
+
+def stated_cost() -> Iterator[str]:
+    """The cost that ptop states, beside what a target that reads the clock finds"""
+    reader = [targets.compiled("clock_reader"), 10]
+    idle = statistics.median(map(float, output(*reader).split()))
+
+    def profile(*options: object) -> tuple[float, float]:
+        path = SCRATCH / "cost.data"
+        record = words([PTOP, "record", "-o", path, *options, "--", *reader])
+        seconds = subprocess.check_output(record, text=True, stderr=subprocess.DEVNULL).split()
+        stated: float = report("-i", path, "--view", "overhead")["overhead"]["target_percent"]
+        return stated, statistics.median(map(float, seconds)) - idle
+
+    for hz in (999, 4000):
+        stated, found = profile("-F", hz)
+        yield f"{hz} Hz: stated {stated:.2f} %, found {found:.2f} % above an idle {idle:.2f} %"
+        budget = found / 4
+        stated, found = profile("-F", hz, "--max-overhead", budget)
+        yield f"  under a budget of {budget:.2f} %: stated {stated:.2f} %, found {found:.2f} %"
+
+
+def long_run() -> Iterator[str]:
+    """Forty minutes on cc1plus at 10 kHz under --max-memory 32M"""
+    with running(targets.again_and_again(targets.cc1plus(200))) as target:
+        with terminal(PTOP, "-p", target.pid, "-F", 10000, "--max-memory", "32M") as tool:
+            for minutes in range(5, 41, 5):
+                tool.watch(300)
+                now, peak = tool.memory_mib("VmRSS"), tool.memory_mib("VmHWM")
+                yield f"after {minutes} minutes: {now:.0f} MiB resident, {peak:.0f} MiB at peak"
