@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import pytest
 
 import harness
+import screen
 from harness import WORKLOADS, ptop, report
 
 pytestmark = pytest.mark.usefixtures("perf_events")
@@ -208,10 +209,31 @@ def test_an_unaligned_program_is_told_why_not(tmp_path):
     assert reason(text) in refusal.stderr and text["try"] in refusal.stderr
 
 
+def test_without_privilege_nothing_is_asked_and_the_reason_is_given(user):
+    program = cold_copy("big-text-aligned", user.folder)
+    with harness.workload(program, **user.options) as process:
+        result = try_huge_pages(process, program=user.ptop, **user.options)
+    assert "Go ahead?" not in result.stderr
+    if "Plan" in result.stdout:
+        assert result.returncode == 1 and re.search("CAP_SYS_NICE|Linux 6.1", result.stderr)
+    else:
+        assert result.stderr or "already on huge pages" in result.stdout
+
+
+def test_the_key_for_huge_pages_runs_the_trial(tmp_path):
+    with harness.workload(cold_copy("big-text-unaligned", tmp_path)) as process:
+        with screen.ptop("-e", "cpu-clock:u", "-p", process.pid) as terminal:
+            terminal.press("3")
+            terminal.wait_for("hot_loop", "-Wl,-z,max-page-size=0x200000")
+            terminal.press("H")
+            terminal.wait_for("Cannot put the hot code of big-text-unaligned on huge pages")
+
+
 def test_hugepages_needs_one_process_that_exists():
     assert "-p PID" in ptop("hugepages", status=2).stderr
     assert "one process" in ptop("hugepages", "-p", "1,2", status=2).stderr
     assert "no process" in ptop("hugepages", "-p", 2**31 - 1, status=1).stderr
+    assert "no process" in ptop("hugepages", "-p", "no-such-name", status=1).stderr
 
 
 def test_relinking_with_the_order_file_shrinks_the_hot_set(tmp_path):

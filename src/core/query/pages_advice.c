@@ -33,7 +33,7 @@ static void try_aligning(const struct small_case *found, struct page_advice *adv
 	if (!strcmp(found->zone->name, "node"))
 		TRY("Run node --use-largepages=on.");
 	else
-		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64 ", then run ptop hugepages on it.",
+		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64 ", then run ptop hugepages.",
 		    found->pages->huge_bytes);
 }
 
@@ -54,7 +54,8 @@ static void explain_kernel(const struct small_case *found, struct page_advice *a
 		    "on "
 		    "small pages.");
 	else
-		WHY("The kernel keeps the unaligned end of its text, and often modules and BPF programs, on small pages.");
+		WHY("The kernel keeps the unaligned end of its text, and often modules and BPF "
+		    "programs, on small pages.");
 }
 
 static void explain_small_mapping(const struct small_case *found, struct page_advice *advice)
@@ -68,9 +69,13 @@ static void explain_small_mapping(const struct small_case *found, struct page_ad
 			(mapping->start - mapping->offset) % found->pages->huge_bytes == 0;
 		WHY("The text segment is %s, too small to fill a %s page%s.", size.text, HUGE_SIZE,
 		    aligned ? "" : ", and is not aligned to one");
-		if (path_is_system_library(found->zone->path)) TRY("Link it statically, so that it is laid out with the program's text."); else TRY("Pack the hot functions with ptop export --format order. Huge pages need %s of "
-		    "text in one file, linked with -Wl,-z,max-page-size=%#" PRIx64 ".",
-		    units_bytes(found->pages->huge_bytes).text, found->pages->huge_bytes);
+		if (path_is_system_library(found->zone->path))
+			TRY("Link it statically, so that it is laid out with the program's text.");
+		else
+			TRY("Pack the hot functions with ptop export --format order. Huge pages "
+			    "need %s of "
+			    "text in one file, linked with -Wl,-z,max-page-size=%#" PRIx64 ".",
+			    units_bytes(found->pages->huge_bytes).text, found->pages->huge_bytes);
 	} else {
 		WHY("The mapping was %s when it was sampled, too small to fill a %s page.",
 		    size.text, HUGE_SIZE);

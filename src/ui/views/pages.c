@@ -12,6 +12,8 @@ enum {
 	NAME_COLUMNS = 24,
 };
 
+#define STRIDE_BYTES (16 * MIB)
+
 static enum pages_side choose_side(const struct profile *profile, const struct scope *scope,
 				   const struct pages_state *state)
 {
@@ -191,7 +193,11 @@ static enum outcome zoom(struct ui *ui, struct pages_state *state,
 	} else if (!in && (row_bytes >= extent || result->cell_bytes >> 48)) {
 		ui_say(ui, STYLE_DIM, "This is as far as it goes: all of %s.", zone->name);
 	} else {
-		const uint64_t bytes = in ? result->cell_bytes / 2 : result->cell_bytes * 2;
+		/* Mappings scattered over the address space would take dozens of presses. */
+		const uint64_t factor =
+			result->cell_bytes >= (in ? 16 * STRIDE_BYTES : STRIDE_BYTES) ? 16 : 2;
+		const uint64_t bytes =
+			in ? result->cell_bytes / factor : result->cell_bytes * factor;
 		/* Closing in keeps the cursor on the hotter half. */
 		struct heat heat;
 		const struct spot *hottest = zone_sum(zone, result->place & -result->cell_bytes,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "ui/names.h"
 #include "ui/views/pages.h"
 
 enum {
@@ -82,7 +83,10 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 		if (state->listing || room < MIN(wanted, first ? 8 : 20))
 			break;
 		draw_text(&line, STYLE_DIM, first ? " " : ", ");
-		draw_name(&line, MIN(wanted, room), style_of_object(row->object_kind), row->name);
+		text.count = 0;
+		names_shorten(row->name, (size_t)room, &text);
+		draw_left(&line, MIN(draw_width(line, buffer_text(&text)), room),
+			  style_of_object(row->object_kind), buffer_text(&text));
 		draw_format(&line, STYLE_DIM, " %s",
 			    units_percent(units_share(row->weight.period, result->pages.all.period))
 				    .text);
