@@ -36,3 +36,6 @@ subdir('data')
 if get_option('tests').allowed()
   subdir('tests')
 endif
+if get_option('fuzzers')
+  subdir('tests/fuzz')
+endif

@@ -1,0 +1,184 @@
+"""ptop beside perf and samply: each reads what the other wrote, with the same counts."""
+
+import collections
+import gzip
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+import harness
+from harness import function, ptop, report
+
+pytestmark = pytest.mark.usefixtures("perf_events")
+
+SPLIT = harness.WORKLOADS / "split"
+OURS = "sixty", "thirty", "ten"
+CLOCK = "-e", "cpu-clock:u"
+
+
+@pytest.fixture
+def perf(tmp_path):
+    """Runs perf in the test's folder, which is also its home, away from any cache or setting."""
+    program = harness.need_program("perf")
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "DEBUGINFOD_URLS": ""}
+
+    def run(*arguments, input=b""):
+        result = subprocess.run(
+            [program, *map(str, arguments)],
+            capture_output=True,
+            cwd=tmp_path,
+            env=environment,
+            timeout=harness.PATIENCE,
+            **({"input": input} if input else {"stdin": subprocess.DEVNULL}),
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    return run
+
+
+def record_with(perf, *options, program=SPLIT, to="perf.data"):
+    return perf("record", "--no-bpf-event", "-m", 64, "-o", to, *options, "--", program, 0.1)
+
+
+def self_counts_of_perf(perf, path):
+    """For each event, samples by function of the workload."""
+    text = perf("report", "-i", path, "--stdio", "--no-children", "-g", "none", "-F", "sample,dso,sym")
+    tables = text.decode().split("# Samples:")[1:]
+    rows = (re.findall(r"^ +(\d+) +split +\[\.\] (\w+) *$", table, re.M) for table in tables)
+    return [{name: int(count) for count, name in table if name in OURS} for table in rows]
+
+
+def self_counts(profile):
+    return {row["name"]: row["self"] for row in profile["functions"] if row["name"] in OURS and row["self"]}
+
+
+def stacks_of_perf(perf, path, **options):
+    text = perf("script", "-i", path, "-F", "ip,sym", "--no-inline", **options).decode()
+    return [[line.split(None, 1)[1] for line in stack.splitlines()] for stack in text.split("\n\n") if stack.strip() for stack in [stack.strip("\n")]]
+
+
+PERF_OPTIONS = {
+    "flat": CLOCK,
+    "frame pointers": (*CLOCK, "-g", "--user-callchains"),
+    "dwarf": (*CLOCK, "--call-graph", "dwarf", "--user-callchains"),
+    "zstd": (*CLOCK, "-z"),
+    "zstd and dwarf": (*CLOCK, "-z", "--call-graph", "dwarf", "--user-callchains"),
+    "two events": (*CLOCK, "-e", "task-clock:u"),
+    "group read": ("-e", "{cpu-clock,task-clock}:Su"),
+    "page sizes": (*CLOCK, "--code-page-size"),
+}
+
+
+@pytest.mark.parametrize("kind", [*PERF_OPTIONS, "pipe"])
+def test_counts_equal_those_of_perf_report(perf, tmp_path, kind):
+    path = tmp_path / "perf.data"
+    if kind == "pipe":
+        path.write_bytes(record_with(perf, *CLOCK, "-F", 999, to="-"))
+    else:
+        record_with(perf, "-F", 999, *PERF_OPTIONS[kind])
+    profile = report("-i", path)
+    assert not re.search("damaged|truncated|finalised", " ".join(profile["warnings"]))
+    if kind == "group read":
+        lines = perf("script", "-F", "event,period").decode().splitlines()
+        for event in profile["events"]:
+            periods = [int(line.split()[0]) for line in lines if event["name"] in line]
+            assert (event["samples"], event["period"]) == (len(periods), sum(periods))
+        return
+    tables = [self_counts(report("-i", path, "--select", event["name"])) for event in profile["events"]]
+    assert tables == self_counts_of_perf(perf, path)
+    assert tables[0]["sixty"] > 0
+    if "dwarf" in kind:
+        assert function(profile, "main")["total"] >= sum(tables[0].values())
+    if kind == "page sizes":
+        sizes = perf("script", "-F", "ip,code_page_size").split()
+        ours = {size["bytes"]: size["samples"] for size in profile["pages"]["code"]["sizes"]}
+        assert ours.get(4096, 0) == sizes.count(b"4K")
+
+
+def test_binaries_come_from_the_build_id_cache_or_symfs(perf, tmp_path):
+    program = shutil.copy(SPLIT, tmp_path)
+    record_with(perf, *CLOCK, program=program)
+    expected = self_counts_of_perf(perf, "perf.data")[0]
+    moved = tmp_path / "root" / tmp_path.relative_to("/") / "split"
+    moved.parent.mkdir(parents=True)
+    os.rename(program, moved)
+    shutil.copy("/bin/true", program)
+
+    def counts(home, *options):
+        environment = {**os.environ, "HOME": str(home)}
+        return self_counts(report("-i", tmp_path / "perf.data", *options, env=environment))
+
+    assert counts(tmp_path) == expected != {}
+    assert counts(moved.parent, "--symfs", tmp_path / "root") == expected
+    assert counts(moved.parent) == {}
+
+
+PTOP_OPTIONS = {"plain": (), "zstd": ("-z",), "stack copies": ("--keep-stacks",)}
+
+
+@pytest.mark.parametrize("kind", [*PTOP_OPTIONS, "pipe"])
+def test_perf_reads_the_same_samples_and_callers(perf, tmp_path, kind):
+    path = tmp_path / "perf.data"
+    if kind == "pipe":
+        data = ptop("record", *CLOCK, "-o", "-", "--", SPLIT, 0.1, text=False).stdout
+        path.write_bytes(data)
+        stacks = stacks_of_perf(perf, "-", input=data)
+    else:
+        ptop("record", *CLOCK, *PTOP_OPTIONS[kind], "-o", path, "--", SPLIT, 0.1)
+        stacks = stacks_of_perf(perf, path)
+    profile = report("-i", path)
+    leaves = collections.Counter(stack[0] for stack in stacks if stack[0] in OURS)
+    assert leaves == self_counts(profile) != {}
+    assert all(stack[1:3] == ["run_round", "main"] for stack in stacks if stack[0] in OURS)
+    assert all(stack.count("main") <= 1 for stack in stacks)
+    assert perf("script", "-i", path, "-F", "event").count(b"cpu-clock") == profile["totals"]["samples"]
+    assert self_counts_of_perf(perf, path) == [self_counts(profile)]
+
+
+def test_perf_shows_events_and_page_sizes(perf, tmp_path):
+    events = "-e", "cpu-clock:u,minor-faults/period=1/u"
+    ptop("record", *events, "--code-page-size", "--call-graph", "none", "--", SPLIT, 0.1, cwd=tmp_path)
+    profile = report(cwd=tmp_path)
+    lines = perf("script", "-F", "event,ip,code_page_size").decode().splitlines()
+    for event in profile["events"]:
+        assert event["samples"] == sum(event["name"] in line for line in lines) > 0
+    ours = {size["bytes"]: size["samples"] for size in profile["pages"]["code"]["sizes"]}
+    assert ours.get(4096, 0) == sum("cpu-clock" in line and "4K" in line for line in lines)
+
+
+def test_perf_shows_losses(perf, tmp_path):
+    shutil.copy(harness.SOURCE / "tests/unit/perfdata/version-1.data", tmp_path / "perf.data")
+    assert b"lost 148" in perf("script", "--show-lost-events")
+    assert b"Total Lost Samples: 151" in perf("report", "--stdio")
+
+
+def test_samples_are_twenty_times_smaller_than_with_perf(perf, tmp_path):
+    record_with(perf, *PERF_OPTIONS["dwarf"], "-F", 999, to="theirs")
+    ptop("record", *CLOCK, "-F", 4000, "-o", "ours", "--", SPLIT, 0.3, cwd=tmp_path)
+    theirs, ours = (
+        path.stat().st_size / report("-i", path)["totals"]["samples"]
+        for path in (tmp_path / "theirs", tmp_path / "ours")
+    )
+    assert ours * 20 <= theirs
+
+
+def test_samply_imports_the_same_samples_and_callers(tmp_path):
+    samply = shutil.which("samply") or pytest.skip("samply is not installed")
+    ptop("record", *CLOCK, "--", SPLIT, 0.1, cwd=tmp_path)
+    profile = report(cwd=tmp_path)
+    command = [samply, "import", "--save-only", "-o", "out.json.gz", "perf.data"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=harness.PATIENCE)
+    depths = []
+    for thread in json.loads(gzip.decompress((tmp_path / "out.json.gz").read_bytes()))["threads"]:
+        for stack in thread["samples"]["stack"]:
+            depths.append(0)
+            while stack is not None:
+                depths[-1] += 1
+                stack = thread["stackTable"]["prefix"][stack]
+    assert len(depths) == profile["totals"]["samples"]
+    assert sum(depth >= 4 for depth in depths) >= function(profile, "sixty")["self"]

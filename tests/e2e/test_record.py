@@ -1,0 +1,136 @@
+"""ptop record, and what is left when it is cut off."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+import harness
+from harness import function, ptop, report
+
+pytestmark = pytest.mark.usefixtures("perf_events")
+
+SPLIT = harness.WORKLOADS / "split"
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+def samples_in(path):
+    result = ptop("report", "--format", "json", "-i", path, status=None)
+    return json.loads(result.stdout)["totals"]["samples"] if result.returncode == 0 else 0
+
+
+def samples_for_perf(path):
+    command = [harness.need_program("perf"), "script", "-i", path, "-F", "tid"]
+    return len(subprocess.run(command, capture_output=True, check=True).stdout.split())
+
+
+def test_a_recording_is_private_and_needs_no_binary(tmp_path):
+    program = shutil.copy(SPLIT, tmp_path)
+    secret = {**os.environ, "PASSWORD": "correct-horse"}
+    result = ptop("record", "--", program, 0.2, cwd=tmp_path, env=secret)
+    path = tmp_path / "perf.data"
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert b"correct-horse" not in path.read_bytes()
+    before = report("-i", path)
+    assert f"wrote {before['totals']['samples']:,} samples" in result.stderr
+    assert function(before, "main")["total"] >= function(before, "sixty")["self"] > 0
+    shutil.copy("/bin/true", program)
+    assert report("-i", path) == before
+
+
+def test_the_command_keeps_its_output_and_its_status(tmp_path):
+    command = "--", "sh", "-c", "echo hello; exit 7"
+    assert ptop("record", *command, cwd=tmp_path, status=7).stdout == "hello\n"
+    streamed = ptop("record", "-o", "-", *command, status=7, text=False)
+    assert streamed.stdout.startswith(b"PERFILE2") and b"hello\n" in streamed.stderr
+
+
+def test_no_earlier_file_is_destroyed(tmp_path):
+    (tmp_path / "perf.data").write_text("second")
+    (tmp_path / "perf.data.old").write_text("first")
+    ptop("record", "--", "/no/such/program", cwd=tmp_path, status=1)
+    assert (tmp_path / "perf.data").read_text() == "second"
+    ptop("record", "--", "true", cwd=tmp_path)
+    assert (tmp_path / "perf.data.old").read_text() == "second"
+    assert (tmp_path / "perf.data.old.1").read_text() == "first"
+
+
+@pytest.mark.parametrize("options", [(), ("-z",)])
+def test_a_killed_recorder_leaves_what_it_had(tmp_path, options):
+    path = tmp_path / "perf.data"
+    with harness.workload("split") as target:
+        with harness.started(harness.PTOP, "record", *options, "-p", target.pid, "-o", path) as recorder:
+            seen = harness.wait_until(lambda: samples_in(path), "the first samples")
+            recorder.kill()
+            recorder.wait()
+    profile = report("-i", path)
+    assert profile["totals"]["samples"] >= seen
+    assert "never finalised" in " ".join(profile["warnings"])
+    assert function(profile, "main")["total"] > 0
+
+
+def test_ctrl_c_ends_a_recording_well(tmp_path):
+    path = tmp_path / "perf.data"
+    with harness.workload("split") as target:
+        with harness.started(harness.PTOP, "record", "-p", target.pid, "-o", path) as recorder:
+            seen = harness.wait_until(lambda: samples_in(path), "the first samples")
+            recorder.send_signal(signal.SIGINT)
+            assert recorder.wait(harness.PATIENCE) == 0
+    profile = report("-i", path)
+    assert profile["totals"]["samples"] >= seen
+    assert "finalised" not in " ".join(profile["warnings"])
+
+
+@pytest.mark.parametrize("options, limit", [((), 100_000), (("-z",), 30_000)])
+def test_a_size_limit_leaves_a_file_that_perf_reads_too(tmp_path, options, limit):
+    def set_limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    path = tmp_path / "perf.data"
+    result = ptop("record", *options, "-F", 10000, "-o", path, "--", SPLIT, status=1, preexec_fn=set_limit)
+    assert "File too large" in result.stderr and "can be read" in result.stderr
+    assert samples_in(path) == samples_for_perf(path) > 0
+
+
+def test_a_full_device_and_a_closed_pipe_are_errors():
+    assert "disk is full" in ptop("record", "-o", "/dev/full", "--", SPLIT, status=1).stderr
+    with harness.started(harness.PTOP, "record", "-o", "-", "--", SPLIT, **PIPES) as recorder:
+        recorder.stdout.close()
+        assert recorder.wait(harness.PATIENCE) == 1
+        assert b"Broken pipe" in recorder.stderr.read()
+
+
+@pytest.mark.parametrize("options", [(), ("-z",)])
+def test_truncation_at_any_offset_recovers(tmp_path, options):
+    path = tmp_path / "perf.data"
+    ptop("record", *options, "-F", 4000, "-o", path, "--", SPLIT, 0.2)
+    data = path.read_bytes()
+    start, size = (int.from_bytes(data[at:][:8], "little") for at in (40, 48))
+    generator = random.Random(4)
+    found = []
+    for share in sorted(generator.random() for _ in range(6)):
+        path.write_bytes(data[: start + int(share * size)])
+        profile = report("-i", path)
+        assert "cut short" in " ".join(profile["warnings"])
+        found.append(profile["totals"]["samples"])
+    path.write_bytes(data[: start + size])
+    without_features = report("-i", path)
+    path.write_bytes(data)
+    assert without_features == report("-i", path)
+    assert found == sorted(found) and found[-1] <= without_features["totals"]["samples"]
+
+
+def test_a_stream_brings_its_names_while_it_runs(tmp_path):
+    program = shutil.copy(SPLIT, tmp_path)
+    with harness.workload(program) as target:
+        os.unlink(program)
+        with harness.started(harness.PTOP, "record", "-p", target.pid, "-o", "-", **PIPES) as recorder:
+            data = b""
+            while b"sixty" not in data or len(data) - data.index(b"sixty") < 10_000:
+                data += recorder.stdout.read1() or pytest.fail("the stream ended")
+    assert function(report("-i", "-", input=data, text=False), "sixty")["total"] > 0

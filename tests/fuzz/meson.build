@@ -1,0 +1,17 @@
+fuzz_support = static_library('fuzz', 'fuzz.c', dependencies: core)
+foreach name, layers : {
+  'decoder': [],
+  'reader': [],
+  'folded': [],
+  'jit_map': [],
+  'event_syntax': [pmu],
+  'report': [output],
+}
+  executable(
+    name,
+    name + '.c',
+    link_with: fuzz_support,
+    link_args: '-fsanitize=fuzzer',
+    dependencies: [core] + layers,
+  )
+endforeach

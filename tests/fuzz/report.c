@@ -1,0 +1,48 @@
+/* Any bytes as a recording, all the way: analysed, reported in every view, and saved. */
+#include "output/report.h"
+
+#include "core/analyser/analyser.h"
+#include "core/model/save.h"
+#include "fuzz.h"
+
+enum {
+	MOST_STEPS = 4
+};
+
+static bool discard(struct sink *sink, const struct record *record, struct error *error)
+{
+	(void)sink;
+	(void)error;
+	if (record->kind == RECORD_SAMPLE)
+		fuzz_touch(record->sample.chain,
+			   record->sample.chain_length * sizeof *record->sample.chain);
+	return true;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	struct source *source = fuzz_open(bytes, size);
+	if (!source)
+		return 0;
+	/* Paths in the input must not lead to this machine's files. */
+	const struct analyser_options options = {.profile.binaries.symfs = "/nonexistent"};
+	struct analyser *analyser = analyser_new(source, NULL, &options);
+	struct error error;
+	for (int step = 0; step < MOST_STEPS && analyser_step(analyser, &error) == SOURCE_RECORD;
+	     step++)
+		continue;
+	struct report report = {.queries = analyser_queries(analyser),
+				.selection = selection_all(),
+				.format = REPORT_JSON,
+				.row_limit = 10,
+				.columns = 80};
+	CLEANUP(buffer_deinit) struct buffer out = {0};
+	report_write(&report, &out, &error);
+	report.format = size % 3 ? REPORT_TEXT : REPORT_CSV;
+	for (size_t index = 0; (report.view = report_view_name(index)); index++)
+		report_write(&report, &out, &error);
+	profile_save(report.queries->profile, &(struct sink){.write = discard}, &error);
+	analyser_free(analyser);
+	source->close(source);
+	return 0;
+}
