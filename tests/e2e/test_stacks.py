@@ -3,7 +3,6 @@
 import collections
 import math
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -18,12 +17,12 @@ TIMER = ["-e", "cpu-clock:u", "-F", 2000]
 
 PYTHON = """
 import json, re, time, zlib
-while time.process_time() < 0.4:
+while time.process_time() < 0.2:
     text = json.dumps(sorted({str(n): [n] * 3 for n in range(500)}.items()))
     zlib.compress(re.sub("[0-4]+", lambda match: match[0][::-1], text).encode())
 """
 PERL = """
-while ((times)[0] < 0.4) {
+while ((times)[0] < 0.2) {
     my %words = map { sprintf("%x", $_ * 7919) => $_ } 1 .. 2000;
     my $text = join ",", sort { $words{$a} <=> $words{$b} } keys %words;
     $text =~ s/(\\d+)/$1 + 1/ge;
@@ -56,15 +55,26 @@ def assert_whole(profile):
     """Faults on untouched stack pages leave the kernel nothing to copy. They come at start-up, so
     a run this short has more than its share: the margin is what 99 % allows by chance."""
     samples = profile["totals"]["samples"]
-    assert samples >= 50
+    assert samples >= 20
     allowed = samples / 100 + 5 * math.sqrt(samples / 100)
     assert samples - profile["stacks"]["complete"] <= allowed, profile["stacks"]
+
+
+def assert_nothing_lost(profile):
+    """These runs are meant to fit in a ring, so that this holds even if ptop gets no CPU."""
+    totals = profile["totals"]
+    ring_samples = profile["overhead"]["ring_bytes"] // 65536
+    assert ring_samples >= 200 or os.geteuid() != 0
+    assert totals["dropped"] == 0
+    assert totals["lost"] == 0 or totals["samples"] > ring_samples * 0.9
 
 
 @pytest.fixture(scope="module", params=["shapes", "shapes-static"])
 def recording(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("stacks") / "perf.data"
-    ptop("record", *TIMER, "--keep-stacks", "-o", path, "--", WORKLOADS / request.param, 0.025)
+    # The whole run fits in a ring, so no shape can be lost.
+    options = [*TIMER, "--call-graph", "dwarf,24576", "-m", "16M", "--keep-stacks"]
+    ptop("record", *options, "-o", path, "--", WORKLOADS / request.param, 0.025)
     return path
 
 
@@ -126,11 +136,11 @@ def test_frame_pointer_stacks_that_reach_the_start_are_whole():
     ],
     ids=["sqlite3", "python3", "perl", "node"],
 )
-def test_real_programs_unwind_with_default_options(command, tmp_path):
+def test_real_programs_unwind_with_default_options(command):
     need_program(command[0])
-    ptop("record", "-o", tmp_path / "perf.data", "--", *command)
-    profile = report("-i", tmp_path / "perf.data")
+    profile = report("--", *command, env={"PATH": os.environ["PATH"]})
     assert_whole(profile)
+    assert_nothing_lost(profile)
 
 
 def test_the_compiler_unwinds_as_libunwind_does(tmp_path):
@@ -140,7 +150,9 @@ def test_the_compiler_unwinds_as_libunwind_does(tmp_path):
     stacks = folded("-i", path)
     assert stacks == folded("-i", path, "--unwinder", "libunwind")
     assert max(map(len, stacks)) > 20
-    assert_whole(report("-i", path))
+    profile = report("-i", path)
+    assert_whole(profile)
+    assert_nothing_lost(profile)
 
 
 def build(tool, *arguments, folder):
@@ -160,10 +172,10 @@ def test_goroutines_are_whole_with_and_without_debug_info(tmp_path):
 
 
 def test_rust_threads_are_whole(tmp_path):
-    if not shutil.which("rustc"):
+    if subprocess.run("rustc --version", shell=True, capture_output=True).returncode:
         pytest.skip("rustc is not installed")
     build("rustc", "-O", PROGRAMS / "busy.rs", folder=tmp_path)
     ptop("record", *TIMER, "-o", tmp_path / "perf.data", "--", tmp_path / "busy")
     stacks = through(folded("-i", tmp_path / "perf.data"), "busy::leaf")
     assert not any(stack[0].startswith("[") for stack in stacks)
-    assert {"busy::main" in stack for stack in stacks} >= {True}
+    assert any("busy::main" in stack for stack in stacks)

@@ -12,6 +12,7 @@ subdir('record')
 subdir('perfdata')
 subdir('model')
 subdir('unwind')
+subdir('annotate')
 
 unit_main = static_library('unit', 'unit.c', dependencies: [check, core])
 foreach unit : unit_tests

@@ -2,21 +2,7 @@
 
 #include <stdio.h>
 
-enum {
-	CONTEXT_ROWS = 2,
-	SHORTEST_FOLD_ROWS = 3,
-	OPENING_ROWS = 100,
-	/* A listing this short is not folded at all. */
-	SHORT_LISTING_ROWS = 16,
-};
-
-struct builder {
-	const struct annotation *annotation;
-	const struct listing_options *options;
-	const char *search;
-	struct heat threshold;
-	ARRAY(struct listing_row) all;
-};
+#include "core/query/annotate_fold.h"
 
 void listing_open(struct listing_options *options, uint64_t key)
 {
@@ -149,110 +135,10 @@ static void add_by_line(struct builder *builder, bool with_instructions)
 		add_instruction(builder, link - 1, 0);
 }
 
-static bool is_opened(const struct listing_options *options, uint64_t key)
-{
-	for (size_t index = 0; index < MIN(options->opening_count, LISTING_OPENINGS); index++)
-		if (options->openings[index] == key)
-			return true;
-	return false;
-}
-
-static bool is_label(const struct listing_row *row)
-{
-	return row->kind == ROW_HEADING || row->kind == ROW_ORIGIN;
-}
-
-/* Context is what lies beside a row in the same function, not what is inlined there. */
-static void keep_context(const struct builder *builder, size_t index, ptrdiff_t step, bool *kept)
-{
-	const struct listing_row *rows = builder->all.items;
-	int left = CONTEXT_ROWS;
-	for (size_t at = index; left && (at += (size_t)step) < builder->all.count;) {
-		if (rows[at].depth < rows[index].depth ||
-		    (rows[at].kind == ROW_HEADING && rows[at].depth == rows[index].depth))
-			break;
-		if (rows[at].depth == rows[index].depth && rows[at].kind == rows[index].kind) {
-			kept[at] = true;
-			left--;
-		}
-	}
-}
-
-/* A row needs its label, and the line that it was inlined into. */
-static void keep_parents(const struct builder *builder, bool *kept)
-{
-	uint64_t lines_owed = 0; /* A bit for each depth. */
-	uint64_t labels_owed = 0;
-	for (size_t index = builder->all.count; index--;) {
-		const struct listing_row *row = &builder->all.items[index];
-		const uint64_t bit = UINT64_C(1) << MIN(row->depth, 63);
-		uint64_t *owed = is_label(row) ? &labels_owed : &lines_owed;
-		if (row->kind != ROW_INSTRUCTION) {
-			kept[index] |= (*owed & bit) != 0;
-			*owed &= ~bit;
-		}
-		if (!kept[index])
-			continue;
-		lines_owed |= row->kind == ROW_INSTRUCTION ? bit : bit >> 1;
-		labels_owed |= is_label(row) ? 0 : bit;
-	}
-}
-
-static bool *choose_rows(const struct builder *builder)
-{
-	const size_t count = builder->all.count;
-	const bool keep_all = builder->options->unfolded || count <= SHORT_LISTING_ROWS ||
-			      !builder->annotation->heat.total.period;
-	bool *kept = memory_zeroed(count + 1, sizeof *kept);
-	size_t open_until = keep_all ? count : 0;
-	for (size_t index = 0; index < count; index++) {
-		const struct listing_row *row = &builder->all.items[index];
-
-		const bool matches = row->key == builder->options->shown_key ||
-				     listing_row_matches(builder->annotation, row, builder->search);
-		if (is_opened(builder->options, row->key))
-			open_until = MAX(open_until, index + OPENING_ROWS);
-		kept[index] |= index < open_until || row->hot || matches;
-		if (row->spot || matches || (row->hot && !row->depth && row->kind == ROW_LINE)) {
-			keep_context(builder, index, -1, kept);
-			keep_context(builder, index, 1, kept);
-		}
-	}
-	keep_parents(builder, kept);
-	return kept;
-}
-
-/* Folds the rows from `first` to `end`, and adds whatever should stand for them. */
-static void fold(const struct builder *builder, size_t first, size_t end, struct listing_rows *out)
-{
-	const struct listing_row *rows = builder->all.items;
-	struct listing_row folded = {.kind = ROW_FOLD, .depth = UINT32_MAX, .key = rows[first].key};
-	for (size_t index = first; index < end; index++)
-		folded.depth = MIN(folded.depth, rows[index].depth);
-	/* What is inlined into a line that is shown is in that line's share already. */
-	if (rows[first].kind == ROW_HEADING && folded.depth && folded.depth == rows[first].depth)
-		return;
-	const enum listing_row_kind counted =
-		out->mode == LISTING_INSTRUCTIONS ? ROW_INSTRUCTION : ROW_LINE;
-	for (size_t index = first; index < end; index++)
-		if (rows[index].depth == folded.depth && rows[index].kind == counted) {
-			folded.index++;
-			heat_add(&folded.heat, &rows[index].heat);
-		}
-	folded.heat.total.period =
-		MIN(folded.heat.total.period, builder->annotation->heat.total.period);
-	if (folded.index >= SHORTEST_FOLD_ROWS)
-		ARRAY_PUSH(&out->rows, folded);
-	else
-		for (size_t index = first; index < end; index++)
-			if (rows[index].depth == folded.depth)
-				ARRAY_PUSH(&out->rows, rows[index]);
-}
-
 void listing_rows_build(const struct annotation *annotation, const struct listing_options *options,
 			const char *search, struct listing_rows *rows)
 {
-	struct builder builder = {annotation, options, search, find_threshold(annotation), {0}};
+	struct builder builder = {annotation, options, search, find_threshold(annotation), 0, {0}};
 	*rows = (struct listing_rows){.mode = annotation->has_text ? options->mode
 								   : LISTING_INSTRUCTIONS};
 	if (rows->mode == LISTING_INSTRUCTIONS)
@@ -265,15 +151,7 @@ void listing_rows_build(const struct annotation *annotation, const struct listin
 	if (rows->mode != LISTING_INSTRUCTIONS)
 		rows->number_columns = MAX(snprintf(NULL, 0, "%u", highest), 4);
 
-	AUTO_FREE bool *kept = choose_rows(&builder);
-	for (size_t first = 0, end = 0; first < builder.all.count; first = end) {
-		for (end = first + 1; !kept[first] && end < builder.all.count && !kept[end];)
-			end++;
-		if (kept[first])
-			ARRAY_PUSH(&rows->rows, builder.all.items[first]);
-		else
-			fold(&builder, first, end, rows);
-	}
+	listing_fold(&builder, rows);
 	ARRAY_FREE(&builder.all);
 }
 

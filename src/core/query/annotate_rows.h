@@ -37,6 +37,7 @@ enum {
 struct listing_options {
 	enum listing_mode mode;
 	bool unfolded;
+	size_t room_rows; /* More context is shown while the listing stays within this. */
 	/* Keys at which rows stay unfolded for a stretch: the latest few. */
 	uint64_t openings[LISTING_OPENINGS];
 	size_t opening_count;

@@ -1,4 +1,5 @@
 core_sources += files(
+  'annotate_fold.c',
   'findings_trust.c',
   'findings_target.c',
   'findings.c',

@@ -1,6 +1,7 @@
 #include "ui/views/annotate.h"
 
 enum {
+	OTHER_ROWS = 4, /* The title, the heads and notices. */
 	SHIFT_COLUMNS = 8,
 	FURTHEST_SHIFT_COLUMNS = 400
 };
@@ -17,7 +18,9 @@ static void query(struct queries *queries, const struct scope *scope, const void
 	if (function < MARK_COUNT || function >= queries->profile->code.functions.count)
 		return;
 	annotate_query(queries, &scope->selection, function, &result->annotation);
-	listing_rows_build(&result->annotation, &state->options, scope->search, &result->listing);
+	struct listing_options options = state->options;
+	options.room_rows = (size_t)MAX(scope->height - OTHER_ROWS, 0);
+	listing_rows_build(&result->annotation, &options, scope->search, &result->listing);
 }
 
 static void release(void *view_result)

@@ -11,3 +11,4 @@ scene = declare_dependency(
 )
 
 unit_tests += [['screens', files('test_screens.c'), [scene]]]
+unit_tests += [['annotate-screen', files('test_annotate.c'), [scene]]]

@@ -1,0 +1,1 @@
+unit_tests += [['disassemble', files('test_disassemble.c'), [core]]]
