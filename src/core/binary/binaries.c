@@ -86,12 +86,12 @@ static bool is_kernel(const struct record *record)
 
 bool binaries_is_anonymous(const char *path)
 {
-	static const char *const STARTS[] = {"//anon",         "[anon",     "[heap]", "[stack",
-					     "/anon_hugepage", "/dev/zero", "/SYSV",  "/tmp/perf-"};
+	static const char *const STARTS[] = {"//anon", "[anon", "[heap]", "[stack", "/anon_hugepage", "/dev/zero", "/SYSV"};
 	for (size_t index = 0; index < COUNT_OF(STARTS); index++)
 		if (text_starts_with(path, STARTS[index]))
-			return index + 1 < COUNT_OF(STARTS) || text_ends_with(path, ".map");
-	return !*path;
+			return true;
+	/* Recordings that perf has rewritten name the JIT map instead. */
+	return !*path || (text_starts_with(path, "/tmp/perf-") && text_ends_with(path, ".map"));
 }
 
 static bool is_vdso(const char *path)
@@ -127,25 +127,25 @@ static struct binary *elf_binary(struct binaries *binaries, const struct record 
 }
 
 /* An inode keeps its number when it is overwritten, or freed and used again. */
-static bool is_current(const struct binary *binary)
+static bool is_current(const struct binary *binary, const struct mmap_record *mapping)
 {
-	struct image *image = binary->file->image;
-	return image && image_descriptor(image) >= 0;
+struct image *image = binary->file->image;
+return image && (!mapping->inode || (uint32_t)image->status.st_ino == (uint32_t)mapping->inode) && image_descriptor(image) >= 0;
 }
 
 /* Learns which file a live target's inode is, while it can still be reached. */
 static struct binary *identify_live(struct binaries *binaries, struct record *record)
 {
 	struct binary *binary = (struct binary *)*slot_of(binaries, &record->mmap);
-	if (binary && is_current(binary))
+	if (binary && is_current(binary, &record->mmap))
 		return binary;
 	enum search_result result = SEARCH_MISSING;
 	struct image *image = search_mapped_file(&binaries->search, record, &result);
 	struct record identified = *record;
 	if (image)
 		identified.mmap.build_id = image->build_id;
-	if (binary && binary->file->image)
-		*slot_of(binaries, &record->mmap) = 0;
+	if (binary && (image || binary->file->image))
+*slot_of(binaries, &record->mmap) = 0;
 	binary = elf_binary(binaries, &identified, BINARY_FILE);
 	*slot_of(binaries, &record->mmap) = (uintptr_t)binary;
 	if (binary->file->image) {
@@ -219,6 +219,14 @@ static struct binary *jit_binary(struct binaries *binaries, int32_t pid)
 		*slot = (uintptr_t)binary;
 	}
 	return (struct binary *)*slot;
+}
+
+struct binary *binaries_for_inherited_jit(struct binaries *binaries, struct binary *parent, int32_t pid)
+{
+struct binary *binary = jit_binary(binaries, pid);
+if (!binary->parent && binary != parent)
+binary->parent = parent;
+return binary;
 }
 
 static struct binary *kernel_binary(struct binaries *binaries, const struct mmap_record *mapping)

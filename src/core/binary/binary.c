@@ -26,7 +26,7 @@ static bool trusts_loaded_code(struct binary *binary)
 const char *binary_problem(struct binary *binary)
 {
 	if (binary->jit)
-		return jit_map_problem(binary->jit);
+		return jit_map_problem((binary->parent ? binary->parent : binary)->jit);
 	if (binary->kind == BINARY_VDSO && !elf_file_image(binary->file))
 		return "The vdso that ran is not the one that ptop has, so its functions have no "
 		       "names.";
@@ -42,12 +42,19 @@ const char *binary_problem(struct binary *binary)
 	return problem;
 }
 
+bool binary_is_doubtful(const struct binary *binary)
+{
+if (binary->jit)
+return jit_map_is_incomplete(binary->jit);
+return binary->file && binary->file->result == SEARCH_ASSUMED;
+}
+
 bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol)
 {
 	if (binary->file)
 		return elf_file_symbol(binary->file, offset, symbol);
 	if (binary->jit)
-		return jit_map_find(binary->jit, offset, symbol);
+		return jit_map_find(binary->jit, offset, symbol) || (binary->parent && jit_map_find(binary->parent->jit, offset, symbol));
 	const bool trusted = trusts_loaded_code(binary);
 	return (trusted || !binary->module.path) &&
 	       kallsyms_find(binary->owner->kallsyms, offset, trusted, symbol);
@@ -55,9 +62,12 @@ bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol
 
 bool binary_refresh(struct binary *binary)
 {
+	const uint32_t known = binary->changes;
 	if (binary->jit)
-		return jit_map_refresh(binary->jit);
-	return binary == binary->owner->kernel && kallsyms_refresh(binary->owner->kallsyms);
+		binary->changes = jit_map_refresh(binary->jit) + (binary->parent ? jit_map_refresh(binary->parent->jit) : 0);
+	else if (binary->kind == BINARY_KERNEL)
+		binary->changes = kallsyms_refresh(binary->owner->kallsyms);
+	return binary->changes != known;
 }
 
 size_t binary_places(struct binary *binary, uint64_t offset, struct source_place *places,

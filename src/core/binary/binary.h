@@ -40,6 +40,10 @@ void binaries_complete_mmap(struct binaries *binaries, struct record *record);
  * anonymous code of a process. It exists even if its file cannot be found. */
 struct binary *binaries_for_mmap(struct binaries *binaries, const struct record *record);
 
+/* The binary for JIT code that process `pid` inherited through fork. From then on parent and child
+ * compile different things to the same addresses, so the child's own map comes first. */
+struct binary *binaries_for_inherited_jit(struct binaries *binaries, struct binary *parent, int32_t pid);
+
 /* For kernel addresses that no MMAP covers. */
 struct binary *binaries_kernel(struct binaries *binaries);
 
@@ -52,6 +56,9 @@ const struct build_id *binary_build_id(const struct binary *binary);
 /* Why names are missing and how to get them, in whole sentences; NULL if nothing is amiss.
  * Ask after the lookups. The text lasts until the next call. */
 const char *binary_problem(struct binary *binary);
+
+/* Whether names that it gave may be wrong. binary_problem then says why. */
+bool binary_is_doubtful(const struct binary *binary);
 
 struct symbol {
 	uint64_t start; /* An offset. */

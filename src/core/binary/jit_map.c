@@ -12,6 +12,7 @@
 
 /* Of a map that is further ahead than this, only the newest part is read. */
 #define LARGEST_READ_BYTES (256 * MIB)
+#define INSPECTION_PAUSE_NS (250 * NS_PER_MS)
 
 enum {
 	CHUNK_BYTES = 65536,
@@ -25,6 +26,7 @@ struct jit_map {
 	int folder;         /* The process's /tmp if that is not ptop's; otherwise -1. */
 	uid_t owner;        /* ptop's own user if the process's is unknown. */
 	int64_t started_ns; /* Since 1970; 0 if unknown. */
+uint64_t inspected_ns;
 
 	struct jit_table table;
 	struct stat status; /* At the last reading. */
@@ -35,7 +37,7 @@ struct jit_map {
 
 	bool in_use;
 	bool lacked_names;
-	bool changed;
+	uint32_t changes;
 	bool ended;
 	const char *refusal;
 	char *problem;
@@ -66,25 +68,25 @@ static long last_number(const char *status, const char *key, long otherwise)
 static void inspect_process(struct jit_map *map)
 {
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
-	if (!file_read(&contents, "/proc/%d/status", map->pid))
+map->inspected_ns = clock_now_ns();
+if (!file_read(&contents, "/proc/%d/status", map->pid))
 		return;
 	const char *status = buffer_text(&contents);
-	snprintf(map->name, sizeof map->name, "perf-%ld.map",
-		 last_number(status, "\nNSpid:", map->pid));
+	const long inner_pid = last_number(status, "\nNSpid:", map->pid);
+	snprintf(map->name, sizeof map->name, "perf-%ld.map", inner_pid);
 	map->owner = (uid_t)last_number(status, "\nUid:", map->owner);
 	map->started_ns = start_time_ns(map->pid);
 
 	AUTO_FREE char *root = memory_format("/proc/%d/root", map->pid);
+	const int folder = files_resolve(root, "/tmp");
 	struct stat theirs;
 	struct stat ours;
-	map->folder = files_resolve(root, "/tmp");
-	if (map->folder >= 0 && fstat(map->folder, &theirs) == 0 && stat("/tmp", &ours) == 0 &&
-	    files_same_inode(&theirs, &ours) &&
-	    last_number(status, "\nNSpid:", map->pid) == map->pid)
+	if (folder < 0)
+		return;
+	file_close(&map->folder);
+	map->folder = folder;
+	if (fstat(folder, &theirs) == 0 && stat("/tmp", &ours) == 0 && files_same_inode(&theirs, &ours))
 		file_close(&map->folder);
-	else if (map->folder < 0 && last_number(status, "\nNSpid:", map->pid) != map->pid)
-		map->refusal = "is inside a container that ptop may not look into";
-	map->ended = map->refusal != NULL;
 }
 
 struct jit_map *jit_map_new(const struct search *search, int32_t pid)
@@ -109,32 +111,36 @@ void jit_map_free(struct jit_map *map)
 	free(map);
 }
 
+/* In a mount namespace of its own, a process can put any of root's files in the map's place. */
+static bool has_trusted_owner(const struct jit_map *map, const struct stat *status)
+{
+	if (status->st_uid == 0)
+		return map->owner == 0 || status->st_mode & S_IROTH;
+	return status->st_uid == map->owner || status->st_uid == geteuid();
+}
+
 static const char *judge(const struct jit_map *map, const struct stat *status)
 {
 	if (!S_ISREG(status->st_mode) || status->st_nlink > 1)
 		return "is a link or a special file, which ptop does not read";
-	if (status->st_uid != map->owner && status->st_uid != 0 && status->st_uid != geteuid())
+	if (!has_trusted_owner(map, status) && (map->search->live || map->folder < 0))
 		return "belongs to another user";
 	/* Both clocks tick coarsely. */
 	if (files_time_ns(status->st_mtim) < map->started_ns - 20 * (int64_t)NS_PER_MS)
 		return "was left by an earlier process with the same pid";
-	if (!map->search->live && map->search->other_host && map->folder < 0)
+	if (map->search->other_host && map->folder < 0)
 		return "is not from the machine that made the recording";
 	return NULL;
 }
 
-static int open_map(struct jit_map *map, struct stat *status)
+/* Returns an O_PATH descriptor for a map that may be read, or -1. */
+static int find_map(struct jit_map *map, struct stat *status)
 {
 	AUTO_FREE char *path = memory_format("%s%s", map->folder < 0 ? "/tmp/" : "", map->name);
-	AUTO_CLOSE int resolved = openat(map->folder < 0 ? AT_FDCWD : map->folder, path,
-					 O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (resolved < 0 || fstat(resolved, status) != 0)
-		return -1;
-	map->refusal = judge(map, status);
-	const int descriptor = map->refusal ? -1 : files_open_resolved(resolved, status);
-	if (descriptor < 0 && !map->refusal)
-		map->refusal = "cannot be opened";
-	return descriptor;
+	int resolved = openat(map->folder < 0 ? AT_FDCWD : map->folder, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (resolved < 0 || fstat(resolved, status) != 0 || (map->refusal = judge(map, status)))
+		file_close(&resolved);
+	return resolved;
 }
 
 static bool read_tail(const struct jit_map *map, int descriptor, uint8_t tail[TAIL_BYTES])
@@ -193,18 +199,23 @@ static void read_lines(struct jit_map *map, int descriptor, uint64_t end, bool a
 static void read_map(struct jit_map *map, bool last_time)
 {
 	struct stat status;
-	AUTO_CLOSE int descriptor = map->ended ? -1 : open_map(map, &status);
-	if (descriptor < 0)
-		return;
+	AUTO_CLOSE int resolved = map->ended ? -1 : find_map(map, &status);
+if (resolved < 0)
+return;
 	const bool unchanged = files_unchanged(&map->status, &status);
 	if (unchanged && !map->has_partial_line)
 		return;
-	if (!unchanged && was_rewritten(map, descriptor, &status))
+	AUTO_CLOSE int descriptor = files_open_resolved(resolved, &status);
+if (descriptor < 0) {
+map->refusal = "cannot be opened";
+return;
+}
+if (!unchanged && was_rewritten(map, descriptor, &status))
 		map->position = 0;
 	map->status = status;
 	read_lines(map, descriptor, (uint64_t)status.st_size, unchanged || last_time);
 	read_tail(map, descriptor, map->tail);
-	map->changed |= jit_table_commit(&map->table);
+	map->changes += jit_table_commit(&map->table);
 	log_line("symbols: /tmp/%s: %zu entries", map->name, map->table.entries.count);
 }
 
@@ -218,13 +229,15 @@ bool jit_map_find(struct jit_map *map, uint64_t address, struct symbol *symbol)
 	return found;
 }
 
-bool jit_map_refresh(struct jit_map *map)
+uint32_t jit_map_refresh(struct jit_map *map)
 {
-	if (map->in_use && map->search->live)
-		read_map(map, false);
-	const bool changed = map->changed;
-	map->changed = false;
-	return changed;
+	if (map->in_use && map->search->live && !map->ended) {
+/* It may have changed its user or its root since it first mapped code. */
+if (!map->table.entries.count && clock_now_ns() - map->inspected_ns > INSPECTION_PAUSE_NS)
+inspect_process(map);
+read_map(map, false);
+}
+	return map->changes;
 }
 
 void jit_map_end(struct jit_map *map)
@@ -238,9 +251,14 @@ void jit_map_end(struct jit_map *map)
 	file_close(&map->folder);
 }
 
+bool jit_map_is_incomplete(const struct jit_map *map)
+{
+return map->table.full || map->skipped;
+}
+
 static char *explain(const struct jit_map *map)
 {
-	if (map->table.full || map->skipped)
+	if (jit_map_is_incomplete(map))
 		return memory_format(
 			"/tmp/%s is too large to read whole, so names of JIT code may "
 			"be missing or out of date. Restart the program for a new map.",

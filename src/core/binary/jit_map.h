@@ -11,9 +11,12 @@ struct jit_map *jit_map_new(const struct search *search, int32_t pid);
 void jit_map_free(struct jit_map *map);
 
 bool jit_map_find(struct jit_map *map, uint64_t address, struct symbol *symbol);
-bool jit_map_refresh(struct jit_map *map);
+/* Reads what is new. Returns how often the names have changed. */
+uint32_t jit_map_refresh(struct jit_map *map);
 
 /* Reads the map for the last time: its name may now pass to another process. */
 void jit_map_end(struct jit_map *map);
 
+/* The map was too large, so entries may have been replaced unnoticed. */
+bool jit_map_is_incomplete(const struct jit_map *map);
 const char *jit_map_problem(struct jit_map *map);

@@ -6,12 +6,14 @@ enum {
 	MOST_ENTRIES = 1 << 20,
 	MOST_NAME_BYTES = 64 << 20,
 	LONGEST_NAME_BYTES = 1024,
+MOST_RECENT = 1024,
 };
 
 void jit_table_deinit(struct jit_table *table)
 {
 	ARRAY_FREE(&table->entries);
 	ARRAY_FREE(&table->visible);
+ARRAY_FREE(&table->recent);
 	buffer_deinit(&table->names);
 }
 
@@ -46,9 +48,13 @@ static struct spans overlay(const struct spans *older, const struct spans *newer
 	return result;
 }
 
-static void spans_release(struct spans *spans)
+/* Empties `newer`. */
+static void merge_into(struct spans *older, struct spans *newer)
 {
-	ARRAY_FREE(spans);
+	const struct spans merged = overlay(older, newer);
+	ARRAY_FREE(older);
+	ARRAY_FREE(newer);
+	*older = merged;
 }
 
 /* What shows of the entries from `first` to before `end`. Most JITs fill memory upwards, so long
@@ -65,19 +71,20 @@ static struct spans flatten(const struct span *entries, size_t first, size_t end
 		return run;
 	}
 	const size_t middle = first + (end - first) / 2;
-	CLEANUP(spans_release) struct spans older = flatten(entries, first, middle);
-	CLEANUP(spans_release) struct spans newer = flatten(entries, middle, end);
-	return overlay(&older, &newer);
+	struct spans older = flatten(entries, first, middle);
+	struct spans newer = flatten(entries, middle, end);
+	merge_into(&older, &newer);
+	return older;
 }
 
 bool jit_table_commit(struct jit_table *table)
 {
 	if (table->committed == table->entries.count)
 		return false;
-	CLEANUP(spans_release) struct spans older = table->visible;
-	CLEANUP(spans_release)
-	struct spans newer = flatten(table->entries.items, table->committed, table->entries.count);
-	table->visible = overlay(&older, &newer);
+	struct spans added = flatten(table->entries.items, table->committed, table->entries.count);
+	merge_into(&table->recent, &added);
+	if (table->recent.count > MOST_RECENT)
+		merge_into(&table->visible, &table->recent);
 	table->committed = table->entries.count;
 	return true;
 }
@@ -97,7 +104,8 @@ static bool has_room(const struct jit_table *table, size_t share)
 static void drop_replaced_entries(struct jit_table *table)
 {
 	jit_table_commit(table);
-	struct jit_table kept = {.visible = table->visible};
+	merge_into(&table->visible, &table->recent);
+struct jit_table kept = {.visible = table->visible};
 	AUTO_FREE uint32_t *numbers = memory_zeroed(table->entries.count, sizeof *numbers);
 	ARRAY_EACH(span, &kept.visible) {
 		const struct span *entry = &table->entries.items[span->value];
@@ -136,7 +144,9 @@ void jit_table_add_line(struct jit_table *table, struct cursor line)
 
 bool jit_table_find(const struct jit_table *table, uint64_t address, struct symbol *symbol)
 {
-	const struct span *span = spans_find(&table->visible, address);
+	const struct span *span = spans_find(&table->recent, address);
+if (!span)
+span = spans_find(&table->visible, address);
 	if (!span)
 		return false;
 	const struct span *entry = &table->entries.items[span->value];

@@ -43,6 +43,7 @@ struct kallsyms {
 	struct symbol_list loaded; /* Modules, BPF programs and trampolines. */
 	bool core_complete;
 	bool loaded_in_use;
+uint32_t changes;
 	uint64_t read_ns;
 	uint64_t pause_ns;
 };
@@ -271,20 +272,21 @@ bool kallsyms_find(struct kallsyms *kallsyms, uint64_t address, bool beyond_core
 	return find_in(&kallsyms->loaded, address, symbol);
 }
 
-bool kallsyms_refresh(struct kallsyms *kallsyms)
+uint32_t kallsyms_refresh(struct kallsyms *kallsyms)
 {
 	if (!kallsyms->search->live || !kallsyms->loaded_in_use || kallsyms->problem ||
 	    clock_now_ns() - kallsyms->read_ns < kallsyms->pause_ns ||
 	    !open_list(kallsyms, "", "/proc/kallsyms"))
-		return false;
-	CLEANUP(list_deinit) struct symbol_list before = kallsyms->loaded;
+return kallsyms->changes;
+CLEANUP(list_deinit) struct symbol_list before = kallsyms->loaded;
 	const struct spans *now = &kallsyms->loaded.spans;
 	kallsyms->loaded = (struct symbol_list){0};
 	while (read_more(kallsyms))
 		;
 	kallsyms->pause_ns = MIN(2 * kallsyms->pause_ns, LONGEST_PAUSE_NS);
-	return now->count != before.spans.count ||
+	kallsyms->changes += now->count != before.spans.count ||
 	       (now->count && memcmp(now->items, before.spans.items, ARRAY_BYTES(now)) != 0);
+return kallsyms->changes;
 }
 
 const char *kallsyms_problem(const struct kallsyms *kallsyms)

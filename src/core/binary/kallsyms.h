@@ -21,5 +21,6 @@ bool kallsyms_has_module(struct kallsyms *kallsyms, const struct mmap_record *ma
 /* Looks beyond the kernel's own text, in modules and BPF programs, only if `beyond_core`. */
 bool kallsyms_find(struct kallsyms *kallsyms, uint64_t address, bool beyond_core,
 		   struct symbol *symbol);
-bool kallsyms_refresh(struct kallsyms *kallsyms);
+/* Reads modules and BPF programs again when that is due. Returns how often they have changed. */
+uint32_t kallsyms_refresh(struct kallsyms *kallsyms);
 const char *kallsyms_problem(const struct kallsyms *kallsyms);

@@ -116,7 +116,7 @@ static void read_relocations(struct plt *plt, struct image *image, const char *n
 	}
 }
 
-static const char *slot_name(struct plt *plt, struct image *image, struct symtab *symtab,
+static const char *slot_name(struct plt *plt, struct image *image, const struct symtab *symtab,
 			     uint64_t slot)
 {
 	/* The last two are large and seldom needed. */
@@ -127,10 +127,7 @@ static const char *slot_name(struct plt *plt, struct image *image, struct symtab
 	if (!number)
 		return NULL;
 	const struct plt_target *target = &plt->targets.items[number - 1];
-	struct symbol resolver;
-	if (!target->name && symtab_find(symtab, target->resolver, &resolver))
-		return resolver.name;
-	return target->name;
+	return target->name ? target->name : symtab_indirect_name(symtab, target->resolver);
 }
 
 static const GElf_Shdr *section_of(struct plt *plt, struct image *image, uint64_t address)
@@ -146,7 +143,7 @@ static const GElf_Shdr *section_of(struct plt *plt, struct image *image, uint64_
 	return NULL;
 }
 
-bool plt_find(struct plt *plt, struct image *image, struct symtab *symtab, uint64_t address,
+bool plt_find(struct plt *plt, struct image *image, const struct symtab *symtab, uint64_t address,
 	      struct symbol *symbol)
 {
 	const GElf_Shdr *section = section_of(plt, image, address);
@@ -162,7 +159,7 @@ bool plt_find(struct plt *plt, struct image *image, struct symtab *symtab, uint6
 	if (!name)
 		return false;
 	plt->name.count = 0;
-	buffer_format(&plt->name, "%s@plt", name);
+	buffer_format(&plt->name, "%.*s@plt", (int)strcspn(name, "@"), name);
 	*symbol = (struct symbol){stub.start, stub.size, buffer_text(&plt->name)};
 	return true;
 }

@@ -21,6 +21,6 @@ struct plt {
 };
 
 /* Takes and gives addresses. The name lasts until the next call. */
-bool plt_find(struct plt *plt, struct image *image, struct symtab *symtab, uint64_t address,
+bool plt_find(struct plt *plt, struct image *image, const struct symtab *symtab, uint64_t address,
 	      struct symbol *symbol);
 void plt_deinit(struct plt *plt);

@@ -99,7 +99,7 @@ bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 			spans_add(&symtab->labels, start, room, symtab->entries.count);
 		ARRAY_PUSH(&symtab->entries,
 			   (struct symtab_entry){.name = name,
-						 .binding = GELF_ST_BIND(symbol.st_info)});
+						 .binding = GELF_ST_BIND(symbol.st_info), .indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
 	}
 	return symtab->entries.count > before;
 }
@@ -128,7 +128,7 @@ static uint64_t alias_merit(const struct symtab_entry *entry)
 	return binding << 48 | plainness << 32 | strlen(name);
 }
 
-/* Chooses among the aliases that end with `last`. Few functions are ever looked up, so this waits
+/* Moves the best of the aliases that end with `last` there. Few functions are ever looked up, so this waits
  * until one is. */
 static const char *choose_alias(struct symtab *symtab, const struct spans *spans, struct span *last)
 {
@@ -137,19 +137,32 @@ static const char *choose_alias(struct symtab *symtab, const struct spans *spans
 	while (!entries[last->value].chosen && first > spans->items &&
 	       first[-1].start == last->start)
 		first--;
-	uint32_t best = last->value;
+	struct span *best = last;
 	uint64_t best_merit = 0;
-	for (const struct span *alias = first; first < last && alias <= last; alias++) {
+	for (struct span *alias = first; first < last && alias <= last; alias++) {
 		const uint64_t merit = alias_merit(&entries[alias->value]);
 		if (merit > best_merit) {
 			best_merit = merit;
-			best = alias->value;
+			best = alias;
 		}
 	}
-	for (struct span *alias = first; alias <= last; alias++)
-		alias->value = best;
-	entries[best].chosen = true;
-	return entries[best].name;
+	const uint32_t winner = best->value;
+	best->value = last->value;
+	last->value = winner;
+	entries[winner].chosen = true;
+	return entries[winner].name;
+}
+
+const char *symtab_indirect_name(const struct symtab *symtab, uint64_t address)
+{
+	const char *best = NULL;
+	for (size_t rank = spans_rank(&symtab->sized, address);
+	     rank-- && symtab->sized.items[rank].start == address;) {
+		const struct symtab_entry *entry = &symtab->entries.items[symtab->sized.items[rank].value];
+		if (entry->indirect && (!best || strspn(entry->name, "_") <= strspn(best, "_")))
+			best = entry->name;
+	}
+	return best;
 }
 
 bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol)

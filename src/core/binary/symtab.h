@@ -8,6 +8,7 @@
 struct symtab_entry {
 	const char *name;
 	uint8_t binding;
+	bool indirect; /* An ifunc: its code picks the function of this name. */
 	bool chosen; /* It has won against its aliases. */
 };
 
@@ -35,6 +36,9 @@ void symtab_sort(struct symtab *symtab);
 void symtab_deinit(struct symtab *symtab);
 
 bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol);
+
+/* The name of the ifunc whose resolver starts at `address`, or NULL. */
+const char *symtab_indirect_name(const struct symtab *symtab, uint64_t address);
 
 /* The label before `address`, unless another symbol lies between. Its extent is a guess. */
 bool symtab_find_label(struct symtab *symtab, uint64_t address, struct symbol *symbol);

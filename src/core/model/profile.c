@@ -156,7 +156,7 @@ static void add_symbol(struct profile *profile, const struct record *record)
 	uint32_t object = record->pid == KERNEL_PID ? profile_kernel_object(profile) : NO_OBJECT;
 	if (region) {
 		const struct mapping *mapping = tasks_mapping(&profile->tasks, region->mapping);
-		object = mapping->object;
+		object = profile_object_in(profile, mapping, record->pid);
 		symbol.start += mapping->offset - mapping->start;
 	}
 	if (object != NO_OBJECT)
@@ -322,4 +322,10 @@ uint32_t profile_kernel_object(struct profile *profile)
 {
 	return code_object(&profile->code, binaries_kernel(profile->binaries), "[kernel.kallsyms]",
 			   KERNEL_PID);
+}
+
+uint32_t profile_inherited_jit(struct profile *profile, uint32_t object, int32_t pid)
+{
+	const struct object *parent = &profile->code.objects.items[object];
+	return code_object(&profile->code, binaries_for_inherited_jit(profile->binaries, parent->binary, pid), parent->path, pid);
 }

@@ -130,7 +130,7 @@ static uint32_t frame_of(struct profile *profile, const struct process *process,
 	uint32_t frame = MARK_UNKNOWN;
 	if (*region) {
 		const struct mapping *mapping = tasks_mapping(&profile->tasks, (*region)->mapping);
-		frame = code_frame(&profile->code, mapping->object,
+		frame = code_frame(&profile->code, profile_object_in(profile, mapping, process->pid),
 				   place->address - mapping->start + mapping->offset);
 	} else if (place->domain == DOMAIN_KERNEL) {
 		frame = code_frame(&profile->code, profile_kernel_object(profile), place->address);
