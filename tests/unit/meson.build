@@ -11,6 +11,7 @@ subdir('pages')
 subdir('record')
 subdir('perfdata')
 subdir('model')
+subdir('binary')
 subdir('unwind')
 subdir('annotate')
 

@@ -1,0 +1,5 @@
+unit_tests += [
+  ['symbols', files('test_symbols.c'), [core]],
+  ['jit-map', files('test_jit_map.c'), [core]],
+  ['damaged-binaries', files('test_damaged.c'), [core]],
+]
