@@ -6,6 +6,7 @@ endif
 # Each folder adds [name, sources, layers] for each of its test programs.
 unit_tests = []
 subdir('base')
+subdir('pmu')
 subdir('ui')
 subdir('pages')
 subdir('record')

@@ -1,0 +1,69 @@
+/* A kernel that follows a script, for the hardware and the kernel versions that are not at hand.
+ * It has four CPUs. On a hybrid one, 0 and 1 are large and 2 and 3 small. */
+#pragma once
+
+#include "pmu/engine.h"
+
+enum script_pmu {
+	PMU_NONE,
+	PMU_INTEL,
+	PMU_AMD,
+	PMU_AMD_IBS,
+	PMU_ARM,
+	PMU_APPLE,
+	PMU_HYBRID
+};
+
+enum {
+	SCRIPT_CPUS = 4,
+	SCRIPT_EVENT_LIMIT = 4096,
+	TYPE_ATOM = 10,
+	TYPE_IBS = 11,
+};
+
+/* All zeroes is a new kernel with no PMU, run as root. */
+struct script {
+	enum script_pmu pmu;
+	unsigned most_precise; /* Intel's. */
+	unsigned version;      /* 510 for 5.10. */
+	bool unprivileged;
+	int paranoid_level;
+	size_t descriptor_limit;
+	size_t locked_limit_bytes;
+	pid_t exited_tid;
+};
+
+struct script_event {
+	struct perf_event_attr attr;
+	pid_t tid;
+	int cpu;
+	int leader;
+	unsigned long flags;
+	int descriptor; /* -1 once closed. */
+	uint64_t id;
+	bool disabled;
+	struct script_event *output;
+	uint64_t value;
+	uint64_t lost;
+	struct perf_event_mmap_page *page;
+	uint64_t ring_bytes;
+	uint64_t untold;
+};
+
+const struct kernel *script_start(struct script script);
+/* Fails the test if anything is still open or mapped. */
+void script_finish(void);
+
+/* The open event on this CPU with this type and config, or NULL. */
+struct script_event *script_find(int cpu, uint32_t type, uint64_t config);
+/* The event that carries a CPU's side band. */
+struct script_event *script_tracker(int cpu);
+
+/* Writes a record as the kernel would, or loses it if the ring is full. A time of 0 is now. */
+bool script_emit(struct script_event *event, struct record record);
+
+/* Options that sample this process. */
+struct recorder_options script_options(const char *events);
+
+/* Waits for the next record of a kind. False at the end. */
+bool script_next(struct source *source, enum record_kind kind, struct record *record);
