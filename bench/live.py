@@ -24,7 +24,7 @@ def live_cpu() -> Iterator[str]:
             before = tool.cpu_seconds()
             tool.watch(10)
             shares[name].append(100 * (tool.cpu_seconds() - before) / 10)
-    ptop, perf = map(statistics.median, shares.values())
+    ptop, perf = (statistics.median(runs) for runs in shares.values())
     yield f"ptop {ptop:.2f} % of a core, perf top {perf:.2f} %: {ptop / perf:.1f}x"
 
 
@@ -36,7 +36,7 @@ def first_screen() -> Iterator[str]:
         for name, watcher in 5 * list(WATCHERS.items()):
             with terminal(*watcher, "-p", target.pid) as tool:
                 seconds[name].append(tool.seconds_until(A_NAME))
-    ptop, perf = map(statistics.median, seconds.values())
+    ptop, perf = (statistics.median(runs) for runs in seconds.values())
     yield f"ptop {ptop:.2f} s, perf top {perf:.2f} s: {perf / ptop:.0f}x sooner"
 
 

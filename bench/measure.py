@@ -49,14 +49,17 @@ class Cost:
 def cost(*command: object, runs: int = 5) -> Cost:
     """The median run by CPU time."""
     costs = []
+    # A child of this process would start out with this process's peak memory.
+    peak = SCRATCH / "peak"
+    timed = words(["time", "-f", "%M", "-o", peak, *command])
     for _ in range(runs):
         quiet = subprocess.DEVNULL
-        process = subprocess.Popen(words(command), stdout=quiet, stderr=quiet)
+        process = subprocess.Popen(timed, stdout=quiet, stderr=quiet)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = status
         if status:
             raise subprocess.CalledProcessError(status, words(command))
-        costs.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+        costs.append(Cost(usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024))
     return sorted(costs)[runs // 2]
 
 

@@ -80,9 +80,7 @@ def test_the_manual_has_the_options_and_commands_of_the_help():
     manual = (SOURCE / "man/ptop.1").read_text().replace("\\-", "-")
     section = manual.split(".SH OPTIONS")[1].split("\n.SH ")[0]
     option = r"(?<![\w-])(--[a-z-]+|-[A-Za-z]\b)"
-    documented = {
-        name for tag in re.findall(r"^\.TP\n(.*)", section, re.M) for name in re.findall(option, tag)
-    }
+    documented = set(re.findall(option, " ".join(re.findall(r"^\.TP\n(.*)", section, re.M))))
     offered = set()
     for letter, name in re.findall(r"^  (?:(-\w),|   ) (--[a-z-]+)", help_text, re.M):
         offered |= {letter, name} - {""}

@@ -55,7 +55,8 @@ def test_text_json_and_csv_agree(tmp_path):
     rows = csv.DictReader(io.StringIO(ptop("report", "-i", recording, "--format", "csv").stdout))
     first = next(rows)
     assert (first["name"], int(first["self"])) == ("sixty", sixty["self"])
-    line = next(line for line in ptop("report", "-i", recording).stdout.splitlines() if " sixty " in line)
+    text = ptop("report", "-i", recording).stdout
+    line = next(line for line in text.splitlines() if " sixty " in line)
     assert line.split()[4] == f"{sixty['self']:,}"
     narrowed = report("-i", recording, "--view", "callers")
     assert "callers" in narrowed and "functions" not in narrowed
