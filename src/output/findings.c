@@ -29,14 +29,10 @@ void findings_text(const struct report *report, struct buffer *out)
 		paragraph(report, sentence_of("%3zu. ", ++number).text, what, out);
 		paragraph(report, "     Next: ", next, out);
 	}
-	const char *gap = number ? "\n" : "";
-	ARRAY_EACH(warning, &findings.warnings) {
-		if (findings_cover(&findings, warning))
-			continue;
-		buffer_append_text(out, gap);
+	findings_drop_covered(&findings);
+	buffer_append_text(out, number && findings.warnings.count ? "\n" : "");
+	ARRAY_EACH(warning, &findings.warnings)
 		paragraph(report, "Warning: ", warning->text, out);
-		gap = "";
-	}
 }
 
 /* The findings themselves are at the top of every text report. */

@@ -53,8 +53,12 @@ static const struct binding BINDINGS[] = {
 	{VIEW_PAGES, ACTION_FOCUS_OBJECT, {'o'}, "Focus on the cell's object"},
 
 	/* Timeline */
+	{VIEW_TIMELINE, ACTION_ENTER, {INPUT_ENTER}, "Start a range, or end it"},
+	{VIEW_TIMELINE, ACTION_FOCUS, {'f'}, "Choose the cursor's column as the range"},
+	{VIEW_TIMELINE, ACTION_NEXT, {'n'}, "Next spike or loss"},
 
 	/* Threads */
+	{VIEW_THREADS, ACTION_GROUP, {'g'}, "List threads, processes or CPUs"},
 
 	/* Annotate */
 	{VIEW_ANNOTATE, ACTION_ANNOTATE_MODE, {'v'}, "Source, instructions, or both"},

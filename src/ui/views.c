@@ -14,10 +14,10 @@ static const struct {
 
 	[VIEW_PAGES] = {"Pages", &PAGES_VIEW},
 
-	[VIEW_TIMELINE] = {"Timeline", NULL},
-	[VIEW_THREADS] = {"Threads", NULL},
-	[VIEW_OVERHEAD] = {"Overhead", NULL},
-	[VIEW_FINDINGS] = {"Findings", NULL},
+	[VIEW_TIMELINE] = {"Timeline", &TIMELINE_VIEW},
+	[VIEW_THREADS] = {"Threads", &THREADS_VIEW},
+	[VIEW_OVERHEAD] = {"Overhead", &OVERHEAD_VIEW},
+	[VIEW_FINDINGS] = {"Findings", &FINDINGS_VIEW},
 
 	[VIEW_ANNOTATE] = {"Annotate", &ANNOTATE_VIEW},
 

@@ -36,9 +36,9 @@ struct finding *inquiry_find(struct inquiry *inquiry, enum finding_kind kind, do
 	return ARRAY_LAST(&inquiry->findings->ranked);
 }
 
-void inquiry_warn(struct inquiry *inquiry, enum finding_kind kind, const char *text)
+void inquiry_warn(struct inquiry *inquiry, bool covered, const char *text)
 {
-	ARRAY_PUSH(&inquiry->findings->warnings, (struct warning){kind, memory_copy_text(text)});
+	ARRAY_PUSH(&inquiry->findings->warnings, (struct warning){covered, memory_copy_text(text)});
 }
 
 static int compare_findings(const void *first_finding, const void *second_finding)
@@ -61,7 +61,7 @@ void findings_query(struct queries *queries, const struct selection *selection,
 	*findings = (struct findings){0};
 	summary_query(queries, selection, &inquiry.summary);
 	ARRAY_EACH(notice, &queries->profile->notices)
-		inquiry_warn(&inquiry, FINDING_KIND_COUNT, *notice);
+		inquiry_warn(&inquiry, false, *notice);
 	inquire_into_target(&inquiry);
 	inquire_into_trust(&inquiry);
 	ARRAY_SORT(&findings->ranked, compare_findings);
@@ -75,10 +75,14 @@ void findings_deinit(struct findings *findings)
 	ARRAY_FREE(&findings->ranked);
 }
 
-bool findings_cover(const struct findings *findings, const struct warning *warning)
+void findings_drop_covered(struct findings *findings)
 {
-	ARRAY_EACH(finding, &findings->ranked)
-		if (finding->kind == warning->kind)
-			return true;
-	return false;
+	size_t kept = 0;
+	ARRAY_EACH(warning, &findings->warnings) {
+		if (warning->covered)
+			free(warning->text);
+		else
+			findings->warnings.items[kept++] = *warning;
+	}
+	findings->warnings.count = kept;
 }

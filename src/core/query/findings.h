@@ -29,7 +29,7 @@ struct finding {
 };
 
 struct warning {
-	enum finding_kind kind; /* The finding that says the same, or FINDING_KIND_COUNT. */
+	bool covered; /* A finding says the same. */
 	char *text;
 };
 
@@ -44,8 +44,8 @@ void findings_query(struct queries *queries, const struct selection *selection,
 		    struct findings *findings);
 void findings_deinit(struct findings *findings);
 
-/* Whether a finding says what the warning does, so that only one need be shown. */
-bool findings_cover(const struct findings *findings, const struct warning *warning);
+/* Leaves out the warnings that a finding repeats, for where both are shown. */
+void findings_drop_covered(struct findings *findings);
 
 const char *finding_key(enum finding_kind kind); /* blocked, small-pages, ... */
 /* A heading of ptop-analysis(7). */

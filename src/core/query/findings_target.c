@@ -46,7 +46,7 @@ static void find_asleep(struct inquiry *inquiry)
 			    units_percent(summary->cpu_percent).text,
 			    units_duration(summary->to_ns - summary->from_ns).text);
 	finding->next_step = next_step;
-	inquiry_warn(inquiry, FINDING_ASLEEP,
+	inquiry_warn(inquiry, true,
 		     sentence_of("%s. %s", finding->title.text, finding->evidence.text).text);
 }
 
@@ -143,7 +143,7 @@ static void warn_of_waits_without_stacks(struct inquiry *inquiry)
 	const uint64_t missing_ns = blocked_ns - MIN(blocked_ns, table.all.period);
 	if (missing_ns >= LEAST_BLOCKED_NS && missing_ns > blocked_ns / 5)
 		inquiry_warn(
-			inquiry, FINDING_KIND_COUNT,
+			inquiry, false,
 			sentence_of(
 				"off-cpu leaves out %s of the %s that threads were blocked: a wait "
 				"that began before sampling did has no stack.",

@@ -30,7 +30,7 @@ static void report(struct inquiry *inquiry, const struct finding *matter, bool i
 {
 	AUTO_FREE char *text = memory_format("%s. %s %s", matter->title.text, matter->evidence.text,
 					     matter->next_step.text);
-	inquiry_warn(inquiry, is_finding ? matter->kind : FINDING_KIND_COUNT, text);
+	inquiry_warn(inquiry, is_finding, text);
 	if (is_finding)
 		*inquiry_find(inquiry, matter->kind, matter->percent) = *matter;
 }
@@ -218,7 +218,7 @@ static void check_symbols(struct inquiry *inquiry, const struct function_table *
 	if (!first_lesser)
 		return;
 	buffer_format(&lesser, ". %s", how_to_name(first_lesser));
-	inquiry_warn(inquiry, FINDING_KIND_COUNT, buffer_text(&lesser));
+	inquiry_warn(inquiry, false, buffer_text(&lesser));
 }
 
 static void check_stacks(struct inquiry *inquiry, const struct function_table *table)
@@ -279,7 +279,7 @@ static void warn_of_budget(struct inquiry *inquiry)
 	const struct profile *profile = inquiry->profile;
 	if (inquiry->summary.cuts_merged)
 		inquiry_warn(
-			inquiry, FINDING_KIND_COUNT,
+			inquiry, false,
 			sentence_of(
 				"The range is approximate: to stay within --max-memory, samples "
 				"before %s were merged into slices of %s.",
@@ -288,7 +288,7 @@ static void warn_of_budget(struct inquiry *inquiry)
 				.text);
 	if (profile->callers_folded)
 		inquiry_warn(
-			inquiry, FINDING_KIND_COUNT,
+			inquiry, false,
 			"To stay within --max-memory, rare callers were folded into [folded]. Self "
 			"time is exact; those callers' totals are too low.");
 }

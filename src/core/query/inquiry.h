@@ -24,4 +24,4 @@ struct finding *inquiry_find(struct inquiry *inquiry, enum finding_kind kind, do
 void inquire_into_target(struct inquiry *inquiry);
 void inquire_into_trust(struct inquiry *inquiry);
 
-void inquiry_warn(struct inquiry *inquiry, enum finding_kind kind, const char *text);
+void inquiry_warn(struct inquiry *inquiry, bool covered, const char *text);

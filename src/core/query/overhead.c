@@ -81,6 +81,26 @@ static void add_self(const struct profile *profile, struct overhead *overhead)
 		ledger->has_status ? status->ring_peak_bytes : UNKNOWN, overhead->ring_bytes);
 }
 
+/* Refusals in a row for one reason share it. */
+static void tell_refusals(const struct event_record *event, struct buffer *story)
+{
+	static const char *const MEANINGS[][2] = {
+		{"ENOENT", "no such event here"}, {"EOPNOTSUPP", "not supported"},
+		{"EACCES", "not allowed"},        {"EPERM", "not allowed"},
+	};
+	for (uint32_t index = 0; index < event->fallback_count; index++) {
+		const struct fallback_step *step = &event->fallbacks[index];
+		buffer_format(story, "%s %s", index ? "," : "; the kernel refused", step->tried);
+		if (index + 1 < event->fallback_count && strcmp(step[1].error, step->error) == 0)
+			continue;
+		buffer_format(story, " (%s", step->error);
+		for (size_t known = 0; known < COUNT_OF(MEANINGS); known++)
+			if (strcmp(MEANINGS[known][0], step->error) == 0)
+				buffer_format(story, ": %s", MEANINGS[known][1]);
+		buffer_append_text(story, ")");
+	}
+}
+
 static struct event_row event_row_of(const struct profile_event *event)
 {
 	const struct event_record *description = &event->description;
@@ -103,10 +123,7 @@ static struct event_row event_row_of(const struct profile_event *event)
 		buffer_append_text(&story, "; user space only");
 	if (strcmp(description->requested, description->name) != 0)
 		buffer_format(&story, "; asked for as %s", description->requested);
-	for (uint32_t index = 0; index < description->fallback_count; index++)
-		buffer_format(&story, "%s %s (%s)", index ? "," : "; the kernel refused",
-			      description->fallbacks[index].tried,
-			      description->fallbacks[index].error);
+	tell_refusals(description, &story);
 	row.story = memory_copy_text(buffer_text(&story));
 	return row;
 }

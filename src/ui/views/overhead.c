@@ -1,0 +1,320 @@
+#include "core/query/overhead.h"
+
+#include <math.h>
+
+#include "ui/view.h"
+
+enum {
+	MOST_STEPS = 200,
+	LABEL_COLUMNS = 14,
+	FIRST_GAPS = 3,
+	MOST_GAPS = 200,
+	/* All is drawn on a sheet this long, of which the screen shows a part. */
+	SHEET_ROWS = MOST_GAPS + 200,
+	SIDE_BY_SIDE_COLUMNS = 78,
+	VALUE_COLUMNS = 9,
+	UNIT_COLUMNS = 24,
+};
+
+struct overhead_state {
+	int top;
+	int rows;
+	int page;
+};
+
+struct overhead_result {
+	struct overhead overhead;
+	size_t step_count;
+	double steps[METRIC_COUNT][MOST_STEPS];
+};
+
+static void query(struct queries *queries, const struct scope *scope, const void *state,
+		  void *own_result)
+{
+	struct overhead_result *result = own_result;
+	const struct range range = range_of(queries->profile, &scope->selection);
+	const int room = scope->width - 2 - LABEL_COLUMNS - VALUE_COLUMNS - UNIT_COLUMNS - 2;
+	(void)state;
+	overhead_query(queries, &scope->selection, &result->overhead);
+	result->step_count = (size_t)MIN(MAX(room, 0), MOST_STEPS);
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+		for (size_t step = 0; step < result->step_count; step++)
+			result->steps[metric][step] =
+				counters_read(queries->profile, metric,
+					      range_step(range, step, result->step_count))
+					.value;
+}
+
+static void release(void *own_result)
+{
+	overhead_deinit(&((struct overhead_result *)own_result)->overhead);
+}
+
+static struct area labelled_line(struct area *area, const char *label)
+{
+	struct area line = area_take_top(area, 1);
+	draw_gap(&line, 2);
+	draw_left(&line, LABEL_COLUMNS, STYLE_DIM, label);
+	return line;
+}
+
+static void draw_note(struct area *area, const char *text)
+{
+	struct area rest = *area;
+	area_take_left(&rest, 2);
+	draw_wrapped(&rest, STYLE_DIM, text);
+	area_take_top(area, area->height - rest.height);
+}
+
+static void draw_cost(struct area *area, const struct overhead *overhead)
+{
+	const struct summary *summary = &overhead->summary;
+	if (summary->cost_source == COST_NOT_KNOWN) {
+		draw_rule(area, "Cost to the target");
+		draw_note(area, summary->finished ? "It was not measured in this run."
+						  : "It is not known yet.");
+		return;
+	}
+	draw_rule(area,
+		  sentence_of("Cost to the target (%s)", cost_source_name(summary->cost_source))
+			  .text);
+	struct area line = labelled_line(area, summary->whole_run ? "in all" : "this range");
+	draw_text(&line,
+		  summary->cost_percent > COST_WARNING_PERCENT ? (unsigned)STYLE_BAD : STYLE_BOLD,
+		  units_percent(summary->cost_percent).text);
+	draw_text(&line, STYLE_PLAIN, " of its CPU time");
+	for (const struct cost_row *row = overhead->costs; row < overhead->costs + COST_PART_COUNT;
+	     row++) {
+		line = labelled_line(area, row->name);
+		draw_left(&line, 21, row->ns == UNKNOWN ? STYLE_DIM : STYLE_PLAIN,
+			  cost_row_text(row, "×").text);
+		if (!isnan(row->percent))
+			draw_right(&line, 8, STYLE_PLAIN,
+				   sentence_of("%.2f %%", row->percent).text);
+	}
+	if (summary->cost_percent > COST_WARNING_PERCENT)
+		draw_note(area, "That is high. Try -F or --max-overhead.");
+}
+
+static void draw_self(struct area *area, const struct overhead *overhead)
+{
+	draw_rule(area, "Cost of ptop");
+	if (isnan(overhead->self_percent)) {
+		draw_note(area, overhead->summary.finished ? "It was not measured in this run."
+							   : "It is not known yet.");
+		return;
+	}
+	struct area line = area_take_top(area, 1);
+	draw_text(&line, STYLE_DIM, "  CPU     ");
+	draw_text(&line, STYLE_BOLD, units_percent(overhead->self_percent).text);
+	draw_text(&line, STYLE_PLAIN, " of a core");
+	for (const struct cost_row *row = overhead->stages; row < overhead->stages + STAGE_COUNT;
+	     row++) {
+		line = area_take_top(area, 1);
+		draw_format(&line, STYLE_DIM, "  %-8s", row->name);
+		draw_text(&line, STYLE_PLAIN, units_percent(row->percent).text);
+	}
+	line = area_take_top(area, 1);
+	draw_text(&line, STYLE_DIM, "  memory  ");
+	draw_format(&line, STYLE_PLAIN, "%s of %s", units_bytes(overhead->memory_bytes).text,
+		    units_bytes(overhead->memory_budget_bytes).text);
+	line = area_take_top(area, 1);
+	draw_text(&line, STYLE_DIM, "  ring    ");
+	draw_format(&line, overhead->ring_peak_percent > 90 ? (unsigned)STYLE_WARNING : STYLE_PLAIN,
+		    "peak %s of %s",
+		    isnan(overhead->ring_peak_percent)
+			    ? "unknown"
+			    : sentence_of("%.0f %%", overhead->ring_peak_percent).text,
+		    units_bytes(overhead->ring_bytes).text);
+}
+
+static void draw_costs(struct area *area, const struct overhead *overhead)
+{
+	if (area->width < SIDE_BY_SIDE_COLUMNS) {
+		draw_cost(area, overhead);
+		draw_self(area, overhead);
+		return;
+	}
+	struct area right = *area;
+	struct area left = area_take_left(&right, MAX(area->width / 2, 47));
+	draw_cost(&left, overhead);
+	draw_self(&right, overhead);
+	area_take_top(area, area->height - MIN(left.height, right.height));
+}
+
+static void draw_amount(struct area *line, const char *label, uint64_t amount, struct label text,
+			unsigned style)
+{
+	draw_text(line, STYLE_DIM, label);
+	draw_text(line, amount && amount != UNKNOWN ? style : STYLE_PLAIN, text.text);
+}
+
+static void draw_gap_strip(struct area *area, const struct overhead *overhead, bool throttled)
+{
+	const struct range range = {overhead->summary.from_ns, overhead->summary.to_ns};
+	const size_t count = (size_t)MIN(MAX(area->width - LABEL_COLUMNS - 3, 1), MOST_STEPS);
+	double amounts[MOST_STEPS] = {0};
+	double top = 0;
+	ARRAY_EACH(row, &overhead->gaps) {
+		const struct gap *gap = &row->gap;
+		if ((gap->kind == GAP_THROTTLED) != throttled || gap->from_ns == UNKNOWN)
+			continue;
+		const uint64_t length_ns = range.to_ns - range.from_ns;
+		const size_t first =
+			MIN(count - 1,
+			    units_scale(count, MAX(gap->from_ns, range.from_ns) - range.from_ns,
+					length_ns));
+		const size_t last = MIN(
+			count - 1, units_scale(count, MIN(gap->to_ns, range.to_ns) - range.from_ns,
+					       length_ns));
+		for (size_t step = first; step <= last; step++) {
+			amounts[step] += (double)gap->amount / (double)(last - first + 1);
+			top = fmax(top, amounts[step]);
+		}
+	}
+	if (top <= 0)
+		return;
+	struct area line = labelled_line(area, throttled ? "throttled" : "lost");
+	for (size_t step = 0; step < count; step++) {
+		if (amounts[step] > 0)
+			draw_sparkline(&line, throttled ? STYLE_WARNING : STYLE_BAD, &amounts[step],
+				       1, top);
+		else
+			draw_text(&line, STYLE_DIM, "·");
+	}
+}
+
+static void draw_gaps(struct area *area, const struct overhead *overhead, size_t most)
+{
+	const size_t count = overhead->gaps.count;
+	for (size_t index = count - MIN(count, most); index < count; index++) {
+		const struct gap_row *row = &overhead->gaps.items[index];
+		struct area line = area_take_top(area, 1);
+		draw_format(&line, STYLE_PLAIN, "  %s. ", gap_text(&row->gap).text);
+		draw_text(&line, STYLE_KEY, row->remedy);
+	}
+}
+
+static void draw_samples(struct area *area, const struct overhead *overhead)
+{
+	const struct summary *summary = &overhead->summary;
+	draw_rule(
+		area,
+		summary->whole_run
+			? "Samples"
+			: sentence_of(
+				  "Samples from %s",
+				  range_text((struct range){summary->from_ns, summary->to_ns}).text)
+				  .text);
+	struct area line = area_take_top(area, 1);
+	draw_amount(&line, "  kept ", overhead->kept, units_count(overhead->kept), STYLE_BOLD);
+	draw_amount(&line, "   lost ", summary->lost, units_count(summary->lost), STYLE_BAD);
+	draw_amount(&line, "   dropped by ptop ", summary->dropped, units_count(summary->dropped),
+		    STYLE_BAD);
+	draw_amount(&line, "   throttled ", summary->throttled_ns,
+		    units_duration(summary->throttled_ns), STYLE_WARNING);
+	draw_gap_strip(area, overhead, false);
+	draw_gap_strip(area, overhead, true);
+	if (overhead->gaps.count <= FIRST_GAPS)
+		draw_gaps(area, overhead, FIRST_GAPS);
+	else
+		draw_note(area, sentence_of("%s gaps are listed below.",
+					    units_count(overhead->gaps.count).text)
+					.text);
+}
+
+static void draw_events(struct area *area, const struct overhead *overhead)
+{
+	int columns = LABEL_COLUMNS;
+	ARRAY_EACH(event, &overhead->events)
+		columns = MAX(columns, MIN(draw_width(*area, event->name) + 2, area->width / 3));
+	draw_rule(area, overhead->events.count > 1 ? "Events" : "Event");
+	struct area rest = *area;
+	area_take_left(&rest, 2);
+	area_take_right(&rest, 1);
+	ARRAY_EACH(event, &overhead->events)
+		draw_labelled(&rest, columns, event->name, STYLE_PLAIN, event->story);
+	area_take_top(area, area->height - rest.height);
+}
+
+static void draw_counters(struct area *area, const struct overhead_result *result)
+{
+	const struct reading *readings = result->overhead.readings;
+	double least_percent = 100;
+	draw_rule(area, "Counters");
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+		if (isnan(readings[metric].value))
+			continue;
+		struct area line = labelled_line(area, metric_name(metric));
+		draw_right(&line, VALUE_COLUMNS, STYLE_BOLD,
+			   metric_label(metric, readings[metric].value).text);
+		draw_gap(&line, 1);
+		draw_left(&line, UNIT_COLUMNS - 1, STYLE_PLAIN, metric_unit(metric));
+		draw_sparkline(&line, STYLE_ACCENT, result->steps[metric], result->step_count, 0);
+		least_percent = fmin(least_percent, readings[metric].counted_percent);
+	}
+	if (least_percent < FULLY_COUNTED_PERCENT)
+		draw_note(
+			area,
+			sentence_of(
+				"The PMU was shared: scaled from as little as %.0f %% of the time.",
+				least_percent)
+				.text);
+	if (isnan(readings[METRIC_IPC].value))
+		draw_note(area, "IPC and TLB misses were not counted: they need a hardware PMU.");
+}
+
+static void draw_sheet(struct area *area, const struct overhead_result *result, bool roomy)
+{
+	const struct overhead *overhead = &result->overhead;
+	draw_costs(area, overhead);
+	area_take_top(area, roomy);
+	draw_samples(area, overhead);
+	area_take_top(area, roomy);
+	draw_events(area, overhead);
+	area_take_top(area, roomy);
+	draw_counters(area, result);
+	if (overhead->gaps.count <= FIRST_GAPS)
+		return;
+	area_take_top(area, roomy);
+	draw_rule(area, overhead->gaps.count > MOST_GAPS ? "The latest gaps" : "Gaps");
+	draw_gaps(area, overhead, MOST_GAPS);
+}
+
+static void draw(struct ui *ui, void *own_state, const void *own_result, struct area area)
+{
+	struct overhead_state *state = own_state;
+	CLEANUP(canvas_deinit) struct canvas sheet = {.ascii = area.canvas->ascii};
+	struct area rest = canvas_start(&sheet, area.width, SHEET_ROWS);
+	draw_sheet(&rest, own_result, area.height >= 26);
+	state->rows = SHEET_ROWS - rest.height;
+	state->page = area.height;
+	state->top = MAX(0, MIN(state->top, state->rows - state->page));
+	for (int row = 0; row < MIN(area.height, state->rows - state->top); row++)
+		memcpy(&area.canvas->cells[(area.y + row) * area.canvas->width + area.x],
+		       &sheet.cells[(state->top + row) * sheet.width],
+		       (size_t)area.width * sizeof *sheet.cells);
+	if (state->top + state->page < state->rows)
+		ui_hint(ui, ACTION_DOWN, "more");
+	ui_hint(ui, ACTION_MANUAL, "how to read this");
+}
+
+static enum outcome act(struct ui *ui, void *own_state, const void *result,
+			const struct input *input)
+{
+	struct overhead_state *state = own_state;
+	(void)ui;
+	(void)result;
+	return scroll_move(&state->top, state->rows, state->page, input) ? OUTCOME_REDRAW
+									 : OUTCOME_IGNORED;
+}
+
+const struct view OVERHEAD_VIEW = {
+	.manual_section = "Overhead",
+	.state_size = sizeof(struct overhead_state),
+	.result_size = sizeof(struct overhead_result),
+	.query = query,
+	.release = release,
+	.draw = draw,
+	.act = act,
+};

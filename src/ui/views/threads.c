@@ -1,0 +1,150 @@
+#include "ui/views/threads.h"
+
+#include <math.h>
+
+static uint64_t key_of(const void *items, size_t index)
+{
+	return ((const struct thread_row *)items)[index].id;
+}
+
+struct rows threads_rows(const struct thread_table *table)
+{
+	return (struct rows){table->rows.items, table->rows.count, key_of};
+}
+
+struct sentence threads_row_name(const struct thread_row *row, enum threads_level level)
+{
+	if (level == LEVEL_CPUS)
+		return row->id == (uint32_t)NO_CPU ? sentence_of("unknown") : sentence_of("%u", row->id);
+	return sentence_of("%s %d", row->name, level == LEVEL_THREADS ? row->tid : row->pid);
+}
+
+/* Several processes come first, and one of them opens into its threads. */
+static enum threads_level level_for(const struct profile *profile, const struct scope *scope,
+				    const struct threads_state *state)
+{
+	uint32_t threads = 0;
+	uint32_t processes = 0;
+	enum threads_level level = state->level;
+	if (!state->level_chosen) {
+		threads_count(profile, (struct range){0, profile->duration_ns}, &threads, &processes);
+		level = processes > 1 && scope->selection.thread == NO_ID ? LEVEL_PROCESSES : LEVEL_THREADS;
+	}
+	return level == LEVEL_PROCESSES && scope->selection.process != NO_ID ? LEVEL_THREADS : level;
+}
+
+static double rank_of(const struct thread_row *row, enum threads_order order)
+{
+	if (order == BY_NUMBER)
+		return -(double)(row->tid >= 0 ? row->tid : row->pid);
+	return fmax(thread_row_share(row, order - BY_RUNNING), -1);
+}
+
+static int compare_rows(const void *first_row, const void *second_row, void *order)
+{
+	const struct thread_row *first = first_row;
+	const struct thread_row *second = second_row;
+	const double first_rank = rank_of(first, *(enum threads_order *)order);
+	const double second_rank = rank_of(second, *(enum threads_order *)order);
+	return first_rank != second_rank ? COMPARE(second_rank, first_rank) : COMPARE(first->id, second->id);
+}
+
+static void arrange(struct thread_table *table, enum threads_order order, const char *search)
+{
+	size_t kept = 0;
+	ARRAY_EACH(row, &table->rows)
+		if (!*search || strcasestr(threads_row_name(row, table->level).text, search))
+			table->rows.items[kept++] = *row;
+	table->rows.count = kept;
+	if (order != BY_SHARE && kept)
+		qsort_r(table->rows.items, kept, sizeof *table->rows.items, compare_rows, &order);
+}
+
+static void query_subject(struct queries *queries, const struct scope *scope,
+			  const struct thread_row *row, struct threads_result *result)
+{
+	struct selection runs = threads_focus(&scope->selection, result->table.level, row->id);
+	struct selection waits;
+	result->subject = row->id;
+	result->has_waits = selection_of_waits(queries->profile, &runs, &waits);
+	if (result->has_waits)
+		hottest_query(queries, &waits, &result->waits);
+	if (selection_is_off_cpu(queries->profile, &runs))
+		runs.event = 0;
+	if (!selection_is_off_cpu(queries->profile, &runs))
+		hottest_query(queries, &runs, &result->runs);
+}
+
+static void query(struct queries *queries, const struct scope *scope, const void *own_state, void *own_result)
+{
+	const struct threads_state *state = own_state;
+	struct threads_result *result = own_result;
+	struct thread_table *table = &result->table;
+	uint64_t gaps[GAP_KIND_COUNT];
+	threads_query(queries, &scope->selection, level_for(queries->profile, scope, state), table);
+	gaps_total(queries->profile, table->range, gaps);
+	result->lossy = gaps[GAP_RING] || gaps[GAP_DROPPED];
+	result->order = state->order;
+	arrange(table, state->order, scope->search);
+	if (!table->rows.count)
+		return;
+	const size_t cursor = list_cursor(&state->lists[table->level], threads_rows(table));
+	const size_t page = (size_t)scope->height;
+	threads_add_strips(queries, &scope->selection, table, cursor - MIN(cursor, page), 2 * page,
+			   (size_t)threads_strip_columns(scope->width));
+	query_subject(queries, scope, &table->rows.items[cursor], result);
+}
+
+static void release(void *own_result)
+{
+	thread_table_deinit(&((struct threads_result *)own_result)->table);
+}
+
+static enum outcome focus(struct ui *ui, const struct thread_row *row, enum threads_level level, bool enters)
+{
+	static const enum focus_kind KINDS[] = {FOCUS_THREAD, FOCUS_PROCESS, FOCUS_CPU};
+	if (level == LEVEL_CPUS && row->id == (uint32_t)NO_CPU) {
+		ui_say(ui, STYLE_PLAIN, "These samples do not say which CPU they were taken on.");
+		return OUTCOME_REDRAW;
+	}
+	ui_focus(ui, KINDS[level], row->id, threads_row_name(row, level).text);
+	if (enters && level != LEVEL_PROCESSES)
+		ui_open(ui, VIEW_FUNCTIONS);
+	return OUTCOME_RELOAD;
+}
+
+static enum outcome act(struct ui *ui, void *own_state, const void *own_result, const struct input *input)
+{
+	struct threads_state *state = own_state;
+	const struct thread_table *table = &((const struct threads_result *)own_result)->table;
+	struct list *list = &state->lists[table->level];
+	const struct rows rows = threads_rows(table);
+	if (input->action == ACTION_GROUP) {
+		state->level_chosen = true;
+		state->level = (table->level + 1) % LEVEL_COUNT;
+		state->level += state->level == LEVEL_PROCESSES && ui_scope(ui)->selection.process != NO_ID;
+		return OUTCOME_RELOAD;
+	}
+	if (input->action == ACTION_SORT) {
+		state->order = (state->order + 1) % THREADS_ORDER_COUNT;
+		list->chosen = false;
+		return OUTCOME_RELOAD;
+	}
+	const bool enters = list_enters(list, rows, input);
+	if (rows.count && (enters || input->action == ACTION_FOCUS)) {
+		list_select(list, rows, list_cursor(list, rows));
+		return focus(ui, &table->rows.items[list->index], table->level, enters);
+	}
+	return list_move(list, rows, input) ? OUTCOME_REFRESH : OUTCOME_IGNORED;
+}
+
+const struct view THREADS_VIEW = {
+	.manual_section = "Threads",
+	.searches = true,
+	.state_size = sizeof(struct threads_state),
+	.result_size = sizeof(struct threads_result),
+	.query = query,
+	.release = release,
+	.draw = threads_draw,
+	.act = act,
+};
