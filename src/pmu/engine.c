@@ -22,6 +22,7 @@ static bool plan_tracker(struct engine *engine, const struct negotiation *negoti
 				.encoding_count = 1,
 				.attr = kernel_idle_event()};
 	plan_side_band(&tracker.attr, &like);
+	tracker.attr.mmap_data |= engine->options.data_mappings;
 	tracker.attr.sample_type = PLAN_IDENTITY;
 	tracker.attr.sample_id_all = 1;
 	tracker.attr.read_format = like.read_format;

@@ -38,6 +38,7 @@ struct recorder_options {
 	uint32_t stack_bytes;
 	enum wish code_page_size;
 	bool data_page_size;
+	bool data_mappings; /* perf needs them to unwind a stack copy. */
 	bool off_cpu;
 	uint64_t ring_bytes;
 	uint64_t duration_ns;

@@ -97,6 +97,20 @@ def test_a_size_limit_leaves_a_file_that_perf_reads_too(tmp_path, options, limit
     assert samples_in(path) == samples_for_perf(path) > 0
 
 
+def test_a_full_disk_leaves_a_file_that_perf_reads_too(tmp_path):
+    """The disk is a small tmpfs that only this test's processes can see."""
+    (tmp_path / "disk").mkdir()
+    private = "unshare", "--mount", "sh", "-c"
+    mount = "mount -t tmpfs -o size=128k none disk"
+    if subprocess.run([*private, mount], cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip("a private tmpfs cannot be mounted here")
+    script = f'{mount}; "$@"; status=$?; cp disk/perf.data .; exit $status'
+    command = harness.PTOP, "record", "-F", 10000, "-o", "disk/perf.data", "--", SPLIT
+    result = ptop(*private[1:], script, "-", *command, program=private[0], cwd=tmp_path, status=1)
+    assert "disk is full" in result.stderr and "can be read" in result.stderr
+    assert samples_in(tmp_path / "perf.data") == samples_for_perf(tmp_path / "perf.data") > 0
+
+
 def test_a_full_device_and_a_closed_pipe_are_errors():
     assert "disk is full" in ptop("record", "-o", "/dev/full", "--", SPLIT, status=1).stderr
     with harness.started(harness.PTOP, "record", "-o", "-", "--", SPLIT, **PIPES) as recorder:
@@ -134,3 +148,11 @@ def test_a_stream_brings_its_names_while_it_runs(tmp_path):
             while b"sixty" not in data or len(data) - data.index(b"sixty") < 10_000:
                 data += recorder.stdout.read1() or pytest.fail("the stream ended")
     assert function(report("-i", "-", input=data, text=False), "sixty")["total"] > 0
+
+
+@pytest.mark.parametrize("options", [(), ("-z",), ("--keep-stacks",), ("--data-page-size",)])
+def test_a_replay_gives_the_report_of_the_live_run(tmp_path, options):
+    command = "--", "sh", "-c", f"{SPLIT} 0.1; sleep 0.01"
+    live = ptop("--format", "json", *options, "-o", "run.data", *command, cwd=tmp_path).stdout
+    assert function(json.loads(live), "sixty")["self"] > 0
+    assert report("-i", tmp_path / "run.data") == json.loads(live)

@@ -19,7 +19,8 @@ struct step {
 	uint32_t order;
 	enum step_kind kind;
 	uint32_t owner; /* A thread or a counter. */
-	uint32_t index; /* Of a gap, a point or a read. */
+	uint32_t index; /* Of a gap, a point or a read; for a switch, the departures it stands for.
+			 */
 };
 
 struct replay {
@@ -49,6 +50,8 @@ static void add_life(struct replay *replay, uint32_t thread)
 	const struct life *life = &profile->schedule.lives.items[thread];
 	const struct track_point *points = life->track.points.items;
 	const size_t count = life->track.points.count;
+	const size_t first_step = replay->steps.count;
+	uint64_t departures = 0;
 	int state = -1;
 	for (size_t index = 0; index < count; index++) {
 		uint64_t time_ns = points[index].time_ns;
@@ -76,6 +79,11 @@ static void add_life(struct replay *replay, uint32_t thread)
 			add_step(replay, end_ns, STEP_RUN, thread, 0);
 			state = TIME_RUNNING;
 		}
+		if (replay->steps.count > first_step) {
+			ARRAY_LAST(&replay->steps)->index +=
+				(uint32_t)(points[index].values[TIME_SWITCHES] - departures);
+			departures = points[index].values[TIME_SWITCHES];
+		}
 	}
 	if (life->state == LIFE_ENDED && state > TIME_RUNNING)
 		add_step(replay, points[count - 1].time_ns, STEP_RUN, thread, 0);
@@ -85,17 +93,20 @@ static void add_gap(struct replay *replay, size_t index)
 {
 	const struct gap *gap = &replay->profile->ledger.gaps.items[index];
 	if (gap->kind != GAP_THROTTLED) {
-		add_step(replay, MIN(gap->to_ns, replay->profile->duration_ns), STEP_LOSS, 0, index);
+		add_step(replay, MIN(gap->to_ns, replay->profile->duration_ns), STEP_LOSS, 0,
+			 index);
 		return;
 	}
 	/* A joined gap goes in pieces that are close enough to be joined again. */
 	const uint64_t span_ns = gap->to_ns - gap->from_ns;
-	const uint64_t pieces = MIN(MAX(span_ns / (20 * NS_PER_MS), gap->amount / MAX(span_ns, 1)) + 2, 256);
+	const uint64_t pieces =
+		MIN(MAX(span_ns / (20 * NS_PER_MS), gap->amount / MAX(span_ns, 1)) + 2, 256);
 	for (uint64_t piece = 0; piece < pieces; piece++) {
 		const uint64_t length_ns = units_scale(gap->amount, piece + 1, pieces) -
 					   units_scale(gap->amount, piece, pieces);
 		const uint64_t from_ns =
-			gap->from_ns + units_scale(span_ns - MIN(length_ns, span_ns), piece, pieces - 1);
+			gap->from_ns +
+			units_scale(span_ns - MIN(length_ns, span_ns), piece, pieces - 1);
 		add_step(replay, from_ns, STEP_THROTTLE, piece, index);
 		add_step(replay, from_ns + length_ns, STEP_UNTHROTTLE, piece, index);
 	}
@@ -183,7 +194,8 @@ static void fill_status(const struct ledger *ledger, uint32_t index, struct reco
 	if (index == NO_ID)
 		return;
 	record->status.target_user_ns = ledger->target.points.items[index].values[TARGET_USER_NS];
-	record->status.target_system_ns = ledger->target.points.items[index].values[TARGET_SYSTEM_NS];
+	record->status.target_system_ns =
+		ledger->target.points.items[index].values[TARGET_SYSTEM_NS];
 	record->status.target_exited = false;
 }
 
@@ -207,8 +219,8 @@ bool replay_next(struct replay *replay, uint64_t until_ns, struct record *record
 	if (step->kind <= STEP_BLOCK) {
 		record->pid = profile->tasks.threads.items[step->owner].pid;
 		record->tid = profile->tasks.threads.items[step->owner].tid;
-		record->context_switch =
-			(struct switch_record){step->kind != STEP_RUN, step->kind == STEP_PREEMPT};
+		record->context_switch = (struct switch_record){
+			step->kind != STEP_RUN, step->kind == STEP_PREEMPT, true, step->index};
 	} else if (step->kind <= STEP_UNTHROTTLE) {
 		fill_gap(profile, step, record);
 	} else if (step->kind == STEP_STATUS) {

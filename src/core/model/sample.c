@@ -1,5 +1,7 @@
 #include "core/model/sample.h"
 
+#include "core/model/save.h"
+
 enum domain {
 	DOMAIN_USER,
 	DOMAIN_KERNEL,
@@ -132,6 +134,9 @@ static uint32_t frame_of(struct profile *profile, const struct process *process,
 		const struct mapping *mapping = tasks_mapping(&profile->tasks, (*region)->mapping);
 		frame = code_frame(&profile->code, profile_object_in(profile, mapping, process->pid),
 				   place->address - mapping->start + mapping->offset);
+	} else if (place->address == SAVED_FOLDED_ADDRESS) {
+		frame = MARK_FOLDED;
+		profile->callers_folded = true;
 	} else if (place->domain == DOMAIN_KERNEL) {
 		frame = code_frame(&profile->code, profile_kernel_object(profile), place->address);
 	}

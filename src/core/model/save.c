@@ -2,13 +2,8 @@
  * sample lay. The ledger and the schedule are merged in by time. */
 #include "core/model/save.h"
 
-#include <sys/mman.h>
-
 #include "core/model/replay.h"
 
-/* Linux maps nothing this low. The mark of folded callers is saved as a function here. */
-#define FOLDED_ADDRESS UINT64_C(0x100)
-#define FOLDED_BYTES UINT64_C(0x10)
 #define UNMAPPED_ADDRESS UINT64_C(1)
 
 /* Where an object was last found. */
@@ -147,7 +142,7 @@ static bool gather_places(struct saver *saver, const struct entry *entry, int32_
 		    function->inlined)
 			continue;
 		if (place.frame == MARK_FOLDED) {
-			place.address = FOLDED_ADDRESS;
+			place.address = SAVED_FOLDED_ADDRESS;
 		} else if (code_object_of(&profile->code, place.frame)->kind == OBJECT_KERNEL) {
 			place = (struct place){place.frame, true, offset};
 		} else if (place.frame != MARK_UNKNOWN &&
@@ -162,34 +157,12 @@ static bool gather_places(struct saver *saver, const struct entry *entry, int32_
 	return found;
 }
 
-/* `record` has the sample's task and time. */
-static void announce_folded_mark(struct saver *saver, struct record record)
-{
-	struct space *space = tasks_space(&saver->tasks, record.pid);
-	if (space_find(space, FOLDED_ADDRESS))
-		return;
-	tasks_map(&saver->tasks, space,
-		  &(struct mapping){.start = FOLDED_ADDRESS, .end = FOLDED_ADDRESS + FOLDED_BYTES});
-	record.kind = RECORD_MMAP;
-	record.mmap = (struct mmap_record){.start = FOLDED_ADDRESS,
-					   .length = FOLDED_BYTES,
-					   .protection = PROT_READ | PROT_EXEC,
-					   .path = FOLDED_STACKS_PATH};
-	emit(saver, &record);
-	record.kind = RECORD_SYMBOL;
-	record.symbol = (struct symbol_record){
-		FOLDED_ADDRESS, FOLDED_BYTES,
-		code_function_of(&saver->profile->code, MARK_FOLDED)->name, true};
-	emit(saver, &record);
-}
-
 static void announce_name(struct saver *saver, const struct place *place,
 			  const struct record *sample)
 {
 	const struct frame *frame = &saver->profile->code.frames.items[place->frame];
 	const struct function *function = code_function_of(&saver->profile->code, place->frame);
-	if (place->frame == MARK_FOLDED)
-		announce_folded_mark(saver, *sample);
+
 	if (!function->size)
 		return;
 	/* A JIT may put another function in the same place. */

@@ -74,7 +74,8 @@ static void thin_to_budget(struct profile *profile)
 			    sizeof(struct track_point);
 	if (schedule->point_count <= MAX(most, 2 * schedule->points_after_thinning))
 		return;
-	for (unsigned step = 0; step <= TRACK_COARSEST && schedule->point_count > most / 2; step++) {
+	for (unsigned step = 0; step <= TRACK_COARSEST && schedule->point_count > most / 2;
+	     step++) {
 		schedule->point_count = 0;
 		ARRAY_EACH(life, &schedule->lives) {
 			track_thin(&life->track, step, profile->duration_ns);
@@ -148,13 +149,15 @@ static void add_switch(struct profile *profile, uint32_t thread, struct switch_r
 	schedule->has_switches = true;
 	if (life->state == LIFE_ENDED)
 		return;
-	if (!change.out) {
+	if (change.out)
+		change_state(profile, life, state_before_running(life),
+			     change.preempted ? LIFE_PREEMPTED : LIFE_BLOCKED);
+	else
 		change_state(profile, life, state_before_switch_in(life), LIFE_RUNNING);
+	ARRAY_LAST(&life->track.points)->values[TIME_SWITCHES] +=
+		change.rebuilt ? change.departures : change.out;
+	if (!change.out)
 		return;
-	}
-	change_state(profile, life, state_before_running(life),
-		     change.preempted ? LIFE_PREEMPTED : LIFE_BLOCKED);
-	ARRAY_LAST(&life->track.points)->values[TIME_SWITCHES]++;
 	life->wait.time_ns = profile->duration_ns;
 	if (life->has_wait && !life->listed) {
 		life->listed = true;
@@ -176,7 +179,8 @@ static void add_to_life(struct profile *profile, uint32_t thread, const struct r
 	if (record->kind == RECORD_SWITCH) {
 		add_switch(profile, thread, record->context_switch);
 	} else if (record->kind == RECORD_THREAD_STATE && is_new && switches) {
-		presume(profile, life, record->thread_state.runnable ? LIFE_RUNNABLE : LIFE_BLOCKED);
+		presume(profile, life,
+			record->thread_state.runnable ? LIFE_RUNNABLE : LIFE_BLOCKED);
 	} else if (record->kind == RECORD_FORK && is_new && record->time_ns) {
 		life->born_ns = profile->duration_ns;
 		if (switches)
@@ -203,7 +207,8 @@ void schedule_add(struct profile *profile, const struct record *record)
 	case RECORD_COMM:
 		/* Thread 0 stands for the idle task of every CPU at once. */
 		if (record->tid > 0)
-			add_to_life(profile, tasks_thread(&profile->tasks, record->pid, record->tid),
+			add_to_life(profile,
+				    tasks_thread(&profile->tasks, record->pid, record->tid),
 				    record);
 		break;
 	default:
@@ -257,8 +262,10 @@ void schedule_advance(struct profile *profile)
 		if (ticks >= MOST_TICKS_PER_RECORD)
 			schedule->next_tick_ns = now_ns;
 		weigh_waits(profile, schedule->next_tick_ns);
-		const uint64_t step_ns = TICK_NS * (1 + schedule->waiting.count * TICK_NS_PER_WAIT / TICK_NS);
-		if (__builtin_add_overflow(schedule->next_tick_ns, step_ns, &schedule->next_tick_ns))
+		const uint64_t step_ns =
+			TICK_NS * (1 + schedule->waiting.count * TICK_NS_PER_WAIT / TICK_NS);
+		if (__builtin_add_overflow(schedule->next_tick_ns, step_ns,
+					   &schedule->next_tick_ns))
 			schedule->next_tick_ns = UINT64_MAX;
 	}
 	if (schedule->next_tick_ns <= now_ns)

@@ -147,14 +147,30 @@ static const struct own_field BACKING[] = {
 	{0},
 };
 
+/* Only rebuilt ones. The rest are the kernel's own records. */
+static const struct own_field SWITCH[] = {
+	FLAG(8, context_switch.out),
+	FLAG(9, context_switch.preempted),
+	FLAG(10, context_switch.rebuilt),
+	NUMBER(11, context_switch.departures),
+	{0},
+};
+
 static const struct own_field NO_FIELDS[] = {{0}};
 
 const struct own_kind OWN_KINDS[] = {
 	{1, RECORD_OTHER, NO_FIELDS}, /* The recording was closed in good order. */
-	{2, RECORD_RUN, RUN},          {3, RECORD_EVENT, EVENT},
-	{4, RECORD_SAMPLE, SAMPLE},    {5, RECORD_SYMBOL, SYMBOL},
-	{6, RECORD_NOTICE, NOTICE},    {7, RECORD_LOSS, LOSS},
-	{8, RECORD_READ, READ},        {9, RECORD_STATUS, STATUS},
-	{10, RECORD_COST, COST},       {11, RECORD_THREAD_STATE, THREAD_STATE},
-	{12, RECORD_BACKING, BACKING}, {0},
+	{2, RECORD_RUN, RUN},
+	{3, RECORD_EVENT, EVENT},
+	{4, RECORD_SAMPLE, SAMPLE},
+	{5, RECORD_SYMBOL, SYMBOL},
+	{6, RECORD_NOTICE, NOTICE},
+	{7, RECORD_LOSS, LOSS},
+	{8, RECORD_READ, READ},
+	{9, RECORD_STATUS, STATUS},
+	{10, RECORD_COST, COST},
+	{11, RECORD_THREAD_STATE, THREAD_STATE},
+	{12, RECORD_BACKING, BACKING},
+	{13, RECORD_SWITCH, SWITCH},
+	{0},
 };

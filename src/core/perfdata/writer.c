@@ -185,10 +185,12 @@ static bool append_record(struct writer *self, const struct record *record)
 	case RECORD_MMAP:
 		append_mmap(self, *record);
 		break;
+	case RECORD_SWITCH:
+		(record->context_switch.rebuilt ? append_own : append_wire)(self, record);
+		break;
 	case RECORD_COMM:
 	case RECORD_FORK:
 	case RECORD_EXIT:
-	case RECORD_SWITCH:
 	case RECORD_THROTTLE:
 	case RECORD_UNTHROTTLE:
 		append_wire(self, record);

@@ -211,9 +211,9 @@ static bool decode_side_band(const struct perf_event_attr *attr, struct cursor b
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		record->kind = RECORD_SWITCH;
-		record->context_switch.out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
-		record->context_switch.preempted =
-			record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+		record->context_switch = (struct switch_record){
+			.out = record->misc & PERF_RECORD_MISC_SWITCH_OUT,
+			.preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT};
 		break;
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:

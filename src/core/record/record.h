@@ -124,6 +124,10 @@ struct task_record {
 struct switch_record {
 	bool out;
 	bool preempted;
+	/* Made from a saved profile, whose switches were merged: it stands for this many
+	 * departures. */
+	bool rebuilt;
+	uint32_t departures;
 };
 
 struct throttle_record {

@@ -1,1 +1,4 @@
-unit_tests += [['perfdata', files('test_perfdata.c'), [core]]]
+unit_tests += [
+  ['perfdata', files('test_perfdata.c'), [core]],
+  ['save', files('../model/made_up.c', 'test_save.c'), [scene, output]],
+]

@@ -247,7 +247,7 @@ static void check_tasks(const struct perf_event_attr *attr)
 static void check_timing(const struct perf_event_attr *attr)
 {
 	struct record record = any_record(RECORD_SWITCH, attr->sample_type);
-	record.context_switch = (struct switch_record){any() % 2, any() % 2};
+	record.context_switch = (struct switch_record){.out = any() % 2, .preempted = any() % 2};
 	struct record got = side_band_trip(attr, &record);
 	SAME(got.context_switch.out, record.context_switch.out);
 	SAME(got.context_switch.preempted, record.context_switch.preempted);
