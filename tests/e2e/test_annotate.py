@@ -121,7 +121,7 @@ def make_huge(path):
         (lambda path: None, "was not found"),
         (os.mkfifo, "is not a regular file"),
         (lambda path: path.symlink_to("/dev/zero"), "is not a regular file"),
-        (lambda path: path.symlink_to("/proc/self/environ"), "is not a regular file"),
+        (lambda path: path.symlink_to("/proc/self/status"), "is not a regular file"),
         (make_huge, "is larger than"),
     ],
     ids=["missing", "fifo", "device", "proc", "huge"],

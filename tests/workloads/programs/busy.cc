@@ -1,9 +1,7 @@
 // Something for the compiler to work on.
-#include <map>
-#include <string>
+#include <list>
 
-int count(const std::string &word)
+void order(std::list<int> &numbers)
 {
-	static std::map<std::string, int> counts;
-	return ++counts[word];
+	numbers.sort();
 }
