@@ -5,6 +5,9 @@
 #include "cli/run.h"
 #include "core/base/text.h"
 
+/* Every sample goes to the file, and nobody looks at the history in memory. */
+#define BUDGET_BYTES (48 * MIB)
+
 static void print_summary(const struct profile *profile, const char *path)
 {
 	CLEANUP(buffer_deinit) struct buffer place = {0};
@@ -18,8 +21,12 @@ static void print_summary(const struct profile *profile, const char *path)
 		buffer_text(&place));
 }
 
-int command_record(const struct options *options)
+int command_record(const struct options *given)
 {
+	struct options own = *given;
+	uint64_t *budget_bytes = &own.analyser.profile.memory_budget_bytes;
+	*budget_bytes = *budget_bytes ? *budget_bytes : BUDGET_BYTES;
+	const struct options *options = &own;
 	const char *path = options->output ? options->output : "perf.data";
 	CLEANUP(run_deinit) struct run run = {0};
 	struct error error;

@@ -156,6 +156,7 @@ def lossy():
         sample(within("leaf"), 2000, cpu=1),
         sample(within("leaf"), 4000, cpu=0),
         side_band(2, words(1, 30), time=5000, cpu=1),
+        sample(within("leaf"), 4990, cpu=1),
         side_band(13, words(2), time=6000),
         side_band(13, words(42)),
     ]

@@ -82,7 +82,7 @@ def test_counts_equal_those_of_perf_report(perf, tmp_path, kind):
     else:
         record_with(perf, "-F", 999, *PERF_OPTIONS[kind])
     profile = report("-i", path)
-    assert not re.search("damaged|truncated|finalised", " ".join(profile["warnings"]))
+    assert not re.search("[Dd]amaged|cut short|finalised", " ".join(profile["warnings"]))
     if kind == "group read":
         lines = perf("script", "-F", "event,period").decode().splitlines()
         for event in profile["events"]:

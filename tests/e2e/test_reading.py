@@ -5,6 +5,7 @@ import gzip
 import json
 import lzma
 import random
+import re
 import resource
 import subprocess
 
@@ -55,7 +56,7 @@ def test_public_recording(row):
     profile = report("-i", path)
     assert profile["totals"]["samples"] == int(row["samples"])
     assert profile["totals"]["lost"] == int(row["lost"])
-    assert "damaged" not in warnings(profile) and "truncated" not in warnings(profile)
+    assert not re.search("[Dd]amaged|cut short|closing sections", warnings(profile))
     assert ("Intel PT" in warnings(profile)) == ("intel_pt" in row["events"])
     assert piped(path.read_bytes()) == profile
 
@@ -101,7 +102,7 @@ def test_a_file_that_was_never_finalised(read):
 def test_damage_is_told(read):
     records = perfdata.plain()
     profile = read(perfdata.file([*records[:12], perfdata.record(9, bytes(8)), *records[12:]]))
-    assert profile["totals"]["samples"] == 100 and "damaged record" in warnings(profile)
+    assert profile["totals"]["samples"] == 100 and "Damaged records" in warnings(profile)
     profile = read(perfdata.file([*records[:12], bytes(64), *records[12:]]))
     assert profile["totals"]["samples"] == 10 and "damaged at byte" in warnings(profile)
 

@@ -51,7 +51,8 @@ static void add_life(struct replay *replay, uint32_t thread)
 	const struct track_point *points = life->track.points.items;
 	const size_t count = life->track.points.count;
 	const size_t first_step = replay->steps.count;
-	uint64_t departures = 0;
+	/* Those from before sampling began lie in no range. */
+	uint64_t departures = count && !points[0].time_ns ? points[0].values[TIME_SWITCHES] : 0;
 	int state = -1;
 	for (size_t index = 0; index < count; index++) {
 		uint64_t time_ns = points[index].time_ns;

@@ -41,19 +41,24 @@ static void emit(struct saver *saver, const struct record *record)
 	saver->failed = saver->failed || !saver->sink->write(saver->sink, record, saver->error);
 }
 
+static void emit_events(struct saver *saver, uint64_t time_ns)
+{
+	struct record record = record_of(RECORD_EVENT, time_ns);
+	for (record.event = 0; record.event < saver->profile->events.count; record.event++) {
+		record.description = saver->profile->events.items[record.event].description;
+		/* Its waits are weighted already. */
+		record.description.off_cpu = false;
+		emit(saver, &record);
+	}
+}
+
 static void emit_introduction(struct saver *saver)
 {
 	const struct profile *profile = saver->profile;
 	struct record record = record_of(RECORD_RUN, 0);
 	record.run = profile->run;
 	emit(saver, &record);
-	record.kind = RECORD_EVENT;
-	for (record.event = 0; record.event < profile->events.count; record.event++) {
-		record.description = profile->events.items[record.event].description;
-		/* Its waits are weighted already. */
-		record.description.off_cpu = false;
-		emit(saver, &record);
-	}
+	emit_events(saver, 0);
 	record = record_of(RECORD_NOTICE, 0);
 	for (size_t index = 0; index < profile->notices.count; index++) {
 		record.notice.text = profile->notices.items[index];
@@ -275,6 +280,9 @@ bool profile_save(const struct profile *profile, struct sink *sink, struct error
 	while (play_journal(&saver, UNKNOWN))
 		continue;
 	emit_measurements(&saver, UNKNOWN);
+	/* The last record may be one that is not kept. These change nothing, and mark the end. */
+	if (profile->duration_ns)
+		emit_events(&saver, profile->run.start_ns + profile->duration_ns);
 
 	replay_free(saver.replay);
 	tasks_deinit(&saver.tasks);

@@ -49,15 +49,22 @@ void foreign_end(struct foreign *foreign)
 	order_release(&foreign->order, UINT64_MAX);
 }
 
-/* When the record's ring last took a sample. Without a CPU, the thread is the best guide. */
-static uint64_t *ring_last_ns(struct foreign *foreign, const struct record *record)
+/* Without a CPU, the thread is the best guide to a record's ring. */
+static struct ring_marks *ring_of(struct foreign *foreign, const struct record *record)
 {
-	return &foreign->ring_last_ns[(uint32_t)(record->cpu == NO_CPU ? record->tid
-								       : record->cpu) %
-				      RING_SLOTS];
+	return &foreign->rings[(uint32_t)(record->cpu == NO_CPU ? record->tid : record->cpu) %
+			       RING_SLOTS];
 }
 
-static bool complete_loss(struct foreign *foreign, struct record *record)
+static void note_sample(struct foreign *foreign, const struct record *record, uint64_t sequence)
+{
+	struct ring_marks *ring = ring_of(foreign, record);
+	*ring = (struct ring_marks){record->time_ns, sequence, ring->last_ns};
+	foreign->first_ns = foreign->first_ns ? foreign->first_ns : record->time_ns;
+	foreign->last_ns = MAX(foreign->last_ns, record->time_ns);
+}
+
+static bool complete_loss(struct foreign *foreign, struct record *record, uint64_t sequence)
 {
 	struct loss_record *loss = &record->loss;
 	const bool has_counter =
@@ -72,7 +79,10 @@ static bool complete_loss(struct foreign *foreign, struct record *record)
 		return false;
 	}
 	if (!loss->exact && record->time_ns) {
-		const uint64_t last_ns = *ring_last_ns(foreign, record);
+		/* The sample that ends a gap follows the LOST, but was timed just before it. */
+		const struct ring_marks *ring = ring_of(foreign, record);
+		const uint64_t last_ns =
+			ring->last_sequence < sequence ? ring->last_ns : ring->before_last_ns;
 		const uint64_t bound_ns = last_ns ? last_ns : foreign->first_ns;
 		loss->from_ns = bound_ns ? MIN(bound_ns, record->time_ns) : record->time_ns;
 	}
@@ -106,9 +116,7 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 	record->time_ns = known_time(record->time_ns);
 	switch (record->kind) {
 	case RECORD_SAMPLE:
-		*ring_last_ns(foreign, record) = record->time_ns;
-		foreign->first_ns = foreign->first_ns ? foreign->first_ns : record->time_ns;
-		foreign->last_ns = MAX(foreign->last_ns, record->time_ns);
+		note_sample(foreign, record, item->sequence);
 		return samples_complete(&foreign->samples, format,
 					cursor_over(item->bytes, item->size), record, &details);
 	case RECORD_MMAP:
@@ -117,7 +125,7 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 		simpleperf_mapped(&foreign->facts->simpleperf, record);
 		return true;
 	case RECORD_LOSS:
-		return complete_loss(foreign, record);
+		return complete_loss(foreign, record, item->sequence);
 	case RECORD_READ:
 		if (record->event == NO_ID)
 			return false;

@@ -10,6 +10,13 @@ enum {
 	RING_SLOTS = 1024
 };
 
+/* When a ring last took samples. */
+struct ring_marks {
+	uint64_t last_ns;
+	uint64_t last_sequence;
+	uint64_t before_last_ns;
+};
+
 /* All zeroes, with `facts` and `input` set, is a fresh state. */
 struct foreign {
 	struct facts *facts;
@@ -23,7 +30,7 @@ struct foreign {
 	uint64_t counted_lost; /* By the counters that perf reads as it closes. */
 	uint64_t first_ns;
 	uint64_t last_ns;
-	uint64_t ring_last_ns[RING_SLOTS];
+	struct ring_marks rings[RING_SLOTS];
 };
 
 void foreign_deinit(struct foreign *foreign);

@@ -128,7 +128,7 @@ static void notice_what_was_missing(struct perf_source *self)
 	const struct scanner *scanner = &self->scanner;
 	const struct input *input = &self->input;
 	if (self->foreign.unreadable)
-		facts_notice(facts, "%s damaged records were skipped.",
+		facts_notice(facts, "Damaged records were skipped: %s in all.",
 			     units_count(self->foreign.unreadable).text);
 	if (self->stopped) {
 		facts_notice(facts, "Reading was stopped after %s, before the recording ended.",
@@ -143,7 +143,7 @@ static void notice_what_was_missing(struct perf_source *self)
 			     "The recording is damaged at byte %s. What came before is shown, and "
 			     "the rest is missing.",
 			     units_count(input->position).text);
-	else if (cut && scanner->end_position != UNKNOWN && scanner->end_position > input->position)
+	if (cut && scanner->end_position != UNKNOWN && scanner->end_position > input->position)
 		facts_notice(facts,
 			     "The recording is cut short (truncated): the last %s of its data are "
 			     "missing. What came before is shown.",
