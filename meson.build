@@ -36,6 +36,6 @@ subdir('data')
 if get_option('tests').allowed()
   subdir('tests')
 endif
-if get_option('fuzzers')
+if get_option('fuzzers') or get_option('tests').allowed()
   subdir('tests/fuzz')
 endif

@@ -21,16 +21,16 @@ static void print_summary(const struct profile *profile, const char *path)
 		buffer_text(&place));
 }
 
-int command_record(const struct options *given)
+int command_record(const struct options *options)
 {
-	struct options own = *given;
+	struct options own = *options;
 	uint64_t *budget_bytes = &own.analyser.profile.memory_budget_bytes;
 	*budget_bytes = *budget_bytes ? *budget_bytes : BUDGET_BYTES;
-	const struct options *options = &own;
+
 	const char *path = options->output ? options->output : "perf.data";
 	CLEANUP(run_deinit) struct run run = {0};
 	struct error error;
-	if (!run_open(&run, options, path, &error) || !run_to_end(&run, &error) ||
+	if (!run_open(&run, &own, path, &error) || !run_to_end(&run, &error) ||
 	    !run_finish_recording(&run, &error))
 		return run_fail(&error);
 	const struct profile *profile = analyser_queries(run.analyser)->profile;

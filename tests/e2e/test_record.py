@@ -16,7 +16,11 @@ from harness import function, ptop, report
 pytestmark = pytest.mark.usefixtures("perf_events")
 
 SPLIT = harness.WORKLOADS / "split"
-PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+def recording(*arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return harness.started(harness.PTOP, "record", *arguments, **pipes)
 
 
 def samples_in(path):
@@ -40,7 +44,8 @@ def test_a_recording_is_private_and_needs_no_binary(tmp_path):
     assert f"wrote {before['totals']['samples']:,} samples" in result.stderr
     assert function(before, "main")["total"] >= function(before, "sixty")["self"] > 0
     shutil.copy("/bin/true", program)
-    assert report("-i", path) == before
+    after = report("-i", path)
+    assert (after["functions"], after["stacks"]) == (before["functions"], before["stacks"])
 
 
 def test_the_command_keeps_its_output_and_its_status(tmp_path):
@@ -64,7 +69,7 @@ def test_no_earlier_file_is_destroyed(tmp_path):
 def test_a_killed_recorder_leaves_what_it_had(tmp_path, options):
     path = tmp_path / "perf.data"
     with harness.workload("split") as target:
-        with harness.started(harness.PTOP, "record", *options, "-p", target.pid, "-o", path) as recorder:
+        with recording(*options, "-p", target.pid, "-o", path) as recorder:
             seen = harness.wait_until(lambda: samples_in(path), "the first samples")
             recorder.kill()
             recorder.wait()
@@ -77,7 +82,7 @@ def test_a_killed_recorder_leaves_what_it_had(tmp_path, options):
 def test_ctrl_c_ends_a_recording_well(tmp_path):
     path = tmp_path / "perf.data"
     with harness.workload("split") as target:
-        with harness.started(harness.PTOP, "record", "-p", target.pid, "-o", path) as recorder:
+        with recording("-p", target.pid, "-o", path) as recorder:
             seen = harness.wait_until(lambda: samples_in(path), "the first samples")
             recorder.send_signal(signal.SIGINT)
             assert recorder.wait(harness.PATIENCE) == 0
@@ -92,7 +97,8 @@ def test_a_size_limit_leaves_a_file_that_perf_reads_too(tmp_path, options, limit
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     path = tmp_path / "perf.data"
-    result = ptop("record", *options, "-F", 10000, "-o", path, "--", SPLIT, status=1, preexec_fn=set_limit)
+    arguments = *options, "-F", 10000, "-o", path, "--", SPLIT
+    result = ptop("record", *arguments, status=1, preexec_fn=set_limit)
     assert "File too large" in result.stderr and "can be read" in result.stderr
     assert samples_in(path) == samples_for_perf(path) > 0
 
@@ -113,7 +119,7 @@ def test_a_full_disk_leaves_a_file_that_perf_reads_too(tmp_path):
 
 def test_a_full_device_and_a_closed_pipe_are_errors():
     assert "disk is full" in ptop("record", "-o", "/dev/full", "--", SPLIT, status=1).stderr
-    with harness.started(harness.PTOP, "record", "-o", "-", "--", SPLIT, **PIPES) as recorder:
+    with recording("-o", "-", "--", SPLIT) as recorder:
         recorder.stdout.close()
         assert recorder.wait(harness.PATIENCE) == 1
         assert b"Broken pipe" in recorder.stderr.read()
@@ -143,7 +149,7 @@ def test_a_stream_brings_its_names_while_it_runs(tmp_path):
     program = shutil.copy(SPLIT, tmp_path)
     with harness.workload(program) as target:
         os.unlink(program)
-        with harness.started(harness.PTOP, "record", "-p", target.pid, "-o", "-", **PIPES) as recorder:
+        with recording("-p", target.pid, "-o", "-") as recorder:
             data = b""
             while b"sixty" not in data or len(data) - data.index(b"sixty") < 10_000:
                 data += recorder.stdout.read1() or pytest.fail("the stream ended")

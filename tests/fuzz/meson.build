@@ -7,11 +7,16 @@ foreach name, layers : {
   'event_syntax': [pmu],
   'report': [output],
 }
-  executable(
-    name,
-    name + '.c',
-    link_with: fuzz_support,
-    link_args: '-fsanitize=fuzzer',
-    dependencies: [core] + layers,
-  )
+  if get_option('fuzzers')
+    executable(
+      name,
+      name + '.c',
+      link_with: fuzz_support,
+      link_args: '-fsanitize=fuzzer',
+      dependencies: [core] + layers,
+    )
+  else
+    # Any build shows that they still compile.
+    static_library('fuzz-' + name, name + '.c', dependencies: [core] + layers)
+  endif
 endforeach

@@ -71,7 +71,7 @@ static inline struct cursor cursor_part(struct cursor *cursor, uint64_t size)
 /* A text that ends in NUL within the bounds, or "". */
 static inline const char *cursor_text(struct cursor *cursor)
 {
-	const size_t length = cursor->left ? strnlen((const char *)cursor->next, cursor->left) : 0;
+	const size_t length = cursor->next ? strnlen((const char *)cursor->next, cursor->left) : 0;
 	const char *text = cursor_take(cursor, length + 1);
 	return text ? text : "";
 }

@@ -70,7 +70,7 @@ struct folded_line folded_parse(struct cursor text)
 	while (split && !is_blank(text.next[split - 1]))
 		split--;
 	line.stack = trim(cursor_part(&text, split));
-	const bool sound = split && parse_count(text, &line) &&
+	const bool sound = line.stack.left && parse_count(text, &line) &&
 			   !memchr(line.stack.next, '\0', line.stack.left);
 	line.kind = sound ? FOLDED_STACK : FOLDED_MALFORMED;
 	return line;

@@ -23,4 +23,4 @@ struct folded_line {
  * `whole` says that no more text will come. */
 bool folded_take_line(struct cursor *text, bool whole, struct cursor *line);
 
-struct folded_line folded_parse(struct cursor line);
+struct folded_line folded_parse(struct cursor text);

@@ -34,5 +34,5 @@ void simpleperf_deinit(struct simpleperf *names);
 void simpleperf_load(struct simpleperf *names, struct cursor feature, bool is_protobuf);
 
 /* Makes the names within this mapping the next to come, unless they have before. */
-void simpleperf_mapped(struct simpleperf *names, const struct record *mmap);
+void simpleperf_mapped(struct simpleperf *names, const struct record *record);
 bool simpleperf_next(struct simpleperf *names, struct record *record);

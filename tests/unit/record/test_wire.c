@@ -95,7 +95,7 @@ static struct wire_details any_details(uint64_t type)
 
 static bool same_bytes(const void *a, const void *b, size_t size)
 {
-	return !size || memcmp(a, b, size) == 0;
+	return !size || (a && b && memcmp(a, b, size) == 0);
 }
 
 static void check_sample(const struct sample_record *got, const struct sample_record *want)
