@@ -104,6 +104,7 @@ def test_equal_time_on_forty_pages():
 
 def test_first_touches_of_small_and_huge_pages():
     options = ["--data-page-size", "-e", "minor-faults:u", "-c", "1", "--call-graph", "none"]
+    options += ["-m", "2M"]
     result = ptop("report", "--format", "json", *options, "--", WORKLOADS / "page-touches")
     profile = json.loads(result.stdout)
     granted = int(re.search(r"^\d+$", result.stderr, re.MULTILINE)[0])
@@ -155,7 +156,7 @@ def cold_copy(name, folder):
 def try_huge_pages(process, *arguments, **options):
     def ran():
         result = ptop("hugepages", "-p", process.pid, *SHORT_TRIAL, *arguments, status=None, **options)
-        return None if "did not run" in result.stderr else result
+        return None if re.search("did not run|no hot code", result.stderr) else result
 
     result = harness.wait_until(ran, "the workload to run")
     result.stdout = " ".join(result.stdout.split())
@@ -175,12 +176,15 @@ def test_an_aligned_program_moves_to_huge_pages_with_its_names(tmp_path):
             assert before["cause"] in ("no-file-thp", "no-thp", "process-opted-out", "too-small")
             return
 
-        declined = try_huge_pages(process, input="n\n")
-        unanswered = try_huge_pages(process)
-        assert declined.returncode == 0 and "Nothing was changed" in declined.stdout
-        assert "page cache" in declined.stdout and "Go ahead?" in declined.stderr
-        assert unanswered.returncode == 1 and "--yes" in unanswered.stderr
-        assert list(sizes(named(attach(process)["pages"]["code"], before["name"]))) == [SMALL]
+        # Under "always", khugepaged may collapse the text at any moment.
+        if thp_setting() != "always":
+            declined = try_huge_pages(process, input="n\n")
+            unanswered = try_huge_pages(process)
+            assert declined.returncode == 0 and "Nothing was changed" in declined.stdout
+            assert "page cache" in declined.stdout and "Go ahead?" in declined.stderr
+            assert unanswered.returncode == 1 and "--yes" in unanswered.stderr
+            still = named(attach(process)["pages"]["code"], before["name"])
+            assert list(sizes(still)) == [SMALL]
 
         trial = try_huge_pages(process, "--yes")
         if trial.returncode:

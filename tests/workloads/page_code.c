@@ -30,11 +30,11 @@ static char *map_code(int advice)
 	return map_aligned(huge_page_bytes(), PROT_READ | PROT_WRITE | PROT_EXEC, advice);
 }
 
-static void run_for(loop *code, double seconds)
-{
-	for (const double end = cpu_seconds() + seconds; cpu_seconds() < end;)
-		code(50000);
-}
+/* Shares are counted in turns, so a stall of the whole machine takes from none of them. This many
+ * last several sampling periods. */
+enum {
+	TURNS = 1000000
+};
 
 int main(int count, char **arguments)
 {
@@ -45,20 +45,26 @@ int main(int count, char **arguments)
 		loop *small = copy_loop(map_code(MADV_NOHUGEPAGE));
 		say_ready();
 		while (cpu_seconds() < seconds) {
-			run_for(huge, 0.070);
-			run_for(small, 0.030);
+			huge(7 * TURNS);
+			small(3 * TURNS);
 		}
 	} else if (!strcmp(mode, "forty")) {
 		char *code = map_code(MADV_NOHUGEPAGE);
+		loop *copies[40];
 		for (long page = 0; page < 40; page++)
-			run_for(copy_loop(code + 3 * page * sysconf(_SC_PAGESIZE)), seconds / 40);
+			copies[page] = copy_loop(code + 3 * page * sysconf(_SC_PAGESIZE));
+		while (cpu_seconds() < seconds) {
+			for (long page = 0; page < 40; page++)
+				copies[page](TURNS);
+		}
 	} else {
 		const int disabled = !strcmp(mode, "disabled");
 		if (disabled)
 			prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 		loop *code = copy_loop(map_code(disabled ? MADV_HUGEPAGE : MADV_NORMAL));
 		say_ready();
-		run_for(code, seconds);
+		while (cpu_seconds() < seconds)
+			code(TURNS);
 	}
 	return 0;
 }
