@@ -35,7 +35,7 @@ bool debug_info_has(struct image *image, const char *part)
 
 static bool read_stored(struct image *image, const GElf_Shdr *header, struct buffer *out)
 {
-	if (header->sh_size > image->size ||
+	if (!image_has_part(image, header->sh_offset, header->sh_size) ||
 	    out->count + header->sh_size > LARGEST_DEBUG_INFO_BYTES)
 		return false;
 	ARRAY_RESERVE(out, out->count + header->sh_size);

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* A sparse file can claim any size for nothing, so what it may ask for has limits. */
 #define LARGEST_IMAGE_BYTES (64 * KIB * MIB)
 #define LARGEST_PART_BYTES (512 * MIB)
+#define LARGE_PART_BYTES (32 * MIB)
 
 enum {
 	BLOCK_BYTES = 4096,
@@ -234,6 +236,16 @@ void image_free(struct image *image)
 	free(image);
 }
 
+bool image_has_part(struct image *image, uint64_t offset, uint64_t size)
+{
+if (offset > image->size || size > image->size - offset)
+return false;
+if (size < LARGE_PART_BYTES || image->descriptor < 0)
+return true;
+const off_t hole = lseek(image->descriptor, (off_t)offset, SEEK_HOLE);
+return hole < 0 || (uint64_t)hole >= offset + size;
+}
+
 bool image_copy(struct image *image, void *bytes, size_t size, uint64_t offset)
 {
 	if (!image->path)
@@ -266,8 +278,7 @@ static bool load_blocks(struct image *image, uint64_t first, uint64_t end)
 
 uint8_t *image_load(struct image *image, uint64_t offset, uint64_t size)
 {
-	if (offset > image->size || size > image->size - offset || size > LARGEST_PART_BYTES ||
-	    !reserve(image))
+	if (size > LARGEST_PART_BYTES || !image_has_part(image, offset, size) || !reserve(image))
 		return NULL;
 	const uint64_t end = image->path ? (offset + size + BLOCK_BYTES - 1) / BLOCK_BYTES : 0;
 	for (uint64_t block = offset / BLOCK_BYTES; block < end; block++) {

@@ -45,6 +45,9 @@ int image_descriptor(struct image *image);
 /* The bytes at these file offsets, or NULL. They last as long as the image. */
 uint8_t *image_load(struct image *image, uint64_t offset, uint64_t size);
 
+/* Whether a part lies in the file and, if it is large, is really there and not a sparse hole. */
+bool image_has_part(struct image *image, uint64_t offset, uint64_t size);
+
 /* Reads without keeping a copy. */
 bool image_copy(struct image *image, void *bytes, size_t size, uint64_t offset);
 

@@ -104,6 +104,22 @@ START_TEST(a_huge_sparse_file_is_named)
 	finish();
 }
 
+START_TEST(sections_that_are_mostly_a_hole_are_not_loaded)
+{
+start();
+const Elf64_Ehdr *header = (Elf64_Ehdr *)original.items;
+Elf64_Shdr *sections = (Elf64_Shdr *)(original.items + header->e_shoff);
+for (size_t index = 0; index < header->e_shnum; index++)
+if (!sections[index].sh_addr && index != header->e_shstrndx)
+sections[index].sh_size = 400 * MIB;
+write_copy(path, original.items, original.count);
+ck_assert_int_eq(truncate(path, (off_t)(KIB * MIB)), 0);
+struct binary *binary = binary_of(binaries, path);
+expect_no_name(binary, "stripped");
+ck_assert_ptr_null(binary_dwarf(binary));
+finish();
+}
+
 START_TEST(without_a_section_table_functions_keep_their_bounds)
 {
 	start();
@@ -191,5 +207,5 @@ START_TEST(a_damaged_file_gives_answers_that_hold_the_offset)
 UNIT_TESTS(a_file_that_shrinks_is_flagged_and_keeps_what_was_read,
 	   a_file_that_is_only_touched_or_deleted_keeps_its_names,
 	   a_file_written_after_it_was_mapped_is_not_used, a_fifo_or_a_link_in_its_place_is_not_read,
-	   a_huge_sparse_file_is_named, without_a_section_table_functions_keep_their_bounds,
+	   a_huge_sparse_file_is_named, sections_that_are_mostly_a_hole_are_not_loaded, without_a_section_table_functions_keep_their_bounds,
 	   many_binaries_need_few_descriptors, a_damaged_file_gives_answers_that_hold_the_offset)
