@@ -33,6 +33,7 @@ struct kallsyms {
 	uint64_t anchor_address; /* and where it was in the recording. */
 	uint64_t shift;          /* From the recording's addresses to the list's. */
 	bool started;
+	bool tried_running;
 	bool this_boot;
 	const char *problem;
 
@@ -43,7 +44,7 @@ struct kallsyms {
 	struct symbol_list loaded; /* Modules, BPF programs and trampolines. */
 	bool core_complete;
 	bool loaded_in_use;
-uint32_t changes;
+	uint32_t changes;
 	uint64_t read_ns;
 	uint64_t pause_ns;
 };
@@ -140,14 +141,12 @@ static bool read_more(struct kallsyms *kallsyms)
 	return true;
 }
 
-static bool open_list(struct kallsyms *kallsyms, const char *root, const char *path)
+static bool open_list(struct kallsyms *kallsyms, const char *path)
 {
 	struct stat status;
-	kallsyms->descriptor = path ? files_open(root, path, &status) : -1;
+	kallsyms->descriptor = files_open("", path, &status);
 	kallsyms->pending.count = kallsyms->bytes_read = 0;
-	if (path)
-		log_line("symbols: %s%s: %s", root, path,
-			 kallsyms->descriptor < 0 ? strerror(errno) : "found");
+	log_line("symbols: %s: %s", path, kallsyms->descriptor < 0 ? strerror(errno) : "found");
 	return kallsyms->descriptor >= 0;
 }
 
@@ -175,23 +174,34 @@ static void forget(struct kallsyms *kallsyms)
 	kallsyms->core_complete = false;
 }
 
-static bool start_for_recording(struct kallsyms *kallsyms)
+static bool use_list(struct kallsyms *kallsyms, const char *path)
+{
+	forget(kallsyms);
+	if (!open_list(kallsyms, path) || !find_shift(kallsyms))
+		return false;
+	kallsyms->problem = NULL;
+	return true;
+}
+
+static bool use_running_kernel(struct kallsyms *kallsyms)
 {
 	const struct search *search = kallsyms->search;
 	const struct build_id running = kallsyms_running_build_id();
 	const bool proven = build_id_equal(&running, &kallsyms->build_id);
 	const bool likely = !kallsyms->build_id.size && search->this_release && !search->other_host;
-	if ((proven || likely) && open_list(kallsyms, "", "/proc/kallsyms") &&
-	    find_shift(kallsyms) && (proven || !kallsyms->shift)) {
-		kallsyms->this_boot = !kallsyms->shift;
-		return true;
-	}
-	forget(kallsyms);
-	AUTO_FREE char *cached = search_cache_path(search, &kallsyms->build_id, "/kallsyms");
-	if (!open_list(kallsyms, "", cached) || !find_shift(kallsyms))
+	kallsyms->tried_running = true;
+	if (!(proven || likely) || !use_list(kallsyms, "/proc/kallsyms"))
 		return false;
-	kallsyms->problem = NULL;
-	return true;
+	kallsyms->this_boot = !kallsyms->shift;
+	return proven || kallsyms->this_boot;
+}
+
+/* perf's copy reads five times faster than the kernel's list, but may be of another boot. */
+static bool use_cache(struct kallsyms *kallsyms)
+{
+	AUTO_FREE char *path =
+		search_cache_path(kallsyms->search, &kallsyms->build_id, "/kallsyms");
+	return path && use_list(kallsyms, path);
 }
 
 static void start(struct kallsyms *kallsyms)
@@ -201,14 +211,14 @@ static void start(struct kallsyms *kallsyms)
 	kallsyms->started = true;
 	const char *failure = NULL;
 	if (kallsyms->search->live) {
-		if (!open_list(kallsyms, "", "/proc/kallsyms"))
+		if (!open_list(kallsyms, "/proc/kallsyms"))
 			failure =
 				"/proc/kallsyms cannot be read, so kernel functions have no names. "
 				"It needs a kernel with CONFIG_KALLSYMS.";
 	} else if (!kallsyms->anchor_address) {
 		failure = "The recording does not say where the kernel was loaded, so kernel "
 			  "functions have no names. Record as root.";
-	} else if (!start_for_recording(kallsyms)) {
+	} else if (!use_cache(kallsyms) && !use_running_kernel(kallsyms)) {
 		failure =
 			"The recording is not from the running kernel, so kernel functions have no "
 			"names. Run perf archive where it was made, and unpack that in ~/.debug.";
@@ -222,6 +232,8 @@ static void start(struct kallsyms *kallsyms)
 bool kallsyms_has_module(struct kallsyms *kallsyms, const struct mmap_record *mapping)
 {
 	start(kallsyms);
+	if (kallsyms->anchor_address && !kallsyms->tried_running && !use_running_kernel(kallsyms))
+		use_cache(kallsyms);
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
 	/* The path is [name] or that of name.ko. Loaded modules have _ for -. */
 	const char *file = text_file_name(mapping->path);
@@ -276,17 +288,18 @@ uint32_t kallsyms_refresh(struct kallsyms *kallsyms)
 {
 	if (!kallsyms->search->live || !kallsyms->loaded_in_use || kallsyms->problem ||
 	    clock_now_ns() - kallsyms->read_ns < kallsyms->pause_ns ||
-	    !open_list(kallsyms, "", "/proc/kallsyms"))
-return kallsyms->changes;
-CLEANUP(list_deinit) struct symbol_list before = kallsyms->loaded;
+	    !open_list(kallsyms, "/proc/kallsyms"))
+		return kallsyms->changes;
+	CLEANUP(list_deinit) struct symbol_list before = kallsyms->loaded;
 	const struct spans *now = &kallsyms->loaded.spans;
 	kallsyms->loaded = (struct symbol_list){0};
 	while (read_more(kallsyms))
 		;
 	kallsyms->pause_ns = MIN(2 * kallsyms->pause_ns, LONGEST_PAUSE_NS);
-	kallsyms->changes += now->count != before.spans.count ||
-	       (now->count && memcmp(now->items, before.spans.items, ARRAY_BYTES(now)) != 0);
-return kallsyms->changes;
+	kallsyms->changes +=
+		now->count != before.spans.count ||
+		(now->count && memcmp(now->items, before.spans.items, ARRAY_BYTES(now)) != 0);
+	return kallsyms->changes;
 }
 
 const char *kallsyms_problem(const struct kallsyms *kallsyms)

@@ -45,15 +45,13 @@ void spans_sort(struct spans *spans)
 
 size_t spans_rank(const struct spans *spans, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = spans->count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		if (spans->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (!spans->count)
+		return 0;
+	/* Written so that it compiles without a branch, which would be a coin toss. */
+	const struct span *low = spans->items;
+	for (size_t left = spans->count; left > 1; left -= left / 2)
+		low = low[left / 2].start <= address ? low + left / 2 : low;
+	return (size_t)(low - spans->items) + (low->start <= address);
 }
 
 struct span *spans_find(const struct spans *spans, uint64_t address)

@@ -99,7 +99,9 @@ bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 			spans_add(&symtab->labels, start, room, symtab->entries.count);
 		ARRAY_PUSH(&symtab->entries,
 			   (struct symtab_entry){.name = name,
-						 .binding = GELF_ST_BIND(symbol.st_info), .indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
+						 .binding = GELF_ST_BIND(symbol.st_info),
+						 .indirect = GELF_ST_TYPE(symbol.st_info) ==
+							     STT_GNU_IFUNC});
 	}
 	return symtab->entries.count > before;
 }
@@ -128,8 +130,8 @@ static uint64_t alias_merit(const struct symtab_entry *entry)
 	return binding << 48 | plainness << 32 | strlen(name);
 }
 
-/* Moves the best of the aliases that end with `last` there. Few functions are ever looked up, so this waits
- * until one is. */
+/* Moves the best of the aliases that end with `last` there. Few functions are ever looked up, so
+ * this waits until one is. */
 static const char *choose_alias(struct symtab *symtab, const struct spans *spans, struct span *last)
 {
 	struct symtab_entry *entries = symtab->entries.items;
@@ -158,7 +160,8 @@ const char *symtab_indirect_name(const struct symtab *symtab, uint64_t address)
 	const char *best = NULL;
 	for (size_t rank = spans_rank(&symtab->sized, address);
 	     rank-- && symtab->sized.items[rank].start == address;) {
-		const struct symtab_entry *entry = &symtab->entries.items[symtab->sized.items[rank].value];
+		const struct symtab_entry *entry =
+			&symtab->entries.items[symtab->sized.items[rank].value];
 		if (entry->indirect && (!best || strspn(entry->name, "_") <= strspn(best, "_")))
 			best = entry->name;
 	}
@@ -170,7 +173,9 @@ bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol)
 	struct span *span = spans_find(&symtab->sized, address);
 	if (!span)
 		return false;
-	struct span *last = &symtab->sized.items[spans_rank(&symtab->sized, span->start) - 1];
+	struct span *last = span;
+	if (span < ARRAY_LAST(&symtab->sized) && span[1].start == span->start)
+		last = &symtab->sized.items[spans_rank(&symtab->sized, span->start) - 1];
 	*symbol = (struct symbol){span->start, span->size,
 				  choose_alias(symtab, &symtab->sized, last)};
 	return *symbol->name;
