@@ -3,7 +3,7 @@
 #include "demo.h"
 
 enum {
-	ROW_BYTES = 1 << 14,
+	ROW_BYTES = 1 << 12,
 	KEYS = 2048
 };
 
@@ -12,8 +12,8 @@ static uint64_t keys[KEYS];
 
 INLINED uint64_t mix_byte(uint64_t hash, uint8_t byte)
 {
-	return (hash * 31 + byte) %
-	       (1000003 + byte); /* The slow line: a division for every byte. */
+	const uint64_t modulus = 1000003 + byte;
+	return (hash + 1) % modulus * 33 % modulus * 35 % modulus * 37 % modulus;
 }
 
 DISTINCT static uint64_t parse_row(uint64_t seed)
@@ -26,13 +26,13 @@ DISTINCT static uint64_t parse_row(uint64_t seed)
 
 DISTINCT static void read_table(void)
 {
-	FOR_CPU_SECONDS(0.009)
+	FOR_CPU_SECONDS(0.012)
 		keys[0] = parse_row(keys[0] + 1);
 }
 
 DISTINCT static void replay_log(void)
 {
-	FOR_CPU_SECONDS(0.003)
+	FOR_CPU_SECONDS(0.004)
 		keys[1] = parse_row(keys[1] + 1);
 }
 

@@ -30,14 +30,14 @@ DISTINCT static void *run_loader(void *name)
 	pthread_setname_np(pthread_self(), name);
 	for (;;) {
 		load_batch((int64_t)elapsed() / PHASE_SECONDS % 2);
-		rest(0.021);
+		rest(0.031);
 	}
 	return NULL;
 }
 
 DISTINCT static void wait_for_client(void)
 {
-	rest(0.083);
+	rest(0.163);
 }
 
 DISTINCT static void *run_queries(void *name)
@@ -58,7 +58,7 @@ DISTINCT static void flush_journal(void)
 					 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (journal == MAP_FAILED)
 		return;
-	FOR_CPU_SECONDS(0.12)
+	for (const double end = elapsed() + 0.11; elapsed() < end;)
 		for (size_t offset = 0; offset < JOURNAL_BYTES; offset += PAGE_STEP)
 			journal[offset] = (uint8_t)churn(offset, 500);
 	munmap((void *)(uintptr_t)journal, JOURNAL_BYTES);

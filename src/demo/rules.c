@@ -30,10 +30,10 @@ static uint64_t (*const RULES[])(uint64_t) = {ALL_RULES(LIST_RULE)};
 DISTINCT void apply_rules(void)
 {
 	uint64_t value = 0;
-	FOR_CPU_SECONDS(0.020) {
+	FOR_CPU_SECONDS(0.036) {
 		for (size_t rule = 0; rule < sizeof RULES / sizeof *RULES; rule++) {
 			/* Some rules match far more often than others. */
-			for (size_t match = rule % 37 < 3 ? 8 : 1; match; match--)
+			for (size_t match = rule % 37 < 3 ? 6 : 1; match; match--)
 				value = RULES[rule](value);
 		}
 	}
