@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/hugepages.h"
 #include "cli/run.h"
+#include "cli/signals.h"
 #include "core/base/file.h"
 #include "core/model/save.h"
 #include "core/perfdata/writer.h"
@@ -201,7 +202,7 @@ int command_screens(const struct options *options)
 	if (kind == TARGET_COMMAND || (options->verbose && isatty(STDERR_FILENO)))
 		open_output(&screens);
 	const bool shown = terminal_check(&error) && (picks || open_run(&screens, &error)) &&
-			   show(&screens, &error);
+			   (signals_interrupted() || show(&screens, &error));
 	if (shown && screens.run.analyser && options->output)
 		fprintf(stderr, "ptop: recorded %s samples to %s\n",
 			units_count(analyser_queries(screens.run.analyser)->profile->samples).text,

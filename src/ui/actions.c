@@ -1,52 +1,90 @@
 #include "ui/view.h"
 
 static const struct binding BINDINGS[] = {
-	{VIEW_ANY, ACTION_VIEW, {'1', '2', '3', '4', '5', '6', '7'}, "Switch view"},
-	{VIEW_ANY, ACTION_NEXT_VIEW, {INPUT_TAB}, "Next view"},
-	{VIEW_ANY, ACTION_PREVIOUS_VIEW, {INPUT_BACK_TAB}, "Previous view"},
-	{VIEW_ANY, ACTION_UP, {INPUT_UP, 'k', INPUT_WHEEL_UP}, "Move up"},
-	{VIEW_ANY, ACTION_DOWN, {INPUT_DOWN, 'j', INPUT_WHEEL_DOWN}, "Move down"},
-	{VIEW_ANY, ACTION_LEFT, {INPUT_LEFT, 'h'}, "Move left"},
-	{VIEW_ANY, ACTION_RIGHT, {INPUT_RIGHT, 'l'}, "Move right"},
-	{VIEW_ANY, ACTION_PAGE_UP, {INPUT_PAGE_UP}, "Move up a page"},
-	{VIEW_ANY, ACTION_PAGE_DOWN, {INPUT_PAGE_DOWN}, "Move down a page"},
-	{VIEW_ANY, ACTION_HOME, {INPUT_HOME}, "Move to the start"},
-	{VIEW_ANY, ACTION_END, {INPUT_END}, "Move to the end"},
-	{VIEW_ANY, ACTION_CLICK, {INPUT_CLICK}, "Select; go in if it is selected"},
+	{VIEW_ANY,
+	 ACTION_VIEW,
+	 {'1', '2', '3', '4', '5', '6', '7'},
+	 "Switch view\nA click on a tab does the same, and a click on a key in the footer presses "
+	 "it"},
+	{VIEW_ANY, ACTION_NEXT_VIEW, {INPUT_TAB}, "Next, previous view"},
+	{VIEW_ANY, ACTION_PREVIOUS_VIEW, {INPUT_BACK_TAB}, NULL},
+	{VIEW_ANY, ACTION_UP, {INPUT_UP, 'k', INPUT_WHEEL_UP}, "Move"},
+	{VIEW_ANY, ACTION_DOWN, {INPUT_DOWN, 'j', INPUT_WHEEL_DOWN}, NULL},
+	{VIEW_ANY, ACTION_LEFT, {INPUT_LEFT, 'h'}, "Move sideways"},
+	{VIEW_ANY, ACTION_RIGHT, {INPUT_RIGHT, 'l'}, NULL},
+	{VIEW_ANY, ACTION_PAGE_UP, {INPUT_PAGE_UP}, "Move far"},
+	{VIEW_ANY, ACTION_PAGE_DOWN, {INPUT_PAGE_DOWN}, NULL},
+	{VIEW_ANY, ACTION_HOME, {INPUT_HOME}, NULL},
+	{VIEW_ANY, ACTION_END, {INPUT_END}, NULL},
 	{VIEW_ANY, ACTION_ENTER, {INPUT_ENTER}, "Go in"},
-	{VIEW_ANY, ACTION_BACK, {INPUT_ESCAPE, INPUT_BACKSPACE}, "Go back; undo a search or focus"},
-	{VIEW_ANY, ACTION_SEARCH, {'/'}, "Search"},
-	{VIEW_ANY, ACTION_NEXT, {'n'}, "Next match or hot spot"},
-	{VIEW_ANY, ACTION_PREVIOUS, {'N'}, "Previous match or hot spot"},
+	{VIEW_ANY, ACTION_CLICK, {INPUT_CLICK}, "Select; if selected, go in"},
+	{VIEW_ANY,
+	 ACTION_BACK,
+	 {INPUT_ESCAPE, INPUT_BACKSPACE},
+	 "Go back\nIt undoes the search, then each focus and range, then the difference and the "
+	 "baseline.\nIt never quits"},
+	{VIEW_ANY, ACTION_SEARCH, {'/'}, "Search\nAny part of a name matches, in any case"},
+	{VIEW_ANY, ACTION_NEXT, {'n'}, "Next, last match or hot spot"},
+	{VIEW_ANY, ACTION_PREVIOUS, {'N'}, NULL},
 	{VIEW_ANY, ACTION_SORT, {'s'}, "Sort by the next column"},
-	{VIEW_ANY, ACTION_FOCUS, {'f'}, "Focus every view on the selection"},
-	{VIEW_ANY, ACTION_ANNOTATE, {'a'}, "Annotate the selected function"},
+	{VIEW_ANY,
+	 ACTION_FOCUS,
+	 {'f'},
+	 "Focus every view on this\nThat is the selected function, object, process, thread, CPU or "
+	 "page size"},
+	{VIEW_ANY, ACTION_ANNOTATE, {'a'}, "Annotate this function"},
 	{VIEW_ANY, ACTION_EVENT, {'e'}, "Show the next event"},
-	{VIEW_ANY, ACTION_INLINED, {'i'}, "Show inlined functions as frames"},
-	{VIEW_ANY, ACTION_PAUSE, {' '}, "Pause the screen; sampling goes on"},
-	{VIEW_ANY, ACTION_WHOLE_RUN, {'t'}, "Last seconds, or the whole run"},
-	{VIEW_ANY, ACTION_EARLIER, {'['}, "Step back in time"},
-	{VIEW_ANY, ACTION_LATER, {']'}, "Step forward in time"},
-	{VIEW_ANY, ACTION_ZOOM_IN, {'+', '='}, "Zoom in"},
-	{VIEW_ANY, ACTION_ZOOM_OUT, {'-'}, "Zoom out"},
-	{VIEW_ANY, ACTION_BASELINE, {'b'}, "Mark the range as the baseline"},
-	{VIEW_ANY, ACTION_DIFFERENCE, {'d'}, "Show the difference from it"},
-	{VIEW_ANY, ACTION_HUGE_PAGES, {'H'}, "Try huge pages for the hot code"},
-	{VIEW_ANY, ACTION_SAVE, {'w'}, "Save the profile to a file"},
-	{VIEW_ANY, ACTION_OUTPUT, {'O'}, "Show the command's output"},
+	{VIEW_ANY, ACTION_INLINED, {'i'}, "Inlined functions as frames\nThis needs debug info"},
+	{VIEW_ANY, ACTION_PAUSE, {' '}, "Pause; sampling goes on"},
+	{VIEW_ANY, ACTION_WHOLE_RUN, {'t'}, "Last 10 s, or the whole run"},
+	{VIEW_ANY,
+	 ACTION_EARLIER,
+	 {'['},
+	 "Step through time\nA step is as long as the range.\nFrom the whole run they go to its "
+	 "last and its first step"},
+	{VIEW_ANY, ACTION_LATER, {']'}, NULL},
+	{VIEW_ANY,
+	 ACTION_ZOOM_IN,
+	 {'+', '='},
+	 "Zoom in, out\nIn a view with no zoom of its own, they halve and double the range"},
+	{VIEW_ANY, ACTION_ZOOM_OUT, {'-'}, NULL},
+	{VIEW_ANY, ACTION_BASELINE, {'b'}, "Mark this range as baseline"},
+	{VIEW_ANY,
+	 ACTION_DIFFERENCE,
+	 {'d'},
+	 "Show the difference from it\nFunctions and Flame then show how each share changed, in "
+	 "percentage points"},
+	{VIEW_ANY,
+	 ACTION_HUGE_PAGES,
+	 {'H'},
+	 "Try huge pages for hot code\nIt asks before it changes anything"},
+	{VIEW_ANY,
+	 ACTION_SAVE,
+	 {'w'},
+	 "Save the run to a file\nThe whole run is saved, whatever the focus"},
+	{VIEW_ANY,
+	 ACTION_OUTPUT,
+	 {'O'},
+	 "Show the command's output\nThe log of \\-v goes there too"},
 	{VIEW_ANY, ACTION_HELP, {'?'}, "List the keys"},
-	{VIEW_ANY, ACTION_MANUAL, {'m'}, "Open the manual for this view"},
+	{VIEW_ANY, ACTION_MANUAL, {'m'}, "The manual for this view"},
 	{VIEW_ANY, ACTION_REDRAW, {INPUT_CONTROL('L')}, "Repaint the screen"},
-	{VIEW_ANY, ACTION_QUIT, {'q', INPUT_CONTROL('C')}, "Quit"},
+	{VIEW_ANY,
+	 ACTION_QUIT,
+	 {'q', INPUT_CONTROL('C')},
+	 "Quit\nA command that ptop started ends with it"},
+
+	{VIEW_FUNCTIONS,
+	 ACTION_GROUP,
+	 {'g'},
+	 "List processes, objects, CPUs\nEnter then shows the functions of one"},
+	{VIEW_FUNCTIONS, ACTION_FOCUS_OBJECT, {'o'}, "Focus on its object"},
+	{VIEW_FUNCTIONS, ACTION_FOCUS_PAGE_SIZE, {'p'}, "Focus on its page size"},
+
+	{VIEW_FLAME, ACTION_REVERSE, {'r'}, "Top-down or bottom-up"},
 
 	{VIEW_TRIAL, ACTION_YES, {'y', 'Y'}, "Go ahead with the trial"},
 	{VIEW_TRIAL, ACTION_NO, {'n', 'N'}, "Change nothing"},
-
-	{VIEW_FUNCTIONS, ACTION_GROUP, {'g'}, "List objects, processes or CPUs"},
-	{VIEW_FUNCTIONS, ACTION_FOCUS_OBJECT, {'o'}, "Focus on the function's object"},
-	{VIEW_FUNCTIONS, ACTION_FOCUS_PAGE_SIZE, {'p'}, "Focus on the function's page size"},
-
-	{VIEW_FLAME, ACTION_REVERSE, {'r'}, "Top-down or bottom-up"},
 
 	{VIEW_PAGES, ACTION_PAGES_SIDE, {'c'}, "Code or data"},
 	{VIEW_PAGES, ACTION_PAGES_LAYOUT, {'v'}, "A map, or address against time"},
@@ -133,12 +171,24 @@ void actions_name_key(uint32_t key, struct buffer *out)
 		buffer_format(out, "%c", (char)key);
 }
 
-void actions_name_keys(const struct binding *binding, struct buffer *out)
+void actions_name_keys(size_t index, struct buffer *out)
 {
-	for (size_t slot = 0; slot < COUNT_OF(binding->keys) && binding->keys[slot]; slot++) {
-		if (slot)
-			buffer_append_text(out, " ");
-		actions_name_key(binding->keys[slot], out);
+	const uint32_t *keys = BINDINGS[index].keys;
+	if (BINDINGS[index].action == ACTION_VIEW) {
+		buffer_format(out, "%c-%c", (char)keys[0], (char)keys[VIEW_TAB_COUNT - 1]);
+		return;
+	}
+	const size_t start = out->count;
+	for (size_t slot = 0; slot < COUNT_OF(BINDINGS->keys); slot++) {
+		for (size_t row = index;
+		     row == index || (row < COUNT_OF(BINDINGS) && !BINDINGS[row].help); row++) {
+			/* The wheel is one thing to a reader. */
+			const uint32_t key = BINDINGS[row].keys[slot];
+			if (!key || key == INPUT_WHEEL_DOWN)
+				continue;
+			buffer_append(out, " ", out->count > start);
+			actions_name_key(key, out);
+		}
 	}
 }
 
@@ -147,14 +197,18 @@ void actions_write_manual(struct buffer *out)
 	enum view_id view = VIEW_ANY;
 	for (size_t index = 0; index < COUNT_OF(BINDINGS); index++) {
 		const struct binding *binding = &BINDINGS[index];
+		if (!binding->help)
+			continue;
 		if (binding->view != view)
 			buffer_format(out, ".SS Keys in %s\n", view_name(binding->view));
 		view = binding->view;
 		CLEANUP(buffer_deinit) struct buffer keys = {0};
-		actions_name_keys(binding, &keys);
+		actions_name_keys(index, &keys);
 		buffer_append_text(out, ".TP 16\n.B ");
 		ARRAY_EACH(byte, &keys)
 			buffer_format(out, "%s%c", *byte == '-' ? "\\" : "", *byte);
-		buffer_format(out, "\n%s.\n", binding->help);
+		const int length = (int)strcspn(binding->help, "\n");
+		buffer_format(out, "\n%.*s.%s%s\n", length, binding->help, binding->help + length,
+			      binding->help[length] ? "." : "");
 	}
 }

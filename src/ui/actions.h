@@ -118,6 +118,7 @@ struct binding {
 	enum view_id view;
 	enum action action;
 	uint32_t keys[8]; /* The footer shows the first. */
+	/* A few words; more, after a newline, for the manual only. NULL shares the row above's. */
 	const char *help;
 };
 
@@ -131,7 +132,8 @@ enum action actions_for_key(enum view_id view, uint32_t key);
 uint32_t actions_key(enum view_id view, enum action action);
 
 void actions_name_key(uint32_t key, struct buffer *out);
-void actions_name_keys(const struct binding *binding, struct buffer *out);
+/* The keys of a binding, with those of the bindings that share its help. */
+void actions_name_keys(size_t index, struct buffer *out);
 
 /* The body of the KEYS section of ptop(1), in man(7) macros. */
 void actions_write_manual(struct buffer *out);

@@ -31,7 +31,7 @@ void ui_annotate(struct ui *ui, uint32_t function)
 
 void ui_open_manual(struct ui *ui, const char *section)
 {
-	snprintf(ui->manual_section, sizeof ui->manual_section, "%s", section ? section : "");
+	snprintf(ui->manual_section, sizeof ui->manual_section, "%s", section);
 	ui->pending_reset = VIEW_MANUAL;
 	ui_open(ui, VIEW_MANUAL);
 }
@@ -175,7 +175,7 @@ void commands_act(struct ui *ui, const struct input *input)
 		go_back(ui);
 		break;
 	case ACTION_SEARCH:
-		if (view && view->searches)
+		if (view->searches)
 			prompt_search(ui);
 		else
 			ui_say(ui, STYLE_PLAIN, "This view has nothing to search.");
@@ -187,7 +187,7 @@ void commands_act(struct ui *ui, const struct input *input)
 		if (ui_view(ui) == VIEW_MANUAL)
 			go_back(ui);
 		else
-			ui_open_manual(ui, view ? view->manual_section : NULL);
+			ui_open_manual(ui, view->manual_section);
 		break;
 	case ACTION_REDRAW:
 		ui->repaint = true;

@@ -19,7 +19,10 @@ static void draw_tab(struct ui *ui, struct area *line, enum view_id id, bool nam
 		draw_format(line, STYLE_KEY | flags, named ? "%d " : "%d", (int)id + 1);
 	if (named)
 		draw_text(line, flags, view_name(id));
-	draw_text(line, flags, current ? "]" : " ");
+	if (id == VIEW_FINDINGS && !current && ui->advice.finding_count)
+		draw_text(line, STYLE_WARNING, "!");
+	else
+		draw_text(line, flags, current ? "]" : " ");
 	if (id < VIEW_TAB_COUNT)
 		add_button(ui, before, *line, '1' + id);
 }
@@ -54,6 +57,25 @@ void tabs_draw(struct ui *ui, struct area line)
 	}
 	area_take_right(&line, 1);
 	ui->corner = line;
+}
+
+void ui_draw_advice(struct ui *ui, struct area *area)
+{
+	enum {
+		LEAST_ROWS = 8
+	};
+	const struct advice *advice = &ui->advice;
+	if (!advice->text[0] || ui->narrowings.count || area->height < LEAST_ROWS)
+		return;
+	struct area line = area_take_bottom(area, 1);
+	ARRAY_PUSH(&ui->buttons, (struct button){line, '1' + VIEW_FINDINGS});
+	char more[48] = " more ";
+	if (advice->finding_count > 1)
+		snprintf(more, sizeof more, " all %zu findings ", advice->finding_count);
+	draw_at_end(&line, STYLE_DIM, more);
+	draw_at_end(&line, STYLE_KEY, (char[]){' ', ' ', '1' + VIEW_FINDINGS, '\0'});
+	draw_format(&line, advice->finding_count ? STYLE_WARNING : STYLE_DIM, "%c %s",
+		    advice->finding_count ? '!' : ' ', advice->text);
 }
 
 void ui_hint(struct ui *ui, enum action action, const char *label)

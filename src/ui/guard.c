@@ -10,8 +10,9 @@
 #include "core/base/file.h"
 
 static const int NOTED[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
-static const int FATAL[] = {SIGSEGV, SIGBUS,  SIGABRT, SIGFPE,  SIGILL,  SIGTRAP, SIGSYS,
-			    SIGQUIT, SIGXCPU, SIGXFSZ, SIGUSR1, SIGUSR2, SIGALRM};
+static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+/* These end a process too, unless it has other plans for them. */
+static const int FATAL[] = {SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM};
 
 /* A handler can reach nothing but globals. */
 static struct {
@@ -76,16 +77,27 @@ int guard_start(int descriptor)
 	hooked = hooked || atexit(restore_terminal) == 0;
 	guard.active = true;
 	provide_stack();
-	for (size_t index = 0; index < COUNT_OF(NOTED); index++) {
-		sigaction(NOTED[index], NULL, &guard.before[NOTED[index]]);
-		handle(NOTED[index], note);
-	}
-	for (size_t index = 0; index < COUNT_OF(FATAL); index++) {
-		sigaction(FATAL[index], NULL, &guard.before[FATAL[index]]);
-		if (guard.before[FATAL[index]].sa_handler != SIG_IGN)
-			handle(FATAL[index], crash);
-	}
+	for (int number = 1; number < NSIG; number++)
+		sigaction(number, NULL, &guard.before[number]);
+	guard_renew();
 	return guard.wake;
+}
+
+void guard_renew(void)
+{
+	for (size_t index = 0; index < COUNT_OF(NOTED); index++)
+		handle(NOTED[index], note);
+	for (size_t index = 0; index < COUNT_OF(FAULTS); index++)
+		handle(FAULTS[index], crash);
+	for (size_t index = 0; index < COUNT_OF(FATAL); index++)
+		if (guard.before[FATAL[index]].sa_handler == SIG_DFL)
+			handle(FATAL[index], crash);
+}
+
+static void restore_handlers(const int *numbers, size_t count)
+{
+	for (size_t index = 0; index < count; index++)
+		sigaction(numbers[index], &guard.before[numbers[index]], NULL);
 }
 
 void guard_set_farewell(const char *farewell)
@@ -96,10 +108,9 @@ void guard_set_farewell(const char *farewell)
 void guard_end(void)
 {
 	guard.active = false;
-	for (size_t index = 0; index < COUNT_OF(NOTED); index++)
-		sigaction(NOTED[index], &guard.before[NOTED[index]], NULL);
-	for (size_t index = 0; index < COUNT_OF(FATAL); index++)
-		sigaction(FATAL[index], &guard.before[FATAL[index]], NULL);
+	restore_handlers(NOTED, COUNT_OF(NOTED));
+	restore_handlers(FAULTS, COUNT_OF(FAULTS));
+	restore_handlers(FATAL, COUNT_OF(FATAL));
 	file_close(&guard.wake);
 }
 

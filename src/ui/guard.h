@@ -7,6 +7,8 @@
  * terminal behind `descriptor` the modes that it has now. Other signals are noted, and make the
  * returned descriptor readable. Returns -1, with errno, on failure. */
 int guard_start(int descriptor);
+/* Takes the signals back from whoever has set handlers since. */
+void guard_renew(void);
 void guard_set_farewell(const char *farewell);
 void guard_end(void);
 

@@ -72,7 +72,7 @@ static struct label range_label(uint64_t from_ns, uint64_t to_ns)
 static void draw_state(const struct ui *ui, struct area *line)
 {
 	const struct summary *summary = &ui->summary;
-	char reading[32] = "reading";
+	char reading[32] = "receiving";
 	if (!isnan(ui->status.progress))
 		snprintf(reading, sizeof reading, "reading %.0f %%", ui->status.progress * 100);
 	if (ui->job_running && jobs_result_is_stale(ui))

@@ -1,11 +1,12 @@
 #include <stdio.h>
 
+#include "core/query/findings.h"
 #include "ui/state.h"
 
 static void free_result(enum view_id id, void **result)
 {
 	const struct view *view = view_of(id);
-	if (*result && view && view->release)
+	if (*result && view->release)
 		view->release(*result);
 	free(*result);
 	*result = NULL;
@@ -31,10 +32,10 @@ void jobs_reset_view(struct ui *ui, enum view_id id)
 	struct slot *slot = &ui->slots[id];
 	const struct view *view = view_of(id);
 	free(slot->state);
-	slot->state = memory_zeroed(1, view ? view->state_size + 1 : 1);
+	slot->state = memory_zeroed(1, view->state_size + 1);
 	slot->search[0] = '\0';
 	free_result(id, &slot->result);
-	if (view && !view->query)
+	if (!view->query)
 		slot->result = memory_zeroed(1, view->result_size + 1);
 	jobs_outdate(ui, id, OUTCOME_RELOAD);
 	slot->reset_at = ui->changes;
@@ -44,7 +45,7 @@ bool jobs_rows_are_stale(const struct ui *ui)
 {
 	const struct view *view = view_of(ui_view(ui));
 	const struct slot *slot = &ui->slots[ui_view(ui)];
-	return view && view->query && slot->made_at < slot->reload_at;
+	return view->query && slot->made_at < slot->reload_at;
 }
 
 bool jobs_result_is_stale(const struct ui *ui)
@@ -73,7 +74,7 @@ static void resolve_scope(struct job *job, const struct profile *profile)
 		scope->now_ns = profile->duration_ns + 1;
 	scope->selection = wishes->selection;
 	scope->selection.event = selection_event(profile, &wishes->selection);
-	wishes_range(wishes, scope->now_ns, scope->live, &scope->selection.from_ns,
+	wishes_range(wishes, scope->now_ns, job->running, &scope->selection.from_ns,
 		     &scope->selection.to_ns);
 	scope->baseline = scope->selection;
 	scope->baseline.from_ns = wishes->baseline_from_ns;
@@ -82,6 +83,34 @@ static void resolve_scope(struct job *job, const struct profile *profile)
 	scope->has_baseline = wishes->has_baseline;
 	scope->difference = wishes->difference;
 	scope->function = wishes->function;
+}
+
+/* It is about the plain selection, and too dear to work out at every refresh. */
+static bool advice_is_due(const struct ui *ui)
+{
+	return ui->options.worker && !ui->narrowings.count && !ui->paused &&
+	       (ui->status.ended ||
+		(ui->options.live && ui->now_ns >= MAX(ui->advice.due_ns, NS_PER_S / 2)));
+}
+
+static void advise(struct queries *queries, struct job *job)
+{
+	struct advice *advice = &job->advice;
+	struct findings findings;
+	const uint64_t start_ns = clock_thread_cpu_ns();
+	findings_query(queries, &job->scope.selection, &findings);
+	/* Every run has few samples at first. */
+	ARRAY_EACH(finding, &findings.ranked)
+		if ((job->scope.ended || finding->kind != FINDING_FEW_SAMPLES) &&
+		    !advice->finding_count++)
+			snprintf(advice->text, sizeof advice->text, "%s", finding->title.text);
+	ARRAY_EACH(warning, &findings.warnings)
+		if (!advice->text[0] && !warning->covered)
+			snprintf(advice->text, sizeof advice->text, "%s", warning->text);
+	findings_deinit(&findings);
+	const uint64_t now_ns = job->scope.now_ns;
+	advice->due_ns =
+		now_ns + MAX(MIN(now_ns, 4 * NS_PER_S), 200 * (clock_thread_cpu_ns() - start_ns));
 }
 
 static void run_job(struct queries *queries, void *argument)
@@ -100,11 +129,13 @@ static void run_job(struct queries *queries, void *argument)
 		resolve_scope(job, queries->profile);
 		summary_query(queries, &job->scope.selection, &job->summary);
 	}
-	if (view && view->query) {
+	if (view->query) {
 		job->result = memory_zeroed(1, view->result_size + 1);
 		view->query(queries, &job->scope, job->state, job->result);
 	}
 	job->cpu_ns = clock_thread_cpu_ns() - start_ns;
+	if (queries && job->advises)
+		advise(queries, job);
 }
 
 static void clear_job(struct job *job)
@@ -131,6 +162,8 @@ static void take_result(struct ui *ui)
 		ui->event_found = true;
 		ui->wishes.selection.event = job->wishes.selection.event;
 	}
+	if (job->advises)
+		ui->advice = job->advice;
 	ui->now_ns = job->scope.now_ns;
 	ui->job_cpu_ns = job->cpu_ns;
 	ui->summary = job->summary;
@@ -186,10 +219,12 @@ bool jobs_start(struct ui *ui)
 		.options = &ui->options,
 		.view = id,
 		.wishes = ui->wishes,
-		.state = memory_copy(slot->state, view ? view->state_size + 1 : 1),
+		.state = memory_copy(slot->state, view->state_size + 1),
 		.save_path = ui->save_path,
 		.advance = ui->tick_due && (!ui->paused || !ui->now_ns),
 		.find_event = ui->options.hooks.first_event && !ui->event_found,
+		.running = ui_is_running(ui),
+		.advises = ui->tick_due && advice_is_due(ui),
 		.made_at = ui->changes,
 		.scope = {.now_ns = ui->now_ns,
 			  .live = ui->options.live && !ui->status.ended,

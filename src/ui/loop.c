@@ -132,7 +132,9 @@ bool ui_run(struct ui *ui, struct terminal *terminal, int output, struct error *
 			    .last_tick_ns = clock_now_ns(),
 			    .draw_by_ns = NEVER,
 			    .counted_cpu_ns = clock_thread_cpu_ns()};
+	terminal_claim(terminal);
 	follow_size(&loop);
+	read_terminal(&loop);
 	for (bool touched = true;; touched = wait_for_news(&loop)) {
 		const bool changed = ui_step(ui);
 		if (ui_done(ui))
@@ -142,6 +144,8 @@ bool ui_run(struct ui *ui, struct terminal *terminal, int output, struct error *
 		if (clock_now_ns() >= loop.draw_by_ns)
 			draw(&loop);
 	}
+	ARRAY_EACH(input, &ui->inputs)
+		terminal_put_back(terminal, *input);
 	if (ui->failed)
 		*error = ui->error;
 	return !ui->failed;

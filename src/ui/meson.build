@@ -56,10 +56,14 @@ ui_sources += files(
   'views/annotate_draw.c',
 )
 
-foreach name, manual : {'REFERENCE': '../../man/ptop.1', 'ANALYSIS': '../../man/ptop-analysis.7'}
-  if import('fs').exists(manual)
-    ui_sources += embed.process(manual, extra_args: name)
-  endif
+manuals = {
+  'ANALYSIS': 'ptop-analysis.7',
+  'OVERHEAD': 'ptop-overhead.7',
+  'PAGES': 'ptop-pages.7',
+  'REFERENCE': 'ptop.1',
+}
+foreach name, manual : manuals
+  ui_sources += embed.process('../../man' / manual, extra_args: name)
 endforeach
 
 ui = declare_dependency(

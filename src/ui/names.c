@@ -78,6 +78,12 @@ static void drop_folders(struct buffer *name)
 	name->count = strlen((const char *)name->items);
 }
 
+static void keep_from(struct buffer *name, const char *rest)
+{
+	name->count = strlen(rest);
+	memmove(name->items, rest, name->count);
+}
+
 static bool fits(struct buffer *name, size_t columns)
 {
 	return text_width(buffer_text(name)) <= columns;
@@ -97,13 +103,15 @@ void names_shorten(const char *name, size_t columns, struct buffer *out)
 		drop_groups(out, '<', '>', "");
 		drop_trait(out);
 	}
+	const char *offset = strstr(buffer_text(out), "+0x");
+	if (offset && !fits(out, columns))
+		keep_from(out, offset + 1);
 	while (!fits(out, columns)) {
 		const char *text = buffer_text(out);
 		const char *scope = strstr(text, "::");
 		/* A closure or lambda says nothing without the function that it is in. */
 		if (!scope || !scope[2] || scope[2] == '{')
 			return;
-		out->count = strlen(scope + 2);
-		memmove(out->items, scope + 2, out->count);
+		keep_from(out, scope + 2);
 	}
 }

@@ -181,6 +181,17 @@ static void put_heading(struct setter *setter, int level, const char *arguments)
 	setter->verbatim = false;
 }
 
+/* "ptop(1)", from the first two arguments. */
+static void put_title(struct setter *setter, const char *arguments)
+{
+	CLEANUP(buffer_deinit) struct buffer title = {0};
+	arguments = take_argument(arguments, &title);
+	buffer_append_text(&title, "(");
+	take_argument(arguments ? arguments : "", &title);
+	buffer_append_text(&title, ")");
+	put_heading(setter, 1, buffer_text(&title));
+}
+
 static void start_item(struct setter *setter, const char *width)
 {
 	const int columns = (int)strtol(width, NULL, 10);
@@ -231,9 +242,11 @@ static void obey(struct setter *setter, char *request)
 	char *arguments = request + strcspn(request, " ");
 	if (*arguments)
 		*arguments++ = '\0';
-	if (!*request || *request == '\\' || is_among(request, " TH PD ad na nh hy ne in UE "))
+	if (!*request || *request == '\\' || is_among(request, " PD ad na nh hy ne in UE "))
 		return;
-	if (is_among(request, " SH SS "))
+	if (is_among(request, " TH "))
+		put_title(setter, arguments);
+	else if (is_among(request, " SH SS "))
 		put_heading(setter, request[1] == 'H' ? 1 : 2, arguments);
 	else if (is_among(request, " B I BR BI IB IR RB RI "))
 		put_in_fonts(setter, request, arguments);
@@ -256,7 +269,7 @@ void roff_set(struct roff_page *page, const char *source, int columns)
 			obey(&setter, line + 1);
 		else if (*line || setter.verbatim)
 			put_text(&setter, line);
-		else
+		else if (rest)
 			end_paragraph(&setter);
 	}
 	end_line(&setter);

@@ -8,14 +8,9 @@ static bool is_recent(const struct wishes *wishes, bool running)
 	       (wishes->span == SPAN_RECENT || (wishes->span == SPAN_AUTOMATIC && running));
 }
 
-static bool is_running(const struct ui *ui)
-{
-	return ui->options.live && !ui->status.ended;
-}
-
 bool ui_shows_recent(const struct ui *ui)
 {
-	return is_recent(&ui->wishes, is_running(ui));
+	return is_recent(&ui->wishes, ui_is_running(ui));
 }
 
 void wishes_range(const struct wishes *wishes, uint64_t now_ns, bool running, uint64_t *from_ns,
@@ -177,7 +172,7 @@ static void step(struct ui *ui, bool later, uint64_t from_ns, uint64_t to_ns)
 		ui_choose_range(ui, from_ns, from_ns + width_ns);
 	} else if (to_ns + 1 < now_ns) {
 		ui_choose_range(ui, to_ns, to_ns + width_ns);
-	} else if (is_running(ui)) {
+	} else if (ui_is_running(ui)) {
 		forget_range(ui);
 	} else {
 		ui_say(ui, STYLE_PLAIN, "This is the end of the run.");
@@ -231,7 +226,7 @@ static bool act_on_time(struct ui *ui, enum action action)
 {
 	uint64_t from_ns = 0;
 	uint64_t to_ns = 0;
-	wishes_range(&ui->wishes, ui->now_ns, is_running(ui), &from_ns, &to_ns);
+	wishes_range(&ui->wishes, ui->now_ns, ui_is_running(ui), &from_ns, &to_ns);
 	if (ui->has_summary && !ui->summary.timed) {
 		ui_say(ui, STYLE_WARNING, "These samples have no times, so there are no ranges.");
 	} else if (action == ACTION_WHOLE_RUN) {

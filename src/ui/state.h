@@ -48,6 +48,13 @@ struct slot {
 	uint64_t reset_at; /* Results from before this are about something else. */
 };
 
+/* The first thing that the Findings view would say, so that nobody has to think of looking. */
+struct advice {
+	size_t finding_count;
+	char text[400];  /* The first finding's title, or else a warning; or "". */
+	uint64_t due_ns; /* When in the run to look again. */
+};
+
 struct job {
 	const struct ui_options *options;
 	enum view_id view;
@@ -56,11 +63,14 @@ struct job {
 	char *save_path;
 	bool advance; /* Move scope.now_ns up to the latest record. */
 	bool find_event;
+	bool running;
+	bool advises;
 	uint64_t made_at;
 	/* What it leaves. */
 	struct scope scope;
 	struct summary summary;
 	void *result;
+	struct advice advice;
 	bool saved;
 	bool failed; /* There is no such event. */
 	struct error error;
@@ -123,6 +133,7 @@ struct ui {
 	uint64_t now_ns;
 	uint64_t job_cpu_ns;
 	struct worker_status status;
+	struct advice advice;
 	bool has_summary;
 	struct summary summary; /* The latest, from any view's job. */
 
@@ -150,6 +161,12 @@ static inline enum view_id ui_view(const struct ui *ui)
 static inline bool ui_has_profile(const struct ui *ui)
 {
 	return ui->options.worker || ui->options.queries;
+}
+
+/* A pause also holds the range, should the target exit meanwhile. */
+static inline bool ui_is_running(const struct ui *ui)
+{
+	return ui->options.live && (!ui->status.ended || ui->paused);
 }
 
 /* jobs.c: keeps the top view's result up to date. */

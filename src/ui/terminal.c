@@ -29,6 +29,8 @@ struct terminal {
 	bool ascii;
 	bool mouse;
 	struct keyboard keyboard;
+	ARRAY(struct input) put_back;
+	size_t reread;
 	attr_t attributes[STYLE_COUNT];
 	short pairs[STYLE_COUNT];
 };
@@ -57,14 +59,14 @@ bool terminal_check(struct error *error)
 	const char *remedy = "Try TERM=xterm-256color, or use ptop report.";
 	int status = 0;
 	if (!name || !*name)
-		return error_set(error, "Cannot show screens: TERM is not set.\n%s", remedy);
+		return error_set(error, "cannot show screens: TERM is not set.\n%s", remedy);
 	if (setupterm(name, STDOUT_FILENO, &status) != OK)
-		return error_set(error, "Cannot show screens: TERM=%s is an unknown terminal.\n%s",
+		return error_set(error, "cannot show screens: TERM=%s is an unknown terminal.\n%s",
 				 name, remedy);
 	const bool capable = *capability("cup");
 	del_curterm(cur_term);
 	return capable ||
-	       error_set(error, "Cannot show screens: TERM=%s cannot move its cursor.\n%s", name,
+	       error_set(error, "cannot show screens: TERM=%s cannot move its cursor.\n%s", name,
 			 remedy);
 }
 
@@ -130,7 +132,7 @@ struct terminal *terminal_open(struct error *error)
 	setlocale(LC_CTYPE, "");
 	terminal->ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
 	if (!start_screen(terminal)) {
-		error_set(error, "Cannot use the terminal: %s. Try ptop report.", strerror(errno));
+		error_set(error, "cannot use the terminal: %s. Try ptop report.", strerror(errno));
 		terminal_close(terminal);
 		return NULL;
 	}
@@ -162,6 +164,7 @@ void terminal_close(struct terminal *terminal)
 		guard_end();
 	if (terminal->keys)
 		fclose(terminal->keys);
+	ARRAY_FREE(&terminal->put_back);
 	free(terminal);
 }
 
@@ -217,10 +220,25 @@ enum terminal_news terminal_read(struct terminal *terminal, struct input *input)
 		follow_size();
 		return TERMINAL_RESIZED;
 	}
+	if (terminal->reread < terminal->put_back.count) {
+		*input = terminal->put_back.items[terminal->reread++];
+		return TERMINAL_INPUT;
+	}
 	for (int code; (code = getch()) != ERR;)
 		if (keyboard_feed(&terminal->keyboard, code, input))
 			return TERMINAL_INPUT;
 	return TERMINAL_IDLE;
+}
+
+void terminal_put_back(struct terminal *terminal, struct input input)
+{
+	ARRAY_PUSH(&terminal->put_back, input);
+}
+
+void terminal_claim(struct terminal *terminal)
+{
+	(void)terminal;
+	guard_renew();
 }
 
 static void show_cell(const struct terminal *terminal, const struct cell *cell, int x, int y)

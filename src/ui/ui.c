@@ -176,7 +176,7 @@ static bool act(struct ui *ui, struct input input)
 		return true;
 	}
 	enum outcome outcome = OUTCOME_IGNORED;
-	if (!stale && view && view->act) {
+	if (!stale && view->act) {
 		/* A view learns its layout as it draws, and keys can come faster than screens. */
 		ui_draw(ui);
 		outcome = view->act(ui, slot->state, slot->result, &input);
@@ -272,7 +272,7 @@ const struct canvas *ui_draw(struct ui *ui)
 	const struct layout layout = lay_out(ui);
 	header_draw(ui, layout.header);
 	tabs_draw(ui, layout.tabs);
-	if (view && slot->result)
+	if (slot->result)
 		view->draw(ui, slot->state, slot->result, layout.body);
 	else
 		draw_empty(layout.body, "Working…");

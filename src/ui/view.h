@@ -66,6 +66,9 @@ const char *ui_why_empty(const struct ui *ui);
 /* In `draw`: teaches a key in the footer, most useful first. Help and quit are always there. */
 void ui_hint(struct ui *ui, enum action action, const char *label);
 
+/* In `draw`: takes a row off the bottom for the first finding or warning, if there is one. */
+void ui_draw_advice(struct ui *ui, struct area *area);
+
 /* In `draw`: the free end of the row of tabs, for a word on the view's mode. It may be empty. */
 struct area ui_corner(const struct ui *ui);
 

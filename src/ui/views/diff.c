@@ -23,7 +23,9 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct shown_row *first = left;
 	const struct shown_row *second = right;
-	const int order = COMPARE(fabs(second->change->points), fabs(first->change->points));
+	int order = COMPARE(fabs(second->change->points), fabs(first->change->points));
+	if (!order)
+		order = COMPARE(second->change->after_percent, first->change->after_percent);
 	return order ? order : COMPARE(first->row, second->row);
 }
 
@@ -109,7 +111,9 @@ static void draw_selected(const struct shown_row *shown, bool by_total, struct a
 		units_count(by_total ? row->total_before.samples : row->self_before.samples).text,
 		units_count(by_total ? row->total_after.samples : row->self_after.samples).text,
 		shown->change->noise_points,
-		shown->change->within_noise ? ", which ≈ marks." : ".");
+		shown->change->within_noise && fabs(shown->change->points) >= 0.05
+			? ", which ≈ marks."
+			: ".");
 	line = area_take_bottom(area, 1);
 	draw_gap(&line, LIST_MARGIN);
 	draw_name(&line, line.width, STYLE_BOLD, row->name);
@@ -164,7 +168,7 @@ static enum outcome act(struct ui *ui, void *state, const void *result, const st
 }
 
 const struct view DIFF_VIEW = {
-	.manual_section = "Compar",
+	.manual_section = "Commands",
 	.searches = true,
 	.state_size = sizeof(struct diff_state),
 	.result_size = sizeof(struct diff_result),

@@ -80,7 +80,7 @@ static void scroll(struct flame_state *state, const struct flame_result *result,
 	const int margin = MIN(3, (rows - 1) / 2);
 	/* A long trunk would fill the screen, so it starts out above it. */
 	if (!state->chosen)
-		state->top = depth - margin;
+		state->top = depth > rows / 3 ? depth - margin : 0;
 	state->top = MIN(state->top, depth - MIN(margin, 1));
 	state->top = MAX(state->top, depth + margin + 1 - rows);
 	state->top = MAX(0, MIN(state->top, result->depth + 1 - rows));

@@ -31,7 +31,8 @@ static struct columns fit_columns(const struct functions_result *result, int wid
 	const int rest = width - PERCENT_COLUMNS - 1 - columns.bar - columns.samples - shares -
 			 columns.total - columns.trend - columns.page - 2;
 	if (functions && rest >= 30)
-		columns.object = MIN(MAX(result->ranking.longest_object, 8) + 1, MIN(rest * 3 / 10, 28));
+		columns.object =
+			MIN(MAX(result->ranking.longest_object, 8) + 1, MIN(rest * 3 / 10, 28));
 	columns.name = MIN(rest - columns.object, MAX(result->ranking.longest_name + 2, 40));
 	return columns;
 }
@@ -266,6 +267,7 @@ void functions_draw(struct ui *ui, void *state, const void *result, struct area 
 		return;
 	}
 	hint_keys(ui, functions, found);
+	ui_draw_advice(ui, &area);
 	if (found->grouping == GROUP_FUNCTIONS && found->ranking.has_stacks) {
 		const int wanted = functions->walking ? area.height / 2 : area.height * 3 / 10;
 		if (wanted >= 3 || functions->walking)

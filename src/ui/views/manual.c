@@ -1,19 +1,15 @@
-/* ptop-analysis(7), then ptop(1), as one text. */
-#if __has_include("ptop-analysis.7.h")
+/* The manuals as one text, the guide first. */
 #include "ptop-analysis.7.h"
-#else
-#define ANALYSIS ""
-#endif
-#if __has_include("ptop.1.h")
+#include "ptop-overhead.7.h"
+#include "ptop-pages.7.h"
 #include "ptop.1.h"
-#else
-#define REFERENCE ""
-#endif
 #include "ui/state.h"
 
 enum {
 	READABLE_COLUMNS = 100
 };
+
+static const unsigned char *const MANUALS[] = {ANALYSIS, PAGES, OVERHEAD, REFERENCE};
 
 struct manual_state {
 	bool opened;
@@ -79,8 +75,8 @@ static void set_page(struct ui *ui, int width)
 	if (columns == ui->manual_columns)
 		return;
 	roff_page_deinit(&ui->manual);
-	roff_set(&ui->manual, (const char *)ANALYSIS, columns);
-	roff_set(&ui->manual, (const char *)REFERENCE, columns);
+	for (size_t index = 0; index < COUNT_OF(MANUALS); index++)
+		roff_set(&ui->manual, (const char *)MANUALS[index], columns);
 	ui->manual_columns = columns;
 }
 

@@ -65,7 +65,7 @@ static enum outcome act(struct ui *ui, void *state, const void *result, const st
 }
 
 const struct view TRIAL_VIEW = {
-	.manual_section = "Pages",
+	.manual_section = "Trying huge pages",
 	.draw = draw,
 	.act = act,
 };

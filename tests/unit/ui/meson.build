@@ -12,3 +12,6 @@ scene = declare_dependency(
 
 unit_tests += [['screens', files('test_screens.c'), [scene]]]
 unit_tests += [['annotate-screen', files('test_annotate.c'), [scene]]]
+unit_tests += [['screen-keys', files('test_keys.c'), [scene]]]
+unit_tests += [['screen-text', files('test_text.c'), [scene]]]
+unit_tests += [['screen-waiting', files('test_waiting.c'), [scene]]]
