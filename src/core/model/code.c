@@ -132,13 +132,24 @@ static uint32_t intern_function(struct code *code, struct function function)
 	}
 }
 
+static bool find_symbol(const struct object *object, uint64_t offset, struct symbol *symbol)
+{
+	if (!object->saved || !saved_symbols_find(object->saved, offset, symbol))
+		return binary_symbol(object->binary, offset, symbol);
+	/* Debug symbols may have been installed since the recording was made. */
+	struct symbol local;
+	if (!symbol->name && binary_symbol(object->binary, offset, &local) &&
+	    local.start == symbol->start)
+		symbol->name = local.name;
+	return true;
+}
+
 static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t offset)
 {
 	const struct object *object = &code->objects.items[object_number];
 	struct function function = {.object = object_number};
 	struct symbol symbol;
-	if ((object->saved && saved_symbols_find(object->saved, offset, &symbol)) ||
-	    binary_symbol(object->binary, offset, &symbol)) {
+	if (find_symbol(object, offset, &symbol)) {
 		function.symbol = symbol.name;
 		function.start = symbol.start;
 		function.size = MAX(symbol.size, offset - symbol.start + 1);
