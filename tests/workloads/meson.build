@@ -8,6 +8,7 @@ workload_table = [
   ['split-fixed', ['split.c'], ['-fno-PIE'], ['-no-pie']],
   ['split-static', ['split.c'], [], ['-static']],
   ['jit', ['jit.c'], [], []],
+  ['named', ['named.c'], [], []],
   ['turns', ['turns.c'], [], ['-ldl']],
   ['moved-text', ['moved_text.c'], ['-fPIE'], ['-pie', '-Wl,-z,max-page-size=0x200000']],
   ['split-fp', ['split.c'], ['-O0', '-fno-omit-frame-pointer'], []],

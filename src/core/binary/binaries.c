@@ -86,7 +86,8 @@ static bool is_kernel(const struct record *record)
 
 bool binaries_is_anonymous(const char *path)
 {
-	static const char *const STARTS[] = {"//anon", "[anon", "[heap]", "[stack", "/anon_hugepage", "/dev/zero", "/SYSV"};
+	static const char *const STARTS[] = {"//anon",         "[anon",     "[heap]", "[stack",
+					     "/anon_hugepage", "/dev/zero", "/SYSV"};
 	for (size_t index = 0; index < COUNT_OF(STARTS); index++)
 		if (text_starts_with(path, STARTS[index]))
 			return true;
@@ -129,8 +130,10 @@ static struct binary *elf_binary(struct binaries *binaries, const struct record 
 /* An inode keeps its number when it is overwritten, or freed and used again. */
 static bool is_current(const struct binary *binary, const struct mmap_record *mapping)
 {
-struct image *image = binary->file->image;
-return image && (!mapping->inode || (uint32_t)image->status.st_ino == (uint32_t)mapping->inode) && image_descriptor(image) >= 0;
+	struct image *image = binary->file->image;
+	return image &&
+	       (!mapping->inode || (uint32_t)image->status.st_ino == (uint32_t)mapping->inode) &&
+	       image_descriptor(image) >= 0;
 }
 
 /* Learns which file a live target's inode is, while it can still be reached. */
@@ -145,7 +148,7 @@ static struct binary *identify_live(struct binaries *binaries, struct record *re
 	if (image)
 		identified.mmap.build_id = image->build_id;
 	if (binary && (image || binary->file->image))
-*slot_of(binaries, &record->mmap) = 0;
+		*slot_of(binaries, &record->mmap) = 0;
 	binary = elf_binary(binaries, &identified, BINARY_FILE);
 	*slot_of(binaries, &record->mmap) = (uintptr_t)binary;
 	if (binary->file->image) {
@@ -221,12 +224,13 @@ static struct binary *jit_binary(struct binaries *binaries, int32_t pid)
 	return (struct binary *)*slot;
 }
 
-struct binary *binaries_for_inherited_jit(struct binaries *binaries, struct binary *parent, int32_t pid)
+struct binary *binaries_for_inherited_jit(struct binaries *binaries, struct binary *parent,
+					  int32_t pid)
 {
-struct binary *binary = jit_binary(binaries, pid);
-if (!binary->parent && binary != parent)
-binary->parent = parent;
-return binary;
+	struct binary *binary = jit_binary(binaries, pid);
+	if (!binary->parent && binary != parent)
+		binary->parent = parent;
+	return binary;
 }
 
 static struct binary *kernel_binary(struct binaries *binaries, const struct mmap_record *mapping)

@@ -44,9 +44,9 @@ const char *binary_problem(struct binary *binary)
 
 bool binary_is_doubtful(const struct binary *binary)
 {
-if (binary->jit)
-return jit_map_is_incomplete(binary->jit);
-return binary->file && binary->file->result == SEARCH_ASSUMED;
+	if (binary->jit)
+		return jit_map_is_incomplete(binary->jit);
+	return binary->file && binary->file->result == SEARCH_ASSUMED;
 }
 
 bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol)
@@ -54,7 +54,8 @@ bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol
 	if (binary->file)
 		return elf_file_symbol(binary->file, offset, symbol);
 	if (binary->jit)
-		return jit_map_find(binary->jit, offset, symbol) || (binary->parent && jit_map_find(binary->parent->jit, offset, symbol));
+		return jit_map_find(binary->jit, offset, symbol) ||
+		       (binary->parent && jit_map_find(binary->parent->jit, offset, symbol));
 	const bool trusted = trusts_loaded_code(binary);
 	return (trusted || !binary->module.path) &&
 	       kallsyms_find(binary->owner->kallsyms, offset, trusted, symbol);
@@ -64,7 +65,8 @@ bool binary_refresh(struct binary *binary)
 {
 	const uint32_t known = binary->changes;
 	if (binary->jit)
-		binary->changes = jit_map_refresh(binary->jit) + (binary->parent ? jit_map_refresh(binary->parent->jit) : 0);
+		binary->changes = jit_map_refresh(binary->jit) +
+				  (binary->parent ? jit_map_refresh(binary->parent->jit) : 0);
 	else if (binary->kind == BINARY_KERNEL)
 		binary->changes = kallsyms_refresh(binary->owner->kallsyms);
 	return binary->changes != known;

@@ -42,7 +42,8 @@ struct binary *binaries_for_mmap(struct binaries *binaries, const struct record 
 
 /* The binary for JIT code that process `pid` inherited through fork. From then on parent and child
  * compile different things to the same addresses, so the child's own map comes first. */
-struct binary *binaries_for_inherited_jit(struct binaries *binaries, struct binary *parent, int32_t pid);
+struct binary *binaries_for_inherited_jit(struct binaries *binaries, struct binary *parent,
+					  int32_t pid);
 
 /* For kernel addresses that no MMAP covers. */
 struct binary *binaries_kernel(struct binaries *binaries);

@@ -238,12 +238,12 @@ void image_free(struct image *image)
 
 bool image_has_part(struct image *image, uint64_t offset, uint64_t size)
 {
-if (offset > image->size || size > image->size - offset)
-return false;
-if (size < LARGE_PART_BYTES || image->descriptor < 0)
-return true;
-const off_t hole = lseek(image->descriptor, (off_t)offset, SEEK_HOLE);
-return hole < 0 || (uint64_t)hole >= offset + size;
+	if (offset > image->size || size > image->size - offset)
+		return false;
+	if (size < LARGE_PART_BYTES || image->descriptor < 0)
+		return true;
+	const off_t hole = lseek(image->descriptor, (off_t)offset, SEEK_HOLE);
+	return hole < 0 || (uint64_t)hole >= offset + size;
 }
 
 bool image_copy(struct image *image, void *bytes, size_t size, uint64_t offset)

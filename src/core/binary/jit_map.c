@@ -26,7 +26,7 @@ struct jit_map {
 	int folder;         /* The process's /tmp if that is not ptop's; otherwise -1. */
 	uid_t owner;        /* ptop's own user if the process's is unknown. */
 	int64_t started_ns; /* Since 1970; 0 if unknown. */
-uint64_t inspected_ns;
+	uint64_t inspected_ns;
 
 	struct jit_table table;
 	struct stat status; /* At the last reading. */
@@ -68,8 +68,8 @@ static long last_number(const char *status, const char *key, long otherwise)
 static void inspect_process(struct jit_map *map)
 {
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
-map->inspected_ns = clock_now_ns();
-if (!file_read(&contents, "/proc/%d/status", map->pid))
+	map->inspected_ns = clock_now_ns();
+	if (!file_read(&contents, "/proc/%d/status", map->pid))
 		return;
 	const char *status = buffer_text(&contents);
 	const long inner_pid = last_number(status, "\nNSpid:", map->pid);
@@ -85,7 +85,8 @@ if (!file_read(&contents, "/proc/%d/status", map->pid))
 		return;
 	file_close(&map->folder);
 	map->folder = folder;
-	if (fstat(folder, &theirs) == 0 && stat("/tmp", &ours) == 0 && files_same_inode(&theirs, &ours))
+	if (fstat(folder, &theirs) == 0 && stat("/tmp", &ours) == 0 &&
+	    files_same_inode(&theirs, &ours))
 		file_close(&map->folder);
 }
 
@@ -137,7 +138,8 @@ static const char *judge(const struct jit_map *map, const struct stat *status)
 static int find_map(struct jit_map *map, struct stat *status)
 {
 	AUTO_FREE char *path = memory_format("%s%s", map->folder < 0 ? "/tmp/" : "", map->name);
-	int resolved = openat(map->folder < 0 ? AT_FDCWD : map->folder, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	int resolved = openat(map->folder < 0 ? AT_FDCWD : map->folder, path,
+			      O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (resolved < 0 || fstat(resolved, status) != 0 || (map->refusal = judge(map, status)))
 		file_close(&resolved);
 	return resolved;
@@ -200,17 +202,17 @@ static void read_map(struct jit_map *map, bool last_time)
 {
 	struct stat status;
 	AUTO_CLOSE int resolved = map->ended ? -1 : find_map(map, &status);
-if (resolved < 0)
-return;
+	if (resolved < 0)
+		return;
 	const bool unchanged = files_unchanged(&map->status, &status);
 	if (unchanged && !map->has_partial_line)
 		return;
 	AUTO_CLOSE int descriptor = files_open_resolved(resolved, &status);
-if (descriptor < 0) {
-map->refusal = "cannot be opened";
-return;
-}
-if (!unchanged && was_rewritten(map, descriptor, &status))
+	if (descriptor < 0) {
+		map->refusal = "cannot be opened";
+		return;
+	}
+	if (!unchanged && was_rewritten(map, descriptor, &status))
 		map->position = 0;
 	map->status = status;
 	read_lines(map, descriptor, (uint64_t)status.st_size, unchanged || last_time);
@@ -232,11 +234,12 @@ bool jit_map_find(struct jit_map *map, uint64_t address, struct symbol *symbol)
 uint32_t jit_map_refresh(struct jit_map *map)
 {
 	if (map->in_use && map->search->live && !map->ended) {
-/* It may have changed its user or its root since it first mapped code. */
-if (!map->table.entries.count && clock_now_ns() - map->inspected_ns > INSPECTION_PAUSE_NS)
-inspect_process(map);
-read_map(map, false);
-}
+		/* It may have changed its user or its root since it first mapped code. */
+		if (!map->table.entries.count &&
+		    clock_now_ns() - map->inspected_ns > INSPECTION_PAUSE_NS)
+			inspect_process(map);
+		read_map(map, false);
+	}
 	return map->changes;
 }
 
@@ -253,7 +256,7 @@ void jit_map_end(struct jit_map *map)
 
 bool jit_map_is_incomplete(const struct jit_map *map)
 {
-return map->table.full || map->skipped;
+	return map->table.full || map->skipped;
 }
 
 static char *explain(const struct jit_map *map)

@@ -6,14 +6,14 @@ enum {
 	MOST_ENTRIES = 1 << 20,
 	MOST_NAME_BYTES = 64 << 20,
 	LONGEST_NAME_BYTES = 1024,
-MOST_RECENT = 1024,
+	MOST_RECENT = 1024,
 };
 
 void jit_table_deinit(struct jit_table *table)
 {
 	ARRAY_FREE(&table->entries);
 	ARRAY_FREE(&table->visible);
-ARRAY_FREE(&table->recent);
+	ARRAY_FREE(&table->recent);
 	buffer_deinit(&table->names);
 }
 
@@ -105,7 +105,7 @@ static void drop_replaced_entries(struct jit_table *table)
 {
 	jit_table_commit(table);
 	merge_into(&table->visible, &table->recent);
-struct jit_table kept = {.visible = table->visible};
+	struct jit_table kept = {.visible = table->visible};
 	AUTO_FREE uint32_t *numbers = memory_zeroed(table->entries.count, sizeof *numbers);
 	ARRAY_EACH(span, &kept.visible) {
 		const struct span *entry = &table->entries.items[span->value];
@@ -145,8 +145,8 @@ void jit_table_add_line(struct jit_table *table, struct cursor line)
 bool jit_table_find(const struct jit_table *table, uint64_t address, struct symbol *symbol)
 {
 	const struct span *span = spans_find(&table->recent, address);
-if (!span)
-span = spans_find(&table->visible, address);
+	if (!span)
+		span = spans_find(&table->visible, address);
 	if (!span)
 		return false;
 	const struct span *entry = &table->entries.items[span->value];

@@ -9,10 +9,11 @@
 struct jit_table {
 	struct spans entries; /* In the order of the map. The value is the offset of the name. */
 	struct buffer names;
-	/* Both sorted and disjoint, with the index of the entry as the value. New entries go into the
- * small set, so that a map that grows by a line does not cost a pass over the large one. */
-struct spans visible;
-struct spans recent;
+	/* Both sorted and disjoint, with the index of the entry as the value. New entries go into
+	 * the small set, so that a map that grows by a line does not cost a pass over the large
+	 * one. */
+	struct spans visible;
+	struct spans recent;
 	size_t committed;
 	bool full;
 };

@@ -12,11 +12,11 @@ struct binary {
 	struct build_id build_id;
 	struct elf_file *file; /* For a file or the vdso. */
 	struct jit_map *jit;
-struct binary *parent; /* The JIT code that a forked process started with, or NULL. */
+	struct binary *parent;     /* The JIT code that a forked process started with, or NULL. */
 	struct mmap_record module; /* For a kernel module; otherwise its path is NULL. */
 	bool module_checked;
 	bool module_present;
-uint32_t changes; /* Of its names, at the last refresh. */
+	uint32_t changes; /* Of its names, at the last refresh. */
 };
 
 /* The first file that a process maps: its program, which it cannot unload. */

@@ -9,7 +9,7 @@ struct symtab_entry {
 	const char *name;
 	uint8_t binding;
 	bool indirect; /* An ifunc: its code picks the function of this name. */
-	bool chosen; /* It has won against its aliases. */
+	bool chosen;   /* It has won against its aliases. */
 };
 
 struct symtab {

@@ -327,5 +327,7 @@ uint32_t profile_kernel_object(struct profile *profile)
 uint32_t profile_inherited_jit(struct profile *profile, uint32_t object, int32_t pid)
 {
 	const struct object *parent = &profile->code.objects.items[object];
-	return code_object(&profile->code, binaries_for_inherited_jit(profile->binaries, parent->binary, pid), parent->path, pid);
+	return code_object(&profile->code,
+			   binaries_for_inherited_jit(profile->binaries, parent->binary, pid),
+			   parent->path, pid);
 }

@@ -101,8 +101,11 @@ uint32_t profile_kernel_object(struct profile *profile);
 uint32_t profile_inherited_jit(struct profile *profile, uint32_t object, int32_t pid);
 
 /* The object that names a mapping's code in process `pid`. A forked JIT has names of its own. */
-static inline uint32_t profile_object_in(struct profile *profile, const struct mapping *mapping, int32_t pid)
+static inline uint32_t profile_object_in(struct profile *profile, const struct mapping *mapping,
+					 int32_t pid)
 {
 	const struct object *object = &profile->code.objects.items[mapping->object];
-	return object->kind == OBJECT_JIT && object->pid != pid ? profile_inherited_jit(profile, mapping->object, pid) : mapping->object;
+	return object->kind == OBJECT_JIT && object->pid != pid
+		       ? profile_inherited_jit(profile, mapping->object, pid)
+		       : mapping->object;
 }

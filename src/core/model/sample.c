@@ -132,7 +132,8 @@ static uint32_t frame_of(struct profile *profile, const struct process *process,
 	uint32_t frame = MARK_UNKNOWN;
 	if (*region) {
 		const struct mapping *mapping = tasks_mapping(&profile->tasks, (*region)->mapping);
-		frame = code_frame(&profile->code, profile_object_in(profile, mapping, process->pid),
+		frame = code_frame(&profile->code,
+				   profile_object_in(profile, mapping, process->pid),
 				   place->address - mapping->start + mapping->offset);
 	} else if (place->address == SAVED_FOLDED_ADDRESS) {
 		frame = MARK_FOLDED;

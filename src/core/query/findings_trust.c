@@ -170,15 +170,15 @@ static double take_heaviest(uint64_t *unnamed, size_t count, uint64_t all, uint3
 
 static void check_doubtful_names(struct inquiry *inquiry, const struct function_table *table)
 {
-const struct code *code = &inquiry->profile->code;
-AUTO_FREE bool *told = memory_zeroed(code->objects.count, sizeof *told);
-ARRAY_EACH(row, &table->rows) {
-struct binary *binary = code->objects.items[row->object].binary;
-if (!row->named || told[row->object] || !binary || !binary_is_doubtful(binary))
-continue;
-told[row->object] = true;
-inquiry_warn(inquiry, FINDING_KIND_COUNT, binary_problem(binary));
-}
+	const struct code *code = &inquiry->profile->code;
+	AUTO_FREE bool *told = memory_zeroed(code->objects.count, sizeof *told);
+	ARRAY_EACH(row, &table->rows) {
+		struct binary *binary = code->objects.items[row->object].binary;
+		if (!row->named || told[row->object] || !binary || !binary_is_doubtful(binary))
+			continue;
+		told[row->object] = true;
+		inquiry_warn(inquiry, FINDING_KIND_COUNT, binary_problem(binary));
+	}
 }
 
 static void check_symbols(struct inquiry *inquiry, const struct function_table *table)

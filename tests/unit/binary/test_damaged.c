@@ -106,18 +106,18 @@ START_TEST(a_huge_sparse_file_is_named)
 
 START_TEST(sections_that_are_mostly_a_hole_are_not_loaded)
 {
-start();
-const Elf64_Ehdr *header = (Elf64_Ehdr *)original.items;
-Elf64_Shdr *sections = (Elf64_Shdr *)(original.items + header->e_shoff);
-for (size_t index = 0; index < header->e_shnum; index++)
-if (!sections[index].sh_addr && index != header->e_shstrndx)
-sections[index].sh_size = 400 * MIB;
-write_copy(path, original.items, original.count);
-ck_assert_int_eq(truncate(path, (off_t)(KIB * MIB)), 0);
-struct binary *binary = binary_of(binaries, path);
-expect_no_name(binary, "stripped");
-ck_assert_ptr_null(binary_dwarf(binary));
-finish();
+	start();
+	const Elf64_Ehdr *header = (Elf64_Ehdr *)original.items;
+	Elf64_Shdr *sections = (Elf64_Shdr *)(original.items + header->e_shoff);
+	for (size_t index = 0; index < header->e_shnum; index++)
+		if (!sections[index].sh_addr && index != header->e_shstrndx)
+			sections[index].sh_size = 400 * MIB;
+	write_copy(path, original.items, original.count);
+	ck_assert_int_eq(truncate(path, (off_t)(KIB * MIB)), 0);
+	struct binary *binary = binary_of(binaries, path);
+	expect_no_name(binary, "stripped");
+	ck_assert_ptr_null(binary_dwarf(binary));
+	finish();
 }
 
 START_TEST(without_a_section_table_functions_keep_their_bounds)
@@ -163,7 +163,8 @@ static void damage(uint8_t *bytes, size_t size, uint64_t *seed)
 	const size_t table_bytes = 40 * sizeof(Elf64_Shdr);
 	for (uint64_t edits = 1 + unit_random(seed) % 24; edits; edits--) {
 		const uint64_t pick = unit_random(seed);
-		const size_t places[] = {pick % 1024, size - 4 - pick % table_bytes, pick % (size - 4)};
+		const size_t places[] = {pick % 1024, size - 4 - pick % table_bytes,
+					 pick % (size - 4)};
 		const uint32_t value = unit_random(seed) % 2 ? EXTREMES[pick % COUNT_OF(EXTREMES)]
 							     : (uint32_t)unit_random(seed) % 20000;
 		memcpy(bytes + places[unit_random(seed) % COUNT_OF(places)], &value, sizeof value);
@@ -206,6 +207,8 @@ START_TEST(a_damaged_file_gives_answers_that_hold_the_offset)
 
 UNIT_TESTS(a_file_that_shrinks_is_flagged_and_keeps_what_was_read,
 	   a_file_that_is_only_touched_or_deleted_keeps_its_names,
-	   a_file_written_after_it_was_mapped_is_not_used, a_fifo_or_a_link_in_its_place_is_not_read,
-	   a_huge_sparse_file_is_named, sections_that_are_mostly_a_hole_are_not_loaded, without_a_section_table_functions_keep_their_bounds,
-	   many_binaries_need_few_descriptors, a_damaged_file_gives_answers_that_hold_the_offset)
+	   a_file_written_after_it_was_mapped_is_not_used,
+	   a_fifo_or_a_link_in_its_place_is_not_read, a_huge_sparse_file_is_named,
+	   sections_that_are_mostly_a_hole_are_not_loaded,
+	   without_a_section_table_functions_keep_their_bounds, many_binaries_need_few_descriptors,
+	   a_damaged_file_gives_answers_that_hold_the_offset)

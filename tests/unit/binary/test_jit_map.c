@@ -116,9 +116,10 @@ START_TEST(nonsense_long_lines_and_holes_are_passed_over)
 	struct binary *jit = start();
 	static char long_line[200000] = "3000 10 ";
 	memset(long_line + 8, 'a', sizeof long_line - 9);
-	write_to(map_path, O_APPEND,
-		 "1000 10 first\n\nwords\n1000\n1000 10\n1000 0 empty\n-1 10 negative\n"
-		 "ffffffffffffff00 1000 wraps\n0 ffffffffffffffff all\n11000000000001000 10 wide\n");
+	write_to(
+		map_path, O_APPEND,
+		"1000 10 first\n\nwords\n1000\n1000 10\n1000 0 empty\n-1 10 negative\n"
+		"ffffffffffffff00 1000 wraps\n0 ffffffffffffffff all\n11000000000001000 10 wide\n");
 	write_to(map_path, O_APPEND, long_line);
 	ck_assert_int_eq(truncate(map_path, (off_t)(200 * KIB * MIB)), 0);
 	write_to(map_path, O_APPEND, "\n2000 10 last\n");

@@ -84,7 +84,8 @@ START_TEST(lines_list_the_inlined_calls_innermost_first)
 static bool vdso_has_names(bool live, const char *release)
 {
 	struct binaries *binaries = binaries_new(&(struct binaries_options){.live = live});
-	binaries_describe_run(binaries, &(struct run_record){.host = "", .kernel_release = release});
+	binaries_describe_run(binaries,
+			      &(struct run_record){.host = "", .kernel_release = release});
 	struct binary *binary = binary_of(binaries, "[vdso]");
 	const bool named = offset_of(binary, "__vdso_clock_gettime") ||
 			   offset_of(binary, "__kernel_clock_gettime");
