@@ -172,6 +172,7 @@ static void fit_descriptors(struct engine *engine)
 bool attach_tracking(struct engine *engine, struct error *error)
 {
 	polling_add_columns(engine);
+	exits_add_columns(engine, count_threads(engine));
 	fit_descriptors(engine);
 	if (!engine->has_tracker) {
 		ARRAY_EACH(event, &engine->events)
@@ -196,7 +197,7 @@ bool attach_tracking(struct engine *engine, struct error *error)
 		wait_for_exec(&engine->tracking);
 	if (!cover(engine, &engine->tracking, error))
 		return false;
-	polling_open_exit_rings(engine);
+	exits_open_rings(engine);
 	return true;
 }
 

@@ -13,7 +13,9 @@ enum {
 
 void attachment_add_column(struct attachment *attachment, struct column column)
 {
-	column.wire_event = wire_add_event(attachment->format, &column.attr);
+	/* The decoder finds a record's id by the layout of the first event that it knows. */
+	if (column.role != COLUMN_COUNTER)
+		column.wire_event = wire_add_event(attachment->format, &column.attr);
 	ARRAY_PUSH(&attachment->columns, column);
 }
 
@@ -37,7 +39,7 @@ static int open_cell(struct attachment *attachment, const struct column *column,
 			? -1
 			: attachment_cell(attachment, row, (size_t)column->leader)->descriptor;
 	const int descriptor = kernel_open(kernel, &column->attr, tid, column->cpu, leader, flags);
-	if (descriptor < 0 && (column->role != COLUMN_COUNTER || errno == ESRCH))
+	if (descriptor < 0 && (column->role < COLUMN_COUNTER || errno == ESRCH))
 		return errno;
 	ARRAY_PUSH(&attachment->cells, (struct cell){.descriptor = descriptor});
 	if (descriptor < 0)

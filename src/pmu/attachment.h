@@ -13,7 +13,8 @@
 enum column_role {
 	COLUMN_SAMPLER,
 	COLUMN_TRACKER,
-	COLUMN_COUNTER,
+	COLUMN_COUNTER,    /* These two are done without if they do not open. */
+	COLUMN_EXIT_COUNT, /* A counter that reports each heir's total as it exits. */
 };
 
 struct column {

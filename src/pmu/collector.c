@@ -19,6 +19,7 @@ enum {
 
 static void follow_task(struct engine *engine, const struct record *record)
 {
+	engine->exit_count += record->kind == RECORD_EXIT;
 	attachment_forget(&engine->tracking, record->tid);
 	attachment_forget(&engine->sampling, record->tid);
 	if (record->kind == RECORD_FORK && record->pid != record->task.parent_pid)
@@ -47,9 +48,8 @@ static void take(struct engine *engine, struct channel *channel, struct record *
 	if (!column || !wanted || record->kind == RECORD_OTHER)
 		return;
 	record->event = column->role == COLUMN_SAMPLER ? column->number : NO_ID;
-	if (column->role == COLUMN_COUNTER && record->kind == RECORD_READ) {
-		record->read.name = engine->counters.items[column->number].name;
-		queue_push(&engine->queue, LANE_SWITCHES, record);
+	if (column->role == COLUMN_EXIT_COUNT && record->kind == RECORD_READ) {
+		exits_take(engine, record);
 	} else if (!channel) {
 		return;
 	} else if (record->kind == RECORD_SAMPLE && record->event != NO_ID) {

@@ -106,6 +106,7 @@ void engine_detach(struct engine *engine)
 	ARRAY_EACH(ring, &engine->exit_rings)
 		ring_close(ring, engine->kernel);
 	ARRAY_FREE(&engine->exit_rings);
+	map_deinit(&engine->exit_sums);
 }
 
 void engine_deinit(struct engine *engine)

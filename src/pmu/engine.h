@@ -56,6 +56,7 @@ struct engine {
 	struct wire_format format;
 	ARRAY(struct channel) channels;
 	ARRAY(struct ring) exit_rings;
+	struct map exit_sums;       /* By tid, until every CPU has given its part. */
 	struct attachment tracking; /* The counters and the side band. */
 	struct attachment sampling; /* Opened anew when the rate changes. */
 	struct usage usage;
@@ -64,6 +65,8 @@ struct engine {
 	uint64_t end_ns; /* UNKNOWN if there is no --duration. */
 	uint64_t next_settle_ns;
 	uint64_t switches_out;
+	uint64_t exit_count;
+	bool told_brevity;
 	uint64_t side_band_records;
 	bool side_band_lost;
 	bool told_side_band_lost;
@@ -115,8 +118,14 @@ void loss_settle(struct engine *engine, bool closing);
 
 /* polling.c */
 void polling_add_columns(struct engine *engine);
-void polling_open_exit_rings(struct engine *engine);
 void polling_poll(struct engine *engine);
+
+/* exits.c */
+void exits_add_columns(struct engine *engine, size_t thread_count);
+void exits_open_rings(struct engine *engine);
+void exits_take(struct engine *engine, struct record *read);
+/* Warns once if threads are too short-lived for a timer to sample them fairly. */
+void exits_check_brevity(struct engine *engine);
 
 /* cost.c */
 void cost_init(struct engine *engine);

@@ -73,7 +73,7 @@ static uint64_t read_counters(const struct attachment *attachment, struct channe
 	uint64_t sum = 0;
 	for (size_t index = 0; index < attachment->columns.count; index++) {
 		const struct column *column = &attachment->columns.items[index];
-		if (column->role == COLUMN_COUNTER || column->cpu != channel->ring.cpu)
+		if (column->role >= COLUMN_COUNTER || column->cpu != channel->ring.cpu)
 			continue;
 		uint64_t *known = &channel->tallies[column->number].lost;
 		const uint64_t lost = MAX(attachment_read(attachment, index).lost, *known);

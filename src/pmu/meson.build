@@ -1,5 +1,6 @@
 pmu_libraries = [core]
 pmu_sources = files(
+  'exits.c',
   'abilities.c',
   'attach.c',
   'attachment.c',

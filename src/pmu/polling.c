@@ -1,14 +1,10 @@
-/* The counters behind the timelines. The kernel never reports them by itself, except for the final
- * count of a thread that exits, so they are read. */
-#include <unistd.h>
-
+/* The counters behind the timelines. The kernel never reports them by itself, so they are read. */
 #include "pmu/engine.h"
 
 enum {
 	TASK_CLOCK,
 	PAGE_FAULTS,
 	CONTEXT_SWITCHES,
-	EXIT_RING_LIMIT = 8,
 };
 
 static const char *const NAMES[] = {
@@ -41,9 +37,6 @@ static void add_counter(struct engine *engine, size_t number, bool user_only)
 	event.attr.exclude_guest = event_is_hardware(&event);
 	event.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	event.attr.inherit = engine->tracker.inherit;
-	event.attr.inherit_stat = engine->tracker.inherit && number == TASK_CLOCK;
-	event.attr.sample_type = PLAN_IDENTITY;
-	event.attr.sample_id_all = 1;
 	if (negotiate_try(&negotiation, &event, NULL))
 		return;
 	for (size_t encoding = 0; !per_cpu && encoding < event.encoding_count; encoding++)
@@ -62,25 +55,6 @@ void polling_add_columns(struct engine *engine)
 	for (size_t number = 0; number < COUNT_OF(NAMES); number++) {
 		ARRAY_PUSH(&engine->counters, (struct counter){.name = NAMES[number]});
 		add_counter(engine, number, user_only);
-	}
-}
-
-/* An exiting thread writes its READ records from whichever CPU it is on, and a ring takes only one
- * writer at a time. So they cannot go to the CPUs' rings: the heirs of each thread get a small one,
- * for the first counter, whose lock keeps them in line. Crowds go without. */
-void polling_open_exit_rings(struct engine *engine)
-{
-	const struct attachment *tracking = &engine->tracking;
-	if (tracking->rows.count > EXIT_RING_LIMIT || !tracking->columns.items[0].attr.inherit_stat)
-		return;
-	for (size_t row = 0; row < tracking->rows.count; row++) {
-		struct ring ring;
-		if (!ring_open(&ring, engine->kernel, tracking->rows.items[row], -1,
-			       4 * (uint64_t)sysconf(_SC_PAGESIZE)))
-			continue;
-		engine->kernel->control(attachment_cell(tracking, row, 0)->descriptor,
-					PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring.descriptor);
-		ARRAY_PUSH(&engine->exit_rings, ring);
 	}
 }
 
@@ -147,4 +121,5 @@ void polling_poll(struct engine *engine)
 		queue_push(&engine->queue, LANE_UNBOUNDED, &record);
 	}
 	engine->cpu_ns = engine->counters.items[TASK_CLOCK].value;
+	exits_check_brevity(engine);
 }

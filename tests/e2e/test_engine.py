@@ -234,6 +234,15 @@ def test_fork_storms_and_exec_loops_keep_names_and_totals(mode, count):
     assert 0.9 < raised(profile) / total(profile, "page-faults") <= 1
 
 
+def test_children_too_brief_to_sample_are_pointed_out_and_keep_their_time():
+    profile = report("-e", "cpu-clock", "-F", 20, *NO_STACKS, "--", TASKS, "children", 120, 1)
+    assert any("exit within a sampling period" in warning for warning in profile["warnings"])
+    # Linux 6.1 to 6.12 send no READ records.
+    exits = [read for read in profile["reads"] if not read["polled"]]
+    assert len({read["tid"] for read in exits}) == len(exits) <= 120
+    assert sum(read["value"] for read in exits) < 1.5 * total(profile, "task-clock")
+
+
 def test_an_ordinary_users_counters_are_right(user):
     script = "./tasks children 20 500; ./tasks naps 50"
     user.copy(TASKS)
