@@ -49,6 +49,15 @@ static bool is_pointless(const struct plan *plan)
 	       plan->planned_period < (plan->refused_period + plan->huge_period) / 20;
 }
 
+static void say_what_is_left(const struct trial *trial)
+{
+	const struct plan *plan = &trial->plan;
+	if (plan->refused_period > plan->period / 100)
+		say(trial, "Left out", "%s of the samples, in %s. %s %s",
+		    units_percent(units_share(plan->refused_period, plan->period)).text,
+		    plan->refused_name, plan->refusal.why, plan->refusal.remedy);
+}
+
 static bool explain_no_plan(const struct trial *trial, struct error *error)
 {
 	const struct plan *plan = &trial->plan;
@@ -61,7 +70,9 @@ static bool explain_no_plan(const struct trial *trial, struct error *error)
 				 "Process %d has no hot code of its own to collapse: its samples "
 				 "are in the kernel, or their page size is unknown.",
 				 trial->pid);
-	say(trial, "Done", "The hot code is already on huge pages, so nothing was changed.");
+	say_what_is_left(trial);
+	say(trial, "Done",
+	    "Most of the hot code is already on huge pages, so nothing was changed.");
 	return true;
 }
 
@@ -71,10 +82,7 @@ static void announce(const struct trial *trial)
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	plan_describe(plan, &text);
 	trial->dialogue->say(trial->dialogue, "Plan", buffer_text(&text));
-	if (plan->refused_period > plan->period / 100)
-		say(trial, "Left out", "%s of the samples, in %s. %s %s",
-		    units_percent(units_share(plan->refused_period, plan->period)).text,
-		    plan->refused_name, plan->refusal.why, plan->refusal.remedy);
+	say_what_is_left(trial);
 }
 
 /* Leaves in the plan the pages that the kernel accepted. */

@@ -155,7 +155,8 @@ def cold_copy(name, folder):
 
 def try_huge_pages(process, *arguments, **options):
     def ran():
-        result = ptop("hugepages", "-p", process.pid, *SHORT_TRIAL, *arguments, status=None, **options)
+        command = ["hugepages", "-p", process.pid, *SHORT_TRIAL, *arguments]
+        result = ptop(*command, status=None, **options)
         return None if re.search("did not run|no hot code", result.stderr) else result
 
     result = harness.wait_until(ran, "the workload to run")
