@@ -95,6 +95,10 @@ static void level_json(const struct report *report, enum threads_level level, js
 		json_put_count(item, "blocked_ns", row->times_ns[TIME_BLOCKED]);
 		json_put_count(item, "switches", row->switches);
 		json_put_text(item, "hottest", row->hottest);
+		if (level == LEVEL_THREADS) {
+			json_put_count(item, "started_ns", row->started_ns);
+			json_put_count(item, "exited_ns", row->exited_ns);
+		}
 	}
 }
 

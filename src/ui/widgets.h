@@ -12,6 +12,9 @@ void draw_bar(struct area *line, int columns, unsigned style, double fraction);
 void draw_sparkline(struct area *line, unsigned style, const double *values, size_t count,
 		    double top);
 
+/* A `top` this many times the largest value keeps sparklines on neighbouring rows apart. */
+#define SPARKLINE_HEADROOM (7.0 / 6)
+
 /* Level 0 is "·" for nothing; 1 to HEAT_LEVELS are "░▒▓█". */
 enum {
 	HEAT_LEVELS = 4

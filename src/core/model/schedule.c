@@ -50,12 +50,24 @@ static uint64_t state_since_ns(const struct life *life)
 	return life->track.points.count ? ARRAY_LAST(&life->track.points)->time_ns : 0;
 }
 
+static const struct life *known_life(const struct schedule *schedule, uint32_t thread)
+{
+	static const struct life UNSEEN;
+	return thread < schedule->lives.count ? &schedule->lives.items[thread] : &UNSEEN;
+}
+
+void schedule_lifetime(const struct schedule *schedule, uint32_t thread, uint64_t *started_ns,
+		       uint64_t *exited_ns)
+{
+	const struct life *life = known_life(schedule, thread);
+	*started_ns = life->born_ns ? life->born_ns : UNKNOWN;
+	*exited_ns = life->state == LIFE_ENDED ? state_since_ns(life) : UNKNOWN;
+}
+
 struct track_point schedule_between(const struct schedule *schedule, uint32_t thread,
 				    uint64_t from_ns, uint64_t to_ns)
 {
-	static const struct life UNSEEN;
-	const struct life *life =
-		thread < schedule->lives.count ? &schedule->lives.items[thread] : &UNSEEN;
+	const struct life *life = known_life(schedule, thread);
 	from_ns = MAX(from_ns, life->born_ns);
 	if (life->state == LIFE_ENDED)
 		to_ns = MIN(to_ns, state_since_ns(life));

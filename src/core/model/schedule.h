@@ -66,5 +66,9 @@ void schedule_finish(struct profile *profile);
 struct track_point schedule_between(const struct schedule *schedule, uint32_t thread,
 				    uint64_t from_ns, uint64_t to_ns);
 
+/* Both are UNKNOWN unless the run saw them happen. */
+void schedule_lifetime(const struct schedule *schedule, uint32_t thread, uint64_t *started_ns,
+		       uint64_t *exited_ns);
+
 /* Whether the event's periods are time spent blocked. */
 bool schedule_is_off_cpu(const struct event_record *event);

@@ -11,7 +11,8 @@ static bool has_states(const struct profile *profile)
 
 static uint64_t known_ns(const struct track_point *spent)
 {
-	return spent->values[TIME_RUNNING] + spent->values[TIME_PREEMPTED] + spent->values[TIME_BLOCKED];
+	return spent->values[TIME_RUNNING] + spent->values[TIME_PREEMPTED] +
+	       spent->values[TIME_BLOCKED];
 }
 
 /* Recordings also name threads that were never part of the target. */
@@ -44,7 +45,8 @@ void threads_count(const struct profile *profile, struct range range, uint32_t *
 	}
 }
 
-static uint32_t id_of_thread(const struct profile *profile, enum threads_level level, uint32_t thread)
+static uint32_t id_of_thread(const struct profile *profile, enum threads_level level,
+			     uint32_t thread)
 {
 	return level == LEVEL_THREADS ? thread : profile->tasks.threads.items[thread].process;
 }
@@ -53,7 +55,8 @@ static uint32_t id_of_entry(const struct profile *profile, enum threads_level le
 			    const struct entry *entry)
 {
 	const struct setting *setting = history_setting(&profile->history, entry);
-	return level == LEVEL_CPUS ? (uint32_t)setting->cpu : id_of_thread(profile, level, setting->thread);
+	return level == LEVEL_CPUS ? (uint32_t)setting->cpu
+				   : id_of_thread(profile, level, setting->thread);
 }
 
 static bool is_in_focus(const struct profile *profile, const struct selection *selection,
@@ -71,12 +74,18 @@ static struct thread_row *row_of(const struct profile *profile, struct thread_ta
 	uint64_t *place = map_at(places, id);
 	if (*place)
 		return &table->rows.items[*place - 1];
-	struct thread_row row = {.id = id, .pid = -1, .tid = -1, .name = ""};
+	struct thread_row row = {.id = id,
+				 .pid = -1,
+				 .tid = -1,
+				 .name = "",
+				 .started_ns = UNKNOWN,
+				 .exited_ns = UNKNOWN};
 	if (table->level == LEVEL_THREADS) {
 		const struct thread *thread = &profile->tasks.threads.items[id];
 		row.pid = thread->pid;
 		row.tid = thread->tid;
 		row.name = thread->name;
+		schedule_lifetime(&profile->schedule, id, &row.started_ns, &row.exited_ns);
 	} else if (table->level == LEVEL_PROCESSES) {
 		row.pid = profile->tasks.processes.items[id].pid;
 		row.name = profile->tasks.processes.items[id].name;
@@ -117,7 +126,8 @@ static void add_thread(const struct profile *profile, uint32_t thread,
 		thread < schedule->lives.count ? schedule->lives.items[thread].state : LIFE_UNKNOWN;
 	if (profile->target_exited)
 		state = LIFE_ENDED;
-	if (!row->thread_count++ || row->state == LIFE_ENDED || (state && (!row->state || state < row->state)))
+	if (!row->thread_count++ || row->state == LIFE_ENDED ||
+	    (state && (!row->state || state < row->state)))
 		row->state = state;
 	row->lived_ns += spent->time_ns;
 	row->switches += spent->values[TIME_SWITCHES];
@@ -151,7 +161,8 @@ static int compare_rows(const void *first_row, const void *second_row)
 	const uint64_t second_ns = second->times_ns[TIME_RUNNING] + 1;
 	if (first->weight.period != second->weight.period)
 		return COMPARE(second->weight.period, first->weight.period);
-	return first_ns != second_ns ? COMPARE(second_ns, first_ns) : COMPARE(first->id, second->id);
+	return first_ns != second_ns ? COMPARE(second_ns, first_ns)
+				     : COMPARE(first->id, second->id);
 }
 
 void threads_query(struct queries *queries, const struct selection *selection,
@@ -172,7 +183,8 @@ void threads_query(struct queries *queries, const struct selection *selection,
 			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
 		if (sampled[thread] || counts_unsampled(profile, &spent))
 			add_thread(profile, thread, &spent,
-				   row_of(profile, table, &places, id_of_thread(profile, level, thread)));
+				   row_of(profile, table, &places,
+					  id_of_thread(profile, level, thread)));
 	}
 	mark_unknown_times(profile, selection, table);
 	ARRAY_SORT(&table->rows, compare_rows);
@@ -193,13 +205,14 @@ static void fill_from_states(const struct profile *profile, const struct selecti
 		if (!strip || !is_in_focus(profile, selection, thread))
 			continue;
 		for (size_t column = 0; column < columns; column++) {
-			struct strip_cell *cell = &table->cells.items[(strip - 1) * columns + column];
+			struct strip_cell *cell =
+				&table->cells.items[(strip - 1) * columns + column];
 			const struct range step = range_step(table->range, column, columns);
-			const struct track_point spent =
-				schedule_between(&profile->schedule, thread, step.from_ns, step.to_ns);
+			const struct track_point spent = schedule_between(
+				&profile->schedule, thread, step.from_ns, step.to_ns);
 			for (size_t state = 0; spent.time_ns && state < TIME_STATE_COUNT; state++)
-				cell->threads[state] +=
-					(float)spent.values[state] / (float)(step.to_ns - step.from_ns);
+				cell->threads[state] += (float)spent.values[state] /
+							(float)(step.to_ns - step.from_ns);
 		}
 	}
 }
@@ -212,12 +225,15 @@ static void fill_from_samples(struct queries *queries, const struct selection *s
 	float heaviest = 1;
 	struct scan scan = scan_start(queries, selection);
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
-		const uint64_t strip = map_get(strips, id_of_entry(queries->profile, table->level, entry));
+		const uint64_t strip =
+			map_get(strips, id_of_entry(queries->profile, table->level, entry));
 		if (!strip)
 			continue;
-		const size_t column = MIN(columns - 1, units_scale(columns, entry->time_ns - range.from_ns,
-								   range.to_ns - range.from_ns));
-		float *weight = &table->cells.items[(strip - 1) * columns + column].threads[TIME_RUNNING];
+		const size_t column =
+			MIN(columns - 1, units_scale(columns, entry->time_ns - range.from_ns,
+						     range.to_ns - range.from_ns));
+		float *weight =
+			&table->cells.items[(strip - 1) * columns + column].threads[TIME_RUNNING];
 		*weight += (float)entry->period;
 		heaviest = fmaxf(heaviest, *weight);
 	}
@@ -247,7 +263,8 @@ void threads_add_strips(struct queries *queries, const struct selection *selecti
 const struct strip_cell *threads_strip(const struct thread_table *table, size_t row)
 {
 	const size_t start = (row - table->first_strip) * table->strip_columns;
-	return row >= table->first_strip && start < table->cells.count ? &table->cells.items[start] : NULL;
+	return row >= table->first_strip && start < table->cells.count ? &table->cells.items[start]
+								       : NULL;
 }
 
 struct selection threads_focus(const struct selection *selection, enum threads_level level,
@@ -265,5 +282,6 @@ struct selection threads_focus(const struct selection *selection, enum threads_l
 
 double thread_row_share(const struct thread_row *row, size_t state)
 {
-	return row->times_ns[state] == UNKNOWN ? (double)NAN : units_share(row->times_ns[state], row->lived_ns);
+	return row->times_ns[state] == UNKNOWN ? (double)NAN
+					       : units_share(row->times_ns[state], row->lived_ns);
 }

@@ -26,6 +26,9 @@ struct thread_row {
 	uint64_t times_ns[TIME_STATE_COUNT];
 	uint64_t switches;
 	uint64_t lived_ns;
+	/* Of a thread; UNKNOWN if they lie outside the run. */
+	uint64_t started_ns;
+	uint64_t exited_ns;
 };
 
 /* A row's step of time, in threads: 1 is one thread in that state throughout. Without switches,

@@ -250,7 +250,11 @@ static void draw_counters(struct area *area, const struct overhead_result *resul
 			   metric_label(metric, readings[metric].value).text);
 		draw_gap(&line, 1);
 		draw_left(&line, UNIT_COLUMNS - 1, STYLE_PLAIN, metric_unit(metric));
-		draw_sparkline(&line, STYLE_ACCENT, result->steps[metric], result->step_count, 0);
+		double top = metric == METRIC_CPU ? 100 : 0;
+		for (size_t step = 0; step < result->step_count; step++)
+			top = fmax(top, result->steps[metric][step]);
+		draw_sparkline(&line, STYLE_ACCENT, result->steps[metric], result->step_count,
+			       top * SPARKLINE_HEADROOM);
 		least_percent = fmin(least_percent, readings[metric].counted_percent);
 	}
 	if (least_percent < FULLY_COUNTED_PERCENT)
@@ -271,9 +275,9 @@ static void draw_sheet(struct area *area, const struct overhead_result *result, 
 	area_take_top(area, roomy);
 	draw_samples(area, overhead);
 	area_take_top(area, roomy);
-	draw_events(area, overhead);
-	area_take_top(area, roomy);
 	draw_counters(area, result);
+	area_take_top(area, roomy);
+	draw_events(area, overhead);
 	if (overhead->gaps.count <= FIRST_GAPS)
 		return;
 	area_take_top(area, roomy);

@@ -8,7 +8,8 @@ enum {
 	ID_COLUMNS = 8,
 	SHARE_COLUMNS = 8,
 	STATE_COLUMNS = 8,
-	FIXED_COLUMNS = LIST_MARGIN + NAME_COLUMNS + ID_COLUMNS + SHARE_COLUMNS + TIME_STATE_COUNT * STATE_COLUMNS + 3,
+	FIXED_COLUMNS = LIST_MARGIN + NAME_COLUMNS + ID_COLUMNS + SHARE_COLUMNS +
+			TIME_STATE_COUNT * STATE_COLUMNS + 3,
 	/* From this width on, there is a column for the hottest function. */
 	WIDE = 120,
 };
@@ -47,10 +48,23 @@ static void draw_heads(struct area line, const struct threads_result *result)
 	draw_gap(&line, 2);
 	struct area axis = area_take_left(&line, threads_strip_columns(width));
 	if (table->strip_columns && axis.width >= 16) {
-		draw_text(&axis, STYLE_DIM, table->range.from_ns ? units_duration(table->range.from_ns).text : "0 s");
+		draw_text(&axis, STYLE_DIM,
+			  table->range.from_ns ? units_duration(table->range.from_ns).text : "0 s");
 		draw_at_end(&axis, STYLE_DIM, units_duration(table->range.to_ns).text);
 	}
 	draw_text(&line, STYLE_HEADING, hottest_columns(width) ? "  Hottest" : "");
+}
+
+/* In ASCII a low bar would look like the dot of a blocked thread. */
+static void draw_running(struct area *line, double fraction)
+{
+	if (line->canvas->ascii)
+		draw_text(line, STYLE_GOOD,
+			  fraction < 1.0 / 3   ? "-"
+			  : fraction < 2.0 / 3 ? "="
+					       : "#");
+	else
+		draw_sparkline(line, STYLE_GOOD, &fraction, 1, SPARKLINE_HEADROOM);
 }
 
 static void draw_strip(struct area line, const struct strip_cell *cells, size_t count)
@@ -64,7 +78,7 @@ static void draw_strip(struct area line, const struct strip_cell *cells, size_t 
 		if (threads[TIME_PREEMPTED] > fmaxf(threads[TIME_RUNNING], 10 * TRACE))
 			draw_text(&line, STYLE_WARNING, "░");
 		else if (running >= TRACE || (running > 0 && threads[TIME_BLOCKED] == 0))
-			draw_sparkline(&line, STYLE_GOOD, &running, 1, top);
+			draw_running(&line, running / top);
 		else
 			draw_text(&line, STYLE_DIM, threads[TIME_BLOCKED] > 0 ? "·" : " ");
 	}
@@ -79,15 +93,20 @@ static void draw_row(struct area line, const struct thread_table *table, size_t 
 	const int32_t id = table->level == LEVEL_THREADS ? row->tid : row->pid;
 	draw_right(&line, ID_COLUMNS, STYLE_DIM, id < 0 ? "" : sentence_of("%d", id).text);
 	draw_gap(&line, SHARE_COLUMNS - PERCENT_COLUMNS);
-	draw_percent(&line, row->weight.period ? STYLE_BOLD : STYLE_DIM, units_share(row->weight.period, table->all.period));
+	draw_percent(&line, row->weight.period ? STYLE_BOLD : STYLE_DIM,
+		     units_share(row->weight.period, table->all.period));
 	for (size_t state = 0; state < TIME_STATE_COUNT; state++) {
 		const double percent = thread_row_share(row, state);
 		const bool starved = state == TIME_PREEMPTED && percent >= 25;
-		draw_right(&line, STATE_COLUMNS, starved ? STYLE_WARNING : percent >= 0.5 ? STYLE_PLAIN : STYLE_DIM,
+		draw_right(&line, STATE_COLUMNS,
+			   starved          ? STYLE_WARNING
+			   : percent >= 0.5 ? STYLE_PLAIN
+					    : STYLE_DIM,
 			   isnan(percent) ? "-" : sentence_of("%.0f %%", percent).text);
 	}
 	draw_gap(&line, 2);
-	draw_strip(area_take_left(&line, threads_strip_columns(width)), threads_strip(table, index), table->strip_columns);
+	draw_strip(area_take_left(&line, threads_strip_columns(width)), threads_strip(table, index),
+		   table->strip_columns);
 	draw_gap(&line, 2);
 	draw_name(&line, line.width, STYLE_PLAIN, row->hottest ? row->hottest : "");
 }
@@ -95,15 +114,19 @@ static void draw_row(struct area line, const struct thread_table *table, size_t 
 static void draw_legend(struct area line, const struct threads_result *result)
 {
 	draw_gap(&line, LIST_MARGIN);
-	draw_text(&line, STYLE_GOOD, "▂▅█");
+	draw_text(&line, STYLE_GOOD, line.canvas->ascii ? "-=#" : "▂▄▇");
 	if (!result->table.has_states) {
-		draw_text(&line, STYLE_DIM, result->table.level == LEVEL_CPUS ? " samples"
-				: " samples.  With no context switches recorded, waiting is not known.");
+		draw_text(&line, STYLE_DIM,
+			  result->table.level == LEVEL_CPUS ? " samples"
+							    : " samples.  With no context switches "
+							      "recorded, waiting is not known.");
 		return;
 	}
 	draw_text(&line, STYLE_DIM, " running  ");
 	draw_text(&line, STYLE_WARNING, "░");
-	draw_text(&line, STYLE_DIM, " preempted  · blocked");
+	draw_text(&line, STYLE_DIM, " preempted  ");
+	draw_text(&line, STYLE_DIM, "·");
+	draw_text(&line, STYLE_DIM, " blocked");
 	draw_text(&line, STYLE_WARNING, result->lossy ? "   Approximate: records were lost." : "");
 }
 
@@ -111,20 +134,28 @@ static struct sentence facts_of(const struct thread_row *row, enum threads_level
 {
 	const uint64_t *times_ns = row->times_ns;
 	const struct sentence name = threads_row_name(row, level);
-	const struct sentence samples = sentence_of("%s sample%s", units_count(row->weight.samples).text, row->weight.samples == 1 ? "" : "s");
+	const struct sentence samples =
+		sentence_of("%s sample%s", units_count(row->weight.samples).text,
+			    row->weight.samples == 1 ? "" : "s");
 	if (level == LEVEL_CPUS)
 		return sentence_of("CPU %s · %s", name.text, samples.text);
-	const struct sentence threads = row->thread_count > 1 ? sentence_of(" · %s threads", units_count(row->thread_count).text) : (struct sentence){""};
+	const struct sentence threads =
+		row->thread_count > 1
+			? sentence_of(" · %s threads", units_count(row->thread_count).text)
+			: (struct sentence){""};
 	if (times_ns[TIME_BLOCKED] == UNKNOWN)
 		return sentence_of("%s%s · %s", name.text, threads.text, samples.text);
 	return sentence_of("%s%s%s · %s · %s switches", name.text, threads.text,
-			   row->state == LIFE_ENDED ? " · exited" : "", samples.text, units_count(row->switches).text);
+			   row->state == LIFE_ENDED ? " · exited" : "", samples.text,
+			   units_count(row->switches).text);
 }
 
-static void draw_side(struct area area, const char *verb, uint64_t ns, const struct hottest *hottest, const char *otherwise)
+static void draw_side(struct area area, const char *verb, uint64_t ns,
+		      const struct hottest *hottest, const char *otherwise)
 {
 	struct area line = area_take_top(&area, 1);
-	draw_format(&line, STYLE_HEADING, "  %s%s", verb, ns == UNKNOWN ? "" : sentence_of(" for %s", units_duration(ns).text).text);
+	draw_format(&line, STYLE_HEADING, "  %s%s", verb,
+		    ns == UNKNOWN ? "" : sentence_of(" for %s", units_duration(ns).text).text);
 	if (hottest->count) {
 		draw_text(&line, STYLE_HEADING, ", in");
 		draw_hottest(area, hottest);
@@ -134,16 +165,20 @@ static void draw_side(struct area area, const char *verb, uint64_t ns, const str
 	draw_wrapped(&area, STYLE_DIM, otherwise);
 }
 
-static void draw_pane(struct area area, const struct threads_result *result, const struct thread_row *row)
+static void draw_pane(struct area area, const struct threads_result *result,
+		      const struct thread_row *row)
 {
 	draw_rule(&area, facts_of(row, result->table.level).text);
 	if (row->id != result->subject)
 		return;
 	const uint64_t blocked_ns = row->times_ns[TIME_BLOCKED];
 	const bool has_waits = blocked_ns != UNKNOWN || result->waits.count;
-	draw_side(area_take_left(&area, has_waits ? area.width / 2 : area.width), "Ran", row->times_ns[TIME_RUNNING], &result->runs, "No samples.");
+	draw_side(area_take_left(&area, has_waits ? area.width / 2 : area.width), "Ran",
+		  row->times_ns[TIME_RUNNING], &result->runs, "No samples.");
 	draw_side(area, "Blocked", blocked_ns, &result->waits,
-		  !blocked_ns ? "" : result->has_waits ? "A wait that began before sampling did has no stack." : "--off-cpu shows where.");
+		  !blocked_ns         ? ""
+		  : result->has_waits ? "A wait that began before sampling did has no stack."
+				      : "--off-cpu shows where.");
 }
 
 static void add_hints(struct ui *ui, enum threads_level level)
@@ -175,7 +210,8 @@ void threads_draw(struct ui *ui, void *own_state, const void *own_result, struct
 	draw_heads(area_take_top(&area, 1), result);
 	if (area.height > 3 || spare >= 0)
 		draw_legend(area_take_bottom(&area, 1), result);
-	for (size_t index = list_layout(list, threads_rows(table), area); index < list->end; index++)
+	for (size_t index = list_layout(list, threads_rows(table), area); index < list->end;
+	     index++)
 		draw_row(list_row(list, index), table, index, area.width);
 	draw_pane(pane, result, &table->rows.items[list->index]);
 }

@@ -1,0 +1,186 @@
+#include "core/query/hottest.h"
+#include "core/query/threads.h"
+#include "script.h"
+#include "unit.h"
+
+static struct thread_row row_of(struct queries *queries, int32_t tid, uint64_t from_ms,
+				uint64_t to_ms)
+{
+	const struct selection selection = script_range(from_ms, to_ms);
+	CLEANUP(thread_table_deinit) struct thread_table table;
+	threads_query(queries, &selection, LEVEL_THREADS, &table);
+	ARRAY_EACH(row, &table.rows)
+		if (row->tid == tid)
+			return *row;
+	return (struct thread_row){.tid = -1};
+}
+
+#define ASSERT_TIMES(row, running, preempted, blocked)                                             \
+	do {                                                                                       \
+		const struct thread_row found = row;                                               \
+		ck_assert_uint_eq(found.times_ns[TIME_RUNNING], (running)*MS);                     \
+		ck_assert_uint_eq(found.times_ns[TIME_PREEMPTED], (preempted)*MS);                 \
+		ck_assert_uint_eq(found.times_ns[TIME_BLOCKED], (blocked)*MS);                     \
+	} while (0)
+
+static struct hottest waits_of(struct queries *queries, uint64_t from_ms, uint64_t to_ms)
+{
+	struct selection selection = script_range(from_ms, to_ms);
+	struct hottest hottest;
+	selection.event = WAIT_EVENT;
+	hottest_query(queries, &selection, &hottest);
+	return hottest;
+}
+
+START_TEST(states_add_up_over_any_range)
+{
+	CLEANUP(script_end) struct queries queries = script_start(true, 0);
+	struct record fork = script_record(RECORD_FORK, 100, 101);
+	fork.task = (struct task_record){PID, PID};
+	script_add(&queries, script_record(RECORD_THREAD_STATE, 0, PID));
+	script_add(&queries, fork);
+	script_run(&queries, 120, 101);
+	script_preempt(&queries, 200, 101);
+	script_run(&queries, 230, 101);
+	script_block(&queries, 300, 101);
+	script_run(&queries, 700, 101);
+	script_add(&queries, script_record(RECORD_EXIT, 750, 101));
+	script_status(&queries, 1000, 200, 0);
+	ASSERT_TIMES(row_of(&queries, 101, 0, UNKNOWN), 200, 50, 400);
+	ASSERT_TIMES(row_of(&queries, 101, 210, 400), 70, 20, 100);
+	ASSERT_TIMES(row_of(&queries, PID, 0, UNKNOWN), 0, 0, 1000);
+	ck_assert_uint_eq(row_of(&queries, 101, 0, UNKNOWN).lived_ns, 650 * MS);
+	ck_assert_uint_eq(row_of(&queries, 101, 0, UNKNOWN).switches, 2);
+	ck_assert_int_eq(row_of(&queries, 101, 800, 900).tid, -1);
+
+	const struct selection all = selection_all();
+	CLEANUP(thread_table_deinit) struct thread_table processes;
+	threads_query(&queries, &all, LEVEL_PROCESSES, &processes);
+	threads_add_strips(&queries, &all, &processes, 0, 1, 10);
+	ck_assert_uint_eq(processes.rows.count, 1);
+	ASSERT_TIMES(processes.rows.items[0], 200, 50, 1400);
+	ck_assert_float_eq_tol(threads_strip(&processes, 0)[1].threads[TIME_RUNNING], 0.8F, 1e-6F);
+	ck_assert_float_eq_tol(threads_strip(&processes, 0)[5].threads[TIME_BLOCKED], 2, 1e-6F);
+}
+END_TEST
+
+START_TEST(the_next_record_tells_what_a_runnable_thread_was_doing)
+{
+	CLEANUP(script_end) struct queries queries = script_start(true, 0);
+	for (int32_t tid = 101; tid <= 103; tid++) {
+		struct record state = script_record(RECORD_THREAD_STATE, 0, tid);
+		state.thread_state.runnable = true;
+		script_add(&queries, state);
+	}
+	script_add(&queries, script_sample(1, 103, 0));
+	script_block(&queries, 40, 101);
+	script_run(&queries, 40, 102);
+	script_status(&queries, 100, 0, 0);
+	ASSERT_TIMES(row_of(&queries, 101, 0, UNKNOWN), 40, 0, 60);
+	ASSERT_TIMES(row_of(&queries, 102, 0, UNKNOWN), 60, 40, 0);
+	ASSERT_TIMES(row_of(&queries, 103, 0, UNKNOWN), 100, 0, 0);
+}
+END_TEST
+
+START_TEST(time_between_lost_switches_counts_as_nothing)
+{
+	CLEANUP(script_end) struct queries queries = script_start(true, 0);
+	script_run(&queries, 0, PID);
+	script_block(&queries, 100, PID);
+	script_block(&queries, 400, PID);
+	script_run(&queries, 500, PID);
+	script_run(&queries, 900, PID);
+	script_status(&queries, 1000, 0, 0);
+	ASSERT_TIMES(row_of(&queries, PID, 0, UNKNOWN), 200, 0, 100);
+	CLEANUP(script_end) struct queries copy = script_replay(&queries);
+	ASSERT_TIMES(row_of(&copy, PID, 0, UNKNOWN), 200, 0, 100);
+}
+END_TEST
+
+START_TEST(without_switches_only_running_time_is_known)
+{
+	CLEANUP(script_end) struct queries queries = script_start(false, 0);
+	for (uint64_t ms = 0; ms < 100; ms += 4)
+		script_add(&queries, script_sample(ms, PID, 0));
+	const struct thread_row row = row_of(&queries, PID, 0, UNKNOWN);
+	ck_assert_uint_eq(row.times_ns[TIME_RUNNING], 25 * MS);
+	ck_assert_uint_eq(row.times_ns[TIME_BLOCKED], UNKNOWN);
+	ck_assert_str_eq(row.hottest, "f0");
+}
+END_TEST
+
+START_TEST(a_wait_is_weighted_by_its_length_while_it_lasts)
+{
+	CLEANUP(script_end) struct queries queries = script_start(true, 0);
+	script_run(&queries, 0, PID);
+	script_leave(&queries, 10, PID, 1);
+	script_preempt(&queries, 10, PID);
+	script_run(&queries, 90, PID);
+	script_leave(&queries, 100, PID, 2);
+	script_block(&queries, 100, PID);
+	script_run(&queries, 400, PID);
+	script_block(&queries, 410, PID);
+	script_run(&queries, 480, PID);
+	script_leave(&queries, 500, PID, 3);
+	script_block(&queries, 500, PID);
+	script_status(&queries, 2020, 0, 0);
+	ck_assert_uint_eq(waits_of(&queries, 0, 2000).all.period, 1800 * MS);
+	ck_assert_uint_eq(waits_of(&queries, 300, 1000).all.period, 600 * MS);
+
+	/* The stacks are numbered afresh while the thread waits. */
+	profile_show_inlined(queries.profile, true);
+	profile_finish(queries.profile);
+	const struct hottest all = waits_of(&queries, 0, UNKNOWN);
+	ck_assert_uint_eq(all.all.samples, 3);
+	ck_assert_uint_eq(all.count, 2);
+	ck_assert_str_eq(all.functions[0].name, "f3");
+	ck_assert_uint_eq(all.functions[0].period, 1520 * MS);
+	ck_assert_uint_eq(all.functions[1].period, 300 * MS);
+}
+END_TEST
+
+START_TEST(seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_replay)
+{
+	enum {
+		THREADS = 8
+	};
+	CLEANUP(script_end) struct queries queries = script_start(true, MIB);
+	uint64_t totals[THREADS][TRACK_VALUES] = {0};
+	int states[THREADS] = {0};
+	uint64_t seed = 7;
+	uint64_t ms = 0;
+	for (int thread = 0; thread < THREADS; thread++)
+		script_run(&queries, 0, PID + thread);
+	for (int turn = 0; turn < 100000; turn++) {
+		const uint64_t step = unit_random(&seed) % 4;
+		const int thread = (int)(unit_random(&seed) % THREADS);
+		ms += step;
+		for (int each = 0; each < THREADS; each++)
+			totals[each][states[each]] += step;
+		states[thread] = states[thread] ? TIME_RUNNING : 1 + (int)(unit_random(&seed) % 2);
+		totals[thread][TIME_SWITCHES] += states[thread] != TIME_RUNNING;
+		void (*const changes[])(struct queries *, uint64_t,
+					int32_t) = {script_run, script_preempt, script_block};
+		changes[states[thread]](&queries, ms, PID + thread);
+	}
+	script_status(&queries, ms, 0, 0);
+	ck_assert_uint_lt(schedule_bytes(&queries.profile->schedule), MIB / 7);
+	CLEANUP(script_end) struct queries copy = script_replay(&queries);
+	for (int thread = 0; thread < THREADS; thread++) {
+		const uint64_t *total = totals[thread];
+		ASSERT_TIMES(row_of(&queries, PID + thread, 0, UNKNOWN), total[0], total[1],
+			     total[2]);
+		ASSERT_TIMES(row_of(&copy, PID + thread, 0, UNKNOWN), total[0], total[1], total[2]);
+		ck_assert_uint_eq(row_of(&queries, PID + thread, 0, UNKNOWN).switches,
+				  total[TIME_SWITCHES]);
+		ck_assert_double_eq_tol((double)row_of(&copy, PID + thread, 0, UNKNOWN).switches,
+					(double)total[TIME_SWITCHES], 10);
+	}
+}
+END_TEST
+
+UNIT_TESTS(states_add_up_over_any_range, the_next_record_tells_what_a_runnable_thread_was_doing,
+	   time_between_lost_switches_counts_as_nothing,
+	   without_switches_only_running_time_is_known,
+	   a_wait_is_weighted_by_its_length_while_it_lasts,
+	   seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_replay)
