@@ -187,6 +187,7 @@ static void take_stock(struct engine *engine, struct schedule *schedule, uint64_
 	schedule->status_ns = now_ns + (STATUS_MS - ROUND_MS / 2) * NS_PER_MS;
 	if (now_ns >= schedule->poll_ns) {
 		const uint64_t start_cpu_ns = clock_thread_cpu_ns();
+		loss_discount_missed_ticks(engine);
 		usage_update(&engine->usage);
 		polling_poll(engine);
 		schedule->poll_ns = now_ns + MIN(POLL_DUTY * (clock_thread_cpu_ns() - start_cpu_ns),

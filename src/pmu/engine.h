@@ -112,6 +112,9 @@ void loss_note_lost(struct channel *channel, const struct record *record);
 void loss_note_dropped(struct channel *channel, const struct record *record);
 /* Call after giving a ring's room back, with how much of it was in use. */
 void loss_note_fill(struct channel *channel, uint64_t used_bytes);
+/* New kernels also count as lost the ticks that a late timer skips, as when a virtual CPU is held
+ * up. Those never were samples, so what the counters gain while the rings have room is left out. */
+void loss_discount_missed_ticks(struct engine *engine);
 bool loss_has_gaps(const struct engine *engine);
 /* Tells of the open gaps. With `closing`, the samplers are off and their counters are final. */
 void loss_settle(struct engine *engine, bool closing);

@@ -35,10 +35,29 @@ void loss_note_dropped(struct channel *channel, const struct record *record)
 	channel->tallies[record->event].dropped++;
 }
 
+static bool may_have_overflowed(const struct ring *ring, uint64_t used_bytes)
+{
+	return used_bytes && used_bytes + WIRE_RECORD_LIMIT + KIB > ring->size;
+}
+
 void loss_note_fill(struct channel *channel, uint64_t used_bytes)
 {
-	if (used_bytes && used_bytes + WIRE_RECORD_LIMIT + KIB > channel->ring.size)
+	if (may_have_overflowed(&channel->ring, used_bytes))
 		open_gap(&channel->lost, channel->last_record_ns);
+}
+
+void loss_discount_missed_ticks(struct engine *engine)
+{
+	const struct attachment *sampling = &engine->sampling;
+	ARRAY_EACH(channel, &engine->channels)
+		for (size_t index = 0; index < sampling->columns.count; index++) {
+			const struct column *column = &sampling->columns.items[index];
+			if (channel->lost.open || column->cpu != channel->ring.cpu)
+				continue;
+			const uint64_t lost = attachment_read(sampling, index).lost;
+			if (!may_have_overflowed(&channel->ring, ring_refresh(&channel->ring)))
+				channel->tallies[column->number].lost = lost;
+		}
 }
 
 bool loss_has_gaps(const struct engine *engine)
@@ -138,6 +157,8 @@ void loss_settle(struct engine *engine, bool closing)
 	if (!closing && (start_ns < engine->next_settle_ns ||
 			 !(engine->side_band_lost || loss_has_gaps(engine))))
 		return;
+	if (closing)
+		loss_discount_missed_ticks(engine);
 	const uint64_t start_cpu_ns = clock_thread_cpu_ns();
 	ARRAY_EACH(channel, &engine->channels) {
 		if (closing || channel->lost.open)

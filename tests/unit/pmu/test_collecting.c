@@ -10,7 +10,8 @@ static struct engine engine;
 static void start(struct script script, const struct recorder_options *options)
 {
 	struct error error;
-	ck_assert_msg(engine_init(&engine, script_start(script), options, &error), "%s", error.message);
+	ck_assert_msg(engine_init(&engine, script_start(script), options, &error), "%s",
+		      error.message);
 }
 
 static void start_with_small_rings(struct script script)
@@ -63,13 +64,16 @@ static struct seen close_and_count(void)
 
 START_TEST(records_wrap_around_rings_and_come_out_in_order)
 {
-	enum { SAMPLES = 3000 };
+	enum {
+		SAMPLES = 3000
+	};
 	start_with_small_rings((struct script){0});
 	uint64_t seed = 1;
 	uint64_t chain[40];
 	for (uint64_t number = 0; number < SAMPLES; number++) {
 		struct record record = sample_at(engine.start_ns + number);
-		record.sample = (struct sample_record){.ip = number, .chain = chain, .chain_length = number % 40};
+		record.sample = (struct sample_record){
+			.ip = number, .chain = chain, .chain_length = number % 40};
 		for (size_t index = 0; index < COUNT_OF(chain); index++)
 			chain[index] = number + index;
 		ck_assert(script_emit(sampler((int)(unit_random(&seed) % SCRIPT_CPUS)), record));
@@ -79,9 +83,10 @@ START_TEST(records_wrap_around_rings_and_come_out_in_order)
 	queue_publish(&engine.queue, UINT64_MAX);
 	struct record record;
 	for (uint64_t number = 0; number < SAMPLES; number++) {
-		ck_assert(queue_take(&engine.queue, &record) == SOURCE_RECORD && record.sample.ip == number &&
-			  record.sample.chain_length == number % 40);
-		ck_assert(number % 40 == 0 || record.sample.chain[number % 40 - 1] == number + number % 40 - 1);
+		ck_assert(queue_take(&engine.queue, &record) == SOURCE_RECORD &&
+			  record.sample.ip == number && record.sample.chain_length == number % 40);
+		ck_assert(number % 40 == 0 ||
+			  record.sample.chain[number % 40 - 1] == number + number % 40 - 1);
 	}
 	ck_assert_int_eq(queue_take(&engine.queue, &record), SOURCE_END);
 	finish();
@@ -114,7 +119,8 @@ START_TEST(a_loss_counts_once_and_only_samples)
 	ck_assert_uint_eq(seen.kinds[RECORD_LOSS], 1);
 	ck_assert_uint_eq(seen.missing[LOSS_RING], 2000 - kept);
 	ck_assert_int_eq(seen.last_loss.cpu, 2);
-	ck_assert(before_ns <= seen.last_loss.loss.from_ns && seen.last_loss.loss.from_ns <= after_ns);
+	ck_assert(before_ns <= seen.last_loss.loss.from_ns &&
+		  seen.last_loss.loss.from_ns <= after_ns);
 	ck_assert_uint_ge(seen.last_loss.loss.to_ns, after_ns);
 	ck_assert_uint_eq(seen.kinds[RECORD_OTHER], 1);
 }
@@ -127,6 +133,16 @@ START_TEST(loss_at_the_end_needs_no_lost_record)
 	const struct seen seen = close_and_count();
 	ck_assert_uint_eq(seen.missing[LOSS_RING], 2000 - kept);
 	ck_assert_uint_eq(seen.kinds[RECORD_OTHER], 0);
+}
+END_TEST
+
+START_TEST(ticks_that_a_late_timer_skipped_are_no_loss)
+{
+	const struct recorder_options options = script_options("cpu-clock");
+	start((struct script){0}, &options);
+	flood(sampler(0), RECORD_SAMPLE, 5);
+	sampler(0)->lost = 2;
+	ck_assert_uint_eq(close_and_count().kinds[RECORD_LOSS], 0);
 }
 END_TEST
 
@@ -145,7 +161,10 @@ END_TEST
 
 START_TEST(what_the_queue_cannot_hold_is_counted_as_dropped)
 {
-	enum { SAMPLES = 1000, STACK_BYTES = 60000 };
+	enum {
+		SAMPLES = 1000,
+		STACK_BYTES = 60000
+	};
 	static const uint8_t STACK[STACK_BYTES];
 	static const uint64_t REGISTERS[64];
 	struct recorder_options options = script_options("cpu-clock");
@@ -203,7 +222,8 @@ START_TEST(a_hybrid_cpus_counters_add_up)
 		ck_assert_int_eq(queue_take(&engine.queue, &record), SOURCE_RECORD);
 	while (record.kind != RECORD_READ || strcmp(record.read.name, "instructions") != 0);
 	ck_assert_uint_eq(record.read.value, 42);
-	ck_assert(record.read.enabled_ns == 2000 * threads && record.read.running_ns == 2000 * threads);
+	ck_assert(record.read.enabled_ns == 2000 * threads &&
+		  record.read.running_ns == 2000 * threads);
 	finish();
 }
 END_TEST
@@ -229,21 +249,31 @@ START_TEST(a_thread_that_inherited_its_events_is_heard_once)
 	struct attachment attachment = {.kernel = script_start((struct script){.exited_tid = 2}),
 					.format = &format};
 	for (int cpu = -1; cpu < 1; cpu++)
-		attachment_add_column(&attachment,
-				      (struct column){.attr = kernel_idle_event(), .cpu = cpu, .leader = -1, .output = -1});
+		attachment_add_column(&attachment, (struct column){.attr = kernel_idle_event(),
+								   .cpu = cpu,
+								   .leader = -1,
+								   .output = -1});
 	int scans = 0;
 	pid_t refused;
 	const struct thread_lister lister = {.list = list_growing, .context = &scans};
 	ck_assert_int_eq(attachment_cover(&attachment, &lister, &refused), 0);
 	ck_assert_uint_eq(attachment.rows.count, 3);
-	enum { FIRSTS_ID = 101, THIRDS_ID = 103, FOURTHS_ID = 105 };
+	enum {
+		FIRSTS_ID = 101,
+		THIRDS_ID = 103,
+		FOURTHS_ID = 105
+	};
 
 	/* Thread 3 writes each record twice; 4 did not inherit. */
 	for (int round = 0; round < 3; round++) {
-		ck_assert_int_eq(is_wanted(&attachment, THIRDS_ID, 3) + is_wanted(&attachment, FIRSTS_ID, 3), 1);
-		ck_assert(is_wanted(&attachment, FOURTHS_ID, 4) && is_wanted(&attachment, FIRSTS_ID, 1));
+		ck_assert_int_eq(is_wanted(&attachment, THIRDS_ID, 3) +
+					 is_wanted(&attachment, FIRSTS_ID, 3),
+				 1);
+		ck_assert(is_wanted(&attachment, FOURTHS_ID, 4) &&
+			  is_wanted(&attachment, FIRSTS_ID, 1));
 	}
-	ck_assert(attachment_cell(&attachment, 1, 0)->copy && !attachment_cell(&attachment, 2, 0)->copy);
+	ck_assert(attachment_cell(&attachment, 1, 0)->copy &&
+		  !attachment_cell(&attachment, 2, 0)->copy);
 	/* Its number comes back as an heir of thread 4. */
 	attachment_forget(&attachment, 3);
 	ck_assert(is_wanted(&attachment, FOURTHS_ID, 3) && is_wanted(&attachment, FOURTHS_ID, 4));
@@ -258,7 +288,8 @@ START_TEST(on_whole_cpus_a_process_is_described_before_its_first_sample)
 	struct recorder_options options = script_options("cpu-clock");
 	options.target = (struct target){.kind = TARGET_CPUS};
 	struct error error;
-	struct source *source = recorder_open_on(script_start((struct script){0}), &options, &error);
+	struct source *source =
+		recorder_open_on(script_start((struct script){0}), &options, &error);
 	script_emit(sampler(3), sample_at(0));
 	script_emit(sampler(3), sample_at(0));
 	source->stop(source);
@@ -266,7 +297,8 @@ START_TEST(on_whole_cpus_a_process_is_described_before_its_first_sample)
 	struct record record;
 	int found = 0;
 	while (script_next(source, RECORD_MMAP, &record))
-		found += record.pid == getpid() && own_code - record.mmap.start < record.mmap.length;
+		found +=
+			record.pid == getpid() && own_code - record.mmap.start < record.mmap.length;
 	ck_assert_int_eq(found, 1);
 	source->close(source);
 	script_finish();
@@ -274,7 +306,8 @@ START_TEST(on_whole_cpus_a_process_is_described_before_its_first_sample)
 END_TEST
 
 UNIT_TESTS(records_wrap_around_rings_and_come_out_in_order, a_loss_counts_once_and_only_samples,
-	   loss_at_the_end_needs_no_lost_record, an_old_kernel_gives_its_lost_records_and_a_warning,
+	   loss_at_the_end_needs_no_lost_record, ticks_that_a_late_timer_skipped_are_no_loss,
+	   an_old_kernel_gives_its_lost_records_and_a_warning,
 	   what_the_queue_cannot_hold_is_counted_as_dropped,
 	   throttling_and_the_pmus_own_losses_pass_through, a_hybrid_cpus_counters_add_up,
 	   a_thread_that_inherited_its_events_is_heard_once,
