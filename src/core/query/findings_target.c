@@ -17,19 +17,21 @@ enum {
 	LEVEL_90 = 1,
 };
 
-static struct sentence where_it_waits(struct inquiry *inquiry)
+/* `thread` is NO_ID for all that are selected. */
+static struct sentence where_it_waits(struct inquiry *inquiry, uint32_t thread)
 {
 	struct selection waits;
 	struct hottest hottest;
 	if (!selection_of_waits(inquiry->profile, inquiry->selection, &waits))
 		return sentence_of(
 			"Run again with --off-cpu to see the stacks where threads wait.");
+	waits.thread = thread == NO_ID ? waits.thread : thread;
 	hottest_query(inquiry->queries, &waits, &hottest);
 	if (!hottest.count)
 		return sentence_of(
 			"Its waits began before sampling did, so they have no stacks. Start "
 			"it under ptop, or sample for longer.");
-	return sentence_of("%.0f %% of the waiting is in %.120s. The off-cpu event (e, or --select "
+	return sentence_of("%.0f %% of its waiting is in %.120s. The off-cpu event (e, or --select "
 			   "off-cpu) has the stacks.",
 			   units_share(hottest.functions[0].period, hottest.all.period),
 			   hottest.functions[0].name);
@@ -38,7 +40,7 @@ static struct sentence where_it_waits(struct inquiry *inquiry)
 static void find_asleep(struct inquiry *inquiry)
 {
 	const struct summary *summary = &inquiry->summary;
-	const struct sentence next_step = where_it_waits(inquiry);
+	const struct sentence next_step = where_it_waits(inquiry, NO_ID);
 	struct finding *finding = inquiry_find(inquiry, FINDING_ASLEEP, 100);
 	finding->title = sentence_of("The target %s asleep", summary->finished ? "was" : "is");
 	finding->evidence =
@@ -81,7 +83,7 @@ static void find_blocked(struct inquiry *inquiry, const struct waiting *waiting)
 	if (waiting->blocked_percent <= MOST_PERCENT ||
 	    waiting->times_ns[TIME_BLOCKED] < LEAST_BLOCKED_NS)
 		return;
-	const struct sentence next_step = where_it_waits(inquiry);
+	const struct sentence next_step = where_it_waits(inquiry, busiest->id);
 	struct finding *finding = inquiry_find(inquiry, FINDING_BLOCKED, waiting->blocked_percent);
 	finding->title = sentence_of("Most time is blocked");
 	finding->evidence = sentence_of(

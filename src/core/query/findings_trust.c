@@ -89,20 +89,20 @@ static void check_loss(struct inquiry *inquiry, const gap_list *gaps)
 	const uint64_t missing = (summary->lost == UNKNOWN ? 0 : summary->lost) + summary->dropped;
 	const double percent =
 		units_share(missing, missing + overhead_kept(inquiry->profile, inquiry->selection));
+	const struct sentence lead =
+		count > 1 ? sentence_of("The largest of %zu gaps", count) : sentence_of("The gap");
 	const struct finding matter = {
 		FINDING_LOST,
 		NO_ID,
 		percent,
-		sentence_of(summary->whole_run ? "Samples were lost"
-					       : "Samples were lost: this range overlaps a loss"),
-		sentence_of(
-			"%s missing, %s of all, so what ran then counts for too little. %s%s.",
-			sentence_of("%s %s", units_count(missing).text, missing == 1 ? "is" : "are")
-				.text,
-			units_percent(percent).text,
-			count > 1 ? sentence_of("The largest of %zu gaps is ", count).text : "",
-			gap_text(largest).text),
-		gap_remedy(inquiry->profile, largest)};
+		sentence_of("Samples were lost%s",
+			    summary->whole_run ? "" : ": this range overlaps a loss"),
+		sentence_of("%s %s missing, %s of all, so whatever ran in a gap counts for too "
+			    "little. %s is %s.",
+			    units_count(missing).text, missing == 1 ? "is" : "are",
+			    units_percent(percent).text, lead.text, gap_text(largest).text),
+		sentence_of("%s A range that avoids the gaps is sound.",
+			    gap_remedy(inquiry->profile, largest).text)};
 	report(inquiry, &matter, percent >= LEAST_LOST_PERCENT);
 }
 

@@ -106,7 +106,7 @@ struct sentence gap_text(const struct gap *gap)
 	static const char *const VERBS[] = {"lost", "lost in the PMU", "dropped by ptop",
 					    "throttled"};
 	const struct sentence when = gap->from_ns == UNKNOWN
-					     ? sentence_of("At an unknown time")
+					     ? sentence_of("untimed")
 					     : range_text((struct range){gap->from_ns, gap->to_ns});
 	const struct sentence where =
 		gap->cpu < 0 ? (struct sentence){""} : sentence_of(" on CPU %d", gap->cpu);

@@ -9,15 +9,16 @@ enum {
 
 /* Where each finding's evidence can be seen. */
 static const enum view_id EVIDENCE[FINDING_KIND_COUNT] = {
-	[FINDING_ASLEEP] = VIEW_THREADS,        [FINDING_BLOCKED] = VIEW_THREADS,
-	[FINDING_PREEMPTED] = VIEW_THREADS,     [FINDING_SMALL_PAGES] = VIEW_PAGES,
+	[FINDING_ASLEEP] = VIEW_THREADS,         [FINDING_BLOCKED] = VIEW_THREADS,
+	[FINDING_PREEMPTED] = VIEW_THREADS,      [FINDING_SMALL_PAGES] = VIEW_PAGES,
 	[FINDING_HIDDEN_KERNEL] = VIEW_OVERHEAD, [FINDING_LOST] = VIEW_OVERHEAD,
-	[FINDING_THROTTLED] = VIEW_OVERHEAD,    [FINDING_COST] = VIEW_OVERHEAD,
-	[FINDING_NO_SYMBOLS] = VIEW_FUNCTIONS,  [FINDING_STACKS] = VIEW_FLAME,
+	[FINDING_THROTTLED] = VIEW_OVERHEAD,     [FINDING_COST] = VIEW_OVERHEAD,
+	[FINDING_NO_SYMBOLS] = VIEW_FUNCTIONS,   [FINDING_STACKS] = VIEW_FLAME,
 	[FINDING_FEW_SAMPLES] = VIEW_TIMELINE,
 };
 
-static void query(struct queries *queries, const struct scope *scope, const void *state, void *result)
+static void query(struct queries *queries, const struct scope *scope, const void *state,
+		  void *result)
 {
 	struct findings *findings = result;
 	(void)state;
@@ -48,21 +49,28 @@ static void draw_row(struct area line, const struct findings *findings, size_t i
 {
 	if (index >= findings->ranked.count) {
 		draw_text(&line, STYLE_WARNING, "Note  ");
-		draw_text(&line, STYLE_PLAIN, findings->warnings.items[index - findings->ranked.count].text);
+		draw_text(&line, STYLE_PLAIN,
+			  findings->warnings.items[index - findings->ranked.count].text);
 		return;
 	}
 	draw_format(&line, STYLE_DIM, "%3zu.  ", index + 1);
 	draw_text(&line, STYLE_BOLD, findings->ranked.items[index].title.text);
+	draw_gap(&line, 2);
+	if (line.width > READABLE_COLUMNS / 2)
+		draw_text(&line, STYLE_DIM, findings->ranked.items[index].evidence.text);
 }
 
-static void draw_details(struct ui *ui, struct area area, const struct findings *findings, size_t index)
+static void draw_details(struct ui *ui, struct area area, const struct findings *findings,
+			 size_t index)
 {
-	const struct finding *finding = index < findings->ranked.count ? &findings->ranked.items[index] : NULL;
+	const struct finding *finding =
+		index < findings->ranked.count ? &findings->ranked.items[index] : NULL;
 	draw_rule(&area, finding ? finding->title.text : "Note");
 	area_take_left(&area, LIST_MARGIN);
 	area.width = MIN(MAX(area.width - 1, 0), READABLE_COLUMNS);
 	if (!finding) {
-		draw_wrapped(&area, STYLE_PLAIN, findings->warnings.items[index - findings->ranked.count].text);
+		draw_wrapped(&area, STYLE_PLAIN,
+			     findings->warnings.items[index - findings->ranked.count].text);
 		return;
 	}
 	const int gap = area.height >= 12;
@@ -71,8 +79,11 @@ static void draw_details(struct ui *ui, struct area area, const struct findings 
 	draw_labelled(&area, LABEL_COLUMNS, "Next", STYLE_PLAIN, finding->next_step.text);
 	area_take_top(&area, gap);
 	draw_labelled(&area, LABEL_COLUMNS, "Manual", STYLE_PLAIN,
-		      sentence_of("\"%s\" in ptop-analysis(7). Press m to read it.", finding_manual_section(finding->kind)).text);
-	ui_hint(ui, ACTION_ENTER, sentence_of("see it in %s", view_name(EVIDENCE[finding->kind])).text);
+		      sentence_of("\"%s\" in ptop-analysis(7). Press m to read it.",
+				  finding_manual_section(finding->kind))
+			      .text);
+	ui_hint(ui, ACTION_ENTER,
+		sentence_of("see it in %s", view_name(EVIDENCE[finding->kind])).text);
 	ui_hint(ui, ACTION_MANUAL, "manual");
 }
 
@@ -83,14 +94,18 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	const struct rows rows = rows_of(findings);
 	struct list *list = state;
 	if (!rows.count) {
-		draw_empty(area, sentence_of("%s Functions (1) and Flame (2) show where the time goes.", HEALTHY).text);
+		draw_empty(area,
+			   sentence_of("%s Functions (1) and Flame (2) show where the time goes.",
+				       HEALTHY)
+				   .text);
 		return;
 	}
 	if (!findings->ranked.count) {
 		struct area line = area_take_top(&area, 1);
 		draw_format(&line, STYLE_GOOD, "  %s", HEALTHY);
 	}
-	const struct area top = area_take_top(&area, (int)MIN(rows.count, (size_t)MAX(area.height / 2, 1)));
+	const struct area top =
+		area_take_top(&area, (int)MIN(rows.count, (size_t)MAX(area.height / 2, 1)));
 	for (size_t index = list_layout(list, rows, top); index < list->end; index++)
 		draw_row(list_row(list, index), findings, index);
 	area_take_top(&area, area.height >= 12);

@@ -7,7 +7,8 @@ enum {
 
 void draw_hottest(struct area area, const struct hottest *hottest)
 {
-	const bool paired = area.width >= 2 * NARROWEST_COLUMN && hottest->count > (size_t)area.height;
+	const bool paired =
+		area.width >= 2 * NARROWEST_COLUMN && hottest->count > (size_t)area.height;
 	const int width = paired ? area.width / 2 : area.width;
 	struct area column = area_take_left(&area, width);
 	for (size_t index = 0; index < hottest->count; index++) {
@@ -19,7 +20,8 @@ void draw_hottest(struct area area, const struct hottest *hottest)
 		draw_gap(&line, 1);
 		draw_percent(&line, STYLE_PLAIN, percent);
 		draw_gap(&line, 1);
-		draw_bar(&line, MIN(width / 8, WIDEST_BAR), STYLE_ACCENT, percent / 100);
+		draw_bar(&line, MIN(width / 8, WIDEST_BAR), STYLE_ACCENT,
+			 (double)hot->period / (double)hottest->functions[0].period);
 		draw_gap(&line, 1);
 		draw_name(&line, line.width - 1, style_of_object(hot->object_kind), hot->name);
 	}

@@ -8,6 +8,9 @@ enum {
 	MOST_STEPS = 200,
 	LABEL_COLUMNS = 14,
 	FIRST_GAPS = 3,
+	/* What the sheet takes with a line between its parts. Charts grow into what is left. */
+	USUAL_ROWS = 26,
+	TALLEST_CHART = 4,
 	MOST_GAPS = 200,
 	/* All is drawn on a sheet this long, of which the screen shows a part. */
 	SHEET_ROWS = MOST_GAPS + 200,
@@ -237,24 +240,49 @@ static void draw_events(struct area *area, const struct overhead *overhead)
 	area_take_top(area, area->height - rest.height);
 }
 
-static void draw_counters(struct area *area, const struct overhead_result *result)
+/* Bars as tall as the area. */
+static void draw_chart(struct area area, const double *values, size_t count, double least_top)
+{
+	double top = least_top;
+	for (size_t step = 0; step < count; step++)
+		top = fmax(top, values[step]);
+	for (int row = 0; row < area.height; row++) {
+		struct area line = area_row(area, area.height - 1 - row);
+		for (size_t step = 0; step < count; step++) {
+			/* The last sixth of a row stays free, to part it from the chart above. */
+			const double part = (top > 0 ? values[step] / top : values[step]) *
+						    (area.height - 1 + 1 / SPARKLINE_HEADROOM) -
+					    row;
+			if (row && !(part > 0))
+				draw_gap(&line, 1);
+			else
+				draw_sparkline(&line, STYLE_ACCENT, &part, 1, 1);
+		}
+	}
+}
+
+static void draw_counters(struct area *area, const struct overhead_result *result, int spare_rows)
 {
 	const struct reading *readings = result->overhead.readings;
 	double least_percent = 100;
+	int measured = 0;
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+		measured += !isnan(readings[metric].value);
 	draw_rule(area, "Counters");
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 		if (isnan(readings[metric].value))
 			continue;
-		struct area line = labelled_line(area, metric_name(metric));
+		struct area chart =
+			area_take_top(area, MIN(1 + spare_rows / MAX(measured, 1), TALLEST_CHART));
+		struct area words =
+			area_take_left(&chart, 2 + LABEL_COLUMNS + VALUE_COLUMNS + UNIT_COLUMNS);
+		words = area_take_bottom(&words, 1);
+		struct area line = labelled_line(&words, metric_name(metric));
 		draw_right(&line, VALUE_COLUMNS, STYLE_BOLD,
 			   metric_label(metric, readings[metric].value).text);
-		draw_gap(&line, 1);
-		draw_left(&line, UNIT_COLUMNS - 1, STYLE_PLAIN, metric_unit(metric));
-		double top = metric == METRIC_CPU ? 100 : 0;
-		for (size_t step = 0; step < result->step_count; step++)
-			top = fmax(top, result->steps[metric][step]);
-		draw_sparkline(&line, STYLE_ACCENT, result->steps[metric], result->step_count,
-			       top * SPARKLINE_HEADROOM);
+		draw_format(&line, STYLE_PLAIN, " %s", metric_unit(metric));
+		draw_chart(chart, result->steps[metric], result->step_count,
+			   metric == METRIC_CPU ? 100 : 0);
 		least_percent = fmin(least_percent, readings[metric].counted_percent);
 	}
 	if (least_percent < FULLY_COUNTED_PERCENT)
@@ -268,14 +296,15 @@ static void draw_counters(struct area *area, const struct overhead_result *resul
 		draw_note(area, "IPC and TLB misses were not counted: they need a hardware PMU.");
 }
 
-static void draw_sheet(struct area *area, const struct overhead_result *result, bool roomy)
+static void draw_sheet(struct area *area, const struct overhead_result *result, int height)
 {
 	const struct overhead *overhead = &result->overhead;
+	const bool roomy = height >= USUAL_ROWS;
 	draw_costs(area, overhead);
 	area_take_top(area, roomy);
 	draw_samples(area, overhead);
 	area_take_top(area, roomy);
-	draw_counters(area, result);
+	draw_counters(area, result, MAX(height - USUAL_ROWS, 0));
 	area_take_top(area, roomy);
 	draw_events(area, overhead);
 	if (overhead->gaps.count <= FIRST_GAPS)
@@ -290,7 +319,7 @@ static void draw(struct ui *ui, void *own_state, const void *own_result, struct 
 	struct overhead_state *state = own_state;
 	CLEANUP(canvas_deinit) struct canvas sheet = {.ascii = area.canvas->ascii};
 	struct area rest = canvas_start(&sheet, area.width, SHEET_ROWS);
-	draw_sheet(&rest, own_result, area.height >= 26);
+	draw_sheet(&rest, own_result, area.height);
 	state->rows = SHEET_ROWS - rest.height;
 	state->page = area.height;
 	state->top = MAX(0, MIN(state->top, state->rows - state->page));
