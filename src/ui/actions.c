@@ -82,6 +82,11 @@ static const struct binding BINDINGS[] = {
 	{VIEW_FUNCTIONS, ACTION_FOCUS_PAGE_SIZE, {'p'}, "Focus on its page size"},
 
 	{VIEW_FLAME, ACTION_REVERSE, {'r'}, "Top-down or bottom-up"},
+	{VIEW_FLAME,
+	 ACTION_WIDTHS,
+	 {'v'},
+	 "Diff: the baseline's widths\nFrames that have vanished since the baseline show only "
+	 "there"},
 
 	{VIEW_TRIAL, ACTION_YES, {'y', 'Y'}, "Go ahead with the trial"},
 	{VIEW_TRIAL, ACTION_NO, {'n', 'N'}, "Change nothing"},

@@ -69,13 +69,13 @@ void ui_draw_advice(struct ui *ui, struct area *area)
 		return;
 	struct area line = area_take_bottom(area, 1);
 	ARRAY_PUSH(&ui->buttons, (struct button){line, '1' + VIEW_FINDINGS});
-	char more[48] = " more ";
+	char more[48] = " explains ";
 	if (advice->finding_count > 1)
-		snprintf(more, sizeof more, " all %zu findings ", advice->finding_count);
+		snprintf(more, sizeof more, " explains, with %zu more ", advice->finding_count - 1);
 	draw_at_end(&line, STYLE_DIM, more);
 	draw_at_end(&line, STYLE_KEY, (char[]){' ', ' ', '1' + VIEW_FINDINGS, '\0'});
-	draw_format(&line, advice->finding_count ? STYLE_WARNING : STYLE_DIM, "%c %s",
-		    advice->finding_count ? '!' : ' ', advice->text);
+	draw_format(&line, advice->finding_count ? STYLE_WARNING : STYLE_DIM, " %c %s",
+		    advice->finding_count ? '!' : 'i', advice->text);
 }
 
 void ui_hint(struct ui *ui, enum action action, const char *label)

@@ -30,12 +30,16 @@ static void compare_with_baseline(struct queries *queries, const struct scope *s
 				  struct flame_result *result)
 {
 	const struct calltree *tree = &result->tree;
-	AUTO_FREE struct weight *before = memory_zeroed(tree->nodes.count, sizeof *before);
-	calltree_weigh(queries, &scope->baseline, result->bottom_up, tree, before);
+	const struct calltree_node *nodes = tree->nodes.items;
+	AUTO_FREE struct weight *other = memory_zeroed(tree->nodes.count, sizeof *other);
+	calltree_weigh(queries, result->of_baseline ? &scope->selection : &scope->baseline,
+		       result->bottom_up, tree, other);
 	for (size_t index = 0; index < tree->nodes.count; index++) {
 		const struct change change =
-			diff_change(before[index], before[0], tree->nodes.items[index].total,
-				    tree->nodes.items[0].total);
+			result->of_baseline ? diff_change(nodes[index].total, nodes[0].total,
+							  other[index], other[0])
+					    : diff_change(other[index], other[0],
+							  nodes[index].total, nodes[0].total);
 		result->boxes[index].change = change.points;
 		result->boxes[index].changed = !change.within_noise && fabs(change.points) >= 0.5;
 		result->largest_change = fmax(result->largest_change, fabs(change.points));
@@ -56,7 +60,9 @@ static void query(struct queries *queries, const struct scope *scope, const void
 		.search = scope->search[0] ? scope->search : NULL,
 	};
 	found->bottom_up = flame->bottom_up;
-	calltree_query(queries, &scope->selection, &request, &found->tree);
+	found->of_baseline = scope->difference && flame->baseline_widths;
+	calltree_query(queries, found->of_baseline ? &scope->baseline : &scope->selection, &request,
+		       &found->tree);
 	if (!found->tree.nodes.count)
 		return;
 	found->boxes = memory_zeroed(found->tree.nodes.count, sizeof *found->boxes);
@@ -219,6 +225,10 @@ static enum outcome act(struct ui *ui, void *state, const void *result, const st
 	const bool back = input->action == ACTION_BACK && !ui_scope(ui)->search[0];
 	if (input->action == ACTION_REVERSE) {
 		*flame = (struct flame_state){.bottom_up = !flame->bottom_up};
+		return OUTCOME_RELOAD;
+	}
+	if (input->action == ACTION_WIDTHS && ui_scope(ui)->difference) {
+		flame->baseline_widths = !flame->baseline_widths;
 		return OUTCOME_RELOAD;
 	}
 	if (input->action == ACTION_ZOOM_OUT || (back && flame->zoom.length))

@@ -16,6 +16,7 @@ struct flame_path {
 
 struct flame_state {
 	bool bottom_up;
+	bool baseline_widths; /* While the difference is shown. */
 	struct flame_path zoom;
 	bool was_zoomed[FLAME_DEEPEST + 1]; /* The depths that Esc steps back through. */
 	bool chosen;                        /* Otherwise the cursor rests where the trunk forks. */
@@ -36,7 +37,8 @@ struct flame_result {
 	struct calltree tree;
 	struct flame_box *boxes; /* One for each node. */
 	bool bottom_up;
-	int depth; /* Of the deepest box. */
+	bool of_baseline; /* The tree is the baseline's. */
+	int depth;        /* Of the deepest box. */
 	double largest_change;
 };
 

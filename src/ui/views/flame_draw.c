@@ -103,7 +103,9 @@ static void draw_status(struct ui *ui, const struct flame_state *state,
 	if (ui_scope(ui)->difference && isnan(result->boxes[0].change))
 		draw_text(&line, STYLE_WARNING, " · the baseline has no samples");
 	else if (ui_scope(ui)->difference)
-		draw_text(&line, STYLE_PLAIN, " · + grew, - shrank, in points");
+		draw_text(&line, STYLE_PLAIN,
+			  result->of_baseline ? " · the baseline, and how it changed"
+					      : " · + grew, - shrank, in points");
 	if (state->top)
 		draw_format(&line, STYLE_DIM, " · ↑ %d above", state->top);
 	if (below > 0)
@@ -141,6 +143,8 @@ static void hint_keys(struct ui *ui, const struct flame_state *state)
 {
 	if (ui_scope(ui)->search[0])
 		ui_hint(ui, ACTION_NEXT, "next");
+	if (ui_scope(ui)->difference)
+		ui_hint(ui, ACTION_WIDTHS, state->baseline_widths ? "as now" : "as it was");
 	ui_hint(ui, ACTION_ENTER, "zoom");
 	if (state->zoom.length)
 		ui_hint(ui, ACTION_BACK, "zoom out");

@@ -175,7 +175,7 @@ static void draw_selected(const struct rank *rank, struct area line)
 {
 	const struct function_row *row = &rank->row;
 	char counts[96];
-	snprintf(counts, sizeof counts, "  %s own samples of %s",
+	snprintf(counts, sizeof counts, "  samples: %s self, %s total",
 		 units_count(row->self.samples).text, units_count(row->total.samples).text);
 	draw_gap(&line, LIST_MARGIN);
 	area_take_right(&line, 1);

@@ -89,7 +89,7 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 		if (view != beneath)
 			add_view(&help, view, width - 1);
 	scroll->lines = (int)help.rows.count;
-	scroll->page = area.height * columns - (columns - 1);
+	scroll->page = MAX(area.height - 1, 1) * columns;
 	scroll->top = MAX(0, MIN(scroll->top, scroll->lines - scroll->page));
 	const int rows = MIN(area.height, (scroll->lines + columns - 1) / columns + 1);
 	int index = scroll->top;
@@ -97,8 +97,7 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 		const struct area part = area_take_left(&area, width);
 		/* A heading stays with its keys. */
 		for (int row = 0; row < rows && index < scroll->lines; row++)
-			if (row < rows - 1 || !help.rows.items[index].heading ||
-			    column == columns - 1)
+			if (!row || row < rows - 1 || !help.rows.items[index].heading)
 				draw_row(&help.rows.items[index++], area_row(part, row));
 	}
 	if (index < scroll->lines)

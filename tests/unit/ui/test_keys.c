@@ -63,12 +63,12 @@ START_TEST(callers_can_be_walked_and_retraced)
 	start(&scene, false, "/next_token<Enter><Enter>");
 	ASSERT_LINE(&scene, "▸", "parse_row");
 	scene_press(&scene, "<Enter><Enter>");
-	ASSERT_LINE(&scene, "own samples", "handle_request");
+	ASSERT_LINE(&scene, "samples: ", "handle_request");
 	ASSERT_LINE(&scene, "▸", "main");
 	scene_press(&scene, "<Right><Down><Enter>");
-	ASSERT_LINE(&scene, "own samples", "sort_rows");
+	ASSERT_LINE(&scene, "samples: ", "sort_rows");
 	scene_press(&scene, "<Esc><Esc><Esc>");
-	ASSERT_LINE(&scene, "own samples", "next_token");
+	ASSERT_LINE(&scene, "samples: ", "next_token");
 	scene_press(&scene, "<Esc><Esc><Esc><Esc>");
 	ASSERT_HIDES(&scene, "found");
 	ASSERT_LINE(&scene, "▸", "next_token");
@@ -164,6 +164,16 @@ START_TEST(the_flame_zooms_by_key_and_by_click)
 	ASSERT_SHOWS(&scene, "2.8 %  [truncated]");
 	scene_click(&scene, 5, 2);
 	ASSERT_SHOWS(&scene, "[1 Functions]");
+}
+END_TEST
+
+START_TEST(the_flame_can_show_what_vanished_since_the_baseline)
+{
+	SCENE scene;
+	start(&scene, false, "2]b]d");
+	ASSERT_HIDES(&scene, "collect_gar");
+	scene_press(&scene, "v/collect<Enter>n");
+	ASSERT_LINE(&scene, "collect_garbage", "-10.7");
 }
 END_TEST
 
@@ -304,6 +314,7 @@ UNIT_TESTS(the_cursor_stays_on_its_item_while_rows_reorder, a_pause_holds_every_
 	   callers_can_be_walked_and_retraced, each_focus_narrows_every_view_and_is_undone_in_turn,
 	   a_process_is_a_level_to_drill_into, ranges_hold_their_own_phase_and_their_own_losses,
 	   an_empty_view_says_why, the_flame_zooms_by_key_and_by_click,
+	   the_flame_can_show_what_vanished_since_the_baseline,
 	   panes_open_over_a_view_and_close_again,
 	   the_manual_has_a_section_for_every_view_and_finding, saving_asks_before_it_replaces,
 	   thousands_of_keys_and_resizes_leave_it_alive)
