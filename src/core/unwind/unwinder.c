@@ -5,14 +5,16 @@
 
 enum {
 	RECENT_BITS = 15,
-MOST_TAGS = 4096,
-/* Each frame's place depends on the last, so waiting for memory is most of the cost. */
-PREFETCH_BYTES = 1024,
-CACHE_LINE_BYTES = 64,
+	MOST_TAGS = 4096,
+	/* Each frame's place depends on the last, so waiting for memory is most of the cost. */
+	PREFETCH_BYTES = 1024,
+	CACHE_LINE_BYTES = 64,
 	/* A key is an address with the number of its address space above it. */
 	ADDRESS_BITS = 48,
 	/* A function without a frame is short. */
 	FRAMELESS_CODE_BYTES = 2048,
+	/* The kernel shortens the largest copies, to leave room for the rest of the record. */
+	COPY_SLACK_BYTES = 2048,
 };
 
 struct recent_rule {
@@ -35,6 +37,7 @@ struct pass {
 	const struct unwind_space *space;
 	uint64_t tag;
 	bool all_registers; /* Recover every register in every frame, which few stacks need. */
+	bool copied_to_top;
 	struct walk walk;
 	uint64_t *next;
 	uint64_t *end;
@@ -126,7 +129,7 @@ static struct rule rule_at(const struct pass *pass, uint64_t address)
 
 static inline void prefetch(const struct stack_copy *stack, uint64_t address)
 {
-__builtin_prefetch((const void *)((uintptr_t)stack->bytes + (address - stack->start)));
+	__builtin_prefetch((const void *)((uintptr_t)stack->bytes + (address - stack->start)));
 }
 
 /* Takes the usual frames, with all that matters in machine registers, and stops at the first that
@@ -152,9 +155,9 @@ static void hurry(struct pass *pass)
 		const uint64_t cfa =
 			(rule.kind == RULE_FROM_SP ? sp : fp) + (uint64_t)rule.cfa_offset;
 		prefetch(&stack, cfa + PREFETCH_BYTES);
-prefetch(&stack, cfa + PREFETCH_BYTES + CACHE_LINE_BYTES);
-uint64_t caller = 0;
-if (rule.kind > last_kind || cfa <= sp || !rule.return_offset ||
+		prefetch(&stack, cfa + PREFETCH_BYTES + CACHE_LINE_BYTES);
+		uint64_t caller = 0;
+		if (rule.kind > last_kind || cfa <= sp || !rule.return_offset ||
 		    !stack_read(&stack, cfa + (uint64_t)rule.return_offset, &caller) || !caller ||
 		    (rule.fp_offset && !stack_read(&stack, cfa + (uint64_t)rule.fp_offset, &fp)))
 			break;
@@ -171,21 +174,27 @@ if (rule.kind > last_kind || cfa <= sp || !rule.return_offset ||
 	walk_set(walk, machine->fp, fp);
 }
 
-/* Whether the return address is still where the call left it: that call leads to just before the
- * sampled address, and the frame pointer's record belongs to someone else. */
+/* Whether the return address is still where the call left it. A word on the stack could be left
+ * over from any call, so its call must lead to just before the sampled address. */
 static bool called_without_frame(const struct pass *pass, struct table *table, uint64_t offset)
 {
+	const struct machine *machine = pass->walk.machine;
 	struct walk at_entry = pass->walk;
-	struct walk by_record = pass->walk;
 	struct table *callers_table = NULL;
 	uint64_t call_offset = 0;
+	if (walk_by_rule(&at_entry, machine->at_entry) != STEP_DONE ||
+	    !locate(pass, walk_pc(&at_entry), &callers_table, &call_offset))
+		return false;
 	uint64_t target = 0;
-	return walk_by_rule(&at_entry, at_entry.machine->at_entry) == STEP_DONE &&
-	       locate(pass, walk_pc(&at_entry), &callers_table, &call_offset) &&
-	       callers_table == table && conventions_call_target(table, call_offset, &target) &&
-	       offset - target < FRAMELESS_CODE_BYTES &&
-	       (at_entry.machine->link == NO_REGISTER ||
-		walk_by_rule(&by_record, RULE_FRAME_RECORD(RULE_FRAME_POINTER)) != STEP_DONE ||
+	const bool leads_here = callers_table == table &&
+				conventions_call_target(table, call_offset, &target) &&
+				offset - target < FRAMELESS_CODE_BYTES;
+	if (machine->link == NO_REGISTER)
+		return leads_here;
+	/* In a function with a frame, the link register is its record's or points into itself. */
+	struct walk by_record = pass->walk;
+	return (leads_here || callers_table != table) &&
+	       (walk_by_rule(&by_record, RULE_FRAME_RECORD(RULE_FRAME_POINTER)) != STEP_DONE ||
 		walk_pc(&by_record) != walk_pc(&at_entry));
 }
 
@@ -203,7 +212,9 @@ static enum step step_without_cfi(struct pass *pass, struct table *table, uint64
 	/* Only Go keeps frame pointers so strictly that a null one proves the end. */
 	if (table && table->is_go && walk_knows(walk, machine->fp) && !walk->registers[machine->fp])
 		return STEP_OUTERMOST;
-	return walk_by_rule(walk, RULE_FRAME_RECORD(RULE_FRAME_POINTER));
+	const enum step result = walk_by_rule(walk, RULE_FRAME_RECORD(RULE_FRAME_POINTER));
+	/* A pointer past the top of the stack was never a frame pointer. */
+	return result == STEP_PAST_COPY && pass->copied_to_top ? STEP_BROKEN : result;
 }
 
 static enum step step_by_cfi(struct pass *pass, struct rule rule, struct table *table,
@@ -301,9 +312,9 @@ static void start_walk(struct walk *walk, const struct sample_record *sample)
 		.start = walk->registers[machine->sp],
 		.word_starts = has_words ? sample->stack_bytes - sizeof(uint64_t) + 1 : 0};
 	for (unsigned ahead = 0; ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
-prefetch(&walk->stack, walk->stack.start + ahead);
-walk->interrupted = true;
-walk->sp_guessed = false;
+		prefetch(&walk->stack, walk->stack.start + ahead);
+	walk->interrupted = true;
+	walk->sp_guessed = false;
 }
 
 enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_space *space,
@@ -321,6 +332,9 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 			    .space = space,
 			    .tag = tag_of(unwinder, space->version),
 			    .all_registers = unwinder->kind == UNWINDER_LIBUNWIND,
+			    .copied_to_top =
+				    sample->stack_bytes && sample->stack_bytes + COPY_SLACK_BYTES <
+								   sample->stack_limit_bytes,
 			    .walk.machine = machine,
 			    .next = addresses,
 			    .end = addresses + capacity};

@@ -212,6 +212,17 @@ START_TEST(frame_pointers_bridge_code_without_cfi)
 }
 END_TEST
 
+START_TEST(a_leaf_without_cfi_or_frame_keeps_its_caller)
+{
+	lay_out_calls(0);
+	mappings_add(&mappings, 1,
+		     (struct mmap_record){
+			     .start = JIT + 4096, .length = 4096, .path = "/no/such/library"});
+	registers[PC] = JIT + 4096 + 64;
+	EXPECT(STACK_COMPLETE, 12, JIT + 4096 + 64, CALLS);
+}
+END_TEST
+
 START_TEST(a_signal_frame_restores_the_interrupted_registers)
 {
 	lay_out_calls(100);
@@ -290,6 +301,7 @@ void unit_add_tests(TCase *tests)
 	tcase_add_test(tests, signed_return_addresses_are_stripped);
 	tcase_add_test(tests, a_call_at_the_end_of_a_function_belongs_to_it);
 	tcase_add_test(tests, frame_pointers_bridge_code_without_cfi);
+	tcase_add_test(tests, a_leaf_without_cfi_or_frame_keeps_its_caller);
 	tcase_add_test(tests, a_signal_frame_restores_the_interrupted_registers);
 	tcase_add_test(tests, a_short_copy_is_truncated_and_nonsense_is_broken);
 	tcase_add_test(tests, a_thread_within_exec_has_no_user_frames);
