@@ -70,7 +70,7 @@ void ui_draw_advice(struct ui *ui, struct area *area)
 	struct area line = area_take_bottom(area, 1);
 	ARRAY_PUSH(&ui->buttons, (struct button){line, '1' + VIEW_FINDINGS});
 	char more[48] = " explains ";
-	if (advice->finding_count > 1)
+	if (advice->finding_count > 1 && line.width >= 70)
 		snprintf(more, sizeof more, " explains, with %zu more ", advice->finding_count - 1);
 	draw_at_end(&line, STYLE_DIM, more);
 	draw_at_end(&line, STYLE_KEY, (char[]){' ', ' ', '1' + VIEW_FINDINGS, '\0'});

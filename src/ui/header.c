@@ -172,8 +172,9 @@ static void draw_cpu(const struct summary *summary, struct area *line)
 	draw_format(line, STYLE_BOLD, " %3.0f %%   ", summary->cpu_percent);
 }
 
-static void draw_health(const struct summary *summary, struct area line)
+static void draw_health(const struct ui *ui, struct area line)
 {
+	const struct summary *summary = &ui->summary;
 	struct facts facts = {0};
 	draw_cpu(summary, &line);
 	add(&facts, ESSENTIAL, STYLE_PLAIN, "", "%s %s%s",
@@ -191,6 +192,8 @@ static void draw_health(const struct summary *summary, struct area line)
 	if (summary->hidden_kernel_percent >= 1)
 		add(&facts, 6, STYLE_WARNING, " · ", "%.0f %% hidden in kernel",
 		    summary->hidden_kernel_percent);
+	else if (ui->kernel_hidden)
+		add(&facts, 4, STYLE_PLAIN, " · ", "kernel hidden");
 	if (!isnan(summary->whole_stacks_percent)) {
 		const bool poor = summary->whole_stacks_percent < 90;
 		/* Rounding must not make stacks look whole when some are not. */
@@ -260,5 +263,5 @@ void header_draw(struct ui *ui, struct area area)
 	if (header_rows(ui) > 2)
 		draw_focus(ui, area_take_bottom(&area, 1));
 	if (ui->has_summary)
-		draw_health(&ui->summary, area_take_top(&area, 1));
+		draw_health(ui, area_take_top(&area, 1));
 }

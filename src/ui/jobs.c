@@ -76,6 +76,9 @@ static void resolve_scope(struct job *job, const struct profile *profile)
 	scope->selection.event = selection_event(profile, &wishes->selection);
 	wishes_range(wishes, scope->now_ns, job->running, &scope->selection.from_ns,
 		     &scope->selection.to_ns);
+	job->kernel_hidden =
+		scope->selection.event < profile->events.count &&
+		profile->events.items[scope->selection.event].description.attr.exclude_kernel;
 	scope->baseline = scope->selection;
 	scope->baseline.from_ns = wishes->baseline_from_ns;
 	scope->baseline.to_ns = wishes->baseline_to_ns;
@@ -165,6 +168,7 @@ static void take_result(struct ui *ui)
 	if (job->advises)
 		ui->advice = job->advice;
 	ui->now_ns = job->scope.now_ns;
+	ui->kernel_hidden = job->kernel_hidden;
 	ui->job_cpu_ns = job->cpu_ns;
 	ui->summary = job->summary;
 	ui->has_summary = ui_has_profile(ui);

@@ -71,6 +71,7 @@ struct job {
 	struct summary summary;
 	void *result;
 	struct advice advice;
+	bool kernel_hidden;
 	bool saved;
 	bool failed; /* There is no such event. */
 	struct error error;
@@ -134,6 +135,7 @@ struct ui {
 	uint64_t job_cpu_ns;
 	struct worker_status status;
 	struct advice advice;
+	bool kernel_hidden; /* The event on screen does not see the kernel. */
 	bool has_summary;
 	struct summary summary; /* The latest, from any view's job. */
 

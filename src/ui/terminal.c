@@ -241,10 +241,18 @@ void terminal_claim(struct terminal *terminal)
 	guard_renew();
 }
 
+static unsigned style_of_cell(const struct cell *cell)
+{
+	const unsigned style = cell->style & STYLE_MASK;
+	if (!(cell->style & STYLE_SELECTED))
+		return style;
+	const bool block = cell->character >= U'▁' && cell->character <= U'▏';
+	return style == STYLE_ACCENT && block ? STYLE_CURSOR_BAR : STYLE_CURSOR;
+}
+
 static void show_cell(const struct terminal *terminal, const struct cell *cell, int x, int y)
 {
-	const unsigned style =
-		cell->style & STYLE_SELECTED ? STYLE_CURSOR : cell->style & STYLE_MASK;
+	const unsigned style = style_of_cell(cell);
 	const attr_t attributes = terminal->attributes[style] |
 				  (cell->style & STYLE_BOLD ? A_BOLD : 0) |
 				  (cell->style & STYLE_UNDERLINE ? A_UNDERLINE : 0);

@@ -24,7 +24,7 @@ static const struct {
 	[STYLE_PLAIN] = {NONE, NONE, false},   [STYLE_DIM] = {244, NONE, false},
 	[STYLE_HEADING] = {NONE, NONE, true},  [STYLE_KEY] = {32, CYAN, true},
 	[STYLE_TAB] = {32, CYAN, true},        [STYLE_ACCENT] = {32, CYAN, false},
-	[STYLE_GOOD] = {35, GREEN, false},     [STYLE_WARNING] = {166, YELLOW, true},
+	[STYLE_GOOD] = {35, GREEN, false},     [STYLE_WARNING] = {166, RED, true},
 	[STYLE_BAD] = {197, RED, true},        [STYLE_KERNEL] = {134, MAGENTA, false},
 	[STYLE_JIT] = {29, GREEN, false},      [STYLE_MATCH] = {163, MAGENTA, true},
 	[STYLE_HEAT_1] = {68, CYAN, false},    [STYLE_HEAT_2] = {172, YELLOW, false},
@@ -63,10 +63,14 @@ static struct look shaded_look(unsigned style, int colours)
 
 struct look theme_look(unsigned style, int colours)
 {
-	if (style == STYLE_CURSOR && colours >= 256)
-		return (struct look){.foreground = PAPER, .background = 25};
-	if (style == STYLE_CURSOR)
-		return (struct look){.foreground = NONE, .background = NONE, .reverse = true};
+	const bool bar = style == STYLE_CURSOR_BAR;
+	if (style >= STYLE_CURSOR && colours >= 256)
+		return (struct look){.foreground = bar ? 81 : PAPER, .background = 25};
+	if (style >= STYLE_CURSOR && colours >= 8)
+		return (struct look){
+			.foreground = bar ? CYAN : WHITE, .background = BLUE, .bold = !bar};
+	if (style >= STYLE_CURSOR)
+		return (struct look){.foreground = NONE, .background = NONE, .reverse = !bar};
 	if (style >= STYLE_PAGE_SMALL)
 		return shaded_look(style, colours);
 	struct look look = {.foreground = NONE, .background = NONE, .bold = TEXTS[style].bold};

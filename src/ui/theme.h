@@ -35,7 +35,8 @@ enum {
 	STYLE_BOX_GREW = STYLE_BOX_GREY + STYLE_SHADES, /* From pale to strong. */
 	STYLE_BOX_SHRANK = STYLE_BOX_GREW + STYLE_SHADES,
 	STYLE_BOX_MATCH = STYLE_BOX_SHRANK + STYLE_SHADES,
-	STYLE_CURSOR, /* What STYLE_SELECTED looks like. */
+	STYLE_CURSOR,     /* What STYLE_SELECTED looks like. */
+	STYLE_CURSOR_BAR, /* A white bar there would run into a white background. */
 	STYLE_COUNT,
 
 	STYLE_MASK = 0xff,

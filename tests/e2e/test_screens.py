@@ -87,6 +87,12 @@ def test_a_sleeping_target_is_called_asleep():
             terminal.wait_for("live, asleep", "The target is asleep")
 
 
+def test_the_header_says_when_the_kernel_is_hidden():
+    with screen.ptop("-e", "cpu-clock:u", "--", SPLIT, 0.1, width=140) as terminal:
+        terminal.wait_for("target exited", "sixty")
+        terminal.wait_for_line("samples", "hidden", "kernel")
+
+
 def test_the_picker_filters_and_attaches(user):
     name = f"pick{os.getpid()}x"
     program = user.copy(SPLIT).rename(user.folder / name)

@@ -92,7 +92,7 @@ static void draw_trend(const struct functions_result *result, size_t index, stru
 	/* A steady function stays at half height, so that one which changes stands out. */
 	top = fmax(top, 2.2 * sum / TREND_STEPS);
 	draw_gap(&line, 2);
-	draw_sparkline(&line, STYLE_HEAT_1, values, TREND_STEPS, top);
+	draw_sparkline(&line, STYLE_ACCENT, values, TREND_STEPS, top);
 }
 
 static void draw_page(const struct function_row *row, struct area line)

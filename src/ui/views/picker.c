@@ -61,6 +61,18 @@ static struct rows filter_rows(const struct process_table *all, const char *filt
 	return (struct rows){shown->processes.items, shown->processes.count, key_of_process};
 }
 
+/* The command line, less a first word that only repeats the name. */
+static const char *arguments_of(const struct process_facts *process)
+{
+	const char *command = process->command;
+	const char *end = command + strcspn(command, " ");
+	const char *slash = memrchr(command, '/', (size_t)(end - command));
+	const char *program = slash ? slash + 1 : command;
+	const bool repeats = (size_t)(end - program) == strlen(process->name) &&
+			     strncmp(program, process->name, strlen(process->name)) == 0;
+	return repeats ? end + (*end != '\0') : command;
+}
+
 static void draw_process(const struct process_facts *process, struct area line)
 {
 	const unsigned style = process->allowed ? STYLE_PLAIN : STYLE_DIM;
@@ -77,7 +89,7 @@ static void draw_process(const struct process_facts *process, struct area line)
 	draw_text(&line, STYLE_WARNING, process->allowed ? "   " : " × ");
 	draw_text(&line, style | STYLE_BOLD, process->name);
 	draw_gap(&line, 2);
-	draw_text(&line, STYLE_DIM, process->command);
+	draw_text(&line, STYLE_DIM, arguments_of(process));
 }
 
 /* Quitting with q must not keep anyone from typing "qemu". */
