@@ -29,17 +29,17 @@ static void follow_task(struct engine *engine, const struct record *record)
 static void take_side_band(struct engine *engine, struct record *record)
 {
 	engine->side_band_records++;
-	if (record->kind == RECORD_SWITCH)
-		engine->switches_out += record->context_switch.out;
-	else if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)
+	if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)
 		follow_task(engine, record);
 	const enum queue_lane lane = record->kind == RECORD_SWITCH ? LANE_SWITCHES : LANE_SIDE_BAND;
 	engine->side_band_lost |= !queue_push(&engine->queue, lane, record);
 }
 
 /* `channel` is NULL for a ring of exit counts. */
-static void take(struct engine *engine, struct channel *channel, struct record *record, uint64_t id)
+static void take(struct engine *engine, struct channel *channel, struct record *record,
+		 const struct wire_details *details)
 {
+	const uint64_t id = details->id;
 	const pid_t writer = record->kind == RECORD_FORK ? record->task.parent_tid : record->tid;
 	bool wanted = false;
 	const struct column *column = attachment_identify(&engine->sampling, id, writer, &wanted);
@@ -60,6 +60,8 @@ static void take(struct engine *engine, struct channel *channel, struct record *
 		record->loss.from_ns = MIN(channel->last_record_ns, record->time_ns);
 		queue_push(&engine->queue, LANE_UNBOUNDED, record);
 	} else {
+		if (record->kind == RECORD_SWITCH)
+			switches_note(engine, channel, record, details->stream_id);
 		take_side_band(engine, record);
 	}
 }
@@ -78,7 +80,7 @@ static uint64_t drain_ring(struct engine *engine, struct ring *ring, struct chan
 			continue;
 		}
 		if (details.type != PERF_RECORD_LOST)
-			take(engine, channel, &record, details.id);
+			take(engine, channel, &record, &details);
 		else if (channel)
 			loss_note_lost(channel, &record);
 		if (channel)

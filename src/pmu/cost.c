@@ -123,7 +123,7 @@ void cost_report(struct engine *engine, bool closing)
 	struct record record = record_of(RECORD_COST, 0);
 	struct cost_record *cost = &record.cost;
 	*cost = (struct cost_record){.count = {0, engine->side_band_records, UNKNOWN},
-				     .ns = {0, UNKNOWN, UNKNOWN}};
+				     .ns = {0, switches_cost_ns(engine, closing), UNKNOWN}};
 	for (size_t number = 0; number < engine->events.count; number++) {
 		const struct event_cost *event = &engine->costs[number];
 		if (!event->samples)

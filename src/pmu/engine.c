@@ -23,7 +23,7 @@ static bool plan_tracker(struct engine *engine, const struct negotiation *negoti
 				.attr = kernel_idle_event()};
 	plan_side_band(&tracker.attr, &like);
 	tracker.attr.mmap_data |= engine->options.data_mappings;
-	tracker.attr.sample_type = PLAN_IDENTITY;
+	tracker.attr.sample_type = PLAN_IDENTITY | PERF_SAMPLE_STREAM_ID;
 	tracker.attr.sample_id_all = 1;
 	tracker.attr.read_format = like.read_format;
 	tracker.attr.inherit = like.inherit;
@@ -112,6 +112,7 @@ void engine_detach(struct engine *engine)
 void engine_deinit(struct engine *engine)
 {
 	cost_deinit(engine);
+	switches_finish(engine);
 	engine_detach(engine);
 	command_end(&engine->child);
 	usage_deinit(&engine->usage);

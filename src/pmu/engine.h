@@ -23,6 +23,8 @@ struct channel {
 	uint64_t accounted; /* The lost counters' sum at the last look. */
 	struct gap lost;
 	struct gap dropped;
+	uint64_t last_switch_stream;
+	pid_t last_switch_tid;
 	struct tally {
 		uint64_t lost; /* Its counter at the last look. */
 		uint64_t dropped;
@@ -39,6 +41,15 @@ struct event_cost {
 	_Atomic uint64_t sample_ns; /* UNKNOWN until calibrated. */
 	uint64_t samples;           /* Kept, lost or dropped. */
 	uint64_t samples_before;    /* At the start of the window that the budget is held over. */
+};
+
+struct switch_cost {
+	const struct kernel *kernel; /* NULL until there is cause to calibrate. */
+	ARRAY(struct perf_event_attr) attrs;
+	pthread_t thread;
+	bool calibrating;
+	_Atomic uint64_t switch_ns; /* 0 until calibrated. */
+	uint64_t handovers;         /* Switches that cost next to nothing. */
 };
 
 struct engine {
@@ -65,6 +76,7 @@ struct engine {
 	uint64_t end_ns; /* UNKNOWN if there is no --duration. */
 	uint64_t next_settle_ns;
 	uint64_t switches_out;
+	struct switch_cost switch_cost;
 	uint64_t exit_count;
 	bool told_brevity;
 	uint64_t side_band_records;
@@ -122,6 +134,13 @@ void loss_settle(struct engine *engine, bool closing);
 /* polling.c */
 void polling_add_columns(struct engine *engine);
 void polling_poll(struct engine *engine);
+
+/* switches.c */
+void switches_note(struct engine *engine, struct channel *channel, const struct record *record,
+		   uint64_t stream_id);
+/* UNKNOWN while switches are too rare to matter. With `closing`, waits for the calibration. */
+uint64_t switches_cost_ns(struct engine *engine, bool closing);
+void switches_finish(struct engine *engine);
 
 /* exits.c */
 void exits_add_columns(struct engine *engine, size_t thread_count);

@@ -1,5 +1,7 @@
 pmu_libraries = [core]
 pmu_sources = files(
+  'sleepers.c',
+  'switches.c',
   'exits.c',
   'abilities.c',
   'attach.c',

@@ -65,6 +65,18 @@ static void push_run(struct recorder *recorder)
 	}
 }
 
+static void prepare_snapshots(struct recorder *recorder)
+{
+	const struct engine *engine = &recorder->engine;
+	const struct event *last = ARRAY_LAST(&engine->events);
+	recorder->snapshot = (struct snapshot){
+		.queue = &recorder->own,
+		.with_data = engine->tracker.mmap_data,
+		.off_cpu_event = last->off_cpu ? (uint32_t)engine->events.count - 1 : NO_ID,
+		.off_cpu_attr = last->attr,
+	};
+}
+
 static void read_mappings(struct recorder *recorder, pid_t pid, uint64_t time_ns)
 {
 	*map_at(&recorder->known_ns, (uint64_t)pid) = clock_now_ns();
@@ -206,6 +218,7 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 	}
 	if (engine_init(engine, kernel, options, error)) {
 		push_run(recorder);
+		prepare_snapshots(recorder);
 		recorder->collecting = thread_start(&recorder->collector, "ptop-collect",
 						    collector_run, engine, error);
 	}
@@ -220,7 +233,6 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 					   .descriptor = engine->queue.descriptor,
 					   .live = true};
 	recorder->latest_ns = recorder->start_ns = engine->start_ns;
-	recorder->snapshot = (struct snapshot){&recorder->own, engine->tracker.mmap_data};
 	describe_target(recorder, engine->tracker.context_switch);
 	queue_publish(&recorder->own, recorder->start_ns);
 	recorder->has_own = true;

@@ -38,6 +38,8 @@ void snapshot_threads(const struct snapshot *snapshot, int32_t pid, int32_t only
 		record = record_for(RECORD_THREAD_STATE, pid, *tid, state_ns);
 		record.thread_state.runnable = status.state == 'R';
 		queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
+		if (snapshot->off_cpu_event != NO_ID && !record.thread_state.runnable)
+			sleepers_describe(snapshot, record);
 	}
 	ARRAY_FREE(&tids);
 }

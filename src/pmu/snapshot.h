@@ -5,7 +5,9 @@
 
 struct snapshot {
 	struct queue *queue;
-	bool with_data; /* Mappings that cannot be executed are wanted too. */
+	bool with_data;         /* Mappings that cannot be executed are wanted too. */
+	uint32_t off_cpu_event; /* Or NO_ID. */
+	struct perf_event_attr off_cpu_attr;
 };
 
 /* The names of a process's threads, or of just one, and then its mappings, as of `time_ns`.
@@ -18,3 +20,6 @@ void snapshot_mappings(const struct snapshot *snapshot, int32_t pid, uint64_t ti
 		       uint64_t *known);
 
 void snapshot_kernel(const struct snapshot *snapshot);
+
+/* If the thread of `about` waits in the kernel, yields an off-cpu sample of where, and a switch. */
+void sleepers_describe(const struct snapshot *snapshot, struct record about);

@@ -267,6 +267,14 @@ def test_a_budget_lowers_the_rate_of_a_child_and_keeps_the_weights():
     assert event["samples"] < event["period"] <= 301_000
 
 
+def test_off_cpu_shows_where_a_thread_was_already_waiting():
+    harness.need_root()
+    with workload("tasks", "faults", 1, stdin=subprocess.PIPE) as target:
+        wait_until(lambda: stat_fields(target.pid)[0] == "S", "the target to sleep")
+        profile = report("-p", target.pid, "--off-cpu", "--select", "off-cpu", "--duration", 0.1)
+    assert function(profile, "main")["total_percent"] > 99
+
+
 def test_little_locked_memory_gives_a_smaller_ring_and_a_notice(user):
     little = limit(resource.RLIMIT_MEMLOCK, 32 * 1024 * CPUS, 32 * 1024 * CPUS)
     command = ("--", user.copy(WORKLOADS / "split"), 0.1)
