@@ -66,6 +66,15 @@ static void take(struct engine *engine, struct channel *channel, struct record *
 	}
 }
 
+static void shift_times(struct record *record, uint64_t shift_ns)
+{
+	record->time_ns += shift_ns;
+	if (record->kind == RECORD_LOSS) {
+		record->loss.from_ns += record->loss.exact ? shift_ns : 0;
+		record->loss.to_ns += shift_ns;
+	}
+}
+
 static uint64_t drain_ring(struct engine *engine, struct ring *ring, struct channel *channel)
 {
 	if (!ring_refresh(ring))
@@ -79,6 +88,7 @@ static uint64_t drain_ring(struct engine *engine, struct ring *ring, struct chan
 						     "near it may be missing.");
 			continue;
 		}
+		shift_times(&record, engine->clock_shift_ns);
 		if (details.type != PERF_RECORD_LOST)
 			take(engine, channel, &record, &details);
 		else if (channel)

@@ -70,6 +70,7 @@ bool engine_init(struct engine *engine, const struct kernel *kernel,
 	*engine = (struct engine){.kernel = kernel,
 				  .options = *options,
 				  .scope.cgroup = -1,
+				  .clock_shift_ns = procfs_clock_shift_ns(),
 				  .tracking = {.kernel = kernel, .format = &engine->format},
 				  .sampling = {.kernel = kernel, .format = &engine->format},
 				  .stop_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};

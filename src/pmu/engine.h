@@ -72,6 +72,7 @@ struct engine {
 	struct attachment sampling; /* Opened anew when the rate changes. */
 	struct usage usage;
 
+	uint64_t clock_shift_ns;
 	uint64_t start_ns;
 	uint64_t end_ns; /* UNKNOWN if there is no --duration. */
 	uint64_t next_settle_ns;

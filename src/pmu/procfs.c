@@ -23,6 +23,19 @@ uint64_t procfs_ticks_to_ns(uint64_t ticks)
 	return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
+uint64_t procfs_clock_shift_ns(void)
+{
+	CLEANUP(buffer_deinit) struct buffer contents = {0};
+	char *rest = file_read(&contents, "/proc/self/timens_offsets")
+			     ? strchr(buffer_text(&contents), ' ')
+			     : NULL;
+	if (!rest)
+		return 0;
+	/* A shift backwards wraps around, and so does adding it. */
+	const uint64_t seconds = (uint64_t)strtoll(rest, &rest, 10);
+	return seconds * NS_PER_S + strtoull(rest, NULL, 10);
+}
+
 bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 {
 	CLEANUP(buffer_deinit) struct buffer contents = {0};

@@ -37,4 +37,7 @@ void procfs_add_processes(pid_list *pids);
 /* A process, then its descendants. */
 pid_list procfs_family(pid_t pid);
 
+/* What to add to the kernel's monotonic clock to get ptop's, which a time namespace can shift. */
+uint64_t procfs_clock_shift_ns(void);
+
 uint64_t procfs_ticks_to_ns(uint64_t ticks);

@@ -134,6 +134,8 @@ static void check_cost(struct inquiry *inquiry)
 	    counters_cpu_ns(inquiry->profile, (struct range){0, summary->duration_ns}) <
 		    LEAST_COSTED_NS)
 		return;
+	const struct track_point spent = track_at(&inquiry->profile->ledger.cost, UINT64_MAX);
+	const bool switching = spent.values[COST_SIDE_BAND] > spent.values[COST_SAMPLING];
 	const struct finding matter = {
 		FINDING_COST,
 		NO_ID,
@@ -143,7 +145,11 @@ static void check_cost(struct inquiry *inquiry)
 			    "behaves.",
 			    units_percent(summary->cost_percent).text,
 			    cost_source_name(summary->cost_source)),
-		sentence_of("Lower the rate with -F, or set a budget with --max-overhead.")};
+		switching
+			? sentence_of("Most of that is at context switches. Sampling CPUs with -a "
+				      "or -C avoids it.")
+			: sentence_of(
+				  "Lower the rate with -F, or set a budget with --max-overhead.")};
 	report(inquiry, &matter, true);
 }
 
