@@ -1,6 +1,7 @@
 """What the tests of names share: programs built on the spot, and recordings made up for them."""
 
 import contextlib
+import json
 import os
 import re
 import struct
@@ -117,6 +118,16 @@ def attach(pid, *arguments, **options):
         return profile["totals"]["samples"] >= 50 and profile
 
     return harness.wait_until(look, "samples")
+
+
+def wait_for_recording(saved, condition, what):
+    """Waits until the report on a recording that is still being written meets a condition."""
+
+    def look():
+        result = harness.ptop("report", "--format", "json", "-i", saved, status=None)
+        return not result.returncode and condition(json.loads(result.stdout))
+
+    harness.wait_until(look, what)
 
 
 def remove_maps(*pids):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 import harness
-from naming import SOURCES, USER_TIME, attach, remove_maps, tool
+from naming import SOURCES, USER_TIME, attach, remove_maps, tool, wait_for_recording
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 
@@ -62,7 +62,7 @@ def test_node_compiles_code_after_the_attach(tmp_path):
     with harness.workload(*node, stdin=subprocess.PIPE, cwd=tmp_path) as process:
         command = [harness.PTOP, "record", *USER_TIME, "-o", saved, "-p", process.pid]
         with harness.started(*command) as recorder:
-            harness.wait_until(lambda: saved.exists() and saved.stat().st_size, "the recording")
+            wait_for_recording(saved, lambda profile: profile["threads"], "the attach")
             os.write(process.stdin.fileno(), b".")
             assert recorder.wait(harness.PATIENCE) == 0
     remove_maps(process.pid)

@@ -14,7 +14,7 @@ import pytest
 
 import harness
 from naming import USER_TIME, attach, build, counts, hottest, names, remove_maps, run_jit, tool
-from naming import warnings
+from naming import wait_for_recording, warnings
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 JIT = harness.WORKLOADS / "jit"
@@ -156,16 +156,11 @@ def test_the_newer_jit_entry_wins_from_then_on(tmp_path, forked):
     """The JIT goes on only when ptop has seen the name, so no result depends on ptop's lag."""
     steps = ["=older", "wait", *(["fork"] if forked else []), "=newer", "wait"]
     saved = tmp_path / "saved.data"
-
-    def has_samples_in(name):
-        result = harness.ptop("report", "--format", "json", "-i", saved, status=None)
-        return not result.returncode and name in counts(json.loads(result.stdout))
-
     with harness.workload("jit", *steps, stdin=subprocess.PIPE) as jit:
         command = [harness.PTOP, "record", *USER_TIME, "-o", saved, "-p", jit.pid]
         with harness.started(*command) as recorder:
             for name in ("older", "newer"):
-                harness.wait_until(lambda: has_samples_in(name), name)
+                wait_for_recording(saved, lambda profile: name in counts(profile), name)
                 os.write(jit.stdin.fileno(), b".")
             assert recorder.wait(harness.PATIENCE) == 0
     profile = harness.report("-i", saved)

@@ -2,12 +2,10 @@
  *   =NAME    announces the code under this name
  *   SECONDS  runs it for this much CPU time
  *   wait     runs it until a byte comes on standard input
- *   fork     lets a child take the steps up to `exit`, waits for it and goes on from there
- *   @NAME    names the thread */
+ *   fork     leaves the remaining steps to a child, and waits for it */
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,19 +48,16 @@ int main(int count, char **arguments)
 	__builtin___clear_cache(code, code + sizeof LOOP);
 	void (*loop)(uint64_t) = (void *)code;
 	say_ready();
-	for (int index = 1; index < count && strcmp(arguments[index], "exit") != 0; index++) {
+	for (int index = 1; index < count; index++) {
 		const char *step = arguments[index];
 		if (*step == '=') {
 			announce(code, step + 1);
-		} else if (*step == '@') {
-			prctl(PR_SET_NAME, step + 1);
 		} else if (strcmp(step, "wait") == 0) {
 			while (!has_input())
 				loop(1000000);
 		} else if (strcmp(step, "fork") == 0) {
-			if (fork() > 0 && wait(NULL) > 0)
-				while (index < count && strcmp(arguments[index], "exit") != 0)
-					index++;
+			if (fork() != 0)
+				return wait(NULL) < 0;
 		} else {
 			for (const double end = cpu_seconds() + atof(step); cpu_seconds() < end;)
 				loop(1000000);
