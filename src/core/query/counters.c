@@ -13,7 +13,8 @@ static const struct {
 } METRICS[METRIC_COUNT] = {
 	[METRIC_CPU] = {"cpu_percent", "CPU", "of one core", "task-clock", NULL, 100},
 	[METRIC_FAULTS] = {"faults_per_s", "page faults", "a second", "page-faults", NULL, 1e9},
-	[METRIC_SWITCHES] = {"switches_per_s", "switches", "a second", "context-switches", NULL, 1e9},
+	[METRIC_SWITCHES] = {"switches_per_s", "switches", "a second", "context-switches", NULL,
+			     1e9},
 	[METRIC_IPC] = {"ipc", "IPC", "instructions a cycle", "instructions", "cycles", 1},
 	[METRIC_ITLB] = {"itlb_misses_per_1000", "iTLB misses", "per 1,000 instructions",
 			 "iTLB-load-misses", "instructions", 1000},
@@ -24,7 +25,8 @@ static const struct {
 struct range range_of(const struct profile *profile, const struct selection *selection)
 {
 	const uint64_t to_ns = MIN(selection->to_ns, profile->duration_ns);
-	return (struct range){selection->from_ns == UNKNOWN ? 0 : MIN(selection->from_ns, to_ns), to_ns};
+	return (struct range){selection->from_ns == UNKNOWN ? 0 : MIN(selection->from_ns, to_ns),
+			      to_ns};
 }
 
 struct range range_step(struct range range, size_t index, size_t count)
@@ -80,7 +82,8 @@ static struct amount polled_amount(const struct profile *profile, const char *na
 	const struct counter *counter = ledger_counter(&profile->ledger, name);
 	if (!counter)
 		return (struct amount){0};
-	const struct track_point growth = track_between(&counter->polled, range.from_ns, range.to_ns);
+	const struct track_point growth =
+		track_between(&counter->polled, range.from_ns, range.to_ns);
 	const double total = (double)growth.values[COUNTER_VALUE];
 	const uint64_t enabled_ns = growth.values[COUNTER_ENABLED_NS];
 	const uint64_t running_ns = growth.values[COUNTER_RUNNING_NS];
@@ -131,7 +134,8 @@ static struct amount cpu_amount(const struct profile *profile, struct range rang
 	if (clock && clock->polled.points.count && !profile->run.system_wide)
 		return polled_amount(profile, clock->name, range);
 	if (ledger->target.points.count) {
-		const struct track_point used = track_between(&ledger->target, range.from_ns, range.to_ns);
+		const struct track_point used =
+			track_between(&ledger->target, range.from_ns, range.to_ns);
 		return (struct amount){(double)used.values[TARGET_USER_NS] +
 					       (double)used.values[TARGET_SYSTEM_NS],
 				       used.time_ns, 1};
@@ -161,10 +165,11 @@ static struct amount switches_amount(const struct profile *profile, struct range
 struct reading counters_read(const struct profile *profile, enum metric metric, struct range range)
 {
 	static const struct reading NOT_MEASURED = {NAN, NAN};
-	const struct amount amount = metric == METRIC_CPU ? cpu_amount(profile, range)
-				     : metric == METRIC_SWITCHES
-					     ? switches_amount(profile, range)
-					     : polled_amount(profile, METRICS[metric].counter, range);
+	const struct amount amount =
+		metric == METRIC_CPU ? cpu_amount(profile, range)
+		: metric == METRIC_SWITCHES
+			? switches_amount(profile, range)
+			: polled_amount(profile, METRICS[metric].counter, range);
 	if (!amount.covered_ns)
 		return NOT_MEASURED;
 	const double rate = METRICS[metric].factor * amount.total / (double)amount.covered_ns;

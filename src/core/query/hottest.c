@@ -4,7 +4,8 @@
 
 static bool is_c_library(const struct object *object)
 {
-	return text_starts_with(object->name, "libc.so") || text_starts_with(object->name, "libc-") ||
+	return text_starts_with(object->name, "libc.so") ||
+	       text_starts_with(object->name, "libc-") ||
 	       text_starts_with(object->name, "libpthread") ||
 	       text_starts_with(object->name, "ld-musl");
 }
@@ -74,8 +75,9 @@ void hottest_query(struct queries *queries, const struct selection *selection,
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&periods, &position, &slot);) {
 		const struct function *function = &profile->code.functions.items[slot.key];
-		rank(hottest, (struct hot_function){(uint32_t)slot.key, function->name,
-						    profile->code.objects.items[function->object].kind,
-						    slot.value});
+		rank(hottest,
+		     (struct hot_function){(uint32_t)slot.key, function->name,
+					   profile->code.objects.items[function->object].kind,
+					   slot.value});
 	}
 }

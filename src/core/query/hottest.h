@@ -25,7 +25,8 @@ void hottest_query(struct queries *queries, const struct selection *selection,
 
 /* The function that a sample is put down to: its leaf. Every wait ends in the scheduler, so a wait
  * is put down to the nearest caller outside the kernel and the C library. */
-uint32_t hottest_function_of(const struct profile *profile, const struct entry *entry, bool is_wait);
+uint32_t hottest_function_of(const struct profile *profile, const struct entry *entry,
+			     bool is_wait);
 
 /* Whether the selection's event weighs waits. */
 bool selection_is_off_cpu(const struct profile *profile, const struct selection *selection);

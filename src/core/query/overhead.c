@@ -85,8 +85,10 @@ static void add_self(const struct profile *profile, struct overhead *overhead)
 static void tell_refusals(const struct event_record *event, struct buffer *story)
 {
 	static const char *const MEANINGS[][2] = {
-		{"ENOENT", "no such event here"}, {"EOPNOTSUPP", "not supported"},
-		{"EACCES", "not allowed"},        {"EPERM", "not allowed"},
+		{"ENOENT", "no such event here"},
+		{"EOPNOTSUPP", "not supported"},
+		{"EACCES", "not allowed"},
+		{"EPERM", "not allowed"},
 	};
 	for (uint32_t index = 0; index < event->fallback_count; index++) {
 		const struct fallback_step *step = &event->fallbacks[index];

@@ -40,8 +40,9 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 			if (slice.to_ns)
 				spread(timeline, slice, of_slice);
 			slice.from_ns = entry->time_ns;
-			slice.to_ns = slice.from_ns + MIN(history->slice_ns - slice.from_ns % history->slice_ns,
-							  history->merged_until_ns - slice.from_ns);
+			slice.to_ns = slice.from_ns +
+				      MIN(history->slice_ns - slice.from_ns % history->slice_ns,
+					  history->merged_until_ns - slice.from_ns);
 			of_slice = (struct weight){0};
 		}
 		weight_add(&of_slice, weight_of(entry));

@@ -15,7 +15,8 @@ struct rows threads_rows(const struct thread_table *table)
 struct sentence threads_row_name(const struct thread_row *row, enum threads_level level)
 {
 	if (level == LEVEL_CPUS)
-		return row->id == (uint32_t)NO_CPU ? sentence_of("unknown") : sentence_of("%u", row->id);
+		return row->id == (uint32_t)NO_CPU ? sentence_of("unknown")
+						   : sentence_of("%u", row->id);
 	return sentence_of("%s %d", row->name, level == LEVEL_THREADS ? row->tid : row->pid);
 }
 
@@ -27,10 +28,13 @@ static enum threads_level level_for(const struct profile *profile, const struct 
 	uint32_t processes = 0;
 	enum threads_level level = state->level;
 	if (!state->level_chosen) {
-		threads_count(profile, (struct range){0, profile->duration_ns}, &threads, &processes);
-		level = processes > 1 && scope->selection.thread == NO_ID ? LEVEL_PROCESSES : LEVEL_THREADS;
+		threads_count(profile, (struct range){0, profile->duration_ns}, &threads,
+			      &processes);
+		level = processes > 1 && scope->selection.thread == NO_ID ? LEVEL_PROCESSES
+									  : LEVEL_THREADS;
 	}
-	return level == LEVEL_PROCESSES && scope->selection.process != NO_ID ? LEVEL_THREADS : level;
+	return level == LEVEL_PROCESSES && scope->selection.process != NO_ID ? LEVEL_THREADS
+									     : level;
 }
 
 static double rank_of(const struct thread_row *row, enum threads_order order)
@@ -46,7 +50,8 @@ static int compare_rows(const void *first_row, const void *second_row, void *ord
 	const struct thread_row *second = second_row;
 	const double first_rank = rank_of(first, *(enum threads_order *)order);
 	const double second_rank = rank_of(second, *(enum threads_order *)order);
-	return first_rank != second_rank ? COMPARE(second_rank, first_rank) : COMPARE(first->id, second->id);
+	return first_rank != second_rank ? COMPARE(second_rank, first_rank)
+					 : COMPARE(first->id, second->id);
 }
 
 static void arrange(struct thread_table *table, enum threads_order order, const char *search)
@@ -75,7 +80,8 @@ static void query_subject(struct queries *queries, const struct scope *scope,
 		hottest_query(queries, &runs, &result->runs);
 }
 
-static void query(struct queries *queries, const struct scope *scope, const void *own_state, void *own_result)
+static void query(struct queries *queries, const struct scope *scope, const void *own_state,
+		  void *own_result)
 {
 	const struct threads_state *state = own_state;
 	struct threads_result *result = own_result;
@@ -100,7 +106,8 @@ static void release(void *own_result)
 	thread_table_deinit(&((struct threads_result *)own_result)->table);
 }
 
-static enum outcome focus(struct ui *ui, const struct thread_row *row, enum threads_level level, bool enters)
+static enum outcome focus(struct ui *ui, const struct thread_row *row, enum threads_level level,
+			  bool enters)
 {
 	static const enum focus_kind KINDS[] = {FOCUS_THREAD, FOCUS_PROCESS, FOCUS_CPU};
 	if (level == LEVEL_CPUS && row->id == (uint32_t)NO_CPU) {
@@ -113,7 +120,8 @@ static enum outcome focus(struct ui *ui, const struct thread_row *row, enum thre
 	return OUTCOME_RELOAD;
 }
 
-static enum outcome act(struct ui *ui, void *own_state, const void *own_result, const struct input *input)
+static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
+			const struct input *input)
 {
 	struct threads_state *state = own_state;
 	const struct thread_table *table = &((const struct threads_result *)own_result)->table;
@@ -122,7 +130,8 @@ static enum outcome act(struct ui *ui, void *own_state, const void *own_result, 
 	if (input->action == ACTION_GROUP) {
 		state->level_chosen = true;
 		state->level = (table->level + 1) % LEVEL_COUNT;
-		state->level += state->level == LEVEL_PROCESSES && ui_scope(ui)->selection.process != NO_ID;
+		state->level +=
+			state->level == LEVEL_PROCESSES && ui_scope(ui)->selection.process != NO_ID;
 		return OUTCOME_RELOAD;
 	}
 	if (input->action == ACTION_SORT) {

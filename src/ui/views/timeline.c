@@ -23,7 +23,8 @@ static size_t rows_for(int height)
 static uint64_t usual_column_ns(const struct scope *scope)
 {
 	uint64_t column_ns = NS_PER_S;
-	while (scope->ended && column_ns > SHORTEST_COLUMN_NS && scope->now_ns < (LEAST_COLUMNS - 1) * column_ns)
+	while (scope->ended && column_ns > SHORTEST_COLUMN_NS &&
+	       scope->now_ns < (LEAST_COLUMNS - 1) * column_ns)
 		column_ns /= 10;
 	return column_ns;
 }
@@ -38,19 +39,24 @@ static int cell_width_for(int room, uint64_t run_columns)
 	return 1;
 }
 
-uint64_t timeline_cursor_ns(const struct timeline_state *state, const struct timeline_result *result)
+uint64_t timeline_cursor_ns(const struct timeline_state *state,
+			    const struct timeline_result *result)
 {
-	const uint64_t time_ns = MIN(state->placed ? state->cursor_ns : result->cursor_ns, result->end_ns - 1);
+	const uint64_t time_ns =
+		MIN(state->placed ? state->cursor_ns : result->cursor_ns, result->end_ns - 1);
 	return time_ns - time_ns % (result->column_ns / result->rows);
 }
 
-struct range timeline_marked(const struct timeline_state *state, const struct timeline_result *result)
+struct range timeline_marked(const struct timeline_state *state,
+			     const struct timeline_result *result)
 {
 	const uint64_t cell_ns = result->column_ns / result->rows;
 	const uint64_t cursor_ns = timeline_cursor_ns(state, result);
-	const uint64_t anchor_ns = state->marking ? state->anchor_ns - state->anchor_ns % cell_ns : cursor_ns;
+	const uint64_t anchor_ns =
+		state->marking ? state->anchor_ns - state->anchor_ns % cell_ns : cursor_ns;
 	const uint64_t last_ns = MAX(anchor_ns, cursor_ns);
-	return (struct range){MIN(anchor_ns, cursor_ns), last_ns + MIN(cell_ns, UINT64_MAX - last_ns)};
+	return (struct range){MIN(anchor_ns, cursor_ns),
+			      last_ns + MIN(cell_ns, UINT64_MAX - last_ns)};
 }
 
 static void query_subject(struct queries *queries, const struct scope *scope,
@@ -71,8 +77,8 @@ static void query_subject(struct queries *queries, const struct scope *scope,
 	gaps_query(queries->profile, result->subject, &gaps);
 	for (; result->gap_count < MIN(gaps.count, TIMELINE_GAPS_SHOWN); result->gap_count++) {
 		const struct gap *gap = &gaps.items[result->gap_count];
-		result->gaps[result->gap_count] =
-			sentence_of("%s. %s", gap_text(gap).text, gap_remedy(queries->profile, gap).text);
+		result->gaps[result->gap_count] = sentence_of(
+			"%s. %s", gap_text(gap).text, gap_remedy(queries->profile, gap).text);
 	}
 	ARRAY_FREE(&gaps);
 }
@@ -93,7 +99,9 @@ static void query(struct queries *queries, const struct scope *scope, const void
 	result->columns = (size_t)(room / result->cell_width);
 	/* The newest cell of a live run is still filling. */
 	const uint64_t newest_ns = result->end_ns - MIN(result->end_ns, column_ns / result->rows);
-	result->cursor_ns = scope->range_chosen ? scope->selection.from_ns : scope->live ? newest_ns : 0;
+	result->cursor_ns = scope->range_chosen ? scope->selection.from_ns
+			    : scope->live       ? newest_ns
+						: 0;
 
 	const uint64_t cursor = timeline_cursor_ns(state, result) / column_ns;
 	uint64_t left = MIN(state->left_ns / column_ns, cursor);
@@ -108,8 +116,10 @@ static void query(struct queries *queries, const struct scope *scope, const void
 	timeline_query(queries, &shown, cell_ns, result->columns * result->rows, &result->timeline);
 	for (size_t cell = 0; cell < result->timeline.cells.count; cell += result->rows) {
 		const uint64_t from_ns = timeline_range(&result->timeline, cell).from_ns;
-		const struct range column = {from_ns, from_ns + MIN(column_ns, result->end_ns - from_ns)};
-		ARRAY_PUSH(&result->cpu_percents, counters_read(queries->profile, METRIC_CPU, column).value);
+		const struct range column = {from_ns,
+					     from_ns + MIN(column_ns, result->end_ns - from_ns)};
+		ARRAY_PUSH(&result->cpu_percents,
+			   counters_read(queries->profile, METRIC_CPU, column).value);
 	}
 	query_subject(queries, scope, state, result);
 }
@@ -121,7 +131,8 @@ static void release(void *own_result)
 	ARRAY_FREE(&result->cpu_percents);
 }
 
-static enum outcome place(struct timeline_state *state, const struct timeline_result *result, uint64_t time_ns)
+static enum outcome place(struct timeline_state *state, const struct timeline_result *result,
+			  uint64_t time_ns)
 {
 	state->placed = true;
 	state->cursor_ns = MIN(time_ns, result->end_ns - 1);
@@ -132,11 +143,13 @@ static enum outcome move(struct timeline_state *state, const struct timeline_res
 			 bool later, uint64_t distance_ns)
 {
 	const uint64_t cursor_ns = timeline_cursor_ns(state, result);
-	return place(state, result, later ? cursor_ns + MIN(distance_ns, result->end_ns - cursor_ns)
-					  : cursor_ns - MIN(distance_ns, cursor_ns));
+	return place(state, result,
+		     later ? cursor_ns + MIN(distance_ns, result->end_ns - cursor_ns)
+			   : cursor_ns - MIN(distance_ns, cursor_ns));
 }
 
-static enum outcome zoom(struct timeline_state *state, const struct timeline_result *result, bool in)
+static enum outcome zoom(struct timeline_state *state, const struct timeline_result *result,
+			 bool in)
 {
 	const uint64_t column_ns = result->column_ns;
 	if (in && column_ns > SHORTEST_COLUMN_NS)
@@ -153,7 +166,8 @@ static enum outcome choose(struct ui *ui, struct timeline_state *state, struct r
 	return OUTCOME_RELOAD;
 }
 
-static enum outcome mark(struct ui *ui, struct timeline_state *state, const struct timeline_result *result)
+static enum outcome mark(struct ui *ui, struct timeline_state *state,
+			 const struct timeline_result *result)
 {
 	if (state->marking)
 		return choose(ui, state, timeline_marked(state, result));
@@ -162,13 +176,15 @@ static enum outcome mark(struct ui *ui, struct timeline_state *state, const stru
 	return place(state, result, state->anchor_ns);
 }
 
-static enum outcome focus(struct ui *ui, struct timeline_state *state, const struct timeline_result *result)
+static enum outcome focus(struct ui *ui, struct timeline_state *state,
+			  const struct timeline_result *result)
 {
 	const uint64_t cursor_ns = timeline_cursor_ns(state, result);
 	const uint64_t from_ns = cursor_ns - cursor_ns % result->column_ns;
 	place(state, result, cursor_ns);
-	return choose(ui, state, state->marking ? timeline_marked(state, result)
-						: (struct range){from_ns, from_ns + result->column_ns});
+	return choose(ui, state,
+		      state->marking ? timeline_marked(state, result)
+				     : (struct range){from_ns, from_ns + result->column_ns});
 }
 
 static enum outcome click(struct ui *ui, struct timeline_state *state,
@@ -176,8 +192,9 @@ static enum outcome click(struct ui *ui, struct timeline_state *state,
 {
 	if (!area_holds(state->grid, input->x, input->y))
 		return OUTCOME_IGNORED;
-	const size_t cell = (size_t)((input->x - state->grid.x) / result->cell_width) * result->rows +
-			    (size_t)(input->y - state->grid.y);
+	const size_t cell =
+		(size_t)((input->x - state->grid.x) / result->cell_width) * result->rows +
+		(size_t)(input->y - state->grid.y);
 	if (cell >= result->timeline.cells.count)
 		return OUTCOME_REDRAW;
 	const uint64_t time_ns = timeline_range(&result->timeline, cell).from_ns;
@@ -188,7 +205,8 @@ static enum outcome click(struct ui *ui, struct timeline_state *state,
 
 static bool stands_out(const struct timeline *timeline, size_t cell)
 {
-	return timeline->cells.items[cell].lossy || timeline_level(timeline, cell, HEAT_LEVELS) == HEAT_LEVELS;
+	return timeline->cells.items[cell].lossy ||
+	       timeline_level(timeline, cell, HEAT_LEVELS) == HEAT_LEVELS;
 }
 
 /* Goes to where the next stretch of the hottest cells, or of loss, begins on the screen. */
@@ -201,7 +219,8 @@ static enum outcome seek(struct ui *ui, struct timeline_state *state,
 	for (cell += step; cell < timeline->cells.count; cell += step)
 		if (stands_out(timeline, cell) && (!cell || !stands_out(timeline, cell - 1)))
 			return place(state, result, timeline_range(timeline, cell).from_ns);
-	ui_say(ui, STYLE_PLAIN, "No %s spike or loss is on the screen.", later ? "later" : "earlier");
+	ui_say(ui, STYLE_PLAIN, "No %s spike or loss is on the screen.",
+	       later ? "later" : "earlier");
 	return OUTCOME_REDRAW;
 }
 
@@ -217,7 +236,8 @@ static enum outcome act_on_marking(struct ui *ui, struct timeline_state *state,
 	return OUTCOME_REFRESH;
 }
 
-static enum outcome act(struct ui *ui, void *own_state, const void *own_result, const struct input *input)
+static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
+			const struct input *input)
 {
 	struct timeline_state *state = own_state;
 	const struct timeline_result *result = own_result;
@@ -233,7 +253,8 @@ static enum outcome act(struct ui *ui, void *own_state, const void *own_result, 
 		return move(state, result, action == ACTION_RIGHT, result->column_ns);
 	case ACTION_PAGE_UP:
 	case ACTION_PAGE_DOWN:
-		return move(state, result, action == ACTION_PAGE_DOWN, result->column_ns * result->columns);
+		return move(state, result, action == ACTION_PAGE_DOWN,
+			    result->column_ns * result->columns);
 	case ACTION_HOME:
 		return place(state, result, 0);
 	case ACTION_END:

@@ -30,7 +30,8 @@ struct timeline_result {
 	size_t columns; /* That fit. */
 	int cell_width;
 	ARRAY(double) cpu_percents; /* For each column that has cells. */
-	/* The pane's: the marked cells, the chosen range while the cursor is in it, or the cursor. */
+	/* The pane's: the marked cells, the chosen range while the cursor is in it, or the cursor.
+	 */
 	struct range subject;
 	struct hottest hottest;
 	double cpu_percent;
@@ -39,9 +40,11 @@ struct timeline_result {
 	struct sentence gaps[TIMELINE_GAPS_SHOWN];
 };
 
-uint64_t timeline_cursor_ns(const struct timeline_state *state, const struct timeline_result *result);
+uint64_t timeline_cursor_ns(const struct timeline_state *state,
+			    const struct timeline_result *result);
 
 /* From the anchor's cell to the cursor's; the cursor's alone if nothing is being marked. */
-struct range timeline_marked(const struct timeline_state *state, const struct timeline_result *result);
+struct range timeline_marked(const struct timeline_state *state,
+			     const struct timeline_result *result);
 
 void timeline_draw(struct ui *ui, void *state, const void *result, struct area area);

@@ -29,7 +29,8 @@ static struct range column_range(const struct timeline_result *result, size_t co
 static void draw_axis(struct area line, const struct timeline_result *result)
 {
 	const int width = result->cell_width;
-	const uint64_t every = timeline_round_up((uint64_t)((AXIS_LABEL_COLUMNS - 3 + width - 1) / width + (width < 6)));
+	const int labelled = width >= AXIS_LABEL_COLUMNS ? 1 : (AXIS_LABEL_COLUMNS - 1) / width + 1;
+	const uint64_t every = timeline_round_up((uint64_t)labelled);
 	draw_right(&line, TIMELINE_LABEL_COLUMNS, STYLE_KEY, result->timeline.from_ns ? "◂ " : "");
 	struct area edge = area_take_right(&line, 1);
 	if (column_range(result, result->columns).from_ns < result->end_ns)
@@ -39,7 +40,8 @@ static void draw_axis(struct area line, const struct timeline_result *result)
 		const struct sentence label = axis_label(time_ns, every * result->column_ns);
 		struct area field = line;
 		area_take_left(&field, (int)column * width);
-		if (time_ns / result->column_ns % every == 0 && draw_width(field, label.text) <= field.width)
+		if (time_ns / result->column_ns % every == 0 &&
+		    draw_width(field, label.text) <= field.width)
 			draw_text(&field, STYLE_DIM, label.text);
 	}
 }
@@ -83,9 +85,11 @@ static void draw_grid(struct area grid, const struct timeline_result *result, st
 	for (size_t row = 0; row < result->rows; row++) {
 		struct area line = area_take_top(&grid, 1);
 		draw_right(&line, TIMELINE_LABEL_COLUMNS, STYLE_DIM, row_label(result, row).text);
-		for (size_t index = row; index < result->timeline.cells.count; index += result->rows) {
+		for (size_t index = row; index < result->timeline.cells.count;
+		     index += result->rows) {
 			const struct range cell = timeline_range(&result->timeline, index);
-			draw_cell(&line, result, index, !overlaps(cell, lit), cell.from_ns == cursor_ns);
+			draw_cell(&line, result, index, !overlaps(cell, lit),
+				  cell.from_ns == cursor_ns);
 		}
 	}
 }
@@ -93,7 +97,8 @@ static void draw_grid(struct area grid, const struct timeline_result *result, st
 static void draw_ranges(struct area line, const struct timeline_result *result, struct range range,
 			const struct scope *scope)
 {
-	const struct range baseline = {scope->baseline.from_ns, scope->has_baseline ? scope->baseline.to_ns : 0};
+	const struct range baseline = {scope->baseline.from_ns,
+				       scope->has_baseline ? scope->baseline.to_ns : 0};
 	draw_right(&line, TIMELINE_LABEL_COLUMNS, STYLE_DIM, "range ");
 	for (size_t column = 0; column < result->cpu_percents.count; column++) {
 		const bool in_range = overlaps(column_range(result, column), range);
@@ -126,10 +131,15 @@ static void draw_pane(struct area area, const struct timeline_result *result, bo
 	const struct weight all = result->hottest.all;
 	const struct sentence amount =
 		result->off_cpu ? sentence_of("%s blocked", units_duration(all.period).text)
-				: sentence_of("%s sample%s", units_count(all.samples).text, all.samples == 1 ? "" : "s");
-	draw_rule(&area, sentence_of("%s%s · %s%s", marking ? "Marking " : "", range_text(result->subject).text, amount.text,
-				     isnan(result->cpu_percent) ? "" : sentence_of(" · CPU %.0f %%", result->cpu_percent).text)
-				 .text);
+				: sentence_of("%s sample%s", units_count(all.samples).text,
+					      all.samples == 1 ? "" : "s");
+	draw_rule(&area,
+		  sentence_of("%s%s · %s%s", marking ? "Marking " : "",
+			      range_text(result->subject).text, amount.text,
+			      isnan(result->cpu_percent)
+				      ? ""
+				      : sentence_of(" · CPU %.0f %%", result->cpu_percent).text)
+			  .text);
 	for (size_t index = 0; index < result->gap_count; index++) {
 		struct area line = area_take_top(&area, 1);
 		draw_format(&line, STYLE_WARNING, "  %s", result->gaps[index].text);
@@ -146,7 +156,8 @@ static void draw_legend(struct area line, const struct timeline_result *result)
 		any.merged |= cell->merged;
 	}
 	draw_gap(&line, TIMELINE_LABEL_COLUMNS);
-	draw_format(&line, STYLE_DIM, "one cell = %s   ", units_duration(result->timeline.cell_ns).text);
+	draw_format(&line, STYLE_DIM, "one cell = %s   ",
+		    units_duration(result->timeline.cell_ns).text);
 	draw_heat_legend(&line);
 	draw_text(&line, STYLE_BAD, any.lossy ? "  × lost" : "");
 	draw_text(&line, STYLE_WARNING, any.throttled ? "  ~ throttled" : "");
@@ -175,12 +186,15 @@ void timeline_draw(struct ui *ui, void *own_state, const void *own_result, struc
 	state->grid = (struct area){0};
 	if (!result->timeline.cells.count) {
 		const char *reason = ui_why_empty(ui);
-		draw_empty(area, reason ? reason : result->timed ? "All the samples are of one moment."
-								 : "These samples have no times, so there is no timeline.");
+		draw_empty(area, reason ? reason
+				 : result->timed
+					 ? "All the samples are of one moment."
+					 : "These samples have no times, so there is no timeline.");
 		return;
 	}
-	const struct range range = state->marking ? timeline_marked(state, result)
-						  : (struct range){scope->selection.from_ns, scope->selection.to_ns};
+	const struct range range =
+		state->marking ? timeline_marked(state, result)
+			       : (struct range){scope->selection.from_ns, scope->selection.to_ns};
 	const bool narrowed = state->marking || scope->range_chosen;
 	state->left_ns = result->timeline.from_ns;
 	draw_axis(area_take_top(&area, 1), result);
