@@ -74,8 +74,9 @@ static void drop_folders(struct buffer *name)
 	const char *slash = space ? strrchr(space, '/') : NULL;
 	if (!slash)
 		return;
-	memmove(space + 1, slash + 1, strlen(slash));
-	name->count = strlen((const char *)name->items);
+	const size_t length = strlen(slash + 1);
+	memmove(space + 1, slash + 1, length);
+	name->count = (size_t)(space + 1 - (char *)name->items) + length;
 }
 
 static void keep_from(struct buffer *name, const char *rest)

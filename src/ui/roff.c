@@ -141,7 +141,8 @@ static const char *take_argument(const char *text, struct buffer *out)
 	text += strspn(text, " ");
 	if (!*text)
 		return NULL;
-	const char end = *text == '"' ? *text++ : ' ';
+	const int end = *text == '"' ? '"' : ' ';
+	text += end == '"';
 	for (; *text && (*text != end || (end == '"' && text[1] == '"')); text++) {
 		if (*text == '\\' && text[1])
 			ARRAY_PUSH(out, (uint8_t)*text++);

@@ -128,7 +128,7 @@ void ui_set_baseline(struct ui *ui, uint64_t from_ns, uint64_t to_ns)
 	ui_say(ui, STYLE_GOOD, "Baseline marked. Move to another range, then press d to compare.");
 }
 
-bool selecting_undo(struct ui *ui)
+void selecting_undo(struct ui *ui)
 {
 	if (ui->narrowings.count) {
 		free(ARRAY_LAST(&ui->narrowings)->name);
@@ -138,13 +138,12 @@ bool selecting_undo(struct ui *ui)
 	} else if (ui->wishes.has_baseline) {
 		ui->wishes.has_baseline = false;
 	} else {
-		return false;
+		return;
 	}
 	apply_narrowings(ui);
-	return true;
 }
 
-/* About a tenth of the run, as a round number. */
+/* A round number, between a thirtieth and a third of the run. */
 static uint64_t first_step_ns(uint64_t run_ns)
 {
 	uint64_t step_ns = SHORTEST_RANGE_NS;
@@ -222,7 +221,7 @@ static void next_event(struct ui *ui)
 	jobs_outdate_all(ui, OUTCOME_RELOAD);
 }
 
-static bool act_on_time(struct ui *ui, enum action action)
+static void act_on_time(struct ui *ui, enum action action)
 {
 	uint64_t from_ns = 0;
 	uint64_t to_ns = 0;
@@ -240,10 +239,9 @@ static bool act_on_time(struct ui *ui, enum action action)
 	} else {
 		zoom(ui, action == ACTION_ZOOM_IN, from_ns, to_ns);
 	}
-	return true;
 }
 
-bool selecting_act(struct ui *ui, enum action action)
+void selecting_act(struct ui *ui, enum action action)
 {
 	switch (action) {
 	case ACTION_WHOLE_RUN:
@@ -252,13 +250,14 @@ bool selecting_act(struct ui *ui, enum action action)
 	case ACTION_LATER:
 	case ACTION_ZOOM_IN:
 	case ACTION_ZOOM_OUT:
-		return act_on_time(ui, action);
+		act_on_time(ui, action);
+		break;
 	case ACTION_DIFFERENCE:
 		toggle_difference(ui);
-		return true;
+		break;
 	case ACTION_EVENT:
 		next_event(ui);
-		return true;
+		break;
 	case ACTION_INLINED:
 		ui->wishes.inlined = !ui->wishes.inlined;
 		jobs_outdate_all(ui, OUTCOME_RELOAD);
@@ -266,8 +265,8 @@ bool selecting_act(struct ui *ui, enum action action)
 		       ui->wishes.inlined
 			       ? "Inlined functions are frames now, where there is debug info."
 			       : "Inlined functions count as their callers again.");
-		return true;
+		break;
 	default:
-		return false;
+		break;
 	}
 }

@@ -111,48 +111,53 @@ struct ui {
 	struct slot slots[VIEW_COUNT];
 	enum view_id open[VIEW_COUNT]; /* The first view, then those opened over it. */
 	size_t depth;                  /* The index of the one on top. */
+	bool paused;
+	bool quit;
+	bool failed;
+	struct error error;
+
+	/* Keys. */
 	ARRAY(struct input) inputs;
 	struct input forwarded; /* To be acted on again, by the view that it led to. */
 	/* A view to start afresh, once `act` no longer uses its state; or VIEW_COUNT. */
 	enum view_id pending_reset;
-	struct prompt prompt;
-	struct buffer message;
 	unsigned message_style;
-	bool paused;
-	bool quit;
-	bool repaint;
-	bool failed;
-	struct error error;
+	struct buffer message;
+	struct prompt prompt;
 
+	/* Jobs, and what the latest of them found, whichever view it was for. */
 	uint64_t changes;
 	struct job job;
-	bool job_running;
-	bool tick_due;
-	bool event_found;
 	char *save_path; /* Waits for the next job. */
 	char *path_in_question;
 	uint64_t now_ns;
 	uint64_t job_cpu_ns;
 	struct worker_status status;
 	struct advice advice;
-	bool kernel_hidden; /* The event on screen does not see the kernel. */
+	struct summary summary;
 	bool has_summary;
-	struct summary summary; /* The latest, from any view's job. */
+	bool kernel_hidden; /* The event on screen does not see the kernel. */
+	bool job_running;
+	bool tick_due;
+	bool event_found;
 
+	/* The screen. */
+	bool repaint;
+	bool typing; /* The view takes q as text. */
 	int width;
 	int height;
 	struct canvas canvas;
 	struct area corner;
-	bool typing; /* The view takes q as text. */
 	ARRAY(struct hint) hints;
 	ARRAY(struct button) buttons;
 
+	/* What the panes show. */
 	struct buffer output;
-	bool output_unread;
 	struct conversation *trial;
 	struct roff_page manual; /* Set when it is first shown. */
-	int manual_columns;
 	char manual_section[64];
+	int manual_columns;
+	bool output_unread;
 };
 
 static inline enum view_id ui_view(const struct ui *ui)
@@ -174,20 +179,20 @@ static inline bool ui_is_running(const struct ui *ui)
 /* jobs.c: keeps the top view's result up to date. */
 void jobs_outdate(struct ui *ui, enum view_id view, enum outcome outcome);
 void jobs_outdate_all(struct ui *ui, enum outcome outcome);
-void jobs_reset_view(struct ui *ui, enum view_id view);
+void jobs_reset_view(struct ui *ui, enum view_id id);
 bool jobs_rows_are_stale(const struct ui *ui);
 bool jobs_result_is_stale(const struct ui *ui); /* Because of a key: a tick does not count. */
 bool jobs_collect(struct ui *ui);
 bool jobs_start(struct ui *ui); /* True if the job is already done. */
 void jobs_deinit(struct ui *ui);
 
-/* selecting.c: the focus and the range. Each returns false for an action that is not its own. */
+/* selecting.c: the focus and the range. */
 void wishes_range(const struct wishes *wishes, uint64_t now_ns, bool running, uint64_t *from_ns,
 		  uint64_t *to_ns);
 bool ui_shows_recent(const struct ui *ui);
 const char *focus_kind_name(enum focus_kind kind);
-bool selecting_undo(struct ui *ui);
-bool selecting_act(struct ui *ui, enum action action);
+void selecting_undo(struct ui *ui);
+void selecting_act(struct ui *ui, enum action action);
 
 /* commands.c: the keys that no view took. */
 void commands_act(struct ui *ui, const struct input *input);

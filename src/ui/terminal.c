@@ -110,11 +110,12 @@ static void prepare_farewell(const struct terminal *terminal)
 
 static bool start_screen(struct terminal *terminal)
 {
-	AUTO_CLOSE int keys = open_keys();
+	int keys = open_keys();
 	terminal->keys = keys < 0 ? NULL : fdopen(keys, "r");
-	if (!terminal->keys)
+	if (!terminal->keys) {
+		file_close(&keys);
 		return false;
-	keys = -1;
+	}
 	/* Before ncurses, which handles only the signals that nobody else does. */
 	terminal->signals = guard_start(fileno(terminal->keys));
 	if (terminal->signals < 0)

@@ -163,7 +163,7 @@ static enum outcome act(struct ui *ui, void *state, const void *result, const st
 	const struct rows rows = filter_rows(result, picker->filter, &shown);
 	enum outcome outcome = OUTCOME_REDRAW;
 	struct error error = {0};
-	if (!list_enters(&picker->list, rows, input))
+	if (!shown.processes.items || !list_enters(&picker->list, rows, input))
 		outcome = list_move(&picker->list, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 	else if (hooks->attach(hooks->context,
 			       shown.processes.items[list_cursor(&picker->list, rows)].pid, &error))

@@ -162,7 +162,7 @@ static uint64_t address_of(char letter)
 static void add_sample(struct profile *profile, uint64_t ms, int32_t tid, const char *stack,
 		       enum stack_end end, uint64_t data_address)
 {
-	uint64_t chain[16];
+	uint64_t chain[16] = {0};
 	uint32_t length = 0;
 	for (size_t depth = strlen(stack); depth--;) {
 		const uint64_t address = address_of(stack[depth]);

@@ -25,6 +25,9 @@ void scene_open(struct scene *scene, struct ui_options options, int width, int h
 void scene_press(struct scene *scene, const char *keys);
 void scene_click(struct scene *scene, int x, int y);
 
+/* Keys, clicks and resizes, each followed by a check of the screen. It never quits. */
+void scene_press_at_random(struct scene *scene, uint64_t *seed, int count);
+
 /* The screen's text, until the next call. */
 const char *scene_screen(struct scene *scene);
 

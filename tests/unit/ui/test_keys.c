@@ -1,7 +1,6 @@
 /* What keys do, on the scene. */
 #include "core/query/findings.h"
 #include "scene.h"
-#include "ui/state.h"
 #include "unit.h"
 
 #define SCENE CLEANUP(scene_deinit) struct scene
@@ -242,51 +241,6 @@ START_TEST(saving_asks_before_it_replaces)
 }
 END_TEST
 
-static uint32_t random_key(uint64_t *seed)
-{
-	size_t count = 0;
-	while (actions_binding(count))
-		count++;
-	if (unit_random(seed) % 8 == 0)
-		return unit_random(seed) % 2 ? INPUT_ENTER : INPUT_CLICK;
-	if (unit_random(seed) % 32 == 0)
-		return 'r' + (uint32_t)(unit_random(seed) % 2) * 0x89e3;
-	const struct binding *binding = actions_binding(unit_random(seed) % count);
-	const uint32_t key = binding->keys[unit_random(seed) % COUNT_OF(binding->keys)];
-	return binding->action == ACTION_QUIT ? INPUT_ESCAPE : key ? key : binding->keys[0];
-}
-
-static void press_at_random(struct scene *scene, uint64_t *seed, int count)
-{
-	static const int SIZES[][2] = {{5, 2}, {1, 1}, {80, 24}, {40, 10}, {20, 50}, {200, 4}};
-	struct ui *ui = scene->ui;
-	for (int turn = 0; turn < count; turn++) {
-		const uint64_t dice = unit_random(seed);
-		const int *size = SIZES[(dice >> 8) % COUNT_OF(SIZES)];
-		if (dice % 16 == 0)
-			ui_resize(ui, size[0], size[1]);
-		else if (dice % 16 == 1)
-			ui_resize(ui, 5 + (int)((dice >> 8) % 150), 2 + (int)((dice >> 24) % 40));
-		else if (dice % 16 == 2)
-			ui_tick(ui);
-		ui_input(ui, (struct input){
-				     .key = random_key(seed),
-				     .x = (int)((dice >> 32) % 90),
-				     .y = (int)((dice >> 48) % (uint64_t)MAX(ui->height - 1, 1))});
-		ui_step(ui);
-		const struct canvas *canvas = ui_draw(ui);
-		for (int cell = 0; cell < canvas->width * canvas->height; cell++) {
-			const uint32_t character = canvas->cells[cell].character;
-			if ((character && character < ' ') || (canvas->ascii && character > '~') ||
-			    (canvas->cells[cell].style & STYLE_MASK) >= STYLE_COUNT)
-				ck_abort_msg("bad cell at turn %d on\n%.1800s", turn,
-					     scene_screen(scene));
-		}
-		if (ui->quit || ui->inputs.count)
-			ck_abort_msg("turn %d quit, or left a key waiting", turn);
-	}
-}
-
 START_TEST(thousands_of_keys_and_resizes_leave_it_alive)
 {
 	uint64_t seed = 2024;
@@ -305,7 +259,7 @@ START_TEST(thousands_of_keys_and_resizes_leave_it_alive)
 					       .ascii = round == 2,
 					       .has_output = true},
 			   80, 24);
-		press_at_random(&scene, &seed, 250);
+		scene_press_at_random(&scene, &seed, 250);
 	}
 }
 END_TEST

@@ -57,6 +57,8 @@ START_TEST(picker_screens)
 	ASSERT_SHOWS(&scene, "cannot attach to 977");
 	scene_press(&scene, "<Esc>q");
 	ck_assert(ui_done(scene.ui));
+	scene_open(&scene, options, 80, 24);
+	scene_press_at_random(&scene, &(uint64_t){1}, 300);
 }
 END_TEST
 
@@ -82,6 +84,7 @@ START_TEST(diff_screens)
 	scene_press(&scene, "s/row<Enter>");
 	ASSERT_SHOWS(&scene, "in total");
 	ASSERT_HIDES(&scene, "memcpy");
+	scene_press_at_random(&scene, &(uint64_t){2}, 300);
 	function_table_deinit(&halves[0]);
 	function_table_deinit(&halves[1]);
 }
