@@ -13,8 +13,8 @@ import unicodedata
 import pytest
 
 import harness
-from naming import USER_TIME, attach, build, counts, hottest, names, remove_maps, run_jit, tool
-from naming import wait_for_recording, warnings
+from naming import SOURCES, USER_TIME, attach, build, counts, hottest, names, remove_maps, run_jit
+from naming import tool, wait_for_recording, warnings
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 JIT = harness.WORKLOADS / "jit"
@@ -138,6 +138,16 @@ def test_text_moved_onto_huge_pages_keeps_its_names():
     check(harness.report(*USER_TIME, "--", harness.WORKLOADS / "moved-text", 0.1))
     with harness.workload("moved-text") as process:
         check(attach(process.pid))
+
+
+def test_a_library_moved_onto_huge_pages_keeps_its_names(tmp_path):
+    library = tmp_path / "libmoved.so"
+    flags = ["-O1", "-fPIC", "-shared", "-Wl,-z,max-page-size=0x200000"]
+    tool("gcc", *flags, "-o", library, SOURCES / "moved_text.c")
+    tool("gcc", "-o", tmp_path / "program", library)
+    with harness.workload(tmp_path / "program") as process:
+        row = hottest(attach(process.pid))
+    assert (row["name"], row["object"]) == ("on_huge_page", "libmoved.so")
 
 
 def test_a_name_that_comes_late_improves_earlier_samples():
