@@ -156,6 +156,8 @@ def test_names_that_cannot_be_checked_are_flagged(original, busy, tmp_path):
     profile = report_on(tmp_path, [mapping(original)], [BASE + busy.start])
     assert counts(profile) == {"busy": 1}
     assert "could not be checked" in warnings(profile)
+    text = harness.ptop("report", "-i", tmp_path / "made-up.data").stdout
+    assert "could not be checked" in " ".join(text.split())
 
 
 @pytest.mark.parametrize("place", ["root/gone/program", "root/program", "cache"])

@@ -183,7 +183,7 @@ static void check_doubtful_names(struct inquiry *inquiry, const struct function_
 		if (!row->named || told[row->object] || !binary || !binary_is_doubtful(binary))
 			continue;
 		told[row->object] = true;
-		inquiry_warn(inquiry, FINDING_KIND_COUNT, binary_problem(binary));
+		inquiry_warn(inquiry, false, binary_problem(binary));
 	}
 }
 
