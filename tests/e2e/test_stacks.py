@@ -3,7 +3,9 @@
 import collections
 import math
 import os
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -106,6 +108,18 @@ def test_the_vdso_is_a_frame_and_recursion_counts_once(recording):
 
 def test_libunwind_gives_the_same_stacks(recording):
     assert folded("-i", recording) == folded("-i", recording, "--unwinder", "libunwind")
+
+
+def test_and_it_works_from_the_copies_not_from_the_saved_stacks(tmp_path):
+    program = Path(shutil.copy(WORKLOADS / "shapes", tmp_path))
+    path = tmp_path / "perf.data"
+    ptop("record", *TIMER, "--keep-stacks", "-o", path, "--", program, 0.02, "in_qsort")
+    program.unlink()
+    assert through(folded("-i", path), "in_qsort")
+    # Nor may perf's cache of binaries supply it.
+    without_cache = {**os.environ, "HOME": str(tmp_path)}
+    profile = report("-i", path, "--unwinder", "libunwind", env=without_cache)
+    assert profile["stacks"]["broken"] + profile["stacks"]["truncated"] >= 10
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,9 @@ enum {
 
 void stack_step_init(struct stack_step *step, struct profile *profile, enum unwinder_kind kind)
 {
-	*step = (struct stack_step){.profile = profile, .unwinder = unwinder_new(kind)};
+	*step = (struct stack_step){.profile = profile,
+				    .unwinder = unwinder_new(kind),
+				    .second_opinion = kind == UNWINDER_LIBUNWIND};
 }
 
 void stack_step_deinit(struct stack_step *step)
@@ -91,7 +93,9 @@ void stack_step_run(struct stack_step *step, struct record *record)
 {
 	struct profile *profile = step->profile;
 	struct sample_record *sample = &record->sample;
-	if (sample->end != STACK_UNJUDGED || record->event >= profile->events.count)
+	const bool has_copy = sample->registers && sample->stack_limit_bytes;
+	if ((sample->end != STACK_UNJUDGED && !(has_copy && step->second_opinion)) ||
+	    record->event >= profile->events.count)
 		return;
 	const struct event_record *event = &profile->events.items[record->event].description;
 	if (event->call_graph == CALL_GRAPH_NONE)
@@ -101,7 +105,7 @@ void stack_step_run(struct stack_step *step, struct record *record)
 		&profile->tasks.processes.items[profile->tasks.threads.items[thread].process].space;
 	const struct unwind_space space = {profile->run.architecture, locate, step,
 					   step->space->version};
-	if (sample->registers && sample->stack_limit_bytes)
+	if (has_copy)
 		unwind(step, &space, sample);
 	else
 		sample->end = judge(step, &space, sample, &event->attr);

@@ -7,6 +7,7 @@
 struct stack_step {
 	struct profile *profile;
 	struct unwinder *unwinder;
+	bool second_opinion;       /* Unwinds stack copies again, even if they came with a chain. */
 	const struct space *space; /* Of the sample in hand. */
 	ARRAY(uint64_t) chain;
 };

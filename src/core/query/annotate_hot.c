@@ -17,6 +17,7 @@ struct annotated_line *annotation_hot_lines(const struct annotation *annotation,
 {
 	struct intern_table places = {0};
 	ARRAY(struct annotated_line) hot = {0};
+	ARRAY_RESERVE(&hot, annotation->lines.count);
 	ARRAY_EACH(line, &annotation->lines) {
 		const bool has_inlined =
 			line < ARRAY_LAST(&annotation->lines) && line[1].depth > line->depth;

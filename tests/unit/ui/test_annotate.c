@@ -179,8 +179,9 @@ START_TEST(it_survives_any_keys_at_any_size)
 	for (int step = 0; step < 1500; step++) {
 		if (step % 50 == 0) {
 			plant_listing();
-			scene_open(&scene, (struct ui_options){0}, 5 + unit_random(&seed) % 140,
-				   2 + unit_random(&seed) % 60);
+			scene_open(&scene, (struct ui_options){0},
+				   5 + (int)(unit_random(&seed) % 140),
+				   2 + (int)(unit_random(&seed) % 60));
 			scene_press(&scene, "a");
 		}
 		scene_press(&scene, KEYS[unit_random(&seed) % COUNT_OF(KEYS)]);
