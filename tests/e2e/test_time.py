@@ -101,7 +101,8 @@ def test_the_formats_agree(phases):
         assert [int(row[column]) for row in table(view)] == [row[column] for row in profile[view]]
     ledger = {row["name"]: row["value"] for row in table("overhead")}
     assert {name: int(ledger[name]) for name in profile["totals"]} == profile["totals"]
-    assert [row["kind"] for row in table("findings")] == [row["kind"] for row in profile["findings"]]
+    titles = [row["title"] for row in profile["findings"]]
+    assert [row["title"] for row in table("findings")] == titles
     for view, text in (
         ("overhead", f"{profile['totals']['samples']:,}"),
         ("threads", "sleeper"),
