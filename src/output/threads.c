@@ -9,7 +9,7 @@
 #include "output/json.h"
 
 enum {
-	NAME_COLUMNS = 15
+	WIDEST_NAME_COLUMN = 32
 };
 
 static struct label known(struct label label, bool is_known)
@@ -22,18 +22,23 @@ static void table_text(const struct report *report, const struct thread_table *t
 {
 	const bool of_threads = table->level == LEVEL_THREADS;
 	const size_t shown = MIN(table->rows.count, report->row_limit);
-	buffer_format(
-		out, "%7s %7s  %-*s %9s %8s %8s %9s %8s  %s\n", "PID",
-		of_threads ? "TID" : "Threads", NAME_COLUMNS, of_threads ? "Thread" : "Process",
-		"Samples", "Share", "Running", "Preempted", "Blocked",
-		selection_is_off_cpu(report->queries->profile, &report->selection) ? "Waits in"
-										   : "Hottest");
+	size_t name_columns = strlen("Process");
+	for (size_t index = 0; index < shown; index++)
+		name_columns = MAX(name_columns,
+				   MIN(strlen(table->rows.items[index].name), WIDEST_NAME_COLUMN));
+	buffer_format(out, "%7s %7s  %-*s %9s %8s %8s %9s %8s  %s\n", "PID",
+		      of_threads ? "TID" : "Threads", (int)name_columns,
+		      of_threads ? "Thread" : "Process", "Samples", "Share", "Running", "Preempted",
+		      "Blocked",
+		      selection_is_off_cpu(report->queries->profile, &report->selection)
+			      ? "Waits in"
+			      : "Hottest");
 	for (const struct thread_row *row = table->rows.items; row < table->rows.items + shown;
 	     row++) {
 		const double share = units_share(row->weight.period, table->all.period);
 		buffer_format(out, "%7d %7d  ", row->pid,
 			      of_threads ? row->tid : (int)row->thread_count);
-		text_append_padded(out, row->name, NAME_COLUMNS);
+		text_append_padded(out, row->name, name_columns);
 		buffer_format(out, " %9s %8s", units_count(row->weight.samples).text,
 			      known(units_percent(share), !isnan(share)).text);
 		for (size_t state = 0; state < TIME_STATE_COUNT; state++)

@@ -10,6 +10,12 @@ static bool is_c_library(const struct object *object)
 	       text_starts_with(object->name, "ld-musl");
 }
 
+static bool is_scheduler(const struct profile *profile, uint32_t stack)
+{
+	return strstr(profile->code.functions.items[profile_function_of(profile, stack)].name,
+		      "schedule");
+}
+
 uint32_t hottest_function_of(const struct profile *profile, const struct entry *entry, bool is_wait)
 {
 	uint32_t best = entry->stack;
@@ -18,6 +24,8 @@ uint32_t hottest_function_of(const struct profile *profile, const struct entry *
 	     stack = stacks_parent(&profile->stacks, stack)) {
 		const struct object *object =
 			code_object_of(&profile->code, stacks_frame(&profile->stacks, stack));
+		if (object->kind == OBJECT_KERNEL && is_scheduler(profile, best))
+			best = stack;
 		if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_NONE)
 			continue;
 		if (!is_c_library(object))

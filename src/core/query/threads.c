@@ -22,6 +22,12 @@ static bool counts_unsampled(const struct profile *profile, const struct track_p
 	       (spent->time_ns && profile->ledger.has_status && !profile->run.system_wide);
 }
 
+/* The last samples of a thread that exits can come after it has lost its id. */
+static bool is_reaped(const struct profile *profile, uint32_t thread)
+{
+	return profile->tasks.threads.items[thread].tid < 0;
+}
+
 void threads_count(const struct profile *profile, struct range range, uint32_t *threads,
 		   uint32_t *processes)
 {
@@ -37,7 +43,8 @@ void threads_count(const struct profile *profile, struct range range, uint32_t *
 		const struct track_point spent =
 			schedule_between(&profile->schedule, number, range.from_ns, range.to_ns);
 		const bool lived = spent.time_ns || !profile->duration_ns;
-		if (!(sampled[number] && lived) && !counts_unsampled(profile, &spent))
+		if (is_reaped(profile, number) ||
+		    (!(sampled[number] && lived) && !counts_unsampled(profile, &spent)))
 			continue;
 		++*threads;
 		*processes += !counted[thread->process];
@@ -177,7 +184,7 @@ void threads_query(struct queries *queries, const struct selection *selection,
 				       .has_states = has_states(profile) && level != LEVEL_CPUS};
 	add_samples(queries, selection, table, &places, sampled);
 	for (uint32_t thread = 0; level != LEVEL_CPUS && thread < count; thread++) {
-		if (!is_in_focus(profile, selection, thread))
+		if (!is_in_focus(profile, selection, thread) || is_reaped(profile, thread))
 			continue;
 		const struct track_point spent = schedule_between(
 			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
