@@ -23,7 +23,6 @@ ptop = executable(
   'ptop',
   cli_sources,
   c_args: strict_warnings,
-  link_args: ['-no-pie', '-Wl,--unresolved-symbols=ignore-all'],
   dependencies: [core, pmu, output, ui],
   install: true,
 )
