@@ -187,15 +187,33 @@ static void draw_gap_strip(struct area *area, const struct overhead *overhead, b
 	}
 }
 
+static void draw_gap_row(struct area *area, const char *lead, const struct gap_row *row)
+{
+	struct area line = area_take_top(area, 1);
+	draw_format(&line, STYLE_PLAIN, "  %s%s. ", lead, gap_text(&row->gap).text);
+	draw_text(&line, STYLE_KEY, row->remedy);
+}
+
 static void draw_gaps(struct area *area, const struct overhead *overhead, size_t most)
 {
 	const size_t count = overhead->gaps.count;
-	for (size_t index = count - MIN(count, most); index < count; index++) {
-		const struct gap_row *row = &overhead->gaps.items[index];
-		struct area line = area_take_top(area, 1);
-		draw_format(&line, STYLE_PLAIN, "  %s. ", gap_text(&row->gap).text);
-		draw_text(&line, STYLE_KEY, row->remedy);
+	for (size_t index = count - MIN(count, most); index < count; index++)
+		draw_gap_row(area, "", &overhead->gaps.items[index]);
+}
+
+/* Any loss comes before throttling, whose amount is a time. */
+static void draw_worst_gap(struct area *area, const struct overhead *overhead)
+{
+	const struct gap_row *worst = overhead->gaps.items;
+	ARRAY_EACH(row, &overhead->gaps) {
+		const bool lost = row->gap.kind != GAP_THROTTLED;
+		if (lost == (worst->gap.kind != GAP_THROTTLED) ? row->gap.amount > worst->gap.amount
+							       : lost)
+			worst = row;
 	}
+	draw_gap_row(area,
+		     sentence_of("Worst of %s gaps: ", units_count(overhead->gaps.count).text).text,
+		     worst);
 }
 
 static void draw_samples(struct area *area, const struct overhead *overhead)
@@ -221,9 +239,7 @@ static void draw_samples(struct area *area, const struct overhead *overhead)
 	if (overhead->gaps.count <= FIRST_GAPS)
 		draw_gaps(area, overhead, FIRST_GAPS);
 	else
-		draw_note(area, sentence_of("%s gaps are listed below.",
-					    units_count(overhead->gaps.count).text)
-					.text);
+		draw_worst_gap(area, overhead);
 }
 
 static void draw_events(struct area *area, const struct overhead *overhead)

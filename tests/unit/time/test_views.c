@@ -82,6 +82,25 @@ START_TEST(processes_open_into_threads_and_threads_into_functions)
 }
 END_TEST
 
+START_TEST(of_many_gaps_the_worst_is_shown_first)
+{
+	CLEANUP(scene_deinit) struct scene scene;
+	scene_init(&scene);
+	for (uint64_t second = 1; second <= 4; second++) {
+		struct record record =
+			record_of(RECORD_LOSS, scene.profile->run.start_ns + second * NS_PER_S);
+		record.loss = (struct loss_record){LOSS_DROPPED, second, record.time_ns,
+						   record.time_ns, true};
+		profile_add(scene.profile, &record);
+	}
+	start(&scene, "6");
+	ASSERT_SHOWS(&scene, "lost 48   dropped by ptop 10");
+	ASSERT_SHOWS(&scene, "Worst of 5 gaps: 16.20 s to 16.50 s on CPU 1: 48 lost. Try -m 8M.");
+	scene_press(&scene, "<End>");
+	ASSERT_SHOWS(&scene, "4 dropped by ptop. Try a lower rate");
+}
+END_TEST
+
 START_TEST(findings_lead_to_their_evidence_and_to_the_manual)
 {
 	CLEANUP(scene_deinit) struct scene scene;
@@ -105,4 +124,4 @@ UNIT_TESTS(the_views_look_as_they_did,
 	   every_view_follows_a_range_and_the_difference_names_both_phases,
 	   the_timeline_takes_clicks_zooms_and_cancels,
 	   processes_open_into_threads_and_threads_into_functions,
-	   findings_lead_to_their_evidence_and_to_the_manual)
+	   of_many_gaps_the_worst_is_shown_first, findings_lead_to_their_evidence_and_to_the_manual)
