@@ -117,7 +117,7 @@ bool attach_tracking(struct engine *engine, struct error *error);
 bool attach_sampling(struct engine *engine, bool first, struct error *error);
 
 /* collector.c. The thread's body, and one visit to every ring. */
-void *collector_run(void *engine);
+void *collector_run(void *context);
 void collector_drain(struct engine *engine);
 
 /* loss.c. Every sample that was raised is queued, or in exactly one LOSS record. */

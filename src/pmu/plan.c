@@ -67,7 +67,7 @@ void plan_sampling(const struct recorder_options *options, const struct kernel *
 	event->call_graph = options->call_graph;
 	if (options->call_graph != CALL_GRAPH_NONE)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (options->call_graph == CALL_GRAPH_DWARF && UNWIND_REGISTER_MASK) {
+	if (options->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->exclude_callchain_user = 1;
 		attr->sample_regs_user = UNWIND_REGISTER_MASK;

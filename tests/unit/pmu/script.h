@@ -37,11 +37,11 @@ struct script_event {
 	struct perf_event_attr attr;
 	pid_t tid;
 	int cpu;
-	int leader;
 	unsigned long flags;
+	int leader;
 	int descriptor; /* -1 once closed. */
-	uint64_t id;
 	bool disabled;
+	uint64_t id;
 	struct script_event *output;
 	uint64_t value;
 	uint64_t lost;
@@ -50,7 +50,7 @@ struct script_event {
 	uint64_t untold;
 };
 
-const struct kernel *script_start(struct script script);
+const struct kernel *script_start(struct script wanted);
 /* Fails the test if anything is still open or mapped. */
 void script_finish(void);
 
