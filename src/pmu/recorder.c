@@ -16,6 +16,10 @@
 #define OWN_ARCHITECTURE ARCH_AARCH64
 #endif
 
+enum {
+	THREADS_BETWEEN_DRAINS = 64
+};
+
 /* However often records are lost, a process's mappings are read no more often than this. */
 static const uint64_t REREAD_NS = 200 * NS_PER_MS;
 
@@ -84,26 +88,42 @@ static void read_mappings(struct recorder *recorder, pid_t pid, uint64_t time_ns
 			  map_at(&recorder->maps_hashes, (uint64_t)pid));
 }
 
-static void describe_target(struct recorder *recorder, bool has_switches)
+/* The collector is not running yet, so this empties the rings now and then. */
+static void describe_task(struct recorder *recorder, const struct scope_task *task)
+{
+	struct engine *engine = &recorder->engine;
+	const uint64_t state_ns = engine->tracker.context_switch ? recorder->start_ns : UNKNOWN;
+	/* Mappings first: the process may be about to exit, and they matter most. */
+	read_mappings(recorder, task->pid, 0);
+	pid_list tids = {0};
+	if (task->tid)
+		ARRAY_PUSH(&tids, task->tid);
+	else
+		procfs_add_threads(task->pid, &tids);
+	for (size_t index = 0; index < tids.count; index++) {
+		if (index % THREADS_BETWEEN_DRAINS == 0)
+			collector_drain(engine);
+		snapshot_thread(&recorder->snapshot, task->pid, tids.items[index], 0, state_ns);
+	}
+	ARRAY_FREE(&tids);
+}
+
+static void describe_target(struct recorder *recorder)
 {
 	const struct scope *scope = &recorder->engine.scope;
-	const uint64_t state_ns = has_switches ? recorder->start_ns : UNKNOWN;
-	snapshot_kernel(&recorder->snapshot);
+	/* A command's exec tells all about it. On whole CPUs, each process is read at its first
+	 * sample, since most never have one. */
+	for (size_t index = 0; scope->kind != TARGET_COMMAND && index < scope->tasks.count; index++)
+		describe_task(recorder, &scope->tasks.items[index]);
 	if (scope->kind == TARGET_CPUS) {
 		struct record idle = record_of(RECORD_COMM, 0);
 		idle.pid = idle.tid = 0;
 		idle.comm = (struct comm_record){.name = "swapper"};
 		queue_push(&recorder->own, LANE_UNBOUNDED, &idle);
-		/* Each process is read at its first sample, since most never have one. */
-		return;
 	}
-	/* A command's exec tells all about it. */
-	for (size_t index = 0; scope->kind != TARGET_COMMAND && index < scope->tasks.count;
-	     index++) {
-		const struct scope_task *task = &scope->tasks.items[index];
-		snapshot_threads(&recorder->snapshot, task->pid, task->tid, 0, state_ns);
-		read_mappings(recorder, task->pid, 0);
-	}
+	snapshot_kernel(&recorder->snapshot);
+	queue_publish(&recorder->own, recorder->start_ns);
+	recorder->has_own = true;
 }
 
 /* The process that /proc has to be asked about before this record can be understood, or 0. */
@@ -138,9 +158,13 @@ static void follow(struct recorder *recorder, const struct record *record)
 
 static void snapshot_before(struct recorder *recorder, pid_t pid, const struct record *record)
 {
-	if (recorder->engine.scope.kind != TARGET_THREADS)
-		snapshot_threads(&recorder->snapshot, pid, 0, record->time_ns, UNKNOWN);
 	read_mappings(recorder, pid, record->time_ns);
+	pid_list tids = {0};
+	if (recorder->engine.scope.kind != TARGET_THREADS)
+		procfs_add_threads(pid, &tids);
+	ARRAY_EACH(tid, &tids)
+		snapshot_thread(&recorder->snapshot, pid, *tid, record->time_ns, UNKNOWN);
+	ARRAY_FREE(&tids);
 	queue_publish(&recorder->own, record->time_ns);
 	recorder->held = *record;
 	recorder->has_own = recorder->has_held = true;
@@ -219,6 +243,8 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 	if (engine_init(engine, kernel, options, error)) {
 		push_run(recorder);
 		prepare_snapshots(recorder);
+		recorder->latest_ns = recorder->start_ns = engine->start_ns;
+		describe_target(recorder);
 		recorder->collecting = thread_start(&recorder->collector, "ptop-collect",
 						    collector_run, engine, error);
 	}
@@ -232,10 +258,6 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 					   .close = close_recorder,
 					   .descriptor = engine->queue.descriptor,
 					   .live = true};
-	recorder->latest_ns = recorder->start_ns = engine->start_ns;
-	describe_target(recorder, engine->tracker.context_switch);
-	queue_publish(&recorder->own, recorder->start_ns);
-	recorder->has_own = true;
 	return &recorder->source;
 }
 

@@ -18,30 +18,22 @@ static struct record record_for(enum record_kind kind, int32_t pid, int32_t tid,
 	return record;
 }
 
-void snapshot_threads(const struct snapshot *snapshot, int32_t pid, int32_t only_tid,
-		      uint64_t time_ns, uint64_t state_ns)
+void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_t tid, uint64_t time_ns,
+		     uint64_t state_ns)
 {
-	pid_list tids = {0};
-	if (only_tid)
-		ARRAY_PUSH(&tids, only_tid);
-	else
-		procfs_add_threads(pid, &tids);
-	ARRAY_EACH(tid, &tids) {
-		struct task_status status;
-		if (!procfs_status(pid, *tid, &status))
-			continue;
-		struct record record = record_for(RECORD_COMM, pid, *tid, time_ns);
-		record.comm = (struct comm_record){.name = status.name};
-		queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
-		if (state_ns == UNKNOWN || status.state == 'Z' || status.state == 'X')
-			continue;
-		record = record_for(RECORD_THREAD_STATE, pid, *tid, state_ns);
-		record.thread_state.runnable = status.state == 'R';
-		queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
-		if (snapshot->off_cpu_event != NO_ID && !record.thread_state.runnable)
-			sleepers_describe(snapshot, record);
-	}
-	ARRAY_FREE(&tids);
+	struct task_status status;
+	if (!procfs_status(pid, tid, &status))
+		return;
+	struct record record = record_for(RECORD_COMM, pid, tid, time_ns);
+	record.comm = (struct comm_record){.name = status.name};
+	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
+	if (state_ns == UNKNOWN || status.state == 'Z' || status.state == 'X')
+		return;
+	record = record_for(RECORD_THREAD_STATE, pid, tid, state_ns);
+	record.thread_state.runnable = status.state == 'R';
+	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
+	if (snapshot->off_cpu_event != NO_ID && !record.thread_state.runnable)
+		sleepers_describe(snapshot, record);
 }
 
 static bool parse_mapping(char *line, struct mmap_record *mapping)

@@ -10,10 +10,9 @@ struct snapshot {
 	struct perf_event_attr off_cpu_attr;
 };
 
-/* The names of a process's threads, or of just one, and then its mappings, as of `time_ns`.
- * Unless `state_ns` is UNKNOWN, each thread gets a THREAD_STATE of that time as well. */
-void snapshot_threads(const struct snapshot *snapshot, int32_t pid, int32_t only_tid,
-		      uint64_t time_ns, uint64_t state_ns);
+/* A thread's name as of `time_ns` and, unless `state_ns` is UNKNOWN, its state as of then. */
+void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_t tid, uint64_t time_ns,
+		     uint64_t state_ns);
 
 /* Yields nothing if the mappings still have the hash in *known, which it updates. */
 void snapshot_mappings(const struct snapshot *snapshot, int32_t pid, uint64_t time_ns,
