@@ -1,5 +1,5 @@
 # Sourced by the scripts in kernel/, after they set $kernel to that folder.
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 
 root=$(dirname "$kernel")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ptop/kernel

@@ -7,37 +7,34 @@ import re
 import select
 import subprocess
 import time
-from pathlib import Path
+
+import pytest
 
 # Only there to end a guest that hangs. A loaded host is easily twenty times slower.
-TIMEOUT_SECONDS = 900
+TIMEOUT_SECONDS = int(os.environ.get("GUEST_TIMEOUT", 900))
+# With -icount, QEMU 7.2 sometimes sleeps through an idle guest's next timer. Input wakes it.
+NUDGE_SECONDS = 0.25
 
 COMMON_OPTIONS = "-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot -serial stdio"
 
-
-def host_khz():
-    """The guest's TSC is the host's, and calibrating it under emulation often fails."""
-    match = re.search(r"cpu MHz\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())
-    return round(float(match[1]) * 1000) if match else 1_000_000
-
-
-def machine(arch):
-    """The QEMU command for `arch`, and what its kernel needs to be told."""
-    if arch == "arm64":
-        # Counting instructions gives the PMU its `instructions` event and overflow interrupts.
-        return (
-            "qemu-system-aarch64 -M virt -cpu cortex-a57,pmu=on -smp 2 -icount shift=1",
-            "console=ttyAMA0",
-        )
-    return (
-        "qemu-system-x86_64 -smp 2,sockets=2,cores=1",
-        f"console=ttyS0 tsc_early_khz={host_khz()} tsc=reliable no_timer_check",
-    )
+# The QEMU command, and what the kernel needs to be told. With -icount a guest's clock follows the
+# instructions that it runs, so a busy host cannot make a sample outlast its period. It also gives
+# the AArch64 PMU its `instructions` event, and the TSC a rate of 1 GHz.
+MACHINES = {
+    "x86_64": (
+        "qemu-system-x86_64 -smp 2,sockets=2,cores=1 -icount shift=3",
+        "console=ttyS0 tsc_early_khz=1000000 tsc=reliable no_timer_check",
+    ),
+    "arm64": (
+        "qemu-system-aarch64 -M virt -cpu cortex-a57,pmu=on -smp 2 -icount shift=1",
+        "console=ttyAMA0",
+    ),
+}
 
 
 class Guest:
     def __init__(self, arch, image, initramfs):
-        command, arguments = machine(arch)
+        command, arguments = MACHINES[arch]
         # No watchdog may mistake a busy host for a hung guest.
         arguments += " loglevel=1 panic=-1 nowatchdog rcupdate.rcu_cpu_stall_suppress=1"
         self.console = b""
@@ -54,16 +51,22 @@ class Guest:
         self.qemu.kill()
         self.qemu.communicate()
 
+    def _read(self, deadline):
+        """More of the console, or nothing if the guest has died or hung."""
+        while time.monotonic() < deadline:
+            if select.select([self.qemu.stdout], [], [], NUDGE_SECONDS)[0]:
+                return os.read(self.qemu.stdout.fileno(), 65536)
+            self.qemu.stdin.write(b"\n")
+        return b""
+
     def _await(self, pattern):
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while not (match := self.console.endswith(b"\n") and re.search(pattern, self.console)):
-            left = max(deadline - time.monotonic(), 0)
-            ready = select.select([self.qemu.stdout], [], [], left)[0]
-            data = os.read(self.qemu.stdout.fileno(), 65536) if ready else b""
+            data = self._read(deadline)
             if not data:
                 self.qemu.kill()
                 tail = self.console[-4000:].decode(errors="replace")
-                raise RuntimeError(f"The guest {'died' if ready else 'hung'}:\n{tail}")
+                pytest.fail(f"The guest has died or hung. Its console ends:\n{tail}")
             self.console += data
         self.console = self.console[match.end():]
         return match

@@ -191,6 +191,15 @@ static void check_capacity(struct buffer *out, const struct abilities *can)
 			      : "The count misses the end of a run: that needs Linux 6.0.");
 }
 
+static void check_patches(struct buffer *out, const struct abilities *can)
+{
+	say(out, can->patched, "Patched kernel", "%s",
+	    can->patched ? "Yes: the kernel measures ptop's cost, apart from interrupt entry, and "
+			   "times each loss."
+			 : "No: ptop's cost is an estimate, and the times of a loss are bounds. "
+			   "kernel/README.md in ptop's source says how to build one.");
+}
+
 int command_doctor(const struct options *options)
 {
 	const struct abilities can = abilities_probe(&REAL_KERNEL);
@@ -207,6 +216,7 @@ int command_doctor(const struct options *options)
 		check_pages(&out, &can);
 		check_names(&out, &can);
 		check_capacity(&out, &can);
+		check_patches(&out, &can);
 	}
 	struct error error;
 	return run_write_result(options, &out, &error) ? STATUS_DONE : run_fail(&error);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "pmu/patches.h"
 #include "pmu/plan.h"
 #include "pmu/ring.h"
 
@@ -46,6 +47,7 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 		abilities->precision = attr->precise_ip;
 		abilities->page_sizes = attr->sample_type & PERF_SAMPLE_CODE_PAGE_SIZE;
 		abilities->lost_counter = attr->read_format & PERF_FORMAT_LOST;
+		abilities->patched = patches_detect(kernel);
 		abilities->wanted_ring_bytes =
 			plan_ring_bytes(&USUAL, &events, abilities->cpu_count);
 		abilities->ring_bytes =

@@ -15,6 +15,7 @@ struct abilities {
 	bool memory_events;
 	bool page_sizes;
 	bool lost_counter;
+	bool patched; /* The kernel has the patches in kernel/. */
 	bool tracepoints;
 	uint64_t most_rate_hz;
 	uint64_t huge_page_bytes;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "pmu/patches.h"
+
 enum {
 	/* Under steady churn every scan finds new threads, but after the first few these are the
 	 * heirs of covered ones. Only a thread that got away calls for more. */
@@ -13,6 +15,8 @@ enum {
 
 void attachment_add_column(struct attachment *attachment, struct column column)
 {
+	if (attachment->patched)
+		patches_opt_in(&column);
 	/* The decoder finds a record's id by the layout of the first event that it knows. */
 	if (column.role != COLUMN_COUNTER)
 		column.wire_event = wire_add_event(attachment->format, &column.attr);
@@ -219,6 +223,7 @@ void attachment_clear(struct attachment *attachment)
 	ARRAY_FREE(&attachment->cells);
 	map_deinit(&attachment->cell_of_id);
 	map_deinit(&attachment->cell_of_task);
-	*attachment =
-		(struct attachment){.kernel = attachment->kernel, .format = attachment->format};
+	*attachment = (struct attachment){.kernel = attachment->kernel,
+					  .format = attachment->format,
+					  .patched = attachment->patched};
 }

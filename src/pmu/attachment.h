@@ -35,6 +35,7 @@ struct cell {
 struct attachment {
 	const struct kernel *kernel;
 	struct wire_format *format;
+	bool patched; /* The kernel has the patches, and the columns opt in to them. */
 	ARRAY(struct column) columns;
 	pid_list rows;
 	ARRAY(struct cell) cells; /* Row by row. */

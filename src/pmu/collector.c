@@ -152,6 +152,7 @@ static void stop_sampling(struct engine *engine)
 static void change_rate(struct engine *engine)
 {
 	stop_sampling(engine);
+	cost_retire_samplers(engine);
 	attachment_clear(&engine->sampling);
 	for (uint32_t number = 0; number < engine->events.count; number++) {
 		engine->costs[number].samples_before = engine->costs[number].samples;

@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,7 +36,8 @@ __attribute__((constructor)) static void remember_original(void)
 	}
 }
 
-static _Noreturn void become_command(int channel, char *const *arguments, const int streams[3])
+static _Noreturn void become_command(int release, int failure, char *const *arguments,
+				     const int streams[3])
 {
 	for (int number = 1; number < NSIG; number++)
 		signal(number, sigismember(&original.ignored, number) == 1 ? SIG_IGN : SIG_DFL);
@@ -52,48 +52,59 @@ static _Noreturn void become_command(int channel, char *const *arguments, const 
 			dup2(copies[stream], stream);
 	setrlimit(RLIMIT_NOFILE, &original.descriptors);
 	char go;
-	if (read(channel, &go, 1) == 1) {
+	if (read(release, &go, 1) == 1) {
 		execvp(arguments[0], arguments);
 		const int cause = errno;
-		file_write_all(channel, &cause, sizeof cause);
+		file_write_all(failure, &cause, sizeof cause);
 	}
 	_exit(STATUS_NOT_RUN);
+}
+
+static void close_pipes(struct child *child)
+{
+	file_close(&child->release[0]);
+	file_close(&child->release[1]);
+	file_close(&child->failure);
 }
 
 bool command_prepare(struct child *child, char *const *arguments, const int streams[3],
 		     struct error *error)
 {
-	int ends[2];
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-		return error_set(error, "cannot start %s: %s. Raise `ulimit -n`.", arguments[0],
-				 strerror(errno));
+	*child = (struct child){.release = {-1, -1}, .failure = -1, .name = arguments[0]};
+	int failure[2];
+	if (pipe2(child->release, O_CLOEXEC) != 0 || pipe2(failure, O_CLOEXEC) != 0) {
+		error_set(error, "cannot start %s: %s. Raise `ulimit -n`.", arguments[0],
+			  strerror(errno));
+		close_pipes(child);
+		return false;
+	}
+	child->failure = failure[0];
 	/* An ignored SIGCHLD would throw the exit status away. */
 	if (sigismember(&original.ignored, SIGCHLD) == 1)
 		signal(SIGCHLD, SIG_DFL);
 	const pid_t pid = fork();
 	if (pid == 0) {
-		close(ends[0]);
-		become_command(ends[1], arguments, streams);
+		close(child->release[1]);
+		become_command(child->release[0], failure[1], arguments, streams);
 	}
-	file_close(&ends[1]);
+	file_close(&failure[1]);
 	if (pid < 0) {
-		file_close(&ends[0]);
-		return error_set(error, "cannot start %s: %s. Check `ulimit -u`.", arguments[0],
-				 strerror(errno));
+		error_set(error, "cannot start %s: %s. Check `ulimit -u`.", arguments[0],
+			  strerror(errno));
+		close_pipes(child);
+		return false;
 	}
-	*child = (struct child){.pid = pid,
-				.channel = ends[0],
-				.descriptor = (int)syscall(SYS_pidfd_open, pid, 0),
-				.name = arguments[0]};
+	child->pid = pid;
+	child->descriptor = (int)syscall(SYS_pidfd_open, pid, 0);
 	return true;
 }
 
 bool command_release(struct child *child, struct error *error)
 {
 	int cause = 0;
-	send(child->channel, "", 1, MSG_NOSIGNAL);
-	const ssize_t size = TEMP_FAILURE_RETRY(read(child->channel, &cause, sizeof cause));
-	file_close(&child->channel);
+	file_write_all(child->release[1], "", 1);
+	const ssize_t size = TEMP_FAILURE_RETRY(read(child->failure, &cause, sizeof cause));
+	close_pipes(child);
 	return size <= 0 ||
 	       error_set(error, "cannot run %s: %s. Check %s.", child->name, strerror(cause),
 			 cause == ENOENT ? "its name and PATH"
@@ -123,7 +134,7 @@ void command_end(struct child *child)
 	if (!child->pid)
 		return;
 	int status;
-	file_close(&child->channel);
+	close_pipes(child);
 	if (!command_has_exited(child, &status)) {
 		signal_family(child->pid, SIGTERM);
 		for (int step = 0; step < GRACE_STEPS && !command_has_exited(child, &status);

@@ -7,7 +7,8 @@
 
 struct child {
 	pid_t pid;      /* 0 if there is none. */
-	int channel;    /* Releases it, and brings back why exec failed. */
+	int release[2]; /* A pipe. Holding its read end too spares ptop a SIGPIPE. */
+	int failure;    /* Brings back why exec failed. */
 	int descriptor; /* Readable once it has exited; -1 before Linux 5.3. */
 	const char *name;
 };

@@ -1,4 +1,5 @@
-/* What sampling costs the target: the estimate, and the budget of --max-overhead. */
+/* What sampling costs the target: the estimate or a patched kernel's measurement, and the budget
+ * of --max-overhead. The budget always goes by the estimate, which includes the interrupt. */
 #include <math.h>
 
 #include "core/base/thread.h"
@@ -118,10 +119,23 @@ void cost_deinit(struct engine *engine)
 	free(engine->costs);
 }
 
-void cost_report(struct engine *engine, bool closing)
+void cost_retire_samplers(struct engine *engine)
 {
-	struct record record = record_of(RECORD_COST, 0);
-	struct cost_record *cost = &record.cost;
+	const struct cost_record cost = patches_read_cost(&engine->sampling);
+	patches_add_cost(&engine->retired_cost, &cost, false);
+}
+
+static struct cost_record measure(const struct engine *engine)
+{
+	struct cost_record cost = patches_read_cost(&engine->sampling);
+	const struct cost_record tracking = patches_read_cost(&engine->tracking);
+	patches_add_cost(&cost, &engine->retired_cost, false);
+	patches_add_cost(&cost, &tracking, true);
+	return cost;
+}
+
+static bool estimate(struct engine *engine, bool closing, struct cost_record *cost)
+{
 	*cost = (struct cost_record){.count = {0, engine->side_band_records, UNKNOWN},
 				     .ns = {0, switches_cost_ns(engine, closing), UNKNOWN}};
 	for (size_t number = 0; number < engine->events.count; number++) {
@@ -133,10 +147,20 @@ void cost_report(struct engine *engine, bool closing)
 			wait_for_calibration(engine);
 		const uint64_t sample_ns = event->sample_ns;
 		if (sample_ns == UNKNOWN)
-			return;
+			return false;
 		cost->count[COST_SAMPLING] += event->samples;
 		cost->ns[COST_SAMPLING] += event->samples * sample_ns;
 	}
+	return true;
+}
+
+void cost_report(struct engine *engine, bool closing)
+{
+	struct record record = record_of(RECORD_COST, 0);
+	if (engine->sampling.patched)
+		record.cost = measure(engine);
+	else if (!estimate(engine, closing, &record.cost))
+		return;
 	/* The wait for the calibration is no part of the run. */
 	record.time_ns = closing ? engine->end_ns : clock_now_ns();
 	queue_push(&engine->queue, LANE_UNBOUNDED, &record);

@@ -4,6 +4,7 @@
 
 #include "pmu/attachment.h"
 #include "pmu/command.h"
+#include "pmu/patches.h"
 #include "pmu/plan.h"
 #include "pmu/usage.h"
 
@@ -25,6 +26,9 @@ struct channel {
 	struct gap dropped;
 	uint64_t last_switch_stream;
 	pid_t last_switch_tid;
+	struct gap timed;     /* `lost`, as a patched kernel timed it. */
+	uint64_t timed_total; /* How far up the ring's count of losses `timed` reaches. */
+	uint64_t settled_ns;  /* The end of the last gap that was told. */
 	struct tally {
 		uint64_t lost; /* Its counter at the last look. */
 		uint64_t dropped;
@@ -88,6 +92,8 @@ struct engine {
 	uint64_t cpu_ns; /* The target's, at the last poll. */
 	uint64_t cpu_before_ns;
 	struct event_cost *costs;
+	struct cost_record
+		retired_cost; /* By a patched kernel: of the samplers that were closed. */
 	pthread_t calibrator;
 	enum {
 		CALIBRATION_DUE,
@@ -156,6 +162,8 @@ void cost_deinit(struct engine *engine);
 void cost_start_calibration(struct engine *engine);
 /* With `closing`, waits for the calibration. */
 void cost_report(struct engine *engine, bool closing);
+/* Call before closing the samplers. */
+void cost_retire_samplers(struct engine *engine);
 /* Lowers the rates if --max-overhead calls for it. True if the events must be opened anew. */
 bool cost_hold_budget(struct engine *engine);
 

@@ -7,6 +7,7 @@ enum {
 	SETTLE_MS = 10,
 	/* Reading the counters of thousands of threads may take this fraction of the time. */
 	SETTLE_DUTY = 20,
+	CATCH_UP_TURNS = 3,
 };
 
 static void open_gap(struct gap *gap, uint64_t from_ns)
@@ -15,16 +16,35 @@ static void open_gap(struct gap *gap, uint64_t from_ns)
 		*gap = (struct gap){.open = true, .from_ns = from_ns};
 }
 
+/* `total` is the ring's count of losses as of the last one in `loss`. */
+static void note_times(struct channel *channel, const struct loss_record *loss, uint64_t total)
+{
+	if (!loss->exact || !loss->count || total <= channel->timed_total)
+		return;
+	open_gap(&channel->timed, MAX(loss->from_ns, channel->settled_ns));
+	channel->timed.to_ns = MAX(channel->timed.to_ns, loss->to_ns);
+	channel->timed.exact = true;
+	channel->timed_total = total;
+}
+
 void loss_note_lost(struct channel *channel, const struct record *record)
 {
-	const bool all_new = channel->told == channel->accounted && !channel->lost.open;
 	channel->told += record->loss.count;
+	note_times(channel, &record->loss, channel->told);
 	if (channel->told <= channel->accounted)
 		return;
-	const bool exact = record->loss.exact && (all_new || channel->lost.exact);
-	open_gap(&channel->lost, exact ? record->loss.from_ns : channel->last_record_ns);
+	open_gap(&channel->lost, channel->last_record_ns);
 	channel->lost.to_ns = record->loss.to_ns;
-	channel->lost.exact = exact;
+}
+
+/* A patched kernel holds the times of a loss until it writes them in a LOST record. Asking first
+ * and emptying the rings afterwards finds them in one place or the other. */
+static void gather_times(struct engine *engine, struct channel *channel)
+{
+	const struct loss_record untold =
+		patches_read_untold_loss(&engine->sampling, channel->ring.cpu);
+	note_times(channel, &untold, channel->told + untold.count);
+	collector_drain(engine);
 }
 
 void loss_note_dropped(struct channel *channel, const struct record *record)
@@ -96,11 +116,23 @@ static uint64_t read_counters(const struct attachment *attachment, struct channe
 			continue;
 		uint64_t *known = &channel->tallies[column->number].lost;
 		const uint64_t lost = MAX(attachment_read(attachment, index).lost, *known);
-		counts[column->number] = lost - *known;
+		counts[column->number] += lost - *known;
 		sum += lost - *known;
 		*known = lost;
 	}
 	return sum;
+}
+
+/* The loss may go on between reading its count and its times, so they take turns to catch up. */
+static void count_lost(struct engine *engine, struct channel *channel, uint64_t *counts)
+{
+	for (int turn = 0; turn < CATCH_UP_TURNS; turn++) {
+		channel->accounted += read_counters(&engine->sampling, channel, counts) +
+				      read_counters(&engine->tracking, channel, counts);
+		if (!engine->sampling.patched || channel->accounted <= channel->timed_total)
+			return;
+		gather_times(engine, channel);
+	}
 }
 
 static void settle_lost(struct engine *engine, struct channel *channel, bool closing)
@@ -109,8 +141,7 @@ static void settle_lost(struct engine *engine, struct channel *channel, bool clo
 	AUTO_FREE uint64_t *counts = memory_zeroed(side_band + 1, sizeof *counts);
 	const bool counted = engine->tracker.read_format & PERF_FORMAT_LOST;
 	if (counted) {
-		channel->accounted += read_counters(&engine->sampling, channel, counts) +
-				      read_counters(&engine->tracking, channel, counts);
+		count_lost(engine, channel, counts);
 	} else {
 		counts[0] = channel->told - channel->accounted;
 		channel->accounted = channel->told;
@@ -120,14 +151,16 @@ static void settle_lost(struct engine *engine, struct channel *channel, bool clo
 						     "records.");
 	}
 	open_gap(&channel->lost, channel->last_record_ns);
-	if (channel->told < channel->accounted || !channel->lost.to_ns) {
+	if (channel->timed.open && channel->timed_total >= channel->accounted)
+		channel->lost = channel->timed;
+	else if (channel->told < channel->accounted || !channel->lost.to_ns)
 		channel->lost.to_ns = clock_now_ns();
-		channel->lost.exact = false;
-	}
+	if (channel->timed.open)
+		channel->settled_ns = channel->timed.to_ns;
 	for (uint32_t event = 0; event < side_band; event++)
 		tell(engine, channel, LOSS_RING, event, counts[event]);
 	engine->side_band_lost |= counts[counted && engine->has_tracker ? side_band : 0] > 0;
-	channel->lost = (struct gap){0};
+	channel->lost = channel->timed = (struct gap){0};
 }
 
 static void settle_dropped(struct engine *engine, struct channel *channel)

@@ -3,6 +3,7 @@ pmu_sources = files(
   'sleepers.c',
   'switches.c',
   'exits.c',
+  'patches.c',
   'abilities.c',
   'attach.c',
   'attachment.c',

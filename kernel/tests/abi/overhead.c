@@ -229,7 +229,7 @@ static void test_full_ring(void)
 
 	struct tally tally = {0};
 	event_drain(&event, &tally);
-	const uint64_t lost_samples = event_lost(&event) - 1; /* One was the overhead record. */
+	const uint64_t lost_samples = event_lost(&event);
 	COMPARE(tally.overhead_records, ==, 0);
 	COMPARE(event_info(&event).total[PATCHED_COST_SAMPLING].count, ==,
 		tally.samples + lost_samples);
