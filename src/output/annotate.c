@@ -53,7 +53,9 @@ static void append_title(const struct report *report, const struct annotation *a
 		"%s (%s): self %s (%s samples), total %s (%s). Shares below are of these.",
 		annotation->name, annotation->object_name,
 		units_percent(units_share(heat->self.period, annotation->all.period)).text,
-		units_count(heat->self.samples).text, units_percent(units_share(heat->total.period, annotation->all.period)).text, units_count(heat->total.samples).text);
+		units_count(heat->self.samples).text,
+		units_percent(units_share(heat->total.period, annotation->all.period)).text,
+		units_count(heat->total.samples).text);
 	text_append_wrapped(out, title, 0, report->columns);
 	buffer_append_text(out, "\n");
 	for (size_t kind = 0; kind < ANNOTATION_NOTICE_COUNT; kind++)

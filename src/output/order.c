@@ -20,7 +20,8 @@ static void write_symbols(const struct code *code, const struct function_table *
 	ARRAY_EACH(row, &table->rows) {
 		const struct function *function = &code->functions.items[row->function];
 		if (row->object_kind != OBJECT_FILE || function->inlined || !function->symbol ||
-		    path_is_system_library(code->objects.items[row->object].path) != system_libraries ||
+		    path_is_system_library(code->objects.items[row->object].path) !=
+			    system_libraries ||
 		    !is_linkable(function->symbol))
 			continue;
 		AUTO_FREE char *name = memory_format("%.*s", (int)strcspn(function->symbol, "@"),
@@ -43,7 +44,7 @@ bool order_write(struct queries *queries, const struct selection *selection, str
 	functions_query(queries, selection, &table);
 	const size_t start = out->count;
 	/* The user relinks their own program, and the linker warns of each name not in it. */
-write_symbols(&profile->code, &table, false, out);
+	write_symbols(&profile->code, &table, false, out);
 	if (out->count == start)
 		write_symbols(&profile->code, &table, true, out);
 	return out->count > start ||

@@ -71,7 +71,9 @@ static void write_map(const struct report *report, const struct pages *pages,
 
 /* A map of less would be a few dots, and advice on it not worth reading. */
 static bool is_warm(const struct pages *pages, const struct zone *zone)
-{ return zone->weight.period >= pages->all.period / 100; }
+{
+	return zone->weight.period >= pages->all.period / 100;
+}
 
 static void write_zone(const struct report *report, const struct pages *pages,
 		       const struct zone *zone, struct buffer *out)
@@ -82,12 +84,14 @@ static void write_zone(const struct report *report, const struct pages *pages,
 	buffer_append_text(out, "\n  ");
 	text_append_safe(out, buffer_text(&text), false);
 	buffer_append_text(out, "\n");
-	if (report->view && is_warm(pages, zone)) write_map(report, pages, zone, out);
+	if (report->view && is_warm(pages, zone))
+		write_map(report, pages, zone, out);
 	text.count = 0;
 	zone_describe_hot_set(pages, zone, &text);
 	write_labelled(report, "Hot set", buffer_text(&text), out);
-	if (!is_warm(pages, zone)) return;
-write_labelled(report, zone_why_label(pages, zone).text, zone->advice.why, out);
+	if (!is_warm(pages, zone))
+		return;
+	write_labelled(report, zone_why_label(pages, zone).text, zone->advice.why, out);
 	write_labelled(report, "Try", zone->advice.remedy, out);
 }
 
@@ -114,7 +118,8 @@ static void write_side(const struct report *report, const struct pages *pages, s
 		buffer_format(out, "  %.2f iTLB misses per 1,000 instructions\n", misses);
 	const size_t shown =
 		MIN(pages->zones.count, report->view ? report->row_limit : BRIEF_ZONES);
-	for (size_t index = 0; index < shown; index++) write_zone(report, pages, &pages->zones.items[index], out);
+	for (size_t index = 0; index < shown; index++)
+		write_zone(report, pages, &pages->zones.items[index], out);
 	if (shown < pages->zones.count)
 		buffer_format(out, "\n  %zu more%s.\n", pages->zones.count - shown,
 			      report->view ? "" : "; --view pages shows them, with heatmaps");
@@ -168,8 +173,9 @@ static void put_zone(json_object *row, const struct pages *pages, const struct z
 	put_hot_set(row, "hot_pages", &zone->hot);
 	put_hot_set(row, "hot_pages_if_huge", &zone->hot_if_huge);
 	json_put_text(row, "cause", small_cause_name(zone->advice.cause));
-	AUTO_FREE char *why = memory_format("%s%s%s", zone->advice.why, *zone->advice.remedy ? " " : "", zone->advice.remedy);
-json_put_text(row, "why_small", text_or_null(why));
+	AUTO_FREE char *why = memory_format("%s%s%s", zone->advice.why,
+					    *zone->advice.remedy ? " " : "", zone->advice.remedy);
+	json_put_text(row, "why_small", text_or_null(why));
 	json_put_text(row, "try", text_or_null(zone->advice.remedy));
 }
 

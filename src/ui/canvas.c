@@ -174,7 +174,8 @@ static const char *make_safe(struct canvas *canvas, const char *text)
 		uint32_t character = 0;
 		const size_t decoded = text_decode(text, &character);
 		char one[5] = {0};
-		if (text_starts_with(text, "· ") && canvas->safe.count && *ARRAY_LAST(&canvas->safe) == ' ')
+		if (text_starts_with(text, "· ") && canvas->safe.count &&
+		    *ARRAY_LAST(&canvas->safe) == ' ')
 			one[0] = '-'; /* Between words. */
 		else if (decoded > 1 && stand_in(character))
 			one[0] = (char)stand_in(character);

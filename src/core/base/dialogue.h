@@ -4,7 +4,8 @@
 #include <stdbool.h>
 
 struct dialogue {
-	/* Shows a paragraph, under a heading unless that is "". The text is not yet safe to print. */
+	/* Shows a paragraph, under a heading unless that is "". The text is not yet safe to print.
+	 */
 	void (*say)(struct dialogue *dialogue, const char *heading, const char *text);
 	/* Waits for a yes or a no. */
 	bool (*ask)(struct dialogue *dialogue, const char *question);

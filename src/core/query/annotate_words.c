@@ -30,15 +30,17 @@ void listing_line_with_place(const struct annotated_line *line, struct buffer *o
 /* Without the detour through the build folder, as in build/../src. */
 static void append_path(const char *path, struct buffer *out)
 {
-const size_t start = out->count;
-for (size_t length = 0; *path; path += length) {
-length = 1 + strcspn(path + 1, "/");
-const uint8_t *slash = out->count > start ? memrchr(out->items + start, '/', out->count - start) : NULL;
-if (slash && text_starts_with(path, "/../") && out->items[out->count - 1] != '.')
-out->count = (size_t)(slash - out->items);
-else
-buffer_append(out, path, length);
-}
+	const size_t start = out->count;
+	for (size_t length = 0; *path; path += length) {
+		length = 1 + strcspn(path + 1, "/");
+		const uint8_t *slash =
+			out->count > start ? memrchr(out->items + start, '/', out->count - start)
+					   : NULL;
+		if (slash && text_starts_with(path, "/../") && out->items[out->count - 1] != '.')
+			out->count = (size_t)(slash - out->items);
+		else
+			buffer_append(out, path, length);
+	}
 }
 
 /* Under a line, an instruction stands a little further in than the line does. */

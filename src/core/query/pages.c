@@ -160,7 +160,7 @@ static void finish_zone(const struct profile *profile, const struct pages *pages
 	if (zone->kind == ZONE_KERNEL || zone->kind == ZONE_UNMAPPED)
 		zone->mapped_bytes = UNKNOWN;
 	zone->least_hot_period = pages->all.period / 200;
-pages_measure_hot_sets(pages, zone);
+	pages_measure_hot_sets(pages, zone);
 	pages_advise(profile, pages, zone, zone->spots.items, zone->spots.count, &zone->advice);
 }
 

@@ -98,8 +98,9 @@ struct zone {
 	struct weight weight;
 	struct weight small; /* On pages known to be smaller than huge ones. */
 	size_shares sizes;
-uint64_t least_hot_period; /* A cell with less never looks hottest, even if it is the best here. */
-uint64_t mapped_bytes;
+	uint64_t least_hot_period; /* A cell with less never looks hottest, even if it is the best
+				      here. */
+	uint64_t mapped_bytes;
 	ARRAY(struct span) spans; /* The mappings that had samples, as places, in order. */
 	ARRAY(struct spot) spots; /* By place, then page size. */
 	struct hot_set hot;       /* A page of unknown size counts as a base page. */

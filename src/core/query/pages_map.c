@@ -160,7 +160,7 @@ void page_map_build(struct page_map *map, const struct zone *zone)
 {
 	map->cell_bytes = MIN(map->cell_bytes, LARGEST_CELL);
 	lay_out_rows(map, zone, SIZE_MAX);
-map->scale = (struct heat_scale){.hottest = zone->least_hot_period};
+	map->scale = (struct heat_scale){.hottest = zone->least_hot_period};
 	uint64_t cell = 0;
 	uint64_t period = 0;
 	ARRAY_EACH(spot, &zone->spots) {

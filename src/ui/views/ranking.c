@@ -160,8 +160,10 @@ static void measure(struct ranking *ranking, enum order order)
 		ranking->largest = fmax(ranking->largest, rank_measure(rank, order));
 		ranking->has_stacks |= row->total.period > row->self.period;
 		ranking->has_page_sizes |= row->page_bytes != 0;
-		ranking->longest_name = MAX(ranking->longest_name, (int)strnlen(row->name, LONG_ENOUGH));
-		ranking->longest_object = MAX(ranking->longest_object, (int)strnlen(row->object_name, LONG_ENOUGH));
+		ranking->longest_name =
+			MAX(ranking->longest_name, (int)strnlen(row->name, LONG_ENOUGH));
+		ranking->longest_object =
+			MAX(ranking->longest_object, (int)strnlen(row->object_name, LONG_ENOUGH));
 	}
 }
 

@@ -43,7 +43,7 @@ struct ranking {
 	bool has_page_sizes;
 	int longest_name;
 	int longest_object;
-	double largest;         /* Of the shares or changes that the bars show. */
+	double largest; /* Of the shares or changes that the bars show. */
 };
 
 /* Leaves out the rows that do not match the search, except the one numbered `kept`. */

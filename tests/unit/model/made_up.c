@@ -5,7 +5,11 @@
 
 #include "unit.h"
 
-enum { PID = 7, CODE_START = 0x100000, FUNCTION_BYTES = 64 };
+enum {
+	PID = 7,
+	CODE_START = 0x100000,
+	FUNCTION_BYTES = 64
+};
 
 static struct record own_record(enum record_kind kind, uint64_t time_ns)
 {
@@ -18,19 +22,26 @@ static struct record own_record(enum record_kind kind, uint64_t time_ns)
 
 void made_up_init(struct made_up *made_up, uint32_t function_count, uint64_t budget_bytes)
 {
-	struct profile *profile = profile_new(&(struct profile_options){.memory_budget_bytes = budget_bytes});
-	*made_up = (struct made_up){.queries.profile = profile, .function_count = function_count, .seed = 1};
+	struct profile *profile =
+		profile_new(&(struct profile_options){.memory_budget_bytes = budget_bytes});
+	*made_up = (struct made_up){
+		.queries.profile = profile, .function_count = function_count, .seed = 1};
 	struct record record = own_record(RECORD_RUN, 0);
-	record.run = (struct run_record){.timed = true, .target = "", .host = "", .kernel_release = ""};
+	record.run =
+		(struct run_record){.timed = true, .target = "", .host = "", .kernel_release = ""};
 	profile_add(profile, &record);
 	record = own_record(RECORD_MMAP, 0);
-	record.mmap = (struct mmap_record){.start = CODE_START, .length = (uint64_t)function_count * FUNCTION_BYTES, .protection = PROT_EXEC, .path = FOLDED_STACKS_PATH};
+	record.mmap = (struct mmap_record){.start = CODE_START,
+					   .length = (uint64_t)function_count * FUNCTION_BYTES,
+					   .protection = PROT_EXEC,
+					   .path = FOLDED_STACKS_PATH};
 	profile_add(profile, &record);
 	for (uint32_t function = 0; function < function_count; function++) {
 		char name[16];
 		snprintf(name, sizeof name, "f%u", function);
 		record = own_record(RECORD_SYMBOL, 0);
-		record.symbol = (struct symbol_record){CODE_START + function * FUNCTION_BYTES, FUNCTION_BYTES, name, true};
+		record.symbol = (struct symbol_record){CODE_START + function * FUNCTION_BYTES,
+						       FUNCTION_BYTES, name, true};
 		profile_add(profile, &record);
 	}
 }
@@ -50,14 +61,23 @@ void made_up_add(struct made_up *made_up, size_t count)
 		plain.period = 1 + unit_random(seed) % 1000;
 		plain.cpu = (int32_t)(unit_random(seed) % 2);
 		uint64_t chain[MADE_UP_DEPTH + 1] = {(uint64_t)PERF_CONTEXT_USER};
-		/* Every stack starts at one place in f0. Past that, a function has two call sites. */
+		/* Every stack starts at one place in f0. Past that, a function has two call sites.
+		 */
 		for (uint32_t level = 0; level < plain.depth; level++) {
-			plain.functions[level] = level ? unit_random(seed) % made_up->function_count : 0;
-			chain[plain.depth - level] = CODE_START + plain.functions[level] * FUNCTION_BYTES + 8 + (level ? unit_random(seed) % 2 * 8 : 0);
+			plain.functions[level] =
+				level ? unit_random(seed) % made_up->function_count : 0;
+			chain[plain.depth - level] = CODE_START +
+						     plain.functions[level] * FUNCTION_BYTES + 8 +
+						     (level ? unit_random(seed) % 2 * 8 : 0);
 		}
 		struct record record = own_record(RECORD_SAMPLE, plain.time_ns);
 		record.cpu = plain.cpu;
-		record.sample = (struct sample_record){.ip = chain[1], .period = plain.period, .count = 1, .chain = chain, .chain_length = plain.depth + 1, .end = STACK_COMPLETE};
+		record.sample = (struct sample_record){.ip = chain[1],
+						       .period = plain.period,
+						       .count = 1,
+						       .chain = chain,
+						       .chain_length = plain.depth + 1,
+						       .end = STACK_COMPLETE};
 		profile_add(made_up->queries.profile, &record);
 		ARRAY_PUSH(&made_up->samples, plain);
 	}

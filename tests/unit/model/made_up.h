@@ -3,7 +3,9 @@
 
 #include "core/query/queries.h"
 
-enum { MADE_UP_DEPTH = 12 };
+enum {
+	MADE_UP_DEPTH = 12
+};
 
 struct plain_sample {
 	uint32_t functions[MADE_UP_DEPTH]; /* Outermost first. Function 7 is named f7. */

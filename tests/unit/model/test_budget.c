@@ -2,7 +2,9 @@
 #include "made_up.h"
 #include "unit.h"
 
-enum { FUNCTIONS = 200 };
+enum {
+	FUNCTIONS = 200
+};
 #define BUDGET (2 * MIB)
 
 static bool has_folded_row(struct made_up *made_up, uint64_t from_ns)
@@ -28,7 +30,8 @@ START_TEST(memory_stays_flat_and_totals_stay_exact)
 	}
 	struct weight expected[FUNCTIONS] = {{0}};
 	ARRAY_EACH(sample, &made_up.samples)
-		weight_add(&expected[sample->functions[sample->depth - 1]], (struct weight){1, sample->period});
+		weight_add(&expected[sample->functions[sample->depth - 1]],
+			   (struct weight){1, sample->period});
 
 	const struct selection selection = selection_all();
 	struct function_table table;
@@ -37,7 +40,8 @@ START_TEST(memory_stays_flat_and_totals_stay_exact)
 	ck_assert_uint_eq(table.rows.count, FUNCTIONS + 1);
 	ARRAY_EACH(row, &table.rows) {
 		const uint32_t number = made_up_number(row->name);
-		ck_assert_uint_eq(row->self.samples, number == NO_ID ? 0 : expected[number].samples);
+		ck_assert_uint_eq(row->self.samples,
+				  number == NO_ID ? 0 : expected[number].samples);
 		ck_assert_uint_eq(row->self.period, number == NO_ID ? 0 : expected[number].period);
 		if (number == 0)
 			ck_assert_uint_eq(row->total.samples, made_up.samples.count);

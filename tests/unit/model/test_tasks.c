@@ -9,14 +9,17 @@ static uint64_t offset_at(struct tasks *tasks, int32_t pid, uint64_t address)
 
 START_TEST(the_latest_mapping_of_an_address_wins)
 {
-	enum { ADDRESSES = 200 };
+	enum {
+		ADDRESSES = 200
+	};
 	struct tasks tasks = {0};
 	uint64_t latest[ADDRESSES] = {0};
 	uint64_t seed = 3;
 	for (uint64_t number = 1; number < 300; number++) {
 		const uint64_t start = unit_random(&seed) % (ADDRESSES - 30);
 		const uint64_t end = start + unit_random(&seed) % 30;
-		tasks_map(&tasks, tasks_space(&tasks, 1), &(struct mapping){.start = start, .end = end, .offset = number});
+		tasks_map(&tasks, tasks_space(&tasks, 1),
+			  &(struct mapping){.start = start, .end = end, .offset = number});
 		for (uint64_t address = 0; address < ADDRESSES; address++) {
 			if (address >= start && address < end)
 				latest[address] = number;
@@ -40,7 +43,8 @@ START_TEST(fork_copies_exec_empties_and_a_reused_pid_starts_afresh)
 	struct text_pool texts = {0};
 	struct tasks tasks = {.texts = &texts};
 	tasks_thread(&tasks, 1, 1);
-	tasks_map(&tasks, tasks_space(&tasks, 1), &(struct mapping){.start = 10, .end = 20, .offset = 5});
+	tasks_map(&tasks, tasks_space(&tasks, 1),
+		  &(struct mapping){.start = 10, .end = 20, .offset = 5});
 	const struct record fork = about(RECORD_FORK, 2);
 	tasks_fork(&tasks, &fork);
 	ck_assert_uint_eq(offset_at(&tasks, 2, 15), 5);
@@ -64,4 +68,5 @@ START_TEST(fork_copies_exec_empties_and_a_reused_pid_starts_afresh)
 }
 END_TEST
 
-UNIT_TESTS(the_latest_mapping_of_an_address_wins, fork_copies_exec_empties_and_a_reused_pid_starts_afresh)
+UNIT_TESTS(the_latest_mapping_of_an_address_wins,
+	   fork_copies_exec_empties_and_a_reused_pid_starts_afresh)

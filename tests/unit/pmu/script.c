@@ -31,14 +31,15 @@ static int refuse_features(const struct perf_event_attr *attr)
 	const uint64_t page_sizes = PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_DATA_PAGE_SIZE;
 	const bool too_new = (older_than(600) && attr->read_format & PERF_FORMAT_LOST) ||
 			     (older_than(512) && attr->build_id) ||
-			     (older_than(511) && attr->sample_type & page_sizes) || attr->__reserved_1;
+			     (older_than(511) && attr->sample_type & page_sizes) ||
+			     attr->__reserved_1;
 	return too_new || (attr->freq && attr->sample_freq > 20000) ? EINVAL : 0;
 }
 
 static int refuse_user(const struct perf_event_attr *attr, pid_t tid, unsigned long flags)
 {
-	const bool kernel = !attr->exclude_kernel ||
-			    (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_kernel);
+	const bool kernel = !attr->exclude_kernel || (attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
+						      !attr->exclude_callchain_kernel);
 	const int level = tid == -1 || flags ? 0 : kernel ? 1 : 2;
 	return script.unprivileged && script.paranoid_level > level ? EACCES : 0;
 }
@@ -141,7 +142,8 @@ static ssize_t read_event(int descriptor, void *values, size_t size)
 	const bool timed = event->attr.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED;
 	/* Every counter runs for half of the time. */
 	const uint64_t words[] = {event->value, timed ? 2000 : event->lost, 1000};
-	size = MIN(size, (1 + (size_t)__builtin_popcountll(event->attr.read_format)) * sizeof *words);
+	size = MIN(size,
+		   (1 + (size_t)__builtin_popcountll(event->attr.read_format)) * sizeof *words);
 	memcpy(values, words, size);
 	pthread_mutex_unlock(&lock);
 	return (ssize_t)size;

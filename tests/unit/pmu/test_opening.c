@@ -59,8 +59,9 @@ static void finish(struct source *source)
 START_TEST(without_a_pmu_a_timer_takes_over)
 {
 	const struct script none = {0};
-	ck_assert_str_eq(outcome(none, NULL), "cycles:ppp ENOENT, cycles:pp ENOENT, cycles:p ENOENT, "
-					      "cycles ENOENT, cpu-clock;");
+	ck_assert_str_eq(outcome(none, NULL),
+			 "cycles:ppp ENOENT, cycles:pp ENOENT, cycles:p ENOENT, "
+			 "cycles ENOENT, cpu-clock;");
 	ASSERT_HAS(outcome(none, "cycles"), "cpu-clock; [Cycles cannot be sampled");
 	ASSERT_HAS(outcome(none, "instructions"), "no such counter (ENOENT)");
 	ASSERT_HAS(outcome(none, "cycles:pp"), "no such counter (ENOENT)");
@@ -69,9 +70,11 @@ END_TEST
 
 START_TEST(precision_steps_down_unless_it_was_spelled_out)
 {
-	ck_assert_str_eq(outcome((struct script){PMU_INTEL, .most_precise = 3}, NULL), "cycles:ppp;");
+	ck_assert_str_eq(outcome((struct script){PMU_INTEL, .most_precise = 3}, NULL),
+			 "cycles:ppp;");
 	const struct script intel = {PMU_INTEL, .most_precise = 1};
-	ck_assert_str_eq(outcome(intel, NULL), "cycles:ppp EOPNOTSUPP, cycles:pp EOPNOTSUPP, cycles:p;");
+	ck_assert_str_eq(outcome(intel, NULL),
+			 "cycles:ppp EOPNOTSUPP, cycles:pp EOPNOTSUPP, cycles:p;");
 	ASSERT_HAS(outcome(intel, "cycles:pp"), "more precise than this machine allows");
 	ASSERT_HAS(outcome((struct script){.pmu = PMU_AMD}, NULL), "cycles:p EOPNOTSUPP, cycles;");
 }
@@ -79,7 +82,8 @@ END_TEST
 
 START_TEST(precision_comes_back_for_the_next_fallback)
 {
-	const struct script user = {PMU_INTEL, .most_precise = 2, .unprivileged = true, .paranoid_level = 2};
+	const struct script user = {PMU_INTEL, .most_precise = 2, .unprivileged = true,
+				    .paranoid_level = 2};
 	ck_assert_str_eq(outcome(user, NULL),
 			 "cycles:ppp EACCES, cycles:pp EACCES, cycles:p EACCES, cycles EACCES, "
 			 "cycles:uppp EOPNOTSUPP, cycles:pp; "
@@ -102,8 +106,9 @@ START_TEST(ibs_takes_two_levels_of_cycles_and_no_exclusions)
 {
 	struct script ibs = {.pmu = PMU_AMD_IBS};
 	ck_assert_str_eq(outcome(ibs, NULL), "cycles:ppp EOPNOTSUPP, cycles:pp;");
-	ck_assert_str_eq(outcome(ibs, "branches:P"),
-			 "branches:ppp EOPNOTSUPP, branches:pp ENOENT, branches:p ENOENT, branches;");
+	ck_assert_str_eq(
+		outcome(ibs, "branches:P"),
+		"branches:ppp EOPNOTSUPP, branches:pp ENOENT, branches:p ENOENT, branches;");
 	ck_assert_str_eq(outcome(ibs, "ibs_op//"), "ibs_op//;");
 	ibs.unprivileged = true;
 	ibs.paranoid_level = 2;
@@ -116,7 +121,8 @@ START_TEST(precision_that_is_ignored_is_no_refusal)
 	ck_assert_str_eq(outcome((struct script){.pmu = PMU_ARM}, NULL), "cycles:ppp;");
 	ck_assert_str_eq(outcome((struct script){0}, "cpu-clock:P,task-clock:pp"),
 			 "cpu-clock;task-clock:pp;");
-	ASSERT_HAS(outcome((struct script){.pmu = PMU_APPLE}, NULL), "cycles EOPNOTSUPP, cycles:ppp;");
+	ASSERT_HAS(outcome((struct script){.pmu = PMU_APPLE}, NULL),
+		   "cycles EOPNOTSUPP, cycles:ppp;");
 }
 END_TEST
 
@@ -133,7 +139,8 @@ START_TEST(a_hybrid_cpu_has_one_event_with_two_encodings)
 		const uint64_t type = cpu < 2 ? PERF_TYPE_RAW : TYPE_ATOM;
 		struct script_event *cycles = script_find(cpu, PERF_TYPE_HARDWARE, type << 32);
 		ck_assert_ptr_nonnull(cycles);
-		ck_assert_int_eq(script_find(cpu, (uint32_t)type, 0x12)->leader, cycles->descriptor);
+		ck_assert_int_eq(script_find(cpu, (uint32_t)type, 0x12)->leader,
+				 cycles->descriptor);
 		script_emit(cycles, record_of(RECORD_SAMPLE, 0));
 	}
 	struct record record;
@@ -176,8 +183,9 @@ START_TEST(an_old_kernel_loses_only_what_it_lacks)
 	ck_assert_str_eq(outcome_with((struct script){.version = 515}, &options),
 			 "cpu-clock EINVAL, cpu-clock;");
 	const struct script old = {.version = 510};
-	ASSERT_HAS(outcome_with(old, &options), "cpu-clock EINVAL, cpu-clock EINVAL, cpu-clock EINVAL, "
-						"cpu-clock; [Code page sizes are off");
+	ASSERT_HAS(outcome_with(old, &options),
+		   "cpu-clock EINVAL, cpu-clock EINVAL, cpu-clock EINVAL, "
+		   "cpu-clock; [Code page sizes are off");
 	options.code_page_size = WISH_ON;
 	ASSERT_HAS(outcome_with(old, &options), "cannot report code page sizes");
 	options.code_page_size = WISH_DEFAULT;
@@ -190,7 +198,8 @@ START_TEST(data_pages_use_the_best_memory_event)
 {
 	struct recorder_options options = script_options(NULL);
 	options.data_page_size = true;
-	ASSERT_HAS(outcome_with((struct script){PMU_INTEL, .most_precise = 3}, &options), ";mem-loads:pp;");
+	ASSERT_HAS(outcome_with((struct script){PMU_INTEL, .most_precise = 3}, &options),
+		   ";mem-loads:pp;");
 	ASSERT_HAS(outcome_with((struct script){.pmu = PMU_AMD_IBS}, &options), ";ibs_op//;");
 	ASSERT_HAS(outcome_with((struct script){.pmu = PMU_INTEL}, &options), ";minor-faults;");
 	options.events = "page-faults";
@@ -204,7 +213,8 @@ START_TEST(limits_give_a_smaller_ring_or_a_remedy)
 		   "The ring is 128 KiB per CPU");
 	ASSERT_HAS(outcome((struct script){.locked_limit_bytes = KIB}, "cpu-clock"), "ulimit -l");
 	for (size_t limit = 2; limit < 2 * SCRIPT_CPUS + 4; limit++)
-		ASSERT_HAS(outcome((struct script){.descriptor_limit = limit}, "cpu-clock"), "ulimit -n");
+		ASSERT_HAS(outcome((struct script){.descriptor_limit = limit}, "cpu-clock"),
+			   "ulimit -n");
 }
 END_TEST
 
@@ -216,7 +226,8 @@ START_TEST(cpu_targets_open_on_their_cpus_alone)
 	for (int cpu = 0; cpu < SCRIPT_CPUS; cpu++) {
 		const struct script_event *clock = script_find(cpu, PERF_TYPE_SOFTWARE, 0);
 		ck_assert(cpu % 2 ? clock && clock->tid == -1 && !clock->attr.inherit : !clock);
-		ck_assert(script_tracker(cpu)->attr.mmap2 && !script_tracker(cpu)->attr.context_switch);
+		ck_assert(script_tracker(cpu)->attr.mmap2 &&
+			  !script_tracker(cpu)->attr.context_switch);
 	}
 	struct record record;
 	ck_assert(script_next(source, RECORD_RUN, &record) && record.run.system_wide);
@@ -238,12 +249,16 @@ END_TEST
 
 START_TEST(the_doctor_sees_what_a_recording_would)
 {
-	struct abilities can = abilities_probe(script_start((struct script){PMU_HYBRID, .most_precise = 2}));
-	ck_assert(can.samples_cycles && can.precision == 2 && can.core_kinds == 2 && can.memory_events);
+	struct abilities can =
+		abilities_probe(script_start((struct script){PMU_HYBRID, .most_precise = 2}));
+	ck_assert(can.samples_cycles && can.precision == 2 && can.core_kinds == 2 &&
+		  can.memory_events);
 	ck_assert(can.kernel_time && can.whole_cpus && can.ring_bytes == can.wanted_ring_bytes);
 	script_finish();
-	can = abilities_probe(script_start((struct script){
-		.version = 510, .unprivileged = true, .paranoid_level = 1, .locked_limit_bytes = 3 * MIB}));
+	can = abilities_probe(script_start((struct script){.version = 510,
+							   .unprivileged = true,
+							   .paranoid_level = 1,
+							   .locked_limit_bytes = 3 * MIB}));
 	ck_assert(can.kernel_time && !can.whole_cpus && !can.samples_cycles && !can.page_sizes);
 	ck_assert_uint_eq(can.ring_bytes, 512 * KIB);
 	script_finish();
@@ -252,8 +267,9 @@ END_TEST
 
 UNIT_TESTS(without_a_pmu_a_timer_takes_over, precision_steps_down_unless_it_was_spelled_out,
 	   precision_comes_back_for_the_next_fallback, counters_open_beside_a_precise_event,
-	   ibs_takes_two_levels_of_cycles_and_no_exclusions, precision_that_is_ignored_is_no_refusal,
-	   a_hybrid_cpu_has_one_event_with_two_encodings, each_lack_of_privilege_names_its_remedy,
-	   a_rate_above_the_limit_is_lowered_to_it, an_old_kernel_loses_only_what_it_lacks,
-	   data_pages_use_the_best_memory_event, limits_give_a_smaller_ring_or_a_remedy,
-	   cpu_targets_open_on_their_cpus_alone, the_doctor_sees_what_a_recording_would)
+	   ibs_takes_two_levels_of_cycles_and_no_exclusions,
+	   precision_that_is_ignored_is_no_refusal, a_hybrid_cpu_has_one_event_with_two_encodings,
+	   each_lack_of_privilege_names_its_remedy, a_rate_above_the_limit_is_lowered_to_it,
+	   an_old_kernel_loses_only_what_it_lacks, data_pages_use_the_best_memory_event,
+	   limits_give_a_smaller_ring_or_a_remedy, cpu_targets_open_on_their_cpus_alone,
+	   the_doctor_sees_what_a_recording_would)

@@ -34,7 +34,8 @@ START_TEST(names_give_the_kernels_numbers)
 	for (size_t index = 0; index < COUNT_OF(CASES); index++) {
 		const struct event event = resolve(kernel, CASES[index].text);
 		const struct perf_event_attr attr = event_attr(&event, 0);
-		ck_assert_msg(attr.type == CASES[index].type && attr.config == CASES[index].config &&
+		ck_assert_msg(attr.type == CASES[index].type &&
+				      attr.config == CASES[index].config &&
 				      attr.config1 == CASES[index].config1,
 			      "%s gave %u, %llx", CASES[index].text, attr.type, attr.config);
 	}
@@ -47,13 +48,14 @@ START_TEST(groups_terms_and_wildcards_apply_to_each_event)
 	const struct kernel *kernel = script_start((struct script){.pmu = PMU_INTEL});
 	event_list events = {0};
 	struct error error;
-	ck_assert(event_resolve(kernel,
-				"{cycles:pp, cpu/event=1,period=500/}:u,faults/freq=7,name=f/k,sched:*",
-				&events, &error));
+	ck_assert(event_resolve(
+		kernel, "{cycles:pp, cpu/event=1,period=500/}:u,faults/freq=7,name=f/k,sched:*",
+		&events, &error));
 	ck_assert_uint_eq(events.count, 5);
 	const struct event *all = events.items;
 	ck_assert(!all[0].member && all[1].member && !all[2].member);
-	ck_assert(all[0].attr.exclude_kernel && all[1].attr.exclude_kernel && all[2].attr.exclude_user);
+	ck_assert(all[0].attr.exclude_kernel && all[1].attr.exclude_kernel &&
+		  all[2].attr.exclude_user);
 	ck_assert(all[1].attr.sample_period == 500 && !all[1].attr.freq);
 	ck_assert(all[2].attr.sample_freq == 7 && all[2].attr.freq);
 	const char *const labels[] = {"cycles:upp", "cpu/event=1,period=500/u", "f",
@@ -98,7 +100,7 @@ END_TEST
 
 START_TEST(any_text_parses_or_is_explained)
 {
-	static const char *const PIECES[] = {"cycles", "cpu", "/", "/", ",", ":", "{", "}",
+	static const char *const PIECES[] = {"cycles", "cpu", "/", "/", ",", ":", "{",   "}",
 					     "u",      "pp",  "=", "1", " ", "r", "\xff"};
 	uint64_t seed = 1;
 	size_t parsed = 0;
