@@ -34,6 +34,14 @@ def need_program(name):
     return shutil.which(name) or unavailable(f"{name} is not installed")
 
 
+def need_perf():
+    """Ubuntu's perf is a script, which fails without the package for the running kernel."""
+    program = need_program("perf")
+    if subprocess.run([program, "--version"], capture_output=True).returncode:
+        unavailable("perf does not run on this kernel")
+    return program
+
+
 def need_root():
     if os.geteuid() != 0:
         unavailable("needs root")

@@ -23,7 +23,7 @@ CLOCK = "-e", "cpu-clock:u"
 @pytest.fixture
 def perf(tmp_path):
     """Runs perf in the test's folder, which is also its home, away from any cache or setting."""
-    program = harness.need_program("perf")
+    program = harness.need_perf()
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "DEBUGINFOD_URLS": ""}
 
     def run(*arguments, input=b""):

@@ -29,7 +29,7 @@ def samples_in(path):
 
 
 def samples_for_perf(path):
-    command = [harness.need_program("perf"), "script", "-i", path, "-F", "tid"]
+    command = [harness.need_perf(), "script", "-i", path, "-F", "tid"]
     return len(subprocess.run(command, capture_output=True, check=True).stdout.split())
 
 
