@@ -7,6 +7,7 @@
 
 #include "cli/signals.h"
 #include "core/base/text.h"
+#include "core/binary/files.h"
 #include "core/perfdata/reader.h"
 #include "core/perfdata/writer.h"
 #include "core/query/findings.h"
@@ -38,6 +39,15 @@ static struct source *open_source(const struct options *options, const char *rec
 	return recorder_open(&recorder, error);
 }
 
+static int64_t input_time_ns(const struct options *options)
+{
+	struct stat status;
+	const int failed = is_standard_stream(options->input)
+				   ? fstat(STDIN_FILENO, &status)
+				   : stat(options->input ? options->input : "perf.data", &status);
+	return !failed && S_ISREG(status.st_mode) ? files_time_ns(status.st_mtim) : 0;
+}
+
 bool run_open(struct run *run, const struct options *options, const char *record_to,
 	      struct error *error)
 {
@@ -55,7 +65,9 @@ bool run_open(struct run *run, const struct options *options, const char *record
 		return false;
 	}
 	run->shares_terminal = options->recorder.target.kind == TARGET_COMMAND;
-	run->analyser = analyser_new(run->source, run->sink, &options->analyser);
+	struct analyser_options analyser = options->analyser;
+	analyser.profile.binaries.recorded_ns = input_time_ns(options);
+	run->analyser = analyser_new(run->source, run->sink, &analyser);
 	return true;
 }
 

@@ -152,6 +152,23 @@ def test_a_file_that_does_not_match_is_never_used(original, busy, tmp_path):
         assert "is not the file that ran" in warnings(profile) and "--symfs" in warnings(profile)
 
 
+def test_a_file_without_a_build_id_that_was_overwritten_since_is_not_used(tmp_path):
+    program = build(tmp_path / "program", "busy", "-Wl,--build-id=none")
+    other = build(tmp_path / "other", "wrong", "-Wl,--build-id=none")
+    mappings = [mapping(program, program.stat())]
+    assert counts(report_on(tmp_path, mappings, [BASE + extent(program, "busy")[0]])) == {"busy": 1}
+    saved = tmp_path / "made-up.data"
+
+    def overwrite():
+        program.write_bytes(other.read_bytes())
+        return program.stat().st_mtime_ns > saved.stat().st_mtime_ns
+
+    harness.wait_until(overwrite, "the clock to tick")
+    profile = harness.report("-i", saved)
+    assert counts(profile) == {"[unknown in program]": 1}
+    assert "not the file that ran" in warnings(profile)
+
+
 def test_names_that_cannot_be_checked_are_flagged(original, busy, tmp_path):
     profile = report_on(tmp_path, [mapping(original)], [BASE + busy.start])
     assert counts(profile) == {"busy": 1}

@@ -22,6 +22,7 @@ struct binaries_options {
 	bool live;         /* Reach files through /proc/PID, and trust this machine's kallsyms. */
 	const char *symfs; /* Or NULL. */
 	bool debuginfod;
+	int64_t recorded_ns; /* When the recording was last written, since 1970; 0 if unknown. */
 };
 
 struct binaries *binaries_new(const struct binaries_options *options);

@@ -18,6 +18,7 @@ void search_init(struct search *search, const struct binaries_options *options)
 	const char *cache = getenv("PERF_BUILDID_DIR");
 	const char *home = getenv("HOME");
 	*search = (struct search){.live = options->live,
+				  .recorded_ns = options->recorded_ns,
 				  .symfs = memory_copy_text(options->symfs ? options->symfs : ""),
 				  .debuginfod = options->debuginfod ? debuginfod_new() : NULL};
 	if (cache)
@@ -71,15 +72,22 @@ struct image *search_by_build_id(struct search *search, const struct build_id *i
 	return search_open_with_id(search, "", fetched, id);
 }
 
-bool search_is_newer(const struct stat *status, const struct record *record)
+/* A time since 1970 by which the file had been mapped, or 0. */
+static int64_t mapped_by_ns(const struct search *search, const struct record *record)
 {
+	if (!search->live)
+		return search->recorded_ns;
 	const uint64_t now_ns = clock_now_ns();
 	if (!record->time_ns || record->time_ns > now_ns)
-		return false;
-	const int64_t mapped_ns = files_now_ns() - (int64_t)(now_ns - record->time_ns);
-	/* Deleting a file moves only its ctime, and a wrong clock only its mtime. */
-	return files_time_ns(status->st_mtim) > mapped_ns &&
-	       files_time_ns(status->st_ctim) > mapped_ns;
+		return 0;
+	return files_now_ns() - (int64_t)(now_ns - record->time_ns);
+}
+
+/* Deleting a file moves only its ctime, and a wrong clock only its mtime. */
+static bool written_after(const struct stat *status, int64_t time_ns)
+{
+	return time_ns && files_time_ns(status->st_mtim) > time_ns &&
+	       files_time_ns(status->st_ctim) > time_ns;
 }
 
 static bool has_inode(struct image *image, const struct mmap_record *mapping)
@@ -117,7 +125,7 @@ static enum search_result judge(const struct attempt *attempt, struct image *ima
 		return SEARCH_ASSUMED; /* A copy under --symfs, which has an inode of its own. */
 	if (!mapping->inode)
 		return search->other_host ? SEARCH_UNPROVEN : SEARCH_ASSUMED;
-	if (search->live && search_is_newer(&image->status, attempt->record))
+	if (written_after(&image->status, mapped_by_ns(search, attempt->record)))
 		return SEARCH_DIFFERENT;
 	return has_inode(image, mapping) ? SEARCH_FOUND : SEARCH_DIFFERENT;
 }

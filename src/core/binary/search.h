@@ -8,6 +8,7 @@
 
 struct search {
 	bool live;
+	int64_t recorded_ns;
 	char *symfs;                   /* "" if there is none. */
 	char *cache;                   /* perf's build-id cache, or NULL. */
 	bool other_host;               /* The recording names another host, */
@@ -34,9 +35,6 @@ enum search_result {
 /* Looks on this machine only, and quickly. The mapping's path has no " (deleted)". */
 struct image *search_mapped_file(struct search *search, const struct record *record,
 				 enum search_result *result);
-
-/* Whether the file was written after a live target mapped it. */
-bool search_is_newer(const struct stat *status, const struct record *record);
 
 /* In perf's cache, then from debuginfod. */
 struct image *search_by_build_id(struct search *search, const struct build_id *id);
