@@ -1,12 +1,11 @@
 """Attaching, following, losing and limits, on the real kernel."""
 
-import contextlib
-import json
 import os
 import re
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -14,95 +13,29 @@ from pathlib import Path
 import pytest
 
 import harness
+from attaching import (
+    EVERY_FAULT,
+    NO_STACKS,
+    TASKS,
+    attached,
+    cpu_seconds,
+    let_run,
+    on_one_cpu,
+    raised,
+    send_line,
+    stat_fields,
+    total,
+)
 from harness import WORKLOADS, function, ptop, report, wait_until, workload
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 
-TASKS = WORKLOADS / "tasks"
-NO_STACKS = ("--call-graph", "none")
-EVERY_FAULT = ("-e", "minor-faults", "-c", 1)
 CPUS = os.cpu_count()
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
 def limit(kind, soft, hard=None):
     return lambda: resource.setrlimit(kind, (soft, hard or resource.getrlimit(kind)[1]))
-
-
-def on_one_cpu():
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-
-
-def stat_fields(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-
-
-def cpu_seconds(pid):
-    return sum(map(int, stat_fields(pid)[11:13])) / os.sysconf("SC_CLK_TCK")
-
-
-def let_run(target, seconds):
-    goal = cpu_seconds(target.pid) + seconds
-    wait_until(lambda: cpu_seconds(target.pid) >= goal, "the target to use its CPU time")
-
-
-def send_line(target):
-    target.stdin.write(b"\n")
-    target.stdin.flush()
-
-
-def total(profile, counter):
-    return max(read["value"] for read in profile["reads"] if read["event"] == counter)
-
-
-def raised(profile):
-    return sum(profile["totals"][part] for part in ("samples", "lost", "dropped"))
-
-
-class Session:
-    """A live report whose events are open."""
-
-    def __init__(self, process):
-        self.process = process
-        self.collector = wait_until(self.find_collector, "ptop to attach")
-
-    def find_collector(self):
-        assert self.process.poll() is None, self.process.stderr.read()
-        for task in Path(f"/proc/{self.process.pid}/task").iterdir():
-            with contextlib.suppress(OSError):
-                if (task / "comm").read_text() == "ptop-collect\n":
-                    return task
-
-    def rounds(self):
-        status = (self.collector / "status").read_text()
-        return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1])
-
-    def let_collect(self):
-        goal = self.rounds() + 3
-        wait_until(lambda: self.rounds() >= goal, "the rings to be emptied")
-
-    @contextlib.contextmanager
-    def stalled(self):
-        self.process.send_signal(signal.SIGSTOP)
-        wait_until(lambda: ") T " in (self.collector / "stat").read_text(), "ptop to stop")
-        yield
-        self.process.send_signal(signal.SIGCONT)
-        self.let_collect()
-
-    def result(self, interrupt=True):
-        if interrupt:
-            self.process.send_signal(signal.SIGINT)
-        output, errors = self.process.communicate(timeout=harness.PATIENCE)
-        assert self.process.returncode == 0, errors
-        return json.loads(output)
-
-
-@contextlib.contextmanager
-def attached(*arguments, **options):
-    command = (harness.PTOP, "report", "--format", "json", *arguments)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with harness.started(*command, **pipes, **options) as process:
-        yield Session(process)
 
 
 @pytest.mark.threaded
@@ -130,6 +63,29 @@ def test_2000_threads_under_a_soft_limit_are_each_sampled_once():
     assert 0 <= function(profile, "take_faults")["self"] - workers * faults < faults
     busy = [thread for thread in profile["threads"] if thread["samples"] >= faults]
     assert len([thread for thread in busy if thread["name"] == "worker"]) == workers
+
+
+def test_a_child_born_after_the_attach_is_followed():
+    script = f"read line; {TASKS} faults 500; true"
+    with harness.started("sh", "-c", script, stdin=subprocess.PIPE) as target:
+        with attached("-p", target.pid, *EVERY_FAULT, *NO_STACKS, "-m", "1M") as session:
+            send_line(target)
+            profile = session.result(interrupt=False)
+    assert function(profile, "take_faults")["self"] >= 500
+
+
+def test_56_threads_have_each_mapping_recorded_once():
+    with workload("tasks", "crowd", 55, 0, 0, stdin=subprocess.PIPE) as target:
+        maps = Path(f"/proc/{target.pid}/maps").read_text()
+        stream = ptop("record", "-p", target.pid, "--duration", 0.05, "-o", "-", text=False).stdout
+    starts, position = [], 16
+    while position < len(stream):
+        kind, size = struct.unpack_from("<I2xH", stream, position)
+        if kind in (1, 10):
+            starts += struct.unpack_from("<Q", stream, position + 16)
+        position += size
+    code = [int(start, 16) for start in re.findall(r"^(\w+)-\w+ r-xp", maps, re.MULTILINE)]
+    assert {starts.count(start) for start in code} == {1}
 
 
 def test_idle_threads_are_not_shown_as_busy():
@@ -183,11 +139,9 @@ def test_kept_lost_and_dropped_add_up_to_the_truth():
 def test_loss_at_the_end_of_the_run_is_counted():
     with workload("tasks", "faults", 20_000, stdin=subprocess.PIPE) as target:
         with attached("-p", target.pid, *EVERY_FAULT, "-m", 1) as session:
-            session.process.send_signal(signal.SIGSTOP)
-            wait_until(lambda: ") T " in (session.collector / "stat").read_text(), "ptop to stop")
-            send_line(target)
-            target.wait(harness.PATIENCE)
-            session.process.send_signal(signal.SIGCONT)
+            with session.stopped():
+                send_line(target)
+                target.wait(harness.PATIENCE)
             profile = session.result(interrupt=False)
     assert 20_000 <= raised(profile) <= 20_100
     assert profile["totals"]["lost"] > 19_000

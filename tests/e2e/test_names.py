@@ -13,6 +13,7 @@ import unicodedata
 import pytest
 
 import harness
+import screen
 from naming import SOURCES, USER_TIME, attach, build, counts, hottest, names, remove_maps, run_jit
 from naming import tool, wait_for_recording, warnings
 
@@ -178,7 +179,7 @@ def test_the_newer_jit_entry_wins_from_then_on(tmp_path, forked):
     assert {"older", "newer"} <= set(counts(profile))
 
 
-HOSTILE = ["\x1b]0;title\x07\x9b2J", '=cmd|"a,b"', "bad\udcff\udcc0", "漢字\u202e", "@sum(1)"]
+HOSTILE = ["\x1b]0;title\x07\x9b2J", '=cmd|"a,b"', "bad\udcff\udcc0", "漢字\u202e", "@sum(1)", "a;b"]
 
 
 @pytest.fixture(scope="module")
@@ -219,6 +220,21 @@ def test_hostile_names_keep_json_valid(hostile):
     for found in (names(profile), {thread["name"] for thread in profile["threads"]}):
         assert {'=cmd|"a,b"', "@sum(1)"} <= found
         assert any(name.startswith("bad") for name in found)
+
+
+def test_hostile_names_add_no_frame_to_a_folded_stack(hostile):
+    folded = harness.ptop("export", "-i", hostile, "--format", "folded").stdout
+    assert not any(map(is_obeyed, folded))
+    assert "a;b" not in folded
+    assert "a:b" in names(harness.report("-i", "-", input=folded))
+
+
+def test_hostile_names_do_not_reach_the_terminal(hostile):
+    with screen.ptop("-i", hostile, width=160) as terminal:
+        terminal.wait_for("\\x1b]0;title")
+        terminal.press("5")
+        terminal.wait_for("[5 Threads]", "\\x1b]0;")
+        assert terminal.ask("pane_title") != "title"
 
 
 def test_wide_characters_keep_columns_aligned(hostile):
