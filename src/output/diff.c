@@ -1,7 +1,5 @@
 #include "output/diff.h"
 
-#include <math.h>
-
 #include "core/base/text.h"
 #include "output/csv.h"
 #include "output/json.h"

@@ -93,7 +93,7 @@ void cost_init(struct engine *engine)
 		slow_down(engine, share);
 }
 
-void cost_start_calibration(struct engine *engine)
+static void start_calibration(struct engine *engine)
 {
 	if (engine->calibration != CALIBRATION_DUE)
 		return;
@@ -142,7 +142,7 @@ static bool estimate(struct engine *engine, bool closing, struct cost_record *co
 		const struct event_cost *event = &engine->costs[number];
 		if (!event->samples)
 			continue;
-		cost_start_calibration(engine);
+		start_calibration(engine);
 		if (closing)
 			wait_for_calibration(engine);
 		const uint64_t sample_ns = event->sample_ns;

@@ -159,7 +159,6 @@ void exits_check_brevity(struct engine *engine);
 /* cost.c */
 void cost_init(struct engine *engine);
 void cost_deinit(struct engine *engine);
-void cost_start_calibration(struct engine *engine);
 /* With `closing`, waits for the calibration. */
 void cost_report(struct engine *engine, bool closing);
 /* Call before closing the samplers. */

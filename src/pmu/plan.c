@@ -47,8 +47,8 @@ void plan_side_band(struct perf_event_attr *attr, const struct perf_event_attr *
 	attr->mmap_data = !!(like->sample_type & PERF_SAMPLE_ADDR);
 }
 
-void plan_sampling(const struct recorder_options *options, const struct kernel *kernel,
-		   struct event *event)
+static void plan_sampling(const struct recorder_options *options, const struct kernel *kernel,
+			  struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 	choose_rate(options, kernel, event);

@@ -8,10 +8,6 @@
 bool plan_events(const struct recorder_options *options, const struct negotiation *negotiation,
 		 event_list *events, struct error *error);
 
-/* Sets the attr of a resolved event as the options ask. */
-void plan_sampling(const struct recorder_options *options, const struct kernel *kernel,
-		   struct event *event);
-
 /* Makes `attr` report what names addresses and threads: mappings, names, forks and exits. */
 void plan_side_band(struct perf_event_attr *attr, const struct perf_event_attr *like);
 

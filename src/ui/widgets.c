@@ -39,7 +39,7 @@ void draw_sparkline(struct area *line, unsigned style, const double *values, siz
 	}
 }
 
-void draw_heat(struct area *line, int level)
+static void draw_heat(struct area *line, int level)
 {
 	static const char *const GLYPHS[] = {"·", "░", "▒", "▓", "█"};
 	level = MAX(0, MIN(level, HEAT_LEVELS));

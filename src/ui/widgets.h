@@ -19,7 +19,6 @@ void draw_sparkline(struct area *line, unsigned style, const double *values, siz
 enum {
 	HEAT_LEVELS = 4
 };
-void draw_heat(struct area *line, int level);
 void draw_heat_legend(struct area *line);
 
 /* "21.4 %" in PERCENT_COLUMNS; "-" for NAN. */

@@ -1,5 +1,4 @@
 /* RUN and EVENT records for a file that ptop did not write. */
-#include <stdio.h>
 
 #include "core/perfdata/facts.h"
 
