@@ -11,6 +11,9 @@ struct perf_event_attr event_attr(const struct event *event, size_t encoding)
 	attr.config = event->encodings[encoding].config[0];
 	attr.config1 = event->encodings[encoding].config[1];
 	attr.config2 = event->encodings[encoding].config[2];
+	/* A precise sample is unwound from where its interrupt came, which only the chain tells. */
+	if (attr.precise_ip && event_is_hardware(event))
+		attr.exclude_callchain_user = 0;
 	return attr;
 }
 

@@ -5,6 +5,8 @@ enum {
 	MOST_USER_FRAMES = 7800,
 	/* perf_event_max_stack, unless the event or the administrator chose another. */
 	DEFAULT_KERNEL_FRAME_LIMIT = 127,
+	/* How many calls a thread may make between a precise sample and its interrupt. */
+	MOST_SKID_FRAMES = 4,
 };
 
 void stack_step_init(struct stack_step *step, struct profile *profile, enum unwinder_kind kind)
@@ -44,6 +46,45 @@ static uint32_t user_part_start(const struct sample_record *sample)
 	return index;
 }
 
+/* PEBS and IBS put the precise address among the registers, but the stack pointer is usually that
+ * of the interrupt, a little later. The kernel's chain has the address that goes with it. Where the
+ * stack is whole from there, the sample keeps that address, so a saved copy unwinds alike. */
+static bool walk_from_interrupt(struct stack_step *step, const struct unwind_space *space,
+				struct sample_record *sample, uint64_t *frames, size_t *count)
+{
+	const uint32_t first = user_part_start(sample) + 1;
+	if (sample->end != STACK_UNJUDGED || first >= sample->chain_length)
+		return false;
+	const int position = unwinder_pc_position(space->architecture, sample->register_mask);
+	if (position < 0 || sample->registers[position] == sample->chain[first])
+		return false;
+	struct sample_record later = *sample;
+	memcpy(step->registers, sample->registers,
+	       (size_t)__builtin_popcountll(sample->register_mask) * sizeof *step->registers);
+	step->registers[position] = sample->chain[first];
+	later.registers = step->registers;
+	later.end = unwinder_walk(step->unwinder, space, &later, frames, MOST_USER_FRAMES, count);
+	if (later.end != STACK_BROKEN)
+		*sample = later;
+	return later.end != STACK_BROKEN;
+}
+
+/* How many of the first frames were called by the sampled function after the sample. */
+static size_t frames_after_sample(struct stack_step *step, uint64_t ip, const uint64_t *frames,
+				  size_t count)
+{
+	struct unwind_code code;
+	struct symbol symbol;
+	if (!count || frames[0] == ip || !locate(step, ip, &code) ||
+	    !binary_symbol(code.binary, ip - code.start + code.offset, &symbol))
+		return 0;
+	const uint64_t start = code.start + symbol.start - code.offset;
+	for (size_t index = 0; index < MIN(count, MOST_SKID_FRAMES + 1); index++)
+		if (frames[index] - (index > 0) - start < symbol.size)
+			return index;
+	return 0;
+}
+
 static void unwind(struct stack_step *step, const struct unwind_space *space,
 		   struct sample_record *sample)
 {
@@ -54,8 +95,13 @@ static void unwind(struct stack_step *step, const struct unwind_space *space,
 		memcpy(chain, sample->chain, kept * sizeof *chain);
 	chain[kept] = (uint64_t)PERF_CONTEXT_USER;
 	size_t count = 0;
-	sample->end = unwinder_walk(step->unwinder, space, sample, chain + kept + 1,
-				    MOST_USER_FRAMES, &count);
+	uint64_t *frames = chain + kept + 1;
+	if (!walk_from_interrupt(step, space, sample, frames, &count))
+		sample->end = unwinder_walk(step->unwinder, space, sample, frames, MOST_USER_FRAMES,
+					    &count);
+	const size_t later = frames_after_sample(step, sample->ip, frames, count);
+	if (later)
+		memmove(frames, frames + later, (count -= later) * sizeof *frames);
 	sample->chain = chain;
 	sample->chain_length = kept + (count ? (uint32_t)count + 1 : 0);
 }

@@ -10,6 +10,7 @@ struct stack_step {
 	bool second_opinion;       /* Unwinds stack copies again, even if they came with a chain. */
 	const struct space *space; /* Of the sample in hand. */
 	ARRAY(uint64_t) chain;
+	uint64_t registers[64];
 };
 
 void stack_step_init(struct stack_step *step, struct profile *profile, enum unwinder_kind kind);

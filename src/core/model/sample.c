@@ -77,7 +77,10 @@ static void gather_places(struct sample_scratch *scratch, const struct record *r
 			exact = true;
 			continue;
 		}
-		/* The chain starts where the interrupt came. A precise sample knows better. */
+		/* The chain starts where the interrupt came. A precise sample knows better, and may
+		 * be from before the thread entered the kernel. */
+		if (first && sampled == DOMAIN_USER && domain == DOMAIN_KERNEL)
+			continue;
 		const bool is_leaf = first && domain == sampled;
 		/* A return address points past the call, which may be the next function's first
 		 * byte. */

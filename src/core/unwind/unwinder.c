@@ -365,6 +365,13 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 	return result == STEP_PAST_COPY ? STACK_TRUNCATED : STACK_BROKEN;
 }
 
+int unwinder_pc_position(enum architecture architecture, uint64_t register_mask)
+{
+	const struct machine *machine = machine_of(architecture);
+	const uint64_t bit = machine ? register_bit(machine->sampled_bit[machine->pc]) : 0;
+	return register_mask & bit ? __builtin_popcountll(register_mask & (bit - 1)) : -1;
+}
+
 bool unwinder_reached_start(struct unwinder *unwinder, const struct unwind_space *space,
 			    uint64_t outermost)
 {

@@ -35,6 +35,9 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 			     const struct sample_record *sample, uint64_t *addresses,
 			     size_t capacity, size_t *count);
 
+/* Where the program counter is among the registers of a sample, or -1. */
+int unwinder_pc_position(enum architecture architecture, uint64_t register_mask);
+
 /* Whether a stack that the kernel walked by frame pointers, given by its outermost return
  * address, got as far as the code that starts a thread. */
 bool unwinder_reached_start(struct unwinder *unwinder, const struct unwind_space *space,
