@@ -201,6 +201,21 @@ bool attach_tracking(struct engine *engine, struct error *error)
 	return true;
 }
 
+/* Where counters are few, the sampler would otherwise take turns with those of the timelines. A
+ * pinned event that once finds no counter stops for good, so this spares any that must share:
+ * with another sampler, or with whoever else wants the one counter that is precise on x86. */
+static bool needs_pinning(const struct engine *engine, const struct event *event)
+{
+#if defined(__x86_64__)
+	if (event->attr.precise_ip)
+		return false;
+#endif
+	ARRAY_EACH(other, &engine->events)
+		if (other != event && event_is_hardware(other))
+			return false;
+	return event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) && !event->member;
+}
+
 static void add_samplers(struct engine *engine, const struct ring *ring)
 {
 	struct attachment *sampling = &engine->sampling;
@@ -217,6 +232,7 @@ static void add_samplers(struct engine *engine, const struct ring *ring)
 					.cpu = ring->cpu,
 					.leader = leader,
 					.output = ring->descriptor};
+		column.attr.pinned |= needs_pinning(engine, event);
 		if (!has_side_band) {
 			plan_side_band(&column.attr, &engine->tracker);
 			column.attr.mmap_data = engine->tracker.mmap_data;

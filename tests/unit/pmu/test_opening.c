@@ -102,6 +102,37 @@ START_TEST(counters_open_beside_a_precise_event)
 }
 END_TEST
 
+START_TEST(a_lone_sampler_of_cycles_keeps_its_counter)
+{
+	static const struct {
+		const char *events;
+		bool pinned;
+	} CASES[] = {{NULL, true}, {"cycles,cpu-clock", true}, {"cycles,branches", false}};
+	for (size_t index = 0; index < COUNT_OF(CASES); index++) {
+		const struct recorder_options options = script_options(CASES[index].events);
+		struct source *source = start((struct script){.pmu = PMU_AMD}, &options);
+		ck_assert(script_find(0, PERF_TYPE_HARDWARE, 0)->attr.pinned ==
+			  CASES[index].pinned);
+		ck_assert(!script_find(-1, PERF_TYPE_HARDWARE, 0)->attr.pinned);
+		finish(source);
+	}
+}
+END_TEST
+
+START_TEST(only_a_precise_sample_asks_where_its_interrupt_came)
+{
+	struct recorder_options options = script_options(NULL);
+	options.call_graph = CALL_GRAPH_DWARF;
+	for (unsigned precise = 0; precise < 2; precise++) {
+		struct source *source =
+			start((struct script){PMU_INTEL, .most_precise = precise}, &options);
+		ck_assert(script_find(0, PERF_TYPE_HARDWARE, 0)->attr.exclude_callchain_user ==
+			  !precise);
+		finish(source);
+	}
+}
+END_TEST
+
 START_TEST(ibs_takes_two_levels_of_cycles_and_no_exclusions)
 {
 	struct script ibs = {.pmu = PMU_AMD_IBS};
@@ -267,6 +298,8 @@ END_TEST
 
 UNIT_TESTS(without_a_pmu_a_timer_takes_over, precision_steps_down_unless_it_was_spelled_out,
 	   precision_comes_back_for_the_next_fallback, counters_open_beside_a_precise_event,
+	   a_lone_sampler_of_cycles_keeps_its_counter,
+	   only_a_precise_sample_asks_where_its_interrupt_came,
 	   ibs_takes_two_levels_of_cycles_and_no_exclusions,
 	   precision_that_is_ignored_is_no_refusal, a_hybrid_cpu_has_one_event_with_two_encodings,
 	   each_lack_of_privilege_names_its_remedy, a_rate_above_the_limit_is_lowered_to_it,
