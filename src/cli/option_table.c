@@ -198,6 +198,7 @@ SWITCH_OPTION(set_code_page_size, recorder.code_page_size, WISH_ON)
 SWITCH_OPTION(set_no_code_page_size, recorder.code_page_size, WISH_OFF)
 SWITCH_OPTION(set_data_page_size, recorder.data_page_size, true)
 SWITCH_OPTION(set_off_cpu, recorder.off_cpu, true)
+SWITCH_OPTION(set_exit_counts, recorder.exit_counts, true)
 SWITCH_OPTION(set_inline, analyser.profile.inline_frames, true)
 SWITCH_OPTION(set_debuginfod, analyser.profile.binaries.debuginfod, true)
 SWITCH_OPTION(set_compress, compress, true)
@@ -242,6 +243,8 @@ const struct option_entry OPTIONS[] = {
 	{"data-page-size", 0, NULL, "also sample the page sizes of data", SAMPLERS, true,
 	 set_data_page_size},
 	{"off-cpu", 0, NULL, "also measure where threads wait", SAMPLERS, true, set_off_cpu},
+	{"stat", 's', NULL, "have the kernel count each exiting thread's time", SAMPLERS, true,
+	 set_exit_counts},
 	{"mmap-pages", 'm', "PAGES", "ring size per CPU, in pages or with a unit", SAMPLERS, true,
 	 set_ring},
 	{"duration", 0, "TIME", "stop after 2, 0.5, 500ms, 1m30s", SAMPLERS | IN(HUGEPAGES), true,

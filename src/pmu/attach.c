@@ -164,7 +164,7 @@ static void fit_descriptors(struct engine *engine)
 	queue_notice(&engine->queue,
 		     "Descriptors are short for %s threads, so %s off. Raise `ulimit -n` to %zu.",
 		     units_count(threads).text,
-		     engine->has_tracker ? "hardware counters and exit counts are"
+		     engine->has_tracker ? "hardware counters and --stat are"
 					 : "thread states and most counters are",
 		     with_counters + KIB);
 }

@@ -1,4 +1,4 @@
-/* The kernel's READ records: the CPU time of each thread or child that is born and exits.
+/* The kernel's READ records, for --stat: the CPU time of each thread that is born and exits.
  *
  * An exiting thread writes them from whichever CPU it is on, and a ring takes only one writer at a
  * time, so they would corrupt the CPUs' rings. Each counter gets a small ring of its own, where
@@ -20,13 +20,19 @@ enum {
 
 void exits_add_columns(struct engine *engine, size_t thread_count)
 {
-	if (!engine->tracker.inherit || thread_count > MOST_THREADS ||
-	    thread_count * engine->channels.count > MOST_RINGS)
+	if (!engine->options.exit_counts)
 		return;
+	if (!engine->tracker.inherit || thread_count > MOST_THREADS ||
+	    thread_count * engine->channels.count > MOST_RINGS) {
+		queue_notice(&engine->queue, "--stat is off: it needs -p or a command, and few "
+					     "threads at the start.");
+		return;
+	}
 	struct column column = {
 		.attr = kernel_idle_event(), .role = COLUMN_EXIT_COUNT, .leader = -1, .output = -1};
 	/* The scheduler swaps the events of a thread and an heir if they have the same, and then
-	 * mixes up the counts of the two. An event that is not inherited prevents that. */
+	 * mixes up the counts of the two. An event that is not inherited prevents that,
+	 * at the price of stopping and starting every event at each switch. */
 	column.cpu = -1;
 	column.attr.sample_type = PLAN_IDENTITY;
 	column.attr.sample_id_all = 1;

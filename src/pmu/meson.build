@@ -16,6 +16,7 @@ pmu_sources = files(
   'event.c',
   'fallback.c',
   'kernel.c',
+  'lifetimes.c',
   'loss.c',
   'negotiate.c',
   'plan.c',

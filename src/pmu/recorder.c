@@ -8,6 +8,7 @@
 #include "core/base/file.h"
 #include "core/base/thread.h"
 #include "pmu/engine.h"
+#include "pmu/lifetimes.h"
 #include "pmu/snapshot.h"
 
 #if defined(__x86_64__)
@@ -35,8 +36,10 @@ struct recorder {
 	struct queue own; /* Records from /proc, which go before the collector's next. */
 	bool has_own;
 	struct snapshot snapshot;
-	struct record held; /* The record that called for them. */
+	struct record held; /* The record that called for them, or the READ after an exit. */
 	bool has_held;
+	bool counts_lifetimes;
+	struct lifetimes lifetimes;
 	struct map known_ns;    /* By pid: since when its mappings have been followed. */
 	struct map maps_hashes; /* By pid. */
 	uint64_t doubt_ns;      /* Mappings followed since before this may be incomplete. */
@@ -156,6 +159,15 @@ static void follow(struct recorder *recorder, const struct record *record)
 	}
 }
 
+static void follow_lifetimes(struct recorder *recorder, const struct record *record)
+{
+	if (record->kind == RECORD_OTHER)
+		lifetimes_deinit(&recorder->lifetimes);
+	else if (recorder->counts_lifetimes)
+		recorder->has_held |=
+			lifetimes_follow(&recorder->lifetimes, record, &recorder->held);
+}
+
 static void snapshot_before(struct recorder *recorder, pid_t pid, const struct record *record)
 {
 	read_mappings(recorder, pid, record->time_ns);
@@ -195,6 +207,7 @@ static enum source_result next(struct source *source, struct record *record, str
 		if (unknown)
 			snapshot_before(recorder, unknown, record);
 		follow(recorder, record);
+		follow_lifetimes(recorder, record);
 		if (record->kind == RECORD_OTHER)
 			recorder->doubt_ns = record->time_ns;
 		else if (!unknown)
@@ -226,6 +239,7 @@ static void close_recorder(struct source *source)
 	}
 	engine_deinit(&recorder->engine);
 	queue_deinit(&recorder->own);
+	lifetimes_deinit(&recorder->lifetimes);
 	map_deinit(&recorder->known_ns);
 	map_deinit(&recorder->maps_hashes);
 	free(recorder);
@@ -243,6 +257,7 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 	if (engine_init(engine, kernel, options, error)) {
 		push_run(recorder);
 		prepare_snapshots(recorder);
+		recorder->counts_lifetimes = engine->tracker.inherit && !engine->exit_rings.count;
 		recorder->latest_ns = recorder->start_ns = engine->start_ns;
 		describe_target(recorder);
 		recorder->collecting = thread_start(&recorder->collector, "ptop-collect",

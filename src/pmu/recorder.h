@@ -40,6 +40,7 @@ struct recorder_options {
 	bool data_page_size;
 	bool data_mappings; /* perf needs them to unwind a stack copy. */
 	bool off_cpu;
+	bool exit_counts; /* By the kernel, which makes the target's switches dearer. */
 	uint64_t ring_bytes;
 	uint64_t duration_ns;
 	double max_overhead_percent;

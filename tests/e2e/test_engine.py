@@ -191,9 +191,17 @@ def test_fork_storms_and_exec_loops_keep_names_and_totals(mode, count):
 def test_children_too_brief_to_sample_are_pointed_out_and_keep_their_time():
     profile = report("-e", "cpu-clock", "-F", 20, *NO_STACKS, "--", TASKS, "children", 120, 1)
     assert any("exit within a sampling period" in warning for warning in profile["warnings"])
+    exits = [read for read in profile["reads"] if not read["polled"]]
+    running = {thread["tid"]: thread["on_cpu_ns"] for thread in profile["threads"]}
+    assert len({read["tid"] for read in exits}) == len(exits) == 120
+    assert all(read["value"] == running[read["tid"]] for read in exits)
+
+
+def test_the_kernel_counts_children_on_request():
+    profile = report("--stat", "-e", "cpu-clock", *NO_STACKS, "--", TASKS, "children", 20, 1)
     # Linux 6.1 to 6.12 send no READ records.
     exits = [read for read in profile["reads"] if not read["polled"]]
-    assert len({read["tid"] for read in exits}) == len(exits) <= 120
+    assert len({read["tid"] for read in exits}) == len(exits) <= 20
     assert sum(read["value"] for read in exits) < 1.5 * total(profile, "task-clock")
 
 
