@@ -53,7 +53,8 @@ struct switch_cost {
 	pthread_t thread;
 	bool calibrating;
 	_Atomic uint64_t switch_ns; /* 0 until calibrated. */
-	uint64_t handovers;         /* Switches that cost next to nothing. */
+	_Atomic uint64_t handover_ns;
+	uint64_t handovers; /* Switches that cost only their records. */
 };
 
 struct engine {

@@ -3,12 +3,14 @@
  * samples for one that switches without rest. So this is measured only for such a target. */
 #include <sched.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "core/base/thread.h"
 #include "pmu/engine.h"
 
 enum {
 	TURNS = 100,
+	RING_BYTES = 32 * 1024,
 	FEWEST_SWITCHES = 5000,
 	FEWEST_PER_SECOND = 2000,
 };
@@ -46,19 +48,32 @@ static uint64_t time_turn(struct rally *rally, pthread_t partner)
 	return (own_ns + partner_ns) / TURNS;
 }
 
-static uint64_t time_turn_with_events(const struct switch_cost *cost, struct rally *rally,
-				      pthread_t partner)
+/* With `handover`, only the records of the switch are paid for. */
+static uint64_t time_turn_with_events(const struct switch_cost *cost, bool handover,
+				      struct rally *rally, pthread_t partner)
 {
+	const struct kernel *kernel = cost->kernel;
+	struct ring ring;
+	const bool has_ring =
+		ring_open(&ring, kernel, 0, -1, MAX(RING_BYTES, (uint64_t)sysconf(_SC_PAGESIZE)));
 	ARRAY(int) descriptors = {0};
 	ARRAY_EACH(attr, &cost->attrs) {
-		const int descriptor = kernel_open(cost->kernel, attr, 0, -1, -1, 0);
-		if (descriptor >= 0)
-			ARRAY_PUSH(&descriptors, descriptor);
+		const int descriptor = handover && !attr->context_switch
+					       ? -1
+					       : kernel_open(kernel, attr, 0, -1, -1, 0);
+		if (descriptor < 0)
+			continue;
+		ARRAY_PUSH(&descriptors, descriptor);
+		if (has_ring && attr->context_switch)
+			kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
+					(uintptr_t)ring.descriptor);
 	}
 	const uint64_t turn_ns = descriptors.count ? time_turn(rally, partner) : 0;
 	ARRAY_EACH(descriptor, &descriptors)
-		cost->kernel->close(*descriptor);
+		kernel->close(*descriptor);
 	ARRAY_FREE(&descriptors);
+	if (has_ring)
+		ring_close(&ring, kernel);
 	return turn_ns;
 }
 
@@ -78,15 +93,20 @@ static void *calibrate(void *context)
 	/* Other work can only add to a time, so the shorter of two is the truer. */
 	uint64_t plain_ns = UINT64_MAX;
 	uint64_t watched_ns = UINT64_MAX;
+	uint64_t handed_ns = UINT64_MAX;
 	for (int round = 0; round < 2; round++) {
 		const uint64_t without_ns = time_turn(&rally, partner);
-		const uint64_t with_ns = time_turn_with_events(cost, &rally, partner);
+		const uint64_t with_ns = time_turn_with_events(cost, false, &rally, partner);
+		const uint64_t handover_ns = time_turn_with_events(cost, true, &rally, partner);
+		handed_ns = MIN(handed_ns, handover_ns);
 		plain_ns = MIN(plain_ns, without_ns);
 		watched_ns = MIN(watched_ns, with_ns);
 	}
 	rally.over = true;
 	sem_post(&rally.served);
 	pthread_join(partner, NULL);
+	if (handed_ns > plain_ns)
+		cost->handover_ns = handed_ns - plain_ns;
 	if (watched_ns > plain_ns)
 		cost->switch_ns = watched_ns - plain_ns;
 	return NULL;
@@ -117,7 +137,8 @@ void switches_note(struct engine *engine, struct channel *channel, const struct 
 uint64_t switches_cost_ns(struct engine *engine, bool closing)
 {
 	struct switch_cost *cost = &engine->switch_cost;
-	const uint64_t count = engine->switches_out - MIN(cost->handovers, engine->switches_out);
+	const uint64_t count = engine->switches_out;
+	const uint64_t handovers = MIN(cost->handovers, count);
 	const uint64_t elapsed_ms = (clock_now_ns() - engine->start_ns) / NS_PER_MS;
 	if (!cost->kernel && engine->scope.kind != TARGET_CPUS && count >= FEWEST_SWITCHES &&
 	    count * 1000 >= elapsed_ms * FEWEST_PER_SECOND) {
@@ -132,7 +153,8 @@ uint64_t switches_cost_ns(struct engine *engine, bool closing)
 	if (closing)
 		switches_finish(engine);
 	const uint64_t switch_ns = cost->switch_ns;
-	return switch_ns ? count * switch_ns : UNKNOWN;
+	return switch_ns ? (count - handovers) * switch_ns + handovers * cost->handover_ns
+			 : UNKNOWN;
 }
 
 void switches_finish(struct engine *engine)
