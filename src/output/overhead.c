@@ -61,6 +61,11 @@ static void cost_text(const struct report *report, const struct overhead *overhe
 		if (!isnan(row->percent))
 			buffer_format(out, "  %-12s %20s %7.2f %%\n", row->name,
 				      cost_row_text(row, "x").text, row->percent);
+	double rest = overhead->self_percent;
+	for (size_t stage = 0; stage < STAGE_COUNT; stage++)
+		rest -= overhead->stages[stage].percent;
+	if (rest >= 0)
+		buffer_format(out, "  %-33s %7.2f %%\n", "start-up and calibration", rest);
 	if (overhead->memory_bytes != UNKNOWN)
 		buffer_format(out, "  %-12s %20s  of a budget of %s\n", "memory",
 			      units_bytes(overhead->memory_bytes).text,

@@ -108,9 +108,10 @@ static void write_side(const struct report *report, const struct pages *pages, s
 	}
 	ARRAY_EACH(size, &pages->sizes)
 		buffer_format(
-			out, "  %-4s %7s  %11s samples%s\n", units_page_size(size->bytes).text,
+			out, "  %-4s %7s  %11s sample%s%s\n", units_page_size(size->bytes).text,
 			units_percent(units_share(size->weight.period, pages->all.period)).text,
 			units_count(size->weight.samples).text,
+			size->weight.samples == 1 ? "" : "s",
 			size->bytes ? "" : " of unknown page size");
 	const double misses =
 		counters_itlb_per_thousand(report->queries->profile, &report->selection);
