@@ -204,6 +204,9 @@ static void toggle_difference(struct ui *ui)
 	}
 	ui->wishes.difference = !ui->wishes.difference;
 	jobs_outdate_all(ui, OUTCOME_RELOAD);
+	/* A cursor left on a steady function would scroll the largest changes out of sight. */
+	if (ui->wishes.difference && ui_view(ui) != VIEW_FUNCTIONS)
+		ui->pending_reset = VIEW_FUNCTIONS;
 	if (ui->wishes.difference && ui_view(ui) != VIEW_FLAME)
 		ui_open(ui, VIEW_FUNCTIONS);
 }

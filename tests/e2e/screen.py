@@ -87,6 +87,8 @@ class Screen:
     def run(self, line):
         """Has the shell run a line, whose status `wait_for_exit` then gives."""
         (self.folder / "status").unlink(missing_ok=True)
+        # The last job's shell may not have reached the end of its script, so leave it its file.
+        (self.folder / "job").unlink(missing_ok=True)
         (self.folder / "job").write_text(f"{line}\necho $? > status.new; mv status.new status\n")
         self.press("sh job", "Enter")
 

@@ -45,6 +45,12 @@ def first_row_under(text, heading):
     return found.groups()[-1] if found else ""
 
 
+def is_tied(text):
+    """Whether the pane's first two rows have one share. Views may break a tie differently."""
+    shares = re.findall(r"^ +([\d.]+) %", text.partition(" s to ")[2], re.M)
+    return len(shares) > 1 and shares[0] == shares[1]
+
+
 def test_the_manual_has_no_other_walk_through():
     manual = (SOURCE / "man/ptop-analysis.7").read_text()
     titles = re.findall(r"^\.SS (.*)", manual.split(".SH WALK-THROUGHS")[1], re.M)
@@ -56,8 +62,10 @@ def test_the_manual_has_no_other_walk_through():
 def test_from_the_hottest_function_to_its_line(demo):
     demo.press("1", "Home")
     demo.wait_for_line("▸", "parse_row")
-    callers = demo.wait_for("read_table", "replay_log")
-    assert 60 < float(re.search(r"([\d.]+) %\s+read_table", callers)[1]) < 90
+    # The list above the pane may have rows with the same names.
+    pane = re.compile(r"Called by(?=.*replay_log).*? ([\d.]+) % +read_table", re.S)
+    callers = demo.wait_until(pane.search, "both callers")
+    assert 60 < float(pane.search(callers)[1]) < 90
     demo.press("a")
     demo.wait_for_line("▸", "% modulus")
     demo.wait_for_line("inlined", "mix_byte")
@@ -75,13 +83,14 @@ def test_what_the_spike_is(demo):
     demo.press("4", "Home")
     text = demo.wait_until(lambda text: re.search(r"─ 0\.0+ s to ", text), "the first cell")
     # On a busy machine the band is ragged, so look down one column after another.
-    while "flush_journal" not in first_row_under(text, pane):
+    while "flush_journal" not in first_row_under(text, pane) or is_tied(text):
         cell = re.search(pane, text)[1]
         demo.press("Down")
         text = demo.wait_until(
             lambda text: (now := re.search(pane, text)) and now[1] != cell, "the next cell"
         )
-    demo.press("Enter", "Enter", "1")
+    # The list follows its cursor, which an earlier walk-through may have put on a function.
+    demo.press("Enter", "Enter", "1", "Home")
     demo.wait_until(lambda text: "flush_journal" in first_row_under(text, " +▾ Self"), "the spike")
 
 

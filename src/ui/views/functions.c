@@ -228,7 +228,9 @@ static enum outcome act(struct ui *ui, void *state, const void *result, const st
 		return regroup(functions, functions_next_grouping(found));
 	if (input->action == ACTION_BACK && grouped && !ui_scope(ui)->search[0])
 		return regroup(functions, GROUP_FUNCTIONS);
-	if (input->action == ACTION_SORT || input->action == ACTION_SEARCH) {
+	const bool compares = input->action == ACTION_DIFFERENCE && ui_scope(ui)->has_baseline &&
+			      !ui_scope(ui)->difference;
+	if (input->action == ACTION_SORT || input->action == ACTION_SEARCH || compares) {
 		functions->walking = false;
 		functions->trail_length = 0;
 		functions->list = (struct list){0};

@@ -132,6 +132,20 @@ START_TEST(ranges_hold_their_own_phase_and_their_own_losses)
 }
 END_TEST
 
+START_TEST(a_difference_opens_on_the_largest_change)
+{
+	static const char *const ROUTES[] = {"]b<End><Esc>[d", "]b<End><Esc>[4d"};
+	SCENE scene;
+	start(&scene, false, "]b<Esc>[d");
+	AUTO_FREE char *largest = memory_copy_text(scene_line(&scene, "▸"));
+	for (size_t index = 0; index < COUNT_OF(ROUTES); index++) {
+		scene_open(&scene, (struct ui_options){0}, 120, 30);
+		scene_press(&scene, ROUTES[index]);
+		ASSERT_LINE(&scene, "▸", largest);
+	}
+}
+END_TEST
+
 START_TEST(an_empty_view_says_why)
 {
 	SCENE scene;
@@ -267,7 +281,7 @@ END_TEST
 UNIT_TESTS(the_cursor_stays_on_its_item_while_rows_reorder, a_pause_holds_every_view_until_it_ends,
 	   callers_can_be_walked_and_retraced, each_focus_narrows_every_view_and_is_undone_in_turn,
 	   a_process_is_a_level_to_drill_into, ranges_hold_their_own_phase_and_their_own_losses,
-	   an_empty_view_says_why, the_flame_zooms_by_key_and_by_click,
+	   a_difference_opens_on_the_largest_change, an_empty_view_says_why, the_flame_zooms_by_key_and_by_click,
 	   the_flame_can_show_what_vanished_since_the_baseline,
 	   panes_open_over_a_view_and_close_again,
 	   the_manual_has_a_section_for_every_view_and_finding, saving_asks_before_it_replaces,
