@@ -105,7 +105,7 @@ static const struct binding BINDINGS[] = {
 
 	/* Annotate */
 	{VIEW_ANNOTATE, ACTION_ANNOTATE_MODE, {'v'}, "Source, instructions, or both"},
-	{VIEW_ANNOTATE, ACTION_ANNOTATE_UNFOLD, {'u'}, "Unfold all the code, or fold it"},
+	{VIEW_ANNOTATE, ACTION_ANNOTATE_UNFOLD, {'u'}, "Unfold or fold the cold code"},
 };
 
 static const struct {

@@ -69,11 +69,12 @@ void ui_draw_advice(struct ui *ui, struct area *area)
 		return;
 	struct area line = area_take_bottom(area, 1);
 	ARRAY_PUSH(&ui->buttons, (struct button){line, '1' + VIEW_FINDINGS});
-	char more[48] = " explains ";
+	char more[48] = " says more ";
 	if (advice->finding_count > 1 && line.width >= 70)
-		snprintf(more, sizeof more, " explains, with %zu more ", advice->finding_count - 1);
+		snprintf(more, sizeof more, " lists %zu findings ", advice->finding_count);
 	draw_at_end(&line, STYLE_DIM, more);
-	draw_at_end(&line, STYLE_KEY, (char[]){' ', ' ', '1' + VIEW_FINDINGS, '\0'});
+	draw_at_end(&line, STYLE_KEY, (char[]){'1' + VIEW_FINDINGS, '\0'});
+	draw_at_end(&line, STYLE_DIM, "  key ");
 	draw_format(&line, advice->finding_count ? STYLE_WARNING : STYLE_DIM, " %c %s",
 		    advice->finding_count ? '!' : 'i', advice->text);
 }

@@ -137,10 +137,11 @@ static void draw_target(const struct ui *ui, struct area line)
 	if (target.count)
 		add(&facts, ESSENTIAL, STYLE_BOLD, "", "%s", buffer_text(&target));
 	if (summary->process_count > 1)
-		add(&facts, 2, STYLE_PLAIN, " · ", "%s processes",
+		add(&facts, 3, STYLE_PLAIN, " · ", "%s processes",
 		    units_count(summary->process_count).text);
-	if (summary->thread_count)
-		add(&facts, 3, STYLE_PLAIN, " · ", "%s thread%s",
+	const bool many = summary->process_count > 1;
+	if (summary->thread_count > (many ? summary->process_count : 0))
+		add(&facts, many ? 2 : 3, STYLE_PLAIN, " · ", "%s thread%s",
 		    units_count(summary->thread_count).text, summary->thread_count > 1 ? "s" : "");
 	add(&facts, ESSENTIAL, STYLE_ACCENT, "   ", "%s", summary->event_name);
 	if (summary->event_count > 1)

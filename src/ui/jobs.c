@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "core/query/findings.h"
+#include "core/query/hottest.h"
 #include "ui/state.h"
 
 static void free_result(enum view_id id, void **result)
@@ -79,6 +80,7 @@ static void resolve_scope(struct job *job, const struct profile *profile)
 	job->kernel_hidden =
 		scope->selection.event < profile->events.count &&
 		profile->events.items[scope->selection.event].description.attr.exclude_kernel;
+	scope->off_cpu = selection_is_off_cpu(profile, &scope->selection);
 	scope->baseline = scope->selection;
 	scope->baseline.from_ns = wishes->baseline_from_ns;
 	scope->baseline.to_ns = wishes->baseline_to_ns;

@@ -34,11 +34,16 @@ static void drop_groups(struct buffer *name, char open, char close, const char *
 	struct buffer out = {0};
 	for (const char *text = buffer_text(name); *text;) {
 		const uint8_t last = out.count ? *ARRAY_LAST(&out) : 0;
-		const bool follows_word = isalnum(last) || (last && strchr("_>)]=", last));
+		/* A space parts `operator<` from its template arguments. */
+		const bool follows_operator =
+			last == ' ' && out.count > 1 && out.items[out.count - 2] == '<';
+		const bool follows_word =
+			isalnum(last) || (last && strchr("_>)]=", last)) || follows_operator;
 		const char *end = *text == open && follows_word ? group_end(text, close) : NULL;
 		if (text_starts_with(text, ANONYMOUS)) {
 			text += strlen(ANONYMOUS);
 		} else if (end) {
+			out.count -= follows_operator && !*instead;
 			buffer_append_text(&out, instead);
 			text = end + (open == '(' && text_starts_with(end, " const") ? 6 : 0);
 		} else {
@@ -79,6 +84,15 @@ static void drop_folders(struct buffer *name)
 	name->count = (size_t)(space + 1 - (char *)name->items) + length;
 }
 
+/* `memcpy@@GLIBC_2.14` loses its version. `memcpy@plt` is another function. */
+static void drop_version(struct buffer *name)
+{
+	const char *text = buffer_text(name);
+	const char *at = strchr(text, '@');
+	if (at && at > text && isupper((uint8_t)at[1 + (at[1] == '@')]) && !strpbrk(at, " /:"))
+		name->count = (size_t)(at - text);
+}
+
 static void keep_from(struct buffer *name, const char *rest)
 {
 	name->count = strlen(rest);
@@ -95,6 +109,8 @@ void names_shorten(const char *name, size_t columns, struct buffer *out)
 	out->count = 0;
 	text_append_safe(out, name, false);
 	if (!fits(out, columns))
+		drop_version(out);
+	if (!fits(out, columns))
 		drop_groups(out, '(', ')', "");
 	if (!fits(out, columns))
 		drop_groups(out, '<', '>', "<…>");
@@ -110,8 +126,9 @@ void names_shorten(const char *name, size_t columns, struct buffer *out)
 	while (!fits(out, columns)) {
 		const char *text = buffer_text(out);
 		const char *scope = strstr(text, "::");
-		/* A closure or lambda says nothing without the function that it is in. */
-		if (!scope || !scope[2] || scope[2] == '{')
+		/* A closure or an operator says nothing without what it belongs to. */
+		if (!scope || !scope[2] || scope[2] == '{' ||
+		    text_starts_with(scope, "::operator()"))
 			return;
 		keep_from(out, scope + 2);
 	}

@@ -172,9 +172,8 @@ static void find_small_pages(struct inquiry *inquiry)
 		finding->title =
 			sentence_of("Hot code in %.80s spans many small pages", zone->name);
 		finding->evidence = sentence_of(
-			"It has %.0f %% of the samples on small pages, and 90 %% of its own lie on "
-			"%s "
-			"pages; on %s pages that would be %s. %s",
+			"%.0f %% of all samples are in its code on small pages. Nine tenths of its "
+			"samples need %s pages; with %s pages, %s would do. %s",
 			percent, units_count(zone->hot.pages[LEVEL_90]).text,
 			units_page_size(pages.huge_bytes).text,
 			units_count(zone->hot_if_huge.pages[LEVEL_90]).text,

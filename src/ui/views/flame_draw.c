@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "ui/names.h"
 #include "ui/views/flame.h"
 
 static const char *name_of(const struct calltree_node *node)
@@ -65,8 +66,11 @@ static void draw_box(const struct flame_result *result, uint32_t index, bool sel
 		draw_at_end(&line, style, share.text);
 	}
 	if (line.width >= MIN(name_columns, NAME_COLUMNS_BESIDE_NOTE) + note_columns) {
-		draw_name(&line, MIN(name_columns, line.width - note_columns), style,
-			  name_of(node));
+		CLEANUP(buffer_deinit) struct buffer name = {0};
+		const int room = line.width - note_columns;
+		names_shorten(name_of(node), (size_t)room, &name);
+		draw_left(&line, MIN(draw_width(line, buffer_text(&name)), room), style,
+			  buffer_text(&name));
 		draw_text(&line, style, note.text);
 	} else if (line.width >= MIN(name_columns, LEAST_NAME_COLUMNS)) {
 		draw_name(&line, line.width, style, name_of(node));
@@ -114,7 +118,8 @@ static void draw_status(struct ui *ui, const struct flame_state *state,
 	draw_repeat(&line, line.width, STYLE_DIM, "─");
 }
 
-static void draw_selected(const struct flame_result *result, uint32_t index, struct area line)
+static void draw_selected(const struct flame_result *result, uint32_t index, bool waits,
+			  struct area line)
 {
 	const struct calltree_node *node = &result->tree.nodes.items[index];
 	area_take_right(&line, 1);
@@ -129,10 +134,15 @@ static void draw_selected(const struct flame_result *result, uint32_t index, str
 	}
 	if (line.width >= 50) {
 		char facts[96];
-		snprintf(facts, sizeof facts, "  %.24s%s%s%s samples",
+		snprintf(facts, sizeof facts, "  %.24s%s%s%s %s",
 			 node->function == NO_ID ? "" : node->object_name,
 			 node->function == NO_ID || !*node->object_name ? "" : " · ",
-			 node->inlined ? "inlined · " : "", units_count(node->total.samples).text);
+			 node->inlined ? "inlined · " : "",
+			 waits ? units_duration(node->total.period).text
+			       : units_count(node->total.samples).text,
+			 waits                      ? "blocked"
+			 : node->total.samples == 1 ? "sample"
+						    : "samples");
 		draw_at_end(&line, STYLE_DIM, facts);
 	}
 	draw_gap(&line, 1);
@@ -166,7 +176,8 @@ void flame_draw(struct ui *ui, void *state, const void *result, struct area area
 	}
 	hint_keys(ui, flame);
 	const uint32_t cursor = flame_cursor(flame, found);
-	draw_selected(found, cursor, area_take_bottom(&area, area.height > 2));
+	draw_selected(found, cursor, ui_scope(ui)->off_cpu,
+		      area_take_bottom(&area, area.height > 2));
 	const struct area status = area_take_bottom(&area, area.height > 3);
 	flame->area = area;
 	scroll(flame, found, (int)tree->nodes.items[cursor].depth);

@@ -58,6 +58,8 @@ static void query(struct queries *queries, const struct scope *scope, const void
 		      functions->walking ? (uint32_t)functions->list.key : NO_ID, &found->ranking);
 	found->many_processes = queries->profile->tasks.processes.count > 1;
 	found->system_wide = queries->profile->run.system_wide;
+	if (scope->off_cpu && found->grouping == GROUP_FUNCTIONS)
+		hottest_query(queries, &scope->selection, &found->waits);
 	const struct rank *selected = functions_selected(functions, found);
 	if (selected && found->grouping == GROUP_FUNCTIONS)
 		query_details(queries, scope, selected, found);

@@ -1,6 +1,7 @@
 /* What the two halves of the Functions view share. */
 #pragma once
 
+#include "core/query/hottest.h"
 #include "ui/views/ranking.h"
 
 enum pane {
@@ -38,6 +39,7 @@ struct functions_result {
 	enum order order;
 	bool many_processes;
 	bool system_wide;
+	struct hottest waits; /* Of off-cpu, whose Self is nearly all in the scheduler. */
 	/* These are for the row under the cursor and those around it. */
 	uint32_t calls_of;
 	struct calls calls;

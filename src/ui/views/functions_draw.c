@@ -1,7 +1,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/query/gaps.h"
 #include "ui/views/functions.h"
+#include "ui/views/hot_list.h"
 
 /* Widths; 0 leaves a column out. */
 struct columns {
@@ -57,7 +59,7 @@ static void draw_heads(const struct functions_result *result, const struct colum
 		draw_head(&line, PERCENT_COLUMNS + 1, "Before", false, true);
 		draw_head(&line, PERCENT_COLUMNS + 1, "Now", false, true);
 	}
-	draw_head(&line, columns->samples, "Samples", false, true);
+	draw_head(&line, columns->samples, result->waits.count ? "Waits" : "Samples", false, true);
 	draw_head(&line, columns->total, "Total", result->order == ORDER_TOTAL, true);
 	draw_head(&line, columns->trend, "  Trend", false, false);
 	draw_head(&line, columns->page, "Page", false, true);
@@ -143,7 +145,7 @@ static void draw_rank(const struct functions_result *result, const struct column
 		return;
 	}
 	if (row->inlined)
-		draw_at_end(&name, STYLE_DIM, " inlined");
+		draw_at_end(&name, STYLE_DIM, name.width >= 40 ? " inlined" : " [i]");
 	draw_name(&name, name.width, style_of_object(row->object_kind), row->name);
 	draw_gap(&line, 1);
 	draw_left(&line, columns->object - 1, STYLE_DIM, row->object_name);
@@ -171,12 +173,17 @@ static void draw_pane(struct functions_state *state, const struct functions_resu
 		  pane == PANE_CALLERS ? "nothing: it is outermost" : "nothing that was sampled");
 }
 
-static void draw_selected(const struct rank *rank, struct area line)
+static void draw_selected(const struct rank *rank, bool waits, struct area line)
 {
 	const struct function_row *row = &rank->row;
 	char counts[96];
-	snprintf(counts, sizeof counts, "  samples: %s self, %s total",
-		 units_count(row->self.samples).text, units_count(row->total.samples).text);
+	if (waits)
+		snprintf(counts, sizeof counts, "  blocked for %s in %s wait%s",
+			 units_duration(row->total.period).text,
+			 units_count(row->total.samples).text, row->total.samples == 1 ? "" : "s");
+	else
+		snprintf(counts, sizeof counts, "  samples: %s self, %s total",
+			 units_count(row->self.samples).text, units_count(row->total.samples).text);
 	draw_gap(&line, LIST_MARGIN);
 	area_take_right(&line, 1);
 	if (line.width >= 60)
@@ -190,7 +197,7 @@ static void draw_calls(struct functions_state *state, const struct functions_res
 	const struct rank *rank = functions_selected(state, result);
 	const bool current = rank->row.function == result->calls_of;
 	struct area panes[PANE_COUNT];
-	draw_selected(rank, area_take_bottom(&area, area.height > 3));
+	draw_selected(rank, result->waits.count, area_take_bottom(&area, area.height > 3));
 	if (area.width >= 50) {
 		panes[PANE_CALLERS] = area_take_left(&area, area.width / 2);
 	} else {
@@ -254,6 +261,22 @@ static void draw_notes(struct ui *ui, const struct ranking *ranking, struct area
 	}
 }
 
+static void draw_waits(const struct hottest *waits, struct area *area)
+{
+	enum {
+		MOST_ROWS = 6
+	};
+	const int rows = MIN(MIN((int)waits->count, MOST_ROWS), (area->height - 4) / 3);
+	if (rows < 1)
+		return;
+	struct area part = area_take_top(area, rows + 2);
+	draw_rule(&part,
+		  sentence_of("Blocked for %s in all, in", units_duration(waits->all.period).text)
+			  .text);
+	draw_hottest(area_take_top(&part, rows), waits);
+	draw_rule(&part, "Every function on those stacks");
+}
+
 void functions_draw(struct ui *ui, void *state, const void *result, struct area area)
 {
 	struct functions_state *functions = state;
@@ -275,6 +298,8 @@ void functions_draw(struct ui *ui, void *state, const void *result, struct area 
 				   area_take_bottom(&area, MIN(MAX(wanted, 2), 18)));
 	}
 	draw_notes(ui, &found->ranking, &area);
+	if (!ui_scope(ui)->search[0] && !ui_scope(ui)->difference)
+		draw_waits(&found->waits, &area);
 	const struct columns columns = fit_columns(found, area.width - LIST_MARGIN - 1);
 	draw_heads(found, &columns, area_take_top(&area, area.height > 1));
 	struct list *list = &functions->list;

@@ -173,7 +173,8 @@ static void draw_pane(struct area area, const struct threads_result *result,
 		return;
 	const uint64_t blocked_ns = row->times_ns[TIME_BLOCKED];
 	const bool has_waits = blocked_ns != UNKNOWN || result->waits.count;
-	draw_side(area_take_left(&area, has_waits ? area.width / 2 : area.width), "Ran",
+	const int waits_columns = result->has_waits ? area.width / 2 : MIN(area.width / 2, 28);
+	draw_side(area_take_left(&area, area.width - (has_waits ? waits_columns : 0)), "Ran",
 		  row->times_ns[TIME_RUNNING], &result->runs, "No samples.");
 	draw_side(area, "Blocked", blocked_ns, &result->waits,
 		  !blocked_ns         ? ""

@@ -121,6 +121,11 @@ static void query(struct queries *queries, const struct scope *scope, const void
 		ARRAY_PUSH(&result->cpu_percents,
 			   counters_read(queries->profile, METRIC_CPU, column).value);
 	}
+	/* A recording opens on its first samples, so that the pane has something to say. */
+	for (size_t cell = result->timeline.cells.count;
+	     !scope->range_chosen && !scope->live && cell--;)
+		if (result->timeline.cells.items[cell].weight.period)
+			result->cursor_ns = timeline_range(&result->timeline, cell).from_ns;
 	query_subject(queries, scope, state, result);
 }
 

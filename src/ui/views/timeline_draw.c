@@ -144,6 +144,9 @@ static void draw_pane(struct area area, const struct timeline_result *result, bo
 		struct area line = area_take_top(&area, 1);
 		draw_format(&line, STYLE_WARNING, "  %s", result->gaps[index].text);
 	}
+	if (!result->hottest.count && !result->gap_count)
+		draw_text(&area, STYLE_DIM,
+			  "  Nothing was sampled here. The arrows move to other cells.");
 	draw_hottest(area, &result->hottest);
 }
 

@@ -146,6 +146,20 @@ START_TEST(a_difference_opens_on_the_largest_change)
 }
 END_TEST
 
+START_TEST(waits_are_put_down_to_the_callers_that_made_them)
+{
+	SCENE scene;
+	scene_init(&scene);
+	scene.profile->events.items[0].description.off_cpu = true;
+	scene_open(&scene, (struct ui_options){0}, 80, 24);
+	scene_press(&scene, "/vfs_write<Enter>f<Esc>");
+	ASSERT_SHOWS(&scene, "Blocked for");
+	ASSERT_LINE(&scene, "100.0 %", "handle_request");
+	scene_press(&scene, "2");
+	ASSERT_SHOWS(&scene, "s blocked");
+}
+END_TEST
+
 START_TEST(an_empty_view_says_why)
 {
 	SCENE scene;
@@ -278,11 +292,12 @@ START_TEST(thousands_of_keys_and_resizes_leave_it_alive)
 }
 END_TEST
 
-UNIT_TESTS(the_cursor_stays_on_its_item_while_rows_reorder, a_pause_holds_every_view_until_it_ends,
+UNIT_TESTS(waits_are_put_down_to_the_callers_that_made_them,
+	   the_cursor_stays_on_its_item_while_rows_reorder, a_pause_holds_every_view_until_it_ends,
 	   callers_can_be_walked_and_retraced, each_focus_narrows_every_view_and_is_undone_in_turn,
 	   a_process_is_a_level_to_drill_into, ranges_hold_their_own_phase_and_their_own_losses,
-	   a_difference_opens_on_the_largest_change, an_empty_view_says_why, the_flame_zooms_by_key_and_by_click,
-	   the_flame_can_show_what_vanished_since_the_baseline,
+	   a_difference_opens_on_the_largest_change, an_empty_view_says_why,
+	   the_flame_zooms_by_key_and_by_click, the_flame_can_show_what_vanished_since_the_baseline,
 	   panes_open_over_a_view_and_close_again,
 	   the_manual_has_a_section_for_every_view_and_finding, saving_asks_before_it_replaces,
 	   thousands_of_keys_and_resizes_leave_it_alive)

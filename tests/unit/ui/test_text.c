@@ -80,6 +80,10 @@ START_TEST(long_names_lose_what_matters_least)
 		{"<alloc::vec::Vec<T> as core::ops::Drop>::drop", 12, "Vec::drop"},
 		{"app::server::run::{{closure}}", 10, "run::{{closure}}"},
 		{"JS:*render /srv/app/page.js:10", 24, "JS:*render page.js:10"},
+		{"std::operator< <char, std::allocator<char> >", 14, "std::operator<"},
+		{"db::ByKey::operator()", 12, "ByKey::operator()"},
+		{"__libc_start_main@@GLIBC_2.34", 20, "__libc_start_main"},
+		{"memcpy@plt", 8, "memcpy@plt"},
 		{"cc1plus+0x41ba90", 10, "0x41ba90"},
 		{"unbalanced<(", 4, "unbalanced<("},
 	};
