@@ -7,6 +7,7 @@ import re
 import select
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -17,13 +18,18 @@ NUDGE_SECONDS = 0.25
 
 COMMON_OPTIONS = "-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot -serial stdio"
 
-# The QEMU command, and what the kernel needs to be told. With -icount a guest's clock follows the
-# instructions that it runs, so a busy host cannot make a sample outlast its period. It also gives
-# the AArch64 PMU its `instructions` event, and the TSC a rate of 1 GHz.
+def host_khz():
+    """The guest's TSC is the host's, and calibrating it under emulation often fails."""
+    match = re.search(r"cpu MHz\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())
+    return round(float(match[1]) * 1000) if match else 1_000_000
+
+
+# The QEMU command, and what the kernel needs to be told. The PMU needs -icount for its
+# `instructions` event. x86 goes without: under -icount, one busy CPU can starve the other for good.
 MACHINES = {
     "x86_64": (
-        "qemu-system-x86_64 -smp 2,sockets=2,cores=1 -icount shift=3",
-        "console=ttyS0 tsc_early_khz=1000000 tsc=reliable no_timer_check",
+        "qemu-system-x86_64 -smp 2,sockets=2,cores=1",
+        f"console=ttyS0 tsc_early_khz={host_khz()} tsc=reliable no_timer_check",
     ),
     "arm64": (
         "qemu-system-aarch64 -M virt -cpu cortex-a57,pmu=on -smp 2 -icount shift=1",

@@ -29,14 +29,14 @@ def workers(guest):
 
 
 def test_all_cpus(guest, workers):
-    profile = report(guest, "-a --duration 0.5")
+    profile = report(guest, "-a --duration 2")
     assert {"split", "other"} <= sampled_names(profile)
     assert self_samples(profile, "sixty") > 0
     assert profile["overhead"]["source"] == "kernel"
 
 
 def test_one_cpu(guest, workers):
-    names = sampled_names(report(guest, "-C 1 --duration 0.5"))
+    names = sampled_names(report(guest, "-C 1 --duration 2"))
     assert "other" in names and "split" not in names
 
 
@@ -48,7 +48,7 @@ def test_one_cgroup(guest, workers):
     )
     group = "/sys/fs/cgroup/inside"
     guest.run(f"mkdir {group}; echo {workers[0]} >{group}/cgroup.procs")
-    profile = report(guest, "-G inside --duration 0.5")
+    profile = report(guest, "-G inside --duration 2")
     assert sampled_names(profile) == {"split"}
     assert self_samples(profile, "sixty") > 0
 
@@ -61,7 +61,7 @@ def test_a_cpu_that_is_not_there(guest):
 @pytest.mark.parametrize("level", [-1, 0, 1, 2, 3])
 def test_paranoid_level(guest, level):
     with setting(guest, f"{SYSCTL}/perf_event_paranoid", level):
-        own = guest.attempt(as_user(report_command("-- split 0.1")))
+        own = guest.attempt(as_user(report_command("-- split 1")))
         everything = guest.attempt(as_user(report_command("-a --duration 0.1")))
 
     for result, allowed in ((own, level <= 2), (everything, level <= 0)):
@@ -75,9 +75,9 @@ def test_paranoid_level(guest, level):
 
 
 def test_throttling_is_not_loss(guest):
-    # One sample is allowed between two ticks, and the period asks for four.
+    # One sample is allowed between two ticks, and the period asks for sixteen.
     with setting(guest, f"{SYSCTL}/perf_event_max_sample_rate", 100):
-        profile = report(guest, "-e cpu-clock -c 1000000 --call-graph fp -- split 0.5")
+        profile = report(guest, "-e cpu-clock -c 250000 --call-graph fp -- split 1")
     assert profile["totals"]["throttled_ns"] > 0
     assert profile["totals"]["lost"] == 0
 

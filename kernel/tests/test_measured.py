@@ -20,7 +20,7 @@ await_stop() {{
 }}
 {report_command(f"-e page-faults -c 1 -m 16 --call-graph none -- faults {FAULTS}")} >starved &
 ptop=$!
-until target=$(pidof faults); do sleep 0.05; done
+until target=$(pidof faults); do kill -0 $ptop; sleep 0.05; done
 await_stop $target
 kill -STOP $ptop
 for thread in $(ls /proc/$ptop/task); do await_stop $thread; done
@@ -60,7 +60,7 @@ def check_measured(profile):
 
 
 def test_the_cost_is_the_kernels(guest):
-    profile = report(guest, "-- sh -c 'split 0.1 & split 0.1; wait'")
+    profile = report(guest, "-- sh -c 'split 0.5 & split 0.5; wait'")
     check_measured(profile)
     assert profile["overhead"]["target_percent"] > 0
     assert profile["overhead"]["target_parts"]["side_band"]["count"] > 0
@@ -70,12 +70,12 @@ def test_the_cost_is_the_kernels(guest):
 @X86
 def test_an_ordinary_user_gets_it_too(guest):
     with setting(guest, f"{SYSCTL}/perf_event_paranoid", 2):
-        check_measured(json.loads(guest.run(as_user(report_command("-- split 0.1")))))
+        check_measured(json.loads(guest.run(as_user(report_command("-- split 0.5")))))
 
 
 @X86
 def test_the_view_says_what_is_not_measured(guest):
-    text = " ".join(guest.run("ptop report --view overhead -- split 0.1").split())
+    text = " ".join(guest.run("ptop report --view overhead -- split 0.5").split())
     assert "measured by the kernel" in text
     assert re.search("interrupt entry", text, re.IGNORECASE)
 
@@ -88,7 +88,7 @@ def test_doctor_tells_the_kernels_apart(guest, stock):
 
 @X86
 def test_a_stock_kernel_gives_an_estimate(stock):
-    assert report(stock, "-- split 0.1")["overhead"]["source"] != "kernel"
+    assert report(stock, "-- split 0.5")["overhead"]["source"] != "kernel"
 
 
 @X86
@@ -122,7 +122,7 @@ def test_a_stock_kernel_only_bounds_a_loss(stock):
 
 
 def test_a_recording_opens_in_stock_perf(guest, tmp_path):
-    guest.run("ptop record -o patched.data -- split 0.2")
+    guest.run("ptop record -o patched.data -- split 0.5")
     profile = report(guest, "-i patched.data")
     check_measured(profile)
 

@@ -24,7 +24,7 @@ int main(int count, char **arguments)
 		madvise(code, HUGE_BYTES, MADV_HUGEPAGE);
 	memcpy(code, LOOP, sizeof(LOOP));
 
-	for (const double end = cpu_seconds() + 0.5; cpu_seconds() < end;)
+	for (const double end = cpu_seconds() + 1; cpu_seconds() < end;)
 		((void (*)(uint64_t))code)(1000000);
 	return 0;
 }
