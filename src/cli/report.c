@@ -40,13 +40,8 @@ static bool plan(const struct options *options, struct report *report, struct er
 	return true;
 }
 
-int command_report(const struct options *given)
+static int print_report(const struct options *options, const char *record_to)
 {
-	/* In place of the screens, -o still names a recording. */
-	const char *record_to = given->command == COMMAND_SCREENS ? given->output : NULL;
-	struct options own = *given;
-	own.output = record_to ? NULL : given->output;
-	const struct options *options = &own;
 	CLEANUP(run_deinit) struct run run = {0};
 	CLEANUP(buffer_deinit) struct buffer result = {0};
 	struct report report;
@@ -61,4 +56,14 @@ int command_report(const struct options *given)
 	if (report.format == REPORT_CSV)
 		run_print_warnings(report.queries, &report.selection);
 	return STATUS_DONE;
+}
+
+int command_report(const struct options *options)
+{
+	if (options->command == COMMAND_REPORT)
+		return print_report(options, NULL);
+	/* In place of the screens, -o still names a recording. */
+	struct options printing = *options;
+	printing.output = NULL;
+	return print_report(&printing, options->output);
 }

@@ -10,7 +10,8 @@
 
 typedef void loop(uint64_t turns);
 
-extern const char __start_copied[], __stop_copied[];
+extern const char copied_start[] __asm__("__start_copied");
+extern const char copied_end[] __asm__("__stop_copied");
 
 __attribute__((section("copied"), used, no_stack_protector)) static void original(uint64_t turns)
 {
@@ -19,8 +20,8 @@ __attribute__((section("copied"), used, no_stack_protector)) static void origina
 
 static loop *copy_loop(char *to)
 {
-	const size_t size = (size_t)(__stop_copied - __start_copied);
-	memcpy(to, __start_copied, size);
+	const size_t size = (size_t)(copied_end - copied_start);
+	memcpy(to, copied_start, size);
 	__builtin___clear_cache(to, to + size);
 	return (loop *)to;
 }

@@ -28,7 +28,7 @@ INLINED long preemptions(void)
 
 DISTINCT static void early(void)
 {
-	burn(0.005 * rounds);
+	burn(0.005 * (double)rounds);
 }
 
 DISTINCT static void late(void)
