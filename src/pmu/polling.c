@@ -85,7 +85,7 @@ static uint64_t other_account(const struct engine *engine, size_t number, bool c
 	const bool tasks = engine->scope.kind != TARGET_CPUS;
 	if (number == TASK_CLOCK && !counted && engine->usage.known)
 		return usage[USAGE_USER_NS] + usage[USAGE_SYSTEM_NS];
-	if (number == PAGE_FAULTS && tasks &&
+	if (number == PAGE_FAULTS && tasks && engine->usage.known &&
 	    (!counted || engine->events.items[0].attr.exclude_kernel))
 		return usage[USAGE_FAULTS];
 	if (number == CONTEXT_SWITCHES && !counted && engine->tracker.context_switch)

@@ -1,5 +1,7 @@
 #include "pmu/usage.h"
 
+#include <errno.h>
+
 #include "core/base/file.h"
 
 static uint64_t number_after(const char *text, const char *key)
@@ -82,14 +84,19 @@ void usage_note_fork(struct usage *usage, pid_t parent, pid_t child)
 	ARRAY_PUSH(&usage->tasks, (struct followed_task){.task.pid = child, .forked = true});
 }
 
-static void refresh(struct followed_task *followed)
+/* False if no descriptor was left to look with, which says nothing about the task. */
+static bool refresh(struct followed_task *followed)
 {
 	struct task_status now;
-	followed->gone = followed->gone ||
-			 !procfs_status(followed->task.pid, followed->task.tid, &now) ||
-			 (followed->last.birth && now.birth != followed->last.birth);
+	errno = 0;
+	const bool found =
+		!followed->gone && procfs_status(followed->task.pid, followed->task.tid, &now);
+	if (!found && (errno == EMFILE || errno == ENFILE))
+		return false;
+	followed->gone = !found || (followed->last.birth && now.birth != followed->last.birth);
 	if (!followed->gone)
 		followed->last = now;
+	return true;
 }
 
 /* Summing each process's own time misses those too brief to be seen. Summing the living and what
@@ -98,8 +105,9 @@ static void sum_tasks(struct usage *usage, uint64_t *sum)
 {
 	uint64_t with_reaped[USAGE_PART_COUNT] = {0};
 	size_t kept = 0;
+	usage->known = true;
 	ARRAY_EACH(followed, &usage->tasks) {
-		refresh(followed);
+		usage->known &= refresh(followed);
 		const bool retires = followed->gone && !followed->named;
 		for (size_t part = 0; part < USAGE_PART_COUNT; part++) {
 			const uint64_t own =
