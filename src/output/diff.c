@@ -51,8 +51,9 @@ static void write_text(const struct diff_report *report, struct buffer *out)
 		buffer_append_text(out, "\n");
 	}
 	if (shown < table->rows.count)
-		buffer_format(out, "%s more functions changed less; --limit 0 lists them all.\n",
-			      units_count(table->rows.count - shown).text);
+		buffer_format(out, "%s more function%s changed less; --limit 0 lists them all.\n",
+			      units_count(table->rows.count - shown).text,
+			      table->rows.count - shown == 1 ? "" : "s");
 }
 
 static void side_json(json_object *item, const struct diff_side *side, struct weight all)

@@ -47,9 +47,10 @@ static void functions_text(const struct report *report, struct buffer *out)
 	for (size_t index = shown; index < table.rows.count; index++)
 		rest += table.rows.items[index].self.period;
 	if (shown < table.rows.count)
-		buffer_format(out, "%8s in %s more functions; --limit 0 lists them all.\n",
+		buffer_format(out, "%8s in %s more function%s; --limit 0 lists them all.\n",
 			      units_percent(units_share(rest, table.all.period)).text,
-			      units_count(table.rows.count - shown).text);
+			      units_count(table.rows.count - shown).text,
+			      table.rows.count - shown == 1 ? "" : "s");
 }
 
 static void functions_json(const struct report *report, json_object *root)
