@@ -24,20 +24,31 @@ static int compare_lines(const void *first, const void *second)
 	return strcmp(((const struct line *)first)->text, ((const struct line *)second)->text);
 }
 
+static bool thread_is_made_up(const struct profile *profile, uint32_t root)
+{
+	const uint32_t frame = stacks_frame(&profile->stacks, root);
+	const struct function *function = code_function_of(&profile->code, frame);
+	return function->object != NO_OBJECT &&
+	       !strcmp(code_object_of(&profile->code, frame)->path, FOLDED_STACKS_PATH) &&
+	       profile->code.frames.items[frame].offset - function->start <= FOLDED_THREAD_OFFSET;
+}
+
 static char *line_of(const struct profile *profile, const struct stack_row *row)
 {
-	ARRAY(uint32_t) functions = {0};
+	ARRAY(uint32_t) stacks = {0};
 	for (uint32_t stack = row->stack; stack != STACK_ROOT;
 	     stack = stacks_parent(&profile->stacks, stack))
-		ARRAY_PUSH(&functions, profile_function_of(profile, stack));
+		ARRAY_PUSH(&stacks, stack);
 	struct buffer line = {0};
-	append_name(&line, row->thread_name);
-	while (functions.count) {
-		buffer_append_text(&line, ";");
-		append_name(&line,
-			    profile->code.functions.items[functions.items[--functions.count]].name);
+	if (!stacks.count || !thread_is_made_up(profile, *ARRAY_LAST(&stacks)))
+		append_name(&line, row->thread_name);
+	while (stacks.count) {
+		const uint32_t function =
+			profile_function_of(profile, stacks.items[--stacks.count]);
+		buffer_append_text(&line, line.count ? ";" : "");
+		append_name(&line, profile->code.functions.items[function].name);
 	}
-	ARRAY_FREE(&functions);
+	ARRAY_FREE(&stacks);
 	ARRAY_PUSH(&line, 0);
 	return (char *)line.items;
 }

@@ -183,6 +183,42 @@ def test_folded_stacks_with_no_thread_keep_their_root(read):
     assert counts(read(b"main;a 6000000000\nmain 1\n"))["main"] == (1, 6000000001)
 
 
+@pytest.mark.parametrize(
+    "root",
+    [
+        "_bootstrap (threading.py:995)",
+        "libc.so.1`_lwp_start",
+        "java/util/concurrent/ForkJoinWorkerThread.run",
+        "Server.loop_[j]",
+        "{main}",
+        "std::rt::lang_start",
+    ],
+)
+def test_the_roots_of_other_tools_are_functions(read, root):
+    assert counts(read(f"{root};a 6\nthread;a 1\n".encode())) == {root: (0, 6), "a": (7, 7)}
+
+
+def test_a_name_that_stands_alone_is_a_function_on_every_line(read):
+    assert counts(read(b"top;a 5\ntop 3"))["top"] == (3, 8)
+
+
+def test_folded_stacks_are_exported_as_they_came():
+    text = "main 1\nmain;a 3\nmain;main;b 2\nthread;a 4\ntop 3\ntop;a 5\n"
+    assert ptop("export", "-i", "-", input=text).stdout == text
+
+
+def test_folded_counts_as_other_tools_print_them(read):
+    profile = read(b"t;a 1.5e+06\nt;b 20.0\n 7\n")
+    assert counts(profile) == {"a": (1500000, 1500000), "b": (20, 20), "[unknown]": (7, 7)}
+    assert profile["warnings"] == []
+    assert "two numbers" in warnings(read(b"t;a 10 20\nt;b 3 0\n"))
+
+
+def test_folded_stacks_have_no_pages():
+    text = ptop("report", "--view", "pages", "-i", "-", input="t;a 5\n").stdout
+    assert "hold no addresses" in text and "Hot set" not in text
+
+
 def test_a_bad_folded_line_is_named(read):
     profile = read(b"t;a 1\nt;b 2\nt;c\nt;d 4\n")
     assert profile["totals"]["samples"] == 7 and "line 3" in warnings(profile)

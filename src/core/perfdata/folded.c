@@ -2,7 +2,6 @@
 #include <sys/mman.h>
 
 #include "core/base/intern.h"
-#include "core/base/text.h"
 #include "core/perfdata/folded_line.h"
 #include "core/perfdata/format.h"
 #include "core/perfdata/formats.h"
@@ -15,31 +14,13 @@ enum {
 	FUNCTION_BYTES = 16
 };
 
-/* Other tools write no thread, and start with one of these. */
-static const char *const ROOT_FUNCTIONS[] = {
-	"main",
-	"_start",
-	"start",
-	"__libc_start_main",
-	"start_thread",
-	"clone",
-	"clone3",
-	"__clone",
-	"__clone3",
-	"runtime.main",
-	"runtime.goexit",
-	"java/lang/Thread.run",
-	"java.lang.Thread.run",
-	"<module>",
-	"(root)",
-};
-
 struct folded {
 	struct source source;
 	struct input input;
 	struct text_pool texts;
 	struct map address_of_name;
 	struct map tid_of_name;
+	struct map lone_names; /* A line of one name shows that name to be a function. */
 	struct buffer line;
 	ARRAY(const char *) names;
 	ARRAY(uint64_t) chain;
@@ -48,6 +29,8 @@ struct folded {
 	uint64_t line_number;
 	uint64_t malformed;
 	uint64_t first_malformed;
+	uint64_t stacks;
+	uint64_t counted_twice;
 	bool rounded;
 	bool stopped;
 	bool ended;
@@ -76,13 +59,12 @@ static void queue_introduction(struct folded *self)
 		.start_ns = UNKNOWN, .target = "folded stacks", .host = "", .kernel_release = ""};
 	struct record *event = queue(self, RECORD_EVENT, PROCESS);
 	event->event = 0;
-	event->description = (struct event_record){
-		.name = "samples",
-		.requested = "samples",
-		.attr = {.type = PERF_TYPE_RAW,
-			 .sample_period = 1,
-			 .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN},
-		.call_graph = CALL_GRAPH_FP};
+	event->description = (struct event_record){.name = "samples",
+						   .requested = "samples",
+						   .attr = {.type = PERF_TYPE_RAW,
+							    .sample_period = 1,
+							    .sample_type = FOLDED_SAMPLE_TYPE},
+						   .call_graph = CALL_GRAPH_FP};
 	queue(self, RECORD_MMAP, PROCESS)->mmap =
 		(struct mmap_record){.start = FIRST_ADDRESS,
 				     .length = MAPPING_BYTES,
@@ -112,16 +94,6 @@ static uint64_t function_named(struct folded *self, const char *name)
 	return *address + FUNCTION_BYTES / 2;
 }
 
-static bool is_root_function(const char *name)
-{
-	const size_t length = strcspn(name, " ");
-	for (size_t index = 0; index < COUNT_OF(ROOT_FUNCTIONS); index++)
-		if (strlen(ROOT_FUNCTIONS[index]) == length &&
-		    text_starts_with(name, ROOT_FUNCTIONS[index]))
-			return !name[length] || name[length + 1] == '(';
-	return false;
-}
-
 static enum stack_end end_marked_by(const char *name)
 {
 	if (!strcmp(name, "[truncated]"))
@@ -139,6 +111,21 @@ static void split_names(struct folded *self, struct cursor stack)
 		if (*name || !self->names.count)
 			ARRAY_PUSH(&self->names,
 				   intern_text(&self->texts, *name ? name : "[unknown]"));
+	if (self->names.count == 1)
+		*map_at(&self->lone_names, (uintptr_t)self->names.items[0]) = true;
+}
+
+/* So that the order of a short file's lines does not matter. */
+static void find_lone_names(struct folded *self)
+{
+	const struct cursor ready = input_peek(&self->input, FOLDED_SNIFF_BYTES);
+	struct cursor start = cursor_over(ready.next, MIN(ready.left, FOLDED_SNIFF_BYTES));
+	const bool whole = self->input.ended && start.left == ready.left;
+	for (struct cursor text; folded_take_line(&start, whole, &text);) {
+		const struct folded_line line = folded_parse(text);
+		if (line.kind == FOLDED_STACK)
+			split_names(self, line.stack);
+	}
 }
 
 static void queue_stack(struct folded *self, const struct folded_line *line)
@@ -149,14 +136,18 @@ static void queue_stack(struct folded *self, const struct folded_line *line)
 	const int32_t tid = thread_named(self, names[0]);
 	const enum stack_end end = count > 2 ? end_marked_by(names[1]) : STACK_COMPLETE;
 	size_t root = end == STACK_COMPLETE ? 1 : 2;
-	const bool starts_over = count > 1 && is_root_function(names[1]) &&
-				 (!strcmp(names[0], "main") || names[0] == names[1]);
-	if (count == 1 || (root == 1 && is_root_function(names[0]) && !starts_over))
+	const bool starts_over =
+		count > 1 &&
+		(names[0] == names[1] || (!strcmp(names[0], "main") && folded_is_root(names[1])));
+	if (root == 1 && !starts_over &&
+	    (map_get(&self->lone_names, (uintptr_t)names[0]) || folded_names_function(names[0])))
 		root = 0;
 	self->chain.count = 0;
 	ARRAY_PUSH(&self->chain, PERF_CONTEXT_USER);
 	for (size_t index = count; index > root; index--)
 		ARRAY_PUSH(&self->chain, function_named(self, names[index - 1]));
+	if (!root)
+		*ARRAY_LAST(&self->chain) -= FUNCTION_BYTES / 2 - FOLDED_THREAD_OFFSET;
 	for (uint64_t left = line->count, part; left; left -= part) {
 		part = MIN(left, UINT32_MAX);
 		struct record *record = queue(self, RECORD_SAMPLE, tid);
@@ -178,6 +169,13 @@ static void queue_ending(struct folded *self)
 						 "were skipped: %s in all, the first at line %s.",
 						 units_count(self->malformed).text,
 						 units_count(self->first_malformed).text));
+	if (self->stacks > 1 && self->counted_twice == self->stacks)
+		queue_notice(
+			self,
+			memory_format(
+				"Every line ends in two numbers, as in a differential file. The "
+				"last is taken as the count, and the other as part of a name. To "
+				"compare two runs, give `ptop diff` a file for each."));
 	if (self->rounded)
 		queue_notice(
 			self,
@@ -221,6 +219,8 @@ static enum source_result read_line(struct folded *self, struct error *error)
 	const struct folded_line line = folded_parse(text);
 	if (line.kind == FOLDED_MALFORMED && !self->malformed++)
 		self->first_malformed = self->line_number;
+	self->stacks += line.kind == FOLDED_STACK;
+	self->counted_twice += line.kind == FOLDED_STACK && line.counted_twice;
 	self->rounded |= line.kind == FOLDED_STACK && line.rounded;
 	if (line.kind == FOLDED_STACK && line.count)
 		queue_stack(self, &line);
@@ -263,6 +263,7 @@ static void close_folded(struct source *source)
 	text_pool_deinit(&self->texts);
 	map_deinit(&self->address_of_name);
 	map_deinit(&self->tid_of_name);
+	map_deinit(&self->lone_names);
 	buffer_deinit(&self->line);
 	ARRAY_FREE(&self->names);
 	ARRAY_FREE(&self->chain);
@@ -280,6 +281,7 @@ struct source *folded_source_open(const struct input *input)
 				       .descriptor = input->descriptor};
 	self->input = *input;
 	self->input.waits = false;
+	find_lone_names(self);
 	queue_introduction(self);
 	return &self->source;
 }

@@ -1,5 +1,8 @@
 #include "core/perfdata/folded_line.h"
 
+#include <math.h>
+
+#include "core/base/text.h"
 #include "core/perfdata/formats.h"
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
@@ -33,27 +36,50 @@ static struct cursor trim(struct cursor text)
 	return text;
 }
 
-static bool parse_count(struct cursor digits, struct folded_line *line)
+/* Adds digits to the end of `number`, and says how many there were. */
+static int take_digits(struct cursor *text, double *number)
 {
-	size_t places = 0;
-	bool in_fraction = false;
-	for (size_t index = 0; digits.left; index++) {
-		const uint8_t byte = cursor_u8(&digits);
-		if (byte == '.' && index && !in_fraction) {
-			in_fraction = true;
-			continue;
-		}
-		if (byte < '0' || byte > '9')
+	int count = 0;
+	for (; text->left && *text->next >= '0' && *text->next <= '9'; count++)
+		*number = *number * 10 + (cursor_u8(text) - '0');
+	return count;
+}
+
+static bool take_sign(struct cursor *text, uint8_t sign)
+{
+	return text->left && *text->next == sign && cursor_u8(text);
+}
+
+/* awk and Perl print large sums as 1.5e+06. */
+static bool parse_count(struct cursor text, struct folded_line *line)
+{
+	double number = 0;
+	double exponent = 0;
+	if (!take_digits(&text, &number))
+		return false;
+	const int places = take_sign(&text, '.') ? take_digits(&text, &number) : 0;
+	if (take_sign(&text, 'e') || take_sign(&text, 'E')) {
+		const bool negative = !take_sign(&text, '+') && take_sign(&text, '-');
+		if (!take_digits(&text, &exponent))
 			return false;
-		if (!in_fraction)
-			line->count = line->count * 10 + (uint64_t)(byte - '0');
-		else if (!places++)
-			line->count += byte >= '5';
-		line->rounded |= in_fraction && byte != '0';
-		if (line->count > FOLDED_COUNT_LIMIT)
-			return false;
+		exponent = negative ? -exponent : exponent;
 	}
+	exponent -= places;
+	number = exponent < 0 ? number / pow(10, -exponent) : number * pow(10, exponent);
+	if (text.left || !(number <= (double)FOLDED_COUNT_LIMIT))
+		return false;
+	line->count = (uint64_t)llround(number);
+	line->rounded = fabs(number - (double)line->count) > 0;
 	return true;
+}
+
+/* Leaves the last word in `text`, and returns what came before. */
+static struct cursor split_last_word(struct cursor *text)
+{
+	size_t split = text->left;
+	while (split && !is_blank(text->next[split - 1]))
+		split--;
+	return trim(cursor_part(text, split));
 }
 
 struct folded_line folded_parse(struct cursor text)
@@ -62,18 +88,46 @@ struct folded_line folded_parse(struct cursor text)
 	const size_t mark_size = strlen(BYTE_ORDER_MARK);
 	if (text.left >= mark_size && !memcmp(text.next, BYTE_ORDER_MARK, mark_size))
 		cursor_take(&text, mark_size);
+	const bool indented = text.left && is_blank(*text.next);
 	text = trim(text);
 	struct folded_line line = {.kind = FOLDED_BLANK};
 	if (!text.left || (*text.next == '#' && !memchr(text.next, ';', text.left)))
 		return line;
-	size_t split = text.left;
-	while (split && !is_blank(text.next[split - 1]))
-		split--;
-	line.stack = trim(cursor_part(&text, split));
-	const bool sound = line.stack.left && parse_count(text, &line) &&
+	line.stack = split_last_word(&text);
+	const bool sound = (line.stack.left || indented) && parse_count(text, &line) &&
 			   !memchr(line.stack.next, '\0', line.stack.left);
 	line.kind = sound ? FOLDED_STACK : FOLDED_MALFORMED;
+	text = line.stack;
+	line.counted_twice =
+		split_last_word(&text).left && parse_count(text, &(struct folded_line){0});
 	return line;
+}
+
+bool folded_is_root(const char *name)
+{
+	static const char *const ROOTS[] = {"main",           "_start",   "start",
+					    "start_thread",   "clone",    "clone3",
+					    "__clone",        "__clone3", "__libc_start_main",
+					    "runtime.goexit", "<module>", "<main>",
+					    "{main}",         "(root)"};
+	const size_t length = strcspn(name, " ");
+	for (size_t index = 0; index < COUNT_OF(ROOTS); index++)
+		if (strlen(ROOTS[index]) == length && text_starts_with(name, ROOTS[index]))
+			return !name[length] || name[length + 1] == '(' || name[length + 1] == '-';
+	/* Java's and Go's. */
+	return text_ends_with(name, "Thread.run") || text_ends_with(name, ".main");
+}
+
+bool folded_names_function(const char *name)
+{
+	/* DTrace's library`function, C++ and Rust, and the marks of async-profiler. */
+	static const char *const SIGNS[] = {"`", "::", "_[j]", "_[i]", "_[k]", "_[0]", "_[1]"};
+	for (size_t index = 0; index < COUNT_OF(SIGNS); index++)
+		if (strstr(name, SIGNS[index]))
+			return true;
+	/* py-spy writes `function (file.py:line)`. */
+	const char *rest = name + strcspn(name, " ");
+	return folded_is_root(name) || (text_starts_with(rest, " (") && strstr(rest, ".py"));
 }
 
 bool folded_recognise(struct cursor start, bool whole)
@@ -83,7 +137,7 @@ bool folded_recognise(struct cursor start, bool whole)
 	bool nested = false;
 	for (struct cursor text; folded_take_line(&start, whole, &text);) {
 		const struct folded_line line = folded_parse(text);
-		stacks += line.kind == FOLDED_STACK;
+		stacks += line.kind == FOLDED_STACK && line.stack.left;
 		others += line.kind == FOLDED_MALFORMED;
 		nested |=
 			line.kind == FOLDED_STACK && memchr(line.stack.next, ';', line.stack.left);

@@ -14,9 +14,10 @@ enum folded_kind {
 
 struct folded_line {
 	enum folded_kind kind;
-	struct cursor stack;
+	struct cursor stack; /* Empty where py-spy saw no frame. */
 	uint64_t count;
-	bool rounded; /* The count had a fraction. */
+	bool rounded;       /* The count had a fraction. */
+	bool counted_twice; /* The stack ends in a number too. */
 };
 
 /* Takes a line and its end, which is LF, CRLF or CR. False, taking nothing, if the line may go on:
@@ -24,3 +25,9 @@ struct folded_line {
 bool folded_take_line(struct cursor *text, bool whole, struct cursor *line);
 
 struct folded_line folded_parse(struct cursor text);
+
+/* Whether it is a function that programs or threads are known to start in. */
+bool folded_is_root(const char *name);
+
+/* Whether the first name of a line is plainly a function: other tools write no thread. */
+bool folded_names_function(const char *name);

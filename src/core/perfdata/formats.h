@@ -6,6 +6,10 @@
 
 struct source *perf_source_open(const struct input *input, struct error *error);
 
+enum {
+	FOLDED_SNIFF_BYTES = 64 << 10
+};
+
 /* Whether most lines at the start of a file are folded stacks. `whole` if there is no more. */
 bool folded_recognise(struct cursor start, bool whole);
 struct source *folded_source_open(const struct input *input);

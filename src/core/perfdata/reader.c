@@ -6,7 +6,7 @@
 
 enum {
 	MAGIC_BYTES = 8,
-	SNIFF_BYTES = 64 << 10
+	SNIFF_BYTES = FOLDED_SNIFF_BYTES
 };
 
 #define SIGN(offset, bytes) (offset), (bytes), sizeof(bytes) - 1

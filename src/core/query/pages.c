@@ -200,7 +200,9 @@ static void describe_event(const struct profile *profile, struct pages *pages)
 	pages->sizes_sampled = event->attr.sample_type & flag ||
 			       (pages->sizes.count && ARRAY_LAST(&pages->sizes)->bytes);
 	pages->first_touches = pages->side == PAGES_DATA && is_fault(&event->attr);
-	if (pages->side == PAGES_DATA)
+	if (event_is_folded(event))
+		pages->note = "Folded stacks hold no addresses, so they say nothing of pages.";
+	else if (pages->side == PAGES_DATA)
 		pages->note = note_on_data(pages, &event->attr);
 	else if (!pages->sizes_sampled)
 		pages->note = "Code page sizes were not sampled, so hot sets assume small pages. "
@@ -233,7 +235,8 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 	if (chosen.event == NO_ID)
 		return;
 	/* Most runs have no data addresses, and need no pass over their samples to say so. */
-	if (side == PAGES_DATA && !data_fitness(&profile->events.items[chosen.event])) {
+	const struct profile_event *event = &profile->events.items[chosen.event];
+	if (event_is_folded(&event->description) || (side == PAGES_DATA && !data_fitness(event))) {
 		describe_event(profile, pages);
 		return;
 	}

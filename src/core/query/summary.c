@@ -20,7 +20,9 @@ static void describe_event(const struct event_record *event, struct summary *sum
 	summary->event_name = event->name;
 	summary->call_graph = CALL_GRAPHS[MIN(event->call_graph, CALL_GRAPH_LBR)];
 	summary->off_cpu = schedule_is_off_cpu(event);
-	if (!rate || summary->off_cpu)
+	if (event_is_folded(event))
+		summary->call_graph = "as given";
+	if (!rate || summary->off_cpu || event_is_folded(event))
 		return;
 	if (event->attr.freq)
 		snprintf(text, sizeof summary->rate.text, "%s Hz", units_count(rate).text);

@@ -17,6 +17,10 @@
 #define KERNEL_PID (-1)
 /* The path of the made-up mapping that holds the names of folded stacks. No file is behind it. */
 #define FOLDED_STACKS_PATH "[folded stacks]"
+#define FOLDED_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN)
+/* A root that gave its thread a name, as the line had none, is at most this far into its function.
+ */
+#define FOLDED_THREAD_OFFSET 2
 
 enum record_kind {
 	RECORD_OTHER, /* Well formed, and of no use to ptop. */
@@ -193,6 +197,12 @@ struct event_record {
 	uint32_t fallback_count;
 	bool off_cpu; /* Each sample is a thread leaving the CPU, to be weighted by its wait. */
 };
+
+/* Its addresses are made up, and its rate is not known. */
+static inline bool event_is_folded(const struct event_record *event)
+{
+	return event->attr.type == PERF_TYPE_RAW && event->attr.sample_type == FOLDED_SAMPLE_TYPE;
+}
 
 /* A warning for the user, in whole sentences. Repeats are shown once. */
 struct notice_record {
