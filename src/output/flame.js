@@ -46,7 +46,7 @@ function search(text) {
       share += frame.share;
     }
   }
-  document.getElementById("matched").textContent = text ? `${text}: ${(100 * share).toFixed(1)} % of those drawn` : "";
+  document.getElementById("matched").textContent = text ? `${text}: at least ${(100 * share).toFixed(1)} % of all` : "";
 }
 
 function ask() {
@@ -61,7 +61,10 @@ for (const frame of frames) {
 }
 document.getElementById("search").addEventListener("click", ask);
 window.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") zoom(frames[0]);
+  if (event.key === "Escape") {
+    zoom(frames[0]);
+    search("");
+  }
   if (event.key !== "/") return;
   event.preventDefault();
   ask();

@@ -187,6 +187,8 @@ static void pack(struct builder *builder, const struct summary *summary, struct 
 	message.period_type = types[1];
 	message.period = (int64_t)(summary->selected.period / MAX(summary->selected.samples, 1));
 	message.duration_ns = summary->timed ? (int64_t)(summary->to_ns - summary->from_ns) : 0;
+	const uint64_t date_ns = builder->profile->run.date_ns;
+	message.date_ns = date_ns ? (int64_t)(date_ns + summary->from_ns) : 0;
 	message.n_samples = builder->samples.count;
 	message.samples = builder->samples.items;
 	message.n_mappings = builder->mappings.count;

@@ -52,6 +52,7 @@ static void push_run(struct recorder *recorder)
 	struct record record = record_of(RECORD_RUN, 0);
 	record.run = (struct run_record){
 		.start_ns = engine->start_ns,
+		.date_ns = clock_date_ns() - (clock_now_ns() - engine->start_ns),
 		.architecture = OWN_ARCHITECTURE,
 		.target = engine->scope.label,
 		.host = recorder->machine.nodename,

@@ -62,6 +62,7 @@ def test_go_reads_the_pprof_export(recording, tmp_path):
     assert f"of {profile['totals']['samples']} total" in top
     assert re.search(rf"^ *{function(profile, 'sixty')['self']} .* sixty$", top, re.M)
     raw = pprof("-raw")
+    assert re.search(r"^Time: 2\d{3}-", raw, re.M)
     assert re.search(r"sixty \S*split\.c:\d+", raw)
     assert re.search(r"^1: 0x\S+ \S*/split [0-9a-f]{40} ", raw.split("Mappings")[1], re.M)
 

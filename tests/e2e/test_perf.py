@@ -174,6 +174,13 @@ def test_samples_are_twenty_times_smaller_than_with_perf(perf, tmp_path):
     assert ours * 20 <= theirs
 
 
+def test_losses_count_once_after_perf_inject(perf, tmp_path):
+    """perf drops ptop's own records, and keeps both the gaps and their total."""
+    shutil.copy(harness.SOURCE / "tests/unit/perfdata/version-1.data", tmp_path / "perf.data")
+    perf("inject", "-i", "perf.data", "-o", "injected")
+    assert report("-i", tmp_path / "injected")["totals"]["lost"] == 151
+
+
 def test_samply_imports_the_same_samples_and_callers(tmp_path):
     samply = shutil.which("samply") or pytest.skip("samply is not installed")
     ptop("record", *CLOCK, "--", SPLIT, 0.1, cwd=tmp_path)

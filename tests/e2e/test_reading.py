@@ -140,6 +140,26 @@ def test_overlapping_counts_of_loss_are_added_once(read):
     assert (gap["from_ns"], gap["to_ns"], gap["cpu"]) == (1000, 4000, 1)
 
 
+@pytest.mark.parametrize(
+    "line, target",
+    [
+        ("perf record -F 99 -ga sleep 1", "all CPUs"),
+        ("perf record --call-graph dwarf -e cycles -a", "all CPUs"),
+        ("perf record -g ls -a", None),
+        ("perf record -o a.data -- /bin/ls -a", "ls"),
+    ],
+)
+def test_the_target_is_told_from_the_command_line(read, line, target):
+    words = [perfdata.sized(perfdata.padded(word)) for word in line.split()]
+    feature = len(words).to_bytes(4, "little") + b"".join(words)
+    assert read(perfdata.file(perfdata.plain(), features={11: feature}))["target"] == target
+
+
+def test_one_file_of_a_folder_says_where_the_samples_are(read):
+    data = perfdata.file([perfdata.comm()], features={24: perfdata.words(1)})
+    assert "perf record --threads" in warnings(read(data))
+
+
 @pytest.mark.parametrize("layout", [128, 132])
 def test_simpleperf_brings_its_names(read, layout):
     records = [perfdata.mmap(offset=0x2000), perfdata.sample(perfdata.within("middle"), 1)]

@@ -174,6 +174,11 @@ uint64_t clock_now_ns(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t clock_date_ns(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
 uint64_t clock_thread_cpu_ns(void)
 {
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);

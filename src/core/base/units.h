@@ -36,6 +36,7 @@ bool units_parse_count(const char *text, uint64_t *count); /* 4000 */
 bool units_parse_bytes(const char *text, uint64_t *bytes); /* 512, 64K, 1.5MiB */
 bool units_parse_duration(const char *text, uint64_t *ns); /* 2, 0.5, 500ms, 1m30s */
 
-uint64_t clock_now_ns(void); /* CLOCK_MONOTONIC, the clock of live records. */
+uint64_t clock_now_ns(void);  /* CLOCK_MONOTONIC, the clock of live records. */
+uint64_t clock_date_ns(void); /* Since 1970. */
 uint64_t clock_thread_cpu_ns(void);
 uint64_t clock_process_cpu_ns(void);

@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/record/patched_abi.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 /* In a build-id record's `misc`: the id's size follows it. Otherwise it is padded with zeroes. */
 #define MISC_BUILD_ID_SIZE (1U << 15)
 
@@ -161,20 +160,33 @@ static enum architecture architecture_of(const char *machine)
 	return text_ends_with(machine, "86") ? ARCH_I386 : ARCH_UNKNOWN;
 }
 
+/* `perf record -g ./program -a`: what follows the program is the program's. */
 static void take_command_line(struct facts *facts, struct cursor bytes)
 {
 	const uint32_t count = cursor_u32(&bytes);
+	bool in_options = false;
+	bool value_due = false;
 	for (uint32_t index = 0; index < count && !bytes.overrun; index++) {
 		const char *word = take_text(facts, &bytes);
-		if (!strcmp(word, "-a") || !strcmp(word, "-ag") || !strcmp(word, "--all-cpus")) {
-			facts->run.system_wide = true;
-			facts->run.target = "all CPUs";
-			return;
-		}
 		if (!strcmp(word, "--")) {
 			facts->run.target = text_file_name(take_text(facts, &bytes));
 			return;
 		}
+		if (*word != '-') {
+			if (in_options && !value_due)
+				return;
+			in_options |= !strcmp(word, "record");
+			value_due = false;
+			continue;
+		}
+		/* Short options that take no value may be run together. */
+		const size_t flags = 1 + strspn(word + 1, "abBdginNPqRsTvW");
+		if (memchr(word, 'a', flags) || !strcmp(word, "--all-cpus")) {
+			facts->run.system_wide = true;
+			facts->run.target = "all CPUs";
+			return;
+		}
+		value_due = word[1] == '-' ? !strchr(word, '=') : strlen(word) == flags + 1;
 	}
 }
 

@@ -67,9 +67,12 @@ static void note_sample(struct foreign *foreign, const struct record *record, ui
 static bool complete_loss(struct foreign *foreign, struct record *record, uint64_t sequence)
 {
 	struct loss_record *loss = &record->loss;
+	/* Where records have times, one without is a recorder's closing total. */
+	const struct wire_format *format = &foreign->facts->format;
+	const struct perf_event_attr *attr = format->attrs.count ? format->attrs.items : NULL;
 	const bool has_counter =
-		foreign->facts->format.attrs.count &&
-		foreign->facts->format.attrs.items[0].read_format & PERF_FORMAT_LOST;
+		attr && (attr->read_format & PERF_FORMAT_LOST ||
+			 (attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME));
 	if (loss->cause == LOSS_RING) {
 		foreign->ring_lost += loss->count;
 	} else if (record->misc & MISC_LOST_TO_FILTER) {

@@ -7,6 +7,7 @@
 #include "core/record/record.h"
 
 #define FILE_MAGIC "PERFILE2"
+#define KERNEL_NAME "[kernel.kallsyms]"
 
 struct file_section {
 	uint64_t offset;
@@ -57,6 +58,7 @@ enum file_feature {
 	FEATURE_CPU_COUNT = 7,
 	FEATURE_COMMAND_LINE = 11,
 	FEATURE_EVENTS = 12,
+	FEATURE_FOLDER = 24,
 	FEATURE_COMPRESSED = 27,
 	FEATURE_SIMPLEPERF_FILES = 128,
 	FEATURE_SIMPLEPERF_FACTS = 129,

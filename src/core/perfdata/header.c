@@ -63,6 +63,11 @@ static void read_features(struct facts *facts, const struct file_header *header,
 		const struct cursor bytes = section_of(file, place);
 		if (table.overrun || bytes.overrun) {
 			facts->lacks_features = true;
+		} else if (feature == FEATURE_FOLDER) {
+			facts_notice(facts,
+				     "This is one file of a folder from `perf record --threads`, "
+				     "and the samples are in the others. Read them all with `perf "
+				     "inject -i FOLDER -o - | ptop -i -`.");
 		} else if (feature == FEATURE_SIMPLEPERF_FILES ||
 			   feature == FEATURE_SIMPLEPERF_FILES2) {
 			simpleperf_load(&facts->simpleperf, bytes,

@@ -141,8 +141,9 @@ bool input_open(struct input *input, const char *path, struct error *error)
 	if (S_ISDIR(status.st_mode))
 		return error_set(
 			error,
-			"%s is a folder (directory), not a recording. Name a file. The folders of "
-			"`perf record --threads` become one with `perf inject -i FOLDER -o FILE`.",
+			"%s is a folder (directory), not a recording. Name a file. For a folder "
+			"from "
+			"`perf record --threads`, run `perf inject -i FOLDER -o - | ptop -i -`.",
 			input->name);
 	if (isatty(input->descriptor))
 		return error_set(error,

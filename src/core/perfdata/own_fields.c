@@ -48,6 +48,7 @@ static const struct own_field RUN[] = {
 	FLAG(18, run.counts_loss),
 	FLAG(19, run.system_wide),
 	FLAG(20, run.has_switches),
+	NUMBER(21, run.date_ns),
 	{0},
 };
 

@@ -68,6 +68,9 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 		self->foreign.unreadable++;
 		return false;
 	}
+	/* It is there for samply, and an MMAP2 follows. */
+	if (raw->header.type == PERF_RECORD_MMAP)
+		return false;
 	if (record->kind == RECORD_MMAP)
 		record->mmap.length = MIN(record->mmap.length, UINT64_MAX - record->mmap.start);
 	/* Losses are there for perf. ptop's own records say more. */

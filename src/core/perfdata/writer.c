@@ -1,5 +1,6 @@
 #include "core/perfdata/writer.h"
 
+#include "core/base/text.h"
 #include "core/perfdata/destination.h"
 #include "core/perfdata/own.h"
 #include "core/record/wire.h"
@@ -126,11 +127,21 @@ static void append_loss(struct writer *self, struct record record)
 	append_wire(self, &record);
 }
 
+/* samply finds the kernel only in the older kind of record, which has no room for a build-id. */
+static void append_old_mmap(struct writer *self, const struct record *record)
+{
+	const struct wire_details details = {.id = 1, .type = PERF_RECORD_MMAP};
+	seal_own_record(self);
+	wire_encode(&self->records, attr_of(self, 0), record, &details);
+}
+
 static void append_mmap(struct writer *self, struct record record)
 {
 	if (!(record.misc & PERF_RECORD_MISC_CPUMODE_MASK))
 		record.misc |=
 			record.pid == KERNEL_PID ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	if (record.pid == KERNEL_PID && text_starts_with(record.mmap.path, KERNEL_NAME))
+		append_old_mmap(self, &record);
 	append_wire(self, &record);
 }
 

@@ -138,13 +138,17 @@ static void encode_sample(struct buffer *out, const struct perf_event_attr *attr
 	word_if(out, type & PERF_SAMPLE_AUX, 0);
 }
 
-static void encode_mmap(struct buffer *out, const struct record *record)
+static void encode_mmap(struct buffer *out, const struct record *record, bool old)
 {
 	const struct mmap_record *mmap = &record->mmap;
 	buffer_u64(out, halves(record->pid, record->tid));
 	buffer_u64(out, mmap->start);
 	buffer_u64(out, mmap->length);
 	buffer_u64(out, mmap->file_offset);
+	if (old) {
+		encode_text(out, mmap->path);
+		return;
+	}
 	if (mmap->build_id.size) {
 		buffer_u32(out, mmap->build_id.size);
 		buffer_append(out, mmap->build_id.bytes, BUILD_ID_BYTES);
@@ -183,11 +187,14 @@ static bool encode_body(struct buffer *out, const struct perf_event_attr *attr,
 		wire_begin(out, PERF_RECORD_SAMPLE, misc);
 		encode_sample(out, attr, record, details);
 		return true;
-	case RECORD_MMAP:
-		misc = with_flag(misc, PERF_RECORD_MISC_MMAP_BUILD_ID, record->mmap.build_id.size);
-		wire_begin(out, PERF_RECORD_MMAP2, misc);
-		encode_mmap(out, record);
+	case RECORD_MMAP: {
+		const bool old = details->type == PERF_RECORD_MMAP;
+		misc = with_flag(misc, PERF_RECORD_MISC_MMAP_BUILD_ID,
+				 !old && record->mmap.build_id.size);
+		wire_begin(out, old ? PERF_RECORD_MMAP : PERF_RECORD_MMAP2, misc);
+		encode_mmap(out, record, old);
 		return true;
+	}
 	case RECORD_COMM:
 		wire_begin(out, PERF_RECORD_COMM,
 			   with_flag(misc, PERF_RECORD_MISC_COMM_EXEC, record->comm.exec));

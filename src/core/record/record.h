@@ -166,6 +166,7 @@ struct read_record {
 /* The first record of every source. Texts are "" and sizes 0 where unknown. */
 struct run_record {
 	uint64_t start_ns; /* When sampling began; UNKNOWN means at the first sample. */
+	uint64_t date_ns;  /* The same moment, since 1970; or 0. */
 	enum architecture architecture;
 	const char *target; /* As the header shows it: "postgres 4121", "all CPUs". */
 	const char *host;

@@ -71,8 +71,9 @@ uint64_t wire_time(const struct wire_format *format, const void *bytes, size_t s
 size_t wire_copy_trimmed(const struct wire_format *format, const void *bytes, size_t size,
 			 void *out);
 
-/* Appends the record in the layout of `attr`. `details` may be NULL for zeroes. False, with
- * nothing appended, if the kernel has no such record or it would exceed WIRE_RECORD_LIMIT. */
+/* Appends the record in the layout of `attr`. A mapping becomes MMAP2 unless `details` has the
+ * older type. `details` may be NULL for zeroes. False, with nothing appended, if the kernel has no
+ * such record or it would exceed WIRE_RECORD_LIMIT. */
 bool wire_encode(struct buffer *out, const struct perf_event_attr *attr,
 		 const struct record *record, const struct wire_details *details);
 
