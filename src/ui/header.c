@@ -178,9 +178,12 @@ static void draw_health(const struct ui *ui, struct area line)
 	const struct summary *summary = &ui->summary;
 	struct facts facts = {0};
 	draw_cpu(summary, &line);
-	add(&facts, ESSENTIAL, STYLE_PLAIN, "", "%s %s%s",
-	    units_count(summary->selected.samples).text, summary->off_cpu ? "wait" : "sample",
-	    summary->selected.samples == 1 ? "" : "s");
+	add(&facts, ESSENTIAL, STYLE_PLAIN, "", "%s sample%s",
+	    units_count(summary->selected.samples).text, summary->selected.samples == 1 ? "" : "s");
+	/* Off-cpu samples every switch, and only those that block have weight. */
+	if (summary->off_cpu)
+		add(&facts, ESSENTIAL, STYLE_PLAIN, " · ", "%s blocked",
+		    units_duration(summary->selected.period).text);
 	if (summary->lost != UNKNOWN)
 		add(&facts, summary->lost ? ESSENTIAL : 3, summary->lost ? STYLE_BAD : STYLE_PLAIN,
 		    " · ", "%s lost", units_count(summary->lost).text);

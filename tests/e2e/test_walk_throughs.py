@@ -99,8 +99,10 @@ def test_what_changed_between_two_moments(demo):
     demo.wait_for("Baseline 2.0–3.0 s")
     demo.press(*5 * ["Right"], "f", "1", "d")
     demo.wait_for("Difference from baseline", "7.0–8.0 s")
-    assert re.search(r"\+[\d.]+ \S* +0\.0 %", demo.wait_for_line("compress_block", "ptop-demo"))
-    assert re.search(r"-[\d.]+ .* % +0\.0 %", demo.wait_for_line("build_index", "ptop-demo"))
+    # The header changes at once, and the rows when their query is done.
+    grew = re.compile(r"\+[\d.]+ \S* +0\.0 %.* compress_block +ptop-demo")
+    gone = re.compile(r"-[\d.]+ .* % +0\.0 %.* build_index +ptop-demo")
+    demo.wait_until(lambda text: grew.search(text) and gone.search(text), "both phases")
 
 
 def test_where_a_thread_waits():

@@ -21,6 +21,7 @@ struct layout {
 	const struct listing_rows *listing;
 	const char *search;
 	int bar_columns;
+	bool narrow;
 	bool has_calls; /* Otherwise Total would repeat Self. */
 	/* Where the instruction under the cursor jumps from and to, or NO_ID. */
 	uint32_t jump_from;
@@ -135,8 +136,9 @@ static unsigned style_of(const struct layout *layout, const struct listing_row *
 
 static void draw_code(struct area *line, struct layout *layout, const struct listing_row *row)
 {
-	for (uint32_t level = 0; level < MIN(row->depth, MOST_INDENTS); level++)
-		draw_text(line, STYLE_DIM, "│ ");
+	const uint32_t indents = MIN(row->depth, MOST_INDENTS);
+	for (uint32_t level = 0; level < indents; level++)
+		draw_text(line, STYLE_DIM, layout->narrow && level + 1 < indents ? "│" : "│ ");
 	layout->text.count = 0;
 	listing_row_text(layout->annotation, layout->listing, row, &layout->text);
 	const char *text = buffer_text(&layout->text);
@@ -215,6 +217,7 @@ void annotate_draw(struct ui *ui, void *view_state, const void *view_result, str
 		.listing = &result->listing,
 		.search = ui_scope(ui)->search,
 		.bar_columns = area.width >= WIDE_COLUMNS ? WIDE_BAR_COLUMNS : BAR_COLUMNS,
+		.narrow = area.width < WIDE_COLUMNS,
 		.has_calls = annotation->heat.total.period != annotation->heat.self.period,
 		.jump_from = NO_ID,
 		.jump_to = NO_ID};

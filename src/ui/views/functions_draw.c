@@ -59,7 +59,7 @@ static void draw_heads(const struct functions_result *result, const struct colum
 		draw_head(&line, PERCENT_COLUMNS + 1, "Before", false, true);
 		draw_head(&line, PERCENT_COLUMNS + 1, "Now", false, true);
 	}
-	draw_head(&line, columns->samples, result->waits.count ? "Waits" : "Samples", false, true);
+	draw_head(&line, columns->samples, "Samples", false, true);
 	draw_head(&line, columns->total, "Total", result->order == ORDER_TOTAL, true);
 	draw_head(&line, columns->trend, "  Trend", false, false);
 	draw_head(&line, columns->page, "Page", false, true);
@@ -178,9 +178,8 @@ static void draw_selected(const struct rank *rank, bool waits, struct area line)
 	const struct function_row *row = &rank->row;
 	char counts[96];
 	if (waits)
-		snprintf(counts, sizeof counts, "  blocked for %s in %s wait%s",
-			 units_duration(row->total.period).text,
-			 units_count(row->total.samples).text, row->total.samples == 1 ? "" : "s");
+		snprintf(counts, sizeof counts, "  blocked for %s",
+			 units_duration(row->total.period).text);
 	else
 		snprintf(counts, sizeof counts, "  samples: %s self, %s total",
 			 units_count(row->self.samples).text, units_count(row->total.samples).text);

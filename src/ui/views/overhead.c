@@ -309,7 +309,8 @@ static void draw_counters(struct area *area, const struct overhead_result *resul
 				least_percent)
 				.text);
 	if (isnan(readings[METRIC_IPC].value))
-		draw_note(area, "IPC and TLB misses were not counted: they need a hardware PMU.");
+		draw_note(area, "IPC and TLB misses were not counted. ptop counts them where there "
+				"is a PMU.");
 }
 
 static void draw_sheet(struct area *area, const struct overhead_result *result, int height)

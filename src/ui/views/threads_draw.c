@@ -157,7 +157,7 @@ static void draw_side(struct area area, const char *verb, uint64_t ns,
 	draw_format(&line, STYLE_HEADING, "  %s%s", verb,
 		    ns == UNKNOWN ? "" : sentence_of(" for %s", units_duration(ns).text).text);
 	if (hottest->count) {
-		draw_text(&line, STYLE_HEADING, ", in");
+		draw_text(&line, STYLE_HEADING, ns == UNKNOWN ? " in" : ", in");
 		draw_hottest(area, hottest);
 		return;
 	}
