@@ -30,6 +30,8 @@ from harness import WORKLOADS, function, ptop, report, wait_until, workload
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 
+# A hardware event has to find its period in each new thread, so it gives brief ones no fixed count.
+TIMER = ("-e", "cpu-clock")
 CPUS = os.cpu_count()
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
@@ -42,7 +44,7 @@ def limit(kind, soft, hard=None):
 def test_attaches_every_time_under_churn():
     with workload("tasks", "churn", 200) as target:
         for _ in range(10):
-            with attached("-p", target.pid, "-F", 4000, *NO_STACKS) as session:
+            with attached("-p", target.pid, *TIMER, "-F", 4000, *NO_STACKS) as session:
                 let_run(target, 0.03)
                 assert function(session.result(), "brief_worker")["self"] > 0
         assert target.poll() is None
@@ -92,7 +94,7 @@ def test_idle_threads_are_not_shown_as_busy():
     with workload("tasks", "churn", 600) as target:
         tasks = sorted(int(task) for task in os.listdir(f"/proc/{target.pid}/task"))
         asleep = [tid for tid in tasks if tid != target.pid]
-        with attached("-p", target.pid, *NO_STACKS) as session:
+        with attached("-p", target.pid, *TIMER, *NO_STACKS) as session:
             let_run(target, 0.1)
             alive = {int(task) for task in os.listdir(f"/proc/{target.pid}/task")}
             profile = session.result()
@@ -103,7 +105,7 @@ def test_idle_threads_are_not_shown_as_busy():
 
 
 def test_every_one_of_200_busy_threads_appears():
-    profile = report("-F", 4000, *NO_STACKS, "--", TASKS, "busy", 200, 0.004)
+    profile = report(*TIMER, "-F", 4000, *NO_STACKS, "--", TASKS, "busy", 200, 0.004)
     assert len(profile["threads"]) == 201
     assert function(profile, "busy_worker")["self"] > 1000
 

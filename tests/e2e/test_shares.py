@@ -29,7 +29,10 @@ def test_each_kind_of_executable(program):
     profile = report("--", WORKLOADS / program, 1.5)
     check_split(profile, program)
     assert profile["stacks"]["complete"] >= 0.99 * profile["totals"]["samples"]
-    assert {call["caller"] for call in profile["callers"] if call["name"] in SPLIT} == {"run_round"}
+    calls = [call for call in profile["callers"] if call["name"] in SPLIT]
+    strays = sum(call["samples"] for call in calls if call["caller"] != "run_round")
+    # A precise sample just before a return or a system call misses its caller.
+    assert calls and strays <= (10 if profile["events"][0]["precise_ip"] else 0)
 
 
 def test_frame_pointers():

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.usefixtures("perf_events")
 
 @contextlib.contextmanager
 def held_demo(seconds, *options):
-    with screen.ptop("demo", *options, width=110, height=36) as terminal:
+    # Which line a hardware event blames depends on the CPU.
+    with screen.ptop("demo", "-e", "cpu-clock", *options, width=110, height=36) as terminal:
         terminal.wait_until(lambda text: shown_seconds(text) >= seconds, f"{seconds} seconds")
         terminal.press("Space", "t")
         terminal.wait_for_line(" all ", "paused")
