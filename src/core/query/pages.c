@@ -183,6 +183,10 @@ static const char *note_on_data(const struct pages *pages, const struct perf_eve
 		       "-e minor-faults.";
 	if (!pages->sizes_sampled)
 		return "Data page sizes were not sampled. Run with --data-page-size.";
+	if (pages->first_touches && !pages->all.samples)
+		return "This shows first touches, not use, and no page was first touched in this "
+		       "time. "
+		       "Start the program under ptop to see all its memory.";
 	if (pages->first_touches && attr->config == PERF_COUNT_SW_PAGE_FAULTS)
 		return "This shows first touches, not use, and page-faults comes before the page "
 		       "exists. Use -e minor-faults to see its size.";

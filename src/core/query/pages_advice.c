@@ -116,7 +116,11 @@ static void explain_edge(const struct small_case *found, struct page_advice *adv
 	WHY("This lies at an unaligned end of its %s mapping: the %s page around it would reach "
 	    "outside.",
 	    units_bytes(found->bounds.end - found->bounds.start).text, HUGE_SIZE);
-	if (found->zone->by_offset)
+	if (found->zone->by_offset && found->bounds.start % found->pages->huge_bytes == 0)
+		TRY("Move the hot functions to the start with ptop export --format order, or pad "
+		    "the text to a multiple of %s.",
+		    units_bytes(found->pages->huge_bytes).text);
+	else if (found->zone->by_offset)
 		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64
 		    " -Wl,-z,separate-code, and move the "
 		    "hot functions to the start with ptop export --format order.",
