@@ -63,7 +63,11 @@ static void draw_facts(const struct facts *facts, struct area line)
 static struct label range_label(uint64_t from_ns, uint64_t to_ns)
 {
 	struct label label;
-	const int decimals = to_ns - from_ns < NS_PER_S ? 2 : 1;
+	const uint64_t hundredth_ns = 10 * NS_PER_MS;
+	const bool on_tenths = from_ns / hundredth_ns % 10 == 0 && to_ns / hundredth_ns % 10 == 0;
+	const int decimals =
+		to_ns - from_ns >= NS_PER_S && (on_tenths || to_ns - from_ns >= 10 * NS_PER_S) ? 1
+											       : 2;
 	snprintf(label.text, sizeof label.text, "%.*f–%.*f s", decimals, (double)from_ns / 1e9,
 		 decimals, (double)to_ns / 1e9);
 	return label;

@@ -83,6 +83,7 @@ static void grow(struct growth *growth, struct pending pending)
 	uint64_t edge = pending.before;
 	ARRAY_EACH(child, children)
 		edge += child->total.period;
+	growth->tree->nodes.items[number].children_period = edge - pending.before;
 	/* From the right, so that the leftmost is taken up first. */
 	for (size_t index = children->count; index--;) {
 		const struct branch *child = &children->items[index];

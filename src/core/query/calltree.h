@@ -23,6 +23,7 @@ struct calltree_node {
 	bool matches;
 	struct weight total;
 	uint64_t before; /* The period of all that lies to its left, left-out nodes included. */
+	uint64_t children_period; /* Of all its children, left-out ones included. */
 };
 
 struct calltree {

@@ -9,6 +9,7 @@ static void place_boxes(struct flame_result *result, int width)
 	const struct calltree *tree = &result->tree;
 	const struct calltree_node *zoomed = &tree->nodes.items[tree->zoomed];
 	const double scale = width / (double)MAX(zoomed->total.period, 1);
+	int uncovered = 0;
 	for (size_t index = 0; index < tree->nodes.count; index++) {
 		const struct calltree_node *node = &tree->nodes.items[index];
 		struct flame_box *box = &result->boxes[index];
@@ -23,7 +24,14 @@ static void place_boxes(struct flame_result *result, int width)
 			box->width = 0;
 		if (box->width)
 			result->depth = MAX(result->depth, (int)node->depth);
+		if (!box->width || node->depth < zoomed->depth)
+			continue;
+		const uint64_t end = node->before - zoomed->before + node->children_period;
+		box->children_width = (int)lround((double)end * scale) - box->x;
+		result->depth = MAX(result->depth, (int)node->depth + (box->children_width > 0));
+		uncovered += box->children_width - (index == tree->zoomed ? 0 : box->width);
 	}
+	result->has_narrow = uncovered > 0;
 }
 
 static void compare_with_baseline(struct queries *queries, const struct scope *scope,

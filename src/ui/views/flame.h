@@ -29,8 +29,9 @@ struct flame_state {
 struct flame_box {
 	int x;
 	int width;
-	double change; /* In points since the baseline, or NAN. */
-	bool changed;  /* By more than noise. */
+	int children_width; /* What they would fill, were none too narrow to show. */
+	double change;      /* In points since the baseline, or NAN. */
+	bool changed;       /* By more than noise. */
 };
 
 struct flame_result {
@@ -39,6 +40,7 @@ struct flame_result {
 	bool bottom_up;
 	bool of_baseline; /* The tree is the baseline's. */
 	int depth;        /* Of the deepest box. */
+	bool has_narrow;  /* Some cells stand for frames that are not shown. */
 	double largest_change;
 };
 

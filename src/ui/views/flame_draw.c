@@ -114,6 +114,9 @@ static void draw_status(struct ui *ui, const struct flame_state *state,
 		draw_format(&line, STYLE_DIM, " · ↑ %d above", state->top);
 	if (below > 0)
 		draw_format(&line, STYLE_DIM, " · ↓ %d below", below);
+	const char *legend = " · ░ too narrow to show";
+	if (result->has_narrow && draw_width(line, legend) < line.width)
+		draw_text(&line, STYLE_DIM, legend);
 	draw_gap(&line, 1);
 	draw_repeat(&line, line.width, STYLE_DIM, "─");
 }
@@ -188,5 +191,10 @@ void flame_draw(struct ui *ui, void *state, const void *result, struct area area
 		line = area_take_left(&line, found->boxes[index].width);
 		if (line.width && line.height)
 			draw_box(found, index, index == cursor, line);
+		/* Its children come later and cover their part. A blank there would read as Self.
+		 */
+		line = area_row(area, (int)tree->nodes.items[index].depth + 1 - flame->top);
+		area_take_left(&line, found->boxes[index].x);
+		draw_repeat(&line, found->boxes[index].children_width, STYLE_DIM, "░");
 	}
 }

@@ -160,6 +160,17 @@ START_TEST(waits_are_put_down_to_the_callers_that_made_them)
 }
 END_TEST
 
+START_TEST(the_flame_shades_frames_that_are_too_narrow)
+{
+	SCENE scene;
+	start(&scene, false, "2r");
+	ASSERT_HIDES(&scene, "░");
+	scene_open(&scene, (struct ui_options){0}, 4, 24);
+	scene_press(&scene, "2r");
+	ASSERT_SHOWS(&scene, "░");
+}
+END_TEST
+
 START_TEST(an_empty_view_says_why)
 {
 	SCENE scene;
@@ -292,7 +303,8 @@ START_TEST(thousands_of_keys_and_resizes_leave_it_alive)
 }
 END_TEST
 
-UNIT_TESTS(waits_are_put_down_to_the_callers_that_made_them,
+UNIT_TESTS(the_flame_shades_frames_that_are_too_narrow,
+	   waits_are_put_down_to_the_callers_that_made_them,
 	   the_cursor_stays_on_its_item_while_rows_reorder, a_pause_holds_every_view_until_it_ends,
 	   callers_can_be_walked_and_retraced, each_focus_narrows_every_view_and_is_undone_in_turn,
 	   a_process_is_a_level_to_drill_into, ranges_hold_their_own_phase_and_their_own_losses,
