@@ -1,5 +1,7 @@
 #include "output/diff.h"
 
+#include <stdio.h>
+
 #include "cli/commands.h"
 #include "cli/run.h"
 #include "cli/screens.h"
@@ -38,6 +40,14 @@ static bool read_side(struct options options, const char *path, struct side *sid
 	       error_set(error, "%s has no samples to compare.", path);
 }
 
+/* Modifiers aside. Folded stacks do not say what they counted. */
+static bool events_differ(const char *first, const char *second)
+{
+	const size_t length = strcspn(first, ":");
+	return strcmp(first, FOLDED_EVENT_NAME) != 0 && strcmp(second, FOLDED_EVENT_NAME) != 0 &&
+	       (length != strcspn(second, ":") || strncmp(first, second, length) != 0);
+}
+
 int command_diff(const struct options *options)
 {
 	CLEANUP(side_deinit) struct side before = {0};
@@ -60,6 +70,10 @@ int command_diff(const struct options *options)
 	diff_table_deinit(&report.table);
 	if (!done)
 		return run_fail(&error);
+	if (events_differ(report.before.event_name, report.after.event_name))
+		fputs("ptop: The two recordings are of different events, so a change may be the "
+		      "event's and not the program's. --select picks one in both.\n",
+		      stderr);
 	run_print_warnings(analyser_queries(before.run.analyser), &before.selection);
 	run_print_warnings(analyser_queries(after.run.analyser), &after.selection);
 	return STATUS_DONE;

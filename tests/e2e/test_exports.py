@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import perfdata
 from harness import PATIENCE, WORKLOADS, function, need_program, ptop, report
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -77,3 +78,19 @@ def test_diff_ignores_length_and_marks_noise(tmp_path):
     assert changes["sort"] == (0.5, True) and changes["main"] == (0, True)
     table = ptop("diff", before, after).stdout
     assert re.search(r"-30\.0  .* parse", table) and re.search(r"\+0\.5 ~ .* sort", table)
+
+
+def test_diff_matches_folded_stacks_by_name_alone(recording):
+    folded = ptop("export", "-i", recording).stdout
+    rows = json.loads(ptop("diff", recording, "-", "--format", "json", input=folded).stdout)
+    (start,) = (row["total"] for row in rows["functions"] if row["name"] == "_start")
+    assert start["before"] > 0 and start["after"] > 0
+    assert [row["object"] for row in rows["functions"] if row["name"] == "sixty"] == ["split"]
+
+
+def test_diff_warns_of_different_events(tmp_path):
+    clock, faults = tmp_path / "clock", tmp_path / "faults"
+    clock.write_bytes(perfdata.file(perfdata.plain()))
+    faults.write_bytes(perfdata.file(perfdata.plain(), [perfdata.attr(config=2)]))
+    assert "different events" in ptop("diff", clock, faults).stderr
+    assert "different events" not in ptop("diff", clock, clock).stderr

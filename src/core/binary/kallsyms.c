@@ -219,9 +219,13 @@ static void start(struct kallsyms *kallsyms)
 		failure = "The recording does not say where the kernel was loaded, so kernel "
 			  "functions have no names. Record as root.";
 	} else if (!use_cache(kallsyms) && !use_running_kernel(kallsyms)) {
-		failure =
-			"The recording is not from the running kernel, so kernel functions have no "
-			"names. Run perf archive where it was made, and unpack that in ~/.debug.";
+		failure = kallsyms->build_id.size ? "The recording is not from the running kernel, "
+						    "so kernel functions have no "
+						    "names. Run perf archive where it was made, "
+						    "and unpack that in ~/.debug."
+						  : "The recording has no build-id for its kernel, "
+						    "and nothing else shows it to be the running "
+						    "one, so kernel functions have no names.";
 	}
 	if (failure)
 		forget(kallsyms);

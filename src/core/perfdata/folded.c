@@ -59,8 +59,8 @@ static void queue_introduction(struct folded *self)
 		.start_ns = UNKNOWN, .target = "folded stacks", .host = "", .kernel_release = ""};
 	struct record *event = queue(self, RECORD_EVENT, PROCESS);
 	event->event = 0;
-	event->description = (struct event_record){.name = "samples",
-						   .requested = "samples",
+	event->description = (struct event_record){.name = FOLDED_EVENT_NAME,
+						   .requested = FOLDED_EVENT_NAME,
 						   .attr = {.type = PERF_TYPE_RAW,
 							    .sample_period = 1,
 							    .sample_type = FOLDED_SAMPLE_TYPE},

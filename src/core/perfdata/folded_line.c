@@ -110,10 +110,11 @@ bool folded_is_root(const char *name)
 					    "__clone",        "__clone3", "__libc_start_main",
 					    "runtime.goexit", "<module>", "<main>",
 					    "{main}",         "(root)"};
-	const size_t length = strcspn(name, " ");
+	const size_t length = strcspn(name, " @");
 	for (size_t index = 0; index < COUNT_OF(ROOTS); index++)
 		if (strlen(ROOTS[index]) == length && text_starts_with(name, ROOTS[index]))
-			return !name[length] || name[length + 1] == '(' || name[length + 1] == '-';
+			return name[length] != ' ' || name[length + 1] == '(' ||
+			       name[length + 1] == '-';
 	/* Java's and Go's. */
 	return text_ends_with(name, "Thread.run") || text_ends_with(name, ".main");
 }

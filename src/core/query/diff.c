@@ -80,13 +80,30 @@ static bool is_renamed_pair(const struct diff_row *first, const struct diff_row 
 	       (!first->total_after.period && !second->total_before.period);
 }
 
+/* Folded stacks know no objects, so their function is every one of that name on the other side. */
+static bool name_folded_alike(struct diff_row *rows, size_t count)
+{
+	const char *real = NULL;
+	bool folded = false;
+	for (size_t index = 0; index < count; index++) {
+		if (!strcmp(rows[index].object_name, FOLDED_STACKS_PATH))
+			folded = true;
+		else
+			real = real ? "[several]" : rows[index].object_name;
+	}
+	for (size_t index = 0; folded && real && index < count; index++)
+		rows[index].object_name = real;
+	return folded;
+}
+
 static void name_moved_functions_alike(struct diff_table *diff)
 {
 	struct diff_row *rows = diff->rows.items;
 	for (size_t first = 0, end = 0; first < diff->rows.count; first = end) {
 		while (end < diff->rows.count && strcmp(rows[end].name, rows[first].name) == 0)
 			end++;
-		if (end - first != 2 || !is_renamed_pair(&rows[first], &rows[first + 1]))
+		if (name_folded_alike(&rows[first], end - first) || end - first != 2 ||
+		    !is_renamed_pair(&rows[first], &rows[first + 1]))
 			continue;
 		const char *newer = rows[first + (rows[first].total_after.period == 0)].object_name;
 		rows[first].object_name = rows[first + 1].object_name = newer;

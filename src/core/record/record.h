@@ -17,6 +17,7 @@
 #define KERNEL_PID (-1)
 /* The path of the made-up mapping that holds the names of folded stacks. No file is behind it. */
 #define FOLDED_STACKS_PATH "[folded stacks]"
+#define FOLDED_EVENT_NAME "samples"
 #define FOLDED_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN)
 /* A root that gave its thread a name, as the line had none, is at most this far into its function.
  */
