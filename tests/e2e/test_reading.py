@@ -126,6 +126,17 @@ def test_lbr_call_stacks_give_callers(read):
     assert counts(read(perfdata.branch_stack())) == expected
 
 
+def test_stack_copies_that_cannot_be_unwound_are_named(read):
+    registers_and_stack, abi_32, arm_sp_and_pc = 3 << 12, 1, 1 << 13 | 1 << 15
+    attr = perfdata.attr(perfdata.USUAL | registers_and_stack)
+    attr = attr[:80] + perfdata.words(arm_sp_and_pc, 8) + attr[96:]
+    ip = perfdata.within("leaf")
+    sample = perfdata.sample(ip, 1, perfdata.words(abi_32, 0x7000, ip, 8, 0, 8))
+    profile = read(perfdata.file([perfdata.mmap(), sample], [attr]))
+    assert function(profile, "leaf")["self"] == profile["stacks"]["broken"] == 1
+    assert "64-bit x86 and ARM programs only" in warnings(profile)
+
+
 def test_a_group_read_is_split_among_its_events(read):
     profile = read(perfdata.group())
     assert profile["totals"]["samples"] == 3

@@ -64,6 +64,19 @@ static void note_sample(struct foreign *foreign, const struct record *record, ui
 	foreign->last_ns = MAX(foreign->last_ns, record->time_ns);
 }
 
+static void notice_foreign_stack(struct foreign *foreign, const struct sample_record *sample)
+{
+	if (!sample->stack_bytes || foreign->abis_seen & sample->register_abi)
+		return;
+	foreign->abis_seen |= sample->register_abi;
+	const enum architecture architecture = facts_describe_run(foreign->facts).run.architecture;
+	if (sample->register_abi == PERF_SAMPLE_REGS_ABI_32 ||
+	    (architecture != ARCH_X86_64 && architecture != ARCH_AARCH64))
+		facts_notice(foreign->facts, "ptop unwinds the stack copies of 64-bit x86 and ARM "
+					     "programs only. The others here count as broken, with "
+					     "no user callers. Record with --call-graph fp.");
+}
+
 static bool complete_loss(struct foreign *foreign, struct record *record, uint64_t sequence)
 {
 	struct loss_record *loss = &record->loss;
@@ -120,6 +133,7 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 	switch (record->kind) {
 	case RECORD_SAMPLE:
 		note_sample(foreign, record, item->sequence);
+		notice_foreign_stack(foreign, &record->sample);
 		return samples_complete(&foreign->samples, format,
 					cursor_over(item->bytes, item->size), record, &details);
 	case RECORD_MMAP:

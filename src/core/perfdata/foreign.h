@@ -28,6 +28,7 @@ struct foreign {
 	uint64_t unreadable;   /* Records that were malformed, or samples of no known event. */
 	uint64_t ring_lost;    /* By LOST records. */
 	uint64_t counted_lost; /* By the counters that perf reads as it closes. */
+	uint64_t abis_seen;    /* Of stack copies. Each PERF_SAMPLE_REGS_ABI_ is a bit. */
 	uint64_t first_ns;
 	uint64_t last_ns;
 	struct ring_marks rings[RING_SLOTS];
