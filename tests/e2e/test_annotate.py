@@ -151,7 +151,8 @@ def test_nor_what_the_owner_of_the_process_may_not_read(program):
     with started(program.binary, **NOBODY) as process:
         with screen.ptop(*TIMER, "-p", process.pid, width=160) as terminal:
             terminal.wait_for_line("▸", "work")
-            terminal.press("Space", "a")
+            # The first few samples may still reorder the rows.
+            terminal.press("Space", "/", "work", "Enter", "a")
             assert "the hot line" not in terminal.wait_for("closed to user 65534")
 
 

@@ -24,7 +24,8 @@ static struct sentence where_it_waits(struct inquiry *inquiry, uint32_t thread)
 	struct hottest hottest;
 	if (!selection_of_waits(inquiry->profile, inquiry->selection, &waits))
 		return sentence_of(
-			"Run again with --off-cpu to see the stacks where threads wait.");
+			"Run again with --off-cpu to see the stacks where threads wait. That "
+			"needs the right to sample the kernel; see ptop doctor.");
 	waits.thread = thread == NO_ID ? waits.thread : thread;
 	hottest_query(inquiry->queries, &waits, &hottest);
 	if (!hottest.count)
