@@ -37,6 +37,9 @@ def target():
 @pytest.fixture(scope="session")
 def patched_guest():
     booted = Guest(ARCH, os.environ["GUEST_PATCHED_KERNEL"], os.environ["GUEST_INITRAMFS"])
+    if ARCH == "arm64":
+        # The kernel would answer a slow PMU interrupt by lowering the rate for all later tests.
+        booted.run("echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent")
     yield booted
     booted.close()
 

@@ -18,6 +18,7 @@ NUDGE_SECONDS = 0.25
 
 COMMON_OPTIONS = "-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot -serial stdio"
 
+
 def host_khz():
     """The guest's TSC is the host's, and calibrating it under emulation often fails."""
     match = re.search(r"cpu MHz\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())

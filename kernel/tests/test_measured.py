@@ -93,7 +93,7 @@ def test_a_stock_kernel_gives_an_estimate(stock):
 
 @X86
 def test_children_that_exit_leave_their_counts(guest):
-    profile = report(guest, "-- sh -c 'for i in 1 2 3 4 5; do split 0.01; done; true'")
+    profile = report(guest, "--stat -- sh -c 'for i in 1 2 3 4 5; do split 0.01; done; true'")
     exits = [read for read in profile["reads"] if not read["polled"]]
     assert len({read["pid"] for read in exits}) == len(exits) == 5
     assert all(read["time_ns"] > 0 and read["value"] > 0 for read in exits)

@@ -51,6 +51,8 @@ static void cost_text(const struct report *report, const struct overhead *overhe
 				out, "  %-12s %20s%s\n", row->name, cost_row_text(row, "x").text,
 				isnan(row->percent) ? ""
 						    : sentence_of(" %7.2f %%", row->percent).text);
+		if (summary->cost_source == COST_FROM_KERNEL)
+			buffer_append_text(out, "  " KERNEL_COST_NOTE "\n");
 	}
 	if (!report->queries->profile->ledger.has_status)
 		return;

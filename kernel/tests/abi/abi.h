@@ -19,7 +19,7 @@ struct abi_case {
 extern const struct abi_case OVERHEAD_CASES[], LOST_CASES[], READ_CASES[], BPF_CASES[];
 
 /* A failed check ends the process with status 1. */
-#define CHECK(condition) check_at(__FILE__, __LINE__, #condition, (condition))
+#define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 #define COMPARE(left, operator, right)                                                             \
 	do {                                                                                       \
 		const uint64_t left_value = (uint64_t)(left);                                      \
@@ -29,7 +29,7 @@ extern const struct abi_case OVERHEAD_CASES[], LOST_CASES[], READ_CASES[], BPF_C
 				       left_value, right_value);                                   \
 	} while (0)
 
-void check_at(const char *file, int line, const char *text, bool holds);
+_Noreturn void check_failed(const char *file, int line, const char *text);
 _Noreturn void compare_failed(const char *file, int line, const char *text, uint64_t left,
 			      uint64_t right);
 

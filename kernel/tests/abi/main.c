@@ -7,10 +7,8 @@
 
 #include "abi.h"
 
-void check_at(const char *file, int line, const char *text, bool holds)
+void check_failed(const char *file, int line, const char *text)
 {
-	if (holds)
-		return;
 	fprintf(stderr, "%s:%d: failed: %s (errno: %s)\n", file, line, text, strerror(errno));
 	exit(1);
 }

@@ -55,5 +55,8 @@ uint64_t overhead_kept(const struct profile *profile, const struct selection *se
 /* "measured by the kernel", "an estimate" or "not known". */
 const char *cost_source_name(enum cost_source source);
 
+/* Goes with the kernel's figures, which are lower than the whole cost. */
+#define KERNEL_COST_NOTE "Interrupt entry is not in these."
+
 /* "41,203 x 3.1 us", or as much of that as is known. */
 struct sentence cost_row_text(const struct cost_row *row, const char *times_sign);

@@ -95,6 +95,8 @@ static void draw_cost(struct area *area, const struct overhead *overhead)
 			draw_right(&line, 8, STYLE_PLAIN,
 				   sentence_of("%.2f %%", row->percent).text);
 	}
+	if (summary->cost_source == COST_FROM_KERNEL)
+		draw_note(area, KERNEL_COST_NOTE);
 	if (summary->cost_percent > COST_WARNING_PERCENT)
 		draw_note(area, "That is high. Try -F or --max-overhead.");
 }
