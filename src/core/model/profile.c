@@ -204,6 +204,25 @@ static void end_process(struct profile *profile, int32_t pid)
 	binaries_end_process(profile->binaries, pid);
 }
 
+/* A thread that calls exec goes on under the first one's id, and no record ends its own. */
+static void end_other_threads(struct profile *profile, const struct record *exec)
+{
+	struct tasks *tasks = &profile->tasks;
+	const uint32_t kept = tasks_thread(tasks, exec->pid, exec->tid);
+	const uint32_t process = tasks->threads.items[kept].process;
+	struct record exit = record_of(RECORD_EXIT, exec->time_ns);
+	exit.pid = exec->pid;
+	for (size_t number = tasks->threads.count;
+	     number-- && tasks->processes.items[process].live_threads > 1;) {
+		const struct thread *thread = &tasks->threads.items[number];
+		if (number == kept || thread->process != process || thread->exited)
+			continue;
+		exit.tid = thread->tid;
+		tasks_exit(tasks, &exit);
+		schedule_add(profile, &exit);
+	}
+}
+
 static void add_exit(struct profile *profile, const struct record *record)
 {
 	struct tasks *tasks = &profile->tasks;
@@ -232,6 +251,8 @@ void profile_add(struct profile *profile, const struct record *record)
 		if (record->comm.exec)
 			end_process(profile, record->pid);
 		tasks_comm(&profile->tasks, record);
+		if (record->comm.exec)
+			end_other_threads(profile, record);
 		break;
 	case RECORD_FORK:
 		tasks_fork(&profile->tasks, record);

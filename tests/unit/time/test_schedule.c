@@ -64,6 +64,21 @@ START_TEST(states_add_up_over_any_range)
 }
 END_TEST
 
+START_TEST(a_thread_that_calls_exec_stops_running_under_its_own_id)
+{
+	CLEANUP(script_end) struct queries queries = script_start(true, 0);
+	script_add(&queries, script_record(RECORD_THREAD_STATE, 0, PID));
+	script_run(&queries, 100, 101);
+	script_add(&queries, script_record(RECORD_EXIT, 290, PID));
+	struct record exec = script_record(RECORD_COMM, 300, PID);
+	exec.comm = (struct comm_record){"other", true};
+	script_add(&queries, exec);
+	script_status(&queries, 1000, 900, 0);
+	ASSERT_TIMES(row_of(&queries, 101, 0, UNKNOWN), 200, 0, 0);
+	ck_assert_uint_eq(row_of(&queries, PID, 0, UNKNOWN).times_ns[TIME_RUNNING], 700 * MS);
+}
+END_TEST
+
 START_TEST(the_next_record_tells_what_a_runnable_thread_was_doing)
 {
 	CLEANUP(script_end) struct queries queries = script_start(true, 0);
@@ -180,6 +195,7 @@ START_TEST(seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_rep
 END_TEST
 
 UNIT_TESTS(states_add_up_over_any_range, the_next_record_tells_what_a_runnable_thread_was_doing,
+	   a_thread_that_calls_exec_stops_running_under_its_own_id,
 	   time_between_lost_switches_counts_as_nothing,
 	   without_switches_only_running_time_is_known,
 	   a_wait_is_weighted_by_its_length_while_it_lasts,
