@@ -75,7 +75,8 @@ bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol
  * changed. Cheap when nothing has. */
 bool binary_refresh(struct binary *binary);
 
-/* A C++ or Rust name as people read it, or a copy of any other. The caller frees it. */
+/* A C++ or Rust name as people read it, or a copy of any other, without a default
+ * version. The caller frees it. */
 char *symbol_demangle(const char *name);
 
 struct source_place {

@@ -34,7 +34,7 @@ static bool run(demangler *demangle, const char *name, struct output *output)
 	return demangle(name, DMGL_NO_OPTS, append, output) && output->text.count;
 }
 
-char *symbol_demangle(const char *name)
+static char *demangled(const char *name)
 {
 	if (!text_starts_with(name, "_Z") && !text_starts_with(name, "_R"))
 		return memory_copy_text(name);
@@ -50,5 +50,16 @@ char *symbol_demangle(const char *name)
 	char *result = done ? memory_format("%s%s", buffer_text(&output.text), suffix)
 			    : memory_copy_text(name);
 	buffer_deinit(&output.text);
+	return result;
+}
+
+/* Only a debug file spells out a symbol's default version, and a name should not depend on that. */
+char *symbol_demangle(const char *name)
+{
+	char *result = demangled(name);
+	char *version = strstr(result, "@@");
+	if (version && version > result && version[2] &&
+	    !version[2 + strspn(version + 2, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")])
+		*version = '\0';
 	return result;
 }

@@ -29,6 +29,8 @@ START_TEST(names_are_demangled_without_parameters)
 		 "std::vector<int, std::allocator<int> >::push_back"},
 		{"_Z4workv.cold", "work"},
 		{"_Znwm@plt", "operator new@plt"},
+		{"memcpy@@GLIBC_2.14", "memcpy"},
+		{"memcpy@GLIBC_2.2.5", "memcpy@GLIBC_2.2.5"},
 		{"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
 		{"_ZN4core3fmt5write17h0123456789abcdefE.llvm.42", "core::fmt::write"},
 		{"_RNvNtCs1234_7mycrate6parser4next", "mycrate::parser::next"},
