@@ -340,7 +340,8 @@ static void check_precise_sample(uint64_t exact, uint64_t interrupted, size_t le
 	const uint64_t calls[] = {CALLS};
 	ck_assert_int_eq(record.sample.end, STACK_COMPLETE);
 	ck_assert_uint_eq(record.sample.chain_length, 1 + leaf_frames + COUNT_OF(calls));
-	ck_assert_mem_eq(record.sample.chain + 1 + leaf_frames, calls, sizeof calls);
+	for (size_t index = 0; index < COUNT_OF(calls); index++)
+		ck_assert_uint_eq(record.sample.chain[1 + leaf_frames + index], calls[index]);
 	stack_step_deinit(&step);
 	profile_free(profile);
 }
