@@ -204,7 +204,8 @@ static void describe_event(const struct profile *profile, struct pages *pages)
 	pages->sizes_sampled = event->attr.sample_type & flag ||
 			       (pages->sizes.count && ARRAY_LAST(&pages->sizes)->bytes);
 	pages->first_touches = pages->side == PAGES_DATA && is_fault(&event->attr);
-	if (event_is_folded(event))
+	pages->from_folded = event_is_folded(event);
+	if (pages->from_folded)
 		pages->note = "Folded stacks hold no addresses, so they say nothing of pages.";
 	else if (pages->side == PAGES_DATA)
 		pages->note = note_on_data(pages, &event->attr);

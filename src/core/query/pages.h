@@ -113,6 +113,7 @@ struct pages {
 	uint32_t event; /* For data, one with addresses if the selection's has none. Or NO_ID. */
 	const char *event_name;
 	bool sizes_sampled;
+	bool from_folded;   /* There are no addresses, and the note says so. */
 	bool first_touches; /* The event is a page fault, so it does not show use. */
 	uint64_t base_bytes;
 	uint64_t huge_bytes;

@@ -179,8 +179,8 @@ static void give_hints(struct ui *ui, const struct pages_state *state,
 
 static const char *why_empty(const struct ui *ui, const struct pages *pages)
 {
-	if (pages->side == PAGES_DATA && pages->note &&
-	    (!pages->first_touches || !pages->sizes_sampled))
+	if (pages->from_folded || (pages->side == PAGES_DATA && pages->note &&
+				   (!pages->first_touches || !pages->sizes_sampled)))
 		return pages->note;
 	if (pages->all.samples)
 		return "No sample has an address in a known mapping, so there are no pages to "
