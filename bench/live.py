@@ -53,13 +53,12 @@ def press(tool: Terminal, key: str) -> tuple[float, float]:
 def ten_kilohertz() -> Iterator[str]:
     """Live on cc1plus at 10 kHz up to a million samples; then keys, with sampling going on"""
     path = SCRATCH / "live.data"
-    with running(targets.again_and_again(targets.cc1plus(200))) as target:
-        with terminal(PTOP, "-p", target.pid, "-F", 10000, "-o", path) as tool:
-            tool.watch(105)
-            # Paused, the screen changes only in answer to a key.
-            press(tool, " ")
-            delays = [delay for key in KEYS if (delay := press(tool, key))[0]]
-            tool.quit()
+    with terminal(PTOP, "-F", 10000, "-o", path, "--", *targets.endless_cc1plus()) as tool:
+        tool.watch(105)
+        # The whole run, and paused, so that the screen changes only in answer to a key.
+        press(tool, " t")
+        delays = [delay for key in KEYS if (delay := press(tool, key))[0]]
+        tool.quit()
     totals = report("-i", path, "--view", "overhead")["totals"]
     yield "{samples:,} samples, {lost:,} lost, {dropped:,} dropped".format(**totals)
     for name, times in zip(("redrawn", "with its final figures"), zip(*delays)):
@@ -91,9 +90,16 @@ def stated_cost() -> Iterator[str]:
 
 def long_run() -> Iterator[str]:
     """Forty minutes on cc1plus at 10 kHz under --max-memory 32M"""
-    with running(targets.again_and_again(targets.cc1plus(200))) as target:
-        with terminal(PTOP, "-p", target.pid, "-F", 10000, "--max-memory", "32M") as tool:
-            for minutes in range(5, 41, 5):
-                tool.watch(300)
-                now, peak = tool.memory_mib("VmRSS"), tool.memory_mib("VmHWM")
-                yield f"after {minutes} minutes: {now:.0f} MiB resident, {peak:.0f} MiB at peak"
+    options = ["-F", "10000", "--max-memory", "32M"]
+    with terminal(PTOP, *options, "--", *targets.endless_cc1plus()) as tool:
+        for minutes in range(5, 41, 5):
+            tool.watch(300)
+            now, peak = tool.memory_mib("VmRSS"), tool.memory_mib("VmHWM")
+            yield f"after {minutes} minutes: {now:.0f} MiB resident, {peak:.0f} MiB at peak"
+        path = SCRATCH / "long.data"
+        os.write(tool.master, f"w\x15{path}\r".encode())
+        tool.quit()
+    profile = report("-i", path)
+    in_functions = sum(row["self"] for row in profile["functions"])
+    yield "{samples:,} samples, {lost:,} lost, {dropped:,} dropped".format(**profile["totals"])
+    yield f"the functions' own samples add up to {in_functions:,}"

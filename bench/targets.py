@@ -42,8 +42,8 @@ def cc1plus(units: int) -> Command:
     return [program, "-quiet", "-O2", "-fpreprocessed", source, "-o", "/dev/null"]
 
 
-def again_and_again(command: Command) -> Command:
-    return ["sh", "-c", 'while "$@"; do :; done', "sh", *command]
+def endless_cc1plus() -> Command:
+    return ["sh", "-c", 'while "$@"; do :; done', "sh", *cc1plus(200)]
 
 
 def python(seconds: float) -> Command:

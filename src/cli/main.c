@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "cli/option_table.h"
@@ -29,6 +30,9 @@ static int print_help_or_version(const struct options *options)
 
 int main(int count, char **arguments)
 {
+	/* Left to itself, malloc raises this and then keeps the memory of every array that grew. */
+	mallopt(M_MMAP_THRESHOLD, 2 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 8 * MIB);
 	fill_closed_streams();
 	signals_survive_failed_writes();
 	CLEANUP(options_deinit) struct options options;

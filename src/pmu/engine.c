@@ -74,7 +74,7 @@ bool engine_init(struct engine *engine, const struct kernel *kernel,
 				  .tracking = {.kernel = kernel, .format = &engine->format},
 				  .sampling = {.kernel = kernel, .format = &engine->format},
 				  .stop_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-	if (!queue_init(&engine->queue, error) ||
+	if (!queue_init(&engine->queue, options->queue_bytes, error) ||
 	    !scope_init(&engine->scope, kernel, &options->target, error) || !plan(engine, error) ||
 	    !prepare_command(engine, error) || !attach_rings(engine, error) ||
 	    !plan_stack_copies(options, &engine->events, engine->channels.items[0].ring.size,

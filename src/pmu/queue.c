@@ -14,7 +14,8 @@ enum {
 	SPARE_BLOCKS = 32,
 };
 
-static const size_t LANE_LIMITS[LANE_COUNT] = {48 * MIB, 16 * MIB, 16 * MIB, SIZE_MAX};
+#define DEFAULT_SAMPLE_LANE_BYTES (48 * MIB)
+#define OTHER_LANE_BYTES (16 * MIB)
 
 /* Holds entries: a size, a record, then what the record points to. */
 struct queue_block {
@@ -30,10 +31,13 @@ struct entry {
 	struct record record;
 };
 
-bool queue_init(struct queue *queue, struct error *error)
+bool queue_init(struct queue *queue, size_t sample_bytes, struct error *error)
 {
-	*queue = (struct queue){.descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-				.lock = PTHREAD_MUTEX_INITIALIZER};
+	*queue = (struct queue){
+		.descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.lane_limits = {sample_bytes ? sample_bytes : DEFAULT_SAMPLE_LANE_BYTES,
+				OTHER_LANE_BYTES, OTHER_LANE_BYTES, SIZE_MAX},
+		.lock = PTHREAD_MUTEX_INITIALIZER};
 	return queue->descriptor >= 0 ||
 	       error_set(error, "cannot make an eventfd: %s. Raise `ulimit -n`.", strerror(errno));
 }
@@ -120,7 +124,7 @@ static const char **text_of(struct record *record)
 
 bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *record)
 {
-	if (queue->lane_bytes[lane] >= LANE_LIMITS[lane])
+	if (queue->lane_bytes[lane] >= queue->lane_limits[lane])
 		return false;
 	/* No record is larger than the kernel's limit, so this leaves room for any. */
 	if (!queue->filling || queue->filling->used + WIRE_RECORD_LIMIT + KIB > BLOCK_BYTES)

@@ -21,6 +21,7 @@ struct queue_block;
 
 struct queue {
 	int descriptor; /* Readable when something has been published. */
+	size_t lane_limits[LANE_COUNT];
 	_Atomic size_t lane_bytes[LANE_COUNT];
 	/* The producer's. */
 	struct queue_block *filling;
@@ -36,7 +37,8 @@ struct queue {
 	struct queue_block *in_use;
 };
 
-bool queue_init(struct queue *queue, struct error *error);
+/* With `sample_bytes` at 0, the samples' lane has its default room. */
+bool queue_init(struct queue *queue, size_t sample_bytes, struct error *error);
 void queue_deinit(struct queue *queue);
 
 /* Copies the record and what it points to, except for the texts of RUN, EVENT and READ records,

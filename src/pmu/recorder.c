@@ -251,7 +251,7 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 {
 	struct recorder *recorder = NEW(struct recorder);
 	struct engine *engine = &recorder->engine;
-	if (!queue_init(&recorder->own, error)) {
+	if (!queue_init(&recorder->own, 0, error)) {
 		free(recorder);
 		return NULL;
 	}

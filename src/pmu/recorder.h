@@ -42,6 +42,7 @@ struct recorder_options {
 	bool off_cpu;
 	bool exit_counts; /* By the kernel, which makes the target's switches dearer. */
 	uint64_t ring_bytes;
+	uint64_t queue_bytes; /* For samples that wait to be analysed. */
 	uint64_t duration_ns;
 	double max_overhead_percent;
 	/* Where a command's standard streams lead; -1 leaves one as ptop's own. */

@@ -1,5 +1,7 @@
 #include "core/model/compact.h"
 
+#include <malloc.h>
+
 enum {
 	/* After a compaction, stacks and entries each take about a quarter of the budget. */
 	BUDGET_BYTES_PER_NODE = 128,
@@ -153,4 +155,5 @@ void compact_to_budget(struct profile *profile)
 	history_merge(&profile->history, budget / BUDGET_BYTES_PER_ENTRY);
 	profile->revision++;
 	profile->compacted_bytes = profile_bytes(profile);
+	malloc_trim(0);
 }
