@@ -15,8 +15,8 @@ PAUSE_SECONDS = 1
 # happens. Reading `syscall` waits until a stopped task has left its CPU.
 STARVE = f"""
 await_stop() {{
-    until grep -q '^State:.T' /proc/$1/status; do sleep 0.05; done
-    cat /proc/$1/syscall >/dev/null
+    while grep -q '^State:.[^T]' /proc/$1/status; do sleep 0.05; done
+    cat /proc/$1/syscall >/dev/null || true
 }}
 {report_command(f"-e page-faults -c 1 -m 16 --call-graph none -- faults {FAULTS}")} >starved &
 ptop=$!
