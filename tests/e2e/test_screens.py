@@ -144,7 +144,8 @@ def test_diff_has_screens(recording):
 )
 def test_a_signal_leaves_the_terminal_as_it_was(recording, number):
     with screen.terminal() as terminal:
-        terminal.start("-i", recording, before="ulimit -c 0;")
+        # This crash is meant, so a sanitizer is not to report it.
+        terminal.start("-i", recording, before="ulimit -c 0; ASAN_OPTIONS=handle_segv=0")
         terminal.wait_for("sixty")
         assert terminal.ask("alternate_on") == terminal.ask("mouse_any_flag") == "1"
         os.kill(terminal.pid(), number)
