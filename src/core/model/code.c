@@ -38,6 +38,7 @@ void code_deinit(struct code *code)
 	map_deinit(&code->function_of_key);
 	map_deinit(&code->inlined_frames);
 	map_deinit(&code->host_frames);
+	map_deinit(&code->rounded_frames);
 }
 
 size_t code_bytes(const struct code *code)
@@ -185,6 +186,19 @@ uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset)
 	return frame;
 }
 
+uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_bytes)
+{
+	struct frame rounded = code->frames.items[frame];
+	const uint64_t page = rounded.offset / page_bytes;
+	uint64_t *known = map_at(&code->rounded_frames, map_pair(rounded.function, (uint32_t)page));
+	if (!*known) {
+		*known = code->frames.count;
+		rounded.rounded = true;
+		ARRAY_PUSH(&code->frames, rounded);
+	}
+	return (uint32_t)*known;
+}
+
 static void note_new_names(struct code *code, struct object *object)
 {
 	object->generation++;
@@ -257,7 +271,7 @@ static uint64_t add_inlined_frames(struct code *code, uint32_t host)
 uint32_t code_inlined_frames(struct code *code, uint32_t frame, uint32_t *first)
 {
 	*first = 0;
-	if (code_object_of(code, frame)->kind != OBJECT_FILE)
+	if (code_object_of(code, frame)->kind != OBJECT_FILE || code->frames.items[frame].rounded)
 		return 0;
 	uint64_t *known = map_at(&code->inlined_frames, frame);
 	if (!*known)

@@ -49,6 +49,7 @@ struct function {
 struct frame {
 	uint64_t offset; /* For a caller, of the call's last byte. */
 	uint32_t function;
+	bool rounded; /* It stands for all of its function's addresses on its page. */
 };
 
 struct code {
@@ -59,10 +60,11 @@ struct code {
 	struct map object_of_binary;
 	struct map function_of_key;
 	struct map inlined_frames; /* From a frame to the first of the frames inlined at it. */
-	struct map host_frames;    /* From an inlined frame to the real one. */
-	ARRAY(uint32_t) unnamed;   /* Frames whose names may still come. */
-	ARRAY(uint32_t) changing;  /* Objects whose names can change. */
-	uint64_t generation;       /* Grows with any object's. */
+	struct map rounded_frames;
+	struct map host_frames;   /* From an inlined frame to the real one. */
+	ARRAY(uint32_t) unnamed;  /* Frames whose names may still come. */
+	ARRAY(uint32_t) changing; /* Objects whose names can change. */
+	uint64_t generation;      /* Grows with any object's. */
 	uint64_t named_generation;
 };
 
@@ -74,6 +76,9 @@ uint32_t code_object(struct code *code, struct binary *binary, const char *path,
 
 /* The frame at this place, with the name that it has now. */
 uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset);
+
+/* The one rounded frame for a real frame's function and page. */
+uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_bytes);
 
 /* Takes a name from a recording. Such names win over any file's. */
 void code_save_symbol(struct code *code, uint32_t object, const struct symbol *symbol);

@@ -4,11 +4,15 @@
 
 enum {
 	/* After a compaction, stacks and entries each take about a quarter of the budget. */
-	BUDGET_BYTES_PER_NODE = 128,
+	BUDGET_BYTES_PER_NODE = 160,
 	BUDGET_BYTES_PER_ENTRY = 4 * sizeof(struct entry),
 	/* The newest samples keep their callers, however rare. Each may hold tens of nodes. */
 	NODES_PER_PROTECTED_ENTRY = 128,
 	SAMPLE_COUNT_BITS = 32,
+	/* Leaves that would take more than this part of the nodes are rounded, in cold functions.
+	 */
+	NODES_PER_EXACT_LEAF = 8,
+	SAMPLES_PER_COLD_SAMPLE = 1000,
 };
 
 /* `renumbered` gives the new number of each stack that is in use. */
@@ -49,6 +53,7 @@ struct folding {
 	uint32_t *samples; /* In and under each node, up to UINT32_MAX. */
 	bool *is_leaf;
 	uint32_t *renumbered;
+	uint32_t *leaf_of_frame; /* What a rare leaf's frame becomes. */
 	size_t leaf_frames;
 };
 
@@ -60,12 +65,11 @@ static uint32_t add_up_to_most(uint32_t first, uint32_t second)
 static void weigh_nodes(struct folding *folding, const struct profile *profile,
 			size_t protected_entries)
 {
-	AUTO_FREE bool *seen = memory_zeroed(profile->code.frames.count, sizeof *seen);
 	size_t newer = profile->history.entries.count;
 	ARRAY_EACH(entry, &profile->history.entries) {
 		const uint32_t frame = stacks_frame(folding->old, entry->stack);
-		folding->leaf_frames += !seen[frame];
-		seen[frame] = true;
+		folding->leaf_frames += !folding->leaf_of_frame[frame];
+		folding->leaf_of_frame[frame] = frame;
 		folding->is_leaf[entry->stack] = true;
 		const uint32_t samples =
 			newer-- <= protected_entries ? UINT32_MAX : MAX(entry->samples, 1);
@@ -76,6 +80,34 @@ static void weigh_nodes(struct folding *folding, const struct profile *profile,
 		uint32_t *parent = &folding->samples[stacks_parent(folding->old, node)];
 		*parent = add_up_to_most(*parent, folding->samples[node]);
 	}
+}
+
+/* A large program is sampled at more addresses than a small budget has room for. */
+static void round_cold_leaves(struct folding *folding, struct profile *profile)
+{
+	struct code *code = &profile->code;
+	AUTO_FREE uint64_t *self = memory_zeroed(code->functions.count, sizeof *self);
+	ARRAY_EACH(entry, &profile->history.entries)
+		self[profile_function_of(profile, entry->stack)] += entry->samples;
+	const size_t frame_count = code->frames.count;
+	size_t rounded = 0;
+	for (uint32_t frame = MARK_COUNT; frame < frame_count; frame++) {
+		const struct frame leaf = code->frames.items[frame];
+		if (!folding->leaf_of_frame[frame] || leaf.rounded ||
+		    code->functions.items[leaf.function].inlined ||
+		    self[leaf.function] >= profile->samples / SAMPLES_PER_COLD_SAMPLE)
+			continue;
+		folding->leaf_of_frame[frame] =
+			code_rounded_frame(code, frame, profile_page_bytes(profile));
+		rounded++;
+	}
+	folding->leaf_frames -= rounded - (code->frames.count - frame_count);
+	if (rounded)
+		profile_add_notice(
+			profile,
+			"To stay within --max-memory, older samples in functions under 0.1 % "
+			"kept their function and page but not their exact address. Do not rely on "
+			"them in Annotate.");
 }
 
 /* The least power of two such that at most `limit` nodes have that many samples. */
@@ -110,7 +142,7 @@ static void fold_below(const struct folding *folding, uint64_t threshold, struct
 		const bool has_gap = !parent_kept && stacks_frame(fresh, nearest) != MARK_FOLDED;
 		folding->renumbered[node] = stacks_child(
 			fresh, has_gap ? stacks_child(fresh, nearest, MARK_FOLDED) : nearest,
-			frame);
+			kept ? frame : folding->leaf_of_frame[frame]);
 	}
 }
 
@@ -122,8 +154,12 @@ static void fold_rare_callers(struct profile *profile, size_t limit)
 		.samples = memory_zeroed(count, sizeof *folding.samples),
 		.is_leaf = memory_zeroed(count, sizeof *folding.is_leaf),
 		.renumbered = memory_zeroed(count, sizeof *folding.renumbered),
+		.leaf_of_frame =
+			memory_zeroed(profile->code.frames.count, sizeof *folding.leaf_of_frame),
 	};
 	weigh_nodes(&folding, profile, limit / NODES_PER_PROTECTED_ENTRY);
+	if (folding.leaf_frames > limit / NODES_PER_EXACT_LEAF)
+		round_cold_leaves(&folding, profile);
 	/* Leaves stay whatever the limit. Giving up every caller for their sake would save little.
 	 */
 	const size_t reachable = MAX(limit, limit / 2 + folding.leaf_frames * 3 / 2);
@@ -140,6 +176,56 @@ static void fold_rare_callers(struct profile *profile, size_t limit)
 	free(folding.samples);
 	free(folding.is_leaf);
 	free(folding.renumbered);
+	free(folding.leaf_of_frame);
+}
+
+/* A build starts thousands of compilers, and each would keep entries of its own for ever. */
+static bool pool_exited_threads(struct profile *profile)
+{
+	struct history *history = &profile->history;
+	const struct setting *settings = history->settings.items;
+	AUTO_FREE uint32_t *pooled = memory_zeroed(history->settings.count, sizeof *pooled);
+	CLEANUP(intern_table_deinit) struct intern_table kinds = {0};
+	ARRAY(uint32_t) first_of_kind = {0};
+	for (uint32_t number = 0; number < history->settings.count; number++) {
+		struct {
+			struct setting setting;
+			uint64_t offset;
+			uint64_t size;
+		} kind = {.setting = settings[number]};
+		pooled[number] = number;
+		/* Under an earlier name it may have run another program, which is mapped no more.
+		 */
+		const struct thread *thread = &profile->tasks.threads.items[kind.setting.thread];
+		if (!thread->exited || thread->name != kind.setting.thread_name)
+			continue;
+		kind.setting.thread = NO_ID;
+		if (kind.setting.mapping != NO_ID) {
+			const struct mapping *mapping =
+				tasks_mapping(&profile->tasks, kind.setting.mapping);
+			kind.setting.mapping = mapping->object;
+			kind.offset = mapping->offset;
+			kind.size = mapping->end - mapping->start;
+		}
+		const uint32_t kind_number = intern_value(&kinds, &kind, sizeof kind);
+		if (kind_number == first_of_kind.count)
+			ARRAY_PUSH(&first_of_kind, number);
+		pooled[number] = first_of_kind.items[kind_number];
+	}
+	ARRAY_FREE(&first_of_kind);
+	bool changed = false;
+	ARRAY_EACH(entry, &history->entries) {
+		if (entry->time_ns >= history->merged_until_ns)
+			break;
+		changed |= pooled[entry->setting] != entry->setting;
+		entry->setting = pooled[entry->setting];
+	}
+	if (changed)
+		profile_add_notice(profile, "To stay within --max-memory, the older samples of "
+					    "threads that have exited "
+					    "were pooled by name: they count for one of the first "
+					    "threads of that name.");
+	return changed;
 }
 
 void compact_to_budget(struct profile *profile)
@@ -152,7 +238,10 @@ void compact_to_budget(struct profile *profile)
 		return;
 	if (profile->stacks.nodes.count > budget / BUDGET_BYTES_PER_NODE)
 		fold_rare_callers(profile, budget / BUDGET_BYTES_PER_NODE);
-	history_merge(&profile->history, budget / BUDGET_BYTES_PER_ENTRY);
+	const size_t entry_limit = budget / BUDGET_BYTES_PER_ENTRY;
+	history_merge(&profile->history, entry_limit);
+	if (profile->history.entries.count > entry_limit && pool_exited_threads(profile))
+		history_merge(&profile->history, entry_limit);
 	profile->revision++;
 	profile->compacted_bytes = profile_bytes(profile);
 	malloc_trim(0);

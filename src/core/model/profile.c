@@ -108,7 +108,7 @@ static void add_event(struct profile *profile, const struct record *record)
 	event->description.fallbacks = event->fallbacks;
 }
 
-static void add_notice(struct profile *profile, const char *text)
+void profile_add_notice(struct profile *profile, const char *text)
 {
 	if (profile->notices.count >= MOST_NOTICES)
 		return;
@@ -267,7 +267,7 @@ void profile_add(struct profile *profile, const struct record *record)
 		add_event(profile, record);
 		break;
 	case RECORD_NOTICE:
-		add_notice(profile, record->notice.text);
+		profile_add_notice(profile, record->notice.text);
 		break;
 	case RECORD_STATUS:
 		profile->target_exited |= record->status.target_exited;

@@ -70,6 +70,9 @@ void profile_finish(struct profile *profile);
 /* Appends to the history and to the event's totals. */
 void profile_add_entry(struct profile *profile, const struct entry *entry);
 
+/* A warning for the user. Repeats are kept once. */
+void profile_add_notice(struct profile *profile, const char *text);
+
 /* Looks for names that have appeared since their samples did. */
 void profile_refresh_names(struct profile *profile);
 

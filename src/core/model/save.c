@@ -274,6 +274,8 @@ bool profile_save(const struct profile *profile, struct sink *sink, struct error
 		.placements = memory_zeroed(profile->code.objects.count, sizeof *saver.placements),
 	};
 	saver.tasks.texts = &saver.texts;
+	/* Merged samples may count for a thread that exited long before them. */
+	saver.tasks.keeps_exited = profile->history.merged_until_ns != 0;
 	emit_introduction(&saver);
 	for (size_t index = 0; index < profile->history.entries.count && !saver.failed; index++)
 		emit_entry(&saver, &profile->history.entries.items[index]);

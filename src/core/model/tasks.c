@@ -123,7 +123,7 @@ void tasks_exit(struct tasks *tasks, const struct record *record)
 	if (--tasks->processes.items[thread->process].live_threads)
 		return;
 	ARRAY_PUSH(&tasks->exited, thread->process);
-	if (tasks->exited.count >= 2 * EXITED_PROCESSES_KEPT)
+	if (!tasks->keeps_exited && tasks->exited.count >= 2 * EXITED_PROCESSES_KEPT)
 		forget_older_regions(tasks);
 }
 

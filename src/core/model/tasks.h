@@ -50,6 +50,7 @@ struct tasks {
 	struct map process_of_pid;
 	struct map thread_of_tid;
 	ARRAY(uint32_t) exited; /* Processes whose regions are still held. */
+	bool keeps_exited;      /* Their regions are never let go. */
 	uint64_t last_version;
 	struct text_pool *texts;
 };

@@ -77,7 +77,8 @@ static void find_visits(struct presence *presence, struct scan scan, struct anno
 		weight_add(&annotation->all, weight_of(entry));
 		const struct visit visit = {
 			presence->nearest[entry->stack], presence->callee[entry->stack], {0}};
-		if (visit.node == STACK_ROOT)
+		if (visit.node == STACK_ROOT ||
+		    profile->code.frames.items[stacks_frame(&profile->stacks, visit.node)].rounded)
 			continue;
 		uint64_t *index =
 			map_at(&presence->index_of_key, map_pair(visit.node, visit.callee));

@@ -72,6 +72,7 @@ void made_up_add(struct made_up *made_up, size_t count)
 		}
 		struct record record = own_record(RECORD_SAMPLE, plain.time_ns);
 		record.cpu = plain.cpu;
+		record.tid += made_up->exited_threads;
 		record.sample = (struct sample_record){.ip = chain[1],
 						       .period = plain.period,
 						       .count = 1,
@@ -81,6 +82,13 @@ void made_up_add(struct made_up *made_up, size_t count)
 		profile_add(made_up->queries.profile, &record);
 		ARRAY_PUSH(&made_up->samples, plain);
 	}
+}
+
+void made_up_replace_thread(struct made_up *made_up)
+{
+	struct record record = own_record(RECORD_EXIT, made_up->samples.count * NS_PER_MS);
+	record.tid += made_up->exited_threads++;
+	profile_add(made_up->queries.profile, &record);
 }
 
 uint32_t made_up_number(const char *name)

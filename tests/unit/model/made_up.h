@@ -19,6 +19,7 @@ struct made_up {
 	struct queries queries;
 	ARRAY(struct plain_sample) samples;
 	uint32_t function_count;
+	int32_t exited_threads;
 	uint64_t seed;
 };
 
@@ -27,6 +28,9 @@ void made_up_deinit(struct made_up *made_up);
 
 /* Adds samples a millisecond apart. */
 void made_up_add(struct made_up *made_up, size_t count);
+
+/* The sampled thread exits, and another takes over. */
+void made_up_replace_thread(struct made_up *made_up);
 
 /* The number in a function's name, or NO_ID for a mark. */
 uint32_t made_up_number(const char *name);

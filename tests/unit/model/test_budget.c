@@ -54,6 +54,35 @@ START_TEST(memory_stays_flat_and_totals_stay_exact)
 }
 END_TEST
 
+START_TEST(endless_threads_in_a_large_program_stay_within_the_budget)
+{
+	enum {
+		MANY_FUNCTIONS = 3000
+	};
+	struct made_up made_up;
+	made_up_init(&made_up, MANY_FUNCTIONS, 3 * BUDGET);
+	for (int round = 0; round < 100; round++) {
+		made_up_add(&made_up, 3000);
+		made_up_replace_thread(&made_up);
+		ck_assert_uint_le(profile_bytes(made_up.queries.profile), 4 * BUDGET);
+	}
+	uint64_t expected[MANY_FUNCTIONS] = {0};
+	ARRAY_EACH(sample, &made_up.samples)
+		expected[sample->functions[sample->depth - 1]] += sample->period;
+	const struct selection selection = selection_all();
+	struct function_table table;
+	functions_query(&made_up.queries, &selection, &table);
+	ck_assert_uint_eq(table.all.samples, made_up.samples.count);
+	ARRAY_EACH(row, &table.rows)
+		if (row->function != MARK_FOLDED)
+			ck_assert_uint_eq(row->self.period, expected[made_up_number(row->name)]);
+	function_table_deinit(&table);
+	/* One for the rounded addresses, and one for the pooled threads. */
+	ck_assert_uint_eq(made_up.queries.profile->notices.count, 2);
+	made_up_deinit(&made_up);
+}
+END_TEST
+
 START_TEST(nothing_is_merged_within_the_budget)
 {
 	struct made_up made_up;
@@ -65,4 +94,5 @@ START_TEST(nothing_is_merged_within_the_budget)
 }
 END_TEST
 
-UNIT_TESTS(memory_stays_flat_and_totals_stay_exact, nothing_is_merged_within_the_budget)
+UNIT_TESTS(endless_threads_in_a_large_program_stay_within_the_budget,
+	   memory_stays_flat_and_totals_stay_exact, nothing_is_merged_within_the_budget)
