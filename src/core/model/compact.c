@@ -236,9 +236,12 @@ void compact_to_budget(struct profile *profile)
 	if (bytes <= budget ||
 	    bytes < profile->compacted_bytes + MAX(budget, profile->compacted_bytes) / 4)
 		return;
-	if (profile->stacks.nodes.count > budget / BUDGET_BYTES_PER_NODE)
-		fold_rare_callers(profile, budget / BUDGET_BYTES_PER_NODE);
-	const size_t entry_limit = budget / BUDGET_BYTES_PER_ENTRY;
+	const size_t fixed =
+		bytes - stacks_bytes(&profile->stacks) - history_bytes(&profile->history);
+	const size_t room = budget - MIN(fixed, budget / 2);
+	if (profile->stacks.nodes.count > room / BUDGET_BYTES_PER_NODE)
+		fold_rare_callers(profile, room / BUDGET_BYTES_PER_NODE);
+	const size_t entry_limit = room / BUDGET_BYTES_PER_ENTRY;
 	history_merge(&profile->history, entry_limit);
 	if (profile->history.entries.count > entry_limit && pool_exited_threads(profile))
 		history_merge(&profile->history, entry_limit);

@@ -164,8 +164,7 @@ bool foreign_next(struct foreign *foreign, struct record *record)
 		if (simpleperf_next(&foreign->facts->simpleperf, record) ||
 		    samples_next(&foreign->samples, &foreign->facts->format, record))
 			return true;
-		const bool full =
-			order->heap.count > HELD_RECORDS || order->owned_bytes > HELD_BYTES;
+		const bool full = order->count > HELD_RECORDS || order->owned_bytes > HELD_BYTES;
 		struct order_item item;
 		if (full ? order_take_oldest(order, &item) : order_take(order, &item)) {
 			if (!item.owned)

@@ -3,6 +3,8 @@
 #include "core/perfdata/format.h"
 #include "core/record/wire.h"
 
+#define HEADERS_FORESEEN UINT64_C(6)
+
 /* What perf prints as it ends, which `2>&1` puts into the stream. */
 static const char CONSOLE_TEXT[] = "[ perf r";
 enum {
@@ -128,6 +130,10 @@ static enum source_result scan_input(struct scanner *scanner, struct raw_record 
 		return run_out(scanner, ready.left);
 	raw->bytes = ready.next;
 	raw->lasting = input->mapped;
+	/* Samples with stack copies are far apart and of one size, so later headers can be
+	 * foreseen. */
+	__builtin_prefetch(
+		(const void *)((uintptr_t)ready.next + HEADERS_FORESEEN * raw->header.size));
 	input_skip(input, raw->header.size + payload_size(raw));
 	return SOURCE_RECORD;
 }

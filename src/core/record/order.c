@@ -1,16 +1,32 @@
 #include "core/record/order.h"
 
+enum {
+	CACHE_LINE_BYTES = 64,
+	PREFETCH_BYTES = 6 * CACHE_LINE_BYTES
+};
+
+/* Each ring's records are in order already. They are linked into runs, and the heap holds only the
+ * first of each, so it stays as small as the number of rings. Links count from 1. */
+
 void order_deinit(struct order *order)
 {
-	ARRAY_EACH(item, &order->heap)
-		free(item->owned);
+	ARRAY_EACH(held, &order->held)
+		free(held->item.owned);
+	ARRAY_FREE(&order->held);
 	ARRAY_FREE(&order->heap);
 	free(order->last_taken);
 	*order = (struct order){0};
 }
 
-static bool precedes(const struct order_item *a, const struct order_item *b)
+static struct order_held *held_at(const struct order *order, uint32_t link)
 {
+	return &order->held.items[link - 1];
+}
+
+static bool precedes(const struct order *order, uint32_t first, uint32_t second)
+{
+	const struct order_item *a = &held_at(order, first)->item;
+	const struct order_item *b = &held_at(order, second)->item;
 	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->sequence < b->sequence;
 }
 
@@ -18,12 +34,27 @@ static void insert(struct order *order, struct order_item item)
 {
 	item.sequence = order->sequence++;
 	order->newest_ns = MAX(order->newest_ns, item.time_ns);
+	order->count++;
+	uint32_t link = order->first_free;
+	if (link) {
+		order->first_free = held_at(order, link)->next;
+	} else {
+		link = (uint32_t)order->held.count + 1;
+		ARRAY_EXTEND(&order->held, link);
+	}
+	*held_at(order, link) = (struct order_held){.item = item};
+	const uint32_t before = order->last_added;
+	order->last_added = link;
+	if (before && held_at(order, before)->item.time_ns <= item.time_ns) {
+		held_at(order, before)->next = link;
+		return;
+	}
 	ARRAY_RESERVE(&order->heap, order->heap.count + 1);
-	struct order_item *heap = order->heap.items;
+	uint32_t *heap = order->heap.items;
 	size_t hole = order->heap.count++;
-	for (; hole && precedes(&item, &heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
+	for (; hole && precedes(order, link, heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
 		heap[hole] = heap[(hole - 1) / 2];
-	heap[hole] = item;
+	heap[hole] = link;
 }
 
 void order_borrow(struct order *order, uint64_t time_ns, const void *bytes, size_t size,
@@ -55,30 +86,44 @@ void order_release(struct order *order, uint64_t time_ns)
 
 bool order_take(struct order *order, struct order_item *item)
 {
-	return order->heap.count && order->heap.items[0].time_ns <= order->released_ns &&
+	return order->count &&
+	       held_at(order, order->heap.items[0])->item.time_ns <= order->released_ns &&
 	       order_take_oldest(order, item);
 }
 
 bool order_take_oldest(struct order *order, struct order_item *item)
 {
-	if (!order->heap.count)
+	if (!order->count)
 		return false;
-	struct order_item *heap = order->heap.items;
-	*item = heap[0];
+	order->count--;
+	uint32_t *heap = order->heap.items;
+	struct order_held *oldest = held_at(order, heap[0]);
+	*item = oldest->item;
 	free(order->last_taken);
 	order->last_taken = item->owned;
 	if (item->owned)
 		order->owned_bytes -= item->size;
+	const uint32_t moved = oldest->next ? oldest->next : heap[--order->heap.count];
+	*oldest = (struct order_held){.next = order->first_free};
+	order->first_free = heap[0];
+	if (order->last_added == heap[0])
+		order->last_added = 0;
 
-	const size_t count = --order->heap.count;
+	const size_t count = order->heap.count;
 	size_t hole = 0;
 	for (size_t child = 1; child < count; child = 2 * hole + 1) {
-		child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
-		if (!precedes(&heap[child], &heap[count]))
+		child += child + 1 < count && precedes(order, heap[child + 1], heap[child]);
+		if (!precedes(order, heap[child], moved))
 			break;
 		heap[hole] = heap[child];
 		hole = child;
 	}
-	heap[hole] = heap[count];
+	heap[hole] = moved;
+	/* The next record was last touched a whole round ago. */
+	if (count)
+		for (size_t ahead = 0; ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
+			__builtin_prefetch(
+				(const void *)((uintptr_t)held_at(order, heap[0])->item.bytes +
+					       ahead));
 	return true;
 }

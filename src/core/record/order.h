@@ -17,9 +17,18 @@ struct order_item {
 	size_t size;
 };
 
+struct order_held {
+	struct order_item item;
+	uint32_t next; /* In its run, or among the free ones. */
+};
+
 /* All zeroes is an empty order. */
 struct order {
-	ARRAY(struct order_item) heap;
+	ARRAY(struct order_held) held;
+	ARRAY(uint32_t) heap;
+	size_t count;
+	uint32_t first_free;
+	uint32_t last_added;
 	uint64_t sequence;
 	uint64_t newest_ns;
 	uint64_t round_newest_ns;
