@@ -89,10 +89,10 @@ def stated_cost() -> Iterator[str]:
 
 
 def long_run() -> Iterator[str]:
-    """Forty minutes on cc1plus at 10 kHz under --max-memory 32M"""
+    """Thirty-five minutes on cc1plus at 10 kHz under --max-memory 32M"""
     options = ["-F", "10000", "--max-memory", "32M"]
     with terminal(PTOP, *options, "--", *targets.endless_cc1plus()) as tool:
-        for minutes in range(5, 41, 5):
+        for minutes in range(5, 36, 5):
             tool.watch(300)
             now, peak = tool.memory_mib("VmRSS"), tool.memory_mib("VmHWM")
             yield f"after {minutes} minutes: {now:.0f} MiB resident, {peak:.0f} MiB at peak"

@@ -35,6 +35,10 @@ def test_all_cpus(guest, workers):
     assert profile["overhead"]["source"] == "kernel"
 
 
+def test_all_cpus_for_as_long_as_a_command_runs(guest, workers):
+    assert {"split", "other"} <= sampled_names(report(guest, "-a -- sleep 2"))
+
+
 def test_one_cpu(guest, workers):
     names = sampled_names(report(guest, "-C 1 --duration 2"))
     assert "other" in names and "split" not in names

@@ -96,12 +96,14 @@ static bool take_command(struct parser *parser, char **words)
 	if (!strstr(COMMANDS[command].operands, "TARGET"))
 		return error_usage(parser->error, "`ptop %s` does not take '%s'.",
 				   COMMANDS[command].name, words[0]);
-	if (target->kind != TARGET_NONE)
+	/* With -a, -C or -G the command only decides how long sampling lasts, as in perf. */
+	if (target->kind != TARGET_NONE && target->kind != TARGET_CPUS)
 		return error_usage(
 			parser->error,
 			"'%s' would be a second target. To stop after a while, use --duration.",
 			words[0]);
-	target->kind = TARGET_COMMAND;
+	if (target->kind == TARGET_NONE)
+		target->kind = TARGET_COMMAND;
 	target->command = words;
 	return true;
 }

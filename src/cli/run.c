@@ -64,7 +64,7 @@ bool run_open(struct run *run, const struct options *options, const char *record
 		run_deinit(run);
 		return false;
 	}
-	run->shares_terminal = options->recorder.target.kind == TARGET_COMMAND;
+	run->shares_terminal = options->recorder.target.command != NULL;
 	struct analyser_options analyser = options->analyser;
 	analyser.profile.binaries.recorded_ns = input_time_ns(options);
 	run->analyser = analyser_new(run->source, run->sink, &analyser);

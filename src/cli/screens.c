@@ -91,7 +91,7 @@ static void open_output(struct screens *screens)
 static bool open_run(struct screens *screens, struct error *error)
 {
 	int *streams = screens->options.recorder.command_streams;
-	const bool command = screens->options.recorder.target.kind == TARGET_COMMAND;
+	const bool command = screens->options.recorder.target.command != NULL;
 	AUTO_CLOSE int nothing =
 		command && isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
 	streams[STDIN_FILENO] = nothing;
@@ -199,7 +199,7 @@ int command_screens(const struct options *options)
 	}
 	if (!terminal_present())
 		return command_report(options);
-	if (kind == TARGET_COMMAND || (options->verbose && isatty(STDERR_FILENO)))
+	if (options->recorder.target.command || (options->verbose && isatty(STDERR_FILENO)))
 		open_output(&screens);
 	const bool shown = terminal_check(&error) && (picks || open_run(&screens, &error)) &&
 			   (signals_interrupted() || show(&screens, &error));

@@ -71,3 +71,9 @@ static inline size_t map_bytes(const struct map *map)
 {
 	return map->capacity * sizeof *map->slots;
 }
+
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (map->slots)
+		__builtin_prefetch(&map->slots[hash_number(key) & (map->capacity - 1)]);
+}

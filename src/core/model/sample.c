@@ -23,7 +23,8 @@ struct recent_stack {
 };
 
 enum {
-	RECENT_STACKS = 16
+	RECENT_STACKS = 16,
+	FRAMES_THAT_STAY_CACHED = 4096,
 };
 
 struct sample_scratch {
@@ -151,6 +152,27 @@ static uint32_t frame_of(struct profile *profile, const struct process *process,
 	return frame;
 }
 
+/* Live, the caches are cold. Asking for all the frames at once lets their misses overlap. */
+static void prefetch_frames(const struct profile *profile, const struct process *process,
+			    const struct place *places, size_t count)
+{
+	const struct region *region = NULL;
+	const struct map *frames = NULL;
+	uint64_t shift = 0;
+	for (const struct place *place = places; place < places + count; place++) {
+		if (!region || place->address < region->start || place->address >= region->end) {
+			region = region_of(profile, process, place);
+			if (!region)
+				continue;
+			const struct mapping *mapping =
+				tasks_mapping(&profile->tasks, region->mapping);
+			frames = &profile->code.objects.items[mapping->object].frames;
+			shift = mapping->offset - mapping->start;
+		}
+		map_prefetch(frames, place->address + shift);
+	}
+}
+
 static uint32_t root_of(struct profile *profile, enum stack_end end)
 {
 	if (end != STACK_TRUNCATED && end != STACK_BROKEN)
@@ -183,6 +205,8 @@ static uint32_t intern_stack(struct profile *profile, const struct process *proc
 	       path[depth].address == places[count - 1 - depth].address &&
 	       path[depth].domain == places[count - 1 - depth].domain)
 		depth++;
+	if (profile->code.frames.count > FRAMES_THAT_STAY_CACHED)
+		prefetch_frames(profile, process, places, count - depth);
 	uint32_t stack = depth ? path[depth - 1].stack : root;
 	const struct region *region = NULL;
 	for (; depth < count; depth++) {
