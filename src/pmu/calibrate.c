@@ -50,7 +50,7 @@ static bool take_sample(struct ring *ring)
 
 /* A loop that does nothing but read the clock sees each interrupt as a gap, and the ring tells
  * which gaps were samples. */
-static uint64_t time_interrupts(struct ring *ring)
+static uint64_t time_burst(struct ring *ring)
 {
 	struct gaps gaps = {0};
 	const uint64_t end_ns = clock_thread_cpu_ns() + PATIENCE_CPU_NS;
@@ -71,6 +71,16 @@ static uint64_t time_interrupts(struct ring *ring)
 		}
 	}
 	return typical_ns(&gaps);
+}
+
+/* ptop's own start can disturb one burst by half. The middle of three is steadier. */
+static uint64_t time_interrupts(struct ring *ring)
+{
+	uint64_t bursts_ns[3];
+	for (size_t burst = 0; burst < COUNT_OF(bursts_ns); burst++)
+		bursts_ns[burst] = time_burst(ring);
+	qsort(bursts_ns, COUNT_OF(bursts_ns), sizeof *bursts_ns, compare_gaps);
+	return bursts_ns[bursts_ns[1] != UNKNOWN];
 }
 
 static uint64_t time_fault(volatile char *page, size_t page_bytes)
