@@ -186,7 +186,8 @@ static bool pool_exited_threads(struct profile *profile)
 	const struct setting *settings = history->settings.items;
 	AUTO_FREE uint32_t *pooled = memory_zeroed(history->settings.count, sizeof *pooled);
 	CLEANUP(intern_table_deinit) struct intern_table kinds = {0};
-	ARRAY(uint32_t) first_of_kind = {0};
+	AUTO_FREE uint32_t *first_of_kind =
+		memory_zeroed(history->settings.count, sizeof *first_of_kind);
 	for (uint32_t number = 0; number < history->settings.count; number++) {
 		struct {
 			struct setting setting;
@@ -207,12 +208,12 @@ static bool pool_exited_threads(struct profile *profile)
 			kind.offset = mapping->offset;
 			kind.size = mapping->end - mapping->start;
 		}
+		const size_t known_kinds = kinds.count;
 		const uint32_t kind_number = intern_value(&kinds, &kind, sizeof kind);
-		if (kind_number == first_of_kind.count)
-			ARRAY_PUSH(&first_of_kind, number);
-		pooled[number] = first_of_kind.items[kind_number];
+		if (kind_number == known_kinds)
+			first_of_kind[kind_number] = number;
+		pooled[number] = first_of_kind[kind_number];
 	}
-	ARRAY_FREE(&first_of_kind);
 	bool changed = false;
 	ARRAY_EACH(entry, &history->entries) {
 		if (entry->time_ns >= history->merged_until_ns)
