@@ -32,16 +32,16 @@ def record(folder, *command):
 
 def test_go(tmp_path):
     environment = {**os.environ, "GOCACHE": str(tmp_path / "cache"), "CGO_ENABLED": "0"}
-    tool("go", "build", "-o", tmp_path / "busy", SOURCES / "busy.go", env=environment)
+    tool("go", "build", "-o", tmp_path / "busy", SOURCES / "method.go", env=environment)
     saved, _ = record(tmp_path, tmp_path / "busy")
     assert_called_by(saved, r"^main\.\(\*worker\)\.inner$", r"main\.main;main\.outer$")
 
 
 @pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"]], ids=["legacy", "v0"])
 def test_rust(tmp_path, flags):
-    tool("rustc", "-O", *flags, "-o", tmp_path / "busy", SOURCES / "busy.rs")
-    saved, _ = record(tmp_path, tmp_path / "busy")
-    assert_called_by(saved, "^busy::work::inner$", "busy::main;busy::work::outer$")
+    tool("rustc", "-O", *flags, "-o", tmp_path / "module", SOURCES / "module.rs")
+    saved, _ = record(tmp_path, tmp_path / "module")
+    assert_called_by(saved, "^module::work::inner$", "module::main;module::work::outer$")
 
 
 def test_java(tmp_path):
@@ -57,7 +57,7 @@ def test_java(tmp_path):
 
 def test_node_compiles_code_after_the_attach(tmp_path):
     flags = ["--perf-basic-prof", "--interpreted-frames-native-stack", "--no-turbo-inlining"]
-    node = [harness.need_program("node"), *flags, SOURCES / "busy.js"]
+    node = [harness.need_program("node"), *flags, SOURCES / "late.js"]
     saved = tmp_path / "saved.data"
     with harness.workload(*node, stdin=subprocess.PIPE, cwd=tmp_path) as process:
         command = [harness.PTOP, "record", *USER_TIME, "-o", saved, "-p", process.pid]

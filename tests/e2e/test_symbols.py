@@ -230,7 +230,7 @@ def test_go_keeps_its_names_when_stripped(tmp_path):
     program = tmp_path / "busy"
     environment = {**os.environ, "GOCACHE": str(tmp_path / "cache"), "CGO_ENABLED": "0"}
     flags = "-ldflags=-B 0x" + "12" * 20
-    tool("go", "build", flags, "-o", program, SOURCES / "busy.go", env=environment)
+    tool("go", "build", flags, "-o", program, SOURCES / "method.go", env=environment)
     outer = extent(program, "main.outer")
     assert counts(report_at(program, outer)) == {"main.outer": len(outer)}
     tool("strip", program, stderr=subprocess.DEVNULL)

@@ -1,4 +1,4 @@
-//! A Rust program that spends its time in busy::work::inner, called by busy::work::outer.
+//! A Rust program that spends its time in module::work::inner, called by module::work::outer.
 mod work {
     #[inline(never)]
     fn inner(mut value: u64) -> u64 {
