@@ -130,4 +130,5 @@ void eh_frame_functions(struct image *image, struct spans *functions)
 			spans_add(functions, start, size, 0);
 	}
 	spans_sort(functions);
+	spans_index(functions);
 }

@@ -41,7 +41,7 @@ void elf_file_free(struct elf_file *file)
 	debug_info_deinit(&file->debug_frame);
 	plt_deinit(&file->plt);
 	symtab_deinit(&file->symtab);
-	ARRAY_FREE(&file->unwind_entries);
+	spans_deinit(&file->unwind_entries);
 	image_free(file->mini_image);
 	image_free(file->debug_image);
 	image_free(file->image);

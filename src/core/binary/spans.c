@@ -4,6 +4,8 @@ enum {
 	DIGIT_BITS = 11,
 	DIGIT_VALUES = 1 << DIGIT_BITS,
 	DEEPEST_NESTING = 32,
+	FEWEST_INDEXED = 256,
+	SPANS_PER_STRETCH = 2,
 };
 
 static void sort_by_digit(const struct span *from, struct span *to, size_t count, unsigned shift)
@@ -43,15 +45,46 @@ void spans_sort(struct spans *spans)
 	free(spare);
 }
 
+void spans_index(struct spans *spans)
+{
+	if (spans->count < FEWEST_INDEXED)
+		return;
+	const uint64_t first = spans->items[0].start;
+	const uint64_t extent = ARRAY_LAST(spans)->start - first;
+	while (extent >> spans->stretch_shift > spans->count / SPANS_PER_STRETCH)
+		spans->stretch_shift++;
+	for (uint32_t rank = 0; rank < spans->count; rank++)
+		while (spans->ranks.count <= (spans->items[rank].start - first) >>
+		       spans->stretch_shift)
+			ARRAY_PUSH(&spans->ranks, rank);
+	ARRAY_PUSH(&spans->ranks, (uint32_t)spans->count);
+}
+
+void spans_deinit(struct spans *spans)
+{
+	free(spans->items);
+	free(spans->ranks.items);
+	*spans = (struct spans){0};
+}
+
 size_t spans_rank(const struct spans *spans, uint64_t address)
 {
-	if (!spans->count)
+	if (!spans->count || address < spans->items[0].start)
 		return 0;
+	size_t first = 0;
+	size_t left = spans->count;
+	if (spans->ranks.count) {
+		const uint64_t stretch =
+			MIN((address - spans->items[0].start) >> spans->stretch_shift,
+			    spans->ranks.count - 2);
+		first = MAX(spans->ranks.items[stretch], 1) - 1;
+		left = spans->ranks.items[stretch + 1] - first;
+	}
 	/* Written so that it compiles without a branch, which would be a coin toss. */
-	const struct span *low = spans->items;
-	for (size_t left = spans->count; left > 1; left -= left / 2)
+	const struct span *low = spans->items + first;
+	for (; left > 1; left -= left / 2)
 		low = low[left / 2].start <= address ? low + left / 2 : low;
-	return (size_t)(low - spans->items) + (low->start <= address);
+	return (size_t)(low - spans->items) + 1;
 }
 
 struct span *spans_find(const struct spans *spans, uint64_t address)

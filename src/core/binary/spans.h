@@ -15,6 +15,9 @@ struct spans {
 	struct span *items;
 	size_t count;
 	size_t capacity;
+	/* If it is indexed: the rank at the start of each stretch of addresses. */
+	ARRAY(uint32_t) ranks;
+	unsigned stretch_shift;
 };
 
 static inline void spans_add(struct spans *spans, uint64_t start, uint64_t size, size_t value)
@@ -24,6 +27,10 @@ static inline void spans_add(struct spans *spans, uint64_t start, uint64_t size,
 
 /* By start, in linear time. Equal starts keep their order. */
 void spans_sort(struct spans *spans);
+
+/* Makes the search of a large, sorted set cheaper. None may be added afterwards. */
+void spans_index(struct spans *spans);
+void spans_deinit(struct spans *spans);
 
 /* How many spans start at or before `address`. */
 size_t spans_rank(const struct spans *spans, uint64_t address);

@@ -109,14 +109,15 @@ bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 void symtab_sort(struct symtab *symtab)
 {
 	spans_sort(&symtab->sized);
+	spans_index(&symtab->sized);
 	spans_sort(&symtab->labels);
 }
 
 void symtab_deinit(struct symtab *symtab)
 {
 	ARRAY_FREE(&symtab->entries);
-	ARRAY_FREE(&symtab->sized);
-	ARRAY_FREE(&symtab->labels);
+	spans_deinit(&symtab->sized);
+	spans_deinit(&symtab->labels);
 }
 
 /* perf's order, so that both tools call a function the same: strong before weak, global before

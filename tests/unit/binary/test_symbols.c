@@ -21,6 +21,33 @@ START_TEST(spans_sort_by_start_and_keep_the_order_of_equals)
 	}
 }
 
+START_TEST(an_index_does_not_change_the_rank_of_an_address)
+{
+	uint64_t seed = 1;
+	for (unsigned bits = 1; bits <= 64; bits += 7) {
+		struct spans spans = {0};
+		/* Most lie close together, and a few far off. */
+		for (size_t index = 0; index < 700; index++)
+			spans_add(&spans,
+				  5 + (unit_random(&seed) >> (64 - bits) >>
+				       (index % 50 ? bits / 2 : 0)),
+				  1, 0);
+		spans_sort(&spans);
+		const struct spans plain = spans;
+		spans_index(&spans);
+		ck_assert(spans.ranks.count);
+		ARRAY_EACH(span, &spans)
+			for (uint64_t address = span->start - 1; address != span->start + 2;
+			     address++)
+				ck_assert_uint_eq(spans_rank(&spans, address),
+						  spans_rank(&plain, address));
+		ck_assert_uint_eq(spans_rank(&spans, 0), spans_rank(&plain, 0));
+		ck_assert_uint_eq(spans_rank(&spans, UINT64_MAX), spans.count);
+		spans_deinit(&spans);
+	}
+}
+END_TEST
+
 START_TEST(names_are_demangled_without_parameters)
 {
 	static const char *const CASES[][2] = {
@@ -105,6 +132,7 @@ START_TEST(the_vdso_is_named_only_for_this_kernel)
 	ck_assert(!vdso_has_names(false, "2.6.32"));
 }
 
-UNIT_TESTS(spans_sort_by_start_and_keep_the_order_of_equals, names_are_demangled_without_parameters,
+UNIT_TESTS(spans_sort_by_start_and_keep_the_order_of_equals,
+	   an_index_does_not_change_the_rank_of_an_address, names_are_demangled_without_parameters,
 	   a_name_that_doubles_at_each_step_stays_mangled,
 	   lines_list_the_inlined_calls_innermost_first, the_vdso_is_named_only_for_this_kernel)
