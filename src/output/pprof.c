@@ -251,7 +251,7 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 	for (uint32_t number = 0;
 	     number < queries->profile->code.objects.count && !builder.mappings.count; number++)
 		if (queries->profile->code.objects.items[number].kind == OBJECT_FILE &&
-		    queries->profile->code.objects.items[number].frames.count)
+		    queries->profile->code.objects.items[number].has_frames)
 			mapping_of(&builder, number, 0);
 	CLEANUP(stack_list_deinit) struct stack_list list;
 	stack_list_query(queries, selection, &list);

@@ -45,7 +45,7 @@
 NEVER_NULL static inline void *array_reserve(void *items, size_t *capacity, size_t wanted,
 					     size_t item_size)
 {
-	if (items && wanted <= *capacity)
+	if (__builtin_expect(items && wanted <= *capacity, 1))
 		return items;
 	*capacity = MAX(wanted, *capacity + *capacity / 2 + 4);
 	return memory_resize(items, *capacity, item_size);

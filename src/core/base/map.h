@@ -38,6 +38,11 @@ static inline uint64_t map_pair(uint32_t high, uint32_t low)
 	return (uint64_t)high << 32 | low;
 }
 
+static inline uint32_t hash_pair(uint32_t first, uint32_t second)
+{
+	return (uint32_t)(map_pair(first, second) * 0x9e3779b97f4a7c15ULL >> 32);
+}
+
 static inline struct map_slot *map_probe(const struct map *map, uint64_t key)
 {
 	const size_t mask = map->capacity - 1;
@@ -70,10 +75,4 @@ static inline uint64_t *map_at(struct map *map, uint64_t key)
 static inline size_t map_bytes(const struct map *map)
 {
 	return map->capacity * sizeof *map->slots;
-}
-
-static inline void map_prefetch(const struct map *map, uint64_t key)
-{
-	if (map->slots)
-		__builtin_prefetch(&map->slots[hash_number(key) & (map->capacity - 1)]);
 }

@@ -18,6 +18,10 @@
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+enum {
+	CACHE_LINE_BYTES = 64
+};
+
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *block, size_t count, size_t size);
 NEVER_NULL void *memory_copy(const void *bytes, size_t size);

@@ -6,6 +6,7 @@ core_sources += files(
   'log.c',
   'map.c',
   'memory.c',
+  'small_map.c',
   'text.c',
   'thread.c',
   'units.c',

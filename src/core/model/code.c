@@ -26,12 +26,16 @@ void code_init(struct code *code, struct text_pool *texts)
 void code_deinit(struct code *code)
 {
 	ARRAY_EACH(object, &code->objects) {
-		map_deinit(&object->frames);
+		for (size_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
+			small_map_deinit(&object->fixed_frames[kind]);
+		small_map_deinit(&object->fixed_functions);
+		map_deinit(&object->other_frames);
 		saved_symbols_free(object->saved);
 	}
 	ARRAY_FREE(&code->objects);
 	ARRAY_FREE(&code->functions);
 	ARRAY_FREE(&code->frames);
+	ARRAY_FREE(&code->forgotten);
 	ARRAY_FREE(&code->unnamed);
 	ARRAY_FREE(&code->changing);
 	map_deinit(&code->object_of_binary);
@@ -46,8 +50,12 @@ size_t code_bytes(const struct code *code)
 	size_t bytes = ARRAY_BYTES(&code->objects) + ARRAY_BYTES(&code->functions) +
 		       ARRAY_BYTES(&code->frames) + map_bytes(&code->function_of_key) +
 		       map_bytes(&code->inlined_frames) + map_bytes(&code->host_frames);
+	bytes -= code->forgotten.count * (sizeof(struct frame) - sizeof(uint32_t));
 	ARRAY_EACH(object, &code->objects)
-		bytes += map_bytes(&object->frames);
+		bytes += small_map_bytes(&object->fixed_frames[FRAME_SAMPLED]) +
+			 small_map_bytes(&object->fixed_frames[FRAME_CALL]) +
+			 small_map_bytes(&object->fixed_functions) +
+			 map_bytes(&object->other_frames);
 	return bytes;
 }
 
@@ -145,45 +153,111 @@ static bool find_symbol(const struct object *object, uint64_t offset, struct sym
 	return true;
 }
 
-static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t offset)
-{
-	const struct object *object = &code->objects.items[object_number];
-	struct function function = {.object = object_number};
-	struct symbol symbol;
-	if (find_symbol(object, offset, &symbol)) {
-		function.symbol = symbol.name;
-		function.start = symbol.start;
-		function.size = MAX(symbol.size, offset - symbol.start + 1);
-	}
-	return intern_function(code, function);
-}
-
 static bool names_can_change(const struct object *object)
 {
 	return object->kind == OBJECT_JIT || object->kind == OBJECT_KERNEL;
 }
 
-uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset)
+static bool is_fixed(const struct object *object, uint64_t offset)
+{
+	return !names_can_change(object) && offset <= UINT32_MAX;
+}
+
+static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t offset)
 {
 	struct object *object = &code->objects.items[object_number];
-	if (object_number == NO_OBJECT)
-		return MARK_UNKNOWN;
-	if (!object->frames.count && !object->frames.value_of_zero && names_can_change(object))
-		ARRAY_PUSH(&code->changing, object_number);
+	struct function function = {.object = object_number};
+	struct symbol symbol;
+	if (!find_symbol(object, offset, &symbol))
+		return intern_function(code, function);
+	/* Saved names need not agree with the file's about what starts where. */
+	const bool by_start = is_fixed(object, symbol.start) && !object->saved;
+	uint32_t number =
+		by_start ? small_map_get(&object->fixed_functions, (uint32_t)symbol.start) : 0;
+	if (number && !code->functions.items[number].symbol == !symbol.name)
+		return number;
+	function.symbol = symbol.name;
+	function.start = symbol.start;
+	function.size = MAX(symbol.size, offset - symbol.start + 1);
+	const bool first = !number;
+	number = intern_function(code, function);
+	if (by_start && first)
+		small_map_add(&object->fixed_functions, (uint32_t)symbol.start, number);
+	return number;
+}
+
+static uint32_t add_frame(struct code *code, uint64_t offset, uint32_t function)
+{
+	const struct frame frame = {.offset = offset, .function = function};
+	if (!code->forgotten.count) {
+		ARRAY_PUSH(&code->frames, frame);
+		return (uint32_t)code->frames.count - 1;
+	}
+	const uint32_t number = code->forgotten.items[--code->forgotten.count];
+	code->frames.items[number] = frame;
+	return number;
+}
+
+static uint32_t other_frame(struct code *code, uint32_t object_number, uint64_t offset, bool *added)
+{
+	struct object *object = &code->objects.items[object_number];
 	/* The frame's generation is kept beside its number, to spare a hit a second cache miss. */
-	uint64_t *known = map_at(&object->frames, offset);
+	uint64_t *known = map_at(&object->other_frames, offset);
 	if (*known && *known >> 32 == object->generation)
 		return (uint32_t)*known;
 	const uint32_t function = function_at(code, object_number, offset);
 	uint32_t frame = (uint32_t)*known;
 	if (!frame || code->frames.items[frame].function != function) {
-		frame = (uint32_t)code->frames.count;
-		ARRAY_PUSH(&code->frames, (struct frame){.offset = offset, .function = function});
+		frame = add_frame(code, offset, function);
+		*added = true;
 		if (names_can_change(object) && !code->functions.items[function].symbol)
 			ARRAY_PUSH(&code->unnamed, frame);
 	}
 	*known = map_pair(object->generation, frame);
 	return frame;
+}
+
+uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
+		    enum frame_kind kind, bool *added)
+{
+	struct object *object = &code->objects.items[object_number];
+	if (object_number == NO_OBJECT)
+		return MARK_UNKNOWN;
+	if (!object->has_frames && names_can_change(object))
+		ARRAY_PUSH(&code->changing, object_number);
+	object->has_frames = true;
+	if (!is_fixed(object, offset))
+		return other_frame(code, object_number, offset, added);
+	uint32_t frame = code_known_frame(object, offset, kind);
+	if (!frame) {
+		frame = add_frame(code, offset, function_at(code, object_number, offset));
+		small_map_add(&object->fixed_frames[kind], (uint32_t)offset, frame);
+		*added = true;
+	}
+	return frame;
+}
+
+static void forget_among(struct code *code, struct small_map *frames, const bool *used)
+{
+	for (uint32_t index = 0; index < frames->capacity; index++) {
+		const struct small_slot slot = frames->slots[index];
+		/* Inlined frames lie together and are never moved, so their host stays too. */
+		if (!slot.value || used[slot.value] ||
+		    (uint32_t)map_get(&code->inlined_frames, slot.value))
+			continue;
+		map_remove(&code->inlined_frames, slot.value);
+		code->frames.items[slot.value] = (struct frame){.function = MARK_UNKNOWN};
+		ARRAY_PUSH(&code->forgotten, slot.value);
+		frames->slots[index].value = 0;
+	}
+	small_map_rebuild(frames);
+}
+
+void code_forget_frames(struct code *code, const bool *used)
+{
+	ARRAY_EACH(object, &code->objects)
+		for (size_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
+			forget_among(code, &object->fixed_frames[kind], used);
 }
 
 uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_bytes)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/intern.h"
+#include "core/base/small_map.h"
 #include "core/binary/binary.h"
 
 enum object_kind {
@@ -12,6 +13,14 @@ enum object_kind {
 	OBJECT_JIT,
 };
 
+/* Most frames of a stack are calls, which are few beside the places where a sample can fall. Kept
+ * apart, they stay in the cache. */
+enum frame_kind {
+	FRAME_SAMPLED,
+	FRAME_CALL,
+	FRAME_KIND_COUNT
+};
+
 struct saved_symbols;
 
 struct object {
@@ -19,10 +28,14 @@ struct object {
 	const char *name; /* libc.so.6, [kernel], [jit] */
 	const char *path;
 	struct binary *binary; /* NULL for OBJECT_NONE. */
-	struct map frames;
+	/* By offset. These two are for the first 4 GiB of a file, whose names do not change. */
+	struct small_map fixed_frames[FRAME_KIND_COUNT];
+	struct small_map fixed_functions;
+	struct map other_frames;
 	struct saved_symbols *saved; /* Names that came with a recording, or NULL. */
 	int32_t pid;                 /* Whose JIT code it is, else KERNEL_PID. */
 	uint32_t generation;         /* Grows when its names may have changed. */
+	bool has_frames;
 };
 
 /* The first functions, and the frames with the same numbers, are marks and not code. */
@@ -56,6 +69,7 @@ struct code {
 	ARRAY(struct object) objects;
 	ARRAY(struct function) functions;
 	ARRAY(struct frame) frames;
+	ARRAY(uint32_t) forgotten; /* Frames whose numbers can be used again. */
 	struct text_pool *texts;
 	struct map object_of_binary;
 	struct map function_of_key;
@@ -74,8 +88,12 @@ size_t code_bytes(const struct code *code);
 
 uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid);
 
-/* The frame at this place, with the name that it has now. */
-uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset);
+/* The frame at this place, with the name that it has now. Sets *added if it is a new one. */
+uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum frame_kind kind,
+		    bool *added);
+
+/* Lets go of what it can among the frames that are not `used`, which is indexed by frame. */
+void code_forget_frames(struct code *code, const bool *used);
 
 /* The one rounded frame for a real frame's function and page. */
 uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_bytes);
@@ -107,4 +125,12 @@ static inline uint32_t code_host_frame(const struct code *code, uint32_t frame)
 {
 	return code_function_of(code, frame)->inlined ? (uint32_t)map_get(&code->host_frames, frame)
 						      : frame;
+}
+
+/* A short cut past code_frame, which gives 0 for some frames that are known. */
+static inline uint32_t code_known_frame(const struct object *object, uint64_t offset,
+					enum frame_kind kind)
+{
+	return offset <= UINT32_MAX ? small_map_get(&object->fixed_frames[kind], (uint32_t)offset)
+				    : 0;
 }

@@ -179,6 +179,14 @@ static void fold_rare_callers(struct profile *profile, size_t limit)
 	free(folding.leaf_of_frame);
 }
 
+static void forget_unused_frames(struct profile *profile)
+{
+	AUTO_FREE bool *used = memory_zeroed(profile->code.frames.count, sizeof *used);
+	ARRAY_EACH(node, &profile->stacks.nodes)
+		used[node->frame] = true;
+	code_forget_frames(&profile->code, used);
+}
+
 /* A build starts thousands of compilers, and each would keep entries of its own for ever. */
 static bool pool_exited_threads(struct profile *profile)
 {
@@ -240,8 +248,10 @@ void compact_to_budget(struct profile *profile)
 	const size_t fixed =
 		bytes - stacks_bytes(&profile->stacks) - history_bytes(&profile->history);
 	const size_t room = budget - MIN(fixed, budget / 2);
-	if (profile->stacks.nodes.count > room / BUDGET_BYTES_PER_NODE)
+	if (profile->stacks.nodes.count > room / BUDGET_BYTES_PER_NODE) {
 		fold_rare_callers(profile, room / BUDGET_BYTES_PER_NODE);
+		forget_unused_frames(profile);
+	}
 	const size_t entry_limit = room / BUDGET_BYTES_PER_ENTRY;
 	history_merge(&profile->history, entry_limit);
 	if (profile->history.entries.count > entry_limit && pool_exited_threads(profile))

@@ -6,6 +6,7 @@ core_sources += files(
   'track.c',
   'journal.c',
   'backings.c',
+  'chain.c',
   'code.c',
   'compact.c',
   'history.c',

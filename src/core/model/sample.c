@@ -1,22 +1,17 @@
 #include "core/model/sample.h"
 
+#include "core/model/chain.h"
 #include "core/model/save.h"
 
-enum domain {
-	DOMAIN_USER,
-	DOMAIN_KERNEL,
-	DOMAIN_FOREIGN
-};
-
-struct place {
-	uint64_t address; /* The one to look up. */
-	enum domain domain;
+struct step {
+	uint64_t address;
 	uint32_t stack;
+	uint32_t manner; /* Its stretch's domain and kind. */
 };
 
 /* A thread's last stack, outermost frame first. The next one mostly starts the same way. */
 struct recent_stack {
-	ARRAY(struct place) places;
+	ARRAY(struct step) steps;
 	uint32_t root;
 	uint64_t space_version;
 	uint64_t model_version;
@@ -25,10 +20,12 @@ struct recent_stack {
 enum {
 	RECENT_STACKS = 16,
 	FRAMES_THAT_STAY_CACHED = 4096,
+	/* Any more frames of one stack are a recursion, and were among these. */
+	MOST_PREFETCHED = 96,
 };
 
 struct sample_scratch {
-	ARRAY(struct place) places; /* Of the sample in hand, leaf first. */
+	struct stretches stretches; /* Of the sample in hand. */
 	struct recent_stack recent[RECENT_STACKS];
 	struct map announced; /* From a place to the function that was announced there. */
 };
@@ -38,59 +35,10 @@ void sample_free_scratch(struct sample_scratch *scratch)
 	if (!scratch)
 		return;
 	for (size_t index = 0; index < RECENT_STACKS; index++)
-		ARRAY_FREE(&scratch->recent[index].places);
-	ARRAY_FREE(&scratch->places);
+		ARRAY_FREE(&scratch->recent[index].steps);
+	ARRAY_FREE(&scratch->stretches);
 	map_deinit(&scratch->announced);
 	free(scratch);
-}
-
-static enum domain domain_of_sample(const struct record *record)
-{
-	switch (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
-	case PERF_RECORD_MISC_USER:
-		return DOMAIN_USER;
-	case PERF_RECORD_MISC_KERNEL:
-		return DOMAIN_KERNEL;
-	case PERF_RECORD_MISC_CPUMODE_UNKNOWN:
-		return record->sample.ip >> 63 ? DOMAIN_KERNEL : DOMAIN_USER;
-	default:
-		return DOMAIN_FOREIGN;
-	}
-}
-
-static void gather_places(struct sample_scratch *scratch, const struct record *record)
-{
-	const struct sample_record *sample = &record->sample;
-	const enum domain sampled = domain_of_sample(record);
-	ARRAY_RESERVE(&scratch->places, sample->chain_length + (size_t)1);
-	struct place *places = scratch->places.items;
-	size_t count = 0;
-	places[count++] = (struct place){.address = sample->ip, .domain = sampled};
-	enum domain domain = sampled;
-	bool exact = true;
-	bool first = true;
-	for (uint32_t index = 0; index < sample->chain_length; index++) {
-		const uint64_t address = sample->chain[index];
-		if (address >= (uint64_t)PERF_CONTEXT_MAX) {
-			domain = address == (uint64_t)PERF_CONTEXT_USER     ? DOMAIN_USER
-				 : address == (uint64_t)PERF_CONTEXT_KERNEL ? DOMAIN_KERNEL
-									    : DOMAIN_FOREIGN;
-			exact = true;
-			continue;
-		}
-		/* The chain starts where the interrupt came. A precise sample knows better, and may
-		 * be from before the thread entered the kernel. */
-		if (first && sampled == DOMAIN_USER && domain == DOMAIN_KERNEL)
-			continue;
-		const bool is_leaf = first && domain == sampled;
-		/* A return address points past the call, which may be the next function's first
-		 * byte. */
-		if (!is_leaf && address)
-			places[count++] =
-				(struct place){.address = address - !exact, .domain = domain};
-		first = exact = false;
-	}
-	scratch->places.count = count;
 }
 
 void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_t pid,
@@ -118,59 +66,104 @@ void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_
 }
 
 static const struct region *region_of(const struct profile *profile, const struct process *process,
-				      const struct place *place)
+				      enum domain domain, uint64_t address)
 {
-	if (place->domain == DOMAIN_FOREIGN)
+	if (domain == DOMAIN_FOREIGN)
 		return NULL;
-	return space_find(place->domain == DOMAIN_KERNEL ? &profile->tasks.kernel : &process->space,
-			  place->address);
+	return space_find(domain == DOMAIN_KERNEL ? &profile->tasks.kernel : &process->space,
+			  address);
 }
 
-/* `region` carries the last one found, where the next frame usually lies too. */
-static uint32_t frame_of(struct profile *profile, const struct process *process,
-			 const struct place *place, const struct region **region)
+/* The region that the last address lay in, where the next one usually lies too. */
+struct locality {
+	uint64_t start;
+	uint64_t size;  /* 0 if nothing is mapped there. */
+	uint64_t shift; /* From an address to an offset in the object. */
+	uint32_t object;
+};
+
+static struct locality find_locality(struct profile *profile, const struct process *process,
+				     enum domain domain, uint64_t address)
 {
-	if (!*region || place->address < (*region)->start || place->address >= (*region)->end)
-		*region = region_of(profile, process, place);
-	const size_t known_frames = profile->code.frames.count;
-	uint32_t frame = MARK_UNKNOWN;
-	if (*region) {
-		const struct mapping *mapping = tasks_mapping(&profile->tasks, (*region)->mapping);
-		frame = code_frame(&profile->code,
-				   profile_object_in(profile, mapping, process->pid),
-				   place->address - mapping->start + mapping->offset);
-	} else if (place->address == SAVED_FOLDED_ADDRESS) {
-		frame = MARK_FOLDED;
-		profile->callers_folded = true;
-	} else if (place->domain == DOMAIN_KERNEL) {
-		frame = code_frame(&profile->code, profile_kernel_object(profile), place->address);
+	const struct region *region = region_of(profile, process, domain, address);
+	if (!region)
+		return (struct locality){.object = domain == DOMAIN_KERNEL &&
+								   address != SAVED_FOLDED_ADDRESS
+							   ? profile_kernel_object(profile)
+							   : NO_OBJECT};
+	const struct mapping *mapping = tasks_mapping(&profile->tasks, region->mapping);
+	return (struct locality){region->start, region->end - region->start,
+				 mapping->offset - mapping->start,
+				 profile_object_in(profile, mapping, process->pid)};
+}
+
+/* A return address points past the call, which may be the next function's first byte. */
+static uint64_t lookup_address(struct stretch stretch, uint32_t index)
+{
+	return stretch.addresses[index] - (stretch.kind == FRAME_CALL);
+}
+
+/* Asking for all the frames at once lets their cache misses overlap. */
+static void prefetch_frames(struct profile *profile, const struct process *process,
+			    struct stretch stretch)
+{
+	struct locality near = {0};
+	for (uint32_t index = 0; index < MIN(stretch.count, MOST_PREFETCHED); index++) {
+		const uint64_t address = lookup_address(stretch, index);
+		if (address - near.start >= near.size)
+			near = find_locality(profile, process, stretch.domain, address);
+		small_map_prefetch(
+			&profile->code.objects.items[near.object].fixed_frames[stretch.kind],
+			(uint32_t)(address + near.shift));
 	}
-	if (frame >= known_frames)
+}
+
+static uint32_t find_frame(struct profile *profile, const struct process *process,
+			   const struct stretch *stretch, struct locality near, uint64_t address)
+{
+	if (!near.size && address == SAVED_FOLDED_ADDRESS) {
+		profile->callers_folded = true;
+		return MARK_FOLDED;
+	}
+	bool added = false;
+	const uint32_t frame = code_frame(&profile->code, near.object, address + near.shift,
+					  stretch->kind, &added);
+	if (added)
 		sample_announce_name(profile, frame,
-				     place->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid,
-				     place->address);
+				     stretch->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid,
+				     address);
 	return frame;
 }
 
-/* Live, the caches are cold. Asking for all the frames at once lets their misses overlap. */
-static void prefetch_frames(const struct profile *profile, const struct process *process,
-			    const struct place *places, size_t count)
+static uint32_t manner_of(const struct stretch *stretch)
 {
-	const struct region *region = NULL;
-	const struct map *frames = NULL;
-	uint64_t shift = 0;
-	for (const struct place *place = places; place < places + count; place++) {
-		if (!region || place->address < region->start || place->address >= region->end) {
-			region = region_of(profile, process, place);
-			if (!region)
-				continue;
-			const struct mapping *mapping =
-				tasks_mapping(&profile->tasks, region->mapping);
-			frames = &profile->code.objects.items[mapping->object].frames;
-			shift = mapping->offset - mapping->start;
-		}
-		map_prefetch(frames, place->address + shift);
+	return stretch->domain * FRAME_KIND_COUNT + stretch->kind;
+}
+
+/* Hangs the stretch's frames from `stack`, notes them from `step` on, and returns the last. */
+static uint32_t add_stretch(struct profile *profile, const struct process *process,
+			    const struct stretch *given, uint32_t stack, struct step *step)
+{
+	const struct stretch stretch = *given;
+	const bool inlined = profile->options.inline_frames;
+	struct stacks *stacks = &profile->stacks;
+	struct locality near = {0};
+	for (uint32_t index = stretch.count; index--;) {
+		const uint64_t address = lookup_address(stretch, index);
+		if (address - near.start >= near.size)
+			near = find_locality(profile, process, stretch.domain, address);
+		uint32_t frame = code_known_frame(&profile->code.objects.items[near.object],
+						  address + near.shift, stretch.kind);
+		if (!frame)
+			frame = find_frame(profile, process, given, near, address);
+		const bool repeats_unknown = frame == MARK_UNKNOWN && stack != STACK_ROOT &&
+					     stacks_frame(stacks, stack) == MARK_UNKNOWN;
+		if (!repeats_unknown)
+			stack = inlined ? stacks_call(stacks, &profile->code, stack, frame, true)
+					: stacks_child(stacks, stack, frame);
+		*step++ = (struct step){stretch.addresses[index], stack, manner_of(&stretch)};
 	}
+	return stack;
 }
 
 static uint32_t root_of(struct profile *profile, enum stack_end end)
@@ -181,11 +174,9 @@ static uint32_t root_of(struct profile *profile, enum stack_end end)
 			    end == STACK_TRUNCATED ? MARK_TRUNCATED : MARK_BROKEN);
 }
 
-static uint32_t intern_stack(struct profile *profile, const struct process *process,
-			     uint32_t thread, enum stack_end end)
+static struct recent_stack *recent_stack_of(struct profile *profile, const struct process *process,
+					    uint32_t thread, enum stack_end end)
 {
-	const size_t count = profile->scratch->places.count;
-	const struct place *places = profile->scratch->places.items;
 	struct recent_stack *recent = &profile->scratch->recent[thread % RECENT_STACKS];
 	const uint32_t root = root_of(profile, end);
 	/* Each of the three only grows, so their sum changes with any. */
@@ -193,35 +184,50 @@ static uint32_t intern_stack(struct profile *profile, const struct process *proc
 		profile->revision + profile->code.generation + profile->tasks.kernel.version;
 	if (recent->root != root || recent->space_version != process->space.version ||
 	    recent->model_version != model_version)
-		recent->places.count = 0;
+		recent->steps.count = 0;
 	recent->root = root;
 	recent->space_version = process->space.version;
 	recent->model_version = model_version;
+	return recent;
+}
 
-	ARRAY_RESERVE(&recent->places, count);
-	struct place *path = recent->places.items;
+/* Takes from the stretches the outer frames that the recent stack has too, and counts them. */
+static size_t drop_shared(struct stretches *stretches, const struct recent_stack *recent)
+{
+	const struct step *steps = recent->steps.items;
 	size_t depth = 0;
-	while (depth < MIN(count, recent->places.count) &&
-	       path[depth].address == places[count - 1 - depth].address &&
-	       path[depth].domain == places[count - 1 - depth].domain)
-		depth++;
-	if (profile->code.frames.count > FRAMES_THAT_STAY_CACHED)
-		prefetch_frames(profile, process, places, count - depth);
-	uint32_t stack = depth ? path[depth - 1].stack : root;
-	const struct region *region = NULL;
-	for (; depth < count; depth++) {
-		path[depth] = places[count - 1 - depth];
-		if (depth && path[depth].domain != path[depth - 1].domain)
-			region = NULL;
-		const uint32_t frame = frame_of(profile, process, &path[depth], &region);
-		const bool repeats_unknown = frame == MARK_UNKNOWN && depth &&
-					     stacks_frame(&profile->stacks, stack) == MARK_UNKNOWN;
-		if (!repeats_unknown)
-			stack = stacks_call(&profile->stacks, &profile->code, stack, frame,
-					    profile->options.inline_frames);
-		path[depth].stack = stack;
+	for (; stretches->count; stretches->count--) {
+		struct stretch stretch = *ARRAY_LAST(stretches);
+		while (stretch.count && depth < recent->steps.count &&
+		       steps[depth].address == stretch.addresses[stretch.count - 1] &&
+		       steps[depth].manner == manner_of(&stretch)) {
+			stretch.count--;
+			depth++;
+		}
+		ARRAY_LAST(stretches)->count = stretch.count;
+		if (stretch.count)
+			break;
 	}
-	recent->places.count = count;
+	return depth;
+}
+
+static uint32_t intern_stack(struct profile *profile, const struct process *process,
+			     struct recent_stack *recent, const struct record *record)
+{
+	struct stretches *stretches = &profile->scratch->stretches;
+	chain_split(record, stretches);
+	ARRAY_RESERVE(&recent->steps, stretches->address_count);
+	size_t depth = drop_shared(stretches, recent);
+	uint32_t stack = depth ? recent->steps.items[depth - 1].stack : recent->root;
+	if (profile->code.frames.count > FRAMES_THAT_STAY_CACHED)
+		ARRAY_EACH(stretch, stretches)
+			prefetch_frames(profile, process, *stretch);
+	for (size_t index = stretches->count; index--;) {
+		stack = add_stretch(profile, process, &stretches->items[index], stack,
+				    recent->steps.items + depth);
+		depth += stretches->items[index].count;
+	}
+	recent->steps.count = depth;
 	return stack;
 }
 
@@ -246,12 +252,12 @@ struct entry sample_to_entry(struct profile *profile, const struct record *recor
 {
 	if (!profile->scratch)
 		profile->scratch = NEW(struct sample_scratch);
-	gather_places(profile->scratch, record);
+
 	const uint32_t thread_number = tasks_thread(&profile->tasks, record->pid, record->tid);
 	const struct thread *thread = &profile->tasks.threads.items[thread_number];
 	const struct process *process = &profile->tasks.processes.items[thread->process];
 	const struct region *region =
-		region_of(profile, process, &profile->scratch->places.items[0]);
+		region_of(profile, process, chain_sampled_domain(record), record->sample.ip);
 	const enum stack_end end =
 		record->sample.end < STACK_END_COUNT ? record->sample.end : STACK_UNJUDGED;
 	const struct setting setting = {
@@ -267,7 +273,9 @@ struct entry sample_to_entry(struct profile *profile, const struct record *recor
 	return (struct entry){
 		.time_ns = profile_time(profile, record->time_ns),
 		.period = record->sample.period,
-		.stack = intern_stack(profile, process, thread_number, end),
+		.stack =
+			intern_stack(profile, process,
+				     recent_stack_of(profile, process, thread_number, end), record),
 		.setting = intern_value(&profile->history.settings, &setting, sizeof setting),
 		.data_page = intern_data_page(profile, thread->process, &record->sample),
 	};

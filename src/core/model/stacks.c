@@ -1,8 +1,9 @@
 #include "core/model/stacks.h"
 
-/* Queries keep sums and a tree of paths beside the nodes, and those grow with them. */
 enum {
-	QUERY_BYTES_PER_NODE = 16
+	/* Queries keep sums and a tree of paths beside the nodes, and those grow with them. */
+	QUERY_BYTES_PER_NODE = 16,
+	NODES_FORESEEN = 32,
 };
 
 void stacks_init(struct stacks *stacks)
@@ -14,30 +15,23 @@ void stacks_init(struct stacks *stacks)
 void stacks_deinit(struct stacks *stacks)
 {
 	ARRAY_FREE(&stacks->nodes);
-	map_deinit(&stacks->branches);
+	small_map_deinit(&stacks->branches);
 }
 
 size_t stacks_bytes(const struct stacks *stacks)
 {
 	return ARRAY_BYTES(&stacks->nodes) + stacks->nodes.count * QUERY_BYTES_PER_NODE +
-	       map_bytes(&stacks->branches);
+	       small_map_bytes(&stacks->branches);
 }
 
-uint32_t stacks_child(struct stacks *stacks, uint32_t parent, uint32_t frame)
+uint32_t stacks_branch(struct stacks *stacks, uint32_t parent, uint32_t frame)
 {
-	const uint32_t next = parent + 1;
-	const uint32_t fresh = (uint32_t)stacks->nodes.count;
-	if (next != fresh) {
-		if (stacks_parent(stacks, next) == parent && stacks_frame(stacks, next) == frame)
-			return next;
-		uint64_t *branch = map_at(&stacks->branches, map_pair(parent, frame));
-		if (*branch)
-			return (uint32_t)*branch;
-		*branch = fresh;
-	}
-	ARRAY_PUSH(&stacks->nodes,
-		   (struct stack_node){.parent = parent, .frame = frame & 0x3fffffff});
-	return fresh;
+	uint32_t key = hash_pair(parent, frame);
+	for (uint32_t node; (node = small_map_get(&stacks->branches, key)); key++)
+		if (stacks_parent(stacks, node) == parent && stacks_frame(stacks, node) == frame)
+			return node;
+	small_map_add(&stacks->branches, key, (uint32_t)stacks->nodes.count);
+	return 0;
 }
 
 uint32_t stacks_call(struct stacks *stacks, struct code *code, uint32_t parent, uint32_t frame,
@@ -55,6 +49,7 @@ uint32_t stacks_call(struct stacks *stacks, struct code *code, uint32_t parent, 
 struct step {
 	uint32_t node;
 	uint32_t function;
+	uint32_t caller;
 	uint32_t earlier; /* The same function's previous depth, or 0. */
 };
 
@@ -64,17 +59,17 @@ struct path {
 	ARRAY(uint32_t) pending;
 };
 
-static void path_push(struct path *path, const struct stacks *stacks, const struct code *code,
-		      uint32_t node)
+static inline struct step path_push(struct path *path, uint32_t node, uint32_t function)
 {
-	const uint32_t function = code->frames.items[stacks_frame(stacks, node)].function;
-	const uint32_t depth = (uint32_t)path->steps.count;
-	ARRAY_PUSH(&path->steps, (struct step){node, function, path->deepest[function]});
-	path->deepest[function] = depth;
+	const struct step step = {node, function, ARRAY_LAST(&path->steps)->function,
+				  path->deepest[function]};
+	path->deepest[function] = (uint32_t)path->steps.count;
+	ARRAY_PUSH(&path->steps, step);
+	return step;
 }
 
 /* Goes up to the ancestor that the path shares with `node`, then down to it. */
-static void path_move(struct path *path, const struct stacks *stacks, const struct code *code,
+static void path_move(struct path *path, const struct stacks *stacks, const struct frame *frames,
 		      uint32_t node)
 {
 	for (const struct step *last; (last = ARRAY_LAST(&path->steps))->node != node;) {
@@ -82,32 +77,40 @@ static void path_move(struct path *path, const struct stacks *stacks, const stru
 			path->deepest[last->function] = last->earlier;
 			path->steps.count--;
 		} else {
+			__builtin_prefetch(&frames[stacks_frame(stacks, node)]);
 			ARRAY_PUSH(&path->pending, node);
 			node = stacks_parent(stacks, node);
 		}
 	}
-	while (path->pending.count)
-		path_push(path, stacks, code, path->pending.items[--path->pending.count]);
+	while (path->pending.count) {
+		node = path->pending.items[--path->pending.count];
+		path_push(path, node, frames[stacks_frame(stacks, node)].function);
+	}
 }
 
 void stacks_mark_repeats(struct stacks *stacks, const struct code *code)
 {
 	if (stacks->marked == stacks->nodes.count)
 		return;
+	struct stack_node *nodes = stacks->nodes.items;
+	const uint32_t count = (uint32_t)stacks->nodes.count;
+	const struct frame *frames = code->frames.items;
 	struct path path = {.deepest = memory_zeroed(code->functions.count, sizeof *path.deepest)};
 	ARRAY_PUSH(&path.steps, (struct step){.node = STACK_ROOT, .function = NO_ID});
-	for (uint32_t node = (uint32_t)MAX(stacks->marked, 1); node < stacks->nodes.count; node++) {
-		path_move(&path, stacks, code, stacks_parent(stacks, node));
-		path_push(&path, stacks, code, node);
-		const struct step *steps = path.steps.items;
-		const size_t depth = path.steps.count - 1;
-		uint32_t earlier = steps[depth].earlier;
-		stacks->nodes.items[node].function_repeats = earlier != 0;
-		while (earlier && steps[earlier - 1].function != steps[depth - 1].function)
-			earlier = steps[earlier].earlier;
-		stacks->nodes.items[node].call_repeats = earlier != 0;
+	for (uint32_t number = (uint32_t)MAX(stacks->marked, 1); number < count; number++) {
+		struct stack_node node = nodes[number];
+		__builtin_prefetch(&frames[nodes[MIN(number + NODES_FORESEEN, count - 1)].frame]);
+		if (node.parent != ARRAY_LAST(&path.steps)->node)
+			path_move(&path, stacks, frames, node.parent);
+		const struct step step = path_push(&path, number, frames[node.frame].function);
+		uint32_t earlier = step.earlier;
+		while (earlier && path.steps.items[earlier].caller != step.caller)
+			earlier = path.steps.items[earlier].earlier;
+		node.function_repeats = step.earlier != 0;
+		node.call_repeats = earlier != 0;
+		nodes[number] = node;
 	}
-	stacks->marked = stacks->nodes.count;
+	stacks->marked = count;
 	ARRAY_FREE(&path.steps);
 	ARRAY_FREE(&path.pending);
 	free(path.deepest);

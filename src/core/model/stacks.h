@@ -19,8 +19,9 @@ struct stack_node {
 
 struct stacks {
 	ARRAY(struct stack_node) nodes;
-	/* Finds the nodes that do not come straight after their parent. Most do. */
-	struct map branches;
+	/* Finds the nodes that do not come straight after their parent. Most do. The key is a hash
+	 * of the parent and the frame; where two collide, the later takes the next free key. */
+	struct small_map branches;
 	size_t marked;
 };
 
@@ -28,7 +29,26 @@ void stacks_init(struct stacks *stacks);
 void stacks_deinit(struct stacks *stacks);
 size_t stacks_bytes(const struct stacks *stacks);
 
-uint32_t stacks_child(struct stacks *stacks, uint32_t parent, uint32_t frame);
+/* For stacks_child: the node that does not come straight after its parent, or 0 if it is new and
+ * is to be the next one. */
+uint32_t stacks_branch(struct stacks *stacks, uint32_t parent, uint32_t frame);
+
+static inline uint32_t stacks_child(struct stacks *stacks, uint32_t parent, uint32_t frame)
+{
+	const uint32_t next = parent + 1;
+	const uint32_t fresh = (uint32_t)stacks->nodes.count;
+	if (next != fresh) {
+		const struct stack_node node = stacks->nodes.items[next];
+		const uint32_t known = node.parent == parent && node.frame == frame
+					       ? next
+					       : stacks_branch(stacks, parent, frame);
+		if (known)
+			return known;
+	}
+	ARRAY_PUSH(&stacks->nodes,
+		   (struct stack_node){.parent = parent, .frame = frame & 0x3fffffff});
+	return fresh;
+}
 
 /* Adds a real frame and then, with `inlined`, the frames inlined at it. */
 uint32_t stacks_call(struct stacks *stacks, struct code *code, uint32_t parent, uint32_t frame,

@@ -69,8 +69,9 @@ const struct weight *paths_weigh(struct queries *queries, const struct selection
 	struct stack_sums sums = stack_sums_start(queries);
 	add_entries(change.leaving, true, &sums, &totals[STACK_ROOT]);
 	add_entries(change.entering, false, &sums, &totals[STACK_ROOT]);
-	struct weight total;
-	for (uint32_t stack; stack_sums_next(&sums, &stack, &total);)
-		weight_add(&totals[paths->path_of_stack.items[stack]], total);
+	struct stack_sum batch[STACK_SUMS_BATCH];
+	for (size_t count; (count = stack_sums_next(&sums, batch));)
+		for (const struct stack_sum *sum = batch; sum < batch + count; sum++)
+			weight_add(&totals[paths->path_of_stack.items[sum->node]], sum->total);
 	return totals;
 }

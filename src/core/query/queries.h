@@ -15,7 +15,7 @@ struct queries {
 	ARRAY(bool) in_focus;
 	uint32_t focus_function;
 	uint64_t focus_revision;
-	ARRAY(uint32_t) slots; /* Room for stack_sums, all zeroes between uses. */
+	ARRAY(uint32_t) slots; /* Room for stack_sums. */
 	struct annotation *listing;
 	struct tally *tallies[2];
 	struct page_tally *page_tallies[2];
@@ -40,10 +40,24 @@ struct scan {
 struct scan scan_start(struct queries *queries, const struct selection *selection);
 bool scan_in_focus(const struct scan *scan, const struct entry *entry);
 
+/* Nearly every scan goes on from an entry to its leaf's node, and from there to its frame. */
+static inline void scan_prefetch(const struct profile *profile, size_t position)
+{
+	const size_t ahead = 8;
+	const struct entry *entries = profile->history.entries.items;
+	if (position + 2 * ahead >= profile->history.entries.count)
+		return;
+	__builtin_prefetch(&profile->stacks.nodes.items[entries[position + 2 * ahead].stack]);
+	__builtin_prefetch(
+		&profile->code.frames
+			 .items[stacks_frame(&profile->stacks, entries[position + ahead].stack)]);
+}
+
 static inline const struct entry *scan_next(struct scan *scan)
 {
 	const struct history *history = &scan->profile->history;
 	while (scan->next < scan->end) {
+		scan_prefetch(scan->profile, scan->next);
 		const struct entry *entry = &history->entries.items[scan->next++];
 		if (history_setting(history, entry)->event == scan->selection.event &&
 		    (!scan->narrowed || scan_in_focus(scan, entry)))

@@ -3,6 +3,15 @@
 
 #include "core/query/queries.h"
 
+enum {
+	STACK_SUMS_BATCH = 128
+};
+
+struct stack_sum {
+	uint32_t node;
+	struct weight total; /* In and under it. */
+};
+
 struct stack_sums {
 	struct queries *queries;
 	ARRAY(struct weight) weights;
@@ -14,9 +23,9 @@ struct stack_sums {
 struct stack_sums stack_sums_start(struct queries *queries);
 void stack_sums_add(struct stack_sums *sums, uint32_t stack, struct weight weight);
 
-/* The next node, children before their parent, with the weight in and under it.
- * False at the end, where it frees the sums. */
-bool stack_sums_next(struct stack_sums *sums, uint32_t *node, struct weight *total);
+/* Gives the next nodes, children before their parent. Returns how many, and 0 at the end, where it
+ * frees the sums. */
+size_t stack_sums_next(struct stack_sums *sums, struct stack_sum batch[STACK_SUMS_BATCH]);
 
 /* Sums wrap around, so adding this takes the weight away. */
 static inline struct weight weight_negated(struct weight weight)

@@ -7,7 +7,7 @@ static void empty(struct tally *tally)
 	ARRAY_FREE(&tally->functions);
 	ARRAY_FREE(&tally->pages);
 	ARRAY_FREE(&tally->calls);
-	map_deinit(&tally->call_numbers);
+	small_map_deinit(&tally->call_numbers);
 	*tally = (struct tally){.window = tally->window};
 }
 
@@ -45,14 +45,58 @@ static void add_entries(struct tally *tally, struct scan scan, bool leaving,
 	}
 }
 
-static void add_call(struct tally *tally, uint32_t caller, uint32_t callee, struct weight weight)
+static struct call_tally *find_call(struct tally *tally, uint32_t key, uint32_t caller,
+				    uint32_t callee)
 {
-	uint64_t *number = map_at(&tally->call_numbers, map_pair(caller, callee));
-	if (!*number) {
-		ARRAY_PUSH(&tally->calls, (struct call_tally){.caller = caller, .callee = callee});
-		*number = tally->calls.count;
+	for (uint32_t number; (number = small_map_get(&tally->call_numbers, key)); key++) {
+		struct call_tally *call = &tally->calls.items[number - 1];
+		if (call->caller == caller && call->callee == callee)
+			return call;
 	}
-	weight_add(&tally->calls.items[*number - 1].weight, weight);
+	ARRAY_PUSH(&tally->calls, (struct call_tally){.caller = caller, .callee = callee});
+	small_map_add(&tally->call_numbers, key, (uint32_t)tally->calls.count);
+	return ARRAY_LAST(&tally->calls);
+}
+
+/* Each node leads to four tables in turn. Taking many through one table at a time lets their cache
+ * misses overlap. */
+static void add_nodes(struct tally *tally, const struct profile *profile, struct stack_sum *sums,
+		      size_t given)
+{
+	const struct stack_node *nodes = profile->stacks.nodes.items;
+	/* Where a call repeats, so does its function. */
+	size_t count = 0;
+	for (size_t index = 0; index < given; index++) {
+		sums[count] = sums[index];
+		count += !nodes[sums[index].node].call_repeats;
+	}
+	uint32_t functions[STACK_SUMS_BATCH];
+	uint32_t callers[STACK_SUMS_BATCH];
+	uint32_t keys[STACK_SUMS_BATCH];
+	for (size_t index = 0; index < count; index++) {
+		functions[index] = profile_function_of(profile, sums[index].node);
+		callers[index] = profile_function_of(profile, nodes[sums[index].node].parent);
+	}
+	for (size_t index = 0; index < count; index++) {
+		keys[index] = hash_pair(callers[index], functions[index]);
+		small_map_prefetch(&tally->call_numbers, keys[index]);
+		__builtin_prefetch(&tally->functions.items[functions[index]].total);
+	}
+	for (size_t index = 0; index < count; index++) {
+		const uint32_t number = small_map_guess(&tally->call_numbers, keys[index]);
+		if (number)
+			__builtin_prefetch(&tally->calls.items[number - 1]);
+	}
+	for (size_t index = 0; index < count; index++) {
+		const struct stack_node node = nodes[sums[index].node];
+		if (!node.function_repeats)
+			weight_add(&tally->functions.items[functions[index]].total,
+				   sums[index].total);
+		if (node.parent != STACK_ROOT)
+			weight_add(&find_call(tally, keys[index], callers[index], functions[index])
+					    ->weight,
+				   sums[index].total);
+	}
 }
 
 static void follow(struct tally *tally, struct queries *queries, const struct selection *selection)
@@ -70,15 +114,9 @@ static void follow(struct tally *tally, struct queries *queries, const struct se
 	struct stack_sums sums = stack_sums_start(queries);
 	add_entries(tally, change.leaving, true, &sums);
 	add_entries(tally, change.entering, false, &sums);
-	struct weight total;
-	for (uint32_t stack; stack_sums_next(&sums, &stack, &total);) {
-		const struct stack_node node = profile->stacks.nodes.items[stack];
-		const uint32_t function = profile_function_of(profile, stack);
-		if (!node.function_repeats)
-			weight_add(&tally->functions.items[function].total, total);
-		if (!node.call_repeats && node.parent != STACK_ROOT)
-			add_call(tally, profile_function_of(profile, node.parent), function, total);
-	}
+	struct stack_sum batch[STACK_SUMS_BATCH];
+	for (size_t count; (count = stack_sums_next(&sums, batch));)
+		add_nodes(tally, profile, batch, count);
 }
 
 const struct tally *tally_for(struct queries *queries, const struct selection *selection)

@@ -30,7 +30,7 @@ struct tally {
 	ARRAY(struct function_tally) functions;
 	ARRAY(struct page_size_counts) pages; /* By function. */
 	ARRAY(struct call_tally) calls;
-	struct map call_numbers;
+	struct small_map call_numbers; /* By hash_pair; after a collision, by the next free key. */
 };
 
 /* Valid until the next query. Two are kept, so a selection and its baseline both stay cheap. */

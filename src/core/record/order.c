@@ -1,7 +1,7 @@
 #include "core/record/order.h"
 
 enum {
-	CACHE_LINE_BYTES = 64,
+
 	PREFETCH_BYTES = 6 * CACHE_LINE_BYTES
 };
 

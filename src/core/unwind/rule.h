@@ -26,7 +26,8 @@ struct rule {
 	int cfa_offset : 24;
 } __attribute__((packed, aligned(8)));
 
-_Static_assert(sizeof(struct rule) == sizeof(uint64_t), "a rule is stored as a map's value");
+_Static_assert(sizeof(struct rule) == sizeof(uint64_t),
+	       "a rule has no padding, so that it can be interned");
 
 #define RULE_OF(rule_kind) ((struct rule){.kind = (rule_kind)})
 

@@ -6,6 +6,11 @@
 #include "core/base/text.h"
 #include "core/unwind/conventions.h"
 
+/* They fit in 2 MiB. A compiler is sampled at new addresses for hours. */
+enum {
+	MOST_RULES = 160000
+};
+
 static void read_sections(struct table *table)
 {
 	size_t names = 0;
@@ -50,7 +55,8 @@ void table_free(struct table *table)
 		free((void *)(uintptr_t)row.value);
 	if (table->eh_frame)
 		dwarf_cfi_end(table->eh_frame);
-	map_deinit(&table->rules);
+	intern_table_deinit(&table->distinct_rules);
+	small_map_deinit(&table->rules);
 	map_deinit(&table->rows);
 	map_deinit(&table->starts);
 	ARRAY_FREE(&table->stubs);
@@ -158,14 +164,16 @@ static struct rule work_out(struct table *table, uint64_t offset)
 
 struct rule table_rule(struct table *table, uint64_t offset)
 {
-	uint64_t *kept = map_at(&table->rules, offset);
-	struct rule rule;
-	if (*kept) {
-		memcpy(&rule, kept, sizeof rule);
-	} else {
-		rule = work_out(table, offset);
-		memcpy(kept, &rule, sizeof rule);
-	}
+	if (offset > UINT32_MAX)
+		return work_out(table, offset);
+	const uint32_t known = small_map_get(&table->rules, (uint32_t)offset);
+	if (known)
+		return ((const struct rule *)table->distinct_rules.items)[known - 1];
+	if (table->rules.count == MOST_RULES)
+		small_map_deinit(&table->rules);
+	const struct rule rule = work_out(table, offset);
+	small_map_add(&table->rules, (uint32_t)offset,
+		      intern_value(&table->distinct_rules, &rule, sizeof rule) + 1);
 	return rule;
 }
 

@@ -1,8 +1,8 @@
 /* The unwind rules of one binary, worked out address by address and kept. */
 #pragma once
 
-#include "core/base/array.h"
-#include "core/base/map.h"
+#include "core/base/intern.h"
+#include "core/base/small_map.h"
 #include "core/binary/binary.h"
 #include "core/unwind/machine.h"
 
@@ -23,7 +23,8 @@ struct table {
 	bool is_go;
 	uint64_t entry_address;
 	ARRAY(struct stub_section) stubs;
-	struct map rules; /* These three are by offset. */
+	struct intern_table distinct_rules;
+	struct small_map rules; /* These three are by offset. A rule is its number plus 1. */
 	struct map rows;
 	struct map starts;
 };

@@ -1,5 +1,6 @@
 #include "core/base/cursor.h"
 #include "core/base/intern.h"
+#include "core/base/small_map.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "unit.h"
@@ -32,6 +33,33 @@ START_TEST(a_map_agrees_with_a_plain_array)
 		sum -= entry.value;
 	ck_assert_uint_eq(sum, 0);
 	map_deinit(&map);
+}
+END_TEST
+
+static uint32_t scattered_key(uint32_t number)
+{
+	return number % 2 ? number : number << 18;
+}
+
+START_TEST(a_small_map_grows_and_shrinks_and_keeps_its_values)
+{
+	enum {
+		KEYS = 5000
+	};
+	struct small_map map = {0};
+	for (uint32_t number = 0; number < KEYS; number++) {
+		ck_assert_uint_eq(small_map_get(&map, scattered_key(number)), 0);
+		small_map_add(&map, scattered_key(number), number + 1);
+	}
+	const size_t full_bytes = small_map_bytes(&map);
+	for (uint32_t index = 0; index < map.capacity; index++)
+		map.slots[index].value *= map.slots[index].value % 7 == 1;
+	small_map_rebuild(&map);
+	ck_assert_uint_le(small_map_bytes(&map), full_bytes / 4);
+	for (uint32_t number = 0; number < KEYS; number++)
+		ck_assert_uint_eq(small_map_get(&map, scattered_key(number)),
+				  number % 7 ? 0 : number + 1);
+	small_map_deinit(&map);
 }
 END_TEST
 
@@ -102,5 +130,6 @@ START_TEST(quantities_are_read_and_written)
 }
 END_TEST
 
-UNIT_TESTS(a_map_agrees_with_a_plain_array, equal_texts_are_kept_once, a_cursor_stays_overrun,
-	   safe_text_obeys_nothing, the_nearest_word_is_suggested, quantities_are_read_and_written)
+UNIT_TESTS(a_map_agrees_with_a_plain_array, a_small_map_grows_and_shrinks_and_keeps_its_values,
+	   equal_texts_are_kept_once, a_cursor_stays_overrun, safe_text_obeys_nothing,
+	   the_nearest_word_is_suggested, quantities_are_read_and_written)

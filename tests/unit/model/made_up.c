@@ -24,8 +24,10 @@ void made_up_init(struct made_up *made_up, uint32_t function_count, uint64_t bud
 {
 	struct profile *profile =
 		profile_new(&(struct profile_options){.memory_budget_bytes = budget_bytes});
-	*made_up = (struct made_up){
-		.queries.profile = profile, .function_count = function_count, .seed = 1};
+	*made_up = (struct made_up){.queries.profile = profile,
+				    .function_count = function_count,
+				    .sites = 2,
+				    .seed = 1};
 	struct record record = own_record(RECORD_RUN, 0);
 	record.run =
 		(struct run_record){.timed = true, .target = "", .host = "", .kernel_release = ""};
@@ -61,14 +63,13 @@ void made_up_add(struct made_up *made_up, size_t count)
 		plain.period = 1 + unit_random(seed) % 1000;
 		plain.cpu = (int32_t)(unit_random(seed) % 2);
 		uint64_t chain[MADE_UP_DEPTH + 1] = {(uint64_t)PERF_CONTEXT_USER};
-		/* Every stack starts at one place in f0. Past that, a function has two call sites.
-		 */
+		/* Every stack starts at one place in f0. */
 		for (uint32_t level = 0; level < plain.depth; level++) {
 			plain.functions[level] =
 				level ? unit_random(seed) % made_up->function_count : 0;
-			chain[plain.depth - level] = CODE_START +
-						     plain.functions[level] * FUNCTION_BYTES + 8 +
-						     (level ? unit_random(seed) % 2 * 8 : 0);
+			chain[plain.depth - level] =
+				CODE_START + plain.functions[level] * FUNCTION_BYTES + 8 +
+				(level ? unit_random(seed) % made_up->sites : 0);
 		}
 		struct record record = own_record(RECORD_SAMPLE, plain.time_ns);
 		record.cpu = plain.cpu;

@@ -19,6 +19,7 @@ struct made_up {
 	struct queries queries;
 	ARRAY(struct plain_sample) samples;
 	uint32_t function_count;
+	uint32_t sites; /* The addresses in use in each function. 2 at first; up to 48. */
 	int32_t exited_threads;
 	uint64_t seed;
 };
