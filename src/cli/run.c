@@ -25,7 +25,7 @@ static struct source *open_source(const struct options *options, const char *rec
 				  struct error *error)
 {
 	struct recorder_options recorder = options->recorder;
-	recorder.data_mappings = options->keep_stacks;
+	recorder.keep_stacks = options->keep_stacks;
 	/* A part of a file would pass for the whole, so Ctrl-C ends ptop there. */
 	if (recorder.target.kind != TARGET_NONE || is_standard_stream(options->input))
 		signals_catch_interrupts();

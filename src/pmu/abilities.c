@@ -28,7 +28,7 @@ static uint64_t largest_ring(const struct kernel *kernel, size_t count, uint64_t
 	AUTO_FREE struct ring *rings = memory_zeroed(count, sizeof *rings);
 	for (; size >= (uint64_t)sysconf(_SC_PAGESIZE); size /= 2) {
 		size_t opened = 0;
-		while (opened < count && ring_open(&rings[opened], kernel, 0, -1, size))
+		while (opened < count && ring_open(&rings[opened], kernel, 0, -1, size, size))
 			opened++;
 		for (size_t index = 0; index < opened; index++)
 			ring_close(&rings[index], kernel);

@@ -13,11 +13,13 @@ enum {
 
 static int open_rings(struct engine *engine, uint64_t size)
 {
+	const uint64_t wake_bytes = plan_wake_bytes(&engine->options, &engine->events, size);
 	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		struct channel channel = {0};
 		if (!CPU_ISSET(cpu, &engine->scope.online))
 			continue;
-		if (!ring_open(&channel.ring, engine->kernel, getpid(), (int)cpu, size)) {
+		if (!ring_open(&channel.ring, engine->kernel, getpid(), (int)cpu, size,
+			       wake_bytes)) {
 			const int cause = errno;
 			engine_detach(engine);
 			return cause;

@@ -6,8 +6,8 @@
 #include "pmu/ring.h"
 
 enum {
-	WANTED_GAPS = 40,
-	FEWEST_GAPS = 12,
+	WANTED_GAPS = 20,
+	FEWEST_GAPS = 10,
 	RATE_HZ = 4000,
 	/* A gap this many times the usual one was a preemption as well as a sample. */
 	OUTLIER_FACTOR = 4,
@@ -50,7 +50,7 @@ static bool take_sample(struct ring *ring)
 
 /* A loop that does nothing but read the clock sees each interrupt as a gap, and the ring tells
  * which gaps were samples. */
-static uint64_t time_burst(struct ring *ring)
+static uint64_t time_interrupts(struct ring *ring)
 {
 	struct gaps gaps = {0};
 	const uint64_t end_ns = clock_thread_cpu_ns() + PATIENCE_CPU_NS;
@@ -71,16 +71,6 @@ static uint64_t time_burst(struct ring *ring)
 		}
 	}
 	return typical_ns(&gaps);
-}
-
-/* ptop's own start can disturb one burst by half. The middle of three is steadier. */
-static uint64_t time_interrupts(struct ring *ring)
-{
-	uint64_t bursts_ns[3];
-	for (size_t burst = 0; burst < COUNT_OF(bursts_ns); burst++)
-		bursts_ns[burst] = time_burst(ring);
-	qsort(bursts_ns, COUNT_OF(bursts_ns), sizeof *bursts_ns, compare_gaps);
-	return bursts_ns[bursts_ns[1] != UNKNOWN];
 }
 
 static uint64_t time_fault(volatile char *page, size_t page_bytes)
@@ -145,7 +135,7 @@ uint64_t calibrate_sample_ns(const struct kernel *kernel, const struct event *ev
 	/* The target's rings may have left little locked memory. */
 	struct ring ring;
 	uint64_t size = 2 * MIB;
-	while (!ring_open(&ring, kernel, 0, -1, size))
+	while (!ring_open(&ring, kernel, 0, -1, size, size))
 		if ((size /= 2) < MAX(16 * KIB, (uint64_t)sysconf(_SC_PAGESIZE)))
 			return UNKNOWN;
 	struct perf_event_attr attr = stand_in(event);

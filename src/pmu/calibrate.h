@@ -3,5 +3,5 @@
 
 #include "pmu/event.h"
 
-/* Takes about 10 ms of CPU time. UNKNOWN if it saw too few samples to tell. */
+/* Takes about 5 ms of CPU time. UNKNOWN if it saw too few samples to tell. */
 uint64_t calibrate_sample_ns(const struct kernel *kernel, const struct event *event);

@@ -14,6 +14,8 @@ enum {
 	STATUS_MS = 250,
 	/* Reading the counters of thousands of threads may take this fraction of the time. */
 	POLL_DUTY = 200,
+	/* Every read of a running event interrupts the target, and few ticks are missed. */
+	POLLS_PER_DISCOUNT = 4,
 	PRIORITY = -10,
 };
 
@@ -54,6 +56,7 @@ static void take(struct engine *engine, struct channel *channel, struct record *
 		return;
 	} else if (record->kind == RECORD_SAMPLE && record->event != NO_ID) {
 		engine->costs[record->event].samples++;
+		stack_tops_trim(&engine->stack_tops, record);
 		if (!queue_push(&engine->queue, LANE_SAMPLES, record))
 			loss_note_dropped(channel, record);
 	} else if (record->kind == RECORD_LOSS) {
@@ -176,6 +179,7 @@ struct schedule {
 	uint64_t round_ns;
 	uint64_t status_ns;
 	uint64_t poll_ns;
+	uint64_t polls;
 };
 
 static void watch(struct schedule *schedule, int descriptor)
@@ -183,7 +187,8 @@ static void watch(struct schedule *schedule, int descriptor)
 	ARRAY_PUSH(&schedule->watched, (struct pollfd){.fd = descriptor, .events = POLLIN});
 }
 
-static void wait_for_work(const struct engine *engine, struct schedule *schedule)
+/* False if it was the time that ended the wait. */
+static bool wait_for_work(const struct engine *engine, struct schedule *schedule)
 {
 	const uint64_t now_ns = clock_now_ns();
 	uint64_t until_ns = MIN(schedule->round_ns, engine->end_ns);
@@ -192,7 +197,7 @@ static void wait_for_work(const struct engine *engine, struct schedule *schedule
 			       MAX(engine->next_settle_ns, now_ns + GAP_ROUND_MS * NS_PER_MS));
 	const uint64_t wait_ns = until_ns > now_ns ? until_ns - now_ns : 0;
 	const struct timespec wait = {(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)};
-	ppoll(schedule->watched.items, schedule->watched.count, &wait, NULL);
+	return ppoll(schedule->watched.items, schedule->watched.count, &wait, NULL) > 0;
 }
 
 static void take_stock(struct engine *engine, struct schedule *schedule, uint64_t now_ns)
@@ -200,7 +205,8 @@ static void take_stock(struct engine *engine, struct schedule *schedule, uint64_
 	schedule->status_ns = now_ns + (STATUS_MS - ROUND_MS / 2) * NS_PER_MS;
 	if (now_ns >= schedule->poll_ns) {
 		const uint64_t start_cpu_ns = clock_thread_cpu_ns();
-		loss_discount_missed_ticks(engine);
+		if (schedule->polls++ % POLLS_PER_DISCOUNT == 0)
+			loss_discount_missed_ticks(engine);
 		usage_update(&engine->usage);
 		polling_poll(engine);
 		schedule->poll_ns = now_ns + MIN(POLL_DUTY * (clock_thread_cpu_ns() - start_cpu_ns),
@@ -217,10 +223,11 @@ static bool collect(struct engine *engine, struct schedule *schedule)
 {
 	uint64_t published_bytes = 0;
 	while (!engine->failed) {
-		wait_for_work(engine, schedule);
+		const bool rings_called = wait_for_work(engine, schedule);
 		/* Whatever an older record could depend on was in its ring by now. */
 		const uint64_t now_ns = clock_now_ns();
-		const bool due = now_ns >= schedule->round_ns;
+		const bool due = now_ns + (rings_called ? schedule->round_gap_ns / 2 : 0) >=
+				 schedule->round_ns;
 		const bool ends = schedule->watched.items[0].revents || now_ns >= engine->end_ns;
 		if ((due || ends || schedule->watched.items[1].revents) &&
 		    target_has_exited(engine))
@@ -230,9 +237,11 @@ static bool collect(struct engine *engine, struct schedule *schedule)
 		collector_drain(engine);
 		loss_settle(engine, false);
 		if (due) {
-			schedule->round_gap_ns =
+			const uint64_t gap_ns =
 				MIN(schedule->round_gap_ns * 3 / 2, ROUND_MS * NS_PER_MS);
-			schedule->round_ns = now_ns + schedule->round_gap_ns;
+			schedule->round_gap_ns = gap_ns;
+			/* While the rings call at about the right pace, the clock need not. */
+			schedule->round_ns = now_ns + gap_ns + (rings_called ? gap_ns / 4 : 0);
 			if (now_ns >= schedule->status_ns)
 				take_stock(engine, schedule, now_ns);
 		}

@@ -2,35 +2,12 @@
  * of --max-overhead. The budget always goes by the estimate, which includes the interrupt. */
 #include <math.h>
 
-#include "core/base/thread.h"
-#include "pmu/calibrate.h"
 #include "pmu/engine.h"
 
 /* A lowered rate aims this far into the budget, to leave room for the estimate's error. */
-static const double BUDGET_AIM = 0.7;
+static const double BUDGET_AIM = 0.6;
 /* The budget is judged over at least this much of the target's CPU time. */
 static const uint64_t WINDOW_NS = 50 * NS_PER_MS;
-
-static void *calibrate_all(void *context)
-{
-	struct engine *engine = context;
-	/* Events of one sort cost the same, and a wildcard can name hundreds. */
-	for (size_t number = 0; number < engine->calibrated.count; number++) {
-		const struct event *event = &engine->calibrated.items[number];
-		const bool as_before = number && event->encodings[0].type == PERF_TYPE_TRACEPOINT &&
-				       event[-1].encodings[0].type == PERF_TYPE_TRACEPOINT;
-		engine->costs[number].sample_ns =
-			as_before ? engine->costs[number - 1].sample_ns
-				  : calibrate_sample_ns(engine->kernel, event);
-	}
-	return NULL;
-}
-
-static void copy_events(struct engine *engine)
-{
-	ARRAY_EACH(event, &engine->events)
-		ARRAY_PUSH(&engine->calibrated, *event);
-}
 
 /* Samples for each second of CPU time, where the attr alone decides that; otherwise 0. */
 static double steady_rate_hz(const struct event *event)
@@ -69,17 +46,16 @@ static bool slow_down(struct engine *engine, double share)
 void cost_init(struct engine *engine)
 {
 	engine->costs = memory_zeroed(engine->events.count, sizeof *engine->costs);
-	for (size_t number = 0; number < engine->events.count; number++)
-		engine->costs[number].sample_ns = UNKNOWN;
+	prices_init(&engine->prices, engine->kernel, &engine->events);
 	if (!(engine->options.max_overhead_percent > 0))
 		return;
 	/* A budget holds from the first sample, which is worth a few milliseconds' wait. */
-	copy_events(engine);
-	calibrate_all(engine);
-	engine->calibration = CALIBRATION_OVER;
+	prices_renew(&engine->prices);
+	prices_wait(&engine->prices);
 	double share = 0;
 	ARRAY_EACH(event, &engine->events) {
-		const uint64_t sample_ns = engine->costs[event - engine->events.items].sample_ns;
+		const uint64_t sample_ns =
+			prices_sample_ns(&engine->prices, (size_t)(event - engine->events.items));
 		if (sample_ns == UNKNOWN)
 			queue_notice(
 				&engine->queue,
@@ -93,29 +69,9 @@ void cost_init(struct engine *engine)
 		slow_down(engine, share);
 }
 
-static void start_calibration(struct engine *engine)
-{
-	if (engine->calibration != CALIBRATION_DUE)
-		return;
-	struct error ignored;
-	copy_events(engine);
-	engine->calibration =
-		thread_start(&engine->calibrator, "ptop-calibrate", calibrate_all, engine, &ignored)
-			? CALIBRATION_STARTED
-			: CALIBRATION_OVER;
-}
-
-static void wait_for_calibration(struct engine *engine)
-{
-	if (engine->calibration == CALIBRATION_STARTED)
-		pthread_join(engine->calibrator, NULL);
-	engine->calibration = CALIBRATION_OVER;
-}
-
 void cost_deinit(struct engine *engine)
 {
-	wait_for_calibration(engine);
-	ARRAY_FREE(&engine->calibrated);
+	prices_deinit(&engine->prices);
 	free(engine->costs);
 }
 
@@ -134,22 +90,31 @@ static struct cost_record measure(const struct engine *engine)
 	return cost;
 }
 
+static uint64_t current_price_ns(struct engine *engine, size_t event, bool closing)
+{
+	const bool known = prices_sample_ns(&engine->prices, event) != UNKNOWN;
+	if (!closing || !known)
+		prices_renew(&engine->prices);
+	if (closing && !known)
+		prices_wait(&engine->prices);
+	return prices_sample_ns(&engine->prices, event);
+}
+
 static bool estimate(struct engine *engine, bool closing, struct cost_record *cost)
 {
 	*cost = (struct cost_record){.count = {0, engine->side_band_records, UNKNOWN},
 				     .ns = {0, switches_cost_ns(engine, closing), UNKNOWN}};
 	for (size_t number = 0; number < engine->events.count; number++) {
-		const struct event_cost *event = &engine->costs[number];
-		if (!event->samples)
-			continue;
-		start_calibration(engine);
-		if (closing)
-			wait_for_calibration(engine);
-		const uint64_t sample_ns = event->sample_ns;
-		if (sample_ns == UNKNOWN)
-			return false;
+		struct event_cost *event = &engine->costs[number];
+		if (event->samples > event->priced_samples) {
+			const uint64_t sample_ns = current_price_ns(engine, number, closing);
+			if (sample_ns == UNKNOWN)
+				return false;
+			event->priced_ns += (event->samples - event->priced_samples) * sample_ns;
+			event->priced_samples = event->samples;
+		}
 		cost->count[COST_SAMPLING] += event->samples;
-		cost->ns[COST_SAMPLING] += event->samples * sample_ns;
+		cost->ns[COST_SAMPLING] += event->priced_ns;
 	}
 	return true;
 }
@@ -175,10 +140,11 @@ bool cost_hold_budget(struct engine *engine)
 	uint64_t cost_ns = 0;
 	for (size_t number = 0; number < engine->events.count; number++) {
 		const struct event_cost *event = &engine->costs[number];
-		if (event->sample_ns == UNKNOWN || !can_slow(&engine->events.items[number]))
+		const uint64_t sample_ns = current_price_ns(engine, number, false);
+		if (sample_ns == UNKNOWN || !can_slow(&engine->events.items[number]))
 			continue;
 		samples += event->samples - event->samples_before;
-		cost_ns += (event->samples - event->samples_before) * event->sample_ns;
+		cost_ns += (event->samples - event->samples_before) * sample_ns;
 	}
 	/* One sample more or less must not decide. */
 	if (samples < 32)

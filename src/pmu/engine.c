@@ -22,7 +22,7 @@ static bool plan_tracker(struct engine *engine, const struct negotiation *negoti
 				.encoding_count = 1,
 				.attr = kernel_idle_event()};
 	plan_side_band(&tracker.attr, &like);
-	tracker.attr.mmap_data |= engine->options.data_mappings;
+	tracker.attr.mmap_data |= engine->options.keep_stacks;
 	tracker.attr.sample_type = PLAN_IDENTITY | PERF_SAMPLE_STREAM_ID;
 	tracker.attr.sample_id_all = 1;
 	tracker.attr.read_format = like.read_format;

@@ -6,6 +6,8 @@
 #include "pmu/command.h"
 #include "pmu/patches.h"
 #include "pmu/plan.h"
+#include "pmu/prices.h"
+#include "pmu/stack_tops.h"
 #include "pmu/usage.h"
 
 /* Records that did not arrive, not yet told. */
@@ -42,9 +44,10 @@ struct counter {
 
 /* What one event costs the target. */
 struct event_cost {
-	_Atomic uint64_t sample_ns; /* UNKNOWN until calibrated. */
-	uint64_t samples;           /* Kept, lost or dropped. */
-	uint64_t samples_before;    /* At the start of the window that the budget is held over. */
+	uint64_t samples; /* Kept, lost or dropped. */
+	uint64_t priced_samples;
+	uint64_t priced_ns;      /* What those cost, each at the price of its time. */
+	uint64_t samples_before; /* At the start of the window that the budget is held over. */
 };
 
 struct switch_cost {
@@ -64,6 +67,7 @@ struct engine {
 	struct child child;
 	struct text_pool texts;
 	struct queue queue;
+	struct stack_tops stack_tops;
 	event_list events;
 	struct perf_event_attr tracker;
 	bool has_tracker; /* Otherwise the first event carries the side band, to save descriptors.
@@ -95,13 +99,7 @@ struct engine {
 	struct event_cost *costs;
 	struct cost_record
 		retired_cost; /* By a patched kernel: of the samplers that were closed. */
-	pthread_t calibrator;
-	enum {
-		CALIBRATION_DUE,
-		CALIBRATION_STARTED,
-		CALIBRATION_OVER
-	} calibration;
-	event_list calibrated; /* The calibrator's own copy of the events. */
+	struct prices prices;
 
 	int stop_descriptor;
 	int command_status;

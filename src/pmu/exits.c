@@ -57,7 +57,8 @@ void exits_open_rings(struct engine *engine)
 			const int descriptor = attachment_cell(tracking, row, index)->descriptor;
 			struct ring ring;
 			if (!column->attr.inherit_stat || descriptor < 0 ||
-			    !ring_open(&ring, engine->kernel, getpid(), column->cpu, size))
+			    !ring_open(&ring, engine->kernel, getpid(), column->cpu, size,
+				       size / 4))
 				continue;
 			engine->kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
 						(uintptr_t)ring.descriptor);

@@ -1,6 +1,7 @@
 pmu_libraries = [core]
 pmu_sources = files(
   'sleepers.c',
+  'stack_tops.c',
   'switches.c',
   'exits.c',
   'patches.c',
@@ -21,6 +22,7 @@ pmu_sources = files(
   'negotiate.c',
   'plan.c',
   'polling.c',
+  'prices.c',
   'process_list.c',
   'procfs.c',
   'queue.c',

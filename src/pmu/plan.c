@@ -176,20 +176,33 @@ static uint64_t bytes_per_second(const event_list *events, uint32_t stack_bytes)
 	return total;
 }
 
+static uint64_t ample_ring_bytes(const struct recorder_options *options, const event_list *events)
+{
+	const uint32_t stack_bytes = options->stack_bytes ? options->stack_bytes : STACK_DEEP_BYTES;
+	return bytes_per_second(events, stack_bytes) / RINGFULS_PER_SECOND;
+}
+
 uint64_t plan_ring_bytes(const struct recorder_options *options, const event_list *events,
 			 size_t cpu_count)
 {
-	const uint32_t stack_bytes = options->stack_bytes ? options->stack_bytes : STACK_DEEP_BYTES;
 	uint64_t wanted = options->ring_bytes;
 	if (!wanted) {
 		const uint64_t most = MIN(RING_MOST_BYTES, ALL_RINGS_BYTES / cpu_count);
-		wanted = bytes_per_second(events, stack_bytes) / RINGFULS_PER_SECOND;
-		wanted = MAX(MIN(wanted, most), RING_LEAST_BYTES);
+		wanted = MAX(MIN(ample_ring_bytes(options, events), most), RING_LEAST_BYTES);
 	}
 	uint64_t bytes = (uint64_t)sysconf(_SC_PAGESIZE);
 	while (bytes < wanted && bytes < KIB * MIB)
 		bytes *= 2;
 	return bytes;
+}
+
+uint64_t plan_wake_bytes(const struct recorder_options *options, const event_list *events,
+			 uint64_t ring_bytes)
+{
+	bool paced = true;
+	ARRAY_EACH(event, events)
+		paced &= event->attr.freq || event_is_clock(event);
+	return ring_bytes / (paced && ample_ring_bytes(options, events) <= ring_bytes ? 2 : 4);
 }
 
 bool plan_stack_copies(const struct recorder_options *options, event_list *events,
@@ -205,8 +218,7 @@ bool plan_stack_copies(const struct recorder_options *options, event_list *event
 				 units_bytes(options->stack_bytes).text,
 				 units_bytes(ring_bytes).text);
 	/* The kernel copies only as much stack as there is, but each sample takes the full room. */
-	const bool roomy =
-		bytes_per_second(events, STACK_DEEP_BYTES) / RINGFULS_PER_SECOND <= ring_bytes;
+	const bool roomy = ample_ring_bytes(options, events) <= ring_bytes;
 	const uint32_t bytes =
 		(uint32_t)MIN(roomy ? STACK_DEEP_BYTES : STACK_USUAL_BYTES, ring_bytes / 4);
 	ARRAY_EACH(event, events)

@@ -15,6 +15,11 @@ void plan_side_band(struct perf_event_attr *attr, const struct perf_event_attr *
 uint64_t plan_ring_bytes(const struct recorder_options *options, const event_list *events,
 			 size_t cpu_count);
 
+/* How much a ring takes before the collector is woken. Each waking costs as much as tens of
+ * samples, so a ring that is ample for a known rate may get half full. */
+uint64_t plan_wake_bytes(const struct recorder_options *options, const event_list *events,
+			 uint64_t ring_bytes);
+
 /* Fits the stack copies to the ring that was granted. Fails if one that the user chose cannot. */
 bool plan_stack_copies(const struct recorder_options *options, event_list *events,
 		       uint64_t ring_bytes, struct queue *notices, struct error *error);

@@ -231,6 +231,11 @@ static double progress(const struct source *source)
 		       : NAN;
 }
 
+static void note_stack_top(struct source *source, int32_t tid, struct stack_top top)
+{
+	stack_tops_note(&((struct recorder *)source)->engine.stack_tops, tid, top);
+}
+
 static void close_recorder(struct source *source)
 {
 	struct recorder *recorder = (struct recorder *)source;
@@ -268,12 +273,14 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 		close_recorder(&recorder->source);
 		return NULL;
 	}
-	recorder->source = (struct source){.next = next,
-					   .stop = stop,
-					   .progress = progress,
-					   .close = close_recorder,
-					   .descriptor = engine->queue.descriptor,
-					   .live = true};
+	recorder->source =
+		(struct source){.next = next,
+				.stop = stop,
+				.progress = progress,
+				.note_stack_top = options->keep_stacks ? NULL : note_stack_top,
+				.close = close_recorder,
+				.descriptor = engine->queue.descriptor,
+				.live = true};
 	return &recorder->source;
 }
 

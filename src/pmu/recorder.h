@@ -38,7 +38,7 @@ struct recorder_options {
 	uint32_t stack_bytes;
 	enum wish code_page_size;
 	bool data_page_size;
-	bool data_mappings; /* perf needs them to unwind a stack copy. */
+	bool keep_stacks; /* For perf to unwind, which takes whole copies and the data mappings. */
 	bool off_cpu;
 	bool exit_counts; /* By the kernel, which makes the target's switches dearer. */
 	uint64_t ring_bytes;

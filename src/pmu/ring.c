@@ -2,12 +2,18 @@
 
 #include <unistd.h>
 
-bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cpu, uint64_t size)
+enum {
+	FAR_APART_BYTES = 4096,
+	PREFETCH_BYTES = 768,
+};
+
+bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cpu, uint64_t size,
+	       uint64_t wake_bytes)
 {
 	struct perf_event_attr attr = kernel_idle_event();
 	attr.disabled = 1;
 	attr.watermark = 1;
-	attr.wakeup_watermark = (uint32_t)(size / 4);
+	attr.wakeup_watermark = (uint32_t)wake_bytes;
 	*ring = (struct ring){.cpu = cpu, .size = size};
 	ring->descriptor = kernel_open(kernel, &attr, tid, cpu, -1, 0);
 	if (ring->descriptor < 0)
@@ -40,6 +46,17 @@ uint64_t ring_refresh(struct ring *ring)
 	return ring->head - ring->tail;
 }
 
+/* Samples with stack copies are all of one size, and have fields at both ends. Another CPU wrote
+ * them, on pages that this one has not seen for a while. */
+static void prefetch_next(const struct ring *ring, uint64_t size)
+{
+	const uint64_t mask = ring->size - 1;
+	for (uint64_t ahead = 0; ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
+		__builtin_prefetch(ring->data + ((ring->tail + ahead) & mask));
+	__builtin_prefetch(ring->data + ((ring->tail + size - CACHE_LINE_BYTES) & mask));
+	__builtin_prefetch(ring->data + ((ring->tail + size) & mask));
+}
+
 bool ring_next(struct ring *ring, struct cursor *record)
 {
 	const uint64_t waiting = ring->head - ring->tail;
@@ -57,6 +74,8 @@ bool ring_next(struct ring *ring, struct cursor *record)
 		return true;
 	}
 	ring->tail += header.size;
+	if (header.size >= FAR_APART_BYTES)
+		prefetch_next(ring, header.size);
 	*record = cursor_over(ring->data + at, header.size);
 	if (at + header.size > ring->size) {
 		ring->joined.count = 0;

@@ -18,8 +18,10 @@ struct ring {
 	struct buffer joined; /* A record that wraps around the end, in one piece. */
 };
 
-/* `size` is a power of two, in whole pages. False with errno set. */
-bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cpu, uint64_t size);
+/* `size` is a power of two, in whole pages. It wakes its poller after every `wake_bytes`. False
+ * with errno set. */
+bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cpu, uint64_t size,
+	       uint64_t wake_bytes);
 void ring_close(struct ring *ring, const struct kernel *kernel);
 
 /* Looks for new records, and returns how much of the ring is in use. */

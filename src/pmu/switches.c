@@ -55,7 +55,8 @@ static uint64_t time_turn_with_events(const struct switch_cost *cost, bool hando
 	const struct kernel *kernel = cost->kernel;
 	struct ring ring;
 	const bool has_ring =
-		ring_open(&ring, kernel, 0, -1, MAX(RING_BYTES, (uint64_t)sysconf(_SC_PAGESIZE)));
+		ring_open(&ring, kernel, 0, -1, MAX(RING_BYTES, (uint64_t)sysconf(_SC_PAGESIZE)),
+			  RING_BYTES / 4);
 	ARRAY(int) descriptors = {0};
 	ARRAY_EACH(attr, &cost->attrs) {
 		const int descriptor = handover && !attr->context_switch

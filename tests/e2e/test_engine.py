@@ -218,6 +218,12 @@ def test_an_ordinary_users_counters_are_right(user):
     assert (PARANOID >= 2) == any(hidden in warning for warning in profile["warnings"])
 
 
+def test_the_cost_of_a_sample_is_measured_again_during_the_run():
+    options = ["-v", "-e", "cpu-clock:u", "--max-overhead", 50]
+    log = ptop("report", *options, "--", WORKLOADS / "split", 1.5).stderr
+    assert log.count("ptop: cost: cpu-clock") >= 2
+
+
 def test_a_budget_lowers_the_rate_of_a_child_and_keeps_the_weights():
     script = f"{TASKS} faults 300000; true"
     profile = report(*EVERY_FAULT, *NO_STACKS, "--max-overhead", 1, "--", "sh", "-c", script)

@@ -135,6 +135,12 @@ def test_a_stack_that_is_not_whole_is_counted_and_is_no_root(shape, end, tmp_pat
     assert profile["stacks"][end] >= function(profile, "leaf")["total"]
 
 
+def test_a_coroutine_within_a_frame_is_not_taken_for_the_top_of_its_thread():
+    stacks = folded(*TIMER, "--", WORKLOADS / "inner-stack", 0.2)
+    assert through(stacks, "on_inner_stack")
+    assert {stack[0] for stack in through(stacks, "below_it")} == {"_start"}
+
+
 def test_frame_pointer_stacks_that_reach_the_start_are_whole():
     profile = report(*TIMER, "--call-graph", "fp", "--", WORKLOADS / "split-fp", 0.05)
     assert profile["stacks"]["complete"] >= function(profile, "run_round")["total"] > 0

@@ -49,7 +49,7 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 	analyser->source = source;
 	analyser->sink = sink;
 	analyser->queries.profile = profile;
-	stack_step_init(&analyser->stack_step, profile, options->unwinder);
+	stack_step_init(&analyser->stack_step, source, profile, options->unwinder);
 	return analyser;
 }
 

@@ -9,9 +9,11 @@ enum {
 	MOST_SKID_FRAMES = 4,
 };
 
-void stack_step_init(struct stack_step *step, struct profile *profile, enum unwinder_kind kind)
+void stack_step_init(struct stack_step *step, struct source *source, struct profile *profile,
+		     enum unwinder_kind kind)
 {
-	*step = (struct stack_step){.profile = profile,
+	*step = (struct stack_step){.source = source,
+				    .profile = profile,
 				    .unwinder = unwinder_new(kind),
 				    .second_opinion = kind == UNWINDER_LIBUNWIND};
 }
@@ -106,6 +108,21 @@ static void unwind(struct stack_step *step, const struct unwind_space *space,
 	sample->chain_length = kept + (count ? (uint32_t)count + 1 : 0);
 }
 
+/* A coroutine's stack can be complete too, and lie within a frame of its thread's. So only a stack
+ * that the C library began tells where the thread's ends. */
+static void tell_top(struct stack_step *step, const struct unwind_space *space,
+		     const struct record *record)
+{
+	const struct sample_record *sample = &record->sample;
+	const struct stack_top top = unwinder_last_top(step->unwinder);
+	if (!step->source->note_stack_top || !top.address || top.address == step->told_top ||
+	    sample->chain_length < 2 ||
+	    !unwinder_reached_start(step->unwinder, space, sample->chain[sample->chain_length - 2]))
+		return;
+	step->told_top = top.address;
+	step->source->note_stack_top(step->source, record->tid, top);
+}
+
 /* For a chain that the kernel or the hardware made. */
 static enum stack_end judge(struct stack_step *step, const struct unwind_space *space,
 			    const struct sample_record *sample, const struct perf_event_attr *attr)
@@ -151,8 +168,10 @@ void stack_step_run(struct stack_step *step, struct record *record)
 		&profile->tasks.processes.items[profile->tasks.threads.items[thread].process].space;
 	const struct unwind_space space = {profile->run.architecture, locate, step,
 					   step->space->version};
-	if (has_copy)
+	if (has_copy) {
 		unwind(step, &space, sample);
-	else
+		tell_top(step, &space, record);
+	} else {
 		sample->end = judge(step, &space, sample, &event->attr);
+	}
 }

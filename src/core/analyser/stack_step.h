@@ -5,15 +5,18 @@
 #include "core/unwind/unwinder.h"
 
 struct stack_step {
+	struct source *source;
 	struct profile *profile;
 	struct unwinder *unwinder;
 	bool second_opinion;       /* Unwinds stack copies again, even if they came with a chain. */
 	const struct space *space; /* Of the sample in hand. */
+	uint64_t told_top;
 	ARRAY(uint64_t) chain;
 	uint64_t registers[64];
 };
 
-void stack_step_init(struct stack_step *step, struct profile *profile, enum unwinder_kind kind);
+void stack_step_init(struct stack_step *step, struct source *source, struct profile *profile,
+		     enum unwinder_kind kind);
 void stack_step_deinit(struct stack_step *step);
 
 /* The record's chain may then point into the step, until the next call. */

@@ -11,6 +11,12 @@ enum source_result {
 	SOURCE_FAILED,
 };
 
+/* The end of a thread's frames: the word below `address` returns to the code that started it. */
+struct stack_top {
+	uint64_t address;
+	uint64_t last_word;
+};
+
 /* Yields RUN, then the EVENTs, then the rest in order of time. Use it from one thread at a time. */
 struct source {
 	/* Never waits for a target or a pipe. */
@@ -20,6 +26,8 @@ struct source {
 	void (*stop)(struct source *source);
 	/* From 0 to 1, or NAN if there is no telling. */
 	double (*progress)(const struct source *source);
+	/* May be NULL. Says that this thread's stack copies are of no use above `top`. */
+	void (*note_stack_top)(struct source *source, int32_t tid, struct stack_top top);
 	void (*close)(struct source *source);
 	int descriptor;
 	bool live; /* Its processes run on this machine now, so /proc speaks of them. */

@@ -8,7 +8,7 @@ enum {
 	MOST_TAGS = 4096,
 	/* Each frame's place depends on the last, so waiting for memory is most of the cost. */
 	PREFETCH_BYTES = 1024,
-	CACHE_LINE_BYTES = 64,
+
 	/* A key is an address with the number of its address space above it. */
 	ADDRESS_BITS = 48,
 	/* A function without a frame is short. */
@@ -27,6 +27,7 @@ struct unwinder {
 	struct map table_of_binary;
 	struct map tag_of_version;
 	struct reference *reference;
+	struct stack_top last_top;
 	/* Spares nearly every frame the search for its mapping and its binary's table. */
 	struct recent_rule recent[1 << RECENT_BITS];
 };
@@ -275,7 +276,9 @@ static enum step walk_frames(struct pass *pass)
 		    walk_knows(walk, walk->machine->fp))
 			hurry(pass);
 		const bool exact = walk->interrupted;
-		const struct rule rule = rule_at(pass, walk_lookup_address(walk));
+		/* Sampled addresses are many and seldom recur, and would push out the calls. */
+		const struct rule rule =
+			(exact ? find_rule : rule_at)(pass, walk_lookup_address(walk));
 		if (rule.kind == RULE_UNMAPPED && !exact)
 			return STEP_BROKEN;
 		if (pass->next == pass->end)
@@ -317,11 +320,26 @@ static void start_walk(struct walk *walk, const struct sample_record *sample)
 	walk->sp_guessed = false;
 }
 
+static struct stack_top top_of(const struct walk *walk)
+{
+	struct stack_top top = {.address = walk->registers[walk->machine->sp]};
+	const bool returns_there =
+		stack_read(&walk->stack, top.address - sizeof top.last_word, &top.last_word) &&
+		top.last_word == walk_pc(walk);
+	return returns_there ? top : (struct stack_top){0};
+}
+
+struct stack_top unwinder_last_top(const struct unwinder *unwinder)
+{
+	return unwinder->last_top;
+}
+
 enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_space *space,
 			     const struct sample_record *sample, uint64_t *addresses,
 			     size_t capacity, size_t *count)
 {
 	*count = 0;
+	unwinder->last_top = (struct stack_top){0};
 	/* A kernel thread has no user stack to miss. */
 	if (!sample->registers)
 		return STACK_COMPLETE;
@@ -360,9 +378,10 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 		result = walk_frames(&pass);
 	}
 	*count = (size_t)(pass.next - addresses);
-	if (result == STEP_OUTERMOST)
-		return STACK_COMPLETE;
-	return result == STEP_PAST_COPY ? STACK_TRUNCATED : STACK_BROKEN;
+	if (result != STEP_OUTERMOST)
+		return result == STEP_PAST_COPY ? STACK_TRUNCATED : STACK_BROKEN;
+	unwinder->last_top = top_of(&pass.walk);
+	return STACK_COMPLETE;
 }
 
 int unwinder_pc_position(enum architecture architecture, uint64_t register_mask)

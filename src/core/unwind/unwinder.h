@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/binary/binary.h"
+#include "core/record/source.h"
 
 enum unwinder_kind {
 	UNWINDER_FAST,
@@ -34,6 +35,9 @@ void unwinder_free(struct unwinder *unwinder);
 enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_space *space,
 			     const struct sample_record *sample, uint64_t *addresses,
 			     size_t capacity, size_t *count);
+
+/* Where the frames of the last walk ended. The address is 0 unless the stack was complete. */
+struct stack_top unwinder_last_top(const struct unwinder *unwinder);
 
 /* Where the program counter is among the registers of a sample, or -1. */
 int unwinder_pc_position(enum architecture architecture, uint64_t register_mask);

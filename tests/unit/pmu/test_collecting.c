@@ -2,6 +2,7 @@
  * themselves, so nothing depends on timing. */
 #include <unistd.h>
 
+#include "core/unwind/registers.h"
 #include "script.h"
 #include "unit.h"
 
@@ -90,6 +91,33 @@ START_TEST(records_wrap_around_rings_and_come_out_in_order)
 	}
 	ck_assert_int_eq(queue_take(&engine.queue, &record), SOURCE_END);
 	finish();
+}
+END_TEST
+
+static uint32_t bytes_kept(const struct stack_tops *tops, int32_t tid, uint64_t sp)
+{
+	static const uint64_t STACK[] = {1, 2, 3, 0xca11, 5, 6};
+	uint64_t registers[64] = {[UNWIND_SP_POSITION] = sp};
+	struct record record = sample_at(1);
+	record.tid = tid;
+	record.sample = (struct sample_record){.register_mask = UNWIND_REGISTER_MASK,
+					       .registers = registers,
+					       .stack = (const uint8_t *)STACK,
+					       .stack_bytes = sizeof STACK};
+	stack_tops_trim(tops, &record);
+	return record.sample.stack_bytes;
+}
+
+START_TEST(a_stack_copy_is_cut_only_at_a_top_that_is_still_there)
+{
+	static struct stack_tops tops;
+	ck_assert_uint_eq(bytes_kept(&tops, 7, 0x1000), 48);
+	stack_tops_note(&tops, 7, (struct stack_top){0x1020, 0xca11});
+	ck_assert_uint_eq(bytes_kept(&tops, 7, 0x1000), 32);
+	ck_assert_uint_eq(bytes_kept(&tops, 8, 0x1000), 48);
+	/* Another word lies there; it is below the copy; it is above it. */
+	for (const uint64_t *sp = (const uint64_t[]){0x1008, 0x1020, 0x1028, 0x800, 0}; *sp; sp++)
+		ck_assert_uint_eq(bytes_kept(&tops, 7, *sp), 48);
 }
 END_TEST
 
@@ -306,6 +334,7 @@ START_TEST(on_whole_cpus_a_process_is_described_before_its_first_sample)
 END_TEST
 
 UNIT_TESTS(records_wrap_around_rings_and_come_out_in_order, a_loss_counts_once_and_only_samples,
+	   a_stack_copy_is_cut_only_at_a_top_that_is_still_there,
 	   loss_at_the_end_needs_no_lost_record, ticks_that_a_late_timer_skipped_are_no_loss,
 	   an_old_kernel_gives_its_lost_records_and_a_warning,
 	   what_the_queue_cannot_hold_is_counted_as_dropped,

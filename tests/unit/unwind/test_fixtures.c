@@ -321,7 +321,8 @@ static void check_precise_sample(uint64_t exact, uint64_t interrupted, size_t le
 {
 	struct profile *profile = profile_of_image();
 	struct stack_step step;
-	stack_step_init(&step, profile, UNWINDER_FAST);
+	struct source source = {0};
+	stack_step_init(&step, &source, profile, UNWINDER_FAST);
 	const uint64_t chain[] = {(uint64_t)PERF_CONTEXT_USER, interrupted};
 	registers[PC] = exact;
 	struct record record = record_of(RECORD_SAMPLE, 1);
