@@ -2,12 +2,11 @@
 
 import os
 import statistics
-import subprocess
 import time
 from collections.abc import Iterator
 
 import targets
-from measure import PTOP, SCRATCH, Terminal, output, report, running, terminal, words
+from measure import PTOP, SCRATCH, Terminal, report, running, terminal
 
 # Any second of cc1plus has samples in one of these.
 A_NAME = rb"ggc_|bitmap_|_int_malloc|_int_free|hash_table|walk_tree|tsubst|cp_parser|htab_"
@@ -66,26 +65,6 @@ def ten_kilohertz() -> Iterator[str]:
             f"{len(times)} keys {name}: median {statistics.median(times):.0f} ms,"
             f" slowest {max(times):.0f} ms, {sum(ms <= 50 for ms in times)} within 50 ms"
         )
-
-
-def stated_cost() -> Iterator[str]:
-    """The cost that ptop states, beside what a target that reads the clock finds"""
-    reader = [targets.compiled("clock_reader"), 10]
-    idle = statistics.median(map(float, output(*reader).split()))
-
-    def profile(*options: object) -> tuple[float, float]:
-        path = SCRATCH / "cost.data"
-        record = words([PTOP, "record", "-o", path, *options, "--", *reader])
-        seconds = subprocess.check_output(record, text=True, stderr=subprocess.DEVNULL).split()
-        stated: float = report("-i", path, "--view", "overhead")["overhead"]["target_percent"]
-        return stated, statistics.median(map(float, seconds)) - idle
-
-    for hz in (999, 4000):
-        stated, found = profile("-F", hz)
-        yield f"{hz} Hz: stated {stated:.2f} %, found {found:.2f} % above an idle {idle:.2f} %"
-        budget = found / 4
-        stated, found = profile("-F", hz, "--max-overhead", budget)
-        yield f"  under a budget of {budget:.2f} %: stated {stated:.2f} %, found {found:.2f} %"
 
 
 def long_run() -> Iterator[str]:

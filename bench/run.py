@@ -5,6 +5,7 @@ import sys
 
 import live
 import offline
+import stated
 from measure import SCRATCH
 
 USUAL = [
@@ -15,7 +16,7 @@ USUAL = [
     live.live_cpu,
     live.first_screen,
     live.ten_kilohertz,
-    live.stated_cost,
+    stated.stated_cost,
 ]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in [*USUAL, live.long_run]}
 

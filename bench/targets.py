@@ -53,7 +53,7 @@ def python(seconds: float) -> Command:
 def compiled(name: str, *flags: str) -> Path:
     program = SCRATCH / name
     source = Path(__file__).parent / f"{name}.c"
-    if not program.exists():
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
         output("cc", "-O2", "-g", *flags, "-o", program, source)
     return program
 
