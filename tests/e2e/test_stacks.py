@@ -135,9 +135,11 @@ def test_a_stack_that_is_not_whole_is_counted_and_is_no_root(shape, end, tmp_pat
     assert profile["stacks"][end] >= function(profile, "leaf")["total"]
 
 
-def test_a_coroutine_within_a_frame_is_not_taken_for_the_top_of_its_thread():
+def test_coroutines_are_whole_and_are_not_taken_for_the_top_of_their_thread():
     stacks = folded(*TIMER, "--", WORKLOADS / "inner-stack", 0.2)
-    assert through(stacks, "on_inner_stack")
+    coroutines = through(stacks, "on_inner_stack") + through(stacks, "in_context")
+    if os.uname().machine == "x86_64":
+        assert not {stack[0] for stack in coroutines} & {"[broken]", "[truncated]"}
     assert {stack[0] for stack in through(stacks, "below_it")} == {"_start"}
 
 

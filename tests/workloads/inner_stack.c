@@ -1,6 +1,26 @@
-/* inner-stack SECONDS: runs a coroutine whose stack lies in a frame of main, then goes on below it.
- * The coroutine's first frame says that it has no caller, as a thread's does. */
+/* inner-stack SECONDS: runs two coroutines whose stack lies in a frame of main, then goes on below
+ * it. One's first frame says that it has no caller, as a thread's does; the other is glibc's. */
+#include <ucontext.h>
+
 #include "workload.h"
+
+static double seconds_each;
+
+DISTINCT static void in_context(void)
+{
+	burn(seconds_each);
+}
+
+static void run_context(char *stack, size_t size)
+{
+	static ucontext_t outer;
+	static ucontext_t inner;
+	getcontext(&inner);
+	inner.uc_stack = (stack_t){.ss_sp = stack, .ss_size = size};
+	inner.uc_link = &outer;
+	makecontext(&inner, in_context, 0);
+	swapcontext(&outer, &inner);
+}
 
 DISTINCT void on_inner_stack(double seconds)
 {
@@ -31,8 +51,9 @@ void switch_to(void *top, double seconds)
 int main(int count, char **arguments)
 {
 	_Alignas(16) char stack[8192] = {0};
-	const double seconds = seconds_argument(count, arguments, 1);
-	switch_to(stack + sizeof stack, seconds);
-	below_it(seconds);
+	seconds_each = seconds_argument(count, arguments, 1);
+	switch_to(stack + sizeof stack, seconds_each);
+	run_context(stack, sizeof stack);
+	below_it(seconds_each);
 	return 0;
 }

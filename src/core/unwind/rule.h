@@ -15,7 +15,8 @@ enum rule_kind {
 	RULE_SIGNAL_RETURN, /* The kernel saved the registers here. */
 	RULE_CLONE,         /* Outermost in the new thread; a function's entry in the old one. */
 	RULE_OUTERMOST,
-	RULE_OTHER_STACK, /* The caller is on a stack that was not copied. */
+	RULE_COROUTINE_END, /* Outermost, and returned to though it made no call. */
+	RULE_OTHER_STACK,   /* The caller is on a stack that was not copied. */
 	RULE_UNMAPPED,
 };
 

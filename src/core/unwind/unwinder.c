@@ -263,7 +263,7 @@ static enum step step(struct pass *pass, struct rule rule)
 	}
 	if (rule.kind == RULE_OUTERMOST)
 		return STEP_OUTERMOST;
-	if (!table || rule.kind == RULE_FRAME_POINTER)
+	if (!table || rule.kind == RULE_FRAME_POINTER || rule.kind == RULE_COROUTINE_END)
 		return step_without_cfi(pass, table, offset);
 	return step_by_cfi(pass, rule, table, offset);
 }
@@ -285,6 +285,10 @@ static enum step walk_frames(struct pass *pass)
 			return STEP_PAST_COPY;
 		uint64_t *frame = pass->next++;
 		*frame = walk_pc(walk) + (exact && frame != first);
+		if (rule.kind == RULE_COROUTINE_END && !exact) {
+			++*frame;
+			return STEP_OUTERMOST;
+		}
 		const enum step result = step(pass, rule);
 		if (result != STEP_DONE)
 			return result;

@@ -8,8 +8,15 @@
 /* mov $15, %rax; syscall */
 #define SIGNAL_RETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
 
+/* Where makecontext has its function return to: mov %rbx, %rsp; mov (%rsp), %rdi; test */
+#define COROUTINE_END "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"
+#define LANDING_PAD "\xf3\x0f\x1e\xfa" /* endbr64 */
+
 static struct rule recognise(const uint8_t *code)
 {
+	if (STARTS_WITH(code + 1, COROUTINE_END) ||
+	    STARTS_WITH(code + 1, LANDING_PAD COROUTINE_END))
+		return RULE_OF(RULE_COROUTINE_END);
 	if (STARTS_WITH(code + 1, SIGNAL_RETURN) || STARTS_WITH(code, SIGNAL_RETURN) ||
 	    STARTS_WITH(code - 7, SIGNAL_RETURN))
 		return RULE_OF(RULE_SIGNAL_RETURN);
@@ -23,9 +30,9 @@ static struct rule recognise(const uint8_t *code)
 
 static struct rule recognise_frameless(const uint8_t *code)
 {
-	const bool entering = STARTS_WITH(code, "\xf3\x0f\x1e\xfa") || /* endbr64 */
-			      STARTS_WITH(code, "\x55\x48\x89\xe5");   /* push %rbp; mov */
-	if (entering || *code == 0xc3)                                 /* ret */
+	const bool entering = STARTS_WITH(code, LANDING_PAD) ||
+			      STARTS_WITH(code, "\x55\x48\x89\xe5"); /* push %rbp; mov */
+	if (entering || *code == 0xc3)                               /* ret */
 		return MACHINE_X86_64.at_entry;
 	if (STARTS_WITH(code - 1, "\x55\x48\x89\xe5"))
 		return RULE_FRAME_RECORD(RULE_FROM_SP);
