@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/query/functions.h"
+#include "core/query/hottest.h"
 #include "output/csv.h"
 #include "output/json.h"
 
@@ -19,12 +20,31 @@ static size_t name_column_width(const struct function_table *table, size_t shown
 	return MIN(width, WIDEST_NAME_COLUMN);
 }
 
+/* Every wait has the same leaf, so the table of functions says little by itself. */
+static void waits_text(const struct report *report, struct buffer *out)
+{
+	struct hottest hottest;
+	hottest_query(report->queries, &report->selection, &hottest);
+	buffer_format(out, "%8s %10s  Waits in\n", "Share", "Time");
+	for (size_t index = 0; index < MIN(hottest.count, report->row_limit); index++) {
+		const struct hot_function *hot = &hottest.functions[index];
+		buffer_format(out, "%8s %10s  ",
+			      units_percent(units_share(hot->period, hottest.all.period)).text,
+			      units_duration(hot->period).text);
+		text_append_safe(out, hot->name, false);
+		buffer_append_text(out, "\n");
+	}
+	buffer_append_text(out, "\n");
+}
+
 static void functions_text(const struct report *report, struct buffer *out)
 {
 	CLEANUP(function_table_deinit) struct function_table table;
 	functions_query(report->queries, &report->selection, &table);
 	if (!table.rows.count)
 		return;
+	if (selection_is_off_cpu(report->queries->profile, &report->selection))
+		waits_text(report, out);
 	const size_t shown = MIN(table.rows.count, report->row_limit);
 	const size_t width = name_column_width(&table, shown);
 	buffer_format(out, "%8s %8s %9s  %-4s  %-*s  Object\n", "Self", "Total", "Samples", "Page",

@@ -81,6 +81,8 @@ def test_a_sleeping_thread_is_blocked_where_it_sleeps(phases):
     assert sleeper["hottest"] == "nap"
     (waits,) = [event for event in profile["events"] if event["name"] == "off-cpu"]
     check_sleep(function(profile, "nap")["total_percent"] / 100 * waits["period"], truth)
+    text = ptop("report", "-i", path, "--select", "off-cpu").stdout
+    assert "nap" in text.partition("Waits in\n")[2].partition("\n\n")[0].split()
 
 
 def test_an_ordinary_user_sees_blocked_time(user):
