@@ -212,7 +212,7 @@ static void take_stock(struct engine *engine, struct schedule *schedule, uint64_
 		schedule->poll_ns = now_ns + MIN(POLL_DUTY * (clock_thread_cpu_ns() - start_cpu_ns),
 						 2 * NS_PER_S);
 		cost_report(engine, false);
-		if (cost_hold_budget(engine))
+		if (budget_hold(engine))
 			change_rate(engine);
 	}
 	report_status(engine, clock_now_ns(), false);

@@ -82,6 +82,7 @@ bool engine_init(struct engine *engine, const struct kernel *kernel,
 		return false;
 	engine->tracking.patched = engine->sampling.patched = patches_detect(kernel);
 	cost_init(engine);
+	budget_start(engine);
 	usage_init(&engine->usage, &engine->scope);
 	if (!attach_tracking(engine, error))
 		return false;

@@ -96,6 +96,7 @@ struct engine {
 	ARRAY(struct counter) counters;
 	uint64_t cpu_ns; /* The target's, at the last poll. */
 	uint64_t cpu_before_ns;
+	bool told_over_budget;
 	struct event_cost *costs;
 	struct cost_record
 		retired_cost; /* By a patched kernel: of the samplers that were closed. */
@@ -162,8 +163,16 @@ void cost_deinit(struct engine *engine);
 void cost_report(struct engine *engine, bool closing);
 /* Call before closing the samplers. */
 void cost_retire_samplers(struct engine *engine);
+
+/* budget.c */
+void budget_start(struct engine *engine);
 /* Lowers the rates if --max-overhead calls for it. True if the events must be opened anew. */
-bool cost_hold_budget(struct engine *engine);
+bool budget_hold(struct engine *engine);
+/* Warns once if the cost so far is over the budget for good. */
+void budget_check(struct engine *engine, const struct cost_record *cost, bool closing);
+/* The most that any one share may keep, if all together are to be `total`, which is less than now.
+ */
+double budget_ceiling(const double *shares, size_t count, double total);
 
 /* recorder.c: recorder_open, on any kernel. */
 struct source *recorder_open_on(const struct kernel *kernel, const struct recorder_options *options,

@@ -8,6 +8,7 @@ pmu_sources = files(
   'abilities.c',
   'attach.c',
   'attachment.c',
+  'budget.c',
   'calibrate.c',
   'catalogue.c',
   'collector.c',

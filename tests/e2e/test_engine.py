@@ -224,6 +224,13 @@ def test_the_cost_of_a_sample_is_measured_again_during_the_run():
     assert log.count("ptop: cost: cpu-clock") >= 2
 
 
+def test_a_budget_that_was_missed_is_admitted():
+    budget = ["--max-overhead", 0.001]
+    profile = report(*EVERY_FAULT, *NO_STACKS, *budget, "--", TASKS, "faults", 300000)
+    said = " ".join(profile["warnings"])
+    assert "went over --max-overhead 0.001" in said or "could not be measured" in said
+
+
 def test_a_budget_lowers_the_rate_of_a_child_and_keeps_the_weights():
     script = f"{TASKS} faults 300000; true"
     profile = report(*EVERY_FAULT, *NO_STACKS, "--max-overhead", 1, "--", "sh", "-c", script)

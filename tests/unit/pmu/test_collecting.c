@@ -121,6 +121,14 @@ START_TEST(a_stack_copy_is_cut_only_at_a_top_that_is_still_there)
 }
 END_TEST
 
+START_TEST(a_budget_slows_only_the_events_that_take_more_than_their_part)
+{
+	ck_assert_double_eq_tol(budget_ceiling((double[]){10}, 1, 3), 3, 1e-9);
+	ck_assert_double_eq_tol(budget_ceiling((double[]){2, 40}, 2, 3), 1.5, 1e-9);
+	ck_assert_double_eq_tol(budget_ceiling((double[]){0, 1, 3.5, 40}, 4, 9), 4.5, 1e-9);
+}
+END_TEST
+
 /* Returns how many of them fitted. */
 static uint64_t flood(struct script_event *event, enum record_kind kind, uint64_t count)
 {
@@ -334,6 +342,7 @@ START_TEST(on_whole_cpus_a_process_is_described_before_its_first_sample)
 END_TEST
 
 UNIT_TESTS(records_wrap_around_rings_and_come_out_in_order, a_loss_counts_once_and_only_samples,
+	   a_budget_slows_only_the_events_that_take_more_than_their_part,
 	   a_stack_copy_is_cut_only_at_a_top_that_is_still_there,
 	   loss_at_the_end_needs_no_lost_record, ticks_that_a_late_timer_skipped_are_no_loss,
 	   an_old_kernel_gives_its_lost_records_and_a_warning,
