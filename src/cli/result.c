@@ -64,6 +64,25 @@ bool run_check_output(const struct options *options, const char *path, struct er
 	return (!S_ISDIR(file.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
 }
 
+bool run_check_result(const struct options *options, struct error *error)
+{
+	const char *path = options->output;
+	if (!run_check_output(options, path, error))
+		return false;
+	struct stat file;
+	char start[8] = "";
+	if (!path || !strcmp(path, "-") || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+		return true;
+	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (read(descriptor, start, sizeof start) != sizeof start ||
+	    memcmp(start, "PERFILE2", sizeof start) != 0)
+		return true;
+	return error_usage(error,
+			   "%s is a recording, and this would write over it. Read it with -i, or "
+			   "give -o another name.",
+			   path);
+}
+
 static bool write_in_place(const char *path, const struct buffer *result)
 {
 	AUTO_CLOSE int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

@@ -52,7 +52,8 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	      struct error *error)
 {
 	*run = (struct run){0};
-	if (!run_check_output(options, record_to ? record_to : options->output, error))
+	if (record_to ? !run_check_output(options, record_to, error)
+		      : !run_check_result(options, error))
 		return false;
 	/* The source comes first, so that a refused target leaves an earlier recording in place. */
 	run->source = open_source(options, record_to, error);

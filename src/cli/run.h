@@ -48,6 +48,9 @@ void run_print_notices(const struct profile *profile);
 /* Finds a path that cannot be written, or is an input, before any work is spent. NULL passes. */
 bool run_check_output(const struct options *options, const char *path, struct error *error);
 
+/* The same for a report or an export, which may not replace a recording either. */
+bool run_check_result(const struct options *options, struct error *error);
+
 /* The rows of a text table that --limit asks for. */
 size_t run_row_limit(const struct options *options);
 

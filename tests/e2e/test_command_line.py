@@ -54,6 +54,13 @@ def test_the_input_is_never_overwritten(folded):
     assert folded.read_text() == "worker;main;parse 3\n"
 
 
+def test_a_report_never_replaces_a_recording(folded, tmp_path):
+    recording = tmp_path / "earlier.data"
+    recording.write_bytes(b"PERFILE2 and the rest")
+    assert "is a recording" in ptop("report", "-i", folded, "-o", recording, status=2).stderr
+    assert recording.read_bytes() == b"PERFILE2 and the rest"
+
+
 def test_a_failed_report_leaves_the_earlier_one(folded, tmp_path):
     result = tmp_path / "report.txt"
     ptop("report", "-i", folded, "-o", result)
