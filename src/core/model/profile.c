@@ -141,6 +141,10 @@ static void add_mmap(struct profile *profile, const struct record *record)
 		if (binary_kind(binary) == BINARY_KERNEL || binary_kind(binary) == BINARY_JIT)
 			mapping.offset = mapping.start;
 	}
+	if (!(mmap->protection & PROT_EXEC) && strcmp(mapping.path, "//anon") == 0 &&
+	    tasks_starts_heap(&profile->tasks, tasks_space(&profile->tasks, record->pid),
+			      mapping.start))
+		mapping.path = keep(profile, "[heap]");
 	journal_add_mapping(profile, record, &mapping);
 	tasks_map(&profile->tasks, tasks_space(&profile->tasks, record->pid), &mapping);
 }

@@ -173,6 +173,25 @@ const struct region *space_find(const struct space *space, uint64_t address)
 		       : NULL;
 }
 
+/* The heap lies a random distance above the program's own mappings, with nothing else near. */
+bool tasks_starts_heap(const struct tasks *tasks, const struct space *space, uint64_t start)
+{
+	const uint64_t gibibyte = UINT64_C(1) << 30;
+	const struct region *regions = space->regions.items;
+	const size_t above = first_ending_after(space, start);
+	const bool is_map_32bit = start / gibibyte == 1;
+	if (!above || is_map_32bit || start == regions[above - 1].end ||
+	    start - regions[above - 1].end > gibibyte ||
+	    (above < space->regions.count && regions[above].start < start + gibibyte))
+		return false;
+	const char *program = tasks_mapping(tasks, regions[0].mapping)->path;
+	for (size_t index = 1; index < above; index++)
+		if (tasks_mapping(tasks, regions[index].mapping)->path != program &&
+		    regions[index].start != regions[index - 1].end)
+			return false;
+	return *program == '/' && program[1] != '/';
+}
+
 void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *mapping)
 {
 	if (mapping->end <= mapping->start)

@@ -69,6 +69,10 @@ void tasks_comm(struct tasks *tasks, const struct record *record);
 struct space *tasks_space(struct tasks *tasks, int32_t pid);
 void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *mapping);
 
+/* Whether anonymous memory at `start` is where the heap begins. The kernel reports that first piece
+ * before it counts as heap. */
+bool tasks_starts_heap(const struct tasks *tasks, const struct space *space, uint64_t start);
+
 /* NULL if nothing is mapped there. */
 const struct region *space_find(const struct space *space, uint64_t address);
 

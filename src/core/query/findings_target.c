@@ -163,8 +163,8 @@ static void find_small_pages(struct inquiry *inquiry)
 	const double misses = counters_itlb_per_thousand(inquiry->profile, inquiry->selection);
 	ARRAY_EACH(zone, &pages.zones) {
 		const double percent = units_share(zone->small.period, pages.all.period);
-		if (zone->kind == ZONE_KERNEL || !(percent >= LEAST_SMALL_PERCENT) ||
-		    zone->hot.pages[LEVEL_90] < MANY_PAGES)
+		if (zone->kind == ZONE_KERNEL || zone->advice.cause == SMALL_NO_LONGER ||
+		    !(percent >= LEAST_SMALL_PERCENT) || zone->hot.pages[LEVEL_90] < MANY_PAGES)
 			continue;
 		/* At best a few percent are to be gained, so it ranks below what hides half the
 		 * time. */

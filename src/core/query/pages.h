@@ -39,6 +39,7 @@ enum small_cause {
 	SMALL_FILE_DATA,
 	SMALL_NO_FILE_THP,
 	SMALL_PAGE_CACHE,
+	SMALL_NO_LONGER, /* Later samples found it on a huge page. */
 	SMALL_CAUSE_COUNT,
 };
 
@@ -75,6 +76,7 @@ struct spot {
 	uint64_t place;
 	uint64_t address; /* In the process that was sampled there last. */
 	uint64_t page_bytes;
+	uint64_t latest_ns;
 	struct weight weight;
 	const char *function; /* The one with the most samples there. */
 	uint32_t mapping;     /* Of that process, or NO_ID. */

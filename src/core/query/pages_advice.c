@@ -126,7 +126,8 @@ static void explain_edge(const struct small_case *found, struct page_advice *adv
 		    "hot functions to the start with ptop export --format order.",
 		    found->pages->huge_bytes);
 	else
-		TRY("Make the mapping's start and size multiples of %s.",
+		TRY("Make the mapping's start and size multiples of %s, and call "
+		    "madvise(MADV_HUGEPAGE) on it.",
 		    units_bytes(found->pages->huge_bytes).text);
 }
 
@@ -243,6 +244,12 @@ static void explain_page_cache(const struct small_case *found, struct page_advic
 		    found->pid);
 }
 
+static void explain_no_longer(const struct small_case *found, struct page_advice *advice)
+{
+	WHY("It began on small pages, and the later samples found it on %s pages.", HUGE_SIZE);
+	TRY("Choose a later range to see it as it is now.");
+}
+
 static const struct {
 	const char *name;
 	void (*explain)(const struct small_case *found, struct page_advice *advice);
@@ -263,6 +270,7 @@ static const struct {
 	[SMALL_FILE_DATA] = {"file-data", explain_file_data},
 	[SMALL_NO_FILE_THP] = {"no-file-thp", explain_no_file_thp},
 	[SMALL_PAGE_CACHE] = {"page-cache", explain_page_cache},
+	[SMALL_NO_LONGER] = {"no-longer", explain_no_longer},
 };
 
 const char *small_cause_name(enum small_cause cause)

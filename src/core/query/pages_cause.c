@@ -89,18 +89,42 @@ static bool same_case(const struct pages *pages, const struct spot *first,
 	       (first->address ^ second->address) < pages->huge_bytes;
 }
 
+struct huge_frame {
+	const struct spot *end;
+	uint32_t
+		collapsed_in; /* The process whose last sample here was on a huge page, or NO_ID. */
+};
+
+/* The spots from `first` on that one huge page would hold. */
+static struct huge_frame huge_frame_at(const struct pages *pages, const struct spot *first,
+				       const struct spot *end)
+{
+	const struct spot *latest = first;
+	const struct spot *spot = first;
+	for (; spot < end && (spot->place ^ first->place) < pages->huge_bytes; spot++)
+		latest = spot->latest_ns > latest->latest_ns ? spot : latest;
+	return (struct huge_frame){spot, latest->page_bytes >= pages->huge_bytes ? latest->process
+										 : NO_ID};
+}
+
 void pages_advise(const struct profile *profile, const struct pages *pages, const struct zone *zone,
 		  const struct spot *spots, size_t count, struct page_advice *advice)
 {
 	uint64_t totals[SMALL_CAUSE_COUNT] = {0};
 	const struct spot *hottest[SMALL_CAUSE_COUNT] = {0};
-	enum small_cause cause = SMALL_NOT;
+	enum small_cause judged = SMALL_NOT;
+	struct huge_frame frame = {.end = spots};
 	enum small_cause heaviest = SMALL_NOT;
 	for (const struct spot *spot = spots; spot < spots + count; spot++) {
 		if (spot == spots || !same_case(pages, spot, spot - 1))
-			cause = small_case_judge(profile, pages, zone, spot).cause;
-		if (cause == SMALL_NOT)
+			judged = small_case_judge(profile, pages, zone, spot).cause;
+		if (spot == frame.end)
+			frame = huge_frame_at(pages, spot, spots + count);
+		if (judged == SMALL_NOT)
 			continue;
+		const bool collapsed =
+			zone->kind != ZONE_KERNEL && spot->process == frame.collapsed_in;
+		const enum small_cause cause = collapsed ? SMALL_NO_LONGER : judged;
 		totals[cause] += spot->weight.period;
 		if (!hottest[cause] || spot->weight.period > hottest[cause]->weight.period)
 			hottest[cause] = spot;
@@ -110,6 +134,7 @@ void pages_advise(const struct profile *profile, const struct pages *pages, cons
 	*advice = (struct page_advice){0};
 	if (!hottest[heaviest])
 		return;
-	const struct small_case found = small_case_judge(profile, pages, zone, hottest[heaviest]);
+	struct small_case found = small_case_judge(profile, pages, zone, hottest[heaviest]);
+	found.cause = heaviest;
 	small_case_explain(&found, advice);
 }

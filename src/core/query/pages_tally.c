@@ -105,6 +105,7 @@ static uint32_t number_site(struct page_tally *tally, const struct profile *prof
 							    : locate_data(tally, profile, entry);
 	const uint64_t within = found.spot.place % tally->base_bytes;
 	found.spot.place -= within;
+	found.spot.latest_ns = entry->time_ns;
 	found.spot.address -= MIN(within, found.spot.address);
 	const struct spot_key key = {found.spot.place, found.spot.page_bytes, found.zone};
 	const uint32_t spot = intern_value(&tally->spot_keys, &key, sizeof key);

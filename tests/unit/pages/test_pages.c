@@ -38,6 +38,42 @@ START_TEST(a_huge_page_counts_once_and_periods_weigh)
 	ck_assert_uint_eq(sizes_commonest(&pages.sizes), HUGE_PAGE);
 }
 
+static enum small_cause cause_after(uint64_t first_bytes, uint64_t then_bytes)
+{
+	AUTO_PROFILE queries = start_profile();
+	add_mapping(&queries, PID, "/none/app", TEXT, 8 * MIB, PROT_EXEC);
+	add_sample(&queries, 1, TEXT + SMALL, first_bytes, 1);
+	add_sample(&queries, 2, TEXT + MIB, then_bytes, 1);
+	AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
+	return pages.zones.items->advice.cause;
+}
+
+START_TEST(text_that_was_collapsed_gets_no_advice_to_collapse_it)
+{
+	ck_assert_int_eq(cause_after(SMALL, HUGE_PAGE), SMALL_NO_LONGER);
+	ck_assert_int_eq(cause_after(HUGE_PAGE, SMALL), SMALL_NO_EVIDENCE);
+}
+
+static enum zone_kind kind_of_anonymous(uint64_t start)
+{
+	AUTO_PROFILE queries = start_profile();
+	add_mapping(&queries, PID, "/none/app", 4 * MIB, MIB, PROT_EXEC);
+	add_mapping(&queries, PID, "/none/libc.so", UINT64_C(0x7f0000000000), MIB, PROT_EXEC);
+	add_mapping(&queries, PID, "//anon", start, 33 * SMALL, PROT_WRITE);
+	add_touch(&queries, start, SMALL);
+	AUTO_PAGES pages = all_pages(&queries, PAGES_DATA);
+	return pages.zones.items->kind;
+}
+
+START_TEST(the_first_piece_of_a_heap_is_known_by_its_place)
+{
+	ck_assert_int_eq(kind_of_anonymous(20 * MIB), ZONE_HEAP);
+	/* The program's zeroed data, MAP_32BIT, Go's arena and a usual mmap. */
+	const uint64_t others[] = {5 * MIB, 0x40001000, 0xc000000000, 0x7effffe00000};
+	for (size_t index = 0; index < COUNT_OF(others); index++)
+		ck_assert_int_eq(kind_of_anonymous(others[index]), ZONE_ANONYMOUS);
+}
+
 START_TEST(processes_that_run_one_file_add_up)
 {
 	AUTO_PROFILE queries = start_profile();
@@ -266,8 +302,9 @@ START_TEST(the_ends_of_the_address_space_are_safe)
 	ck_assert_uint_ge(pages_band_to_fit(&pages, zone, 1), UINT64_C(1) << 62);
 }
 
-UNIT_TESTS(forty_equal_pages, a_huge_page_counts_once_and_periods_weigh,
-	   processes_that_run_one_file_add_up,
+UNIT_TESTS(text_that_was_collapsed_gets_no_advice_to_collapse_it,
+	   the_first_piece_of_a_heap_is_known_by_its_place, forty_equal_pages,
+	   a_huge_page_counts_once_and_periods_weigh, processes_that_run_one_file_add_up,
 	   data_is_grouped_by_kind_from_the_event_that_has_addresses,
 	   each_kind_of_evidence_gives_its_cause,
 	   advice_splits_a_mapping_and_a_cell_has_its_own_cause,
