@@ -89,6 +89,11 @@ static void check_loss(struct inquiry *inquiry, const gap_list *gaps)
 	const uint64_t missing = (summary->lost == UNKNOWN ? 0 : summary->lost) + summary->dropped;
 	const double percent =
 		units_share(missing, missing + overhead_kept(inquiry->profile, inquiry->selection));
+	/* A gap counts whole, however little of it lies in the range. */
+	bool cut = false;
+	ARRAY_EACH(gap, gaps)
+		cut |= !summary->whole_run && gap->kind != GAP_THROTTLED &&
+		       (gap->from_ns < summary->from_ns || gap->to_ns > summary->to_ns);
 	const struct sentence lead =
 		count > 1 ? sentence_of("The largest of %zu gaps", count) : sentence_of("The gap");
 	const struct finding matter = {
@@ -97,9 +102,10 @@ static void check_loss(struct inquiry *inquiry, const gap_list *gaps)
 		percent,
 		sentence_of("Samples were lost%s",
 			    summary->whole_run ? "" : ": this range overlaps a loss"),
-		sentence_of("%s %s missing, %s of all, so whatever ran in a gap counts for too "
+		sentence_of("%s%s %s missing, %s%s of all, so whatever ran in a gap counts for too "
 			    "little. %s is %s.",
-			    units_count(missing).text, missing == 1 ? "is" : "are",
+			    cut ? "Up to " : "", units_count(missing).text,
+			    missing == 1 ? "is" : "are", cut ? "at most " : "",
 			    units_percent(percent).text, lead.text, gap_text(largest).text),
 		sentence_of("%s A range that avoids the gaps is sound.",
 			    gap_remedy(inquiry->profile, largest).text)};
@@ -148,8 +154,7 @@ static void check_cost(struct inquiry *inquiry)
 		switching
 			? sentence_of("Most of that is at context switches. Sampling CPUs with -a "
 				      "or -C avoids it.")
-			: sentence_of(
-				  "Lower the rate with -F, or set a budget with --max-overhead.")};
+			: sentence_of("Lower the rate with -F, -c or --max-overhead.")};
 	report(inquiry, &matter, true);
 }
 
