@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import screen
-from harness import NOBODY, SOURCE, need_program, need_root, ptop, report, started
+from harness import NOBODY, SOURCE, WORKLOADS, need_program, need_root, ptop, report, started
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 
@@ -92,6 +92,18 @@ def test_csv_has_a_row_for_each_instruction(program):
 def test_an_inlined_function_is_shown_in_its_host(program):
     result = program.annotate("scramble")
     assert result["name"] == "work" and "scramble is inlined" in result["notices"][0]
+
+
+def test_an_inlined_leaf_keeps_its_host_when_its_callers_are_folded(tmp_path):
+    path = tmp_path / "perf.data"
+    options = ["-e", "cpu-clock:u", "-F", 10000, "--call-graph", "dwarf,1024"]
+    ptop("record", *options, "-o", path, "--", WORKLOADS / "call-tree", 2)
+    whole, folded = (
+        report("-i", path, "--inline", "--annotate", "hash_key", "--max-memory", budget)
+        for budget in ("1G", "1M")
+    )
+    assert any("[folded]" in warning for warning in folded["warnings"])
+    assert folded["annotate"]["self"] == whole["annotate"]["self"] > 0
 
 
 def test_an_unknown_name_suggests_the_nearest(program):

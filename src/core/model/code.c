@@ -50,6 +50,7 @@ size_t code_bytes(const struct code *code)
 	size_t bytes = ARRAY_BYTES(&code->objects) + ARRAY_BYTES(&code->functions) +
 		       ARRAY_BYTES(&code->frames) + map_bytes(&code->function_of_key) +
 		       map_bytes(&code->inlined_frames) + map_bytes(&code->host_frames);
+	/* Their room is used again before the table grows. */
 	bytes -= code->forgotten.count * (sizeof(struct frame) - sizeof(uint32_t));
 	ARRAY_EACH(object, &code->objects)
 		bytes += small_map_bytes(&object->fixed_frames[FRAME_SAMPLED]) +
@@ -242,8 +243,7 @@ static void forget_among(struct code *code, struct small_map *frames, const bool
 	for (uint32_t index = 0; index < frames->capacity; index++) {
 		const struct small_slot slot = frames->slots[index];
 		/* Inlined frames lie together and are never moved, so their host stays too. */
-		if (!slot.value || used[slot.value] ||
-		    (uint32_t)map_get(&code->inlined_frames, slot.value))
+		if (!slot.value || used[slot.value] || code_has_inlined_frames(code, slot.value))
 			continue;
 		map_remove(&code->inlined_frames, slot.value);
 		code->frames.items[slot.value] = (struct frame){.function = MARK_UNKNOWN};

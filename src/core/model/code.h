@@ -134,3 +134,9 @@ static inline uint32_t code_known_frame(const struct object *object, uint64_t of
 	return offset <= UINT32_MAX ? small_map_get(&object->fixed_frames[kind], (uint32_t)offset)
 				    : 0;
 }
+
+/* False too if code_inlined_frames has not been asked about it. */
+static inline bool code_has_inlined_frames(const struct code *code, uint32_t frame)
+{
+	return (uint32_t)map_get(&code->inlined_frames, frame) != 0;
+}

@@ -50,8 +50,9 @@ void compact_inline_frames(struct profile *profile)
 
 struct folding {
 	const struct stacks *old;
+	const struct code *code;
 	uint32_t *samples; /* In and under each node, up to UINT32_MAX. */
-	bool *is_leaf;
+	bool *is_leaf;     /* Or a frame that a leaf is inlined in, which has its address. */
 	uint32_t *renumbered;
 	uint32_t *leaf_of_frame; /* What a rare leaf's frame becomes. */
 	size_t leaf_frames;
@@ -60,6 +61,11 @@ struct folding {
 static uint32_t add_up_to_most(uint32_t first, uint32_t second)
 {
 	return first > UINT32_MAX - second ? UINT32_MAX : first + second;
+}
+
+static bool is_inlined(const struct folding *folding, uint32_t node)
+{
+	return code_function_of(folding->code, stacks_frame(folding->old, node))->inlined;
 }
 
 static void weigh_nodes(struct folding *folding, const struct profile *profile,
@@ -77,8 +83,15 @@ static void weigh_nodes(struct folding *folding, const struct profile *profile,
 			add_up_to_most(folding->samples[entry->stack], samples);
 	}
 	for (uint32_t node = (uint32_t)folding->old->nodes.count - 1; node; node--) {
-		uint32_t *parent = &folding->samples[stacks_parent(folding->old, node)];
-		*parent = add_up_to_most(*parent, folding->samples[node]);
+		const uint32_t parent = stacks_parent(folding->old, node);
+		folding->samples[parent] =
+			add_up_to_most(folding->samples[parent], folding->samples[node]);
+		if (folding->is_leaf[node] && is_inlined(folding, node)) {
+			const uint32_t host = stacks_frame(folding->old, parent);
+			folding->is_leaf[parent] = true;
+			folding->leaf_frames += !folding->leaf_of_frame[host];
+			folding->leaf_of_frame[host] = host;
+		}
 	}
 }
 
@@ -95,6 +108,7 @@ static void round_cold_leaves(struct folding *folding, struct profile *profile)
 		const struct frame leaf = code->frames.items[frame];
 		if (!folding->leaf_of_frame[frame] || leaf.rounded ||
 		    code->functions.items[leaf.function].inlined ||
+		    (profile->options.inline_frames && code_has_inlined_frames(code, frame)) ||
 		    self[leaf.function] >= profile->samples / SAMPLES_PER_COLD_SAMPLE)
 			continue;
 		folding->leaf_of_frame[frame] =
@@ -139,6 +153,11 @@ static void fold_below(const struct folding *folding, uint64_t threshold, struct
 		above[node] = kept ? NO_ID : nearest;
 		if (!kept && !folding->is_leaf[node])
 			continue;
+		if (is_inlined(folding, node)) {
+			folding->renumbered[node] =
+				stacks_child(fresh, folding->renumbered[parent], frame);
+			continue;
+		}
 		const bool has_gap = !parent_kept && stacks_frame(fresh, nearest) != MARK_FOLDED;
 		folding->renumbered[node] = stacks_child(
 			fresh, has_gap ? stacks_child(fresh, nearest, MARK_FOLDED) : nearest,
@@ -151,6 +170,7 @@ static void fold_rare_callers(struct profile *profile, size_t limit)
 	const size_t count = profile->stacks.nodes.count;
 	struct folding folding = {
 		.old = &profile->stacks,
+		.code = &profile->code,
 		.samples = memory_zeroed(count, sizeof *folding.samples),
 		.is_leaf = memory_zeroed(count, sizeof *folding.is_leaf),
 		.renumbered = memory_zeroed(count, sizeof *folding.renumbered),

@@ -3,7 +3,7 @@
 #include "core/model/chain.h"
 #include "core/model/save.h"
 
-struct step {
+struct recent_call {
 	uint64_t address;
 	uint32_t stack;
 	uint32_t manner; /* Its stretch's domain and kind. */
@@ -11,7 +11,7 @@ struct step {
 
 /* A thread's last stack, outermost frame first. The next one mostly starts the same way. */
 struct recent_stack {
-	ARRAY(struct step) steps;
+	ARRAY(struct recent_call) calls;
 	uint32_t root;
 	uint64_t space_version;
 	uint64_t model_version;
@@ -35,7 +35,7 @@ void sample_free_scratch(struct sample_scratch *scratch)
 	if (!scratch)
 		return;
 	for (size_t index = 0; index < RECENT_STACKS; index++)
-		ARRAY_FREE(&scratch->recent[index].steps);
+		ARRAY_FREE(&scratch->recent[index].calls);
 	ARRAY_FREE(&scratch->stretches);
 	map_deinit(&scratch->announced);
 	free(scratch);
@@ -140,9 +140,9 @@ static uint32_t manner_of(const struct stretch *stretch)
 	return stretch->domain * FRAME_KIND_COUNT + stretch->kind;
 }
 
-/* Hangs the stretch's frames from `stack`, notes them from `step` on, and returns the last. */
+/* Hangs the stretch's frames from `stack`, notes them from `call` on, and returns the last. */
 static uint32_t add_stretch(struct profile *profile, const struct process *process,
-			    const struct stretch *given, uint32_t stack, struct step *step)
+			    const struct stretch *given, uint32_t stack, struct recent_call *call)
 {
 	const struct stretch stretch = *given;
 	const bool inlined = profile->options.inline_frames;
@@ -161,7 +161,8 @@ static uint32_t add_stretch(struct profile *profile, const struct process *proce
 		if (!repeats_unknown)
 			stack = inlined ? stacks_call(stacks, &profile->code, stack, frame, true)
 					: stacks_child(stacks, stack, frame);
-		*step++ = (struct step){stretch.addresses[index], stack, manner_of(&stretch)};
+		*call++ =
+			(struct recent_call){stretch.addresses[index], stack, manner_of(&stretch)};
 	}
 	return stack;
 }
@@ -184,7 +185,7 @@ static struct recent_stack *recent_stack_of(struct profile *profile, const struc
 		profile->revision + profile->code.generation + profile->tasks.kernel.version;
 	if (recent->root != root || recent->space_version != process->space.version ||
 	    recent->model_version != model_version)
-		recent->steps.count = 0;
+		recent->calls.count = 0;
 	recent->root = root;
 	recent->space_version = process->space.version;
 	recent->model_version = model_version;
@@ -194,13 +195,13 @@ static struct recent_stack *recent_stack_of(struct profile *profile, const struc
 /* Takes from the stretches the outer frames that the recent stack has too, and counts them. */
 static size_t drop_shared(struct stretches *stretches, const struct recent_stack *recent)
 {
-	const struct step *steps = recent->steps.items;
+	const struct recent_call *calls = recent->calls.items;
 	size_t depth = 0;
 	for (; stretches->count; stretches->count--) {
 		struct stretch stretch = *ARRAY_LAST(stretches);
-		while (stretch.count && depth < recent->steps.count &&
-		       steps[depth].address == stretch.addresses[stretch.count - 1] &&
-		       steps[depth].manner == manner_of(&stretch)) {
+		while (stretch.count && depth < recent->calls.count &&
+		       calls[depth].address == stretch.addresses[stretch.count - 1] &&
+		       calls[depth].manner == manner_of(&stretch)) {
 			stretch.count--;
 			depth++;
 		}
@@ -216,18 +217,18 @@ static uint32_t intern_stack(struct profile *profile, const struct process *proc
 {
 	struct stretches *stretches = &profile->scratch->stretches;
 	chain_split(record, stretches);
-	ARRAY_RESERVE(&recent->steps, stretches->address_count);
+	ARRAY_RESERVE(&recent->calls, stretches->address_count);
 	size_t depth = drop_shared(stretches, recent);
-	uint32_t stack = depth ? recent->steps.items[depth - 1].stack : recent->root;
+	uint32_t stack = depth ? recent->calls.items[depth - 1].stack : recent->root;
 	if (profile->code.frames.count > FRAMES_THAT_STAY_CACHED)
 		ARRAY_EACH(stretch, stretches)
 			prefetch_frames(profile, process, *stretch);
 	for (size_t index = stretches->count; index--;) {
 		stack = add_stretch(profile, process, &stretches->items[index], stack,
-				    recent->steps.items + depth);
+				    recent->calls.items + depth);
 		depth += stretches->items[index].count;
 	}
-	recent->steps.count = depth;
+	recent->calls.count = depth;
 	return stack;
 }
 
