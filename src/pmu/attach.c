@@ -1,9 +1,11 @@
 /* Opens the rings and the events on the target, within the limits on memory and descriptors. */
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/file.h"
 #include "pmu/engine.h"
 
 enum {
@@ -101,9 +103,10 @@ static bool explain(struct engine *engine, int cause, pid_t tid, struct error *e
 		const size_t per_thread = engine->channels.count * (engine->events.count + 1) + 8;
 		return error_set(
 			error,
-			"cannot attach to %s: out of descriptors for its %s threads.\nRaise "
+			"cannot attach to %s: out of descriptors for its %s thread%s.\nRaise "
 			"the limit with `ulimit -n %zu` as root, or pick threads with -t.",
-			label, units_count(threads).text, threads * per_thread + KIB);
+			label, units_count(threads).text, threads == 1 ? "" : "s",
+			threads * per_thread + KIB);
 	}
 	if (cause == EACCES || cause == EPERM) {
 		AUTO_FREE char *folder = memory_format("/proc/%d", tid);
@@ -125,6 +128,12 @@ static bool explain(struct engine *engine, int cause, pid_t tid, struct error *e
 		label, strerror(cause));
 }
 
+static bool has_spare_descriptor(void)
+{
+	AUTO_CLOSE int descriptor = open("/", O_PATH | O_CLOEXEC);
+	return descriptor >= 0 || (errno != EMFILE && errno != ENFILE);
+}
+
 static bool cover(struct engine *engine, struct attachment *attachment, struct error *error)
 {
 	const struct scope *scope = &engine->scope;
@@ -137,6 +146,9 @@ static bool cover(struct engine *engine, struct attachment *attachment, struct e
 	} else {
 		const struct thread_lister lister = {list_threads, drain, engine};
 		cause = attachment_cover(attachment, &lister, &refused);
+		/* Without a descriptor to list them with, there seem to be no threads. */
+		if (cause == ESRCH && !has_spare_descriptor())
+			cause = EMFILE;
 	}
 	/* A target that exits once it has been reached gives a short profile, not a failure. */
 	return !cause || (cause == ESRCH && engine->tracking.rows.count) ||
@@ -164,8 +176,8 @@ static void fit_descriptors(struct engine *engine)
 	engine->has_tracker = with_trackers <= limit;
 	engine->tracker.context_switch &= engine->has_tracker;
 	queue_notice(&engine->queue,
-		     "Descriptors are short for %s threads, so %s off. Raise `ulimit -n` to %zu.",
-		     units_count(threads).text,
+		     "Descriptors are short for %s thread%s, so %s off. Raise `ulimit -n` to %zu.",
+		     units_count(threads).text, threads == 1 ? "" : "s",
 		     engine->has_tracker ? "hardware counters and --stat are"
 					 : "thread states and most counters are",
 		     with_counters + KIB);

@@ -145,8 +145,10 @@ static bool open_list(struct kallsyms *kallsyms, const char *path)
 {
 	struct stat status;
 	kallsyms->descriptor = files_open("", path, &status);
+	const int cause = errno;
 	kallsyms->pending.count = kallsyms->bytes_read = 0;
-	log_line("symbols: %s: %s", path, kallsyms->descriptor < 0 ? strerror(errno) : "found");
+	log_line("symbols: %s: %s", path, kallsyms->descriptor < 0 ? strerror(cause) : "found");
+	errno = cause;
 	return kallsyms->descriptor >= 0;
 }
 
@@ -213,8 +215,11 @@ static void start(struct kallsyms *kallsyms)
 	if (kallsyms->search->live) {
 		if (!open_list(kallsyms, "/proc/kallsyms"))
 			failure =
-				"/proc/kallsyms cannot be read, so kernel functions have no names. "
-				"It needs a kernel with CONFIG_KALLSYMS.";
+				errno == EMFILE || errno == ENFILE
+					? "No descriptor was left to read /proc/kallsyms, so "
+					  "kernel functions have no names. Raise `ulimit -n`."
+					: "/proc/kallsyms cannot be read, so kernel functions have "
+					  "no names. It needs a kernel with CONFIG_KALLSYMS.";
 	} else if (!kallsyms->anchor_address) {
 		failure = "The recording does not say where the kernel was loaded, so kernel "
 			  "functions have no names. Record as root.";
