@@ -54,7 +54,8 @@ static void measure(const struct kernel *kernel, struct price *price, size_t tim
 				sample_ns;
 	}
 	price->sample_ns = steady_ns(price);
-	log_line("cost: %s: %s a sample", price->event.name, units_duration(price->sample_ns).text);
+	log_line("cost: %s: time for one sample: %s", price->event.name,
+		 units_duration(price->sample_ns).text);
 }
 
 static bool is_tracepoint(const struct price *price)

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "core/record/source.h"
+#include "core/record/record.h"
 
 enum {
 	STACK_TOP_SLOTS = 256
@@ -13,7 +13,8 @@ enum {
 
 /* All zeroes knows of none. */
 struct stack_tops {
-	struct {
+	struct stack_top_slot {
+		_Atomic int32_t tid; /* 0 while it is being written. */
 		_Atomic uint64_t address;
 		_Atomic uint64_t last_word;
 	} slots[STACK_TOP_SLOTS];

@@ -115,11 +115,13 @@ static void tell_top(struct stack_step *step, const struct unwind_space *space,
 {
 	const struct sample_record *sample = &record->sample;
 	const struct stack_top top = unwinder_last_top(step->unwinder);
-	if (!step->source->note_stack_top || !top.address || top.address == step->told_top ||
+	if (!step->source->note_stack_top || !top.address ||
+	    (top.address == step->told_top && record->tid == step->told_tid) ||
 	    sample->chain_length < 2 ||
 	    !unwinder_reached_start(step->unwinder, space, sample->chain[sample->chain_length - 2]))
 		return;
 	step->told_top = top.address;
+	step->told_tid = record->tid;
 	step->source->note_stack_top(step->source, record->tid, top);
 }
 

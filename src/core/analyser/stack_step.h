@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/profile.h"
+#include "core/record/source.h"
 #include "core/unwind/unwinder.h"
 
 struct stack_step {
@@ -11,6 +12,7 @@ struct stack_step {
 	bool second_opinion;       /* Unwinds stack copies again, even if they came with a chain. */
 	const struct space *space; /* Of the sample in hand. */
 	uint64_t told_top;
+	int32_t told_tid;
 	ARRAY(uint64_t) chain;
 	uint64_t registers[64];
 };

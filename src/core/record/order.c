@@ -1,7 +1,6 @@
 #include "core/record/order.h"
 
 enum {
-
 	PREFETCH_BYTES = 6 * CACHE_LINE_BYTES
 };
 

@@ -78,6 +78,12 @@ struct build_id {
 	uint8_t bytes[BUILD_ID_BYTES];
 };
 
+/* The end of a thread's frames: the word below `address` returns to the code that started it. */
+struct stack_top {
+	uint64_t address;
+	uint64_t last_word;
+};
+
 struct sample_record {
 	uint64_t ip;
 	uint64_t period; /* Always set, from the event if the sample has none. */

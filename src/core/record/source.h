@@ -11,12 +11,6 @@ enum source_result {
 	SOURCE_FAILED,
 };
 
-/* The end of a thread's frames: the word below `address` returns to the code that started it. */
-struct stack_top {
-	uint64_t address;
-	uint64_t last_word;
-};
-
 /* Yields RUN, then the EVENTs, then the rest in order of time. Use it from one thread at a time. */
 struct source {
 	/* Never waits for a target or a pipe. */

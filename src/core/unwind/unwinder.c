@@ -8,7 +8,6 @@ enum {
 	MOST_TAGS = 4096,
 	/* Each frame's place depends on the last, so waiting for memory is most of the cost. */
 	PREFETCH_BYTES = 1024,
-
 	/* A key is an address with the number of its address space above it. */
 	ADDRESS_BITS = 48,
 	/* A function without a frame is short. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/binary/binary.h"
-#include "core/record/source.h"
 
 enum unwinder_kind {
 	UNWINDER_FAST,

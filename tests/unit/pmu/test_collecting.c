@@ -114,7 +114,7 @@ START_TEST(a_stack_copy_is_cut_only_at_a_top_that_is_still_there)
 	ck_assert_uint_eq(bytes_kept(&tops, 7, 0x1000), 48);
 	stack_tops_note(&tops, 7, (struct stack_top){0x1020, 0xca11});
 	ck_assert_uint_eq(bytes_kept(&tops, 7, 0x1000), 32);
-	ck_assert_uint_eq(bytes_kept(&tops, 8, 0x1000), 48);
+	ck_assert_uint_eq(bytes_kept(&tops, 7 + STACK_TOP_SLOTS, 0x1000), 48);
 	/* Another word lies there; it is below the copy; it is above it. */
 	for (const uint64_t *sp = (const uint64_t[]){0x1008, 0x1020, 0x1028, 0x800, 0}; *sp; sp++)
 		ck_assert_uint_eq(bytes_kept(&tops, 7, *sp), 48);
