@@ -55,6 +55,7 @@ def guest(patched_guest):
 @pytest.fixture(scope="session")
 def stock():
     """Debian's build of the same version, without the patches."""
-    booted = Guest(ARCH, os.environ["GUEST_STOCK_KERNEL"], os.environ["GUEST_INITRAMFS"])
+    image = os.environ["GUEST_STOCK_KERNEL"]
+    booted = Guest(ARCH, image, os.environ["GUEST_INITRAMFS"], rewrites_its_text=True)
     yield booted
     booted.close()

@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = int(os.environ.get("GUEST_TIMEOUT", 900))
 # With -icount, QEMU 7.2 sometimes sleeps through an idle guest's next timer. Input wakes it.
 NUDGE_SECONDS = 0.25
 
-COMMON_OPTIONS = "-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot -serial stdio"
+COMMON_OPTIONS = "-m 1024 -nodefaults -nic none -display none -no-reboot -serial stdio"
 
 
 def host_khz():
@@ -40,8 +40,11 @@ MACHINES = {
 
 
 class Guest:
-    def __init__(self, arch, image, initramfs):
+    def __init__(self, arch, image, initramfs, rewrites_its_text=False):
         command, arguments = MACHINES[arch]
+        # With a thread for each CPU, QEMU can run a stale copy of the breakpoint that the kernel
+        # sets while it flips a static key. The guest then dies with "Oops: int3".
+        command += " -accel tcg,thread=single" if rewrites_its_text else " -accel tcg"
         # No watchdog may mistake a busy host for a hung guest.
         arguments += " loglevel=1 panic=-1 nowatchdog rcupdate.rcu_cpu_stall_suppress=1"
         self.console = b""
