@@ -91,6 +91,14 @@ void kallsyms_describe(struct kallsyms *kallsyms, const struct mmap_record *mapp
 	kallsyms->build_id = mapping->build_id;
 }
 
+/* Such as __cpuidle_text_start, which has the address of the idle loop but is not its name. */
+static bool bounds_a_section(const uint8_t *name, size_t length)
+{
+	return length > 2 && !memcmp(name, "__", 2) &&
+	       (memmem(name, length, "_text_start", strlen("_text_start")) ||
+		memmem(name, length, "_text_end", strlen("_text_end")));
+}
+
 static void add_line(struct kallsyms *kallsyms, struct cursor line)
 {
 	uint64_t address = 0;
@@ -111,6 +119,9 @@ static void add_line(struct kallsyms *kallsyms, struct cursor line)
 	if (!address || *line.next == '$' || (!owner && (kallsyms->core_complete || !is_code)))
 		return;
 	struct symbol_list *list = owner ? &kallsyms->loaded : &kallsyms->core;
+	if (list->spans.count && ARRAY_LAST(&list->spans)->start == address &&
+	    bounds_a_section(line.next, length))
+		return;
 	spans_add(&list->spans, address, is_code, list->names.count);
 	buffer_append(&list->names, line.next, length);
 	ARRAY_PUSH(&list->names, 0);

@@ -6,7 +6,9 @@
 #include "core/base/file.h"
 #include "mapping.h"
 
-#define CORE "ffffffff81000000 T _text\nffffffff81000100 T schedule\nffffffff81000200 T _etext\n"
+#define CORE                                                                                       \
+	"ffffffff81000000 T _text\nffffffff81000100 T schedule\n"                                  \
+	"ffffffff81000100 T __sched_text_start\nffffffff81000200 T _etext\n"
 #define MODULE                                                                                     \
 	"ffffffffc0001200 t disk_write\t[disk]\nffffffffc0001000 t disk_read\t[disk]\n"            \
 	"ffffffffc0001400 d disk_state\t[disk]\n"
