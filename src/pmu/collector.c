@@ -115,13 +115,15 @@ void collector_drain(struct engine *engine)
 		drain_ring(engine, ring, NULL);
 }
 
-static void report_status(struct engine *engine, uint64_t time_ns, bool target_exited)
+/* Without a new poll, the target's old times would read as a pause and then a burst. */
+static void report_status(struct engine *engine, uint64_t time_ns, bool polled, bool target_exited)
 {
+	const bool known = polled && engine->usage.known;
 	const uint64_t *usage = engine->usage.total;
 	struct record record = record_of(RECORD_STATUS, time_ns);
 	record.status = (struct status_record){
-		.target_user_ns = engine->usage.known ? usage[USAGE_USER_NS] : UNKNOWN,
-		.target_system_ns = engine->usage.known ? usage[USAGE_SYSTEM_NS] : UNKNOWN,
+		.target_user_ns = known ? usage[USAGE_USER_NS] : UNKNOWN,
+		.target_system_ns = known ? usage[USAGE_SYSTEM_NS] : UNKNOWN,
 		.self_ns = UNKNOWN,
 		.collect_ns = clock_thread_cpu_ns(),
 		.analyse_ns = UNKNOWN,
@@ -203,7 +205,8 @@ static bool wait_for_work(const struct engine *engine, struct schedule *schedule
 static void take_stock(struct engine *engine, struct schedule *schedule, uint64_t now_ns)
 {
 	schedule->status_ns = now_ns + (STATUS_MS - ROUND_MS / 2) * NS_PER_MS;
-	if (now_ns >= schedule->poll_ns) {
+	const bool polls = now_ns >= schedule->poll_ns;
+	if (polls) {
 		const uint64_t start_cpu_ns = clock_thread_cpu_ns();
 		if (schedule->polls++ % POLLS_PER_DISCOUNT == 0)
 			loss_discount_missed_ticks(engine);
@@ -215,7 +218,7 @@ static void take_stock(struct engine *engine, struct schedule *schedule, uint64_
 		if (budget_hold(engine))
 			change_rate(engine);
 	}
-	report_status(engine, clock_now_ns(), false);
+	report_status(engine, clock_now_ns(), polls, false);
 }
 
 /* Returns whether it was the target's exit that ended the run. */
@@ -278,7 +281,7 @@ void *collector_run(void *context)
 	polling_poll(engine);
 	engine->end_ns = clock_now_ns();
 	cost_report(engine, true);
-	report_status(engine, engine->end_ns, target_exited);
+	report_status(engine, engine->end_ns, true, target_exited);
 	queue_publish(&engine->queue, UINT64_MAX);
 	engine_detach(engine);
 	return NULL;
