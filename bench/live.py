@@ -72,9 +72,13 @@ def long_run() -> Iterator[str]:
     options = ["-F", "10000", "--max-memory", "32M"]
     with terminal(PTOP, *options, "--", *targets.endless_cc1plus()) as tool:
         for minutes in range(5, 36, 5):
-            tool.watch(300)
-            now, peak = tool.memory_mib("VmRSS"), tool.memory_mib("VmHWM")
-            yield f"after {minutes} minutes: {now:.0f} MiB resident, {peak:.0f} MiB at peak"
+            # It rises and falls with each compaction, so one reading would say little.
+            resident = []
+            for _ in range(300):
+                tool.watch(1)
+                resident.append(tool.memory_mib("VmRSS"))
+            usual, peak = statistics.median(resident), tool.memory_mib("VmHWM")
+            yield f"up to {minutes} minutes: median {usual:.0f} MiB resident, {peak:.0f} at peak"
         path = SCRATCH / "long.data"
         os.write(tool.master, f"w\x15{path}\r".encode())
         tool.quit()
