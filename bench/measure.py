@@ -46,21 +46,22 @@ class Cost:
         return f"{self.cpu_seconds:.2f} s, {self.peak_mib:.0f} MiB"
 
 
-def cost(*command: object, runs: int = 5) -> Cost:
-    """The median run by CPU time."""
-    costs = []
+def cost(command: Command) -> Cost:
     # A child of this process would start out with this process's peak memory.
     peak = SCRATCH / "peak"
     timed = words(["time", "-f", "%M", "-o", peak, *command])
-    for _ in range(runs):
-        quiet = subprocess.DEVNULL
-        process = subprocess.Popen(timed, stdout=quiet, stderr=quiet)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        if status:
-            raise subprocess.CalledProcessError(status, words(command))
-        costs.append(Cost(usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024))
-    return sorted(costs)[runs // 2]
+    process = subprocess.Popen(timed, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    if status:
+        raise subprocess.CalledProcessError(status, words(command))
+    return Cost(usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024)
+
+
+def median_costs(commands: dict[str, Command]) -> dict[str, Cost]:
+    """Each command's median run of five. They take turns, as a shared machine's speed drifts."""
+    turns = [[cost(command) for command in commands.values()] for _ in range(5)]
+    return {name: sorted(runs)[2] for name, runs in zip(commands, zip(*turns))}
 
 
 @contextlib.contextmanager

@@ -7,17 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import targets
-from measure import PTOP, SCRATCH, Cost, cost, output, report
+from measure import PTOP, SCRATCH, Command, median_costs, output, report
 
 DWARF = "-F 4000 --call-graph dwarf,32768"
 SAMPLY_PROFILE = SCRATCH / "samply.json"
-
-
-def against_samply(path: Path, ptop: Cost) -> str:
-    if not shutil.which("samply"):
-        return "samply: skipped, as it is not on PATH"
-    samply = cost("samply", "import", "--save-only", "-o", SAMPLY_PROFILE, path)
-    return f"samply import: {samply}; {samply.cpu_seconds / ptop.cpu_seconds:.1f}x ptop's CPU"
 
 
 def samply_whole_stacks() -> int:
@@ -36,20 +29,25 @@ def perf_whole_stacks(path: Path) -> int:
     return sum("_start" in stack.split()[-3:] for stack in stacks.split("\n\n"))
 
 
-def reporting(path: Path) -> tuple[Cost, str]:
-    ptop = cost(PTOP, "report", "-i", path)
+def race(path: Path, others: dict[str, Command]) -> Iterator[str]:
+    """ptop's report beside samply's import, and beside other commands."""
+    if shutil.which("samply"):
+        samply = ["samply", "import", "--save-only", "-o", SAMPLY_PROFILE, path]
+        others = {"samply": samply, **others}
+    else:
+        yield "samply: skipped, as it is not on PATH"
+    costs = median_costs({"ptop": [PTOP, "report", "-i", path], **others})
+    ptop = costs.pop("ptop")
     samples = report("-i", path, "--view", "overhead")["totals"]["samples"]
-    return ptop, f"ptop report: {ptop}, for {samples:,} samples"
+    yield f"ptop: {ptop}, for {samples:,} samples"
+    for name, cost in costs.items():
+        yield f"{name}: {cost}; {cost.cpu_seconds / ptop.cpu_seconds:.3g}x ptop's CPU"
 
 
 def report_cc1plus() -> Iterator[str]:
     """A report on perf's DWARF recording of cc1plus"""
     path = targets.perf_recording("cc1plus", DWARF, targets.cc1plus(6))
-    ptop, line = reporting(path)
-    yield line
-    yield against_samply(path, ptop)
-    perf = cost("perf", "report", "-i", path, "--stdio", "--no-inline", runs=1)
-    yield f"perf report: {perf}; {perf.cpu_seconds / ptop.cpu_seconds:.0f}x ptop's CPU"
+    yield from race(path, {"perf": ["perf", "report", "-i", path, "--stdio", "--no-inline"]})
     whole = {"ptop": report("-i", path)["stacks"]["complete"], "perf": perf_whole_stacks(path)}
     if shutil.which("samply"):
         whole["samply"] = samply_whole_stacks()
@@ -58,20 +56,13 @@ def report_cc1plus() -> Iterator[str]:
 
 def report_python() -> Iterator[str]:
     """A report on perf's DWARF recording of python3"""
-    path = targets.perf_recording("python", DWARF, targets.python(5))
-    ptop, line = reporting(path)
-    yield line
-    yield against_samply(path, ptop)
+    yield from race(targets.perf_recording("python", DWARF, targets.python(5)), {})
 
 
 def report_million() -> Iterator[str]:
     """A report on a million samples with frame pointers, and on a tenth of them"""
-    path = targets.call_tree_recording(1_000_000)
-    ptop, line = reporting(path)
-    yield line
-    yield against_samply(path, ptop)
-    tenth, line = reporting(targets.call_tree_recording(100_000))
-    yield f"{line}; the million take {ptop.cpu_seconds / tenth.cpu_seconds:.1f}x that"
+    tenth = [PTOP, "report", "-i", targets.call_tree_recording(100_000)]
+    yield from race(targets.call_tree_recording(1_000_000), {"ptop on a tenth": tenth})
 
 
 def file_size() -> Iterator[str]:
