@@ -22,4 +22,4 @@ struct stack_tops {
 
 /* These two may run on different threads. */
 void stack_tops_note(struct stack_tops *tops, int32_t tid, struct stack_top top);
-void stack_tops_trim(const struct stack_tops *tops, struct record *sample);
+void stack_tops_trim(const struct stack_tops *tops, struct record *record);

@@ -23,7 +23,7 @@ struct stretches {
 	size_t address_count;
 };
 
-enum domain chain_sampled_domain(const struct record *sample);
+enum domain chain_sampled_domain(const struct record *record);
 
 /* Leaf first. The first stretch is the sampled address. */
-void chain_split(const struct record *sample, struct stretches *stretches);
+void chain_split(const struct record *record, struct stretches *stretches);
