@@ -71,7 +71,10 @@ def file_size() -> Iterator[str]:
     programs = {
         "call_tree": [targets.call_tree(), 5],
         "python3": targets.python(5),
-        "cc1plus": targets.cc1plus(6),
+        "cc1plus": targets.cc1plus(20),
+        "echo server": targets.echo_server(5),
+        "pipe ping-pong": ["perf", "bench", "sched", "pipe", "-l", 100_000],
+        "short processes": ["sh", "-c", "for i in $(seq 3000); do /bin/echo; done"],
     }
 
     def size(*command: object) -> float:

@@ -29,6 +29,19 @@ while time.process_time() < float(sys.argv[1]):
     text = json.dumps(rows)
     sorted(json.loads(text), key=lambda row: re.sub("1+", "x", row["tags"][3]))
 """
+ECHO_SERVER = """
+import json, os, socket, sys, time
+client, server = socket.socketpair()
+if os.fork() == 0:
+    client.close()
+    while request := server.recv(999):
+        server.send(json.dumps(json.loads(request)).encode())
+    sys.exit()
+end = time.monotonic() + float(sys.argv[1])
+while time.monotonic() < end:
+    client.send(json.dumps(list(range(40))).encode())
+    client.recv(999)
+"""
 
 
 def cc1plus(units: int) -> Command:
@@ -48,6 +61,10 @@ def endless_cc1plus() -> Command:
 
 def python(seconds: float) -> Command:
     return ["/usr/bin/python3", "-c", PYTHON, seconds]
+
+
+def echo_server(seconds: float) -> Command:
+    return ["/usr/bin/python3", "-c", ECHO_SERVER, seconds]
 
 
 def compiled(name: str, *flags: str) -> Path:

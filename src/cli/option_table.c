@@ -166,6 +166,15 @@ static const char *set_max_memory(struct options *options, const char *value)
 		       : "a size from 1M to 16G";
 }
 
+static const char *set_chain_frames(struct options *options, const char *value)
+{
+	uint64_t frames = UINT32_MAX;
+	if (strcmp(value, "max") != 0 && (!units_parse_count(value, &frames) || !frames))
+		return "a number of frames above 0, or max";
+	options->writer.chain_frames = (uint32_t)MIN(frames, UINT32_MAX);
+	return NULL;
+}
+
 static const char *set_limit(struct options *options, const char *value)
 {
 	return units_parse_count(value, &options->row_limit) ? NULL
@@ -201,8 +210,9 @@ SWITCH_OPTION(set_off_cpu, recorder.off_cpu, true)
 SWITCH_OPTION(set_exit_counts, recorder.exit_counts, true)
 SWITCH_OPTION(set_inline, analyser.profile.inline_frames, true)
 SWITCH_OPTION(set_debuginfod, analyser.profile.binaries.debuginfod, true)
-SWITCH_OPTION(set_compress, compress, true)
-SWITCH_OPTION(set_keep_stacks, keep_stacks, true)
+SWITCH_OPTION(set_compress, writer.compress, true)
+SWITCH_OPTION(set_keep_stacks, writer.keep_stacks, true)
+SWITCH_OPTION(set_switch_events, writer.switch_events, true)
 SWITCH_OPTION(set_yes, yes, true)
 SWITCH_OPTION(set_verbose, verbose, true)
 SWITCH_OPTION(set_help, help, true)
@@ -256,6 +266,10 @@ const struct option_entry OPTIONS[] = {
 	{"compress", 'z', NULL, "compress the recording with zstd", WRITERS, false, set_compress},
 	{"keep-stacks", 0, NULL, "keep raw stack copies in the recording", WRITERS, true,
 	 set_keep_stacks},
+	{"switch-events", 0, NULL, "let perf and samply see the context switches", WRITERS, false,
+	 set_switch_events},
+	{"chain-frames", 0, "N", "for them, shorten recursion past this (127, or max)", WRITERS,
+	 false, set_chain_frames},
 	{"from", 0, "TIME", "leave out what came before", ANALYSERS, false, set_from},
 	{"to", 0, "TIME", "leave out what came after", ANALYSERS, false, set_to},
 	{"select", 0, "EVENT", "the event that the tables describe", ANALYSERS, false, set_select},

@@ -3,6 +3,7 @@
 
 #include "core/analyser/analyser.h"
 #include "core/base/buffer.h"
+#include "core/perfdata/writer.h"
 #include "pmu/recorder.h"
 
 enum command {
@@ -23,6 +24,7 @@ struct options {
 	enum command command;
 	struct recorder_options recorder;
 	struct analyser_options analyser;
+	struct writer_options writer;
 	const char *input;
 	const char *output;
 	const char *format;
@@ -33,8 +35,6 @@ struct options {
 	uint64_t from_ns;
 	uint64_t to_ns;     /* UNKNOWN if not given. */
 	uint64_t row_limit; /* UNKNOWN if not given. */
-	bool compress;
-	bool keep_stacks;
 	bool yes;
 	bool verbose;
 	bool help;

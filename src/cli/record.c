@@ -11,9 +11,10 @@
 /* A twentieth of one of perf's with a stack copy. */
 #define LARGE_SAMPLE_BYTES 420
 
-static void print_summary(const struct options *options, const struct profile *profile,
+static void print_summary(const struct writer_options *writer, const struct run *run,
 			  const char *path)
 {
+	const struct profile *profile = analyser_queries(run->analyser)->profile;
 	CLEANUP(buffer_deinit) struct buffer place = {0};
 	const bool streams = strcmp(path, "-") == 0;
 	text_append_safe(&place, streams ? "standard output" : path, false);
@@ -25,10 +26,16 @@ static void print_summary(const struct options *options, const struct profile *p
 	fprintf(stderr, "ptop: wrote %s samples over %s to %s.\n",
 		units_count(profile->samples).text, units_duration(profile->duration_ns).text,
 		buffer_text(&place));
-	if (!options->compress && !options->keep_stacks && bytes > LARGE_FILE_BYTES &&
+	if (run->shortened_stacks)
+		fprintf(stderr,
+			"ptop: perf and samply see the recursion of %s deep stacks shortened, with "
+			"every caller kept. "
+			"--chain-frames max writes it out.\n",
+			units_count(run->shortened_stacks).text);
+	if (!writer->compress && !writer->keep_stacks && bytes > LARGE_FILE_BYTES &&
 	    bytes / LARGE_SAMPLE_BYTES > profile->samples)
-		fputs("ptop: Deep stacks or many switches make this file large. -z compresses it; "
-		      "perf reads that too, but samply does not.\n",
+		fputs("ptop: This file is large for its samples. -z compresses it; perf reads that "
+		      "too, but samply does not.\n",
 		      stderr);
 }
 
@@ -44,8 +51,7 @@ int command_record(const struct options *options)
 	if (!run_open(&run, &own, path, &error) || !run_to_end(&run, &error) ||
 	    !run_finish_recording(&run, &error))
 		return run_fail(&error);
-	const struct profile *profile = analyser_queries(run.analyser)->profile;
-	run_print_notices(profile);
-	print_summary(options, profile, path);
+	run_print_notices(analyser_queries(run.analyser)->profile);
+	print_summary(&options->writer, &run, path);
 	return recorder_command_status(run.source);
 }

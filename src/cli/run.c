@@ -25,7 +25,7 @@ static struct source *open_source(const struct options *options, const char *rec
 				  struct error *error)
 {
 	struct recorder_options recorder = options->recorder;
-	recorder.keep_stacks = options->keep_stacks;
+	recorder.keep_stacks = options->writer.keep_stacks;
 	/* A part of a file would pass for the whole, so Ctrl-C ends ptop there. */
 	if (recorder.target.kind != TARGET_NONE || is_standard_stream(options->input))
 		signals_catch_interrupts();
@@ -57,10 +57,11 @@ bool run_open(struct run *run, const struct options *options, const char *record
 		return false;
 	/* The source comes first, so that a refused target leaves an earlier recording in place. */
 	run->source = open_source(options, record_to, error);
+	struct writer_options writer = options->writer;
+	writer.path = record_to;
+	writer.shortened_stacks = &run->shortened_stacks;
 	if (run->source && record_to)
-		run->sink = writer_open(&(struct writer_options){record_to, options->compress,
-								 options->keep_stacks},
-					error);
+		run->sink = writer_open(&writer, error);
 	if (!run->source || (record_to && !run->sink)) {
 		run_deinit(run);
 		return false;

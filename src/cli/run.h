@@ -14,7 +14,8 @@ struct run {
 	struct source *source;
 	struct sink *sink;
 	struct analyser *analyser;
-	bool shares_terminal; /* With a command, whose output progress would garble. */
+	uint64_t shortened_stacks; /* In the recording, as other tools see it. */
+	bool shares_terminal;      /* With a command, whose output progress would garble. */
 };
 
 /* Opens the options' target or else their input, perf.data by default. With `record_to` it also

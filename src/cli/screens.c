@@ -41,9 +41,13 @@ static bool save(void *context, struct queries *queries, const char *path, struc
 	const struct screens *screens = context;
 	if (!run_check_output(&screens->options, path, error))
 		return false;
-	struct sink *sink = writer_open(
-		&(struct writer_options){.path = path, .compress = screens->options.compress},
-		error);
+	/* Memory holds neither stack copies nor single switches. */
+	const struct writer_options *asked = &screens->options.writer;
+	struct sink *sink =
+		writer_open(&(struct writer_options){.path = path,
+						     .compress = asked->compress,
+						     .chain_frames = asked->chain_frames},
+			    error);
 	if (!sink)
 		return false;
 	struct error later;

@@ -59,8 +59,8 @@ def self_counts(profile):
     return {row["name"]: row["self"] for row in rows if row["self"]}
 
 
-def stacks_of_perf(perf, path, **options):
-    text = perf("script", "-i", path, "-F", "ip,sym", "--no-inline", **options).decode()
+def stacks_of_perf(perf, path, *flags, **options):
+    text = perf("script", "-i", path, "-F", "ip,sym", "--no-inline", *flags, **options).decode()
     stacks = (re.findall(r"^\s*[0-9a-f]+ (.*)$", stack, re.M) for stack in text.split("\n\n"))
     return [stack for stack in stacks if stack]
 
@@ -172,6 +172,36 @@ def test_samples_are_twenty_times_smaller_than_with_perf(perf, tmp_path):
         for path in (tmp_path / "theirs", tmp_path / "ours")
     )
     assert ours * 20 <= theirs
+
+
+def test_perf_sees_both_ends_of_deep_recursion_and_ptop_all_of_it(perf, tmp_path):
+    def depths_for_perf(path, *flags):
+        stacks = [stack for stack in stacks_of_perf(perf, path, *flags) if stack[0] == "leaf"]
+        assert all({"in_recursion", "main"} <= set(stack) for stack in stacks)
+        return {stack.count("recurse") for stack in stacks}
+
+    command = "--", harness.WORKLOADS / "shapes", 0.1, "in_recursion"
+    assert "--chain-frames max" in ptop("record", *CLOCK, *command, cwd=tmp_path).stderr
+    (depth,) = depths_for_perf("perf.data")
+    assert 100 < depth < 127
+    folded = ptop("export", cwd=tmp_path).stdout
+    assert ";in_recursion" + ";recurse" * 200 + ";leaf " in folded
+    for frames, depth in ("max", 200), (1, 2):
+        ptop("-i", "perf.data", "-o", "again", "--chain-frames", frames, cwd=tmp_path)
+        assert depths_for_perf("again", "--max-stack", 1000) == {depth}
+        assert ptop("export", "-i", "again", cwd=tmp_path).stdout == folded
+
+
+def test_switches_take_little_room_unless_perf_is_to_see_them(perf, tmp_path):
+    naps = 2000
+    ptop("record", "-F", 1, "--", harness.WORKLOADS / "tasks", "naps", naps, cwd=tmp_path)
+    ptop("-i", "perf.data", "-o", "shown", "--switch-events", cwd=tmp_path)
+    assert b"SWITCH" not in perf("script", "--show-switch-events")
+    switches = perf("script", "-i", "shown", "--show-switch-events").count(b"SWITCH")
+    assert switches >= naps
+    saved = (tmp_path / "shown").stat().st_size - (tmp_path / "perf.data").stat().st_size
+    assert saved > 24 * switches
+    assert report(cwd=tmp_path) == report("-i", "shown", cwd=tmp_path)
 
 
 def test_losses_count_once_after_perf_inject(perf, tmp_path):

@@ -141,8 +141,20 @@ def test_truncation_at_any_offset_recovers(tmp_path, options):
     path.write_bytes(data[: start + size])
     without_features = report("-i", path)
     path.write_bytes(data)
+    assert "closing sections" in without_features["warnings"].pop(0)
     assert without_features == report("-i", path)
     assert found == sorted(found) and found[-1] <= without_features["totals"]["samples"]
+
+
+def test_damage_to_ptops_own_records_is_noticed(tmp_path):
+    path = tmp_path / "perf.data"
+    ptop("record", "-o", path, "--", SPLIT, 0.1)
+    samples, data = samples_in(path), bytearray(path.read_bytes())
+    data[int.from_bytes(data[40:48], "little") + 60] ^= 1
+    path.write_bytes(data)
+    profile = report("-i", path)
+    assert "Damaged records were skipped: 1 " in " ".join(profile["warnings"])
+    assert profile["totals"]["samples"] == samples
 
 
 def test_a_stream_brings_its_names_while_it_runs(tmp_path):
@@ -151,12 +163,14 @@ def test_a_stream_brings_its_names_while_it_runs(tmp_path):
         os.unlink(program)
         with recording("-p", target.pid, "-o", "-") as recorder:
             data = b""
-            while b"sixty" not in data or len(data) - data.index(b"sixty") < 10_000:
+            while len(data) < 50_000:
                 data += recorder.stdout.read1() or pytest.fail("the stream ended")
     assert function(report("-i", "-", input=data, text=False), "sixty")["total"] > 0
 
 
-@pytest.mark.parametrize("options", [(), ("-z",), ("--keep-stacks",), ("--data-page-size",)])
+@pytest.mark.parametrize(
+    "options", [(), ("-z",), ("--keep-stacks",), ("--data-page-size",), ("--switch-events",)]
+)
 def test_a_replay_gives_the_report_of_the_live_run(tmp_path, options):
     command = "--", "sh", "-c", f"{SPLIT} 0.1; sleep 0.01"
     live = ptop("--format", "json", *options, "-o", "run.data", *command, cwd=tmp_path).stdout

@@ -23,6 +23,16 @@ def zstd(data):
     return b"\x28\xb5\x2f\xfd\x00\x50" + (len(data) << 3 | 1).to_bytes(3, "little") + data
 
 
+def bundled(records):
+    """Items that wait for the kernel's records, in a frame with no checksum to stop the fuzzer."""
+    run = b"\2\4\x22\1\x28\1"
+    switch = b"\x0d\6\x08\x2a\x0a\x2a\x10\1"
+    chain = b"\4\x12\x15\x10" + words(2**64 - 512, 0x401000)
+    steps = bytes([0, 21, 1, 1, 2, 10])
+    items = zstd(bytes([len(steps)]) + steps + run + switch + chain + b"\1\0")
+    return perfdata.stream([record(65, items + bytes(-len(items) % 8), misc=0x7002), *records])
+
+
 def recordings():
     records = perfdata.plain(3)
     packed = zstd(b"".join(records))
@@ -49,6 +59,8 @@ def recordings():
     return [
         own,
         own + b"\0",
+        (TESTS / "unit/perfdata/version-2.data").read_bytes(),
+        bundled(records),
         stream,
         perfdata.file(records, features=features),
         perfdata.file([record(81, packed[:50]), record(81, packed[50:])]),

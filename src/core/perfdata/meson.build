@@ -1,6 +1,6 @@
 core_libraries += [dependency('libzstd'), dependency('liblzma'), dependency('zlib')]
 core_sources += files(
-  'simpleperf.c',
+  'bundle.c',
   'describe.c',
   'destination.c',
   'facts.c',
@@ -14,8 +14,10 @@ core_sources += files(
   'perf_source.c',
   'preface.c',
   'reader.c',
+  'recursion.c',
   'samples.c',
   'scanner.c',
+  'simpleperf.c',
   'unpack.c',
   'writer.c',
 )

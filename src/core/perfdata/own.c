@@ -2,13 +2,20 @@
  * or its tag times two plus one, then a length and that many bytes. */
 #include "core/perfdata/own.h"
 
+#include <limits.h>
+
 enum {
 	VARINT_BITS = 7,
-	VARINT_MORE = 0x80
+	VARINT_MORE = 0x80,
+	USUAL_ITEM_BYTES = 128,
 };
 
 uint64_t varint_take(struct cursor *cursor)
 {
+	if (cursor->left && !(*cursor->next & VARINT_MORE)) {
+		cursor->left--;
+		return *cursor->next++;
+	}
 	uint64_t value = 0;
 	for (uint32_t shift = 0; shift < 64; shift += VARINT_BITS) {
 		const uint8_t byte = cursor_u8(cursor);
@@ -19,7 +26,7 @@ uint64_t varint_take(struct cursor *cursor)
 	return value;
 }
 
-static void append_varint(struct buffer *out, uint64_t value)
+void varint_append(struct buffer *out, uint64_t value)
 {
 	for (; value >= VARINT_MORE; value >>= VARINT_BITS)
 		ARRAY_PUSH(out, (uint8_t)(value | VARINT_MORE));
@@ -28,9 +35,24 @@ static void append_varint(struct buffer *out, uint64_t value)
 
 static void append_run(struct buffer *out, uint64_t key, const void *bytes, size_t size)
 {
-	append_varint(out, key);
-	append_varint(out, size);
+	varint_append(out, key);
+	varint_append(out, size);
 	buffer_append(out, bytes, size);
+}
+
+/* Loops, since a call to memcpy for each field would cost more than the rest of a switch. */
+static uint64_t load_number(const uint8_t *member, size_t size)
+{
+	uint64_t value = 0;
+	while (size--)
+		value = value << CHAR_BIT | member[size];
+	return value;
+}
+
+static void store_number(uint8_t *member, size_t size, uint64_t value)
+{
+	for (size_t index = 0; index < size; index++, value >>= CHAR_BIT)
+		member[index] = (uint8_t)value;
 }
 
 static uint64_t missing_value(const struct own_field *field)
@@ -62,7 +84,7 @@ static void encode_list(struct buffer *out, const struct own_field *field, const
 	CLEANUP(buffer_deinit) struct buffer item = {0};
 	for (uint32_t index = 0; index < count; index++, item.count = 0) {
 		encode_fields(&item, field->item_fields, items + index * field->size);
-		append_varint(&list, item.count);
+		varint_append(&list, item.count);
 		buffer_append(&list, item.items, item.count);
 	}
 	append_run(out, key_of(field), list.items, list.count);
@@ -85,12 +107,11 @@ static void encode_fields(struct buffer *out, const struct own_field *fields, co
 			if (text && *text)
 				append_run(out, key_of(field), text, strlen(text) + 1);
 		} else {
-			uint64_t value = 0;
-			memcpy(&value, member, field->size);
+			const uint64_t value = load_number(member, field->size);
 			if (value == missing_value(field))
 				continue;
-			append_varint(out, key_of(field));
-			append_varint(out, value);
+			varint_append(out, key_of(field));
+			varint_append(out, value);
 		}
 	}
 }
@@ -103,14 +124,15 @@ bool own_encode(struct buffer *out, const struct record *record)
 	if (!kind->number)
 		return false;
 	CLEANUP(buffer_deinit) struct buffer fields = {0};
+	ARRAY_RESERVE(&fields, USUAL_ITEM_BYTES);
 	encode_fields(&fields, OWN_COMMON_FIELDS, (const uint8_t *)record);
 	encode_fields(&fields, kind->fields, (const uint8_t *)record);
 	append_run(out, kind->number, fields.items, fields.count);
 	return true;
 }
 
-static void decode_fields(struct own_reader *reader, const struct own_field *fields,
-			  struct cursor bytes, uint8_t *owner);
+static void decode_fields(struct own_reader *reader, const struct own_field *common,
+			  const struct own_field *fields, struct cursor bytes, uint8_t *owner);
 
 static void decode_list(struct own_reader *reader, const struct own_field *field,
 			struct cursor bytes, uint8_t *owner)
@@ -120,7 +142,8 @@ static void decode_list(struct own_reader *reader, const struct own_field *field
 		buffer_append(&items, bytes.next, bytes.left);
 	while (field->item_fields && bytes.left) {
 		ARRAY_EXTEND(&items, items.count + field->size);
-		decode_fields(reader, field->item_fields, cursor_part(&bytes, varint_take(&bytes)),
+		decode_fields(reader, OWN_NO_FIELDS, field->item_fields,
+			      cursor_part(&bytes, varint_take(&bytes)),
 			      items.items + items.count - field->size);
 	}
 	const uint32_t count = (uint32_t)(items.count / field->size);
@@ -143,22 +166,38 @@ static void set_field(struct own_reader *reader, const struct own_field *field, 
 		const char *text = cursor_text(&run);
 		memcpy(member, &text, sizeof text);
 	} else if (!field->limit || value <= field->limit) {
-		memcpy(member, &value, field->size);
+		store_number(member, field->size, value);
 	}
 }
 
-static void decode_fields(struct own_reader *reader, const struct own_field *fields,
-			  struct cursor bytes, uint8_t *owner)
+/* The owner starts as zeroes. */
+static void set_missing(struct own_reader *reader, const struct own_field *fields, uint8_t *owner)
 {
 	for (const struct own_field *field = fields; field->tag; field++)
-		set_field(reader, field, missing_value(field), (struct cursor){0}, owner);
+		if (field->type == OWN_MEASURE || field->type == OWN_TEXT)
+			set_field(reader, field, UINT64_MAX, (struct cursor){0}, owner);
+}
+
+static const struct own_field *find_field(const struct own_field *fields, uint64_t key)
+{
+	while (fields->tag && fields->tag != key >> 1)
+		fields++;
+	return fields->tag && key_of(fields) == key ? fields : NULL;
+}
+
+static void decode_fields(struct own_reader *reader, const struct own_field *common,
+			  const struct own_field *fields, struct cursor bytes, uint8_t *owner)
+{
+	set_missing(reader, common, owner);
+	set_missing(reader, fields, owner);
 	while (bytes.left) {
 		const uint64_t key = varint_take(&bytes);
 		const uint64_t value = varint_take(&bytes);
-		const struct cursor run = cursor_part(&bytes, key & 1 ? value : 0);
-		for (const struct own_field *field = fields; field->tag && !bytes.overrun; field++)
-			if (key_of(field) == key)
-				set_field(reader, field, value, run, owner);
+		const struct cursor run = key & 1 ? cursor_part(&bytes, value) : (struct cursor){0};
+		const struct own_field *field = find_field(common, key);
+		field = field ? field : find_field(fields, key);
+		if (field && !bytes.overrun)
+			set_field(reader, field, value, run, owner);
 	}
 }
 
@@ -168,25 +207,20 @@ static void free_lists(struct own_reader *reader)
 		free(reader->lists.items[--reader->lists.count]);
 }
 
-bool own_decode(struct own_reader *reader, struct record *record)
+bool own_decode(struct own_reader *reader, struct cursor *items, struct record *record)
 {
 	free_lists(reader);
-	while (reader->items.left) {
-		const uint64_t number = varint_take(&reader->items);
-		const struct cursor bytes =
-			cursor_part(&reader->items, varint_take(&reader->items));
-		const struct own_kind *kind = OWN_KINDS;
-		while (kind->number && kind->number != number)
-			kind++;
-		if (!kind->number || bytes.overrun)
-			continue;
-		memset(record, 0, sizeof *record);
-		record->kind = kind->kind;
-		decode_fields(reader, OWN_COMMON_FIELDS, bytes, (uint8_t *)record);
-		decode_fields(reader, kind->fields, bytes, (uint8_t *)record);
-		return true;
-	}
-	return false;
+	const uint64_t number = varint_take(items);
+	const struct cursor bytes = cursor_part(items, varint_take(items));
+	const struct own_kind *kind = OWN_KINDS;
+	while (kind->number && kind->number != number)
+		kind++;
+	if (!kind->number || bytes.overrun)
+		return false;
+	memset(record, 0, sizeof *record);
+	record->kind = kind->kind;
+	decode_fields(reader, OWN_COMMON_FIELDS, kind->fields, bytes, (uint8_t *)record);
+	return true;
 }
 
 void own_reader_deinit(struct own_reader *reader)

@@ -13,7 +13,8 @@ enum {
 	 * would misread the file. */
 	OWN_MARK = 0x7000,
 	OWN_VERSION_MASK = 0xff,
-	OWN_VERSION = 1,
+	OWN_VERSION = 2,
+	OWN_PLAIN_VERSION = 1, /* Its items are not compressed, and stand where they belong. */
 	/* A sample's enum stack_end lies in bits of `misc` that the kernel does not use. */
 	OWN_STACK_END_SHIFT = 8,
 	OWN_STACK_END_MASK = 3 << OWN_STACK_END_SHIFT,
@@ -43,21 +44,23 @@ struct own_kind {
 	const struct own_field *fields;
 };
 
+extern const struct own_field OWN_NO_FIELDS[];
 extern const struct own_field OWN_COMMON_FIELDS[];
 extern const struct own_kind OWN_KINDS[];
 
 /* Appends the record as one item. False for a kind that has no table. */
 bool own_encode(struct buffer *out, const struct record *record);
 
-/* Walks the items of one record. */
+/* Holds the lists of the last item. */
 struct own_reader {
-	struct cursor items;
 	ARRAY(void *) lists;
 };
 
-/* The next item of a known kind. It points into the items, and lasts until the next call. */
-bool own_decode(struct own_reader *reader, struct record *record);
+/* Takes one item; false if its kind is unknown. The record points into it, and lasts until the next
+ * call. */
+bool own_decode(struct own_reader *reader, struct cursor *items, struct record *record);
 void own_reader_deinit(struct own_reader *reader);
 
 /* Seven bits to a byte, lowest first, as in protobuf. */
 uint64_t varint_take(struct cursor *cursor);
+void varint_append(struct buffer *out, uint64_t value);

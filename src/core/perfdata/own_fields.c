@@ -148,7 +148,6 @@ static const struct own_field BACKING[] = {
 	{0},
 };
 
-/* Only rebuilt ones. The rest are the kernel's own records. */
 static const struct own_field SWITCH[] = {
 	FLAG(8, context_switch.out),
 	FLAG(9, context_switch.preempted),
@@ -157,10 +156,10 @@ static const struct own_field SWITCH[] = {
 	{0},
 };
 
-static const struct own_field NO_FIELDS[] = {{0}};
+const struct own_field OWN_NO_FIELDS[] = {{0}};
 
 const struct own_kind OWN_KINDS[] = {
-	{1, RECORD_OTHER, NO_FIELDS}, /* The recording was closed in good order. */
+	{1, RECORD_OTHER, OWN_NO_FIELDS}, /* The recording was closed in good order. */
 	{2, RECORD_RUN, RUN},
 	{3, RECORD_EVENT, EVENT},
 	{4, RECORD_SAMPLE, SAMPLE},

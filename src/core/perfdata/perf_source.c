@@ -1,8 +1,8 @@
 /* A perf.data as a source. A file of ptop's own is in order already and describes itself, so its
  * records pass straight through. */
+#include "core/perfdata/bundle.h"
 #include "core/perfdata/foreign.h"
 #include "core/perfdata/formats.h"
-#include "core/perfdata/own.h"
 
 /* The most that a pipe and the input's window can hold. */
 #define PIPE_BYTES (2 * MIB)
@@ -20,7 +20,7 @@ struct perf_source {
 	struct facts facts;
 	struct foreign foreign;
 	enum origin origin;
-	struct own_reader own;
+	struct bundle_reader bundle;
 	struct sample_record extra; /* For ptop's next sample. */
 	struct buffer extra_chain;
 	bool closed_well;
@@ -38,7 +38,7 @@ static const struct sample_record NO_EXTRA = {.count = UNKNOWN};
 
 static bool next_own(struct perf_source *self, struct record *record)
 {
-	while (own_decode(&self->own, record)) {
+	while (bundle_next(&self->bundle, record)) {
 		self->closed_well = record->kind == RECORD_OTHER;
 		if (record->kind == RECORD_SAMPLE) {
 			self->extra = record->sample;
@@ -63,6 +63,7 @@ static bool next_own(struct perf_source *self, struct record *record)
 static bool decode_native(struct perf_source *self, const struct raw_record *raw,
 			  struct record *record)
 {
+	bundle_pass_kernel_record(&self->bundle);
 	if (!wire_decode(&self->facts.format, raw->bytes, raw->header.size, record, NULL) ||
 	    (record->kind == RECORD_SAMPLE && record->event == NO_ID)) {
 		self->foreign.unreadable++;
@@ -91,18 +92,18 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 
 static void take_own(struct perf_source *self, const struct raw_record *raw)
 {
-	const int version = raw->header.misc & OWN_VERSION_MASK;
-	if (self->origin == ORIGIN_UNDECIDED && version != OWN_VERSION) {
+	const uint32_t version = raw->header.misc & OWN_VERSION_MASK;
+	if (self->origin == ORIGIN_UNDECIDED && version > OWN_VERSION) {
 		self->origin = ORIGIN_FOREIGN;
 		facts_notice(&self->facts,
-			     "A newer ptop wrote this recording (format %d). Its samples are read, "
+			     "A newer ptop wrote this recording (format %u). Its samples are read, "
 			     "but not its saved names and measurements: upgrade ptop for those.",
 			     version);
 	}
 	if (self->origin == ORIGIN_FOREIGN)
 		return;
 	self->origin = ORIGIN_PTOP;
-	self->own.items = raw_body(raw);
+	self->foreign.unreadable += !bundle_load(&self->bundle, version, raw_body(raw));
 }
 
 /* True if the raw record gives a record at once. */
@@ -162,6 +163,11 @@ static void notice_what_was_missing(struct perf_source *self)
 		facts_notice(facts, "The closing sections of the recording are missing or "
 				    "truncated. Without its build-ids, ptop cannot check that the "
 				    "binaries here are the ones that ran.");
+	else if (facts->lacks_features && input->mapped && self->closed_well)
+		facts_notice(facts,
+			     "The recording is cut short (truncated) in its closing sections. "
+			     "ptop reads all of it, but perf may not: `ptop -i FILE -o NEW` "
+			     "writes a whole one.");
 }
 
 static enum source_result scan(struct perf_source *self, struct raw_record *raw)
@@ -273,7 +279,7 @@ static void close_source(struct source *source)
 {
 	struct perf_source *self = (struct perf_source *)source;
 	buffer_deinit(&self->extra_chain);
-	own_reader_deinit(&self->own);
+	bundle_reader_deinit(&self->bundle);
 	foreign_deinit(&self->foreign);
 	facts_deinit(&self->facts);
 	scanner_deinit(&self->scanner);

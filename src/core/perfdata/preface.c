@@ -36,12 +36,13 @@ void preface_set_run(struct preface *preface, const struct run_record *run)
 	preface->kernel_release = memory_copy_text(run->kernel_release);
 	preface->architecture = run->architecture;
 	preface->cpu_count = run->cpu_count;
+	preface->switch_events &= run->has_switches;
 }
 
-void preface_add_event(struct preface *preface, const struct event_record *event, bool keep_stacks)
+void preface_add_event(struct preface *preface, const struct event_record *event)
 {
 	struct perf_event_attr attr = event->attr;
-	const bool copies = keep_stacks && (attr.sample_type & STACK_COPY) == STACK_COPY;
+	const bool copies = preface->keep_stacks && (attr.sample_type & STACK_COPY) == STACK_COPY;
 	const bool chains = event->call_graph != CALL_GRAPH_NONE || attr.sample_type & STACK_COPY;
 	attr.size = ATTR_BYTES;
 	attr.sample_type = ALWAYS_SAMPLED | (attr.sample_type & KEPT_IF_SAMPLED) |
@@ -49,6 +50,8 @@ void preface_add_event(struct preface *preface, const struct event_record *event
 	attr.read_format = attr.branch_sample_type = attr.sample_regs_intr = 0;
 	attr.sample_id_all = true;
 	attr.write_backward = false;
+	/* With this bit, samply takes a thread to run until a switch says otherwise. */
+	attr.context_switch = preface->switch_events;
 	attr.exclude_callchain_user = copies;
 	if (!copies)
 		attr.sample_regs_user = attr.sample_stack_user = 0;

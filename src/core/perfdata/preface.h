@@ -16,6 +16,8 @@ struct preface {
 	enum architecture architecture;
 	uint32_t cpu_count;
 	bool compressed;
+	bool keep_stacks;
+	bool switch_events; /* As the kernel's records. */
 };
 
 enum {
@@ -26,7 +28,7 @@ enum {
 
 void preface_deinit(struct preface *preface);
 void preface_set_run(struct preface *preface, const struct run_record *run);
-void preface_add_event(struct preface *preface, const struct event_record *event, bool keep_stacks);
+void preface_add_event(struct preface *preface, const struct event_record *event);
 
 /* All of a stream that comes before its data. */
 void preface_append_stream(const struct preface *preface, struct buffer *out);

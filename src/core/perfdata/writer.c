@@ -1,17 +1,19 @@
 #include "core/perfdata/writer.h"
 
 #include "core/base/text.h"
+#include "core/perfdata/bundle.h"
 #include "core/perfdata/destination.h"
-#include "core/perfdata/own.h"
+#include "core/perfdata/recursion.h"
 #include "core/record/wire.h"
 
 #define COMMIT_NS (200 * NS_PER_MS)
-#define NO_RECORD SIZE_MAX
 
 enum {
 	COMMIT_BYTES = 256 << 10,
 	/* A record is at most 64 KiB. These leave room for its other fields. */
 	CHAIN_LIMIT = 8000,
+	/* The most that the kernel writes and perf shows, unless they are told otherwise. */
+	USUAL_CHAIN_FRAMES = PERF_MAX_STACK_DEPTH,
 	STACK_LIMIT_BYTES = WIRE_RECORD_LIMIT - 144,
 	NAME_LIMIT_BYTES = 60000,
 	/* Merged samples are written one by one, so that perf counts them, up to this many. */
@@ -22,10 +24,12 @@ struct writer {
 	struct sink sink;
 	struct destination destination;
 	struct preface preface;
-	bool keep_stacks;
-	struct buffer records;
-	struct buffer item;
-	size_t open_own_record; /* The offset of the one that still takes items. */
+	uint32_t chain_frames;
+	uint64_t *shortened_stacks;
+	struct buffer records; /* Ready for the next commit. */
+	struct bundle_writer bundle;
+	struct buffer kernel_records; /* They follow the bundle, which still takes items. */
+	struct buffer short_chain;
 	uint64_t committed_ns;
 	uint64_t ring_lost;
 	bool events_fixed;
@@ -33,24 +37,22 @@ struct writer {
 	struct error failure;
 };
 
-static void seal_own_record(struct writer *self)
+static void seal_bundle(struct writer *self)
 {
-	if (self->open_own_record != NO_RECORD)
-		wire_end(&self->records, self->open_own_record);
-	self->open_own_record = NO_RECORD;
+	if (!bundle_seal(&self->bundle, &self->records) && !self->failed)
+		self->failed = !error_set(&self->failure,
+					  "cannot write the recording to %s: memory has run out.",
+					  self->destination.name);
+	buffer_append(&self->records, self->kernel_records.items, self->kernel_records.count);
+	self->kernel_records.count = 0;
 }
 
 static void append_own(struct writer *self, const struct record *record)
 {
-	self->item.count = 0;
-	if (!own_encode(&self->item, record))
+	if (bundle_add(&self->bundle, record))
 		return;
-	if (self->records.count - self->open_own_record + self->item.count > WIRE_RECORD_LIMIT)
-		seal_own_record(self);
-	if (self->open_own_record == NO_RECORD)
-		self->open_own_record =
-			wire_begin(&self->records, OWN_RECORD_TYPE, OWN_MARK | OWN_VERSION);
-	buffer_append(&self->records, self->item.items, self->item.count);
+	seal_bundle(self);
+	bundle_add(&self->bundle, record);
 }
 
 static const struct perf_event_attr *attr_of(const struct writer *self, uint32_t event)
@@ -58,12 +60,18 @@ static const struct perf_event_attr *attr_of(const struct writer *self, uint32_t
 	return &self->preface.events.items[event < self->preface.events.count ? event : 0].attr;
 }
 
-static void append_wire(struct writer *self, const struct record *record)
+/* A `type` of 0 is the usual one for the record's kind. */
+static void append_as(struct writer *self, const struct record *record, uint32_t type)
 {
 	const bool known = record->event < self->preface.events.count;
-	const struct wire_details details = {.id = known ? record->event + 1 : 1};
-	seal_own_record(self);
-	wire_encode(&self->records, attr_of(self, record->event), record, &details);
+	const struct wire_details details = {.id = known ? record->event + 1 : 1, .type = type};
+	if (wire_encode(&self->kernel_records, attr_of(self, record->event), record, &details))
+		self->bundle.kernel_records++;
+}
+
+static void append_wire(struct writer *self, const struct record *record)
+{
+	append_as(self, record, 0);
 }
 
 /* perf unwinds a stack copy itself, and would show the user frames twice. They move to `extra`. */
@@ -79,6 +87,20 @@ static void keep_stack(struct sample_record *sample, struct sample_record *extra
 	const uint32_t room = STACK_LIMIT_BYTES - words * WIRE_WORD;
 	if (sample->stack_bytes > room)
 		sample->stack_bytes = sample->stack_limit_bytes = room;
+}
+
+/* Deep recursion would be most of the file. Its whole chain moves to `extra`, which is compressed.
+ */
+static void shorten_chain(struct writer *self, struct sample_record *sample,
+			  struct sample_record *extra)
+{
+	const struct sample_record whole = *sample;
+	if (!recursion_shorten(sample, self->chain_frames, &self->short_chain))
+		return;
+	extra->chain = whole.chain;
+	extra->chain_length = whole.chain_length;
+	if (self->shortened_stacks)
+		*self->shortened_stacks += whole.count;
 }
 
 static void append_sample(struct writer *self, struct record record)
@@ -98,6 +120,8 @@ static void append_sample(struct writer *self, struct record record)
 	if (sample->stack_bytes &&
 	    attr_of(self, record.event)->sample_type & PERF_SAMPLE_STACK_USER)
 		keep_stack(sample, &extra.sample);
+	else
+		shorten_chain(self, sample, &extra.sample);
 	const uint64_t period = sample->period;
 	for (uint64_t copy = 0; copy < copies; copy++) {
 		sample->period = period / copies + (copy < period % copies);
@@ -127,21 +151,15 @@ static void append_loss(struct writer *self, struct record record)
 	append_wire(self, &record);
 }
 
-/* samply finds the kernel only in the older kind of record, which has no room for a build-id. */
-static void append_old_mmap(struct writer *self, const struct record *record)
-{
-	const struct wire_details details = {.id = 1, .type = PERF_RECORD_MMAP};
-	seal_own_record(self);
-	wire_encode(&self->records, attr_of(self, 0), record, &details);
-}
-
 static void append_mmap(struct writer *self, struct record record)
 {
 	if (!(record.misc & PERF_RECORD_MISC_CPUMODE_MASK))
 		record.misc |=
 			record.pid == KERNEL_PID ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	/* samply finds the kernel only in the older kind of record, which has no room for a
+	 * build-id. */
 	if (record.pid == KERNEL_PID && text_starts_with(record.mmap.path, KERNEL_NAME))
-		append_old_mmap(self, &record);
+		append_as(self, &record, PERF_RECORD_MMAP);
 	append_wire(self, &record);
 }
 
@@ -152,7 +170,7 @@ static void fix_events(struct writer *self)
 		.name = "dummy",
 		.attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}};
 	if (!self->preface.events.count)
-		preface_add_event(&self->preface, &NOTHING, false);
+		preface_add_event(&self->preface, &NOTHING);
 	self->events_fixed = true;
 }
 
@@ -165,7 +183,7 @@ static bool append_event(struct writer *self, const struct record *record)
 				 "after the first records.",
 				 self->destination.name, record->description.name);
 	if (record->event == count)
-		preface_add_event(&self->preface, &record->description, self->keep_stacks);
+		preface_add_event(&self->preface, &record->description);
 	append_own(self, record);
 	return true;
 }
@@ -197,7 +215,10 @@ static bool append_record(struct writer *self, const struct record *record)
 		append_mmap(self, *record);
 		break;
 	case RECORD_SWITCH:
-		(record->context_switch.rebuilt ? append_own : append_wire)(self, record);
+		if (self->preface.switch_events && !record->context_switch.rebuilt)
+			append_wire(self, record);
+		else
+			append_own(self, record);
 		break;
 	case RECORD_COMM:
 	case RECORD_FORK:
@@ -222,9 +243,10 @@ static bool verdict(const struct writer *self, struct error *error)
 static bool flush(struct sink *sink, struct error *error)
 {
 	struct writer *self = (struct writer *)sink;
+	if (self->preface.events.count)
+		seal_bundle(self);
 	if (!self->failed && self->records.count && self->preface.events.count) {
 		fix_events(self);
-		seal_own_record(self);
 		self->failed = !destination_commit(&self->destination, &self->preface,
 						   &self->records, &self->failure);
 		self->records.count = 0;
@@ -236,8 +258,9 @@ static bool flush(struct sink *sink, struct error *error)
 static bool write_record(struct sink *sink, const struct record *record, struct error *error)
 {
 	struct writer *self = (struct writer *)sink;
-	self->failed = self->failed || !append_record(self, record);
-	const bool due = self->records.count >= COMMIT_BYTES ||
+	if (!self->failed && !append_record(self, record))
+		self->failed = true;
+	const bool due = self->records.count + self->kernel_records.count >= COMMIT_BYTES ||
 			 clock_now_ns() - self->committed_ns >= COMMIT_NS;
 	return self->events_fixed && due ? flush(sink, error) : verdict(self, error);
 }
@@ -260,7 +283,9 @@ static bool free_writer(struct writer *self, struct error *error)
 	const bool closed = destination_close(&self->destination, error);
 	preface_deinit(&self->preface);
 	buffer_deinit(&self->records);
-	buffer_deinit(&self->item);
+	bundle_writer_deinit(&self->bundle);
+	buffer_deinit(&self->kernel_records);
+	buffer_deinit(&self->short_chain);
 	free(self);
 	return closed;
 }
@@ -278,8 +303,10 @@ struct sink *writer_open(const struct writer_options *options, struct error *err
 	struct writer *self = NEW(struct writer);
 	self->sink = (struct sink){.write = write_record, .flush = flush, .close = close_writer};
 	self->preface.compressed = options->compress;
-	self->keep_stacks = options->keep_stacks;
-	self->open_own_record = NO_RECORD;
+	self->preface.keep_stacks = options->keep_stacks;
+	self->preface.switch_events = options->switch_events;
+	self->chain_frames = options->chain_frames ? options->chain_frames : USUAL_CHAIN_FRAMES;
+	self->shortened_stacks = options->shortened_stacks;
 	if (destination_open(&self->destination, options->path, error))
 		return &self->sink;
 	free_writer(self, &(struct error){0});

@@ -6,6 +6,11 @@ struct writer_options {
 	const char *path; /* "-" streams to standard output. An existing file becomes PATH.old. */
 	bool compress;
 	bool keep_stacks;
+	bool switch_events; /* Write context switches where perf and samply see them. */
+	/* For perf and samply, recursion is shortened in stacks deeper than this. 0 is the default.
+	 */
+	uint32_t chain_frames;
+	uint64_t *shortened_stacks; /* Counts them, unless it is NULL. */
 };
 
 /* A closed pipe and a size limit become errors only if SIGPIPE and SIGXFSZ do not end the process.

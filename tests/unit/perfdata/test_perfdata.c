@@ -1,7 +1,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/perfdata/own.h"
+#include "core/perfdata/bundle.h"
 #include "core/perfdata/reader.h"
 #include "core/perfdata/writer.h"
 #include "core/record/wire.h"
@@ -29,8 +29,9 @@ static const uint64_t CHAIN[] = {PERF_CONTEXT_USER, 0x401010, 0x402020};
 static const struct fallback_step FALLBACKS[] = {{"cycles:ppp", "ENOENT", "lower precise_ip"},
 						 {"cycles", "ENOENT", ""}};
 
-/* What version-1.data holds. Neither may ever change: every later release has to read it so. */
-static const struct record VERSION_1[] = {
+/* What version-1.data and version-2.data hold. None of the three may ever change: every later
+ * release has to read the files so. */
+static const struct record PINNED[] = {
 	{AT(RUN, 0), .run = {.start_ns = NS_PER_S,
 			     .architecture = ARCH_AARCH64,
 			     .target = "loader 42",
@@ -118,7 +119,7 @@ static void describe(struct buffer *out, const struct record *record)
 		buffer_u32(out, record->sample.end);
 }
 
-static void expect_record(struct source *source, size_t index)
+static void expect_record(struct source *source, const struct record *records, size_t index)
 {
 	struct error error = {0};
 	struct record record;
@@ -127,7 +128,7 @@ static void expect_record(struct source *source, size_t index)
 	CLEANUP(buffer_deinit) struct buffer got = {0};
 	CLEANUP(buffer_deinit) struct buffer wanted = {0};
 	describe(&got, &record);
-	describe(&wanted, &VERSION_1[index]);
+	describe(&wanted, &records[index]);
 	ck_assert_msg(got.count == wanted.count && !memcmp(got.items, wanted.items, got.count),
 		      "record %zu differs", index);
 }
@@ -146,43 +147,81 @@ static struct source *open_source(const char *path)
 	return source;
 }
 
-static void expect_version_1(const char *path)
+static void expect_file(const char *path, const struct record *records, size_t count)
 {
 	struct source *source = open_source(path);
-	for (size_t index = 0; index < COUNT_OF(VERSION_1); index++)
-		expect_record(source, index);
+	for (size_t index = 0; index < count; index++)
+		expect_record(source, records, index);
 	expect_result(source, SOURCE_END);
 	source->close(source);
 }
 
-static void write_version_1(const char *path, bool compress)
+static void expect_round_trip(struct writer_options options, const struct record *records,
+			      size_t count)
 {
+	char path[] = "/tmp/ptop-test-XXXXXX";
+	close(mkstemp(path));
+	options.path = path;
 	struct error error;
-	struct sink *sink =
-		writer_open(&(struct writer_options){.path = path, .compress = compress}, &error);
+	struct sink *sink = writer_open(&options, &error);
 	ck_assert_msg(sink, "%s", error.message);
-	for (size_t index = 0; index < COUNT_OF(VERSION_1); index++)
-		ck_assert(sink->write(sink, &VERSION_1[index], &error));
+	for (size_t index = 0; index < count; index++)
+		ck_assert(sink->write(sink, &records[index], &error));
 	ck_assert(sink->close(sink, &error));
+	expect_file(path, records, count);
+	// KEEP
 }
 
-START_TEST(a_file_of_version_1_still_opens)
+START_TEST(a_file_of_each_version_still_opens)
 {
 	const char *source = getenv("PTOP_SOURCE");
-	AUTO_FREE char *path =
-		memory_format("%s/tests/unit/perfdata/version-1.data", source ? source : ".");
-	expect_version_1(path);
+	for (int version = 1; version <= OWN_VERSION; version++) {
+		AUTO_FREE char *path = memory_format("%s/tests/unit/perfdata/version-%d.data",
+						     source ? source : ".", version);
+		expect_file(path, PINNED, COUNT_OF(PINNED));
+	}
 }
 
 START_TEST(every_kind_of_record_survives_a_file)
 {
-	for (int compress = false; compress <= true; compress++) {
-		char path[] = "/tmp/ptop-test-XXXXXX";
-		close(mkstemp(path));
-		write_version_1(path, compress);
-		expect_version_1(path);
-		unlink(path);
+	expect_round_trip((struct writer_options){0}, PINNED, COUNT_OF(PINNED));
+	expect_round_trip((struct writer_options){.compress = true}, PINNED, COUNT_OF(PINNED));
+	expect_round_trip((struct writer_options){.switch_events = true}, PINNED, COUNT_OF(PINNED));
+}
+
+/* Enough for many bundles, with times that jump both ways and stacks that fill one alone. */
+START_TEST(records_keep_their_order_times_and_whole_stacks)
+{
+	enum {
+		COUNT = 12000,
+		INTRODUCTIONS = 3,
+		DEEPEST = 8000
+	};
+	static uint64_t chain[DEEPEST] = {PERF_CONTEXT_USER};
+	uint64_t seed = 11;
+	for (size_t index = 1; index < DEEPEST; index++)
+		chain[index] = index % 50 ? unit_random(&seed) % 7 : unit_random(&seed) >> 1;
+	AUTO_FREE struct record *records = memory_zeroed(COUNT, sizeof *records);
+	memcpy(records, PINNED, INTRODUCTIONS * sizeof *records);
+	uint64_t time_ns = NS_PER_S;
+	for (size_t index = INTRODUCTIONS; index < COUNT; index++) {
+		struct record *record = &records[index];
+		*record = PINNED[INTRODUCTIONS +
+				 unit_random(&seed) % (COUNT_OF(PINNED) - INTRODUCTIONS)];
+		const uint64_t odd_times[] = {0, UINT64_MAX, time_ns - 5, unit_random(&seed)};
+		const uint64_t choice = unit_random(&seed) % 200;
+		time_ns += unit_random(&seed) % 3 * 1000;
+		record->time_ns = choice < COUNT_OF(odd_times) ? odd_times[choice] : time_ns;
+		if (record->kind == RECORD_SAMPLE && choice % 20 == 0) {
+			record->sample.chain = chain;
+			record->sample.chain_length =
+				choice ? 1 + unit_random(&seed) % 600 : DEEPEST;
+		}
 	}
+	uint64_t shortened = 0;
+	expect_round_trip((struct writer_options){.shortened_stacks = &shortened}, records, COUNT);
+	ck_assert_uint_gt(shortened, 0);
+	expect_round_trip((struct writer_options){.compress = true}, records, COUNT);
 }
 
 START_TEST(a_stream_is_read_as_it_is_written)
@@ -197,15 +236,15 @@ START_TEST(a_stream_is_read_as_it_is_written)
 			&(struct writer_options){.path = out, .compress = compress}, &error);
 		close(ends[1]);
 		struct source *source = NULL;
-		for (size_t written = 0, taken = 0; written < COUNT_OF(VERSION_1);) {
-			ck_assert(sink->write(sink, &VERSION_1[written++], &error));
-			if (VERSION_1[written - 1].kind == RECORD_RUN ||
-			    VERSION_1[written - 1].kind == RECORD_EVENT)
+		for (size_t written = 0, taken = 0; written < COUNT_OF(PINNED);) {
+			ck_assert(sink->write(sink, &PINNED[written++], &error));
+			if (PINNED[written - 1].kind == RECORD_RUN ||
+			    PINNED[written - 1].kind == RECORD_EVENT)
 				continue;
 			ck_assert(sink->flush(sink, &error));
 			source = source ? source : open_source(in);
 			while (taken < written)
-				expect_record(source, taken++);
+				expect_record(source, PINNED, taken++);
 			expect_result(source, SOURCE_IDLE);
 		}
 		ck_assert(sink->close(sink, &error));
@@ -226,15 +265,16 @@ START_TEST(what_a_later_release_adds_is_skipped)
 		9 << 1,      17,                 /* and its count. */
 		0,           0,   0,
 	};
-	CLEANUP(own_reader_deinit)
-	struct own_reader reader = {.items = cursor_over(ITEMS, sizeof ITEMS)};
+	CLEANUP(bundle_reader_deinit) struct bundle_reader reader = {0};
+	ck_assert(bundle_load(&reader, OWN_PLAIN_VERSION, cursor_over(ITEMS, sizeof ITEMS)));
 	struct record record;
-	ck_assert(own_decode(&reader, &record));
+	ck_assert(bundle_next(&reader, &record));
 	ck_assert(record.kind == RECORD_LOSS && record.loss.count == 17 &&
 		  record.loss.cause == LOSS_RING);
 	ck_assert(record.loss.from_ns == UNKNOWN && record.cpu == NO_CPU && record.event == NO_ID);
-	ck_assert(!own_decode(&reader, &record));
+	ck_assert(!bundle_next(&reader, &record));
 }
 
-UNIT_TESTS(a_file_of_version_1_still_opens, every_kind_of_record_survives_a_file,
-	   a_stream_is_read_as_it_is_written, what_a_later_release_adds_is_skipped)
+UNIT_TESTS(a_file_of_each_version_still_opens, every_kind_of_record_survives_a_file,
+	   records_keep_their_order_times_and_whole_stacks, a_stream_is_read_as_it_is_written,
+	   what_a_later_release_adds_is_skipped)
