@@ -268,7 +268,7 @@ const struct option_entry OPTIONS[] = {
 	 set_keep_stacks},
 	{"switch-events", 0, NULL, "let perf and samply see the context switches", WRITERS, false,
 	 set_switch_events},
-	{"chain-frames", 0, "N", "for them, shorten recursion past this (127, or max)", WRITERS,
+	{"chain-frames", 0, "N", "depth of recursion for perf and samply (default 127)", WRITERS,
 	 false, set_chain_frames},
 	{"from", 0, "TIME", "leave out what came before", ANALYSERS, false, set_from},
 	{"to", 0, "TIME", "leave out what came after", ANALYSERS, false, set_to},

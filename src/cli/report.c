@@ -49,6 +49,7 @@ static int print_report(const struct options *options, const char *record_to)
 	if (!plan(options, &report, &error) || !run_open(&run, options, record_to, &error) ||
 	    !run_to_end(&run, &error) || !run_finish_recording(&run, &error))
 		return run_fail(&error);
+	run_print_recording_notes(&run, options);
 	report.queries = analyser_queries(run.analyser);
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
 	    !report_write(&report, &result, &error) || !run_write_result(options, &result, &error))

@@ -12,8 +12,12 @@
 #include "core/perfdata/writer.h"
 #include "core/query/findings.h"
 
+#define LARGE_FILE_BYTES (8 * MIB)
+
 enum {
-	PROGRESS_MS = 500
+	PROGRESS_MS = 500,
+	/* A twentieth of one of perf's with a stack copy. */
+	LARGE_SAMPLE_BYTES = 420,
 };
 
 static bool is_standard_stream(const char *path)
@@ -59,7 +63,7 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	run->source = open_source(options, record_to, error);
 	struct writer_options writer = options->writer;
 	writer.path = record_to;
-	writer.shortened_stacks = &run->shortened_stacks;
+	writer.tally = &run->written;
 	if (run->source && record_to)
 		run->sink = writer_open(&writer, error);
 	if (!run->source || (record_to && !run->sink)) {
@@ -119,6 +123,25 @@ bool run_finish_recording(struct run *run, struct error *error)
 	struct sink *sink = run->sink;
 	run->sink = NULL;
 	return !sink || sink->close(sink, error);
+}
+
+void run_print_recording_notes(const struct run *run, const struct options *options)
+{
+	const struct writer_tally *written = &run->written;
+	if (written->shortened_stacks)
+		fprintf(stderr,
+			"ptop: perf and samply see every function of %s deep stacks, but less of "
+			"their recursion. "
+			"--chain-frames max writes it out.\n",
+			units_count(written->shortened_stacks).text);
+	const uint64_t samples = analyser_queries(run->analyser)->profile->samples;
+	if (!options->writer.compress && !options->writer.keep_stacks &&
+	    written->plain_bytes > LARGE_FILE_BYTES &&
+	    written->plain_bytes / LARGE_SAMPLE_BYTES > samples)
+		fputs("ptop: The recording is large for its samples. -z compresses it, though "
+		      "samply "
+		      "cannot read that. If stacks are deep, try --chain-frames 20.\n",
+		      stderr);
 }
 
 void run_deinit(struct run *run)

@@ -14,8 +14,8 @@ struct run {
 	struct source *source;
 	struct sink *sink;
 	struct analyser *analyser;
-	uint64_t shortened_stacks; /* In the recording, as other tools see it. */
-	bool shares_terminal;      /* With a command, whose output progress would garble. */
+	struct writer_tally written;
+	bool shares_terminal; /* With a command, whose output progress would garble. */
 };
 
 /* Opens the options' target or else their input, perf.data by default. With `record_to` it also
@@ -30,6 +30,9 @@ bool run_to_end(struct run *run, struct error *error);
 /* Completes the recording, if there is one. */
 bool run_finish_recording(struct run *run, struct error *error);
 void run_deinit(struct run *run);
+
+/* Says on standard error what other tools will not see of the recording, and if it is large. */
+void run_print_recording_notes(const struct run *run, const struct options *options);
 
 /* What --from, --to and --select ask for. Fails if the profile has no such event or range. */
 bool run_selection(const struct profile *profile, const struct options *options,

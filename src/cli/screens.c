@@ -41,13 +41,11 @@ static bool save(void *context, struct queries *queries, const char *path, struc
 	const struct screens *screens = context;
 	if (!run_check_output(&screens->options, path, error))
 		return false;
+	struct writer_options writer = screens->options.writer;
+	writer.path = path;
 	/* Memory holds neither stack copies nor single switches. */
-	const struct writer_options *asked = &screens->options.writer;
-	struct sink *sink =
-		writer_open(&(struct writer_options){.path = path,
-						     .compress = asked->compress,
-						     .chain_frames = asked->chain_frames},
-			    error);
+	writer.keep_stacks = writer.switch_events = false;
+	struct sink *sink = writer_open(&writer, error);
 	if (!sink)
 		return false;
 	struct error later;
@@ -207,10 +205,12 @@ int command_screens(const struct options *options)
 		open_output(&screens);
 	const bool shown = terminal_check(&error) && (picks || open_run(&screens, &error)) &&
 			   (signals_interrupted() || show(&screens, &error));
-	if (shown && screens.run.analyser && options->output)
+	if (shown && screens.run.analyser && options->output) {
 		fprintf(stderr, "ptop: recorded %s samples to %s\n",
 			units_count(analyser_queries(screens.run.analyser)->profile->samples).text,
 			options->output);
+		run_print_recording_notes(&screens.run, options);
+	}
 	/* First, so that a command that is waiting to write can end. */
 	file_close(&screens.output);
 	file_close(&screens.output_end);

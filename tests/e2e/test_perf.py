@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 import harness
+import screen
 from harness import function, ptop, report
 
 pytestmark = pytest.mark.usefixtures("perf_events")
@@ -190,6 +191,19 @@ def test_perf_sees_both_ends_of_deep_recursion_and_ptop_all_of_it(perf, tmp_path
         ptop("-i", "perf.data", "-o", "again", "--chain-frames", frames, cwd=tmp_path)
         assert depths_for_perf("again", "--max-stack", 1000) == {depth}
         assert ptop("export", "-i", "again", cwd=tmp_path).stdout == folded
+
+
+def test_perf_counts_the_waits_that_the_screens_saved(perf, tmp_path):
+    path = tmp_path / "saved.data"
+    with screen.ptop("--off-cpu", "--", harness.WORKLOADS / "tasks", "naps", 200) as terminal:
+        terminal.wait_for("target exited")
+        terminal.press("w")
+        terminal.type(f"{path}\n")
+        terminal.wait_for("Saved to")
+    (waits,) = (event for event in report("-i", path)["events"] if event["name"] == "off-cpu")
+    lines = perf("script", "-i", path, "-G", "-F", "period,event").decode().splitlines()
+    assert [line.split()[0] for line in lines if "off-cpu" in line] == ["1"] * waits["samples"]
+    assert waits["period"] > waits["samples"] > 100
 
 
 def test_switches_take_little_room_unless_perf_is_to_see_them(perf, tmp_path):

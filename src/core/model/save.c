@@ -242,8 +242,8 @@ static void emit_entry(struct saver *saver, const struct entry *entry)
 
 	const struct place *leaf = saver->places.items;
 	const struct data_page *data = history_data_page(&profile->history, entry);
-	const struct perf_event_attr *attr =
-		&profile->events.items[setting->event].description.attr;
+	const struct event_record *event = &profile->events.items[setting->event].description;
+	const struct perf_event_attr *attr = &event->attr;
 	record.event = setting->event;
 	record.misc =
 		(uint16_t)((leaf->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
@@ -261,6 +261,13 @@ static void emit_entry(struct saver *saver, const struct entry *entry)
 		/* A member of a group that has no period of its own is only ever read. */
 		.derived = attr->sample_type & PERF_SAMPLE_READ && !attr->sample_period,
 	};
+	/* Other tools are to count waits, so the length of merged ones goes apart from them. */
+	if (entry->samples && entry->period && schedule_is_off_cpu(event)) {
+		record.sample.period = 0;
+		emit(saver, &record);
+		record.sample.period = entry->period;
+		record.sample.count = 0;
+	}
 	emit(saver, &record);
 }
 

@@ -6,8 +6,6 @@
 #define LONGEST_STEP_NS (UINT64_MAX >> 2)
 
 enum {
-	/* Even noise of this size fits a record once it is packed. */
-	BUNDLE_BYTES = 65000,
 	/* For a step, and the size of them all. */
 	SPARE_BYTES = 32,
 	STEP_WAITS = 1,

@@ -6,6 +6,11 @@
 
 #include "core/perfdata/own.h"
 
+enum {
+	/* Even noise of this size fits a record once it is packed. */
+	BUNDLE_BYTES = 65000
+};
+
 /* All zeroes is an empty one. */
 struct bundle_writer {
 	struct buffer steps;

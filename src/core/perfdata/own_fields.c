@@ -69,11 +69,18 @@ static const struct own_field EVENT[] = {
 	{0},
 };
 
-/* What the next SAMPLE has no room for. Most have none of these. */
+/* What the next SAMPLE has no room for; most need none. One that names its event is whole in
+ * itself: it has weight and no count, so other tools must not see it. */
 static const struct own_field SAMPLE[] = {
 	MEASURE(8, sample.count),
 	FLAG(9, sample.derived),
 	LIST(10, sample.chain, sample.chain_length, NULL),
+	MEASURE(11, sample.period),
+	NUMBER(12, sample.ip),
+	NUMBER(13, sample.data_address),
+	NUMBER(14, sample.code_page_bytes),
+	NUMBER(15, sample.data_page_bytes),
+	CHOICE(16, sample.end, STACK_BROKEN),
 	{0},
 };
 

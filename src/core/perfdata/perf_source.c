@@ -34,12 +34,17 @@ struct perf_source {
 	struct record held; /* Until all that must come before it has. */
 };
 
-static const struct sample_record NO_EXTRA = {.count = UNKNOWN};
+static const struct sample_record NO_EXTRA = {.count = UNKNOWN, .period = UNKNOWN};
 
 static bool next_own(struct perf_source *self, struct record *record)
 {
 	while (bundle_next(&self->bundle, record)) {
 		self->closed_well = record->kind == RECORD_OTHER;
+		if (record->kind == RECORD_SAMPLE &&
+		    record->event < self->facts.format.attrs.count) {
+			record->sample.count = 0;
+			return true;
+		}
 		if (record->kind == RECORD_SAMPLE) {
 			self->extra = record->sample;
 			self->extra_chain.count = 0;
@@ -82,6 +87,8 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 	record->misc &= (uint16_t)~OWN_STACK_END_MASK;
 	sample->count = self->extra.count <= UINT32_MAX ? self->extra.count : 1;
 	sample->derived = self->extra.derived;
+	if (self->extra.period != UNKNOWN)
+		sample->period = self->extra.period;
 	if (self->extra.chain_length) {
 		sample->chain = self->extra.chain;
 		sample->chain_length = self->extra.chain_length;
@@ -164,10 +171,8 @@ static void notice_what_was_missing(struct perf_source *self)
 				    "truncated. Without its build-ids, ptop cannot check that the "
 				    "binaries here are the ones that ran.");
 	else if (facts->lacks_features && input->mapped && self->closed_well)
-		facts_notice(facts,
-			     "The recording is cut short (truncated) in its closing sections. "
-			     "ptop reads all of it, but perf may not: `ptop -i FILE -o NEW` "
-			     "writes a whole one.");
+		facts_notice(facts, "The original file was cut short (truncated) in its closing "
+				    "sections, which only other tools need. No data is missing.");
 }
 
 static enum source_result scan(struct perf_source *self, struct raw_record *raw)

@@ -18,9 +18,9 @@ static uint32_t count_frames(const struct sample_record *sample)
 bool recursion_shorten(struct sample_record *sample, uint32_t frames, struct buffer *room)
 {
 	const uint32_t length = sample->chain_length;
-	if (length <= frames)
+	int64_t excess = length > frames ? (int64_t)count_frames(sample) - frames : 0;
+	if (excess <= 0)
 		return false;
-	int64_t excess = (int64_t)count_frames(sample) - frames;
 	ARRAY_RESERVE(room, length * sizeof *sample->chain);
 	/* Filled from the end, as the root comes last. A height of 1 is the root. */
 	uint64_t *const end = (uint64_t *)(void *)room->items + length;

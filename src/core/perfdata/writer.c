@@ -20,12 +20,16 @@ enum {
 	COPY_LIMIT = 4096,
 };
 
+_Static_assert(CHAIN_LIMIT *WIRE_WORD + 512 < BUNDLE_BYTES && NAME_LIMIT_BYTES + 512 < BUNDLE_BYTES,
+	       "An item has to fit an empty bundle.");
+
 struct writer {
 	struct sink sink;
 	struct destination destination;
 	struct preface preface;
 	uint32_t chain_frames;
-	uint64_t *shortened_stacks;
+	struct writer_tally *tally;
+	struct writer_tally unwanted_tally;
 	struct buffer records; /* Ready for the next commit. */
 	struct bundle_writer bundle;
 	struct buffer kernel_records; /* They follow the bundle, which still takes items. */
@@ -44,6 +48,7 @@ static void seal_bundle(struct writer *self)
 					  "cannot write the recording to %s: memory has run out.",
 					  self->destination.name);
 	buffer_append(&self->records, self->kernel_records.items, self->kernel_records.count);
+	self->tally->plain_bytes += self->kernel_records.count;
 	self->kernel_records.count = 0;
 }
 
@@ -99,8 +104,7 @@ static void shorten_chain(struct writer *self, struct sample_record *sample,
 		return;
 	extra->chain = whole.chain;
 	extra->chain_length = whole.chain_length;
-	if (self->shortened_stacks)
-		*self->shortened_stacks += whole.count;
+	self->tally->shortened_stacks += whole.count;
 }
 
 static void append_sample(struct writer *self, struct record record)
@@ -110,22 +114,28 @@ static void append_sample(struct writer *self, struct record record)
 		sample->chain_length = CHAIN_LIMIT;
 		sample->end = STACK_TRUNCATED;
 	}
+	if (!sample->count) {
+		append_own(self, &record);
+		return;
+	}
 	record.misc = (uint16_t)((record.misc & ~OWN_STACK_END_MASK) |
 				 (int)sample->end << OWN_STACK_END_SHIFT);
-	const uint64_t copies = sample->count && sample->count <= COPY_LIMIT ? sample->count : 1;
+	const uint64_t copies = sample->count <= COPY_LIMIT ? sample->count : 1;
 	struct record extra = record_of(RECORD_SAMPLE, 0);
 	extra.sample =
 		(struct sample_record){.count = copies == sample->count ? UNKNOWN : sample->count,
+				       .period = sample->period ? UNKNOWN : 0,
 				       .derived = sample->derived};
 	if (sample->stack_bytes &&
 	    attr_of(self, record.event)->sample_type & PERF_SAMPLE_STACK_USER)
 		keep_stack(sample, &extra.sample);
 	else
 		shorten_chain(self, sample, &extra.sample);
-	const uint64_t period = sample->period;
+	/* A saved wait has no period, and would have no share in other tools. */
+	const uint64_t period = sample->period ? sample->period : sample->count;
 	for (uint64_t copy = 0; copy < copies; copy++) {
 		sample->period = period / copies + (copy < period % copies);
-		if (extra.sample.count != UNKNOWN || extra.sample.derived ||
+		if (extra.sample.count != UNKNOWN || !extra.sample.period || extra.sample.derived ||
 		    extra.sample.chain_length)
 			append_own(self, &extra);
 		append_wire(self, &record);
@@ -306,7 +316,7 @@ struct sink *writer_open(const struct writer_options *options, struct error *err
 	self->preface.keep_stacks = options->keep_stacks;
 	self->preface.switch_events = options->switch_events;
 	self->chain_frames = options->chain_frames ? options->chain_frames : USUAL_CHAIN_FRAMES;
-	self->shortened_stacks = options->shortened_stacks;
+	self->tally = options->tally ? options->tally : &self->unwanted_tally;
 	if (destination_open(&self->destination, options->path, error))
 		return &self->sink;
 	free_writer(self, &(struct error){0});

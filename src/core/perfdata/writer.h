@@ -2,6 +2,11 @@
 
 #include "core/record/source.h"
 
+struct writer_tally {
+	uint64_t shortened_stacks;
+	uint64_t plain_bytes; /* In the kernel's records, which only `compress` makes smaller. */
+};
+
 struct writer_options {
 	const char *path; /* "-" streams to standard output. An existing file becomes PATH.old. */
 	bool compress;
@@ -10,7 +15,7 @@ struct writer_options {
 	/* For perf and samply, recursion is shortened in stacks deeper than this. 0 is the default.
 	 */
 	uint32_t chain_frames;
-	uint64_t *shortened_stacks; /* Counts them, unless it is NULL. */
+	struct writer_tally *tally; /* Kept up to date, unless it is NULL. */
 };
 
 /* A closed pipe and a size limit become errors only if SIGPIPE and SIGXFSZ do not end the process.

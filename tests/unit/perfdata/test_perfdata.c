@@ -169,7 +169,7 @@ static void expect_round_trip(struct writer_options options, const struct record
 		ck_assert(sink->write(sink, &records[index], &error));
 	ck_assert(sink->close(sink, &error));
 	expect_file(path, records, count);
-	// KEEP
+	unlink(path);
 }
 
 START_TEST(a_file_of_each_version_still_opens)
@@ -218,9 +218,9 @@ START_TEST(records_keep_their_order_times_and_whole_stacks)
 				choice ? 1 + unit_random(&seed) % 600 : DEEPEST;
 		}
 	}
-	uint64_t shortened = 0;
-	expect_round_trip((struct writer_options){.shortened_stacks = &shortened}, records, COUNT);
-	ck_assert_uint_gt(shortened, 0);
+	struct writer_tally tally = {0};
+	expect_round_trip((struct writer_options){.tally = &tally}, records, COUNT);
+	ck_assert_uint_gt(tally.shortened_stacks, 0);
 	expect_round_trip((struct writer_options){.compress = true}, records, COUNT);
 }
 
