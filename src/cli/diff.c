@@ -19,9 +19,10 @@ static void side_deinit(struct side *side)
 	run_deinit(&side->run);
 }
 
-static bool read_side(struct options options, const char *path, struct side *side,
+static bool read_side(const struct options *given, const char *path, struct side *side,
 		      struct diff_side *facts, struct error *error)
 {
+	struct options options = run_with_digest(given, true);
 	options.input = path;
 	if (!run_open(&side->run, &options, NULL, error) || !run_to_end(&side->run, error))
 		return false;
@@ -55,8 +56,8 @@ int command_diff(const struct options *options)
 	struct diff_report report = {.row_limit = run_row_limit(options)};
 	struct error error;
 	if (!run_report_format(options, &report.format, &error) ||
-	    !read_side(*options, options->operands[0], &before, &report.before, &error) ||
-	    !read_side(*options, options->operands[1], &after, &report.after, &error))
+	    !read_side(options, options->operands[0], &before, &report.before, &error) ||
+	    !read_side(options, options->operands[1], &after, &report.after, &error))
 		return run_fail(&error);
 	diff_query(&before.functions, &after.functions, &report.table);
 	CLEANUP(buffer_deinit) struct buffer result = {0};

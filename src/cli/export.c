@@ -53,8 +53,10 @@ int command_export(const struct options *options)
 	CLEANUP(buffer_deinit) struct buffer result = {0};
 	struct error error;
 	size_t format = 0;
-	if (!choose_format(options, &format, &error) || !run_open(&run, options, NULL, &error) ||
-	    !run_to_end(&run, &error))
+	if (!choose_format(options, &format, &error))
+		return run_fail(&error);
+	const struct options reading = run_with_digest(options, format != PAGES_SVG);
+	if (!run_open(&run, &reading, NULL, &error) || !run_to_end(&run, &error))
 		return run_fail(&error);
 	struct queries *queries = analyser_queries(run.analyser);
 	struct selection selection;

@@ -23,7 +23,7 @@ static void print_summary(const struct profile *profile, const char *path)
 
 int command_record(const struct options *options)
 {
-	struct options own = *options;
+	struct options own = run_with_digest(options, true);
 	uint64_t *budget_bytes = &own.analyser.profile.memory_budget_bytes;
 	*budget_bytes = *budget_bytes ? *budget_bytes : BUDGET_BYTES;
 

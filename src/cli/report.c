@@ -46,8 +46,11 @@ static int print_report(const struct options *options, const char *record_to)
 	CLEANUP(buffer_deinit) struct buffer result = {0};
 	struct report report;
 	struct error error;
-	if (!plan(options, &report, &error) || !run_open(&run, options, record_to, &error) ||
-	    !run_to_end(&run, &error) || !run_finish_recording(&run, &error))
+	if (!plan(options, &report, &error))
+		return run_fail(&error);
+	const struct options reading = run_with_digest(options, !report_needs_times(&report));
+	if (!run_open(&run, &reading, record_to, &error) || !run_to_end(&run, &error) ||
+	    !run_finish_recording(&run, &error))
 		return run_fail(&error);
 	run_print_recording_notes(&run, options);
 	report.queries = analyser_queries(run.analyser);

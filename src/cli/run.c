@@ -77,6 +77,14 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	return true;
 }
 
+struct options run_with_digest(const struct options *options, bool wanted)
+{
+	struct options changed = *options;
+	changed.analyser.profile.digest =
+		(struct digest_options){wanted, options->from_ns, options->to_ns};
+	return changed;
+}
+
 static void show_progress(const struct run *run)
 {
 	const struct profile *profile = analyser_queries(run->analyser)->profile;

@@ -31,6 +31,9 @@ bool run_to_end(struct run *run, struct error *error);
 bool run_finish_recording(struct run *run, struct error *error);
 void run_deinit(struct run *run);
 
+/* For a command that asks only for sums over --from and --to, and so need not keep each sample. */
+struct options run_with_digest(const struct options *options, bool wanted);
+
 /* Says on standard error what other tools will not see of the recording, and if it is large. */
 void run_print_recording_notes(const struct run *run, const struct options *options);
 

@@ -27,6 +27,11 @@ static const struct report_section *chosen_section(const struct report *report)
 	return NULL;
 }
 
+bool report_needs_times(const struct report *report)
+{
+	return report->format == REPORT_TEXT && chosen_section(report) == &timeline_section;
+}
+
 /* A section with nothing to say leaves no gap. */
 static void add_paragraph(const struct report *report,
 			  void (*text)(const struct report *, struct buffer *), struct buffer *out)

@@ -33,5 +33,8 @@ struct report_section {
 
 bool report_write(const struct report *report, struct buffer *out, struct error *error);
 
+/* Whether it shows more of the samples' times than a digest keeps. */
+bool report_needs_times(const struct report *report);
+
 /* The section's name for each index from 0, then NULL. */
 const char *report_view_name(size_t index);

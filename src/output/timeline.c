@@ -8,11 +8,11 @@
 #include "output/csv.h"
 #include "output/json.h"
 
-#define SHORTEST_SLICE_NS (100 * NS_PER_MS)
+#define SHORTEST_SLICE_NS DIGEST_SHORTEST_STEP_NS
 
 enum {
 	MOST_TEXT_SLICES = 40,
-	MOST_SLICES = 1000,
+	MOST_SLICES = DIGEST_MOST_STEPS,
 	CELLS_PER_SLICE = 20
 };
 
@@ -112,7 +112,6 @@ static void timeline_json(const struct report *report, json_object *root)
 		json_put_count(item, "period", cell->weight.period);
 		json_put_bool(item, "lossy", cell->lossy);
 		json_put_bool(item, "throttled", cell->throttled);
-		json_put_bool(item, "merged", cell->merged);
 		for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 			json_put_real(item, metric_key(metric),
 				      counters_read(profile, metric, range).value);
@@ -123,7 +122,7 @@ static void timeline_csv(const struct report *report, struct buffer *out)
 {
 	CLEANUP(timeline_deinit) struct timeline slices;
 	slices_query(report, MOST_SLICES, &slices);
-	buffer_append_text(out, "from_ns,to_ns,samples,period,lossy,throttled,merged,");
+	buffer_append_text(out, "from_ns,to_ns,samples,period,lossy,throttled,");
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		csv_text(out, metric_key(metric));
 	csv_end_row(out);
@@ -131,8 +130,7 @@ static void timeline_csv(const struct report *report, struct buffer *out)
 		const struct timeline_cell *cell = &slices.cells.items[index];
 		const struct range range = slice_range(report, &slices, index);
 		const uint64_t counts[] = {range.from_ns,       range.to_ns, cell->weight.samples,
-					   cell->weight.period, cell->lossy, cell->throttled,
-					   cell->merged};
+					   cell->weight.period, cell->lossy, cell->throttled};
 		for (size_t column = 0; column < COUNT_OF(counts); column++)
 			csv_count(out, counts[column]);
 		for (enum metric metric = 0; metric < METRIC_COUNT; metric++)

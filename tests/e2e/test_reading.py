@@ -178,20 +178,36 @@ def test_simpleperf_brings_its_names(read, layout):
     assert counts(read(perfdata.file(records, features=names))) == {"middle": (1, 1)}
 
 
+def streamed(arguments, pieces):
+    """What ptop printed, and its resident bytes after each piece."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    resident = []
+    # Otherwise a sanitizer holds on to what was freed.
+    env = {"ASAN_OPTIONS": "quarantine_size_mb=1"}
+    with harness.started(harness.PTOP, *arguments, "-i", "-", env=env, **pipes) as run:
+        for piece in pieces:
+            run.stdin.write(piece)
+            with open(f"/proc/{run.pid}/statm") as statm:
+                resident.append(int(statm.read().split()[1]) * resource.getpagesize())
+        return run.communicate()[0], resident
+
+
 def test_a_long_stream_is_not_held_in_memory():
     """It has no rounds, which would let the reader forget."""
     ballast = perfdata.side_band(16, bytes(60000), time=1) * 100
-    command = [harness.PTOP, "report", "--format", "json", "-i", "-"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    # Otherwise a sanitizer holds on to what was freed.
-    with harness.started(*command, env={"ASAN_OPTIONS": "quarantine_size_mb=1"}, **pipes) as run:
-        run.stdin.write(perfdata.stream(perfdata.plain()))
-        for _ in range(50):
-            run.stdin.write(ballast)
-        with open(f"/proc/{run.pid}/statm") as statm:
-            resident = int(statm.read().split()[1]) * resource.getpagesize()
-        assert json.loads(run.communicate()[0])["totals"]["samples"] == 100
-    assert resident < len(ballast) * 50 / 2
+    pieces = [perfdata.stream(perfdata.plain()), *[ballast] * 50]
+    printed, resident = streamed(["report", "--format", "json"], pieces)
+    assert json.loads(printed)["totals"]["samples"] == 100
+    assert resident[-1] < len(ballast) * 50 / 2
+
+
+@pytest.mark.parametrize("command", [["report", "--format", "json"], ["export"]], ids=" ".join)
+def test_more_of_the_same_samples_take_no_more_memory(command):
+    piece = b"worker;main;parse 1\nworker;main;scan 2\n" * 50_000
+    printed, resident = streamed(command, [piece] * 10)
+    assert b" 1000000" in printed
+    added_samples = 800_000
+    assert resident[-1] - resident[1] < 8 * added_samples
 
 
 def test_folded_stacks_as_people_save_them(read):

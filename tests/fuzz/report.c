@@ -25,7 +25,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (!source)
 		return 0;
 	/* Paths in the input must not lead to this machine's files. */
-	const struct analyser_options options = {.profile.binaries.symfs = "/nonexistent"};
+	const struct analyser_options options = {
+		.profile.binaries.symfs = "/nonexistent",
+		.profile.digest = {.wanted = size % 2, .to_ns = UNKNOWN}};
 	struct analyser *analyser = analyser_new(source, NULL, &options);
 	struct error error;
 	for (int step = 0; step < MOST_STEPS && analyser_step(analyser, &error) == SOURCE_RECORD;

@@ -244,7 +244,7 @@ static bool pool_exited_threads(struct profile *profile)
 	}
 	bool changed = false;
 	ARRAY_EACH(entry, &history->entries) {
-		if (entry->time_ns >= history->merged_until_ns)
+		if (!profile->options.digest.wanted && entry->time_ns >= history->merged_until_ns)
 			break;
 		changed |= pooled[entry->setting] != entry->setting;
 		entry->setting = pooled[entry->setting];
@@ -255,6 +255,14 @@ static bool pool_exited_threads(struct profile *profile)
 					    "were pooled by name: they count for one of the first "
 					    "threads of that name.");
 	return changed;
+}
+
+static void merge_entries(struct profile *profile, size_t limit)
+{
+	if (profile->options.digest.wanted)
+		digest_sum(profile);
+	else
+		history_merge(&profile->history, limit);
 }
 
 void compact_to_budget(struct profile *profile)
@@ -273,9 +281,9 @@ void compact_to_budget(struct profile *profile)
 		forget_unused_frames(profile);
 	}
 	const size_t entry_limit = room / BUDGET_BYTES_PER_ENTRY;
-	history_merge(&profile->history, entry_limit);
+	merge_entries(profile, entry_limit);
 	if (profile->history.entries.count > entry_limit && pool_exited_threads(profile))
-		history_merge(&profile->history, entry_limit);
+		merge_entries(profile, entry_limit);
 	profile->revision++;
 	profile->compacted_bytes = profile_bytes(profile);
 	malloc_trim(0);

@@ -45,39 +45,74 @@ static bool can_merge(const struct entry *first, const struct entry *second)
 	       first->samples <= UINT32_MAX - second->samples;
 }
 
+/* Adds each of `count` entries to the first that is equal to it, and moves those that remain down
+ * to `kept`. Returns where they end. */
+static struct entry *merge_equals(struct entry *kept, const struct entry *entries, size_t count)
+{
+	size_t slot_count = 16;
+	while (slot_count < count + count / 2)
+		slot_count *= 2;
+	/* Positions counted from 1. */
+	AUTO_FREE uint32_t *slots = memory_zeroed(slot_count, sizeof *slots);
+	uint32_t kept_count = 0;
+	for (size_t index = 0; index < count; index++) {
+		const struct entry entry = entries[index];
+		size_t slot = hash_number(hash_number(map_pair(entry.stack, entry.setting)) +
+					  entry.data_page) &
+			      (slot_count - 1);
+		while (slots[slot] && !can_merge(&kept[slots[slot] - 1], &entry))
+			slot = (slot + 1) & (slot_count - 1);
+		if (slots[slot]) {
+			kept[slots[slot] - 1].samples += entry.samples;
+			kept[slots[slot] - 1].period += entry.period;
+		} else {
+			kept[kept_count++] = entry;
+			slots[slot] = kept_count;
+		}
+	}
+	return kept + kept_count;
+}
+
 /* Merges the first `count` entries by slice, and returns how many they have become. */
 static size_t merge_slices(struct history *history, size_t count)
 {
 	struct entry *entries = history->entries.items;
-	size_t slot_count = 16;
-	while (slot_count < count + count / 2)
-		slot_count *= 2;
-	/* Positions counted from 1. Those of an earlier slice are as good as free. */
-	AUTO_FREE uint32_t *slots = memory_zeroed(slot_count, sizeof *slots);
-	size_t kept = 0;
-	size_t slice_start = 0;
-	for (size_t index = 0; index < count; index++) {
-		struct entry entry = entries[index];
-		entry.time_ns -= entry.time_ns % history->slice_ns;
-		if (kept && entries[kept - 1].time_ns != entry.time_ns)
-			slice_start = kept;
-		size_t slot = hash_number(hash_number(map_pair(entry.stack, entry.setting)) +
-					  entry.data_page) &
-			      (slot_count - 1);
-		while (slots[slot] > slice_start && !can_merge(&entries[slots[slot] - 1], &entry))
-			slot = (slot + 1) & (slot_count - 1);
-		if (slots[slot] > slice_start) {
-			entries[slots[slot] - 1].samples += entry.samples;
-			entries[slots[slot] - 1].period += entry.period;
-		} else {
-			entries[kept++] = entry;
-			slots[slot] = (uint32_t)kept;
-		}
+	for (size_t index = 0; index < count; index++)
+		entries[index].time_ns -= entries[index].time_ns % history->slice_ns;
+	struct entry *kept = entries;
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && entries[end].time_ns == entries[first].time_ns)
+			end++;
+		kept = merge_equals(kept, entries + first, end - first);
 	}
-	memmove(entries + kept, entries + count,
-		(history->entries.count - count) * sizeof *entries);
-	history->entries.count -= count - kept;
-	return kept;
+	memmove(kept, entries + count, (history->entries.count - count) * sizeof *entries);
+	history->entries.count -= (size_t)(entries + count - kept);
+	return (size_t)(kept - entries);
+}
+
+static void reverse(struct entry *first, struct entry *end)
+{
+	while (end - first > 1) {
+		const struct entry last = *--end;
+		*end = *first;
+		*first++ = last;
+	}
+}
+
+void history_sum(struct history *history, uint64_t from_ns, uint64_t to_ns)
+{
+	struct entry *entries = history->entries.items;
+	const size_t bounds[] = {0, history_find(history, from_ns),
+				 history_find(history, MAX(from_ns, to_ns)),
+				 history->entries.count};
+	struct entry *kept = entries;
+	for (size_t part = 0; part + 1 < COUNT_OF(bounds); part++) {
+		struct entry *const start = kept;
+		reverse(entries + bounds[part], entries + bounds[part + 1]);
+		kept = merge_equals(start, entries + bounds[part], bounds[part + 1] - bounds[part]);
+		reverse(start, kept);
+	}
+	history->entries.count = (size_t)(kept - entries);
 }
 
 void history_merge(struct history *history, size_t limit)

@@ -56,6 +56,10 @@ size_t history_find(const struct history *history, uint64_t time_ns);
 /* Merges older entries until at most `limit` remain, or until no more can be merged. */
 void history_merge(struct history *history, size_t limit);
 
+/* Merges all equal entries that lie within this range, and likewise those before and after it. Each
+ * keeps the time of its last sample, so it stays known which page size a place had last. */
+void history_sum(struct history *history, uint64_t from_ns, uint64_t to_ns);
+
 static inline const struct setting *history_setting(const struct history *history,
 						    const struct entry *entry)
 {

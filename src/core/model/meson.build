@@ -9,6 +9,7 @@ core_sources += files(
   'chain.c',
   'code.c',
   'compact.c',
+  'digest.c',
   'history.c',
   'profile.c',
   'sample.c',

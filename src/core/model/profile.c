@@ -36,6 +36,7 @@ void profile_free(struct profile *profile)
 	ARRAY_FREE(&profile->notices);
 	sample_free_scratch(profile->scratch);
 	history_deinit(&profile->history);
+	digest_deinit(&profile->digest);
 	ledger_deinit(&profile->ledger);
 	schedule_deinit(&profile->schedule);
 	backings_deinit(&profile->backings);
@@ -175,6 +176,7 @@ void profile_add_entry(struct profile *profile, const struct entry *entry)
 	event->period += entry->period;
 	event->exact_samples += setting->exact_address ? entry->samples : 0;
 	history_append(&profile->history, entry);
+	digest_add(profile, ARRAY_LAST(&profile->history.entries));
 	profile->entries_unchecked++;
 }
 
@@ -290,6 +292,7 @@ void profile_add(struct profile *profile, const struct record *record)
 	journal_add(profile, record);
 	if (profile->entries_unchecked >= ENTRIES_PER_BUDGET_CHECK) {
 		profile->entries_unchecked = 0;
+		digest_sum_when_due(profile);
 		compact_to_budget(profile);
 	}
 }

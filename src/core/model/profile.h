@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/backings.h"
+#include "core/model/digest.h"
 #include "core/model/history.h"
 #include "core/model/journal.h"
 #include "core/model/ledger.h"
@@ -21,6 +22,7 @@ struct profile_event {
 
 struct profile_options {
 	struct binaries_options binaries;
+	struct digest_options digest;
 	uint64_t memory_budget_bytes;
 	bool inline_frames;
 };
@@ -46,6 +48,7 @@ struct profile {
 	struct stacks stacks;
 	struct tasks tasks;
 	struct history history;
+	struct digest digest;
 	struct ledger ledger;
 	struct schedule schedule;
 	struct backings backings;

@@ -116,7 +116,15 @@ static struct amount sampled_cpu(const struct profile *profile, struct range ran
 	if (event == profile->events.count || !profile->run.timed)
 		return (struct amount){0};
 	struct amount amount = {.covered_ns = range.to_ns - range.from_ns, .counted_share = 1};
-	const size_t end = history_find(history, range.to_ns);
+	/* The last sample may be the last record too. */
+	const uint64_t to_ns = range.to_ns < profile->duration_ns ? range.to_ns : UNKNOWN;
+	if (profile->options.digest.wanted) {
+		amount.total = (double)digest_between(&profile->digest, (uint32_t)event,
+						      range.from_ns, to_ns)
+				       .busy_period;
+		return amount;
+	}
+	const size_t end = history_find(history, to_ns);
 	for (size_t index = history_find(history, range.from_ns); index < end; index++) {
 		const struct entry *entry = &history->entries.items[index];
 		const struct setting *setting = history_setting(history, entry);

@@ -51,6 +51,19 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 		spread(timeline, slice, of_slice);
 }
 
+static void add_digest(const struct profile *profile, const struct selection *selection,
+		       struct timeline *timeline)
+{
+	for (size_t index = 0; index < timeline->cells.count; index++) {
+		const struct range range = timeline_range(timeline, index);
+		const bool is_last = index + 1 == timeline->cells.count;
+		const struct digest_step sum =
+			digest_between(&profile->digest, selection_event(profile, selection),
+				       range.from_ns, is_last ? selection->to_ns : range.to_ns);
+		timeline->cells.items[index].weight = (struct weight){sum.samples, sum.period};
+	}
+}
+
 static void mark_gaps(const struct profile *profile, const struct selection *selection,
 		      struct timeline *timeline)
 {
@@ -81,7 +94,10 @@ void timeline_query(struct queries *queries, const struct selection *selection, 
 	if (needed > count)
 		shown.to_ns = range.from_ns + count * cell_ns;
 	ARRAY_EXTEND(&timeline->cells, MIN(needed, count));
-	add_samples(queries, &shown, timeline);
+	if (queries->profile->options.digest.wanted)
+		add_digest(queries->profile, &shown, timeline);
+	else
+		add_samples(queries, &shown, timeline);
 	mark_gaps(queries->profile, &shown, timeline);
 	ARRAY_EACH(cell, &timeline->cells)
 		timeline->heaviest = MAX(timeline->heaviest, cell->weight.period);

@@ -27,6 +27,7 @@ void made_up_init(struct made_up *made_up, uint32_t function_count, uint64_t bud
 	*made_up = (struct made_up){.queries.profile = profile,
 				    .function_count = function_count,
 				    .sites = 2,
+				    .step_ns = NS_PER_MS,
 				    .seed = 1};
 	struct record record = own_record(RECORD_RUN, 0);
 	record.run =
@@ -58,7 +59,7 @@ void made_up_deinit(struct made_up *made_up)
 void made_up_add(struct made_up *made_up, size_t count)
 {
 	for (uint64_t *seed = &made_up->seed; count; count--) {
-		struct plain_sample plain = {.time_ns = made_up->samples.count * NS_PER_MS};
+		struct plain_sample plain = {.time_ns = made_up->samples.count * made_up->step_ns};
 		plain.depth = 2 + unit_random(seed) % (MADE_UP_DEPTH - 1);
 		plain.period = 1 + unit_random(seed) % 1000;
 		plain.cpu = (int32_t)(unit_random(seed) % 2);
@@ -87,7 +88,7 @@ void made_up_add(struct made_up *made_up, size_t count)
 
 void made_up_replace_thread(struct made_up *made_up)
 {
-	struct record record = own_record(RECORD_EXIT, made_up->samples.count * NS_PER_MS);
+	struct record record = own_record(RECORD_EXIT, made_up->samples.count * made_up->step_ns);
 	record.tid += made_up->exited_threads++;
 	profile_add(made_up->queries.profile, &record);
 }

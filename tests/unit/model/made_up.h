@@ -21,13 +21,13 @@ struct made_up {
 	uint32_t function_count;
 	uint32_t sites; /* The addresses in use in each function. 2 at first; up to 48. */
 	int32_t exited_threads;
+	uint64_t step_ns; /* From one sample to the next. A millisecond at first. */
 	uint64_t seed;
 };
 
 void made_up_init(struct made_up *made_up, uint32_t function_count, uint64_t budget_bytes);
 void made_up_deinit(struct made_up *made_up);
 
-/* Adds samples a millisecond apart. */
 void made_up_add(struct made_up *made_up, size_t count);
 
 /* The sampled thread exits, and another takes over. */
