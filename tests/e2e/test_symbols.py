@@ -206,6 +206,7 @@ def test_aliases_are_chosen_as_perf_does_and_labels_name_assembly(tmp_path):
         "__exported": [("a_local_one", "local"), ("__exported", "globl")],
         "plain": [("plain", "globl"), ("__with_underscores", "globl")],
         "the_longer": [("short", "globl"), ("the_longer", "globl")],
+        "current": [('"current@V1.1"', "local"), ('"current@@V2.10"', "local")],
     }
     source = ".text\n"
     for aliases in functions.values():
@@ -216,7 +217,7 @@ def test_aliases_are_chosen_as_perf_does_and_labels_name_assembly(tmp_path):
     library = tmp_path / "aliases.so"
     tool("gcc", "-shared", "-nostdlib", "-Wl,--build-id", "-o", library, tmp_path / "aliases.s")
     start = extent(library, "strong").start
-    profile = report_at(library, range(start, start + 5 * 16))
+    profile = report_at(library, range(start, start + 6 * 16))
     assert counts(profile) == {name: 16 for name in [*functions, "label"]}
 
 

@@ -125,10 +125,13 @@ void symtab_deinit(struct symtab *symtab)
 static uint64_t alias_merit(const struct symtab_entry *entry)
 {
 	AUTO_FREE char *name = symbol_demangle(entry->name);
+	/* The default version is not shown, but it counts towards the length. */
+	const char *version = strstr(entry->name, "@@");
+	const size_t length = strlen(name) + (version && !strstr(name, "@@") ? strlen(version) : 0);
 	const uint64_t binding =
 		entry->binding == STB_WEAK ? 0 : 1 + (entry->binding == STB_GLOBAL);
 	const uint64_t plainness = UINT8_MAX - MIN(strspn(name, "_"), UINT8_MAX);
-	return binding << 48 | plainness << 32 | strlen(name);
+	return binding << 48 | plainness << 32 | length;
 }
 
 /* Moves the best of the aliases that end with `last` there. Few functions are ever looked up, so
