@@ -15,6 +15,14 @@ enum {
 	SAMPLES_PER_COLD_SAMPLE = 1000,
 };
 
+void compact_warn(struct profile *profile, const char *loss)
+{
+	if (profile->options.unseen)
+		return;
+	AUTO_FREE char *text = memory_format("To stay within --max-memory, %s", loss);
+	profile_add_notice(profile, text);
+}
+
 /* `renumbered` gives the new number of each stack that is in use. */
 static void replace_stacks(struct profile *profile, struct stacks *fresh,
 			   const uint32_t *renumbered)
@@ -117,11 +125,9 @@ static void round_cold_leaves(struct folding *folding, struct profile *profile)
 	}
 	folding->leaf_frames -= rounded - (code->frames.count - frame_count);
 	if (rounded)
-		profile_add_notice(
-			profile,
-			"To stay within --max-memory, older samples in functions under 0.1 % "
-			"kept their function and page but not their exact address. Do not rely on "
-			"them in Annotate.");
+		compact_warn(profile,
+			     "older samples in functions under 0.1 % kept their function and page "
+			     "but not their exact address. Do not rely on them in Annotate.");
 }
 
 /* The least power of two such that at most `limit` nodes have that many samples. */
@@ -250,10 +256,8 @@ static bool pool_exited_threads(struct profile *profile)
 		entry->setting = pooled[entry->setting];
 	}
 	if (changed)
-		profile_add_notice(profile, "To stay within --max-memory, the older samples of "
-					    "threads that have exited "
-					    "were pooled by name: they count for one of the first "
-					    "threads of that name.");
+		compact_warn(profile, "samples of threads that have exited were pooled by name: "
+				      "they count for one of the first threads of that name.");
 	return changed;
 }
 

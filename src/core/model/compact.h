@@ -6,5 +6,8 @@
 /* Brings a profile that is over its memory budget back under it. Totals and leaves stay exact. */
 void compact_to_budget(struct profile *profile);
 
+/* Tells the user what the budget took away. `loss` ends a sentence. */
+void compact_warn(struct profile *profile, const char *loss);
+
 /* Rewrites every stack to match profile->options.inline_frames. */
 void compact_inline_frames(struct profile *profile);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/model/history.h"
+#include "core/model/track.h"
 
 /* A timeline is exact if it has no more steps than this, each of a round time no shorter. */
 #define DIGEST_MOST_STEPS 1000
@@ -29,6 +30,7 @@ typedef ARRAY(struct digest_step) digest_steps;
 /* All zeroes is an empty one. */
 struct digest {
 	ARRAY(digest_steps) events;
+	ARRAY(struct track_point) lives; /* By step: the growth of all threads' tracks together. */
 	uint64_t step_ns;
 	size_t entries_after_summing;
 };
@@ -37,6 +39,15 @@ void digest_deinit(struct digest *digest);
 
 /* Takes the entry that the history has just gained. */
 void digest_add(struct profile *profile, const struct entry *entry);
+
+/* Each takes a track that has just gained a point, and lets go of one that no answer needs. A
+ * counter's is then exact at each step, and a thread's at the ends of the range and of the run. */
+void digest_trim_counter(struct profile *profile, struct track *track);
+void digest_trim_life(struct profile *profile, uint32_t thread);
+
+/* The growth of one value in all threads' tracks. With a digest, ask for whole steps or the run. */
+uint64_t digest_lives_between(const struct profile *profile, size_t value, uint64_t from_ns,
+			      uint64_t to_ns);
 
 /* Adds up the history's equal entries: now, or if enough have come since the last time. */
 void digest_sum(struct profile *profile);

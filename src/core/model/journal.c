@@ -57,6 +57,8 @@ static struct journal_entry *unseen_name(struct profile *profile, const struct r
 
 void journal_add(struct profile *profile, const struct record *record)
 {
+	if (profile->options.digest.wanted)
+		return;
 	if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT) {
 		append(profile, record)->task = record->task;
 	} else if (record->kind == RECORD_COMM) {
@@ -77,7 +79,7 @@ void journal_add_mapping(struct profile *profile, const struct record *record,
 			 const struct mapping *mapping)
 {
 	struct tasks *tasks = &profile->tasks;
-	if (mapping->end <= mapping->start)
+	if (profile->options.digest.wanted || mapping->end <= mapping->start)
 		return;
 	const uint32_t number = intern_value(&tasks->mappings, mapping, sizeof *mapping);
 	/* A JIT maps the same range again each time that it changes the protection. */

@@ -1,5 +1,6 @@
 /* How the tasks and their mappings came to be as they are. A saved profile needs that to give its
- * samples addresses again. All zeroes is an empty journal. */
+ * samples addresses again. A digest is never saved, and has none. All zeroes is an empty journal.
+ */
 #pragma once
 
 #include "core/model/tasks.h"

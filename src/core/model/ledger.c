@@ -1,6 +1,6 @@
 #include "core/model/ledger.h"
 
-#include "core/model/profile.h"
+#include "core/model/compact.h"
 
 #define FIRST_JOIN_NS (50 * NS_PER_MS)
 
@@ -41,14 +41,20 @@ static size_t most_items(const struct profile *profile, size_t budget_parts, siz
 	return MAX(profile->options.memory_budget_bytes / budget_parts / item_bytes, LEAST_KEPT);
 }
 
-static void add_point(const struct profile *profile, struct track *track, struct track_point point)
+static void add_point(struct profile *profile, struct track *track, struct track_point point)
 {
 	const size_t most = most_items(profile, BUDGET_PARTS_PER_TRACK, sizeof point);
+	const size_t known = track->points.count;
 	track_add(track, point);
-	if (track->points.count <= most)
+	if (profile->options.digest.wanted && track->points.count > known)
+		digest_trim_counter(profile, track);
+	if (profile->options.digest.wanted || track->points.count <= most)
 		return;
 	for (unsigned step = 0; step <= TRACK_COARSEST && track->points.count > most / 2; step++)
 		track_thin(track, step, point.time_ns);
+	compact_warn(profile,
+		     "older readings of counters were averaged over longer steps. CPU use and "
+		     "rates are exact for the whole run, and approximate for a short part of it.");
 }
 
 static bool are_neighbours(const struct gap *earlier, const struct gap *later, uint64_t join_ns)

@@ -25,6 +25,8 @@ struct profile_options {
 	struct digest_options digest;
 	uint64_t memory_budget_bytes;
 	bool inline_frames;
+	bool unseen; /* The samples go to a file, so the user misses nothing that the budget takes.
+		      */
 };
 
 struct sample_scratch;

@@ -1,6 +1,6 @@
 #include "core/model/schedule.h"
 
-#include "core/model/profile.h"
+#include "core/model/compact.h"
 
 /* Shorter states share a point with their neighbours. Totals stay exact. */
 #define RESOLUTION_NS (10 * NS_PER_MS)
@@ -95,6 +95,9 @@ static void thin_to_budget(struct profile *profile)
 		}
 	}
 	schedule->points_after_thinning = schedule->point_count;
+	compact_warn(profile,
+		     "what threads did earlier was averaged over longer steps. Their times and "
+		     "switches are exact for the whole run, and approximate for a part of it.");
 }
 
 static void weigh_wait(struct profile *profile, struct life *life, uint64_t until_ns)
@@ -130,7 +133,10 @@ static void change_state(struct profile *profile, struct life *life, enum life_s
 	}
 	ARRAY_PUSH(&life->track.points, point);
 	profile->schedule.point_count++;
-	thin_to_budget(profile);
+	if (profile->options.digest.wanted)
+		digest_trim_life(profile, (uint32_t)(life - profile->schedule.lives.items));
+	else
+		thin_to_budget(profile);
 }
 
 static struct life *life_of(struct schedule *schedule, uint32_t thread)

@@ -33,6 +33,7 @@ struct life {
 	bool has_wait;
 	struct entry wait; /* Its off-cpu sample, with the time up to which it has been weighted. */
 	uint64_t born_ns;
+	uint64_t digested_ns; /* Up to here, a digest has its track in steps. */
 };
 
 struct schedule {

@@ -98,12 +98,9 @@ static struct amount polled_amount(const struct profile *profile, const char *na
 static struct amount scheduled_amount(const struct profile *profile, size_t value,
 				      struct range range)
 {
-	struct amount amount = {.covered_ns = range.to_ns - range.from_ns, .counted_share = 1};
-	for (uint32_t thread = 0; thread < profile->schedule.lives.count; thread++)
-		amount.total += (double)schedule_between(&profile->schedule, thread, range.from_ns,
-							 range.to_ns)
-					.values[value];
-	return amount;
+	return (struct amount){
+		(double)digest_lives_between(profile, value, range.from_ns, range.to_ns),
+		range.to_ns - range.from_ns, 1};
 }
 
 static struct amount sampled_cpu(const struct profile *profile, struct range range)

@@ -1,5 +1,6 @@
 #include "core/query/hottest.h"
 #include "core/query/threads.h"
+#include "core/query/timeline.h"
 #include "script.h"
 #include "unit.h"
 
@@ -180,6 +181,7 @@ START_TEST(seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_rep
 	}
 	script_status(&queries, ms, 0, 0);
 	ck_assert_uint_lt(schedule_bytes(&queries.profile->schedule), MIB / 7);
+	ck_assert_ptr_nonnull(strstr(ARRAY_LAST(&queries.profile->notices)[0], "approximate"));
 	CLEANUP(script_end) struct queries copy = script_replay(&queries);
 	for (int thread = 0; thread < THREADS; thread++) {
 		const uint64_t *total = totals[thread];
@@ -194,9 +196,81 @@ START_TEST(seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_rep
 }
 END_TEST
 
+enum {
+	BUSY_THREADS = 8
+};
+
+/* Returns when it ends. The first thread exits early, and the second blocks for good. */
+static uint64_t switch_and_poll(struct queries *queries, uint64_t seed, uint64_t longest_ms)
+{
+	bool running[BUSY_THREADS] = {0};
+	uint64_t ms = 0;
+	for (uint64_t turn = 0, faults = 0; turn < 30000; turn++) {
+		const int thread = (int)(unit_random(&seed) % BUSY_THREADS);
+		ms += unit_random(&seed) % longest_ms;
+		faults += unit_random(&seed) % 100;
+		script_poll(queries, ms, "page-faults", faults, ms);
+		if (turn == 10000)
+			script_add(queries, script_record(RECORD_EXIT, ms, PID));
+		if (thread == 1 && turn > 5000 && !running[thread])
+			continue;
+		running[thread] = !running[thread];
+		(running[thread] ? script_run : script_block)(queries, ms, PID + thread);
+	}
+	return ms;
+}
+
+static void compare_steps(const struct profile *digest, const struct profile *whole,
+			  struct range range)
+{
+	const uint64_t step_ns =
+		MAX(DIGEST_SHORTEST_STEP_NS,
+		    timeline_round_up((range.to_ns - range.from_ns) / DIGEST_MOST_STEPS + 1));
+	for (uint64_t from_ns = range.from_ns; from_ns < range.to_ns; from_ns += step_ns) {
+		const struct range step = {from_ns, MIN(from_ns + step_ns, range.to_ns)};
+		for (enum metric metric = METRIC_CPU; metric <= METRIC_SWITCHES; metric++)
+			ck_assert_double_eq(counters_read(digest, metric, step).value,
+					    counters_read(whole, metric, step).value);
+	}
+}
+
+START_TEST(a_digest_has_the_same_times_and_rates_from_a_few_points)
+{
+	uint64_t seed = 11;
+	for (int round = 0; round < 6; round++) {
+		CLEANUP(script_end) struct queries whole = script_start(true, 1024 * MIB);
+		CLEANUP(script_end) struct queries digest = script_start(true, MIB);
+		const uint64_t longest_ms = UINT64_C(4) << (2 * round);
+		const uint64_t end_ms = switch_and_poll(&whole, seed, longest_ms);
+		const uint64_t turns_seed = seed;
+		const uint64_t from_ms = round % 3 ? unit_random(&seed) % (end_ms / 2) : 0;
+		const uint64_t to_ms =
+			round % 2 ? end_ms / 2 + unit_random(&seed) % (end_ms / 2) : UNKNOWN;
+		const struct selection selection = script_range(from_ms, to_ms);
+		digest.profile->options.digest =
+			(struct digest_options){true, selection.from_ns, selection.to_ns};
+		switch_and_poll(&digest, turns_seed, longest_ms);
+
+		ck_assert_uint_le(digest.profile->schedule.point_count, 7 * BUSY_THREADS);
+		ck_assert_uint_eq(digest.profile->notices.count + whole.profile->notices.count, 0);
+		for (int32_t tid = PID; tid < PID + BUSY_THREADS; tid++) {
+			const struct thread_row found = row_of(&digest, tid, from_ms, to_ms);
+			const struct thread_row expected = row_of(&whole, tid, from_ms, to_ms);
+			ck_assert_mem_eq(found.times_ns, expected.times_ns, sizeof found.times_ns);
+			ck_assert_uint_eq(found.switches, expected.switches);
+		}
+		compare_steps(digest.profile, whole.profile, range_of(whole.profile, &selection));
+		const struct range run = {0, whole.profile->duration_ns};
+		ck_assert_uint_eq(counters_cpu_ns(digest.profile, run),
+				  counters_cpu_ns(whole.profile, run));
+	}
+}
+END_TEST
+
 UNIT_TESTS(states_add_up_over_any_range, the_next_record_tells_what_a_runnable_thread_was_doing,
 	   a_thread_that_calls_exec_stops_running_under_its_own_id,
 	   time_between_lost_switches_counts_as_nothing,
 	   without_switches_only_running_time_is_known,
 	   a_wait_is_weighted_by_its_length_while_it_lasts,
+	   a_digest_has_the_same_times_and_rates_from_a_few_points,
 	   seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_replay)
