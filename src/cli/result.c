@@ -89,10 +89,24 @@ static bool write_in_place(const char *path, const struct buffer *result)
 	return descriptor >= 0 && file_write_all(descriptor, result->items, result->count);
 }
 
+/* Half a result would pass for a whole one. Returns false, and keeps errno. */
+static bool discard(const char *path)
+{
+	const int cause = errno;
+	unlink(path);
+	errno = cause;
+	return false;
+}
+
 static bool write_file(const char *path, const struct buffer *result)
 {
 	struct stat earlier;
-	if (lstat(path, &earlier) != 0 || !S_ISREG(earlier.st_mode))
+	if (lstat(path, &earlier) != 0) {
+		AUTO_CLOSE int fresh = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		return fresh >= 0 &&
+		       (file_write_all(fresh, result->items, result->count) || discard(path));
+	}
+	if (!S_ISREG(earlier.st_mode))
 		return write_in_place(path, result);
 	AUTO_FREE char *temporary = memory_format("%s.XXXXXX", path);
 	AUTO_CLOSE int descriptor = mkostemp(temporary, O_CLOEXEC);
@@ -102,10 +116,7 @@ static bool write_file(const char *path, const struct buffer *result)
 	    file_write_all(descriptor, result->items, result->count) &&
 	    rename(temporary, path) == 0)
 		return true;
-	const int cause = errno;
-	unlink(temporary);
-	errno = cause;
-	return false;
+	return discard(temporary);
 }
 
 bool run_write_result(const struct options *options, const struct buffer *result,

@@ -142,6 +142,11 @@ void run_print_recording_notes(const struct run *run, const struct options *opti
 			"their recursion. "
 			"--chain-frames max writes it out.\n",
 			units_count(written->shortened_stacks).text);
+	if (written->uncounted_samples)
+		fprintf(stderr,
+			"ptop: perf and samply count %s samples fewer, as they take each large "
+			"group of merged samples for one. Its period is whole.\n",
+			units_count(written->uncounted_samples).text);
 	const uint64_t samples = analyser_queries(run->analyser)->profile->samples;
 	if (!options->writer.compress && !options->writer.keep_stacks &&
 	    written->plain_bytes > LARGE_FILE_BYTES &&

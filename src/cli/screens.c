@@ -36,13 +36,16 @@ static bool first_event(void *context, const struct profile *profile, uint32_t *
 	return found;
 }
 
-static bool save(void *context, struct queries *queries, const char *path, struct error *error)
+static bool save(void *context, struct queries *queries, const char *path, const char **caveat,
+		 struct error *error)
 {
 	const struct screens *screens = context;
 	if (!run_check_output(&screens->options, path, error))
 		return false;
 	struct writer_options writer = screens->options.writer;
+	struct writer_tally written = {0};
 	writer.path = path;
+	writer.tally = &written;
 	/* Memory holds neither stack copies nor single switches. */
 	writer.keep_stacks = writer.switch_events = false;
 	struct sink *sink = writer_open(&writer, error);
@@ -50,6 +53,10 @@ static bool save(void *context, struct queries *queries, const char *path, struc
 		return false;
 	struct error later;
 	const bool saved = profile_save(queries->profile, sink, error);
+	if (written.uncounted_samples)
+		*caveat = "Only ptop counts all of its merged samples.";
+	else if (written.shortened_stacks)
+		*caveat = "Only ptop shows all of its recursion.";
 	return sink->close(sink, saved ? error : &later) && saved;
 }
 

@@ -13,8 +13,11 @@ static void side_text(struct buffer *out, const char *heading, const struct diff
 {
 	buffer_format(out, "%-8s", heading);
 	text_append_safe(out, side->path, false);
-	buffer_format(out, ": %s samples of ", units_count(all.samples).text);
-	text_append_safe(out, side->event_name, false);
+	buffer_format(out, ": %s samples", units_count(all.samples).text);
+	if (strcmp(side->event_name, FOLDED_EVENT_NAME) != 0) {
+		buffer_append_text(out, " of ");
+		text_append_safe(out, side->event_name, false);
+	}
 	if (side->duration_ns != UNKNOWN)
 		buffer_format(out, " in %s", units_duration(side->duration_ns).text);
 	if (side->lost && side->lost != UNKNOWN)

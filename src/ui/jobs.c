@@ -124,7 +124,8 @@ static void run_job(struct queries *queries, void *argument)
 	const struct ui_hooks *hooks = &job->options->hooks;
 	const struct view *view = view_of(job->view);
 	if (job->save_path)
-		job->saved = hooks->save(hooks->context, queries, job->save_path, &job->error);
+		job->saved = hooks->save(hooks->context, queries, job->save_path, &job->save_caveat,
+					 &job->error);
 	if (queries && queries->profile->options.inline_frames != job->wishes.inlined)
 		profile_show_inlined(queries->profile, job->wishes.inlined);
 	const uint64_t start_ns = clock_thread_cpu_ns();
@@ -156,7 +157,8 @@ static void take_result(struct ui *ui)
 	struct job *job = &ui->job;
 	struct slot *slot = &ui->slots[job->view];
 	if (job->save_path && job->saved)
-		ui_say(ui, STYLE_GOOD, "Saved to %s. Open it with ptop -i.", job->save_path);
+		ui_say(ui, STYLE_GOOD, "Saved to %s. %s", job->save_path,
+		       job->save_caveat ? job->save_caveat : "Open it with ptop -i.");
 	else if (job->save_path)
 		ui_say(ui, STYLE_BAD, "%s", job->error.message);
 	if (job->failed) {

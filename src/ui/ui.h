@@ -14,7 +14,9 @@ struct ui_hooks {
 	/* On the profile's thread. */
 	bool (*first_event)(void *context, const struct profile *profile, uint32_t *event,
 			    struct error *error);
-	bool (*save)(void *context, struct queries *queries, const char *path, struct error *error);
+	/* May point `caveat` at a constant sentence on what other tools miss in the file. */
+	bool (*save)(void *context, struct queries *queries, const char *path, const char **caveat,
+		     struct error *error);
 	/* On a thread of its own. */
 	conversation_work *try_huge_pages;
 	/* For the picker. `attach` ends the picker by succeeding. */

@@ -206,6 +206,18 @@ def test_perf_counts_the_waits_that_the_screens_saved(perf, tmp_path):
     assert waits["period"] > waits["samples"] > 100
 
 
+def test_the_screens_say_when_perf_will_see_less_of_what_they_saved(tmp_path):
+    (tmp_path / "many.folded").write_text("worker;main;parse 5000\n")
+    deep = "--", harness.WORKLOADS / "shapes", 0.1, "in_recursion"
+    ptop("record", "-o", tmp_path / "deep.data", *deep)
+    for name, caveat in ("many.folded", "merged samples"), ("deep.data", "of its recursion"):
+        with screen.ptop("-i", tmp_path / name, width=200) as terminal:
+            terminal.wait_for("main")
+            terminal.press("w")
+            terminal.type(f"{tmp_path / name}.saved\n")
+            terminal.wait_for("Saved to", caveat)
+
+
 def test_switches_take_little_room_unless_perf_is_to_see_them(perf, tmp_path):
     naps = 2000
     ptop("record", "-F", 1, "--", harness.WORKLOADS / "tasks", "naps", naps, cwd=tmp_path)

@@ -103,6 +103,19 @@ def test_a_size_limit_leaves_a_file_that_perf_reads_too(tmp_path, options, limit
     assert samples_in(path) == samples_for_perf(path) > 0
 
 
+def test_with_no_room_at_all_nothing_is_lost_or_left_half_written(tmp_path):
+    def set_limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8, 8))
+
+    ptop("record", "--duration", 0.2, "--", SPLIT, cwd=tmp_path)
+    earlier = (tmp_path / "perf.data").read_bytes()
+    limited = {"cwd": tmp_path, "status": 1, "preexec_fn": set_limit}
+    assert "File too large" in ptop("export", "-o", "flame.svg", **limited).stderr
+    assert not (tmp_path / "flame.svg").exists()
+    assert "now perf.data.old" in ptop("record", "--", SPLIT, **limited).stderr
+    assert (tmp_path / "perf.data.old").read_bytes() == earlier
+
+
 def test_a_full_disk_leaves_a_file_that_perf_reads_too(tmp_path):
     """The disk is a small tmpfs that only this test's processes can see."""
     (tmp_path / "disk").mkdir()

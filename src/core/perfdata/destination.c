@@ -29,6 +29,25 @@ static bool set_aside(const char *path, struct error *error)
 			 old, strerror(errno));
 }
 
+static bool clear_the_way(struct destination *destination, struct error *error)
+{
+	struct stat status;
+	const char *path = destination->name;
+	if (lstat(path, &status) != 0 ||
+	    (S_ISREG(status.st_mode) && !status.st_size && unlink(path) == 0))
+		return true;
+	destination->replaces = true;
+	return set_aside(path, error);
+}
+
+/* For an error's end: whoever reads it may fear for the earlier file. */
+static char *whereabouts(const struct destination *destination)
+{
+	return destination->replaces
+		       ? memory_format(" The earlier file is now %s.old.", destination->name)
+		       : memory_copy_text("");
+}
+
 /* Such as /dev/stdout, which must never be renamed, wherever it leads. */
 static bool names_a_descriptor(const char *path)
 {
@@ -48,16 +67,17 @@ bool destination_open(struct destination *destination, const char *path, struct 
 		destination->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	else if (destination->streams)
 		destination->descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
-	else if (lstat(path, &status) == 0 &&
-		 !(S_ISREG(status.st_mode) && !status.st_size && unlink(path) == 0) &&
-		 !set_aside(path, error))
+	else if (!clear_the_way(destination, error))
 		return false;
 	else
 		destination->descriptor =
 			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
-	if (destination->descriptor < 0)
-		return error_set(error, "cannot create %s: %s. Choose another place with -o.",
-				 destination->name, strerror(errno));
+	if (destination->descriptor < 0) {
+		const int cause = errno;
+		AUTO_FREE char *earlier = whereabouts(destination);
+		return error_set(error, "cannot create %s: %s. Choose another place with -o.%s",
+				 destination->name, strerror(cause), earlier);
+	}
 	return !isatty(destination->descriptor) ||
 	       error_usage(error,
 			   "a recording is binary, and %s is a terminal. Pipe it to `ptop -i -`, "
@@ -143,9 +163,10 @@ static bool write_failed(const struct destination *destination, int cause, bool 
 		remedy = "Raise the file size limit (ulimit -f), or compress with -z.";
 	else if (cause == EPIPE)
 		remedy = "Its reader has gone.";
-	return error_set(error, "cannot write the recording to %s: %s. %s%s", destination->name,
+	AUTO_FREE char *earlier = whereabouts(destination);
+	return error_set(error, "cannot write the recording to %s: %s. %s%s%s", destination->name,
 			 strerror(cause), remedy,
-			 readable ? " What was written so far can be read." : "");
+			 readable ? " What was written so far can be read." : "", earlier);
 }
 
 bool destination_commit(struct destination *destination, const struct preface *preface,

@@ -11,6 +11,7 @@ struct destination {
 	int descriptor;
 	bool streams;
 	bool begun;
+	bool replaces; /* An earlier file was set aside for it. */
 	struct file_header header;
 	ZSTD_CCtx *compressor;
 	struct buffer bytes;

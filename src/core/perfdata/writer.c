@@ -121,6 +121,7 @@ static void append_sample(struct writer *self, struct record record)
 	record.misc = (uint16_t)((record.misc & ~OWN_STACK_END_MASK) |
 				 (int)sample->end << OWN_STACK_END_SHIFT);
 	const uint64_t copies = sample->count <= COPY_LIMIT ? sample->count : 1;
+	self->tally->uncounted_samples += sample->count - copies;
 	struct record extra = record_of(RECORD_SAMPLE, 0);
 	extra.sample =
 		(struct sample_record){.count = copies == sample->count ? UNKNOWN : sample->count,

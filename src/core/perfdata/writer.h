@@ -4,6 +4,7 @@
 
 struct writer_tally {
 	uint64_t shortened_stacks;
+	uint64_t uncounted_samples; /* In merged entries that other tools take for one sample. */
 	uint64_t plain_bytes; /* In the kernel's records, which only `compress` makes smaller. */
 };
 

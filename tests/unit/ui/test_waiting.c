@@ -44,9 +44,10 @@ static bool copy_record(struct sink *sink, const struct record *record, struct e
 }
 
 static bool save_slowly(void *context, struct queries *queries, const char *path,
-			struct error *error)
+			const char **caveat, struct error *error)
 {
 	(void)queries;
+	(void)caveat;
 	(void)path;
 	(void)error;
 	return sem_wait(context) == 0;
