@@ -28,7 +28,7 @@ def bundled(records):
     run = b"\2\4\x22\1\x28\1"
     switch = b"\x0d\6\x08\x2a\x0a\x2a\x10\1"
     chain = b"\4\x12\x15\x10" + words(2**64 - 512, 0x401000)
-    steps = bytes([0, 21, 1, 1, 2, 10])
+    steps = bytes([0, 43, 1, 1, 2, 20])
     items = zstd(bytes([len(steps)]) + steps + run + switch + chain + b"\1\0")
     return perfdata.stream([record(65, items + bytes(-len(items) % 8), misc=0x7002), *records])
 

@@ -3,12 +3,14 @@
 
 #include "core/record/wire.h"
 
-#define LONGEST_STEP_NS (UINT64_MAX >> 2)
+#define LONGEST_STEP (UINT64_MAX >> (STEP_FLAG_BITS + 1))
 
 enum {
 	/* For a step, and the size of them all. */
 	SPARE_BYTES = 32,
 	STEP_WAITS = 1,
+	STEP_IN_MICROSECONDS = 2,
+	STEP_FLAG_BITS = 2,
 };
 
 void bundle_writer_deinit(struct bundle_writer *bundle)
@@ -20,8 +22,11 @@ void bundle_writer_deinit(struct bundle_writer *bundle)
 
 bool bundle_add(struct bundle_writer *bundle, const struct record *record)
 {
-	const uint64_t elapsed_ns = record->time_ns - bundle->time_ns;
-	const bool timed = record->time_ns && elapsed_ns < LONGEST_STEP_NS;
+	const bool is_round = record->time_ns && record->time_ns % NS_PER_US == 0;
+	const uint64_t elapsed = is_round
+					 ? record->time_ns / NS_PER_US - bundle->time_ns / NS_PER_US
+					 : record->time_ns - bundle->time_ns;
+	const bool timed = record->time_ns && elapsed < LONGEST_STEP;
 	struct record item = *record;
 	item.time_ns = timed ? 0 : record->time_ns;
 	const size_t start = bundle->items.count;
@@ -31,7 +36,8 @@ bool bundle_add(struct bundle_writer *bundle, const struct record *record)
 		bundle->items.count = start;
 		return false;
 	}
-	varint_append(&bundle->steps, (timed ? elapsed_ns + 1 : 0) << 1 |
+	varint_append(&bundle->steps, (timed ? elapsed + 1 : 0) << STEP_FLAG_BITS |
+					      (timed && is_round ? STEP_IN_MICROSECONDS : 0) |
 					      (bundle->kernel_records ? STEP_WAITS : 0));
 	if (bundle->kernel_records)
 		varint_append(&bundle->steps, bundle->kernel_records);
@@ -82,8 +88,12 @@ static void take_step(struct bundle_reader *bundle)
 {
 	const uint64_t step = varint_take(&bundle->steps);
 	bundle->kernel_records = step & STEP_WAITS ? varint_take(&bundle->steps) : 0;
-	bundle->timed = step >> 1;
-	bundle->time_ns += (step >> 1) - bundle->timed;
+	bundle->timed = step >> STEP_FLAG_BITS;
+	const uint64_t elapsed = (step >> STEP_FLAG_BITS) - bundle->timed;
+	if (step & STEP_IN_MICROSECONDS)
+		bundle->time_ns = (bundle->time_ns / NS_PER_US + elapsed) * NS_PER_US;
+	else
+		bundle->time_ns += elapsed;
 }
 
 static bool unpack(struct bundle_reader *bundle, struct cursor body)

@@ -57,7 +57,10 @@ static void store_number(uint8_t *member, size_t size, uint64_t value)
 
 static uint64_t missing_value(const struct own_field *field)
 {
-	return field->type == OWN_MEASURE ? UINT64_MAX >> (64 - 8 * field->size) : 0;
+	if (field->type != OWN_MEASURE)
+		return 0;
+	return field->size < sizeof(uint64_t) ? (UINT64_C(1) << CHAR_BIT * field->size) - 1
+					      : UINT64_MAX;
 }
 
 static uint64_t key_of(const struct own_field *field)

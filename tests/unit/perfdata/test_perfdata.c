@@ -210,7 +210,7 @@ START_TEST(records_keep_their_order_times_and_whole_stacks)
 				 unit_random(&seed) % (COUNT_OF(PINNED) - INTRODUCTIONS)];
 		const uint64_t odd_times[] = {0, UINT64_MAX, time_ns - 5, unit_random(&seed)};
 		const uint64_t choice = unit_random(&seed) % 200;
-		time_ns += unit_random(&seed) % 3 * 1000;
+		time_ns += unit_random(&seed) % 5 * 500;
 		record->time_ns = choice < COUNT_OF(odd_times) ? odd_times[choice] : time_ns;
 		if (record->kind == RECORD_SAMPLE && choice % 20 == 0) {
 			record->sample.chain = chain;

@@ -12,7 +12,8 @@ static void expect_chain(const uint64_t *chain, size_t size, uint32_t frames,
 	struct sample_record sample = {.chain = chain, .chain_length = size / sizeof *chain};
 	ck_assert(recursion_shorten(&sample, frames, &room) == (wanted_size < size));
 	ck_assert_uint_eq(sample.chain_length * sizeof *chain, wanted_size);
-	ck_assert_mem_eq(sample.chain, wanted, wanted_size);
+	for (size_t index = 0; index < wanted_size / sizeof *wanted; index++)
+		ck_assert_uint_eq(sample.chain[index], wanted[index]);
 }
 
 #define EXPECT(chain, frames, ...)                                                                 \
