@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import targets
-from measure import PTOP, SCRATCH, Command, median_costs, output, report
+from measure import BUILD, PTOP, SCRATCH, Command, median_costs, output, report
 
 DWARF = "-F 4000 --call-graph dwarf,32768"
 SAMPLY_PROFILE = SCRATCH / "samply.json"
@@ -73,6 +73,7 @@ def file_size() -> Iterator[str]:
         "python3": targets.python(5),
         "cc1plus": targets.cc1plus(20),
         "echo server": targets.echo_server(5),
+        "recursion 200 deep": [BUILD / "tests/workloads/shapes", 5, "in_recursion"],
         "pipe ping-pong": ["perf", "bench", "sched", "pipe", "-l", 100_000],
         "short processes": ["sh", "-c", "for i in $(seq 3000); do /bin/echo; done"],
     }
