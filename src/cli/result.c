@@ -32,8 +32,9 @@ bool run_report_format(const struct options *options, enum report_format *format
 
 static bool cannot_write(const char *path, struct error *error)
 {
-	return error_set(error, "cannot write %s: %s. Choose another place with -o.", path,
-			 strerror(errno));
+	return error_set(error, "cannot write %s: %s. %s", path, strerror(errno),
+			 errno == EFBIG ? "Raise the file size limit (ulimit -f)."
+					: "Choose another place with -o.");
 }
 
 static bool is_same_file(const struct stat *file, const char *path)
@@ -105,6 +106,11 @@ static bool write_file(const char *path, const struct buffer *result)
 		AUTO_CLOSE int fresh = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 		return fresh >= 0 &&
 		       (file_write_all(fresh, result->items, result->count) || discard(path));
+	}
+	if (S_ISLNK(earlier.st_mode) && !file_names_descriptor(path)) {
+		AUTO_FREE char *target = realpath(path, NULL);
+		if (target)
+			return write_file(target, result);
 	}
 	if (!S_ISREG(earlier.st_mode))
 		return write_in_place(path, result);

@@ -97,8 +97,10 @@ def test_a_size_limit_leaves_a_file_that_perf_reads_too(tmp_path, options, limit
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
     path = tmp_path / "perf.data"
+    path.write_text("earlier")
     arguments = *options, "-F", 10000, "-o", path, "--", SPLIT
     result = ptop("record", *arguments, status=1, preexec_fn=set_limit)
+    assert f"now {path}.old" in result.stderr and (" -z " in result.stderr) == (not options)
     assert "File too large" in result.stderr and "can be read" in result.stderr
     assert samples_in(path) == samples_for_perf(path) > 0
 
@@ -112,8 +114,16 @@ def test_with_no_room_at_all_nothing_is_lost_or_left_half_written(tmp_path):
     limited = {"cwd": tmp_path, "status": 1, "preexec_fn": set_limit}
     assert "File too large" in ptop("export", "-o", "flame.svg", **limited).stderr
     assert not (tmp_path / "flame.svg").exists()
-    assert "now perf.data.old" in ptop("record", "--", SPLIT, **limited).stderr
-    assert (tmp_path / "perf.data.old").read_bytes() == earlier
+    assert "ulimit" in ptop("record", "--", SPLIT, **limited).stderr
+    assert os.listdir(tmp_path) == ["perf.data"]
+    assert (tmp_path / "perf.data").read_bytes() == earlier
+
+    (tmp_path / "kept.txt").write_text("earlier")
+    (tmp_path / "link").symlink_to("kept.txt")
+    assert "ulimit" in ptop("report", "-o", "link", **limited).stderr
+    assert (tmp_path / "kept.txt").read_text() == "earlier"
+    ptop("report", "-o", "link", cwd=tmp_path)
+    assert (tmp_path / "link").is_symlink() and "sixty" in (tmp_path / "kept.txt").read_text()
 
 
 def test_a_full_disk_leaves_a_file_that_perf_reads_too(tmp_path):

@@ -8,6 +8,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "core/base/text.h"
+
 enum {
 	READ_BYTES = 4096
 };
@@ -91,4 +93,10 @@ void file_clear_signal(int event_descriptor)
 {
 	eventfd_t count = 0;
 	eventfd_read(event_descriptor, &count);
+}
+
+bool file_names_descriptor(const char *path)
+{
+	return text_starts_with(path, "/dev/std") || text_starts_with(path, "/dev/fd/") ||
+	       text_starts_with(path, "/proc/self/fd/");
 }

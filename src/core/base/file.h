@@ -17,3 +17,6 @@ bool file_write_all(int descriptor, const void *bytes, size_t size);
 /* Makes an eventfd readable, and empties it. */
 void file_signal(int event_descriptor);
 void file_clear_signal(int event_descriptor);
+
+/* Such as /dev/stdout, which must never be renamed or replaced, wherever it leads. */
+bool file_names_descriptor(const char *path);

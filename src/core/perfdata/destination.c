@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/text.h"
+
 #include "core/record/wire.h"
 
 #define PRIVATE_MODE 0600
@@ -48,11 +48,16 @@ static char *whereabouts(const struct destination *destination)
 		       : memory_copy_text("");
 }
 
-/* Such as /dev/stdout, which must never be renamed, wherever it leads. */
-static bool names_a_descriptor(const char *path)
+/* A file without its header is of no use, so the earlier one gets its name back. Keeps errno. */
+static void withdraw(struct destination *destination)
 {
-	return text_starts_with(path, "/dev/std") || text_starts_with(path, "/dev/fd/") ||
-	       text_starts_with(path, "/proc/self/fd/");
+	const int cause = errno;
+	AUTO_FREE char *old = memory_format("%s.old", destination->name);
+	if (!destination->replaces)
+		unlink(destination->name);
+	else if (rename(old, destination->name) == 0)
+		destination->replaces = false;
+	errno = cause;
 }
 
 bool destination_open(struct destination *destination, const char *path, struct error *error)
@@ -61,7 +66,7 @@ bool destination_open(struct destination *destination, const char *path, struct 
 	*destination = (struct destination){
 		.name = memory_copy_text(standard ? "standard output" : path), .descriptor = -1};
 	struct stat status;
-	destination->streams = standard || names_a_descriptor(path) ||
+	destination->streams = standard || file_names_descriptor(path) ||
 			       (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 	if (standard)
 		destination->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
@@ -157,15 +162,16 @@ static bool write_failed(const struct destination *destination, int cause, bool 
 {
 	const char *remedy = "Choose another place with -o.";
 	if (cause == ENOSPC || cause == EDQUOT)
-		remedy = "The disk is full: free some space, record elsewhere with -o, or compress "
-			 "with -z.";
+		remedy = "The disk is full: free some space, or record elsewhere with -o.";
 	else if (cause == EFBIG)
-		remedy = "Raise the file size limit (ulimit -f), or compress with -z.";
+		remedy = "Raise the file size limit (ulimit -f).";
 	else if (cause == EPIPE)
 		remedy = "Its reader has gone.";
+	const bool could_shrink = readable && !destination->compressor &&
+				  (cause == ENOSPC || cause == EDQUOT || cause == EFBIG);
 	AUTO_FREE char *earlier = whereabouts(destination);
-	return error_set(error, "cannot write the recording to %s: %s. %s%s%s", destination->name,
-			 strerror(cause), remedy,
+	return error_set(error, "cannot write the recording to %s: %s. %s%s%s%s", destination->name,
+			 strerror(cause), remedy, could_shrink ? " -z would compress it." : "",
 			 readable ? " What was written so far can be read." : "", earlier);
 }
 
@@ -180,8 +186,11 @@ bool destination_commit(struct destination *destination, const struct preface *p
 			preface_append_stream(preface, bytes);
 		else
 			destination->header = preface_append_file(preface, bytes);
-		if (!file_write_all(destination->descriptor, bytes->items, bytes->count))
+		if (!file_write_all(destination->descriptor, bytes->items, bytes->count)) {
+			if (!destination->streams)
+				withdraw(destination);
 			return write_failed(destination, errno, false, error);
+		}
 		bytes->count = 0;
 	}
 	if (!preface->compressed)
