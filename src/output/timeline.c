@@ -90,6 +90,13 @@ static void timeline_text(const struct report *report, struct buffer *out)
 		buffer_append_text(out, "\n");
 	}
 	buffer_format(out, "%s from few samples to most, x lost, ~ throttled\n", SHADES + 1);
+	const struct history *history = &report->queries->profile->history;
+	if (history->merged_until_ns > slices.from_ns)
+		buffer_format(
+			out,
+			"Samples before %s are averages over %s, to stay within --max-memory.\n",
+			units_duration(history->merged_until_ns).text,
+			units_duration(history->slice_ns).text);
 }
 
 static void timeline_json(const struct report *report, json_object *root)

@@ -131,6 +131,7 @@ static void report_status(struct engine *engine, uint64_t time_ns, bool polled, 
 		.memory_bytes = UNKNOWN,
 		.memory_budget_bytes = UNKNOWN,
 		.target_exited = target_exited,
+		.side_band_lost = engine->told_side_band_lost,
 	};
 	/* A process that has been reaped takes its last account with it, but the counter has it. */
 	const uint64_t known_ns = usage[USAGE_USER_NS] + usage[USAGE_SYSTEM_NS];

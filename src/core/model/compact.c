@@ -255,6 +255,7 @@ static bool pool_exited_threads(struct profile *profile)
 		changed |= pooled[entry->setting] != entry->setting;
 		entry->setting = pooled[entry->setting];
 	}
+	profile->threads_pooled |= changed;
 	if (changed)
 		compact_warn(profile, "samples of threads that have exited were pooled by name: "
 				      "they count for one of the first threads of that name.");

@@ -39,6 +39,8 @@ struct profile {
 	bool target_exited;
 	bool finished;       /* No more records will come. */
 	bool callers_folded; /* The budget made rare callers fold into MARK_FOLDED. */
+	bool threads_pooled; /* The budget gave samples of exited threads to others of their name.
+			      */
 	/* Grows when entries, stacks or names change other than by addition. Caches must start
 	 * over. */
 	uint64_t revision;

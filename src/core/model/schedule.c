@@ -113,10 +113,9 @@ static void weigh_wait(struct profile *profile, struct life *life, uint64_t unti
 }
 
 /* Counts the time since the last change as `was`, and starts a new state. */
-static void change_state(struct profile *profile, struct life *life, enum life_state was,
-			 enum life_state state)
+static void change_state_at(struct profile *profile, struct life *life, enum life_state was,
+			    enum life_state state, uint64_t now_ns)
 {
-	const uint64_t now_ns = profile->duration_ns;
 	if (was == LIFE_BLOCKED)
 		weigh_wait(profile, life, now_ns);
 	life->has_wait &= state == LIFE_BLOCKED && was != LIFE_BLOCKED;
@@ -137,6 +136,12 @@ static void change_state(struct profile *profile, struct life *life, enum life_s
 		digest_trim_life(profile, (uint32_t)(life - profile->schedule.lives.items));
 	else
 		thin_to_budget(profile);
+}
+
+static void change_state(struct profile *profile, struct life *life, enum life_state was,
+			 enum life_state state)
+{
+	change_state_at(profile, life, was, state, profile->duration_ns);
 }
 
 static struct life *life_of(struct schedule *schedule, uint32_t thread)
@@ -160,23 +165,35 @@ static enum life_state state_before_switch_in(const struct life *life)
 	return life->state == LIFE_RUNNING ? LIFE_UNKNOWN : life->state;
 }
 
-static void add_switch(struct profile *profile, uint32_t thread, struct switch_record change)
+/* Rounding can put a switch just before the sample that it follows. Moving it back up would favour
+ * running time, as it is mostly departures that follow samples. */
+static uint64_t switch_time(const struct profile *profile, const struct life *life,
+			    const struct record *record)
 {
+	const uint64_t own_ns = MIN(profile_time(profile, record->time_ns), profile->duration_ns);
+	return profile->duration_ns - own_ns < NS_PER_US ? MAX(own_ns, state_since_ns(life))
+							 : profile->duration_ns;
+}
+
+static void add_switch(struct profile *profile, uint32_t thread, const struct record *record)
+{
+	const struct switch_record change = record->context_switch;
 	struct schedule *schedule = &profile->schedule;
 	struct life *life = life_of(schedule, thread);
 	schedule->has_switches = true;
 	if (life->state == LIFE_ENDED)
 		return;
+	const uint64_t now_ns = switch_time(profile, life, record);
 	if (change.out)
-		change_state(profile, life, state_before_running(life),
-			     change.preempted ? LIFE_PREEMPTED : LIFE_BLOCKED);
+		change_state_at(profile, life, state_before_running(life),
+				change.preempted ? LIFE_PREEMPTED : LIFE_BLOCKED, now_ns);
 	else
-		change_state(profile, life, state_before_switch_in(life), LIFE_RUNNING);
+		change_state_at(profile, life, state_before_switch_in(life), LIFE_RUNNING, now_ns);
 	ARRAY_LAST(&life->track.points)->values[TIME_SWITCHES] +=
 		change.rebuilt ? change.departures : change.out;
 	if (!change.out)
 		return;
-	life->wait.time_ns = profile->duration_ns;
+	life->wait.time_ns = now_ns;
 	if (life->has_wait && !life->listed) {
 		life->listed = true;
 		ARRAY_PUSH(&schedule->waiting, thread);
@@ -195,7 +212,7 @@ static void add_to_life(struct profile *profile, uint32_t thread, const struct r
 	const bool switches = profile->run.has_switches;
 	const bool is_new = life->state == LIFE_UNKNOWN;
 	if (record->kind == RECORD_SWITCH) {
-		add_switch(profile, thread, record->context_switch);
+		add_switch(profile, thread, record);
 	} else if (record->kind == RECORD_THREAD_STATE && is_new && switches) {
 		presume(profile, life,
 			record->thread_state.runnable ? LIFE_RUNNABLE : LIFE_BLOCKED);

@@ -112,17 +112,12 @@ static const struct own_field READ[] = {
 };
 
 static const struct own_field STATUS[] = {
-	MEASURE(8, status.target_user_ns),
-	MEASURE(9, status.target_system_ns),
-	MEASURE(10, status.self_ns),
-	MEASURE(11, status.collect_ns),
-	MEASURE(12, status.analyse_ns),
-	MEASURE(13, status.draw_ns),
-	MEASURE(14, status.memory_bytes),
-	MEASURE(15, status.memory_budget_bytes),
-	MEASURE(16, status.ring_peak_bytes),
-	FLAG(17, status.target_exited),
-	{0},
+	MEASURE(8, status.target_user_ns),   MEASURE(9, status.target_system_ns),
+	MEASURE(10, status.self_ns),         MEASURE(11, status.collect_ns),
+	MEASURE(12, status.analyse_ns),      MEASURE(13, status.draw_ns),
+	MEASURE(14, status.memory_bytes),    MEASURE(15, status.memory_budget_bytes),
+	MEASURE(16, status.ring_peak_bytes), FLAG(17, status.target_exited),
+	FLAG(18, status.side_band_lost),     {0},
 };
 
 static const struct own_field COST[] = {

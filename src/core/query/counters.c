@@ -3,6 +3,12 @@
 #include <math.h>
 #include <stdio.h>
 
+#define SHORT_RANGE_NS (10 * NS_PER_S)
+
+enum {
+	MOST_THREADS_FOR_SWITCHES = 256
+};
+
 static const struct {
 	const char *key;
 	const char *name;
@@ -135,6 +141,7 @@ static struct amount cpu_amount(const struct profile *profile, struct range rang
 {
 	const struct ledger *ledger = &profile->ledger;
 	const struct counter *clock = ledger_counter(ledger, METRICS[METRIC_CPU].counter);
+
 	/* The clock of a whole CPU runs while it idles. */
 	if (clock && clock->polled.points.count && !profile->run.system_wide)
 		return polled_amount(profile, clock->name, range);
@@ -167,14 +174,45 @@ static struct amount switches_amount(const struct profile *profile, struct range
 		       : (struct amount){0};
 }
 
+static bool has_every_switch(const struct profile *profile)
+{
+	const struct schedule *schedule = &profile->schedule;
+	if (!profile->run.has_switches || profile->run.system_wide || !schedule->has_switches ||
+	    schedule->last_loss_ns || profile->ledger.latest_status.side_band_lost ||
+	    schedule->points_after_thinning)
+		return false;
+	ARRAY_EACH(life, &schedule->lives)
+		if (life->state == LIFE_RUNNABLE)
+			return false;
+	return true;
+}
+
+/* Switches place time better than counters that are read four times a second. The screens ask for
+ * hundreds of ranges, so with many threads they make do with the counters. */
+static bool prefers_switches(const struct profile *profile, struct range range)
+{
+	const uint64_t length_ns = range.to_ns - range.from_ns;
+	return length_ns && length_ns < MIN(SHORT_RANGE_NS, profile->duration_ns) &&
+	       (profile->options.digest.wanted ||
+		profile->schedule.lives.count <= MOST_THREADS_FOR_SWITCHES) &&
+	       has_every_switch(profile);
+}
+
+static struct amount amount_of(const struct profile *profile, enum metric metric,
+			       struct range range)
+{
+	if (metric != METRIC_CPU && metric != METRIC_SWITCHES)
+		return polled_amount(profile, METRICS[metric].counter, range);
+	if (prefers_switches(profile, range))
+		return scheduled_amount(profile,
+					metric == METRIC_CPU ? TIME_RUNNING : TIME_SWITCHES, range);
+	return metric == METRIC_CPU ? cpu_amount(profile, range) : switches_amount(profile, range);
+}
+
 struct reading counters_read(const struct profile *profile, enum metric metric, struct range range)
 {
 	static const struct reading NOT_MEASURED = {NAN, NAN};
-	const struct amount amount =
-		metric == METRIC_CPU ? cpu_amount(profile, range)
-		: metric == METRIC_SWITCHES
-			? switches_amount(profile, range)
-			: polled_amount(profile, METRICS[metric].counter, range);
+	const struct amount amount = amount_of(profile, metric, range);
 	if (!amount.covered_ns)
 		return NOT_MEASURED;
 	const double rate = METRICS[metric].factor * amount.total / (double)amount.covered_ns;

@@ -152,7 +152,10 @@ static void mark_unknown_times(const struct profile *profile, const struct selec
 		uint64_t *times_ns = row->times_ns;
 		if (times_ns[TIME_RUNNING] || times_ns[TIME_PREEMPTED] || times_ns[TIME_BLOCKED])
 			continue;
-		times_ns[TIME_RUNNING] = is_clock ? row->weight.period : UNKNOWN;
+		const bool may_be_pooled = profile->threads_pooled &&
+					   table->level == LEVEL_THREADS &&
+					   profile->tasks.threads.items[row->id].exited;
+		times_ns[TIME_RUNNING] = is_clock && !may_be_pooled ? row->weight.period : UNKNOWN;
 		times_ns[TIME_PREEMPTED] = times_ns[TIME_BLOCKED] = row->switches = UNKNOWN;
 		if (table->level == LEVEL_CPUS)
 			row->lived_ns = table->range.to_ns - table->range.from_ns;
@@ -188,7 +191,10 @@ void threads_query(struct queries *queries, const struct selection *selection,
 			continue;
 		const struct track_point spent = schedule_between(
 			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
-		if (sampled[thread] || counts_unsampled(profile, &spent))
+		/* Pooled samples can belong to a thread that did not live in the range. */
+		const bool lived =
+			spent.time_ns || !profile->threads_pooled || level == LEVEL_THREADS;
+		if ((sampled[thread] && lived) || counts_unsampled(profile, &spent))
 			add_thread(profile, thread, &spent,
 				   row_of(profile, table, &places,
 					  id_of_thread(profile, level, thread)));

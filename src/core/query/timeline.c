@@ -6,15 +6,23 @@ static size_t cell_at(const struct timeline *timeline, uint64_t time_ns)
 	return MIN(into_ns / timeline->cell_ns, timeline->cells.count - 1);
 }
 
-/* Shares a weight out evenly over the cells that a stretch of time touches, and loses none. */
+/* Shares a weight out over cells by how much of a stretch of time each holds, and loses none. */
 static void spread(struct timeline *timeline, struct range stretch, struct weight weight)
 {
 	const size_t first = cell_at(timeline, stretch.from_ns);
 	const size_t count = cell_at(timeline, stretch.to_ns - 1) - first + 1;
+	const uint64_t length_ns =
+		MIN(stretch.to_ns, timeline_range(timeline, first + count - 1).to_ns) -
+		stretch.from_ns;
 	struct weight given = {0};
 	for (size_t index = 0; index < count; index++) {
-		const struct weight due = {units_scale(weight.samples, index + 1, count),
-					   units_scale(weight.period, index + 1, count)};
+		const uint64_t part_ns =
+			timeline_range(timeline, first + index).to_ns - stretch.from_ns;
+		const struct weight due =
+			index + 1 == count
+				? weight
+				: (struct weight){units_scale(weight.samples, part_ns, length_ns),
+						  units_scale(weight.period, part_ns, length_ns)};
 		struct timeline_cell *cell = &timeline->cells.items[first + index];
 		weight_add(&cell->weight,
 			   (struct weight){due.samples - given.samples, due.period - given.period});

@@ -230,6 +230,7 @@ struct status_record {
 	uint64_t memory_budget_bytes;
 	uint64_t ring_peak_bytes;
 	bool target_exited;
+	bool side_band_lost; /* At any time so far: some context switches may be missing. */
 };
 
 enum cost_part {

@@ -165,6 +165,12 @@ START_TEST(the_timeline_loses_no_sample_to_merging)
 	ck_assert_uint_eq(samples, 10000);
 	ck_assert(timeline.cells.items[0].merged && !ARRAY_LAST(&timeline.cells)->merged);
 	ck_assert(summary_of(&queries, 5, UNKNOWN).cuts_merged);
+
+	/* Cells that straddle two slices. */
+	CLEANUP(timeline_deinit) struct timeline uneven;
+	timeline_query(&queries, &all, 25 * MS, 1000, &uneven);
+	ARRAY_EACH(cell, &uneven.cells)
+		ck_assert_double_eq_tol((double)cell->weight.samples, 25, 1.5);
 	ck_assert(!summary_of(&queries, 9950, UNKNOWN).cuts_merged);
 }
 END_TEST
