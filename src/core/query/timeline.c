@@ -6,29 +6,38 @@ static size_t cell_at(const struct timeline *timeline, uint64_t time_ns)
 	return MIN(into_ns / timeline->cell_ns, timeline->cells.count - 1);
 }
 
-/* Shares a weight out over cells by how much of a stretch of time each holds, and loses none. */
+static struct weight weight_before(struct range stretch, struct weight weight, uint64_t time_ns)
+{
+	const uint64_t length_ns = stretch.to_ns - stretch.from_ns;
+	const uint64_t part_ns = MIN(time_ns - MIN(time_ns, stretch.from_ns), length_ns);
+	return (struct weight){units_scale(weight.samples, part_ns, length_ns),
+			       units_scale(weight.period, part_ns, length_ns)};
+}
+
+/* Gives each cell the share of a weight that goes with its part of a stretch of time. */
 static void spread(struct timeline *timeline, struct range stretch, struct weight weight)
 {
-	const size_t first = cell_at(timeline, stretch.from_ns);
-	const size_t count = cell_at(timeline, stretch.to_ns - 1) - first + 1;
-	const uint64_t length_ns =
-		MIN(stretch.to_ns, timeline_range(timeline, first + count - 1).to_ns) -
-		stretch.from_ns;
-	struct weight given = {0};
-	for (size_t index = 0; index < count; index++) {
-		const uint64_t part_ns =
-			timeline_range(timeline, first + index).to_ns - stretch.from_ns;
-		const struct weight due =
-			index + 1 == count
-				? weight
-				: (struct weight){units_scale(weight.samples, part_ns, length_ns),
-						  units_scale(weight.period, part_ns, length_ns)};
-		struct timeline_cell *cell = &timeline->cells.items[first + index];
+	const size_t last = cell_at(timeline, stretch.to_ns - 1);
+	for (size_t index = cell_at(timeline, stretch.from_ns); index <= last; index++) {
+		const struct range range = timeline_range(timeline, index);
+		const struct weight given = weight_before(stretch, weight, range.from_ns);
+		const struct weight due = weight_before(stretch, weight, range.to_ns);
+		struct timeline_cell *cell = &timeline->cells.items[index];
 		weight_add(&cell->weight,
 			   (struct weight){due.samples - given.samples, due.period - given.period});
-		cell->merged |= count > 1;
-		given = due;
+		cell->merged |= stretch.from_ns < range.from_ns || stretch.to_ns > range.to_ns;
 	}
+}
+
+struct range timeline_whole_slices(const struct profile *profile, struct range range)
+{
+	const struct history *history = &profile->history;
+	if (range.from_ns < history->merged_until_ns)
+		range.from_ns -= range.from_ns % history->slice_ns;
+	if (range.to_ns < history->merged_until_ns && range.to_ns % history->slice_ns)
+		range.to_ns += MIN(history->slice_ns - range.to_ns % history->slice_ns,
+				   history->merged_until_ns - range.to_ns);
+	return range;
 }
 
 static void add_samples(struct queries *queries, const struct selection *selection,
@@ -37,7 +46,11 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 	const struct history *history = &queries->profile->history;
 	struct range slice = {0};
 	struct weight of_slice = {0};
-	struct scan scan = scan_start(queries, selection);
+	struct selection widened = *selection;
+	widened.from_ns =
+		timeline_whole_slices(queries->profile, range_of(queries->profile, selection))
+			.from_ns;
+	struct scan scan = scan_start(queries, &widened);
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
 		if (entry->time_ns >= history->merged_until_ns || !history->slice_ns) {
 			weight_add(&timeline->cells.items[cell_at(timeline, entry->time_ns)].weight,

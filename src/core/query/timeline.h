@@ -34,3 +34,6 @@ int timeline_level(const struct timeline *timeline, size_t cell, int levels);
 
 /* The shortest round time, 1, 2 or 5 times a power of ten, that is at least this long. */
 uint64_t timeline_round_up(uint64_t ns);
+
+/* Widens a range to the merged slices that it cuts, within which no sample has its own time. */
+struct range timeline_whole_slices(const struct profile *profile, struct range range);

@@ -66,8 +66,9 @@ static void query_subject(struct queries *queries, const struct scope *scope,
 	const struct range marked = timeline_marked(state, result);
 	if (state->marking || !scope->range_chosen || marked.from_ns < selection.from_ns ||
 	    marked.from_ns >= selection.to_ns) {
-		selection.from_ns = marked.from_ns;
-		selection.to_ns = MIN(marked.to_ns, scope->now_ns);
+		const struct range known = timeline_whole_slices(queries->profile, marked);
+		selection.from_ns = known.from_ns;
+		selection.to_ns = MIN(known.to_ns, scope->now_ns);
 	}
 	result->subject = range_of(queries->profile, &selection);
 	result->off_cpu = selection_is_off_cpu(queries->profile, &selection);

@@ -166,9 +166,10 @@ START_TEST(the_timeline_loses_no_sample_to_merging)
 	ck_assert(timeline.cells.items[0].merged && !ARRAY_LAST(&timeline.cells)->merged);
 	ck_assert(summary_of(&queries, 5, UNKNOWN).cuts_merged);
 
-	/* Cells that straddle two slices. */
+	/* Cells that straddle two slices, and a view that starts and ends within one. */
+	const struct selection later = script_range(1015, UNKNOWN);
 	CLEANUP(timeline_deinit) struct timeline uneven;
-	timeline_query(&queries, &all, 25 * MS, 1000, &uneven);
+	timeline_query(&queries, &later, 25 * MS, 101, &uneven);
 	ARRAY_EACH(cell, &uneven.cells)
 		ck_assert_double_eq_tol((double)cell->weight.samples, 25, 1.5);
 	ck_assert(!summary_of(&queries, 9950, UNKNOWN).cuts_merged);
