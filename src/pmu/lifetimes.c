@@ -16,10 +16,10 @@ bool lifetimes_follow(struct lifetimes *lifetimes, const struct record *record, 
 	    !map_get(&lifetimes->total_ns, tid))
 		return false;
 	if (record->kind == RECORD_SWITCH && !record->context_switch.out) {
-		*map_at(&lifetimes->running_since_ns, tid) = record->time_ns;
+		*map_at(&lifetimes->running_since_ns, tid) = record_kept_time(record);
 		return false;
 	}
-	leave_cpu(lifetimes, tid, record->time_ns);
+	leave_cpu(lifetimes, tid, record_kept_time(record));
 	if (record->kind != RECORD_EXIT)
 		return false;
 	*read = record_of(RECORD_READ, record->time_ns);

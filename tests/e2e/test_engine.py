@@ -194,12 +194,9 @@ def test_children_too_brief_to_sample_are_pointed_out_and_keep_their_time():
     profile = report("-e", "cpu-clock", "-F", 20, *NO_STACKS, "--", TASKS, "children", 120, 1)
     assert any("exit within a sampling period" in warning for warning in profile["warnings"])
     exits = [read for read in profile["reads"] if not read["polled"]]
-    threads = {thread["tid"]: thread for thread in profile["threads"]}
+    running = {thread["tid"]: thread["on_cpu_ns"] for thread in profile["threads"]}
     assert len({read["tid"] for read in exits}) == len(exits) == 120
-    for read in exits:
-        thread = threads[read["tid"]]
-        rounding_ns = 1000 * (thread["switches"] + 1)
-        assert abs(read["value"] - thread["on_cpu_ns"]) < rounding_ns
+    assert all(read["value"] == running[read["tid"]] for read in exits)
 
 
 def test_the_kernel_counts_children_on_request():

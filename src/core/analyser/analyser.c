@@ -87,14 +87,6 @@ static void add_evidence(struct analyser *analyser, const struct record *sample)
 	}
 }
 
-/* Finer digits are noise that would be most of a busy server's recording. The profile goes without
- * them too, so that a replay gives the same figures. */
-static void round_switch(struct record *record)
-{
-	if (!record->context_switch.rebuilt && record->time_ns != UNKNOWN)
-		record->time_ns -= record->time_ns % NS_PER_US;
-}
-
 static void take(struct analyser *analyser, struct record *record)
 {
 	struct profile *profile = analyser->queries.profile;
@@ -106,7 +98,7 @@ static void take(struct analyser *analyser, struct record *record)
 	else if (live && record->kind == RECORD_STATUS)
 		complete_status(analyser, &record->status);
 	else if (record->kind == RECORD_SWITCH)
-		round_switch(record);
+		record->time_ns = record_kept_time(record);
 	profile_add(profile, record);
 	pass_on(analyser, record);
 	if (live && record->kind == RECORD_SAMPLE)

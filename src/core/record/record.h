@@ -324,3 +324,12 @@ static inline struct record record_of(enum record_kind kind, uint64_t time_ns)
 			       .cpu = NO_CPU,
 			       .time_ns = time_ns};
 }
+
+/* A context switch is timed to the microsecond: finer digits are noise that would be most of a busy
+ * server's recording. All that adds up switches uses this, so that the sums and a replay agree. */
+static inline uint64_t record_kept_time(const struct record *record)
+{
+	const bool rounds = record->kind == RECORD_SWITCH && !record->context_switch.rebuilt &&
+			    record->time_ns != UNKNOWN;
+	return record->time_ns - (rounds ? record->time_ns % NS_PER_US : 0);
+}
