@@ -1,5 +1,11 @@
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+
+/* Debian gives libiberty's headers a folder, and Fedora does not. */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 #include "core/base/buffer.h"
 #include "core/base/text.h"

@@ -4,7 +4,7 @@ core_libraries += [
   dependency('liblzma'),
   dependency('libzstd'),
   dependency('zlib'),
-  compiler.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  compiler.find_library('iberty'),
   compiler.find_library('dl', required: false),
 ]
 
