@@ -33,9 +33,7 @@ def run_unit_tests(build, counts):
 
 def run_end_to_end_tests(scratch, arguments, counts):
     results = scratch / "results.xml"
-    # These sample a real kernel on a shared machine, so chance can fail one. It then runs once
-    # more, and is listed as RERUN. A sanitizer's report is never excused that way: see main.
-    command = [sys.executable, "-m", "pytest", "-n2", "--dist=loadfile", "--reruns=1"]
+    command = [sys.executable, "-m", "pytest", "-n2", "--dist=loadfile"]
     status = subprocess.call([*command, f"--junitxml={results}", *arguments], cwd=SOURCE)
     outcomes = {}
     for case in ElementTree.parse(results).iter("testcase"):
@@ -60,6 +58,7 @@ def main():
             before = os.environ.get(f"{sanitizer}_OPTIONS", "")
             os.environ[f"{sanitizer}_OPTIONS"] = f"{before}:log_path={scratch}/sanitizer"
         status |= run_end_to_end_tests(scratch, arguments, counts)
+        # A report counts even if its test passed, or passed when run again.
         for log in scratch.glob("sanitizer.*"):
             text = log.read_text(errors="replace")
             if re.search(r"SUMMARY: \w+Sanitizer|runtime error", text):

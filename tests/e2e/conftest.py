@@ -8,6 +8,15 @@ import pytest
 import harness
 
 
+def pytest_collection_modifyitems(items):
+    """Chance can fail a test of sampled proportions. Any other failure is a fault."""
+    for item in items:
+        if item.get_closest_marker("flaky"):
+            raise pytest.UsageError(f"{item.nodeid}: only a statistical test may run again")
+        if item.get_closest_marker("statistical"):
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(scope="session")
 def perf_events():
     """For every test that samples: `pytestmark = pytest.mark.usefixtures("perf_events")`."""
