@@ -12,13 +12,16 @@ enum {
 void code_init(struct code *code, struct text_pool *texts)
 {
 	static const char *const MARK_NAMES[MARK_COUNT] = {"[truncated]", "[broken]", "[folded]",
-							   "[unknown]"};
+							   "[unknown]", "[unsampled]"};
 	*code = (struct code){.texts = texts};
 	ARRAY_PUSH(&code->objects,
 		   (struct object){.name = "[unknown]", .path = "", .pid = KERNEL_PID});
+	ARRAY_PUSH(&code->objects,
+		   (struct object){.name = "[unsampled]", .path = "", .pid = KERNEL_PID});
 	for (uint32_t mark = 0; mark < MARK_COUNT; mark++) {
+		const uint32_t object = mark == MARK_UNSAMPLED ? UNSAMPLED_OBJECT : NO_OBJECT;
 		ARRAY_PUSH(&code->functions,
-			   (struct function){.name = MARK_NAMES[mark], .object = NO_OBJECT});
+			   (struct function){.name = MARK_NAMES[mark], .object = object});
 		ARRAY_PUSH(&code->frames, (struct frame){.function = mark});
 	}
 }

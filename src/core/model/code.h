@@ -44,10 +44,12 @@ enum {
 	MARK_BROKEN,
 	MARK_FOLDED,
 	MARK_UNKNOWN,
+	MARK_UNSAMPLED,
 	MARK_COUNT
 };
 enum {
-	NO_OBJECT = 0
+	NO_OBJECT,
+	UNSAMPLED_OBJECT, /* Keeps that time apart when rows are grouped by object. */
 };
 
 struct function {

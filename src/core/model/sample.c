@@ -125,6 +125,8 @@ static uint32_t find_frame(struct profile *profile, const struct process *proces
 		profile->callers_folded = true;
 		return MARK_FOLDED;
 	}
+	if (!near.size && address == UNSAMPLED_ADDRESS)
+		return MARK_UNSAMPLED;
 	bool added = false;
 	const uint32_t frame = code_frame(&profile->code, near.object, address + near.shift,
 					  stretch->kind, &added);

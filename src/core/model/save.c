@@ -148,6 +148,8 @@ static bool gather_places(struct saver *saver, const struct entry *entry, int32_
 			continue;
 		if (place.frame == MARK_FOLDED) {
 			place.address = SAVED_FOLDED_ADDRESS;
+		} else if (place.frame == MARK_UNSAMPLED) {
+			place.address = UNSAMPLED_ADDRESS;
 		} else if (code_object_of(&profile->code, place.frame)->kind == OBJECT_KERNEL) {
 			place = (struct place){place.frame, true, offset};
 		} else if (place.frame != MARK_UNKNOWN &&

@@ -59,17 +59,18 @@ void functions_query(struct queries *queries, const struct selection *selection,
 			continue;
 		const struct function *function = &code->functions.items[number];
 		const struct object *object = &code->objects.items[function->object];
-		ARRAY_PUSH(&table->rows, (struct function_row){
-						 .function = number,
-						 .object = function->object,
-						 .name = function->name,
-						 .object_name = object->name,
-						 .object_kind = object->kind,
-						 .named = function->symbol != NULL,
-						 .inlined = function->inlined,
-						 .self = sums->self,
-						 .total = sums->total,
-					 });
+		ARRAY_PUSH(&table->rows,
+			   (struct function_row){
+				   .function = number,
+				   .object = function->object,
+				   .name = function->name,
+				   .object_name = object->name,
+				   .object_kind = object->kind,
+				   .named = function->symbol || number == MARK_UNSAMPLED,
+				   .inlined = function->inlined,
+				   .self = sums->self,
+				   .total = sums->total,
+			   });
 		find_page_size(tally, ARRAY_LAST(&table->rows));
 	}
 	ARRAY_SORT(&table->rows, compare_rows);

@@ -84,6 +84,10 @@ struct stack_top {
 	uint64_t last_word;
 };
 
+/* The address of a sample that counts 0, and whose period is time that the target ran and no sample
+ * could cover. No architecture can have code there. */
+#define UNSAMPLED_ADDRESS UINT64_C(0x7f01ded000001000)
+
 struct sample_record {
 	uint64_t ip;
 	uint64_t period; /* Always set, from the event if the sample has none. */
