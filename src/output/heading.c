@@ -50,7 +50,8 @@ static void trust_line(const struct summary *summary, struct buffer *out)
 			      units_percent(summary->whole_stacks_percent).text);
 	if (!isnan(summary->cost_percent))
 		buffer_format(out, ", cost %s%s", units_percent(summary->cost_percent).text,
-			      summary->cost_source == COST_ESTIMATED ? " (estimated)" : "");
+			      summary->cost_source == COST_ESTIMATED ? " (estimated)"
+								     : " (partly measured)");
 	buffer_append_text(out, "\n");
 }
 

@@ -52,7 +52,7 @@ static void cost_text(const struct report *report, const struct overhead *overhe
 				isnan(row->percent) ? ""
 						    : sentence_of(" %7.2f %%", row->percent).text);
 		if (summary->cost_source == COST_FROM_KERNEL)
-			buffer_append_text(out, "  " KERNEL_COST_NOTE "\n");
+			buffer_format(out, "  %s\n", overhead_kernel_note(overhead).text);
 	}
 	if (!report->queries->profile->ledger.has_status)
 		return;
@@ -216,6 +216,10 @@ static void costs_json(const struct cost_row *rows, size_t count, bool counted, 
 			json_put_count(item, "count", row->count);
 		json_put_count(item, "ns", row->ns);
 		json_put_real(item, "percent", row->percent);
+		if (counted) {
+			json_put_count(item, "measured_ns", row->measured_ns);
+			json_put_count(item, "estimated_ns", row->estimated_ns);
+		}
 	}
 }
 
@@ -234,6 +238,8 @@ static void overhead_json(const struct report *report, json_object *root)
 	json_object *item = json_put_object(root, "overhead");
 	json_put_text(item, "source", source_key(overhead.summary.cost_source));
 	json_put_real(item, "target_percent", overhead.summary.cost_percent);
+	json_put_real(item, "measured_percent", overhead.measured_percent);
+	json_put_real(item, "estimated_percent", overhead.estimated_percent);
 	json_put_real(item, "self_percent", overhead.self_percent);
 	costs_json(overhead.costs, COST_PART_COUNT, true, json_put_object(item, "target_parts"));
 	costs_json(overhead.stages, STAGE_COUNT, false, json_put_object(item, "self_stages"));
@@ -284,6 +290,8 @@ static void overhead_csv(const struct report *report, struct buffer *out)
 	real_row(out, "ring_peak_percent", overhead.ring_peak_percent);
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		real_row(out, metric_key(metric), overhead.readings[metric].value);
+	real_row(out, "measured_percent", overhead.measured_percent);
+	real_row(out, "estimated_percent", overhead.estimated_percent);
 	ARRAY_EACH(row, &overhead.gaps) {
 		buffer_format(out, "gap_%s,", gap_kind_key(row->gap.kind));
 		csv_count(out, row->gap.amount);

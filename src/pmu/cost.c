@@ -40,8 +40,9 @@ static uint64_t current_price_ns(struct engine *engine, size_t event, bool closi
 
 static bool estimate(struct engine *engine, bool closing, struct cost_record *cost)
 {
-	*cost = (struct cost_record){.count = {0, engine->side_band_records, UNKNOWN},
-				     .ns = {0, switches_cost_ns(engine, closing), UNKNOWN}};
+	*cost = (struct cost_record){
+		.count = {0, engine->side_band_records, UNKNOWN, UNKNOWN},
+		.ns = {0, switches_cost_ns(engine, closing), UNKNOWN, UNKNOWN}};
 	for (size_t number = 0; number < engine->events.count; number++) {
 		struct event_cost *event = &engine->costs[number];
 		if (event->samples > event->priced_samples) {

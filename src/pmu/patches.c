@@ -46,7 +46,7 @@ void patches_add_cost(struct cost_record *sum, const struct cost_record *more, b
 static void add_column_cost(const struct attachment *attachment, size_t column,
 			    struct cost_record *sum)
 {
-	static const enum patched_cost_kind KINDS[COST_PART_COUNT] = {
+	static const enum patched_cost_kind KINDS[] = {
 		[COST_SAMPLING] = PATCHED_COST_SAMPLING,
 		[COST_SIDE_BAND] = PATCHED_COST_SIDE_BAND,
 		[COST_MULTIPLEXING] = PATCHED_COST_MULTIPLEXING,
@@ -56,7 +56,7 @@ static void add_column_cost(const struct attachment *attachment, size_t column,
 		if (!read_info(attachment->kernel,
 			       attachment_cell(attachment, row, column)->descriptor, &info))
 			continue;
-		for (size_t part = 0; part < COST_PART_COUNT; part++) {
+		for (size_t part = 0; part < COUNT_OF(KINDS); part++) {
 			sum->count[part] += info.total[KINDS[part]].count;
 			sum->ns[part] += info.total[KINDS[part]].time_ns;
 		}

@@ -210,8 +210,7 @@ static void draw_health(const struct ui *ui, struct area line)
 	}
 	if (!isnan(summary->cost_percent)) {
 		const bool high = summary->cost_percent > COST_WARNING_PERCENT;
-		add(&facts, high ? 8 : 1, high ? STYLE_BAD : STYLE_PLAIN, " · ", "cost %s%s",
-		    summary->cost_source == COST_ESTIMATED ? "≈" : "",
+		add(&facts, high ? 8 : 1, high ? STYLE_BAD : STYLE_PLAIN, " · ", "cost ≈%s",
 		    units_percent(summary->cost_percent).text);
 	}
 	draw_facts(&facts, line);

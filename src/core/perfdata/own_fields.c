@@ -128,6 +128,12 @@ static const struct own_field COST[] = {
 	MEASURE(12, cost.ns[COST_SIDE_BAND]),
 	MEASURE(13, cost.count[COST_MULTIPLEXING]),
 	MEASURE(14, cost.ns[COST_MULTIPLEXING]),
+	MEASURE(15, cost.count[COST_BIRTHS]),
+	MEASURE(16, cost.ns[COST_BIRTHS]),
+	MEASURE(17, cost.estimated_ns[COST_SAMPLING]),
+	MEASURE(18, cost.estimated_ns[COST_SIDE_BAND]),
+	MEASURE(19, cost.estimated_ns[COST_MULTIPLEXING]),
+	MEASURE(20, cost.estimated_ns[COST_BIRTHS]),
 	{0},
 };
 

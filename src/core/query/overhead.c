@@ -23,7 +23,7 @@ uint64_t overhead_kept(const struct profile *profile, const struct selection *se
 
 const char *cost_source_name(enum cost_source source)
 {
-	static const char *const NAMES[] = {"not known", "an estimate", "measured by the kernel"};
+	static const char *const NAMES[] = {"not known", "an estimate", "partly measured"};
 	return NAMES[source];
 }
 
@@ -39,25 +39,62 @@ struct sentence cost_row_text(const struct cost_row *row, const char *times_sign
 			   units_duration(row->ns / row->count).text);
 }
 
+struct sentence overhead_kernel_note(const struct overhead *overhead)
+{
+	if (isnan(overhead->estimated_percent))
+		return sentence_of("Only what the kernel timed: the interrupts are missing.");
+	return sentence_of("The kernel timed %.2f %%; %.2f %% is estimated.",
+			   overhead->measured_percent, overhead->estimated_percent);
+}
+
 static double known_share(uint64_t part, uint64_t whole)
 {
 	return part == UNKNOWN || whole == UNKNOWN ? (double)NAN : units_share(part, whole);
 }
 
+static double cost_share(uint64_t ns, uint64_t cpu_ns)
+{
+	return ns ? known_share(ns, MAX(cpu_ns, ns)) : 0;
+}
+
+static uint64_t known_or_none(uint64_t ns)
+{
+	return ns == UNKNOWN ? 0 : ns;
+}
+
 static void add_costs(const struct profile *profile, struct overhead *overhead)
 {
-	static const char *const KEYS[] = {"sampling", "side_band", "multiplexing"};
-	static const char *const NAMES[] = {"sampling", "side-band", "multiplexing"};
+	static const char *const KEYS[] = {"sampling", "side_band", "multiplexing", "births"};
+	static const char *const NAMES[] = {"sampling", "side-band", "multiplexing", "births"};
 	const struct ledger *ledger = &profile->ledger;
 	const bool known = ledger->cost.points.count;
 	const struct range range = {0, known ? ARRAY_LAST(&ledger->cost.points)->time_ns : 0};
 	const uint64_t cpu_ns = counters_cpu_ns(profile, range);
+	const struct cost_record *cost = &ledger->latest_cost;
+	uint64_t measured_ns = 0;
+	uint64_t estimated_ns = 0;
 	for (size_t part = 0; part < COST_PART_COUNT; part++) {
-		const uint64_t ns = known ? ledger->latest_cost.ns[part] : UNKNOWN;
-		overhead->costs[part] = (struct cost_row){
-			KEYS[part], NAMES[part], known ? ledger->latest_cost.count[part] : UNKNOWN,
-			ns, ns ? known_share(ns, MAX(cpu_ns, ns)) : 0};
+		struct cost_row *row = &overhead->costs[part];
+		const uint64_t ns = known ? cost->ns[part] : UNKNOWN;
+		*row = (struct cost_row){.key = KEYS[part],
+					 .name = NAMES[part],
+					 .count = known ? cost->count[part] : UNKNOWN,
+					 .ns = ns,
+					 .percent = cost_share(ns, cpu_ns),
+					 .measured_ns = UNKNOWN,
+					 .estimated_ns = ns};
+		if (ns != UNKNOWN && cost->from_kernel) {
+			const uint64_t added_ns = cost->estimated_ns[part];
+			row->estimated_ns = added_ns == UNKNOWN ? UNKNOWN : MIN(added_ns, ns);
+			row->measured_ns = ns - known_or_none(row->estimated_ns);
+		}
+		measured_ns += known_or_none(row->measured_ns);
+		estimated_ns += known_or_none(row->estimated_ns);
 	}
+	const bool estimated = overhead->costs[COST_SAMPLING].estimated_ns != UNKNOWN;
+	overhead->measured_percent =
+		cost_share(known && cost->from_kernel ? measured_ns : UNKNOWN, cpu_ns);
+	overhead->estimated_percent = cost_share(estimated ? estimated_ns : UNKNOWN, cpu_ns);
 }
 
 static void add_self(const struct profile *profile, struct overhead *overhead)
@@ -70,9 +107,11 @@ static void add_self(const struct profile *profile, struct overhead *overhead)
 						 status->draw_ns};
 	for (size_t stage = 0; stage < STAGE_COUNT; stage++)
 		overhead->stages[stage] =
-			(struct cost_row){NAMES[stage], NAMES[stage], UNKNOWN,
-					  ledger->has_status ? stages_ns[stage] : UNKNOWN,
-					  known_share(stages_ns[stage], elapsed_ns)};
+			(struct cost_row){.key = NAMES[stage],
+					  .name = NAMES[stage],
+					  .count = UNKNOWN,
+					  .ns = ledger->has_status ? stages_ns[stage] : UNKNOWN,
+					  .percent = known_share(stages_ns[stage], elapsed_ns)};
 	overhead->self_percent = known_share(status->self_ns, elapsed_ns);
 	overhead->memory_bytes = ledger->has_status ? status->memory_bytes : UNKNOWN;
 	overhead->memory_budget_bytes = ledger->has_status ? status->memory_budget_bytes : UNKNOWN;

@@ -15,7 +15,9 @@ struct cost_row {
 	const char *name;
 	uint64_t count;
 	uint64_t ns;
-	double percent; /* Of the target's CPU time; for a stage of ptop, of one core. */
+	double percent;       /* Of the target's CPU time; for a stage of ptop, of one core. */
+	uint64_t measured_ns; /* The part of `ns` that a patched kernel timed. */
+	uint64_t estimated_ns;
 };
 
 enum {
@@ -35,6 +37,8 @@ struct overhead {
 	uint64_t taken; /* Kept, lost and dropped; UNKNOWN if loss is. */
 	ARRAY(struct gap_row) gaps;
 	struct cost_row costs[COST_PART_COUNT];
+	double measured_percent; /* The sums of their two parts. */
+	double estimated_percent;
 	double self_percent; /* ptop's own CPU time, of one core. */
 	struct cost_row stages[STAGE_COUNT];
 	uint64_t memory_bytes;
@@ -52,11 +56,11 @@ void overhead_deinit(struct overhead *overhead);
 /* overhead.kept by itself. */
 uint64_t overhead_kept(const struct profile *profile, const struct selection *selection);
 
-/* "measured by the kernel", "an estimate" or "not known". */
+/* "partly measured", "an estimate" or "not known". */
 const char *cost_source_name(enum cost_source source);
 
-/* Goes with the kernel's figures, which are lower than the whole cost. */
-#define KERNEL_COST_NOTE "Interrupt entry is not in these."
+/* Tells what a patched kernel measured from what was estimated. */
+struct sentence overhead_kernel_note(const struct overhead *overhead);
 
 /* "41,203 x 3.1 us", or as much of that as is known. */
 struct sentence cost_row_text(const struct cost_row *row, const char *times_sign);

@@ -241,14 +241,17 @@ enum cost_part {
 	COST_SAMPLING,
 	COST_SIDE_BAND,
 	COST_MULTIPLEXING,
+	COST_BIRTHS, /* Copying the events to each new thread or child, and freeing them. */
 	COST_PART_COUNT
 };
 
 /* What profiling has cost the target since the start. Parts not measured are UNKNOWN. */
 struct cost_record {
-	bool from_kernel; /* Otherwise it is an estimate from calibration. */
+	bool from_kernel; /* It measured a part. Otherwise all is an estimate from calibration. */
 	uint64_t count[COST_PART_COUNT];
 	uint64_t ns[COST_PART_COUNT];
+	/* With `from_kernel`: how much of `ns` the kernel cannot see, and calibration added. */
+	uint64_t estimated_ns[COST_PART_COUNT];
 };
 
 /* Names the function at these addresses of record.pid, as they are mapped at this point. */

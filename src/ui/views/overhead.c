@@ -96,7 +96,7 @@ static void draw_cost(struct area *area, const struct overhead *overhead)
 				   sentence_of("%.2f %%", row->percent).text);
 	}
 	if (summary->cost_source == COST_FROM_KERNEL)
-		draw_note(area, KERNEL_COST_NOTE);
+		draw_note(area, overhead_kernel_note(overhead).text);
 	if (summary->cost_percent > COST_WARNING_PERCENT)
 		draw_note(area, "That is high. Try -F or --max-overhead.");
 }

@@ -228,8 +228,9 @@ static void add_heartbeat(struct profile *profile, uint64_t ms)
 	profile_add(profile, &record);
 	record = record_of(RECORD_COST, START_NS + ns);
 	record.cost = (struct cost_record){.from_kernel = true,
-					   .count = {ms / SAMPLE_MS, ms / 100, 0},
-					   .ns = {ns / 300, ns / 50000, 0}};
+					   .count = {ms / SAMPLE_MS, ms / 100, 0, 3},
+					   .ns = {ns / 300, ns / 50000, 0, 90000},
+					   .estimated_ns = {ns / 400, 0, 0, 90000}};
 	profile_add(profile, &record);
 	const struct read_record reads[] = {{"task-clock", ns / 10 * 9, ns, ns, true},
 					    {"page-faults", ms / 200, ns, ns, true},
