@@ -2,10 +2,11 @@
  * for the hardware and the kernels that the machine is not. Failures leave their cause in errno. */
 #pragma once
 
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+
+#include "core/record/perf_abi.h"
 
 struct kernel {
 	const char *root; /* Goes before every path in /sys and /proc/sys. */

@@ -1,15 +1,16 @@
 /* The user-space view of the kernel patches in kernel/. kernel/README.md describes the ABI.
  *
  * Nothing here may reach a recording: perf refuses an attr with unknown bits and stops at an
- * unknown record type. The header stands alone, so that the guest's ABI tests can include it. */
+ * unknown record type. It needs no library, so that the guest's ABI tests can include it. */
 #ifndef PTOP_CORE_RECORD_PATCHED_ABI_H
 #define PTOP_CORE_RECORD_PATCHED_ABI_H
 
-#include <linux/perf_event.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/ioctl.h>
+
+#include "core/record/perf_abi.h"
 
 /* Bits of the attr's flag word. Stock kernels refuse both with EINVAL. */
 #define PATCHED_ATTR_OVERHEAD (UINT64_C(1) << 63)

@@ -3,12 +3,12 @@
  * A record's pointers belong to its source and last until the source's next record. */
 #pragma once
 
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "core/base/units.h"
+#include "core/record/perf_abi.h"
 
 /* No such event, thread, function or the like. */
 #define NO_ID UINT32_MAX
