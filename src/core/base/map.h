@@ -72,6 +72,12 @@ static inline uint64_t *map_at(struct map *map, uint64_t key)
 	return &slot->value;
 }
 
+/* For a map whose values are pointers. */
+static inline void *map_pointer(uint64_t value)
+{
+	return (void *)(uintptr_t)value;
+}
+
 static inline size_t map_bytes(const struct map *map)
 {
 	return map->capacity * sizeof *map->slots;
