@@ -206,6 +206,7 @@ TEXT_OPTION(set_symfs, analyser.profile.binaries.symfs)
 SWITCH_OPTION(set_code_page_size, recorder.code_page_size, WISH_ON)
 SWITCH_OPTION(set_no_code_page_size, recorder.code_page_size, WISH_OFF)
 SWITCH_OPTION(set_data_page_size, recorder.data_page_size, true)
+SWITCH_OPTION(set_no_inherit, recorder.no_inherit, true)
 SWITCH_OPTION(set_off_cpu, recorder.off_cpu, true)
 SWITCH_OPTION(set_exit_counts, recorder.exit_counts, true)
 SWITCH_OPTION(set_inline, analyser.profile.inline_frames, true)
@@ -233,6 +234,8 @@ const struct option_entry OPTIONS[] = {
 	{"all-cpus", 'a', NULL, "profile the whole machine", ATTACHERS, true, set_all_cpus},
 	{"cpu", 'C', "CPUS", "profile these CPUs, such as 0,2-3", ATTACHERS, true, set_cpus},
 	{"cgroup", 'G', "CGROUP", "profile this control group", ATTACHERS, true, set_cgroup},
+	{"no-inherit", 0, NULL, "only the named processes, not their children", ATTACHERS, true,
+	 set_no_inherit},
 	{"input", 'i', "FILE", "read a recording; - is standard input", READERS, false, set_input},
 	{"output", 'o', "FILE", "write here; - is standard output", SAMPLERS | IN(DIFF), false,
 	 set_output},

@@ -229,6 +229,9 @@ static bool check_together(const struct parser *parser)
 	if (options->command == COMMAND_DIFF && parser->operand_count != 2)
 		return error_usage(parser->error,
 				   "diff needs two recordings: ptop diff BEFORE AFTER");
+	if (recorder->no_inherit && recorder->target.kind == TARGET_CPUS)
+		return error_usage(parser->error, "--no-inherit is for -p or a command: -a, -C "
+						  "and -G sample whatever runs.");
 	if (recorder->frequency_hz && recorder->period)
 		return error_usage(parser->error,
 				   "give either a rate (-F) or a period (-c), not both.");

@@ -80,7 +80,9 @@ bool phase_measure(struct phase *phase, int32_t pid, uint64_t duration_ns,
 {
 	char ids[16];
 	snprintf(ids, sizeof ids, "%d", pid);
+	/* A child's addresses, time and counters say nothing of its parent's pages. */
 	const struct recorder_options recorder = {.target = {.kind = TARGET_PROCESSES, .ids = ids},
+						  .no_inherit = true,
 						  .call_graph = CALL_GRAPH_NONE,
 						  .code_page_size = WISH_ON,
 						  .command_streams = {-1, -1, -1}};
@@ -98,21 +100,14 @@ bool phase_measure(struct phase *phase, int32_t pid, uint64_t duration_ns,
 	if (phase->profile->target_exited)
 		return error_set(error, "Process %d exited during the trial.", pid);
 
-	/* Children are sampled too, but their addresses mean nothing in their parent. */
-	struct selection selection = selection_all();
-	selection.process = (uint32_t)phase->profile->tasks.processes.count;
-	ARRAY_EACH(process, &phase->profile->tasks.processes) {
-		if (process->pid == pid)
-			selection.process =
-				(uint32_t)(process - phase->profile->tasks.processes.items);
-	}
+	const struct selection selection = selection_all();
 	measure_slices(phase, queries, selection);
 	pages_query(queries, &selection, PAGES_CODE, &phase->pages);
 	phase->huge_percent.mean = huge_percent_of(&phase->pages);
 	return phase->pages.all.samples ||
 	       error_set(error,
 			 "Process %d did not run in %s, so it has no hot code. Try again while "
-			 "it is busy.",
+			 "it is busy, or name the child that does its work.",
 			 pid, units_duration(phase->profile->duration_ns).text);
 }
 

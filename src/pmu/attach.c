@@ -76,12 +76,35 @@ static void drain(void *engine)
 	collector_drain(engine);
 }
 
-static void list_threads(void *context, pid_list *tids)
+static size_t list_threads(void *context, pid_list *tids)
 {
 	struct engine *engine = context;
-	/* The side band tells of children. */
+	/* The side band tells of the children of covered threads, and /proc of the others. */
 	collector_drain(engine);
-	usage_list_threads(&engine->usage, tids);
+	usage_find_descendants(&engine->usage);
+	return usage_list_threads(&engine->usage, tids);
+}
+
+static void leave_out(void *context, pid_t tid)
+{
+	struct engine *engine = context;
+	usage_leave_out(&engine->usage, procfs_process_of(tid));
+}
+
+static void tell_of_left_out(struct engine *engine)
+{
+	const struct followed_task *first = NULL;
+	size_t count = 0;
+	ARRAY_EACH(followed, &engine->usage.tasks)
+		if (followed->left_out && followed->last.state != 'Z' && !count++)
+			first = followed;
+	if (first)
+		queue_notice(&engine->queue,
+			     "%s child process%s left out, %s %s %d: you may not profile %s. Run "
+			     "ptop with sudo.",
+			     units_count(count).text, count == 1 ? " is" : "es are",
+			     count == 1 ? "namely" : "such as", first->last.name, first->task.pid,
+			     count == 1 ? "it" : "them");
 }
 
 static size_t count_threads(struct engine *engine)
@@ -104,9 +127,12 @@ static bool explain(struct engine *engine, int cause, pid_t tid, struct error *e
 		return error_set(
 			error,
 			"cannot attach to %s: out of descriptors for its %s thread%s.\nRaise "
-			"the limit with `ulimit -n %zu` as root, or pick threads with -t.",
+			"the limit with `ulimit -n %zu` as root, or %spick threads with -t.",
 			label, units_count(threads).text, threads == 1 ? "" : "s",
-			threads * per_thread + KIB);
+			threads * per_thread + KIB,
+			engine->usage.tasks.count > engine->scope.tasks.count
+				? "leave out its children with --no-inherit, or "
+				: "");
 	}
 	if (cause == EACCES || cause == EPERM) {
 		AUTO_FREE char *folder = memory_format("/proc/%d", tid);
@@ -144,7 +170,7 @@ static bool cover(struct engine *engine, struct attachment *attachment, struct e
 		cause = attachment_add_row(attachment, scope->cgroup,
 					   scope->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 	} else {
-		const struct thread_lister lister = {list_threads, drain, engine};
+		const struct thread_lister lister = {list_threads, leave_out, drain, engine};
 		cause = attachment_cover(attachment, &lister, &refused);
 		/* Without a descriptor to list them with, there seem to be no threads. */
 		if (cause == ESRCH && !has_spare_descriptor())
@@ -264,5 +290,9 @@ bool attach_sampling(struct engine *engine, bool first, struct error *error)
 			add_samplers(engine, &channel->ring);
 	if (first && engine->scope.kind == TARGET_COMMAND)
 		wait_for_exec(&engine->sampling);
-	return cover(engine, &engine->sampling, error);
+	if (!cover(engine, &engine->sampling, error))
+		return false;
+	if (first)
+		tell_of_left_out(engine);
+	return true;
 }

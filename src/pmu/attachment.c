@@ -15,6 +15,7 @@ enum {
 
 void attachment_add_column(struct attachment *attachment, struct column column)
 {
+	column.attr.inherit_thread = column.attr.inherit && attachment->threads_only;
 	if (attachment->patched)
 		patches_opt_in(&column);
 	/* The decoder finds a record's id by the layout of the first event that it knows. */
@@ -90,17 +91,21 @@ static struct scan scan_once(struct attachment *attachment, const struct thread_
 	struct scan scan = {0};
 	pid_list tids = {0};
 	size_t pause_at = attachment->cells.count + CELLS_BETWEEN_PAUSES;
-	lister->list(lister->context, &tids);
+	const size_t named = lister->list(lister->context, &tids);
 	for (size_t index = 0; !scan.cause && index < tids.count; index++) {
 		const pid_t tid = tids.items[index];
 		if ((*map_at(tried, (uint64_t)tid))++)
 			continue;
 		const int cause = attachment_add_row(attachment, tid, 0);
 		scan.opened += !cause;
+		if (!cause && index >= named)
+			*map_at(&attachment->descendants, (uint64_t)tid) = true;
 		/* The kernel has other words than ESRCH for a thread that is half gone. */
 		if (cause && (cause == ESRCH || cause == ENOENT ||
 			      (cause != EMFILE && cause != ENFILE && !procfs_process_of(tid)))) {
 			scan.missed++;
+		} else if ((cause == EACCES || cause == EPERM) && index >= named) {
+			lister->leave_out(lister->context, tid);
 		} else if (cause) {
 			scan.cause = cause;
 			scan.refused = tid;
@@ -199,12 +204,16 @@ struct column_total attachment_read(const struct attachment *attachment, size_t 
 	return total;
 }
 
-bool attachment_has_ended(struct attachment *attachment)
+bool attachment_has_ended(struct attachment *attachment, bool only_named)
 {
-	for (; attachment->ended_rows < attachment->rows.count; attachment->ended_rows++)
-		if (!attachment->kernel->has_ended(
-			    attachment_cell(attachment, attachment->ended_rows, 0)->descriptor))
+	for (; attachment->ended_rows < attachment->rows.count; attachment->ended_rows++) {
+		const size_t row = attachment->ended_rows;
+		if (only_named &&
+		    map_get(&attachment->descendants, (uint64_t)attachment->rows.items[row]))
+			continue;
+		if (!attachment->kernel->has_ended(attachment_cell(attachment, row, 0)->descriptor))
 			return false;
+	}
 	return true;
 }
 
@@ -223,7 +232,9 @@ void attachment_clear(struct attachment *attachment)
 	ARRAY_FREE(&attachment->cells);
 	map_deinit(&attachment->cell_of_id);
 	map_deinit(&attachment->cell_of_task);
+	map_deinit(&attachment->descendants);
 	*attachment = (struct attachment){.kernel = attachment->kernel,
+					  .threads_only = attachment->threads_only,
 					  .format = attachment->format,
 					  .patched = attachment->patched};
 }

@@ -35,18 +35,22 @@ struct cell {
 struct attachment {
 	const struct kernel *kernel;
 	struct wire_format *format;
-	bool patched; /* The kernel has the patches, and the columns opt in to them. */
+	bool patched;      /* The kernel has the patches, and the columns opt in to them. */
+	bool threads_only; /* New threads inherit the events, but children do not. */
 	ARRAY(struct column) columns;
 	pid_list rows;
 	ARRAY(struct cell) cells; /* Row by row. */
 	size_t first_scan_rows;   /* These cannot have inherited anything. */
 	size_t ended_rows;
+	struct map descendants;  /* The threads in `rows` that are not of a named process. */
 	struct map cell_of_id;   /* Plus one. */
 	struct map cell_of_task; /* Plus one: the cell heard from, by thread and column. */
 };
 
 struct thread_lister {
-	void (*list)(void *context, pid_list *tids);
+	/* Returns how many of them, at the start, the user named. The rest are of descendants. */
+	size_t (*list)(void *context, pid_list *tids);
+	void (*leave_out)(void *context, pid_t tid); /* A descendant that may not be profiled. */
 	void (*pause)(void *context); /* Called between rows: the rings are already filling. */
 	void *context;
 };
@@ -80,8 +84,8 @@ struct column_total {
 /* Sums a column over its rows, the threads that inherited from them included. */
 struct column_total attachment_read(const struct attachment *attachment, size_t column);
 
-/* Whether every thread, and all that inherited from it, has gone. */
-bool attachment_has_ended(struct attachment *attachment);
+/* Whether every thread, or every named one, has gone with all that inherited from it. */
+bool attachment_has_ended(struct attachment *attachment, bool only_named);
 
 void attachment_disable(const struct attachment *attachment);
 

@@ -25,12 +25,16 @@ static void follow_task(struct engine *engine, const struct record *record)
 	attachment_forget(&engine->tracking, record->tid);
 	attachment_forget(&engine->sampling, record->tid);
 	if (record->kind == RECORD_FORK && record->pid != record->task.parent_pid)
-		usage_note_fork(&engine->usage, record->task.parent_pid, record->pid);
+		usage_note_fork(&engine->usage, record->pid);
 }
 
 static void take_side_band(struct engine *engine, struct record *record)
 {
 	engine->side_band_records++;
+	/* The parent tells of a child's birth even if the child is not followed. */
+	if (record->kind == RECORD_FORK && record->pid != record->task.parent_pid &&
+	    engine->tracking.threads_only)
+		return;
 	if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)
 		follow_task(engine, record);
 	const enum queue_lane lane = record->kind == RECORD_SWITCH ? LANE_SWITCHES : LANE_SIDE_BAND;
@@ -172,8 +176,9 @@ static bool target_has_exited(struct engine *engine)
 {
 	if (engine->child.pid && command_has_exited(&engine->child, &engine->command_status))
 		return true;
+	/* In ptop's own tree, others may be waiting for it: sudo, or the reader of its output. */
 	return (engine->scope.kind == TARGET_PROCESSES || engine->scope.kind == TARGET_THREADS) &&
-	       attachment_has_ended(&engine->sampling);
+	       attachment_has_ended(&engine->sampling, engine->scope.holds_ptop);
 }
 
 struct schedule {

@@ -123,7 +123,11 @@ bool command_has_exited(const struct child *child, int *status)
 
 static void signal_family(pid_t pid, int number)
 {
-	pid_list family = procfs_family(pid);
+	CLEANUP(map_deinit) struct map known = {0};
+	CLEANUP(map_deinit) struct map strangers = {0};
+	*map_at(&known, (uint64_t)pid) = true;
+	pid_list family = procfs_descendants(&known, &strangers);
+	kill(pid, number);
 	ARRAY_EACH(member, &family)
 		kill(*member, number);
 	ARRAY_FREE(&family);

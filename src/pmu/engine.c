@@ -47,6 +47,18 @@ static bool plan(struct engine *engine, struct error *error)
 	       plan_tracker(engine, &negotiation, error);
 }
 
+static bool plan_inheritance(struct engine *engine, struct error *error)
+{
+	if (!engine->options.no_inherit || !engine->tracker.inherit)
+		return true;
+	engine->tracking.threads_only = engine->sampling.threads_only = true;
+	struct perf_event_attr attr = kernel_idle_event();
+	attr.inherit = attr.inherit_thread = 1;
+	return kernel_accepts(engine->kernel, &attr, 0, -1) ||
+	       error_set(error, "this kernel cannot follow new threads and leave out children: "
+				"that needs Linux 5.13 or later.");
+}
+
 static bool prepare_command(struct engine *engine, struct error *error)
 {
 	char *const *command = engine->options.target.command;
@@ -75,8 +87,9 @@ bool engine_init(struct engine *engine, const struct kernel *kernel,
 				  .sampling = {.kernel = kernel, .format = &engine->format},
 				  .stop_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
 	if (!queue_init(&engine->queue, options->queue_bytes, error) ||
-	    !scope_init(&engine->scope, kernel, &options->target, error) || !plan(engine, error) ||
-	    !prepare_command(engine, error) || !attach_rings(engine, error) ||
+	    !scope_init(&engine->scope, kernel, options, error) || !plan(engine, error) ||
+	    !plan_inheritance(engine, error) || !prepare_command(engine, error) ||
+	    !attach_rings(engine, error) ||
 	    !plan_stack_copies(options, &engine->events, engine->channels.items[0].ring.size,
 			       &engine->queue, error))
 		return false;

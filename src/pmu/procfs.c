@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/map.h"
 #include "core/base/units.h"
 
 /* Fields of the stat file, numbered as in proc(5). */
@@ -100,22 +99,41 @@ void procfs_add_processes(pid_list *pids)
 	add_numbered_entries("/proc", pids);
 }
 
-pid_list procfs_family(pid_t pid)
+pid_list procfs_descendants(const struct map *known, struct map *strangers)
 {
+	CLEANUP(map_deinit) struct map first_child = {0};
+	CLEANUP(map_deinit) struct map next_sibling = {0};
 	pid_list all = {0};
-	struct map parents = {0};
-	struct task_status status;
+	pid_list found = {0};
 	procfs_add_processes(&all);
-	ARRAY_EACH(other, &all)
-		if (*other != pid && procfs_status(*other, *other, &status))
-			*map_at(&parents, (uint64_t)*other) = (uint64_t)status.parent;
-	pid_list family = {0};
-	ARRAY_PUSH(&family, pid);
-	for (size_t next = 0; next < family.count; next++)
-		ARRAY_EACH(other, &all)
-			if (map_get(&parents, (uint64_t)*other) == (uint64_t)family.items[next])
-				ARRAY_PUSH(&family, *other);
-	map_deinit(&parents);
+	ARRAY_EACH(other, &all) {
+		const uint64_t pid = (uint64_t)*other;
+		struct task_status status;
+		if (*other == getpid() || map_get(known, pid) || map_get(strangers, pid) ||
+		    !procfs_status(*other, *other, &status))
+			continue;
+		const uint64_t parent = (uint64_t)status.parent;
+		if (map_get(known, parent))
+			ARRAY_PUSH(&found, *other);
+		*map_at(strangers, pid) = true;
+		*map_at(&next_sibling, pid) = map_get(&first_child, parent);
+		*map_at(&first_child, parent) = pid;
+	}
 	ARRAY_FREE(&all);
-	return family;
+	for (size_t next = 0; next < found.count; next++) {
+		const uint64_t parent = (uint64_t)found.items[next];
+		map_remove(strangers, parent);
+		for (uint64_t child = map_get(&first_child, parent); child;
+		     child = map_get(&next_sibling, child))
+			ARRAY_PUSH(&found, (pid_t)child);
+	}
+	return found;
+}
+
+bool procfs_descends_from(pid_t pid, const struct map *ancestors)
+{
+	for (struct task_status status; procfs_status(pid, pid, &status); pid = status.parent)
+		if (map_get(ancestors, (uint64_t)status.parent))
+			return true;
+	return false;
 }

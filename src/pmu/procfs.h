@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "core/base/buffer.h"
+#include "core/base/map.h"
 
 typedef ARRAY(pid_t) pid_list;
 
@@ -34,8 +35,11 @@ pid_t procfs_process_of(pid_t tid);
 void procfs_add_threads(pid_t pid, pid_list *tids);
 void procfs_add_processes(pid_list *pids);
 
-/* A process, then its descendants. */
-pid_list procfs_family(pid_t pid);
+/* The descendants of the processes in `known` that are not in it themselves, parents first. ptop
+ * is left out. `strangers` collects all other processes, and spares a later call reading them. */
+pid_list procfs_descendants(const struct map *known, struct map *strangers);
+
+bool procfs_descends_from(pid_t pid, const struct map *ancestors);
 
 /* What to add to the kernel's monotonic clock to get ptop's, which a time namespace can shift. */
 uint64_t procfs_clock_shift_ns(void);

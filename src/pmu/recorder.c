@@ -115,10 +115,16 @@ static void describe_task(struct recorder *recorder, const struct scope_task *ta
 static void describe_target(struct recorder *recorder)
 {
 	const struct scope *scope = &recorder->engine.scope;
+	const struct usage *usage = &recorder->engine.usage;
 	/* A command's exec tells all about it. On whole CPUs, each process is read at its first
 	 * sample, since most never have one. */
-	for (size_t index = 0; scope->kind != TARGET_COMMAND && index < scope->tasks.count; index++)
-		describe_task(recorder, &scope->tasks.items[index]);
+	for (size_t index = 0; scope->kind != TARGET_COMMAND && index < usage->tasks.count;
+	     index++) {
+		/* A copy, since the list grows as children are born. */
+		const struct followed_task followed = usage->tasks.items[index];
+		if (followed.named || (followed.found && !followed.left_out && followed.last.birth))
+			describe_task(recorder, &followed.task);
+	}
 	if (scope->kind == TARGET_CPUS) {
 		struct record idle = record_of(RECORD_COMM, 0);
 		idle.pid = idle.tid = 0;

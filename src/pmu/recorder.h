@@ -31,6 +31,7 @@ enum wish {
 /* A number that is 0 leaves the choice to ptop. */
 struct recorder_options {
 	struct target target;
+	bool no_inherit;    /* Only the named processes and their threads, not their children. */
 	const char *events; /* Every -e, joined by commas; NULL for the default. */
 	uint64_t frequency_hz;
 	uint64_t period;

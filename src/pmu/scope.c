@@ -56,6 +56,20 @@ static bool add_name(struct scope *scope, const char *name, struct error *error)
 	       error_set(error, "no such process: none is named '%s'. `ps -e` lists them.", name);
 }
 
+/* A server's workers often share its name. They are in its tree anyway. */
+static void keep_roots(struct scope *scope)
+{
+	CLEANUP(map_deinit) struct map named = {0};
+	ARRAY_EACH(task, &scope->tasks)
+		*map_at(&named, (uint64_t)task->pid) = true;
+	size_t kept = 0;
+	ARRAY_EACH(task, &scope->tasks)
+		if (!procfs_descends_from(task->pid, &named))
+			scope->tasks.items[kept++] = *task;
+	scope->tasks.count = kept;
+	scope->holds_ptop = procfs_descends_from(getpid(), &named);
+}
+
 static bool find_tasks(struct scope *scope, const char *ids, struct error *error)
 {
 	static const char SEPARATORS[] = ", \t\n";
@@ -71,15 +85,18 @@ static bool find_tasks(struct scope *scope, const char *ids, struct error *error
 	}
 	if (!scope->tasks.count)
 		return error_usage(error, "no process was given. Use -p PID or -p NAME.");
+	const size_t others = scope->tasks.count - 1;
+	if (scope->with_children)
+		keep_roots(scope);
 	const struct scope_task *first = scope->tasks.items;
 	const pid_t id = first->tid ? first->tid : first->pid;
 	struct task_status status = {.name = "?"};
 	procfs_status(first->pid, id, &status);
-	if (scope->tasks.count == 1)
+	if (!others)
 		snprintf(scope->label, sizeof scope->label, "%s %d", status.name, id);
 	else
 		snprintf(scope->label, sizeof scope->label, "%s %d and %zu more", status.name, id,
-			 scope->tasks.count - 1);
+			 others);
 	return true;
 }
 
@@ -119,10 +136,13 @@ static bool find_cpus(struct scope *scope, const char *list, struct error *error
 	return true;
 }
 
-bool scope_init(struct scope *scope, const struct kernel *kernel, const struct target *target,
-		struct error *error)
+bool scope_init(struct scope *scope, const struct kernel *kernel,
+		const struct recorder_options *options, struct error *error)
 {
+	const struct target *target = &options->target;
 	*scope = (struct scope){.kind = target->kind, .cgroup = -1, .label = "all CPUs"};
+	scope->with_children = !options->no_inherit &&
+			       (target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND);
 	scope->cpus = scope->online = sysfs_online_cpus(kernel);
 	if (target->cpus && !find_cpus(scope, target->cpus, error))
 		return false;

@@ -12,7 +12,9 @@ struct scope_task {
 
 struct scope {
 	enum target_kind kind;
-	ARRAY(struct scope_task) tasks;
+	ARRAY(struct scope_task) tasks; /* With children, none descends from another. */
+	bool with_children;             /* Old and new. */
+	bool holds_ptop;                /* ptop was started from within the target. */
 	cpu_set_t online;
 	cpu_set_t cpus; /* Those to sample. */
 	char *cgroup_path;
@@ -21,6 +23,6 @@ struct scope {
 };
 
 /* A command's task is the caller's to add. Call scope_deinit whatever the result. */
-bool scope_init(struct scope *scope, const struct kernel *kernel, const struct target *target,
-		struct error *error);
+bool scope_init(struct scope *scope, const struct kernel *kernel,
+		const struct recorder_options *options, struct error *error);
 void scope_deinit(struct scope *scope);

@@ -118,6 +118,7 @@ static void copy_attrs(struct switch_cost *cost, const struct attachment *attach
 	ARRAY_EACH(column, &attachment->columns) {
 		struct perf_event_attr attr = column->attr;
 		attr.inherit = attr.inherit_stat = attr.disabled = attr.enable_on_exec = 0;
+		attr.inherit_thread = 0;
 		if (column->cpu < 0 || column->cpu == cpu)
 			ARRAY_PUSH(&cost->attrs, attr);
 	}

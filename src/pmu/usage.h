@@ -6,8 +6,9 @@
 
 struct followed_task {
 	struct scope_task task;
-	bool named;  /* By the user, as opposed to born since. */
-	bool forked; /* Since sampling began, so the children that it reaps may be ours. */
+	bool named;    /* By the user, as opposed to descended from one that was. */
+	bool found;    /* In /proc, as opposed to seen being born. */
+	bool left_out; /* The user may not profile it, so its time is not the target's. */
 	bool gone;
 	struct task_status first;
 	struct task_status last;
@@ -15,7 +16,11 @@ struct followed_task {
 
 struct usage {
 	const struct scope *scope;
-	ARRAY(struct followed_task) tasks;  /* Parents before their children. */
+	ARRAY(struct followed_task) tasks; /* Parents before their children. */
+	struct map place_of_pid;           /* In `tasks`, plus one. */
+	struct map strangers; /* Processes that were not descendants, since the last update. */
+	/* What reaping descendants adds to their parents, but is not the target's in this run. */
+	uint64_t foreign[USAGE_PART_COUNT];
 	uint64_t retired[USAGE_PART_COUNT]; /* Of descendants that have gone. */
 	uint64_t machine_first[USAGE_PART_COUNT];
 	uint64_t total[USAGE_PART_COUNT]; /* Since usage_init. It never falls. */
@@ -24,8 +29,12 @@ struct usage {
 
 void usage_init(struct usage *usage, const struct scope *scope);
 void usage_deinit(struct usage *usage);
-void usage_note_fork(struct usage *usage, pid_t parent, pid_t child);
+void usage_note_fork(struct usage *usage, pid_t child);
+/* Follows the descendants whose birth was not seen. */
+void usage_find_descendants(struct usage *usage);
+void usage_leave_out(struct usage *usage, pid_t pid);
 void usage_update(struct usage *usage);
 
-/* Appends the threads that are, or should be, sampled now. */
-void usage_list_threads(const struct usage *usage, pid_list *tids);
+/* Lists the threads that are, or should be, sampled now. Those of the named tasks come first, and
+ * their number is returned. */
+size_t usage_list_threads(const struct usage *usage, pid_list *tids);

@@ -265,11 +265,12 @@ START_TEST(a_hybrid_cpus_counters_add_up)
 END_TEST
 
 /* Thread 1 is there from the start, 2 exits during the attach, and 3 and 4 turn up later. */
-static void list_growing(void *scans, pid_list *tids)
+static size_t list_growing(void *scans, pid_list *tids)
 {
 	for (pid_t tid = 1; tid <= (*(int *)scans ? 4 : 2); tid++)
 		ARRAY_PUSH(tids, tid);
 	++*(int *)scans;
+	return tids->count;
 }
 
 static bool is_wanted(struct attachment *attachment, uint64_t id, pid_t tid)
