@@ -29,6 +29,21 @@ mark_current() {
 	echo "$2" >"$1/.key"
 }
 
+# use_fresh_lists ARCH: sets $apt_options to those for a new apt state in $apt_state, removed on exit.
+# The machine's own lists may be absent or name files that have gone, and only root can update them.
+use_fresh_lists() {
+	apt_state=$(mktemp -d)
+	trap 'rm -rf "$apt_state"' EXIT
+	mkdir -p "$apt_state"/{lists,archives}/partial
+	touch "$apt_state/status"
+	apt_options=(-qq -o APT::Architecture="$1" -o APT::Architectures="$1" -o Acquire::Retries=3
+		-o Dir::State="$apt_state" -o Dir::State::lists="$apt_state/lists"
+		-o Dir::State::status="$apt_state/status" -o Dir::Cache="$apt_state"
+		-o Dir::Cache::archives="$apt_state/archives" -o APT::Sandbox::User="$(id -un)")
+	# One source that fails, or lacks this architecture, should not stop the others.
+	apt-get "${apt_options[@]}" update >&2 || true
+}
+
 series_patches() {
 	sed "s|^|$kernel/$1/|" "$kernel/$1/series"
 }
