@@ -176,7 +176,7 @@ static bool select_event(const struct profile *profile, const char *typed, uint3
 			 struct error *error)
 {
 	AUTO_FREE const char **names = memory_zeroed(profile->events.count + 1, sizeof *names);
-	for (uint32_t number = (uint32_t)profile->events.count; number--;) {
+	for (uint32_t number = profile_event_count(profile); number--;) {
 		const struct event_record *event = &profile->events.items[number].description;
 		names[number] = event->name;
 		if (names_event(typed, event->name) || names_event(typed, event->requested))

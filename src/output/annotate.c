@@ -148,6 +148,7 @@ static void annotate_json(const struct report *report, json_object *root)
 	json_put_text(section, "object", annotation.object_name);
 	json_put_count(section, "self", annotation.heat.self.samples);
 	json_put_count(section, "total", annotation.heat.total.samples);
+	json_put_text(section, "event", annotation.event_name);
 	json_put_bool(section, "may_skid", annotation.notices[ANNOTATION_SKID]);
 	json_put_bool(section, "source_changed", annotation.notices[ANNOTATION_SOURCE_CHANGED]);
 	json_object *notices = json_put_array(section, "notices");

@@ -59,7 +59,7 @@ static void other_events_line(const struct profile *profile, uint32_t selected, 
 {
 	const char *lead = "Other events, for --select: ";
 	const size_t start = out->count;
-	for (uint32_t number = 0; number < profile->events.count; number++) {
+	for (uint32_t number = 0; number < profile_event_count(profile); number++) {
 		const struct profile_event *event = &profile->events.items[number];
 		if (number == selected || !event->samples)
 			continue;
@@ -102,8 +102,6 @@ static void event_json(const struct report *report, uint32_t number, json_object
 	json_put_count(item, "precise_ip", description->attr.precise_ip);
 	json_put_count(item, "samples", weight.samples);
 	json_put_count(item, "period", weight.period);
-	json_put_bool(item, "selected",
-		      number == selection_event(report->queries->profile, &report->selection));
 	json_object *steps = json_put_array(item, "fallbacks");
 	for (uint32_t index = 0; index < description->fallback_count; index++) {
 		json_object *step = json_put_object(steps, NULL);
@@ -140,7 +138,16 @@ void heading_json(const struct report *report, json_object *root)
 	json_put_count(root, "from_ns", profile->run.timed ? report->selection.from_ns : UNKNOWN);
 	json_put_count(root, "to_ns", profile->run.timed ? to_ns : UNKNOWN);
 	json_object *events = json_put_array(root, "events");
-	for (uint32_t number = 0; number < profile->events.count; number++)
-		event_json(report, number, json_put_object(events, NULL));
+	for (uint32_t number = 0; number < profile_event_count(profile); number++) {
+		json_object *item = json_put_object(events, NULL);
+		event_json(report, number, item);
+		json_put_bool(item, "selected",
+			      number == selection_event(profile, &report->selection));
+		const uint32_t exact = number ? NO_ID : profile_address_event(profile);
+		if (exact == NO_ID)
+			json_put_text(item, "exact_addresses", NULL);
+		else
+			event_json(report, exact, json_put_object(item, "exact_addresses"));
+	}
 	stacks_json(report, root);
 }

@@ -237,11 +237,13 @@ void ledger_add(struct profile *profile, const struct record *record)
 	const uint64_t now_ns = MIN(profile_time(profile, record->time_ns), profile->duration_ns);
 	switch (record->kind) {
 	case RECORD_LOSS:
-		add_loss(profile, record);
+		if (!profile_is_companion(profile, record->event))
+			add_loss(profile, record);
 		break;
 	case RECORD_THROTTLE:
 	case RECORD_UNTHROTTLE:
-		add_throttle(&profile->ledger, record, now_ns);
+		if (!profile_is_companion(profile, record->event))
+			add_throttle(&profile->ledger, record, now_ns);
 		break;
 	case RECORD_SWITCH:
 	case RECORD_EXIT:

@@ -183,7 +183,8 @@ void profile_add_entry(struct profile *profile, const struct entry *entry)
 static void add_sample(struct profile *profile, const struct record *record)
 {
 	uint64_t count = record->sample.count;
-	profile->samples += record->sample.derived ? 0 : count;
+	if (!record->sample.derived && !profile_is_companion(profile, record->event))
+		profile->samples += count;
 	if (record->event >= MOST_EVENTS)
 		return;
 	find_event(profile, record->event)->derived |= record->sample.derived;
@@ -326,6 +327,28 @@ void profile_show_inlined(struct profile *profile, bool shown)
 		return;
 	profile->options.inline_frames = shown;
 	compact_inline_frames(profile);
+}
+
+uint32_t profile_address_event(const struct profile *profile)
+{
+	for (uint32_t event = 1; event < profile->events.count; event++)
+		if (profile->events.items[event].description.lends_addresses)
+			return event;
+	return NO_ID;
+}
+
+bool profile_is_companion(const struct profile *profile, uint32_t event)
+{
+	if (!event || (size_t)event + 1 != profile->events.count)
+		return false;
+	const struct event_record *last = &profile->events.items[event].description;
+	return last->lends_addresses && !(last->attr.sample_type & PERF_SAMPLE_ADDR);
+}
+
+uint32_t profile_event_count(const struct profile *profile)
+{
+	const uint32_t count = (uint32_t)profile->events.count;
+	return count - profile_is_companion(profile, count - 1);
 }
 
 uint64_t profile_address_of(const struct profile *profile, const struct entry *entry)

@@ -35,7 +35,7 @@ struct profile {
 	struct profile_options options;
 	struct run_record run; /* Its texts are the profile's. */
 	uint64_t duration_ns;  /* From the start of sampling to the latest record. */
-	uint64_t samples;      /* SAMPLE records, over all events. */
+	uint64_t samples;      /* SAMPLE records, over all events but a companion. */
 	bool target_exited;
 	bool finished;       /* No more records will come. */
 	bool callers_folded; /* The budget made rare callers fold into MARK_FOLDED. */
@@ -99,6 +99,16 @@ static inline uint32_t profile_function_of(const struct profile *profile, uint32
 {
 	return profile->code.frames.items[stacks_frame(&profile->stacks, stack)].function;
 }
+
+/* The event that gives the first one its exact addresses, or NO_ID. */
+uint32_t profile_address_event(const struct profile *profile);
+
+/* Whether the event does nothing else. The user sees it as a part of the first one: it is in no
+ * list of events, and its samples and losses are in no total. */
+bool profile_is_companion(const struct profile *profile, uint32_t event);
+
+/* The events that the user can select are those below this number. */
+uint32_t profile_event_count(const struct profile *profile);
 
 /* The sampled address, or 0 if nothing was mapped there. */
 uint64_t profile_address_of(const struct profile *profile, const struct entry *entry);

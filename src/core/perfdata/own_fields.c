@@ -66,6 +66,7 @@ static const struct own_field EVENT[] = {
 	CHOICE(11, description.call_graph, CALL_GRAPH_LBR),
 	LIST(12, description.fallbacks, description.fallback_count, FALLBACK),
 	FLAG(13, description.off_cpu),
+	FLAG(14, description.lends_addresses),
 	{0},
 };
 

@@ -1,6 +1,11 @@
 #include "core/query/annotate.h"
 
 #include "core/query/annotate_listing.h"
+#include "core/query/annotate_visits.h"
+
+/* A focus that holds this much of a function's own weight leaves its instructions' shares as they
+ * are without it. */
+static const double WHOLE_FUNCTION_PERCENT = 99;
 
 /* Where the function is on the selected stacks. */
 struct presence {
@@ -8,13 +13,13 @@ struct presence {
 	/* For each stack node, the nearest one in the function: itself, a caller, or STACK_ROOT. */
 	uint32_t *nearest;
 	uint32_t *callee; /* For each node, the function that it or a caller entered from there. */
-	struct map index_of_key;
-	ARRAY(struct visit {
-		uint32_t node;
-		uint32_t callee; /* NO_ID if the sample was in the function itself. */
-		struct weight weight;
-	})
-	visits;
+};
+
+/* What one scan found of the function. */
+struct sightings {
+	visit_list visits;
+	struct weight all; /* Of the scan. */
+	uint32_t event;    /* Whose addresses the visits have. */
 	bool skids;
 	int32_t pid;
 };
@@ -70,37 +75,86 @@ static bool event_can_skid(const struct event_record *event)
 	return attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT;
 }
 
-static void find_visits(struct presence *presence, struct scan scan, struct annotation *annotation)
+static uint32_t outer_node(const struct presence *presence, uint32_t node)
+{
+	return presence->nearest[stacks_parent(&presence->profile->stacks, node)];
+}
+
+static struct sightings find_visits(const struct presence *presence, struct scan scan)
 {
 	const struct profile *profile = presence->profile;
+	struct sightings seen = {.event = scan.selection.event, .pid = -1};
+	CLEANUP(map_deinit) struct map index_of_key = {0};
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
-		weight_add(&annotation->all, weight_of(entry));
-		const struct visit visit = {
-			presence->nearest[entry->stack], presence->callee[entry->stack], {0}};
+		weight_add(&seen.all, weight_of(entry));
+		struct visit visit = {.node = presence->nearest[entry->stack],
+				      .callee = presence->callee[entry->stack]};
 		if (visit.node == STACK_ROOT ||
 		    profile->code.frames.items[stacks_frame(&profile->stacks, visit.node)].rounded)
 			continue;
-		uint64_t *index =
-			map_at(&presence->index_of_key, map_pair(visit.node, visit.callee));
+		uint64_t *index = map_at(&index_of_key, map_pair(visit.node, visit.callee));
 		if (!*index) {
-			ARRAY_PUSH(&presence->visits, visit);
-			*index = presence->visits.count;
+			visit.outer = outer_node(presence, visit.node);
+			ARRAY_PUSH(&seen.visits, visit);
+			*index = seen.visits.count;
 		}
-		weight_add(&presence->visits.items[*index - 1].weight, weight_of(entry));
+		weight_add(&seen.visits.items[*index - 1].weight, weight_of(entry));
 		const struct setting *setting = history_setting(&profile->history, entry);
 		const struct thread *thread = &profile->tasks.threads.items[setting->thread];
-		presence->skids |= visit.callee == NO_ID && !setting->exact_address;
+		seen.skids |= visit.callee == NO_ID && !setting->exact_address;
 		if (profile->options.binaries.live && !thread->exited)
-			presence->pid = thread->pid;
+			seen.pid = thread->pid;
 	}
+	return seen;
+}
+
+static void sightings_deinit(struct sightings *seen)
+{
+	ARRAY_FREE(&seen->visits);
+}
+
+static bool focus_splits_function(struct queries *queries, const struct presence *presence,
+				  struct selection selection, const struct sightings *seen)
+{
+	if (selection.function == NO_ID)
+		return false;
+	selection.function = NO_ID;
+	CLEANUP(sightings_deinit)
+	struct sightings unfocused = find_visits(presence, scan_start(queries, &selection));
+	return units_share(visits_self(&seen->visits).period,
+			   visits_self(&unfocused.visits).period) < WHOLE_FUNCTION_PERCENT;
+}
+
+/* Places the function's own samples by the exact addresses of the same time and threads. */
+static void use_exact_addresses(struct queries *queries, const struct presence *presence,
+				struct selection selection, struct sightings *seen,
+				struct annotation *annotation)
+{
+	struct profile *profile = queries->profile;
+	const uint32_t event = selection_address_event(profile, &selection);
+	if (event == NO_ID || !seen->skids)
+		return;
+	if (focus_splits_function(queries, presence, selection, seen)) {
+		listing_notice(
+			profile, annotation, ANNOTATION_SKID,
+			"Exact addresses have no callers, so in this focus samples may skid.");
+		return;
+	}
+	selection.event = event;
+	selection.function = NO_ID;
+	CLEANUP(sightings_deinit)
+	struct sightings exact = find_visits(presence, scan_start(queries, &selection));
+	if (!visits_self(&exact.visits).period)
+		return;
+	visits_spread_like(&seen->visits, &exact.visits);
+	seen->skids = exact.skids;
+	seen->event = event;
 }
 
 static void presence_deinit(struct presence *presence)
 {
 	free(presence->nearest);
 	free(presence->callee);
-	map_deinit(&presence->index_of_key);
-	ARRAY_FREE(&presence->visits);
 }
 
 static int compare_offsets(const void *left, const void *right)
@@ -181,19 +235,20 @@ static void count_at(struct annotation *annotation, struct marks *marks, uint32_
 	}
 }
 
-static void count_visits(const struct presence *presence, struct annotation *annotation)
+static void count_visits(const struct presence *presence, const visit_list *visits,
+			 struct annotation *annotation)
 {
 	const struct profile *profile = presence->profile;
 	struct marks marks = {memory_zeroed(annotation->instructions.count + 1, sizeof(void *)),
 			      memory_zeroed(annotation->lines.count + 1, sizeof(void *)),
 			      {0}};
-	ARRAY_EACH(visit, &presence->visits) {
+	ARRAY_EACH(visit, visits) {
 		const bool self = visit->callee == NO_ID;
 		heat_add(&annotation->heat,
 			 &(struct heat){self ? visit->weight : (struct weight){0}, visit->weight});
 		for (uint32_t node = visit->node;
 		     node != STACK_ROOT && annotation->instructions.count;
-		     node = presence->nearest[stacks_parent(&profile->stacks, node)]) {
+		     node = node == visit->node ? visit->outer : outer_node(presence, node)) {
 			const uint32_t index = listing_find(annotation, offset_of(profile, node));
 			count_at(annotation, &marks, index, visit, self && node == visit->node);
 			if (!self && node == visit->node)
@@ -250,19 +305,23 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 					  .inlined_name = asked.inlined ? asked.name : NULL};
 	annotation->object_name = listing_object(profile, annotation)->name;
 
-	CLEANUP(presence_deinit) struct presence presence = {.profile = profile, .pid = -1};
+	CLEANUP(presence_deinit) struct presence presence = {.profile = profile};
 	find_nodes(&presence, function);
-	const struct scan scan = scan_start(queries, selection);
-	find_visits(&presence, scan, annotation);
-	copy_listing(queries, presence.pid, annotation);
-	count_visits(&presence, annotation);
+	CLEANUP(sightings_deinit)
+	struct sightings seen = find_visits(&presence, scan_start(queries, selection));
+	annotation->all = seen.all;
+	copy_listing(queries, seen.pid, annotation);
+	use_exact_addresses(queries, &presence, *selection, &seen, annotation);
+	count_visits(&presence, &seen.visits, annotation);
 
 	if (asked.inlined && annotation->name != asked.name)
 		listing_notice(profile, annotation, ANNOTATION_INLINED,
 			       "%s is inlined. This is where most of it runs.", asked.name);
-	const struct event_record *event =
-		presence.skids ? &profile->events.items[scan.selection.event].description : NULL;
-	if (event && event_can_skid(event))
+	if (seen.event == NO_ID)
+		return;
+	const struct event_record *event = &profile->events.items[seen.event].description;
+	annotation->event_name = event->name;
+	if (seen.skids && event_can_skid(event))
 		listing_notice(profile, annotation, ANNOTATION_SKID,
 			       "%s is not precise: samples may skid past the instruction at fault.",
 			       event->name);

@@ -45,6 +45,7 @@ struct annotation {
 	const char *name;
 	const char *object_name;
 	const char *inlined_name; /* Of that inlined function, or NULL. */
+	const char *event_name;   /* Whose addresses place the samples, or NULL. */
 	struct weight all;        /* The whole selection's. */
 	struct heat heat;
 	bool has_text;                                    /* Some line has its source. */

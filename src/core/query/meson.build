@@ -5,6 +5,7 @@ core_sources += files(
   'findings.c',
   'overhead.c',
   'annotate_words.c',
+  'annotate_visits.c',
   'annotate_rows.c',
   'annotate_lines.c',
   'annotate_hot.c',

@@ -16,7 +16,8 @@ uint64_t overhead_kept(const struct profile *profile, const struct selection *se
 	for (size_t index = first; index < end; index++) {
 		const struct entry *entry = &history->entries.items[index];
 		const uint32_t event = history_setting(history, entry)->event;
-		kept += profile->events.items[event].derived ? 0 : entry->samples;
+		if (!profile->events.items[event].derived && !profile_is_companion(profile, event))
+			kept += entry->samples;
 	}
 	return kept;
 }
@@ -142,15 +143,28 @@ static void tell_refusals(const struct event_record *event, struct buffer *story
 	}
 }
 
-static struct event_row event_row_of(const struct profile_event *event)
+static void tell_exact_addresses(const struct profile_event *exact, struct buffer *story)
+{
+	buffer_format(story, "for stacks, with %s samples of %s beside it for exact addresses",
+		      units_count(exact->samples).text, exact->description.name);
+	if (!exact->exact_samples && exact->samples)
+		buffer_append_text(story, " (one instruction late)");
+}
+
+/* `exact` is the event that lends it addresses, or NULL. */
+static struct event_row event_row_of(const struct profile_event *event,
+				     const struct profile_event *exact)
 {
 	const struct event_record *description = &event->description;
+	const struct profile_event *addresses = exact ? exact : event;
 	struct event_row row = {description->name, event->samples,
-				units_share(event->exact_samples, event->samples), NULL};
+				units_share(addresses->exact_samples, addresses->samples), NULL};
 	CLEANUP(buffer_deinit) struct buffer story = {0};
 	if (schedule_is_off_cpu(description))
 		buffer_append_text(&story,
 				   "a sample as a thread leaves its CPU, weighted by its wait");
+	else if (exact)
+		tell_exact_addresses(exact, &story);
 	else if (event->exact_samples)
 		buffer_format(&story, "%s of samples carry an exact address",
 			      units_percent(row.exact_percent).text);
@@ -164,7 +178,7 @@ static struct event_row event_row_of(const struct profile_event *event)
 		buffer_append_text(&story, "; user space only");
 	if (strcmp(description->requested, description->name) != 0)
 		buffer_format(&story, "; asked for as %s", description->requested);
-	tell_refusals(description, &story);
+	tell_refusals(exact ? &exact->description : description, &story);
 	row.story = memory_copy_text(buffer_text(&story));
 	return row;
 }
@@ -190,8 +204,12 @@ void overhead_query(struct queries *queries, const struct selection *selection,
 	ARRAY_FREE(&gaps);
 	add_costs(profile, overhead);
 	add_self(profile, overhead);
-	ARRAY_EACH(event, &profile->events)
-		ARRAY_PUSH(&overhead->events, event_row_of(event));
+	const struct profile_event *events = profile->events.items;
+	const uint32_t exact = profile_address_event(profile);
+	for (uint32_t event = 0; event < profile_event_count(profile); event++)
+		ARRAY_PUSH(&overhead->events,
+			   event_row_of(&events[event],
+					event || exact == NO_ID ? NULL : &events[exact]));
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		overhead->readings[metric] = counters_read(profile, metric, range);
 }

@@ -86,6 +86,9 @@ static uint32_t choose_event(const struct profile *profile, const struct selecti
 	uint32_t best = selection_event(profile, selection);
 	if (best >= profile->events.count)
 		return NO_ID;
+	const uint32_t exact = selection_address_event(profile, selection);
+	if (side == PAGES_CODE && exact != NO_ID && selection->function == NO_ID)
+		return exact;
 	for (uint32_t event = 0; side == PAGES_DATA && event < profile->events.count; event++) {
 		if (data_fitness(&profile->events.items[event]) >
 		    data_fitness(&profile->events.items[best]))

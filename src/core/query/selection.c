@@ -1,5 +1,10 @@
 #include "core/query/selection.h"
 
+enum {
+	/* With fewer exact addresses than this, something else has held their counter. */
+	MOST_SAMPLES_PER_EXACT = 8
+};
+
 struct selection selection_all(void)
 {
 	return (struct selection){
@@ -19,10 +24,19 @@ uint32_t selection_event(const struct profile *profile, const struct selection *
 {
 	if (selection->event < profile->events.count)
 		return selection->event;
-	for (uint32_t event = 0; event < profile->events.count; event++)
+	for (uint32_t event = 0; event < profile_event_count(profile); event++)
 		if (profile->events.items[event].samples)
 			return event;
 	return profile->events.count ? 0 : NO_ID;
+}
+
+uint32_t selection_address_event(const struct profile *profile, const struct selection *selection)
+{
+	const uint32_t exact = profile_address_event(profile);
+	if (exact == NO_ID || selection_event(profile, selection) != 0)
+		return NO_ID;
+	const struct profile_event *events = profile->events.items;
+	return events[exact].samples > events[0].samples / MOST_SAMPLES_PER_EXACT ? exact : NO_ID;
 }
 
 bool selection_same_focus(const struct selection *first, const struct selection *second)

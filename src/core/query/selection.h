@@ -22,6 +22,10 @@ struct selection selection_all(void);
 /* The event that the selection means, or NO_ID if the profile has none. */
 uint32_t selection_event(const struct profile *profile, const struct selection *selection);
 
+/* The event that has exact addresses for the selected one, or NO_ID. Its samples have no stacks, so
+ * they cannot answer a focus on a function. */
+uint32_t selection_address_event(const struct profile *profile, const struct selection *selection);
+
 /* Whether the two differ in their ranges at most. */
 bool selection_same_focus(const struct selection *first, const struct selection *second);
 

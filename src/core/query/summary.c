@@ -107,7 +107,7 @@ void summary_query(struct queries *queries, const struct selection *selection,
 	*summary = (struct summary){
 		.target = profile->run.target,
 		.event = selection_event(profile, selection),
-		.event_count = (uint32_t)profile->events.count,
+		.event_count = profile_event_count(profile),
 		.event_name = "",
 		.call_graph = "",
 		.from_ns = range.from_ns,

@@ -208,6 +208,8 @@ struct event_record {
 	const struct fallback_step *fallbacks;
 	uint32_t fallback_count;
 	bool off_cpu; /* Each sample is a thread leaving the CPU, to be weighted by its wait. */
+	/* It is precise and takes no stacks, and tells where within functions event 0 was. */
+	bool lends_addresses;
 };
 
 /* Its addresses are made up, and its rate is not known. */
