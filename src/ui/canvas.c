@@ -40,17 +40,6 @@ void canvas_deinit(struct canvas *canvas)
 	*canvas = (struct canvas){0};
 }
 
-void canvas_append_character(struct buffer *out, uint32_t character)
-{
-	static const uint8_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
-	if (!character)
-		return;
-	int rest = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-	ARRAY_PUSH(out, (uint8_t)(LEADS[rest] | character >> (6 * rest)));
-	while (rest--)
-		ARRAY_PUSH(out, (uint8_t)(0x80 | (character >> (6 * rest) & 0x3f)));
-}
-
 void canvas_text(const struct canvas *canvas, struct buffer *out)
 {
 	for (int y = 0; y < canvas->height; y++) {
@@ -59,8 +48,8 @@ void canvas_text(const struct canvas *canvas, struct buffer *out)
 		while (end && row[end - 1].character == ' ')
 			end--;
 		for (int x = 0; x < end; x++) {
-			canvas_append_character(out, row[x].character);
-			canvas_append_character(out, row[x].combining);
+			text_append_character(out, row[x].character);
+			text_append_character(out, row[x].combining);
 		}
 		buffer_append_text(out, "\n");
 	}

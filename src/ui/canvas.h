@@ -38,9 +38,6 @@ void canvas_deinit(struct canvas *canvas);
 /* Appends the characters, a line a row, without trailing spaces. */
 void canvas_text(const struct canvas *canvas, struct buffer *out);
 
-/* Appends a character as UTF-8; nothing for 0. */
-void canvas_append_character(struct buffer *out, uint32_t character);
-
 /* Each cuts a part off `area` and returns it: smaller, or empty, if there is less room. */
 struct area area_take_top(struct area *area, int rows);
 struct area area_take_bottom(struct area *area, int rows);

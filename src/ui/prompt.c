@@ -1,6 +1,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "core/base/text.h"
 #include "ui/state.h"
 
 static void start(struct ui *ui, enum prompt_kind kind, const char *question,
@@ -59,7 +60,7 @@ bool prompt_edit(struct buffer *typed, uint32_t key, size_t limit_bytes)
 	} else if (key < ' ' || key >= INPUT_UP) {
 		return false;
 	} else if (typed->count + LONGEST_CHARACTER < limit_bytes) {
-		canvas_append_character(typed, key);
+		text_append_character(typed, key);
 	}
 	return true;
 }

@@ -186,3 +186,14 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 	suggestion->nearest = candidate;
 	suggestion->distance = distance;
 }
+
+void text_append_character(struct buffer *out, uint32_t character)
+{
+	static const uint8_t LEADS[] = {0, 0xc0, 0xe0, 0xf0};
+	if (!character)
+		return;
+	int rest = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+	ARRAY_PUSH(out, (uint8_t)(LEADS[rest] | character >> (6 * rest)));
+	while (rest--)
+		ARRAY_PUSH(out, (uint8_t)(0x80 | (character >> (6 * rest) & 0x3f)));
+}

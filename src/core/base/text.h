@@ -10,6 +10,9 @@ void text_append_safe(struct buffer *out, const char *text, bool ascii);
 /* Decodes the character at `text`. Returns its length, or 0 at the end and at invalid UTF-8. */
 size_t text_decode(const char *text, uint32_t *character);
 
+/* Appends a character as UTF-8; nothing for 0. */
+void text_append_character(struct buffer *out, uint32_t character);
+
 /* Terminal columns, whatever the locale. */
 size_t text_character_width(uint32_t character);
 size_t text_width(const char *safe_text);

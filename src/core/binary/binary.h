@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "core/binary/demangle.h"
 #include "core/record/record.h"
 
 struct binaries;
@@ -65,24 +66,27 @@ bool binary_is_doubtful(const struct binary *binary);
 struct symbol {
 	uint64_t start; /* An offset. */
 	uint64_t size;
-	const char *name; /* Not demangled. NULL if only unwind tables know the function. */
+	const char *name;    /* Not demangled. NULL if only unwind tables know the function. */
+	const char *source;  /* The source file of a static function, or NULL. */
+	const char *aliases; /* The symbols of other functions that share its code, one a line. */
 };
 
-/* The name lasts until the next call. */
+/* The texts last until the next call. */
 bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol);
 
 /* Reads what a JIT has added to its map, or the kernel to its symbols. True if names may have
  * changed. Cheap when nothing has. */
 bool binary_refresh(struct binary *binary);
 
-/* A C++ or Rust name as people read it, or a copy of any other, without a default
- * version. The caller frees it. */
-char *symbol_demangle(const char *name);
-
 struct source_place {
 	const char *function; /* Not demangled. */
 	const char *file;     /* NULL if unknown. */
 	uint32_t line;
+	/* For an inlined function with no symbol of its own: where it is declared, which tells it
+	 * from others of its name. Otherwise NULL and 0. */
+	const char *declared_in;
+	uint32_t declared_at;
+	uint64_t instance; /* Not 0 where even that may not, as with a template over a lambda. */
 };
 
 /* Fills `places` for the code at `offset`, innermost first: each inlined function, then the real

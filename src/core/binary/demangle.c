@@ -1,71 +1,92 @@
+#include "core/binary/demangle.h"
+
 #include <setjmp.h>
 
-/* Debian gives libiberty's headers a folder, and Fedora does not. */
-#if __has_include(<libiberty/demangle.h>)
-#include <libiberty/demangle.h>
-#else
-#include <demangle.h>
-#endif
-
-#include "core/base/buffer.h"
 #include "core/base/text.h"
-#include "core/binary/binary.h"
-
-enum {
-	/* Back references let a short name stand for an endless one. */
-	LONGEST_NAME_BYTES = 16384
-};
+#include "core/binary/demanglers.h"
 
 struct output {
-	struct buffer text;
+	struct buffer *text;
 	jmp_buf too_long;
 };
-
-typedef int demangler(const char *name, int options, demangle_callbackref append, void *context);
 
 static void append(const char *piece, size_t size, void *context)
 {
 	struct output *output = context;
-	if (output->text.count + size > LONGEST_NAME_BYTES)
+	if (output->text->count + size > DEMANGLED_LIMIT_BYTES)
 		longjmp(output->too_long, 1);
-	buffer_append(&output->text, piece, size);
+	buffer_append(output->text, piece, size);
 }
 
-static bool run(demangler *demangle, const char *name, struct output *output)
+bool demangle_print(demangle_printer *print, void *input, struct buffer *out)
 {
-	output->text.count = 0;
-	if (setjmp(output->too_long))
+	struct output output = {.text = out};
+	out->count = 0;
+	if (setjmp(output.too_long))
 		return false;
-	/* No parameter lists and no Rust hashes, as in perf report. */
-	return demangle(name, DMGL_NO_OPTS, append, output) && output->text.count;
+	return print(input, append, &output) && out->count;
 }
 
-static char *demangled(const char *name)
+/* Go and Java put dots in their names, so in an unmangled one only the compilers' words count. */
+static size_t unmangled_stem_bytes(const char *symbol, size_t length)
 {
-	if (!text_starts_with(name, "_Z") && !text_starts_with(name, "_R"))
-		return memory_copy_text(name);
-	const char *suffix = strchrnul(name, '@'); /* @plt, or a version. */
-	const size_t length = (size_t)(suffix - name);
-	if (length > LONGEST_NAME_BYTES)
-		return memory_copy_text(name);
-	AUTO_FREE char *mangled = memory_format("%.*s", (int)length, name);
-	struct output output = {0};
-	/* Rust first, because its older names are also valid C++ names. */
-	const bool done = run(rust_demangle_callback, mangled, &output) ||
-			  run(cplus_demangle_v3_callback, mangled, &output);
-	char *result = done ? memory_format("%s%s", buffer_text(&output.text), suffix)
-			    : memory_copy_text(name);
-	buffer_deinit(&output.text);
-	return result;
+	static const char *const CLONES[] = {"cold",      "part",       "isra",
+					     "constprop", "llvm",       "__uniq",
+					     "lto_priv",  "localalias", "specialized"};
+	const size_t stem = strcspn(symbol, ".@");
+	if (stem == length)
+		return length;
+	const char *word = symbol + stem + 1;
+	const size_t word_bytes = strcspn(word, ".@");
+	for (size_t index = 0; index < COUNT_OF(CLONES); index++)
+		if (strlen(CLONES[index]) == word_bytes && text_starts_with(word, CLONES[index]))
+			return stem;
+	return word_bytes && strspn(word, "0123456789") == word_bytes ? stem : length;
+}
+
+struct symbol_parts symbol_split(const char *symbol)
+{
+	const size_t length = strcspn(symbol, "@");
+	const size_t legacy = demangle_rust_legacy_bytes(symbol);
+	struct symbol_parts parts = {.rust = legacy || (text_starts_with(symbol, "_R") &&
+							symbol[2] && strchr("CIMNXY", symbol[2]))};
+	parts.mangled = parts.rust || text_starts_with(symbol, "_Z");
+	parts.stem_bytes = legacy && legacy <= length ? legacy
+			   : parts.mangled            ? strcspn(symbol, ".@")
+						      : unmangled_stem_bytes(symbol, length);
+	parts.suffix_bytes = length - parts.stem_bytes;
+	return parts;
+}
+
+static char *demangled(const char *symbol, bool with_parameters)
+{
+	const struct symbol_parts parts = symbol_split(symbol);
+	if (!parts.mangled)
+		return memory_copy_text(symbol);
+	AUTO_FREE char *stem = memory_format("%.*s", (int)parts.stem_bytes, symbol);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!(parts.rust ? demangle_rust(stem, &text) : demangle_cxx(stem, with_parameters, &text)))
+		return memory_copy_text(symbol);
+	return memory_format("%s%s", buffer_text(&text),
+			     symbol + parts.stem_bytes + parts.suffix_bytes);
 }
 
 /* Only a debug file spells out a symbol's default version, and a name should not depend on that. */
-char *symbol_demangle(const char *name)
+static char *without_default_version(char *name)
 {
-	char *result = demangled(name);
-	char *version = strstr(result, "@@");
-	if (version && version > result && version[2] &&
+	char *version = strstr(name, "@@");
+	if (version && version > name && version[2] &&
 	    !version[2 + strspn(version + 2, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")])
 		*version = '\0';
-	return result;
+	return name;
+}
+
+char *symbol_demangle(const char *symbol)
+{
+	return without_default_version(demangled(symbol, false));
+}
+
+char *symbol_signature(const char *symbol)
+{
+	return without_default_version(demangled(symbol, true));
 }

@@ -150,6 +150,7 @@ bool jit_table_find(const struct jit_table *table, uint64_t address, struct symb
 	if (!span)
 		return false;
 	const struct span *entry = &table->entries.items[span->value];
-	*symbol = (struct symbol){entry->start, entry->size, name_of(table, entry)};
+	*symbol = (struct symbol){
+		.start = entry->start, .size = entry->size, .name = name_of(table, entry)};
 	return true;
 }

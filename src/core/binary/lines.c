@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "core/base/intern.h"
+#include "core/binary/inlined_name.h"
 #include "core/binary/spans.h"
 
 enum {
@@ -20,6 +21,7 @@ struct lines {
 	struct die_index units;
 	struct die_index *functions; /* For each unit. */
 	struct text_pool paths;
+	struct inlined_names inlined_names;
 };
 
 static void index_add(struct die_index *index, Dwarf_Die *die)
@@ -66,6 +68,7 @@ void lines_free(struct lines *lines)
 		index_deinit(&lines->functions[unit]);
 	index_deinit(&lines->units);
 	text_pool_deinit(&lines->paths);
+	inlined_names_deinit(&lines->inlined_names);
 	free(lines->functions);
 	free(lines);
 }
@@ -132,19 +135,6 @@ static size_t find_calls(struct die_index *functions, Dwarf_Die *unit, uint64_t 
 	return count;
 }
 
-static const char *function_name(Dwarf_Die *die)
-{
-	static const unsigned NAMES[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
-	for (size_t index = 0; index < COUNT_OF(NAMES); index++) {
-		Dwarf_Attribute attribute;
-		const char *name =
-			dwarf_formstring(dwarf_attr_integrate(die, NAMES[index], &attribute));
-		if (name)
-			return name;
-	}
-	return NULL;
-}
-
 static const char *full_path(struct lines *lines, Dwarf_Die *unit, const char *file)
 {
 	Dwarf_Attribute attribute;
@@ -188,7 +178,10 @@ size_t lines_find(struct lines *lines, uint64_t address, struct source_place *pl
 	if (!depth && line)
 		places[count++] = place;
 	while (depth--) {
-		place.function = function_name(&calls[depth]);
+		if (depth)
+			inlined_name(&lines->inlined_names, &calls[depth], &place);
+		else
+			place.function = inlined_name_of_host(&calls[depth]);
 		/* If they do not all fit, the real function still comes last. */
 		count -= count == capacity;
 		places[count++] = place;

@@ -160,7 +160,8 @@ bool plt_find(struct plt *plt, struct image *image, const struct symtab *symtab,
 		return false;
 	plt->name.count = 0;
 	buffer_format(&plt->name, "%.*s@plt", (int)strcspn(name, "@"), name);
-	*symbol = (struct symbol){stub.start, stub.size, buffer_text(&plt->name)};
+	*symbol = (struct symbol){
+		.start = stub.start, .size = stub.size, .name = buffer_text(&plt->name)};
 	return true;
 }
 

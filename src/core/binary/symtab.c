@@ -1,5 +1,7 @@
 #include "core/binary/symtab.h"
 
+#include "core/binary/aliases.h"
+
 /* The name table must end in NUL, so that no name needs a check of its own. */
 static bool is_terminated(struct cursor names)
 {
@@ -66,6 +68,14 @@ static uint64_t *code_section_ends(struct image *image, size_t *count)
 	return ends.items;
 }
 
+static uint32_t add_source(struct symtab *symtab, const char *name)
+{
+	if (!name || !*name)
+		return 0;
+	ARRAY_PUSH(&symtab->sources, name);
+	return (uint32_t)symtab->sources.count;
+}
+
 bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 {
 	struct section section = {0};
@@ -82,9 +92,13 @@ bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 	const size_t count = table.symbols.left / symbol_bytes(&table);
 	ARRAY_RESERVE(&symtab->entries, before + count);
 	ARRAY_RESERVE(&symtab->sized, before + count);
+	uint32_t source = 0;
 	for (size_t index = 1; index < count; index++) {
 		GElf_Sym symbol;
 		const char *name = symbol_section_get(&table, index, &symbol);
+		/* A file's name comes before its static symbols. */
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			source = add_source(symtab, name);
 		if (!name || symbol.st_shndx >= section_count ||
 		    symbol.st_value >= ends[symbol.st_shndx] || !names_code(&symbol, name))
 			continue;
@@ -97,8 +111,11 @@ bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 				  symtab->entries.count);
 		else
 			spans_add(&symtab->labels, start, room, symtab->entries.count);
+		const bool is_static = GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
+				       GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
 		ARRAY_PUSH(&symtab->entries,
 			   (struct symtab_entry){.name = name,
+						 .source = is_static ? source : 0,
 						 .binding = GELF_ST_BIND(symbol.st_info),
 						 .indirect = GELF_ST_TYPE(symbol.st_info) ==
 							     STT_GNU_IFUNC});
@@ -115,6 +132,11 @@ void symtab_sort(struct symtab *symtab)
 
 void symtab_deinit(struct symtab *symtab)
 {
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&symtab->aliases, &position, &slot);)
+		free((char *)slot.value);
+	map_deinit(&symtab->aliases);
+	ARRAY_FREE(&symtab->sources);
 	ARRAY_FREE(&symtab->entries);
 	spans_deinit(&symtab->sized);
 	spans_deinit(&symtab->labels);
@@ -134,9 +156,34 @@ static uint64_t alias_merit(const struct symtab_entry *entry)
 	return binding << 48 | plainness << 32 | length;
 }
 
+static void note_aliases(struct symtab *symtab, const struct span *first, const struct span *last)
+{
+	struct symtab_entry *chosen = &symtab->entries.items[last->value];
+	struct aliases aliases;
+	aliases_init(&aliases, chosen->name);
+	for (const struct span *other = first; other < last; other++) {
+		const struct symtab_entry *entry = &symtab->entries.items[other->value];
+		aliases_offer(&aliases, entry->name, entry->binding == STB_WEAK);
+	}
+	char *text = aliases_finish(&aliases);
+	chosen->shares_code = text != NULL;
+	if (text)
+		*map_at(&symtab->aliases, last->value) = (uintptr_t)text;
+}
+
+static struct symbol symbol_of(const struct symtab *symtab, uint32_t number, uint64_t start,
+			       uint64_t size)
+{
+	const struct symtab_entry *entry = &symtab->entries.items[number];
+	return (struct symbol){start, size, entry->name,
+			       entry->source ? symtab->sources.items[entry->source - 1] : NULL,
+			       entry->shares_code ? (const char *)map_get(&symtab->aliases, number)
+						  : NULL};
+}
+
 /* Moves the best of the aliases that end with `last` there. Few functions are ever looked up, so
  * this waits until one is. */
-static const char *choose_alias(struct symtab *symtab, const struct spans *spans, struct span *last)
+static uint32_t choose_alias(struct symtab *symtab, const struct spans *spans, struct span *last)
 {
 	struct symtab_entry *entries = symtab->entries.items;
 	struct span *first = last;
@@ -156,7 +203,9 @@ static const char *choose_alias(struct symtab *symtab, const struct spans *spans
 	best->value = last->value;
 	last->value = winner;
 	entries[winner].chosen = true;
-	return entries[winner].name;
+	if (first < last && spans == &symtab->sized)
+		note_aliases(symtab, first, last);
+	return winner;
 }
 
 const char *symtab_indirect_name(const struct symtab *symtab, uint64_t address)
@@ -180,8 +229,8 @@ bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol)
 	struct span *last = span;
 	if (span < ARRAY_LAST(&symtab->sized) && span[1].start == span->start)
 		last = &symtab->sized.items[spans_rank(&symtab->sized, span->start) - 1];
-	*symbol = (struct symbol){span->start, span->size,
-				  choose_alias(symtab, &symtab->sized, last)};
+	*symbol = symbol_of(symtab, choose_alias(symtab, &symtab->sized, last), span->start,
+			    span->size);
 	return *symbol->name;
 }
 
@@ -202,6 +251,7 @@ bool symtab_find_label(struct symtab *symtab, uint64_t address, struct symbol *s
 	const uint64_t size = MIN(label->size, end - label->start);
 	if (address - label->start >= size || spans_find(&symtab->sized, label->start))
 		return false;
-	*symbol = (struct symbol){label->start, size, choose_alias(symtab, &symtab->labels, label)};
+	*symbol =
+		symbol_of(symtab, choose_alias(symtab, &symtab->labels, label), label->start, size);
 	return *symbol->name;
 }

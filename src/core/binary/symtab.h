@@ -1,21 +1,26 @@
 /* The functions in ELF symbol tables. Everything here is in addresses, not offsets. */
 #pragma once
 
+#include "core/base/map.h"
 #include "core/binary/binary.h"
 #include "core/binary/image.h"
 #include "core/binary/spans.h"
 
 struct symtab_entry {
 	const char *name;
+	uint32_t source; /* Among `sources`, counted from 1; 0 unless it is static. */
 	uint8_t binding;
 	bool indirect; /* An ifunc: its code picks the function of this name. */
 	bool chosen;   /* It has won against its aliases. */
+	bool shares_code;
 };
 
 struct symtab {
 	ARRAY(struct symtab_entry) entries;
 	struct spans sized;
 	struct spans labels; /* Symbols without a size. Each spans the rest of its section. */
+	ARRAY(const char *) sources;
+	struct map aliases; /* From an entry that shares its code to a text, as in struct symbol. */
 };
 
 /* One table of an image. */

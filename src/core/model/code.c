@@ -20,8 +20,10 @@ void code_init(struct code *code, struct text_pool *texts)
 		   (struct object){.name = "[unsampled]", .path = "", .pid = KERNEL_PID});
 	for (uint32_t mark = 0; mark < MARK_COUNT; mark++) {
 		const uint32_t object = mark == MARK_UNSAMPLED ? UNSAMPLED_OBJECT : NO_OBJECT;
-		ARRAY_PUSH(&code->functions,
-			   (struct function){.name = MARK_NAMES[mark], .object = object});
+		ARRAY_PUSH(&code->functions, (struct function){.plain_name = MARK_NAMES[mark],
+							       .name = MARK_NAMES[mark],
+							       .name_in_object = MARK_NAMES[mark],
+							       .object = object});
 		ARRAY_PUSH(&code->frames, (struct frame){.function = mark});
 	}
 }
@@ -119,13 +121,21 @@ static bool same_function(const struct function *first, const struct function *s
 	if (first->object != second->object || first->start != second->start ||
 	    first->inlined != second->inlined)
 		return false;
+	if (first->inlined && (first->source != second->source || first->line != second->line))
+		return false;
 	if (first->symbol && second->symbol)
 		return strcmp(first->symbol, second->symbol) == 0;
 	return first->symbol == second->symbol && first->size == second->size;
 }
 
+static const char *keep(struct code *code, const char *text)
+{
+	return text && *text ? intern_text(code->texts, text) : NULL;
+}
+
 static uint32_t intern_function(struct code *code, struct function function)
 {
+	function.source = keep(code, function.source);
 	const uint64_t place = function.inlined
 				       ? hash_bytes(function.symbol, strlen(function.symbol))
 				       : function.start;
@@ -135,7 +145,10 @@ static uint32_t intern_function(struct code *code, struct function function)
 		if (!*number) {
 			if (function.symbol)
 				function.symbol = intern_text(code->texts, function.symbol);
-			function.name = make_name(code, &function);
+			function.aliases = keep(code, function.aliases);
+			function.plain_name = make_name(code, &function);
+			function.name = function.name_in_object = function.plain_name;
+			function.unlabelled = code->has_unlabelled = true;
 			*number = code->functions.count;
 			ARRAY_PUSH(&code->functions, function);
 			return (uint32_t)*number;
@@ -153,7 +166,8 @@ static bool find_symbol(const struct object *object, uint64_t offset, struct sym
 	struct symbol local;
 	if (!symbol->name && binary_symbol(object->binary, offset, &local) &&
 	    local.start == symbol->start)
-		symbol->name = local.name;
+		*symbol = (struct symbol){symbol->start, symbol->size, local.name, local.source,
+					  local.aliases};
 	return true;
 }
 
@@ -181,6 +195,8 @@ static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t 
 	if (number && !code->functions.items[number].symbol == !symbol.name)
 		return number;
 	function.symbol = symbol.name;
+	function.source = symbol.source;
+	function.aliases = symbol.aliases;
 	function.start = symbol.start;
 	function.size = MAX(symbol.size, offset - symbol.start + 1);
 	const bool first = !number;
@@ -290,9 +306,25 @@ void code_save_symbol(struct code *code, uint32_t object_number, const struct sy
 	struct symbol kept = *symbol;
 	if (kept.name)
 		kept.name = intern_text(code->texts, kept.name);
+	kept.source = keep(code, kept.source);
+	kept.aliases = keep(code, kept.aliases);
 	saved_symbols_add(object->saved, &kept);
 	if (names_can_change(object))
 		note_new_names(code, object);
+}
+
+struct symbol_record code_symbol_record(const struct code *code, uint32_t frame, uint64_t address)
+{
+	const struct function *function = code_function_of(code, frame);
+	const char *symbol = function->symbol ? function->symbol : "";
+	return (struct symbol_record){
+		.start = address - (code->frames.items[frame].offset - function->start),
+		.size = function->size,
+		/* The start of a mangled name cannot be decoded. */
+		.name = strlen(symbol) > SYMBOL_NAME_LIMIT_BYTES ? function->plain_name : symbol,
+		.named = function->symbol != NULL,
+		.source = function->source,
+		.aliases = function->aliases};
 }
 
 void code_refresh(struct code *code)
@@ -334,11 +366,14 @@ static uint64_t add_inlined_frames(struct code *code, uint32_t host)
 	const size_t count =
 		binary_places(code->objects.items[object].binary, offset, places, COUNT_OF(places));
 	for (size_t place = count; place > 1; place--) {
-		const char *name = places[place - 2].function;
-		const uint32_t function =
-			intern_function(code, (struct function){.symbol = name ? name : "[inlined]",
-								.object = object,
-								.inlined = true});
+		const struct source_place *call = &places[place - 2];
+		const uint32_t function = intern_function(
+			code, (struct function){.symbol = call->function ?: "[inlined]",
+						.source = call->declared_in,
+						.line = call->declared_at,
+						.start = call->instance,
+						.object = object,
+						.inlined = true});
 		*map_at(&code->host_frames, code->frames.count) = host;
 		ARRAY_PUSH(&code->frames, (struct frame){.offset = offset, .function = function});
 	}

@@ -53,12 +53,23 @@ enum {
 };
 
 struct function {
-	const char *name;   /* Demangled; made up from the object and offset if it has none. */
+	/* Demangled; made up from the object and offset if it has none. */
+	const char *plain_name;
+	/* With what tells it from every other function, and from those in objects of its object's
+	 * name: the latter is for where that name is shown too. See labels.h. */
+	const char *name;
+	const char *name_in_object;
 	const char *symbol; /* As the linker knows it, or NULL if it has no name. */
-	uint64_t start;     /* An offset in the object. The size is 0 if the bounds are unknown. */
+	const char *source; /* These two are as in struct symbol. */
+	const char *aliases;
+	/* An offset in the object. The size is 0 if the bounds are unknown. An inlined function has
+	 * no size, and starts at its source_place's instance. */
+	uint64_t start;
 	uint64_t size;
 	uint32_t object;
-	bool inlined; /* It has no code of its own. */
+	uint32_t line; /* Of the declaration in `source`, or 0. */
+	bool inlined;  /* It has no code of its own. */
+	bool unlabelled;
 };
 
 struct frame {
@@ -82,6 +93,7 @@ struct code {
 	ARRAY(uint32_t) changing; /* Objects whose names can change. */
 	uint64_t generation;      /* Grows with any object's. */
 	uint64_t named_generation;
+	bool has_unlabelled;
 };
 
 void code_init(struct code *code, struct text_pool *texts);
@@ -102,6 +114,9 @@ uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_byt
 
 /* Takes a name from a recording. Such names win over any file's. */
 void code_save_symbol(struct code *code, uint32_t object, const struct symbol *symbol);
+
+/* What a recording needs to know of a frame's function, if the frame lies at `address`. */
+struct symbol_record code_symbol_record(const struct code *code, uint32_t frame, uint64_t address);
 
 /* Looks for new JIT and kernel names. */
 void code_refresh(struct code *code);

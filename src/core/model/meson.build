@@ -3,6 +3,7 @@ core_sources += files(
   'replay.c',
   'schedule.c',
   'ledger.c',
+  'labels.c',
   'track.c',
   'journal.c',
   'backings.c',

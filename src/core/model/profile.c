@@ -153,7 +153,8 @@ static void add_mmap(struct profile *profile, const struct record *record)
 static void add_symbol(struct profile *profile, const struct record *record)
 {
 	const struct symbol_record *given = &record->symbol;
-	struct symbol symbol = {given->start, given->size, given->named ? given->name : NULL};
+	struct symbol symbol = {given->start, given->size, given->named ? given->name : NULL,
+				given->source, given->aliases};
 	const struct space *space = tasks_space(&profile->tasks, record->pid);
 	const struct region *region = space_find(space, given->start);
 	if (!region)

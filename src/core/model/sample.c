@@ -56,12 +56,7 @@ void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_
 	struct record record =
 		record_of(RECORD_SYMBOL, profile->run.start_ns + profile->duration_ns);
 	record.pid = record.tid = pid;
-	record.symbol = (struct symbol_record){
-		.start = address - (frame->offset - function->start),
-		.size = function->size,
-		.name = function->symbol ? function->symbol : "",
-		.named = function->symbol != NULL,
-	};
+	record.symbol = code_symbol_record(&profile->code, frame_number, address);
 	profile->on_symbol(profile->on_symbol_context, &record);
 }
 

@@ -180,9 +180,7 @@ static void announce_name(struct saver *saver, const struct place *place,
 	*announced = frame->function;
 	struct record record = record_of(RECORD_SYMBOL, sample->time_ns);
 	record.pid = record.tid = place->in_kernel ? KERNEL_PID : sample->pid;
-	record.symbol = (struct symbol_record){
-		place->address - (frame->offset - function->start), function->size,
-		function->symbol ? function->symbol : "", function->symbol != NULL};
+	record.symbol = code_symbol_record(&saver->profile->code, place->frame, place->address);
 	emit(saver, &record);
 }
 

@@ -90,6 +90,15 @@ static const struct own_field SYMBOL[] = {
 	NUMBER(9, symbol.size),
 	TEXT(10, symbol.name),
 	FLAG(11, symbol.named),
+	TEXT(12, symbol.source),
+	TEXT(13, symbol.aliases),
+	{0},
+};
+
+static const struct own_field USER[] = {
+	TEXT(8, user.path),
+	NUMBER(9, user.uid),
+	LIST(10, user.groups, user.group_count, NULL),
 	{0},
 };
 
@@ -181,5 +190,6 @@ const struct own_kind OWN_KINDS[] = {
 	{11, RECORD_THREAD_STATE, THREAD_STATE},
 	{12, RECORD_BACKING, BACKING},
 	{13, RECORD_SWITCH, SWITCH},
+	{14, RECORD_USER, USER},
 	{0},
 };

@@ -15,12 +15,13 @@ enum {
 	/* The most that the kernel writes and perf shows, unless they are told otherwise. */
 	USUAL_CHAIN_FRAMES = PERF_MAX_STACK_DEPTH,
 	STACK_LIMIT_BYTES = WIRE_RECORD_LIMIT - 144,
-	NAME_LIMIT_BYTES = 60000,
+	NOTE_LIMIT_BYTES = 4096, /* Of what else is said about a symbol. */
 	/* Merged samples are written one by one, so that perf counts them, up to this many. */
 	COPY_LIMIT = 4096,
 };
 
-_Static_assert(CHAIN_LIMIT *WIRE_WORD + 512 < BUNDLE_BYTES && NAME_LIMIT_BYTES + 512 < BUNDLE_BYTES,
+_Static_assert(CHAIN_LIMIT *WIRE_WORD + 512 < BUNDLE_BYTES &&
+		       SYMBOL_NAME_LIMIT_BYTES + 2 * NOTE_LIMIT_BYTES + 512 < BUNDLE_BYTES,
 	       "An item has to fit an empty bundle.");
 
 struct writer {
@@ -143,12 +144,19 @@ static void append_sample(struct writer *self, struct record record)
 	}
 }
 
+static char *cut_to(int bytes, const char *text)
+{
+	return memory_format("%.*s", bytes, text ? text : "");
+}
+
 static void append_symbol(struct writer *self, struct record record)
 {
-	AUTO_FREE char *name = record.symbol.name
-				       ? memory_format("%.*s", NAME_LIMIT_BYTES, record.symbol.name)
-				       : NULL;
+	AUTO_FREE char *name = cut_to(SYMBOL_NAME_LIMIT_BYTES, record.symbol.name);
+	AUTO_FREE char *source = cut_to(NOTE_LIMIT_BYTES, record.symbol.source);
+	AUTO_FREE char *aliases = cut_to(NOTE_LIMIT_BYTES, record.symbol.aliases);
 	record.symbol.name = name;
+	record.symbol.source = source;
+	record.symbol.aliases = aliases;
 	append_own(self, &record);
 }
 

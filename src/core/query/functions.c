@@ -36,7 +36,7 @@ static const struct tally *start_table(struct queries *queries, const struct sel
 				       struct function_table *table)
 {
 	const struct tally *tally = tally_for(queries, selection);
-	*table = (struct function_table){.all = tally->all};
+	*table = (struct function_table){.code = &queries->profile->code, .all = tally->all};
 	memcpy(table->stack_ends, tally->stack_ends, sizeof table->stack_ends);
 	return tally;
 }
@@ -63,7 +63,10 @@ void functions_query(struct queries *queries, const struct selection *selection,
 			   (struct function_row){
 				   .function = number,
 				   .object = function->object,
-				   .name = function->name,
+				   .name = function->name_in_object,
+				   .lone_name = function->name,
+				   .symbol = function->symbol,
+				   .aliases = function->aliases,
 				   .object_name = object->name,
 				   .object_kind = object->kind,
 				   .named = function->symbol || number == MARK_UNSAMPLED,
@@ -92,8 +95,8 @@ static int compare_calls(const void *first_row, const void *second_row)
 static struct call_row call_row_of(const struct code *code, uint32_t number, struct weight weight)
 {
 	const struct function *function = &code->functions.items[number];
-	return (struct call_row){number, function->name, code->objects.items[function->object].name,
-				 weight};
+	return (struct call_row){number, function->name, function->name_in_object,
+				 code->objects.items[function->object].name, weight};
 }
 
 void calls_query(struct queries *queries, const struct selection *selection, uint32_t function,

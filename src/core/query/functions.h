@@ -6,8 +6,11 @@
 struct function_row {
 	uint32_t function;
 	uint32_t object;
-	const char *name;
+	const char *name; /* With the object's, it is unlike any other row's. */
 	const char *object_name;
+	const char *lone_name; /* Unlike any other row's by itself. */
+	const char *symbol;    /* These two are as in struct function. */
+	const char *aliases;
 	enum object_kind object_kind;
 	bool named;
 	bool inlined;
@@ -20,6 +23,7 @@ struct function_row {
 };
 
 struct function_table {
+	const struct code *code; /* Only for the profile's thread. */
 	struct weight all;
 	uint64_t stack_ends[STACK_END_COUNT]; /* Samples by how their stacks ended. */
 	ARRAY(struct function_row) rows;      /* By self, then total, then name. */
@@ -36,6 +40,7 @@ void functions_totals(struct queries *queries, const struct selection *selection
 struct call_row {
 	uint32_t function;
 	const char *name;
+	const char *name_in_object;
 	const char *object_name;
 	struct weight weight; /* Samples with this call on their stack, each counted once. */
 };

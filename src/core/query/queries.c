@@ -1,5 +1,6 @@
 #include "core/query/queries.h"
 
+#include "core/model/labels.h"
 #include "core/query/annotate.h"
 #include "core/query/pages.h"
 #include "core/query/paths.h"
@@ -34,6 +35,8 @@ static const bool *stacks_holding(struct queries *queries, uint32_t function)
 
 struct scan scan_start(struct queries *queries, const struct selection *selection)
 {
+	/* Every query starts here, and reads names only afterwards. */
+	labels_update(&queries->profile->code);
 	const struct profile *profile = queries->profile;
 	struct selection open = selection_all();
 	open.event = selection->event;

@@ -44,6 +44,7 @@ enum record_kind {
 	RECORD_SYMBOL,
 	RECORD_THREAD_STATE,
 	RECORD_BACKING,
+	RECORD_USER,
 };
 
 enum architecture {
@@ -260,8 +261,22 @@ struct cost_record {
 struct symbol_record {
 	uint64_t start;
 	uint64_t size;
-	const char *name; /* As in the symbol table: not demangled. */
-	bool named;       /* False if only its bounds are known. */
+	const char *name;   /* As in the symbol table: not demangled. */
+	bool named;         /* False if only its bounds are known. */
+	const char *source; /* These two are as in struct symbol, or NULL or "". */
+	const char *aliases;
+};
+
+enum {
+	SYMBOL_NAME_LIMIT_BYTES = 56000
+};
+
+/* A user who ran the code at this path. It limits which files the code's own may name. */
+struct user_record {
+	const char *path;
+	uint32_t uid;
+	uint32_t group_count;
+	const uint32_t *groups;
 };
 
 /* What a thread was doing when ptop attached. */
@@ -320,6 +335,7 @@ struct record {
 		struct symbol_record symbol;
 		struct thread_state_record thread_state;
 		struct backing_record backing;
+		struct user_record user;
 	};
 };
 

@@ -72,7 +72,7 @@ START_TEST(names_are_demangled_without_parameters)
 	}
 }
 
-START_TEST(a_name_that_doubles_at_each_step_stays_mangled)
+START_TEST(a_name_that_doubles_at_each_step_loses_its_arguments)
 {
 	CLEANUP(buffer_deinit) struct buffer mangled = {0};
 	buffer_append_text(&mangled, "_Z1fI1pIiiE");
@@ -80,7 +80,7 @@ START_TEST(a_name_that_doubles_at_each_step_stays_mangled)
 		buffer_format(&mangled, "S0_IS%c_S%c_E", *step, *step);
 	buffer_append_text(&mangled, "Evv");
 	AUTO_FREE char *name = symbol_demangle(buffer_text(&mangled));
-	ck_assert_str_eq(name, buffer_text(&mangled));
+	ck_assert_str_eq(name, "f<…>");
 }
 
 START_TEST(lines_list_the_inlined_calls_innermost_first)
@@ -134,5 +134,5 @@ START_TEST(the_vdso_is_named_only_for_this_kernel)
 
 UNIT_TESTS(spans_sort_by_start_and_keep_the_order_of_equals,
 	   an_index_does_not_change_the_rank_of_an_address, names_are_demangled_without_parameters,
-	   a_name_that_doubles_at_each_step_stays_mangled,
+	   a_name_that_doubles_at_each_step_loses_its_arguments,
 	   lines_list_the_inlined_calls_innermost_first, the_vdso_is_named_only_for_this_kernel)

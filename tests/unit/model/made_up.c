@@ -44,7 +44,7 @@ void made_up_init(struct made_up *made_up, uint32_t function_count, uint64_t bud
 		snprintf(name, sizeof name, "f%u", function);
 		record = own_record(RECORD_SYMBOL, 0);
 		record.symbol = (struct symbol_record){CODE_START + function * FUNCTION_BYTES,
-						       FUNCTION_BYTES, name, true};
+						       FUNCTION_BYTES, name, .named = true};
 		profile_add(profile, &record);
 	}
 }

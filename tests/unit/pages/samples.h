@@ -67,7 +67,7 @@ static inline void add_symbol(struct queries *queries, const char *name, uint64_
 			      uint64_t size)
 {
 	struct record record = record_of(RECORD_SYMBOL, 0);
-	record.symbol = (struct symbol_record){start, size, name, true};
+	record.symbol = (struct symbol_record){start, size, name, .named = true};
 	add_for(queries, PID, record);
 }
 

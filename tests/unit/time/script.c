@@ -31,7 +31,8 @@ static void add_code(struct queries *queries)
 	for (unsigned function = 0; function < UNNAMED; function++) {
 		char name[16];
 		snprintf(name, sizeof name, "f%u", function);
-		record.symbol = (struct symbol_record){TEXT + function * 4 * KIB, 64, name, true};
+		record.symbol =
+			(struct symbol_record){TEXT + function * 4 * KIB, 64, name, .named = true};
 		script_add(queries, record);
 	}
 }

@@ -146,7 +146,7 @@ static void add_start(struct profile *profile)
 		const uint64_t address = FUNCTIONS[index].address;
 		record = task_record(RECORD_SYMBOL, 0, address >= KERNEL ? KERNEL_PID : PID);
 		record.symbol = (struct symbol_record){address, FUNCTION_BYTES,
-						       FUNCTIONS[index].name, true};
+						       FUNCTIONS[index].name, .named = true};
 		profile_add(profile, &record);
 	}
 }

@@ -169,7 +169,7 @@ START_TEST(typed_bytes_become_characters)
 	BUFFER typed = {0};
 	for (const char *byte = "a\xe8\xa7\xa3\xff\x80\xe8z\r"; *byte; byte++)
 		if (keyboard_feed(&keyboard, (uint8_t)*byte, &input))
-			canvas_append_character(&typed, input.key);
+			text_append_character(&typed, input.key);
 	ck_assert_str_eq(buffer_text(&typed), "a解z\n");
 }
 END_TEST

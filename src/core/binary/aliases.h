@@ -1,0 +1,35 @@
+/* Several symbols at one address are either names for one function, as `malloc` and
+ * `__libc_malloc` are, or functions that the compiler or linker folded because their code is the
+ * same. A sample there may belong to any of the latter, so the user is told of them. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/intern.h"
+
+struct aliases {
+	const char *chosen;
+	struct text_pool signatures;
+	struct buffer symbols;
+	size_t unlisted;
+};
+
+void aliases_init(struct aliases *aliases, const char *chosen);
+void aliases_offer(struct aliases *aliases, const char *symbol, bool weak);
+
+/* The symbols of the other functions, one a line, or NULL. The caller frees it. Where there are
+ * too many, a last line such as `+12` counts the rest. */
+char *aliases_finish(struct aliases *aliases);
+
+/* The functions in such a text as people read them. They show their parameters where they would
+ * otherwise read like `chosen` or like one another. */
+struct alias_names {
+	ARRAY(char *) names;
+	size_t unlisted;
+};
+
+struct alias_names alias_names_of(const char *aliases, const char *chosen);
+void alias_names_deinit(struct alias_names *names);
+
+/* Appends `separator` and a name for each of the first `most`, and then for the rest, as `+12`. */
+void aliases_append(struct buffer *out, const char *aliases, const char *chosen,
+		    const char *separator, size_t most);
