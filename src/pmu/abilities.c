@@ -44,7 +44,9 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 	if (events.count) {
 		const struct perf_event_attr *attr = &events.items[0].attr;
 		abilities->samples_cycles = event_is_hardware(events.items);
-		abilities->precision = attr->precise_ip;
+		ARRAY_EACH(event, &events)
+			if (event_is_precise(kernel, event))
+				abilities->precision = event->attr.precise_ip;
 		abilities->page_sizes = attr->sample_type & PERF_SAMPLE_CODE_PAGE_SIZE;
 		abilities->lost_counter = attr->read_format & PERF_FORMAT_LOST;
 		abilities->patched = patches_detect(kernel);
@@ -57,14 +59,16 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 	struct recorder_options with_data = USUAL;
 	with_data.data_page_size = true;
 	events = try_plan(kernel, &with_data);
-	abilities->memory_events = events.count && event_is_hardware(ARRAY_LAST(&events));
+	ARRAY_EACH(event, &events)
+		if (event->attr.sample_type & PERF_SAMPLE_ADDR)
+			abilities->memory_events = event_is_hardware(event);
 	ARRAY_FREE(&events);
 }
 
 struct abilities abilities_probe(const struct kernel *kernel)
 {
 	const cpu_set_t cpus = sysfs_online_cpus(kernel);
-	CLEANUP(names_deinit) struct names cores = sysfs_hybrid_pmus(kernel);
+	CLEANUP(names_deinit) struct names cores = sysfs_core_pmus(kernel);
 	AUTO_FREE char *tracepoints = sysfs_tracepoint_folder(kernel);
 	struct abilities abilities = {
 		.paranoid_level = kernel_setting(kernel, "perf_event_paranoid", 2),

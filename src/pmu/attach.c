@@ -187,7 +187,8 @@ static void wait_for_exec(struct attachment *attachment)
 		column->attr.disabled = column->attr.enable_on_exec = column->leader < 0;
 }
 
-/* Gives up the counters, and then the side band's own event, until the rest fits. */
+/* Gives up exact addresses, the counters, and then the side band's own event, until the rest fits.
+ */
 static void fit_descriptors(struct engine *engine)
 {
 	const size_t threads = count_threads(engine);
@@ -198,6 +199,15 @@ static void fit_descriptors(struct engine *engine)
 	const size_t limit = raise_descriptor_limit(with_counters + with_counters / 4 + KIB);
 	if (with_counters <= limit)
 		return;
+	if (event_is_companion(ARRAY_LAST(&engine->events))) {
+		engine->events.count--;
+		queue_notice(&engine->queue,
+			     "Descriptors are short, so exact addresses are off. Raise `ulimit -n` "
+			     "to %zu.",
+			     with_counters + KIB);
+		fit_descriptors(engine);
+		return;
+	}
 	attachment_clear(&engine->tracking);
 	engine->has_tracker = with_trackers <= limit;
 	engine->tracker.context_switch &= engine->has_tracker;
@@ -246,12 +256,10 @@ bool attach_tracking(struct engine *engine, struct error *error)
  * with another sampler, or with whoever else wants the one counter that is precise on x86. */
 static bool needs_pinning(const struct engine *engine, const struct event *event)
 {
-#if defined(__x86_64__)
-	if (event->attr.precise_ip)
+	if (event_is_precise(engine->kernel, event))
 		return false;
-#endif
 	ARRAY_EACH(other, &engine->events)
-		if (other != event && event_is_hardware(other))
+		if (other != event && event_is_hardware(other) && !other->auxiliary)
 			return false;
 	return event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) && !event->member;
 }

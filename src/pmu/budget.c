@@ -54,6 +54,8 @@ static void slow(struct engine *engine, struct event *event, double factor)
 	const double setting = (double)attr->sample_period;
 	attr->sample_period = (uint64_t)(attr->freq ? fmax(setting * factor, 1)
 						    : fmin(ceil(setting / factor), 1e15));
+	if (event_is_companion(event))
+		return;
 	const bool in_time = !attr->freq && event_is_clock(event);
 	queue_notice(&engine->queue,
 		     "The rate of %s was lowered to %s%s%s for --max-overhead %g, and is not "

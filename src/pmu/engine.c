@@ -154,6 +154,7 @@ struct record engine_describe_event(struct engine *engine, uint32_t number, uint
 		.fallbacks = event->steps,
 		.fallback_count = event->step_count,
 		.off_cpu = event->off_cpu,
+		.lends_addresses = event->lends_addresses,
 	};
 	return record;
 }

@@ -57,3 +57,15 @@ bool event_is_hardware(const struct event *event)
 	const uint32_t type = event->encodings[0].type;
 	return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT;
 }
+
+bool event_is_precise(const struct kernel *kernel, const struct event *event)
+{
+	/* Arm's core PMUs accept any precision and ignore it. */
+	return event->attr.precise_ip && event_is_hardware(event) &&
+	       kernel->architecture == ARCH_X86_64;
+}
+
+bool event_is_companion(const struct event *event)
+{
+	return event->lends_addresses && !(event->attr.sample_type & PERF_SAMPLE_ADDR);
+}

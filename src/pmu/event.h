@@ -6,7 +6,7 @@
 #include "pmu/sysfs.h"
 
 enum {
-	EVENT_ENCODING_LIMIT = 4,
+	EVENT_ENCODING_LIMIT = 8,
 	EVENT_STEP_LIMIT = 64,
 };
 
@@ -21,6 +21,8 @@ struct event {
 	bool labelled; /* A name= term gave the whole name. */
 	bool member;   /* Of the group that the last event without this flag leads. */
 	bool off_cpu;
+	bool auxiliary; /* ptop added it beside the default one, for code or data addresses. */
+	bool lends_addresses; /* To the first event: see struct event_record. */
 	struct fallback_step steps[EVENT_STEP_LIMIT];
 	uint32_t step_count;
 };
@@ -50,3 +52,7 @@ bool event_is(const struct event *event, uint32_t type, uint64_t config);
 bool event_is_clock(const struct event *event);
 /* Whether a hardware counter raises it. */
 bool event_is_hardware(const struct event *event);
+/* Whether the hardware notes its samples ahead of their interrupts, as PEBS and IBS do. */
+bool event_is_precise(const struct kernel *kernel, const struct event *event);
+/* Whether it does nothing but lend addresses. Such an event is the last. */
+bool event_is_companion(const struct event *event);

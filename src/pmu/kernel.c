@@ -47,6 +47,12 @@ static void close_event(int descriptor)
 	file_close(&descriptor);
 }
 
+#if defined(__x86_64__)
+#define OWN_ARCHITECTURE ARCH_X86_64
+#else
+#define OWN_ARCHITECTURE ARCH_AARCH64
+#endif
+
 const struct kernel REAL_KERNEL = {.root = "",
 				   .open = open_event,
 				   .control = control_event,
@@ -54,7 +60,8 @@ const struct kernel REAL_KERNEL = {.root = "",
 				   .has_ended = has_ended,
 				   .map = map_ring,
 				   .unmap = unmap_ring,
-				   .close = close_event};
+				   .close = close_event,
+				   .architecture = OWN_ARCHITECTURE};
 
 int kernel_open(const struct kernel *kernel, const struct perf_event_attr *attr, pid_t tid, int cpu,
 		int leader, unsigned long flags)

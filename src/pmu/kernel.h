@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "core/record/record.h"
+
 #include "core/record/perf_abi.h"
 
 struct kernel {
@@ -19,6 +21,7 @@ struct kernel {
 	void *(*map)(int descriptor, size_t size); /* NULL on failure. */
 	void (*unmap)(void *memory, size_t size);
 	void (*close)(int descriptor);
+	enum architecture architecture;
 };
 
 extern const struct kernel REAL_KERNEL;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/unwind/registers.h"
+#include "pmu/ibs.h"
 
 enum {
 	/* Not 1,000, so as not to fall into step with a target's own timers. */
@@ -141,6 +142,42 @@ static bool add_off_cpu(struct recorder_options options, const struct negotiatio
 	return true;
 }
 
+static void take_no_stacks(struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	event->call_graph = CALL_GRAPH_NONE;
+	attr->sample_type &=
+		~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = attr->sample_stack_user = 0;
+}
+
+/* A precise sample's address is of one moment and its stack of a later one. So plain cycles take
+ * the default event's place, and it goes on beside them for its addresses alone. Where the data
+ * event needs IBS, that one has the addresses already. */
+static bool split_precise_default(const struct recorder_options *options,
+				  struct negotiation negotiation, event_list *events,
+				  struct error *error)
+{
+	struct event precise = events->items[0];
+	const bool shares_ibs =
+		events->count > 1 && ibs_serves(negotiation.kernel, &events->items[1]);
+	if (!event_is_precise(negotiation.kernel, &precise) ||
+	    (precise.call_graph == CALL_GRAPH_NONE && !shares_ibs))
+		return true;
+	negotiation.notices = NULL;
+	if (!add_events(options, &negotiation, "cycles", false, events, error))
+		return false;
+	events->items[0] = events->items[--events->count];
+	memcpy(events->items[0].requested, precise.requested, sizeof precise.requested);
+	take_no_stacks(&precise);
+	precise.auxiliary = precise.lends_addresses = true;
+	if (shares_ibs)
+		events->items[1].lends_addresses = true;
+	else
+		ARRAY_PUSH(events, precise);
+	return true;
+}
+
 bool plan_events(const struct recorder_options *options, const struct negotiation *negotiation,
 		 event_list *events, struct error *error)
 {
@@ -159,8 +196,13 @@ bool plan_events(const struct recorder_options *options, const struct negotiatio
 				"Cycles cannot be sampled here, so cpu-clock takes their place.");
 	if (adds_data && !add_data_event(*options, *negotiation, events, error))
 		return false;
-	return !(options->off_cpu || only_off_cpu) ||
-	       add_off_cpu(*options, negotiation, events, error);
+	for (size_t index = 1; adds_data && index < events->count; index++)
+		events->items[index].auxiliary = true;
+	if ((options->off_cpu || only_off_cpu) &&
+	    !add_off_cpu(*options, negotiation, events, error))
+		return false;
+	return options->events ? ibs_assign(negotiation, events, error)
+			       : split_precise_default(&own, *negotiation, events, error);
 }
 
 static uint64_t bytes_per_second(const event_list *events, uint32_t stack_bytes)

@@ -1,4 +1,5 @@
 /* The counters behind the timelines. The kernel never reports them by itself, so they are read. */
+#include "pmu/clusters.h"
 #include "pmu/engine.h"
 
 enum {
@@ -33,6 +34,8 @@ static void add_counter(struct engine *engine, size_t number, bool user_only)
 	if ((number == TASK_CLOCK && per_cpu) || (number == CONTEXT_SWITCHES && user_only) ||
 	    !event_resolve_one(engine->kernel, NAMES[number], &event))
 		return;
+	if (!per_cpu)
+		clusters_split(engine->kernel, &event);
 	event.attr.exclude_kernel = event.attr.exclude_hv = user_only;
 	event.attr.exclude_guest = event_is_hardware(&event);
 	event.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;

@@ -11,12 +11,6 @@
 #include "pmu/lifetimes.h"
 #include "pmu/snapshot.h"
 
-#if defined(__x86_64__)
-#define OWN_ARCHITECTURE ARCH_X86_64
-#else
-#define OWN_ARCHITECTURE ARCH_AARCH64
-#endif
-
 enum {
 	THREADS_BETWEEN_DRAINS = 64
 };
@@ -53,7 +47,7 @@ static void push_run(struct recorder *recorder)
 	record.run = (struct run_record){
 		.start_ns = engine->start_ns,
 		.date_ns = clock_date_ns() - (clock_now_ns() - engine->start_ns),
-		.architecture = OWN_ARCHITECTURE,
+		.architecture = engine->kernel->architecture,
 		.target = engine->scope.label,
 		.host = recorder->machine.nodename,
 		.kernel_release = recorder->machine.release,
@@ -76,13 +70,16 @@ static void push_run(struct recorder *recorder)
 static void prepare_snapshots(struct recorder *recorder)
 {
 	const struct engine *engine = &recorder->engine;
-	const struct event *last = ARRAY_LAST(&engine->events);
 	recorder->snapshot = (struct snapshot){
 		.queue = &recorder->own,
 		.with_data = engine->tracker.mmap_data,
-		.off_cpu_event = last->off_cpu ? (uint32_t)engine->events.count - 1 : NO_ID,
-		.off_cpu_attr = last->attr,
+		.off_cpu_event = NO_ID,
 	};
+	ARRAY_EACH(event, &engine->events)
+		if (event->off_cpu) {
+			recorder->snapshot.off_cpu_event = (uint32_t)(event - engine->events.items);
+			recorder->snapshot.off_cpu_attr = event->attr;
+		}
 }
 
 static void read_mappings(struct recorder *recorder, pid_t pid, uint64_t time_ns)

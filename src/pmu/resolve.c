@@ -65,9 +65,11 @@ static struct encoding encoding_on_pmu(const struct encoding *generic, struct en
 static void add_on_every_core(const struct kernel *kernel, struct event *event,
 			      const struct encoding *generic)
 {
-	if (generic->type == PERF_TYPE_HARDWARE || generic->type == PERF_TYPE_HW_CACHE ||
-	    generic->type == PERF_TYPE_RAW) {
-		CLEANUP(names_deinit) struct names cores = sysfs_hybrid_pmus(kernel);
+	/* On Arm the kernel picks the PMU from the CPU: see clusters.h. */
+	if (kernel->architecture == ARCH_X86_64 &&
+	    (generic->type == PERF_TYPE_HARDWARE || generic->type == PERF_TYPE_HW_CACHE ||
+	     generic->type == PERF_TYPE_RAW)) {
+		CLEANUP(names_deinit) struct names cores = sysfs_core_pmus(kernel);
 		struct encoding encoding;
 		ARRAY_EACH(core, &cores)
 			if (sysfs_pmu_encoding(kernel, *core, &encoding)) {

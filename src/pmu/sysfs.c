@@ -102,14 +102,17 @@ struct names sysfs_pmus(const struct kernel *kernel)
 	return names_in(PMU_FOLDER, kernel->root);
 }
 
-struct names sysfs_hybrid_pmus(const struct kernel *kernel)
+struct names sysfs_core_pmus(const struct kernel *kernel)
 {
 	CLEANUP(names_deinit) struct names all = sysfs_pmus(kernel);
 	struct names cores = {0};
-	/* Mixed Arm cores need no such care: the kernel picks the PMU from the CPU. */
+	CLEANUP(buffer_deinit) struct buffer cpus = {0};
+	/* Other PMUs name their CPUs in `cpumask`. */
 	ARRAY_EACH(pmu, &all)
-		if (text_starts_with(*pmu, "cpu_"))
+		if (sysfs_pmu_read(kernel, *pmu, ".", "cpus", &cpus))
 			ARRAY_PUSH(&cores, memory_copy_text(*pmu));
+	if (cores.count == 1)
+		names_deinit(&cores);
 	return cores;
 }
 

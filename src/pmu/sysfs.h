@@ -24,8 +24,8 @@ int sysfs_first_cpu(const cpu_set_t *some, const cpu_set_t *others);
 uint64_t sysfs_huge_page_bytes(const struct kernel *kernel); /* 0 if unknown. */
 
 struct names sysfs_pmus(const struct kernel *kernel);
-/* The PMUs of a CPU with several kinds of core, each with its own encoding; otherwise none. */
-struct names sysfs_hybrid_pmus(const struct kernel *kernel);
+/* The PMUs of a CPU with several kinds of core; otherwise none. */
+struct names sysfs_core_pmus(const struct kernel *kernel);
 struct names sysfs_pmu_files(const struct kernel *kernel, const char *pmu, const char *folder);
 bool sysfs_pmu_read(const struct kernel *kernel, const char *pmu, const char *folder,
 		    const char *file, struct buffer *contents);

@@ -64,8 +64,26 @@ static int refuse_hybrid(const struct perf_event_attr *attr, int cpu)
 	return lacking || (cpu >= 0 && small != (cpu >= 2)) ? ENOENT : 0;
 }
 
+/* 0 for a generic event that leaves the choice to the kernel. */
+static uint32_t pmu_of(const struct perf_event_attr *attr)
+{
+	const bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	return generic ? (uint32_t)(attr->config >> 32) : attr->type;
+}
+
+static int refuse_cluster(const struct perf_event_attr *attr, int cpu)
+{
+	const uint32_t pmu = pmu_of(attr);
+	if (pmu != TYPE_LITTLE && pmu != TYPE_BIG)
+		return 0;
+	const bool too_new = pmu != attr->type && older_than(606);
+	return too_new || (cpu >= 0 && (pmu == TYPE_LITTLE) != (cpu >= 2)) ? ENOENT : 0;
+}
+
 static int refuse_hardware(const struct perf_event_attr *attr, int cpu)
 {
+	if (script.pmu == PMU_BIG_LITTLE)
+		return refuse_cluster(attr, cpu);
 	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT ||
 	    script.pmu == PMU_ARM)
 		return 0;
@@ -212,10 +230,22 @@ static void put_core(const char *folder, const char *type, const char *cpus)
 		put_file(folder, "cpus", cpus);
 }
 
+static void put_cluster(const char *folder, const char *type, const char *cpus)
+{
+	put_core(folder, type, cpus);
+	put_file(folder, "events/cpu_cycles", "event=0x0011");
+	put_file(folder, "events/inst_retired", "event=0x0008");
+	put_file(folder, "events/l1i_tlb_refill", "event=0x0002");
+}
+
 const struct kernel *script_start(struct script wanted)
 {
-	static const struct kernel SCRIPTED = {root,      open_event, control_event, read_event,
-					       has_ended, map_ring,   unmap_ring,    close_event};
+	static struct kernel scripted = {root,       open_event,  control_event,
+					 read_event, has_ended,   map_ring,
+					 unmap_ring, close_event, ARCH_UNKNOWN};
+	const bool arm =
+		wanted.pmu == PMU_ARM || wanted.pmu == PMU_APPLE || wanted.pmu == PMU_BIG_LITTLE;
+	scripted.architecture = arm ? ARCH_AARCH64 : ARCH_X86_64;
 	script = wanted;
 	event_count = 0;
 	snprintf(root, sizeof root, "/tmp/ptop-script-XXXXXX");
@@ -231,12 +261,15 @@ const struct kernel *script_start(struct script wanted)
 	if (script.pmu == PMU_HYBRID) {
 		put_core(PMUS "cpu_core/", "4", "0-1");
 		put_core(PMUS "cpu_atom/", "10", "2-3");
+	} else if (script.pmu == PMU_BIG_LITTLE) {
+		put_cluster(PMUS "armv8_cortex_a55/", "8", "2-3");
+		put_cluster(PMUS "armv8_cortex_a76/", "9", "0-1");
 	} else if (script.pmu != PMU_NONE) {
 		put_core(PMUS "cpu/", "4", NULL);
 	}
 	if (script.pmu == PMU_AMD_IBS)
 		put_file(PMUS "ibs_op/", "type", "11");
-	return &SCRIPTED;
+	return &scripted;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -254,16 +287,43 @@ void script_finish(void)
 	ck_assert_uint_eq(locked_bytes, 0);
 }
 
-struct script_event *script_find(int cpu, uint32_t type, uint64_t config)
+struct script_event *script_find_precise(int cpu, uint32_t type, uint64_t config, bool precise)
 {
 	struct script_event *found = NULL;
 	pthread_mutex_lock(&lock);
 	for (struct script_event *event = events; event < events + event_count; event++)
 		if (event->descriptor >= 0 && event->cpu == cpu && event->attr.type == type &&
-		    event->attr.config == config && !event->page && event->tid)
+		    event->attr.config == config && !!event->attr.precise_ip == precise &&
+		    !event->page && event->tid)
 			found = event;
 	pthread_mutex_unlock(&lock);
 	return found;
+}
+
+struct script_event *script_find(int cpu, uint32_t type, uint64_t config)
+{
+	return script_find_precise(cpu, type, config, true)
+		       ?: script_find_precise(cpu, type, config, false);
+}
+
+static bool is_on_ibs(const struct script_event *event)
+{
+	return script.pmu == PMU_AMD_IBS && event->descriptor >= 0 &&
+	       (event->attr.type == TYPE_IBS || event->attr.precise_ip);
+}
+
+double script_running_share(const struct script_event *event, int cpu)
+{
+	/* Without a CPU or a PMU to go by, the kernel takes the first PMU. */
+	if (script.pmu == PMU_BIG_LITTLE && event->cpu < 0)
+		return (pmu_of(&event->attr) != TYPE_BIG) == (cpu >= 2);
+	size_t rivals = 0;
+	pthread_mutex_lock(&lock);
+	for (const struct script_event *other = events; other < events + event_count; other++)
+		rivals += other != event && other->tid == event->tid && other->cpu == cpu &&
+			  is_on_ibs(event) && is_on_ibs(other);
+	pthread_mutex_unlock(&lock);
+	return 1 / (double)(1 + rivals);
 }
 
 struct script_event *script_tracker(int cpu)

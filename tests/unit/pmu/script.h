@@ -1,5 +1,5 @@
 /* A kernel that follows a script, for the hardware and the kernel versions that are not at hand.
- * It has four CPUs. On a hybrid one, 0 and 1 are large and 2 and 3 small. */
+ * It has four CPUs. On a hybrid or big.LITTLE one, 0 and 1 are large and 2 and 3 small. */
 #pragma once
 
 #include "pmu/engine.h"
@@ -11,12 +11,15 @@ enum script_pmu {
 	PMU_AMD_IBS,
 	PMU_ARM,
 	PMU_APPLE,
-	PMU_HYBRID
+	PMU_HYBRID,
+	PMU_BIG_LITTLE,
 };
 
 enum {
 	SCRIPT_CPUS = 4,
 	SCRIPT_EVENT_LIMIT = 4096,
+	TYPE_LITTLE = 8,
+	TYPE_BIG = 9,
 	TYPE_ATOM = 10,
 	TYPE_IBS = 11,
 };
@@ -56,6 +59,11 @@ void script_finish(void);
 
 /* The open event on this CPU with this type and config, or NULL. */
 struct script_event *script_find(int cpu, uint32_t type, uint64_t config);
+/* The same, where a precise and a plain one may both be open. */
+struct script_event *script_find_precise(int cpu, uint32_t type, uint64_t config, bool precise);
+/* The part of its time on this CPU for which the event counts: 0 if it is bound to another kind of
+ * core, and less than 1 if it takes turns on IBS. */
+double script_running_share(const struct script_event *event, int cpu);
 /* The event that carries a CPU's side band. */
 struct script_event *script_tracker(int cpu);
 

@@ -71,10 +71,10 @@ END_TEST
 START_TEST(precision_steps_down_unless_it_was_spelled_out)
 {
 	ck_assert_str_eq(outcome((struct script){PMU_INTEL, .most_precise = 3}, NULL),
-			 "cycles:ppp;");
+			 "cycles;cycles:ppp;");
 	const struct script intel = {PMU_INTEL, .most_precise = 1};
 	ck_assert_str_eq(outcome(intel, NULL),
-			 "cycles:ppp EOPNOTSUPP, cycles:pp EOPNOTSUPP, cycles:p;");
+			 "cycles;cycles:ppp EOPNOTSUPP, cycles:pp EOPNOTSUPP, cycles:p;");
 	ASSERT_HAS(outcome(intel, "cycles:pp"), "more precise than this machine allows");
 	ASSERT_HAS(outcome((struct script){.pmu = PMU_AMD}, NULL), "cycles:p EOPNOTSUPP, cycles;");
 }
@@ -84,7 +84,7 @@ START_TEST(precision_comes_back_for_the_next_fallback)
 {
 	const struct script user = {PMU_INTEL, .most_precise = 2, .unprivileged = true,
 				    .paranoid_level = 2};
-	ck_assert_str_eq(outcome(user, NULL),
+	ck_assert_str_eq(outcome(user, "cycles:P"),
 			 "cycles:ppp EACCES, cycles:pp EACCES, cycles:p EACCES, cycles EACCES, "
 			 "cycles:uppp EOPNOTSUPP, cycles:pp; "
 			 "[Kernel time is hidden: perf_event_paranoid is 2.]");
@@ -121,7 +121,7 @@ END_TEST
 
 START_TEST(only_a_precise_sample_asks_where_its_interrupt_came)
 {
-	struct recorder_options options = script_options(NULL);
+	struct recorder_options options = script_options("cycles:P");
 	options.call_graph = CALL_GRAPH_DWARF;
 	for (unsigned precise = 0; precise < 2; precise++) {
 		struct source *source =
@@ -136,7 +136,7 @@ END_TEST
 START_TEST(ibs_takes_two_levels_of_cycles_and_no_exclusions)
 {
 	struct script ibs = {.pmu = PMU_AMD_IBS};
-	ck_assert_str_eq(outcome(ibs, NULL), "cycles:ppp EOPNOTSUPP, cycles:pp;");
+	ck_assert_str_eq(outcome(ibs, NULL), "cycles;cycles:ppp EOPNOTSUPP, cycles:pp;");
 	ck_assert_str_eq(
 		outcome(ibs, "branches:P"),
 		"branches:ppp EOPNOTSUPP, branches:pp ENOENT, branches:p ENOENT, branches;");
@@ -144,6 +144,108 @@ START_TEST(ibs_takes_two_levels_of_cycles_and_no_exclusions)
 	ibs.unprivileged = true;
 	ibs.paranoid_level = 2;
 	ASSERT_HAS(outcome(ibs, NULL), "cycles:upp EINVAL, cycles:up EINVAL, cycles; [Kernel time");
+}
+END_TEST
+
+START_TEST(stacks_come_from_plain_cycles_and_addresses_from_precise_ones)
+{
+	static const enum script_pmu PMUS[] = {PMU_INTEL, PMU_AMD_IBS, PMU_HYBRID};
+	const uint64_t stacks =
+		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	for (size_t index = 0; index < 2 * COUNT_OF(PMUS); index++) {
+		struct recorder_options options = script_options(NULL);
+		options.call_graph = index % 2 ? CALL_GRAPH_DWARF : CALL_GRAPH_FP;
+		options.off_cpu = true;
+		struct source *source =
+			start((struct script){PMUS[index / 2], .most_precise = 2}, &options);
+		const uint64_t config =
+			PMUS[index / 2] == PMU_HYBRID ? (uint64_t)TYPE_ATOM << 32 : 0;
+		const struct perf_event_attr *plain =
+			&script_find_precise(2, PERF_TYPE_HARDWARE, config, false)->attr;
+		const struct perf_event_attr *exact =
+			&script_find_precise(2, PERF_TYPE_HARDWARE, config, true)->attr;
+		ck_assert(plain->pinned && plain->sample_type & PERF_SAMPLE_CALLCHAIN);
+		ck_assert(!plain->sample_stack_user == (options.call_graph == CALL_GRAPH_FP));
+		ck_assert(!exact->pinned && !(exact->sample_type & stacks) &&
+			  !exact->sample_stack_user);
+		ck_assert(exact->sample_type & PERF_SAMPLE_CODE_PAGE_SIZE);
+		ck_assert_uint_eq(exact->sample_freq, plain->sample_freq);
+		struct record record;
+		for (uint32_t event = 0; event < 3; event++) {
+			ck_assert(script_next(source, RECORD_EVENT, &record));
+			ck_assert(record.description.off_cpu == (event == 1));
+			ck_assert(record.description.lends_addresses == (event == 2));
+		}
+		finish(source);
+	}
+}
+END_TEST
+
+START_TEST(one_event_does_where_a_second_would_add_nothing)
+{
+	const struct script intel = {PMU_INTEL, .most_precise = 3};
+	struct recorder_options options = script_options(NULL);
+	options.call_graph = CALL_GRAPH_NONE;
+	ck_assert_str_eq(outcome_with(intel, &options), "cycles:ppp;");
+	ck_assert_str_eq(outcome(intel, "cycles:P"), "cycles:ppp;");
+	ck_assert_str_eq(outcome((struct script){.pmu = PMU_BIG_LITTLE}, NULL), "cycles:ppp;");
+}
+END_TEST
+
+START_TEST(no_two_events_take_turns_on_ibs)
+{
+	const struct script ibs = {.pmu = PMU_AMD_IBS};
+	static const struct {
+		const char *events;
+		enum call_graph call_graph;
+	} CASES[] = {{NULL, CALL_GRAPH_DWARF},
+		     {NULL, CALL_GRAPH_NONE},
+		     {"cycles:P,ibs_op//", CALL_GRAPH_FP},
+		     {"ibs_op//,cycles:P", CALL_GRAPH_FP}};
+	for (size_t index = 0; index < COUNT_OF(CASES); index++) {
+		struct recorder_options options = script_options(CASES[index].events);
+		options.call_graph = CASES[index].call_graph;
+		options.data_page_size = true;
+		struct source *source = start(ibs, &options);
+		ck_assert(script_running_share(script_find(1, PERF_TYPE_HARDWARE, 0), 1) == 1);
+		ck_assert(script_running_share(script_find(1, TYPE_IBS, 0), 1) == 1);
+		struct record record;
+		ck_assert(script_next(source, RECORD_EVENT, &record) &&
+			  script_next(source, RECORD_EVENT, &record));
+		ck_assert(record.description.lends_addresses == !options.events);
+		finish(source);
+	}
+	ASSERT_HAS(outcome(ibs, "cycles:P,cycles:p"), "cycles:pp EBUSY, cycles;cycles:p;");
+	ASSERT_HAS(outcome(ibs, "cycles:pp,ibs_op//"), "both need IBS");
+}
+END_TEST
+
+START_TEST(counters_follow_a_thread_onto_every_cluster)
+{
+	const struct recorder_options options = script_options(NULL);
+	for (unsigned version = 601; version <= 612; version += 11) {
+		struct source *source =
+			start((struct script){PMU_BIG_LITTLE, .version = version}, &options);
+		for (int cpu = 0; cpu < SCRIPT_CPUS; cpu++) {
+			const uint32_t type = cpu < 2 ? TYPE_BIG : TYPE_LITTLE;
+			ck_assert_ptr_nonnull(script_find(cpu, PERF_TYPE_HARDWARE, 0));
+			ck_assert(script_running_share(script_find(-1, type, 0x11), cpu) == 1);
+			ck_assert(script_running_share(script_find(-1, type, 0x08), cpu) == 1);
+			/* This one has no name in sysfs. */
+			const uint64_t data_misses = (uint64_t)type << 32 | 0x10003;
+			ck_assert(!script_find(-1, PERF_TYPE_HW_CACHE, data_misses) ==
+				  (version < 606));
+		}
+		ck_assert_ptr_null(script_find(-1, PERF_TYPE_HARDWARE, 0));
+		script_find(-1, TYPE_BIG, 0x08)->value = 700;
+		script_find(-1, TYPE_LITTLE, 0x08)->value = 30;
+		struct record record;
+		while (script_next(source, RECORD_READ, &record) && record.read.value != 730)
+			continue;
+		ck_assert_str_eq(record.read.name, "instructions");
+		ck_assert_uint_eq(record.read.running_ns, record.read.enabled_ns);
+		finish(source);
+	}
 }
 END_TEST
 
@@ -301,8 +403,10 @@ UNIT_TESTS(without_a_pmu_a_timer_takes_over, precision_steps_down_unless_it_was_
 	   a_lone_sampler_of_cycles_keeps_its_counter,
 	   only_a_precise_sample_asks_where_its_interrupt_came,
 	   ibs_takes_two_levels_of_cycles_and_no_exclusions,
-	   precision_that_is_ignored_is_no_refusal, a_hybrid_cpu_has_one_event_with_two_encodings,
-	   each_lack_of_privilege_names_its_remedy, a_rate_above_the_limit_is_lowered_to_it,
-	   an_old_kernel_loses_only_what_it_lacks, data_pages_use_the_best_memory_event,
-	   limits_give_a_smaller_ring_or_a_remedy, cpu_targets_open_on_their_cpus_alone,
-	   the_doctor_sees_what_a_recording_would)
+	   stacks_come_from_plain_cycles_and_addresses_from_precise_ones,
+	   one_event_does_where_a_second_would_add_nothing, no_two_events_take_turns_on_ibs,
+	   counters_follow_a_thread_onto_every_cluster, precision_that_is_ignored_is_no_refusal,
+	   a_hybrid_cpu_has_one_event_with_two_encodings, each_lack_of_privilege_names_its_remedy,
+	   a_rate_above_the_limit_is_lowered_to_it, an_old_kernel_loses_only_what_it_lacks,
+	   data_pages_use_the_best_memory_event, limits_give_a_smaller_ring_or_a_remedy,
+	   cpu_targets_open_on_their_cpus_alone, the_doctor_sees_what_a_recording_would)
