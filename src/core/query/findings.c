@@ -11,6 +11,7 @@ static const struct {
 	[FINDING_PREEMPTED] = {"preempted", "Waiting for a CPU"},
 	[FINDING_SMALL_PAGES] = {"small-pages", "Code on small pages"},
 	[FINDING_HIDDEN_KERNEL] = {"hidden-kernel", "Hidden kernel time"},
+	[FINDING_UNSAMPLED] = {"unsampled", "Unsampled time"},
 	[FINDING_LOST] = {"lost", "Lost samples"},
 	[FINDING_THROTTLED] = {"throttled", "Throttling"},
 	[FINDING_COST] = {"cost", "High cost"},

@@ -14,6 +14,8 @@
 enum {
 	HIDDEN_WARNING_PERCENT = 2,
 	HIDDEN_FINDING_PERCENT = 10,
+	UNSAMPLED_WARNING_PERCENT = 2,
+	UNSAMPLED_FINDING_PERCENT = 10,
 	THROTTLED_FINDING_PERCENT = 1,
 	UNNAMED_WARNING_PERCENT = 1,
 	UNNAMED_FINDING_PERCENT = 10,
@@ -35,7 +37,35 @@ static void report(struct inquiry *inquiry, const struct finding *matter, bool i
 		*inquiry_find(inquiry, matter->kind, matter->percent) = *matter;
 }
 
-static void check_hidden_kernel(struct inquiry *inquiry)
+static double unsampled_share(const struct function_table *table)
+{
+	ARRAY_EACH(row, &table->rows)
+		if (row->function == MARK_UNSAMPLED)
+			return units_share(row->self.period, table->all.period);
+	return 0;
+}
+
+static void check_unsampled(struct inquiry *inquiry, double percent)
+{
+	const double hidden = inquiry->summary.hidden_kernel_percent;
+	const double unexplained = percent - (hidden > 0 ? hidden : 0);
+	if (unexplained < UNSAMPLED_WARNING_PERCENT)
+		return;
+	const struct finding matter = {
+		FINDING_UNSAMPLED,
+		NO_ID,
+		unexplained,
+		sentence_of("Some CPU time has no samples"),
+		sentence_of("[unsampled] is %s of it: %stime that no sample reached, as in threads "
+			    "and children that run for less than a period. The other rows have "
+			    "their share of the whole.",
+			    units_percent(percent).text,
+			    hidden >= HIDDEN_WARNING_PERCENT ? "the kernel's part, and " : ""),
+		sentence_of("Raise the rate with -F, or sample whole CPUs with -a.")};
+	report(inquiry, &matter, unexplained >= UNSAMPLED_FINDING_PERCENT);
+}
+
+static void check_hidden_kernel(struct inquiry *inquiry, double unsampled_percent)
 {
 	const struct summary *summary = &inquiry->summary;
 	const struct track_point used =
@@ -55,9 +85,11 @@ static void check_hidden_kernel(struct inquiry *inquiry)
 		sentence_of("Kernel time is hidden"),
 		sentence_of(
 			"%.0f %% of the target's CPU time (%s) was in the kernel, which %.60s does "
-			"not sample. Shares are of the rest.",
+			"not sample. %s",
 			percent, units_duration(used.values[TARGET_SYSTEM_NS]).text,
-			summary->event_name),
+			summary->event_name,
+			unsampled_percent > 0 ? "It is in the row [unsampled]."
+					      : "Shares are of the rest."),
 		sentence_of(
 			chosen ? "Leave the u modifier off the event."
 			       : "Run as root, or set kernel.perf_event_paranoid to 1; ptop doctor "
@@ -141,7 +173,8 @@ static void check_cost(struct inquiry *inquiry)
 		    LEAST_COSTED_NS)
 		return;
 	const struct track_point spent = track_at(&inquiry->profile->ledger.cost, UINT64_MAX);
-	const bool switching = spent.values[COST_SIDE_BAND] > spent.values[COST_SAMPLING];
+	const bool switching = spent.values[COST_SIDE_BAND] + spent.values[COST_BIRTHS] >
+			       spent.values[COST_SAMPLING];
 	const struct finding matter = {
 		FINDING_COST,
 		NO_ID,
@@ -151,10 +184,10 @@ static void check_cost(struct inquiry *inquiry)
 			    "behaves.",
 			    units_percent(summary->cost_percent).text,
 			    cost_source_name(summary->cost_source)),
-		switching
-			? sentence_of("Most of that is at context switches. Sampling CPUs with -a "
-				      "or -C avoids it.")
-			: sentence_of("Lower the rate with -F, -c or --max-overhead.")};
+		switching ? sentence_of("Most of that is at context switches and births of "
+					"threads. Sampling "
+					"CPUs with -a or -C avoids it.")
+			  : sentence_of("Lower the rate with -F, -c or --max-overhead.")};
 	report(inquiry, &matter, true);
 }
 
@@ -310,7 +343,9 @@ void inquire_into_trust(struct inquiry *inquiry)
 	gap_list gaps = {0};
 	functions_query(inquiry->queries, inquiry->selection, &table);
 	gaps_query(inquiry->profile, inquiry_range(inquiry), &gaps);
-	check_hidden_kernel(inquiry);
+	const double unsampled_percent = unsampled_share(&table);
+	check_hidden_kernel(inquiry, unsampled_percent);
+	check_unsampled(inquiry, unsampled_percent);
 	check_loss(inquiry, &gaps);
 	check_throttling(inquiry, &gaps);
 	check_cost(inquiry);
