@@ -7,7 +7,8 @@
 typedef bool export_writer(struct queries *queries, const struct selection *selection,
 			   struct buffer *out, struct error *error);
 
-/* `thread;root;...;leaf COUNT`. The count is samples, or microseconds for the off-cpu event. */
+/* `thread;root;...;leaf COUNT`. The count is samples if their periods are equal, and otherwise
+ * the period. For the off-cpu event it is microseconds. */
 export_writer folded_write;
 
 /* A flame graph with zoom and search that needs no other file. */

@@ -53,6 +53,44 @@ static char *line_of(const struct profile *profile, const struct stack_row *row)
 	return (char *)line.items;
 }
 
+/* The period that every sample has, or 0 if they differ. Unsampled time has no samples. */
+static uint64_t common_period(const struct stack_list *list)
+{
+	uint64_t period = 0;
+	ARRAY_EACH(row, &list->rows) {
+		const struct weight weight = row->weight;
+		if (!weight.samples)
+			continue;
+		period = period ? period : weight.period / weight.samples;
+		if (!period || weight.period % period || weight.period / period != weight.samples)
+			return 0;
+	}
+	return period;
+}
+
+/* Counts that were read with fractions get them back. */
+static void append_count(struct buffer *out, uint64_t count, int places)
+{
+	buffer_format(out, "%0*" PRIu64, places + 1, count);
+	for (; places && *ARRAY_LAST(out) == '0'; places--)
+		out->count--;
+	if (!places)
+		return;
+	ARRAY_PUSH(out, 0);
+	uint8_t *point = ARRAY_LAST(out) - places;
+	memmove(point + 1, point, (size_t)places);
+	*point = '.';
+}
+
+static int places_of(const struct profile *profile, uint32_t event)
+{
+	if (event >= profile->events.count)
+		return 0;
+	const struct event_record *description = &profile->events.items[event].description;
+	return event_is_folded(description) ? (int)MIN(description->attr.config, FOLDED_MOST_PLACES)
+					    : 0;
+}
+
 bool folded_write(struct queries *queries, const struct selection *selection, struct buffer *out,
 		  struct error *error)
 {
@@ -65,14 +103,19 @@ bool folded_write(struct queries *queries, const struct selection *selection, st
 	ARRAY_EACH(row, &list.rows)
 		ARRAY_PUSH(&lines, (struct line){line_of(queries->profile, row), row->weight});
 	ARRAY_SORT(&lines, compare_lines);
+	const uint64_t unit = summary.off_cpu ? NS_PER_US : MAX(common_period(&list), 1);
+	const int places = places_of(queries->profile, summary.event);
 	/* Stacks that differ only in their addresses make one line. */
 	ARRAY_EACH(line, &lines) {
-		const uint64_t count =
-			summary.off_cpu ? line->weight.period / NS_PER_US : line->weight.samples;
-		if (line != ARRAY_LAST(&lines) && compare_lines(line, line + 1) == 0)
+		const uint64_t period = line->weight.period;
+		const uint64_t count = period / unit + (period % unit > (unit - 1) / 2);
+		if (line != ARRAY_LAST(&lines) && compare_lines(line, line + 1) == 0) {
 			weight_add(&line[1].weight, line->weight);
-		else if (count)
-			buffer_format(out, "%s %" PRIu64 "\n", line->text, count);
+		} else if (count) {
+			buffer_format(out, "%s ", line->text);
+			append_count(out, count, places);
+			buffer_append_text(out, "\n");
+		}
 		free(line->text);
 	}
 	ARRAY_FREE(&lines);

@@ -87,7 +87,7 @@ void digest_add(struct profile *profile, const struct entry *entry)
 	const bool idle = !profile->tasks.threads.items[setting->thread].tid;
 	ARRAY_EXTEND(&digest->events, (size_t)setting->event + 1);
 	add_step(profile, &digest->events.items[setting->event],
-		 (struct digest_step){entry->time_ns, entry->samples, entry->period,
+		 (struct digest_step){entry->time_ns, entry_samples(entry), entry->period,
 				      idle ? 0 : entry->period});
 }
 

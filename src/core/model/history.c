@@ -42,7 +42,18 @@ static bool can_merge(const struct entry *first, const struct entry *second)
 {
 	return first->stack == second->stack && first->setting == second->setting &&
 	       first->data_page == second->data_page &&
-	       first->samples <= UINT32_MAX - second->samples;
+	       !((first->samples ^ second->samples) & ENTRY_IS_BULK);
+}
+
+/* False, with nothing added, if the sum has no room. */
+static bool add_to(struct entry *sum, const struct entry *entry)
+{
+	const uint32_t added = entry->samples & ~ENTRY_IS_BULK;
+	if ((sum->samples & ~ENTRY_IS_BULK) + added >= ENTRY_IS_BULK)
+		return false;
+	sum->samples += added;
+	sum->period += entry->period;
+	return true;
 }
 
 /* Adds each of `count` entries to the first that is equal to it, and moves those that remain down
@@ -62,10 +73,7 @@ static struct entry *merge_equals(struct entry *kept, const struct entry *entrie
 			      (slot_count - 1);
 		while (slots[slot] && !can_merge(&kept[slots[slot] - 1], &entry))
 			slot = (slot + 1) & (slot_count - 1);
-		if (slots[slot]) {
-			kept[slots[slot] - 1].samples += entry.samples;
-			kept[slots[slot] - 1].period += entry.period;
-		} else {
+		if (!slots[slot] || !add_to(&kept[slots[slot] - 1], &entry)) {
 			kept[kept_count++] = entry;
 			slots[slot] = kept_count;
 		}

@@ -28,11 +28,24 @@ struct data_page {
 struct entry {
 	uint64_t time_ns; /* From the start of sampling. */
 	uint64_t period;
-	uint32_t samples; /* 0 for a further stretch of a wait that is already counted. */
+	/* Read it with entry_samples. 0 for a further stretch of a wait that is already counted. */
+	uint32_t samples;
 	uint32_t stack;
 	uint32_t setting;
 	uint32_t data_page; /* Or NO_ID. */
 };
+
+/* A line of folded stacks may count more than 32 bits hold. With this bit, the others count in
+ * units of ENTRY_BULK_SAMPLES, and a second entry takes the remainder. */
+#define ENTRY_IS_BULK (UINT32_C(1) << 31)
+#define ENTRY_BULK_SAMPLES (UINT64_C(1) << 20)
+
+static inline uint64_t entry_samples(const struct entry *entry)
+{
+	return entry->samples & ENTRY_IS_BULK
+		       ? (entry->samples - ENTRY_IS_BULK) * ENTRY_BULK_SAMPLES
+		       : entry->samples;
+}
 
 struct history {
 	ARRAY(struct entry) entries;

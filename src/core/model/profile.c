@@ -104,6 +104,7 @@ static void add_event(struct profile *profile, const struct record *record)
 	}
 	event->description = *given;
 	event->description.name = keep(profile, given->name);
+	event->description.pmu = keep(profile, given->pmu);
 	event->description.requested =
 		keep(profile, given->requested ? given->requested : given->name);
 	event->description.fallbacks = event->fallbacks;
@@ -173,9 +174,9 @@ void profile_add_entry(struct profile *profile, const struct entry *entry)
 {
 	const struct setting *setting = history_setting(&profile->history, entry);
 	struct profile_event *event = find_event(profile, setting->event);
-	event->samples += entry->samples;
+	event->samples += entry_samples(entry);
 	event->period += entry->period;
-	event->exact_samples += setting->exact_address ? entry->samples : 0;
+	event->exact_samples += setting->exact_address ? entry_samples(entry) : 0;
 	history_append(&profile->history, entry);
 	digest_add(profile, ARRAY_LAST(&profile->history.entries));
 	profile->entries_unchecked++;
@@ -183,23 +184,24 @@ void profile_add_entry(struct profile *profile, const struct entry *entry)
 
 static void add_sample(struct profile *profile, const struct record *record)
 {
-	uint64_t count = record->sample.count;
+	const uint64_t count = MIN(record->sample.count, SAMPLE_COUNT_LIMIT);
 	if (!record->sample.derived && !profile_is_companion(profile, record->event))
 		profile->samples += count;
 	if (record->event >= MOST_EVENTS)
 		return;
 	find_event(profile, record->event)->derived |= record->sample.derived;
 	struct entry entry = sample_to_entry(profile, record);
-	/* A line of folded stacks may count more than an entry can. */
-	for (const uint64_t each = entry.period / MAX(count, 1); count > UINT32_MAX;
-	     count -= UINT32_MAX) {
-		struct entry part = entry;
-		part.samples = UINT32_MAX;
-		part.period = each * UINT32_MAX;
-		entry.period -= part.period;
-		profile_add_entry(profile, &part);
+	entry.samples = (uint32_t)(count % ENTRY_BULK_SAMPLES);
+	if (count >= ENTRY_BULK_SAMPLES) {
+		struct entry bulk = entry;
+		bulk.samples = ENTRY_IS_BULK | (uint32_t)(count / ENTRY_BULK_SAMPLES);
+		bulk.period = units_scale(entry.period, entry_samples(&bulk), count);
+		entry.period -= bulk.period;
+		if (entry.samples)
+			profile_add_entry(profile, &bulk);
+		else
+			entry = bulk;
 	}
-	entry.samples = (uint32_t)count;
 	schedule_sample(profile, &entry);
 	profile_add_entry(profile, &entry);
 }

@@ -48,6 +48,9 @@ static void emit_events(struct saver *saver, uint64_t time_ns)
 		record.description = saver->profile->events.items[record.event].description;
 		/* Its waits are weighted already. */
 		record.description.off_cpu = false;
+		/* Memory holds no more of a sample than ptop shows. */
+		record.description.stored_fields = 0;
+		record.description.stored_switches = false;
 		emit(saver, &record);
 	}
 }
@@ -251,7 +254,7 @@ static void emit_entry(struct saver *saver, const struct entry *entry)
 	record.sample = (struct sample_record){
 		.ip = leaf->frame < MARK_COUNT ? leaf->address : profile_address_of(profile, entry),
 		.period = entry->period,
-		.count = entry->samples,
+		.count = entry_samples(entry),
 		.data_address = data ? MAX(data->address, 1) : 0,
 		.code_page_bytes = setting->code_page_bytes,
 		.data_page_bytes = data ? data->page_bytes : 0,

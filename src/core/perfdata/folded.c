@@ -1,13 +1,16 @@
 /* Folded stacks as a source. Each name becomes a symbol at a made-up address of one mapping. */
+#include <math.h>
 #include <sys/mman.h>
 
 #include "core/base/intern.h"
-#include "core/perfdata/folded_line.h"
+#include "core/perfdata/folded_survey.h"
 #include "core/perfdata/format.h"
 #include "core/perfdata/formats.h"
 
 #define FIRST_ADDRESS UINT64_C(0x1000000)
 #define MAPPING_BYTES (UINT64_C(1) << 40)
+/* Below this part of the total, rounding cannot show in any share. */
+#define NOTABLE_ROUNDING 1e-4
 
 enum {
 	PROCESS = 1,
@@ -20,8 +23,7 @@ struct folded {
 	struct text_pool texts;
 	struct map address_of_name;
 	struct map tid_of_name;
-	struct map lone_names; /* A line of one name shows that name to be a function. */
-	struct buffer line;
+	struct folded_survey survey;
 	ARRAY(const char *) names;
 	ARRAY(uint64_t) chain;
 	ARRAY(struct record) queue;
@@ -29,9 +31,9 @@ struct folded {
 	uint64_t line_number;
 	uint64_t malformed;
 	uint64_t first_malformed;
-	uint64_t stacks;
-	uint64_t counted_twice;
-	bool rounded;
+	uint64_t total;
+	double remainder; /* What rounding has taken so far. The next line makes up for it. */
+	double rounded;
 	bool stopped;
 	bool ended;
 };
@@ -62,6 +64,7 @@ static void queue_introduction(struct folded *self)
 	event->description = (struct event_record){.name = FOLDED_EVENT_NAME,
 						   .requested = FOLDED_EVENT_NAME,
 						   .attr = {.type = PERF_TYPE_RAW,
+							    .config = (uint32_t)self->survey.places,
 							    .sample_period = 1,
 							    .sample_type = FOLDED_SAMPLE_TYPE},
 						   .call_graph = CALL_GRAPH_FP};
@@ -103,89 +106,116 @@ static enum stack_end end_marked_by(const char *name)
 
 static void split_names(struct folded *self, struct cursor stack)
 {
-	self->line.count = self->names.count = 0;
-	buffer_append(&self->line, stack.next, stack.left);
-	ARRAY_PUSH(&self->line, '\0');
-	char *rest = (char *)self->line.items;
-	for (const char *name; (name = strsep(&rest, ";"));)
-		if (*name || !self->names.count)
-			ARRAY_PUSH(&self->names,
-				   intern_text(&self->texts, *name ? name : "[unknown]"));
-	if (self->names.count == 1)
-		*map_at(&self->lone_names, (uintptr_t)self->names.items[0]) = true;
+	self->names.count = 0;
+	do {
+		const struct cursor name = folded_take_name(&stack);
+		/* bcc's tools put a - between the user's frames and the kernel's. */
+		const bool is_nothing = !name.left || (name.left == 1 && *name.next == '-');
+		if (!is_nothing || !self->names.count)
+			ARRAY_PUSH(&self->names, folded_survey_name(&self->survey, name));
+	} while (stack.left);
 }
 
-/* So that the order of a short file's lines does not matter. */
-static void find_lone_names(struct folded *self)
+static void queue_stack(struct folded *self, struct cursor stack, uint64_t count)
 {
-	const struct cursor ready = input_peek(&self->input, FOLDED_SNIFF_BYTES);
-	struct cursor start = cursor_over(ready.next, MIN(ready.left, FOLDED_SNIFF_BYTES));
-	const bool whole = self->input.ended && start.left == ready.left;
-	for (struct cursor text; folded_take_line(&start, whole, &text);) {
-		const struct folded_line line = folded_parse(text);
-		if (line.kind == FOLDED_STACK)
-			split_names(self, line.stack);
-	}
-}
-
-static void queue_stack(struct folded *self, const struct folded_line *line)
-{
-	split_names(self, line->stack);
+	split_names(self, stack);
 	const char *const *names = self->names.items;
-	const size_t count = self->names.count;
+	const size_t depth = self->names.count;
 	const int32_t tid = thread_named(self, names[0]);
-	const enum stack_end end = count > 2 ? end_marked_by(names[1]) : STACK_COMPLETE;
-	size_t root = end == STACK_COMPLETE ? 1 : 2;
-	const bool starts_over =
-		count > 1 &&
-		(names[0] == names[1] || (!strcmp(names[0], "main") && folded_is_root(names[1])));
-	if (root == 1 && !starts_over &&
-	    (map_get(&self->lone_names, (uintptr_t)names[0]) || folded_names_function(names[0])))
-		root = 0;
+	const enum stack_end end = depth > 2 ? end_marked_by(names[1]) : STACK_COMPLETE;
+	const size_t root = end != STACK_COMPLETE
+				    ? 2
+				    : !folded_survey_is_code(&self->survey, names[0],
+							     depth > 1 ? names[1] : NULL);
 	self->chain.count = 0;
 	ARRAY_PUSH(&self->chain, PERF_CONTEXT_USER);
-	for (size_t index = count; index > root; index--)
+	for (size_t index = depth; index > root; index--)
 		ARRAY_PUSH(&self->chain, function_named(self, names[index - 1]));
 	if (!root)
 		*ARRAY_LAST(&self->chain) -= FUNCTION_BYTES / 2 - FOLDED_THREAD_OFFSET;
-	for (uint64_t left = line->count, part; left; left -= part) {
-		part = MIN(left, UINT32_MAX);
-		struct record *record = queue(self, RECORD_SAMPLE, tid);
-		record->event = 0;
-		record->sample = (struct sample_record){.ip = self->chain.items[1],
-							.period = part,
-							.count = part,
-							.chain = self->chain.items,
-							.chain_length = (uint32_t)self->chain.count,
-							.end = end};
-	}
+	struct record *record = queue(self, RECORD_SAMPLE, tid);
+	record->event = 0;
+	record->sample = (struct sample_record){.ip = self->chain.items[1],
+						.period = count,
+						.count = count,
+						.chain = self->chain.items,
+						.chain_length = (uint32_t)self->chain.count,
+						.end = end};
 }
 
 static void queue_ending(struct folded *self)
 {
 	self->ended = true;
 	if (self->malformed)
-		queue_notice(self, memory_format("Lines that do not end in a space and a count "
+		queue_notice(self, memory_format("Lines that are not a stack, a space and a count "
 						 "were skipped: %s in all, the first at line %s.",
 						 units_count(self->malformed).text,
 						 units_count(self->first_malformed).text));
-	if (self->stacks > 1 && self->counted_twice == self->stacks)
-		queue_notice(
-			self,
-			memory_format(
-				"Every line ends in two numbers, as in a differential file. The "
-				"last is taken as the count, and the other as part of a name. To "
-				"compare two runs, give `ptop diff` a file for each."));
-	if (self->rounded)
-		queue_notice(
-			self,
-			memory_format("Counts with a fraction were rounded to whole samples."));
+	if (self->survey.differential)
+		queue_notice(self,
+			     memory_format("Every line ends in two numbers, as in a differential "
+					   "file. The last is taken as the count. To compare two "
+					   "runs, give `ptop diff` a file for each."));
+	if (self->survey.places)
+		queue_notice(self,
+			     memory_format("The counts have fractions, so each sample here stands "
+					   "for %.*f of the file's unit.",
+					   self->survey.places, 1 / self->survey.scale));
+	if (self->rounded > NOTABLE_ROUNDING * (double)self->total)
+		queue_notice(self,
+			     memory_format("Counts late in the file have more decimals than those "
+					   "at its start. They were rounded, with the same sum."));
 	if (self->input.problem)
 		queue_notice(self,
 			     memory_format("%s What came before is shown.", self->input.problem));
 	if (self->stopped)
 		queue_notice(self, memory_format("Reading was stopped after line %s.",
 						 units_count(self->line_number).text));
+}
+
+static bool refuse_line(const struct folded *self, const char *fault, struct error *error)
+{
+	return error_set(error, "cannot read %s: line %s %s", self->input.name,
+			 units_count(self->line_number).text, fault);
+}
+
+static bool take_line(struct folded *self, struct cursor text, struct error *error)
+{
+	self->line_number++;
+	struct folded_line line = folded_parse(text);
+	if (line.kind == FOLDED_BLANK)
+		return true;
+	if (line.kind == FOLDED_MALFORMED || folded_survey_is_stray(&self->survey, &line)) {
+		if (!self->malformed++)
+			self->first_malformed = self->line_number;
+		return true;
+	}
+	if (line.kind == FOLDED_AMBIGUOUS)
+		return refuse_line(self,
+				   "has a count like 1,234, whose comma may mark thousands or "
+				   "decimals. Write it as 1234 or 1.234.",
+				   error);
+	const double scaled = line.count * self->survey.scale;
+	if (scaled > (double)SAMPLE_COUNT_LIMIT)
+		return refuse_line(self, "has a count above the limit of 2^50. Use a larger unit.",
+				   error);
+	const double whole = round(scaled);
+	self->rounded += fabs(scaled - whole);
+	self->remainder += scaled - whole;
+	const double carried = MAX(trunc(self->remainder), -whole);
+	self->remainder -= carried;
+	const uint64_t count = (uint64_t)(whole + carried);
+	self->total += count;
+	if (self->total > INT64_MAX)
+		return refuse_line(self,
+				   "takes the sum of the counts above the limit of 2^63. Use a "
+				   "larger unit.",
+				   error);
+	if (self->survey.differential)
+		folded_drop_first_count(&line);
+	if (count)
+		queue_stack(self, line.stack, count);
+	return true;
 }
 
 static enum source_result read_line(struct folded *self, struct error *error)
@@ -215,16 +245,7 @@ static enum source_result read_line(struct folded *self, struct error *error)
 			return input->ended ? SOURCE_END : SOURCE_IDLE;
 		wanted = ready.left + 1;
 	}
-	self->line_number++;
-	const struct folded_line line = folded_parse(text);
-	if (line.kind == FOLDED_MALFORMED && !self->malformed++)
-		self->first_malformed = self->line_number;
-	self->stacks += line.kind == FOLDED_STACK;
-	self->counted_twice += line.kind == FOLDED_STACK && line.counted_twice;
-	self->rounded |= line.kind == FOLDED_STACK && line.rounded;
-	if (line.kind == FOLDED_STACK && line.count)
-		queue_stack(self, &line);
-	return SOURCE_RECORD;
+	return take_line(self, text, error) ? SOURCE_RECORD : SOURCE_FAILED;
 }
 
 static enum source_result next_folded(struct source *source, struct record *record,
@@ -263,8 +284,7 @@ static void close_folded(struct source *source)
 	text_pool_deinit(&self->texts);
 	map_deinit(&self->address_of_name);
 	map_deinit(&self->tid_of_name);
-	map_deinit(&self->lone_names);
-	buffer_deinit(&self->line);
+	folded_survey_deinit(&self->survey);
 	ARRAY_FREE(&self->names);
 	ARRAY_FREE(&self->chain);
 	ARRAY_FREE(&self->queue);
@@ -280,8 +300,11 @@ struct source *folded_source_open(const struct input *input)
 				       .close = close_folded,
 				       .descriptor = input->descriptor};
 	self->input = *input;
+	const struct cursor ready = input_peek(&self->input, FOLDED_SURVEY_BYTES + 1);
+	folded_survey_init(&self->survey,
+			   cursor_over(ready.next, MIN(ready.left, FOLDED_SURVEY_BYTES)),
+			   ready.left <= FOLDED_SURVEY_BYTES && !self->input.problem);
 	self->input.waits = false;
-	find_lone_names(self);
 	queue_introduction(self);
 	return &self->source;
 }

@@ -1,17 +1,36 @@
 #include "core/perfdata/folded_line.h"
 
+#include <float.h>
 #include <math.h>
 
-#include "core/base/text.h"
 #include "core/perfdata/formats.h"
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
+enum {
+	SEARCH_BYTES = 512,
+	GROUP_DIGITS = 3,
+	/* A tool's banner may be longer than a small profile. */
+	BANNER_LINES = 40,
+};
+
+/* In steps, so that a file with only one kind of line end is not searched whole for the other. */
+static size_t line_length(struct cursor text)
+{
+	for (size_t start = 0; start < text.left; start += SEARCH_BYTES) {
+		const uint8_t *from = text.next + start;
+		const size_t size = MIN(text.left - start, SEARCH_BYTES);
+		const uint8_t *feed = memchr(from, '\n', size);
+		const uint8_t *carriage = memchr(from, '\r', feed ? (size_t)(feed - from) : size);
+		if (feed || carriage)
+			return (size_t)((carriage ? carriage : feed) - text.next);
+	}
+	return text.left;
+}
+
 bool folded_take_line(struct cursor *text, bool whole, struct cursor *line)
 {
-	size_t length = 0;
-	while (length < text->left && text->next[length] != '\n' && text->next[length] != '\r')
-		length++;
+	const size_t length = line_length(*text);
 	const bool ended =
 		length < text->left && (text->next[length] == '\n' || length + 1 < text->left);
 	if (!text->left || (!ended && !whole))
@@ -36,12 +55,20 @@ static struct cursor trim(struct cursor text)
 	return text;
 }
 
+struct decimal {
+	double digits;
+	int trailing_zeroes;
+};
+
 /* Adds digits to the end of `number`, and says how many there were. */
-static int take_digits(struct cursor *text, double *number)
+static int take_digits(struct cursor *text, struct decimal *number)
 {
 	int count = 0;
-	for (; text->left && *text->next >= '0' && *text->next <= '9'; count++)
-		*number = *number * 10 + (cursor_u8(text) - '0');
+	for (; text->left && *text->next >= '0' && *text->next <= '9'; count++) {
+		const int digit = cursor_u8(text) - '0';
+		number->digits = number->digits * 10 + digit;
+		number->trailing_zeroes = digit ? 0 : number->trailing_zeroes + 1;
+	}
 	return count;
 }
 
@@ -50,27 +77,44 @@ static bool take_sign(struct cursor *text, uint8_t sign)
 	return text->left && *text->next == sign && cursor_u8(text);
 }
 
-/* awk and Perl print large sums as 1.5e+06. */
-static bool parse_count(struct cursor text, struct folded_line *line)
+/* Takes each further `,000` of a number whose digits are grouped, and says how many there were. */
+static int take_groups(struct cursor *text, struct decimal *number)
 {
-	double number = 0;
-	double exponent = 0;
-	if (!take_digits(&text, &number))
-		return false;
-	const int places = take_sign(&text, '.') ? take_digits(&text, &number) : 0;
+	for (int count = 0;; count++) {
+		struct cursor rest = *text;
+		struct decimal longer = *number;
+		if (!take_sign(&rest, ',') || take_digits(&rest, &longer) != GROUP_DIGITS)
+			return count;
+		*text = rest;
+		*number = longer;
+	}
+}
+
+/* awk and Perl print large sums as 1.5e+06, bc prints .5, and in some locales awk prints 0,5. */
+static enum folded_kind parse_count(struct cursor text, struct folded_line *line)
+{
+	struct decimal number = {0};
+	const int whole = take_digits(&text, &number);
+	const int groups =
+		number.digits > 0 && whole <= GROUP_DIGITS ? take_groups(&text, &number) : 0;
+	if (groups == 1 && !text.left)
+		return FOLDED_AMBIGUOUS;
+	const bool has_point = take_sign(&text, '.') || (whole && !groups && take_sign(&text, ','));
+	const int places = has_point ? take_digits(&text, &number) : 0;
+	struct decimal power = {0};
 	if (take_sign(&text, 'e') || take_sign(&text, 'E')) {
 		const bool negative = !take_sign(&text, '+') && take_sign(&text, '-');
-		if (!take_digits(&text, &exponent))
-			return false;
-		exponent = negative ? -exponent : exponent;
+		if (!take_digits(&text, &power) || power.digits > DBL_MAX_10_EXP)
+			return FOLDED_MALFORMED;
+		power.digits = negative ? -power.digits : power.digits;
 	}
-	exponent -= places;
-	number = exponent < 0 ? number / pow(10, -exponent) : number * pow(10, exponent);
-	if (text.left || !(number <= (double)FOLDED_COUNT_LIMIT))
-		return false;
-	line->count = (uint64_t)llround(number);
-	line->rounded = fabs(number - (double)line->count) > 0;
-	return true;
+	const int exponent = (int)power.digits - places;
+	line->count = !exponent      ? number.digits
+		      : exponent < 0 ? number.digits / pow(10, -exponent)
+				     : number.digits * pow(10, exponent);
+	line->places = line->count > 0 ? MAX(-exponent - number.trailing_zeroes, 0) : 0;
+	return text.left || !(whole + places) || isnan(line->count) ? FOLDED_MALFORMED
+								    : FOLDED_STACK;
 }
 
 /* Leaves the last word in `text`, and returns what came before. */
@@ -82,53 +126,54 @@ static struct cursor split_last_word(struct cursor *text)
 	return trim(cursor_part(text, split));
 }
 
+static bool starts_with(struct cursor text, const char *start)
+{
+	return text.left >= strlen(start) && !memcmp(text.next, start, strlen(start));
+}
+
+/* A thread's name may start with # too. */
+static bool is_comment(struct cursor text)
+{
+	if (*text.next == '#')
+		return !memchr(text.next, ';', text.left) || is_blank(text.next[1]) ||
+		       text.next[1] == '#';
+	return starts_with(text, "// ");
+}
+
 struct folded_line folded_parse(struct cursor text)
 {
 	/* Files that were joined have a mark in the middle too. */
-	const size_t mark_size = strlen(BYTE_ORDER_MARK);
-	if (text.left >= mark_size && !memcmp(text.next, BYTE_ORDER_MARK, mark_size))
-		cursor_take(&text, mark_size);
+	if (starts_with(text, BYTE_ORDER_MARK))
+		cursor_take(&text, strlen(BYTE_ORDER_MARK));
 	const bool indented = text.left && is_blank(*text.next);
 	text = trim(text);
 	struct folded_line line = {.kind = FOLDED_BLANK};
-	if (!text.left || (*text.next == '#' && !memchr(text.next, ';', text.left)))
+	if (!text.left || is_comment(text))
 		return line;
 	line.stack = split_last_word(&text);
-	const bool sound = (line.stack.left || indented) && parse_count(text, &line) &&
-			   !memchr(line.stack.next, '\0', line.stack.left);
-	line.kind = sound ? FOLDED_STACK : FOLDED_MALFORMED;
-	text = line.stack;
-	line.counted_twice =
-		split_last_word(&text).left && parse_count(text, &(struct folded_line){0});
+	const bool has_stack =
+		(line.stack.left || indented) && !memchr(line.stack.next, '\0', line.stack.left);
+	line.kind = has_stack ? parse_count(text, &line) : FOLDED_MALFORMED;
 	return line;
 }
 
-bool folded_is_root(const char *name)
+bool folded_drop_first_count(struct folded_line *line)
 {
-	static const char *const ROOTS[] = {"main",           "_start",   "start",
-					    "start_thread",   "clone",    "clone3",
-					    "__clone",        "__clone3", "__libc_start_main",
-					    "runtime.goexit", "<module>", "<main>",
-					    "{main}",         "(root)"};
-	const size_t length = strcspn(name, " @");
-	for (size_t index = 0; index < COUNT_OF(ROOTS); index++)
-		if (strlen(ROOTS[index]) == length && text_starts_with(name, ROOTS[index]))
-			return name[length] != ' ' || name[length + 1] == '(' ||
-			       name[length + 1] == '-';
-	/* Java's and Go's. */
-	return text_ends_with(name, "Thread.run") || text_ends_with(name, ".main");
+	struct cursor word = line->stack;
+	const struct cursor rest = split_last_word(&word);
+	if (!rest.left || parse_count(word, &(struct folded_line){0}) != FOLDED_STACK)
+		return false;
+	line->stack = rest;
+	return true;
 }
 
-bool folded_names_function(const char *name)
+struct cursor folded_take_name(struct cursor *stack)
 {
-	/* DTrace's library`function, C++ and Rust, and the marks of async-profiler. */
-	static const char *const SIGNS[] = {"`", "::", "_[j]", "_[i]", "_[k]", "_[0]", "_[1]"};
-	for (size_t index = 0; index < COUNT_OF(SIGNS); index++)
-		if (strstr(name, SIGNS[index]))
-			return true;
-	/* py-spy writes `function (file.py:line)`. */
-	const char *rest = name + strcspn(name, " ");
-	return folded_is_root(name) || (text_starts_with(rest, " (") && strstr(rest, ".py"));
+	const uint8_t *end = stack->left ? memchr(stack->next, ';', stack->left) : NULL;
+	const struct cursor name =
+		cursor_part(stack, end ? (size_t)(end - stack->next) : stack->left);
+	cursor_take(stack, end != NULL);
+	return trim(name);
 }
 
 bool folded_recognise(struct cursor start, bool whole)
@@ -136,13 +181,17 @@ bool folded_recognise(struct cursor start, bool whole)
 	size_t stacks = 0;
 	size_t others = 0;
 	bool nested = false;
+	bool unlike_prose = false;
 	for (struct cursor text; folded_take_line(&start, whole, &text);) {
 		const struct folded_line line = folded_parse(text);
-		stacks += line.kind == FOLDED_STACK && line.stack.left;
 		others += line.kind == FOLDED_MALFORMED;
-		nested |=
-			line.kind == FOLDED_STACK && memchr(line.stack.next, ';', line.stack.left);
+		if (line.kind == FOLDED_MALFORMED || !line.stack.left)
+			continue;
+		stacks++;
+		nested |= folded_is_nested(&line);
+		unlike_prose |= folded_is_nested(&line) &&
+				!memmem(line.stack.next, line.stack.left, "; ", 2);
 	}
 	/* Without one semicolon, only a perfect record tells stacks from prose with numbers. */
-	return stacks && (nested ? stacks >= others : !others);
+	return stacks && others <= (nested ? stacks : 0) + (unlike_prose ? BANNER_LINES : 0);
 }

@@ -3,21 +3,18 @@
 
 #include "core/base/cursor.h"
 
-/* 2^44: hours in nanoseconds, or terabytes. */
-#define FOLDED_COUNT_LIMIT (UINT64_C(1) << 44)
-
 enum folded_kind {
 	FOLDED_STACK,
-	FOLDED_BLANK, /* Or a comment. */
+	FOLDED_BLANK,     /* Or a comment. */
+	FOLDED_AMBIGUOUS, /* Its count is like 1,234: a thousand, or a little over one. */
 	FOLDED_MALFORMED
 };
 
 struct folded_line {
 	enum folded_kind kind;
 	struct cursor stack; /* Empty where py-spy saw no frame. */
-	uint64_t count;
-	bool rounded;       /* The count had a fraction. */
-	bool counted_twice; /* The stack ends in a number too. */
+	double count;
+	int places; /* How many decimals it takes to write the count. */
 };
 
 /* Takes a line and its end, which is LF, CRLF or CR. False, taking nothing, if the line may go on:
@@ -26,8 +23,13 @@ bool folded_take_line(struct cursor *text, bool whole, struct cursor *line);
 
 struct folded_line folded_parse(struct cursor text);
 
-/* Whether it is a function that programs or threads are known to start in. */
-bool folded_is_root(const char *name);
+/* Takes a number from the end of the stack, where a differential file has its first count. */
+bool folded_drop_first_count(struct folded_line *line);
 
-/* Whether the first name of a line is plainly a function: other tools write no thread. */
-bool folded_names_function(const char *name);
+/* Takes the next name of a stack, without the blanks around it. It may be empty. */
+struct cursor folded_take_name(struct cursor *stack);
+
+static inline bool folded_is_nested(const struct folded_line *line)
+{
+	return line->stack.left && memchr(line->stack.next, ';', line->stack.left);
+}

@@ -6,6 +6,8 @@ core_sources += files(
   'facts.c',
   'folded.c',
   'folded_line.c',
+  'folded_names.c',
+  'folded_survey.c',
   'foreign.c',
   'header.c',
   'input.c',

@@ -67,6 +67,7 @@ static const struct own_field EVENT[] = {
 	LIST(12, description.fallbacks, description.fallback_count, FALLBACK),
 	FLAG(13, description.off_cpu),
 	FLAG(14, description.lends_addresses),
+	TEXT(15, description.pmu),
 	{0},
 };
 

@@ -85,7 +85,7 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 	struct sample_record *sample = &record->sample;
 	sample->end = (record->misc & OWN_STACK_END_MASK) >> OWN_STACK_END_SHIFT;
 	record->misc &= (uint16_t)~OWN_STACK_END_MASK;
-	sample->count = self->extra.count <= UINT32_MAX ? self->extra.count : 1;
+	sample->count = self->extra.count <= SAMPLE_COUNT_LIMIT ? self->extra.count : 1;
 	sample->derived = self->extra.derived;
 	if (self->extra.period != UNKNOWN)
 		sample->period = self->extra.period;

@@ -17,7 +17,7 @@ uint64_t overhead_kept(const struct profile *profile, const struct selection *se
 		const struct entry *entry = &history->entries.items[index];
 		const uint32_t event = history_setting(history, entry)->event;
 		if (!profile->events.items[event].derived && !profile_is_companion(profile, event))
-			kept += entry->samples;
+			kept += entry_samples(entry);
 	}
 	return kept;
 }

@@ -184,7 +184,7 @@ const struct page_tally *page_tally_move(struct queries *queries, const struct s
 	}
 	for (const struct entry *entry; (entry = scan_next(&change.leaving));)
 		add_to_site(tally, tally->site_of_entry.items[entry - entries],
-			    (struct weight){-(uint64_t)entry->samples, -entry->period});
+			    (struct weight){-entry_samples(entry), -entry->period});
 	order_new_spots(tally);
 	return tally;
 }

@@ -42,5 +42,5 @@ static inline void weight_add(struct weight *sum, struct weight weight)
 
 static inline struct weight weight_of(const struct entry *entry)
 {
-	return (struct weight){entry->samples, entry->period};
+	return (struct weight){entry_samples(entry), entry->period};
 }

@@ -22,6 +22,10 @@
 /* A root that gave its thread a name, as the line had none, is at most this far into its function.
  */
 #define FOLDED_THREAD_OFFSET 2
+/* The `config` of their event says how many decimals the counts had, and lost by scaling. */
+#define FOLDED_MOST_PLACES 30
+/* The most that one record may count: 13 days in nanoseconds, or a petabyte. */
+#define SAMPLE_COUNT_LIMIT (UINT64_C(1) << 50)
 
 enum record_kind {
 	RECORD_OTHER, /* Well formed, and of no use to ptop. */
@@ -35,6 +39,7 @@ enum record_kind {
 	RECORD_UNTHROTTLE,
 	RECORD_LOSS,
 	RECORD_READ,
+	RECORD_VERBATIM, /* Of use only to a copy of the recording that it is from. */
 	/* ptop's own. */
 	RECORD_RUN,
 	RECORD_EVENT,
@@ -89,6 +94,8 @@ struct stack_top {
  * could cover. No architecture can have code there. */
 #define UNSAMPLED_ADDRESS UINT64_C(0x7f01ded000001000)
 
+struct wire_details;
+
 struct sample_record {
 	uint64_t ip;
 	uint64_t period; /* Always set, from the event if the sample has none. */
@@ -108,6 +115,7 @@ struct sample_record {
 	const uint8_t *stack;       /* The copy of the user stack, from its stack pointer up. */
 	uint32_t stack_bytes;       /* The valid part. */
 	uint32_t stack_limit_bytes; /* What was asked for. */
+	const struct wire_details *details; /* Its other fields in a recording, or NULL. */
 	bool derived; /* Made from a group's read: it is no SAMPLE record of its own. */
 };
 
@@ -211,6 +219,10 @@ struct event_record {
 	bool off_cpu; /* Each sample is a thread leaving the CPU, to be weighted by its wait. */
 	/* It is precise and takes no stacks, and tells where within functions event 0 was. */
 	bool lends_addresses;
+	const char *pmu; /* Its PMU's name, where a recording lists that. Otherwise "" or NULL. */
+	/* What the recording that it was read from holds: a sample_type, and SWITCH records. */
+	uint64_t stored_fields;
+	bool stored_switches;
 };
 
 /* Its addresses are made up, and its rate is not known. */
@@ -310,6 +322,19 @@ struct backing_record {
 	const char *thp_shmem;
 };
 
+enum verbatim_kind {
+	VERBATIM_FEATURE,  /* A section of perf.data's header, or more of one. */
+	VERBATIM_RECORD,   /* The body of a record, without its sample_id. */
+	VERBATIM_LEFT_OUT, /* `bytes` is a text that names what no copy can have. */
+};
+
+struct verbatim_record {
+	enum verbatim_kind kind;
+	uint32_t number; /* The feature's, or the record's type. */
+	const void *bytes;
+	size_t size;
+};
+
 struct record {
 	enum record_kind kind;
 	uint16_t misc;  /* perf_event_header.misc: the CPU mode, EXACT_IP and the like. */
@@ -327,6 +352,7 @@ struct record {
 		struct throttle_record throttle;
 		struct loss_record loss;
 		struct read_record read;
+		struct verbatim_record verbatim;
 		struct run_record run;
 		struct event_record description;
 		struct notice_record notice;
