@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "pmu/calibrate.h"
 #include "pmu/engine.h"
 
 enum {
@@ -45,6 +46,18 @@ static size_t raise_descriptor_limit(size_t wanted)
 	return limit.rlim_max;
 }
 
+int attach_descriptor_limit(void)
+{
+	return (int)MIN(raise_descriptor_limit(0), INT32_MAX) - SPARE_DESCRIPTORS;
+}
+
+static bool explain_ring(int cause, struct error *error)
+{
+	return error_set(error, "cannot map a ring for samples: %s. %s", strerror(cause),
+			 cause == EMFILE ? "Raise `ulimit -n`."
+					 : "Raise `ulimit -l`, or end your other profilers.");
+}
+
 bool attach_rings(struct engine *engine, struct error *error)
 {
 	const size_t cpu_count = (size_t)CPU_COUNT(&engine->scope.online);
@@ -55,20 +68,26 @@ bool attach_rings(struct engine *engine, struct error *error)
 	while ((cause = open_rings(engine, size)) && (cause == EPERM || cause == ENOMEM) &&
 	       size > (uint64_t)sysconf(_SC_PAGESIZE))
 		size /= 2;
-	if (cause)
-		return error_set(error, "cannot map a ring for samples: %s. %s", strerror(cause),
-				 cause == EMFILE
-					 ? "Raise `ulimit -n`."
-					 : "Raise `ulimit -l`, or end your other profilers.");
-	/* ptop's own choice is generous, so getting a part of it is no news. */
-	const uint64_t enough = engine->options.ring_bytes ? wanted : MIN(wanted, 2 * MIB);
-	if (size < enough)
-		queue_notice(&engine->queue,
-			     "The ring is %s per CPU, not %s: locked memory is limited, so samples "
-			     "may be lost. Raise `ulimit -l` to %lu.",
-			     units_bytes(size).text, units_bytes(wanted).text,
-			     wanted * cpu_count / KIB);
-	return true;
+	engine->wanted_ring_bytes = wanted;
+	return !cause || explain_ring(cause, error);
+}
+
+bool attach_lend_ring(struct engine *engine, struct error *error)
+{
+	if (calibrate_has_room(engine->kernel))
+		return true;
+	struct channel *channel = ARRAY_LAST(&engine->channels);
+	const struct ring lent = channel->ring;
+	ring_close(&channel->ring, engine->kernel);
+	prices_renew(&engine->prices);
+	prices_wait(&engine->prices);
+	if (ring_open(&channel->ring, engine->kernel, getpid(), lent.cpu, lent.size,
+		      plan_wake_bytes(&engine->options, &engine->events, lent.size)))
+		return true;
+	const int cause = errno;
+	free(channel->tallies);
+	engine->channels.count--;
+	return explain_ring(cause, error);
 }
 
 static void drain(void *engine)

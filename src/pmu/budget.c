@@ -115,7 +115,7 @@ bool budget_hold(struct engine *engine)
 	uint64_t samples = 0;
 	for (size_t number = 0; number < engine->events.count; number++) {
 		const uint64_t taken =
-			engine->costs[number].samples - engine->costs[number].samples_before;
+			engine->costs[number].samples.count - engine->costs[number].samples_before;
 		const uint64_t sample_ns = prices_sample_ns(&engine->prices, number);
 		if (sample_ns == UNKNOWN || !can_slow(&engine->events.items[number]))
 			continue;
@@ -125,7 +125,7 @@ bool budget_hold(struct engine *engine)
 	if (samples < FEWEST_SAMPLES)
 		return false;
 	for (size_t number = 0; number < engine->events.count; number++)
-		engine->costs[number].samples_before = engine->costs[number].samples;
+		engine->costs[number].samples_before = engine->costs[number].samples.count;
 	engine->cpu_before_ns = engine->cpu_ns;
 	return slow_the_dearest(engine, shares);
 }

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "pmu/clusters.h"
 #include "pmu/ring.h"
 
 enum {
@@ -15,6 +16,8 @@ enum {
 };
 
 static const uint64_t PATIENCE_CPU_NS = 40 * NS_PER_MS;
+/* Two samples with the largest stack copy. */
+static const uint64_t USEFUL_RING_BYTES = 128 * KIB;
 
 struct gaps {
 	uint64_t ns[WANTED_GAPS];
@@ -39,15 +42,6 @@ static uint64_t typical_ns(struct gaps *gaps)
 	return total_ns / count;
 }
 
-static bool take_sample(struct ring *ring)
-{
-	if (!ring_refresh(ring))
-		return false;
-	ring->tail = ring->head;
-	ring_release(ring);
-	return true;
-}
-
 /* A loop that does nothing but read the clock sees each interrupt as a gap, and the ring tells
  * which gaps were samples. */
 static uint64_t time_interrupts(struct ring *ring)
@@ -56,7 +50,7 @@ static uint64_t time_interrupts(struct ring *ring)
 	const uint64_t end_ns = clock_thread_cpu_ns() + PATIENCE_CPU_NS;
 	while (gaps.count < WANTED_GAPS && clock_thread_cpu_ns() < end_ns) {
 		uint64_t earlier_ns = clock_now_ns();
-		take_sample(ring);
+		ring_discard(ring);
 		const uint64_t pause_ns = earlier_ns + NS_PER_MS;
 		for (uint64_t last_ns = earlier_ns; last_ns < pause_ns;) {
 			const bool sampled = ring_refresh(ring) > 0;
@@ -94,7 +88,7 @@ static uint64_t time_faults(const struct kernel *kernel, struct ring *ring, int 
 	struct gaps plain = {0};
 	for (int turn = 0; turn < WANTED_GAPS; turn++) {
 		const uint64_t gap_ns = time_fault(page, page_bytes);
-		if (take_sample(ring))
+		if (ring_discard(ring))
 			sampled.ns[sampled.count++] = gap_ns;
 	}
 	kernel->control(descriptor, PERF_EVENT_IOC_DISABLE, 0);
@@ -106,50 +100,69 @@ static uint64_t time_faults(const struct kernel *kernel, struct ring *ring, int 
 	return with_ns != UNKNOWN && with_ns > without_ns ? with_ns - without_ns : UNKNOWN;
 }
 
-/* The same sample, raised by something that the calling thread can make happen. */
-static struct perf_event_attr stand_in(const struct event *event)
+/* The same sample, raised by something that the calling thread can make happen. Cycles have an
+ * encoding for each kind of core, since the thread may run on any. */
+static bool find_stand_in(const struct kernel *kernel, const struct event *event,
+			  struct event *stand_in)
 {
-	struct perf_event_attr attr = event_attr(event, 0);
-	attr.inherit = attr.enable_on_exec = attr.disabled = attr.freq = 0;
-	attr.config1 = attr.config2 = 0;
-	if (event_is_clock(event)) {
-		attr.sample_period = NS_PER_S / RATE_HZ;
-	} else if (event_is_hardware(event)) {
-		if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)) {
-			attr.type = PERF_TYPE_HARDWARE;
-			attr.config = PERF_COUNT_HW_CPU_CYCLES;
-			attr.precise_ip = 0;
-		}
-		attr.sample_period = CYCLES_PER_SAMPLE;
-	} else {
-		attr.type = PERF_TYPE_SOFTWARE;
-		attr.config = PERF_COUNT_SW_PAGE_FAULTS_MIN;
-		attr.sample_period = 1;
-	}
-	attr.exclude_user = 0;
-	return attr;
+	const bool hardware = event_is_hardware(event);
+	if (!event_resolve_one(kernel,
+			       hardware                ? "cycles"
+			       : event_is_clock(event) ? "cpu-clock"
+						       : "minor-faults",
+			       stand_in))
+		return false;
+	clusters_split(kernel, stand_in);
+	struct perf_event_attr *attr = &stand_in->attr;
+	*attr = event->attr;
+	attr->inherit = attr->inherit_thread = attr->enable_on_exec = attr->disabled = 0;
+	attr->freq = attr->exclude_user = 0;
+	attr->sample_period = hardware                ? CYCLES_PER_SAMPLE
+			      : event_is_clock(event) ? NS_PER_S / RATE_HZ
+						      : 1;
+	if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+		attr->precise_ip = 0;
+	return true;
+}
+
+bool calibrate_has_room(const struct kernel *kernel)
+{
+	struct ring ring;
+	if (!ring_open(&ring, kernel, 0, -1, USEFUL_RING_BYTES, USEFUL_RING_BYTES))
+		return false;
+	ring_close(&ring, kernel);
+	return true;
 }
 
 uint64_t calibrate_sample_ns(const struct kernel *kernel, const struct event *event)
 {
+	struct event stand_in;
+	if (!find_stand_in(kernel, event, &stand_in))
+		return UNKNOWN;
 	/* The target's rings may have left little locked memory. */
 	struct ring ring;
 	uint64_t size = 2 * MIB;
+	const uint64_t least = MAX(4 * (uint64_t)stand_in.attr.sample_stack_user / 3, 16 * KIB);
 	while (!ring_open(&ring, kernel, 0, -1, size, size))
-		if ((size /= 2) < MAX(16 * KIB, (uint64_t)sysconf(_SC_PAGESIZE)))
+		if ((size /= 2) < MAX(least, (uint64_t)sysconf(_SC_PAGESIZE)))
 			return UNKNOWN;
-	struct perf_event_attr attr = stand_in(event);
-	attr.sample_stack_user = (uint32_t)MIN(attr.sample_stack_user, size / 2);
-	const int descriptor = kernel_open(kernel, &attr, 0, -1, -1, 0);
-	uint64_t sample_ns = UNKNOWN;
-	if (descriptor >= 0) {
-		if (!kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
-				     (uintptr_t)ring.descriptor))
-			sample_ns = event_is_clock(event) || event_is_hardware(event)
-					    ? time_interrupts(&ring)
-					    : time_faults(kernel, &ring, descriptor);
-		kernel->close(descriptor);
+	int descriptors[EVENT_ENCODING_LIMIT];
+	size_t count = 0;
+	for (size_t encoding = 0; encoding < stand_in.encoding_count; encoding++) {
+		const struct perf_event_attr attr = event_attr(&stand_in, encoding);
+		const int descriptor = kernel_open(kernel, &attr, 0, -1, -1, 0);
+		if (descriptor < 0)
+			continue;
+		descriptors[count++] = descriptor;
+		kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring.descriptor);
 	}
+	uint64_t sample_ns = UNKNOWN;
+	if (count)
+		sample_ns = event_is_clock(event) || event_is_hardware(event)
+				    ? time_interrupts(&ring)
+				    : time_faults(kernel, &ring, descriptors[0]);
+	while (count)
+		kernel->close(descriptors[--count]);
 	ring_close(&ring, kernel);
 	return sample_ns;
 }

@@ -22,19 +22,22 @@ enum {
 static void follow_task(struct engine *engine, const struct record *record)
 {
 	engine->exit_count += record->kind == RECORD_EXIT;
+	spawners_note(&engine->spawners, record);
 	attachment_forget(&engine->tracking, record->tid);
 	attachment_forget(&engine->sampling, record->tid);
 	if (record->kind == RECORD_FORK && record->pid != record->task.parent_pid)
 		usage_note_fork(&engine->usage, record->pid);
 }
 
-static void take_side_band(struct engine *engine, struct record *record)
+static void take_side_band(struct engine *engine, struct channel *channel, struct record *record,
+			   uint64_t stream_id)
 {
 	engine->side_band_records++;
 	/* The parent tells of a child's birth even if the child is not followed. */
 	if (record->kind == RECORD_FORK && record->pid != record->task.parent_pid &&
 	    engine->tracking.threads_only)
 		return;
+	cost_note(engine, channel, record, stream_id);
 	if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)
 		follow_task(engine, record);
 	const enum queue_lane lane = record->kind == RECORD_SWITCH ? LANE_SWITCHES : LANE_SIDE_BAND;
@@ -59,7 +62,7 @@ static void take(struct engine *engine, struct channel *channel, struct record *
 	} else if (!channel) {
 		return;
 	} else if (record->kind == RECORD_SAMPLE && record->event != NO_ID) {
-		engine->costs[record->event].samples++;
+		engine->costs[record->event].samples.count++;
 		stack_tops_trim(&engine->stack_tops, record);
 		if (!queue_push(&engine->queue, LANE_SAMPLES, record))
 			loss_note_dropped(channel, record);
@@ -67,9 +70,7 @@ static void take(struct engine *engine, struct channel *channel, struct record *
 		record->loss.from_ns = MIN(channel->last_record_ns, record->time_ns);
 		queue_push(&engine->queue, LANE_UNBOUNDED, record);
 	} else {
-		if (record->kind == RECORD_SWITCH)
-			switches_note(engine, channel, record, details->stream_id);
-		take_side_band(engine, record);
+		take_side_band(engine, channel, record, details->stream_id);
 	}
 }
 
@@ -151,6 +152,18 @@ static void report_status(struct engine *engine, uint64_t time_ns, bool polled, 
 	queue_push(&engine->queue, LANE_UNBOUNDED, &record);
 }
 
+static void report_run_time(struct engine *engine, bool last)
+{
+	/* Samples whose loss is not yet told would pass for time that had none. */
+	if (!engine->usage.known || (engine->run_time.started && loss_has_gaps(engine)))
+		return;
+	const uint64_t *usage = engine->usage.total;
+	const struct cpu_accounts now = {usage[USAGE_USER_NS], usage[USAGE_SYSTEM_NS],
+					 engine->cpu_ns, engine->exit_count};
+	run_time_report(&engine->run_time, &engine->sampling, now, clock_now_ns(), last,
+			&engine->queue);
+}
+
 static void stop_sampling(struct engine *engine)
 {
 	attachment_disable(&engine->sampling);
@@ -163,9 +176,10 @@ static void change_rate(struct engine *engine)
 {
 	stop_sampling(engine);
 	cost_retire_samplers(engine);
+	run_time_retire(&engine->run_time, &engine->sampling);
 	attachment_clear(&engine->sampling);
 	for (uint32_t number = 0; number < engine->events.count; number++) {
-		engine->costs[number].samples_before = engine->costs[number].samples;
+		engine->costs[number].samples_before = engine->costs[number].samples.count;
 		const struct record record = engine_describe_event(engine, number, clock_now_ns());
 		queue_push(&engine->queue, LANE_UNBOUNDED, &record);
 	}
@@ -200,6 +214,8 @@ static bool wait_for_work(const struct engine *engine, struct schedule *schedule
 {
 	const uint64_t now_ns = clock_now_ns();
 	uint64_t until_ns = MIN(schedule->round_ns, engine->end_ns);
+	until_ns = MIN(until_ns,
+		       now_ns + spawners_patience_ns(&engine->spawners, now_ns - engine->start_ns));
 	if (loss_has_gaps(engine))
 		until_ns = MIN(until_ns,
 			       MAX(engine->next_settle_ns, now_ns + GAP_ROUND_MS * NS_PER_MS));
@@ -218,6 +234,7 @@ static void take_stock(struct engine *engine, struct schedule *schedule, uint64_
 			loss_discount_missed_ticks(engine);
 		usage_update(&engine->usage);
 		polling_poll(engine);
+		report_run_time(engine, false);
 		schedule->poll_ns = now_ns + MIN(POLL_DUTY * (clock_thread_cpu_ns() - start_cpu_ns),
 						 2 * NS_PER_S);
 		cost_report(engine, false);
@@ -244,6 +261,7 @@ static bool collect(struct engine *engine, struct schedule *schedule)
 		if (ends)
 			break;
 		collector_drain(engine);
+		spawners_review(&engine->spawners, now_ns);
 		loss_settle(engine, false);
 		if (due) {
 			const uint64_t gap_ns =
@@ -272,6 +290,12 @@ void *collector_run(void *context)
 	struct schedule schedule = {.round_gap_ns = FIRST_ROUND_MS * NS_PER_MS,
 				    .round_ns = now_ns + FIRST_ROUND_MS * NS_PER_MS,
 				    .status_ns = now_ns + FIRST_STATUS_MS * NS_PER_MS};
+	/* A command has been sampled from its start. Any other target ran on during the attach. */
+	if (engine->scope.kind != TARGET_COMMAND && engine->run_time.events.count) {
+		usage_update(&engine->usage);
+		polling_poll(engine);
+		report_run_time(engine, false);
+	}
 	watch(&schedule, engine->stop_descriptor);
 	watch(&schedule, engine->child.pid ? engine->child.descriptor : -1);
 	ARRAY_EACH(channel, &engine->channels)
@@ -285,6 +309,7 @@ void *collector_run(void *context)
 	loss_settle(engine, true);
 	usage_update(&engine->usage);
 	polling_poll(engine);
+	report_run_time(engine, true);
 	engine->end_ns = clock_now_ns();
 	cost_report(engine, true);
 	report_status(engine, engine->end_ns, true, target_exited);

@@ -93,8 +93,10 @@ bool engine_init(struct engine *engine, const struct kernel *kernel,
 	    !plan_stack_copies(options, &engine->events, engine->channels.items[0].ring.size,
 			       &engine->queue, error))
 		return false;
-	engine->tracking.patched = engine->sampling.patched = patches_detect(kernel);
 	cost_init(engine);
+	if (!attach_lend_ring(engine, error))
+		return false;
+	engine->tracking.patched = engine->sampling.patched = patches_detect(kernel);
 	budget_start(engine);
 	usage_init(&engine->usage, &engine->scope);
 	if (!attach_tracking(engine, error))
@@ -104,6 +106,13 @@ bool engine_init(struct engine *engine, const struct kernel *kernel,
 		channel->last_record_ns = engine->start_ns;
 	if (!attach_sampling(engine, true, error))
 		return false;
+	if (engine->scope.kind != TARGET_CPUS)
+		run_time_init(&engine->run_time, &engine->events);
+	if (engine->scope.kind == TARGET_COMMAND)
+		run_time_report(&engine->run_time, &engine->sampling, (struct cpu_accounts){0},
+				engine->start_ns, false, &engine->queue);
+	spawners_init(&engine->spawners, kernel, &engine->events, engine->sampling.threads_only,
+		      attach_descriptor_limit());
 	if (!options->duration_ns ||
 	    __builtin_add_overflow(clock_now_ns(), options->duration_ns, &engine->end_ns))
 		engine->end_ns = UNKNOWN;
@@ -112,6 +121,7 @@ bool engine_init(struct engine *engine, const struct kernel *kernel,
 
 void engine_detach(struct engine *engine)
 {
+	spawners_deinit(&engine->spawners);
 	attachment_clear(&engine->sampling);
 	attachment_clear(&engine->tracking);
 	ARRAY_EACH(channel, &engine->channels) {
@@ -128,7 +138,7 @@ void engine_detach(struct engine *engine)
 void engine_deinit(struct engine *engine)
 {
 	cost_deinit(engine);
-	switches_finish(engine);
+	run_time_deinit(&engine->run_time);
 	engine_detach(engine);
 	command_end(&engine->child);
 	usage_deinit(&engine->usage);

@@ -7,6 +7,8 @@
 #include "pmu/patches.h"
 #include "pmu/plan.h"
 #include "pmu/prices.h"
+#include "pmu/run_time.h"
+#include "pmu/spawners.h"
 #include "pmu/stack_tops.h"
 #include "pmu/usage.h"
 
@@ -42,22 +44,16 @@ struct counter {
 	uint64_t value; /* At the last poll. */
 };
 
-/* What one event costs the target. */
-struct event_cost {
-	uint64_t samples; /* Kept, lost or dropped. */
-	uint64_t priced_samples;
-	uint64_t priced_ns;      /* What those cost, each at the price of its time. */
-	uint64_t samples_before; /* At the start of the window that the budget is held over. */
+/* A count of something that costs the target time. */
+struct bill {
+	uint64_t count;
+	uint64_t priced_count;
+	uint64_t ns; /* What those cost, each at the price of its time. */
 };
 
-struct switch_cost {
-	const struct kernel *kernel; /* NULL until there is cause to calibrate. */
-	ARRAY(struct perf_event_attr) attrs;
-	pthread_t thread;
-	bool calibrating;
-	_Atomic uint64_t switch_ns; /* 0 until calibrated. */
-	_Atomic uint64_t handover_ns;
-	uint64_t handovers; /* Switches that cost only their records. */
+struct event_cost {
+	struct bill samples;     /* Kept, lost or dropped. */
+	uint64_t samples_before; /* At the start of the window that the budget is held over. */
 };
 
 struct engine {
@@ -80,13 +76,15 @@ struct engine {
 	struct attachment tracking; /* The counters and the side band. */
 	struct attachment sampling; /* Opened anew when the rate changes. */
 	struct usage usage;
+	struct spawners spawners;
+	struct run_time run_time;
+	uint64_t wanted_ring_bytes; /* More than the rings have, if locked memory was short. */
 
 	uint64_t clock_shift_ns;
 	uint64_t start_ns;
 	uint64_t end_ns; /* UNKNOWN if there is no --duration. */
 	uint64_t next_settle_ns;
 	uint64_t switches_out;
-	struct switch_cost switch_cost;
 	uint64_t exit_count;
 	bool told_brevity;
 	uint64_t side_band_records;
@@ -98,6 +96,7 @@ struct engine {
 	uint64_t cpu_before_ns;
 	bool told_over_budget;
 	struct event_cost *costs;
+	struct bill operations[OPERATION_COUNT];
 	struct cost_record
 		retired_cost; /* By a patched kernel: of the samplers that were closed. */
 	struct prices prices;
@@ -118,6 +117,10 @@ struct record engine_describe_event(struct engine *engine, uint32_t number, uint
 
 /* attach.c */
 bool attach_rings(struct engine *engine, struct error *error);
+/* Where the rings have left no locked memory to calibrate with, lends one of them for that. */
+bool attach_lend_ring(struct engine *engine, struct error *error);
+/* The descriptors from this one up are left for the files that the rest of ptop reads. */
+int attach_descriptor_limit(void);
 bool attach_tracking(struct engine *engine, struct error *error);
 /* The first time, a command's events wait for its exec. */
 bool attach_sampling(struct engine *engine, bool first, struct error *error);
@@ -141,24 +144,22 @@ void loss_settle(struct engine *engine, bool closing);
 /* polling.c */
 void polling_add_columns(struct engine *engine);
 void polling_poll(struct engine *engine);
-
-/* switches.c */
-void switches_note(struct engine *engine, struct channel *channel, const struct record *record,
-		   uint64_t stream_id);
-/* UNKNOWN while switches are too rare to matter. With `closing`, waits for the calibration. */
-uint64_t switches_cost_ns(struct engine *engine, bool closing);
-void switches_finish(struct engine *engine);
+/* At the last poll. */
+uint64_t polling_switches(const struct engine *engine);
 
 /* exits.c */
 void exits_add_columns(struct engine *engine, size_t thread_count);
 void exits_open_rings(struct engine *engine);
 void exits_take(struct engine *engine, struct record *read);
-/* Warns once if threads are too short-lived for a timer to sample them fairly. */
+/* Warns once if threads are too brief for a timer that has no row for unsampled time. */
 void exits_check_brevity(struct engine *engine);
 
 /* cost.c */
 void cost_init(struct engine *engine);
 void cost_deinit(struct engine *engine);
+/* Takes each record of the side band. */
+void cost_note(struct engine *engine, struct channel *channel, const struct record *record,
+	       uint64_t stream_id);
 /* With `closing`, waits for the calibration. */
 void cost_report(struct engine *engine, bool closing);
 /* Call before closing the samplers. */

@@ -85,7 +85,7 @@ void exits_check_brevity(struct engine *engine)
 {
 	const struct event *event = engine->events.items;
 	if (engine->told_brevity || !engine->tracker.inherit || !event_is_clock(event) ||
-	    engine->exit_count < FEWEST_BRIEF_THREADS)
+	    engine->run_time.events.count || engine->exit_count < FEWEST_BRIEF_THREADS)
 		return;
 	const uint64_t period_ns =
 		event->attr.freq ? NS_PER_S / event->attr.sample_freq : event->attr.sample_period;

@@ -101,8 +101,18 @@ static void tell(struct engine *engine, const struct channel *channel, enum loss
 	record.loss =
 		(struct loss_record){cause, count, from_ns, MAX(gap->to_ns, from_ns), gap->exact};
 	queue_push(&engine->queue, LANE_UNBOUNDED, &record);
-	if (cause == LOSS_RING)
-		engine->costs[event].samples += count;
+	if (cause != LOSS_RING)
+		return;
+	engine->costs[event].samples.count += count;
+	if (channel->ring.size < engine->wanted_ring_bytes)
+		queue_notice(
+			&engine->queue,
+			"Samples were lost, and the ring is %s per CPU, not %s, because locked "
+			"memory is limited. Raise `ulimit -l` to %lu.",
+			units_bytes(channel->ring.size).text,
+			units_bytes(engine->wanted_ring_bytes).text,
+			engine->wanted_ring_bytes * engine->channels.count / KIB);
+	engine->wanted_ring_bytes = 0;
 }
 
 /* Adds to each event's count what it has lost on this CPU since the last look. */

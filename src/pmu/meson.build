@@ -2,7 +2,10 @@ pmu_libraries = [core]
 pmu_sources = files(
   'sleepers.c',
   'stack_tops.c',
-  'switches.c',
+  'calibrate_tasks.c',
+  'run_time.c',
+  'spawners.c',
+  'unsampled.c',
   'exits.c',
   'patches.c',
   'abilities.c',

@@ -96,6 +96,11 @@ static uint64_t other_account(const struct engine *engine, size_t number, bool c
 	return UNKNOWN;
 }
 
+uint64_t polling_switches(const struct engine *engine)
+{
+	return engine->counters.items[CONTEXT_SWITCHES].value;
+}
+
 void polling_poll(struct engine *engine)
 {
 	const struct scope *scope = &engine->scope;

@@ -18,14 +18,31 @@ void prices_init(struct prices *prices, const struct kernel *kernel, const event
 	ARRAY_EXTEND(&prices->events, events->count);
 	for (size_t number = 0; number < events->count; number++) {
 		prices->events.items[number].event = events->items[number];
-		prices->events.items[number].sample_ns = UNKNOWN;
+		prices->events.items[number].price.ns = UNKNOWN;
 	}
+	for (size_t operation = 0; operation < OPERATION_COUNT; operation++)
+		prices->operations[operation].ns = UNKNOWN;
 }
 
 void prices_deinit(struct prices *prices)
 {
 	prices_wait(prices);
 	ARRAY_FREE(&prices->events);
+	ARRAY_FREE(&prices->target.columns);
+}
+
+bool prices_add_operations(struct prices *prices, const struct attachment *tracking,
+			   const struct attachment *sampling, const struct perf_event_attr *guard)
+{
+	if (prices->measuring)
+		return false;
+	ARRAY_EACH(column, &tracking->columns)
+		ARRAY_PUSH(&prices->target.columns, *column);
+	ARRAY_EACH(column, &sampling->columns)
+		ARRAY_PUSH(&prices->target.columns, *column);
+	prices->target.guard = *guard;
+	prices->due_ns = prices->rounds = 0;
+	return true;
 }
 
 /* The mean, without the highest and the lowest if that leaves any. */
@@ -45,36 +62,55 @@ static uint64_t steady_ns(const struct price *price)
 	return count ? total_ns / count : UNKNOWN;
 }
 
-static void measure(const struct kernel *kernel, struct price *price, size_t times)
+static void add_measurement(struct price *price, uint64_t ns)
 {
-	while (times--) {
-		const uint64_t sample_ns = calibrate_sample_ns(kernel, &price->event);
-		if (sample_ns != UNKNOWN)
-			price->measured_ns[price->measured_count++ % PRICE_MEASUREMENTS] =
-				sample_ns;
-	}
-	price->sample_ns = steady_ns(price);
-	log_line("cost: %s: time for one sample: %s", price->event.name,
-		 units_duration(price->sample_ns).text);
+	if (ns != UNKNOWN)
+		price->measured_ns[price->measured_count++ % PRICE_MEASUREMENTS] = ns;
 }
 
-static bool is_tracepoint(const struct price *price)
+static void measure_sample(const struct kernel *kernel, struct sample_price *sample)
 {
-	return price->event.encodings[0].type == PERF_TYPE_TRACEPOINT;
+	struct price *price = &sample->price;
+	for (size_t times = price->measured_count ? 1 : FIRST_MEASUREMENTS; times--;)
+		add_measurement(price, calibrate_sample_ns(kernel, &sample->event));
+	price->ns = steady_ns(price);
+	log_line("cost: %s: time for one sample: %s", sample->event.name,
+		 units_duration(price->ns).text);
+}
+
+static void measure_operations(struct prices *prices)
+{
+	static const char *const NAMES[OPERATION_COUNT] = {"switch", "handover", "birth",
+							   "mapping"};
+	uint64_t ns[OPERATION_COUNT];
+	calibrate_tasks(prices->kernel, &prices->target, ns);
+	for (size_t operation = 0; operation < OPERATION_COUNT; operation++) {
+		struct price *price = &prices->operations[operation];
+		add_measurement(price, ns[operation]);
+		price->ns = steady_ns(price);
+		log_line("cost: time for one %s with %zu events: %s", NAMES[operation],
+			 prices->target.columns.count, units_duration(price->ns).text);
+	}
+}
+
+static bool is_tracepoint(const struct sample_price *sample)
+{
+	return sample->event.encodings[0].type == PERF_TYPE_TRACEPOINT;
 }
 
 static void *measure_all(void *context)
 {
 	struct prices *prices = context;
-	ARRAY_EACH(price, &prices->events) {
+	ARRAY_EACH(sample, &prices->events) {
 		/* They all cost the same, and a wildcard can name hundreds. */
-		if (price > prices->events.items && is_tracepoint(price) &&
-		    is_tracepoint(price - 1))
-			price->sample_ns = price[-1].sample_ns;
+		if (sample > prices->events.items && is_tracepoint(sample) &&
+		    is_tracepoint(sample - 1))
+			sample->price.ns = sample[-1].price.ns;
 		else
-			measure(prices->kernel, price,
-				price->measured_count ? 1 : FIRST_MEASUREMENTS);
+			measure_sample(prices->kernel, sample);
 	}
+	if (prices->target.columns.count)
+		measure_operations(prices);
 	prices->measuring = false;
 	return NULL;
 }

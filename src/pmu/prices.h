@@ -1,10 +1,12 @@
-/* What one sample of each event costs the target. In a virtual machine that changes by half from
- * one second to the next, so it is measured again and again, ever more rarely. */
+/* What one sample of each event costs the target, and one switch, birth or mapping. In a virtual
+ * machine that changes by half from one second to the next, so it is measured again and again, ever
+ * more rarely. */
 #pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "pmu/calibrate_tasks.h"
 #include "pmu/event.h"
 
 enum {
@@ -12,16 +14,22 @@ enum {
 };
 
 struct price {
-	struct event event;
-	_Atomic uint64_t sample_ns;
+	_Atomic uint64_t ns;                      /* UNKNOWN until it has been measured. */
 	uint64_t measured_ns[PRICE_MEASUREMENTS]; /* The latest ones, in turn. */
 	size_t measured_count;
+};
+
+struct sample_price {
+	struct event event;
+	struct price price;
 };
 
 /* One thread calls these. */
 struct prices {
 	const struct kernel *kernel;
-	ARRAY(struct price) events;
+	ARRAY(struct sample_price) events;
+	struct price operations[OPERATION_COUNT];
+	struct target_events target; /* Empty until operations are worth measuring. */
 	uint64_t rounds;
 	uint64_t due_ns;
 	pthread_t thread;
@@ -32,6 +40,11 @@ struct prices {
 void prices_init(struct prices *prices, const struct kernel *kernel, const event_list *events);
 void prices_deinit(struct prices *prices);
 
+/* Has the operations measured too, with these events, and makes a measurement due. False while one
+ * is under way: ask again. */
+bool prices_add_operations(struct prices *prices, const struct attachment *tracking,
+			   const struct attachment *sampling, const struct perf_event_attr *guard);
+
 /* Starts a measurement on a thread of its own, if one is due. */
 void prices_renew(struct prices *prices);
 void prices_wait(struct prices *prices);
@@ -39,5 +52,5 @@ void prices_wait(struct prices *prices);
 /* UNKNOWN until it has been measured. */
 static inline uint64_t prices_sample_ns(const struct prices *prices, size_t event)
 {
-	return prices->events.items[event].sample_ns;
+	return prices->events.items[event].price.ns;
 }

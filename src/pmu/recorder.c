@@ -10,6 +10,7 @@
 #include "pmu/engine.h"
 #include "pmu/lifetimes.h"
 #include "pmu/snapshot.h"
+#include "pmu/unsampled.h"
 
 enum {
 	THREADS_BETWEEN_DRAINS = 64
@@ -30,8 +31,10 @@ struct recorder {
 	struct queue own; /* Records from /proc, which go before the collector's next. */
 	bool has_own;
 	struct snapshot snapshot;
-	struct record held; /* The record that called for them, or the READ after an exit. */
-	bool has_held;
+	/* The collector's latest record, with those that go just before and after it. */
+	record_list ready;
+	size_t next_ready;
+	ARRAY(struct unsampled) unsampled;
 	bool counts_lifetimes;
 	struct lifetimes lifetimes;
 	struct map known_ns;    /* By pid: since when its mappings have been followed. */
@@ -80,6 +83,18 @@ static void prepare_snapshots(struct recorder *recorder)
 			recorder->snapshot.off_cpu_event = (uint32_t)(event - engine->events.items);
 			recorder->snapshot.off_cpu_attr = event->attr;
 		}
+}
+
+static void prepare_unsampled(struct recorder *recorder)
+{
+	const struct engine *engine = &recorder->engine;
+	ARRAY_EACH(timed, &engine->run_time.events) {
+		const struct perf_event_attr attr =
+			event_attr(&engine->events.items[timed->number], 0);
+		ARRAY_EXTEND(&recorder->unsampled, recorder->unsampled.count + 1);
+		unsampled_init(ARRAY_LAST(&recorder->unsampled), timed->number, &attr,
+			       engine->tracker.context_switch);
+	}
 }
 
 static void read_mappings(struct recorder *recorder, pid_t pid, uint64_t time_ns)
@@ -163,13 +178,19 @@ static void follow(struct recorder *recorder, const struct record *record)
 	}
 }
 
-static void follow_lifetimes(struct recorder *recorder, const struct record *record)
+static void make_ready(struct recorder *recorder, const struct record *record)
 {
-	if (record->kind == RECORD_OTHER)
+	ARRAY_EACH(unsampled, &recorder->unsampled)
+		unsampled_follow(unsampled, record, &recorder->ready);
+	if (record->kind == RECORD_OTHER) {
+		recorder->doubt_ns = record->time_ns;
 		lifetimes_deinit(&recorder->lifetimes);
-	else if (recorder->counts_lifetimes)
-		recorder->has_held |=
-			lifetimes_follow(&recorder->lifetimes, record, &recorder->held);
+	} else if (!run_time_is_reading(record)) {
+		ARRAY_PUSH(&recorder->ready, *record);
+	}
+	struct record read;
+	if (recorder->counts_lifetimes && lifetimes_follow(&recorder->lifetimes, record, &read))
+		ARRAY_PUSH(&recorder->ready, read);
 }
 
 static void snapshot_before(struct recorder *recorder, pid_t pid, const struct record *record)
@@ -182,8 +203,7 @@ static void snapshot_before(struct recorder *recorder, pid_t pid, const struct r
 		snapshot_thread(&recorder->snapshot, pid, *tid, record->time_ns, UNKNOWN);
 	ARRAY_FREE(&tids);
 	queue_publish(&recorder->own, record->time_ns);
-	recorder->held = *record;
-	recorder->has_own = recorder->has_held = true;
+	recorder->has_own = true;
 }
 
 static enum source_result next(struct source *source, struct record *record, struct error *error)
@@ -193,11 +213,11 @@ static enum source_result next(struct source *source, struct record *record, str
 		if (recorder->has_own && queue_take(&recorder->own, record) == SOURCE_RECORD)
 			return SOURCE_RECORD;
 		recorder->has_own = false;
-		if (recorder->has_held) {
-			recorder->has_held = false;
-			*record = recorder->held;
+		if (recorder->next_ready < recorder->ready.count) {
+			*record = recorder->ready.items[recorder->next_ready++];
 			return SOURCE_RECORD;
 		}
+		recorder->next_ready = recorder->ready.count = 0;
 		const enum source_result result = queue_take(&recorder->engine.queue, record);
 		if (result == SOURCE_END && recorder->engine.failed) {
 			*error = recorder->engine.failure;
@@ -211,11 +231,7 @@ static enum source_result next(struct source *source, struct record *record, str
 		if (unknown)
 			snapshot_before(recorder, unknown, record);
 		follow(recorder, record);
-		follow_lifetimes(recorder, record);
-		if (record->kind == RECORD_OTHER)
-			recorder->doubt_ns = record->time_ns;
-		else if (!unknown)
-			return SOURCE_RECORD;
+		make_ready(recorder, record);
 	}
 }
 
@@ -249,6 +265,10 @@ static void close_recorder(struct source *source)
 	engine_deinit(&recorder->engine);
 	queue_deinit(&recorder->own);
 	lifetimes_deinit(&recorder->lifetimes);
+	ARRAY_EACH(unsampled, &recorder->unsampled)
+		unsampled_deinit(unsampled);
+	ARRAY_FREE(&recorder->unsampled);
+	ARRAY_FREE(&recorder->ready);
 	map_deinit(&recorder->known_ns);
 	map_deinit(&recorder->maps_hashes);
 	free(recorder);
@@ -266,6 +286,7 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 	if (engine_init(engine, kernel, options, error)) {
 		push_run(recorder);
 		prepare_snapshots(recorder);
+		prepare_unsampled(recorder);
 		recorder->counts_lifetimes = engine->tracker.inherit && !engine->exit_rings.count;
 		recorder->latest_ns = recorder->start_ns = engine->start_ns;
 		describe_target(recorder);

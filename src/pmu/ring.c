@@ -94,3 +94,12 @@ uint64_t ring_release(struct ring *ring)
 	ring->peak_bytes = MAX(ring->peak_bytes, used);
 	return used;
 }
+
+bool ring_discard(struct ring *ring)
+{
+	if (!ring_refresh(ring))
+		return false;
+	ring->tail = ring->head;
+	ring_release(ring);
+	return true;
+}

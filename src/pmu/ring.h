@@ -30,6 +30,9 @@ uint64_t ring_refresh(struct ring *ring);
 /* The next of the records that ring_refresh saw, aligned. It lasts until the next call. */
 bool ring_next(struct ring *ring, struct cursor *record);
 
+/* Throws away all that waits. False if nothing did. */
+bool ring_discard(struct ring *ring);
+
 /* Gives the room of the records read back to the kernel. Returns how much was in use just before.
  */
 uint64_t ring_release(struct ring *ring);

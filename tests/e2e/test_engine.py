@@ -191,7 +191,7 @@ def test_fork_storms_and_exec_loops_keep_names_and_totals(mode, count):
 
 
 def test_children_too_brief_to_sample_are_pointed_out_and_keep_their_time():
-    profile = report("-e", "cpu-clock", "-F", 20, *NO_STACKS, "--", TASKS, "children", 120, 1)
+    profile = report("-e", "cpu-clock:u", "-F", 20, *NO_STACKS, "--", TASKS, "children", 120, 1)
     assert any("exit within a sampling period" in warning for warning in profile["warnings"])
     exits = [read for read in profile["reads"] if not read["polled"]]
     running = {thread["tid"]: thread["on_cpu_ns"] for thread in profile["threads"]}
@@ -252,11 +252,13 @@ def test_off_cpu_shows_where_a_thread_was_already_waiting():
     assert function(profile, "main")["total_percent"] > 99
 
 
-def test_little_locked_memory_gives_a_smaller_ring_and_a_notice(user):
+def test_little_locked_memory_gives_a_smaller_ring(user):
     little = limit(resource.RLIMIT_MEMLOCK, 32 * 1024 * CPUS, 32 * 1024 * CPUS)
     command = ("--", user.copy(WORKLOADS / "split"), 0.1)
     profile = report(*command, program=user.ptop, preexec_fn=little, **user.options)
-    assert any("ulimit -l" in warning for warning in profile["warnings"])
+    warned = any("ulimit -l` to" in warning for warning in profile["warnings"])
+    assert warned == (profile["totals"]["lost"] > 0)
+    assert profile["overhead"]["target_percent"] > 0
     assert raised(profile) > 20
 
 

@@ -13,6 +13,7 @@ workload_table = [
   ['moved-text', ['moved_text.c'], ['-fPIE'], ['-pie', '-Wl,-z,max-page-size=0x200000']],
   ['split-fp', ['split.c'], ['-O0', '-fno-omit-frame-pointer'], []],
   ['tasks', ['tasks.c'], [], []],
+  ['spawner', ['spawner.c'], [], []],
   ['call-tree', ['../../bench/call_tree.c'], [], []],
   ['inner-stack', ['inner_stack.c'], [], ['-Wl,-z,now']],
   ['phases', ['phases.c'], [], []],

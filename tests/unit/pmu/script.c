@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
@@ -135,6 +136,42 @@ static struct script_event *event_of(int descriptor)
 	abort();
 }
 
+static bool counts_on(const struct perf_event_attr *attr, int cpu)
+{
+	/* Without a CPU or a PMU to go by, the kernel takes the first PMU. */
+	if (script.pmu == PMU_BIG_LITTLE)
+		return (pmu_of(attr) != TYPE_BIG) == (cpu >= 2);
+	return !refuse_hardware(attr, cpu);
+}
+
+/* A timer's signal stands in for the PMU's interrupt. */
+static timer_t interrupt_timer;
+static struct script_event *interrupting;
+
+static void interrupt(int number)
+{
+	(void)number;
+	__atomic_add_fetch(&interrupting->output->page->data_head, 8, __ATOMIC_RELEASE);
+}
+
+static void start_interrupts(struct script_event *event)
+{
+	if (!script.interrupts || event->tid || event->cpu >= 0 || !event->attr.sample_period ||
+	    !counts_on(&event->attr, script.own_cpu))
+		return;
+	interrupting = event;
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, SIGPROF);
+	signal(SIGPROF, interrupt);
+	pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+	struct sigevent to_thread = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
+	to_thread._sigev_un._tid = gettid();
+	const struct timespec period = {0, 250000};
+	timer_create(CLOCK_MONOTONIC, &to_thread, &interrupt_timer);
+	timer_settime(interrupt_timer, 0, &(struct itimerspec){period, period}, NULL);
+}
+
 static int control_event(int descriptor, unsigned long request, uintptr_t argument)
 {
 	pthread_mutex_lock(&lock);
@@ -148,6 +185,8 @@ static int control_event(int descriptor, unsigned long request, uintptr_t argume
 		event->output = event_of((int)argument);
 	else
 		result = -1;
+	if (!result && request == PERF_EVENT_IOC_SET_OUTPUT)
+		start_interrupts(event);
 	pthread_mutex_unlock(&lock);
 	errno = EINVAL;
 	return result;
@@ -198,6 +237,11 @@ static void unmap_ring(void *memory, size_t size)
 static void close_event(int descriptor)
 {
 	pthread_mutex_lock(&lock);
+	if (event_of(descriptor) == interrupting) {
+		signal(SIGPROF, SIG_IGN);
+		timer_delete(interrupt_timer);
+		interrupting = NULL;
+	}
 	file_close(&event_of(descriptor)->descriptor);
 	open_count--;
 	pthread_mutex_unlock(&lock);
@@ -314,9 +358,8 @@ static bool is_on_ibs(const struct script_event *event)
 
 double script_running_share(const struct script_event *event, int cpu)
 {
-	/* Without a CPU or a PMU to go by, the kernel takes the first PMU. */
 	if (script.pmu == PMU_BIG_LITTLE && event->cpu < 0)
-		return (pmu_of(&event->attr) != TYPE_BIG) == (cpu >= 2);
+		return counts_on(&event->attr, cpu);
 	size_t rivals = 0;
 	pthread_mutex_lock(&lock);
 	for (const struct script_event *other = events; other < events + event_count; other++)

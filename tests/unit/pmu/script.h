@@ -34,6 +34,10 @@ struct script {
 	size_t descriptor_limit;
 	size_t locked_limit_bytes;
 	pid_t exited_tid;
+	/* With `interrupts`, a thread that samples itself does get samples, if its event counts on
+	 * `own_cpu`. Otherwise it gets none. */
+	bool interrupts;
+	int own_cpu;
 };
 
 struct script_event {

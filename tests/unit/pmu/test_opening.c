@@ -342,8 +342,8 @@ END_TEST
 
 START_TEST(limits_give_a_smaller_ring_or_a_remedy)
 {
-	ASSERT_HAS(outcome((struct script){.locked_limit_bytes = 600 * KIB}, "cpu-clock"),
-		   "The ring is 128 KiB per CPU");
+	ck_assert_str_eq(outcome((struct script){.locked_limit_bytes = 600 * KIB}, "cpu-clock"),
+			 "cpu-clock;");
 	ASSERT_HAS(outcome((struct script){.locked_limit_bytes = KIB}, "cpu-clock"), "ulimit -l");
 	for (size_t limit = 2; limit < 2 * SCRIPT_CPUS + 4; limit++)
 		ASSERT_HAS(outcome((struct script){.descriptor_limit = limit}, "cpu-clock"),

@@ -1,0 +1,110 @@
+"""Shares and cost where threads and children come and go."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from attaching import attached, send_line
+from harness import WORKLOADS, function, ptop, report, workload
+
+pytestmark = pytest.mark.usefixtures("perf_events")
+
+SPAWNER = WORKLOADS / "spawner"
+# A guard is the only event that is opened on no CPU in particular once the run has begun.
+GUARD = re.compile(r"perf_event_open type=1 config=0x9 .* pid=[1-9]\d* cpu=-1 .*: opened")
+
+
+def kernel_version():
+    return tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+
+
+def check_shares(profile, said):
+    truth = re.search(r"own_work (\S+) last_work (\S+) all (\S+)", said)
+    own, last, whole = map(float, truth.groups())
+    for name, seconds in ("own_work", own), ("last_work", last):
+        share = function(profile, name)["self_percent"]
+        assert share == pytest.approx(100 * seconds / whole, abs=5), name
+    unsampled = function(profile, "[unsampled]")
+    assert (unsampled["self"], unsampled["object"]) == (0, "[unsampled]")
+    assert "unsampled" in [finding["kind"] for finding in profile["findings"]]
+
+
+def run(*arguments, **options):
+    result = ptop("report", "--format", "json", *arguments, **options)
+    return json.loads(result.stdout), result.stderr
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("mode", ["threads", "children", "worker", "beside", "relay"])
+def test_a_thread_keeps_its_share_among_brief_ones(mode):
+    if mode == "relay" and kernel_version() < (6, 12):
+        pytest.skip("threads that are brief themselves need the guard of Linux 6.12")
+    check_shares(*run("--", SPAWNER, mode, 1))
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("mode", ["threads", "children"])
+def test_an_ordinary_user_gets_the_same_shares(user, mode):
+    check_shares(*run("--", user.copy(SPAWNER), mode, 1, program=user.ptop, **user.options))
+
+
+@pytest.mark.statistical
+@pytest.mark.threaded
+def test_shares_after_an_attach():
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with workload("spawner", "worker", 1, **pipes) as target, attached("-p", target.pid) as session:
+        send_line(target)
+        said = target.stderr.readline().decode()
+        check_shares(session.result(interrupt=False), said)
+
+
+def test_only_threads_that_start_brief_ones_are_guarded():
+    assert GUARD.search(ptop("report", "-v", "--", SPAWNER, "threads", 0.2).stderr)
+    assert not GUARD.search(ptop("report", "-v", "--", SPAWNER, "turns", 0.2).stderr)
+
+
+@pytest.mark.statistical
+def test_a_steady_program_has_no_unsampled_row():
+    profile = report("--", WORKLOADS / "split", 1)
+    assert "[unsampled]" not in [row["name"] for row in profile["functions"]]
+
+
+@pytest.mark.statistical
+def test_the_kernels_time_is_unsampled_for_an_ordinary_user(user):
+    copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=150", "status=none"]
+    profile = report("--", *copy, program=user.ptop, **user.options)
+    if not profile["overhead"]["hidden_kernel_percent"]:
+        pytest.skip("this machine lets every user sample the kernel")
+    assert function(profile, "[unsampled]")["self_percent"] > 85
+    chosen = report("-e", "cpu-clock:u", "--", *copy, program=user.ptop, **user.options)
+    assert "[unsampled]" not in [row["name"] for row in chosen["functions"]]
+
+
+def test_unsampled_time_is_saved_and_exported(tmp_path):
+    recording = tmp_path / "jobs.data"
+    ptop("record", "-e", "cpu-clock", "-o", recording, "--", SPAWNER, "jobs", 0.5)
+    profile = report("-i", recording)
+    share = function(profile, "[unsampled]")["self_percent"]
+    assert share > 40
+    assert sum(row["self"] for row in profile["functions"]) == profile["totals"]["samples"]
+    lines = [line.rsplit(" ", 1) for line in ptop("export", "-i", recording).stdout.splitlines()]
+    folded = sum(float(count) for stack, count in lines if stack.endswith(";[unsampled]"))
+    assert 100 * folded / sum(float(count) for _, count in lines) == pytest.approx(share, abs=1)
+
+
+def test_each_birth_is_counted_and_priced():
+    result = ptop("report", "--format", "json", "-v", "--", SPAWNER, "jobs", 0.5)
+    profile = json.loads(result.stdout)
+    overhead = profile["overhead"]
+    births = overhead["target_parts"]["births"]
+    assert births["count"] == profile["totals"]["threads"] - 1 > 500
+    assert births["ns"] == births["estimated_ns"] > 0
+    parts = sum(part["percent"] or 0 for part in overhead["target_parts"].values())
+    assert overhead["target_percent"] == pytest.approx(min(parts, 100), abs=0.1)
+    # The target got these before it started: those of each CPU, and the counters.
+    carried = re.findall(r"perf_event_open .* pid=(\d+) .*: opened", result.stderr)
+    count = carried.count(str(profile["threads"][0]["pid"])) - len(GUARD.findall(result.stderr))
+    assert f"one birth with {count} events" in result.stderr

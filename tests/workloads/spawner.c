@@ -1,0 +1,157 @@
+/* spawner MODE CPU_SECONDS: does 400 us of `own_work`, hands 100 us of `job_work` to a new thread
+ * or child, and so on; then does a quarter as much `last_work` alone. It all runs on one CPU.
+ * Prints what each took, and the whole, in seconds of CPU time.
+ *
+ *   threads, children   as above
+ *   worker              a thread that was born during the run does it
+ *   relay               a series of brief threads do it
+ *   beside              one thread starts the jobs, and another does own_work meanwhile
+ *   jobs                only the jobs, as fast as they can be started
+ *   turns               no jobs: two threads take turns */
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "workload.h"
+
+static double turns_per_second;
+static double own_seconds;
+static double goal_seconds;
+static bool forks;
+static _Atomic bool done;
+static sem_t served, returned;
+
+DISTINCT static void own_work(void)
+{
+	spin((uint64_t)(400e-6 * turns_per_second));
+}
+
+DISTINCT static void *job_work(void *unused)
+{
+	spin((uint64_t)(100e-6 * turns_per_second));
+	return unused;
+}
+
+DISTINCT static void last_work(double seconds)
+{
+	burn(seconds);
+}
+
+static void run_thread(void *(*run)(void *), void *argument)
+{
+	pthread_t thread;
+	if (pthread_create(&thread, NULL, run, argument) || pthread_join(thread, NULL))
+		exit(1);
+}
+
+static void run_job(void)
+{
+	if (!forks) {
+		run_thread(job_work, NULL);
+	} else if (fork()) {
+		wait(NULL);
+	} else {
+		job_work(NULL);
+		_exit(0);
+	}
+}
+
+static void time_own_work(void)
+{
+	const double start = cpu_seconds();
+	own_work();
+	own_seconds += cpu_seconds() - start;
+}
+
+static void *work_and_spawn(void *rounds)
+{
+	for (uintptr_t left = (uintptr_t)rounds; left && own_seconds < goal_seconds; left--) {
+		time_own_work();
+		run_job();
+	}
+	return NULL;
+}
+
+static void *spawn_until_done(void *unused)
+{
+	for (; !done; usleep(200))
+		run_job();
+	return unused;
+}
+
+static void *work_beside(void *unused)
+{
+	while (own_seconds < goal_seconds)
+		time_own_work();
+	done = true;
+	return unused;
+}
+
+static void *answer(void *unused)
+{
+	while (sem_wait(&served) == 0)
+		sem_post(&returned);
+	return unused;
+}
+
+static double used_seconds(void)
+{
+	double seconds = 0;
+	for (int children = 0; children < 2; children++) {
+		struct rusage usage;
+		getrusage(children ? RUSAGE_CHILDREN : RUSAGE_SELF, &usage);
+		seconds += (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+			   (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+	}
+	return seconds;
+}
+
+int main(int count, char **arguments)
+{
+	const char *mode = count > 1 ? arguments[1] : "threads";
+	goal_seconds = seconds_argument(count - 1, arguments + 1, 1);
+	forks = !strcmp(mode, "children");
+	cpu_set_t here = {0};
+	CPU_SET(sched_getcpu(), &here);
+	sched_setaffinity(0, sizeof here, &here);
+	const double start = cpu_seconds();
+	spin(1000000);
+	turns_per_second = 1000000 / (cpu_seconds() - start);
+	say_ready();
+	/* A test that attaches ends this wait when it has. */
+	if (getenv("WORKLOAD_SAYS_READY"))
+		getchar();
+
+	pthread_t other;
+	void *const endless = (void *)UINTPTR_MAX;
+	if (!strcmp(mode, "worker")) {
+		run_thread(work_and_spawn, endless);
+	} else if (!strcmp(mode, "relay")) {
+		while (own_seconds < goal_seconds)
+			run_thread(work_and_spawn, (void *)25);
+	} else if (!strcmp(mode, "beside")) {
+		pthread_create(&other, NULL, spawn_until_done, NULL);
+		run_thread(work_beside, NULL);
+		pthread_join(other, NULL);
+	} else if (!strcmp(mode, "jobs")) {
+		while (used_seconds() < goal_seconds)
+			run_job();
+	} else if (!strcmp(mode, "turns")) {
+		sem_init(&served, 0, 0);
+		sem_init(&returned, 0, 0);
+		pthread_create(&other, NULL, answer, NULL);
+		while (used_seconds() < goal_seconds && sem_post(&served) == 0)
+			sem_wait(&returned);
+	} else {
+		work_and_spawn(endless);
+	}
+	last_work(own_seconds / 4);
+	fprintf(stderr, "own_work %f last_work %f all %f\n", own_seconds, own_seconds / 4,
+		used_seconds());
+	return 0;
+}
