@@ -48,8 +48,15 @@ series_patches() {
 	sed "s|^|$kernel/$1/|" "$kernel/$1/series"
 }
 
+# The files that the series changes or adds.
 patched_files() {
-	series_patches "$1" | xargs -d '\n' sed -n 's|^--- a/||p' | sort -u
+	series_patches "$1" | xargs -d '\n' sed -n 's|^+++ b/||p' | sort -u
+}
+
+# Those of them that Debian's source has.
+original_files() {
+	patched_files "$1" | comm -23 - <(series_patches "$1" |
+		xargs -d '\n' sed -n '\|^--- /dev/null|{n;s|^+++ b/||p}' | sort -u)
 }
 
 source_version() {
@@ -60,7 +67,7 @@ source_version() {
 source_key() {
 	{
 		source_version "$1"
-		patched_files "$1"
+		original_files "$1"
 	} | digest
 }
 
@@ -81,13 +88,15 @@ apply_series() {
 	local version=$1 folder=$2 originals=$cache/originals-$1 key files patch
 	key=$(source_key "$version")
 	if ! is_current "$originals" "$key"; then
-		mapfile -t files < <(patched_files "$version")
+		mapfile -t files < <(original_files "$version")
 		unpack "$version" "$originals" "${files[@]}" \
 			scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
 		mark_current "$originals" "$key"
 	fi
 	cp -r "$originals/." "$folder"
 	while read -r patch; do
+		"$kernel/scripts/widen-hunks" "$folder" "$patch" | cmp -s - "$patch" ||
+			die "a hunk of $patch fits in more than one place; see kernel/save-series"
 		patch -d "$folder" -p1 --fuzz=0 --batch --forward --silent <"$patch" ||
 			die "$patch does not apply to linux-source-$version $(source_version "$version")"
 	done < <(series_patches "$version")
