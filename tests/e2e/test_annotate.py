@@ -61,6 +61,7 @@ def program(built):
 
 
 @pytest.mark.parametrize("options", [[], ["--inline"]])
+@pytest.mark.statistical
 def test_the_hot_line_comes_first_with_the_function_inlined_there(program, options):
     result = program.annotate("work", *options)
     first = result["lines"][0]

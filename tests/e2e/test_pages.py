@@ -61,6 +61,7 @@ def split(tmp_path_factory, perf_events):
     return recording
 
 
+@pytest.mark.statistical
 def test_seventy_percent_on_a_huge_page_and_thirty_on_a_small_one(split):
     code = report("-i", split)["pages"]["code"]
     jit = named(code, "[jit]")
@@ -92,6 +93,7 @@ def test_the_picture_is_well_formed_and_has_the_cells(split):
     assert "Hot set" in "".join(picture.itertext())
 
 
+@pytest.mark.statistical
 def test_equal_time_on_forty_pages():
     profile = report(*QUICKLY, "--", WORKLOADS / "page-code", "forty", 1)
     jit = named(profile["pages"]["code"], "[jit]")

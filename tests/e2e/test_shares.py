@@ -23,6 +23,7 @@ def check_split(profile, program):
 
 
 @pytest.mark.parametrize("program", ["split", "split-fixed", "split-static", "split-lld"])
+@pytest.mark.statistical
 def test_each_kind_of_executable(program):
     if not (WORKLOADS / program).exists():
         unavailable("lld is not installed")
@@ -35,11 +36,13 @@ def test_each_kind_of_executable(program):
     assert calls and strays <= (10 if profile["events"][0]["precise_ip"] else 0)
 
 
+@pytest.mark.statistical
 def test_frame_pointers():
     check_split(report("-g", "fp", "--", WORKLOADS / "split-fp", 1.5), "split-fp")
 
 
 @pytest.mark.threaded
+@pytest.mark.statistical
 def test_an_ordinary_user_attaches_and_is_told_what_is_hidden(user):
     paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     if paranoid != 2:

@@ -60,6 +60,7 @@ def test_the_manual_has_no_other_walk_through():
         assert "test_" + title.lower().replace(" ", "_") in globals()
 
 
+@pytest.mark.statistical
 def test_from_the_hottest_function_to_its_line(demo):
     demo.press("1", "Home")
     demo.wait_for_line("▸", "parse_row")
