@@ -82,19 +82,23 @@ static bool map_code(void *context)
 	return code != MAP_FAILED && munmap(code, 1) == 0;
 }
 
-/* All of it happens on one CPU, so the clock gives its CPU time, that of exits included. Other work
- * can only add to that, so the fastest batch is the truest. */
+/* No thread's own clock has the time of an exit. All of it happens on one CPU, so the wall clock
+ * does, with other programs' on top, and so does ptop's, with its other threads' on top. The least
+ * of all readings is the truest. */
 static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *context, unsigned count)
 {
 	uint64_t best_ns = UNKNOWN;
 	for (int batch = 0; batch < BATCHES; batch++) {
 		if (bench->has_ring)
 			ring_discard(&bench->ring);
+		const uint64_t start_cpu_ns = clock_process_cpu_ns();
 		const uint64_t start_ns = clock_now_ns();
 		for (unsigned done = 0; done < count; done++)
 			if (!operate(context))
 				return UNKNOWN;
-		best_ns = MIN(best_ns, (clock_now_ns() - start_ns) / count);
+		const uint64_t wall_ns = clock_now_ns() - start_ns;
+		const uint64_t cpu_ns = clock_process_cpu_ns() - start_cpu_ns;
+		best_ns = MIN(best_ns, MIN(wall_ns, cpu_ns) / count);
 	}
 	return best_ns;
 }
@@ -117,8 +121,11 @@ static bool add_columns(struct bench *bench, const struct target_events *target)
 	ARRAY_EACH(column, &target->columns) {
 		struct perf_event_attr attr = column->attr;
 		attr.disabled = attr.enable_on_exec = 0;
-		/* Samples have their own price, and an event might take one at each switch. */
-		if (column->role == COLUMN_SAMPLER) {
+		/* Samples have their own price, and such an event might take one at each switch. A
+		 * timer keeps its period: setting the CPU's next interrupt is most of its cost. */
+		const bool is_timer =
+			attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+		if (column->role == COLUMN_SAMPLER && !is_timer) {
 			attr.freq = 0;
 			attr.sample_period = INT32_MAX;
 		}

@@ -82,12 +82,16 @@ static struct column_total read_counter(const struct engine *engine, size_t numb
 
 /* What is known of a counter without perf events, or UNKNOWN. An ordinary user's counters miss
  * what happens in the kernel. */
-static uint64_t other_account(const struct engine *engine, size_t number, bool counted)
+static uint64_t other_account(const struct engine *engine, size_t number, bool counted,
+			      uint64_t count)
 {
 	const uint64_t *usage = engine->usage.total;
 	const bool tasks = engine->scope.kind != TARGET_CPUS;
-	if (number == TASK_CLOCK && !counted && engine->usage.known)
-		return usage[USAGE_USER_NS] + usage[USAGE_SYSTEM_NS];
+	/* An exit goes on after its counters have gone. Only that much of the scheduler's account
+	 * is taken, as it is rounded. */
+	if (number == TASK_CLOCK && engine->usage.known)
+		return MIN(usage[USAGE_USER_NS] + usage[USAGE_SYSTEM_NS],
+			   counted ? count + engine->exit_count * NS_PER_MS : UNKNOWN);
 	if (number == PAGE_FAULTS && tasks && engine->usage.known &&
 	    (!counted || engine->events.items[0].attr.exclude_kernel))
 		return usage[USAGE_FAULTS];
@@ -108,7 +112,7 @@ void polling_poll(struct engine *engine)
 		struct counter *counter = &engine->counters.items[number];
 		bool counted;
 		const struct column_total total = read_counter(engine, number, &counted);
-		const uint64_t other = other_account(engine, number, counted);
+		const uint64_t other = other_account(engine, number, counted, total.value);
 		if (!counted && other == UNKNOWN)
 			continue;
 		/* Turning off a second copy must not make a total fall. */

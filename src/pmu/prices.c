@@ -82,11 +82,14 @@ static void measure_operations(struct prices *prices)
 {
 	static const char *const NAMES[OPERATION_COUNT] = {"switch", "handover", "birth",
 							   "mapping"};
-	uint64_t ns[OPERATION_COUNT];
-	calibrate_tasks(prices->kernel, &prices->target, ns);
+	for (size_t times = prices->operations->measured_count ? 1 : FIRST_MEASUREMENTS; times--;) {
+		uint64_t ns[OPERATION_COUNT];
+		calibrate_tasks(prices->kernel, &prices->target, ns);
+		for (size_t operation = 0; operation < OPERATION_COUNT; operation++)
+			add_measurement(&prices->operations[operation], ns[operation]);
+	}
 	for (size_t operation = 0; operation < OPERATION_COUNT; operation++) {
 		struct price *price = &prices->operations[operation];
-		add_measurement(price, ns[operation]);
 		price->ns = steady_ns(price);
 		log_line("cost: time for one %s with %zu events: %s", NAMES[operation],
 			 prices->target.columns.count, units_duration(price->ns).text);

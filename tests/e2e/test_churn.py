@@ -100,7 +100,7 @@ def test_each_birth_is_counted_and_priced():
     profile = json.loads(result.stdout)
     overhead = profile["overhead"]
     births = overhead["target_parts"]["births"]
-    assert births["count"] == profile["totals"]["threads"] - 1 > 500
+    assert births["count"] == len(profile["threads"]) - 1 > 500
     assert births["ns"] == births["estimated_ns"] > 0
     parts = sum(part["percent"] or 0 for part in overhead["target_parts"].values())
     assert overhead["target_percent"] == pytest.approx(min(parts, 100), abs=0.1)
