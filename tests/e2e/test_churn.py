@@ -30,6 +30,7 @@ def check_shares(profile, said):
     unsampled = function(profile, "[unsampled]")
     assert (unsampled["self"], unsampled["object"]) == (0, "[unsampled]")
     assert "unsampled" in [finding["kind"] for finding in profile["findings"]]
+    assert "[unsampled]" not in [row["name"] for row in profile["pages"]["code"]["objects"]]
 
 
 def run(*arguments, **options):

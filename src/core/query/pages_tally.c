@@ -52,7 +52,7 @@ static struct tally_spot locate_code(struct page_tally *tally, const struct prof
 	const uint32_t frame = code_host_frame(code, stacks_frame(&profile->stacks, entry->stack));
 	const uint32_t object = code_function_of(code, frame)->object;
 	struct tally_spot found = {.spot.page_bytes = setting->code_page_bytes, .zone = NO_ID};
-	if (object == NO_OBJECT)
+	if (code->objects.items[object].kind == OBJECT_NONE)
 		return found;
 	found.zone = number_zone(tally, KINDS[code->objects.items[object].kind], object, NULL);
 	found.spot.place = code->frames.items[frame].offset;
@@ -125,6 +125,9 @@ static uint32_t number_site(struct page_tally *tally, const struct profile *prof
 static void add_to_site(struct page_tally *tally, uint32_t number, struct weight weight)
 {
 	struct site *site = &tally->sites.items[number];
+	/* That time lies on no page that is known, so shares are of the rest. */
+	if (site->function == MARK_UNSAMPLED)
+		return;
 	weight_add(&site->weight, weight);
 	weight_add(&tally->spots.items[site->spot].spot.weight, weight);
 }

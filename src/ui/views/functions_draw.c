@@ -180,6 +180,8 @@ static void draw_selected(const struct rank *rank, bool waits, struct area line)
 	if (waits)
 		snprintf(counts, sizeof counts, "  blocked for %s",
 			 units_duration(row->total.period).text);
+	else if (row->function == MARK_UNSAMPLED)
+		snprintf(counts, sizeof counts, "  CPU time that no sample covers");
 	else
 		snprintf(counts, sizeof counts, "  samples: %s self, %s total",
 			 units_count(row->self.samples).text, units_count(row->total.samples).text);
