@@ -115,7 +115,7 @@ static uint64_t add_location(struct builder *builder, uint32_t frame)
 	Pprof__Location *location = MESSAGE(builder, Pprof__Location, PPROF__LOCATION__INIT);
 	struct source_place places[MOST_PLACES] = {{0}};
 	size_t count = 0;
-	if (function->object != NO_OBJECT) {
+	if (code_object_of(code, frame)->binary) {
 		Pprof__Mapping *mapping = mapping_of(builder, function->object, offset);
 		place_in_mapping(location, mapping, offset);
 		count = binary_places(code_object_of(code, frame)->binary, offset, places,

@@ -1,5 +1,6 @@
 """Shares and cost where threads and children come and go."""
 
+import gzip
 import json
 import os
 import re
@@ -91,6 +92,11 @@ def test_unsampled_time_is_saved_and_exported(tmp_path):
     share = function(profile, "[unsampled]")["self_percent"]
     assert share > 40
     assert sum(row["self"] for row in profile["functions"]) == profile["totals"]["samples"]
+    for kind in "svg", "pprof", "order", "pages-svg":
+        ptop("export", "-i", recording, "--format", kind, "-o", tmp_path / kind)
+    assert b"[unsampled]" in gzip.decompress((tmp_path / "pprof").read_bytes())
+    assert "[unsampled]" in (tmp_path / "svg").read_text()
+    assert "unsampled" not in (tmp_path / "order").read_text()
     lines = [line.rsplit(" ", 1) for line in ptop("export", "-i", recording).stdout.splitlines()]
     folded = sum(float(count) for stack, count in lines if stack.endswith(";[unsampled]"))
     assert 100 * folded / sum(float(count) for _, count in lines) == pytest.approx(share, abs=1)
