@@ -1,24 +1,24 @@
-#include <stdio.h>
-#include <sys/stat.h>
-
 #include "cli/commands.h"
 #include "cli/run.h"
-#include "core/base/text.h"
+#include "core/query/gaps.h"
 
 /* Every sample goes to the file, and nobody looks at the history in memory. */
 #define BUDGET_BYTES (48 * MIB)
 
-static void print_summary(const struct profile *profile, const char *path)
+static void print_remedies(const struct profile *profile)
 {
-	CLEANUP(buffer_deinit) struct buffer place = {0};
-	const bool streams = strcmp(path, "-") == 0;
-	text_append_safe(&place, streams ? "standard output" : path, false);
-	struct stat status;
-	if (!streams && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-		buffer_format(&place, " (%s)", units_bytes((uint64_t)status.st_size).text);
-	fprintf(stderr, "ptop: wrote %s samples over %s to %s.\n",
-		units_count(profile->samples).text, units_duration(profile->duration_ns).text,
-		buffer_text(&place));
+	gap_list gaps = {0};
+	const struct gap *largest[GAP_KIND_COUNT] = {0};
+	gaps_query(profile, (struct range){0, profile->duration_ns}, &gaps);
+	ARRAY_EACH(gap, &gaps)
+		if (!largest[gap->kind] || gap->amount > largest[gap->kind]->amount)
+			largest[gap->kind] = gap;
+	for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++)
+		if (largest[kind])
+			run_say("Samples are missing, most of all from %s. %s",
+				gap_text(largest[kind]).text,
+				gap_remedy(profile, largest[kind]).text);
+	ARRAY_FREE(&gaps);
 }
 
 int command_record(const struct options *options)
@@ -36,7 +36,7 @@ int command_record(const struct options *options)
 		return run_fail(&error);
 	const struct profile *profile = analyser_queries(run.analyser)->profile;
 	run_print_notices(profile);
-	print_summary(profile, path);
-	run_print_recording_notes(&run, options);
+	print_remedies(profile);
+	run_print_recording(&run, options);
 	return recorder_command_status(run.source);
 }

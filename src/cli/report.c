@@ -49,17 +49,19 @@ static int print_report(const struct options *options, const char *record_to)
 	if (!plan(options, &report, &error))
 		return run_fail(&error);
 	const struct options reading = run_with_digest(options, !report_needs_times(&report));
-	if (!run_open(&run, &reading, record_to, &error) || !run_to_end(&run, &error) ||
-	    !run_finish_recording(&run, &error))
+	if (!run_open(&run, &reading, record_to, &error) || !run_to_end(&run, &error))
 		return run_fail(&error);
-	run_print_recording_notes(&run, options);
+	/* A recording that has failed is no reason to withhold the report. */
+	const int status = run_finish_recording(&run, &error) ? STATUS_DONE : run_fail(&error);
+	if (record_to && status == STATUS_DONE)
+		run_print_recording(&run, options);
 	report.queries = analyser_queries(run.analyser);
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
 	    !report_write(&report, &result, &error) || !run_write_result(options, &result, &error))
 		return run_fail(&error);
 	if (report.format == REPORT_CSV)
 		run_print_warnings(report.queries, &report.selection);
-	return STATUS_DONE;
+	return status;
 }
 
 int command_report(const struct options *options)

@@ -1,11 +1,15 @@
 #include "cli/run.h"
 
+#include <limits.h>
 #include <math.h>
 #include <poll.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/recording.h"
 #include "cli/signals.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/binary/files.h"
 #include "core/perfdata/reader.h"
@@ -70,6 +74,12 @@ bool run_open(struct run *run, const struct options *options, const char *record
 		run_deinit(run);
 		return false;
 	}
+	run->record_to = record_to;
+	run->recording = record_to ? recording_hold(record_to) : -1;
+	run->only_records = options->command == COMMAND_RECORD;
+	if (!options->recorder.duration_ns ||
+	    __builtin_add_overflow(clock_now_ns(), options->recorder.duration_ns, &run->due_ns))
+		run->due_ns = UNKNOWN;
 	run->shares_terminal = options->recorder.target.command != NULL;
 	struct analyser_options analyser = options->analyser;
 	analyser.profile.binaries.recorded_ns = input_time_ns(options);
@@ -107,7 +117,8 @@ bool run_to_end(struct run *run, struct error *error)
 	bool stopping = false;
 	enum source_result result = SOURCE_RECORD;
 	while (result == SOURCE_RECORD || result == SOURCE_IDLE) {
-		if (!stopping && signals_interrupted()) {
+		if (!stopping &&
+		    (signals_interrupted() || (run->told_sink_error && run->only_records))) {
 			stopping = true;
 			run->source->stop(run->source);
 		} else if (result == SOURCE_IDLE) {
@@ -116,6 +127,12 @@ bool run_to_end(struct run *run, struct error *error)
 			poll(waits, stopping ? 1 : 2, PROGRESS_MS);
 		}
 		result = analyser_step(run->analyser, error);
+		const struct error *sink_error = analyser_sink_error(run->analyser);
+		if (sink_error && !run->told_sink_error) {
+			fputs(shown_ns != started_ns ? "\r\033[K" : "", stderr);
+			run_fail(sink_error);
+			run->told_sink_error = true;
+		}
 		if (has_terminal && clock_now_ns() - shown_ns > PROGRESS_MS * NS_PER_MS) {
 			shown_ns = clock_now_ns();
 			show_progress(run);
@@ -123,6 +140,9 @@ bool run_to_end(struct run *run, struct error *error)
 	}
 	if (shown_ns != started_ns)
 		fputs("\r\033[K", stderr);
+	/* Nobody has asked for the command to stop. */
+	if (result == SOURCE_FAILED || (run->told_sink_error && run->only_records))
+		run->ending.spared_until_ns = run->due_ns;
 	return result == SOURCE_END;
 }
 
@@ -130,10 +150,13 @@ bool run_finish_recording(struct run *run, struct error *error)
 {
 	struct sink *sink = run->sink;
 	run->sink = NULL;
-	return !sink || sink->close(sink, error);
+	const bool finished = !sink || sink->close(sink, error);
+	if (run->told_sink_error)
+		*error = (struct error){0};
+	return finished;
 }
 
-void run_print_recording_notes(const struct run *run, const struct options *options)
+static void print_recording_notes(const struct run *run, const struct options *options)
 {
 	const struct writer_tally *written = &run->written;
 	if (written->shortened_stacks)
@@ -157,10 +180,31 @@ void run_print_recording_notes(const struct run *run, const struct options *opti
 		      stderr);
 }
 
+void run_print_recording(const struct run *run, const struct options *options)
+{
+	struct queries *queries = analyser_queries(run->analyser);
+	const struct profile *profile = queries->profile;
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	print_recording_notes(run, options);
+	buffer_format(&line, "wrote %s samples", units_count(profile->samples).text);
+	if (profile->run.timed)
+		buffer_format(&line, " over %s", units_duration(profile->duration_ns).text);
+	buffer_append_text(&line, " to ");
+	recording_append_place(&line, run->record_to, run->recording);
+	buffer_append_text(&line, ": ");
+	recording_append_ledger(&line, queries);
+	run_say("%s.", buffer_text(&line));
+}
+
 void run_deinit(struct run *run)
 {
 	struct error already_reported;
 	run_finish_recording(run, &already_reported);
+	if (run->record_to)
+		file_close(&run->recording);
+	const struct child *command = run->source ? recorder_command(run->source) : NULL;
+	if (command)
+		ending_await(command, run->ending);
 	if (run->source)
 		run->source->close(run->source);
 	analyser_free(run->analyser);
@@ -213,6 +257,18 @@ static void print_message(const char *message)
 		buffer_append_text(&safe, "\n");
 	}
 	fprintf(stderr, "ptop: %s", buffer_text(&safe));
+}
+
+void run_say(const char *format, ...)
+{
+	char text[2 * PATH_MAX];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	CLEANUP(buffer_deinit) struct buffer safe = {0};
+	text_append_safe(&safe, text, false);
+	fprintf(stderr, "ptop: %s\n", buffer_text(&safe));
 }
 
 int run_fail(const struct error *error)

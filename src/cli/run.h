@@ -1,6 +1,7 @@
 /* What the commands share: from options to a running analyser, and from there to an exit status. */
 #pragma once
 
+#include "cli/ending.h"
 #include "cli/options.h"
 #include "output/report.h"
 
@@ -15,6 +16,12 @@ struct run {
 	struct sink *sink;
 	struct analyser *analyser;
 	struct writer_tally written;
+	const char *record_to;
+	int recording;     /* With record_to: see recording_hold. */
+	bool only_records; /* So sampling ends if the recording does. */
+	bool told_sink_error;
+	uint64_t due_ns; /* The end of --duration, or UNKNOWN. */
+	struct ending ending;
 	bool shares_terminal; /* With a command, whose output progress would garble. */
 };
 
@@ -24,18 +31,20 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	      struct error *error);
 
 /* Analyses on this thread until the source ends, which Ctrl-C makes it do. Shows progress on a
- * terminal. */
+ * terminal. A recording that fails is told of at once, and fails run_finish_recording. */
 bool run_to_end(struct run *run, struct error *error);
 
 /* Completes the recording, if there is one. */
 bool run_finish_recording(struct run *run, struct error *error);
+/* Also sees the command to its end, which may take long: write the result first. */
 void run_deinit(struct run *run);
 
 /* For a command that asks only for sums over --from and --to, and so need not keep each sample. */
 struct options run_with_digest(const struct options *options, bool wanted);
 
-/* Says on standard error what other tools will not see of the recording, and if it is large. */
-void run_print_recording_notes(const struct run *run, const struct options *options);
+/* Says on standard error what other tools will not see of a finished recording, and if it is large.
+ * The last line says where it is, and what it holds and lacks. */
+void run_print_recording(const struct run *run, const struct options *options);
 
 /* What --from, --to and --select ask for. Fails if the profile has no such event or range. */
 bool run_selection(const struct profile *profile, const struct options *options,
@@ -44,6 +53,9 @@ bool run_selection(const struct profile *profile, const struct options *options,
 /* Writes a result to -o FILE, which is replaced only once it is whole, or to standard output. */
 bool run_write_result(const struct options *options, const struct buffer *result,
 		      struct error *error);
+
+/* Prints a message on standard error, made safe. */
+PRINTF_LIKE(1) void run_say(const char *format, ...);
 
 /* Prints the error, and returns the exit status that goes with it. */
 int run_fail(const struct error *error);

@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/hugepages.h"
+#include "cli/recording.h"
 #include "cli/run.h"
 #include "cli/signals.h"
 #include "core/base/file.h"
@@ -36,7 +37,7 @@ static bool first_event(void *context, const struct profile *profile, uint32_t *
 	return found;
 }
 
-static bool save(void *context, struct queries *queries, const char *path, const char **caveat,
+static bool save(void *context, struct queries *queries, const char *path, struct sentence *note,
 		 struct error *error)
 {
 	const struct screens *screens = context;
@@ -53,10 +54,14 @@ static bool save(void *context, struct queries *queries, const char *path, const
 		return false;
 	struct error later;
 	const bool saved = profile_save(queries->profile, sink, error);
-	if (written.uncounted_samples)
-		*caveat = "Only ptop counts all of its merged samples.";
-	else if (written.shortened_stacks)
-		*caveat = "Only ptop shows all of its recursion.";
+	CLEANUP(buffer_deinit) struct buffer ledger = {0};
+	recording_append_ledger(&ledger, queries);
+	*note = sentence_of("It has %s samples: %s. %s",
+			    units_count(queries->profile->samples).text, buffer_text(&ledger),
+			    written.uncounted_samples
+				    ? "Only ptop counts all of its merged samples."
+			    : written.shortened_stacks ? "Only ptop shows all of its recursion."
+						       : "Open it with ptop -i.");
 	return sink->close(sink, saved ? error : &later) && saved;
 }
 
@@ -212,18 +217,15 @@ int command_screens(const struct options *options)
 		open_output(&screens);
 	const bool shown = terminal_check(&error) && (picks || open_run(&screens, &error)) &&
 			   (signals_interrupted() || show(&screens, &error));
-	if (shown && screens.run.analyser && options->output) {
-		fprintf(stderr, "ptop: recorded %s samples to %s\n",
-			units_count(analyser_queries(screens.run.analyser)->profile->samples).text,
-			options->output);
-		run_print_recording_notes(&screens.run, options);
-	}
-	/* First, so that a command that is waiting to write can end. */
+	const int status = shown ? STATUS_DONE : run_fail(&error);
+	if (shown && screens.run.analyser && options->output)
+		run_print_recording(&screens.run, options);
+	screens.run.ending = (struct ending){.after_screens = true, .output = screens.output};
+	run_deinit(&screens.run);
 	file_close(&screens.output);
 	file_close(&screens.output_end);
-	run_deinit(&screens.run);
 	process_list_deinit(&screens.processes);
-	return shown ? STATUS_DONE : run_fail(&error);
+	return status;
 }
 
 bool screens_available(void)

@@ -12,6 +12,7 @@ enum {
 };
 
 static atomic_int interrupts;
+static atomic_bool ctrl_c;
 static int descriptor = -1;
 
 static void handle(int number, void (*handler)(int), bool even_if_ignored)
@@ -41,6 +42,8 @@ static void note_interrupt(int number)
 		signal(number, SIG_DFL);
 		raise(number);
 	}
+	if (number == SIGINT)
+		ctrl_c = true;
 	file_signal(descriptor);
 	errno = cause;
 }
@@ -58,6 +61,13 @@ void signals_catch_interrupts(void)
 bool signals_interrupted(void)
 {
 	return interrupts > 0;
+}
+
+bool signals_take_ctrl_c(void)
+{
+	file_clear_signal(descriptor);
+	interrupts = 0;
+	return atomic_exchange(&ctrl_c, false);
 }
 
 int signals_descriptor(void)

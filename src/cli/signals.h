@@ -10,5 +10,8 @@ void signals_survive_failed_writes(void);
 void signals_catch_interrupts(void);
 bool signals_interrupted(void);
 
+/* Forgets the interrupts so far, and says whether one of them was a SIGINT. */
+bool signals_take_ctrl_c(void);
+
 /* Readable once interrupted; -1 if interrupts are not caught. */
 int signals_descriptor(void);

@@ -88,8 +88,9 @@ static void write_heading(struct buffer *out, const struct summary *summary, uin
 	xml_text(out, summary->target);
 	buffer_append_text(out, *summary->target ? " · " : "");
 	xml_text(out, summary->event_name);
-	buffer_format(out, " · %s samples · lost: %s</text>\n",
-		      units_count(summary->selected.samples).text, units_count(summary->lost).text);
+	buffer_format(out, " · %s samples, ", units_count(summary->selected.samples).text);
+	summary_append_ledger(out, summary, false);
+	buffer_append_text(out, "</text>\n");
 	buffer_format(out,
 		      "<text x=\"%d\" y=\"37\">Click to zoom, Esc to go back, / to search. Warm is "
 		      "user code, blue the kernel, green JIT code.</text>\n"

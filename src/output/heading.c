@@ -34,17 +34,9 @@ static void run_line(const struct summary *summary, struct buffer *out)
 
 static void trust_line(const struct summary *summary, struct buffer *out)
 {
-	buffer_format(out, "%s sample%s", units_count(summary->selected.samples).text,
+	buffer_format(out, "%s sample%s, ", units_count(summary->selected.samples).text,
 		      summary->selected.samples == 1 ? "" : "s");
-	if (summary->lost == UNKNOWN)
-		buffer_append_text(out, ", loss unknown");
-	else
-		buffer_format(out, ", %s lost", units_count(summary->lost).text);
-	if (summary->dropped && summary->dropped != UNKNOWN)
-		buffer_format(out, ", %s dropped by ptop", units_count(summary->dropped).text);
-	if (summary->throttled_ns && summary->throttled_ns != UNKNOWN)
-		buffer_format(out, ", throttled for %s",
-			      units_duration(summary->throttled_ns).text);
+	summary_append_ledger(out, summary, false);
 	if (!isnan(summary->whole_stacks_percent))
 		buffer_format(out, ", stacks %s whole",
 			      units_percent(summary->whole_stacks_percent).text);

@@ -1,6 +1,9 @@
 /* A command that ptop starts. It waits between fork and exec while its events are opened. */
 #pragma once
 
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "core/base/error.h"
@@ -11,6 +14,15 @@ struct child {
 	int failure;    /* Brings back why exec failed. */
 	int descriptor; /* Readable once it has exited; -1 before Linux 5.3. */
 	const char *name;
+	bool runs; /* Its exec has succeeded. */
+	/* An idle process beside the command. A signal does not say whether it was for ptop alone
+	 * or for its whole process group, but only the second kind reaches this one too. */
+	pid_t witness;
+	int witness_input;
+	/* The command's orphans become ptop's children, so that they can still be found. */
+	bool adopts_orphans;
+	pthread_t reaper;
+	sem_t may_reap;
 };
 
 /* It gets the limits, signal mask and ignored signals that ptop itself started with. */
@@ -18,8 +30,14 @@ bool command_prepare(struct child *child, char *const *arguments, const int stre
 		     struct error *error);
 bool command_release(struct child *child, struct error *error);
 
-/* Gives the status as a shell would. The child stays a zombie, so /proc still has its totals. */
+/* Gives the status as a shell would. Until command_let_go, the child stays a zombie, so /proc still
+ * has its totals. */
 bool command_has_exited(const struct child *child, int *status);
+void command_let_go(struct child *child);
 
-/* Ends it, if it still runs, with its descendants. */
+/* The requests to stop that ptop's whole process group has had, as a set of SIGNAL_BIT. */
+uint64_t command_group_signals(const struct child *child);
+bool command_starts_ignoring(int signal_number);
+
+/* Sends no signal: see family.h. */
 void command_end(struct child *child);

@@ -22,6 +22,7 @@ pmu_sources = files(
   'event.c',
   'fallback.c',
   'ibs.c',
+  'family.c',
   'kernel.c',
   'lifetimes.c',
   'loss.c',

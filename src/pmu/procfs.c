@@ -10,11 +10,17 @@
 /* Fields of the stat file, numbered as in proc(5). */
 enum {
 	FIELD_PARENT = 4,
+	FIELD_GROUP = 5,
+	FIELD_SESSION = 6,
 	FIELD_MINOR_FAULTS = 10,
 	FIELD_MAJOR_FAULTS = 12,
 	FIELD_USER = 14,
 	FIELD_SYSTEM = 15,
+	FIELD_THREADS = 20,
 	FIELD_BIRTH = 22,
+	FIELD_BLOCKED = 32,
+	FIELD_IGNORED = 33,
+	FIELD_CAUGHT = 34,
 };
 
 uint64_t procfs_ticks_to_ns(uint64_t ticks)
@@ -49,10 +55,16 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 	snprintf(status->name, sizeof status->name, "%.*s", (int)(rest - name - 1), name + 1);
 	status->state = rest[2];
 	rest += 3;
-	uint64_t fields[FIELD_BIRTH + 1];
-	for (size_t field = FIELD_PARENT; field <= FIELD_BIRTH; field++)
+	uint64_t fields[FIELD_CAUGHT + 1];
+	for (size_t field = FIELD_PARENT; field <= FIELD_CAUGHT; field++)
 		fields[field] = strtoull(rest, &rest, 10);
 	status->parent = (pid_t)fields[FIELD_PARENT];
+	status->group = (pid_t)fields[FIELD_GROUP];
+	status->session = (pid_t)fields[FIELD_SESSION];
+	status->threads = fields[FIELD_THREADS];
+	status->blocked_signals = fields[FIELD_BLOCKED];
+	status->ignored_signals = fields[FIELD_IGNORED];
+	status->caught_signals = fields[FIELD_CAUGHT];
 	status->birth = fields[FIELD_BIRTH];
 	for (size_t reaped = 0; reaped < 2; reaped++) {
 		uint64_t *usage = reaped ? status->reaped : status->own;
@@ -64,14 +76,23 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 	return true;
 }
 
-pid_t procfs_process_of(pid_t tid)
+static uint64_t status_number(pid_t tid, const char *key, int base)
 {
-	static const char KEY[] = "\nTgid:";
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
 	const char *line = file_read(&contents, "/proc/%d/status", tid)
-				   ? strstr(buffer_text(&contents), KEY)
+				   ? strstr(buffer_text(&contents), key)
 				   : NULL;
-	return line ? (pid_t)strtol(line + strlen(KEY), NULL, 10) : 0;
+	return line ? strtoull(line + strlen(key), NULL, base) : 0;
+}
+
+pid_t procfs_process_of(pid_t tid)
+{
+	return (pid_t)status_number(tid, "\nTgid:", 10);
+}
+
+uint64_t procfs_pending_signals(pid_t pid)
+{
+	return status_number(pid, "\nShdPnd:", 16);
 }
 
 static void add_numbered_entries(const char *path, pid_list *numbers)

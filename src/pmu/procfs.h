@@ -16,10 +16,18 @@ enum usage_part {
 	USAGE_PART_COUNT,
 };
 
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
 struct task_status {
 	char name[64];
 	char state;
 	pid_t parent;
+	pid_t group;
+	pid_t session;
+	uint64_t threads;
+	uint64_t blocked_signals; /* Sets of SIGNAL_BIT, without the real-time signals. */
+	uint64_t ignored_signals;
+	uint64_t caught_signals;
 	uint64_t birth; /* Tells a task from a later one with its number. */
 	uint64_t own[USAGE_PART_COUNT];
 	uint64_t reaped[USAGE_PART_COUNT]; /* Of the children that it has waited for. */
@@ -30,6 +38,9 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status);
 
 /* The process that a thread belongs to, or 0. */
 pid_t procfs_process_of(pid_t tid);
+
+/* The signals that a process has been sent and is holding back, as a set of SIGNAL_BIT. */
+uint64_t procfs_pending_signals(pid_t pid);
 
 /* These append. */
 void procfs_add_threads(pid_t pid, pid_list *tids);

@@ -219,6 +219,8 @@ static enum source_result next(struct source *source, struct record *record, str
 		}
 		recorder->next_ready = recorder->ready.count = 0;
 		const enum source_result result = queue_take(&recorder->engine.queue, record);
+		if (result == SOURCE_END)
+			command_let_go(&recorder->engine.child);
 		if (result == SOURCE_END && recorder->engine.failed) {
 			*error = recorder->engine.failure;
 			return SOURCE_FAILED;
@@ -311,6 +313,12 @@ struct source *recorder_open_on(const struct kernel *kernel, const struct record
 struct source *recorder_open(const struct recorder_options *options, struct error *error)
 {
 	return recorder_open_on(&REAL_KERNEL, options, error);
+}
+
+const struct child *recorder_command(const struct source *source)
+{
+	const struct recorder *recorder = (const struct recorder *)source;
+	return source->next == next && recorder->engine.child.pid ? &recorder->engine.child : NULL;
 }
 
 int recorder_command_status(struct source *source)

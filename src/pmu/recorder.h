@@ -51,8 +51,11 @@ struct recorder_options {
 };
 
 /* Starts sampling. The source ends by itself when the target exits or the duration is over.
- * Closing it ends a command that ptop started and that still runs. */
+ * A command runs on even when the source is closed: see family.h. */
 struct source *recorder_open(const struct recorder_options *options, struct error *error);
+
+/* The command that a source has started, or NULL. Any source will do. */
+const struct child *recorder_command(const struct source *source);
 
 /* After SOURCE_END: the command's exit status as a shell would give it. It is 0 if there was no
  * command, or if sampling ended first. */

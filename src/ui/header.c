@@ -156,7 +156,7 @@ static void draw_target(const struct ui *ui, struct area line)
 	add(&facts, 1, STYLE_PLAIN, " · ", "%s", summary->call_graph);
 	if (ui->wishes.inlined)
 		add(&facts, 6, STYLE_MATCH, " · ", "inlined");
-	if (ui->options.recording)
+	if (ui->options.recording && !ui->status.sink_failed)
 		add(&facts, 0, STYLE_PLAIN, " → ", "%s", ui->options.recording);
 	draw_facts(&facts, line);
 }
@@ -184,6 +184,8 @@ static void draw_health(const struct ui *ui, struct area line)
 	draw_cpu(summary, &line);
 	add(&facts, ESSENTIAL, STYLE_PLAIN, "", "%s sample%s",
 	    units_count(summary->selected.samples).text, summary->selected.samples == 1 ? "" : "s");
+	if (ui->status.sink_failed)
+		add(&facts, ESSENTIAL, STYLE_BAD, " · ", "recording stopped");
 	/* Off-cpu samples every switch, and only those that block have weight. */
 	if (summary->off_cpu)
 		add(&facts, ESSENTIAL, STYLE_PLAIN, " · ", "%s blocked",

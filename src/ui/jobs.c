@@ -124,7 +124,7 @@ static void run_job(struct queries *queries, void *argument)
 	const struct ui_hooks *hooks = &job->options->hooks;
 	const struct view *view = view_of(job->view);
 	if (job->save_path)
-		job->saved = hooks->save(hooks->context, queries, job->save_path, &job->save_caveat,
+		job->saved = hooks->save(hooks->context, queries, job->save_path, &job->save_note,
 					 &job->error);
 	if (queries && queries->profile->options.inline_frames != job->wishes.inlined)
 		profile_show_inlined(queries->profile, job->wishes.inlined);
@@ -157,8 +157,7 @@ static void take_result(struct ui *ui)
 	struct job *job = &ui->job;
 	struct slot *slot = &ui->slots[job->view];
 	if (job->save_path && job->saved)
-		ui_say(ui, STYLE_GOOD, "Saved to %s. %s", job->save_path,
-		       job->save_caveat ? job->save_caveat : "Open it with ptop -i.");
+		ui_say(ui, STYLE_GOOD, "Saved to %s. %s", job->save_path, job->save_note.text);
 	else if (job->save_path)
 		ui_say(ui, STYLE_BAD, "%s", job->error.message);
 	if (job->failed) {
@@ -195,7 +194,12 @@ bool jobs_collect(struct ui *ui)
 		return false;
 	const bool done = worker_job_done(ui->options.worker);
 	const bool had_ended = ui->status.ended;
+	const bool sink_had_failed = ui->status.sink_failed;
 	ui->status = worker_status(ui->options.worker);
+	const bool sink_just_failed = ui->status.sink_failed && !sink_had_failed;
+	if (sink_just_failed)
+		ui_say(ui, STYLE_BAD, "Only the recording has stopped: %s",
+		       ui->status.sink_error.message);
 	if (done) {
 		ui->job_running = false;
 		take_result(ui);
@@ -208,7 +212,7 @@ bool jobs_collect(struct ui *ui)
 		if (ui->status.failed)
 			ui_say(ui, STYLE_BAD, "%s", ui->status.error.message);
 	}
-	return done;
+	return done || sink_just_failed;
 }
 
 bool jobs_start(struct ui *ui)

@@ -73,7 +73,7 @@ struct job {
 	struct advice advice;
 	bool kernel_hidden;
 	bool saved;
-	const char *save_caveat;
+	struct sentence save_note;
 	bool failed; /* There is no such event. */
 	struct error error;
 	uint64_t cpu_ns;

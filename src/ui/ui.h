@@ -5,6 +5,7 @@
 #include "core/analyser/worker.h"
 #include "core/base/process_table.h"
 #include "core/query/diff.h"
+#include "core/query/gaps.h"
 #include "ui/conversation.h"
 #include "ui/view.h"
 
@@ -14,9 +15,9 @@ struct ui_hooks {
 	/* On the profile's thread. */
 	bool (*first_event)(void *context, const struct profile *profile, uint32_t *event,
 			    struct error *error);
-	/* May point `caveat` at a constant sentence on what other tools miss in the file. */
-	bool (*save)(void *context, struct queries *queries, const char *path, const char **caveat,
-		     struct error *error);
+	/* `note` gets what the file holds and lacks. */
+	bool (*save)(void *context, struct queries *queries, const char *path,
+		     struct sentence *note, struct error *error);
 	/* On a thread of its own. */
 	conversation_work *try_huge_pages;
 	/* For the picker. `attach` ends the picker by succeeding. */
@@ -64,6 +65,8 @@ void ui_resize(struct ui *ui, int width, int height);
 /* Queues a key or a click, whose action need not be set. */
 void ui_input(struct ui *ui, struct input input);
 void ui_add_output(struct ui *ui, const char *bytes, size_t size);
+/* A line of output as a terminal would have left it, without its colours. `line` holds it. */
+const char *ui_tidy_output(const uint8_t *text, const uint8_t *end, struct buffer *line);
 
 /* Asks for a refresh with the samples that have come since the last one. */
 void ui_tick(struct ui *ui);

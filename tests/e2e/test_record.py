@@ -11,6 +11,8 @@ import subprocess
 import pytest
 
 import harness
+import screen
+from attaching import EVERY_FAULT, NO_STACKS, Session
 from harness import function, ptop, report
 
 pytestmark = pytest.mark.usefixtures("perf_events")
@@ -98,7 +100,7 @@ def test_a_size_limit_leaves_a_file_that_perf_reads_too(tmp_path, options, limit
 
     path = tmp_path / "perf.data"
     path.write_text("earlier")
-    arguments = *options, "-F", 10000, "-o", path, "--", SPLIT
+    arguments = *options, "-F", 10000, "-o", path, "--", SPLIT, 1.5
     result = ptop("record", *arguments, status=1, preexec_fn=set_limit)
     assert f"now {path}.old" in result.stderr and (" -z " in result.stderr) == (not options)
     assert "File too large" in result.stderr and "can be read" in result.stderr
@@ -114,7 +116,7 @@ def test_with_no_room_at_all_nothing_is_lost_or_left_half_written(tmp_path):
     limited = {"cwd": tmp_path, "status": 1, "preexec_fn": set_limit}
     assert "File too large" in ptop("export", "-o", "flame.svg", **limited).stderr
     assert not (tmp_path / "flame.svg").exists()
-    assert "ulimit" in ptop("record", "--", SPLIT, **limited).stderr
+    assert "ulimit" in ptop("record", "--", SPLIT, 0.1, **limited).stderr
     assert os.listdir(tmp_path) == ["perf.data"]
     assert (tmp_path / "perf.data").read_bytes() == earlier
 
@@ -134,18 +136,62 @@ def test_a_full_disk_leaves_a_file_that_perf_reads_too(tmp_path):
     if subprocess.run([*private, mount], cwd=tmp_path, capture_output=True).returncode:
         pytest.skip("a private tmpfs cannot be mounted here")
     script = f'{mount}; "$@"; status=$?; cp disk/perf.data .; exit $status'
-    command = harness.PTOP, "record", "-F", 10000, "-o", "disk/perf.data", "--", SPLIT
+    command = harness.PTOP, "record", "-F", 10000, "-o", "disk/perf.data", "--", SPLIT, 1
     result = ptop(*private[1:], script, "-", *command, program=private[0], cwd=tmp_path, status=1)
     assert "disk is full" in result.stderr and "can be read" in result.stderr
     assert samples_in(tmp_path / "perf.data") == samples_for_perf(tmp_path / "perf.data") > 0
 
 
-def test_a_full_device_and_a_closed_pipe_are_errors():
-    assert "disk is full" in ptop("record", "-o", "/dev/full", "--", SPLIT, status=1).stderr
-    with recording("-o", "-", "--", SPLIT) as recorder:
-        recorder.stdout.close()
-        assert recorder.wait(harness.PATIENCE) == 1
-        assert b"Broken pipe" in recorder.stderr.read()
+def test_a_recording_that_fails_still_ends_with_the_duration():
+    result = ptop("record", "-o", "/dev/full", "--duration", 0.3, "--", SPLIT, status=1)
+    assert "disk is full" in result.stderr and "wrote" not in result.stderr
+
+
+def test_the_closing_line_gives_the_ledger(tmp_path):
+    clean = ptop("record", "-o", tmp_path / "clean", "--", "true").stderr
+    assert clean.endswith("0 lost, 0 dropped by ptop, never throttled.\n")
+
+    path = tmp_path / "perf.data"
+    with harness.workload("tasks", "faults", 20000, stdin=subprocess.PIPE) as target:
+        with recording("-p", target.pid, *EVERY_FAULT, *NO_STACKS, "-m", 1, "-o", path) as recorder:
+            with Session(recorder).stopped():
+                target.stdin.close()
+                target.wait()
+            closing = recorder.communicate(timeout=harness.PATIENCE)[1].decode().splitlines()[-1]
+    totals = report("-i", path)["totals"]
+    ledger = f"{totals['lost']:,} lost"
+    assert totals["lost"] > 19000 and f"wrote {totals['samples']:,} samples" in closing
+    assert f"{ledger}, 0 dropped by ptop (" in closing and "of all are missing" in closing
+
+    assert ledger in ptop("-i", path, "-o", tmp_path / "copy").stderr
+    for name in "folded", "order":
+        assert "Samples were lost" in ptop("export", "-i", path, "--format", name).stderr
+    assert ledger in ptop("export", "-i", path, "--format", "svg").stdout
+    with screen.ptop("-i", path, width=200) as terminal:
+        terminal.press("w", "Enter")
+        terminal.wait_for_line("Saved to", ledger)
+
+
+def test_loss_that_was_never_counted_is_not_called_none(tmp_path):
+    (tmp_path / "stacks").write_text("main;work 5\n")
+    closing = ptop("-i", "stacks", "-o", "copy", cwd=tmp_path).stderr
+    assert "loss unknown" in closing and "throttling unknown" in closing
+
+
+def test_the_closing_line_gives_the_name_that_the_file_has_now(tmp_path):
+    path = tmp_path / "perf.data"
+    for disturb, words in (
+        (lambda: ptop("record", "-o", path, "--", "true"), f"to {path}.old ("),
+        (path.unlink, "has since been deleted"),
+    ):
+        path.unlink(missing_ok=True)
+        with recording("-o", path, "--", SPLIT) as recorder:
+            harness.wait_until(lambda: samples_in(path), "the first samples")
+            disturb()
+            recorder.terminate()
+            assert words in recorder.communicate(timeout=harness.PATIENCE)[1].decode()
+    script = f"{harness.PTOP} record -o - -- true > out"
+    assert f"to {tmp_path}/out (" in ptop("-c", script, program="sh", cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize("options", [(), ("-z",)])

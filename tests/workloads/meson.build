@@ -17,6 +17,7 @@ workload_table = [
   ['call-tree', ['../../bench/call_tree.c'], [], []],
   ['inner-stack', ['inner_stack.c'], [], ['-Wl,-z,now']],
   ['phases', ['phases.c'], [], []],
+  ['shutdown', ['shutdown.c'], [], []],
   ['shapes', ['shapes.c'], [], ['-Wl,-z,lazy']],
   ['shapes-static', ['shapes.c'], [], ['-static']],
   ['shapes-debug-frame', ['shapes.c'], ['-fno-asynchronous-unwind-tables', '-fno-unwind-tables', '-DIN_DEBUG_FRAME'], ['-static']],

@@ -122,9 +122,7 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 	const uint64_t started_ns = clock_thread_cpu_ns();
 	refresh_names(analyser);
 	enum source_result result = SOURCE_RECORD;
-	for (size_t count = 0;
-	     count < RECORDS_PER_STEP && result == SOURCE_RECORD && !analyser->sink_failed;
-	     count++) {
+	for (size_t count = 0; count < RECORDS_PER_STEP && result == SOURCE_RECORD; count++) {
 		struct record record;
 		result = analyser->source->next(analyser->source, &record, error);
 		if (result == SOURCE_RECORD)
@@ -137,14 +135,15 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 		analyser->sink_failed =
 			!analyser->sink->flush(analyser->sink, &analyser->sink_error);
 	}
-	if (analyser->sink_failed) {
-		*error = analyser->sink_error;
-		result = SOURCE_FAILED;
-	}
 	if (result == SOURCE_END || result == SOURCE_FAILED)
 		profile_finish(profile);
 	analyser->analyse_ns += clock_thread_cpu_ns() - started_ns;
 	return result;
+}
+
+const struct error *analyser_sink_error(const struct analyser *analyser)
+{
+	return analyser->sink_failed ? &analyser->sink_error : NULL;
 }
 
 struct source *analyser_source(struct analyser *analyser)

@@ -21,6 +21,9 @@ void analyser_free(struct analyser *analyser);
  * After a failure the profile holds what came before it. */
 enum source_result analyser_step(struct analyser *analyser, struct error *error);
 
+/* Why the sink takes no more, or NULL. The analysis goes on without it. */
+const struct error *analyser_sink_error(const struct analyser *analyser);
+
 struct source *analyser_source(struct analyser *analyser);
 struct queries *analyser_queries(struct analyser *analyser);
 

@@ -39,14 +39,20 @@ static enum source_result step(struct worker *worker)
 	const enum source_result result = analyser_step(worker->analyser, &error);
 	const bool ended = result == SOURCE_END || result == SOURCE_FAILED;
 	const double progress = source->progress ? source->progress(source) : (double)NAN;
+	const struct error *sink_error = analyser_sink_error(worker->analyser);
 	pthread_mutex_lock(&worker->lock);
+	const bool sink_just_failed = sink_error && !worker->status.sink_failed;
+	if (sink_just_failed) {
+		worker->status.sink_failed = true;
+		worker->status.sink_error = *sink_error;
+	}
 	worker->status.ended = ended;
 	worker->status.progress = progress;
 	worker->status.failed = result == SOURCE_FAILED;
 	if (worker->status.failed)
 		worker->status.error = error;
 	pthread_mutex_unlock(&worker->lock);
-	if (ended)
+	if (ended || sink_just_failed)
 		file_signal(worker->news);
 	return ended ? SOURCE_END : result;
 }

@@ -11,6 +11,8 @@ struct worker_status {
 	double progress; /* From 0 to 1, or NAN. */
 	bool failed;
 	struct error error;
+	bool sink_failed; /* The recording has stopped, and the analysis goes on. */
+	struct error sink_error;
 };
 
 typedef void worker_job(struct queries *queries, void *argument);
@@ -23,7 +25,7 @@ bool worker_stop(struct worker *worker, struct error *error);
 /* One job at a time. `argument` is the job's until worker_job_done has returned true. */
 void worker_submit(struct worker *worker, worker_job *job, void *argument);
 
-/* Readable when a job is done and when the source ends. */
+/* Readable when a job is done, when the source ends and when the sink fails. */
 int worker_descriptor(const struct worker *worker);
 
 /* True once for each finished job. Call it whenever the descriptor is readable. */

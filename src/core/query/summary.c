@@ -5,6 +5,7 @@
 
 #include "core/query/functions.h"
 #include "core/query/gaps.h"
+#include "core/query/overhead.h"
 #include "core/query/threads.h"
 
 #define ASLEEP_BELOW_PERCENT 0.5
@@ -88,6 +89,29 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 	summary->lost = counted || lost ? lost : UNKNOWN;
 	summary->dropped = totals[GAP_DROPPED];
 	summary->throttled_ns = counted || totals[GAP_THROTTLED] ? totals[GAP_THROTTLED] : UNKNOWN;
+	const uint64_t missing = lost + summary->dropped;
+	summary->missing_percent =
+		missing ? units_share(missing, missing + overhead_kept(profile, selection))
+			: (double)NAN;
+}
+
+void summary_append_ledger(struct buffer *out, const struct summary *summary, bool in_full)
+{
+	if (summary->lost == UNKNOWN)
+		buffer_append_text(out, "loss unknown");
+	else
+		buffer_format(out, "%s lost", units_count(summary->lost).text);
+	if (summary->dropped || in_full)
+		buffer_format(out, ", %s dropped by ptop", units_count(summary->dropped).text);
+	if (in_full && !isnan(summary->missing_percent))
+		buffer_format(out, " (%s%s of all are missing)", summary->whole_run ? "" : "up to ",
+			      units_percent(summary->missing_percent).text);
+	if (summary->throttled_ns && summary->throttled_ns != UNKNOWN)
+		buffer_format(out, ", throttled for %s",
+			      units_duration(summary->throttled_ns).text);
+	else if (in_full)
+		buffer_append_text(out, summary->throttled_ns ? ", throttling unknown"
+							      : ", never throttled");
 }
 
 bool summary_slept(const struct profile *profile, const struct summary *summary)

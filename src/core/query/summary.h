@@ -1,6 +1,7 @@
 /* The facts at the top of every screen and report. It is cheap enough for every refresh. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/query/queries.h"
 
 enum {
@@ -45,6 +46,7 @@ struct summary {
 	uint64_t lost;
 	uint64_t dropped;
 	uint64_t throttled_ns;
+	double missing_percent; /* The lost and the dropped, of all samples raised; NAN if none. */
 
 	double cost_percent; /* Of the target's CPU time. */
 	enum cost_source cost_source;
@@ -59,6 +61,10 @@ struct summary {
 
 void summary_query(struct queries *queries, const struct selection *selection,
 		   struct summary *summary);
+
+/* "0 lost, 12 dropped by ptop (1.0 % of all are missing)". With `in_full`, it also says what did
+ * not happen. */
+void summary_append_ledger(struct buffer *out, const struct summary *summary, bool in_full);
 
 /* Whether the target was asleep over the summary's range, even if it has exited since. */
 bool summary_slept(const struct profile *profile, const struct summary *summary);

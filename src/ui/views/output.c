@@ -34,8 +34,7 @@ static size_t command_length(const uint8_t *text, const uint8_t *end)
 	return last < end ? (size_t)(last + 1 - text) : 0;
 }
 
-/* A line as a terminal would have left it, without its colours. */
-static const char *tidy(const uint8_t *text, const uint8_t *end, struct buffer *line)
+const char *ui_tidy_output(const uint8_t *text, const uint8_t *end, struct buffer *line)
 {
 	line->count = 0;
 	for (; text < end; text++) {
@@ -81,7 +80,7 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 		if (index < output->top)
 			continue;
 		struct area row = area_take_top(&area, 1);
-		draw_text(&row, STYLE_PLAIN, tidy(text, line_end(text, end), &line));
+		draw_text(&row, STYLE_PLAIN, ui_tidy_output(text, line_end(text, end), &line));
 	}
 	ui_hint(ui, ACTION_UP, "scroll");
 	ui_hint(ui, ACTION_END, "follow");

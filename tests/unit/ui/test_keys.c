@@ -256,11 +256,11 @@ START_TEST(the_manual_has_a_section_for_every_view_and_finding)
 }
 END_TEST
 
-static bool note_save(void *context, struct queries *queries, const char *path, const char **caveat,
-		      struct error *error)
+static bool note_save(void *context, struct queries *queries, const char *path,
+		      struct sentence *note, struct error *error)
 {
 	(void)queries;
-	*caveat = NULL;
+	(void)note;
 	buffer_format(context, "%s;", path);
 	return path[0] != '/' || error_set(error, "the disk is full");
 }

@@ -44,10 +44,10 @@ static bool copy_record(struct sink *sink, const struct record *record, struct e
 }
 
 static bool save_slowly(void *context, struct queries *queries, const char *path,
-			const char **caveat, struct error *error)
+			struct sentence *note, struct error *error)
 {
 	(void)queries;
-	(void)caveat;
+	(void)note;
 	(void)path;
 	(void)error;
 	return sem_wait(context) == 0;

@@ -1,0 +1,188 @@
+#include "cli/ending.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/run.h"
+#include "cli/signals.h"
+#include "core/base/text.h"
+#include "pmu/family.h"
+#include "ui/ui.h"
+
+/* timeout(1) and systemd signal ptop first, and the others a moment later. */
+#define SETTLE_NS (100 * NS_PER_MS)
+/* Most commands have gone by then. A key that bounces does not count as a further Ctrl-C. */
+#define ANNOUNCE_NS (300 * NS_PER_MS)
+#define SHORTEST_PAUSE_NS (5 * NS_PER_MS)
+#define LONGEST_PAUSE_NS (200 * NS_PER_MS)
+
+enum {
+	MOST_NAMES = 3,
+	OUTPUT_BYTES = 16384,
+	MOST_LAST_READS = 64
+};
+
+struct vigil {
+	struct family family;
+	int output;
+	struct buffer line; /* Of the output, still without its end. */
+};
+
+static void print_line(struct vigil *vigil)
+{
+	CLEANUP(buffer_deinit) struct buffer tidy = {0};
+	CLEANUP(buffer_deinit) struct buffer safe = {0};
+	const uint8_t *text = vigil->line.items;
+	if (text)
+		text_append_safe(&safe, ui_tidy_output(text, text + vigil->line.count, &tidy),
+				 false);
+	fprintf(stderr, "%s\n", buffer_text(&safe));
+	vigil->line.count = 0;
+}
+
+/* False if there was nothing to read. */
+static bool pass_output_on(struct vigil *vigil)
+{
+	uint8_t bytes[OUTPUT_BYTES];
+	const ssize_t size = vigil->output < 0 ? 0 : read(vigil->output, bytes, sizeof bytes);
+	for (ssize_t index = 0; index < size; index++) {
+		if (bytes[index] != '\n')
+			ARRAY_PUSH(&vigil->line, bytes[index]);
+		if (bytes[index] == '\n' || vigil->line.count == OUTPUT_BYTES)
+			print_line(vigil);
+	}
+	return size > 0;
+}
+
+/* Ends early at an interrupt, or when the command exits. */
+static void pause_for(struct vigil *vigil, uint64_t pause_ns)
+{
+	const struct child *child = vigil->family.child;
+	int status;
+	struct pollfd waits[] = {
+		{signals_descriptor(), POLLIN, 0},
+		{command_has_exited(child, &status) ? -1 : child->descriptor, POLLIN, 0},
+		{vigil->output, POLLIN, 0}};
+	const uint64_t end_ns = clock_now_ns() + pause_ns;
+	for (uint64_t now_ns; (now_ns = clock_now_ns()) < end_ns;) {
+		poll(waits, COUNT_OF(waits), (int)((end_ns - now_ns) / NS_PER_MS + 1));
+		if (waits[0].revents || waits[1].revents)
+			return;
+		if (waits[2].revents && !pass_output_on(vigil))
+			waits[2].fd = -1;
+	}
+}
+
+/* Of those that are waited for, or else of those that are left alone. NULL if there are none. */
+static const struct family_member *eldest(const struct family *family, bool left_alone,
+					  struct sentence *names)
+{
+	const struct family_member *first = NULL;
+	CLEANUP(buffer_deinit) struct buffer list = {0};
+	size_t count = 0;
+	ARRAY_EACH(member, &family->members) {
+		if (member->left_alone != left_alone || count++ >= MOST_NAMES)
+			continue;
+		buffer_format(&list, "%s%s %d", first ? ", " : "", member->status.name,
+			      member->pid);
+		first = first ? first : member;
+	}
+	if (count > MOST_NAMES)
+		buffer_format(&list, " and %zu more", count - MOST_NAMES);
+	*names = sentence_of("%s", buffer_text(&list));
+	return first;
+}
+
+/* Returns whether the command still runs. */
+static bool let_run(struct vigil *vigil, uint64_t until_ns)
+{
+	const struct child *child = vigil->family.child;
+	int status;
+	for (bool said = false; !command_has_exited(child, &status); said = true) {
+		const uint64_t now_ns = clock_now_ns();
+		if (signals_interrupted() || now_ns >= until_ns)
+			return true;
+		if (!said)
+			run_say("waiting for %s %d, which runs on. Ctrl-C asks it to stop.",
+				text_file_name(child->name), child->pid);
+		pause_for(vigil, MIN(until_ns - now_ns, LONGEST_PAUSE_NS));
+	}
+	return false;
+}
+
+static void let_signals_settle(struct vigil *vigil)
+{
+	const uint64_t end_ns = clock_now_ns() + SETTLE_NS;
+	while (!command_group_signals(vigil->family.child) && clock_now_ns() < end_ns) {
+		signals_take_ctrl_c();
+		pause_for(vigil, SHORTEST_PAUSE_NS);
+	}
+}
+
+static void announce(const struct family_member *first, const char *names)
+{
+	if (first->told)
+		run_say("waiting for %s to finish. Press Ctrl-C to kill instead.", names);
+	else
+		run_say("waiting for %s, left by a parent that has exited. SIGTERM follows within "
+			"%d "
+			"s. Press Ctrl-C to kill instead.",
+			names, FAMILY_GRACE_SECONDS);
+}
+
+static void stop_and_wait(struct vigil *vigil)
+{
+	struct family *family = &vigil->family;
+	const uint64_t start_ns = clock_now_ns();
+	struct sentence names;
+	pid_t announced = 0;
+	bool killing = false;
+	family_stop(family);
+	for (const struct family_member *first; (first = eldest(family, false, &names));) {
+		const uint64_t age_ns = clock_now_ns() - start_ns;
+		const bool ctrl_c = signals_take_ctrl_c();
+		if (ctrl_c && announced && killing) {
+			/* Not even SIGKILL ends one that is stuck in the kernel. */
+			run_say("%s will not die.", names.text);
+			return;
+		}
+		if (ctrl_c && announced) {
+			run_say("killing %s.", names.text);
+			killing = true;
+		} else if (!killing && age_ns >= ANNOUNCE_NS && first->pid != announced) {
+			announce(first, names.text);
+			announced = first->pid;
+		}
+		if (killing)
+			family_kill(family);
+		pause_for(vigil, MAX(MIN(age_ns / 4, LONGEST_PAUSE_NS), SHORTEST_PAUSE_NS));
+		family_update(family);
+	}
+}
+
+void ending_await(const struct child *child, struct ending ending)
+{
+	struct vigil vigil = {.family.child = child,
+			      .output = ending.after_screens ? ending.output : -1};
+	const bool runs = let_run(&vigil, ending.spared_until_ns);
+	const bool interrupted = signals_interrupted();
+	if (runs && (interrupted || ending.after_screens))
+		let_signals_settle(&vigil);
+	if (runs || interrupted || command_group_signals(child)) {
+		stop_and_wait(&vigil);
+	} else {
+		family_update(&vigil.family);
+		ARRAY_EACH(member, &vigil.family.members)
+			member->left_alone = true;
+	}
+	for (int count = 0; count < MOST_LAST_READS && pass_output_on(&vigil); count++)
+		continue;
+	if (vigil.line.count)
+		print_line(&vigil);
+	struct sentence names;
+	if (eldest(&vigil.family, true, &names))
+		run_say("the command has left %s running.", names.text);
+	family_deinit(&vigil.family);
+	buffer_deinit(&vigil.line);
+}

@@ -1,0 +1,16 @@
+/* Sees a command that ptop started to its end, once the recording or the report is safe. */
+#pragma once
+
+#include "pmu/command.h"
+
+/* All zeroes asks the command to stop now. */
+struct ending {
+	/* After a failure of ptop's own, the command runs on until this time or an interrupt. */
+	uint64_t spared_until_ns;
+	bool after_screens; /* These take signals themselves, so there may have been one. */
+	int output;         /* With after_screens: the command's output, which is passed on. */
+};
+
+/* Returns when the command and its children have exited. It says what it waits for, and only a
+ * Ctrl-C after that kills them. What a command leaves behind as it ends by itself is named. */
+void ending_await(const struct child *child, struct ending ending);
