@@ -1,12 +1,12 @@
 #include "core/analyser/stack_step.h"
 
+#include "core/model/chain.h"
+
 enum {
 	/* As many as a perf.data record has room for, beside the kernel's. */
 	MOST_USER_FRAMES = 7800,
 	/* perf_event_max_stack, unless the event or the administrator chose another. */
 	DEFAULT_KERNEL_FRAME_LIMIT = 127,
-	/* How many calls a thread may make between a precise sample and its interrupt. */
-	MOST_SKID_FRAMES = 4,
 };
 
 void stack_step_init(struct stack_step *step, struct source *source, struct profile *profile,
@@ -16,12 +16,15 @@ void stack_step_init(struct stack_step *step, struct source *source, struct prof
 				    .profile = profile,
 				    .unwinder = unwinder_new(kind),
 				    .second_opinion = kind == UNWINDER_LIBUNWIND};
+	step->precise.unwinder = step->unwinder;
 }
 
 void stack_step_deinit(struct stack_step *step)
 {
 	unwinder_free(step->unwinder);
+	precise_deinit(&step->precise);
 	ARRAY_FREE(&step->chain);
+	ARRAY_FREE(&step->rewound);
 }
 
 static bool locate(void *context, uint64_t address, struct unwind_code *code)
@@ -48,64 +51,92 @@ static uint32_t user_part_start(const struct sample_record *sample)
 	return index;
 }
 
-/* PEBS and IBS put the precise address among the registers, but the stack pointer is usually that
- * of the interrupt, a little later. The kernel's chain has the address that goes with it. Where the
- * stack is whole from there, the sample keeps that address, so a saved copy unwinds alike. */
-static bool walk_from_interrupt(struct stack_step *step, const struct unwind_space *space,
-				struct sample_record *sample, uint64_t *frames, size_t *count)
+/* AArch64 takes the attribute and ignores it, and so do software events. */
+static bool is_precise(const struct profile *profile, const struct record *record)
 {
-	const uint32_t first = user_part_start(sample) + 1;
-	if (sample->end != STACK_UNJUDGED || first >= sample->chain_length)
-		return false;
-	const int position = unwinder_pc_position(space->architecture, sample->register_mask);
-	if (position < 0 || sample->registers[position] == sample->chain[first])
-		return false;
-	struct sample_record later = *sample;
-	memcpy(step->registers, sample->registers,
-	       (size_t)__builtin_popcountll(sample->register_mask) * sizeof *step->registers);
-	step->registers[position] = sample->chain[first];
-	later.registers = step->registers;
-	later.end = unwinder_walk(step->unwinder, space, &later, frames, MOST_USER_FRAMES, count);
-	if (later.end != STACK_BROKEN)
-		*sample = later;
-	return later.end != STACK_BROKEN;
+	const struct perf_event_attr *attr = &profile->events.items[record->event].description.attr;
+	const bool hardware =
+		attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+	return profile->run.architecture == ARCH_X86_64 &&
+	       (record->misc & PERF_RECORD_MISC_EXACT_IP || (attr->precise_ip && hardware));
 }
 
-/* How many of the first frames were called by the sampled function after the sample. */
-static size_t frames_after_sample(struct stack_step *step, uint64_t ip, const uint64_t *frames,
-				  size_t count)
+static bool has_stack_registers(const struct unwind_space *space,
+				const struct sample_record *sample)
 {
-	struct unwind_code code;
-	struct symbol symbol;
-	if (!count || frames[0] == ip || !locate(step, ip, &code) ||
-	    !binary_symbol(code.binary, ip - code.start + code.offset, &symbol))
-		return 0;
-	const uint64_t start = code.start + symbol.start - code.offset;
-	for (size_t index = 0; index < MIN(count, MOST_SKID_FRAMES + 1); index++)
-		if (frames[index] - (index > 0) - start < symbol.size)
-			return index;
-	return 0;
+	const struct register_positions at =
+		unwinder_positions(space->architecture, sample->register_mask);
+	return at.pc >= 0 && at.sp >= 0 && sample->register_abi == PERF_SAMPLE_REGS_ABI_64;
 }
 
-static void unwind(struct stack_step *step, const struct unwind_space *space,
-		   struct sample_record *sample)
+/* `precise` says that the sampled address is in user space, and earlier than the stack copy. */
+static void unwind(struct stack_step *step, const struct unwind_space *space, struct record *record,
+		   bool precise)
 {
+	struct sample_record *sample = &record->sample;
 	const uint32_t kept = user_part_start(sample);
 	ARRAY_RESERVE(&step->chain, (size_t)kept + 1 + MOST_USER_FRAMES);
 	uint64_t *chain = step->chain.items;
 	if (kept)
 		memcpy(chain, sample->chain, kept * sizeof *chain);
 	chain[kept] = (uint64_t)PERF_CONTEXT_USER;
-	size_t count = 0;
-	uint64_t *frames = chain + kept + 1;
-	if (!walk_from_interrupt(step, space, sample, frames, &count))
-		sample->end = unwinder_walk(step->unwinder, space, sample, frames, MOST_USER_FRAMES,
-					    &count);
-	const size_t later = frames_after_sample(step, sample->ip, frames, count);
-	if (later)
-		memmove(frames, frames + later, (count -= later) * sizeof *frames);
+	struct frames frames = {chain + kept + 1, 0, MOST_USER_FRAMES};
+	if (precise && sample->end == STACK_UNJUDGED && has_stack_registers(space, sample)) {
+		const uint64_t interrupted =
+			kept + 1 < sample->chain_length ? sample->chain[kept + 1] : 0;
+		precise_unwind(&step->precise, space, record, interrupted, &frames);
+	} else {
+		sample->end = unwinder_walk(step->unwinder, space, sample, frames.addresses,
+					    frames.capacity, &frames.count);
+		/* A saved sample has the registers that were found to go with its copy. */
+		if (precise)
+			precise_rewind(&step->precise, space, sample->ip, &frames);
+	}
 	sample->chain = chain;
-	sample->chain_length = kept + (count ? (uint32_t)count + 1 : 0);
+	sample->chain_length = kept + (frames.count ? (uint32_t)frames.count + 1 : 0);
+}
+
+static bool locate_in_kernel(void *context, uint64_t address, struct unwind_code *code)
+{
+	const struct stack_step *step = context;
+	*code = (struct unwind_code){.end = UINT64_MAX,
+				     .binary = binaries_kernel(step->profile->binaries)};
+	return address >> 63;
+}
+
+/* For the part of a chain that the kernel or the hardware made, and that the exact address is in.
+ */
+static void rewind_chain(struct stack_step *step, const struct unwind_space *user,
+			 struct record *record, enum call_graph call_graph)
+{
+	struct sample_record *sample = &record->sample;
+	const struct unwind_space kernel = {user->architecture, locate_in_kernel, step, UNKNOWN};
+	const bool in_user = chain_sampled_domain(record) == DOMAIN_USER;
+	const struct unwind_space *space = in_user ? user : &kernel;
+	const uint32_t user_start = user_part_start(sample);
+	const uint32_t first = in_user ? user_start + 1 : 1;
+	const uint32_t end = in_user ? sample->chain_length : user_start;
+	/* Where nothing has a name, no caller can be shown wrongly. */
+	if (sample->end == STACK_UNJUDGED ||
+	    (!in_user && !call_sites_function(space, sample->ip).size))
+		return;
+	if (first >= end) {
+		sample->end = STACK_BROKEN;
+		return;
+	}
+	const size_t length = sample->chain_length;
+	ARRAY_RESERVE(&step->rewound, length + 1);
+	uint64_t *chain = step->rewound.items;
+	memcpy(chain, sample->chain, end * sizeof *chain);
+	struct frames frames = {chain + first, end - first, end - first + 1};
+	const bool by_pointers = in_user && call_graph != CALL_GRAPH_LBR;
+	if (!(by_pointers ? precise_rewind_chain : precise_rewind)(&step->precise, space,
+								   sample->ip, &frames))
+		sample->end = STACK_BROKEN;
+	memcpy(frames.addresses + frames.count, sample->chain + end,
+	       (length - end) * sizeof *chain);
+	sample->chain = chain;
+	sample->chain_length = (uint32_t)(first + frames.count + length - end);
 }
 
 /* A coroutine's stack can be complete too, and lie within a frame of its thread's. So only a stack
@@ -170,10 +201,22 @@ void stack_step_run(struct stack_step *step, struct record *record)
 		&profile->tasks.processes.items[profile->tasks.threads.items[thread].process].space;
 	const struct unwind_space space = {profile->run.architecture, locate, step,
 					   step->space->version};
+	const bool precise = is_precise(profile, record);
+	const enum domain domain = chain_sampled_domain(record);
+	const bool in_user = domain == DOMAIN_USER;
+	const bool is_new = sample->end == STACK_UNJUDGED;
+	/* What was in doubt when it was recorded stays so. */
+	if (precise && sample->end == STACK_BROKEN)
+		return;
 	if (has_copy) {
-		unwind(step, &space, sample);
+		unwind(step, &space, record, precise && in_user);
 		tell_top(step, &space, record);
 	} else {
 		sample->end = judge(step, &space, sample, &event->attr);
 	}
+	const bool in_chain =
+		in_user ? !has_copy
+			: domain == DOMAIN_KERNEL && !event->attr.exclude_callchain_kernel;
+	if (precise && is_new && in_chain)
+		rewind_chain(step, &space, record, event->call_graph);
 }

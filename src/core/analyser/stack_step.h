@@ -1,6 +1,7 @@
 /* Gives each sample its whole chain, and says how the stack ended. */
 #pragma once
 
+#include "core/analyser/precise.h"
 #include "core/model/profile.h"
 #include "core/record/source.h"
 #include "core/unwind/unwinder.h"
@@ -14,7 +15,8 @@ struct stack_step {
 	uint64_t told_top;
 	int32_t told_tid;
 	ARRAY(uint64_t) chain;
-	uint64_t registers[64];
+	ARRAY(uint64_t) rewound;
+	struct precise precise;
 };
 
 void stack_step_init(struct stack_step *step, struct source *source, struct profile *profile,

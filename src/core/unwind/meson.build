@@ -2,11 +2,14 @@ core_libraries += [dependency('libunwind-generic')]
 
 core_sources += files(
   'aarch64.c',
+  'call_sites.c',
   'conventions.c',
+  'exports.c',
   'expression.c',
   'reference.c',
   'table.c',
   'unwinder.c',
   'walk.c',
   'x86_64.c',
+  'x86_code.c',
 )

@@ -387,11 +387,28 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 	return STACK_COMPLETE;
 }
 
-int unwinder_pc_position(enum architecture architecture, uint64_t register_mask)
+static int position_of(const struct machine *machine, uint8_t number, uint64_t register_mask)
+{
+	const uint64_t bit = register_bit(machine->sampled_bit[number]);
+	return register_mask & bit ? __builtin_popcountll(register_mask & (bit - 1)) : -1;
+}
+
+struct register_positions unwinder_positions(enum architecture architecture, uint64_t register_mask)
 {
 	const struct machine *machine = machine_of(architecture);
-	const uint64_t bit = machine ? register_bit(machine->sampled_bit[machine->pc]) : 0;
-	return register_mask & bit ? __builtin_popcountll(register_mask & (bit - 1)) : -1;
+	if (!machine)
+		return (struct register_positions){-1, -1};
+	return (struct register_positions){position_of(machine, machine->pc, register_mask),
+					   position_of(machine, machine->sp, register_mask)};
+}
+
+bool unwinder_lacks_frame(struct unwinder *unwinder, const struct unwind_space *space,
+			  uint64_t address)
+{
+	const struct pass pass = {.unwinder = unwinder,
+				  .space = space,
+				  .walk.machine = machine_of(space->architecture)};
+	return pass.walk.machine && find_rule(&pass, address).kind == RULE_FROM_SP;
 }
 
 bool unwinder_reached_start(struct unwinder *unwinder, const struct unwind_space *space,

@@ -38,8 +38,18 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 /* Where the frames of the last walk ended. The address is 0 unless the stack was complete. */
 struct stack_top unwinder_last_top(const struct unwinder *unwinder);
 
-/* Where the program counter is among the registers of a sample, or -1. */
-int unwinder_pc_position(enum architecture architecture, uint64_t register_mask);
+/* Among the registers of a sample; -1 if it lacks one. */
+struct register_positions {
+	int pc;
+	int sp;
+};
+
+struct register_positions unwinder_positions(enum architecture architecture,
+					     uint64_t register_mask);
+
+/* Whether the frame pointer is known not to point at the frame of the code at this address. */
+bool unwinder_lacks_frame(struct unwinder *unwinder, const struct unwind_space *space,
+			  uint64_t address);
 
 /* Whether a stack that the kernel walked by frame pointers, given by its outermost return
  * address, got as far as the code that starts a thread. */

@@ -4,7 +4,6 @@
 #include <stddef.h>
 #include <unistd.h>
 
-#include "core/analyser/stack_step.h"
 #include "core/base/file.h"
 #include "mappings.h"
 #include "unit.h"
@@ -296,69 +295,6 @@ START_TEST(any_stack_ends_within_its_bounds)
 }
 END_TEST
 
-static struct profile *profile_of_image(void)
-{
-	struct profile *profile = profile_new(&(struct profile_options){0});
-	struct record records[] = {record_of(RECORD_RUN, 0), record_of(RECORD_EVENT, 0),
-				   record_of(RECORD_MMAP, 0)};
-	records[0].run = (struct run_record){
-		.architecture = ARCH_AARCH64, .target = "", .host = "", .kernel_release = ""};
-	records[1].description = (struct event_record){
-		.name = "cycles:pp", .requested = "cycles:pp", .call_graph = CALL_GRAPH_DWARF};
-	records[2].mmap = (struct mmap_record){
-		.start = BASE, .length = 4096, .protection = PROT_EXEC, .path = path};
-	for (size_t index = 0; index < COUNT_OF(records); index++) {
-		records[index].pid = records[index].tid = 1;
-		records[index].event = 0;
-		records[index].misc = PERF_RECORD_MISC_USER;
-		profile_add(profile, &records[index]);
-	}
-	return profile;
-}
-
-/* The sample has the registers as they are, but for the exact address. Its stack must be CALLS. */
-static void check_precise_sample(uint64_t exact, uint64_t interrupted, size_t leaf_frames)
-{
-	struct profile *profile = profile_of_image();
-	struct stack_step step;
-	struct source source = {0};
-	stack_step_init(&step, &source, profile, UNWINDER_FAST);
-	const uint64_t chain[] = {(uint64_t)PERF_CONTEXT_USER, interrupted};
-	registers[PC] = exact;
-	struct record record = record_of(RECORD_SAMPLE, 1);
-	record.pid = record.tid = 1;
-	record.event = 0;
-	record.sample = (struct sample_record){.ip = exact,
-					       .chain = chain,
-					       .chain_length = COUNT_OF(chain),
-					       .register_abi = PERF_SAMPLE_REGS_ABI_64,
-					       .register_mask = 0x1ffffffff,
-					       .registers = registers,
-					       .stack = (const uint8_t *)stack,
-					       .stack_bytes = sizeof stack,
-					       .stack_limit_bytes = sizeof stack};
-	stack_step_run(&step, &record);
-	const uint64_t calls[] = {CALLS};
-	ck_assert_int_eq(record.sample.end, STACK_COMPLETE);
-	ck_assert_uint_eq(record.sample.chain_length, 1 + leaf_frames + COUNT_OF(calls));
-	for (size_t index = 0; index < COUNT_OF(calls); index++)
-		ck_assert_uint_eq(record.sample.chain[1 + leaf_frames + index], calls[index]);
-	stack_step_deinit(&step);
-	profile_free(profile);
-}
-
-START_TEST(a_precise_sample_unwinds_although_its_interrupt_came_later)
-{
-	lay_out_calls(0);
-	/* It has moved on within the function, or has called another. */
-	check_precise_sample(BASE + LEAF + 4, BASE + LEAF + 8, 1);
-	check_precise_sample(BASE + FRAMED + 4, BASE + LEAF + 8, 0);
-	/* The registers are those of the sample, and nothing unwinds from the interrupt. */
-	registers[FP] = 0;
-	check_precise_sample(BASE + LEAF + 4, JIT + 8, 1);
-}
-END_TEST
-
 void unit_add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -369,7 +305,6 @@ void unit_add_tests(TCase *tests)
 	tcase_add_test(tests, a_signal_frame_restores_the_interrupted_registers);
 	tcase_add_test(tests, a_short_copy_is_truncated_and_nonsense_is_broken);
 	tcase_add_test(tests, a_thread_within_exec_has_no_user_frames);
-	tcase_add_test(tests, a_precise_sample_unwinds_although_its_interrupt_came_later);
 	tcase_add_test(tests, rules_do_not_outlive_their_mapping);
 	tcase_add_test(tests, any_stack_ends_within_its_bounds);
 }

@@ -1,0 +1,209 @@
+#include "core/unwind/call_sites.h"
+
+#include "core/base/buffer.h"
+#include "core/base/text.h"
+#include "core/unwind/machine.h"
+
+enum {
+	MOST_KEPT = 1 << 16,
+	MOST_TAIL_CALLS = 2,
+	/* No compiler's function is longer, and a damaged symbol could be. */
+	MOST_SCANNED_BYTES = 256 * 1024,
+	DIRECT_CALL_BYTES = 5,
+	LONGEST_INDIRECT_CALL_BYTES = 7,
+	/* A stub or a wrapper that passes a call on through a pointer is no longer. */
+	FORWARDER_BYTES = 96,
+};
+
+void call_sites_deinit(struct call_sites *sites)
+{
+	map_deinit(&sites->matches);
+	map_deinit(&sites->shapes);
+	exports_deinit(&sites->exports);
+}
+
+/* 0 for a question that is new. */
+static uint64_t *kept_answer(struct map *answers, const struct unwind_space *space, uint64_t first,
+			     uint64_t second)
+{
+	if (answers->count >= MOST_KEPT) {
+		map_deinit(answers);
+		*answers = (struct map){0};
+	}
+	return map_at(answers, hash_number(hash_number(space->version) + first) + second);
+}
+
+/* Zeroes follow the bytes, so that an instruction can be decoded at any of them. */
+static bool read_code(const struct unwind_space *space, uint64_t address, size_t size,
+		      struct buffer *bytes)
+{
+	struct unwind_code code;
+	ARRAY_EXTEND(bytes, size + X86_LONGEST_BYTES);
+	return space->locate(space->context, address, &code) &&
+	       binary_read(code.binary, address - code.start + code.offset, bytes->items, size);
+}
+
+struct function_bounds call_sites_function(const struct unwind_space *space, uint64_t address)
+{
+	struct unwind_code code;
+	struct symbol symbol;
+	if (!space->locate(space->context, address, &code) ||
+	    !binary_symbol(code.binary, address - code.start + code.offset, &symbol))
+		return (struct function_bounds){0};
+	return (struct function_bounds){code.start + symbol.start - code.offset, symbol.size};
+}
+
+struct x86_instruction call_sites_instruction(const struct unwind_space *space, uint64_t address)
+{
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+	read_code(space, address, X86_LONGEST_BYTES, &bytes);
+	return x86_decode(bytes.items);
+}
+
+/* For a PLT stub, the function that it names, if the callee's binary or its own has that. */
+static uint64_t behind_stub(struct call_sites *sites, const struct unwind_space *space,
+			    uint64_t entry, struct function_bounds callee)
+{
+	struct unwind_code code;
+	struct symbol stub;
+	if (!space->locate(space->context, entry, &code) ||
+	    !binary_symbol(code.binary, entry - code.start + code.offset, &stub) || !stub.name ||
+	    !text_ends_with(stub.name, "@plt"))
+		return entry;
+	const uint64_t places[] = {callee.start, entry};
+	for (size_t index = 0; index < COUNT_OF(places); index++) {
+		uint64_t offset = 0;
+		if (space->locate(space->context, places[index], &code) &&
+		    exports_find(&sites->exports, code.binary, stub.name, strcspn(stub.name, "@"),
+				 &offset))
+			return code.start + offset - code.offset;
+	}
+	return entry;
+}
+
+/* Whether entering at `entry` can end in `callee` with no new frame. */
+static enum call_match match_entry(struct call_sites *sites, const struct unwind_space *space,
+				   uint64_t entry, struct function_bounds callee,
+				   unsigned tail_calls)
+{
+	if (!bounds_hold(callee, entry))
+		entry = behind_stub(sites, space, entry, callee);
+	if (bounds_hold(callee, entry))
+		return CALL_LEADS_THERE;
+	const struct function_bounds entered = call_sites_function(space, entry);
+	const size_t size = MIN(entered.size, MOST_SCANNED_BYTES);
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+	if (!size || !read_code(space, entered.start, size, &bytes))
+		return CALL_UNKNOWN;
+	enum call_match best = CALL_ELSEWHERE;
+	for (size_t at = 0; at < size && best != CALL_LEADS_THERE; at++) {
+		const struct x86_instruction found = x86_decode(bytes.items + at);
+		const uint64_t target = entered.start + at + (uint64_t)found.distance;
+		if (found.kind == X86_INDIRECT_JUMP && size <= FORWARDER_BYTES)
+			best = CALL_UNKNOWN;
+		if (found.kind != X86_JUMP || bounds_hold(entered, target))
+			continue;
+		/* A jump to a function's cold part may land anywhere in it. */
+		if (found.length >= DIRECT_CALL_BYTES ? bounds_hold(callee, target)
+						      : target == callee.start) {
+			best = CALL_LEADS_THERE;
+		} else if (tail_calls > 1 && call_sites_function(space, target).start == target) {
+			const enum call_match onward =
+				match_entry(sites, space, target, callee, tail_calls - 1);
+			best = MAX(best, onward);
+		}
+	}
+	return best;
+}
+
+static enum call_match match_call(struct call_sites *sites, const struct unwind_space *space,
+				  uint64_t return_address, struct function_bounds callee)
+{
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+	const size_t before = (size_t)2 * CODE_REACH_BYTES;
+	if (!read_code(space, return_address - before, before + CODE_REACH_BYTES, &bytes))
+		return CALL_UNKNOWN;
+	const uint8_t *end = bytes.items + before;
+	/* The unwinder gives such frames as their address plus 1, and the kernel as they are. */
+	for (const uint8_t *last = end - 2; last < end; last++) {
+		const enum rule_kind kind = MACHINE_X86_64.recognise(last).kind;
+		if (kind == RULE_SIGNAL_RETURN || kind == RULE_COROUTINE_END)
+			return CALL_BY_KERNEL;
+	}
+	const struct x86_instruction direct = x86_decode(end - DIRECT_CALL_BYTES);
+	const uint64_t target = return_address - DIRECT_CALL_BYTES + (uint64_t)direct.distance;
+	struct unwind_code code;
+	if (direct.kind == X86_CALL && direct.length == DIRECT_CALL_BYTES &&
+	    space->locate(space->context, target, &code))
+		return callee.size ? match_entry(sites, space, target, callee, MOST_TAIL_CALLS)
+				   : CALL_UNKNOWN;
+	for (uint8_t length = 2; length <= LONGEST_INDIRECT_CALL_BYTES; length++) {
+		const struct x86_instruction found = x86_decode(end - length);
+		if (found.kind == X86_INDIRECT_CALL && found.length == length)
+			return CALL_UNKNOWN;
+	}
+	return CALL_ELSEWHERE;
+}
+
+enum call_match call_sites_match(struct call_sites *sites, const struct unwind_space *space,
+				 uint64_t return_address, struct function_bounds callee)
+{
+	uint64_t *kept =
+		kept_answer(&sites->matches, space, return_address, hash_number(callee.start));
+	if (!*kept)
+		*kept = match_call(sites, space, return_address, callee);
+	return (enum call_match)(*kept);
+}
+
+bool call_sites_follows_call(struct call_sites *sites, const struct unwind_space *space,
+			     uint64_t address)
+{
+	return call_sites_match(sites, space, address, (struct function_bounds){0}) == CALL_UNKNOWN;
+}
+
+static struct function_shape find_shape(const struct unwind_space *space,
+					struct function_bounds function)
+{
+	struct function_shape shape = {0};
+	const size_t size = MIN(function.size, MOST_SCANNED_BYTES);
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+	if (!read_code(space, function.start, size, &bytes))
+		return (struct function_shape){.calls_out = true, .loops = true};
+	for (size_t at = 0; at < size; at++) {
+		const struct x86_instruction found = x86_decode(bytes.items + at);
+		const int64_t target = (int64_t)at + found.distance;
+		shape.calls_itself |= found.kind == X86_CALL && !target;
+		shape.calls_out |= found.kind == X86_CALL || found.kind == X86_INDIRECT_CALL;
+		shape.loops |= found.kind == X86_JUMP && found.distance < 0 && target >= 0;
+	}
+	return shape;
+}
+
+struct function_shape call_sites_shape(struct call_sites *sites, const struct unwind_space *space,
+				       struct function_bounds function)
+{
+	uint64_t *kept = kept_answer(&sites->shapes, space, function.start, 0);
+	if (!*kept) {
+		const struct function_shape shape = find_shape(space, function);
+		*kept = 8U | (unsigned)shape.calls_itself << 2 | (unsigned)shape.calls_out << 1 |
+			shape.loops;
+	}
+	return (struct function_shape){*kept & 4, *kept & 2, *kept & 1};
+}
+
+uint64_t call_sites_find_before(const struct unwind_space *space, uint64_t address, size_t reach,
+				struct function_bounds callee)
+{
+	const struct function_bounds caller = call_sites_function(space, address - 1);
+	const size_t size = MIN(reach + DIRECT_CALL_BYTES, address - caller.start);
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+	if (!caller.size || !read_code(space, address - size, size, &bytes))
+		return 0;
+	for (size_t back = DIRECT_CALL_BYTES; back <= size; back++) {
+		const struct x86_instruction found = x86_decode(bytes.items + size - back);
+		if (found.kind == X86_CALL &&
+		    address - back + (uint64_t)found.distance == callee.start)
+			return address - back + found.length;
+	}
+	return 0;
+}
