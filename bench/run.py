@@ -17,6 +17,7 @@ USUAL = [
     live.first_screen,
     live.ten_kilohertz,
     stated.stated_cost,
+    stated.stated_cost_of_churn,
 ]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in [*USUAL, live.long_run]}
 

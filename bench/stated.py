@@ -54,3 +54,19 @@ def stated_cost() -> Iterator[str]:
             options = "-F", hz, "--max-overhead", budget
             found = [profile(target.pid, log, *options)[1] for _ in range(TURNS)]
             yield f"  under a budget of {budget:.2f} %: found {spread(found)} %"
+
+
+def stated_cost_of_churn() -> Iterator[str]:
+    """The same for targets that do nothing but start threads, fork or switch, on one CPU"""
+    path = SCRATCH / "churn.data"
+    for mode in "threads", "children", "turns":
+        command = "taskset", "-c", 0, targets.compiled("churn", "-pthread"), mode
+        alone, profiled, stated = [], [], []
+        for _ in range(TURNS):
+            path.unlink(missing_ok=True)
+            alone.append(float(output(*command)))
+            profiled.append(float(output(PTOP, "record", "-o", path, "--", *command)))
+            stated.append(report("-i", path, "--view", "overhead")["overhead"]["target_percent"])
+        found = [100 * (1 - before / after) for before, after in zip(alone, profiled)]
+        yield f"{mode}: {spread(alone)} us alone, {spread(profiled)} us under ptop"
+        yield f"  stated {spread(stated)} %, found {spread(found)} %"

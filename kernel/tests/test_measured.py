@@ -56,7 +56,8 @@ def check_measured(profile):
     sampling = overhead["target_parts"]["sampling"]
     assert overhead["source"] == "kernel"
     assert sampling["count"] == totals["samples"] + totals["lost"] + totals["dropped"] > 0
-    assert sampling["ns"] > 0
+    assert sampling["measured_ns"] > 0
+    assert sampling["ns"] == sampling["measured_ns"] + sampling["estimated_ns"]
 
 
 def test_the_cost_is_the_kernels(guest):
@@ -74,10 +75,13 @@ def test_an_ordinary_user_gets_it_too(guest):
 
 
 @X86
-def test_the_view_says_what_is_not_measured(guest):
+def test_the_whole_cost_is_stated_with_its_two_parts(guest):
+    overhead = report(guest, "-- split 0.5")["overhead"]
+    measured, estimated = overhead["measured_percent"], overhead["estimated_percent"]
+    assert measured > 0 and estimated > 0
+    assert overhead["target_percent"] == pytest.approx(measured + estimated, abs=0.01)
     text = " ".join(guest.run("ptop report --view overhead -- split 0.5").split())
-    assert "measured by the kernel" in text
-    assert re.search("interrupt entry", text, re.IGNORECASE)
+    assert re.search(r"partly measured.* The kernel timed [\d.]+ %; [\d.]+ % is estimated", text)
 
 
 @X86

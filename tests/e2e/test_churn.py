@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from attaching import attached, send_line
-from harness import WORKLOADS, function, ptop, report, workload
+from harness import WORKLOADS, function, ptop, report, unavailable, workload
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 
@@ -43,7 +43,7 @@ def run(*arguments, **options):
 @pytest.mark.parametrize("mode", ["threads", "children", "worker", "beside", "relay"])
 def test_a_thread_keeps_its_share_among_brief_ones(mode):
     if mode == "relay" and kernel_version() < (6, 12):
-        pytest.skip("threads that are brief themselves need the guard of Linux 6.12")
+        unavailable("threads that are brief themselves need the guard of Linux 6.12")
     check_shares(*run("--", SPAWNER, mode, 1))
 
 
