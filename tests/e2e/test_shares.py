@@ -19,7 +19,9 @@ def check_split(profile, program):
         assert row["object"] == program
         assert row["total_percent"] == pytest.approx(percent, abs=4)
         assert row["self_percent"] == pytest.approx(percent, abs=4)
-    assert function(profile, "main")["total_percent"] >= 99
+    # On a crowded machine, the kernel time that an ordinary user cannot sample is more than noise.
+    hidden = sum(r["self_percent"] for r in profile["functions"] if r["name"] == "[unsampled]")
+    assert hidden < 5 and function(profile, "main")["total_percent"] + hidden >= 99
 
 
 @pytest.mark.parametrize("program", ["split", "split-fixed", "split-static", "split-lld"])
