@@ -47,13 +47,15 @@ static struct source *open_source(const struct options *options, const char *rec
 	return recorder_open(&recorder, error);
 }
 
-static int64_t input_time_ns(const struct options *options)
+static void describe_input(const struct options *options, struct binaries_options *binaries)
 {
 	struct stat status;
 	const int failed = is_standard_stream(options->input)
 				   ? fstat(STDIN_FILENO, &status)
 				   : stat(options->input ? options->input : "perf.data", &status);
-	return !failed && S_ISREG(status.st_mode) ? files_time_ns(status.st_mtim) : 0;
+	const bool is_file = !failed && S_ISREG(status.st_mode);
+	binaries->recorded_ns = is_file ? files_time_ns(status.st_mtim) : 0;
+	binaries->recorder = is_file ? status.st_uid : geteuid();
 }
 
 bool run_open(struct run *run, const struct options *options, const char *record_to,
@@ -82,7 +84,7 @@ bool run_open(struct run *run, const struct options *options, const char *record
 		run->due_ns = UNKNOWN;
 	run->shares_terminal = options->recorder.target.command != NULL;
 	struct analyser_options analyser = options->analyser;
-	analyser.profile.binaries.recorded_ns = input_time_ns(options);
+	describe_input(options, &analyser.profile.binaries);
 	run->analyser = analyser_new(run->source, run->sink, &analyser);
 	return true;
 }

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "core/analyser/stack_step.h"
+#include "core/analyser/user_watch.h"
 #include "core/hugepages/evidence.h"
 
 enum {
@@ -17,6 +18,7 @@ struct analyser {
 	struct queries queries;
 	struct stack_step stack_step;
 	struct evidence evidence;
+	struct user_watch user_watch;
 	uint64_t names_refreshed_ns;
 	uint64_t analyse_ns;
 	atomic_uint_fast64_t draw_ns;
@@ -59,6 +61,7 @@ void analyser_free(struct analyser *analyser)
 		return;
 	struct profile *profile = analyser->queries.profile;
 	stack_step_deinit(&analyser->stack_step);
+	user_watch_deinit(&analyser->user_watch);
 	evidence_deinit(&analyser->evidence);
 	queries_deinit(&analyser->queries);
 	profile_free(profile);
@@ -91,6 +94,8 @@ static void take(struct analyser *analyser, struct record *record)
 {
 	struct profile *profile = analyser->queries.profile;
 	const bool live = analyser->source->live;
+	if (live)
+		user_watch_see(&analyser->user_watch, profile, record, pass_on, analyser);
 	if (record->kind == RECORD_SAMPLE)
 		stack_step_run(&analyser->stack_step, record);
 	else if (record->kind == RECORD_MMAP && (record->mmap.protection & PROT_EXEC))

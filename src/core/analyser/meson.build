@@ -2,5 +2,6 @@ core_sources += files(
   'analyser.c',
   'precise.c',
   'stack_step.c',
+  'user_watch.c',
   'worker.c',
 )

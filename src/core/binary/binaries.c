@@ -75,6 +75,12 @@ void binaries_describe_run(struct binaries *binaries, const struct run_record *r
 	binaries->search.other_host = run->host && *run->host
 					      ? strcmp(run->host, here.nodename) != 0
 					      : has_release && !binaries->search.this_release;
+	binaries->search.users.foreign = binaries->search.other_host;
+}
+
+struct users *binaries_users(struct binaries *binaries)
+{
+	return &binaries->search.users;
 }
 
 static bool is_kernel(const struct record *record)
@@ -93,6 +99,11 @@ bool binaries_is_anonymous(const char *path)
 			return true;
 	/* Recordings that perf has rewritten name the JIT map instead. */
 	return !*path || (text_starts_with(path, "/tmp/perf-") && text_ends_with(path, ".map"));
+}
+
+size_t binaries_path_bytes(const char *path)
+{
+	return strlen(path) - (text_ends_with(path, DELETED) ? strlen(DELETED) : 0);
 }
 
 static bool is_vdso(const char *path)
@@ -133,7 +144,7 @@ static bool is_current(const struct binary *binary, const struct mmap_record *ma
 	struct image *image = binary->file->image;
 	return image &&
 	       (!mapping->inode || (uint32_t)image->status.st_ino == (uint32_t)mapping->inode) &&
-	       image_descriptor(image) >= 0;
+	       (image->from_memory || image_descriptor(image) >= 0);
 }
 
 /* Learns which file a live target's inode is, while it can still be reached. */
@@ -163,8 +174,7 @@ static struct binary *identify_live(struct binaries *binaries, struct record *re
 struct binary *binaries_file(struct binaries *binaries, struct record *record)
 {
 	struct mmap_record *mapping = &record->mmap;
-	size_t length = strlen(mapping->path);
-	length -= text_ends_with(mapping->path, DELETED) ? strlen(DELETED) : 0;
+	const size_t length = binaries_path_bytes(mapping->path);
 	AUTO_FREE char *path = memory_format("%.*s", (int)length, mapping->path);
 	mapping->path = intern_text(&binaries->paths, path);
 	if (binaries->search.live && !mapping->build_id.size) {

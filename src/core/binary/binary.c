@@ -104,6 +104,11 @@ const struct stat *binary_status(struct binary *binary)
 	return image && image->path ? &image->status : NULL;
 }
 
+struct readers binary_readers(struct binary *binary)
+{
+	return image_of(binary) ? elf_file_readers(binary->file) : (struct readers){0};
+}
+
 bool binary_offset_to_address(struct binary *binary, uint64_t offset, uint64_t *address)
 {
 	const struct image *image = image_of(binary);
@@ -119,7 +124,7 @@ bool binary_address_to_offset(struct binary *binary, uint64_t address, uint64_t 
 size_t binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
 {
 	struct image *image = image_of(binary);
-	if (!image || offset >= image->size)
+	if (!image || image->lacks_code || offset >= image->size)
 		return 0;
 	size = MIN(size, image->size - offset);
 	const uint8_t *loaded = image_load(image, offset, size);

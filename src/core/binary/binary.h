@@ -10,7 +10,9 @@
 
 struct binaries;
 struct binary;
+struct readers;
 struct stat;
+struct users;
 
 enum binary_kind {
 	BINARY_FILE,
@@ -24,6 +26,7 @@ struct binaries_options {
 	const char *symfs; /* Or NULL. */
 	bool debuginfod;
 	int64_t recorded_ns; /* When the recording was last written, since 1970; 0 if unknown. */
+	uint32_t recorder;   /* The user who owns the recording. */
 };
 
 struct binaries *binaries_new(const struct binaries_options *options);
@@ -32,6 +35,9 @@ void binaries_free(struct binaries *binaries);
 /* Says where a recording was made, which decides whether this machine's files can stand in for
  * those that it does not identify. Call it before the first MMAP. */
 void binaries_describe_run(struct binaries *binaries, const struct run_record *run);
+
+/* Who ran what. Add a user before the MMAP that it is about. */
+struct users *binaries_users(struct binaries *binaries);
 
 /* Completes an executable MMAP before it is used or saved: adds a live target's build-id, takes
  * " (deleted)" off the path, and turns text that was copied onto anonymous huge pages back into
@@ -96,6 +102,9 @@ size_t binary_places(struct binary *binary, uint64_t offset, struct source_place
 
 /* The owner and times of its file, or NULL if it has none. */
 const struct stat *binary_status(struct binary *binary);
+
+/* Who must be able to read a source file that its debug info names. The caller frees them. */
+struct readers binary_readers(struct binary *binary);
 
 /* NULL if the file is missing or is not the one that ran. Only its headers and unwind tables are
  * loaded: take any other bytes from binary_read. */

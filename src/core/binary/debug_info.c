@@ -86,22 +86,6 @@ static void align(struct buffer *bytes)
 	ARRAY_EXTEND(bytes, (bytes->count + 8) & ~(size_t)7);
 }
 
-static void append_section_header(struct buffer *out, bool wide, const GElf_Shdr *header)
-{
-	const Elf32_Shdr narrow = {.sh_name = header->sh_name,
-				   .sh_type = header->sh_type,
-				   .sh_offset = (uint32_t)header->sh_offset,
-				   .sh_size = (uint32_t)header->sh_size};
-	if (wide)
-		buffer_append(out, header, sizeof *header);
-	else
-		buffer_append(out, &narrow, sizeof narrow);
-}
-
-#define POINT_AT_SECTIONS(header, offset, count)                                                   \
-	((header)->e_phoff = (header)->e_phnum = 0, (header)->e_shoff = (offset),                  \
-	 (header)->e_shnum = (count), (header)->e_shstrndx = (uint16_t)((count)-1))
-
 static bool build_file(struct buffer *out, struct image *image, size_t part_count)
 {
 	GElf_Shdr headers[COUNT_OF(PARTS) + 2] = {0};
@@ -128,12 +112,14 @@ static bool build_file(struct buffer *out, struct image *image, size_t part_coun
 		(GElf_Shdr){.sh_type = SHT_STRTAB, .sh_offset = out->count, .sh_size = names.count};
 	buffer_append(out, names.items, names.count);
 	align(out);
+	/* The segments are left behind. */
 	if (image->wide)
-		POINT_AT_SECTIONS((Elf64_Ehdr *)(void *)out->items, out->count, count);
+		((Elf64_Ehdr *)(void *)out->items)->e_phnum = 0;
 	else
-		POINT_AT_SECTIONS((Elf32_Ehdr *)(void *)out->items, (uint32_t)out->count, count);
+		((Elf32_Ehdr *)(void *)out->items)->e_phnum = 0;
+	image_point_at_sections(out->items, image->wide, out->count, count);
 	for (size_t index = 0; index < count; index++)
-		append_section_header(out, image->wide, &headers[index]);
+		image_append_section_header(out, image->wide, &headers[index]);
 	return true;
 }
 

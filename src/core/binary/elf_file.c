@@ -46,6 +46,7 @@ void elf_file_free(struct elf_file *file)
 	image_free(file->debug_image);
 	image_free(file->image);
 	free(file->problem);
+	free(file->refusal);
 	free(file->path);
 	free(file);
 }
@@ -59,19 +60,39 @@ void elf_file_open(struct elf_file *file, const struct record *record)
 
 struct image *elf_file_image(struct elf_file *file)
 {
-	if (!file->image && first_time(file, STEP_CACHES)) {
-		file->image = search_by_build_id(file->search, &file->build_id);
-		if (file->image)
-			file->result = SEARCH_FOUND;
+	if ((file->image && !file->image->from_memory) || !first_time(file, STEP_CACHES))
+		return file->image;
+	struct image *image = search_by_build_id(file->search, &file->build_id);
+	if (image) {
+		image_free(file->image);
+		file->image = image;
+		file->result = SEARCH_FOUND;
 	}
 	return file->image;
 }
 
+struct readers elf_file_readers(struct elf_file *file)
+{
+	struct readers readers =
+		users_for_named(&file->search->users, file->path, &file->image->status);
+	if (file->debug_image)
+		readers_add(&readers, (struct reader){.uid = file->debug_image->status.st_uid});
+	return readers;
+}
+
+static struct debug_search start_debug_search(struct elf_file *file)
+{
+	return (struct debug_search){file->search, file->pid, elf_file_readers(file), NULL};
+}
+
 static struct image *debug_image(struct elf_file *file)
 {
-	if (first_time(file, STEP_DEBUG_FILE))
-		file->debug_image =
-			search_debug_file(file->search, file->image, file->pid, file->path);
+	if (!first_time(file, STEP_DEBUG_FILE))
+		return file->debug_image;
+	CLEANUP(debug_search_deinit) struct debug_search debug = start_debug_search(file);
+	file->debug_image = search_debug_file(&debug, file->image, file->path);
+	if (!file->debug_image && debug.refusal)
+		file->refusal = memory_copy_text(debug.refusal);
 	return file->debug_image;
 }
 
@@ -147,7 +168,8 @@ Dwarf *elf_file_dwarf(struct elf_file *file)
 	if (!file->debug_info.dwarf)
 		return NULL;
 	log_line("symbols: %s: loaded debug info", file->path);
-	struct image *shared = search_shared_debug_file(file->search, image, file->pid);
+	CLEANUP(debug_search_deinit) struct debug_search debug = start_debug_search(file);
+	struct image *shared = search_shared_debug_file(&debug, image);
 	debug_info_init(&file->shared_debug_info, shared, false);
 	image_free(shared);
 	if (file->shared_debug_info.dwarf)
@@ -189,6 +211,7 @@ static char *explain_absence(const struct elf_file *file)
 		[SEARCH_NOT_ELF] = "is not a readable ELF file",
 		[SEARCH_DIFFERENT] = "is not the file that ran",
 		[SEARCH_UNPROVEN] = "ran on another machine and has no recorded build-id",
+		[SEARCH_REFUSED] = "is closed to the user who owns the target or the recording",
 		[SEARCH_DENIED] = "may not be read by this user",
 		[SEARCH_EXHAUSTED] = "could not be opened for lack of descriptors",
 	};
@@ -220,6 +243,15 @@ static char *explain(struct elf_file *file)
 		return memory_format(
 			"The names in %s could not be checked: the recording has no "
 			"build-id for it. They are right only if it is the file that ran.",
+			file->path);
+	if (file->stripped && file->lacked_names && file->refusal)
+		return memory_format("%s is stripped, so some of its functions have no names. %s",
+				     file->path, file->refusal);
+	if (file->stripped && file->lacked_names && file->image->from_memory)
+		return memory_format(
+			"%s has no path that this user can open, and the target's memory "
+			"names only the functions that it exports. Attach as root, or "
+			"name a folder with a copy with --symfs.",
 			file->path);
 	/* The vdso has no debug file short of the kernel's, which is not worth a warning. */
 	if (!file->stripped || !file->lacked_names || !file->image->path)

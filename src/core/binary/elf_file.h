@@ -24,6 +24,7 @@ struct elf_file {
 	struct debug_info debug_frame;
 	struct lines *lines;
 	char *problem;
+	char *refusal;     /* As in struct debug_search. */
 	bool stripped;     /* It has only the names that it exports. */
 	bool lacked_names; /* A lookup came back without one. */
 	unsigned steps_done;
@@ -45,3 +46,4 @@ Elf *elf_file_elf(struct elf_file *file);
 Dwarf *elf_file_dwarf(struct elf_file *file);
 Dwarf_CFI *elf_file_debug_frame(struct elf_file *file);
 const char *elf_file_problem(struct elf_file *file);
+struct readers elf_file_readers(struct elf_file *file);

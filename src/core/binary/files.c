@@ -2,44 +2,90 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
+#include <limits.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "core/base/units.h"
 
-/* For kernels without openat2. It cannot keep a symlink inside the root, so it follows none. */
-static int resolve_without_links(int root, const char *path)
+enum {
+	MOST_LINKS = 40, /* As in the kernel. */
+	DEEPEST_FOLDER = 256,
+};
+
+/* The folders from the root down are held open, so that ".." cannot be led out of it. */
+struct walk {
+	int reached[DEEPEST_FOLDER];
+	size_t depth;
+	char *path;
+	char *rest;
+};
+
+static void climb_to(struct walk *walk, size_t depth)
 {
-	AUTO_FREE char *parts = memory_copy_text(path);
-	char *rest = NULL;
-	int reached = fcntl(root, F_DUPFD_CLOEXEC, 0);
-	for (const char *part = strtok_r(parts, "/", &rest); part && reached >= 0;
-	     part = strtok_r(NULL, "/", &rest)) {
-		AUTO_CLOSE int folder = reached;
-		errno = ENOENT;
-		reached = strcmp(part, "..") != 0
-				  ? openat(folder, part, O_PATH | O_NOFOLLOW | O_CLOEXEC)
-				  : -1;
+	while (walk->depth > depth)
+		file_close(&walk->reached[--walk->depth]);
+}
+
+static void walk_deinit(struct walk *walk)
+{
+	climb_to(walk, 0);
+	free(walk->path);
+}
+
+/* Puts the link's text in its place, ahead of the rest of the path. */
+static bool follow_link(struct walk *walk, int link)
+{
+	char target[PATH_MAX] = "";
+	if (readlinkat(link, "", target, sizeof target - 1) <= 0)
+		return false;
+	char *path =
+		walk->rest ? memory_format("%s/%s", target, walk->rest) : memory_copy_text(target);
+	free(walk->path);
+	walk->path = walk->rest = path;
+	if (*target == '/')
+		climb_to(walk, 1);
+	return true;
+}
+
+int files_walk(const char *root, const char *path, files_visitor *visit, void *context)
+{
+	AUTO_FREE char *here = *root || *path == '/' ? NULL : getcwd(NULL, 0);
+	CLEANUP(walk_deinit)
+	struct walk walk = {.path = memory_format("%s/%s", here ? here : "", path)};
+	walk.rest = walk.path;
+	walk.reached[walk.depth++] = open(*root ? root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (walk.reached[0] < 0)
+		return -1;
+	size_t links = 0;
+	for (const char *part; (part = strsep(&walk.rest, "/"));) {
+		if (!strcmp(part, ".."))
+			climb_to(&walk, MAX(walk.depth - 1, 1));
+		if (!*part || !strcmp(part, ".") || !strcmp(part, ".."))
+			continue;
+		struct stat status;
+		AUTO_CLOSE int next =
+			openat(walk.reached[walk.depth - 1], part, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		if (next < 0 || fstat(next, &status) != 0)
+			return -1;
+		if (visit)
+			visit(context, next, &status);
+		errno = ELOOP;
+		if (S_ISLNK(status.st_mode) ? ++links > MOST_LINKS || !follow_link(&walk, next)
+					    : walk.depth == DEEPEST_FOLDER)
+			return -1;
+		if (!S_ISLNK(status.st_mode)) {
+			walk.reached[walk.depth++] = next;
+			next = -1;
+		}
 	}
-	return reached;
+	return walk.reached[--walk.depth];
 }
 
 int files_resolve(const char *root, const char *path)
 {
-	if (!*root)
-		return open(path, O_PATH | O_CLOEXEC);
-	AUTO_CLOSE int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (folder < 0)
-		return -1;
-	const struct open_how how = {.flags = O_PATH | O_CLOEXEC,
-				     .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-	const int resolved = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
-	if (resolved < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
-		return resolve_without_links(folder, path);
-	return resolved;
+	return *root ? files_walk(root, path, NULL, NULL) : open(path, O_PATH | O_CLOEXEC);
 }
 
 int files_open_resolved(int resolved, struct stat *status)

@@ -9,6 +9,11 @@
 /* Opens `path` as if `root` were /, or plainly if `root` is "". Returns an O_PATH descriptor. */
 int files_resolve(const char *root, const char *path);
 
+/* The same, a step at a time: it visits each folder, symlink and file below the root. A link of
+ * /proc's leads only where its text does. */
+typedef void files_visitor(void *context, int resolved, const struct stat *status);
+int files_walk(const char *root, const char *path, files_visitor *visit, void *context);
+
 /* Opens for reading what an O_PATH descriptor names. Fails with EINVAL if it is no regular file. */
 int files_open_resolved(int resolved, struct stat *status);
 

@@ -38,14 +38,15 @@ static void let_go_of_oldest(struct image_pool *pool)
 	let_go(pool, pool->holding.count / 2);
 }
 
-static bool hold(struct image *image, struct stat *status)
+static bool hold(struct image *image, struct readers *readers, struct stat *status)
 {
 	struct image_pool *pool = image->pool;
 	struct rlimit limit = {0};
 	getrlimit(RLIMIT_NOFILE, &limit);
 	if (pool->holding.count > MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS))
 		let_go_of_oldest(pool);
-	while ((image->descriptor = files_open(image->root, image->path, status)) < 0) {
+	while ((image->descriptor = readers ? access_open(image->root, image->path, readers, status)
+					    : files_open(image->root, image->path, status)) < 0) {
 		if ((errno != EMFILE && errno != ENFILE) || !pool->holding.count)
 			return false;
 		let_go_of_oldest(pool);
@@ -95,6 +96,8 @@ static bool is_intact(struct image *image)
 		return false;
 	if (files_unchanged(&image->status, &now))
 		return true;
+	if (image->judged && !files_same_inode(&image->status, &now))
+		return false;
 	const struct build_id id = read_build_id(image);
 	return now.st_size == image->status.st_size && build_id_equal(&id, &image->build_id);
 }
@@ -102,7 +105,7 @@ static bool is_intact(struct image *image)
 int image_descriptor(struct image *image)
 {
 	struct stat status;
-	if (!image->path || (image->descriptor < 0 && !hold(image, &status)))
+	if (!image->path || (image->descriptor < 0 && !hold(image, NULL, &status)))
 		return -1;
 	if (!is_intact(image))
 		release(image);
@@ -198,27 +201,40 @@ static bool reserve(struct image *image)
 	return true;
 }
 
-struct image *image_open(struct image_pool *pool, const char *root, const char *path)
+struct image *image_identify(struct image *image)
+{
+	return identify(image) ? image : fail(image, ENOEXEC);
+}
+
+struct image *image_open(struct image_pool *pool, const char *root, const char *path,
+			 struct readers *readers)
 {
 	struct image *image = NEW(struct image);
 	image->pool = pool;
 	image->root = memory_copy_text(root);
 	image->path = memory_copy_text(path);
-	if (!hold(image, &image->status))
+	image->judged = readers && readers->all.count;
+	if (!hold(image, readers, &image->status))
 		return fail(image, errno);
 	image->size = MIN((uint64_t)image->status.st_size, LARGEST_IMAGE_BYTES);
-	return identify(image) ? image : fail(image, ENOEXEC);
+	return image_identify(image);
 }
 
-struct image *image_of_bytes(const void *bytes, size_t size)
+struct image *image_blank(size_t size)
 {
 	struct image *image = NEW(struct image);
 	image->descriptor = -1;
 	image->size = size;
-	if (!reserve(image))
-		return fail(image, errno);
+	return reserve(image) ? image : fail(image, errno);
+}
+
+struct image *image_of_bytes(const void *bytes, size_t size)
+{
+	struct image *image = image_blank(size);
+	if (!image)
+		return NULL;
 	memcpy(image->bytes, bytes, size);
-	return identify(image) ? image : fail(image, ENOEXEC);
+	return image_identify(image);
 }
 
 void image_free(struct image *image)
@@ -293,18 +309,6 @@ uint8_t *image_load(struct image *image, uint64_t offset, uint64_t size)
 	return image->bytes + offset;
 }
 
-/* A program runs without its section table, so a broken one is dropped and the rest is used. */
-static void drop_sections(struct image *image)
-{
-	if (image->wide) {
-		Elf64_Ehdr *header = (void *)image->bytes;
-		header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
-	} else {
-		Elf32_Ehdr *header = (void *)image->bytes;
-		header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
-	}
-}
-
 Elf *image_elf(struct image *image)
 {
 	if (image->elf_tried)
@@ -315,9 +319,10 @@ Elf *image_elf(struct image *image)
 	const struct header header = decode_header(image, image->bytes);
 	const size_t entry_bytes = image->wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 	image_load(image, header.segments_offset, segment_table_bytes(image, &header));
+	/* A program runs without its section table, so a broken one is dropped. */
 	if (!header.section_count ||
 	    !image_load(image, header.sections_offset, header.section_count * entry_bytes))
-		drop_sections(image);
+		image_point_at_sections(image->bytes, image->wide, 0, 0);
 	elf_version(EV_CURRENT);
 	image->elf = elf_memory((char *)image->bytes, image->size);
 	size_t names = 0;

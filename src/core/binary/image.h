@@ -6,8 +6,8 @@
 
 #include <gelf.h>
 
+#include "core/binary/access.h"
 #include "core/binary/build_id.h"
-#include "core/binary/files.h"
 
 /* The images that hold a descriptor, oldest first. Beyond a share of the process's limit the
  * oldest lets go, and opens its file again when it needs to. All zeroes is an empty pool. */
@@ -19,8 +19,11 @@ struct image {
 	struct build_id build_id;
 	ARRAY(GElf_Phdr) segments;
 	uint16_t machine;
-	bool wide; /* ELFCLASS64 */
-	bool lost; /* The file changed or went away before a part was loaded. */
+	bool wide;        /* ELFCLASS64 */
+	bool lost;        /* The file changed or went away before a part was loaded. */
+	bool from_memory; /* See memory_image.h. */
+	bool lacks_code;
+	bool judged; /* Its readers were asked about this inode, so no other may take its place. */
 	uint64_t size;
 	struct stat status;
 	char *root; /* As files_open takes them. NULL for an image of bytes. */
@@ -34,9 +37,16 @@ struct image {
 	bool elf_tried;
 };
 
-/* NULL on failure, with errno ENOEXEC if the file is no ELF file that ptop can read. */
-struct image *image_open(struct image_pool *pool, const char *root, const char *path);
+/* NULL on failure, with errno ENOEXEC if the file is no ELF file that ptop can read.
+ * `readers` is NULL only for a path that ptop or its user chose. */
+struct image *image_open(struct image_pool *pool, const char *root, const char *path,
+			 struct readers *readers);
 struct image *image_of_bytes(const void *bytes, size_t size);
+
+/* The same in two steps, between which the caller fills in `bytes`. A failure frees the image. */
+struct image *image_blank(size_t size);
+struct image *image_identify(struct image *image);
+
 void image_free(struct image *image);
 
 /* A descriptor for the unchanged file, valid until the next call on any image; or -1. */
@@ -69,6 +79,10 @@ bool image_find_section(struct image *image, const char *name, struct section *s
 /* The section as it is stored; empty if it cannot be loaded. */
 struct cursor image_section_bytes(struct image *image, const struct section *section);
 struct cursor image_named_bytes(struct image *image, const char *name);
+
+/* For building a file in memory. The last section holds the names of all. */
+void image_append_section_header(struct buffer *out, bool wide, const GElf_Shdr *header);
+void image_point_at_sections(void *file, bool wide, uint64_t offset, uint16_t count);
 
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
 bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset);

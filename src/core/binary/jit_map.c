@@ -112,20 +112,30 @@ void jit_map_free(struct jit_map *map)
 	free(map);
 }
 
-/* In a mount namespace of its own, a process can put any of root's files in the map's place. */
 static bool has_trusted_owner(const struct jit_map *map, const struct stat *status)
 {
-	if (status->st_uid == 0)
-		return map->owner == 0 || status->st_mode & S_IROTH;
-	return status->st_uid == map->owner || status->st_uid == geteuid();
+	return status->st_uid == 0 || status->st_uid == map->owner || status->st_uid == geteuid();
 }
 
-static const char *judge(const struct jit_map *map, const struct stat *status)
+/* In a mount namespace of its own, a process can put any of root's files in the map's place. */
+static bool is_open_to_target(const struct jit_map *map, int resolved, const struct stat *status)
+{
+	CLEANUP(readers_deinit) struct readers readers = {0};
+	if (map->search->live)
+		readers_add(&readers, (struct reader){.uid = map->owner});
+	else
+		users_add_known(&map->search->users, "//anon", false, &readers);
+	return access_permits(&readers, resolved, status);
+}
+
+static const char *judge(const struct jit_map *map, int resolved, const struct stat *status)
 {
 	if (!S_ISREG(status->st_mode) || status->st_nlink > 1)
 		return "is a link or a special file, which ptop does not read";
 	if (!has_trusted_owner(map, status) && (map->search->live || map->folder < 0))
 		return "belongs to another user";
+	if (!is_open_to_target(map, resolved, status))
+		return "is closed to the user who owns the target";
 	/* Both clocks tick coarsely. */
 	if (files_time_ns(status->st_mtim) < map->started_ns - 20 * (int64_t)NS_PER_MS)
 		return "was left by an earlier process with the same pid";
@@ -140,7 +150,8 @@ static int find_map(struct jit_map *map, struct stat *status)
 	AUTO_FREE char *path = memory_format("%s%s", map->folder < 0 ? "/tmp/" : "", map->name);
 	int resolved = openat(map->folder < 0 ? AT_FDCWD : map->folder, path,
 			      O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (resolved < 0 || fstat(resolved, status) != 0 || (map->refusal = judge(map, status)))
+	if (resolved < 0 || fstat(resolved, status) != 0 ||
+	    (map->refusal = judge(map, resolved, status)))
 		file_close(&resolved);
 	return resolved;
 }

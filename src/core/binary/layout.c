@@ -100,3 +100,33 @@ const GElf_Phdr *image_code_segment(const struct image *image, uint64_t address)
 			return segment;
 	return NULL;
 }
+
+void image_append_section_header(struct buffer *out, bool wide, const GElf_Shdr *header)
+{
+	const Elf32_Shdr narrow = {.sh_name = header->sh_name,
+				   .sh_type = header->sh_type,
+				   .sh_flags = (uint32_t)header->sh_flags,
+				   .sh_offset = (uint32_t)header->sh_offset,
+				   .sh_size = (uint32_t)header->sh_size,
+				   .sh_link = header->sh_link};
+	if (wide)
+		buffer_append(out, header, sizeof *header);
+	else
+		buffer_append(out, &narrow, sizeof narrow);
+}
+
+void image_point_at_sections(void *file, bool wide, uint64_t offset, uint16_t count)
+{
+	const uint16_t names = count ? (uint16_t)(count - 1) : 0;
+	if (wide) {
+		Elf64_Ehdr *header = file;
+		header->e_shoff = offset;
+		header->e_shnum = count;
+		header->e_shstrndx = names;
+	} else {
+		Elf32_Ehdr *header = file;
+		header->e_shoff = (uint32_t)offset;
+		header->e_shnum = count;
+		header->e_shstrndx = names;
+	}
+}

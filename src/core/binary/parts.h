@@ -42,6 +42,9 @@ struct binaries {
 /* Whether a mapping with this path has no file behind it. */
 bool binaries_is_anonymous(const char *path);
 
+/* The length of a mapping's path without " (deleted)". */
+size_t binaries_path_bytes(const char *path);
+
 /* The file behind a mapping, which gains the file's build-id if the target is live. */
 struct binary *binaries_file(struct binaries *binaries, struct record *record);
 

@@ -6,6 +6,7 @@
 
 #include "core/base/log.h"
 #include "core/binary/parts.h"
+#include "core/binary/process_maps.h"
 
 /* Rewrites `record` if it lies in a code segment of the file that `neighbour` maps. */
 static bool restore_from(struct record *record, const struct mmap_record *neighbour,
@@ -47,36 +48,14 @@ static bool restore_from(struct record *record, const struct mmap_record *neighb
 	return false;
 }
 
-/* Parses a line of /proc/PID/maps. True if it maps a file. */
-static bool parse_mapping(const char *line, struct mmap_record *mapping)
-{
-	char *rest = NULL;
-	*mapping = (struct mmap_record){.start = strtoull(line, &rest, 16)};
-	mapping->length = strtoull(rest + 1, &rest, 16) - mapping->start;
-	mapping->protection = rest[3] == 'x' ? PROT_EXEC : 0;
-	mapping->file_offset = strtoull(rest + 5, &rest, 16);
-	mapping->major = (uint32_t)strtoul(rest, &rest, 16);
-	mapping->minor = (uint32_t)strtoul(rest + 1, &rest, 16);
-	mapping->inode = strtoull(rest, &rest, 10);
-	mapping->path = rest + strspn(rest, " ");
-	return mapping->inode && !binaries_is_anonymous(mapping->path);
-}
-
 /* A library may have been unloaded, so only files that are still mapped on either side count. */
 static bool restore_from_neighbours(struct binaries *binaries, struct record *record)
 {
-	CLEANUP(buffer_deinit) struct buffer maps = {0};
-	if (!file_read(&maps, "/proc/%d/maps", record->pid))
-		return false;
-	ARRAY_PUSH(&maps, 0);
+	CLEANUP(process_maps_deinit) struct process_maps maps = process_maps_read(record->pid);
 	struct mmap_record neighbours[2] = {0};
-	char *rest = NULL;
-	for (const char *line = strtok_r((char *)maps.items, "\n", &rest);
-	     line && !neighbours[1].path; line = strtok_r(NULL, "\n", &rest)) {
-		struct mmap_record mapping;
-		if (parse_mapping(line, &mapping))
-			neighbours[mapping.start >= record->mmap.start] = mapping;
-	}
+	ARRAY_EACH(file, &maps.files)
+		if (!neighbours[1].path)
+			neighbours[file->start >= record->mmap.start] = *file;
 	/* What lies there now is a file, so this record is out of date. */
 	if (neighbours[0].start + neighbours[0].length > record->mmap.start ||
 	    (neighbours[1].path && neighbours[1].start < record->mmap.start + record->mmap.length))

@@ -3,15 +3,18 @@
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "core/base/log.h"
 #include "core/base/text.h"
+#include "core/binary/memory_image.h"
 
 void search_init(struct search *search, const struct binaries_options *options)
 {
@@ -19,6 +22,7 @@ void search_init(struct search *search, const struct binaries_options *options)
 	const char *home = getenv("HOME");
 	*search = (struct search){.live = options->live,
 				  .recorded_ns = options->recorded_ns,
+				  .users.recorder = options->live ? geteuid() : options->recorder,
 				  .symfs = memory_copy_text(options->symfs ? options->symfs : ""),
 				  .debuginfod = options->debuginfod ? debuginfod_new() : NULL};
 	if (cache)
@@ -32,6 +36,7 @@ void search_deinit(struct search *search)
 	debuginfod_free(search->debuginfod);
 	free(search->symfs);
 	free(search->cache);
+	users_deinit(&search->users);
 	ARRAY_FREE(&search->images.holding);
 }
 
@@ -45,9 +50,9 @@ char *search_cache_path(const struct search *search, const struct build_id *id, 
 }
 
 struct image *search_open_with_id(struct search *search, const char *root, const char *path,
-				  const struct build_id *id)
+				  struct readers *readers, const struct build_id *id)
 {
-	struct image *image = path ? image_open(&search->images, root, path) : NULL;
+	struct image *image = path ? image_open(&search->images, root, path, readers) : NULL;
 	if (!image)
 		return NULL;
 	const bool matches = build_id_equal(&image->build_id, id);
@@ -64,12 +69,12 @@ struct image *search_by_build_id(struct search *search, const struct build_id *i
 	static const char *const ENTRIES[] = {"/elf", "/vdso", ""};
 	for (size_t index = 0; index < COUNT_OF(ENTRIES); index++) {
 		AUTO_FREE char *path = search_cache_path(search, id, ENTRIES[index]);
-		struct image *image = search_open_with_id(search, "", path, id);
+		struct image *image = search_open_with_id(search, "", path, NULL, id);
 		if (image)
 			return image;
 	}
 	AUTO_FREE char *fetched = debuginfod_fetch(search->debuginfod, id, DEBUGINFOD_EXECUTABLE);
-	return search_open_with_id(search, "", fetched, id);
+	return search_open_with_id(search, "", fetched, NULL, id);
 }
 
 /* A time since 1970 by which the file had been mapped, or 0. */
@@ -110,6 +115,7 @@ static bool has_inode(struct image *image, const struct mmap_record *mapping)
 struct attempt {
 	struct search *search;
 	const struct record *record;
+	struct readers readers;
 	struct image *image;
 	enum search_result result;
 };
@@ -146,11 +152,14 @@ static enum search_result result_of_error(int cause)
 	}
 }
 
-static bool try_path(struct attempt *attempt, const char *root, const char *path)
+static bool try_file(struct attempt *attempt, const char *root, const char *path,
+		     struct readers *readers)
 {
-	struct image *image = image_open(&attempt->search->images, root, path);
+	struct image *image = image_open(&attempt->search->images, root, path, readers);
 	const int cause = errno;
-	const enum search_result result = image ? judge(attempt, image) : result_of_error(cause);
+	const enum search_result result = image                         ? judge(attempt, image)
+					  : readers && readers->refused ? SEARCH_REFUSED
+									: result_of_error(cause);
 	attempt->result = MAX(attempt->result, result);
 	if (result >= SEARCH_ASSUMED) {
 		log_line("symbols: %s%s: found", root, path);
@@ -163,34 +172,56 @@ static bool try_path(struct attempt *attempt, const char *root, const char *path
 	return false;
 }
 
+static bool try_path(struct attempt *attempt, const char *root, const char *path)
+{
+	return try_file(attempt, root, path, &attempt->readers);
+}
+
 /* /proc's links reach a file that has no name any more. A wrong one says nothing about it. */
 static bool try_link(struct attempt *attempt, const char *path)
 {
 	const enum search_result before = attempt->result;
-	if (try_path(attempt, "", path))
+	if (try_file(attempt, "", path, NULL))
 		return true;
 	attempt->result = before;
 	return false;
 }
 
-/* Without privilege, this is the only way to a library that was loaded from a memfd. */
+/* Where the kernel gives a mapping's build-id, it leaves out the inode. */
+static bool may_be_mapped(int folder, const char *name, const struct mmap_record *mapping)
+{
+	struct stat status;
+	char target[PATH_MAX] = "";
+	if (mapping->inode)
+		return fstatat(folder, name, &status, 0) == 0 && status.st_ino == mapping->inode;
+	return readlinkat(folder, name, target, sizeof target - 1) > 0 &&
+	       text_starts_with(target, mapping->path);
+}
+
+/* Without privilege, this is the only way to all of a library that has no path. */
 static bool try_descriptors(struct attempt *attempt, const char *process)
 {
 	AUTO_FREE char *folder_path = memory_format("%s/fd", process);
-	DIR *folder = attempt->record->mmap.inode ? opendir(folder_path) : NULL;
+	DIR *folder = opendir(folder_path);
 	if (!folder)
 		return false;
 	bool found = false;
 	for (const struct dirent *entry; !found && (entry = readdir(folder));) {
-		struct stat status;
-		if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
-		    status.st_ino == attempt->record->mmap.inode) {
+		if (may_be_mapped(dirfd(folder), entry->d_name, &attempt->record->mmap)) {
 			AUTO_FREE char *path = memory_format("%s/%s", folder_path, entry->d_name);
 			found = try_link(attempt, path);
 		}
 	}
 	closedir(folder);
 	return found;
+}
+
+const char *search_path_in_root(const char *root, const char *path)
+{
+	char folder[PATH_MAX] = "";
+	const ssize_t length = readlink(root, folder, sizeof folder - 1);
+	return length > 1 && text_starts_with(path, folder) && path[length] == '/' ? path + length
+										   : path;
 }
 
 static bool try_process(struct attempt *attempt, int32_t task)
@@ -203,8 +234,31 @@ static bool try_process(struct attempt *attempt, int32_t task)
 					       mapping->start, mapping->start + mapping->length);
 	if (!mapping->inode && !mapping->build_id.size)
 		return try_link(attempt, mapped) || try_path(attempt, root, mapping->path);
-	return try_path(attempt, root, mapping->path) || try_link(attempt, mapped) ||
-	       try_link(attempt, program) || try_descriptors(attempt, process);
+	const char *inner = search_path_in_root(root, mapping->path);
+	return try_path(attempt, root, mapping->path) ||
+	       (inner != mapping->path && try_path(attempt, root, inner)) ||
+	       try_link(attempt, mapped) || try_link(attempt, program) ||
+	       try_descriptors(attempt, process);
+}
+
+static bool try_memory(struct attempt *attempt, int32_t task)
+{
+	const struct mmap_record *mapping = &attempt->record->mmap;
+	/* A JIT may map thousands of pieces of one memfd. */
+	const uint64_t key = hash_number(mapping->inode) ^ (uint32_t)task;
+	if (mapping->inode && attempt->search->last_without_image == key)
+		return false;
+	struct image *image = memory_image_read(task, mapping);
+	if (!image ||
+	    (mapping->build_id.size && !build_id_equal(&image->build_id, &mapping->build_id))) {
+		attempt->search->last_without_image = key;
+		image_free(image);
+		return false;
+	}
+	log_line("symbols: %s: read from the memory of process %d", mapping->path, task);
+	attempt->image = image;
+	attempt->result = SEARCH_FOUND;
+	return true;
 }
 
 static bool try_everywhere(struct attempt *attempt)
@@ -222,14 +276,21 @@ static bool try_everywhere(struct attempt *attempt)
 	if (search->live && (try_process(attempt, record->pid) ||
 			     (record->tid != record->pid && try_process(attempt, record->tid))))
 		return true;
+	if (search->live && provable &&
+	    (try_memory(attempt, record->pid) ||
+	     (record->tid != record->pid && try_memory(attempt, record->tid))))
+		return true;
 	return !provable && !*search->symfs && try_path(attempt, "", path);
 }
 
 struct image *search_mapped_file(struct search *search, const struct record *record,
 				 enum search_result *result)
 {
-	struct attempt attempt = {.search = search, .record = record};
+	struct attempt attempt = {.search = search,
+				  .record = record,
+				  .readers = users_for_mapped(&search->users, record->mmap.path)};
 	try_everywhere(&attempt);
+	readers_deinit(&attempt.readers);
 	*result = attempt.result;
 	return attempt.image;
 }

@@ -5,6 +5,7 @@
 #include "core/binary/binary.h"
 #include "core/binary/debuginfod.h"
 #include "core/binary/image.h"
+#include "core/binary/users.h"
 
 struct search {
 	bool live;
@@ -15,6 +16,8 @@ struct search {
 	bool this_release;             /* or the release of the running kernel. */
 	struct debuginfod *debuginfod; /* NULL unless the user asked. */
 	struct image_pool images;
+	struct users users;
+	uint64_t last_without_image; /* The last process and file whose memory gave none. */
 };
 
 void search_init(struct search *search, const struct binaries_options *options);
@@ -26,6 +29,7 @@ enum search_result {
 	SEARCH_NOT_ELF,
 	SEARCH_DIFFERENT,
 	SEARCH_UNPROVEN, /* Nothing identifies the file, and it ran on another machine. */
+	SEARCH_REFUSED,  /* By the rule in access.h. */
 	SEARCH_DENIED,
 	SEARCH_EXHAUSTED, /* No descriptor was left. */
 	SEARCH_ASSUMED,   /* Found by its path alone. */
@@ -39,16 +43,28 @@ struct image *search_mapped_file(struct search *search, const struct record *rec
 /* In perf's cache, then from debuginfod. */
 struct image *search_by_build_id(struct search *search, const struct build_id *id);
 
-/* The separate debug file of an image that process `pid` mapped as `path`. */
-struct image *search_debug_file(struct search *search, struct image *image, int32_t pid,
-				const char *path);
+struct debug_search {
+	struct search *search;
+	int32_t pid; /* A process whose root may hold the file. */
+	struct readers readers;
+	char *refusal; /* A sentence on a file that was there, but closed to a reader; or NULL. */
+};
+
+void debug_search_deinit(struct debug_search *debug);
+
+/* The separate debug file of an image that was mapped as `path`. */
+struct image *search_debug_file(struct debug_search *debug, struct image *image, const char *path);
 
 /* The file into which dwz moved what `image` shares with others. */
-struct image *search_shared_debug_file(struct search *search, struct image *image, int32_t pid);
+struct image *search_shared_debug_file(struct debug_search *debug, struct image *image);
 
 /* The path of an entry in perf's cache, which the caller frees; NULL without a cache. */
 char *search_cache_path(const struct search *search, const struct build_id *id, const char *entry);
 
 /* For the two halves of this module. Keeps an image only if it has this build-id. */
 struct image *search_open_with_id(struct search *search, const char *root, const char *path,
-				  const struct build_id *id);
+				  struct readers *readers, const struct build_id *id);
+
+/* /proc/PID/maps gives a chrooted process's paths from outside. This takes the link /proc/PID/root
+ * and returns the part of such a path below it, or else all of it. */
+const char *search_path_in_root(const char *root, const char *path);

@@ -15,6 +15,30 @@ struct roots {
 	char process[32];
 };
 
+void debug_search_deinit(struct debug_search *debug)
+{
+	readers_deinit(&debug->readers);
+	free(debug->refusal);
+}
+
+static void note_refusal(struct debug_search *debug, const char *root, const char *path)
+{
+	if (!debug->readers.refused)
+		return;
+	AUTO_FREE char *reason = access_refusal(&debug->readers);
+	log_line("symbols: %s%s %s", root, path, reason);
+	if (!debug->refusal)
+		debug->refusal = memory_format("Its debug file %s %s.", path, reason);
+}
+
+static struct image *open_named(struct debug_search *debug, const char *root, const char *path,
+				const struct build_id *id)
+{
+	struct image *image = search_open_with_id(debug->search, root, path, &debug->readers, id);
+	note_refusal(debug, root, path);
+	return image;
+}
+
 static void list_roots(struct roots *roots, const struct search *search, int32_t pid)
 {
 	roots->count = 0;
@@ -26,9 +50,10 @@ static void list_roots(struct roots *roots, const struct search *search, int32_t
 		roots->items[roots->count++] = roots->process;
 }
 
-static struct image *find_by_build_id(struct search *search, const struct roots *roots,
+static struct image *find_by_build_id(struct debug_search *debug, const struct roots *roots,
 				      const struct build_id *id)
 {
+	struct search *search = debug->search;
 	if (!id->size)
 		return NULL;
 	const struct build_id_text hex = build_id_text(id);
@@ -36,15 +61,17 @@ static struct image *find_by_build_id(struct search *search, const struct roots 
 		memory_format(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex.text, hex.text + 2);
 	AUTO_FREE char *cached = search_cache_path(search, id, "/debug");
 	struct image *image = NULL;
+	/* The system's own folder and perf's cache are ptop's choice, and not the target's. */
 	for (size_t index = 0; !image && index < roots->count; index++)
-		image = search_open_with_id(search, roots->items[index], path, id);
-	return image ? image : search_open_with_id(search, "", cached, id);
+		image = *roots->items[index] ? open_named(debug, roots->items[index], path, id)
+					     : search_open_with_id(search, "", path, NULL, id);
+	return image ? image : search_open_with_id(search, "", cached, NULL, id);
 }
 
 static struct image *fetch(struct search *search, const struct build_id *id)
 {
 	AUTO_FREE char *path = debuginfod_fetch(search->debuginfod, id, DEBUGINFOD_DEBUG_INFO);
-	return search_open_with_id(search, "", path, id);
+	return search_open_with_id(search, "", path, NULL, id);
 }
 
 static bool has_checksum(struct image *image, uint32_t wanted)
@@ -63,10 +90,11 @@ static bool has_checksum(struct image *image, uint32_t wanted)
 	return checksum == wanted;
 }
 
-static struct image *open_linked(struct search *search, const char *root, const char *path,
+static struct image *open_linked(struct debug_search *debug, const char *root, const char *path,
 				 const struct image *owner, uint32_t checksum)
 {
-	struct image *image = image_open(&search->images, root, path);
+	struct image *image = image_open(&debug->search->images, root, path, &debug->readers);
+	note_refusal(debug, root, path);
 	if (!image)
 		return NULL;
 	const bool matches = !files_same_inode(&image->status, &owner->status) &&
@@ -85,7 +113,7 @@ static int folder_length(const char *path)
 	return (int)(text_file_name(path) - path);
 }
 
-static struct image *find_by_link(struct search *search, const struct roots *roots,
+static struct image *find_by_link(struct debug_search *debug, const struct roots *roots,
 				  struct image *image, const char *path)
 {
 	static const struct {
@@ -100,30 +128,31 @@ static struct image *find_by_link(struct search *search, const struct roots *roo
 		return NULL;
 	struct image *found = NULL;
 	for (size_t root = 0; root < roots->count; root++) {
+		if (roots->items[root] == roots->process)
+			path = search_path_in_root(roots->process, path);
 		for (size_t place = 0; !found && place < COUNT_OF(PLACES); place++) {
 			AUTO_FREE char *candidate = memory_format(
 				"%s%.*s%s%s", PLACES[place].before_folder, folder_length(path),
 				path, PLACES[place].after_folder, name);
-			found = open_linked(search, roots->items[root], candidate, image, checksum);
+			found = open_linked(debug, roots->items[root], candidate, image, checksum);
 		}
 	}
-	if (!found && *search->symfs)
-		found = open_linked(search, search->symfs, name, image, checksum);
+	if (!found && *debug->search->symfs)
+		found = open_linked(debug, debug->search->symfs, name, image, checksum);
 	return found;
 }
 
-struct image *search_debug_file(struct search *search, struct image *image, int32_t pid,
-				const char *path)
+struct image *search_debug_file(struct debug_search *debug, struct image *image, const char *path)
 {
 	struct roots roots;
-	list_roots(&roots, search, pid);
-	struct image *found = find_by_build_id(search, &roots, &image->build_id);
+	list_roots(&roots, debug->search, debug->pid);
+	struct image *found = find_by_build_id(debug, &roots, &image->build_id);
 	if (!found)
-		found = find_by_link(search, &roots, image, path);
-	return found ? found : fetch(search, &image->build_id);
+		found = find_by_link(debug, &roots, image, path);
+	return found ? found : fetch(debug->search, &image->build_id);
 }
 
-struct image *search_shared_debug_file(struct search *search, struct image *image, int32_t pid)
+struct image *search_shared_debug_file(struct debug_search *debug, struct image *image)
 {
 	struct cursor link = image_named_bytes(image, ".gnu_debugaltlink");
 	const char *name = cursor_text(&link);
@@ -131,14 +160,14 @@ struct image *search_shared_debug_file(struct search *search, struct image *imag
 		return NULL;
 	const struct build_id id = build_id_of(link.next, link.left);
 	struct roots roots;
-	list_roots(&roots, search, pid);
+	list_roots(&roots, debug->search, debug->pid);
 	/* A relative name counts from the debug file itself, not from its link under .build-id. */
 	AUTO_FREE char *real = *image->root ? NULL : realpath(image->path, NULL);
 	const char *base = real ? real : image->path;
 	AUTO_FREE char *path =
 		memory_format("%.*s%s", *name == '/' ? 0 : folder_length(base), base, name);
-	struct image *found = find_by_build_id(search, &roots, &id);
+	struct image *found = find_by_build_id(debug, &roots, &id);
 	for (size_t index = 0; !found && index < roots.count; index++)
-		found = search_open_with_id(search, roots.items[index], path, &id);
-	return found ? found : fetch(search, &id);
+		found = open_named(debug, roots.items[index], path, &id);
+	return found ? found : fetch(debug->search, &id);
 }

@@ -1,9 +1,6 @@
 #include "core/binary/source_file.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "core/base/units.h"
@@ -15,39 +12,6 @@ enum {
 	TAB_COLUMNS = 4
 };
 
-/* Groups are not considered, so this errs towards refusing. */
-static bool grants(const struct stat *status, uid_t user, mode_t for_others)
-{
-	return status->st_uid == user || status->st_mode & for_others;
-}
-
-/* `link` is the descriptor's, and leads to where the file really is. */
-static bool may_read(const char *link, const struct stat *file, uid_t user)
-{
-	if (user == 0 || user == geteuid())
-		return true;
-	char path[PATH_MAX] = "";
-	if (!grants(file, user, S_IROTH) || readlink(link, path, sizeof path - 1) <= 0)
-		return false;
-	for (char *slash = NULL; (slash = strrchr(path, '/')) && slash > path;) {
-		*slash = '\0';
-		struct stat folder;
-		if (lstat(path, &folder) || !S_ISDIR(folder.st_mode) ||
-		    !grants(&folder, user, S_IXOTH))
-			return false;
-	}
-	return true;
-}
-
-/* Reading these can block or set something off. */
-static bool is_kernel_interface(int descriptor)
-{
-	struct statfs system;
-	return fstatfs(descriptor, &system) || system.f_type == PROC_SUPER_MAGIC ||
-	       system.f_type == SYSFS_MAGIC || system.f_type == DEBUGFS_MAGIC ||
-	       system.f_type == TRACEFS_MAGIC;
-}
-
 static void find_lines(struct source_file *file)
 {
 	const uint8_t *text = file->text.items;
@@ -58,30 +22,33 @@ static void find_lines(struct source_file *file)
 	}
 }
 
-bool source_file_read(struct source_file *file, const char *path,
-		      const struct source_readers *readers, struct error *error)
+static bool explain_failure(const struct readers *readers, struct error *error)
 {
-	AUTO_CLOSE int handle = files_resolve("", path);
+	const int cause = errno;
+	AUTO_FREE char *refusal = readers->refused ? access_refusal(readers) : NULL;
+	if (refusal)
+		return error_set(error, "%s", refusal);
+	if (cause == ENOENT || cause == EINVAL)
+		return error_set(error,
+				 cause == ENOENT ? "was not found" : "is not a regular file");
+	return error_set(error, "cannot be read (%s)", strerror(cause));
+}
+
+bool source_file_read(struct source_file *file, const char *root, const char *path,
+		      struct readers *readers, struct error *error)
+{
 	struct stat status;
-	if (handle < 0 || fstat(handle, &status))
-		return errno == ENOENT ? error_set(error, "was not found")
-				       : error_set(error, "cannot be read (%s)", strerror(errno));
-	if (!S_ISREG(status.st_mode) || is_kernel_interface(handle))
-		return error_set(error, "is not a regular file");
-	AUTO_FREE char *link = memory_format("/proc/self/fd/%d", handle);
-	for (size_t index = 0; index < COUNT_OF(readers->users); index++)
-		if (!may_read(link, &status, readers->users[index]))
-			return error_set(error, "is closed to user %u, who owns the target",
-					 readers->users[index]);
+	AUTO_CLOSE int descriptor = access_open(root, path, readers, &status);
+	if (descriptor < 0)
+		return explain_failure(readers, error);
 	const size_t wanted = (size_t)status.st_size;
 	if (wanted > LARGEST_FILE_BYTES)
 		return error_set(error, "is larger than %s", units_bytes(LARGEST_FILE_BYTES).text);
 
-	AUTO_CLOSE int descriptor = files_open_resolved(handle, &status);
 	ARRAY_RESERVE(&file->text, wanted);
-	const ssize_t size = descriptor < 0 ? -1 : read(descriptor, file->text.items, wanted);
+	const ssize_t size = read(descriptor, file->text.items, wanted);
 	if (size < 0)
-		return error_set(error, "cannot be read (%s)", strerror(errno));
+		return explain_failure(readers, error);
 	file->text.count = (size_t)size;
 	file->modified_ns = files_time_ns(status.st_mtim);
 	find_lines(file);

@@ -2,12 +2,7 @@
  * and ptop may have more rights than the target does. */
 #pragma once
 
-#include "core/binary/files.h"
-
-/* A file is read only if each of these users could read it too. */
-struct source_readers {
-	uid_t users[2];
-};
+#include "core/binary/access.h"
 
 struct source_file {
 	struct buffer text;
@@ -16,8 +11,8 @@ struct source_file {
 };
 
 /* The error is what follows the file's name in a sentence: "is not a regular file". */
-bool source_file_read(struct source_file *file, const char *path,
-		      const struct source_readers *readers, struct error *error);
+bool source_file_read(struct source_file *file, const char *root, const char *path,
+		      struct readers *readers, struct error *error);
 void source_file_deinit(struct source_file *file);
 
 /* Appends a line, counted from 1, with tabs expanded and cut if it is very long. Otherwise the

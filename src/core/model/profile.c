@@ -1,4 +1,5 @@
 #include "core/model/profile.h"
+#include "core/binary/users.h"
 
 #include <sys/mman.h>
 
@@ -284,6 +285,9 @@ void profile_add(struct profile *profile, const struct record *record)
 		break;
 	case RECORD_BACKING:
 		backings_add(&profile->backings, &profile->tasks, record);
+		break;
+	case RECORD_USER:
+		users_add(binaries_users(profile->binaries), &record->user);
 		break;
 	case RECORD_SYMBOL:
 		add_symbol(profile, record);

@@ -2,6 +2,7 @@
  * sample lay. The ledger and the schedule are merged in by time. */
 #include "core/model/save.h"
 
+#include "core/binary/users.h"
 #include "core/model/replay.h"
 
 #define UNMAPPED_ADDRESS UINT64_C(1)
@@ -76,6 +77,15 @@ static void emit_introduction(struct saver *saver)
 			      units_duration(profile->history.slice_ns).text);
 	record.notice.text = text;
 	emit(saver, &record);
+}
+
+static void emit_users(struct saver *saver)
+{
+	struct record record = record_of(RECORD_USER, 0);
+	ARRAY_EACH(known, &binaries_users(saver->profile->binaries)->known) {
+		record.user = known->record;
+		emit(saver, &record);
+	}
 }
 
 static void emit_measurements(struct saver *saver, uint64_t until_ns)
@@ -287,6 +297,7 @@ bool profile_save(const struct profile *profile, struct sink *sink, struct error
 	/* Merged samples may count for a thread that exited long before them. */
 	saver.tasks.keeps_exited = profile->history.merged_until_ns != 0;
 	emit_introduction(&saver);
+	emit_users(&saver);
 	for (size_t index = 0; index < profile->history.entries.count && !saver.failed; index++)
 		emit_entry(&saver, &profile->history.entries.items[index]);
 	while (play_journal(&saver, UNKNOWN))

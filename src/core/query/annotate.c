@@ -21,7 +21,6 @@ struct sightings {
 	struct weight all; /* Of the scan. */
 	uint32_t event;    /* Whose addresses the visits have. */
 	bool skids;
-	int32_t pid;
 };
 
 void annotation_deinit(struct annotation *annotation)
@@ -83,7 +82,7 @@ static uint32_t outer_node(const struct presence *presence, uint32_t node)
 static struct sightings find_visits(const struct presence *presence, struct scan scan)
 {
 	const struct profile *profile = presence->profile;
-	struct sightings seen = {.event = scan.selection.event, .pid = -1};
+	struct sightings seen = {.event = scan.selection.event};
 	CLEANUP(map_deinit) struct map index_of_key = {0};
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
 		weight_add(&seen.all, weight_of(entry));
@@ -100,10 +99,7 @@ static struct sightings find_visits(const struct presence *presence, struct scan
 		}
 		weight_add(&seen.visits.items[*index - 1].weight, weight_of(entry));
 		const struct setting *setting = history_setting(&profile->history, entry);
-		const struct thread *thread = &profile->tasks.threads.items[setting->thread];
 		seen.skids |= visit.callee == NO_ID && !setting->exact_address;
-		if (profile->options.binaries.live && !thread->exited)
-			seen.pid = thread->pid;
 	}
 	return seen;
 }
@@ -176,7 +172,7 @@ static void list_sampled_addresses(struct profile *profile, struct annotation *a
 }
 
 /* A live view asks again and again, so the last listing is kept. */
-static void copy_listing(struct queries *queries, int32_t pid, struct annotation *annotation)
+static void copy_listing(struct queries *queries, struct annotation *annotation)
 {
 	struct profile *profile = queries->profile;
 	struct annotation *kept = queries->listing;
@@ -189,7 +185,7 @@ static void copy_listing(struct queries *queries, int32_t pid, struct annotation
 		listing_decode(profile, kept);
 		if (!kept->instructions.count)
 			list_sampled_addresses(profile, kept);
-		listing_add_lines(profile, kept, pid);
+		listing_add_lines(profile, kept);
 	}
 	annotation->has_text = kept->has_text;
 	memcpy(annotation->notices, kept->notices, sizeof kept->notices);
@@ -310,7 +306,7 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 	CLEANUP(sightings_deinit)
 	struct sightings seen = find_visits(&presence, scan_start(queries, selection));
 	annotation->all = seen.all;
-	copy_listing(queries, seen.pid, annotation);
+	copy_listing(queries, annotation);
 	use_exact_addresses(queries, &presence, *selection, &seen, annotation);
 	count_visits(&presence, &seen.visits, annotation);
 

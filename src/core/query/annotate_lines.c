@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "core/base/text.h"
 #include "core/binary/source_file.h"
 #include "core/query/annotate_listing.h"
@@ -35,7 +33,7 @@ struct open_file {
 struct lining {
 	struct profile *profile;
 	struct annotation *annotation;
-	struct source_readers readers;
+	struct readers readers;
 	int64_t built_ns;
 	struct intern_table sites;
 	ARRAY(struct sibling) siblings; /* By parent, group and number. */
@@ -109,9 +107,12 @@ static void read_file(struct lining *lining, struct open_file *file, bool is_mai
 	const char *symfs = lining->profile->options.binaries.symfs;
 	AUTO_FREE char *moved = symfs ? memory_format("%s/%s", symfs, file->path) : NULL;
 	struct error error;
+	/* Within the tree first, and then by links that lead out of it. */
 	file->readable =
-		(moved && source_file_read(&file->source, moved, &lining->readers, &error)) ||
-		source_file_read(&file->source, file->path, &lining->readers, &error);
+		(moved &&
+		 (source_file_read(&file->source, symfs, file->path, &lining->readers, &error) ||
+		  source_file_read(&file->source, "", moved, &lining->readers, &error))) ||
+		source_file_read(&file->source, "", file->path, &lining->readers, &error);
 
 	if (!file->readable && is_main)
 		listing_notice(lining->profile, lining->annotation, ANNOTATION_NO_SOURCE,
@@ -181,19 +182,9 @@ static void add_children(struct lining *lining, uint32_t parent, uint32_t depth)
 	}
 }
 
-static void find_readers(struct lining *lining, struct binary *binary, int32_t pid)
-{
-	const uid_t nobody = 65534;
-	const struct stat *status = binary_status(binary);
-	lining->built_ns = status ? files_time_ns(status->st_mtim) : INT64_MAX;
-	AUTO_FREE char *path = memory_format("/proc/%d", pid);
-	struct stat process;
-	lining->readers.users[0] = status ? status->st_uid : nobody;
-	lining->readers.users[1] = pid > 0 && !stat(path, &process) ? process.st_uid : geteuid();
-}
-
 static void lining_deinit(struct lining *lining)
 {
+	readers_deinit(&lining->readers);
 	intern_table_deinit(&lining->sites);
 	ARRAY_FREE(&lining->siblings);
 	map_deinit(&lining->first_child);
@@ -205,7 +196,7 @@ static void lining_deinit(struct lining *lining)
 	buffer_deinit(&lining->text);
 }
 
-void listing_add_lines(struct profile *profile, struct annotation *annotation, int32_t pid)
+void listing_add_lines(struct profile *profile, struct annotation *annotation)
 {
 	CLEANUP(lining_deinit)
 	struct lining lining = {.profile = profile, .annotation = annotation};
@@ -223,7 +214,9 @@ void listing_add_lines(struct profile *profile, struct annotation *annotation, i
 				annotation->object_name);
 		return;
 	}
-	find_readers(&lining, binary, pid);
+	const struct stat *status = binary_status(binary);
+	lining.built_ns = status ? files_time_ns(status->st_mtim) : INT64_MAX;
+	lining.readers = binary_readers(binary);
 	sort_sites(&lining);
 	lining.line_of_site = memory_zeroed(lining.sites.count, sizeof *lining.line_of_site);
 	add_children(&lining, NO_ID, 0);

@@ -9,8 +9,8 @@ void listing_decode(struct profile *profile, struct annotation *annotation);
 /* Adds an instruction that is known only by its place. Add them in order. */
 void listing_add_bare(struct profile *profile, struct annotation *annotation, uint64_t offset);
 
-/* Fills in the lines of those instructions. `pid` is a live process that runs them, or -1. */
-void listing_add_lines(struct profile *profile, struct annotation *annotation, int32_t pid);
+/* Fills in the lines of those instructions. */
+void listing_add_lines(struct profile *profile, struct annotation *annotation);
 
 /* The instruction that holds this offset. There must be some. */
 uint32_t listing_find(const struct annotation *annotation, uint64_t offset);
