@@ -16,6 +16,8 @@ workload_table = [
   ['spawner', ['spawner.c'], [], []],
   ['call-tree', ['../../bench/call_tree.c'], [], []],
   ['inner-stack', ['inner_stack.c'], [], ['-Wl,-z,now']],
+  ['calls', ['calls.c'], ['-foptimize-sibling-calls'], []],
+  ['calls-fp', ['calls.c'], ['-foptimize-sibling-calls', '-fno-omit-frame-pointer'], []],
   ['phases', ['phases.c'], [], []],
   ['shutdown', ['shutdown.c'], [], []],
   ['shapes', ['shapes.c'], [], ['-Wl,-z,lazy']],
@@ -44,3 +46,9 @@ foreach workload : workload_table
     override_options: workload_options,
   )
 endforeach
+workloads += shared_module(
+  'fake-cycles',
+  'fake_cycles.c',
+  link_args: '-ldl',
+  override_options: workload_options,
+)

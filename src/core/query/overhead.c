@@ -148,7 +148,7 @@ static void tell_exact_addresses(const struct profile_event *exact, struct buffe
 	buffer_format(story, "for stacks, with %s samples of %s beside it for exact addresses",
 		      units_count(exact->samples).text, exact->description.name);
 	if (!exact->exact_samples && exact->samples)
-		buffer_append_text(story, " (one instruction late)");
+		buffer_append_text(story, " (none is marked exact)");
 }
 
 /* `exact` is the event that lends it addresses, or NULL. */

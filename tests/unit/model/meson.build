@@ -2,5 +2,6 @@ unit_tests += [
   ['queries', files('made_up.c', 'test_queries.c'), [core]],
   ['budget', files('made_up.c', 'test_budget.c'), [core]],
   ['digest', files('made_up.c', 'test_digest.c'), [core]],
+  ['companion', files('test_companion.c'), [core]],
   ['tasks', files('test_tasks.c'), [core]],
 ]
