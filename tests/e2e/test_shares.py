@@ -28,7 +28,7 @@ def check_split(profile, program):
 @pytest.mark.statistical
 def test_each_kind_of_executable(program):
     if not (WORKLOADS / program).exists():
-        unavailable("lld is not installed")
+        unavailable(f"{program} was not built: it needs lld or the static C library")
     profile = report("--", WORKLOADS / program, 1.5)
     check_split(profile, program)
     assert profile["stacks"]["complete"] >= 0.99 * profile["totals"]["samples"]

@@ -31,12 +31,19 @@ workload_table += [
   # At a fixed address, since a random one is aligned now and then.
   ['big-text-unaligned', ['big_text.c'], ['-fno-PIE'], ['-no-pie', '-Wl,-Ttext-segment=0x410000']],
 ]
-if compiler.has_link_argument('-fuse-ld=lld')
+# Not a compiler check: meson would remember its failure after lld had been installed.
+if find_program('ld.lld', required: false).found()
   workload_table += [['split-lld', ['split.c'], [], ['-fuse-ld=lld']]]
 endif
 
+# Fedora keeps the static C library in a package that ptop itself does not need.
+links_statically = compiler.has_link_argument('-static')
+
 workloads = []
 foreach workload : workload_table
+  if '-static' in workload[3] and not links_statically
+    continue
+  endif
   workloads += executable(
     workload[0],
     workload[1],
