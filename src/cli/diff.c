@@ -36,7 +36,7 @@ static bool read_side(const struct options *given, const char *path, struct side
 	functions_query(queries, &selection, &side->functions);
 	*facts = (struct diff_side){path, summary.event_name,
 				    summary.timed ? summary.to_ns - summary.from_ns : UNKNOWN,
-				    summary.lost};
+				    summary.lost, summary.dropped};
 	return side->functions.all.period ||
 	       error_set(error, "%s has no samples to compare.", path);
 }

@@ -22,6 +22,8 @@ static void side_text(struct buffer *out, const char *heading, const struct diff
 		buffer_format(out, " in %s", units_duration(side->duration_ns).text);
 	if (side->lost && side->lost != UNKNOWN)
 		buffer_format(out, ", %s lost", units_count(side->lost).text);
+	if (side->dropped)
+		buffer_format(out, ", %s dropped by ptop", units_count(side->dropped).text);
 	buffer_append_text(out, "\n");
 }
 
@@ -67,6 +69,7 @@ static void side_json(json_object *item, const struct diff_side *side, struct we
 	json_put_count(item, "samples", all.samples);
 	json_put_count(item, "period", all.period);
 	json_put_count(item, "lost", side->lost);
+	json_put_count(item, "dropped", side->dropped);
 }
 
 static void change_json(json_object *item, struct change change, struct weight before,

@@ -9,6 +9,7 @@ struct diff_side {
 	const char *event_name;
 	uint64_t duration_ns; /* Or UNKNOWN. */
 	uint64_t lost;
+	uint64_t dropped;
 };
 
 struct diff_report {

@@ -39,7 +39,7 @@ static void trust_line(const struct summary *summary, struct buffer *out)
 	summary_append_ledger(out, summary, false);
 	if (!isnan(summary->whole_stacks_percent))
 		buffer_format(out, ", stacks %s whole",
-			      units_percent(summary->whole_stacks_percent).text);
+			      units_part(summary->whole_stacks_percent, 1).text);
 	if (!isnan(summary->cost_percent))
 		buffer_format(out, ", cost %s%s", units_percent(summary->cost_percent).text,
 			      summary->cost_source == COST_ESTIMATED ? " (estimated)"
@@ -107,15 +107,21 @@ static void stacks_json(const struct report *report, json_object *root)
 {
 	CLEANUP(function_table_deinit) struct function_table table;
 	functions_totals(report->queries, &report->selection, &table);
+	struct summary summary;
+	summary_query(report->queries, &report->selection, &summary);
+	const struct weight *ends = table.stack_ends;
 	const bool none_judged =
-		table.all.samples && table.stack_ends[STACK_UNJUDGED] == table.all.samples;
+		table.all.samples && ends[STACK_UNJUDGED].samples == table.all.samples;
+	const uint64_t all_period = none_judged ? 0 : table.all.period;
 	json_object *stacks = json_put_object(root, "stacks");
-	json_put_count(stacks, "complete",
-		       none_judged ? UNKNOWN : table.stack_ends[STACK_COMPLETE]);
-	json_put_count(stacks, "truncated",
-		       none_judged ? UNKNOWN : table.stack_ends[STACK_TRUNCATED]);
-	json_put_count(stacks, "broken", none_judged ? UNKNOWN : table.stack_ends[STACK_BROKEN]);
-	json_put_count(stacks, "unjudged", table.stack_ends[STACK_UNJUDGED]);
+	json_put_count(stacks, "complete", none_judged ? UNKNOWN : ends[STACK_COMPLETE].samples);
+	json_put_count(stacks, "truncated", none_judged ? UNKNOWN : ends[STACK_TRUNCATED].samples);
+	json_put_count(stacks, "broken", none_judged ? UNKNOWN : ends[STACK_BROKEN].samples);
+	json_put_count(stacks, "unjudged", ends[STACK_UNJUDGED].samples);
+	json_put_real(stacks, "whole_percent", summary.whole_stacks_percent);
+	json_put_real(stacks, "truncated_percent",
+		      units_share(ends[STACK_TRUNCATED].period, all_period));
+	json_put_real(stacks, "broken_percent", units_share(ends[STACK_BROKEN].period, all_period));
 }
 
 void heading_json(const struct report *report, json_object *root)

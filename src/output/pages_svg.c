@@ -1,6 +1,7 @@
 /* The heatmaps as one picture, with a tooltip on each cell that has samples. */
 #include "core/base/text.h"
 #include "core/query/pages_map.h"
+#include "core/query/summary.h"
 #include "output/pages.h"
 #include "output/xml.h"
 
@@ -231,6 +232,12 @@ bool pages_svg_write(struct queries *queries, const struct selection *selection,
 		return error_set(error,
 				 "No sample has an address in a known mapping, so there are no "
 				 "pages to draw.");
+	CLEANUP(buffer_deinit) struct buffer ledger = {0};
+	struct summary summary;
+	summary_query(queries, selection, &summary);
+	summary_append_ledger(&ledger, &summary, true);
+	put_paragraph(&picture, "Samples", buffer_text(&ledger));
+	picture.y += MARGIN;
 	buffer_format(
 		out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

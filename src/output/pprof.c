@@ -189,6 +189,11 @@ static void pack(struct builder *builder, const struct summary *summary, struct 
 	message.duration_ns = summary->timed ? (int64_t)(summary->to_ns - summary->from_ns) : 0;
 	const uint64_t date_ns = builder->profile->run.date_ns;
 	message.date_ns = date_ns ? (int64_t)(date_ns + summary->from_ns) : 0;
+	CLEANUP(buffer_deinit) struct buffer ledger = {0};
+	summary_append_ledger(&ledger, summary, true);
+	int64_t comment = text_number(builder, buffer_text(&ledger));
+	message.n_comments = 1;
+	message.comments = &comment;
 	message.n_samples = builder->samples.count;
 	message.samples = builder->samples.items;
 	message.n_mappings = builder->mappings.count;

@@ -200,15 +200,14 @@ static void draw_health(const struct ui *ui, struct area line)
 		add(&facts, 7, STYLE_WARNING, " · ", "throttled %s",
 		    units_duration(summary->throttled_ns).text);
 	if (summary->hidden_kernel_percent >= 1)
-		add(&facts, 6, STYLE_WARNING, " · ", "%.0f %% hidden in kernel",
-		    summary->hidden_kernel_percent);
+		add(&facts, 6, STYLE_WARNING, " · ", "%s hidden in kernel",
+		    units_part(summary->hidden_kernel_percent, 0).text);
 	else if (ui->kernel_hidden)
 		add(&facts, 4, STYLE_PLAIN, " · ", "kernel hidden");
 	if (!isnan(summary->whole_stacks_percent)) {
 		const bool poor = summary->whole_stacks_percent < 90;
-		/* Rounding must not make stacks look whole when some are not. */
-		add(&facts, poor ? 5 : 2, poor ? STYLE_WARNING : STYLE_PLAIN, " · ",
-		    "stacks %.0f %% whole", floor(summary->whole_stacks_percent));
+		add(&facts, poor ? 7 : 2, poor ? STYLE_WARNING : STYLE_PLAIN, " · ",
+		    "stacks %s whole", units_part(summary->whole_stacks_percent, 0).text);
 	}
 	if (!isnan(summary->cost_percent)) {
 		const bool high = summary->cost_percent > COST_WARNING_PERCENT;

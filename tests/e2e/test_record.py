@@ -1,5 +1,6 @@
 """ptop record, and what is left when it is cut off."""
 
+import gzip
 import json
 import os
 import random
@@ -166,7 +167,10 @@ def test_the_closing_line_gives_the_ledger(tmp_path):
     assert ledger in ptop("-i", path, "-o", tmp_path / "copy").stderr
     for name in "folded", "order":
         assert "Samples were lost" in ptop("export", "-i", path, "--format", name).stderr
-    assert ledger in ptop("export", "-i", path, "--format", "svg").stdout
+    for name in "svg", "pages-svg":
+        assert ledger in ptop("export", "-i", path, "--format", name).stdout
+    packed = ptop("export", "-i", path, "--format", "pprof", text=False).stdout
+    assert ledger.encode() in gzip.decompress(packed)
     with screen.ptop("-i", path, width=200) as terminal:
         terminal.press("w", "Enter")
         terminal.wait_for_line("Saved to", ledger)

@@ -91,6 +91,16 @@ struct label units_percent(double percent)
 	return isnan(percent) ? NOT_MEASURED : label_of("%.1f %%", percent);
 }
 
+struct label units_part(double percent, int decimals)
+{
+	const double step = pow(10, -decimals);
+	if (isnan(percent))
+		return NOT_MEASURED;
+	if (percent > 0 && percent < step)
+		return label_of("<%.*f %%", decimals, step);
+	return label_of("%.*f %%", decimals, percent < 100 ? fmin(percent, 100 - step) : percent);
+}
+
 double units_share(uint64_t part, uint64_t whole)
 {
 	return whole ? 100 * ((double)part / (double)whole) : (double)NAN;

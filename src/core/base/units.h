@@ -26,6 +26,10 @@ struct label units_duration(uint64_t ns);     /* 3.1 us, 250 ms, 16.2 s */
 struct label units_clock(uint64_t ns);        /* 00:42, 1:02:03 */
 struct label units_percent(double percent);   /* 21.4 % */
 
+/* For a share where all and none have a meaning of their own, so that nothing else rounds to them:
+ * 99.97 is "99.9 %", and 0.02 is "<0.1 %". */
+struct label units_part(double percent, int decimals);
+
 /* NAN if `whole` is 0. */
 double units_share(uint64_t part, uint64_t whole);
 

@@ -32,10 +32,11 @@ static struct sentence where_it_waits(struct inquiry *inquiry, uint32_t thread)
 		return sentence_of(
 			"Its waits began before sampling did, so they have no stacks. Start "
 			"it under ptop, or sample for longer.");
-	return sentence_of("%.0f %% of its waiting is in %.120s. The off-cpu event (e, or --select "
-			   "off-cpu) has the stacks.",
-			   units_share(hottest.functions[0].period, hottest.all.period),
-			   hottest.functions[0].name);
+	return sentence_of(
+		"%s of its waiting is in %.120s. The off-cpu event (e, or --select "
+		"off-cpu) has the stacks.",
+		units_part(units_share(hottest.functions[0].period, hottest.all.period), 0).text,
+		hottest.functions[0].name);
 }
 
 static void find_asleep(struct inquiry *inquiry)
@@ -88,9 +89,9 @@ static void find_blocked(struct inquiry *inquiry, const struct waiting *waiting)
 	struct finding *finding = inquiry_find(inquiry, FINDING_BLOCKED, waiting->blocked_percent);
 	finding->title = sentence_of("Most time is blocked");
 	finding->evidence = sentence_of(
-		"The threads that do the work are blocked %.0f %% of the time, which a CPU profile "
+		"The threads that do the work are blocked %s of the time, which a CPU profile "
 		"does not show. The busiest, %s %d, ran for %s and was blocked for %s.",
-		waiting->blocked_percent, busiest->name, busiest->tid,
+		units_part(waiting->blocked_percent, 0).text, busiest->name, busiest->tid,
 		units_duration(busiest->times_ns[TIME_RUNNING]).text,
 		units_duration(busiest->times_ns[TIME_BLOCKED]).text);
 	finding->next_step = next_step;
@@ -173,9 +174,9 @@ static void find_small_pages(struct inquiry *inquiry)
 		finding->title =
 			sentence_of("Hot code in %.80s spans many small pages", zone->name);
 		finding->evidence = sentence_of(
-			"%.0f %% of all samples are in its code on small pages. Nine tenths of its "
+			"%s of the profile is in its code on small pages. Nine tenths of its "
 			"samples need %s pages; with %s pages, %s would do. %s",
-			percent, units_count(zone->hot.pages[LEVEL_90]).text,
+			units_part(percent, 0).text, units_count(zone->hot.pages[LEVEL_90]).text,
 			units_page_size(pages.huge_bytes).text,
 			units_count(zone->hot_if_huge.pages[LEVEL_90]).text,
 			isnan(misses)

@@ -83,13 +83,12 @@ static void check_hidden_kernel(struct inquiry *inquiry, double unsampled_percen
 		NO_ID,
 		percent,
 		sentence_of("Kernel time is hidden"),
-		sentence_of(
-			"%.0f %% of the target's CPU time (%s) was in the kernel, which %.60s does "
-			"not sample. %s",
-			percent, units_duration(used.values[TARGET_SYSTEM_NS]).text,
-			summary->event_name,
-			unsampled_percent > 0 ? "It is in the row [unsampled]."
-					      : "Shares are of the rest."),
+		sentence_of("%s of the target's CPU time (%s) was in the kernel, which %.60s does "
+			    "not sample. %s",
+			    units_part(percent, 0).text,
+			    units_duration(used.values[TARGET_SYSTEM_NS]).text, summary->event_name,
+			    unsampled_percent > 0 ? "It is in the row [unsampled]."
+						  : "Shares are of the rest."),
 		sentence_of(
 			chosen ? "Leave the u modifier off the event."
 			       : "Run as root, or set kernel.perf_event_paranoid to 1; ptop doctor "
@@ -119,8 +118,7 @@ static void check_loss(struct inquiry *inquiry, const gap_list *gaps)
 	if (!largest)
 		return;
 	const uint64_t missing = (summary->lost == UNKNOWN ? 0 : summary->lost) + summary->dropped;
-	const double percent =
-		units_share(missing, missing + overhead_kept(inquiry->profile, inquiry->selection));
+	const double percent = summary->missing_percent;
 	/* A gap counts whole, however little of it lies in the range. */
 	bool cut = false;
 	ARRAY_EACH(gap, gaps)
@@ -138,7 +136,7 @@ static void check_loss(struct inquiry *inquiry, const gap_list *gaps)
 			    "little. %s is %s.",
 			    cut ? "Up to " : "", units_count(missing).text,
 			    missing == 1 ? "is" : "are", cut ? "at most " : "",
-			    units_percent(percent).text, lead.text, gap_text(largest).text),
+			    units_part(percent, 1).text, lead.text, gap_text(largest).text),
 		sentence_of("%s A range that avoids the gaps is sound.",
 			    gap_remedy(inquiry->profile, largest).text)};
 	report(inquiry, &matter, percent >= LEAST_LOST_PERCENT);
@@ -268,8 +266,8 @@ static void check_symbols(struct inquiry *inquiry, const struct function_table *
 static void check_stacks(struct inquiry *inquiry, const struct function_table *table)
 {
 	const double percent = 100 - inquiry->summary.whole_stacks_percent;
-	const uint64_t truncated = table->stack_ends[STACK_TRUNCATED];
-	const uint64_t broken = table->stack_ends[STACK_BROKEN];
+	const uint64_t truncated = table->stack_ends[STACK_TRUNCATED].period;
+	const uint64_t broken = table->stack_ends[STACK_BROKEN].period;
 	if (!(percent >= INCOMPLETE_FINDING_PERCENT) || table->all.samples < ENOUGH_SAMPLES)
 		return;
 	const struct event_record *event =
@@ -287,10 +285,12 @@ static void check_stacks(struct inquiry *inquiry, const struct function_table *t
 	/* Self time is right even so. */
 	struct finding *finding = inquiry_find(inquiry, FINDING_STACKS, percent / 2);
 	finding->title = sentence_of("Many stacks are incomplete");
-	finding->evidence =
-		sentence_of("%.0f %% do not reach their thread's first frame (%s truncated, %s "
-			    "broken), so outer callers count for too little.",
-			    percent, units_count(truncated).text, units_count(broken).text);
+	finding->evidence = sentence_of(
+		"%s do not reach their thread's first frame, so outer callers count for too "
+		"little. [truncated] has %s of the profile, and [broken] %s.",
+		units_part(percent, 0).text,
+		units_part(units_share(truncated, table->all.period), 0).text,
+		units_part(units_share(broken, table->all.period), 0).text);
 	finding->next_step = sentence_of("%s", step);
 }
 

@@ -23,10 +23,10 @@ static void find_page_size(const struct tally *tally, struct function_row *row)
 {
 	uint64_t most = 0;
 	for (size_t size = 0; size < TALLY_PAGE_SIZES; size++) {
-		const uint64_t samples = tally->pages.items[row->function].samples[size];
-		row->mixed_pages |= samples && most;
-		if (samples > most) {
-			most = samples;
+		const uint64_t period = tally->pages.items[row->function].periods[size];
+		row->mixed_pages |= period && most;
+		if (period > most) {
+			most = period;
 			row->page_bytes = tally->page_sizes[size];
 		}
 	}

@@ -16,7 +16,7 @@ struct function_row {
 	bool inlined;
 	struct weight self;
 	struct weight total; /* Recursion counts once. */
-	/* The page size that most of its own samples were on, or 0; and whether others were seen.
+	/* The page size that most of its own time was on, or 0; and whether others were seen.
 	 */
 	uint64_t page_bytes;
 	bool mixed_pages;
@@ -25,8 +25,9 @@ struct function_row {
 struct function_table {
 	const struct code *code; /* Only for the profile's thread. */
 	struct weight all;
-	uint64_t stack_ends[STACK_END_COUNT]; /* Samples by how their stacks ended. */
-	ARRAY(struct function_row) rows;      /* By self, then total, then name. */
+	/* By how the stacks ended. Time that no sample covered is in none of them. */
+	struct weight stack_ends[STACK_END_COUNT];
+	ARRAY(struct function_row) rows; /* By self, then total, then name. */
 };
 
 void functions_query(struct queries *queries, const struct selection *selection,

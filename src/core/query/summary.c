@@ -74,13 +74,14 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 	const struct profile *profile = queries->profile;
 	CLEANUP(function_table_deinit) struct function_table table = {0};
 	functions_totals(queries, selection, &table);
-	const uint64_t *ends = table.stack_ends;
+	const struct weight *ends = table.stack_ends;
 	summary->selected = table.all;
-	const uint64_t judged = ends[STACK_COMPLETE] + ends[STACK_TRUNCATED] + ends[STACK_BROKEN];
+	const uint64_t judged = ends[STACK_COMPLETE].period + ends[STACK_TRUNCATED].period +
+				ends[STACK_BROKEN].period;
 	/* The few that could be judged say little about the rest. */
-	summary->whole_stacks_percent = ends[STACK_UNJUDGED] > table.all.samples / 10
+	summary->whole_stacks_percent = ends[STACK_UNJUDGED].period > judged / 9
 						? (double)NAN
-						: units_share(ends[STACK_COMPLETE], judged);
+						: units_share(ends[STACK_COMPLETE].period, judged);
 
 	uint64_t totals[GAP_KIND_COUNT];
 	gaps_total(profile, range_of(profile, selection), totals);
@@ -105,7 +106,7 @@ void summary_append_ledger(struct buffer *out, const struct summary *summary, bo
 		buffer_format(out, ", %s dropped by ptop", units_count(summary->dropped).text);
 	if (in_full && !isnan(summary->missing_percent))
 		buffer_format(out, " (%s%s of all are missing)", summary->whole_run ? "" : "up to ",
-			      units_percent(summary->missing_percent).text);
+			      units_part(summary->missing_percent, 1).text);
 	if (summary->throttled_ns && summary->throttled_ns != UNKNOWN)
 		buffer_format(out, ", throttled for %s",
 			      units_duration(summary->throttled_ns).text);

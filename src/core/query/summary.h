@@ -41,7 +41,7 @@ struct summary {
 	double cpu_steps[SUMMARY_STEPS]; /* The same, in equal steps of the range. */
 
 	struct weight selected;
-	double whole_stacks_percent;
+	double whole_stacks_percent; /* By period, of the stacks that could be judged. */
 	/* Within the range. A loss that straddles one of its ends counts in full. */
 	uint64_t lost;
 	uint64_t dropped;

@@ -18,12 +18,12 @@ void tally_free(struct tally *tally)
 	free(tally);
 }
 
-static void add_page(struct tally *tally, uint32_t function, uint64_t page_bytes, uint64_t samples)
+static void add_page(struct tally *tally, uint32_t function, uint64_t page_bytes, uint64_t period)
 {
 	for (size_t size = 0; page_bytes && size < TALLY_PAGE_SIZES; size++) {
 		if (!tally->page_sizes[size] || tally->page_sizes[size] == page_bytes) {
 			tally->page_sizes[size] = page_bytes;
-			tally->pages.items[function].samples[size] += samples;
+			tally->pages.items[function].periods[size] += period;
 			return;
 		}
 	}
@@ -39,8 +39,9 @@ static void add_entries(struct tally *tally, struct scan scan, bool leaving,
 		const uint32_t function = profile_function_of(scan.profile, entry->stack);
 		weight_add(&tally->all, weight);
 		weight_add(&tally->functions.items[function].self, weight);
-		tally->stack_ends[setting->end] += weight.samples;
-		add_page(tally, function, setting->code_page_bytes, weight.samples);
+		if (function != MARK_UNSAMPLED)
+			weight_add(&tally->stack_ends[setting->end], weight);
+		add_page(tally, function, setting->code_page_bytes, weight.period);
 		stack_sums_add(sums, entry->stack, weight);
 	}
 }

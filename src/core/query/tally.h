@@ -12,8 +12,8 @@ struct function_tally {
 	struct weight total;
 };
 
-struct page_size_counts {
-	uint64_t samples[TALLY_PAGE_SIZES];
+struct page_size_periods {
+	uint64_t periods[TALLY_PAGE_SIZES];
 };
 
 struct call_tally {
@@ -25,10 +25,10 @@ struct call_tally {
 struct tally {
 	struct window window;
 	struct weight all;
-	uint64_t stack_ends[STACK_END_COUNT];
+	struct weight stack_ends[STACK_END_COUNT];
 	uint64_t page_sizes[TALLY_PAGE_SIZES];
 	ARRAY(struct function_tally) functions;
-	ARRAY(struct page_size_counts) pages; /* By function. */
+	ARRAY(struct page_size_periods) pages; /* By function. */
 	ARRAY(struct call_tally) calls;
 	struct small_map call_numbers; /* By hash_pair; after a collision, by the next free key. */
 };

@@ -1,8 +1,12 @@
 #include "core/query/threads.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "core/query/hottest.h"
+
+/* A cell is never drawn as a state that it holds less of. */
+#define LEAST_SHOWN_SHARE 0.02F
 
 static bool has_states(const struct profile *profile)
 {
@@ -142,12 +146,17 @@ static void add_thread(const struct profile *profile, uint32_t thread,
 		row->times_ns[index] += spent->values[index];
 }
 
+static bool samples_are_time(const struct profile *profile, const struct selection *selection)
+{
+	const uint32_t event = selection_event(profile, selection);
+	return event < profile->events.count &&
+	       counters_is_clock(&profile->events.items[event].description);
+}
+
 static void mark_unknown_times(const struct profile *profile, const struct selection *selection,
 			       struct thread_table *table)
 {
-	const uint32_t event = selection_event(profile, selection);
-	const bool is_clock = event < profile->events.count &&
-			      counters_is_clock(&profile->events.items[event].description);
+	const bool is_clock = samples_are_time(profile, selection);
 	ARRAY_EACH(row, &table->rows) {
 		uint64_t *times_ns = row->times_ns;
 		if (times_ns[TIME_RUNNING] || times_ns[TIME_PREEMPTED] || times_ns[TIME_BLOCKED])
@@ -250,8 +259,44 @@ static void fill_from_samples(struct queries *queries, const struct selection *s
 		*weight += (float)entry->period;
 		heaviest = fmaxf(heaviest, *weight);
 	}
+	const float full = samples_are_time(queries->profile, selection)
+				   ? (float)(range.to_ns - range.from_ns) / (float)columns
+				   : heaviest;
 	ARRAY_EACH(cell, &table->cells)
-		cell->threads[TIME_RUNNING] /= heaviest;
+		cell->threads[TIME_RUNNING] /= full;
+}
+
+/* A process is blocked only for as long as its threads leave it nothing to do. */
+static void shares_of(const struct strip_cell *cell, float shares[TIME_STATE_COUNT])
+{
+	const float *threads = cell->threads;
+	const float active = threads[TIME_RUNNING] + threads[TIME_PREEMPTED];
+	const float blocked = fminf(threads[TIME_BLOCKED], fmaxf(1 - active, 0));
+	const float all = fmaxf(active + blocked, FLT_MIN);
+	shares[TIME_RUNNING] = threads[TIME_RUNNING] / all;
+	shares[TIME_PREEMPTED] = threads[TIME_PREEMPTED] / all;
+	shares[TIME_BLOCKED] = blocked / all;
+}
+
+/* A thread may change state far more often than a strip has cells. Each cell shows the state, of
+ * those that it holds, which the cells before it have shown too little of. */
+static void choose_shown_states(struct strip_cell *cells, size_t count)
+{
+	float owed[TIME_STATE_COUNT] = {0};
+	for (struct strip_cell *cell = cells; cell < cells + count; cell++) {
+		float shares[TIME_STATE_COUNT];
+		shares_of(cell, shares);
+		cell->shown = TIME_STATE_COUNT;
+		for (uint32_t state = 0; state < TIME_STATE_COUNT; state++) {
+			const bool held = shares[state] >= LEAST_SHOWN_SHARE;
+			owed[state] += held ? shares[state] : 0;
+			if (held &&
+			    (cell->shown == TIME_STATE_COUNT || owed[state] > owed[cell->shown]))
+				cell->shown = state;
+		}
+		if (cell->shown < TIME_STATE_COUNT)
+			owed[cell->shown] -= 1;
+	}
 }
 
 void threads_add_strips(struct queries *queries, const struct selection *selection,
@@ -271,6 +316,8 @@ void threads_add_strips(struct queries *queries, const struct selection *selecti
 		fill_from_states(queries->profile, selection, table, &strips);
 	else
 		fill_from_samples(queries, selection, table, &strips);
+	for (size_t index = 0; index < count; index++)
+		choose_shown_states(&table->cells.items[index * columns], columns);
 }
 
 const struct strip_cell *threads_strip(const struct thread_table *table, size_t row)

@@ -32,9 +32,13 @@ struct thread_row {
 };
 
 /* A row's step of time, in threads: 1 is one thread in that state throughout. Without switches,
- * TIME_RUNNING holds the weight of samples against the heaviest cell's. */
+ * TIME_RUNNING holds the time that a clock's samples add up to, or for another event their weight
+ * against the heaviest cell's. */
 struct strip_cell {
 	float threads[TIME_STATE_COUNT];
+	/* The one state that it is drawn as, or TIME_STATE_COUNT for none. Where cells hold
+	 * several, each state gets its share of the cells. */
+	uint32_t shown;
 };
 
 struct thread_table {

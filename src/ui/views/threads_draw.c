@@ -14,7 +14,7 @@ enum {
 	WIDE = 120,
 };
 
-/* Less than this of a cell is not worth a glyph of its own. */
+/* A cell that is drawn as blocked takes the colour of running if it ran for this much. */
 #define TRACE 0.01F
 
 static int hottest_columns(int width)
@@ -73,14 +73,15 @@ static void draw_strip(struct area line, const struct strip_cell *cells, size_t 
 	for (size_t index = 0; cells && index < count; index++)
 		top = fmax(top, cells[index].threads[TIME_RUNNING]);
 	for (size_t index = 0; cells && index < count; index++) {
-		const float *threads = cells[index].threads;
-		const double running = threads[TIME_RUNNING];
-		if (threads[TIME_PREEMPTED] > fmaxf(threads[TIME_RUNNING], 10 * TRACE))
-			draw_text(&line, STYLE_WARNING, "░");
-		else if (running >= TRACE || (running > 0 && threads[TIME_BLOCKED] == 0))
+		const double running = cells[index].threads[TIME_RUNNING];
+		if (cells[index].shown == TIME_RUNNING)
 			draw_running(&line, running / top);
+		else if (cells[index].shown == TIME_PREEMPTED)
+			draw_text(&line, STYLE_WARNING, "░");
+		else if (cells[index].shown == TIME_BLOCKED)
+			draw_text(&line, running >= TRACE ? STYLE_GOOD : STYLE_DIM, "·");
 		else
-			draw_text(&line, STYLE_DIM, threads[TIME_BLOCKED] > 0 ? "·" : " ");
+			draw_gap(&line, 1);
 	}
 }
 
@@ -102,7 +103,7 @@ static void draw_row(struct area line, const struct thread_table *table, size_t 
 			   starved          ? STYLE_WARNING
 			   : percent >= 0.5 ? STYLE_PLAIN
 					    : STYLE_DIM,
-			   isnan(percent) ? "-" : sentence_of("%.0f %%", percent).text);
+			   isnan(percent) ? "-" : units_part(percent, 0).text);
 	}
 	draw_gap(&line, 2);
 	draw_strip(area_take_left(&line, threads_strip_columns(width)), threads_strip(table, index),
@@ -126,7 +127,9 @@ static void draw_legend(struct area line, const struct threads_result *result)
 	draw_text(&line, STYLE_WARNING, "░");
 	draw_text(&line, STYLE_DIM, " preempted  ");
 	draw_text(&line, STYLE_DIM, "·");
-	draw_text(&line, STYLE_DIM, " blocked");
+	draw_text(&line, STYLE_DIM,
+		  result->table.level == LEVEL_PROCESSES ? " all blocked" : " blocked");
+	draw_text(&line, STYLE_DIM, result->lossy ? "" : ", mixed in proportion");
 	draw_text(&line, STYLE_WARNING, result->lossy ? "   Approximate: records were lost." : "");
 }
 
