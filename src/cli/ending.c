@@ -125,9 +125,8 @@ static void announce(const struct family_member *first, const char *names)
 	if (first->told)
 		run_say("waiting for %s to finish. Press Ctrl-C to kill instead.", names);
 	else
-		run_say("waiting for %s, left by a parent that has exited. SIGTERM follows within "
-			"%d "
-			"s. Press Ctrl-C to kill instead.",
+		run_say("waiting for %s to finish, with SIGTERM after %d s. Press Ctrl-C to kill "
+			"instead.",
 			names, FAMILY_GRACE_SECONDS);
 }
 

@@ -1,7 +1,10 @@
 #include "pmu/family.h"
 
 #include <errno.h>
+#include <linux/kcmp.h>
 #include <signal.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/base/text.h"
@@ -25,11 +28,16 @@ static bool refresh(struct family_member *member)
 	return now.state != 'Z' || now.threads > 1;
 }
 
-static struct family_member *parent_of(const struct family *family,
-				       const struct family_member *member)
+static const struct family_member *find_member(const struct family *family, pid_t pid)
 {
-	const uint64_t place = map_get(&family->place_of_pid, (uint64_t)member->status.parent);
+	const uint64_t place = map_get(&family->place_of_pid, (uint64_t)pid);
 	return place ? &family->members.items[place - 1] : NULL;
+}
+
+static const struct family_member *parent_of(const struct family *family,
+					     const struct family_member *member)
+{
+	return find_member(family, member->status.parent);
 }
 
 static void add_member(struct family *family, struct family_member member)
@@ -102,18 +110,55 @@ static bool is_deaf_to_ctrl_c(const struct family *family, const struct family_m
 	       (member->pid != family->child->pid || command_starts_ignoring(SIGINT));
 }
 
+/* Where ptop itself was started in the background, all inherit those two signals ignored. A job's
+ * input still gives it away, since the shell opens /dev/null for it. */
+static bool is_background_job(const struct family_member *member)
+{
+	return member->status.ignored_signals & (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT)) &&
+	       (!command_starts_ignoring(SIGINT) ||
+		syscall(SYS_kcmp, member->pid, member->status.parent, KCMP_FILE, 0L, 0L) != 0);
+}
+
+/* Its inode, or 0 if the stream is no pipe. */
+static uint64_t pipe_of(pid_t pid, int stream)
+{
+	AUTO_FREE char *path = memory_format("/proc/%d/fd/%d", pid, stream);
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? status.st_ino : 0;
+}
+
+static void find_pipelines(struct family *family)
+{
+	CLEANUP(map_deinit) struct map writers = {0};
+	/* A stage's children share its pipe, and the stage itself comes first. */
+	ARRAY_EACH(member, &family->members) {
+		const uint64_t output = pipe_of(member->pid, STDOUT_FILENO);
+		if (output && !map_get(&writers, output))
+			*map_at(&writers, output) = (uint64_t)member->pid;
+	}
+	ARRAY_EACH(member, &family->members) {
+		const pid_t writer = (pid_t)map_get(&writers, pipe_of(member->pid, STDIN_FILENO));
+		const struct family_member *feeder = find_member(family, writer);
+		if (feeder && feeder < member && feeder->status.parent == member->status.parent)
+			member->feeder = writer;
+	}
+}
+
 static bool is_due(const struct family *family, struct family_member *member)
 {
 	if (member->pid == family->child->pid)
 		return true;
-	if (parent_of(family, member))
-		return member->holds_up_shell && parent_of(family, member)->told;
-	if (!member->orphaned_ns)
-		member->orphaned_ns = clock_now_ns();
+	const struct family_member *parent = parent_of(family, member);
+	if ((parent && !(member->holds_up_shell && parent->told)) ||
+	    find_member(family, member->feeder))
+		return false;
+	if (!member->alone_ns)
+		member->alone_ns = clock_now_ns();
 	/* One that lives although it cannot handle the signal has had none. */
-	return !member->parent_may_tell ||
-	       (!member->late && !may_handle(member, SIGNAL_BIT(SIGTERM))) ||
-	       clock_now_ns() - member->orphaned_ns >= FAMILY_GRACE_SECONDS * NS_PER_S;
+	const bool untold = parent || !member->parent_may_tell ||
+			    (!member->late && !may_handle(member, SIGNAL_BIT(SIGTERM)));
+	return (untold && !member->feeder) ||
+	       clock_now_ns() - member->alone_ns >= FAMILY_GRACE_SECONDS * NS_PER_S;
 }
 
 static void tell_those_due(struct family *family)
@@ -137,8 +182,8 @@ void family_update(struct family *family)
 
 void family_stop(struct family *family)
 {
-	const uint64_t in_background = SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT);
 	find_members(family);
+	find_pipelines(family);
 	const uint64_t sent = command_group_signals(family->child);
 	ARRAY_EACH(member, &family->members) {
 		const struct family_member *parent = parent_of(family, member);
@@ -147,8 +192,8 @@ void family_stop(struct family *family)
 		/* A parent that has died of the group's signal may have run a trap first. */
 		member->parent_may_tell =
 			parent ? may_handle(parent, sent ? sent : SIGNAL_BIT(SIGTERM)) : sent != 0;
-		member->holds_up_shell = parent && is_shell(parent->pid) &&
-					 !(member->status.ignored_signals & in_background);
+		member->holds_up_shell =
+			parent && is_shell(parent->pid) && !is_background_job(member);
 	}
 	family->stopping = true;
 	tell_those_due(family);

@@ -8,7 +8,8 @@
 #include "pmu/procfs.h"
 
 enum {
-	/* For an orphan that may be shutting down already, on a signal from its late parent. */
+	/* For one that may be shutting down already: on a signal from a parent that has since
+	 * exited, or at the end of its input. */
 	FAMILY_GRACE_SECONDS = 10
 };
 
@@ -19,8 +20,9 @@ struct family_member {
 	bool told;       /* It has had its signal. */
 	bool late;       /* Born since the signal, so perhaps a part of the shutdown. */
 	bool parent_may_tell;
-	bool holds_up_shell;  /* Its parent is a shell, which runs no trap until it has exited. */
-	uint64_t orphaned_ns; /* 0 while its parent lives. */
+	bool holds_up_shell; /* Its parent is a shell, which runs no trap until it has exited. */
+	pid_t feeder; /* The one before it in a pipeline, which would die of SIGPIPE without it. */
+	uint64_t alone_ns; /* Since when nobody else will end it, or 0. */
 };
 
 /* All zeroes but for `child` is a family that has not been looked at yet. */

@@ -72,7 +72,7 @@ static const struct binding BINDINGS[] = {
 	{VIEW_ANY,
 	 ACTION_QUIT,
 	 {'q', INPUT_CONTROL('C')},
-	 "Quit\nA command that ptop started ends with it"},
+	 "Quit\nA command that ptop started is asked to stop, and waited for"},
 
 	{VIEW_FUNCTIONS,
 	 ACTION_GROUP,

@@ -127,14 +127,52 @@ PARENTS = {
 }
 
 
+def as_in_the_background():
+    for number in signal.SIGINT, signal.SIGQUIT:
+        signal.signal(number, signal.SIG_IGN)
+
+
+@pytest.mark.parametrize("start", [as_from_a_terminal, as_in_the_background])
 @pytest.mark.parametrize("parent", PARENTS)
-def test_a_child_gets_one_signal_whether_or_not_its_parent_passes_it_on(tmp_path, parent):
+def test_a_child_gets_one_signal_whether_or_not_its_parent_passes_it_on(tmp_path, parent, start):
     harness.need_program(PARENTS[parent][0])
-    with running(tmp_path, "record", "--", *PARENTS[parent], ready=["worker"]) as run:
+    command = PARENTS[parent]
+    with running(tmp_path, "record", "--", *command, ready=["worker"], preexec_fn=start) as run:
         run.process.terminate()
         await_diary(tmp_path, "TERM", "worker")
         run.finish()
     assert diary(tmp_path, "worker") == ["ready", "TERM", "saved"]
+
+
+def test_a_child_whose_parent_took_the_signal_and_left_is_told_in_the_end(tmp_path):
+    script = f"trap exit TERM; {WORKER} & wait"
+    with running(tmp_path, "record", "--", "sh", "-c", script, ready=["worker"]) as run:
+        run.process.terminate()
+        run.await_words("with SIGTERM after")
+        await_diary(tmp_path, "TERM", "worker")
+        run.finish()
+    assert diary(tmp_path, "worker") == ["ready", "TERM", "saved"]
+
+
+def test_a_pipeline_ends_from_its_start_so_that_no_output_is_lost(tmp_path):
+    script = f"SHUTDOWN_TALKS=1 {WORKER} | (touch reading; exec cat) > log; :"
+    with running(tmp_path, "record", "--", "sh", "-c", script, ready=["worker"]) as run:
+        wait_until((tmp_path / "reading").exists, "the reader")
+        run.process.terminate()
+        run.finish()
+    assert diary(tmp_path, "worker") == ["ready", "TERM", "saved"]
+    assert "row 2999" in (tmp_path / "log").read_text()
+
+
+def test_a_daemon_that_the_command_started_is_named_and_left(tmp_path):
+    script = f"setsid -f sh -c 'echo $$ > pid; exec {WORKER}'; exec {SHUTDOWN} server"
+    with running(tmp_path, "record", "--", "sh", "-c", script, ready=["worker", "server"]) as run:
+        try:
+            run.process.terminate()
+            run.finish()
+            assert "has left shutdown" in run.said() and diary(tmp_path, "worker") == ["ready"]
+        finally:
+            os.kill(int((tmp_path / "pid").read_text()), signal.SIGKILL)
 
 
 def test_ctrl_c_waits_for_the_child_of_a_shell_and_ends_jobs_that_ignore_it(tmp_path):
