@@ -19,6 +19,10 @@ enum {
 /* However often records are lost, a process's mappings are read no more often than this. */
 static const uint64_t REREAD_NS = 200 * NS_PER_MS;
 
+enum {
+	EXITS_REMEMBERED = 1024
+};
+
 struct recorder {
 	struct source source;
 	struct engine engine;
@@ -37,9 +41,11 @@ struct recorder {
 	ARRAY(struct unsampled) unsampled;
 	bool counts_lifetimes;
 	struct lifetimes lifetimes;
-	struct map known_ns;    /* By pid: since when its mappings have been followed. */
-	struct map maps_hashes; /* By pid. */
-	uint64_t doubt_ns;      /* Mappings followed since before this may be incomplete. */
+	struct map known_ns;            /* By pid: since when its mappings have been followed. */
+	struct map maps_hashes;         /* By pid. */
+	pid_t exited[EXITS_REMEMBERED]; /* A ring. Samples can follow an EXIT. */
+	size_t exit_count;
+	uint64_t doubt_ns; /* Mappings followed since before this may be incomplete. */
 };
 
 static void push_run(struct recorder *recorder)
@@ -175,6 +181,12 @@ static void follow(struct recorder *recorder, const struct record *record)
 		map_remove(&recorder->maps_hashes, pid);
 	} else if (record->kind == RECORD_MMAP) {
 		map_remove(&recorder->maps_hashes, pid);
+	} else if (record->kind == RECORD_EXIT && record->pid == record->tid) {
+		/* A process that has this pid by now is only read from /proc once more. */
+		pid_t *oldest = &recorder->exited[recorder->exit_count++ % EXITS_REMEMBERED];
+		map_remove(&recorder->known_ns, (uint64_t)*oldest);
+		map_remove(&recorder->maps_hashes, (uint64_t)*oldest);
+		*oldest = record->pid;
 	}
 }
 

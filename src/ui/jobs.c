@@ -118,6 +118,16 @@ static void advise(struct queries *queries, struct job *job)
 		now_ns + MAX(MIN(now_ns, 4 * NS_PER_S), 200 * (clock_thread_cpu_ns() - start_ns));
 }
 
+/* What the user has chosen keeps its row and its number, whatever the budget pools. */
+static void pin_choices(struct profile *profile, const struct wishes *wishes)
+{
+	numbering_pin(&profile->tasks.thread_numbers, wishes->selection.thread);
+	numbering_pin(&profile->tasks.process_numbers, wishes->selection.process);
+	numbering_pin(&profile->code.object_numbers, wishes->selection.object);
+	numbering_pin(&profile->code.function_numbers, wishes->selection.function);
+	numbering_pin(&profile->code.function_numbers, wishes->function);
+}
+
 static void run_job(struct queries *queries, void *argument)
 {
 	struct job *job = argument;
@@ -130,6 +140,7 @@ static void run_job(struct queries *queries, void *argument)
 		profile_show_inlined(queries->profile, job->wishes.inlined);
 	const uint64_t start_ns = clock_thread_cpu_ns();
 	if (queries) {
+		pin_choices(queries->profile, &job->wishes);
 		if (job->find_event)
 			find_event(job, queries->profile);
 		resolve_scope(job, queries->profile);
@@ -140,8 +151,12 @@ static void run_job(struct queries *queries, void *argument)
 		view->query(queries, &job->scope, job->state, job->result);
 	}
 	job->cpu_ns = clock_thread_cpu_ns() - start_ns;
-	if (queries && job->advises)
+	if (!queries)
+		return;
+	if (job->advises)
 		advise(queries, job);
+	job->sweeps = queries->profile->sweeps;
+	profile_lend(queries->profile);
 }
 
 static void clear_job(struct job *job)
@@ -150,6 +165,18 @@ static void clear_job(struct job *job)
 	free(job->state);
 	free(job->save_path);
 	*job = (struct job){0};
+}
+
+/* Their names may be freed once the next job has run. */
+static void drop_swept_results(struct ui *ui, uint64_t sweeps)
+{
+	for (enum view_id id = 0; id < VIEW_COUNT; id++) {
+		struct slot *slot = &ui->slots[id];
+		if (!view_of(id)->query || !slot->result || slot->sweeps == sweeps)
+			continue;
+		free_result(id, &slot->result);
+		jobs_outdate(ui, id, OUTCOME_RELOAD);
+	}
 }
 
 static void take_result(struct ui *ui)
@@ -184,7 +211,9 @@ static void take_result(struct ui *ui)
 		slot->scope = job->scope;
 		slot->summary = job->summary;
 		slot->made_at = job->made_at;
+		slot->sweeps = job->sweeps;
 	}
+	drop_swept_results(ui, job->sweeps);
 	clear_job(job);
 }
 

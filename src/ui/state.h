@@ -45,6 +45,7 @@ struct slot {
 	uint64_t made_at;
 	uint64_t refresh_at;
 	uint64_t reload_at;
+	uint64_t sweeps;   /* The profile's, when the result was made. */
 	uint64_t reset_at; /* Results from before this are about something else. */
 };
 
@@ -71,6 +72,7 @@ struct job {
 	struct summary summary;
 	void *result;
 	struct advice advice;
+	uint64_t sweeps;
 	bool kernel_hidden;
 	bool saved;
 	struct sentence save_note;

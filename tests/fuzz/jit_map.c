@@ -3,7 +3,7 @@
 #include "core/binary/text_lines.h"
 #include "fuzz.h"
 
-static void look_up(const struct jit_table *table, uint64_t address)
+static void look_up(struct jit_table *table, uint64_t address)
 {
 	struct symbol symbol;
 	if (!jit_table_find(table, address, &symbol))

@@ -9,6 +9,14 @@ enum {
 	DEFAULT_KERNEL_FRAME_LIMIT = 127,
 };
 
+static void forget_binary(void *context, struct binary *binary)
+{
+	struct stack_step *step = context;
+	unwinder_forget(step->unwinder, binary);
+	call_sites_deinit(&step->precise.sites);
+	step->precise.sites = (struct call_sites){0};
+}
+
 void stack_step_init(struct stack_step *step, struct source *source, struct profile *profile,
 		     enum unwinder_kind kind)
 {
@@ -17,10 +25,13 @@ void stack_step_init(struct stack_step *step, struct source *source, struct prof
 				    .unwinder = unwinder_new(kind),
 				    .second_opinion = kind == UNWINDER_LIBUNWIND};
 	step->precise.unwinder = step->unwinder;
+	profile->on_unload = forget_binary;
+	profile->on_unload_context = step;
 }
 
 void stack_step_deinit(struct stack_step *step)
 {
+	step->profile->on_unload = NULL;
 	unwinder_free(step->unwinder);
 	precise_deinit(&step->precise);
 	ARRAY_FREE(&step->chain);

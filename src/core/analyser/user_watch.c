@@ -8,7 +8,9 @@
 #define LOOK_AGAIN_NS (250 * NS_PER_MS)
 
 enum {
-	MOST_GROUPS = 1024
+	MOST_GROUPS = 1024,
+	/* Any more are processes whose EXIT was lost. Forgetting one costs only another look. */
+	MOST_PROCESSES = 1 << 15,
 };
 
 struct listener {
@@ -77,6 +79,8 @@ static void see_sample(struct user_watch *watch, const struct listener *listener
 		       const struct record *sample)
 {
 	const uint32_t period = (uint32_t)(sample->time_ns / LOOK_AGAIN_NS);
+	if (watch->process_of_pid.count > MOST_PROCESSES)
+		map_deinit(&watch->process_of_pid);
 	uint64_t *seen = map_at(&watch->process_of_pid, (uint32_t)sample->pid);
 	if (*seen && *seen >> 32 == period)
 		return;

@@ -32,6 +32,11 @@
 #define ARRAY_FREE(array)                                                                          \
 	(free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
+/* Gives back the room that is not in use. */
+#define ARRAY_TRIM(array)                                                                          \
+	((array)->items = memory_resize((array)->items, (array)->capacity = (array)->count,        \
+					ARRAY_ITEM_SIZE(array)))
+
 #define ARRAY_SORT(array, compare)                                                                 \
 	((array)->count > 1                                                                        \
 		 ? qsort((array)->items, (array)->count, ARRAY_ITEM_SIZE(array), compare)          \

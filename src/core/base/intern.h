@@ -15,13 +15,31 @@ struct intern_table {
 uint32_t intern_value(struct intern_table *table, const void *value, size_t size);
 void intern_table_deinit(struct intern_table *table);
 
-/* Equal texts get the same pointer, which stays valid and unchanged until the pool goes.
- * That lets another thread read it. */
+typedef ARRAY(char *) text_list;
+
+/* Equal texts get the same pointer, which stays valid and unchanged until the pool goes or a sweep
+ * takes it. That lets another thread read it. */
 struct text_pool {
-	ARRAY(char *) texts;
+	text_list texts; /* Oldest first. */
 	struct map numbers;
 	size_t bytes;
+	size_t lent_count;    /* The first so many were there at the latest loan. */
+	text_list retired[2]; /* Swept since the latest loan, and since the one before. */
 };
 
 NEVER_NULL const char *intern_text(struct text_pool *pool, const char *text);
 void text_pool_deinit(struct text_pool *pool);
+
+/* With what the allocator and the index add. */
+size_t text_pool_bytes(const struct text_pool *pool);
+
+/* Takes out the texts that are not marked in `used`. One that was lent lasts for two more loans. */
+void text_pool_sweep(struct text_pool *pool, const struct map *used);
+
+/* Says that another thread may hold any text that is there now, in place of the earlier loan's. */
+void text_pool_lend(struct text_pool *pool);
+
+static inline void text_mark(struct map *used, const char *text)
+{
+	*map_at(used, (uintptr_t)text) = true;
+}

@@ -19,7 +19,9 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 enum {
-	CACHE_LINE_BYTES = 64
+	CACHE_LINE_BYTES = 64,
+	/* About what the allocator adds to each block. */
+	MEMORY_BLOCK_BYTES = 16,
 };
 
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);

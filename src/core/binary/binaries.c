@@ -9,7 +9,7 @@
 
 /* What tells files apart. The path is part of it, since stripping a copy keeps the build-id. */
 struct identity {
-	const char *path; /* Interned. */
+	uint64_t path_hash;
 	uint64_t device;
 	uint64_t inode;
 	uint64_t generation;
@@ -42,12 +42,8 @@ void binaries_free(struct binaries *binaries)
 {
 	if (!binaries)
 		return;
-	for (size_t index = binaries->all.count; index--;) {
-		struct binary *binary = binaries->all.items[index];
-		elf_file_free(binary->file);
-		jit_map_free(binary->jit);
-		free(binary);
-	}
+	for (size_t index = binaries->all.count; index--;)
+		binary_free(binaries->all.items[index]);
 	struct map_slot entry;
 	for (size_t position = 0; map_next(&binaries->program_of_pid, &position, &entry);)
 		free((struct program *)entry.value);
@@ -113,7 +109,7 @@ static bool is_vdso(const char *path)
 
 static uint64_t *slot_of(struct binaries *binaries, const struct mmap_record *mapping)
 {
-	struct identity identity = {.path = intern_text(&binaries->paths, mapping->path)};
+	struct identity identity = {.path_hash = hash_bytes(mapping->path, strlen(mapping->path))};
 	if (mapping->build_id.size) {
 		memcpy(identity.build_id, mapping->build_id.bytes,
 		       MIN(mapping->build_id.size, BUILD_ID_BYTES));
@@ -176,7 +172,7 @@ struct binary *binaries_file(struct binaries *binaries, struct record *record)
 	struct mmap_record *mapping = &record->mmap;
 	const size_t length = binaries_path_bytes(mapping->path);
 	AUTO_FREE char *path = memory_format("%.*s", (int)length, mapping->path);
-	mapping->path = intern_text(&binaries->paths, path);
+	mapping->path = binaries->latest_path = intern_text(&binaries->paths, path);
 	if (binaries->search.live && !mapping->build_id.size) {
 		struct binary *binary = identify_live(binaries, record);
 		binary->file->pid = record->pid;
@@ -318,10 +314,11 @@ struct binary *binaries_kernel(struct binaries *binaries)
 
 void binaries_end_process(struct binaries *binaries, int32_t pid)
 {
-	const struct binary *binary =
-		(struct binary *)map_get(&binaries->jit_of_pid, (uint32_t)pid);
-	if (binary)
+	struct binary *binary = (struct binary *)map_get(&binaries->jit_of_pid, (uint32_t)pid);
+	if (binary) {
+		binary->has_ended = true;
 		jit_map_end(binary->jit);
+	}
 	free((struct program *)map_get(&binaries->program_of_pid, (uint32_t)pid));
 	map_remove(&binaries->jit_of_pid, (uint32_t)pid);
 	map_remove(&binaries->program_of_pid, (uint32_t)pid);

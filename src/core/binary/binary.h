@@ -25,8 +25,10 @@ struct binaries_options {
 	bool live;         /* Reach files through /proc/PID, and trust this machine's kallsyms. */
 	const char *symfs; /* Or NULL. */
 	bool debuginfod;
-	int64_t recorded_ns; /* When the recording was last written, since 1970; 0 if unknown. */
-	uint32_t recorder;   /* The user who owns the recording. */
+	size_t jit_map_bytes; /* For the names of one process; 0 for the most that is ever allowed.
+			       */
+	int64_t recorded_ns;  /* When the recording was last written, since 1970; 0 if unknown. */
+	uint32_t recorder;    /* The user who owns the recording. */
 };
 
 struct binaries *binaries_new(const struct binaries_options *options);
@@ -41,7 +43,7 @@ struct users *binaries_users(struct binaries *binaries);
 
 /* Completes an executable MMAP before it is used or saved: adds a live target's build-id, takes
  * " (deleted)" off the path, and turns text that was copied onto anonymous huge pages back into
- * the file that it came from. A new path lasts as long as `binaries`. */
+ * the file that it came from. A new path lasts until the next MMAP. */
 void binaries_complete_mmap(struct binaries *binaries, struct record *record);
 
 /* The binary for an executable MMAP: the same one for the same contents, and one for all the
@@ -58,6 +60,20 @@ struct binary *binaries_kernel(struct binaries *binaries);
 
 /* The process has exited or called exec, so later code under this pid has a new JIT map. */
 void binaries_end_process(struct binaries *binaries, int32_t pid);
+
+/* Frees every binary that binary_keep has not been called for since the last sweep. */
+void binaries_sweep(struct binaries *binaries);
+void binary_keep(struct binary *binary);
+
+/* Whether it is the JIT code of a process that has not ended. */
+bool binary_is_running(const struct binary *binary);
+
+/* About how much binary_unload would free. */
+size_t binary_loaded_bytes(const struct binary *binary);
+
+/* Frees all that was loaded on use, and so ends every pointer that the binary gave. A file loads
+ * again when it is next used; the JIT map of a process that has exited does not. */
+void binary_unload(struct binary *binary);
 
 enum binary_kind binary_kind(const struct binary *binary);
 const struct build_id *binary_build_id(const struct binary *binary);

@@ -31,10 +31,24 @@ struct elf_file *elf_file_new(struct search *search, const struct record *record
 	return file;
 }
 
-void elf_file_free(struct elf_file *file)
+size_t elf_file_loaded_bytes(const struct elf_file *file)
 {
-	if (!file)
-		return;
+	/* libelf, libdw and the unwinder each keep tables of their own for a file that is in use.
+	 */
+	const size_t table_bytes = 32 * KIB;
+	if (!file->steps_done)
+		return 0;
+	return table_bytes + (file->image ? file->image->loaded_bytes : 0) +
+	       (file->debug_image ? file->debug_image->loaded_bytes : 0) +
+	       (file->mini_image ? file->mini_image->size : 0) +
+	       ARRAY_BYTES(&file->symtab.entries) + ARRAY_BYTES(&file->symtab.sized) +
+	       ARRAY_BYTES(&file->unwind_entries) +
+	       2 * (file->debug_info.bytes.count + file->shared_debug_info.bytes.count) +
+	       file->debug_frame.bytes.count;
+}
+
+void elf_file_unload(struct elf_file *file)
+{
 	lines_free(file->lines);
 	debug_info_deinit(&file->debug_info);
 	debug_info_deinit(&file->shared_debug_info);
@@ -44,6 +58,20 @@ void elf_file_free(struct elf_file *file)
 	spans_deinit(&file->unwind_entries);
 	image_free(file->mini_image);
 	image_free(file->debug_image);
+	image_unload(file->image);
+	file->lines = NULL;
+	file->plt = (struct plt){0};
+	file->symtab = (struct symtab){0};
+	file->unwind_entries = (struct spans){0};
+	file->mini_image = file->debug_image = NULL;
+	file->steps_done &= STEP_CACHES;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_file_unload(file);
 	image_free(file->image);
 	free(file->problem);
 	free(file->refusal);
@@ -91,7 +119,7 @@ static struct image *debug_image(struct elf_file *file)
 		return file->debug_image;
 	CLEANUP(debug_search_deinit) struct debug_search debug = start_debug_search(file);
 	file->debug_image = search_debug_file(&debug, file->image, file->path);
-	if (!file->debug_image && debug.refusal)
+	if (!file->debug_image && debug.refusal && !file->refusal)
 		file->refusal = memory_copy_text(debug.refusal);
 	return file->debug_image;
 }

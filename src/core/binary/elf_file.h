@@ -45,5 +45,7 @@ size_t elf_file_places(struct elf_file *file, uint64_t offset, struct source_pla
 Elf *elf_file_elf(struct elf_file *file);
 Dwarf *elf_file_dwarf(struct elf_file *file);
 Dwarf_CFI *elf_file_debug_frame(struct elf_file *file);
+size_t elf_file_loaded_bytes(const struct elf_file *file);
+void elf_file_unload(struct elf_file *file);
 const char *elf_file_problem(struct elf_file *file);
 struct readers elf_file_readers(struct elf_file *file);

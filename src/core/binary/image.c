@@ -237,16 +237,31 @@ struct image *image_of_bytes(const void *bytes, size_t size)
 	return image_identify(image);
 }
 
+static void free_bytes(struct image *image)
+{
+	elf_end(image->elf);
+	if (image->bytes)
+		munmap(image->bytes, image->size + BLOCK_BYTES);
+	free(image->loaded);
+	image->elf = NULL;
+	image->elf_tried = false;
+	image->bytes = image->loaded = NULL;
+	image->loaded_bytes = 0;
+}
+
+void image_unload(struct image *image)
+{
+	if (image && image->path)
+		free_bytes(image);
+}
+
 void image_free(struct image *image)
 {
 	if (!image)
 		return;
 	release(image);
-	elf_end(image->elf);
-	if (image->bytes)
-		munmap(image->bytes, image->size + BLOCK_BYTES);
+	free_bytes(image);
 	ARRAY_FREE(&image->segments);
-	free(image->loaded);
 	free(image->root);
 	free(image->path);
 	free(image);
@@ -287,6 +302,7 @@ static bool load_blocks(struct image *image, uint64_t first, uint64_t end)
 		memset(image->bytes + offset, 0, size);
 		return false;
 	}
+	image->loaded_bytes += (end - first) * BLOCK_BYTES;
 	for (uint64_t block = first; block < end; block++)
 		image->loaded[block / 8] |= (uint8_t)(1U << (block % 8));
 	return true;

@@ -33,6 +33,7 @@ struct image {
 	int descriptor;
 	uint8_t *bytes;
 	uint8_t *loaded; /* A bit for each block. */
+	size_t loaded_bytes;
 	Elf *elf;
 	bool elf_tried;
 };
@@ -49,10 +50,13 @@ struct image *image_identify(struct image *image);
 
 void image_free(struct image *image);
 
+/* Frees the parts that were loaded from its file, if it has one. */
+void image_unload(struct image *image);
+
 /* A descriptor for the unchanged file, valid until the next call on any image; or -1. */
 int image_descriptor(struct image *image);
 
-/* The bytes at these file offsets, or NULL. They last as long as the image. */
+/* The bytes at these file offsets, or NULL. They last until the image is unloaded. */
 uint8_t *image_load(struct image *image, uint64_t offset, uint64_t size);
 
 /* Whether a part lies in the file and, if it is large, is really there and not a sparse hole. */

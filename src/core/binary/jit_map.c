@@ -36,6 +36,7 @@ struct jit_map {
 	bool skipped;
 
 	bool in_use;
+	bool had_entries;
 	bool lacked_names;
 	uint32_t changes;
 	bool ended;
@@ -94,6 +95,7 @@ struct jit_map *jit_map_new(const struct search *search, int32_t pid)
 {
 	struct jit_map *map = NEW(struct jit_map);
 	*map = (struct jit_map){.search = search, .pid = pid, .folder = -1, .owner = geteuid()};
+	map->table.limit_bytes = search->jit_map_bytes;
 	snprintf(map->name, sizeof map->name, "perf-%d.map", pid);
 	if (search->live)
 		inspect_process(map);
@@ -177,7 +179,7 @@ static void read_lines(struct jit_map *map, int descriptor, uint64_t end, bool a
 	AUTO_FREE uint8_t *chunk = memory_resize(NULL, CHUNK_BYTES, 1);
 	bool inside_line = false;
 	map->has_partial_line = false;
-	for (uint64_t budget = LARGEST_READ_BYTES; map->position < end && !map->table.full;) {
+	for (uint64_t budget = LARGEST_READ_BYTES; map->position < end;) {
 		const off_t data = lseek(descriptor, (off_t)map->position, SEEK_DATA);
 		if (data < 0 && errno == ENXIO)
 			break;
@@ -229,6 +231,7 @@ static void read_map(struct jit_map *map, bool last_time)
 	read_lines(map, descriptor, (uint64_t)status.st_size, unchanged || last_time);
 	read_tail(map, descriptor, map->tail);
 	map->changes += jit_table_commit(&map->table);
+	map->had_entries |= map->table.entries.count != 0;
 	log_line("symbols: /tmp/%s: %zu entries", map->name, map->table.entries.count);
 }
 
@@ -265,19 +268,35 @@ void jit_map_end(struct jit_map *map)
 	file_close(&map->folder);
 }
 
+size_t jit_map_bytes(const struct jit_map *map)
+{
+	return sizeof *map + jit_table_bytes(&map->table);
+}
+
+void jit_map_unload(struct jit_map *map)
+{
+	map->skipped |= map->table.forgot && map->lacked_names;
+	jit_table_deinit(&map->table);
+	map->table = (struct jit_table){.limit_bytes = map->search->jit_map_bytes};
+	map->status = (struct stat){0};
+	map->position = 0;
+	map->in_use = false;
+}
+
 bool jit_map_is_incomplete(const struct jit_map *map)
 {
-	return map->table.full || map->skipped;
+	return (map->table.forgot && map->lacked_names) || map->skipped;
 }
 
 static char *explain(const struct jit_map *map)
 {
 	if (jit_map_is_incomplete(map))
 		return memory_format(
-			"/tmp/%s is too large to read whole, so names of JIT code may "
-			"be missing or out of date. Restart the program for a new map.",
+			"/tmp/%s is too large to keep whole, so names of JIT code may be missing "
+			"or "
+			"out of date. Raise --max-memory, or restart the program for a new map.",
 			map->name);
-	if (!map->lacked_names || (map->table.entries.count && !map->refusal))
+	if (!map->lacked_names || (map->had_entries && !map->refusal))
 		return NULL;
 	return memory_format("The JIT code of process %d has no names: /tmp/%s %s. Run node with "
 			     "--perf-basic-prof or python with -X perf; for Java, run jcmd %d "

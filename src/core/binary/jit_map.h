@@ -17,6 +17,9 @@ uint32_t jit_map_refresh(struct jit_map *map);
 /* Reads the map for the last time: its name may now pass to another process. */
 void jit_map_end(struct jit_map *map);
 
+size_t jit_map_bytes(const struct jit_map *map);
+void jit_map_unload(struct jit_map *map);
+
 /* The map was too large, so entries may have been replaced unnoticed. */
 bool jit_map_is_incomplete(const struct jit_map *map);
 const char *jit_map_problem(struct jit_map *map);

@@ -1,4 +1,5 @@
-/* The entries of a JIT map. Where they overlap, the newer wins. All zeroes is an empty table. */
+/* The entries of a JIT map. Where they overlap, the newer wins. Past a limit, the oldest that were
+ * not asked for lately go. All zeroes is an empty table. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -15,7 +16,10 @@ struct jit_table {
 	struct spans visible;
 	struct spans recent;
 	size_t committed;
-	bool full;
+	ARRAY(bool) found;  /* By entry: since the last tidying. */
+	size_t limit_bytes; /* 0 for the most that is ever allowed. */
+	size_t tidied_bytes;
+	bool forgot; /* Entries that had not been replaced. */
 };
 
 void jit_table_deinit(struct jit_table *table);
@@ -26,4 +30,6 @@ void jit_table_add_line(struct jit_table *table, struct cursor line);
 /* Makes the added lines count. True if there were any. */
 bool jit_table_commit(struct jit_table *table);
 
-bool jit_table_find(const struct jit_table *table, uint64_t address, struct symbol *symbol);
+size_t jit_table_bytes(const struct jit_table *table);
+
+bool jit_table_find(struct jit_table *table, uint64_t address, struct symbol *symbol);

@@ -39,6 +39,7 @@ core_sources += files(
   'layout.c',
   'lines.c',
   'plt.c',
+  'release.c',
   'remapped_text.c',
   'search.c',
   'search_debug.c',

@@ -16,6 +16,8 @@ struct binary {
 	struct mmap_record module; /* For a kernel module; otherwise its path is NULL. */
 	bool module_checked;
 	bool module_present;
+	bool has_ended;   /* The process of its JIT map. */
+	bool kept;        /* In the next sweep. */
 	uint32_t changes; /* Of its names, at the last refresh. */
 };
 
@@ -32,12 +34,15 @@ struct binaries {
 	struct image *own_vdso;
 	uint64_t huge_page_bytes;
 	struct text_pool paths;
+	const char *latest_path;
 	ARRAY(struct binary *) all;
 	/* The values of these three are pointers. */
 	struct map binary_of_identity;
 	struct map jit_of_pid;
 	struct map program_of_pid;
 };
+
+void binary_free(struct binary *binary);
 
 /* Whether a mapping with this path has no file behind it. */
 bool binaries_is_anonymous(const char *path);

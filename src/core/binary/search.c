@@ -22,6 +22,7 @@ void search_init(struct search *search, const struct binaries_options *options)
 	const char *home = getenv("HOME");
 	*search = (struct search){.live = options->live,
 				  .recorded_ns = options->recorded_ns,
+				  .jit_map_bytes = options->jit_map_bytes,
 				  .users.recorder = options->live ? geteuid() : options->recorder,
 				  .symfs = memory_copy_text(options->symfs ? options->symfs : ""),
 				  .debuginfod = options->debuginfod ? debuginfod_new() : NULL};

@@ -10,6 +10,7 @@
 struct search {
 	bool live;
 	int64_t recorded_ns;
+	size_t jit_map_bytes;
 	char *symfs;                   /* "" if there is none. */
 	char *cache;                   /* perf's build-id cache, or NULL. */
 	bool other_host;               /* The recording names another host, */

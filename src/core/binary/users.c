@@ -50,6 +50,28 @@ bool users_add(struct users *users, const struct user_record *user)
 	return true;
 }
 
+void users_sweep(struct users *users, const struct text_pool *paths)
+{
+	/* A user is known before the mapping is. */
+	enum {
+		NEWEST_KEPT = 2048
+	};
+	const size_t count = users->known.count;
+	if (count < 2 * NEWEST_KEPT)
+		return;
+	CLEANUP(map_deinit) struct map wanted = {.value_of_zero = true};
+	ARRAY_EACH(path, &paths->texts)
+		*map_at(&wanted, key_of(*path)) = true;
+	for (size_t index = count - NEWEST_KEPT; index < count; index++)
+		*map_at(&wanted, key_of(users->known.items[index].record.path)) = true;
+	struct users kept = {.recorder = users->recorder, .foreign = users->foreign};
+	ARRAY_EACH(known, &users->known)
+		if (map_get(&wanted, key_of(known->record.path)))
+			users_add(&kept, &known->record);
+	users_deinit(users);
+	*users = kept;
+}
+
 bool users_add_known(const struct users *users, const char *path, bool has_mapped,
 		     struct readers *readers)
 {

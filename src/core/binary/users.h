@@ -25,6 +25,10 @@ void users_deinit(struct users *users);
 /* False if that was known. */
 bool users_add(struct users *users, const struct user_record *user);
 
+/* In a large table, forgets the older users of all but these paths. What is then asked of such a
+ * path is answered as for an unknown user. */
+void users_sweep(struct users *users, const struct text_pool *paths);
+
 /* Adds those who are known to have run the code at `path`. False if nobody is. */
 bool users_add_known(const struct users *users, const char *path, bool has_mapped,
 		     struct readers *readers);

@@ -189,6 +189,9 @@ bool evidence_gather(struct evidence *evidence, struct profile *profile,
 		return false;
 	const struct backing_record *known =
 		backings_find(&profile->backings, region->mapping, address);
+	if (evidence->sweeps != profile->sweeps)
+		map_deinit(&evidence->due_ns_of_mapping);
+	evidence->sweeps = profile->sweeps;
 	uint64_t *due_ns = map_at(&evidence->due_ns_of_mapping, region->mapping);
 	if ((known && sample->time_ns < *due_ns) || !may_spend(evidence))
 		return false;

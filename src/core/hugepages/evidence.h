@@ -7,6 +7,7 @@
 struct evidence {
 	uint64_t started_ns;
 	uint64_t spent_ns;
+	uint64_t sweeps; /* The profile's, for which these numbers of mappings hold. */
 	struct map due_ns_of_mapping;
 	struct map answer_of_device;
 };

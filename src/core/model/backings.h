@@ -20,7 +20,11 @@ struct backings {
 void backings_deinit(struct backings *backings);
 
 /* Takes a BACKING record, unless nothing is mapped at its address. */
-void backings_add(struct backings *backings, struct tasks *tasks, const struct record *record);
+void backings_add(struct backings *backings, struct tasks *tasks, struct text_pool *texts,
+		  const struct record *record);
+
+/* Takes each mapping's new number, or NO_ID if it has gone. */
+void backings_renumber(struct backings *backings, const uint32_t *numbers);
 
 /* The latest that covers the address, or NULL. */
 const struct backing_record *backings_find(const struct backings *backings, uint32_t mapping,

@@ -6,7 +6,11 @@
 #include "core/model/saved_symbols.h"
 
 enum {
-	MOST_INLINED = 64
+	MOST_INLINED = 64,
+	/* Queries keep sums and a row for each function. */
+	QUERY_BYTES_PER_FUNCTION = 128,
+	/* Its places in the indexes of functions and of texts. */
+	INDEX_BYTES_PER_FUNCTION = 96,
 };
 
 void code_init(struct code *code, struct text_pool *texts)
@@ -14,33 +18,45 @@ void code_init(struct code *code, struct text_pool *texts)
 	static const char *const MARK_NAMES[MARK_COUNT] = {"[truncated]", "[broken]", "[folded]",
 							   "[unknown]", "[unsampled]"};
 	*code = (struct code){.texts = texts};
-	ARRAY_PUSH(&code->objects,
-		   (struct object){.name = "[unknown]", .path = "", .pid = KERNEL_PID});
-	ARRAY_PUSH(&code->objects,
-		   (struct object){.name = "[unsampled]", .path = "", .pid = KERNEL_PID});
+	NUMBERING_ADD(&code->object_numbers, &code->objects,
+		      (struct object){.name = "[unknown]", .path = "", .pid = KERNEL_PID});
+	NUMBERING_ADD(&code->object_numbers, &code->objects,
+		      (struct object){.name = "[unsampled]", .path = "", .pid = KERNEL_PID});
 	for (uint32_t mark = 0; mark < MARK_COUNT; mark++) {
 		const uint32_t object = mark == MARK_UNSAMPLED ? UNSAMPLED_OBJECT : NO_OBJECT;
-		ARRAY_PUSH(&code->functions, (struct function){.plain_name = MARK_NAMES[mark],
-							       .name = MARK_NAMES[mark],
-							       .name_in_object = MARK_NAMES[mark],
-							       .object = object});
+		NUMBERING_ADD(&code->function_numbers, &code->functions,
+			      (struct function){.plain_name = MARK_NAMES[mark],
+						.name = MARK_NAMES[mark],
+						.name_in_object = MARK_NAMES[mark],
+						.object = object});
 		ARRAY_PUSH(&code->frames, (struct frame){.function = mark});
 	}
 }
 
+static void forget_fixed_frames(struct object *object)
+{
+	for (size_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
+		small_map_deinit(&object->fixed_frames[kind]);
+}
+
+void code_object_deinit(struct object *object)
+{
+	forget_fixed_frames(object);
+	small_map_deinit(&object->fixed_functions);
+	map_deinit(&object->other_frames);
+	saved_symbols_free(object->saved);
+}
+
 void code_deinit(struct code *code)
 {
-	ARRAY_EACH(object, &code->objects) {
-		for (size_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
-			small_map_deinit(&object->fixed_frames[kind]);
-		small_map_deinit(&object->fixed_functions);
-		map_deinit(&object->other_frames);
-		saved_symbols_free(object->saved);
-	}
+	ARRAY_EACH(object, &code->objects)
+		code_object_deinit(object);
+	numbering_deinit(&code->object_numbers);
+	numbering_deinit(&code->function_numbers);
 	ARRAY_FREE(&code->objects);
 	ARRAY_FREE(&code->functions);
 	ARRAY_FREE(&code->frames);
-	ARRAY_FREE(&code->forgotten);
+	ARRAY_FREE(&code->loaded);
 	ARRAY_FREE(&code->unnamed);
 	ARRAY_FREE(&code->changing);
 	map_deinit(&code->object_of_binary);
@@ -52,17 +68,25 @@ void code_deinit(struct code *code)
 
 size_t code_bytes(const struct code *code)
 {
-	size_t bytes = ARRAY_BYTES(&code->objects) + ARRAY_BYTES(&code->functions) +
-		       ARRAY_BYTES(&code->frames) + map_bytes(&code->function_of_key) +
-		       map_bytes(&code->inlined_frames) + map_bytes(&code->host_frames);
-	/* Their room is used again before the table grows. */
-	bytes -= code->forgotten.count * (sizeof(struct frame) - sizeof(uint32_t));
+	size_t bytes = code->function_numbers.in_use *
+			       (sizeof(struct function) + QUERY_BYTES_PER_FUNCTION) +
+		       ARRAY_BYTES(&code->frames) + ARRAY_BYTES(&code->unnamed) +
+		       map_bytes(&code->function_of_key) + map_bytes(&code->inlined_frames) +
+		       map_bytes(&code->host_frames) + map_bytes(&code->rounded_frames);
 	ARRAY_EACH(object, &code->objects)
 		bytes += small_map_bytes(&object->fixed_frames[FRAME_SAMPLED]) +
 			 small_map_bytes(&object->fixed_frames[FRAME_CALL]) +
 			 small_map_bytes(&object->fixed_functions) +
-			 map_bytes(&object->other_frames);
+			 map_bytes(&object->other_frames) + saved_symbols_bytes(object->saved);
 	return bytes;
+}
+
+size_t code_function_bytes(const struct code *code, uint32_t number)
+{
+	const struct function *function = &code->functions.items[number];
+	const bool demangled = function->symbol && function->symbol != function->plain_name;
+	return sizeof *function + QUERY_BYTES_PER_FUNCTION + INDEX_BYTES_PER_FUNCTION +
+	       strlen(function->plain_name) + (demangled ? strlen(function->symbol) : 0);
 }
 
 uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid)
@@ -96,9 +120,27 @@ uint32_t code_object(struct code *code, struct binary *binary, const char *path,
 		object.pid = pid;
 		break;
 	}
-	*number = code->objects.count;
-	ARRAY_PUSH(&code->objects, object);
+	*number = NUMBERING_ADD(&code->object_numbers, &code->objects, object);
 	return (uint32_t)*number;
+}
+
+static void note_loading(struct code *code, uint32_t number)
+{
+	if (!code->objects.items[number].loaded)
+		ARRAY_PUSH(&code->loaded, number);
+	code->objects.items[number].loaded = true;
+}
+
+void code_note_mapping(struct code *code, uint32_t number, bool announces)
+{
+	struct object *object = &code->objects.items[number];
+	if (announces && !code_is_recent(code, object)) {
+		object->round++;
+		forget_fixed_frames(object);
+	}
+	object->recurs = object->mapped_at && object->kind != OBJECT_JIT;
+	object->mapped_at = ++code->mapping_count;
+	note_loading(code, number);
 }
 
 static const char *make_name(struct code *code, const struct function *function)
@@ -133,14 +175,31 @@ static const char *keep(struct code *code, const char *text)
 	return text && *text ? intern_text(code->texts, text) : NULL;
 }
 
+/* Where two collide, the later takes the next free key. */
+static uint64_t key_of(const struct function *function)
+{
+	const uint64_t name =
+		function->symbol ? hash_bytes(function->symbol, strlen(function->symbol)) : 0;
+	return name ^ hash_number(function->start) ^ hash_number(map_pair(function->object, 1));
+}
+
+void code_index_functions(struct code *code)
+{
+	map_deinit(&code->function_of_key);
+	for (uint32_t number = MARK_COUNT; number < code->functions.count; number++) {
+		if (numbering_is_vacant(&code->function_numbers, number))
+			continue;
+		uint64_t key = key_of(&code->functions.items[number]);
+		while (map_get(&code->function_of_key, key))
+			key++;
+		*map_at(&code->function_of_key, key) = number;
+	}
+}
+
 static uint32_t intern_function(struct code *code, struct function function)
 {
 	function.source = keep(code, function.source);
-	const uint64_t place = function.inlined
-				       ? hash_bytes(function.symbol, strlen(function.symbol))
-				       : function.start;
-	for (uint64_t key = hash_number(place) ^ hash_number(map_pair(function.object, 1));;
-	     key++) {
+	for (uint64_t key = key_of(&function);; key++) {
 		uint64_t *number = map_at(&code->function_of_key, key);
 		if (!*number) {
 			if (function.symbol)
@@ -149,8 +208,8 @@ static uint32_t intern_function(struct code *code, struct function function)
 			function.plain_name = make_name(code, &function);
 			function.name = function.name_in_object = function.plain_name;
 			function.unlabelled = code->has_unlabelled = true;
-			*number = code->functions.count;
-			ARRAY_PUSH(&code->functions, function);
+			*number =
+				NUMBERING_ADD(&code->function_numbers, &code->functions, function);
 			return (uint32_t)*number;
 		}
 		if (same_function(&code->functions.items[*number], &function))
@@ -181,11 +240,26 @@ static bool is_fixed(const struct object *object, uint64_t offset)
 	return !names_can_change(object) && offset <= UINT32_MAX;
 }
 
+static uint32_t pooled_function(struct code *code, uint32_t object)
+{
+	const char *home = code->objects.items[object].name;
+	const bool bracketed = home[0] == '[' && text_ends_with(home, "]");
+	AUTO_FREE char *name =
+		text_starts_with(home, "[pooled ")
+			? memory_copy_text(home)
+			: memory_format("[pooled in %.*s]", (int)strlen(home) - 2 * bracketed,
+					home + bracketed);
+	return intern_function(
+		code, (struct function){.symbol = name, .start = POOLED_OFFSET, .object = object});
+}
+
 static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t offset)
 {
 	struct object *object = &code->objects.items[object_number];
 	struct function function = {.object = object_number};
 	struct symbol symbol;
+	if (offset == POOLED_OFFSET)
+		return pooled_function(code, object_number);
 	if (!find_symbol(object, offset, &symbol))
 		return intern_function(code, function);
 	/* Saved names need not agree with the file's about what starts where. */
@@ -208,14 +282,8 @@ static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t 
 
 static uint32_t add_frame(struct code *code, uint64_t offset, uint32_t function)
 {
-	const struct frame frame = {.offset = offset, .function = function};
-	if (!code->forgotten.count) {
-		ARRAY_PUSH(&code->frames, frame);
-		return (uint32_t)code->frames.count - 1;
-	}
-	const uint32_t number = code->forgotten.items[--code->forgotten.count];
-	code->frames.items[number] = frame;
-	return number;
+	ARRAY_PUSH(&code->frames, (struct frame){.offset = offset, .function = function});
+	return (uint32_t)code->frames.count - 1;
 }
 
 static uint32_t other_frame(struct code *code, uint32_t object_number, uint64_t offset, bool *added)
@@ -229,10 +297,10 @@ static uint32_t other_frame(struct code *code, uint32_t object_number, uint64_t 
 	uint32_t frame = (uint32_t)*known;
 	if (!frame || code->frames.items[frame].function != function) {
 		frame = add_frame(code, offset, function);
-		*added = true;
 		if (names_can_change(object) && !code->functions.items[function].symbol)
 			ARRAY_PUSH(&code->unnamed, frame);
 	}
+	*added = true;
 	*known = map_pair(object->generation, frame);
 	return frame;
 }
@@ -243,9 +311,10 @@ uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
 	struct object *object = &code->objects.items[object_number];
 	if (object_number == NO_OBJECT)
 		return MARK_UNKNOWN;
-	if (!object->has_frames && names_can_change(object))
+	if (!object->watched && names_can_change(object))
 		ARRAY_PUSH(&code->changing, object_number);
-	object->has_frames = true;
+	object->has_frames = object->watched = true;
+	note_loading(code, object_number);
 	if (!is_fixed(object, offset))
 		return other_frame(code, object_number, offset, added);
 	uint32_t frame = code_known_frame(object, offset, kind);
@@ -257,45 +326,56 @@ uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
 	return frame;
 }
 
-static void forget_among(struct code *code, struct small_map *frames, const bool *used)
+static void add_inlined_frame(struct code *code, uint32_t host, uint32_t function)
 {
-	for (uint32_t index = 0; index < frames->capacity; index++) {
-		const struct small_slot slot = frames->slots[index];
-		/* Inlined frames lie together and are never moved, so their host stays too. */
-		if (!slot.value || used[slot.value] || code_has_inlined_frames(code, slot.value))
-			continue;
-		map_remove(&code->inlined_frames, slot.value);
-		code->frames.items[slot.value] = (struct frame){.function = MARK_UNKNOWN};
-		ARRAY_PUSH(&code->forgotten, slot.value);
-		frames->slots[index].value = 0;
-	}
-	small_map_rebuild(frames);
-}
-
-void code_forget_frames(struct code *code, const bool *used)
-{
-	ARRAY_EACH(object, &code->objects)
-		for (size_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
-			forget_among(code, &object->fixed_frames[kind], used);
+	const uint32_t frame = add_frame(code, code->frames.items[host].offset, function);
+	code->frames.items[frame].rounded = code->frames.items[host].rounded;
+	*map_at(&code->host_frames, frame) = host;
 }
 
 uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_bytes)
 {
-	struct frame rounded = code->frames.items[frame];
-	const uint64_t page = rounded.offset / page_bytes;
-	uint64_t *known = map_at(&code->rounded_frames, map_pair(rounded.function, (uint32_t)page));
-	if (!*known) {
-		*known = code->frames.count;
-		rounded.rounded = true;
-		ARRAY_PUSH(&code->frames, rounded);
-	}
-	return (uint32_t)*known;
+	const struct frame exact = code->frames.items[frame];
+	const uint64_t inlined = map_get(&code->inlined_frames, frame);
+	const uint32_t first = (uint32_t)(inlined >> 32);
+	const uint32_t count = (uint32_t)inlined;
+	uint64_t key = hash_number(hash_number(exact.offset / page_bytes) + exact.function);
+	for (uint32_t index = 0; index < count; index++)
+		key = hash_number(key + code->frames.items[first + index].function);
+	uint64_t *known = map_at(&code->rounded_frames, key);
+	if (*known)
+		return (uint32_t)*known;
+	const uint32_t rounded = add_frame(code, exact.offset, exact.function);
+	*known = rounded;
+	code->frames.items[rounded].rounded = true;
+	if (count)
+		*map_at(&code->inlined_frames, rounded) = map_pair(rounded + 1, count);
+	for (uint32_t index = 0; index < count; index++)
+		add_inlined_frame(code, rounded, code->frames.items[first + index].function);
+	return rounded;
+}
+
+uint32_t code_counterpart(const struct code *code, uint32_t inlined, uint32_t host)
+{
+	const uint64_t before = map_get(&code->inlined_frames, code_host_frame(code, inlined));
+	const uint64_t after = map_get(&code->inlined_frames, host);
+	const uint32_t depth = inlined - (uint32_t)(before >> 32);
+	return depth < (uint32_t)after ? (uint32_t)(after >> 32) + depth : NO_ID;
 }
 
 static void note_new_names(struct code *code, struct object *object)
 {
 	object->generation++;
 	code->generation++;
+}
+
+void code_note_announcement(struct code *code, uint32_t number)
+{
+	struct object *object = &code->objects.items[number];
+	if (object->kind != OBJECT_JIT || ++object->announced_count % CODE_NAMES_PER_ROUND)
+		return;
+	object->round++;
+	note_new_names(code, object);
 }
 
 void code_save_symbol(struct code *code, uint32_t object_number, const struct symbol *symbol)
@@ -374,8 +454,7 @@ static uint64_t add_inlined_frames(struct code *code, uint32_t host)
 						.start = call->instance,
 						.object = object,
 						.inlined = true});
-		*map_at(&code->host_frames, code->frames.count) = host;
-		ARRAY_PUSH(&code->frames, (struct frame){.offset = offset, .function = function});
+		add_inlined_frame(code, host, function);
 	}
 	return map_pair(first, (uint32_t)code->frames.count - first);
 }
@@ -383,10 +462,10 @@ static uint64_t add_inlined_frames(struct code *code, uint32_t host)
 uint32_t code_inlined_frames(struct code *code, uint32_t frame, uint32_t *first)
 {
 	*first = 0;
-	if (code_object_of(code, frame)->kind != OBJECT_FILE || code->frames.items[frame].rounded)
+	if (code_object_of(code, frame)->kind != OBJECT_FILE || code_is_pooled(code, frame))
 		return 0;
 	uint64_t *known = map_at(&code->inlined_frames, frame);
-	if (!*known)
+	if (!*known && !code->frames.items[frame].rounded)
 		*known = add_inlined_frames(code, frame);
 	*first = (uint32_t)(*known >> 32);
 	return (uint32_t)*known;

@@ -4,6 +4,24 @@
 #include "core/base/intern.h"
 #include "core/base/small_map.h"
 #include "core/binary/binary.h"
+#include "core/model/numbering.h"
+
+/* In any object, the place of the one function that stands for all that the budget has pooled. No
+ * file is so long, and no 32-bit process can map this page. */
+#define POOLED_OFFSET UINT64_C(0xfffff000)
+/* Objects that stand for all that the budget has pooled. No file is behind them. */
+#define POOLED_BINARIES_PATH "[pooled binaries]"
+#define POOLED_JITS_PATH "[pooled JIT code]"
+
+enum {
+	/* With its binary, while that is not loaded. */
+	CODE_BYTES_PER_OBJECT = 2560,
+	/* A reader cannot keep every name. So a recording gives a file's again when it is mapped
+	 * after this many other mappings of code, and a JIT's after each round of this many names.
+	 */
+	CODE_RECENT_MAPPINGS = 1024,
+	CODE_NAMES_PER_ROUND = 16384,
+};
 
 enum object_kind {
 	OBJECT_NONE, /* The home of marks, and of addresses that nothing is mapped at. */
@@ -35,7 +53,13 @@ struct object {
 	struct saved_symbols *saved; /* Names that came with a recording, or NULL. */
 	int32_t pid;                 /* Whose JIT code it is, else KERNEL_PID. */
 	uint32_t generation;         /* Grows when its names may have changed. */
+	uint64_t mapped_at;          /* The code's mapping_count when it was last mapped. */
+	uint32_t round;              /* Grows when its names have to be announced again. */
+	uint32_t announced_count;
 	bool has_frames;
+	bool recurs;  /* It has been mapped more than once. */
+	bool loaded;  /* In the code's `loaded`. */
+	bool watched; /* In the code's `changing`. */
 };
 
 /* The first functions, and the frames with the same numbers, are marks and not code. */
@@ -82,17 +106,23 @@ struct code {
 	ARRAY(struct object) objects;
 	ARRAY(struct function) functions;
 	ARRAY(struct frame) frames;
-	ARRAY(uint32_t) forgotten; /* Frames whose numbers can be used again. */
+	/* What has a vacant number has no name and no frames. */
+	struct numbering object_numbers;
+	struct numbering function_numbers;
 	struct text_pool *texts;
 	struct map object_of_binary;
 	struct map function_of_key;
 	struct map inlined_frames; /* From a frame to the first of the frames inlined at it. */
 	struct map rounded_frames;
-	struct map host_frames;   /* From an inlined frame to the real one. */
-	ARRAY(uint32_t) unnamed;  /* Frames whose names may still come. */
-	ARRAY(uint32_t) changing; /* Objects whose names can change. */
-	uint64_t generation;      /* Grows with any object's. */
+	struct map host_frames;  /* From an inlined frame to the real one. */
+	ARRAY(uint32_t) unnamed; /* Frames whose names may still come. */
+	number_list changing;    /* Objects whose names can change. */
+	uint64_t generation;     /* Grows with any object's. */
 	uint64_t named_generation;
+	uint64_t mapping_count;
+	number_list loaded; /* Objects whose binaries may hold symbols and the like. */
+	size_t loaded_at_check;
+	size_t bytes_after_unloading;
 	bool has_unlabelled;
 };
 
@@ -100,16 +130,29 @@ void code_init(struct code *code, struct text_pool *texts);
 void code_deinit(struct code *code);
 size_t code_bytes(const struct code *code);
 
+/* With its names, and what the queries keep for it. */
+size_t code_function_bytes(const struct code *code, uint32_t function);
+
+/* For code_sweep.c. */
+void code_object_deinit(struct object *object);
+void code_index_functions(struct code *code);
+
 uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid);
 
-/* The frame at this place, with the name that it has now. Sets *added if it is a new one. */
+/* The frame at this place, with the name that it has now. Sets *added if that may be news. */
 uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum frame_kind kind,
 		    bool *added);
 
-/* Lets go of what it can among the frames that are not `used`, which is indexed by frame. */
-void code_forget_frames(struct code *code, const bool *used);
+/* Takes each mapping of an object. With `announces`, its frames may count as new again. */
+void code_note_mapping(struct code *code, uint32_t object, bool announces);
 
-/* The one rounded frame for a real frame's function and page. */
+/* Takes each name of an object that goes to a recording. */
+void code_note_announcement(struct code *code, uint32_t object);
+
+/* What an inlined frame becomes if its host becomes `host`, or NO_ID if it goes. */
+uint32_t code_counterpart(const struct code *code, uint32_t inlined, uint32_t host);
+
+/* The one rounded frame for a real frame's function, inlined functions and page. */
 uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_bytes);
 
 /* Takes a name from a recording. Such names win over any file's. */
@@ -156,4 +199,14 @@ static inline uint32_t code_known_frame(const struct object *object, uint64_t of
 static inline bool code_has_inlined_frames(const struct code *code, uint32_t frame)
 {
 	return (uint32_t)map_get(&code->inlined_frames, frame) != 0;
+}
+
+static inline bool code_is_pooled(const struct code *code, uint32_t frame)
+{
+	return code->frames.items[frame].offset == POOLED_OFFSET;
+}
+
+static inline bool code_is_recent(const struct code *code, const struct object *object)
+{
+	return code->mapping_count - object->mapped_at <= CODE_RECENT_MAPPINGS;
 }

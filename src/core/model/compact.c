@@ -2,6 +2,9 @@
 
 #include <malloc.h>
 
+#include "core/model/pooling.h"
+#include "core/model/sweep.h"
+
 enum {
 	/* After a compaction, stacks and entries each take about a quarter of the budget. */
 	BUDGET_BYTES_PER_NODE = 160,
@@ -13,6 +16,11 @@ enum {
 	 */
 	NODES_PER_EXACT_LEAF = 8,
 	SAMPLES_PER_COLD_SAMPLE = 1000,
+	/* Tasks and their mappings are pooled when they take the first part, down to the second. */
+	BUDGET_PARTS_FOR_TASKS = 4,
+	BUDGET_PARTS_FOR_POOLED_TASKS = 16,
+	BUDGET_PARTS_FOR_FUNCTIONS = 4,
+	BUDGET_PARTS_FOR_DATA_PAGES = 4,
 };
 
 void compact_warn(struct profile *profile, const char *loss)
@@ -52,6 +60,24 @@ void compact_inline_frames(struct profile *profile)
 					   ? renumbered[parent]
 					   : stacks_call(&fresh, code, renumbered[parent], host,
 							 profile->options.inline_frames);
+	}
+	replace_stacks(profile, &fresh, renumbered);
+}
+
+void compact_replace_frames(struct profile *profile, const uint32_t *frames)
+{
+	const struct stacks *old = &profile->stacks;
+	AUTO_FREE uint32_t *renumbered = memory_zeroed(old->nodes.count, sizeof *renumbered);
+	struct stacks fresh;
+	stacks_init(&fresh);
+	for (uint32_t node = 1; node < old->nodes.count; node++) {
+		const uint32_t parent = renumbered[stacks_parent(old, node)];
+		const uint32_t frame = frames[stacks_frame(old, node)];
+		const bool repeats_pool = frame == stacks_frame(&fresh, parent) &&
+					  code_is_pooled(&profile->code, frame);
+		renumbered[node] = frame == NO_ID || repeats_pool
+					   ? parent
+					   : stacks_child(&fresh, parent, frame);
 	}
 	replace_stacks(profile, &fresh, renumbered);
 }
@@ -108,19 +134,22 @@ static void round_cold_leaves(struct folding *folding, struct profile *profile)
 {
 	struct code *code = &profile->code;
 	AUTO_FREE uint64_t *self = memory_zeroed(code->functions.count, sizeof *self);
-	ARRAY_EACH(entry, &profile->history.entries)
-		self[profile_function_of(profile, entry->stack)] += entry->samples;
+	ARRAY_EACH(entry, &profile->history.entries) {
+		const uint32_t host =
+			code_host_frame(code, stacks_frame(folding->old, entry->stack));
+		self[code->frames.items[host].function] += entry_samples(entry);
+	}
 	const size_t frame_count = code->frames.count;
 	size_t rounded = 0;
 	for (uint32_t frame = MARK_COUNT; frame < frame_count; frame++) {
-		const struct frame leaf = code->frames.items[frame];
-		if (!folding->leaf_of_frame[frame] || leaf.rounded ||
-		    code->functions.items[leaf.function].inlined ||
-		    (profile->options.inline_frames && code_has_inlined_frames(code, frame)) ||
+		const uint32_t host = code_host_frame(code, frame);
+		const struct frame leaf = code->frames.items[host];
+		if (!folding->leaf_of_frame[frame] || leaf.rounded || code_is_pooled(code, host) ||
 		    self[leaf.function] >= profile->samples / SAMPLES_PER_COLD_SAMPLE)
 			continue;
-		folding->leaf_of_frame[frame] =
-			code_rounded_frame(code, frame, profile_page_bytes(profile));
+		if (host == frame)
+			folding->leaf_of_frame[frame] =
+				code_rounded_frame(code, frame, profile_page_bytes(profile));
 		rounded++;
 	}
 	folding->leaf_frames -= rounded - (code->frames.count - frame_count);
@@ -160,8 +189,11 @@ static void fold_below(const struct folding *folding, uint64_t threshold, struct
 		if (!kept && !folding->is_leaf[node])
 			continue;
 		if (is_inlined(folding, node)) {
-			folding->renumbered[node] =
-				stacks_child(fresh, folding->renumbered[parent], frame);
+			const uint32_t outer = folding->renumbered[parent];
+			const uint32_t host =
+				code_host_frame(folding->code, stacks_frame(fresh, outer));
+			folding->renumbered[node] = stacks_child(
+				fresh, outer, code_counterpart(folding->code, frame, host));
 			continue;
 		}
 		const bool has_gap = !parent_kept && stacks_frame(fresh, nearest) != MARK_FOLDED;
@@ -205,63 +237,6 @@ static void fold_rare_callers(struct profile *profile, size_t limit)
 	free(folding.leaf_of_frame);
 }
 
-static void forget_unused_frames(struct profile *profile)
-{
-	AUTO_FREE bool *used = memory_zeroed(profile->code.frames.count, sizeof *used);
-	ARRAY_EACH(node, &profile->stacks.nodes)
-		used[node->frame] = true;
-	code_forget_frames(&profile->code, used);
-}
-
-/* A build starts thousands of compilers, and each would keep entries of its own for ever. */
-static bool pool_exited_threads(struct profile *profile)
-{
-	struct history *history = &profile->history;
-	const struct setting *settings = history->settings.items;
-	AUTO_FREE uint32_t *pooled = memory_zeroed(history->settings.count, sizeof *pooled);
-	CLEANUP(intern_table_deinit) struct intern_table kinds = {0};
-	AUTO_FREE uint32_t *first_of_kind =
-		memory_zeroed(history->settings.count, sizeof *first_of_kind);
-	for (uint32_t number = 0; number < history->settings.count; number++) {
-		struct {
-			struct setting setting;
-			uint64_t offset;
-			uint64_t size;
-		} kind = {.setting = settings[number]};
-		pooled[number] = number;
-		/* Under an earlier name it may have run another program, which is mapped no more.
-		 */
-		const struct thread *thread = &profile->tasks.threads.items[kind.setting.thread];
-		if (!thread->exited || thread->name != kind.setting.thread_name)
-			continue;
-		kind.setting.thread = NO_ID;
-		if (kind.setting.mapping != NO_ID) {
-			const struct mapping *mapping =
-				tasks_mapping(&profile->tasks, kind.setting.mapping);
-			kind.setting.mapping = mapping->object;
-			kind.offset = mapping->offset;
-			kind.size = mapping->end - mapping->start;
-		}
-		const size_t known_kinds = kinds.count;
-		const uint32_t kind_number = intern_value(&kinds, &kind, sizeof kind);
-		if (kind_number == known_kinds)
-			first_of_kind[kind_number] = number;
-		pooled[number] = first_of_kind[kind_number];
-	}
-	bool changed = false;
-	ARRAY_EACH(entry, &history->entries) {
-		if (!profile->options.digest.wanted && entry->time_ns >= history->merged_until_ns)
-			break;
-		changed |= pooled[entry->setting] != entry->setting;
-		entry->setting = pooled[entry->setting];
-	}
-	profile->threads_pooled |= changed;
-	if (changed)
-		compact_warn(profile, "samples of threads that have exited were pooled by name: "
-				      "they count for one of the first threads of that name.");
-	return changed;
-}
-
 static void merge_entries(struct profile *profile, size_t limit)
 {
 	if (profile->options.digest.wanted)
@@ -270,26 +245,62 @@ static void merge_entries(struct profile *profile, size_t limit)
 		history_merge(&profile->history, limit);
 }
 
+static void pool_tasks(struct profile *profile)
+{
+	const uint64_t budget = profile->options.memory_budget_bytes;
+	pool_presume_exits(profile, budget / BUDGET_PARTS_FOR_TASKS);
+	pool_threads(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS, false);
+	pool_mappings(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS);
+	sweep_places(profile);
+}
+
+static void shrink_samples(struct profile *profile)
+{
+	const uint64_t budget = profile->options.memory_budget_bytes;
+	if (pool_data_pages(profile, budget / BUDGET_PARTS_FOR_DATA_PAGES))
+		sweep_places(profile);
+	const size_t fixed = profile_bytes(profile) - stacks_bytes(&profile->stacks) -
+			     history_bytes(&profile->history);
+	const size_t room = budget - MIN(fixed, budget / 2);
+	if (profile->stacks.nodes.count > room / BUDGET_BYTES_PER_NODE)
+		fold_rare_callers(profile, room / BUDGET_BYTES_PER_NODE);
+	if (pool_code(profile, budget / BUDGET_PARTS_FOR_FUNCTIONS))
+		sweep_places(profile);
+	const size_t entry_limit = room / BUDGET_BYTES_PER_ENTRY;
+	merge_entries(profile, entry_limit);
+	/* A build starts thousands of compilers, and each would keep entries of its own. */
+	if (profile->history.entries.count <= entry_limit ||
+	    !pool_threads(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS, true))
+		return;
+	pool_mappings(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS);
+	sweep_places(profile);
+	merge_entries(profile, entry_limit);
+}
+
+/* What cannot be compacted may fill the limit by itself: then wait for some growth. */
+static bool has_outgrown(size_t bytes, size_t limit, size_t compacted_bytes)
+{
+	return bytes > limit && bytes >= compacted_bytes + MAX(limit, compacted_bytes) / 4;
+}
+
 void compact_to_budget(struct profile *profile)
 {
 	const uint64_t budget = profile->options.memory_budget_bytes;
-	const size_t bytes = profile_bytes(profile);
-	/* What cannot be compacted may fill the budget by itself: then wait for some growth. */
-	if (bytes <= budget ||
-	    bytes < profile->compacted_bytes + MAX(budget, profile->compacted_bytes) / 4)
+	const size_t task_limit = budget / BUDGET_PARTS_FOR_TASKS;
+	const bool full = has_outgrown(profile_bytes(profile), budget, profile->compacted_bytes);
+	const size_t task_bytes = profile_task_bytes(profile);
+	if (!full && !has_outgrown(task_bytes, task_limit, profile->compacted_task_bytes))
 		return;
-	const size_t fixed =
-		bytes - stacks_bytes(&profile->stacks) - history_bytes(&profile->history);
-	const size_t room = budget - MIN(fixed, budget / 2);
-	if (profile->stacks.nodes.count > room / BUDGET_BYTES_PER_NODE) {
-		fold_rare_callers(profile, room / BUDGET_BYTES_PER_NODE);
-		forget_unused_frames(profile);
-	}
-	const size_t entry_limit = room / BUDGET_BYTES_PER_ENTRY;
-	merge_entries(profile, entry_limit);
-	if (profile->history.entries.count > entry_limit && pool_exited_threads(profile))
-		merge_entries(profile, entry_limit);
+	if (task_bytes > task_limit / 2)
+		pool_tasks(profile);
+	if (full)
+		shrink_samples(profile);
+	sweep_code(profile);
+	sweep_names(profile);
+	profile->sweeps++;
 	profile->revision++;
-	profile->compacted_bytes = profile_bytes(profile);
+	profile->compacted_task_bytes = profile_task_bytes(profile);
+	if (full)
+		profile->compacted_bytes = profile_bytes(profile);
 	malloc_trim(0);
 }

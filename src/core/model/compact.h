@@ -3,7 +3,7 @@
 
 #include "core/model/profile.h"
 
-/* Brings a profile that is over its memory budget back under it. Totals and leaves stay exact. */
+/* Brings a profile that is over its memory budget back under it. Totals stay exact. */
 void compact_to_budget(struct profile *profile);
 
 /* Tells the user what the budget took away. `loss` ends a sentence. */
@@ -11,3 +11,6 @@ void compact_warn(struct profile *profile, const char *loss);
 
 /* Rewrites every stack to match profile->options.inline_frames. */
 void compact_inline_frames(struct profile *profile);
+
+/* Rewrites every stack with frames[f] in place of each frame f. NO_ID leaves the frame out. */
+void compact_replace_frames(struct profile *profile, const uint32_t *frames);

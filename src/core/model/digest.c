@@ -118,11 +118,14 @@ void digest_trim_counter(struct profile *profile, struct track *track)
 		drop_spare_point(track);
 }
 
-static void add_life_to_steps(struct profile *profile, uint32_t thread, uint64_t from_ns,
-			      uint64_t to_ns)
+void digest_add_life(struct profile *profile, const struct life *life, uint64_t from_ns,
+		     uint64_t to_ns)
 {
 	const struct digest_options *range = &profile->options.digest;
 	struct digest *digest = &profile->digest;
+	if (!range->wanted)
+		return;
+	lengthen_steps(profile);
 	from_ns = MAX(from_ns, range->from_ns);
 	to_ns = MIN(to_ns, range->to_ns);
 	while (from_ns < to_ns) {
@@ -131,9 +134,8 @@ static void add_life_to_steps(struct profile *profile, uint32_t thread, uint64_t
 			MIN(to_ns - from_ns, digest->step_ns - into_ns % digest->step_ns);
 		const size_t step = into_ns / digest->step_ns;
 		ARRAY_EXTEND(&digest->lives, step + 1);
-		add_growth(
-			&digest->lives.items[step],
-			schedule_between(&profile->schedule, thread, from_ns, from_ns + length_ns));
+		add_growth(&digest->lives.items[step],
+			   life_between(life, from_ns, from_ns + length_ns));
 		from_ns += length_ns;
 	}
 }
@@ -150,10 +152,8 @@ void digest_trim_life(struct profile *profile, uint32_t thread)
 	uint64_t around_ns[2];
 	if (!find_spare_point(&life->track, around_ns))
 		return;
-	lengthen_steps(profile);
-	add_life_to_steps(profile, thread,
-			  MAX(life->digested_ns, life->track.points.items[0].time_ns),
-			  around_ns[1]);
+	digest_add_life(profile, life, MAX(life->digested_ns, life->track.points.items[0].time_ns),
+			around_ns[1]);
 	life->digested_ns = around_ns[1];
 	if (lies_within(range->from_ns, around_ns) || lies_within(range->to_ns, around_ns))
 		return;

@@ -10,6 +10,7 @@
 #define DIGEST_MOST_STEPS 1000
 #define DIGEST_SHORTEST_STEP_NS (100 * NS_PER_MS)
 
+struct life;
 struct profile;
 
 struct digest_options {
@@ -44,6 +45,10 @@ void digest_add(struct profile *profile, const struct entry *entry);
  * counter's is then exact at each step, and a thread's at the ends of the range and of the run. */
 void digest_trim_counter(struct profile *profile, struct track *track);
 void digest_trim_life(struct profile *profile, uint32_t thread);
+
+/* Adds a part of a life to the steps, if a digest is wanted. */
+void digest_add_life(struct profile *profile, const struct life *life, uint64_t from_ns,
+		     uint64_t to_ns);
 
 /* The growth of one value in all threads' tracks. With a digest, ask for whole steps or the run. */
 uint64_t digest_lives_between(const struct profile *profile, size_t value, uint64_t from_ns,

@@ -11,8 +11,7 @@ void history_deinit(struct history *history)
 
 size_t history_bytes(const struct history *history)
 {
-	return ARRAY_BYTES(&history->entries) + history->settings.count * sizeof(struct setting) +
-	       map_bytes(&history->settings.numbers) +
+	return ARRAY_BYTES(&history->entries) +
 	       history->data_pages.count * sizeof(struct data_page) +
 	       map_bytes(&history->data_pages.numbers);
 }

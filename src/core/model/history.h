@@ -58,6 +58,8 @@ struct history {
 };
 
 void history_deinit(struct history *history);
+
+/* Without the settings, which follow the number of threads. */
 size_t history_bytes(const struct history *history);
 
 /* An entry that is older than the last one takes its time. */

@@ -18,10 +18,7 @@ struct journal_entry {
 	union {
 		const char *name;
 		struct task_record task;
-		struct {
-			uint32_t mapping;
-			uint32_t file;
-		};
+		uint32_t mapping;
 		size_t backing;
 	};
 };
@@ -29,6 +26,7 @@ struct journal_entry {
 struct journal {
 	ARRAY(struct journal_entry) entries;
 	struct intern_table files;
+	ARRAY(uint32_t) file_of_mapping; /* Counted from 1. */
 	/* How many entries came before the first sample with each setting. Merged samples have
 	 * lost the time that would tell. Settings beyond the end came after all entries. */
 	ARRAY(uint32_t) entries_before_setting;
@@ -45,5 +43,13 @@ void journal_add(struct profile *profile, const struct record *record);
 /* Takes an MMAP, just before the tasks do. */
 void journal_add_mapping(struct profile *profile, const struct record *record,
 			 const struct mapping *mapping);
+
+/* Replaces the entries with the births, names and exits of the threads that the profile has now,
+ * and the kernel's mappings. `mappings` has each one's new number, or NO_ID. */
+void journal_restart(struct profile *profile, const uint32_t *mappings);
+
+/* The MMAP for `mapping`, in the file of the mapping with this number, which may be NO_ID. */
+struct mmap_record journal_mmap(const struct journal *journal, const struct mapping *mapping,
+				uint32_t number);
 
 struct record journal_record(const struct profile *profile, const struct journal_entry *entry);

@@ -5,9 +5,12 @@
 
 #include "core/model/compact.h"
 #include "core/model/sample.h"
+#include "core/model/sweep.h"
 
 enum {
-	ENTRIES_PER_BUDGET_CHECK = 1024,
+	ADDITIONS_PER_BUDGET_CHECK = 1024,
+	/* A check visits each process and object. */
+	VISITS_PER_ADDITION = 8,
 	MOST_NOTICES = 100,
 	MOST_EVENTS = UINT16_MAX
 };
@@ -20,9 +23,10 @@ struct profile *profile_new(const struct profile_options *options)
 		profile->options.memory_budget_bytes = 256 * MIB;
 	profile->run = (struct run_record){
 		.start_ns = UNKNOWN, .target = "", .host = "", .kernel_release = ""};
-	profile->binaries = binaries_new(&options->binaries);
-	profile->tasks.texts = &profile->texts;
-	code_init(&profile->code, &profile->texts);
+	profile->options.binaries.jit_map_bytes = profile->options.memory_budget_bytes;
+	profile->binaries = binaries_new(&profile->options.binaries);
+	profile->tasks.texts = &profile->names;
+	code_init(&profile->code, &profile->names);
 	stacks_init(&profile->stacks);
 	return profile;
 }
@@ -47,20 +51,39 @@ void profile_free(struct profile *profile)
 	code_deinit(&profile->code);
 	binaries_free(profile->binaries);
 	text_pool_deinit(&profile->texts);
+	text_pool_deinit(&profile->names);
 	free(profile);
+}
+
+size_t profile_task_bytes(const struct profile *profile)
+{
+	return tasks_bytes(&profile->tasks) + journal_bytes(&profile->journal) +
+	       profile->tasks.thread_numbers.in_use * SCHEDULE_BYTES_PER_THREAD +
+	       profile->code.object_numbers.in_use * CODE_BYTES_PER_OBJECT +
+	       ARRAY_BYTES(&profile->backings) +
+	       profile->history.settings.count * sizeof(struct setting) +
+	       map_bytes(&profile->history.settings.numbers);
 }
 
 size_t profile_bytes(const struct profile *profile)
 {
-	size_t bytes = profile->texts.bytes + map_bytes(&profile->texts.numbers);
+	size_t bytes = text_pool_bytes(&profile->texts) + text_pool_bytes(&profile->names);
+	bytes += profile_task_bytes(profile);
 	bytes += code_bytes(&profile->code);
 	bytes += stacks_bytes(&profile->stacks);
-	bytes += tasks_bytes(&profile->tasks);
-	bytes += journal_bytes(&profile->journal);
 	bytes += history_bytes(&profile->history);
 	bytes += ledger_bytes(&profile->ledger);
 	bytes += schedule_bytes(&profile->schedule);
 	return bytes;
+}
+
+void profile_lend(struct profile *profile)
+{
+	text_pool_lend(&profile->names);
+	numbering_lend(&profile->tasks.thread_numbers);
+	numbering_lend(&profile->tasks.process_numbers);
+	numbering_lend(&profile->code.function_numbers);
+	numbering_lend(&profile->code.object_numbers);
 }
 
 static const char *keep(struct profile *profile, const char *text)
@@ -130,7 +153,7 @@ static void add_mmap(struct profile *profile, const struct record *record)
 		.end = mmap->length > UINT64_MAX - mmap->start ? UINT64_MAX
 							       : mmap->start + mmap->length,
 		.offset = mmap->file_offset,
-		.path = keep(profile, mmap->path),
+		.path = intern_text(&profile->names, mmap->path ? mmap->path : ""),
 		.object = NO_OBJECT,
 		.protection = mmap->protection,
 	};
@@ -143,13 +166,15 @@ static void add_mmap(struct profile *profile, const struct record *record)
 				  : code_object(&profile->code, binary, mapping.path, record->pid);
 		if (binary_kind(binary) == BINARY_KERNEL || binary_kind(binary) == BINARY_JIT)
 			mapping.offset = mapping.start;
+		code_note_mapping(&profile->code, mapping.object, profile->on_symbol != NULL);
 	}
 	if (!(mmap->protection & PROT_EXEC) && strcmp(mapping.path, "//anon") == 0 &&
 	    tasks_starts_heap(&profile->tasks, tasks_space(&profile->tasks, record->pid),
 			      mapping.start))
-		mapping.path = keep(profile, "[heap]");
+		mapping.path = intern_text(&profile->names, "[heap]");
 	journal_add_mapping(profile, record, &mapping);
 	tasks_map(&profile->tasks, tasks_space(&profile->tasks, record->pid), &mapping);
+	sweep_idle_binaries(profile);
 }
 
 static void add_symbol(struct profile *profile, const struct record *record)
@@ -180,7 +205,7 @@ void profile_add_entry(struct profile *profile, const struct entry *entry)
 	event->exact_samples += setting->exact_address ? entry_samples(entry) : 0;
 	history_append(&profile->history, entry);
 	digest_add(profile, ARRAY_LAST(&profile->history.entries));
-	profile->entries_unchecked++;
+	profile->additions_unchecked++;
 }
 
 static void add_sample(struct profile *profile, const struct record *record)
@@ -223,10 +248,11 @@ static void end_other_threads(struct profile *profile, const struct record *exec
 	const uint32_t process = tasks->threads.items[kept].process;
 	struct record exit = record_of(RECORD_EXIT, exec->time_ns);
 	exit.pid = exec->pid;
-	for (size_t number = tasks->threads.count;
-	     number-- && tasks->processes.items[process].live_threads > 1;) {
+	for (uint32_t number = tasks->processes.items[process].newest_thread;
+	     number != NO_ID && tasks->processes.items[process].live_threads > 1;
+	     number = tasks->threads.items[number].older_sibling) {
 		const struct thread *thread = &tasks->threads.items[number];
-		if (number == kept || thread->process != process || thread->exited)
+		if (number == kept || thread->exited)
 			continue;
 		exit.tid = thread->tid;
 		tasks_exit(tasks, &exit);
@@ -234,13 +260,27 @@ static void end_other_threads(struct profile *profile, const struct record *exec
 	}
 }
 
-static void add_exit(struct profile *profile, const struct record *record)
+void profile_end_thread(struct profile *profile, uint32_t thread)
 {
 	struct tasks *tasks = &profile->tasks;
-	const uint32_t thread = tasks_thread(tasks, record->pid, record->tid);
-	tasks_exit(tasks, record);
-	if (!tasks->processes.items[tasks->threads.items[thread].process].live_threads)
-		end_process(profile, record->pid);
+	const uint32_t number = tasks->threads.items[thread].process;
+	const struct process *process = &tasks->processes.items[number];
+	tasks_end_thread(tasks, thread);
+	if (process->exited &&
+	    map_get(&tasks->process_of_pid, (uint32_t)process->pid) == number + 1)
+		end_process(profile, process->pid);
+}
+
+static void check_budget(struct profile *profile, enum record_kind kind)
+{
+	profile->additions_unchecked += kind != RECORD_SAMPLE && kind != RECORD_SWITCH;
+	const size_t visits = profile->tasks.processes.count + profile->code.objects.count;
+	if (profile->additions_unchecked <
+	    MAX(ADDITIONS_PER_BUDGET_CHECK, visits / VISITS_PER_ADDITION))
+		return;
+	profile->additions_unchecked = 0;
+	digest_sum_when_due(profile);
+	compact_to_budget(profile);
 }
 
 void profile_add(struct profile *profile, const struct record *record)
@@ -269,7 +309,8 @@ void profile_add(struct profile *profile, const struct record *record)
 		tasks_fork(&profile->tasks, record);
 		break;
 	case RECORD_EXIT:
-		add_exit(profile, record);
+		profile_end_thread(profile,
+				   tasks_thread(&profile->tasks, record->pid, record->tid));
 		break;
 	case RECORD_RUN:
 		add_run(profile, &record->run);
@@ -284,7 +325,7 @@ void profile_add(struct profile *profile, const struct record *record)
 		profile->target_exited |= record->status.target_exited;
 		break;
 	case RECORD_BACKING:
-		backings_add(&profile->backings, &profile->tasks, record);
+		backings_add(&profile->backings, &profile->tasks, &profile->texts, record);
 		break;
 	case RECORD_USER:
 		users_add(binaries_users(profile->binaries), &record->user);
@@ -298,11 +339,7 @@ void profile_add(struct profile *profile, const struct record *record)
 	ledger_add(profile, record);
 	schedule_add(profile, record);
 	journal_add(profile, record);
-	if (profile->entries_unchecked >= ENTRIES_PER_BUDGET_CHECK) {
-		profile->entries_unchecked = 0;
-		digest_sum_when_due(profile);
-		compact_to_budget(profile);
-	}
+	check_budget(profile, record->kind);
 }
 
 void profile_finish(struct profile *profile)

@@ -1,5 +1,6 @@
 /* All that is known of one run, built from its records. One thread owns it. Its texts are pooled:
- * they never move or change, so a query's result may point at them from any thread. */
+ * they never move or change, so a query's result may point at them from any thread. The budget
+ * frees names and takes numbers back as records come: see profile_lend. */
 #pragma once
 
 #include "core/model/backings.h"
@@ -39,14 +40,15 @@ struct profile {
 	bool target_exited;
 	bool finished;       /* No more records will come. */
 	bool callers_folded; /* The budget made rare callers fold into MARK_FOLDED. */
-	bool threads_pooled; /* The budget gave samples of exited threads to others of their name.
-			      */
+	bool threads_pooled; /* Some threads are pools, which stand for many. */
 	/* Grows when entries, stacks or names change other than by addition. Caches must start
 	 * over. */
 	uint64_t revision;
+	uint64_t sweeps; /* Grows when names may have been freed, and mappings renumbered. */
 	ARRAY(struct profile_event) events;
 	ARRAY(const char *) notices;
-	struct text_pool texts;
+	struct text_pool texts; /* These last. */
+	struct text_pool names; /* Of tasks, mappings and code. They go when those do. */
 	struct binaries *binaries;
 	struct code code;
 	struct stacks stacks;
@@ -58,11 +60,15 @@ struct profile {
 	struct backings backings;
 	struct journal journal;
 	struct sample_scratch *scratch;
-	uint32_t entries_unchecked; /* Against the budget. */
+	size_t additions_unchecked; /* Against the budget. */
 	uint64_t compacted_bytes;
+	uint64_t compacted_task_bytes;
 	/* If set, told of each function's name ahead of the first sample in it. */
 	void (*on_symbol)(void *context, const struct record *symbol);
 	void *on_symbol_context;
+	/* If set, told before a binary lets go of what it has loaded, and before it is freed. */
+	void (*on_unload)(void *context, struct binary *binary);
+	void *on_unload_context;
 };
 
 struct profile *profile_new(const struct profile_options *options);
@@ -88,6 +94,16 @@ void profile_show_inlined(struct profile *profile, bool shown);
 
 /* What counts against the memory budget. */
 size_t profile_bytes(const struct profile *profile);
+
+/* The part of that which follows the number of threads, processes, mappings and objects. */
+size_t profile_task_bytes(const struct profile *profile);
+
+/* Call it when a result goes to another thread while records keep coming. The result's texts and
+ * numbers then hold for as long as `sweeps` stays the same, and for two more calls after that. */
+void profile_lend(struct profile *profile);
+
+/* Ends a thread that no record will end. Its life is the caller's to end. */
+void profile_end_thread(struct profile *profile, uint32_t thread);
 
 /* Turns a record's time into one from the start of sampling. */
 static inline uint64_t profile_time(const struct profile *profile, uint64_t time_ns)

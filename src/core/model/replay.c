@@ -1,5 +1,7 @@
 #include "core/model/replay.h"
 
+#include "core/model/pool.h"
+
 enum step_kind {
 	STEP_RUN,
 	STEP_PREEMPT,
@@ -11,6 +13,7 @@ enum step_kind {
 	STEP_EXIT_READ,
 	STEP_STATUS,
 	STEP_COST,
+	STEP_POOL,
 };
 
 /* Far smaller than the record that it stands for. */
@@ -51,6 +54,8 @@ static void add_life(struct replay *replay, uint32_t thread)
 	const struct track_point *points = life->track.points.items;
 	const size_t count = life->track.points.count;
 	const size_t first_step = replay->steps.count;
+	for (size_t index = 0; life->pool && index < life->pool->steps.count; index++)
+		add_step(replay, life->pool->steps.items[index].to_ns, STEP_POOL, thread, index);
 	/* Those from before sampling began lie in no range. */
 	uint64_t departures = count && !points[0].time_ns ? points[0].values[TIME_SWITCHES] : 0;
 	int state = -1;
@@ -209,6 +214,23 @@ static void fill_cost(const struct ledger *ledger, uint32_t index, struct record
 			record->cost.ns[part] = ledger->cost.points.items[index].values[part];
 }
 
+struct record replay_record_of(const struct profile *profile, enum record_kind kind,
+			       uint32_t number, uint64_t time_ns)
+{
+	const struct thread *thread = &profile->tasks.threads.items[number];
+	const struct process *process = &profile->tasks.processes.items[thread->process];
+	struct record record = record_of(kind, time_ns);
+	/* Odd and even, so that no pool looks like the first thread of its process. */
+	record.pid = process->pooled ? FIRST_POOL_ID + 2 * (int32_t)thread->process : thread->pid;
+	record.tid = thread->pooled ? FIRST_POOL_ID + 2 * (int32_t)number + 1 : thread->tid;
+	if (kind == RECORD_POOL)
+		record.pool = (struct pool_record){.name = thread->name,
+						   .process_name = !process->pooled ? ""
+								   : *process->name ? process->name
+										    : "*"};
+	return record;
+}
+
 bool replay_next(struct replay *replay, uint64_t until_ns, struct record *record)
 {
 	const struct profile *profile = replay->profile;
@@ -224,6 +246,10 @@ bool replay_next(struct replay *replay, uint64_t until_ns, struct record *record
 			step->kind != STEP_RUN, step->kind == STEP_PREEMPT, true, step->index};
 	} else if (step->kind <= STEP_UNTHROTTLE) {
 		fill_gap(profile, step, record);
+	} else if (step->kind == STEP_POOL) {
+		*record = replay_record_of(profile, RECORD_POOL, step->owner, record->time_ns);
+		record->pool.step =
+			profile->schedule.lives.items[step->owner].pool->steps.items[step->index];
 	} else if (step->kind == STEP_STATUS) {
 		fill_status(&profile->ledger, step->index, record);
 	} else if (step->kind == STEP_COST) {

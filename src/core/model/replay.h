@@ -13,3 +13,7 @@ void replay_free(struct replay *replay);
 /* The next record, unless it comes after `until_ns` from the start of sampling. Its own times are
  * on the run's clock. */
 bool replay_next(struct replay *replay, uint64_t until_ns, struct record *record);
+
+/* A record of this kind, with the ids that the thread is saved under. */
+struct record replay_record_of(const struct profile *profile, enum record_kind kind,
+			       uint32_t thread, uint64_t time_ns);

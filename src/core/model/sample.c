@@ -41,6 +41,12 @@ void sample_free_scratch(struct sample_scratch *scratch)
 	free(scratch);
 }
 
+void sample_forget_announced(struct sample_scratch *scratch)
+{
+	if (scratch)
+		map_deinit(&scratch->announced);
+}
+
 void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_t pid,
 			  uint64_t address)
 {
@@ -48,8 +54,10 @@ void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_
 	const struct function *function = &profile->code.functions.items[frame->function];
 	if (!profile->on_symbol || !function->size)
 		return;
-	uint64_t *announced = map_at(&profile->scratch->announced,
-				     hash_number(function->start) + function->object);
+	const uint32_t round = profile->code.objects.items[function->object].round;
+	uint64_t *announced =
+		map_at(&profile->scratch->announced,
+		       hash_number(function->start) + map_pair(round, function->object));
 	if (*announced == frame->function)
 		return;
 	*announced = frame->function;
@@ -58,6 +66,7 @@ void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_
 	record.pid = record.tid = pid;
 	record.symbol = code_symbol_record(&profile->code, frame_number, address);
 	profile->on_symbol(profile->on_symbol_context, &record);
+	code_note_announcement(&profile->code, function->object);
 }
 
 static const struct region *region_of(const struct profile *profile, const struct process *process,

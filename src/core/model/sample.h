@@ -9,4 +9,7 @@ struct entry sample_to_entry(struct profile *profile, const struct record *recor
 /* Tells profile->on_symbol of a frame's function, unless it already knows it at that place. */
 void sample_announce_name(struct profile *profile, uint32_t frame, int32_t pid, uint64_t address);
 
+/* Call it when functions or objects may have got other numbers. */
+void sample_forget_announced(struct sample_scratch *scratch);
+
 void sample_free_scratch(struct sample_scratch *scratch);

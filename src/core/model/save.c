@@ -4,22 +4,7 @@
 
 #include "core/binary/users.h"
 #include "core/model/replay.h"
-
-#define UNMAPPED_ADDRESS UINT64_C(1)
-
-/* Where an object was last found. */
-struct placement {
-	uint64_t space_version;
-	uint64_t offset;
-	uint64_t size;
-	uint64_t address;
-};
-
-struct place {
-	uint32_t frame;
-	bool in_kernel;
-	uint64_t address;
-};
+#include "core/model/save_places.h"
 
 struct saver {
 	const struct profile *profile;
@@ -27,19 +12,21 @@ struct saver {
 	struct error *error;
 	bool failed;
 	struct replay *replay;
-	struct text_pool texts;
-	struct tasks tasks;
-	size_t next_entry;   /* Of the journal. */
-	uint64_t entered_ns; /* The time of the latest one. */
-	struct placement *placements;
-	struct map announced;
-	ARRAY(struct place) places; /* Of the sample in hand, leaf first. */
-	ARRAY(uint64_t) chain;
+	struct save_places *places;
+	struct tasks *tasks;  /* The places' own. */
+	size_t next_entry;    /* Of the journal. */
+	uint64_t entered_ns;  /* The time of the latest one. */
+	bool *pool_announced; /* By thread. */
 };
 
 static void emit(struct saver *saver, const struct record *record)
 {
 	saver->failed = saver->failed || !saver->sink->write(saver->sink, record, saver->error);
+}
+
+static void emit_for_places(void *saver, const struct record *record)
+{
+	emit(saver, record);
 }
 
 static void emit_events(struct saver *saver, uint64_t time_ns)
@@ -110,130 +97,47 @@ static bool play_journal(struct saver *saver, uint64_t before_ns)
 	if (entry->kind == RECORD_EXIT || time_ns)
 		emit_measurements(saver, entry->kind == RECORD_EXIT ? time_ns : time_ns - 1);
 	const struct record record = journal_record(profile, entry);
-	if (record.kind == RECORD_MMAP)
-		tasks_map(&saver->tasks, tasks_space(&saver->tasks, record.pid),
-			  tasks_mapping(&profile->tasks, entry->mapping));
-	else if (record.kind == RECORD_COMM)
-		tasks_comm(&saver->tasks, &record);
-	else if (record.kind == RECORD_FORK)
-		tasks_fork(&saver->tasks, &record);
-	else if (record.kind == RECORD_EXIT)
-		tasks_exit(&saver->tasks, &record);
+	save_places_follow(
+		saver->places, &record,
+		entry->kind == RECORD_MMAP ? tasks_mapping(&profile->tasks, entry->mapping) : NULL);
 	emit(saver, &record);
 	return true;
 }
 
-static bool find_address(struct saver *saver, const struct space *space, uint32_t object,
-			 uint64_t offset, uint64_t *address)
+static void announce_thread_name(struct saver *saver, const char *name, struct record record,
+				 bool always)
 {
-	struct placement *last = &saver->placements[object];
-	for (size_t index = 0;
-	     last->space_version != space->version || offset - last->offset >= last->size;
-	     index++) {
-		if (index == space->regions.count)
-			return false;
-		const struct region *region = &space->regions.items[index];
-		const struct mapping *mapping = tasks_mapping(&saver->tasks, region->mapping);
-		if (mapping->object == object)
-			*last = (struct placement){
-				space->version, mapping->offset + (region->start - mapping->start),
-				region->end - region->start, region->start};
-	}
-	*address = last->address + (offset - last->offset);
-	return true;
-}
-
-/* False if a frame's object is not mapped, or not yet. */
-static bool gather_places(struct saver *saver, const struct entry *entry, int32_t pid)
-{
-	const struct profile *profile = saver->profile;
-	const struct space *space = tasks_space(&saver->tasks, pid);
-	bool found = true;
-	saver->places.count = 0;
-	for (uint32_t node = entry->stack; node != STACK_ROOT;
-	     node = stacks_parent(&profile->stacks, node)) {
-		struct place place = {.frame = stacks_frame(&profile->stacks, node),
-				      .address = UNMAPPED_ADDRESS};
-		const struct function *function = code_function_of(&profile->code, place.frame);
-		const uint64_t offset = profile->code.frames.items[place.frame].offset;
-		if (place.frame == MARK_TRUNCATED || place.frame == MARK_BROKEN ||
-		    function->inlined)
-			continue;
-		if (place.frame == MARK_FOLDED) {
-			place.address = SAVED_FOLDED_ADDRESS;
-		} else if (place.frame == MARK_UNSAMPLED) {
-			place.address = UNSAMPLED_ADDRESS;
-		} else if (code_object_of(&profile->code, place.frame)->kind == OBJECT_KERNEL) {
-			place = (struct place){place.frame, true, offset};
-		} else if (place.frame != MARK_UNKNOWN &&
-			   !find_address(saver, space, function->object, offset, &place.address)) {
-			place.in_kernel = find_address(saver, &saver->tasks.kernel,
-						       function->object, offset, &place.address);
-			place.frame = place.in_kernel ? place.frame : MARK_UNKNOWN;
-			found &= place.in_kernel;
-		}
-		ARRAY_PUSH(&saver->places, place);
-	}
-	return found;
-}
-
-static void announce_name(struct saver *saver, const struct place *place,
-			  const struct record *sample)
-{
-	const struct frame *frame = &saver->profile->code.frames.items[place->frame];
-	const struct function *function = code_function_of(&saver->profile->code, place->frame);
-
-	if (!function->size)
-		return;
-	/* A JIT may put another function in the same place. */
-	uint64_t *announced =
-		map_at(&saver->announced, hash_number(function->start) + function->object);
-	if (*announced == frame->function)
-		return;
-	*announced = frame->function;
-	struct record record = record_of(RECORD_SYMBOL, sample->time_ns);
-	record.pid = record.tid = place->in_kernel ? KERNEL_PID : sample->pid;
-	record.symbol = code_symbol_record(&saver->profile->code, place->frame, place->address);
-	emit(saver, &record);
-}
-
-static void announce_thread_name(struct saver *saver, const char *name, struct record record)
-{
-	const uint32_t thread = tasks_thread(&saver->tasks, record.pid, record.tid);
-	if (!strcmp(saver->tasks.threads.items[thread].name, name))
+	const uint32_t thread = tasks_thread(saver->tasks, record.pid, record.tid);
+	if (!always && !strcmp(saver->tasks->threads.items[thread].name, name))
 		return;
 	record.kind = RECORD_COMM;
+	record.misc = 0;
+	record.event = NO_ID;
 	record.comm = (struct comm_record){.name = name};
-	tasks_comm(&saver->tasks, &record);
+	tasks_comm(saver->tasks, &record);
 	emit(saver, &record);
 }
 
-static void build_chain(struct saver *saver, const struct record *sample)
+/* Other tools take the pool for a thread, and learn its name from the COMM. */
+static void announce_pool(struct saver *saver, uint32_t thread, uint64_t time_ns)
 {
-	saver->chain.count = 0;
-	for (size_t index = 0; index < saver->places.count; index++) {
-		const struct place *place = &saver->places.items[index];
-		const bool exact = !index || place->in_kernel != place[-1].in_kernel;
-		announce_name(saver, place, sample);
-		if (exact)
-			ARRAY_PUSH(&saver->chain,
-				   place->in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
-		ARRAY_PUSH(&saver->chain, place->address + !exact);
-	}
+	if (!saver->profile->tasks.threads.items[thread].pooled || saver->pool_announced[thread])
+		return;
+	saver->pool_announced[thread] = true;
+	const struct record record = replay_record_of(saver->profile, RECORD_POOL, thread, time_ns);
+	tasks_recorded_pool(saver->tasks, &record);
+	emit(saver, &record);
+	announce_thread_name(saver, record.pool.name, record, true);
 }
 
-/* Brings the tasks to where they were at the entry's first sample, and finds its frames. */
-static void catch_up(struct saver *saver, const struct entry *entry, int32_t pid)
+/* Brings the tasks to where they were at the entry's first sample. */
+static void catch_up(struct saver *saver, const struct entry *entry)
 {
-	const struct history *history = &saver->profile->history;
 	const struct journal *journal = &saver->profile->journal;
 	const size_t earlier = entry->setting < journal->entries_before_setting.count
 				       ? journal->entries_before_setting.items[entry->setting]
 				       : journal->entries.count;
 	while (play_journal(saver, saver->next_entry < earlier ? UNKNOWN : entry->time_ns))
-		continue;
-	const uint64_t doubt_ns = entry->time_ns < history->merged_until_ns ? history->slice_ns : 1;
-	while (!gather_places(saver, entry, pid) && play_journal(saver, entry->time_ns + doubt_ns))
 		continue;
 }
 
@@ -242,34 +146,33 @@ static void emit_entry(struct saver *saver, const struct entry *entry)
 	const struct profile *profile = saver->profile;
 	const struct setting *setting = history_setting(&profile->history, entry);
 	const struct thread *thread = &profile->tasks.threads.items[setting->thread];
-	catch_up(saver, entry, thread->pid);
+	catch_up(saver, entry);
 	const uint64_t time_ns = MAX(entry->time_ns, saver->entered_ns);
 	emit_measurements(saver, time_ns);
 
-	struct record record = record_of(RECORD_SAMPLE, profile->run.start_ns + time_ns);
-	record.pid = thread->pid;
-	record.tid = thread->tid;
+	struct record record = replay_record_of(profile, RECORD_SAMPLE, setting->thread,
+						profile->run.start_ns + time_ns);
 	record.cpu = setting->cpu;
-	announce_thread_name(saver, setting->thread_name, record);
-	build_chain(saver, &record);
+	announce_pool(saver, setting->thread, record.time_ns);
+	announce_thread_name(saver, setting->thread_name, record, false);
+	const struct saved_stack stack = save_places_find(saver->places, entry, &record);
 
-	const struct place *leaf = saver->places.items;
 	const struct data_page *data = history_data_page(&profile->history, entry);
 	const struct event_record *event = &profile->events.items[setting->event].description;
 	const struct perf_event_attr *attr = &event->attr;
 	record.event = setting->event;
 	record.misc =
-		(uint16_t)((leaf->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
+		(uint16_t)((stack.in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
 			   (setting->exact_address ? PERF_RECORD_MISC_EXACT_IP : 0));
 	record.sample = (struct sample_record){
-		.ip = leaf->frame < MARK_COUNT ? leaf->address : profile_address_of(profile, entry),
+		.ip = stack.ip,
 		.period = entry->period,
 		.count = entry_samples(entry),
 		.data_address = data ? MAX(data->address, 1) : 0,
 		.code_page_bytes = setting->code_page_bytes,
 		.data_page_bytes = data ? data->page_bytes : 0,
-		.chain = saver->chain.items,
-		.chain_length = (uint32_t)saver->chain.count,
+		.chain = stack.chain,
+		.chain_length = stack.length,
 		.end = setting->end,
 		/* A member of a group that has no period of its own is only ever read. */
 		.derived = attr->sample_type & PERF_SAMPLE_READ && !attr->sample_period,
@@ -282,6 +185,8 @@ static void emit_entry(struct saver *saver, const struct entry *entry)
 		record.sample.count = 0;
 	}
 	emit(saver, &record);
+	if (thread->pooled)
+		announce_thread_name(saver, thread->name, record, false);
 }
 
 bool profile_save(const struct profile *profile, struct sink *sink, struct error *error)
@@ -291,11 +196,10 @@ bool profile_save(const struct profile *profile, struct sink *sink, struct error
 		.sink = sink,
 		.error = error,
 		.replay = replay_new(profile),
-		.placements = memory_zeroed(profile->code.objects.count, sizeof *saver.placements),
+		.pool_announced = memory_zeroed(profile->tasks.threads.count, sizeof(bool)),
 	};
-	saver.tasks.texts = &saver.texts;
-	/* Merged samples may count for a thread that exited long before them. */
-	saver.tasks.keeps_exited = profile->history.merged_until_ns != 0;
+	saver.places = save_places_new(profile, emit_for_places, &saver);
+	saver.tasks = save_places_tasks(saver.places);
 	emit_introduction(&saver);
 	emit_users(&saver);
 	for (size_t index = 0; index < profile->history.entries.count && !saver.failed; index++)
@@ -308,11 +212,7 @@ bool profile_save(const struct profile *profile, struct sink *sink, struct error
 		emit_events(&saver, profile->run.start_ns + profile->duration_ns);
 
 	replay_free(saver.replay);
-	tasks_deinit(&saver.tasks);
-	text_pool_deinit(&saver.texts);
-	free(saver.placements);
-	map_deinit(&saver.announced);
-	ARRAY_FREE(&saver.places);
-	ARRAY_FREE(&saver.chain);
+	save_places_free(saver.places);
+	free(saver.pool_announced);
 	return !saver.failed;
 }

@@ -1,6 +1,7 @@
 #include "core/model/schedule.h"
 
 #include "core/model/compact.h"
+#include "core/model/pool.h"
 
 /* Shorter states share a point with their neighbours. Totals stay exact. */
 #define RESOLUTION_NS (10 * NS_PER_MS)
@@ -13,17 +14,27 @@ enum {
 	MOST_TICKS_PER_RECORD = 64
 };
 
+static void life_deinit(struct life *life)
+{
+	ARRAY_FREE(&life->track.points);
+	if (life->pool)
+		ARRAY_FREE(&life->pool->steps);
+	free(life->pool);
+	*life = (struct life){0};
+}
+
 void schedule_deinit(struct schedule *schedule)
 {
 	ARRAY_EACH(life, &schedule->lives)
-		ARRAY_FREE(&life->track.points);
+		life_deinit(life);
 	ARRAY_FREE(&schedule->lives);
 	ARRAY_FREE(&schedule->waiting);
 }
 
 size_t schedule_bytes(const struct schedule *schedule)
 {
-	return ARRAY_BYTES(&schedule->lives) + schedule->point_count * sizeof(struct track_point);
+	return schedule->point_count * sizeof(struct track_point) +
+	       schedule->pool_step_count * sizeof(struct pool_step);
 }
 
 bool schedule_is_off_cpu(const struct event_record *event)
@@ -45,7 +56,7 @@ static struct track_point totals_at(const struct life *life, enum life_state sta
 	return point;
 }
 
-static uint64_t state_since_ns(const struct life *life)
+uint64_t schedule_state_since_ns(const struct life *life)
 {
 	return life->track.points.count ? ARRAY_LAST(&life->track.points)->time_ns : 0;
 }
@@ -61,22 +72,42 @@ void schedule_lifetime(const struct schedule *schedule, uint32_t thread, uint64_
 {
 	const struct life *life = known_life(schedule, thread);
 	*started_ns = life->born_ns ? life->born_ns : UNKNOWN;
-	*exited_ns = life->state == LIFE_ENDED ? state_since_ns(life) : UNKNOWN;
+	*exited_ns =
+		life->state == LIFE_ENDED && !life->pool ? schedule_state_since_ns(life) : UNKNOWN;
 }
 
 struct track_point schedule_between(const struct schedule *schedule, uint32_t thread,
 				    uint64_t from_ns, uint64_t to_ns)
 {
-	const struct life *life = known_life(schedule, thread);
+	return life_between(known_life(schedule, thread), from_ns, to_ns);
+}
+
+struct track_point life_between(const struct life *life, uint64_t from_ns, uint64_t to_ns)
+{
+	if (life->pool)
+		return pool_between(life->pool, from_ns, to_ns);
 	from_ns = MAX(from_ns, life->born_ns);
 	if (life->state == LIFE_ENDED)
-		to_ns = MIN(to_ns, state_since_ns(life));
+		to_ns = MIN(to_ns, schedule_state_since_ns(life));
 	if (from_ns >= to_ns)
 		return (struct track_point){0};
 	struct track_point growth = track_growth(totals_at(life, life->state, from_ns),
 						 totals_at(life, life->state, to_ns));
 	growth.time_ns = to_ns - from_ns;
 	return growth;
+}
+
+bool schedule_counts_thread(const struct profile *profile, uint32_t thread, bool sampled,
+			    const struct track_point *spent)
+{
+	/* The last samples of a thread that exits can come after it has lost its id. */
+	if (profile->tasks.threads.items[thread].tid < 0)
+		return false;
+	if (spent->values[TIME_RUNNING] || spent->values[TIME_PREEMPTED] ||
+	    spent->values[TIME_BLOCKED])
+		return true;
+	const bool followed = profile->ledger.has_status && !profile->run.system_wide;
+	return spent->time_ns ? sampled || followed : sampled && !profile->duration_ns;
 }
 
 static void thin_to_budget(struct profile *profile)
@@ -171,8 +202,9 @@ static uint64_t switch_time(const struct profile *profile, const struct life *li
 			    const struct record *record)
 {
 	const uint64_t own_ns = MIN(profile_time(profile, record->time_ns), profile->duration_ns);
-	return profile->duration_ns - own_ns < NS_PER_US ? MAX(own_ns, state_since_ns(life))
-							 : profile->duration_ns;
+	return profile->duration_ns - own_ns < NS_PER_US
+		       ? MAX(own_ns, schedule_state_since_ns(life))
+		       : profile->duration_ns;
 }
 
 static void add_switch(struct profile *profile, uint32_t thread, const struct record *record)
@@ -211,6 +243,8 @@ static void add_to_life(struct profile *profile, uint32_t thread, const struct r
 	struct life *life = life_of(&profile->schedule, thread);
 	const bool switches = profile->run.has_switches;
 	const bool is_new = life->state == LIFE_UNKNOWN;
+	if (life->pool)
+		return;
 	if (record->kind == RECORD_SWITCH) {
 		add_switch(profile, thread, record);
 	} else if (record->kind == RECORD_THREAD_STATE && is_new && switches) {
@@ -229,11 +263,95 @@ static void add_to_life(struct profile *profile, uint32_t thread, const struct r
 	}
 }
 
+static struct pool *pool_of(struct schedule *schedule, uint32_t thread)
+{
+	struct life *life = life_of(schedule, thread);
+	if (!life->pool)
+		*life = (struct life){
+			.state = LIFE_ENDED, .digested_ns = UINT64_MAX, .pool = NEW(struct pool)};
+	return life->pool;
+}
+
+void schedule_add_to_pool(struct profile *profile, uint32_t thread, const struct pool_step *step)
+{
+	struct pool *pool = pool_of(&profile->schedule, thread);
+	profile->schedule.pool_step_count -= pool->steps.count;
+	pool_add(pool, &profile->options.digest, step);
+	profile->schedule.pool_step_count += pool->steps.count;
+}
+
+static void add_track_to_pool(struct profile *profile, const struct life *life, uint32_t thread,
+			      struct pool_step lived)
+{
+	const struct pool *pool = pool_of(&profile->schedule, thread);
+	digest_add_life(profile, life, MAX(life->digested_ns, lived.from_ns), lived.to_ns);
+	for (struct pool_step step = {.to_ns = lived.from_ns}; step.to_ns < lived.to_ns;) {
+		step.from_ns = step.to_ns;
+		step.to_ns = MIN(pool_step_end(pool, &profile->options.digest, step.from_ns),
+				 lived.to_ns);
+		const struct track_point spent = life_between(life, step.from_ns, step.to_ns);
+		memcpy(step.values, spent.values, sizeof spent.values);
+		step.values[POOL_LIVED_NS] = spent.time_ns;
+		step.values[POOL_THREADS_BORN] = step.from_ns == lived.from_ns;
+		step.values[POOL_THREADS_ENDED] = step.to_ns == lived.to_ns;
+		schedule_add_to_pool(profile, thread, &step);
+	}
+}
+
+struct pool_step schedule_pool(struct profile *profile, uint32_t thread, uint32_t pool, bool counts)
+{
+	struct schedule *schedule = &profile->schedule;
+	pool_of(schedule, pool);
+	struct life *life = life_of(schedule, thread);
+	struct pool_step lived = {0};
+	if (life->pool) {
+		ARRAY_EACH(step, &life->pool->steps) {
+			lived.from_ns = life->pool->steps.items->from_ns;
+			lived.to_ns = MAX(lived.to_ns, step->to_ns);
+			schedule_add_to_pool(profile, pool, step);
+		}
+		schedule->pool_step_count -= life->pool->steps.count;
+	} else if (counts && life->born_ns < schedule_state_since_ns(life)) {
+		lived = (struct pool_step){.from_ns = life->born_ns,
+					   .to_ns = schedule_state_since_ns(life)};
+		add_track_to_pool(profile, life, pool, lived);
+	}
+	schedule->point_count -= life->track.points.count;
+	schedule->points_after_thinning =
+		MIN(schedule->points_after_thinning, schedule->point_count);
+	life_deinit(life);
+	return lived;
+}
+
+void schedule_end_unseen(struct profile *profile, uint32_t thread)
+{
+	struct life *life = life_of(&profile->schedule, thread);
+	change_state_at(profile, life, LIFE_UNKNOWN, LIFE_ENDED,
+			MAX(life->born_ns + 1, schedule_state_since_ns(life)));
+}
+
+static void add_recorded_pool(struct profile *profile, const struct record *record)
+{
+	const uint32_t thread = tasks_recorded_pool(&profile->tasks, record);
+	struct pool_step step = record->pool.step;
+	if (thread == NO_ID)
+		return;
+	profile->threads_pooled = true;
+	step.to_ns = MIN(step.to_ns, profile->duration_ns);
+	schedule_add_to_pool(profile, thread, &step);
+	struct pool alone = {.steps = {&step, 1, 1}};
+	digest_add_life(profile, &(struct life){.pool = &alone}, step.from_ns, step.to_ns);
+	profile->schedule.has_switches |= step.values[POOL_RUNNING_NS] != 0;
+}
+
 void schedule_add(struct profile *profile, const struct record *record)
 {
 	switch (record->kind) {
 	case RECORD_LOSS:
 		profile->schedule.last_loss_ns = profile->duration_ns;
+		break;
+	case RECORD_POOL:
+		add_recorded_pool(profile, record);
 		break;
 	case RECORD_SWITCH:
 	case RECORD_THREAD_STATE:
@@ -263,10 +381,10 @@ void schedule_sample(struct profile *profile, struct entry *entry)
 	struct life *life = life_of(&profile->schedule, setting.thread);
 	/* An interrupt can sample a thread in the middle of a switch, so only doubt gives way. */
 	const bool in_doubt = life->presumed || life->state == LIFE_UNKNOWN ||
-			      profile->schedule.last_loss_ns > state_since_ns(life);
+			      profile->schedule.last_loss_ns > schedule_state_since_ns(life);
 	if (in_doubt && entry->samples && life->state != LIFE_RUNNING && life->state != LIFE_ENDED)
 		change_state(profile, life, state_before_running(life), LIFE_RUNNING);
-	if (off_cpu) {
+	if (off_cpu && !life->pool) {
 		life->wait = *entry;
 		life->has_wait = true;
 	}

@@ -5,6 +5,7 @@
 #include "core/model/history.h"
 #include "core/model/track.h"
 
+struct pool;
 struct profile;
 
 /* The values of a thread's track. Time in a state that is not known adds to none of them. */
@@ -34,6 +35,7 @@ struct life {
 	struct entry wait; /* Its off-cpu sample, with the time up to which it has been weighted. */
 	uint64_t born_ns;
 	uint64_t digested_ns; /* Up to here, a digest has its track in steps. */
+	struct pool *pool;    /* In place of the track, if the thread is a pool. */
 };
 
 struct schedule {
@@ -43,11 +45,18 @@ struct schedule {
 	uint64_t last_loss_ns;
 	size_t point_count;
 	size_t points_after_thinning;
+	size_t pool_step_count;
 	bool has_switches;
 };
 
 void schedule_deinit(struct schedule *schedule);
+
+/* What the tracks and pools take, and what each thread takes beside them. */
 size_t schedule_bytes(const struct schedule *schedule);
+enum {
+	SCHEDULE_BYTES_PER_THREAD =
+		sizeof(struct life) + 2 * sizeof(struct track_point) + MEMORY_BLOCK_BYTES
+};
 
 /* Weights the waits that are still going on. Call it before each record is added. */
 void schedule_advance(struct profile *profile);
@@ -66,6 +75,26 @@ void schedule_finish(struct profile *profile);
  * long the thread lived in that range. */
 struct track_point schedule_between(const struct schedule *schedule, uint32_t thread,
 				    uint64_t from_ns, uint64_t to_ns);
+
+struct track_point life_between(const struct life *life, uint64_t from_ns, uint64_t to_ns);
+
+/* When the life's present state began; 0 if nothing is known. */
+uint64_t schedule_state_since_ns(const struct life *life);
+
+/* Whether a thread that spent this in a range is one of the target's there. Recordings also name
+ * threads that never were. */
+bool schedule_counts_thread(const struct profile *profile, uint32_t thread, bool sampled,
+			    const struct track_point *spent);
+
+/* Moves the life of a thread that has exited, or of a pool, to a pool. Returns when it lived, or
+ * zeroes if it does not count. */
+struct pool_step schedule_pool(struct profile *profile, uint32_t thread, uint32_t pool,
+			       bool counts);
+
+void schedule_add_to_pool(struct profile *profile, uint32_t thread, const struct pool_step *step);
+
+/* Ends a life whose EXIT was lost, at the last that is known of it. */
+void schedule_end_unseen(struct profile *profile, uint32_t thread);
 
 /* Both are UNKNOWN unless the run saw them happen. */
 void schedule_lifetime(const struct schedule *schedule, uint32_t thread, uint64_t *started_ns,

@@ -2,7 +2,11 @@
 
 /* Samples can follow a process's EXIT record, so its regions outlast it for a while. */
 enum {
-	EXITED_PROCESSES_KEPT = 128
+	EXITED_PROCESSES_KEPT = 128,
+	/* Each child has a copy of its parent's, so fewer are kept of one that has very many. */
+	EXITED_REGIONS_KEPT = 1 << 15,
+	/* A query on threads makes a row for each. */
+	QUERY_BYTES_PER_TASK = 192,
 };
 
 void tasks_deinit(struct tasks *tasks)
@@ -13,6 +17,8 @@ void tasks_deinit(struct tasks *tasks)
 	ARRAY_FREE(&tasks->threads);
 	ARRAY_FREE(&tasks->kernel.regions);
 	ARRAY_FREE(&tasks->exited);
+	numbering_deinit(&tasks->process_numbers);
+	numbering_deinit(&tasks->thread_numbers);
 	intern_table_deinit(&tasks->mappings);
 	map_deinit(&tasks->process_of_pid);
 	map_deinit(&tasks->thread_of_tid);
@@ -20,19 +26,31 @@ void tasks_deinit(struct tasks *tasks)
 
 size_t tasks_bytes(const struct tasks *tasks)
 {
-	return ARRAY_BYTES(&tasks->processes) + ARRAY_BYTES(&tasks->threads) +
-	       tasks->mappings.count * sizeof(struct mapping) +
-	       map_bytes(&tasks->mappings.numbers) + map_bytes(&tasks->process_of_pid) +
-	       map_bytes(&tasks->thread_of_tid);
+	size_t bytes =
+		tasks->process_numbers.in_use * (sizeof(struct process) + QUERY_BYTES_PER_TASK) +
+		tasks->thread_numbers.in_use * (sizeof(struct thread) + QUERY_BYTES_PER_TASK) +
+		tasks->mappings.count * sizeof(struct mapping) +
+		map_bytes(&tasks->mappings.numbers) + map_bytes(&tasks->process_of_pid) +
+		map_bytes(&tasks->thread_of_tid);
+	ARRAY_EACH(process, &tasks->processes)
+		bytes += ARRAY_BYTES(&process->space.regions);
+	return bytes;
+}
+
+static uint32_t new_process(struct tasks *tasks, int32_t pid, const char *name)
+{
+	return NUMBERING_ADD(&tasks->process_numbers, &tasks->processes,
+			     (struct process){.pid = pid,
+					      .name = name,
+					      .newest_thread = NO_ID,
+					      .space.version = ++tasks->last_version});
 }
 
 static uint32_t add_process(struct tasks *tasks, int32_t pid)
 {
-	ARRAY_PUSH(&tasks->processes, (struct process){.pid = pid,
-						       .name = pid ? "[unknown]" : "swapper",
-						       .space.version = ++tasks->last_version});
-	*map_at(&tasks->process_of_pid, (uint32_t)pid) = tasks->processes.count;
-	return (uint32_t)tasks->processes.count - 1;
+	const uint32_t number = new_process(tasks, pid, pid ? "[unknown]" : "swapper");
+	*map_at(&tasks->process_of_pid, (uint32_t)pid) = number + 1;
+	return number;
 }
 
 static uint32_t find_process(struct tasks *tasks, int32_t pid)
@@ -41,16 +59,35 @@ static uint32_t find_process(struct tasks *tasks, int32_t pid)
 	return known ? (uint32_t)known - 1 : add_process(tasks, pid);
 }
 
+static void link_thread(struct tasks *tasks, uint32_t number)
+{
+	struct thread *thread = &tasks->threads.items[number];
+	thread->older_sibling = tasks->processes.items[thread->process].newest_thread;
+	tasks->processes.items[thread->process].newest_thread = number;
+}
+
+static uint32_t new_thread(struct tasks *tasks, struct thread thread)
+{
+	thread.pid = tasks->processes.items[thread.process].pid;
+	thread.exit_number = tasks->exit_count;
+	const uint32_t number = NUMBERING_ADD(&tasks->thread_numbers, &tasks->threads, thread);
+	link_thread(tasks, number);
+	return number;
+}
+
 static uint32_t add_thread(struct tasks *tasks, uint32_t process_number, int32_t tid)
 {
 	struct process *process = &tasks->processes.items[process_number];
-	process->live_threads++;
-	ARRAY_PUSH(&tasks->threads, (struct thread){.pid = process->pid,
-						    .tid = tid,
-						    .process = process_number,
-						    .name = process->name});
-	*map_at(&tasks->thread_of_tid, (uint32_t)tid) = tasks->threads.count;
-	return (uint32_t)tasks->threads.count - 1;
+	/* A thread that has lost its id is past its EXIT, and no other will come. */
+	const bool reaped = tid < 0 && process->pid >= 0;
+	process->live_threads += !reaped;
+	process->exited &= reaped;
+	const uint32_t number = new_thread(tasks, (struct thread){.tid = tid,
+								  .process = process_number,
+								  .name = process->name,
+								  .exited = reaped});
+	*map_at(&tasks->thread_of_tid, (uint32_t)tid) = number + 1;
+	return number;
 }
 
 static uint32_t known_thread(const struct tasks *tasks, int32_t pid, int32_t tid)
@@ -70,14 +107,17 @@ uint32_t tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 
 void tasks_fork(struct tasks *tasks, const struct record *record)
 {
-	const bool new_process =
+	const bool is_process =
 		record->pid == record->tid && record->pid != record->task.parent_pid;
 	const uint32_t parent =
 		known_thread(tasks, record->task.parent_pid, record->task.parent_tid);
 	/* A task born during the attach is known from /proc before its FORK arrives. */
 	uint32_t child = known_thread(tasks, record->pid, record->tid);
 	if (child == NO_ID || tasks->threads.items[child].exited) {
-		const bool reused = child != NO_ID && new_process;
+		const uint64_t known = map_get(&tasks->process_of_pid, (uint32_t)record->pid);
+		const bool reused =
+			is_process &&
+			(child != NO_ID || (known && tasks->processes.items[known - 1].exited));
 		child = add_thread(tasks,
 				   reused ? add_process(tasks, record->pid)
 					  : find_process(tasks, record->pid),
@@ -88,7 +128,7 @@ void tasks_fork(struct tasks *tasks, const struct record *record)
 	const struct thread *from = &tasks->threads.items[parent];
 	struct thread *thread = &tasks->threads.items[child];
 	thread->name = from->name;
-	if (!new_process || from->process == thread->process)
+	if (!is_process || from->process == thread->process)
 		return;
 	struct process *process = &tasks->processes.items[thread->process];
 	process->name = from->name;
@@ -98,33 +138,42 @@ void tasks_fork(struct tasks *tasks, const struct record *record)
 		ARRAY_PUSH(&process->space.regions, *region);
 }
 
-static void forget_older_regions(struct tasks *tasks)
+static void forget_older_regions(struct tasks *tasks, size_t kept)
 {
-	const size_t forgotten = tasks->exited.count - EXITED_PROCESSES_KEPT;
+	const size_t forgotten = tasks->exited.count - kept;
 	for (size_t index = 0; index < forgotten; index++) {
 		struct process *process = &tasks->processes.items[tasks->exited.items[index]];
-		if (!process->live_threads) {
+		if (process->exited) {
 			ARRAY_FREE(&process->space.regions);
 			process->space.version = ++tasks->last_version;
 		}
 	}
 	memmove(tasks->exited.items, tasks->exited.items + forgotten,
-		EXITED_PROCESSES_KEPT * sizeof *tasks->exited.items);
-	tasks->exited.count = EXITED_PROCESSES_KEPT;
+		kept * sizeof *tasks->exited.items);
+	tasks->exited.count = kept;
 }
 
 void tasks_exit(struct tasks *tasks, const struct record *record)
 {
-	const uint32_t number = tasks_thread(tasks, record->pid, record->tid);
+	tasks_end_thread(tasks, tasks_thread(tasks, record->pid, record->tid));
+}
+
+void tasks_end_thread(struct tasks *tasks, uint32_t number)
+{
 	struct thread *thread = &tasks->threads.items[number];
 	if (thread->exited)
 		return;
 	thread->exited = true;
-	if (--tasks->processes.items[thread->process].live_threads)
+	thread->exit_number = ++tasks->exit_count;
+	struct process *process = &tasks->processes.items[thread->process];
+	if (--process->live_threads || process->pooled)
 		return;
+	process->exited = true;
 	ARRAY_PUSH(&tasks->exited, thread->process);
-	if (!tasks->keeps_exited && tasks->exited.count >= 2 * EXITED_PROCESSES_KEPT)
-		forget_older_regions(tasks);
+	const size_t kept = MIN(EXITED_PROCESSES_KEPT,
+				2 + EXITED_REGIONS_KEPT / (process->space.regions.count + 1));
+	if (tasks->exited.count >= 2 * kept)
+		forget_older_regions(tasks, kept);
 }
 
 void tasks_comm(struct tasks *tasks, const struct record *record)
@@ -133,15 +182,86 @@ void tasks_comm(struct tasks *tasks, const struct record *record)
 	struct thread *thread = &tasks->threads.items[number];
 	struct process *process = &tasks->processes.items[thread->process];
 	thread->name = intern_text(tasks->texts, record->comm.name);
+	if (thread->pooled)
+		return;
 	if (record->pid == record->tid || process->live_threads == 1)
 		process->name = thread->name;
 	if (!record->comm.exec)
 		return;
 	/* Whichever thread called exec goes on under the id of the first. */
 	process->live_threads += thread->exited;
-	thread->exited = false;
+	thread->exited = process->exited = false;
 	process->space.regions.count = 0;
 	process->space.version = ++tasks->last_version;
+}
+
+uint32_t tasks_add_process_pool(struct tasks *tasks, const char *name)
+{
+	const uint32_t number = new_process(tasks, FIRST_POOL_ID, name);
+	tasks->processes.items[number].pooled = true;
+	return number;
+}
+
+uint32_t tasks_add_thread_pool(struct tasks *tasks, uint32_t process, const char *name)
+{
+	return new_thread(tasks, (struct thread){.tid = FIRST_POOL_ID,
+						 .process = process,
+						 .name = name,
+						 .exited = true,
+						 .pooled = true});
+}
+
+uint32_t tasks_recorded_pool(struct tasks *tasks, const struct record *record)
+{
+	uint32_t number = known_thread(tasks, record->pid, record->tid);
+	if (number != NO_ID)
+		return tasks->threads.items[number].pooled ? number : NO_ID;
+	if (record->tid <= 0)
+		return NO_ID;
+	const uint32_t owner = find_process(tasks, record->pid);
+	struct process *process = &tasks->processes.items[owner];
+	if (*record->pool.process_name && process->newest_thread == NO_ID) {
+		process->pooled = true;
+		process->name = intern_text(tasks->texts, record->pool.process_name);
+	}
+	number = tasks_add_thread_pool(tasks, owner, intern_text(tasks->texts, record->pool.name));
+	tasks->threads.items[number].tid = record->tid;
+	tasks->threads.items[number].recorded = true;
+	*map_at(&tasks->thread_of_tid, (uint32_t)record->tid) = number + 1;
+	return number;
+}
+
+/* A later task may have the id by now. */
+static void forget_id(struct map *numbers, int32_t id, uint32_t number)
+{
+	if (map_get(numbers, (uint32_t)id) == (uint64_t)number + 1)
+		map_remove(numbers, (uint32_t)id);
+}
+
+void tasks_remove_thread(struct tasks *tasks, uint32_t number)
+{
+	struct thread *thread = &tasks->threads.items[number];
+	forget_id(&tasks->thread_of_tid, thread->tid, number);
+	*thread = (struct thread){.pid = -1, .tid = -1, .name = "", .exited = true};
+	numbering_give_back(&tasks->thread_numbers, number);
+}
+
+void tasks_remove_process(struct tasks *tasks, uint32_t number)
+{
+	struct process *process = &tasks->processes.items[number];
+	forget_id(&tasks->process_of_pid, process->pid, number);
+	ARRAY_FREE(&process->space.regions);
+	*process = (struct process){.pid = -1, .name = "", .exited = true};
+	numbering_give_back(&tasks->process_numbers, number);
+}
+
+void tasks_link_threads(struct tasks *tasks)
+{
+	ARRAY_EACH(process, &tasks->processes)
+		process->newest_thread = NO_ID;
+	for (uint32_t number = 0; number < tasks->threads.count; number++)
+		if (!numbering_is_vacant(&tasks->thread_numbers, number))
+			link_thread(tasks, number);
 }
 
 struct space *tasks_space(struct tasks *tasks, int32_t pid)

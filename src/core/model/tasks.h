@@ -1,9 +1,13 @@
-/* Processes, threads and what they have mapped. Their numbers here are never reused, as pids are.
- */
+/* Processes, threads and what they have mapped. Unlike a pid, a number here stands for one task
+ * until the budget pools it. */
 #pragma once
 
 #include "core/base/intern.h"
+#include "core/model/numbering.h"
 #include "core/record/record.h"
+
+/* Pools have made-up ids from here on, far above any that the kernel gives. */
+#define FIRST_POOL_ID (1 << 30)
 
 /* One MMAP record. Processes that map the same thing at the same place share it. */
 struct mapping {
@@ -31,6 +35,9 @@ struct process {
 	int32_t pid;
 	const char *name;
 	uint32_t live_threads;
+	uint32_t newest_thread; /* Or NO_ID. */
+	bool exited;
+	bool pooled; /* It stands for many that have exited, and holds only pools. */
 	struct space space;
 };
 
@@ -38,19 +45,26 @@ struct thread {
 	int32_t pid;
 	int32_t tid;
 	uint32_t process;
-	const char *name; /* The latest. */
+	uint32_t older_sibling; /* Or NO_ID. */
+	const char *name;       /* The latest. */
+	uint32_t exit_number;   /* The tasks' exit_count when it exited. */
 	bool exited;
+	bool pooled;   /* It stands for many that have exited. */
+	bool recorded; /* It is a pool that a recording brought, and may go on to speak of. */
 };
 
 struct tasks {
 	ARRAY(struct process) processes;
 	ARRAY(struct thread) threads;
+	/* A vacant number has a task that has exited, and whose ids are -1. */
+	struct numbering process_numbers;
+	struct numbering thread_numbers;
 	struct intern_table mappings;
 	struct space kernel;
 	struct map process_of_pid;
 	struct map thread_of_tid;
 	ARRAY(uint32_t) exited; /* Processes whose regions are still held. */
-	bool keeps_exited;      /* Their regions are never let go. */
+	uint32_t exit_count;
 	uint64_t last_version;
 	struct text_pool *texts;
 };
@@ -63,7 +77,26 @@ uint32_t tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 
 void tasks_fork(struct tasks *tasks, const struct record *record);
 void tasks_exit(struct tasks *tasks, const struct record *record);
+void tasks_end_thread(struct tasks *tasks, uint32_t number);
 void tasks_comm(struct tasks *tasks, const struct record *record);
+
+/* The pool that a POOL record speaks of, added if it is new. NO_ID if a thread has its ids. */
+uint32_t tasks_recorded_pool(struct tasks *tasks, const struct record *record);
+
+/* The name must be in the tasks' pool of texts. */
+uint32_t tasks_add_process_pool(struct tasks *tasks, const char *name);
+uint32_t tasks_add_thread_pool(struct tasks *tasks, uint32_t process, const char *name);
+
+/* These vacate a number. Call tasks_link_threads after the last. */
+void tasks_remove_thread(struct tasks *tasks, uint32_t number);
+void tasks_remove_process(struct tasks *tasks, uint32_t number);
+void tasks_link_threads(struct tasks *tasks);
+
+/* The pid to show: -1 for a pool. */
+static inline int32_t tasks_shown_pid(const struct tasks *tasks, uint32_t process)
+{
+	return tasks->processes.items[process].pooled ? -1 : tasks->processes.items[process].pid;
+}
 
 /* The address space that has this pid now; the kernel's for KERNEL_PID. */
 struct space *tasks_space(struct tasks *tasks, int32_t pid);

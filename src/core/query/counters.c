@@ -194,7 +194,8 @@ static bool prefers_switches(const struct profile *profile, struct range range)
 	const uint64_t length_ns = range.to_ns - range.from_ns;
 	return length_ns && length_ns < MIN(SHORT_RANGE_NS, profile->duration_ns) &&
 	       (profile->options.digest.wanted ||
-		profile->schedule.lives.count <= MOST_THREADS_FOR_SWITCHES) &&
+		(profile->schedule.lives.count <= MOST_THREADS_FOR_SWITCHES &&
+		 !profile->threads_pooled)) &&
 	       has_every_switch(profile);
 }
 

@@ -90,8 +90,9 @@ static void find_blocked(struct inquiry *inquiry, const struct waiting *waiting)
 	finding->title = sentence_of("Most time is blocked");
 	finding->evidence = sentence_of(
 		"The threads that do the work are blocked %s of the time, which a CPU profile "
-		"does not show. The busiest, %s %d, ran for %s and was blocked for %s.",
-		units_part(waiting->blocked_percent, 0).text, busiest->name, busiest->tid,
+		"does not show. The busiest, %s %s, ran for %s and was blocked for %s.",
+		units_part(waiting->blocked_percent, 0).text, busiest->name,
+		thread_row_id(busiest, LEVEL_THREADS).text,
 		units_duration(busiest->times_ns[TIME_RUNNING]).text,
 		units_duration(busiest->times_ns[TIME_BLOCKED]).text);
 	finding->next_step = next_step;

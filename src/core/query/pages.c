@@ -118,7 +118,7 @@ static struct zone start_zone(const struct profile *profile, const struct page_t
 	zone.name = key->path ? text_file_name(key->path) : NAMES[zone.kind];
 	zone.path = key->path ? key->path : zone.name;
 	if (key->owner != NO_ID)
-		zone.pid = profile->tasks.processes.items[key->owner].pid;
+		zone.pid = tasks_shown_pid(&profile->tasks, key->owner);
 	return zone;
 }
 
@@ -156,7 +156,7 @@ static void finish_zone(const struct profile *profile, const struct pages *pages
 			weight_add(&zone->small, spot->weight);
 		add_span(zone, span_around(profile, pages, zone, spot));
 		if (zone->kind == ZONE_JIT)
-			zone->pid = profile->tasks.processes.items[spot->process].pid;
+			zone->pid = tasks_shown_pid(&profile->tasks, spot->process);
 	}
 	ARRAY_EACH(span, &zone->spans)
 		zone->mapped_bytes += span->end - span->start;

@@ -75,7 +75,7 @@ void pages_cell(struct queries *queries, const struct pages *pages, const struct
 	const size_t first = zone_find(zone, places.start);
 	const struct spot *near = &zone->spots.items[MIN(first, zone->spots.count - 1)];
 	cell->address = near->address ? near->address - near->place + places.start : UNKNOWN;
-	cell->pid = profile->tasks.processes.items[near->process].pid;
+	cell->pid = tasks_shown_pid(&profile->tasks, near->process);
 	pages_advise(profile, pages, zone, zone->spots.items + first,
 		     zone_find(zone, places.end) - first, &cell->advice);
 }

@@ -2,6 +2,10 @@
 
 #include "core/base/text.h"
 
+enum {
+	MOST_REMEMBERED_ZONES = 1 << 14
+};
+
 struct spot_key {
 	uint64_t place;
 	uint64_t page_bytes;
@@ -52,7 +56,7 @@ static struct tally_spot locate_code(struct page_tally *tally, const struct prof
 	const uint32_t frame = code_host_frame(code, stacks_frame(&profile->stacks, entry->stack));
 	const uint32_t object = code_function_of(code, frame)->object;
 	struct tally_spot found = {.spot.page_bytes = setting->code_page_bytes, .zone = NO_ID};
-	if (code->objects.items[object].kind == OBJECT_NONE)
+	if (code_is_pooled(code, frame) || code->objects.items[object].kind == OBJECT_NONE)
 		return found;
 	found.zone = number_zone(tally, KINDS[code->objects.items[object].kind], object, NULL);
 	found.spot.place = code->frames.items[frame].offset;
@@ -173,7 +177,10 @@ const struct page_tally *page_tally_move(struct queries *queries, const struct s
 		queries->page_tallies[side] = NEW(struct page_tally);
 	struct page_tally *tally = queries->page_tallies[side];
 	struct window_change change = window_move(&tally->window, queries, selection);
-	/* Zones keep their numbers, so that a cursor stays where it is. */
+	/* Zones keep their numbers, so that a cursor stays where it is, until too many have gone.
+	 */
+	if (change.restart && tally->zones.count > MOST_REMEMBERED_ZONES)
+		intern_table_deinit(&tally->zones);
 	if (change.restart)
 		empty_tally(tally);
 	tally->side = side;

@@ -17,6 +17,7 @@ struct queries {
 	uint64_t focus_revision;
 	ARRAY(uint32_t) slots; /* Room for stack_sums. */
 	struct annotation *listing;
+	uint64_t listing_sweeps; /* The profile's, for which the listing's names hold. */
 	struct tally *tallies[2];
 	struct page_tally *page_tallies[2];
 	struct paths *paths;

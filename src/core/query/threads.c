@@ -2,7 +2,9 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 
+#include "core/model/pool.h"
 #include "core/query/hottest.h"
 
 /* A cell is never drawn as a state that it holds less of. */
@@ -13,17 +15,11 @@ static bool has_states(const struct profile *profile)
 	return profile->run.has_switches || profile->schedule.has_switches;
 }
 
-static uint64_t known_ns(const struct track_point *spent)
+/* NULL unless the thread is a pool. */
+static const struct pool *pool_of(const struct profile *profile, uint32_t thread)
 {
-	return spent->values[TIME_RUNNING] + spent->values[TIME_PREEMPTED] +
-	       spent->values[TIME_BLOCKED];
-}
-
-/* Recordings also name threads that were never part of the target. */
-static bool counts_unsampled(const struct profile *profile, const struct track_point *spent)
-{
-	return known_ns(spent) ||
-	       (spent->time_ns && profile->ledger.has_status && !profile->run.system_wide);
+	return thread < profile->schedule.lives.count ? profile->schedule.lives.items[thread].pool
+						      : NULL;
 }
 
 /* The last samples of a thread that exits can come after it has lost its id. */
@@ -44,14 +40,20 @@ void threads_count(const struct profile *profile, struct range range, uint32_t *
 	*threads = *processes = 0;
 	for (uint32_t number = 0; number < tasks->threads.count; number++) {
 		const struct thread *thread = &tasks->threads.items[number];
+		const struct pool *pool = pool_of(profile, number);
 		const struct track_point spent =
 			schedule_between(&profile->schedule, number, range.from_ns, range.to_ns);
-		const bool lived = spent.time_ns || !profile->duration_ns;
-		if (is_reaped(profile, number) ||
-		    (!(sampled[number] && lived) && !counts_unsampled(profile, &spent)))
+		const uint64_t count =
+			pool ? pool_threads_between(pool, range.from_ns, range.to_ns)
+			     : schedule_counts_thread(profile, number, sampled[number], &spent);
+		if (!count)
 			continue;
-		++*threads;
-		*processes += !counted[thread->process];
+		*threads += (uint32_t)count;
+		if (pool && tasks->processes.items[thread->process].pooled)
+			*processes +=
+				(uint32_t)pool_processes_between(pool, range.from_ns, range.to_ns);
+		else
+			*processes += !counted[thread->process];
 		counted[thread->process] = true;
 	}
 }
@@ -93,12 +95,14 @@ static struct thread_row *row_of(const struct profile *profile, struct thread_ta
 				 .exited_ns = UNKNOWN};
 	if (table->level == LEVEL_THREADS) {
 		const struct thread *thread = &profile->tasks.threads.items[id];
-		row.pid = thread->pid;
-		row.tid = thread->tid;
+		row.pid = tasks_shown_pid(&profile->tasks, thread->process);
+		row.tid = thread->pooled ? -1 : thread->tid;
+		row.is_pool = thread->pooled;
 		row.name = thread->name;
 		schedule_lifetime(&profile->schedule, id, &row.started_ns, &row.exited_ns);
 	} else if (table->level == LEVEL_PROCESSES) {
-		row.pid = profile->tasks.processes.items[id].pid;
+		row.pid = tasks_shown_pid(&profile->tasks, id);
+		row.is_pool = profile->tasks.processes.items[id].pooled;
 		row.name = profile->tasks.processes.items[id].name;
 	}
 	ARRAY_PUSH(&table->rows, row);
@@ -129,17 +133,26 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 	}
 }
 
-static void add_thread(const struct profile *profile, uint32_t thread,
-		       const struct track_point *spent, struct thread_row *row)
+static void add_thread(const struct profile *profile, const struct thread_table *table,
+		       uint32_t thread, const struct track_point *spent, struct thread_row *row)
 {
 	const struct schedule *schedule = &profile->schedule;
 	enum life_state state =
 		thread < schedule->lives.count ? schedule->lives.items[thread].state : LIFE_UNKNOWN;
 	if (profile->target_exited)
 		state = LIFE_ENDED;
-	if (!row->thread_count++ || row->state == LIFE_ENDED ||
+	if (!row->thread_count || row->state == LIFE_ENDED ||
 	    (state && (!row->state || state < row->state)))
 		row->state = state;
+	const struct pool *pool = pool_of(profile, thread);
+	const struct range range = table->range;
+	row->thread_count +=
+		pool ? (uint32_t)pool_threads_between(pool, range.from_ns, range.to_ns) : 1;
+	if (pool && row->is_pool)
+		row->pooled = table->level == LEVEL_THREADS
+				      ? row->thread_count
+				      : row->pooled + (uint32_t)pool_processes_between(
+							      pool, range.from_ns, range.to_ns);
 	row->lived_ns += spent->time_ns;
 	row->switches += spent->values[TIME_SWITCHES];
 	for (size_t index = 0; index < TIME_STATE_COUNT; index++)
@@ -161,10 +174,7 @@ static void mark_unknown_times(const struct profile *profile, const struct selec
 		uint64_t *times_ns = row->times_ns;
 		if (times_ns[TIME_RUNNING] || times_ns[TIME_PREEMPTED] || times_ns[TIME_BLOCKED])
 			continue;
-		const bool may_be_pooled = profile->threads_pooled &&
-					   table->level == LEVEL_THREADS &&
-					   profile->tasks.threads.items[row->id].exited;
-		times_ns[TIME_RUNNING] = is_clock && !may_be_pooled ? row->weight.period : UNKNOWN;
+		times_ns[TIME_RUNNING] = is_clock ? row->weight.period : UNKNOWN;
 		times_ns[TIME_PREEMPTED] = times_ns[TIME_BLOCKED] = row->switches = UNKNOWN;
 		if (table->level == LEVEL_CPUS)
 			row->lived_ns = table->range.to_ns - table->range.from_ns;
@@ -200,11 +210,8 @@ void threads_query(struct queries *queries, const struct selection *selection,
 			continue;
 		const struct track_point spent = schedule_between(
 			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
-		/* Pooled samples can belong to a thread that did not live in the range. */
-		const bool lived =
-			spent.time_ns || !profile->threads_pooled || level == LEVEL_THREADS;
-		if ((sampled[thread] && lived) || counts_unsampled(profile, &spent))
-			add_thread(profile, thread, &spent,
+		if (sampled[thread] || schedule_counts_thread(profile, thread, false, &spent))
+			add_thread(profile, table, thread, &spent,
 				   row_of(profile, table, &places,
 					  id_of_thread(profile, level, thread)));
 	}
@@ -344,4 +351,15 @@ double thread_row_share(const struct thread_row *row, size_t state)
 {
 	return row->times_ns[state] == UNKNOWN ? (double)NAN
 					       : units_share(row->times_ns[state], row->lived_ns);
+}
+
+struct label thread_row_id(const struct thread_row *row, enum threads_level level)
+{
+	struct label id = {""};
+	if (row->is_pool)
+		snprintf(id.text, sizeof id.text, "×%u", row->pooled);
+	else if (level != LEVEL_CPUS)
+		snprintf(id.text, sizeof id.text, "%d",
+			 level == LEVEL_THREADS ? row->tid : row->pid);
+	return id;
 }

@@ -13,10 +13,13 @@ enum threads_level {
 
 struct thread_row {
 	uint32_t id; /* The profile's number for the thread or process, or the CPU's own. */
-	int32_t pid; /* -1 where they do not apply. */
+	int32_t pid; /* -1 where they do not apply, as in a pool. */
 	int32_t tid;
 	const char *name;
 	uint32_t thread_count;
+	/* It stands for threads or processes that have exited, and this many lived in the range. */
+	bool is_pool;
+	uint32_t pooled;
 	enum life_state state; /* At the end of the run so far. Of a process: its most active. */
 	struct weight weight;
 	const char *hottest; /* The function with the most weight, or NULL. */
@@ -75,3 +78,6 @@ double thread_row_share(const struct thread_row *row, size_t state);
 /* How many lived within the range. It does not look at the samples' times. */
 void threads_count(const struct profile *profile, struct range range, uint32_t *threads,
 		   uint32_t *processes);
+
+/* A row's tid or pid, or "×300" for a pool of so many. */
+struct label thread_row_id(const struct thread_row *row, enum threads_level level);

@@ -50,6 +50,7 @@ enum record_kind {
 	RECORD_THREAD_STATE,
 	RECORD_BACKING,
 	RECORD_USER,
+	RECORD_POOL,
 };
 
 enum architecture {
@@ -335,6 +336,33 @@ struct verbatim_record {
 	size_t size;
 };
 
+/* The first four are those of a thread's track. */
+enum pool_value {
+	POOL_RUNNING_NS,
+	POOL_PREEMPTED_NS,
+	POOL_BLOCKED_NS,
+	POOL_SWITCHES,
+	POOL_LIVED_NS,
+	POOL_THREADS_BORN,
+	POOL_THREADS_ENDED,
+	POOL_PROCESSES_BORN,
+	POOL_PROCESSES_ENDED,
+	POOL_VALUE_COUNT
+};
+
+struct pool_step {
+	uint64_t from_ns; /* From the start of sampling. */
+	uint64_t to_ns;
+	uint64_t values[POOL_VALUE_COUNT];
+};
+
+/* Made from a saved profile: record.tid is no thread, but stands for many that have exited. */
+struct pool_record {
+	const char *name;
+	const char *process_name; /* If record.pid stands for many too; otherwise "". */
+	struct pool_step step;    /* More of what they did, or all zeroes. */
+};
+
 struct record {
 	enum record_kind kind;
 	uint16_t misc;  /* perf_event_header.misc: the CPU mode, EXACT_IP and the like. */
@@ -362,6 +390,7 @@ struct record {
 		struct thread_state_record thread_state;
 		struct backing_record backing;
 		struct user_record user;
+		struct pool_record pool;
 	};
 };
 

@@ -189,14 +189,25 @@ struct reference *reference_new(void)
 	return reference;
 }
 
+static void index_free(uint64_t pointer)
+{
+	struct index *index = (struct index *)(uintptr_t)pointer;
+	if (index)
+		ARRAY_FREE(&index->entries);
+	free(index);
+}
+
+void reference_forget(struct reference *reference, const struct table *table)
+{
+	index_free(map_get(&reference->index_of_table, (uintptr_t)table));
+	map_remove(&reference->index_of_table, (uintptr_t)table);
+}
+
 void reference_free(struct reference *reference)
 {
 	struct map_slot slot;
-	for (size_t position = 0; map_next(&reference->index_of_table, &position, &slot);) {
-		struct index *index = (struct index *)(uintptr_t)slot.value;
-		ARRAY_FREE(&index->entries);
-		free(index);
-	}
+	for (size_t position = 0; map_next(&reference->index_of_table, &position, &slot);)
+		index_free(slot.value);
 	map_deinit(&reference->index_of_table);
 	if (reference->space)
 		unw_destroy_addr_space(reference->space);

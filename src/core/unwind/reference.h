@@ -9,6 +9,7 @@ struct reference;
 
 struct reference *reference_new(void);
 void reference_free(struct reference *reference);
+void reference_forget(struct reference *reference, const struct table *table);
 
 /* The frame's code is at `offset` in the table's binary. `version` is the address space's. */
 enum step reference_step(struct reference *reference, struct walk *walk, struct table *table,

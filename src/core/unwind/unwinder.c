@@ -64,6 +64,17 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
+void unwinder_forget(struct unwinder *unwinder, const struct binary *binary)
+{
+	struct table *table =
+		(struct table *)(uintptr_t)map_get(&unwinder->table_of_binary, (uintptr_t)binary);
+	if (!table)
+		return;
+	map_remove(&unwinder->table_of_binary, (uintptr_t)binary);
+	reference_forget(unwinder->reference, table);
+	table_free(table);
+}
+
 static const struct machine *machine_of(enum architecture architecture)
 {
 	if (architecture == ARCH_X86_64)

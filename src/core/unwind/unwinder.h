@@ -29,6 +29,9 @@ struct unwinder;
 struct unwinder *unwinder_new(enum unwinder_kind kind);
 void unwinder_free(struct unwinder *unwinder);
 
+/* Frees the rules of a binary that is about to be unloaded. */
+void unwinder_forget(struct unwinder *unwinder, const struct binary *binary);
+
 /* Writes the user frames, leaf first: an exact address, then return addresses. A frame that a
  * signal interrupted is given as its address plus 1, so that every caller is looked up 1 lower. */
 enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_space *space,

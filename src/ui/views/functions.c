@@ -176,7 +176,7 @@ static enum outcome enter_group(struct ui *ui, struct functions_state *state,
 	if (grouping == GROUP_OBJECTS) {
 		ui_focus(ui, FOCUS_OBJECT, rank->row.function, rank->row.name);
 	} else if (grouping == GROUP_PROCESSES) {
-		snprintf(name, sizeof name, "%s %d", rank->row.name, rank->pid);
+		snprintf(name, sizeof name, "%s %s", rank->row.name, ranking_pid(rank).text);
 		ui_focus(ui, FOCUS_PROCESS, rank->row.function, name);
 	} else if ((int32_t)rank->row.function != NO_CPU) {
 		snprintf(name, sizeof name, "%u", rank->row.function);

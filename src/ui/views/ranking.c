@@ -202,3 +202,11 @@ struct rows ranking_rows(const struct ranking *ranking)
 {
 	return (struct rows){ranking->ranks.items, ranking->ranks.count, key_of_rank};
 }
+
+struct label ranking_pid(const struct rank *rank)
+{
+	struct label pid = {"(pooled)"};
+	if (rank->pid < FIRST_POOL_ID)
+		snprintf(pid.text, sizeof pid.text, "%d", rank->pid);
+	return pid;
+}

@@ -55,3 +55,6 @@ void ranking_deinit(struct ranking *ranking);
 double rank_measure(const struct rank *rank, enum order order);
 
 struct rows ranking_rows(const struct ranking *ranking);
+
+/* What follows the name of a process. */
+struct label ranking_pid(const struct rank *rank);

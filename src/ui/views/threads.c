@@ -17,7 +17,8 @@ struct sentence threads_row_name(const struct thread_row *row, enum threads_leve
 	if (level == LEVEL_CPUS)
 		return row->id == (uint32_t)NO_CPU ? sentence_of("unknown")
 						   : sentence_of("%u", row->id);
-	return sentence_of("%s %d", row->name, level == LEVEL_THREADS ? row->tid : row->pid);
+	return sentence_of("%s %s", row->name,
+			   row->is_pool ? "(pooled)" : thread_row_id(row, level).text);
 }
 
 /* Several processes come first, and one of them opens into its threads. */

@@ -92,7 +92,8 @@ static void draw_row(struct area line, const struct thread_table *table, size_t 
 	draw_left(&line, NAME_COLUMNS, row->state == LIFE_ENDED ? STYLE_DIM : STYLE_PLAIN,
 		  of_cpus ? threads_row_name(row, LEVEL_CPUS).text : row->name);
 	const int32_t id = table->level == LEVEL_THREADS ? row->tid : row->pid;
-	draw_right(&line, ID_COLUMNS, STYLE_DIM, id < 0 ? "" : sentence_of("%d", id).text);
+	draw_right(&line, ID_COLUMNS, row->is_pool ? STYLE_PLAIN : STYLE_DIM,
+		   id < 0 && !row->is_pool ? "" : thread_row_id(row, table->level).text);
 	draw_gap(&line, SHARE_COLUMNS - PERCENT_COLUMNS);
 	draw_percent(&line, row->weight.period ? STYLE_BOLD : STYLE_DIM,
 		     units_share(row->weight.period, table->all.period));

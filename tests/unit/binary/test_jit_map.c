@@ -12,7 +12,7 @@ static void add(struct jit_table *table, uint64_t start, uint64_t size, uint32_t
 	jit_table_add_line(table, cursor_over(line, (size_t)length));
 }
 
-static uint32_t number_at(const struct jit_table *table, uint64_t address)
+static uint32_t number_at(struct jit_table *table, uint64_t address)
 {
 	struct symbol symbol;
 	return jit_table_find(table, address, &symbol) ? strtoul(symbol.name, NULL, 10) : 0;
@@ -52,7 +52,7 @@ START_TEST(replaced_entries_do_not_fill_the_table)
 	for (uint32_t number = 0; number < count; number++)
 		add(&table, 16 + number % 10000, 1, number);
 	jit_table_commit(&table);
-	ck_assert(!table.full);
+	ck_assert(!table.forgot);
 	ck_assert_uint_lt(table.entries.count, count / 10);
 	ck_assert_uint_eq(number_at(&table, 1), 5);
 	ck_assert_uint_eq(number_at(&table, 16 + 9999), count - 1);

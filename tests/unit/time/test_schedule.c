@@ -227,20 +227,6 @@ START_TEST(a_switch_rounded_to_before_its_sample_keeps_its_time)
 }
 END_TEST
 
-START_TEST(pooled_samples_are_no_time_of_a_thread_that_had_exited)
-{
-	CLEANUP(script_end) struct queries queries = script_start(true, 0);
-	script_run(&queries, 0, PID + 1);
-	script_add(&queries, script_record(RECORD_EXIT, 10, PID + 1));
-	script_add(&queries, script_sample(50, PID + 1, 0));
-	script_status(&queries, 100, 0, 0);
-	queries.profile->threads_pooled = true;
-	const struct thread_row row = row_of(&queries, PID + 1, 20, 100);
-	ck_assert_uint_eq(row.weight.samples, 1);
-	ck_assert_uint_eq(row.times_ns[TIME_RUNNING], UNKNOWN);
-}
-END_TEST
-
 enum {
 	BUSY_THREADS = 8
 };
@@ -319,6 +305,5 @@ UNIT_TESTS(states_add_up_over_any_range, the_next_record_tells_what_a_runnable_t
 	   a_wait_is_weighted_by_its_length_while_it_lasts,
 	   a_short_range_takes_its_cpu_time_from_switches_unless_some_were_lost,
 	   a_switch_rounded_to_before_its_sample_keeps_its_time,
-	   pooled_samples_are_no_time_of_a_thread_that_had_exited,
 	   a_digest_has_the_same_times_and_rates_from_a_few_points,
 	   seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_replay)

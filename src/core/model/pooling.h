@@ -1,0 +1,21 @@
+/* Lets the lightest of what a profile tells apart count together, so that it fits its budget. No
+ * weight is lost. The history's tables are changed in place: a sweep has to follow. */
+#pragma once
+
+#include "core/model/profile.h"
+
+/* Pools the threads and processes that have exited, but for the busiest that fit in `bytes`. With
+ * `with_entries`, their part of the history has to fit as well. True if any was. */
+bool pool_threads(struct profile *profile, size_t bytes, bool with_entries);
+
+/* Ends the threads that have been silent since records were lost, if they take over `bytes`. */
+void pool_presume_exits(struct profile *profile, size_t bytes);
+
+/* Where mappings take more than `bytes`, lets one stand for all that hold the same code. */
+void pool_mappings(struct profile *profile, size_t bytes);
+
+/* Where data pages take more than `bytes`, the coldest keep only their size. True if so. */
+bool pool_data_pages(struct profile *profile, size_t bytes);
+
+/* Where functions, or frames, take more than `bytes`, pools the coldest. True if it did. */
+bool pool_code(struct profile *profile, size_t bytes);

@@ -1,0 +1,19 @@
+/* Lets go of what nothing in a profile refers to any more. No answer changes. */
+#pragma once
+
+#include "core/model/profile.h"
+
+/* Settings, data pages and mappings, which get new numbers. The journal starts afresh. */
+void sweep_places(struct profile *profile);
+
+/* Frames, which get new numbers, and functions, objects and binaries, which keep theirs. */
+void sweep_code(struct profile *profile);
+
+void sweep_names(struct profile *profile);
+
+/* By object: whether a process has it mapped. The caller frees it. */
+bool *sweep_mapped_objects(const struct profile *profile);
+
+/* Call it when an object has been mapped. Now and then it frees the symbols, debug info and unwind
+ * rules of binaries that no process has mapped. They load again if they are needed. */
+void sweep_idle_binaries(struct profile *profile);
