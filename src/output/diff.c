@@ -1,11 +1,12 @@
 #include "output/diff.h"
 
 #include "core/base/text.h"
+#include "core/binary/aliases.h"
 #include "output/csv.h"
 #include "output/json.h"
 
 enum {
-	NAME_COLUMN = 32
+	NARROWEST_NAME_COLUMN = 32
 };
 
 static void side_text(struct buffer *out, const char *heading, const struct diff_side *side,
@@ -39,9 +40,14 @@ static void write_text(const struct diff_report *report, struct buffer *out)
 	side_text(out, "After", &report->after, table->all_after);
 	buffer_append_text(out, "Shares of each run, and their change in points. ~ marks one "
 				"within sampling noise.\n\n");
-	buffer_format(out, "%8s %8s %7s   %7s    %-*s  Object\n", "Before", "After", "Self",
-		      "Total", NAME_COLUMN, "Function");
 	const size_t shown = MIN(table->rows.count, report->row_limit);
+	CLEANUP(short_names_deinit) struct short_names names = {0};
+	for (size_t index = 0; index < shown; index++)
+		short_names_add(&names, table->rows.items[index].name, FUNCTION_NAME_COLUMNS);
+	short_names_fit(&names);
+	const size_t width = MAX(short_names_width(&names), NARROWEST_NAME_COLUMN);
+	buffer_format(out, "%8s %8s %7s   %7s    %-*s  Object\n", "Before", "After", "Self",
+		      "Total", (int)width, "Function");
 	for (const struct diff_row *row = table->rows.items; row < table->rows.items + shown;
 	     row++) {
 		buffer_format(out, "%8s %8s ", units_percent(row->self.before_percent).text,
@@ -50,9 +56,11 @@ static void write_text(const struct diff_report *report, struct buffer *out)
 		buffer_append_text(out, " ");
 		change_text(out, row->total);
 		buffer_append_text(out, "  ");
-		text_append_padded(out, row->name, NAME_COLUMN);
+		text_append_padded(out, short_names_text(&names, (size_t)(row - table->rows.items)),
+				   width);
 		buffer_append_text(out, "  ");
 		text_append_safe(out, row->object_name, false);
+		aliases_append_note(out, row->aliases, row->symbol, FUNCTION_NAME_COLUMNS);
 		buffer_append_text(out, "\n");
 	}
 	if (shown < table->rows.count)

@@ -1,4 +1,6 @@
+#include "core/base/short_names.h"
 #include "core/base/text.h"
+#include "core/binary/aliases.h"
 #include "core/query/calltree.h"
 #include "core/query/summary.h"
 #include "flame.js.h"
@@ -11,6 +13,7 @@ enum {
 	GRAPH_WIDTH = PAGE_WIDTH - 2 * MARGIN,
 	ROW_HEIGHT = 17,
 	TOP = 62,
+	ALIAS_COLUMNS = 120,
 	LABEL_PADDING = 6
 };
 #define COLUMN_WIDTH 7.25
@@ -27,22 +30,15 @@ static void write_colour(struct buffer *out, const struct calltree_node *node)
 		      is_code ? 80 : 0, 64 + (int)(hash / 36 % 12));
 }
 
-static void write_label(struct buffer *out, const char *name, double width)
+static size_t label_columns(const struct calltree_node *node, uint64_t all)
 {
-	CLEANUP(buffer_deinit) struct buffer label = {0};
+	const double width = (double)node->total.period / (double)all * GRAPH_WIDTH;
 	const size_t columns = (size_t)(MAX(width - LABEL_PADDING, 0) / COLUMN_WIDTH);
-	if (columns < 3)
-		return;
-	text_append_safe(&label, name, false);
-	if (text_width(buffer_text(&label)) > columns) {
-		label.count = text_fit(buffer_text(&label), columns - 1);
-		buffer_append_text(&label, "…");
-	}
-	xml_text(out, buffer_text(&label));
+	return columns < 3 ? 0 : columns;
 }
 
-static void write_node(struct buffer *out, const struct calltree_node *node, uint64_t all,
-		       bool off_cpu)
+static void write_node(struct buffer *out, const struct calltree_node *node, const char *label,
+		       uint64_t all, bool off_cpu)
 {
 	const double start = (double)node->before / (double)all;
 	const double share = (double)node->total.period / (double)all;
@@ -57,6 +53,9 @@ static void write_node(struct buffer *out, const struct calltree_node *node, uin
 	xml_text(out, node->name);
 	buffer_append_text(out, *node->object_name ? " in " : "");
 	xml_text(out, node->object_name);
+	CLEANUP(buffer_deinit) struct buffer aliases = {0};
+	aliases_append_note(&aliases, node->aliases, node->symbol, ALIAS_COLUMNS);
+	xml_text(out, buffer_text(&aliases));
 	buffer_format(out, ": %s%s, %.2f %%</title>",
 		      off_cpu ? units_duration(node->total.period).text
 			      : units_count(node->total.samples).text,
@@ -66,7 +65,7 @@ static void write_node(struct buffer *out, const struct calltree_node *node, uin
 	write_colour(out, node);
 	buffer_format(out, "\"/><text x=\"%.2f\" y=\"%u\">", x + LABEL_PADDING / 2.0,
 		      y + ROW_HEIGHT - 5);
-	write_label(out, node->name, share * GRAPH_WIDTH);
+	xml_text(out, label);
 	buffer_append_text(out, "</text></g>\n");
 }
 
@@ -115,8 +114,16 @@ bool flame_svg_write(struct queries *queries, const struct selection *selection,
 	struct summary summary;
 	summary_query(queries, selection, &summary);
 	write_heading(out, &summary, TOP + (depth + 1) * ROW_HEIGHT + MARGIN);
+	CLEANUP(short_names_deinit) struct short_names labels = {0};
 	ARRAY_EACH(node, &tree.nodes)
-		write_node(out, node, all, summary.off_cpu);
+		if (label_columns(node, all))
+			short_names_add(&labels, node->name, label_columns(node, all));
+	short_names_fit(&labels);
+	size_t label = 0;
+	ARRAY_EACH(node, &tree.nodes)
+		write_node(out, node,
+			   label_columns(node, all) ? short_names_text(&labels, label++) : "", all,
+			   summary.off_cpu);
 	buffer_format(out,
 		      "<script><![CDATA[\nconst MARGIN = %d, WIDTH = %d, PADDING = %d, COLUMN = "
 		      "%g;\n%s]]></script>\n</svg>\n",

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
+#include "core/model/labels.h"
 #include "core/query/stack_list.h"
 #include "core/query/summary.h"
 #include "output/exports.h"
@@ -33,7 +34,19 @@ static bool thread_is_made_up(const struct profile *profile, uint32_t root)
 	       profile->code.frames.items[frame].offset - function->start <= FOLDED_THREAD_OFFSET;
 }
 
-static char *line_of(const struct profile *profile, const struct stack_row *row)
+struct export_names {
+	struct map of_function;
+	struct text_pool texts;
+};
+
+static void export_names_deinit(struct export_names *names)
+{
+	map_deinit(&names->of_function);
+	text_pool_deinit(&names->texts);
+}
+
+static char *line_of(const struct profile *profile, const struct stack_row *row,
+		     struct export_names *names)
 {
 	ARRAY(uint32_t) stacks = {0};
 	for (uint32_t stack = row->stack; stack != STACK_ROOT;
@@ -46,7 +59,11 @@ static char *line_of(const struct profile *profile, const struct stack_row *row)
 		const uint32_t function =
 			profile_function_of(profile, stacks.items[--stacks.count]);
 		buffer_append_text(&line, line.count ? ";" : "");
-		append_name(&line, profile->code.functions.items[function].name);
+		uint64_t *name = map_at(&names->of_function, function);
+		if (!*name)
+			*name = (uintptr_t)labels_for_export(
+				&profile->code.functions.items[function], &names->texts);
+		append_name(&line, (const char *)*name);
 	}
 	ARRAY_FREE(&stacks);
 	ARRAY_PUSH(&line, 0);
@@ -100,8 +117,10 @@ bool folded_write(struct queries *queries, const struct selection *selection, st
 	CLEANUP(stack_list_deinit) struct stack_list list;
 	stack_list_query(queries, selection, &list);
 	ARRAY(struct line) lines = {0};
+	CLEANUP(export_names_deinit) struct export_names names = {0};
 	ARRAY_EACH(row, &list.rows)
-		ARRAY_PUSH(&lines, (struct line){line_of(queries->profile, row), row->weight});
+		ARRAY_PUSH(&lines,
+			   (struct line){line_of(queries->profile, row, &names), row->weight});
 	ARRAY_SORT(&lines, compare_lines);
 	const uint64_t unit = summary.off_cpu ? NS_PER_US : MAX(common_period(&list), 1);
 	const int places = places_of(queries->profile, summary.event);

@@ -1,23 +1,22 @@
 #include "output/functions.h"
 
 #include "core/base/text.h"
+#include "core/binary/aliases.h"
 #include "core/query/functions.h"
 #include "core/query/hottest.h"
 #include "output/csv.h"
 #include "output/json.h"
 
 enum {
-	WIDEST_NAME_COLUMN = 44,
+	SHARE_COLUMNS = 24, /* At most, before a name in a list. */
 	CALLS_SHOWN = 5,
 	FUNCTIONS_WITH_CALLS_BY_DEFAULT = 3
 };
 
-static size_t name_column_width(const struct function_table *table, size_t shown)
+/* What is left of a line for a name. */
+static size_t room_after(const struct report *report, size_t columns)
 {
-	size_t width = strlen("Function");
-	for (size_t index = 0; index < shown; index++)
-		width = MAX(width, strlen(table->rows.items[index].name));
-	return MIN(width, WIDEST_NAME_COLUMN);
+	return MAX(report->columns, columns + FUNCTION_NAME_COLUMNS) - columns;
 }
 
 /* Every wait has the same leaf, so the table of functions says little by itself. */
@@ -26,13 +25,17 @@ static void waits_text(const struct report *report, struct buffer *out)
 	struct hottest hottest;
 	hottest_query(report->queries, &report->selection, &hottest);
 	buffer_format(out, "%8s %10s  Waits in\n", "Share", "Time");
-	for (size_t index = 0; index < MIN(hottest.count, report->row_limit); index++) {
+	CLEANUP(short_names_deinit) struct short_names names = {0};
+	for (size_t index = 0; index < MIN(hottest.count, report->row_limit); index++)
+		short_names_add(&names, hottest.functions[index].name,
+				room_after(report, SHARE_COLUMNS));
+	short_names_fit(&names);
+	for (size_t index = 0; index < names.all.count; index++) {
 		const struct hot_function *hot = &hottest.functions[index];
 		buffer_format(out, "%8s %10s  ",
 			      units_percent(units_share(hot->period, hottest.all.period)).text,
 			      units_duration(hot->period).text);
-		text_append_safe(out, hot->name, false);
-		buffer_append_text(out, "\n");
+		buffer_format(out, "%s\n", short_names_text(&names, index));
 	}
 	buffer_append_text(out, "\n");
 }
@@ -46,7 +49,9 @@ static void functions_text(const struct report *report, struct buffer *out)
 	if (selection_is_off_cpu(report->queries->profile, &report->selection))
 		waits_text(report, out);
 	const size_t shown = MIN(table.rows.count, report->row_limit);
-	const size_t width = name_column_width(&table, shown);
+	CLEANUP(short_names_deinit)
+	struct short_names names = function_table_short_names(&table, shown);
+	const size_t width = MAX(short_names_width(&names), strlen("Function"));
 	buffer_format(out, "%8s %8s %9s  %-4s  %-*s  Object\n", "Self", "Total", "Samples", "Page",
 		      (int)width, "Function");
 	for (size_t index = 0; index < shown; index++) {
@@ -58,9 +63,10 @@ static void functions_text(const struct report *report, struct buffer *out)
 			      units_percent(units_share(row->self.period, table.all.period)).text,
 			      units_percent(units_share(row->total.period, table.all.period)).text,
 			      units_count(row->self.samples).text, page);
-		text_append_padded(out, row->name, width);
+		text_append_padded(out, short_names_text(&names, index), width);
 		buffer_append_text(out, "  ");
 		text_append_safe(out, row->object_name, false);
+		aliases_append_note(out, row->aliases, row->symbol, FUNCTION_NAME_COLUMNS);
 		buffer_append_text(out, row->inlined ? " (inlined)\n" : "\n");
 	}
 	uint64_t rest = 0;
@@ -91,14 +97,31 @@ static void functions_json(const struct report *report, json_object *root)
 		json_put_count(item, "page_bytes", row->page_bytes ? row->page_bytes : UNKNOWN);
 		json_put_bool(item, "named", row->named);
 		json_put_bool(item, "inlined", row->inlined);
+		CLEANUP(alias_names_deinit)
+		struct alias_names aliases = alias_names_of(row->aliases, row->symbol);
+		json_object *list = json_put_array(item, "aliases");
+		ARRAY_EACH(alias, &aliases.names)
+			json_put_text(list, NULL, *alias);
 	}
+}
+
+static void aliases_csv(struct buffer *out, const struct function_row *row)
+{
+	CLEANUP(alias_names_deinit)
+	struct alias_names aliases = alias_names_of(row->aliases, row->symbol);
+	CLEANUP(buffer_deinit) struct buffer list = {0};
+	ARRAY_EACH(alias, &aliases.names)
+		buffer_format(&list, "%s%s", list.count ? "|" : "", *alias);
+	csv_text(out, buffer_text(&list));
 }
 
 static void functions_csv(const struct report *report, struct buffer *out)
 {
 	CLEANUP(function_table_deinit) struct function_table table;
 	functions_query(report->queries, &report->selection, &table);
-	buffer_append_text(out, "name,object,self,total,self_percent,total_percent,page_bytes\n");
+	buffer_append_text(
+		out,
+		"name,object,self,total,self_percent,total_percent,page_bytes,inlined,aliases\n");
 	ARRAY_EACH(row, &table.rows) {
 		csv_text(out, row->name);
 		csv_text(out, row->object_name);
@@ -107,6 +130,8 @@ static void functions_csv(const struct report *report, struct buffer *out)
 		csv_real(out, units_share(row->self.period, table.all.period));
 		csv_real(out, units_share(row->total.period, table.all.period));
 		csv_count(out, row->page_bytes ? row->page_bytes : UNKNOWN);
+		csv_text(out, row->inlined ? "true" : "false");
+		aliases_csv(out, row);
 		csv_end_row(out);
 	}
 }
@@ -114,16 +139,18 @@ static void functions_csv(const struct report *report, struct buffer *out)
 const struct report_section functions_section = {"functions", functions_text, functions_json,
 						 functions_csv};
 
-static void call_lines(struct buffer *out, const char *heading, const struct call_row *rows,
-		       size_t count, size_t limit, struct weight total)
+static void call_lines(const struct report *report, struct buffer *out, const char *heading,
+		       const struct call_row *rows, size_t count, size_t limit, struct weight total)
 {
-	for (size_t index = 0; index < MIN(count, limit); index++) {
+	CLEANUP(short_names_deinit) struct short_names names = {0};
+	for (size_t index = 0; index < MIN(count, limit); index++)
+		short_names_add(&names, rows[index].name, room_after(report, SHARE_COLUMNS));
+	short_names_fit(&names);
+	for (size_t index = 0; index < names.all.count; index++)
 		buffer_format(
-			out, "    %-9s %8s  ", index ? "" : heading,
-			units_percent(units_share(rows[index].weight.period, total.period)).text);
-		text_append_safe(out, rows[index].name, false);
-		buffer_append_text(out, "\n");
-	}
+			out, "    %-9s %8s  %s\n", index ? "" : heading,
+			units_percent(units_share(rows[index].weight.period, total.period)).text,
+			short_names_text(&names, index));
 	if (count > limit)
 		buffer_format(out, "    %18s  and %s more\n", "", units_count(count - limit).text);
 }
@@ -136,21 +163,23 @@ static void callers_text(const struct report *report, struct buffer *out)
 								: FUNCTIONS_WITH_CALLS_BY_DEFAULT);
 	const size_t limit = report->view && report->row_limit == SIZE_MAX ? SIZE_MAX : CALLS_SHOWN;
 	const size_t start = out->count;
+	CLEANUP(short_names_deinit)
+	struct short_names names =
+		function_table_short_names(&table, MAX(shown, report->row_limit));
 	for (size_t index = 0; index < shown; index++) {
 		const struct function_row *row = &table.rows.items[index];
 		CLEANUP(calls_deinit) struct calls calls;
 		calls_query(report->queries, &report->selection, row->function, &calls);
 		if (!calls.callers.count && !calls.callees.count)
 			continue;
-		text_append_safe(out, row->name, false);
-		buffer_append_text(out, " (");
+		buffer_format(out, "%s (", short_names_text(&names, index));
 		text_append_safe(out, row->object_name, false);
 		buffer_format(out, "): self %s, total %s\n",
 			      units_percent(units_share(row->self.period, table.all.period)).text,
 			      units_percent(units_share(row->total.period, table.all.period)).text);
-		call_lines(out, "called by", calls.callers.items, calls.callers.count, limit,
-			   calls.total);
-		call_lines(out, "calls", calls.callees.items, calls.callees.count, limit,
+		call_lines(report, out, "called by", calls.callers.items, calls.callers.count,
+			   limit, calls.total);
+		call_lines(report, out, "calls", calls.callees.items, calls.callees.count, limit,
 			   calls.total);
 	}
 	if (report->view && shown && out->count == start)
@@ -165,9 +194,9 @@ static void callers_json(const struct report *report, json_object *root)
 	json_object *rows = json_put_array(root, "callers");
 	ARRAY_EACH(row, &table.rows) {
 		json_object *item = json_put_object(rows, NULL);
-		json_put_text(item, "name", row->callee.name);
+		json_put_text(item, "name", row->callee.name_in_object);
 		json_put_text(item, "object", row->callee.object_name);
-		json_put_text(item, "caller", row->caller.name);
+		json_put_text(item, "caller", row->caller.name_in_object);
 		json_put_text(item, "caller_object", row->caller.object_name);
 		json_put_count(item, "samples", row->callee.weight.samples);
 		json_put_real(item, "percent",
@@ -181,9 +210,9 @@ static void callers_csv(const struct report *report, struct buffer *out)
 	call_table_query(report->queries, &report->selection, &table);
 	buffer_append_text(out, "name,object,caller,caller_object,samples,percent\n");
 	ARRAY_EACH(row, &table.rows) {
-		csv_text(out, row->callee.name);
+		csv_text(out, row->callee.name_in_object);
 		csv_text(out, row->callee.object_name);
-		csv_text(out, row->caller.name);
+		csv_text(out, row->caller.name_in_object);
 		csv_text(out, row->caller.object_name);
 		csv_count(out, row->callee.weight.samples);
 		csv_real(out, units_share(row->callee.weight.period, row->callee_total.period));

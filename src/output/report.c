@@ -75,7 +75,7 @@ bool report_write(const struct report *report, struct buffer *out, struct error 
 {
 	struct report annotated = *report;
 	if (report->annotate &&
-	    !annotate_find(report->queries, &report->selection, report->annotate,
+	    !annotate_find(report->queries, &report->selection, report->annotate, report->row_limit,
 			   &annotated.annotated_function, error))
 		return false;
 	report = &annotated;

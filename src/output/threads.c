@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "core/base/short_names.h"
 #include "core/base/text.h"
+#include "core/query/functions.h"
 #include "core/query/hottest.h"
 #include "output/activity.h"
 #include "output/csv.h"
@@ -33,6 +35,11 @@ static void table_text(const struct report *report, const struct thread_table *t
 		      selection_is_off_cpu(report->queries->profile, &report->selection)
 			      ? "Waits in"
 			      : "Hottest");
+	CLEANUP(short_names_deinit) struct short_names hottest = {0};
+	for (size_t index = 0; index < shown; index++)
+		short_names_add(&hottest, table->rows.items[index].hottest ?: "",
+				FUNCTION_NAME_COLUMNS);
+	short_names_fit(&hottest);
 	for (const struct thread_row *row = table->rows.items; row < table->rows.items + shown;
 	     row++) {
 		const double share = units_share(row->weight.period, table->all.period);
@@ -47,7 +54,8 @@ static void table_text(const struct report *report, const struct thread_table *t
 					    row->times_ns[state] != UNKNOWN)
 					      .text);
 		buffer_append_text(out, row->hottest ? "  " : "");
-		text_append_safe(out, row->hottest ? row->hottest : "", false);
+		buffer_append_text(out,
+				   short_names_text(&hottest, (size_t)(row - table->rows.items)));
 		buffer_append_text(out, "\n");
 	}
 	if (shown < table->rows.count)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/base/text.h"
+#include "core/query/functions.h"
 #include "core/query/hottest.h"
 #include "output/activity.h"
 #include "output/csv.h"
@@ -36,18 +37,24 @@ static struct range slice_range(const struct report *report, const struct timeli
 	return range;
 }
 
-static void hottest_text(const struct report *report, struct range range, struct buffer *out)
+/* Adds a name for each slice, which is empty if it has no samples, and gives the share of each. */
+static void find_hottest(const struct report *report, const struct timeline *slices,
+			 struct short_names *names, double *percents)
 {
-	struct selection selection = report->selection;
-	struct hottest hottest;
-	selection.from_ns = range.from_ns;
-	selection.to_ns = range.to_ns;
-	hottest_query(report->queries, &selection, &hottest);
-	if (!hottest.count)
-		return;
-	buffer_format(out, " %3.0f %% ",
-		      units_share(hottest.functions[0].period, hottest.all.period));
-	text_append_safe(out, hottest.functions[0].name, false);
+	for (size_t index = 0; index < slices->cells.count; index++) {
+		const struct range range = slice_range(report, slices, index);
+		struct selection selection = report->selection;
+		struct hottest hottest;
+		selection.from_ns = range.from_ns;
+		selection.to_ns = range.to_ns;
+		hottest_query(report->queries, &selection, &hottest);
+		short_names_add(names, hottest.count ? hottest.functions[0].name : "",
+				FUNCTION_NAME_COLUMNS);
+		percents[index] =
+			hottest.count ? units_share(hottest.functions[0].period, hottest.all.period)
+				      : NAN;
+	}
+	short_names_fit(names);
 }
 
 static char cell_glyph(const struct timeline *cells, size_t index)
@@ -72,6 +79,9 @@ static void timeline_text(const struct report *report, struct buffer *out)
 		buffer_append_text(out, "These samples have no times, so there is no timeline.\n");
 	if (!slices.cells.count)
 		return;
+	CLEANUP(short_names_deinit) struct short_names hottest = {0};
+	AUTO_FREE double *percents = memory_zeroed(slices.cells.count, sizeof *percents);
+	find_hottest(report, &slices, &hottest, percents);
 	buffer_format(out, "%9s %9s %8s  %-*s Hottest\n", "From", "Samples", "CPU",
 		      CELLS_PER_SLICE + 3,
 		      sentence_of("Each cell is %s", units_duration(cells.cell_ns).text).text);
@@ -86,7 +96,9 @@ static void timeline_text(const struct report *report, struct buffer *out)
 			buffer_format(out, "%c",
 				      cell_glyph(&cells, index * CELLS_PER_SLICE + cell));
 		buffer_append_text(out, "|");
-		hottest_text(report, range, out);
+		if (!isnan(percents[index]))
+			buffer_format(out, " %3.0f %% %s", percents[index],
+				      short_names_text(&hottest, index));
 		buffer_append_text(out, "\n");
 	}
 	buffer_format(out, "%s from few samples to most, x lost, ~ throttled\n", SHADES + 1);

@@ -37,6 +37,8 @@ void canvas_deinit(struct canvas *canvas)
 {
 	free(canvas->cells);
 	buffer_deinit(&canvas->safe);
+	short_names_deinit(&canvas->names);
+	ARRAY_FREE(&canvas->name_fields);
 	*canvas = (struct canvas){0};
 }
 
@@ -249,4 +251,29 @@ void draw_at_end(struct area *line, unsigned style, const char *text)
 		return;
 	struct area field = area_take_right(line, draw_width(*line, text));
 	draw_text(&field, style, text);
+}
+
+void draw_name(struct area *line, int columns, unsigned style, const char *name)
+{
+	struct area rest = *line;
+	const struct area field = area_take_left(&rest, columns);
+	draw_left(line, columns, style, "");
+	if (!field.width || !field.height)
+		return;
+	short_names_add(&field.canvas->names, make_safe(field.canvas, name), (size_t)field.width);
+	ARRAY_PUSH(&field.canvas->name_fields, field);
+}
+
+void canvas_draw_names(struct canvas *canvas)
+{
+	short_names_fit(&canvas->names);
+	for (size_t index = 0; index < canvas->name_fields.count; index++) {
+		struct area field = canvas->name_fields.items[index];
+		/* Its row may have been highlighted since. */
+		const struct cell *first = cell_at(canvas, field.x, field.y);
+		if (first)
+			draw_text(&field, first->style, short_names_text(&canvas->names, index));
+	}
+	short_names_deinit(&canvas->names);
+	canvas->name_fields.count = 0;
 }

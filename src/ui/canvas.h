@@ -3,7 +3,7 @@
  * here. Write "·", "─" or "█" freely: an ASCII canvas puts one ASCII character in their place. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/base/short_names.h"
 #include "ui/theme.h"
 
 struct cell {
@@ -19,6 +19,8 @@ struct canvas {
 	bool ascii;
 	struct cell *cells;
 	struct buffer safe;
+	struct short_names names; /* Those that wait for canvas_draw_names, and their fields. */
+	ARRAY(struct area) name_fields;
 };
 
 /* A rectangle that is used up as it is drawn on. Its sizes are never negative. */
@@ -61,6 +63,11 @@ void draw_gap(struct area *line, int columns);
 /* A field of exactly `columns`, with the text at its left or its right. */
 void draw_left(struct area *line, int columns, unsigned style, const char *text);
 void draw_right(struct area *line, int columns, unsigned style, const char *text);
+
+/* A field for a function's name. It stays blank until canvas_draw_names shortens all names at
+ * once, so that no two look alike. */
+void draw_name(struct area *line, int columns, unsigned style, const char *name);
+void canvas_draw_names(struct canvas *canvas);
 
 /* Draws at the right end of `line`, and takes that off. */
 void draw_at_end(struct area *line, unsigned style, const char *text);

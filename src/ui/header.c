@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
-#include "ui/names.h"
 #include "ui/state.h"
 
 enum {

@@ -11,7 +11,6 @@ ui_sources = files(
   'keyboard.c',
   'list.c',
   'loop.c',
-  'names.c',
   'prompt.c',
   'roff.c',
   'selecting.c',

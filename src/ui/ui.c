@@ -276,6 +276,7 @@ const struct canvas *ui_draw(struct ui *ui)
 		view->draw(ui, slot->state, slot->result, layout.body);
 	else
 		draw_empty(layout.body, "Working…");
+	canvas_draw_names(&ui->canvas);
 	draw_message(ui, layout.body);
 	if (ui->prompt.kind)
 		prompt_draw(ui, layout.footer);

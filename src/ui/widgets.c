@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
-#include "ui/names.h"
+#include "core/binary/aliases.h"
 
 static double clamp_fraction(double fraction)
 {
@@ -75,11 +75,11 @@ void draw_change(struct area *line, int columns, double points, bool noise)
 	draw_right(line, columns, style_of_change(points, noise), isnan(points) ? "-" : text);
 }
 
-void draw_name(struct area *line, int columns, unsigned style, const char *name)
+void draw_aliases(struct area *line, int columns, const char *aliases, const char *symbol)
 {
-	CLEANUP(buffer_deinit) struct buffer shortened = {0};
-	names_shorten(name, (size_t)MAX(0, MIN(columns, line->width)), &shortened);
-	draw_left(line, columns, style, buffer_text(&shortened));
+	CLEANUP(buffer_deinit) struct buffer note = {0};
+	aliases_append_note(&note, aliases, symbol, (size_t)MAX(columns, 0));
+	draw_at_end(line, STYLE_DIM, buffer_text(&note));
 }
 
 unsigned style_of_object(enum object_kind kind)

@@ -33,7 +33,9 @@ unsigned style_of_change(double points, bool noise);
 
 /* A function's name in a field of `columns`. Template arguments, parameters and then leading
  * scopes give way before the name itself does. */
-void draw_name(struct area *line, int columns, unsigned style, const char *name);
+/* At the right end: the other functions that share a function's code, in about this many columns.
+ */
+void draw_aliases(struct area *line, int columns, const char *aliases, const char *symbol);
 
 /* Tells kernel and JIT code from the rest. */
 unsigned style_of_object(enum object_kind kind);

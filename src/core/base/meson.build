@@ -6,6 +6,8 @@ core_sources += files(
   'log.c',
   'map.c',
   'memory.c',
+  'name_parts.c',
+  'short_names.c',
   'small_map.c',
   'text.c',
   'thread.c',

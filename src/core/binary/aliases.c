@@ -2,11 +2,13 @@
 
 #include <ctype.h>
 
+#include "core/base/short_names.h"
 #include "core/binary/demangle.h"
 
 enum {
 	/* They are saved with the function's name, in one record. */
-	LONGEST_LIST_BYTES = 4000
+	LONGEST_LIST_BYTES = 4000,
+	LEAST_NAME_COLUMNS = 20,
 };
 
 /* False if a clone, a variant or a version of this function is known. */
@@ -92,13 +94,22 @@ void alias_names_deinit(struct alias_names *names)
 	ARRAY_FREE(&names->names);
 }
 
-void aliases_append(struct buffer *out, const char *aliases, const char *chosen,
-		    const char *separator, size_t most)
+void aliases_append_note(struct buffer *out, const char *aliases, const char *chosen,
+			 size_t columns)
 {
 	CLEANUP(alias_names_deinit) struct alias_names list = alias_names_of(aliases, chosen);
-	const size_t shown = MIN(list.names.count, most);
+	if (!list.names.count && !list.unlisted)
+		return;
+	const size_t shown = MIN(list.names.count, MAX(columns / LEAST_NAME_COLUMNS, 1));
+	CLEANUP(short_names_deinit) struct short_names names = {0};
 	for (size_t index = 0; index < shown; index++)
-		buffer_format(out, "%s%s", separator, list.names.items[index]);
+		short_names_add(&names, list.names.items[index], columns / shown);
+	short_names_fit(&names);
+	buffer_append_text(out, " (also ");
+	for (size_t index = 0; index < shown; index++)
+		buffer_format(out, "%s%s", index ? ", " : "", short_names_text(&names, index));
 	if (list.names.count - shown + list.unlisted)
-		buffer_format(out, "%s+%zu", separator, list.names.count - shown + list.unlisted);
+		buffer_format(out, "%s+%zu", shown ? ", " : "",
+			      list.names.count - shown + list.unlisted);
+	buffer_append_text(out, ")");
 }

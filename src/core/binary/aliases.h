@@ -30,6 +30,7 @@ struct alias_names {
 struct alias_names alias_names_of(const char *aliases, const char *chosen);
 void alias_names_deinit(struct alias_names *names);
 
-/* Appends `separator` and a name for each of the first `most`, and then for the rest, as `+12`. */
-void aliases_append(struct buffer *out, const char *aliases, const char *chosen,
-		    const char *separator, size_t most);
+/* Appends ` (also a, b, +12)`, made safe, or nothing if there are no aliases. The names get about
+ * this many columns. */
+void aliases_append_note(struct buffer *out, const char *aliases, const char *chosen,
+			 size_t columns);

@@ -1,5 +1,6 @@
 /* Hands each question to the part that knows this kind of binary. */
 #include "core/binary/parts.h"
+#include "core/binary/presence.h"
 
 enum binary_kind binary_kind(const struct binary *binary)
 {
@@ -131,4 +132,15 @@ size_t binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t s
 	if (loaded)
 		memcpy(bytes, loaded, size);
 	return loaded ? size : 0;
+}
+
+enum presence presence_beside(struct binary *binary, uint64_t offset, const char *name,
+			      const char *source)
+{
+	struct symbol known;
+	if (!binary->file || !elf_file_symbol(binary->file, offset, &known))
+		return PRESENCE_UNKNOWN;
+	if (symtab_has(&binary->file->symtab, name, source))
+		return PRESENT;
+	return binary->file->stripped ? PRESENCE_UNKNOWN : ABSENT;
 }

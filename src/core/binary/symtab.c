@@ -136,6 +136,7 @@ void symtab_deinit(struct symtab *symtab)
 	for (size_t position = 0; map_next(&symtab->aliases, &position, &slot);)
 		free((char *)slot.value);
 	map_deinit(&symtab->aliases);
+	map_deinit(&symtab->hashes);
 	ARRAY_FREE(&symtab->sources);
 	ARRAY_FREE(&symtab->entries);
 	spans_deinit(&symtab->sized);
@@ -206,6 +207,22 @@ static uint32_t choose_alias(struct symtab *symtab, const struct spans *spans, s
 	if (first < last && spans == &symtab->sized)
 		note_aliases(symtab, first, last);
 	return winner;
+}
+
+static uint64_t hash_of(const char *name, const char *source)
+{
+	return hash_number(hash_bytes(name, strlen(name))) ^
+	       (source ? hash_bytes(source, strlen(source)) : 0);
+}
+
+bool symtab_has(struct symtab *symtab, const char *name, const char *source)
+{
+	const size_t unhashed = symtab->hashes.count ? 0 : symtab->entries.count;
+	for (uint32_t number = 0; number < unhashed; number++) {
+		const struct symbol symbol = symbol_of(symtab, number, 0, 0);
+		*map_at(&symtab->hashes, hash_of(symbol.name, symbol.source)) = true;
+	}
+	return map_get(&symtab->hashes, hash_of(name, source));
 }
 
 const char *symtab_indirect_name(const struct symtab *symtab, uint64_t address)

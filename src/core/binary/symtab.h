@@ -20,6 +20,7 @@ struct symtab {
 	struct spans sized;
 	struct spans labels; /* Symbols without a size. Each spans the rest of its section. */
 	ARRAY(const char *) sources;
+	struct map hashes;  /* Of each name and source, once symtab_has needs them. */
 	struct map aliases; /* From an entry that shares its code to a text, as in struct symbol. */
 };
 
@@ -41,6 +42,8 @@ void symtab_sort(struct symtab *symtab);
 void symtab_deinit(struct symtab *symtab);
 
 bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol);
+
+bool symtab_has(struct symtab *symtab, const char *name, const char *source);
 
 /* The name of the ifunc whose resolver starts at `address`, or NULL. */
 const char *symtab_indirect_name(const struct symtab *symtab, uint64_t address);

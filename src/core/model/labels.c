@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
+#include "core/binary/aliases.h"
 
 enum {
 	MOST_PATH_PARTS = 12,
+	MOST_EXPORTED_ALIASES = 3,
 	HASH_DIGITS = 16,
 	HASH_STEP_DIGITS = 4,
 };
@@ -342,4 +344,18 @@ void labels_update(struct code *code)
 		code->functions.items[subject->number].name_in_object = subject->name_in_object;
 	}
 	ARRAY_FREE(&subjects);
+}
+
+const char *labels_for_export(const struct function *function, struct text_pool *texts)
+{
+	CLEANUP(alias_names_deinit)
+	struct alias_names aliases = alias_names_of(function->aliases, function->symbol);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	buffer_append_text(&text, function->name);
+	const size_t shown = MIN(aliases.names.count, MOST_EXPORTED_ALIASES);
+	for (size_t index = 0; index < shown; index++)
+		buffer_format(&text, "|%s", aliases.names.items[index]);
+	if (aliases.names.count - shown + aliases.unlisted)
+		buffer_format(&text, "|+%zu", aliases.names.count - shown + aliases.unlisted);
+	return intern_text(texts, buffer_text(&text));
 }

@@ -19,3 +19,6 @@ void labels_assign(struct label_subject *subjects, size_t count, struct text_poo
 
 /* Brings the names of a profile's functions up to date. Cheap if none has been added. */
 void labels_update(struct code *code);
+
+/* For formats with room for nothing but a name: the aliases follow it, as in `sum|total|+12`. */
+const char *labels_for_export(const struct function *function, struct text_pool *texts);

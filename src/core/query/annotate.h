@@ -61,10 +61,11 @@ void annotation_deinit(struct annotation *annotation);
 /* Frees what annotate_query keeps in `queries`. */
 void annotate_forget(struct queries *queries);
 
-/* The busiest sampled function of this name, which may lack its scopes and parameters, and may
- * end in @OBJECT. It can be an inlined one. */
+/* The sampled function of this name, which may lack its scopes and parameters, end in @OBJECT, or
+ * be shortened as in a text report of `rows_shown` rows. It can be an inlined one. If there are
+ * several, the error lists them. */
 bool annotate_find(struct queries *queries, const struct selection *selection, const char *name,
-		   uint32_t *function, struct error *error);
+		   size_t rows_shown, uint32_t *function, struct error *error);
 
 /* Each distinct source line that has samples, wherever it was inlined; the hottest first. Their
  * `heat` is the line's own, and their `parent` is NO_ID. The caller frees them. */

@@ -5,9 +5,17 @@
 
 #include "core/base/buffer.h"
 #include "core/binary/disassemble.h"
+#include "core/model/labels.h"
 #include "core/query/annotate_listing.h"
 
 #define LARGEST_FUNCTION_BYTES MIB
+
+/* An instruction that goes to another function. */
+struct exit {
+	uint32_t instruction;
+	uint32_t callee;   /* Among `callees`. */
+	uint64_t distance; /* From the callee's start. */
+};
 
 struct decoding {
 	struct profile *profile;
@@ -16,7 +24,9 @@ struct decoding {
 	struct machine_code code;
 	uint64_t offset;
 	ARRAY(uint64_t) targets; /* For each instruction, as a distance from the first. */
-	struct buffer text;
+	ARRAY(struct exit) exits;
+	ARRAY(struct function) callees;
+	struct map callee_of_start;
 };
 
 void listing_notice(struct profile *profile, struct annotation *annotation,
@@ -62,18 +72,32 @@ void listing_add_bare(struct profile *profile, struct annotation *annotation, ui
 	add(annotation, offset, linked ? address : offset, NULL);
 }
 
-static void append_target_name(struct decoding *decoding, uint64_t address)
+static uint32_t callee_of(struct decoding *decoding, const struct symbol *symbol)
+{
+	struct text_pool *texts = &decoding->profile->texts;
+	uint64_t *number = map_at(&decoding->callee_of_start, symbol->start);
+	if (!*number) {
+		AUTO_FREE char *name = symbol_demangle(symbol->name);
+		ARRAY_PUSH(&decoding->callees,
+			   (struct function){.plain_name = intern_text(texts, name),
+					     .symbol = intern_text(texts, symbol->name),
+					     .source = symbol->source,
+					     .start = symbol->start});
+		*number = decoding->callees.count;
+	}
+	return (uint32_t)*number - 1;
+}
+
+static void note_exit(struct decoding *decoding, uint64_t address)
 {
 	uint64_t offset = 0;
 	struct symbol symbol;
 	if (!binary_address_to_offset(decoding->binary, address, &offset) ||
 	    !binary_symbol(decoding->binary, offset, &symbol) || !symbol.name)
 		return;
-	AUTO_FREE char *name = symbol_demangle(symbol.name);
-	buffer_format(&decoding->text, " <%s", name);
-	if (offset != symbol.start)
-		buffer_format(&decoding->text, "+%#" PRIx64, offset - symbol.start);
-	buffer_append_text(&decoding->text, ">");
+	const struct exit exit = {(uint32_t)decoding->annotation->instructions.count,
+				  callee_of(decoding, &symbol), offset - symbol.start};
+	ARRAY_PUSH(&decoding->exits, exit);
 }
 
 static void take_instruction(void *context, const struct decoded *decoded)
@@ -82,13 +106,38 @@ static void take_instruction(void *context, const struct decoded *decoded)
 	const uint64_t distance = decoded->target - decoding->code.address;
 	/* A branch to the first byte is nearly always a recursive call. */
 	const bool inside = distance && distance < decoding->code.size;
-	decoding->text.count = 0;
-	buffer_append_text(&decoding->text, decoded->text);
 	if (decoded->target != UNKNOWN && !inside)
-		append_target_name(decoding, decoded->target);
+		note_exit(decoding, decoded->target);
 	ARRAY_PUSH(&decoding->targets, inside ? distance : UNKNOWN);
 	add(decoding->annotation, decoded->address - decoding->code.address + decoding->offset,
-	    decoded->address, intern_text(&decoding->profile->texts, buffer_text(&decoding->text)));
+	    decoded->address, intern_text(&decoding->profile->texts, decoded->text));
+}
+
+/* Callees that were never sampled are not in the profile, so they are told apart here: from one
+ * another, and from the function itself. */
+static void name_exits(struct decoding *decoding, const struct object *object)
+{
+	struct text_pool *texts = &decoding->profile->texts;
+	struct symbol own;
+	if (binary_symbol(decoding->binary, decoding->offset, &own) && own.name)
+		callee_of(decoding, &own);
+	const size_t count = decoding->callees.count;
+	AUTO_FREE struct label_subject *callees = memory_zeroed(count + 1, sizeof *callees);
+	for (uint32_t number = 0; number < count; number++)
+		callees[number] =
+			(struct label_subject){.function = &decoding->callees.items[number],
+					       .object = object,
+					       .number = number};
+	labels_assign(callees, count, texts);
+	ARRAY_EACH(exit, &decoding->exits) {
+		const char **text =
+			&decoding->annotation->instructions.items[exit->instruction].text;
+		const char *name = callees[exit->callee].name;
+		AUTO_FREE char *named = exit->distance ? memory_format("%s <%s+%#" PRIx64 ">",
+								       *text, name, exit->distance)
+						       : memory_format("%s <%s>", *text, name);
+		*text = intern_text(texts, named);
+	}
 }
 
 static void link_jumps(const struct decoding *decoding)
@@ -137,11 +186,15 @@ void listing_decode(struct profile *profile, struct annotation *annotation)
 				    .code.size = function->size,
 				    .offset = function->start};
 	struct error error;
-	if (decode(&decoding, object, &error))
+	if (decode(&decoding, object, &error)) {
 		link_jumps(&decoding);
-	else
+		name_exits(&decoding, object);
+	} else {
 		listing_notice(profile, annotation, ANNOTATION_NO_CODE,
 			       "Only the sampled addresses are shown. %s", error.message);
+	}
 	ARRAY_FREE(&decoding.targets);
-	buffer_deinit(&decoding.text);
+	ARRAY_FREE(&decoding.exits);
+	ARRAY_FREE(&decoding.callees);
+	map_deinit(&decoding.callee_of_start);
 }

@@ -45,6 +45,8 @@ static struct calltree_node node_of(const struct growth *growth, const struct pe
 	const struct object *object = &growth->code->objects.items[function->object];
 	node.depth = growth->tree->nodes.items[node.parent].depth + 1;
 	node.name = function->name;
+	node.symbol = function->symbol;
+	node.aliases = function->aliases;
 	node.object_name = object->name;
 	node.object_kind = object->kind;
 	node.inlined = function->inlined;

@@ -18,6 +18,8 @@ struct calltree_node {
 	uint32_t depth;
 	const char *name;
 	const char *object_name;
+	const char *symbol; /* These two are as in struct function. */
+	const char *aliases;
 	enum object_kind object_kind;
 	bool inlined;
 	bool matches;

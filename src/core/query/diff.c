@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "core/query/pairing.h"
+
 /* A table compares hundreds of functions. At two standard errors, dozens would differ by chance. */
 #define STANDARD_ERRORS 3.0
 
@@ -55,6 +57,10 @@ static struct weight joint_total(struct weight first, struct weight second, stru
 
 static void join(struct diff_row *row, const struct diff_row *other)
 {
+	if (!row->aliases) {
+		row->symbol = other->symbol;
+		row->aliases = other->aliases;
+	}
 	weight_add(&row->self_before, other->self_before);
 	weight_add(&row->self_after, other->self_after);
 	row->total_before = joint_total(row->total_before, other->total_before, row->self_before);
@@ -74,14 +80,8 @@ static void join_namesakes(struct diff_table *diff)
 	diff->rows.count = kept;
 }
 
-static bool is_renamed_pair(const struct diff_row *first, const struct diff_row *second)
-{
-	return (!first->total_before.period && !second->total_after.period) ||
-	       (!first->total_after.period && !second->total_before.period);
-}
-
 /* Folded stacks know no objects, so their function is every one of that name on the other side. */
-static bool name_folded_alike(struct diff_row *rows, size_t count)
+static void name_folded_alike(struct diff_row *rows, size_t count)
 {
 	const char *real = NULL;
 	bool folded = false;
@@ -93,20 +93,15 @@ static bool name_folded_alike(struct diff_row *rows, size_t count)
 	}
 	for (size_t index = 0; folded && real && index < count; index++)
 		rows[index].object_name = real;
-	return folded;
 }
 
-static void name_moved_functions_alike(struct diff_table *diff)
+static void name_all_folded_alike(struct diff_table *diff)
 {
 	struct diff_row *rows = diff->rows.items;
 	for (size_t first = 0, end = 0; first < diff->rows.count; first = end) {
 		while (end < diff->rows.count && strcmp(rows[end].name, rows[first].name) == 0)
 			end++;
-		if (name_folded_alike(&rows[first], end - first) || end - first != 2 ||
-		    !is_renamed_pair(&rows[first], &rows[first + 1]))
-			continue;
-		const char *newer = rows[first + (rows[first].total_after.period == 0)].object_name;
-		rows[first].object_name = rows[first + 1].object_name = newer;
+		name_folded_alike(&rows[first], end - first);
 	}
 }
 
@@ -114,19 +109,24 @@ void diff_query(const struct function_table *before, const struct function_table
 		struct diff_table *diff)
 {
 	*diff = (struct diff_table){.all_before = before->all, .all_after = after->all};
+	AUTO_FREE struct paired_name *names = pairing_name_rows(before, after, &diff->texts);
 	ARRAY_EACH(row, &before->rows)
-		ARRAY_PUSH(&diff->rows, (struct diff_row){.name = row->name,
-							  .object_name = row->object_name,
+		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,
+							  .aliases = row->aliases,
 							  .self_before = row->self,
 							  .total_before = row->total});
 	ARRAY_EACH(row, &after->rows)
-		ARRAY_PUSH(&diff->rows, (struct diff_row){.name = row->name,
-							  .object_name = row->object_name,
+		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,
+							  .aliases = row->aliases,
 							  .self_after = row->self,
 							  .total_after = row->total});
+	for (size_t index = 0; index < diff->rows.count; index++) {
+		diff->rows.items[index].name = names[index].name;
+		diff->rows.items[index].object_name = names[index].object_name;
+	}
 	ARRAY_SORT(&diff->rows, compare_names);
 	join_namesakes(diff);
-	name_moved_functions_alike(diff);
+	name_all_folded_alike(diff);
 	join_namesakes(diff);
 	ARRAY_EACH(row, &diff->rows) {
 		row->self = diff_change(row->self_before, before->all, row->self_after, after->all);
@@ -139,4 +139,5 @@ void diff_query(const struct function_table *before, const struct function_table
 void diff_table_deinit(struct diff_table *diff)
 {
 	ARRAY_FREE(&diff->rows);
+	text_pool_deinit(&diff->texts);
 }

@@ -18,6 +18,8 @@ struct change diff_change(struct weight before, struct weight before_all, struct
 struct diff_row {
 	const char *name;
 	const char *object_name;
+	const char *symbol; /* These two are as in struct function, in either profile. */
+	const char *aliases;
 	struct weight self_before;
 	struct weight self_after;
 	struct weight total_before;
@@ -30,10 +32,10 @@ struct diff_table {
 	struct weight all_before;
 	struct weight all_after;
 	ARRAY(struct diff_row) rows; /* The largest change in self first. */
+	struct text_pool texts;
 };
 
-/* The tables may be of different profiles. Functions match by name and object; a name that only
- * one object has on each side matches by itself, so a renamed program still compares. */
+/* The tables may be of different profiles, which must outlast the result. See pairing.h. */
 void diff_query(const struct function_table *before, const struct function_table *after,
 		struct diff_table *diff);
 void diff_table_deinit(struct diff_table *diff);

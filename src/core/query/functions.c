@@ -64,7 +64,7 @@ void functions_query(struct queries *queries, const struct selection *selection,
 				   .function = number,
 				   .object = function->object,
 				   .name = function->name_in_object,
-				   .lone_name = function->name,
+
 				   .symbol = function->symbol,
 				   .aliases = function->aliases,
 				   .object_name = object->name,
@@ -82,6 +82,15 @@ void functions_query(struct queries *queries, const struct selection *selection,
 void function_table_deinit(struct function_table *table)
 {
 	ARRAY_FREE(&table->rows);
+}
+
+struct short_names function_table_short_names(const struct function_table *table, size_t rows)
+{
+	struct short_names names = {0};
+	for (size_t index = 0; index < MIN(rows, table->rows.count); index++)
+		short_names_add(&names, table->rows.items[index].name, FUNCTION_NAME_COLUMNS);
+	short_names_fit(&names);
+	return names;
 }
 
 static int compare_calls(const void *first_row, const void *second_row)

@@ -1,6 +1,7 @@
 /* Where the time goes by function, and who calls whom. */
 #pragma once
 
+#include "core/base/short_names.h"
 #include "core/query/queries.h"
 
 struct function_row {
@@ -8,8 +9,7 @@ struct function_row {
 	uint32_t object;
 	const char *name; /* With the object's, it is unlike any other row's. */
 	const char *object_name;
-	const char *lone_name; /* Unlike any other row's by itself. */
-	const char *symbol;    /* These two are as in struct function. */
+	const char *symbol; /* These two are as in struct function. */
 	const char *aliases;
 	enum object_kind object_kind;
 	bool named;
@@ -33,6 +33,13 @@ struct function_table {
 void functions_query(struct queries *queries, const struct selection *selection,
 		     struct function_table *table);
 void function_table_deinit(struct function_table *table);
+
+enum {
+	FUNCTION_NAME_COLUMNS = 44 /* In a text report. */
+};
+
+/* The names of the first rows, as a text report shows them. */
+struct short_names function_table_short_names(const struct function_table *table, size_t rows);
 
 /* The totals of a function_table without its rows, for less. */
 void functions_totals(struct queries *queries, const struct selection *selection,

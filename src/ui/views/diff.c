@@ -116,6 +116,7 @@ static void draw_selected(const struct shown_row *shown, bool by_total, struct a
 			: ".");
 	line = area_take_bottom(area, 1);
 	draw_gap(&line, LIST_MARGIN);
+	draw_aliases(&line, line.width / 3, row->aliases, row->symbol);
 	draw_name(&line, line.width, STYLE_BOLD, row->name);
 	line = area_take_bottom(area, 1);
 	draw_rule(&line, "");

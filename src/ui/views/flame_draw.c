@@ -1,7 +1,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "ui/names.h"
 #include "ui/views/flame.h"
 
 static const char *name_of(const struct calltree_node *node)
@@ -66,11 +65,8 @@ static void draw_box(const struct flame_result *result, uint32_t index, bool sel
 		draw_at_end(&line, style, share.text);
 	}
 	if (line.width >= MIN(name_columns, NAME_COLUMNS_BESIDE_NOTE) + note_columns) {
-		CLEANUP(buffer_deinit) struct buffer name = {0};
-		const int room = line.width - note_columns;
-		names_shorten(name_of(node), (size_t)room, &name);
-		draw_left(&line, MIN(draw_width(line, buffer_text(&name)), room), style,
-			  buffer_text(&name));
+		draw_name(&line, MIN(name_columns, line.width - note_columns), style,
+			  name_of(node));
 		draw_text(&line, style, note.text);
 	} else if (line.width >= MIN(name_columns, LEAST_NAME_COLUMNS)) {
 		draw_name(&line, line.width, style, name_of(node));
@@ -149,6 +145,7 @@ static void draw_selected(const struct flame_result *result, uint32_t index, boo
 		draw_at_end(&line, STYLE_DIM, facts);
 	}
 	draw_gap(&line, 1);
+	draw_aliases(&line, line.width / 3, node->aliases, node->symbol);
 	draw_name(&line, line.width, STYLE_BOLD, name_of(node));
 }
 

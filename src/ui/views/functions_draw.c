@@ -146,6 +146,8 @@ static void draw_rank(const struct functions_result *result, const struct column
 	}
 	if (row->inlined)
 		draw_at_end(&name, STYLE_DIM, name.width >= 40 ? " inlined" : " [i]");
+	if (row->aliases)
+		draw_at_end(&name, STYLE_DIM, name.width >= 40 ? " aliased" : " [a]");
 	draw_name(&name, name.width, style_of_object(row->object_kind), row->name);
 	draw_gap(&line, 1);
 	draw_left(&line, columns->object - 1, STYLE_DIM, row->object_name);
@@ -189,6 +191,7 @@ static void draw_selected(const struct rank *rank, bool waits, struct area line)
 	area_take_right(&line, 1);
 	if (line.width >= 60)
 		draw_at_end(&line, STYLE_DIM, counts);
+	draw_aliases(&line, line.width / 3, row->aliases, row->symbol);
 	draw_name(&line, line.width, STYLE_BOLD, row->name);
 }
 

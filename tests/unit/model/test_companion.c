@@ -89,7 +89,7 @@ static uint32_t function_named(const char *name)
 	const struct selection all = selection_all();
 	struct error error;
 	uint32_t function = NO_ID;
-	ck_assert(annotate_find(&queries, &all, name, &function, &error));
+	ck_assert(annotate_find(&queries, &all, name, 0, &function, &error));
 	return function;
 }
 

@@ -77,7 +77,7 @@ static void plant_listing(void)
 	struct annotation *listing = NEW(struct annotation);
 	struct error error;
 	const struct selection all = selection_all();
-	ck_assert(annotate_find(&scene.queries, &all, "parse_row", &listing->function, &error));
+	ck_assert(annotate_find(&scene.queries, &all, "parse_row", 0, &listing->function, &error));
 	listing->has_text = true;
 	for (uint32_t number = 1; number <= LINES; number++) {
 		AUTO_FREE char *text = memory_format("    step_%u();", number);

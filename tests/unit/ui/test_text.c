@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 #include "scene.h"
 #include "ui/keyboard.h"
-#include "ui/names.h"
 #include "ui/roff.h"
 #include "unit.h"
 
@@ -59,39 +58,6 @@ START_TEST(wrapping_keeps_words_and_marks_what_is_left_out)
 	ck_assert_int_eq(wrapped_rows(area, text), 5);
 	draw_wrapped(&area, STYLE_PLAIN, text);
 	expect_canvas(&canvas, "lost is\n21 % of\nall\nunbreakab…\n");
-}
-END_TEST
-
-START_TEST(long_names_lose_what_matters_least)
-{
-	static const char METHOD[] = "db::Table<std::pair<int, long> >::insert(Row const&) const";
-	static const struct {
-		const char *name;
-		size_t columns;
-		const char *shortened;
-	} CASES[] = {
-		{METHOD, 80, METHOD},
-		{METHOD, 45, "db::Table<std::pair<int, long> >::insert"},
-		{METHOD, 20, "db::Table<…>::insert"},
-		{METHOD, 14, "Table::insert"},
-		{METHOD, 3, "insert"},
-		{"(anonymous namespace)::Less::operator()(int, int)", 20, "Less::operator()"},
-		{"std::operator<< <char>(std::ostream&, char)", 24, "std::operator<< <char>"},
-		{"<alloc::vec::Vec<T> as core::ops::Drop>::drop", 12, "Vec::drop"},
-		{"app::server::run::{{closure}}", 10, "run::{{closure}}"},
-		{"JS:*render /srv/app/page.js:10", 24, "JS:*render page.js:10"},
-		{"std::operator< <char, std::allocator<char> >", 14, "std::operator<"},
-		{"db::ByKey::operator()", 12, "ByKey::operator()"},
-		{"__libc_start_main@@GLIBC_2.34", 20, "__libc_start_main"},
-		{"memcpy@plt", 8, "memcpy@plt"},
-		{"cc1plus+0x41ba90", 10, "0x41ba90"},
-		{"unbalanced<(", 4, "unbalanced<("},
-	};
-	BUFFER out = {0};
-	for (size_t index = 0; index < COUNT_OF(CASES); index++) {
-		names_shorten(CASES[index].name, CASES[index].columns, &out);
-		ck_assert_str_eq(buffer_text(&out), CASES[index].shortened);
-	}
 }
 END_TEST
 
@@ -187,7 +153,7 @@ START_TEST(without_colours_the_theme_uses_none)
 END_TEST
 
 UNIT_TESTS(texts_are_made_safe_and_cut_by_columns, half_a_wide_character_is_never_left,
-	   wrapping_keeps_words_and_marks_what_is_left_out, long_names_lose_what_matters_least,
-	   macros_are_set_as_man_would, the_manuals_use_only_what_can_be_set,
-	   the_manual_lists_the_action_table, no_key_has_two_meanings_in_one_view,
-	   typed_bytes_become_characters, without_colours_the_theme_uses_none)
+	   wrapping_keeps_words_and_marks_what_is_left_out, macros_are_set_as_man_would,
+	   the_manuals_use_only_what_can_be_set, the_manual_lists_the_action_table,
+	   no_key_has_two_meanings_in_one_view, typed_bytes_become_characters,
+	   without_colours_the_theme_uses_none)

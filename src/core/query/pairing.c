@@ -1,0 +1,284 @@
+#include "core/query/pairing.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "core/base/text.h"
+#include "core/binary/build_id.h"
+#include "core/binary/presence.h"
+#include "core/model/labels.h"
+
+struct candidate {
+	const struct function *function;
+	const struct object *object;
+	struct candidate *partner;
+	const char *key;
+	bool is_after;
+};
+
+/* What two functions must have in common, besides their name. */
+enum trait {
+	SAME_START = 1 << 0,
+	SAME_SIZE = 1 << 1,
+	SAME_PATH = 1 << 2,
+	SAME_OBJECT = 1 << 3,
+	SAME_SYMBOL = 1 << 4,
+	SAME_SIGNATURE = 1 << 5,
+	SAME_KIND_OF_CLONE = 1 << 6,
+	SAME_SOURCE = 1 << 7,
+	SAME_LINE = 1 << 8,
+	IN_ORDER = 1 << 9, /* Equally many on each side pair up by address or line. */
+};
+
+/* From sure to likely. Each pairs only what those before it have left. */
+static const unsigned PASSES[] = {
+	SAME_SYMBOL | SAME_SOURCE | SAME_PATH | SAME_LINE | SAME_START,
+	SAME_SYMBOL | SAME_SOURCE | SAME_PATH | IN_ORDER,
+	SAME_SYMBOL | SAME_SOURCE | SAME_OBJECT | IN_ORDER,
+	SAME_SYMBOL | SAME_SOURCE | SAME_OBJECT | SAME_SIZE,
+	SAME_SYMBOL | SAME_OBJECT | SAME_START,
+	SAME_SIGNATURE | SAME_KIND_OF_CLONE | SAME_SOURCE | SAME_OBJECT,
+	SAME_SYMBOL | SAME_SOURCE | IN_ORDER,
+	SAME_SIGNATURE | SAME_KIND_OF_CLONE | SAME_SOURCE | SAME_SIZE,
+	SAME_SIGNATURE | SAME_KIND_OF_CLONE | SAME_SOURCE,
+	SAME_SIGNATURE | SAME_SOURCE,
+	SAME_SIGNATURE | SAME_SIZE,
+	SAME_SIGNATURE,
+	0,
+};
+
+static const char *symbol_of(const struct candidate *candidate)
+{
+	return candidate->function->symbol ?: candidate->function->plain_name;
+}
+
+static const char *source_of(const struct candidate *candidate)
+{
+	return candidate->function->source ? text_file_name(candidate->function->source) : "";
+}
+
+static void append_clone(struct buffer *key, const char *suffix, size_t length, unsigned traits)
+{
+	/* A cold part is never its function's hot one. */
+	buffer_append_text(key, memmem(suffix, length, ".cold", strlen(".cold")) ? "cold" : "");
+	for (size_t index = 0; traits & SAME_KIND_OF_CLONE && index < length; index++)
+		if (!isdigit((uint8_t)suffix[index]))
+			buffer_append(key, suffix + index, 1);
+}
+
+static const char *key_of(const struct candidate *candidate, unsigned traits,
+			  struct text_pool *keys)
+{
+	const struct function *function = candidate->function;
+	const char *symbol = symbol_of(candidate);
+	const struct symbol_parts parts = symbol_split(symbol);
+	CLEANUP(buffer_deinit) struct buffer key = {0};
+	if (traits & SAME_SYMBOL) {
+		buffer_append_text(&key, symbol);
+	} else {
+		AUTO_FREE char *stem =
+			memory_format("%.*s%s", (int)parts.stem_bytes, symbol,
+				      symbol + parts.stem_bytes + parts.suffix_bytes);
+		AUTO_FREE char *name =
+			traits & SAME_SIGNATURE ? symbol_signature(stem) : symbol_demangle(stem);
+		buffer_format(&key, "%s\n%s\n", name, symbol_variant(symbol) ?: "");
+		append_clone(&key, symbol + parts.stem_bytes, parts.suffix_bytes, traits);
+	}
+	buffer_format(&key, "\n%d %" PRIx64 " %" PRIx64 " %u\n%s\n%s", function->inlined,
+		      traits & SAME_START ? function->start : 0,
+		      traits & SAME_SIZE ? function->size : 0,
+		      traits & SAME_LINE ? function->line : 0,
+		      traits & SAME_SOURCE ? source_of(candidate) : "",
+		      traits & SAME_PATH     ? candidate->object->path
+		      : traits & SAME_OBJECT ? candidate->object->name
+					     : "");
+	return intern_text(keys, buffer_text(&key));
+}
+
+static enum presence presence_in(const struct candidate *host, const struct candidate *guest)
+{
+	if (host->function->inlined)
+		return PRESENCE_UNKNOWN;
+	return presence_beside(host->object->binary, host->function->start, symbol_of(guest),
+			       guest->function->source);
+}
+
+/* Unlike symbols are one function only if one has taken the place of the other. */
+static bool may_be_one(const struct candidate *before, const struct candidate *after,
+		       unsigned traits)
+{
+	const struct function *first = before->function;
+	const struct function *second = after->function;
+	const struct build_id *id = binary_build_id(before->object->binary);
+	if (id->size && build_id_equal(id, binary_build_id(after->object->binary)) &&
+	    before->object->kind == OBJECT_FILE)
+		return first->start == second->start && first->line == second->line &&
+		       !strcmp(symbol_of(before), symbol_of(after));
+	const bool moved =
+		first->source && second->source && strcmp(source_of(before), source_of(after)) != 0;
+	/* No source may mean a global function, or a recording that does not say. */
+	if (!moved && !strcmp(symbol_of(before), symbol_of(after)))
+		return !first->source == !second->source ||
+		       (first->source ? presence_in(before, after) : presence_in(after, before)) !=
+			       PRESENT;
+	const enum presence old_in_new = presence_in(after, before);
+	const enum presence new_in_old = presence_in(before, after);
+	if (old_in_new == PRESENT || new_in_old == PRESENT)
+		return false;
+	return (traits & SAME_SIGNATURE && !moved) || old_in_new == ABSENT || new_in_old == ABSENT;
+}
+
+static int compare_candidates(const void *first_item, const void *second_item)
+{
+	const struct candidate *first = *(struct candidate *const *)first_item;
+	const struct candidate *second = *(struct candidate *const *)second_item;
+	return COMPARE((uintptr_t)first->key, (uintptr_t)second->key)
+		       ?: COMPARE(first->is_after, second->is_after)
+		       ?: COMPARE(first->function->line, second->function->line)
+		       ?: COMPARE(first->function->start, second->function->start);
+}
+
+/* Returns how many are left, at the start of the array. */
+static size_t pair_by(struct candidate **single, size_t count, unsigned traits)
+{
+	CLEANUP(text_pool_deinit) struct text_pool keys = {0};
+	for (size_t index = 0; index < count; index++)
+		single[index]->key = key_of(single[index], traits, &keys);
+	qsort((void *)single, count, sizeof(struct candidate *), compare_candidates);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		size_t half = 0;
+		for (; end < count && single[end]->key == single[first]->key; end++)
+			half += !single[end]->is_after;
+		if (2 * half != end - first || (half > 1 && !(traits & IN_ORDER)))
+			continue;
+		for (size_t index = first; index < first + half; index++) {
+			if (!may_be_one(single[index], single[index + half], traits))
+				continue;
+			single[index]->partner = single[index + half];
+			single[index + half]->partner = single[index];
+		}
+	}
+	size_t left = 0;
+	for (size_t index = 0; index < count; index++)
+		if (!single[index]->partner)
+			single[left++] = single[index];
+	return left;
+}
+
+/* JIT code has only its names, however often and in however many processes it was compiled. */
+static bool goes_by_name(const struct candidate *candidate)
+{
+	return !candidate->object->binary || candidate->object->kind == OBJECT_JIT ||
+	       (!candidate->function->symbol && !candidate->function->size);
+}
+
+static void pair_all(struct candidate *candidates, size_t count)
+{
+	AUTO_FREE struct candidate **single = memory_zeroed(count + 1, sizeof(struct candidate *));
+	size_t left = 0;
+	for (size_t index = 0; index < count; index++)
+		if (!goes_by_name(&candidates[index]))
+			single[left++] = &candidates[index];
+	for (size_t pass = 0; pass < COUNT_OF(PASSES); pass++)
+		left = pair_by(single, left, PASSES[pass]);
+}
+
+static uint64_t hash_of_name(const struct object *object)
+{
+	return hash_bytes(object->name, strlen(object->name));
+}
+
+/* A function that has gone is told apart from those of the object that took its object's place. */
+static void label(const struct candidate *candidates, size_t count, struct paired_name *names,
+		  struct text_pool *texts)
+{
+	CLEANUP(map_deinit) struct map successors = {0}; /* By an object, and by its name. */
+	for (const struct candidate *each = candidates; each < candidates + count; each++) {
+		if (!each->is_after)
+			continue;
+		*map_at(&successors, hash_of_name(each->object)) = (uintptr_t)each;
+		if (each->partner)
+			*map_at(&successors, (uintptr_t)each->partner->object) = (uintptr_t)each;
+	}
+	ARRAY(struct label_subject) subjects = {0};
+	for (uint32_t index = 0; index < count; index++) {
+		const struct candidate *each = &candidates[index];
+		names[index] = (struct paired_name){each->function->plain_name, each->object->name};
+		if (goes_by_name(each) || (each->partner && !each->is_after))
+			continue;
+		const struct candidate *home =
+			each->is_after
+				? each
+				: (const struct candidate
+					   *)(map_get(&successors, (uintptr_t)each->object)
+						      ?: map_get(&successors,
+								 hash_of_name(each->object)));
+		ARRAY_PUSH(&subjects,
+			   (struct label_subject){.function = each->function,
+						  .object = home ? home->object : each->object,
+						  .object_number = home ? home->function->object
+									: ~each->function->object,
+						  .number = index});
+	}
+	labels_assign(subjects.items, subjects.count, texts);
+	ARRAY_EACH(subject, &subjects) {
+		const struct candidate *partner = candidates[subject->number].partner;
+		names[subject->number].name = subject->name_in_object;
+		if (partner)
+			names[partner - candidates] = names[subject->number];
+	}
+	ARRAY_FREE(&subjects);
+}
+
+static bool is_folded(const struct candidate *candidate)
+{
+	return !strcmp(candidate->object->path, FOLDED_STACKS_PATH);
+}
+
+/* Folded stacks have ptop's names, maybe with aliases after them, or another tool's plain ones. */
+static void name_as_folded(const struct candidate *candidates, size_t count,
+			   struct paired_name *names, struct text_pool *texts)
+{
+	CLEANUP(map_deinit) struct map folded = {0};
+	for (const struct candidate *each = candidates; each < candidates + count; each++)
+		if (is_folded(each))
+			*map_at(&folded, (uintptr_t)intern_text(texts, each->function->name)) =
+				true;
+	for (size_t index = 0; index < count; index++) {
+		const struct function *function = candidates[index].function;
+		const char *exported = labels_for_export(function, texts);
+		const char *name = function->name_in_object;
+		if (map_get(&folded, (uintptr_t)exported))
+			name = exported;
+		else if (map_get(&folded, (uintptr_t)intern_text(texts, function->plain_name)))
+			name = function->plain_name;
+		names[index] = (struct paired_name){name, candidates[index].object->name};
+	}
+}
+
+struct paired_name *pairing_name_rows(const struct function_table *before,
+				      const struct function_table *after, struct text_pool *texts)
+{
+	const size_t count = before->rows.count + after->rows.count;
+	AUTO_FREE struct candidate *candidates = memory_zeroed(count + 1, sizeof *candidates);
+	struct paired_name *names = memory_zeroed(count + 1, sizeof *names);
+	bool any_folded = false;
+	for (size_t index = 0; index < count; index++) {
+		const bool is_after = index >= before->rows.count;
+		const struct function_table *table = is_after ? after : before;
+		const struct function_row *row =
+			&table->rows.items[is_after ? index - before->rows.count : index];
+		candidates[index] =
+			(struct candidate){.function = &table->code->functions.items[row->function],
+					   .object = &table->code->objects.items[row->object],
+					   .is_after = is_after};
+		any_folded |= is_folded(&candidates[index]);
+	}
+	if (any_folded) {
+		name_as_folded(candidates, count, names, texts);
+	} else {
+		pair_all(candidates, count);
+		label(candidates, count, names, texts);
+	}
+	return names;
+}
