@@ -4,6 +4,7 @@ cli_sources = files(
   'trial_phase.c',
   'trial.c',
   'hugepages.c',
+  'save.c',
   'screens.c',
   'ending.c',
   'export.c',

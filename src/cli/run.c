@@ -85,8 +85,18 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	run->shares_terminal = options->recorder.target.command != NULL;
 	struct analyser_options analyser = options->analyser;
 	describe_input(options, &analyser.profile.binaries);
+	analyser.selected_event = options->select;
 	run->analyser = analyser_new(run->source, run->sink, &analyser);
 	return true;
+}
+
+bool run_can_read_again(const struct run *run, const struct options *options)
+{
+	struct binaries_options now = {0};
+	describe_input(options, &now);
+	return options->input && !is_standard_stream(options->input) && now.recorded_ns &&
+	       now.recorded_ns ==
+		       analyser_queries(run->analyser)->profile->options.binaries.recorded_ns;
 }
 
 struct options run_with_digest(const struct options *options, bool wanted)
@@ -161,6 +171,8 @@ bool run_finish_recording(struct run *run, struct error *error)
 static void print_recording_notes(const struct run *run, const struct options *options)
 {
 	const struct writer_tally *written = &run->written;
+	if (*written->left_out)
+		run_say("Left out of the new file: %s.", written->left_out);
 	if (written->shortened_stacks)
 		fprintf(stderr,
 			"ptop: perf and samply see every function of %s deep stacks, but less of "
@@ -215,7 +227,8 @@ void run_deinit(struct run *run)
 
 static bool names_event(const char *typed, const char *name)
 {
-	return text_starts_with(name, typed) && strchr(":/", name[strlen(typed)]);
+	return text_starts_with(name, typed) &&
+	       (text_ends_with(typed, "/") || strchr(":/", name[strlen(typed)]));
 }
 
 static bool select_event(const struct profile *profile, const char *typed, uint32_t *selected,

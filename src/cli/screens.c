@@ -8,12 +8,10 @@
 
 #include "cli/commands.h"
 #include "cli/hugepages.h"
-#include "cli/recording.h"
 #include "cli/run.h"
+#include "cli/save.h"
 #include "cli/signals.h"
 #include "core/base/file.h"
-#include "core/model/save.h"
-#include "core/perfdata/writer.h"
 #include "pmu/process_list.h"
 #include "ui/terminal.h"
 #include "ui/ui.h"
@@ -41,28 +39,8 @@ static bool save(void *context, struct queries *queries, const char *path, struc
 		 struct error *error)
 {
 	const struct screens *screens = context;
-	if (!run_check_output(&screens->options, path, error))
-		return false;
-	struct writer_options writer = screens->options.writer;
-	struct writer_tally written = {0};
-	writer.path = path;
-	writer.tally = &written;
-	/* Memory holds neither stack copies nor single switches. */
-	writer.keep_stacks = writer.switch_events = false;
-	struct sink *sink = writer_open(&writer, error);
-	if (!sink)
-		return false;
-	struct error later;
-	const bool saved = profile_save(queries->profile, sink, error);
-	CLEANUP(buffer_deinit) struct buffer ledger = {0};
-	recording_append_ledger(&ledger, queries);
-	*note = sentence_of("It has %s samples: %s. %s",
-			    units_count(queries->profile->samples).text, buffer_text(&ledger),
-			    written.uncounted_samples
-				    ? "Only ptop counts all of its merged samples."
-			    : written.shortened_stacks ? "Only ptop shows all of its recursion."
-						       : "Open it with ptop -i.");
-	return sink->close(sink, saved ? error : &later) && saved;
+	(void)queries;
+	return save_run(&screens->run, &screens->options, path, note, error);
 }
 
 static void list_processes(void *context, struct process_table *table)

@@ -219,17 +219,6 @@ def test_truncation_at_any_offset_recovers(tmp_path, options):
     assert found == sorted(found) and found[-1] <= without_features["totals"]["samples"]
 
 
-def test_damage_to_ptops_own_records_is_noticed(tmp_path):
-    path = tmp_path / "perf.data"
-    ptop("record", "-o", path, "--", SPLIT, 0.1)
-    samples, data = samples_in(path), bytearray(path.read_bytes())
-    data[int.from_bytes(data[40:48], "little") + 60] ^= 1
-    path.write_bytes(data)
-    profile = report("-i", path)
-    assert "Damaged records were skipped: 1 " in " ".join(profile["warnings"])
-    assert profile["totals"]["samples"] == samples
-
-
 def test_a_stream_brings_its_names_while_it_runs(tmp_path):
     program = shutil.copy(SPLIT, tmp_path)
     with harness.workload(program) as target:

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "core/analyser/hybrid.h"
 #include "core/analyser/stack_step.h"
 #include "core/analyser/user_watch.h"
 #include "core/hugepages/evidence.h"
@@ -17,11 +18,13 @@ struct analyser {
 	struct sink *sink;
 	struct queries queries;
 	struct stack_step stack_step;
+	struct hybrid hybrid;
 	struct evidence evidence;
 	struct user_watch user_watch;
 	uint64_t names_refreshed_ns;
 	uint64_t analyse_ns;
 	atomic_uint_fast64_t draw_ns;
+	bool saw_verbatim;
 	bool unflushed;
 	bool sink_failed;
 	struct error sink_error;
@@ -50,6 +53,8 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 	}
 	analyser->source = source;
 	analyser->sink = sink;
+	analyser->hybrid.keeps_apart =
+		options->selected_event && hybrid_names_core(options->selected_event);
 	analyser->queries.profile = profile;
 	stack_step_init(&analyser->stack_step, source, profile, options->unwinder);
 	return analyser;
@@ -61,6 +66,7 @@ void analyser_free(struct analyser *analyser)
 		return;
 	struct profile *profile = analyser->queries.profile;
 	stack_step_deinit(&analyser->stack_step);
+	hybrid_deinit(&analyser->hybrid);
 	user_watch_deinit(&analyser->user_watch);
 	evidence_deinit(&analyser->evidence);
 	queries_deinit(&analyser->queries);
@@ -94,6 +100,19 @@ static void take(struct analyser *analyser, struct record *record)
 {
 	struct profile *profile = analyser->queries.profile;
 	const bool live = analyser->source->live;
+	if (record->kind == RECORD_VERBATIM) {
+		analyser->saw_verbatim = true;
+		pass_on(analyser, record);
+		return;
+	}
+	if (record->kind == RECORD_EVENT) {
+		const struct record merged = hybrid_describe(&analyser->hybrid, record);
+		profile_add(profile, &merged);
+		pass_on(analyser, record);
+		return;
+	}
+	const uint32_t given_event = record->event;
+	const uint32_t event = record->event = hybrid_event(&analyser->hybrid, given_event);
 	if (live)
 		user_watch_see(&analyser->user_watch, profile, record, pass_on, analyser);
 	if (record->kind == RECORD_SAMPLE)
@@ -105,7 +124,9 @@ static void take(struct analyser *analyser, struct record *record)
 	else if (record->kind == RECORD_SWITCH)
 		record->time_ns = record_kept_time(record);
 	profile_add(profile, record);
+	record->event = given_event;
 	pass_on(analyser, record);
+	record->event = event;
 	if (live && record->kind == RECORD_SAMPLE)
 		add_evidence(analyser, record);
 }
@@ -149,6 +170,12 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 const struct error *analyser_sink_error(const struct analyser *analyser)
 {
 	return analyser->sink_failed ? &analyser->sink_error : NULL;
+}
+
+bool analyser_passed_over_facts(const struct analyser *analyser)
+{
+	return analyser->saw_verbatim ||
+	       (!analyser->source->live && hybrid_has_merged(&analyser->hybrid));
 }
 
 struct source *analyser_source(struct analyser *analyser)

@@ -8,6 +8,8 @@
 struct analyser_options {
 	struct profile_options profile;
 	enum unwinder_kind unwinder;
+	/* May be NULL. If it names one kind of core, the events of a hybrid CPU are not merged. */
+	const char *selected_event;
 };
 
 struct analyser;
@@ -23,6 +25,9 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 
 /* Why the sink takes no more, or NULL. The analysis goes on without it. */
 const struct error *analyser_sink_error(const struct analyser *analyser);
+
+/* Whether the source is a recording that says more of itself than the profile keeps. */
+bool analyser_passed_over_facts(const struct analyser *analyser);
 
 struct source *analyser_source(struct analyser *analyser);
 struct queries *analyser_queries(struct analyser *analyser);

@@ -80,7 +80,11 @@ struct record facts_describe_event(struct facts *facts, uint32_t event)
 	struct record record = record_of(RECORD_EVENT, 0);
 	record.event = event;
 	record.description = (struct event_record){
-		.name = name, .requested = name, .attr = *attr, .call_graph = call_graph_of(attr)};
+		.name = name,
+		.requested = name,
+		.attr = *attr,
+		.call_graph = call_graph_of(attr),
+		.pmu = (const char *)(uintptr_t)map_get(&facts->pmu_of_type, wire_pmu_type(attr))};
 	return record;
 }
 

@@ -11,6 +11,8 @@
 #include "core/record/wire.h"
 
 #define PRIVATE_MODE 0600
+/* Damage costs the rest of a zstd frame, and each new frame costs room. */
+#define FRAME_BYTES MIB
 
 /* PATH becomes PATH.old. What had that name takes the first free one of PATH.old.1 and on. */
 static bool set_aside(const char *path, struct error *error)
@@ -106,20 +108,39 @@ static bool append_compressed(struct destination *destination, const struct buff
 	if (!destination->compressor)
 		return false;
 	ZSTD_CCtx_setParameter(destination->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	destination->frame_bytes += records->count;
+	const bool ends_frame = destination->frame_bytes >= FRAME_BYTES;
+	if (ends_frame)
+		destination->frame_bytes = 0;
 	for (size_t done = 0; done < records->count; done += COMPRESSION_CHUNK_BYTES) {
 		struct perf_event_header header = {.type = FILE_RECORD_COMPRESSED};
 		ARRAY_RESERVE(out, out->count + WIRE_RECORD_LIMIT);
 		ZSTD_inBuffer chunk = {records->items + done,
 				       MIN(records->count - done, COMPRESSION_CHUNK_BYTES), 0};
 		ZSTD_outBuffer packed = {out->items + out->count, WIRE_RECORD_LIMIT, sizeof header};
-		if (ZSTD_compressStream2(destination->compressor, &packed, &chunk, ZSTD_e_flush) !=
-		    0)
+		const bool ends = ends_frame && done + chunk.size == records->count;
+		if (ZSTD_compressStream2(destination->compressor, &packed, &chunk,
+					 ends ? ZSTD_e_end : ZSTD_e_flush) != 0)
 			return false;
 		header.size = (uint16_t)packed.pos;
 		memcpy(packed.dst, &header, sizeof header);
 		out->count += packed.pos;
 	}
 	return true;
+}
+
+/* The first `size` of the bytes start with room for their seal. */
+static void seal_block(struct destination *destination, size_t size)
+{
+	uint8_t *bytes = destination->bytes.items;
+	seal_write(destination->seal,
+		   cursor_over(bytes + sizeof(struct seal), size - sizeof(struct seal)), bytes);
+}
+
+static bool write_header(const struct destination *destination, struct file_header header)
+{
+	header.event_types.offset = checksum_of_header(header);
+	return write_at(destination, 0, &header, sizeof header);
 }
 
 /* Writes the first `size` of the bytes as data, with the features after them, then the header. */
@@ -129,11 +150,12 @@ static bool extend_file(struct destination *destination, const struct preface *p
 	const uint64_t end = header.data.offset + header.data.size;
 	header.data.size += size;
 	destination->bytes.count = size;
-	preface_append_features(preface, &header, &destination->bytes);
+	preface_append_features(preface, &header, destination->seal.flags & SEAL_LAST,
+				&destination->bytes);
 	/* The old features are about to be overwritten, so the header first stops claiming them. */
-	if (!write_at(destination, 0, &destination->header, sizeof header) ||
+	if (!write_header(destination, destination->header) ||
 	    !write_at(destination, end, destination->bytes.items, destination->bytes.count) ||
-	    !write_at(destination, 0, &header, sizeof header))
+	    !write_header(destination, header))
 		return false;
 	destination->header.data = header.data;
 	return true;
@@ -153,8 +175,11 @@ static bool salvage(struct destination *destination, const struct preface *prefa
 		if (end + kept + header.size + feature_bytes > (uint64_t)status.st_size)
 			break;
 	}
+	destination->seal.flags &= ~(uint32_t)SEAL_LAST;
+	if (kept)
+		seal_block(destination, kept);
 	return extend_file(destination, preface, kept) &&
-	       ftruncate(destination->descriptor, (off_t)(end + kept + feature_bytes)) == 0;
+	       ftruncate(destination->descriptor, (off_t)(end + destination->bytes.count)) == 0;
 }
 
 static bool write_failed(const struct destination *destination, int cause, bool readable,
@@ -176,10 +201,14 @@ static bool write_failed(const struct destination *destination, int cause, bool 
 }
 
 bool destination_commit(struct destination *destination, const struct preface *preface,
-			const struct buffer *records, struct error *error)
+			const struct buffer *records, uint64_t samples, bool last,
+			struct error *error)
 {
 	struct buffer *bytes = &destination->bytes;
 	bytes->count = 0;
+	/* A stream's preface is its first block. */
+	const uint64_t sequence =
+		destination->begun ? destination->seal.sequence + 1 : destination->streams;
 	if (!destination->begun) {
 		destination->begun = true;
 		if (destination->streams)
@@ -193,6 +222,13 @@ bool destination_commit(struct destination *destination, const struct preface *p
 		}
 		bytes->count = 0;
 	}
+	destination->seal = (struct seal){
+		.sequence = sequence,
+		.samples_before = destination->seal.samples_after,
+		.samples_after = samples,
+		.flags = SEAL_RECORDS | (destination->frame_bytes ? 0 : SEAL_STANDS_ALONE) |
+			 (last ? SEAL_LAST : 0)};
+	ARRAY_EXTEND(bytes, sizeof(struct seal));
 	if (!preface->compressed)
 		buffer_append(bytes, records->items, records->count);
 	else if (!append_compressed(destination, records))
@@ -200,6 +236,7 @@ bool destination_commit(struct destination *destination, const struct preface *p
 	/* perf holds every record in memory until a round ends. */
 	wire_end(bytes, wire_begin(bytes, FILE_RECORD_ROUND, 0));
 	const size_t size = bytes->count;
+	seal_block(destination, size);
 	if (destination->streams ? file_write_all(destination->descriptor, bytes->items, size)
 				 : extend_file(destination, preface, size))
 		return true;

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "core/perfdata/preface.h"
+#include "core/perfdata/seal.h"
 
 struct destination {
 	char *name;
@@ -13,6 +14,8 @@ struct destination {
 	bool begun;
 	bool replaces; /* An earlier file was set aside for it. */
 	struct file_header header;
+	struct seal seal;     /* Of the block in hand. */
+	uint64_t frame_bytes; /* What the open zstd frame unpacks to. */
 	ZSTD_CCtx *compressor;
 	struct buffer bytes;
 };
@@ -20,8 +23,10 @@ struct destination {
 /* Call destination_close even if it fails. */
 bool destination_open(struct destination *destination, const char *path, struct error *error);
 
-/* Adds whole records. If they do not all fit, a file keeps those that do, and is still whole. */
+/* Adds whole records, which bring the recording to `samples`. If they do not all fit, a file keeps
+ * those that do, and is still whole. */
 bool destination_commit(struct destination *destination, const struct preface *preface,
-			const struct buffer *records, struct error *error);
+			const struct buffer *records, uint64_t samples, bool last,
+			struct error *error);
 
 bool destination_close(struct destination *destination, struct error *error);

@@ -32,6 +32,8 @@ void facts_deinit(struct facts *facts)
 	ARRAY_FREE(&facts->build_ids);
 	ARRAY_FREE(&facts->notices);
 	map_deinit(&facts->build_id_of_path);
+	map_deinit(&facts->pmu_of_type);
+	carried_deinit(&facts->carried);
 }
 
 void facts_notice(struct facts *facts, const char *format, ...)
@@ -101,6 +103,15 @@ static void take_event_names(struct facts *facts, struct cursor bytes)
 		const uint32_t id_count = cursor_u32(&bytes);
 		name_event(facts, event, take_text(facts, &bytes));
 		cursor_take_items(&bytes, id_count, WIRE_WORD);
+	}
+}
+
+static void take_pmus(struct facts *facts, struct cursor bytes)
+{
+	for (uint32_t left = cursor_u32(&bytes);
+	     left && !bytes.overrun && facts->pmu_of_type.count < LIMIT_EVENTS; left--) {
+		const uint32_t type = cursor_u32(&bytes);
+		*map_at(&facts->pmu_of_type, type) = (uintptr_t)take_text(facts, &bytes);
 	}
 }
 
@@ -235,6 +246,9 @@ void facts_take_feature(struct facts *facts, uint64_t feature, struct cursor byt
 	case FEATURE_EVENTS:
 		take_event_names(facts, bytes);
 		break;
+	case FEATURE_PMUS:
+		take_pmus(facts, bytes);
+		break;
 	case FEATURE_SIMPLEPERF_FACTS:
 		take_simpleperf_facts(facts, bytes);
 		break;
@@ -285,6 +299,7 @@ static void notice_trace(struct facts *facts, uint32_t kind)
 
 void facts_take_record(struct facts *facts, const struct raw_record *raw)
 {
+	carried_add_record(&facts->carried, raw);
 	struct cursor body = raw_body(raw);
 	switch (raw->header.type) {
 	case FILE_RECORD_ATTR:
@@ -316,7 +331,7 @@ void facts_take_record(struct facts *facts, const struct raw_record *raw)
 	}
 }
 
-bool facts_complete_mmap(const struct facts *facts, struct record *record)
+bool facts_complete_mmap(struct facts *facts, struct record *record)
 {
 	struct mmap_record *mmap = &record->mmap;
 	mmap->length = MIN(mmap->length, UINT64_MAX - mmap->start);
@@ -332,5 +347,7 @@ bool facts_complete_mmap(const struct facts *facts, struct record *record)
 	}
 	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
 		record->pid = KERNEL_PID;
+	if (is_guest(record->misc))
+		carried_leave_out(&facts->carried, "the mappings of virtual machines");
 	return mmap->length && !is_guest(record->misc);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/intern.h"
+#include "core/perfdata/carried.h"
 #include "core/perfdata/format.h"
 #include "core/perfdata/scanner.h"
 #include "core/perfdata/simpleperf.h"
@@ -19,11 +20,17 @@ struct facts {
 	ARRAY(const char *) notices;
 	bool unfinished; /* Its writer never completed the header. */
 	bool lacks_features;
+	bool damaged_features;
+	struct map pmu_of_type; /* Each a name among `texts`. */
+	struct carried carried;
 	struct simpleperf simpleperf;
 };
 
 void facts_init(struct facts *facts);
 void facts_deinit(struct facts *facts);
+
+/* Whether the input starts as a recording of ptop's own does, even if its first bytes are lost. */
+bool facts_sees_seal(struct input *input);
 
 /* Reads all that is not data, and leaves the scanner at the first record. */
 bool facts_read_header(struct facts *facts, struct scanner *scanner, struct error *error);
@@ -37,7 +44,7 @@ bool facts_add_event(struct facts *facts, struct cursor attr, struct cursor ids)
 PRINTF_LIKE(2) void facts_notice(struct facts *facts, const char *format, ...);
 
 /* Adds the build-id, and mends what old tools wrote for the kernel. False if it is of no use. */
-bool facts_complete_mmap(const struct facts *facts, struct record *record);
+bool facts_complete_mmap(struct facts *facts, struct record *record);
 
 struct record facts_describe_run(const struct facts *facts);
 struct record facts_describe_event(struct facts *facts, uint32_t event);

@@ -119,12 +119,19 @@ static bool take_untold_loss(struct foreign *foreign, struct record *record)
 	return true;
 }
 
+void foreign_make_verbatim(struct record *record, const struct wire_details *details)
+{
+	record->kind = RECORD_VERBATIM;
+	record->verbatim = (struct verbatim_record){VERBATIM_RECORD, details->type,
+						    details->raw.next, details->raw.left};
+}
+
 /* False if nothing comes of the item now. */
 static bool complete(struct foreign *foreign, const struct order_item *item, struct record *record)
 {
 	const struct wire_format *format = &foreign->facts->format;
-	struct wire_details details;
-	if (!wire_decode(format, item->bytes, item->size, record, &details) ||
+	struct wire_details *details = &foreign->details;
+	if (!wire_decode(format, item->bytes, item->size, record, details) ||
 	    (record->kind == RECORD_SAMPLE && record->event == NO_ID)) {
 		foreign->unreadable++;
 		return false;
@@ -134,8 +141,9 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 	case RECORD_SAMPLE:
 		note_sample(foreign, record, item->sequence);
 		notice_foreign_stack(foreign, &record->sample);
+		record->sample.details = details;
 		return samples_complete(&foreign->samples, format,
-					cursor_over(item->bytes, item->size), record, &details);
+					cursor_over(item->bytes, item->size), record, details);
 	case RECORD_MMAP:
 		if (!facts_complete_mmap(foreign->facts, record))
 			return false;
@@ -146,12 +154,21 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 	case RECORD_READ:
 		if (record->event == NO_ID)
 			return false;
+		carried_leave_out(&foreign->facts->carried,
+				  "the counts of each thread, which only ptop will read");
 		record->read.name = facts_event_name(foreign->facts, record->event);
 		return true;
+	case RECORD_SYMBOL:
+		foreign->kernel_symbol = *record;
+		foreign_make_verbatim(&foreign->kernel_symbol, details);
+		return true;
 	case RECORD_OTHER:
-		if (details.type == WIRE_RECORD_CALLCHAIN_DEFERRED)
-			samples_take_deferred(&foreign->samples, record, &details);
-		return false;
+		if (details->type == WIRE_RECORD_CALLCHAIN_DEFERRED) {
+			samples_take_deferred(&foreign->samples, record, details);
+			return false;
+		}
+		foreign_make_verbatim(record, details);
+		return true;
 	default:
 		return true;
 	}
@@ -160,6 +177,11 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 bool foreign_next(struct foreign *foreign, struct record *record)
 {
 	struct order *order = &foreign->order;
+	if (foreign->kernel_symbol.kind == RECORD_VERBATIM) {
+		*record = foreign->kernel_symbol;
+		foreign->kernel_symbol.kind = RECORD_OTHER;
+		return true;
+	}
 	for (;;) {
 		if (simpleperf_next(&foreign->facts->simpleperf, record) ||
 		    samples_next(&foreign->samples, &foreign->facts->format, record))

@@ -24,6 +24,8 @@ struct foreign {
 	struct order order;
 	struct samples samples;
 	struct buffer trimmed;
+	struct wire_details details; /* Of the last record. */
+	struct record kernel_symbol; /* VERBATIM while it has yet to follow its SYMBOL. */
 	bool ended;
 	uint64_t unreadable;   /* Records that were malformed, or samples of no known event. */
 	uint64_t ring_lost;    /* By LOST records. */
@@ -35,6 +37,9 @@ struct foreign {
 };
 
 void foreign_deinit(struct foreign *foreign);
+
+/* Turns a decoded record that is not a sample into one that only a copy has a use for. */
+void foreign_make_verbatim(struct record *record, const struct wire_details *details);
 
 /* Takes one of the kernel's records. Call it only when foreign_next has nothing. */
 void foreign_add(struct foreign *foreign, const struct raw_record *raw);

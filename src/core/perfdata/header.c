@@ -2,6 +2,9 @@
 #include <inttypes.h>
 
 #include "core/perfdata/facts.h"
+#include "core/perfdata/preface.h"
+
+#define SEALED_START_BYTES (sizeof(struct file_header) + sizeof(struct seal))
 
 static struct cursor section_of(struct cursor file, struct file_section section)
 {
@@ -63,7 +66,10 @@ static void read_features(struct facts *facts, const struct file_header *header,
 		const struct cursor bytes = section_of(file, place);
 		if (table.overrun || bytes.overrun) {
 			facts->lacks_features = true;
-		} else if (feature == FEATURE_FOLDER) {
+			continue;
+		}
+		carried_add_feature(&facts->carried, feature, bytes, true);
+		if (feature == FEATURE_FOLDER) {
 			facts_notice(facts,
 				     "This is one file of a folder from `perf record --threads`, "
 				     "and the samples are in the others. Read them all with `perf "
@@ -78,41 +84,145 @@ static void read_features(struct facts *facts, const struct file_header *header,
 	}
 }
 
+static struct cursor from_offset(struct cursor file, uint64_t offset)
+{
+	cursor_take(&file, offset);
+	return file;
+}
+
+static bool has_seal_at(struct cursor start, size_t offset)
+{
+	start = from_offset(start, offset + offsetof(struct seal, magic));
+	const void *magic = cursor_take(&start, strlen(SEAL_MAGIC));
+	return magic && !memcmp(magic, SEAL_MAGIC, strlen(SEAL_MAGIC));
+}
+
+bool facts_sees_seal(struct input *input)
+{
+	const struct cursor start = input_peek(input, SEALED_START_BYTES);
+	return (has_seal_at(start, STREAM_HEADER_BYTES) ||
+		has_seal_at(start, sizeof(struct file_header))) &&
+	       memchr(start.next, '\0', MIN(start.left, SEALED_START_BYTES));
+}
+
+/* Whether the block at `offset` is as the seal at `seal_offset` says. */
+static bool verify_part(struct blocks *blocks, struct cursor file, uint64_t seal_offset,
+			uint64_t offset)
+{
+	struct seal seal;
+	if (!blocks_read_seal(blocks, from_offset(file, seal_offset), seal_offset, &seal))
+		return false;
+	const struct cursor block = section_of(file, (struct file_section){offset, seal.size});
+	return !block.overrun && blocks_verify(blocks, block, offset, seal.block_sum);
+}
+
+/* The table of features is followed by its seal, and the features follow theirs. */
+static bool verify_features(struct facts *facts, struct blocks *blocks,
+			    const struct file_header *header, struct cursor file)
+{
+	const uint64_t table = header->data.offset + header->data.size;
+	uint64_t first_seal = table;
+	for (size_t word = 0; word < COUNT_OF(header->features); word++)
+		first_seal += (size_t)__builtin_popcountll(header->features[word]) *
+			      sizeof(struct file_section);
+	const uint64_t second_seal = first_seal + sizeof(struct seal);
+	const uint64_t contents = second_seal + sizeof(struct seal);
+	if (first_seal == table)
+		return false;
+	const bool sound_table = verify_part(blocks, file, first_seal, table);
+	if (sound_table && verify_part(blocks, file, second_seal, contents))
+		return true;
+	struct file_section last = {contents, 0};
+	struct cursor entry = from_offset(file, first_seal - sizeof last);
+	if (sound_table)
+		cursor_read(&entry, &last, sizeof last);
+	facts->lacks_features = section_of(file, last).overrun;
+	facts->damaged_features = !facts->lacks_features;
+	return false;
+}
+
+/* Takes the header of a recording of ptop's own, repaired or made anew. False for any other. */
+static bool take_sealed_header(struct blocks *blocks, struct file_header *header)
+{
+	struct cursor start = input_peek(blocks->input, sizeof *header);
+	struct seal seal;
+	struct file_header found;
+	cursor_read(&(struct cursor){start.next, start.left, false}, &found, sizeof found);
+	if (blocks_read_seal(blocks, from_offset(start, STREAM_HEADER_BYTES), STREAM_HEADER_BYTES,
+			     &seal)) {
+		*header = (struct file_header){.size = STREAM_HEADER_BYTES};
+		memcpy(header->magic, FILE_MAGIC, sizeof header->magic);
+		if (memcmp(start.next, header, STREAM_HEADER_BYTES) != 0)
+			blocks_note_repair(blocks, 0);
+		return true;
+	}
+	if (found.size == STREAM_HEADER_BYTES)
+		return false;
+	const uint64_t sum = found.event_types.offset;
+	found.event_types.offset = 0;
+	if (start.left >= sizeof found && sum &&
+	    blocks_verify(blocks, cursor_over(&found, sizeof found), 0, sum)) {
+		*header = found;
+		return true;
+	}
+	start = input_peek(blocks->input, SEALED_START_BYTES);
+	if (!blocks_read_seal(blocks, from_offset(start, sizeof found), sizeof found, &seal))
+		return false;
+	*header = preface_file_header(seal.size);
+	blocks_note_repair(blocks, 0);
+	return true;
+}
+
+static bool take_plain_header(struct input *input, struct file_header *header, struct error *error)
+{
+	struct cursor start = input_peek(input, STREAM_HEADER_BYTES);
+	cursor_read(&start, header, STREAM_HEADER_BYTES);
+	if (header->size == STREAM_HEADER_BYTES)
+		return true;
+	if (!start.overrun && header->size < offsetof(struct file_header, features))
+		return bad_header(input, "damaged", error);
+	start = input_peek(input, sizeof *header);
+	cursor_read(&start, header, MIN(header->size, sizeof *header));
+	return (!start.overrun && header->size) ||
+	       bad_header(input, "cut short (truncated)", error);
+}
+
 bool facts_read_header(struct facts *facts, struct scanner *scanner, struct error *error)
 {
 	struct input *input = scanner->input;
+	struct blocks *blocks = &scanner->blocks;
 	struct file_header header = {0};
 	scanner->end_position = UNKNOWN;
-	struct cursor start = input_peek(input, STREAM_HEADER_BYTES);
-	cursor_read(&start, &header, STREAM_HEADER_BYTES);
+	blocks->sealed = take_sealed_header(blocks, &header);
+	if (!blocks->sealed && !take_plain_header(input, &header, error))
+		return false;
 	if (header.size == STREAM_HEADER_BYTES) {
 		input_skip(input, STREAM_HEADER_BYTES);
 		return true;
 	}
-	if (!start.overrun && header.size < offsetof(struct file_header, features))
-		return bad_header(input, "damaged", error);
-	start = input_peek(input, sizeof header);
-	cursor_read(&start, &header, MIN(header.size, sizeof header));
-	if (start.overrun || !header.size)
-		return bad_header(input, "cut short (truncated)", error);
 	if (header.data.offset < header.size || header.data.offset > INT64_MAX / 2)
 		return bad_header(input, "damaged", error);
 
 	/* Names and build-ids come after the data, and are needed before it. */
-	facts->unfinished = !header.data.size || header.data.size > INT64_MAX / 2;
+	const bool has_end = header.data.size && header.data.size <= INT64_MAX / 2;
+	facts->unfinished = !has_end && !blocks->sealed;
 	const uint64_t data_end = header.data.offset + header.data.size;
-	if (!facts->unfinished &&
-	    !input_spool(input, data_end, data_end + LIMIT_FEATURE_BYTES, error))
+	if (has_end && !input_spool(input, data_end, data_end + LIMIT_FEATURE_BYTES, error))
 		return false;
 	const struct cursor file = input_peek(input, MIN(header.data.offset, LIMIT_HEADER_BYTES));
+	if (blocks->sealed && !verify_part(blocks, file, sizeof header, SEALED_START_BYTES))
+		return bad_header(input,
+				  "cut short (truncated) or damaged in the list of events, without "
+				  "which no sample can be read",
+				  error);
 	if (!read_events(facts, &header, file, input, error))
 		return false;
-	if (!facts->unfinished) {
+	if (has_end) {
 		scanner->end_position = data_end;
-		if (input->mapped)
-			read_features(facts, &header, file);
-		else
+		if (!input->mapped)
 			facts->lacks_features = true;
+		else if (!blocks->sealed || verify_features(facts, blocks, &header, file))
+			read_features(facts, &header, file);
 	}
 	input_skip(input, header.data.offset);
 	return true;

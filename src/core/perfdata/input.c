@@ -109,6 +109,18 @@ void input_skip(struct input *input, uint64_t size)
 	input->released = until;
 }
 
+bool input_flip(struct input *input, const uint8_t *byte, uint8_t bits)
+{
+	const uintptr_t offset = (uintptr_t)byte - (uintptr_t)input->mapped;
+	const size_t page_bytes = (size_t)getpagesize();
+	if (input->mapped && offset < input->file_size &&
+	    mprotect(input->mapped + offset - offset % page_bytes, page_bytes,
+		     PROT_READ | PROT_WRITE) != 0)
+		return false;
+	*(uint8_t *)(uintptr_t)byte ^= bits;
+	return true;
+}
+
 void input_revisit(struct input *input, const void *bytes, size_t size)
 {
 	if ((const uint8_t *)bytes >= input->mapped + input->released)

@@ -34,6 +34,9 @@ struct cursor input_peek(struct input *input, size_t size);
 /* May pass what has been peeked. */
 void input_skip(struct input *input, uint64_t size);
 
+/* Flips bits of a byte that was peeked, or of any other in memory. The file does not change. */
+bool input_flip(struct input *input, const uint8_t *byte, uint8_t bits);
+
 /* Says that mapped bytes from earlier are in use, so that their pages are given back again. */
 void input_revisit(struct input *input, const void *bytes, size_t size);
 

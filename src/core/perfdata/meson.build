@@ -1,6 +1,8 @@
 core_libraries += [dependency('libzstd'), dependency('liblzma'), dependency('zlib')]
 core_sources += files(
+  'blocks.c',
   'bundle.c',
+  'carried.c',
   'describe.c',
   'destination.c',
   'facts.c',
@@ -19,6 +21,7 @@ core_sources += files(
   'recursion.c',
   'samples.c',
   'scanner.c',
+  'seal.c',
   'simpleperf.c',
   'unpack.c',
   'writer.c',

@@ -23,6 +23,7 @@ struct perf_source {
 	struct bundle_reader bundle;
 	struct sample_record extra; /* For ptop's next sample. */
 	struct buffer extra_chain;
+	struct wire_details details;
 	bool closed_well;
 	uint64_t stop_position; /* UNKNOWN until it is asked to stop. */
 	bool stopped;
@@ -69,7 +70,8 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 			  struct record *record)
 {
 	bundle_pass_kernel_record(&self->bundle);
-	if (!wire_decode(&self->facts.format, raw->bytes, raw->header.size, record, NULL) ||
+	if (!wire_decode(&self->facts.format, raw->bytes, raw->header.size, record,
+			 &self->details) ||
 	    (record->kind == RECORD_SAMPLE && record->event == NO_ID)) {
 		self->foreign.unreadable++;
 		return false;
@@ -79,13 +81,16 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 		return false;
 	if (record->kind == RECORD_MMAP)
 		record->mmap.length = MIN(record->mmap.length, UINT64_MAX - record->mmap.start);
-	/* Losses are there for perf. ptop's own records say more. */
+	/* Kernel symbols and losses are there for perf. ptop's own records say more. */
+	if (record->kind == RECORD_OTHER || record->kind == RECORD_SYMBOL)
+		foreign_make_verbatim(record, &self->details);
 	if (record->kind != RECORD_SAMPLE)
-		return record->kind != RECORD_LOSS && record->kind != RECORD_OTHER;
+		return record->kind != RECORD_LOSS;
 	struct sample_record *sample = &record->sample;
 	sample->end = (record->misc & OWN_STACK_END_MASK) >> OWN_STACK_END_SHIFT;
 	record->misc &= (uint16_t)~OWN_STACK_END_MASK;
 	sample->count = self->extra.count <= SAMPLE_COUNT_LIMIT ? self->extra.count : 1;
+	sample->details = &self->details;
 	sample->derived = self->extra.derived;
 	if (self->extra.period != UNKNOWN)
 		sample->period = self->extra.period;
@@ -118,6 +123,9 @@ static bool take_raw(struct perf_source *self, const struct raw_record *raw, str
 {
 	const struct perf_event_header *header = &raw->header;
 	if (header->type < FILE_RECORD_ATTR) {
+		/* The first of its own records may be lost to damage. */
+		if (self->origin == ORIGIN_UNDECIDED && self->scanner.blocks.sealed)
+			self->origin = ORIGIN_PTOP;
 		if (self->origin == ORIGIN_PTOP)
 			return decode_native(self, raw, record);
 		self->origin = ORIGIN_FOREIGN;
@@ -133,14 +141,35 @@ static bool take_raw(struct perf_source *self, const struct raw_record *raw, str
 	return false;
 }
 
+static void notice_damage(struct perf_source *self)
+{
+	CLEANUP(buffer_deinit) struct buffer damage = {0};
+	blocks_describe_damage(&self->scanner.blocks, &damage);
+	if (damage.count)
+		facts_notice(&self->facts, "%s", buffer_text(&damage));
+	/* A recorder that still runs writes over them. */
+	if (self->facts.damaged_features && self->scanner.blocks.saw_last)
+		facts_notice(&self->facts, "The original file is damaged in its closing sections, "
+					   "which only other tools need. They were left out.");
+	if (self->foreign.unreadable)
+		facts_notice(&self->facts, "Damaged records were skipped: %s in all.",
+			     units_count(self->foreign.unreadable).text);
+}
+
+static bool lacks_ending(const struct perf_source *self)
+{
+	const struct blocks *blocks = &self->scanner.blocks;
+	if (blocks->sealed)
+		return !blocks->gap_bytes && (!blocks->saw_last || blocks->cut);
+	return self->origin == ORIGIN_PTOP && !self->closed_well;
+}
+
 static void notice_what_was_missing(struct perf_source *self)
 {
 	struct facts *facts = &self->facts;
 	const struct scanner *scanner = &self->scanner;
 	const struct input *input = &self->input;
-	if (self->foreign.unreadable)
-		facts_notice(facts, "Damaged records were skipped: %s in all.",
-			     units_count(self->foreign.unreadable).text);
+	notice_damage(self);
 	if (self->stopped) {
 		facts_notice(facts, "Reading was stopped after %s, before the recording ended.",
 			     units_bytes(input->position).text);
@@ -159,14 +188,14 @@ static void notice_what_was_missing(struct perf_source *self)
 			     "The recording is cut short (truncated): the last %s of its data are "
 			     "missing. What came before is shown.",
 			     units_bytes(scanner->end_position - input->position).text);
-	else if (facts->unfinished || (self->origin == ORIGIN_PTOP && !self->closed_well))
+	else if (facts->unfinished || lacks_ending(self))
 		facts_notice(facts, "The recording was never finalised: its recorder was killed, "
 				    "ran out of space or still runs, or the file is truncated. "
 				    "What it holds is shown, and its end may be missing.");
 	else if (cut)
 		facts_notice(facts, "The recording is cut short (truncated) within a record. What "
 				    "came before is shown, and the rest is missing.");
-	if (self->origin != ORIGIN_PTOP && facts->lacks_features)
+	if (self->origin != ORIGIN_PTOP && !scanner->blocks.sealed && facts->lacks_features)
 		facts_notice(facts, "The closing sections of the recording are missing or "
 				    "truncated. Without its build-ids, ptop cannot check that the "
 				    "binaries here are the ones that ran.");
@@ -209,7 +238,7 @@ static enum source_result pull(struct perf_source *self, struct record *record)
 	return SOURCE_END;
 }
 
-/* RUN, EVENTs and notices that are due ahead of `next`, which is NULL at the end. */
+/* RUN, header facts, EVENTs and notices that are due ahead of `next`, which is NULL at the end. */
 static bool introduce(struct perf_source *self, const struct record *next, struct record *record)
 {
 	struct facts *facts = &self->facts;
@@ -219,6 +248,8 @@ static bool introduce(struct perf_source *self, const struct record *next, struc
 		*record = facts_describe_run(facts);
 		return true;
 	}
+	if (carried_is_due(&facts->carried) && carried_next(&facts->carried, record))
+		return true;
 	size_t due = facts->format.attrs.count;
 	if (next && next->kind == RECORD_EVENT)
 		due = next->event;
@@ -259,8 +290,13 @@ static enum source_result next_record(struct source *source, struct record *reco
 		self->holding = false;
 	}
 	self->run_told = true;
-	if (record->kind == RECORD_EVENT)
+	if (record->kind == RECORD_EVENT) {
+		const struct perf_event_attr *stored =
+			&self->facts.format.attrs.items[record->event];
+		record->description.stored_fields = stored->sample_type;
+		record->description.stored_switches = stored->context_switch;
 		self->facts.described = MAX(self->facts.described, (size_t)record->event + 1);
+	}
 	if (record->event >= self->facts.format.attrs.count)
 		record->event = NO_ID;
 	if (record->cpu < 0 || record->cpu >= LIMIT_CPUS)
@@ -303,7 +339,7 @@ struct source *perf_source_open(const struct input *input, struct error *error)
 	self->input = *input;
 	self->stop_position = UNKNOWN;
 	self->extra = NO_EXTRA;
-	self->scanner.input = self->foreign.input = &self->input;
+	self->scanner.input = self->scanner.blocks.input = self->foreign.input = &self->input;
 	self->foreign.facts = &self->facts;
 	facts_init(&self->facts);
 	if (!facts_read_header(&self->facts, &self->scanner, error)) {

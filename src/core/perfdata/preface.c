@@ -1,6 +1,7 @@
 #include "core/perfdata/preface.h"
 
 #include "config.h"
+#include "core/perfdata/seal.h"
 #include "core/record/patched_abi.h"
 #include "core/record/wire.h"
 
@@ -13,10 +14,12 @@
 	 PERF_SAMPLE_DATA_PAGE_SIZE)
 #define STACK_COPY (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-/* In the order of their bits. */
-static const enum file_feature FEATURES[] = {
-	FEATURE_HOST,      FEATURE_KERNEL_RELEASE, FEATURE_VERSION,    FEATURE_ARCHITECTURE,
-	FEATURE_CPU_COUNT, FEATURE_EVENTS,         FEATURE_COMPRESSED,
+enum {
+	/* The features are written again with each commit. */
+	SMALL_SECTION_BYTES = 64 << 10,
+	STREAM_SECTION_BYTES = LIMIT_HEADER_BYTES / 2,
+	FEATURE_RECORD_BYTES = WIRE_RECORD_LIMIT - sizeof(struct perf_event_header) - WIRE_WORD,
+	ATTR_ENTRY_BYTES = ATTR_BYTES + sizeof(struct file_section),
 };
 
 void preface_deinit(struct preface *preface)
@@ -24,6 +27,8 @@ void preface_deinit(struct preface *preface)
 	ARRAY_EACH(event, &preface->events)
 		free(event->name);
 	ARRAY_FREE(&preface->events);
+	for (size_t feature = 0; feature < FEATURE_COUNT; feature++)
+		buffer_deinit(&preface->sections[feature].bytes);
 	free(preface->host);
 	free(preface->kernel_release);
 }
@@ -44,25 +49,61 @@ void preface_add_event(struct preface *preface, const struct event_record *event
 	struct perf_event_attr attr = event->attr;
 	const bool copies = preface->keep_stacks && (attr.sample_type & STACK_COPY) == STACK_COPY;
 	const bool chains = event->call_graph != CALL_GRAPH_NONE || attr.sample_type & STACK_COPY;
+	/* The registers of a stack copy go or stay with it. */
+	const uint64_t carried =
+		event->stored_fields & CARRIED_FIELDS &
+		~(event->stored_fields & PERF_SAMPLE_STACK_USER ? (uint64_t)STACK_COPY : 0);
 	attr.size = ATTR_BYTES;
-	attr.sample_type = ALWAYS_SAMPLED | (attr.sample_type & KEPT_IF_SAMPLED) |
+	attr.sample_type = ALWAYS_SAMPLED | (attr.sample_type & KEPT_IF_SAMPLED) | carried |
 			   (chains ? PERF_SAMPLE_CALLCHAIN : 0) | (copies ? STACK_COPY : 0);
-	attr.read_format = attr.branch_sample_type = attr.sample_regs_intr = 0;
+	attr.read_format = 0;
+	if (!(carried & PERF_SAMPLE_BRANCH_STACK))
+		attr.branch_sample_type = 0;
+	if (!(carried & PERF_SAMPLE_REGS_INTR))
+		attr.sample_regs_intr = 0;
+	if (!(attr.sample_type & PERF_SAMPLE_REGS_USER))
+		attr.sample_regs_user = 0;
 	attr.sample_id_all = true;
 	attr.write_backward = false;
-	/* With this bit, samply takes a thread to run until a switch says otherwise. */
-	attr.context_switch = preface->switch_events;
+	preface->switch_events |= event->stored_switches;
 	attr.exclude_callchain_user = copies;
 	if (!copies)
-		attr.sample_regs_user = attr.sample_stack_user = 0;
-	/* perf refuses a tracepoint without the format of its fields, which ptop does not keep. */
-	if (attr.type == PERF_TYPE_TRACEPOINT)
-		attr.type = PERF_TYPE_RAW;
+		attr.sample_stack_user = 0;
 	patched_attr_set(&attr, 0);
 	ARRAY_PUSH(&preface->events, (struct preface_event){attr, memory_copy_text(event->name)});
 	if (preface->events.count > 1) {
 		preface->events.items[0].attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 		ARRAY_LAST(&preface->events)->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+	}
+}
+
+bool preface_add_section(struct preface *preface, const struct verbatim_record *section,
+			 bool streams)
+{
+	const uint32_t feature = section->number;
+	const bool has_own_records = feature == FEATURE_TRACING_DATA || feature == FEATURE_BUILD_ID;
+	if (streams && (preface->section_bytes + section->size > STREAM_SECTION_BYTES ||
+			feature >= FEATURE_STREAM_LIMIT ||
+			(!has_own_records && section->size > FEATURE_RECORD_BYTES)))
+		return false;
+	struct preface_section *kept = &preface->sections[feature];
+	if (feature != FEATURE_BUILD_ID)
+		kept->bytes.count = 0;
+	kept->present = true;
+	buffer_append(&kept->bytes, section->bytes, section->size);
+	preface->section_bytes += section->size;
+	return true;
+}
+
+void preface_fix(struct preface *preface)
+{
+	ARRAY_EACH(event, &preface->events) {
+		/* With this bit, samply takes a thread to run until a switch says otherwise. */
+		event->attr.context_switch = preface->switch_events;
+		/* perf refuses a tracepoint without the format of its fields. */
+		if (event->attr.type == PERF_TYPE_TRACEPOINT &&
+		    !preface->sections[FEATURE_TRACING_DATA].present)
+			event->attr.type = PERF_TYPE_RAW;
 	}
 }
 
@@ -91,7 +132,7 @@ static void append_events(const struct preface *preface, struct buffer *out)
 }
 
 /* False if there is nothing to say; what was appended is then to be dropped. */
-static bool append_feature(const struct preface *preface, enum file_feature feature,
+static bool append_feature(const struct preface *preface, uint32_t feature, bool all,
 			   struct buffer *out)
 {
 	static const char *const MACHINES[] = {[ARCH_X86_64] = "x86_64",
@@ -100,6 +141,11 @@ static bool append_feature(const struct preface *preface, enum file_feature feat
 					       [ARCH_ARM] = "armv7l"};
 	/* Version, zstd, level, ratio, and the most that one record unpacks to. */
 	static const uint32_t COMPRESSION[] = {0, 1, COMPRESSION_LEVEL, 0, COMPRESSION_CHUNK_BYTES};
+	const struct preface_section *section = &preface->sections[feature];
+	if (section->present && (all || section->bytes.count <= SMALL_SECTION_BYTES)) {
+		buffer_append(out, section->bytes.items, section->bytes.count);
+		return true;
+	}
 	switch (feature) {
 	case FEATURE_HOST:
 		return append_text(out, preface->host);
@@ -123,64 +169,121 @@ static bool append_feature(const struct preface *preface, enum file_feature feat
 	}
 }
 
+/* Their section is made of records that lack only their type. */
+static void append_build_id_records(const struct buffer *section, struct buffer *out)
+{
+	for (struct cursor rest = cursor_over(section->items, section->count); rest.left;) {
+		struct perf_event_header header;
+		cursor_read(&rest, &header, sizeof header);
+		const struct cursor body = cursor_part(&rest, header.size - sizeof header);
+		if (rest.overrun)
+			return;
+		const size_t start = wire_begin(out, FILE_RECORD_BUILD_ID, header.misc);
+		buffer_append(out, body.next, body.left);
+		wire_end(out, start);
+	}
+}
+
+static void append_tracing_record(const struct buffer *section, struct buffer *out)
+{
+	if (!section->count)
+		return;
+	const size_t start = wire_begin(out, FILE_RECORD_TRACING_DATA, 0);
+	buffer_u32(out, (uint32_t)wire_align(section->count));
+	wire_end(out, start);
+	const size_t end = out->count + wire_align(section->count);
+	buffer_append(out, section->items, section->count);
+	ARRAY_EXTEND(out, end);
+}
+
+/* Seals all that follows the room at `place`. */
+static void seal_rest(struct buffer *out, size_t place, uint32_t flags)
+{
+	const size_t start = place + sizeof(struct seal);
+	seal_write((struct seal){.flags = flags},
+		   cursor_over(out->items + start, out->count - start), out->items + place);
+}
+
 void preface_append_stream(const struct preface *preface, struct buffer *out)
 {
 	buffer_append_text(out, FILE_MAGIC);
 	buffer_u64(out, STREAM_HEADER_BYTES);
+	const size_t seal = out->count;
+	ARRAY_EXTEND(out, seal + sizeof(struct seal));
 	for (size_t index = 0; index < preface->events.count; index++) {
 		const size_t start = wire_begin(out, FILE_RECORD_ATTR, 0);
 		buffer_append(out, &preface->events.items[index].attr, ATTR_BYTES);
 		buffer_u64(out, index + 1);
 		wire_end(out, start);
 	}
-	for (size_t index = 0; index < COUNT_OF(FEATURES); index++) {
+	for (uint32_t feature = FEATURE_HOST; feature < FEATURE_STREAM_LIMIT; feature++) {
 		const size_t start = wire_begin(out, FILE_RECORD_FEATURE, 0);
-		buffer_u64(out, FEATURES[index]);
-		if (append_feature(preface, FEATURES[index], out))
+		buffer_u64(out, feature);
+		if (append_feature(preface, feature, true, out))
 			wire_end(out, start);
 		else
 			out->count = start;
 	}
+	append_tracing_record(&preface->sections[FEATURE_TRACING_DATA].bytes, out);
+	append_build_id_records(&preface->sections[FEATURE_BUILD_ID].bytes, out);
+	seal_rest(out, seal, SEAL_RECORDS | SEAL_STANDS_ALONE);
+}
+
+struct file_header preface_file_header(uint64_t event_bytes)
+{
+	const uint64_t count = event_bytes / (WIRE_WORD + ATTR_ENTRY_BYTES);
+	struct file_header header = {.size = sizeof header, .attr_entry_size = ATTR_ENTRY_BYTES};
+	memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
+	header.attrs = (struct file_section){
+		sizeof header + sizeof(struct seal) + count * WIRE_WORD, count * ATTR_ENTRY_BYTES};
+	header.data.offset = header.attrs.offset + header.attrs.size;
+	header.event_types.offset = checksum_of_header(header);
+	return header;
 }
 
 struct file_header preface_append_file(const struct preface *preface, struct buffer *out)
 {
 	const size_t count = preface->events.count;
-	struct file_header header = {.size = sizeof header,
-				     .attr_entry_size = ATTR_BYTES + sizeof(struct file_section)};
-	memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
-	header.attrs = (struct file_section){sizeof header + count * WIRE_WORD,
-					     count * header.attr_entry_size};
-	header.data.offset = header.attrs.offset + header.attrs.size;
+	const struct file_header header =
+		preface_file_header(count * (WIRE_WORD + ATTR_ENTRY_BYTES));
 	buffer_append(out, &header, sizeof header);
+	ARRAY_EXTEND(out, sizeof header + sizeof(struct seal));
+	const size_t first_id = out->count;
 	for (size_t index = 0; index < count; index++)
 		buffer_u64(out, index + 1);
 	for (size_t index = 0; index < count; index++) {
-		const struct file_section ids = {sizeof header + index * WIRE_WORD, WIRE_WORD};
+		const struct file_section ids = {first_id + index * WIRE_WORD, WIRE_WORD};
 		buffer_append(out, &preface->events.items[index].attr, ATTR_BYTES);
 		buffer_append(out, &ids, sizeof ids);
 	}
+	seal_rest(out, sizeof header, 0);
 	return header;
 }
 
-void preface_append_features(const struct preface *preface, struct file_header *header,
+void preface_append_features(const struct preface *preface, struct file_header *header, bool last,
 			     struct buffer *out)
 {
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
-	struct file_section table[COUNT_OF(FEATURES)];
+	struct file_section table[FEATURE_COUNT];
 	size_t count = 0;
-	for (size_t index = 0; index < COUNT_OF(FEATURES); index++) {
+	for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++) {
 		const size_t start = contents.count;
-		if (!append_feature(preface, FEATURES[index], &contents)) {
+		if (!append_feature(preface, feature, last, &contents)) {
 			contents.count = start;
 			continue;
 		}
 		table[count++] = (struct file_section){start, contents.count - start};
-		header->features[0] |= UINT64_C(1) << FEATURES[index];
+		header->features[feature / 64] |= UINT64_C(1) << feature % 64;
 	}
+	/* perf looks for the table straight after the data, so its seal comes after it. */
+	const size_t table_bytes = count * sizeof *table;
 	for (size_t index = 0; index < count; index++)
-		table[index].offset +=
-			header->data.offset + header->data.size + count * sizeof *table;
-	buffer_append(out, table, count * sizeof *table);
+		table[index].offset += header->data.offset + header->data.size + table_bytes +
+				       2 * sizeof(struct seal);
+	buffer_append(out, table, table_bytes);
+	const size_t seals = out->count;
+	ARRAY_EXTEND(out, seals + 2 * sizeof(struct seal));
+	seal_write((struct seal){0}, cursor_over(table, table_bytes), out->items + seals);
 	buffer_append(out, contents.items, contents.count);
+	seal_rest(out, seals + sizeof(struct seal), 0);
 }

@@ -4,13 +4,28 @@
 #include "core/base/buffer.h"
 #include "core/perfdata/format.h"
 
+/* The fields of a sample that ptop has no use for, and that a copy of a recording keeps. */
+#define CARRIED_FIELDS                                                                             \
+	(PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK |                      \
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT |                  \
+	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR |                  \
+	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP)
+
 struct preface_event {
 	struct perf_event_attr attr; /* As written. Its id is its number plus one. */
 	char *name;
 };
 
+/* A section of the recording that this one is a copy of. */
+struct preface_section {
+	bool present;
+	struct buffer bytes;
+};
+
 struct preface {
 	ARRAY(struct preface_event) events;
+	struct preface_section sections[FEATURE_COUNT];
+	size_t section_bytes;
 	char *host;
 	char *kernel_release;
 	enum architecture architecture;
@@ -30,6 +45,16 @@ void preface_deinit(struct preface *preface);
 void preface_set_run(struct preface *preface, const struct run_record *run);
 void preface_add_event(struct preface *preface, const struct event_record *event);
 
+/* False if it is for a stream, which cannot hold it. */
+bool preface_add_section(struct preface *preface, const struct verbatim_record *section,
+			 bool streams);
+
+/* Settles what depends on all the events and sections. */
+void preface_fix(struct preface *preface);
+
+/* The header of a file with no data and no features, whose ids and attrs take `event_bytes`. */
+struct file_header preface_file_header(uint64_t event_bytes);
+
 /* All of a stream that comes before its data. */
 void preface_append_stream(const struct preface *preface, struct buffer *out);
 
@@ -37,6 +62,7 @@ void preface_append_stream(const struct preface *preface, struct buffer *out);
  */
 struct file_header preface_append_file(const struct preface *preface, struct buffer *out);
 
-/* What follows the data, which ends where `header` says. Sets the header's feature bits. */
-void preface_append_features(const struct preface *preface, struct file_header *header,
+/* What follows the data, which ends where `header` says. Sets the header's feature bits. Large
+ * sections are written only if it is the `last` time. */
+void preface_append_features(const struct preface *preface, struct file_header *header, bool last,
 			     struct buffer *out);

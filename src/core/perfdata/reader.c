@@ -1,7 +1,7 @@
 /* Tells what a file is, and says so if it is no recording. */
 #include "core/perfdata/reader.h"
 
-#include "core/perfdata/format.h"
+#include "core/perfdata/facts.h"
 #include "core/perfdata/formats.h"
 
 enum {
@@ -86,7 +86,8 @@ struct source *reader_open(const char *path, struct error *error)
 	struct input input;
 	if (input_open(&input, path, error)) {
 		struct cursor start = input_peek(&input, MAGIC_BYTES);
-		if (start.left && !memcmp(start.next, FILE_MAGIC, MIN(start.left, MAGIC_BYTES)))
+		if ((start.left && !memcmp(start.next, FILE_MAGIC, MIN(start.left, MAGIC_BYTES))) ||
+		    facts_sees_seal(&input))
 			return perf_source_open(&input, error);
 		if (looks_folded(&input, &start))
 			return folded_source_open(&input);

@@ -85,6 +85,13 @@ static void split_group(struct samples *samples, const struct wire_format *forma
 	samples->leader = *record;
 }
 
+static bool is_laid_out_alike(const struct perf_event_attr *member,
+			      const struct perf_event_attr *leader)
+{
+	return !(member->sample_type & PERF_SAMPLE_REGS_INTR) ||
+	       member->sample_regs_intr == leader->sample_regs_intr;
+}
+
 static bool next_member(struct samples *samples, const struct wire_format *format,
 			struct record *record)
 {
@@ -101,6 +108,9 @@ static bool next_member(struct samples *samples, const struct wire_format *forma
 		record->event = event;
 		record->sample.period = growth;
 		record->sample.derived = true;
+		if (!is_laid_out_alike(&format->attrs.items[event],
+				       &format->attrs.items[leader->event]))
+			record->sample.details = NULL;
 		return true;
 	}
 	return false;
@@ -169,9 +179,8 @@ bool samples_next(struct samples *samples, const struct wire_format *format, str
 	while (samples->next_ready < samples->ready.count) {
 		const struct held_sample *held = &samples->ready.items[samples->next_ready++];
 		struct sample_record *sample = &record->sample;
-		struct wire_details details;
 		/* A stream may have described new events since the first decoding. */
-		if (!wire_decode(format, held->bytes, held->size, record, &details) ||
+		if (!wire_decode(format, held->bytes, held->size, record, &samples->details) ||
 		    record->event == NO_ID || !is_deferred(sample))
 			continue;
 		if (held->cookie == samples->deferred_cookie && samples->deferred_chain.count) {
@@ -183,7 +192,8 @@ bool samples_next(struct samples *samples, const struct wire_format *format, str
 			sample->chain_length -= 2;
 			sample->end = STACK_BROKEN;
 		}
-		split_group(samples, format, record, details.read);
+		sample->details = &samples->details;
+		split_group(samples, format, record, samples->details.read);
 		return true;
 	}
 	while (samples->ready.count)

@@ -21,6 +21,7 @@ struct samples {
 	struct buffer chain;
 	struct map last_values;
 	struct record leader;
+	struct wire_details details; /* Of the last that was held back. */
 	struct wire_read members;
 };
 

@@ -106,29 +106,67 @@ static bool skip_console_line(struct input *input)
 	return true;
 }
 
+/* False if it has yet to come. One that is too large, or cut short, stays empty. */
+static bool take_payload(struct input *input, struct raw_record *raw)
+{
+	const uint64_t size = payload_size(raw);
+	if (size > LIMIT_HEADER_BYTES)
+		return true;
+	struct cursor ready = input_peek(input, raw->header.size + size);
+	raw->bytes = cursor_take(&ready, raw->header.size);
+	raw->payload = cursor_part(&ready, size);
+	return !ready.overrun || input->ended;
+}
+
+static enum source_result enter_block(struct scanner *scanner)
+{
+	struct blocks *blocks = &scanner->blocks;
+	const enum source_result result = blocks_advance(blocks, scanner->end_position);
+	if (result == SOURCE_END)
+		return end_scan(scanner, blocks->cut ? SCAN_CUT_SHORT : SCAN_WHOLE);
+	if (result == SOURCE_RECORD && blocks->resumed) {
+		unpacker_free(scanner->unpacker);
+		scanner->unpacker = NULL;
+		scanner->unpacked.count = scanner->unpacked_used = 0;
+	}
+	return result;
+}
+
 static enum source_result scan_input(struct scanner *scanner, struct raw_record *raw)
 {
 	struct input *input = scanner->input;
 	struct cursor ready;
 	for (;;) {
+		if (scanner->blocks.sealed && input->position >= scanner->blocks.block_end) {
+			const enum source_result result = enter_block(scanner);
+			if (result != SOURCE_RECORD)
+				return result;
+			continue;
+		}
 		if (input->position >= scanner->end_position)
 			return end_scan(scanner,
 					scanner->unpacked.count ? SCAN_CUT_SHORT : SCAN_WHOLE);
 		ready = input_peek(input, sizeof raw->header);
 		if (ready.left < sizeof raw->header)
 			return run_out(scanner, ready.left);
-		if (memcmp(ready.next, CONSOLE_TEXT, sizeof raw->header) != 0)
+		memcpy(&raw->header, ready.next, sizeof raw->header);
+		if (!scanner->blocks.sealed && raw->header.type == SEAL_RECORD_TYPE &&
+		    raw->header.misc == SEAL_MARK)
+			scanner->blocks.sealed = true;
+		else if (memcmp(ready.next, CONSOLE_TEXT, sizeof raw->header) != 0)
 			break;
-		if (!skip_console_line(input))
+		else if (!skip_console_line(input))
 			return SOURCE_IDLE;
 	}
-	memcpy(&raw->header, ready.next, sizeof raw->header);
 	if (!is_record(&raw->header))
 		return end_scan(scanner, SCAN_DAMAGED);
 	ready = input_peek(input, raw->header.size);
 	if (ready.left < raw->header.size)
 		return run_out(scanner, ready.left);
 	raw->bytes = ready.next;
+	raw->payload = (struct cursor){0};
+	if (raw->header.type == FILE_RECORD_TRACING_DATA && !take_payload(input, raw))
+		return SOURCE_IDLE;
 	raw->lasting = input->mapped;
 	/* Samples with stack copies are far apart and of one size, so later headers can be
 	 * foreseen. */

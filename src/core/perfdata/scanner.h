@@ -2,13 +2,13 @@
  * that follow some. */
 #pragma once
 
-#include "core/perfdata/input.h"
-#include "core/record/source.h"
+#include "core/perfdata/blocks.h"
 
 struct raw_record {
 	struct perf_event_header header;
-	const void *bytes; /* Aligned; with the header. */
-	bool lasting;      /* They are mapped. Otherwise they last until the next scan. */
+	const void *bytes;     /* Aligned; with the header. */
+	struct cursor payload; /* Of TRACING_DATA. */
+	bool lasting;          /* The bytes are mapped. Otherwise they last until the next scan. */
 };
 
 enum scan_end {
@@ -19,6 +19,7 @@ enum scan_end {
 
 struct scanner {
 	struct input *input;
+	struct blocks blocks;
 	uint64_t end_position; /* UNKNOWN to read until the input ends. */
 	enum scan_end end;     /* Set with SOURCE_END. */
 	bool unpacking;

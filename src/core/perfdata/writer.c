@@ -1,5 +1,7 @@
 #include "core/perfdata/writer.h"
 
+#include <stdio.h>
+
 #include "core/base/text.h"
 #include "core/perfdata/bundle.h"
 #include "core/perfdata/destination.h"
@@ -9,7 +11,9 @@
 #define COMMIT_NS (200 * NS_PER_MS)
 
 enum {
-	COMMIT_BYTES = 256 << 10,
+	/* Also what one damaged place can cost. */
+	COMMIT_BYTES = 64 << 10,
+	COMPRESSED_COMMIT_BYTES = 256 << 10,
 	/* A record is at most 64 KiB. These leave room for its other fields. */
 	CHAIN_LIMIT = 8000,
 	/* The most that the kernel writes and perf shows, unless they are told otherwise. */
@@ -18,6 +22,8 @@ enum {
 	NOTE_LIMIT_BYTES = 4096, /* Of what else is said about a symbol. */
 	/* Merged samples are written one by one, so that perf counts them, up to this many. */
 	COPY_LIMIT = 4096,
+	/* Folded stacks may count nanoseconds, and a small file would fill the disk. */
+	FOLDED_COPY_LIMIT = 1 << 20,
 };
 
 _Static_assert(CHAIN_LIMIT *WIRE_WORD + 512 < BUNDLE_BYTES &&
@@ -37,10 +43,21 @@ struct writer {
 	struct buffer short_chain;
 	uint64_t committed_ns;
 	uint64_t ring_lost;
+	uint64_t samples;
+	struct map uncounted_events; /* Their samples are not among the total that ptop shows. */
+	uint64_t copies_left;
 	bool events_fixed;
 	bool failed;
 	struct error failure;
 };
+
+static void leave_out(struct writer *self, const char *what)
+{
+	char *list = self->tally->left_out;
+	const size_t used = strlen(list);
+	if (!strstr(list, what))
+		snprintf(list + used, WRITER_LEFT_OUT_BYTES - used, "%s%s", used ? "; " : "", what);
+}
 
 static void seal_bundle(struct writer *self)
 {
@@ -69,10 +86,21 @@ static const struct perf_event_attr *attr_of(const struct writer *self, uint32_t
 /* A `type` of 0 is the usual one for the record's kind. */
 static void append_as(struct writer *self, const struct record *record, uint32_t type)
 {
-	const bool known = record->event < self->preface.events.count;
-	const struct wire_details details = {.id = known ? record->event + 1 : 1, .type = type};
-	if (wire_encode(&self->kernel_records, attr_of(self, record->event), record, &details))
-		self->bundle.kernel_records++;
+	const struct perf_event_attr *attr = attr_of(self, record->event);
+	const struct wire_details bare = {
+		.id = record->event < self->preface.events.count ? record->event + 1 : 1,
+		.type = type};
+	if (record->kind == RECORD_SAMPLE && record->sample.details &&
+	    attr->sample_type & CARRIED_FIELDS) {
+		struct wire_details details = *record->sample.details;
+		details.id = bare.id;
+		if (wire_encode(&self->kernel_records, attr, record, &details)) {
+			self->bundle.kernel_records++;
+			return;
+		}
+		leave_out(self, "the raw data and branches of samples that would exceed 64 KiB");
+	}
+	self->bundle.kernel_records += wire_encode(&self->kernel_records, attr, record, &bare);
 }
 
 static void append_wire(struct writer *self, const struct record *record)
@@ -80,8 +108,23 @@ static void append_wire(struct writer *self, const struct record *record)
 	append_as(self, record, 0);
 }
 
+/* At most. */
+static size_t carried_bytes(const struct perf_event_attr *attr, const struct wire_details *details)
+{
+	const uint64_t fields =
+		attr->sample_type & CARRIED_FIELDS & ~(uint64_t)PERF_SAMPLE_REGS_USER;
+	if (!fields)
+		return 0;
+	const int words =
+		2 * __builtin_popcountll(fields) + __builtin_popcountll(attr->sample_regs_intr);
+	const size_t branches = details ? details->branches.left / WIRE_BRANCH_BYTES : 0;
+	return (size_t)words * WIRE_WORD + branches * (WIRE_BRANCH_BYTES + WIRE_WORD) +
+	       (details ? wire_align(details->raw.left) : 0);
+}
+
 /* perf unwinds a stack copy itself, and would show the user frames twice. They move to `extra`. */
-static void keep_stack(struct sample_record *sample, struct sample_record *extra)
+static void keep_stack(const struct perf_event_attr *attr, struct sample_record *sample,
+		       struct sample_record *extra)
 {
 	extra->chain = sample->chain;
 	extra->chain_length = sample->chain_length;
@@ -90,7 +133,8 @@ static void keep_stack(struct sample_record *sample, struct sample_record *extra
 		kept++;
 	sample->chain_length = kept;
 	const uint32_t words = kept + (uint32_t)__builtin_popcountll(sample->register_mask);
-	const uint32_t room = STACK_LIMIT_BYTES - words * WIRE_WORD;
+	const size_t taken = words * WIRE_WORD + carried_bytes(attr, sample->details);
+	const uint32_t room = (uint32_t)(STACK_LIMIT_BYTES - MIN(taken, STACK_LIMIT_BYTES));
 	if (sample->stack_bytes > room)
 		sample->stack_bytes = sample->stack_limit_bytes = room;
 }
@@ -108,6 +152,8 @@ static void shorten_chain(struct writer *self, struct sample_record *sample,
 	self->tally->shortened_stacks += whole.count;
 }
 
+static void commit_when_due(struct writer *self);
+
 static void append_sample(struct writer *self, struct record record)
 {
 	struct sample_record *sample = &record.sample;
@@ -121,7 +167,10 @@ static void append_sample(struct writer *self, struct record record)
 	}
 	record.misc = (uint16_t)((record.misc & ~OWN_STACK_END_MASK) |
 				 (int)sample->end << OWN_STACK_END_SHIFT);
-	const uint64_t copies = sample->count <= COPY_LIMIT ? sample->count : 1;
+	const uint64_t copies =
+		sample->count <= MIN(COPY_LIMIT, self->copies_left) ? sample->count : 1;
+	self->copies_left -= copies - 1;
+	const bool counts = !sample->derived && !map_get(&self->uncounted_events, record.event);
 	self->tally->uncounted_samples += sample->count - copies;
 	struct record extra = record_of(RECORD_SAMPLE, 0);
 	extra.sample =
@@ -130,7 +179,7 @@ static void append_sample(struct writer *self, struct record record)
 				       .derived = sample->derived};
 	if (sample->stack_bytes &&
 	    attr_of(self, record.event)->sample_type & PERF_SAMPLE_STACK_USER)
-		keep_stack(sample, &extra.sample);
+		keep_stack(attr_of(self, record.event), sample, &extra.sample);
 	else
 		shorten_chain(self, sample, &extra.sample);
 	/* A saved wait has no period, and would have no share in other tools. */
@@ -141,6 +190,9 @@ static void append_sample(struct writer *self, struct record record)
 		    extra.sample.chain_length)
 			append_own(self, &extra);
 		append_wire(self, &record);
+		self->samples += counts ? sample->count / copies : 0;
+		if (copy + 1 < copies)
+			commit_when_due(self);
 	}
 }
 
@@ -188,9 +240,49 @@ static void fix_events(struct writer *self)
 	static const struct event_record NOTHING = {
 		.name = "dummy",
 		.attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}};
+	if (self->events_fixed)
+		return;
 	if (!self->preface.events.count)
 		preface_add_event(&self->preface, &NOTHING);
+	preface_fix(&self->preface);
 	self->events_fixed = true;
+}
+
+static void add_event(struct writer *self, uint32_t number, const struct event_record *event)
+{
+	preface_add_event(&self->preface, event);
+	*map_at(&self->uncounted_events, number) = event->lends_addresses;
+	if (event_is_folded(event))
+		self->copies_left = FOLDED_COPY_LIMIT;
+	const uint64_t gone = event->stored_fields & ~attr_of(self, number)->sample_type;
+	if (gone & PERF_SAMPLE_STACK_USER)
+		leave_out(self, "the stack copies and their registers, which --keep-stacks keeps");
+	if (gone & PERF_SAMPLE_READ)
+		leave_out(self, "the counter readings, whose growth is written as samples");
+	if (gone & PERF_SAMPLE_AUX)
+		leave_out(self, "the hardware trace");
+	if (gone >= PERF_SAMPLE_WEIGHT_STRUCT << 1)
+		leave_out(self, "sample fields that ptop does not know");
+}
+
+static void append_verbatim(struct writer *self, const struct record *record)
+{
+	const struct verbatim_record *verbatim = &record->verbatim;
+	const struct destination *destination = &self->destination;
+	if (verbatim->kind == VERBATIM_LEFT_OUT) {
+		leave_out(self, verbatim->bytes);
+	} else if (verbatim->kind == VERBATIM_FEATURE) {
+		/* A late build-id is in its mapping's record too. */
+		const bool late = destination->streams && destination->begun;
+		if (late ? verbatim->number != FEATURE_BUILD_ID
+			 : !preface_add_section(&self->preface, verbatim, destination->streams))
+			leave_out(self, "header sections that only a file can hold");
+	} else if (verbatim->number < FILE_RECORD_ATTR) {
+		fix_events(self);
+		append_wire(self, record);
+	} else {
+		wire_encode(&self->kernel_records, &(struct perf_event_attr){0}, record, NULL);
+	}
 }
 
 static bool append_event(struct writer *self, const struct record *record)
@@ -202,7 +294,7 @@ static bool append_event(struct writer *self, const struct record *record)
 				 "after the first records.",
 				 self->destination.name, record->description.name);
 	if (record->event == count)
-		preface_add_event(&self->preface, &record->description);
+		add_event(self, record->event, &record->description);
 	append_own(self, record);
 	return true;
 }
@@ -210,10 +302,13 @@ static bool append_event(struct writer *self, const struct record *record)
 static bool append_record(struct writer *self, const struct record *record)
 {
 	if (record->kind != RECORD_RUN && record->kind != RECORD_EVENT &&
-	    record->kind != RECORD_NOTICE)
+	    record->kind != RECORD_NOTICE && record->kind != RECORD_VERBATIM)
 		fix_events(self);
 	switch (record->kind) {
 	case RECORD_OTHER:
+		break;
+	case RECORD_VERBATIM:
+		append_verbatim(self, record);
 		break;
 	case RECORD_RUN:
 		preface_set_run(&self->preface, &record->run);
@@ -259,18 +354,32 @@ static bool verdict(const struct writer *self, struct error *error)
 	return !self->failed;
 }
 
-static bool flush(struct sink *sink, struct error *error)
+static void commit(struct writer *self, bool last)
 {
-	struct writer *self = (struct writer *)sink;
 	if (self->preface.events.count)
 		seal_bundle(self);
 	if (!self->failed && self->records.count && self->preface.events.count) {
 		fix_events(self);
-		self->failed = !destination_commit(&self->destination, &self->preface,
-						   &self->records, &self->failure);
+		self->failed =
+			!destination_commit(&self->destination, &self->preface, &self->records,
+					    self->samples, last, &self->failure);
 		self->records.count = 0;
 		self->committed_ns = clock_now_ns();
 	}
+}
+
+static void commit_when_due(struct writer *self)
+{
+	const size_t limit = self->preface.compressed ? COMPRESSED_COMMIT_BYTES : COMMIT_BYTES;
+	if (self->events_fixed && (self->records.count + self->kernel_records.count >= limit ||
+				   clock_now_ns() - self->committed_ns >= COMMIT_NS))
+		commit(self, false);
+}
+
+static bool flush(struct sink *sink, struct error *error)
+{
+	struct writer *self = (struct writer *)sink;
+	commit(self, false);
 	return verdict(self, error);
 }
 
@@ -279,9 +388,8 @@ static bool write_record(struct sink *sink, const struct record *record, struct 
 	struct writer *self = (struct writer *)sink;
 	if (!self->failed && !append_record(self, record))
 		self->failed = true;
-	const bool due = self->records.count + self->kernel_records.count >= COMMIT_BYTES ||
-			 clock_now_ns() - self->committed_ns >= COMMIT_NS;
-	return self->events_fixed && due ? flush(sink, error) : verdict(self, error);
+	commit_when_due(self);
+	return verdict(self, error);
 }
 
 static void append_ending(struct writer *self)
@@ -305,6 +413,7 @@ static bool free_writer(struct writer *self, struct error *error)
 	bundle_writer_deinit(&self->bundle);
 	buffer_deinit(&self->kernel_records);
 	buffer_deinit(&self->short_chain);
+	map_deinit(&self->uncounted_events);
 	free(self);
 	return closed;
 }
@@ -313,7 +422,8 @@ static bool close_writer(struct sink *sink, struct error *error)
 {
 	struct writer *self = (struct writer *)sink;
 	append_ending(self);
-	const bool flushed = flush(sink, error);
+	commit(self, true);
+	const bool flushed = verdict(self, error);
 	return free_writer(self, flushed ? error : &(struct error){0}) && flushed;
 }
 
@@ -325,6 +435,7 @@ struct sink *writer_open(const struct writer_options *options, struct error *err
 	self->preface.keep_stacks = options->keep_stacks;
 	self->preface.switch_events = options->switch_events;
 	self->chain_frames = options->chain_frames ? options->chain_frames : USUAL_CHAIN_FRAMES;
+	self->copies_left = UINT64_MAX;
 	self->tally = options->tally ? options->tally : &self->unwanted_tally;
 	if (destination_open(&self->destination, options->path, error))
 		return &self->sink;

@@ -2,10 +2,16 @@
 
 #include "core/record/source.h"
 
+enum {
+	WRITER_LEFT_OUT_BYTES = 512
+};
+
 struct writer_tally {
 	uint64_t shortened_stacks;
 	uint64_t uncounted_samples; /* In merged entries that other tools take for one sample. */
 	uint64_t plain_bytes; /* In the kernel's records, which only `compress` makes smaller. */
+	/* What the recording that was read holds and this copy does not, with "; " between. */
+	char left_out[WRITER_LEFT_OUT_BYTES];
 };
 
 struct writer_options {

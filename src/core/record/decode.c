@@ -192,6 +192,7 @@ static bool decode_side_band(const struct perf_event_attr *attr, struct cursor b
 				   tail.left - layout_bytes(attr->sample_type & SAMPLE_ID_FIELDS));
 		decode_sample_id(attr->sample_type, tail, record, details);
 	}
+	details->raw = body;
 	switch (type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:

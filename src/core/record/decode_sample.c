@@ -60,12 +60,13 @@ static void decode_branches(const struct perf_event_attr *attr, struct cursor *b
 			    struct wire_details *details)
 {
 	const uint64_t count = cursor_u64(body);
-	word_if(body, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
+	details->branch_index =
+		word_if(body, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
 	const void *entries = cursor_take_items(body, count, WIRE_BRANCH_BYTES);
 	if (entries)
 		details->branches = cursor_over(entries, count * WIRE_BRANCH_BYTES);
 	if (attr->branch_sample_type & WIRE_BRANCH_COUNTERS)
-		cursor_take_items(body, count, WIRE_WORD);
+		details->branch_counters = cursor_take_items(body, count, WIRE_WORD);
 }
 
 static void decode_stack(const struct perf_event_attr *attr, struct cursor *body,
@@ -127,8 +128,11 @@ bool layout_decode_sample(const struct perf_event_attr *attr, struct cursor body
 	details->weight = word_if(&body, type & SAMPLE_WEIGHTS, 0);
 	details->data_source = word_if(&body, type & PERF_SAMPLE_DATA_SRC, 0);
 	details->transaction = word_if(&body, type & PERF_SAMPLE_TRANSACTION, 0);
-	if (word_if(&body, type & PERF_SAMPLE_REGS_INTR, 0))
+	const uint8_t *registers = body.next;
+	if (word_if(&body, type & PERF_SAMPLE_REGS_INTR, 0)) {
 		cursor_take(&body, layout_bytes(attr->sample_regs_intr));
+		details->interrupt_registers = registers;
+	}
 	details->physical_address = word_if(&body, type & PERF_SAMPLE_PHYS_ADDR, 0);
 	details->cgroup = word_if(&body, type & PERF_SAMPLE_CGROUP, 0);
 	sample->data_page_bytes = word_if(&body, type & PERF_SAMPLE_DATA_PAGE_SIZE, 0);

@@ -68,14 +68,24 @@ static void encode_raw(struct buffer *out, struct cursor raw)
 	append_zeroes(out, padded - raw.left);
 }
 
-static void encode_branches(struct buffer *out, uint64_t branch_type, struct cursor branches)
+/* Zeroes if there are none. */
+static void encode_words(struct buffer *out, const void *words, size_t size)
 {
-	const size_t count = branches.left / WIRE_BRANCH_BYTES;
+	if (words)
+		buffer_append(out, words, size);
+	else
+		append_zeroes(out, size);
+}
+
+static void encode_branches(struct buffer *out, uint64_t branch_type,
+			    const struct wire_details *details)
+{
+	const size_t count = details->branches.left / WIRE_BRANCH_BYTES;
 	buffer_u64(out, count);
-	word_if(out, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX, UINT64_MAX);
-	buffer_append(out, branches.next, count * WIRE_BRANCH_BYTES);
+	word_if(out, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX, details->branch_index);
+	buffer_append(out, details->branches.next, count * WIRE_BRANCH_BYTES);
 	if (branch_type & WIRE_BRANCH_COUNTERS)
-		append_zeroes(out, count * WIRE_WORD);
+		encode_words(out, details->branch_counters, count * WIRE_WORD);
 }
 
 static void encode_registers(struct buffer *out, uint64_t mask, const struct sample_record *sample)
@@ -122,7 +132,7 @@ static void encode_sample(struct buffer *out, const struct perf_event_attr *attr
 	if (type & PERF_SAMPLE_RAW)
 		encode_raw(out, details->raw);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		encode_branches(out, attr->branch_sample_type, details->branches);
+		encode_branches(out, attr->branch_sample_type, details);
 	if (type & PERF_SAMPLE_REGS_USER)
 		encode_registers(out, attr->sample_regs_user, sample);
 	if (type & PERF_SAMPLE_STACK_USER)
@@ -130,7 +140,11 @@ static void encode_sample(struct buffer *out, const struct perf_event_attr *attr
 	word_if(out, type & SAMPLE_WEIGHTS, details->weight);
 	word_if(out, type & PERF_SAMPLE_DATA_SRC, details->data_source);
 	word_if(out, type & PERF_SAMPLE_TRANSACTION, details->transaction);
-	word_if(out, type & PERF_SAMPLE_REGS_INTR, PERF_SAMPLE_REGS_ABI_NONE);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		encode_words(out, details->interrupt_registers,
+			     WIRE_WORD + (details->interrupt_registers
+						  ? layout_bytes(attr->sample_regs_intr)
+						  : 0));
 	word_if(out, type & PERF_SAMPLE_PHYS_ADDR, details->physical_address);
 	word_if(out, type & PERF_SAMPLE_CGROUP, details->cgroup);
 	word_if(out, type & PERF_SAMPLE_DATA_PAGE_SIZE, sample->data_page_bytes);
@@ -236,6 +250,10 @@ static bool encode_body(struct buffer *out, const struct perf_event_attr *attr,
 		wire_begin(out, PERF_RECORD_READ, misc);
 		buffer_u64(out, halves(record->pid, record->tid));
 		encode_read(out, attr->read_format, &record->read, details);
+		return true;
+	case RECORD_VERBATIM:
+		wire_begin(out, record->verbatim.number, misc);
+		buffer_append(out, record->verbatim.bytes, record->verbatim.size);
 		return true;
 	default:
 		return false;

@@ -11,7 +11,8 @@ enum source_result {
 	SOURCE_FAILED,
 };
 
-/* Yields RUN, then the EVENTs, then the rest in order of time. Use it from one thread at a time. */
+/* Yields RUN, then the EVENTs, then the rest in order of time. VERBATIM records may come anywhere
+ * after RUN. Use it from one thread at a time. */
 struct source {
 	/* Never waits for a target or a pipe. */
 	enum source_result (*next)(struct source *source, struct record *record,

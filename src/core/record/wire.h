@@ -30,10 +30,13 @@ struct wire_details {
 	uint32_t type; /* PERF_RECORD_ */
 	uint64_t id;   /* 0 if it has none. */
 	uint64_t stream_id;
-	struct cursor read;     /* Of SAMPLE and READ, for wire_read_begin. */
-	struct cursor raw;      /* Tracepoint or IBS data. */
+	struct cursor read; /* Of SAMPLE and READ, for wire_read_begin. */
+	struct cursor raw; /* Tracepoint or IBS data; or all but the sample_id of another record. */
 	struct cursor branches; /* {from, to, flags}, newest first. */
 	struct cursor chain;    /* Of CALLCHAIN_DEFERRED, with its cookie. */
+	uint64_t branch_index;
+	const void *branch_counters;     /* A word for each branch, or NULL. */
+	const void *interrupt_registers; /* Their ABI, then a word for each; or NULL. */
 	uint64_t cookie;
 	uint64_t weight;
 	uint64_t data_source;
@@ -47,6 +50,18 @@ void wire_format_deinit(struct wire_format *format);
 /* Events are numbered from 0. Each of an event's descriptors has an id (PERF_EVENT_IOC_ID). */
 uint32_t wire_add_event(struct wire_format *format, const struct perf_event_attr *attr);
 void wire_add_id(struct wire_format *format, uint64_t id, uint32_t event);
+
+/* On a hybrid CPU, the upper half of a generic event's config picks the kind of core. */
+static inline bool wire_is_generic(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+}
+
+/* 0 for a generic event that names no PMU. */
+static inline uint32_t wire_pmu_type(const struct perf_event_attr *attr)
+{
+	return wire_is_generic(attr) ? (uint32_t)(attr->config >> 32) : attr->type;
+}
 
 static inline uint32_t wire_event_of_id(const struct wire_format *format, uint64_t id)
 {

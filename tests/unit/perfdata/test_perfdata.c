@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ static const uint64_t CHAIN[] = {PERF_CONTEXT_USER, 0x401010, 0x402020};
 static const struct fallback_step FALLBACKS[] = {{"cycles:ppp", "ENOENT", "lower precise_ip"},
 						 {"cycles", "ENOENT", ""}};
 
-/* What version-1.data and version-2.data hold. None of the three may ever change: every later
+/* What each version-*.data holds. Neither this nor they may ever change: every later
  * release has to read the files so. */
 static const struct record PINNED[] = {
 	{AT(RUN, 0), .run = {.start_ns = NS_PER_S,
@@ -159,18 +160,23 @@ static void expect_file(const char *path, const struct record *records, size_t c
 	source->close(source);
 }
 
-static void expect_round_trip(struct writer_options options, const struct record *records,
-			      size_t count)
+static void write_file(struct writer_options options, const struct record *records, size_t count)
 {
-	char path[] = "/tmp/ptop-test-XXXXXX";
-	close(mkstemp(path));
-	options.path = path;
 	struct error error;
 	struct sink *sink = writer_open(&options, &error);
 	ck_assert_msg(sink, "%s", error.message);
 	for (size_t index = 0; index < count; index++)
 		ck_assert(sink->write(sink, &records[index], &error));
 	ck_assert(sink->close(sink, &error));
+}
+
+static void expect_round_trip(struct writer_options options, const struct record *records,
+			      size_t count)
+{
+	char path[] = "/tmp/ptop-test-XXXXXX";
+	close(mkstemp(path));
+	options.path = path;
+	write_file(options, records, count);
 	expect_file(path, records, count);
 	unlink(path);
 }
@@ -178,9 +184,10 @@ static void expect_round_trip(struct writer_options options, const struct record
 START_TEST(a_file_of_each_version_still_opens)
 {
 	const char *source = getenv("PTOP_SOURCE");
-	for (int version = 1; version <= OWN_VERSION; version++) {
-		AUTO_FREE char *path = memory_format("%s/tests/unit/perfdata/version-%d.data",
-						     source ? source : ".", version);
+	static const char *const VERSIONS[] = {"1", "2", "2-sealed"};
+	for (size_t index = 0; index < COUNT_OF(VERSIONS); index++) {
+		AUTO_FREE char *path = memory_format("%s/tests/unit/perfdata/version-%s.data",
+						     source ? source : ".", VERSIONS[index]);
 		expect_file(path, PINNED, COUNT_OF(PINNED));
 	}
 }
@@ -257,6 +264,53 @@ START_TEST(a_stream_is_read_as_it_is_written)
 	}
 }
 
+static void flip(int descriptor, off_t offset, uint8_t bits)
+{
+	uint8_t byte = 0;
+	ck_assert_int_eq(pread(descriptor, &byte, 1, offset), 1);
+	byte ^= bits;
+	ck_assert_int_eq(pwrite(descriptor, &byte, 1, offset), 1);
+}
+
+static void expect_repair(const char *path, off_t offset)
+{
+	struct source *source = open_source(path);
+	for (size_t index = 0; index < COUNT_OF(PINNED); index++)
+		expect_record(source, PINNED, index);
+	struct record record;
+	ck_assert_msg(source->next(source, &record, &(struct error){0}) == SOURCE_RECORD &&
+			      record.kind == RECORD_NOTICE &&
+			      strstr(record.notice.text, "damaged in 1 small place"),
+		      "no word of byte %lld", (long long)offset);
+	expect_result(source, SOURCE_END);
+	source->close(source);
+}
+
+START_TEST(damage_to_any_byte_is_told_and_repaired)
+{
+	uint64_t seed = 12;
+	for (int kind = 0; kind < 4; kind++) {
+		char path[] = "/tmp/ptop-test-XXXXXX";
+		const int created = mkstemp(path);
+		AUTO_FREE char *stream = memory_format("/dev/fd/%d", created);
+		write_file((struct writer_options){.path = kind & 1 ? stream : path,
+						   .compress = kind & 2},
+			   PINNED, COUNT_OF(PINNED));
+		close(created);
+		const int descriptor = open(path, O_RDWR | O_CLOEXEC);
+		for (off_t offset = lseek(descriptor, 0, SEEK_END); offset--;) {
+			const uint64_t choice = unit_random(&seed);
+			const uint8_t bits =
+				(uint8_t)(choice & 8 ? 1U << choice % 8 : choice >> 8 | 1);
+			flip(descriptor, offset, bits);
+			expect_repair(path, offset);
+			flip(descriptor, offset, bits);
+		}
+		close(descriptor);
+		unlink(path);
+	}
+}
+
 START_TEST(what_a_later_release_adds_is_skipped)
 {
 	static const uint8_t ITEMS[] = {
@@ -280,4 +334,4 @@ START_TEST(what_a_later_release_adds_is_skipped)
 
 UNIT_TESTS(a_file_of_each_version_still_opens, every_kind_of_record_survives_a_file,
 	   records_keep_their_order_times_and_whole_stacks, a_stream_is_read_as_it_is_written,
-	   what_a_later_release_adds_is_skipped)
+	   damage_to_any_byte_is_told_and_repaired, what_a_later_release_adds_is_skipped)
