@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "pmu/clusters.h"
+#include "pmu/ibs.h"
 #include "pmu/ring.h"
 
 enum {
@@ -120,7 +121,9 @@ static bool find_stand_in(const struct kernel *kernel, const struct event *event
 	attr->sample_period = hardware                ? CYCLES_PER_SAMPLE
 			      : event_is_clock(event) ? NS_PER_S / RATE_HZ
 						      : 1;
-	if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+	/* On whole CPUs, the event itself holds IBS. */
+	if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
+	    ibs_serves(kernel, event))
 		attr->precise_ip = 0;
 	return true;
 }

@@ -5,51 +5,51 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define APART __attribute__((noinline, noipa))
+#include "workload.h"
 
 static volatile unsigned sink;
 
-APART static void spin(unsigned turns)
+DISTINCT static void loop(unsigned turns)
 {
 	volatile unsigned local[4] = {0};
 	while (turns--)
 		local[turns % 4] += sink;
 }
 
-APART static void shared_leaf(void)
+DISTINCT static void shared_leaf(void)
 {
 	sink++;
 }
 
-APART static void first_caller(void)
+DISTINCT static void first_caller(void)
 {
-	spin(12);
+	loop(12);
 	shared_leaf();
-	spin(12);
+	loop(12);
 	sink += 2;
 }
 
-APART static void second_caller(void)
+DISTINCT static void second_caller(void)
 {
-	spin(20);
+	loop(20);
 	shared_leaf();
 	sink += 3;
 }
 
-APART static void tail_caller(void)
+DISTINCT static void tail_caller(void)
 {
 	sink += 5;
-	spin(25);
+	loop(25);
 }
 
-APART static unsigned fibonacci(unsigned number)
+DISTINCT static unsigned fibonacci(unsigned number)
 {
 	const unsigned sum = number < 2 ? number : fibonacci(number - 1) + fibonacci(number - 2);
 	sink = sum;
 	return sum;
 }
 
-APART static void through_the_library(void)
+DISTINCT static void through_the_library(void)
 {
 	char text[32];
 	snprintf(text, sizeof text, "%u", sink);
@@ -60,7 +60,7 @@ APART static void through_the_library(void)
 
 static void (*volatile const POINTERS[])(void) = {first_caller, second_caller, tail_caller};
 
-APART static void round_of_calls(void)
+DISTINCT static void round_of_calls(void)
 {
 	for (size_t index = 0; index < 3; index++)
 		POINTERS[index]();
@@ -68,7 +68,7 @@ APART static void round_of_calls(void)
 	tail_caller();
 	sink += fibonacci(5);
 	through_the_library();
-	spin(100);
+	loop(100);
 	sink++;
 }
 

@@ -69,7 +69,8 @@ static struct subject subject_at(struct precise *precise, const struct unwind_sp
 	}
 	uint64_t *pace = map_at(&precise->paces,
 				subject.function.start + hash_number(subject.function.size));
-	*pace += map_pair(moves_stack(subject.instruction.kind), 1);
+	const enum x86_kind kind = subject.instruction.kind;
+	*pace += map_pair(moves_stack(kind) || kind == X86_UNREADABLE, 1);
 	const uint32_t samples = (uint32_t)*pace;
 	if ((*pace >> 32) * LINGERING_SAMPLES_PER_MOVE <= samples)
 		subject.lingering_samples = samples;
@@ -106,8 +107,14 @@ static size_t sound_frames(const struct subject *subject, const struct frames *f
 		const enum call_match found =
 			match(subject, frames->addresses[index + 1],
 			      call_sites_function(subject->space, place_of(frames, index)));
+		/* Past a thread's first frame the kernel may have followed a pointer that was none.
+		 */
 		if (found == CALL_ELSEWHERE)
-			return index + 1;
+			return index && unwinder_reached_start(subject->precise->unwinder,
+							       subject->space,
+							       frames->addresses[index])
+				       ? frames->count
+				       : index + 1;
 		if (found == CALL_BY_KERNEL)
 			break;
 	}
@@ -214,10 +221,21 @@ static void pop(struct reading *reading, uint32_t bytes)
 	reading->sample.stack_bytes -= bytes;
 }
 
+/* A return address that was overwritten with 0 looks like the end of a coroutine's stack. */
+static bool ends_early(const struct subject *subject, const struct reading *reading)
+{
+	const size_t count = reading->frames.count;
+	const uint64_t last = reading->frames.addresses[count - 1];
+	return reading->sample.end == STACK_COMPLETE && count <= CHECKED_CALLS &&
+	       !unwinder_reached_start(subject->precise->unwinder, subject->space, last) &&
+	       match(subject, last, subject->function) != CALL_BY_KERNEL;
+}
+
 static void check(const struct subject *subject, struct reading *reading)
 {
 	reading->sound = reading->sample.end != STACK_BROKEN && reading->frames.count &&
-			 sound_frames(subject, &reading->frames) == reading->frames.count;
+			 sound_frames(subject, &reading->frames) == reading->frames.count &&
+			 !ends_early(subject, reading);
 }
 
 static void walk(const struct subject *subject, struct reading *reading)

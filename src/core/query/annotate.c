@@ -87,17 +87,13 @@ static struct sightings find_visits(const struct presence *presence, struct scan
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
 		weight_add(&seen.all, weight_of(entry));
 		struct visit visit = {.node = presence->nearest[entry->stack],
-				      .callee = presence->callee[entry->stack]};
+				      .callee = presence->callee[entry->stack],
+				      .weight = weight_of(entry)};
 		if (visit.node == STACK_ROOT ||
 		    profile->code.frames.items[stacks_frame(&profile->stacks, visit.node)].rounded)
 			continue;
-		uint64_t *index = map_at(&index_of_key, map_pair(visit.node, visit.callee));
-		if (!*index) {
-			visit.outer = outer_node(presence, visit.node);
-			ARRAY_PUSH(&seen.visits, visit);
-			*index = seen.visits.count;
-		}
-		weight_add(&seen.visits.items[*index - 1].weight, weight_of(entry));
+		visit.outer = outer_node(presence, visit.node);
+		visits_add(&seen.visits, &index_of_key, &visit);
 		const struct setting *setting = history_setting(&profile->history, entry);
 		seen.skids |= visit.callee == NO_ID && !setting->exact_address;
 	}

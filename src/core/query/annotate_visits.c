@@ -1,5 +1,16 @@
 #include "core/query/annotate_visits.h"
 
+void visits_add(visit_list *visits, struct map *index_of_key, const struct visit *visit)
+{
+	uint64_t *index = map_at(index_of_key, map_pair(visit->node, visit->callee));
+	if (*index) {
+		weight_add(&visits->items[*index - 1].weight, visit->weight);
+		return;
+	}
+	ARRAY_PUSH(visits, *visit);
+	*index = visits->count;
+}
+
 struct weight visits_self(const visit_list *visits)
 {
 	struct weight self = {0};
@@ -34,6 +45,8 @@ void visits_spread_like(visit_list *visits, const visit_list *exact)
 {
 	const struct weight self = visits_self(visits);
 	const uint64_t exact_period = visits_self(exact).period;
+	if (!exact_period)
+		return;
 	visit_list spread = {0};
 	struct visit *first = visits->items;
 	const struct visit *end = visits->items + visits->count;

@@ -12,9 +12,12 @@ struct visit {
 
 typedef ARRAY(struct visit) visit_list;
 
+/* Adds to the visit with the same node and callee. `index_of_key` starts empty with the list. */
+void visits_add(visit_list *visits, struct map *index_of_key, const struct visit *visit);
+
 /* The weight of the samples in the function itself. */
 struct weight visits_self(const visit_list *visits);
 
-/* Spreads the function's own samples over its instructions as `exact` is spread, which must have
- * some weight. Their sum and their callers stay, so the function's share is that of every view. */
+/* Spreads the function's own samples over its instructions as `exact` is spread.
+ * Their sum and their callers stay, so the function's share is that of every view. */
 void visits_spread_like(visit_list *visits, const visit_list *exact);

@@ -22,15 +22,24 @@ void call_sites_deinit(struct call_sites *sites)
 	exports_deinit(&sites->exports);
 }
 
+/* The same for the same code in any process. */
+static uint64_t key_of(const struct unwind_space *space, uint64_t address)
+{
+	struct unwind_code code;
+	if (!space->locate(space->context, address, &code))
+		return 0;
+	return hash_number(hash_number((uintptr_t)code.binary) + address - code.start +
+			   code.offset);
+}
+
 /* 0 for a question that is new. */
-static uint64_t *kept_answer(struct map *answers, const struct unwind_space *space, uint64_t first,
-			     uint64_t second)
+static uint64_t *kept_answer(struct map *answers, uint64_t key)
 {
 	if (answers->count >= MOST_KEPT) {
 		map_deinit(answers);
 		*answers = (struct map){0};
 	}
-	return map_at(answers, hash_number(hash_number(space->version) + first) + second);
+	return map_at(answers, key);
 }
 
 /* Zeroes follow the bytes, so that an instruction can be decoded at any of them. */
@@ -56,7 +65,8 @@ struct function_bounds call_sites_function(const struct unwind_space *space, uin
 struct x86_instruction call_sites_instruction(const struct unwind_space *space, uint64_t address)
 {
 	CLEANUP(buffer_deinit) struct buffer bytes = {0};
-	read_code(space, address, X86_LONGEST_BYTES, &bytes);
+	if (!read_code(space, address, X86_LONGEST_BYTES, &bytes))
+		return (struct x86_instruction){.kind = X86_UNREADABLE};
 	return x86_decode(bytes.items);
 }
 
@@ -97,6 +107,8 @@ static enum call_match match_entry(struct call_sites *sites, const struct unwind
 		return CALL_UNKNOWN;
 	enum call_match best = CALL_ELSEWHERE;
 	for (size_t at = 0; at < size && best != CALL_LEADS_THERE; at++) {
+		if (!x86_may_leave(bytes.items + at) && size > FORWARDER_BYTES)
+			continue;
 		const struct x86_instruction found = x86_decode(bytes.items + at);
 		const uint64_t target = entered.start + at + (uint64_t)found.distance;
 		if (found.kind == X86_INDIRECT_JUMP && size <= FORWARDER_BYTES)
@@ -137,7 +149,7 @@ static enum call_match match_call(struct call_sites *sites, const struct unwind_
 	    space->locate(space->context, target, &code))
 		return callee.size ? match_entry(sites, space, target, callee, MOST_TAIL_CALLS)
 				   : CALL_UNKNOWN;
-	for (uint8_t length = 2; length <= LONGEST_INDIRECT_CALL_BYTES; length++) {
+	for (int length = 2; length <= LONGEST_INDIRECT_CALL_BYTES; length++) {
 		const struct x86_instruction found = x86_decode(end - length);
 		if (found.kind == X86_INDIRECT_CALL && found.length == length)
 			return CALL_UNKNOWN;
@@ -148,8 +160,11 @@ static enum call_match match_call(struct call_sites *sites, const struct unwind_
 enum call_match call_sites_match(struct call_sites *sites, const struct unwind_space *space,
 				 uint64_t return_address, struct function_bounds callee)
 {
+	const uint64_t call = key_of(space, return_address);
+	if (!call)
+		return CALL_ELSEWHERE;
 	uint64_t *kept =
-		kept_answer(&sites->matches, space, return_address, hash_number(callee.start));
+		kept_answer(&sites->matches, hash_number(call) + key_of(space, callee.start));
 	if (!*kept)
 		*kept = match_call(sites, space, return_address, callee);
 	return (enum call_match)(*kept);
@@ -170,6 +185,9 @@ static struct function_shape find_shape(const struct unwind_space *space,
 	if (!read_code(space, function.start, size, &bytes))
 		return (struct function_shape){.calls_out = true, .loops = true};
 	for (size_t at = 0; at < size; at++) {
+		/* Once it is known to loop, only a direct call to itself can add anything. */
+		if (shape.loops && bytes.items[at] != X86_CALL_OPCODE)
+			continue;
 		const struct x86_instruction found = x86_decode(bytes.items + at);
 		const int64_t target = (int64_t)at + found.distance;
 		shape.calls_itself |= found.kind == X86_CALL && !target;
@@ -182,7 +200,7 @@ static struct function_shape find_shape(const struct unwind_space *space,
 struct function_shape call_sites_shape(struct call_sites *sites, const struct unwind_space *space,
 				       struct function_bounds function)
 {
-	uint64_t *kept = kept_answer(&sites->shapes, space, function.start, 0);
+	uint64_t *kept = kept_answer(&sites->shapes, key_of(space, function.start));
 	if (!*kept) {
 		const struct function_shape shape = find_shape(space, function);
 		*kept = 8U | (unsigned)shape.calls_itself << 2 | (unsigned)shape.calls_out << 1 |

@@ -20,7 +20,7 @@ static struct x86_instruction instruction_of(enum x86_kind kind, unsigned length
 static struct x86_instruction branch(enum x86_kind kind, const uint8_t *code, unsigned length,
 				     unsigned operand_bytes)
 {
-	int32_t operand = (int8_t)code[length - 1];
+	int32_t operand = code[length - 1] - (code[length - 1] & 0x80 ? 0x100 : 0);
 	if (operand_bytes == sizeof operand)
 		memcpy(&operand, code + length - sizeof operand, sizeof operand);
 	return (struct x86_instruction){kind, (uint8_t)length, (int64_t)length + operand};
@@ -33,8 +33,8 @@ struct x86_instruction x86_decode(const uint8_t *code)
 	const uint8_t rex = (code[at] & 0xf0) == 0x40 ? code[at++] : 0;
 	const uint8_t opcode = code[at++];
 	const unsigned operation = code[at] >> 3 & 7;
-	if (opcode == 0xe8 || opcode == 0xe9)
-		return branch(opcode == 0xe8 ? X86_CALL : X86_JUMP, code, at + 4, 4);
+	if (opcode == X86_CALL_OPCODE || opcode == 0xe9)
+		return branch(opcode == X86_CALL_OPCODE ? X86_CALL : X86_JUMP, code, at + 4, 4);
 	if (opcode == 0xeb || (opcode & 0xf0) == 0x70)
 		return branch(X86_JUMP, code, at + 1, 1);
 	if (opcode == 0x0f && (code[at] & 0xf0) == 0x80)

@@ -7,11 +7,13 @@
 #include <stdint.h>
 
 enum {
-	X86_LONGEST_BYTES = 15
+	X86_LONGEST_BYTES = 15,
+	X86_CALL_OPCODE = 0xe8,
 };
 
 enum x86_kind {
 	X86_OTHER,
+	X86_UNREADABLE,
 	X86_CALL,
 	X86_INDIRECT_CALL,
 	X86_JUMP, /* With a condition or without. */
@@ -28,3 +30,9 @@ struct x86_instruction {
 
 /* X86_LONGEST_BYTES must be readable. */
 struct x86_instruction x86_decode(const uint8_t *code);
+
+/* A quick test for the jumps by which a long function can go on in another. */
+static inline bool x86_may_leave(const uint8_t *code)
+{
+	return code[0] == 0xe9 || code[0] == 0xeb || (code[0] == 0x0f && (code[1] & 0xf0) == 0x80);
+}
