@@ -267,7 +267,7 @@ const struct option_entry OPTIONS[] = {
 	{"max-memory", 0, "SIZE", "budget for the history (default 256M)", SAMPLERS | IN(DIFF),
 	 false, set_max_memory},
 	{"compress", 'z', NULL, "compress the recording with zstd", WRITERS, false, set_compress},
-	{"keep-stacks", 0, NULL, "keep raw stack copies in the recording", WRITERS, true,
+	{"keep-stacks", 0, NULL, "keep raw stack copies in the recording", WRITERS, false,
 	 set_keep_stacks},
 	{"switch-events", 0, NULL, "let perf and samply see the context switches", WRITERS, false,
 	 set_switch_events},
