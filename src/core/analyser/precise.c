@@ -107,14 +107,8 @@ static size_t sound_frames(const struct subject *subject, const struct frames *f
 		const enum call_match found =
 			match(subject, frames->addresses[index + 1],
 			      call_sites_function(subject->space, place_of(frames, index)));
-		/* Past a thread's first frame the kernel may have followed a pointer that was none.
-		 */
 		if (found == CALL_ELSEWHERE)
-			return index && unwinder_reached_start(subject->precise->unwinder,
-							       subject->space,
-							       frames->addresses[index])
-				       ? frames->count
-				       : index + 1;
+			return index + 1;
 		if (found == CALL_BY_KERNEL)
 			break;
 	}
@@ -189,7 +183,12 @@ bool precise_rewind_chain(struct precise *precise, const struct unwind_space *sp
 		replace_top(frames, 0, ip, UNKNOWN_CALLER);
 		return false;
 	}
-	return rewind_frames(&subject, frames) && sound_frames(&subject, frames) == frames->count;
+	if (!rewind_frames(&subject, frames))
+		return false;
+	/* Past a thread's first frame the kernel may have followed a pointer that was none. */
+	const size_t sound = sound_frames(&subject, frames);
+	return sound == frames->count ||
+	       unwinder_reached_start(precise->unwinder, space, frames->addresses[sound - 1]);
 }
 
 /* One reading of a sample's registers, and the stack that follows from it. */
