@@ -11,12 +11,27 @@
 #include "output/json.h"
 
 enum {
+	ID_COLUMNS = 7,
 	WIDEST_NAME_COLUMN = 32
 };
 
 static struct label known(struct label label, bool is_known)
 {
 	return is_known ? label : (struct label){"-"};
+}
+
+/* A pool has no id, and shows how many it stands for. */
+static void append_ids(struct buffer *out, const struct thread_row *row, enum threads_level level)
+{
+	const struct label own = thread_row_id(row, level);
+	/* The sign before a pool's count takes two bytes. */
+	const int width = ID_COLUMNS + row->is_pool;
+	if (level == LEVEL_PROCESSES)
+		buffer_format(out, "%*s %*u  ", width, own.text, ID_COLUMNS, row->thread_count);
+	else if (row->is_pool && row->pid < 0)
+		buffer_format(out, "%*s %*s  ", ID_COLUMNS, "pooled", width, own.text);
+	else
+		buffer_format(out, "%*d %*s  ", ID_COLUMNS, row->pid, width, own.text);
 }
 
 static void table_text(const struct report *report, const struct thread_table *table,
@@ -43,8 +58,7 @@ static void table_text(const struct report *report, const struct thread_table *t
 	for (const struct thread_row *row = table->rows.items; row < table->rows.items + shown;
 	     row++) {
 		const double share = units_share(row->weight.period, table->all.period);
-		buffer_format(out, "%7d %7d  ", row->pid,
-			      of_threads ? row->tid : (int)row->thread_count);
+		append_ids(out, row, table->level);
 		text_append_padded(out, row->name, name_columns);
 		buffer_format(out, " %9s %8s", units_count(row->weight.samples).text,
 			      known(units_percent(share), !isnan(share)).text);
@@ -108,6 +122,7 @@ static void level_json(const struct report *report, enum threads_level level, js
 		json_put_count(item, "blocked_ns", row->times_ns[TIME_BLOCKED]);
 		json_put_count(item, "switches", row->switches);
 		json_put_text(item, "hottest", row->hottest);
+		json_put_count(item, "pooled", row->is_pool ? row->pooled : UNKNOWN);
 		if (level == LEVEL_THREADS) {
 			json_put_count(item, "started_ns", row->started_ns);
 			json_put_count(item, "exited_ns", row->exited_ns);
@@ -127,7 +142,7 @@ static void threads_csv(const struct report *report, struct buffer *out)
 	threads_query(report->queries, &report->selection, LEVEL_THREADS, &table);
 	buffer_append_text(
 		out, "pid,tid,name,samples,percent,on_cpu_ns,off_cpu_ns,preempted_ns,blocked_ns,"
-		     "switches,hottest\n");
+		     "switches,hottest,pooled\n");
 	ARRAY_EACH(row, &table.rows) {
 		csv_id(out, row->pid);
 		csv_id(out, row->tid);
@@ -140,6 +155,7 @@ static void threads_csv(const struct report *report, struct buffer *out)
 		csv_count(out, row->times_ns[TIME_BLOCKED]);
 		csv_count(out, row->switches);
 		csv_text(out, row->hottest);
+		csv_count(out, row->is_pool ? row->pooled : UNKNOWN);
 		csv_end_row(out);
 	}
 }

@@ -141,7 +141,7 @@ static void draw_rank(const struct functions_result *result, const struct column
 	struct area name = area_take_left(&line, columns->name);
 	if (result->grouping == GROUP_PROCESSES) {
 		draw_text(&name, STYLE_PLAIN, row->name);
-		draw_format(&name, STYLE_DIM, " %d", rank->pid);
+		draw_format(&name, STYLE_DIM, " %s", ranking_pid(rank).text);
 		return;
 	}
 	if (row->inlined)

@@ -3,5 +3,6 @@ unit_tests += [
   ['budget', files('made_up.c', 'test_budget.c'), [core]],
   ['digest', files('made_up.c', 'test_digest.c'), [core]],
   ['companion', files('test_companion.c'), [core]],
+  ['churn', files('churn.c', 'test_churn.c'), [scene]],
   ['tasks', files('test_tasks.c'), [core]],
 ]
