@@ -1,6 +1,8 @@
 #include <zlib.h>
 
 #include "core/base/text.h"
+#include "core/model/labels.h"
+#include "core/model/saved_calls.h"
 #include "core/query/stack_list.h"
 #include "core/query/summary.h"
 #include "output/exports.h"
@@ -8,6 +10,12 @@
 
 enum {
 	MOST_PLACES = 64
+};
+
+/* pprof has a function for each file that its lines are in. */
+struct function_key {
+	uint64_t function;
+	int64_t file;
 };
 
 struct builder {
@@ -87,51 +95,65 @@ static void place_in_mapping(Pprof__Location *location, Pprof__Mapping *mapping,
 	mapping->end = MAX(mapping->end, location->address + 1);
 }
 
-static Pprof__Line *line_of(struct builder *builder, const char *name,
+static Pprof__Line *line_of(struct builder *builder, uint32_t number,
 			    const struct source_place *place)
 {
-	const int64_t key[] = {text_number(builder, name), text_number(builder, place->function),
-			       text_number(builder, place->file)};
+	const struct function_key key = {number, text_number(builder, place->file)};
 	Pprof__Line *line = MESSAGE(builder, Pprof__Line, PPROF__LINE__INIT);
 	line->line = place->line;
-	line->function = intern_value(&builder->function_keys, key, sizeof key) + UINT64_C(1);
+	line->function = intern_value(&builder->function_keys, &key, sizeof key) + UINT64_C(1);
 	if (line->function > builder->functions.count) {
 		Pprof__Function *function =
 			MESSAGE(builder, Pprof__Function, PPROF__FUNCTION__INIT);
 		function->id = line->function;
-		function->name = key[0];
-		function->symbol = key[1];
-		function->file = key[2];
+		function->file = key.file;
 		ARRAY_PUSH(&builder->functions, function);
 	}
 	return line;
 }
 
+/* Last of all, because each inlined function that turns up may change the names of others. */
+static void name_functions(struct builder *builder)
+{
+	struct code *code = &builder->profile->code;
+	const struct function_key *keys = builder->function_keys.items;
+	CLEANUP(text_pool_deinit) struct text_pool names = {0};
+	labels_update(code);
+	for (size_t index = 0; index < builder->functions.count; index++) {
+		const struct function *function = &code->functions.items[keys[index].function];
+		builder->functions.items[index]->name =
+			text_number(builder, labels_for_export(function, &names));
+		builder->functions.items[index]->symbol = text_number(builder, function->symbol);
+	}
+}
+
 static uint64_t add_location(struct builder *builder, uint32_t frame)
 {
-	const struct code *code = &builder->profile->code;
-	const struct function *function = code_function_of(code, frame);
+	struct code *code = &builder->profile->code;
+	const uint32_t object = code_function_of(code, frame)->object;
 	const uint64_t offset = code->frames.items[frame].offset;
 	Pprof__Location *location = MESSAGE(builder, Pprof__Location, PPROF__LOCATION__INIT);
 	struct source_place places[MOST_PLACES] = {{0}};
 	size_t count = 0;
 	if (code_object_of(code, frame)->binary) {
-		Pprof__Mapping *mapping = mapping_of(builder, function->object, offset);
+		Pprof__Mapping *mapping = mapping_of(builder, object, offset);
 		place_in_mapping(location, mapping, offset);
 		count = binary_places(code_object_of(code, frame)->binary, offset, places,
 				      COUNT_OF(places));
 		if (count)
 			mapping->has_files = mapping->has_lines = mapping->has_inlined = true;
 	}
-	location->n_lines = MAX(count, 1);
-	places[location->n_lines - 1].function = function->symbol;
+	/* Without debug info, the recording may still know the inlined calls. */
+	const struct saved_calls *saved = code->objects.items[object].saved_calls;
+	count = count ?: saved_calls_find(saved, offset, places, COUNT_OF(places) - 1) + 1;
+	location->n_lines = count;
 	Pprof__Line *lines[MOST_PLACES];
-	for (size_t index = 0; index < location->n_lines; index++) {
-		const char *symbol = places[index].function;
-		AUTO_FREE char *inlined =
-			index + 1 < count ? symbol_demangle(symbol ? symbol : "[inlined]") : NULL;
-		lines[index] = line_of(builder, inlined ? inlined : function->name, &places[index]);
-	}
+	for (size_t index = 0; index < location->n_lines; index++)
+		lines[index] = line_of(builder,
+				       index + 1 < count
+					       ? code_inlined_function(code, object, &places[index])
+					       : code->frames.items[frame].function,
+				       &places[index]);
 	location->lines = hold(builder, lines, location->n_lines * sizeof(Pprof__Line *));
 	ARRAY_PUSH(&builder->locations, location);
 	return location->id = builder->locations.count;
@@ -262,6 +284,7 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 	stack_list_query(queries, selection, &list);
 	ARRAY_EACH(row, &list.rows)
 		add_sample(&builder, row);
+	name_functions(&builder);
 	struct summary summary;
 	summary_query(queries, selection, &summary);
 	CLEANUP(buffer_deinit) struct buffer packed = {0};

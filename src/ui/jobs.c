@@ -2,6 +2,7 @@
 
 #include "core/query/findings.h"
 #include "core/query/hottest.h"
+#include "core/query/inlining.h"
 #include "ui/state.h"
 
 static void free_result(enum view_id id, void **result)
@@ -128,6 +129,13 @@ static void pin_choices(struct profile *profile, const struct wishes *wishes)
 	numbering_pin(&profile->code.function_numbers, wishes->function);
 }
 
+static void check_inlining(struct queries *queries, struct job *job)
+{
+	CLEANUP(function_table_deinit) struct function_table table;
+	functions_query(queries, &job->scope.selection, &table);
+	job->inlining_problem = inlining_problem(&table);
+}
+
 static void run_job(struct queries *queries, void *argument)
 {
 	struct job *job = argument;
@@ -136,7 +144,9 @@ static void run_job(struct queries *queries, void *argument)
 	if (job->save_path)
 		job->saved = hooks->save(hooks->context, queries, job->save_path, &job->save_note,
 					 &job->error);
-	if (queries && queries->profile->options.inline_frames != job->wishes.inlined)
+	const bool toggles =
+		queries && queries->profile->options.inline_frames != job->wishes.inlined;
+	if (toggles)
 		profile_show_inlined(queries->profile, job->wishes.inlined);
 	const uint64_t start_ns = clock_thread_cpu_ns();
 	if (queries) {
@@ -151,6 +161,8 @@ static void run_job(struct queries *queries, void *argument)
 		view->query(queries, &job->scope, job->state, job->result);
 	}
 	job->cpu_ns = clock_thread_cpu_ns() - start_ns;
+	if (toggles && job->wishes.inlined)
+		check_inlining(queries, job);
 	if (!queries)
 		return;
 	if (job->advises)
@@ -164,6 +176,7 @@ static void clear_job(struct job *job)
 	free_result(job->view, &job->result);
 	free(job->state);
 	free(job->save_path);
+	free(job->inlining_problem);
 	*job = (struct job){0};
 }
 
@@ -187,6 +200,8 @@ static void take_result(struct ui *ui)
 		ui_say(ui, STYLE_GOOD, "Saved to %s. %s", job->save_path, job->save_note.text);
 	else if (job->save_path)
 		ui_say(ui, STYLE_BAD, "%s", job->error.message);
+	if (job->inlining_problem)
+		ui_say(ui, STYLE_WARNING, "%s", job->inlining_problem);
 	if (job->failed) {
 		ui->failed = ui->quit = true;
 		ui->error = job->error;

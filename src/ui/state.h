@@ -76,7 +76,8 @@ struct job {
 	bool kernel_hidden;
 	bool saved;
 	struct sentence save_note;
-	bool failed; /* There is no such event. */
+	char *inlining_problem; /* If it has just turned inlined functions on. */
+	bool failed;            /* There is no such event. */
 	struct error error;
 	uint64_t cpu_ns;
 };

@@ -12,7 +12,7 @@ import pytest
 import harness
 import screen
 from naming import BASE, SOURCES, USER_TIME, build_id, counts, file_offset, mapping, names
-from naming import report_on, tool
+from naming import report_on, tool, warnings
 
 PRELUDE = f"""#include "{SOURCES}/workload.h"
 #define BUSY(weight) burn(0.02 * (weight))
@@ -321,3 +321,37 @@ fn main() { 計算::<u8>(); 計算::<u64>(); }"""
         tool("rustc", "-O", *flags, "app.rs", cwd=tmp_path)
         found = counts(harness.report(*USER_TIME, "--", tmp_path / "app"))
         assert sum(name.startswith("app::計算") for name in found) == 2, found
+
+
+def test_a_recording_keeps_its_inlined_functions_if_asked(tmp_path, perf_events):
+    program = compile_all(tmp_path, INLINED, "-g")
+    saved = record(program, "--inline")
+    with_binary = harness.report("-i", saved, "--inline")
+    program.unlink()
+    profile = harness.report("-i", saved, "--inline")
+    assert_inlined_told_apart(profile)
+    assert profile["functions"] == with_binary["functions"] and "inlined" not in warnings(profile)
+    assert not any(row["inlined"] for row in harness.report("-i", saved)["functions"])
+    packed = harness.ptop("export", "-i", saved, "--format", "pprof", text=False).stdout
+    assert b"helper@left.c" in gzip.decompress(packed)
+    with screen.ptop("-i", saved, width=120) as terminal:
+        terminal.wait_for("in_left")
+        terminal.press("w", "C-u", str(tmp_path / "again.data"), "Enter")
+        terminal.wait_for("Saved")
+    assert_inlined_told_apart(harness.report("-i", tmp_path / "again.data", "--inline"))
+
+
+def test_inline_says_so_when_the_binary_has_gone(orphan):
+    problem = "No inlined functions in app: the file that ran has gone"
+    assert problem not in warnings(harness.report("-i", orphan))
+    assert problem in warnings(harness.report("-i", orphan, "--inline"))
+    assert problem in harness.ptop("export", "-i", orphan, "--inline").stderr
+    with screen.ptop("-i", orphan) as terminal:
+        terminal.wait_for("work(int)")
+        terminal.press("i")
+        terminal.wait_for(problem)
+
+
+def test_inline_says_so_when_there_is_no_debug_info(tmp_path):
+    _, saved = sample(assembled(tmp_path, ["f"]), {"f": 1})
+    assert "app: it has no debug info" in warnings(harness.report("-i", saved, "--inline"))

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
+#include "core/model/saved_calls.h"
 #include "core/model/saved_symbols.h"
 
 enum {
@@ -45,6 +46,7 @@ void code_object_deinit(struct object *object)
 	small_map_deinit(&object->fixed_functions);
 	map_deinit(&object->other_frames);
 	saved_symbols_free(object->saved);
+	saved_calls_free(object->saved_calls);
 }
 
 void code_deinit(struct code *code)
@@ -77,7 +79,8 @@ size_t code_bytes(const struct code *code)
 		bytes += small_map_bytes(&object->fixed_frames[FRAME_SAMPLED]) +
 			 small_map_bytes(&object->fixed_frames[FRAME_CALL]) +
 			 small_map_bytes(&object->fixed_functions) +
-			 map_bytes(&object->other_frames) + saved_symbols_bytes(object->saved);
+			 map_bytes(&object->other_frames) + saved_symbols_bytes(object->saved) +
+			 saved_calls_bytes(object->saved_calls);
 	return bytes;
 }
 
@@ -437,25 +440,64 @@ bool code_name_late(struct code *code, void (*named)(void *context, uint32_t fra
 	return code->unnamed.count != before;
 }
 
+uint32_t code_inlined_function(struct code *code, uint32_t object, const struct source_place *call)
+{
+	return intern_function(code, (struct function){.symbol = call->function ?: "[inlined]",
+						       .source = call->declared_in,
+						       .line = call->declared_at,
+						       .start = call->instance,
+						       .object = object,
+						       .inlined = true});
+}
+
+void code_save_call(struct code *code, uint32_t object_number, uint64_t offset,
+		    const struct inlined_record *call)
+{
+	struct object *object = &code->objects.items[object_number];
+	object->saved_calls = object->saved_calls ?: saved_calls_new();
+	saved_calls_add(object->saved_calls, offset, call);
+}
+
+void code_announce_calls(const struct code *code, uint32_t frame, struct record record,
+			 void (*tell)(void *context, const struct record *record), void *context)
+{
+	const uint64_t known = map_get(&code->inlined_frames, frame);
+	struct source_place places[MOST_INLINED];
+	size_t count = saved_calls_find(code_object_of(code, frame)->saved_calls,
+					code->frames.items[frame].offset, places, COUNT_OF(places));
+	for (uint32_t left = count ? 0 : (uint32_t)known; left && count < COUNT_OF(places);
+	     left--) {
+		const struct function *function =
+			code_function_of(code, (uint32_t)(known >> 32) + left - 1);
+		places[count++] = (struct source_place){.function = function->symbol,
+							.declared_in = function->source,
+							.declared_at = function->line,
+							.instance = function->start};
+	}
+	for (uint32_t depth = 0; depth < count; depth++) {
+		const struct source_place *call = &places[count - 1 - depth];
+		record.inlined = (struct inlined_record){record.inlined.address, depth,
+							 call->declared_at,      call->instance,
+							 call->function,         call->declared_in};
+		tell(context, &record);
+	}
+}
+
 static uint64_t add_inlined_frames(struct code *code, uint32_t host)
 {
 	const uint32_t first = (uint32_t)code->frames.count;
 	const uint32_t object = code_function_of(code, host)->object;
 	const uint64_t offset = code->frames.items[host].offset;
 	struct source_place places[MOST_INLINED];
-	const size_t count =
-		binary_places(code->objects.items[object].binary, offset, places, COUNT_OF(places));
-	for (size_t place = count; place > 1; place--) {
-		const struct source_place *call = &places[place - 2];
-		const uint32_t function = intern_function(
-			code, (struct function){.symbol = call->function ?: "[inlined]",
-						.source = call->declared_in,
-						.line = call->declared_at,
-						.start = call->instance,
-						.object = object,
-						.inlined = true});
-		add_inlined_frame(code, host, function);
+	const struct object *home = &code->objects.items[object];
+	size_t count = saved_calls_find(home->saved_calls, offset, places, COUNT_OF(places));
+	if (!count) {
+		count = binary_places(home->binary, offset, places, COUNT_OF(places));
+		count -= count != 0; /* The last is the host. */
 	}
+	while (count)
+		add_inlined_frame(code, host,
+				  code_inlined_function(code, object, &places[--count]));
 	return map_pair(first, (uint32_t)code->frames.count - first);
 }
 

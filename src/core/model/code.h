@@ -39,6 +39,7 @@ enum frame_kind {
 	FRAME_KIND_COUNT
 };
 
+struct saved_calls;
 struct saved_symbols;
 
 struct object {
@@ -50,11 +51,12 @@ struct object {
 	struct small_map fixed_frames[FRAME_KIND_COUNT];
 	struct small_map fixed_functions;
 	struct map other_frames;
-	struct saved_symbols *saved; /* Names that came with a recording, or NULL. */
-	int32_t pid;                 /* Whose JIT code it is, else KERNEL_PID. */
-	uint32_t generation;         /* Grows when its names may have changed. */
-	uint64_t mapped_at;          /* The code's mapping_count when it was last mapped. */
-	uint32_t round;              /* Grows when its names have to be announced again. */
+	struct saved_symbols *saved;     /* Names that came with a recording, or NULL. */
+	struct saved_calls *saved_calls; /* The same for inlined calls. */
+	int32_t pid;                     /* Whose JIT code it is, else KERNEL_PID. */
+	uint32_t generation;             /* Grows when its names may have changed. */
+	uint64_t mapped_at;              /* The code's mapping_count when it was last mapped. */
+	uint32_t round;                  /* Grows when its names have to be announced again. */
 	uint32_t announced_count;
 	bool has_frames;
 	bool recurs;  /* It has been mapped more than once. */
@@ -160,6 +162,17 @@ void code_save_symbol(struct code *code, uint32_t object, const struct symbol *s
 
 /* What a recording needs to know of a frame's function, if the frame lies at `address`. */
 struct symbol_record code_symbol_record(const struct code *code, uint32_t frame, uint64_t address);
+
+void code_save_call(struct code *code, uint32_t object, uint64_t offset,
+		    const struct inlined_record *call);
+
+/* Tells of each call that is known to be inlined at a real frame, in a copy of `record`, whose
+ * inlined.address is the frame's. */
+void code_announce_calls(const struct code *code, uint32_t frame, struct record record,
+			 void (*tell)(void *context, const struct record *record), void *context);
+
+/* The function of any place from binary_places but the last. */
+uint32_t code_inlined_function(struct code *code, uint32_t object, const struct source_place *call);
 
 /* Looks for new JIT and kernel names. */
 void code_refresh(struct code *code);

@@ -24,6 +24,7 @@ core_sources += files(
   'shortlist.c',
   'sweep.c',
   'sample.c',
+  'saved_calls.c',
   'saved_symbols.c',
   'stacks.c',
   'tasks.c',

@@ -196,6 +196,18 @@ static void add_symbol(struct profile *profile, const struct record *record)
 		code_save_symbol(&profile->code, object, &symbol);
 }
 
+static void add_inlined_call(struct profile *profile, const struct record *record)
+{
+	const uint64_t address = record->inlined.address;
+	const struct region *region =
+		space_find(tasks_space(&profile->tasks, record->pid), address);
+	const struct mapping *mapping =
+		region ? tasks_mapping(&profile->tasks, region->mapping) : NULL;
+	if (mapping && profile->code.objects.items[mapping->object].kind == OBJECT_FILE)
+		code_save_call(&profile->code, mapping->object,
+			       address - mapping->start + mapping->offset, &record->inlined);
+}
+
 void profile_add_entry(struct profile *profile, const struct entry *entry)
 {
 	const struct setting *setting = history_setting(&profile->history, entry);
@@ -329,6 +341,9 @@ void profile_add(struct profile *profile, const struct record *record)
 		break;
 	case RECORD_USER:
 		users_add(binaries_users(profile->binaries), &record->user);
+		break;
+	case RECORD_INLINED:
+		add_inlined_call(profile, record);
 		break;
 	case RECORD_SYMBOL:
 		add_symbol(profile, record);

@@ -122,6 +122,21 @@ static void prefetch_frames(struct profile *profile, const struct process *proce
 	}
 }
 
+/* With these in it, a recording shows its inlined functions without the binary. */
+static void announce_calls(struct profile *profile, uint32_t frame, int32_t pid, uint64_t address)
+{
+	uint32_t first = 0;
+	if (!profile->on_symbol || !profile->options.inline_frames ||
+	    !code_inlined_frames(&profile->code, frame, &first))
+		return;
+	struct record record =
+		record_of(RECORD_INLINED, profile->run.start_ns + profile->duration_ns);
+	record.pid = record.tid = pid;
+	record.inlined.address = address;
+	code_announce_calls(&profile->code, frame, record, profile->on_symbol,
+			    profile->on_symbol_context);
+}
+
 static uint32_t find_frame(struct profile *profile, const struct process *process,
 			   const struct stretch *stretch, struct locality near, uint64_t address)
 {
@@ -134,10 +149,11 @@ static uint32_t find_frame(struct profile *profile, const struct process *proces
 	bool added = false;
 	const uint32_t frame = code_frame(&profile->code, near.object, address + near.shift,
 					  stretch->kind, &added);
-	if (added)
-		sample_announce_name(profile, frame,
-				     stretch->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid,
-				     address);
+	if (!added)
+		return frame;
+	sample_announce_name(profile, frame,
+			     stretch->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid, address);
+	announce_calls(profile, frame, process->pid, address);
 	return frame;
 }
 

@@ -42,6 +42,7 @@ struct save_places {
 	uint64_t mapping_count;
 	uint64_t spare_address;
 	struct map announced;
+	struct map calls_announced;   /* By frame: in which round, counted from 1. */
 	ARRAY(struct jit_names) jits; /* By process. */
 	/* Of the sample in hand. */
 	const struct record *sample;
@@ -79,6 +80,7 @@ void save_places_free(struct save_places *self)
 	tasks_deinit(&self->tasks);
 	text_pool_deinit(&self->texts);
 	map_deinit(&self->announced);
+	map_deinit(&self->calls_announced);
 	free(self->placements);
 	free(self);
 }
@@ -323,6 +325,23 @@ static void announce_name(struct save_places *self, const struct place *place)
 	self->emit(self->context, &record);
 }
 
+static void announce_calls(struct save_places *self, const struct place *place)
+{
+	const struct code *code = &self->profile->code;
+	const uint32_t object = code_function_of(code, place->frame)->object;
+	if (!code->objects.items[object].saved_calls &&
+	    !code_has_inlined_frames(code, place->frame))
+		return;
+	uint64_t *round = map_at(&self->calls_announced, place->frame);
+	if (*round == self->placements[object].round + UINT64_C(1))
+		return;
+	*round = self->placements[object].round + UINT64_C(1);
+	struct record record = record_of(RECORD_INLINED, self->sample->time_ns);
+	record.pid = record.tid = self->sample->pid;
+	record.inlined.address = place->address;
+	code_announce_calls(code, place->frame, record, self->emit, self->context);
+}
+
 struct saved_stack save_places_find(struct save_places *self, const struct entry *entry,
 				    const struct record *sample)
 {
@@ -352,6 +371,7 @@ struct saved_stack save_places_find(struct save_places *self, const struct entry
 			stack = (struct saved_stack){.ip = place->address,
 						     .in_kernel = place->in_kernel};
 		announce_name(self, place);
+		announce_calls(self, place);
 		if (exact)
 			ARRAY_PUSH(&self->chain,
 				   place->in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);

@@ -96,6 +96,16 @@ static const struct own_field SYMBOL[] = {
 	{0},
 };
 
+static const struct own_field INLINED[] = {
+	NUMBER(8, inlined.address),
+	NUMBER(9, inlined.depth),
+	TEXT(10, inlined.symbol),
+	TEXT(11, inlined.source),
+	NUMBER(12, inlined.line),
+	NUMBER(13, inlined.instance),
+	{0},
+};
+
 static const struct own_field USER[] = {
 	TEXT(8, user.path),
 	NUMBER(9, user.uid),
@@ -210,5 +220,6 @@ const struct own_kind OWN_KINDS[] = {
 	{13, RECORD_SWITCH, SWITCH},
 	{14, RECORD_USER, USER},
 	{15, RECORD_POOL, POOL},
+	{16, RECORD_INLINED, INLINED},
 	{0},
 };

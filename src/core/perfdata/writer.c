@@ -212,6 +212,15 @@ static void append_symbol(struct writer *self, struct record record)
 	append_own(self, &record);
 }
 
+static void append_inlined(struct writer *self, struct record record)
+{
+	AUTO_FREE char *symbol = cut_to(SYMBOL_NAME_LIMIT_BYTES, record.inlined.symbol);
+	AUTO_FREE char *source = cut_to(NOTE_LIMIT_BYTES, record.inlined.source);
+	record.inlined.symbol = symbol;
+	record.inlined.source = source;
+	append_own(self, &record);
+}
+
 static void append_loss(struct writer *self, struct record record)
 {
 	append_own(self, &record);
@@ -318,6 +327,9 @@ static bool append_record(struct writer *self, const struct record *record)
 		return append_event(self, record);
 	case RECORD_SAMPLE:
 		append_sample(self, *record);
+		break;
+	case RECORD_INLINED:
+		append_inlined(self, *record);
 		break;
 	case RECORD_SYMBOL:
 		append_symbol(self, *record);

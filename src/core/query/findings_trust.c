@@ -3,6 +3,7 @@
 
 #include "core/base/buffer.h"
 #include "core/query/functions.h"
+#include "core/query/inlining.h"
 #include "core/query/inquiry.h"
 #include "core/query/overhead.h"
 
@@ -223,6 +224,14 @@ static void check_doubtful_names(struct inquiry *inquiry, const struct function_
 	}
 }
 
+static void check_inlining(struct inquiry *inquiry, const struct function_table *table)
+{
+	AUTO_FREE char *problem =
+		inquiry->profile->options.inline_frames ? inlining_problem(table) : NULL;
+	if (problem)
+		inquiry_warn(inquiry, false, problem);
+}
+
 static void check_symbols(struct inquiry *inquiry, const struct function_table *table)
 {
 	const struct code *code = &inquiry->profile->code;
@@ -351,6 +360,7 @@ void inquire_into_trust(struct inquiry *inquiry)
 	check_cost(inquiry);
 	check_symbols(inquiry, &table);
 	check_doubtful_names(inquiry, &table);
+	check_inlining(inquiry, &table);
 	check_stacks(inquiry, &table);
 	check_sample_count(inquiry);
 	warn_of_budget(inquiry);

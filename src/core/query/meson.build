@@ -32,6 +32,7 @@ core_sources += files(
   'branches.c',
   'calltree.c',
   'functions.c',
+  'inlining.c',
   'pairing.c',
   'paths.c',
   'queries.c',

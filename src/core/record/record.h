@@ -50,6 +50,7 @@ enum record_kind {
 	RECORD_THREAD_STATE,
 	RECORD_BACKING,
 	RECORD_USER,
+	RECORD_INLINED,
 	RECORD_POOL,
 };
 
@@ -284,6 +285,16 @@ enum {
 	SYMBOL_NAME_LIMIT_BYTES = 56000
 };
 
+/* A call that is inlined at this address of record.pid. The rest is as in struct source_place. */
+struct inlined_record {
+	uint64_t address;
+	uint32_t depth; /* 0 for the outermost, which comes first. */
+	uint32_t line;
+	uint64_t instance;
+	const char *symbol;
+	const char *source;
+};
+
 /* A user who ran the code at this path. It limits which files the code's own may name. */
 struct user_record {
 	const char *path;
@@ -390,6 +401,7 @@ struct record {
 		struct thread_state_record thread_state;
 		struct backing_record backing;
 		struct user_record user;
+		struct inlined_record inlined;
 		struct pool_record pool;
 	};
 };
