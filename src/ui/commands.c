@@ -92,7 +92,7 @@ static void start_save(struct ui *ui, const char *unused)
 static void save_as(struct ui *ui, const char *path)
 {
 	const char *home = getenv("HOME");
-	const char *recording = ui->options.recording;
+	const char *recording = ui->status.sink_failed ? NULL : ui->options.recording;
 	const bool at_home = home && strncmp(path, "~/", 2) == 0;
 	free(ui->path_in_question);
 	ui->path_in_question = memory_format("%s%s", at_home ? home : "", path + at_home);

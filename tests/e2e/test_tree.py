@@ -10,6 +10,7 @@ import sys
 import pytest
 
 import harness
+import screen
 from attaching import EVERY_FAULT, NO_STACKS, TASKS, attached, total
 from harness import function, ptop, report, wait_until, workload
 
@@ -126,6 +127,20 @@ def test_a_tree_too_large_for_the_descriptors_gets_a_remedy_that_works(user):
         arguments = ("-p", target.pid, "--duration", 0.1)
         assert "--no-inherit" in ptop("report", *arguments, status=1, **options).stderr
         assert len(report(*arguments, "--no-inherit", **options)["processes"]) == 1
+
+
+def test_the_picker_attaches_to_the_whole_tree():
+    with shell(f"{TASKS} busy 1 999; :") as target, screen.ptop() as terminal:
+        terminal.type(str(target.pid))
+        terminal.wait_for_line("▸", str(target.pid))
+        terminal.press("Enter")
+        terminal.wait_for("2 processes", "busy_worker")
+
+
+def test_hugepages_measures_only_the_process_that_it_would_change():
+    with shell(f"{TASKS} busy 1 999; :") as target:
+        result = ptop("hugepages", "-p", target.pid, "--duration", 0.02, status=1)
+    assert "name the child" in result.stderr
 
 
 def test_no_inherit_leaves_out_old_and_new_children():

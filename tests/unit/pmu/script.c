@@ -31,6 +31,7 @@ static int refuse_features(const struct perf_event_attr *attr)
 {
 	const uint64_t page_sizes = PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_DATA_PAGE_SIZE;
 	const bool too_new = (older_than(600) && attr->read_format & PERF_FORMAT_LOST) ||
+			     (older_than(513) && attr->inherit_thread) ||
 			     (older_than(512) && attr->build_id) ||
 			     (older_than(511) && attr->sample_type & page_sizes) ||
 			     attr->__reserved_1;

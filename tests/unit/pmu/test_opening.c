@@ -324,6 +324,9 @@ START_TEST(an_old_kernel_loses_only_what_it_lacks)
 	options.code_page_size = WISH_DEFAULT;
 	options.data_page_size = true;
 	ASSERT_HAS(outcome_with(old, &options), "cannot report data page sizes");
+	options.data_page_size = false;
+	options.no_inherit = true;
+	ASSERT_HAS(outcome_with(old, &options), "needs Linux 5.13");
 }
 END_TEST
 
