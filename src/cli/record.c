@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/recording.h"
 #include "cli/run.h"
 #include "core/query/gaps.h"
 
@@ -37,6 +38,6 @@ int command_record(const struct options *options)
 	const struct profile *profile = analyser_queries(run.analyser)->profile;
 	run_print_notices(profile);
 	print_remedies(profile);
-	run_print_recording(&run, options);
+	recording_print(&run, options);
 	return recorder_command_status(run.source);
 }

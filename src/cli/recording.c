@@ -1,12 +1,20 @@
 #include "cli/recording.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/query/summary.h"
+
+#define LARGE_FILE_BYTES (8 * MIB)
+
+enum {
+	/* A twentieth of one of perf's with a stack copy. */
+	LARGE_SAMPLE_BYTES = 420
+};
 
 int recording_hold(const char *path)
 {
@@ -18,7 +26,8 @@ int recording_hold(const char *path)
 	return held;
 }
 
-void recording_append_place(struct buffer *out, const char *path, int held)
+/* "perf.data (1.2 MiB)", by the name that the held file has now. */
+static void append_place(struct buffer *out, const char *path, int held)
 {
 	const bool standard = strcmp(path, "-") == 0;
 	const char *asked = standard ? "standard output" : path;
@@ -47,4 +56,46 @@ void recording_append_ledger(struct buffer *out, struct queries *queries)
 	struct summary summary;
 	summary_query(queries, &all, &summary);
 	summary_append_ledger(out, &summary, true);
+}
+
+static void print_notes(const struct run *run, const struct options *options)
+{
+	const struct writer_tally *written = &run->written;
+	if (*written->left_out)
+		run_say("Left out of the new file: %s.", written->left_out);
+	if (written->shortened_stacks)
+		fprintf(stderr,
+			"ptop: perf and samply see every function of %s deep stacks, but less of "
+			"their recursion. "
+			"--chain-frames max writes it out.\n",
+			units_count(written->shortened_stacks).text);
+	if (written->uncounted_samples)
+		fprintf(stderr,
+			"ptop: perf and samply count %s samples fewer, as they take each large "
+			"group of merged samples for one. Its period is whole.\n",
+			units_count(written->uncounted_samples).text);
+	const uint64_t samples = analyser_queries(run->analyser)->profile->samples;
+	if (!options->writer.compress && !options->writer.keep_stacks &&
+	    written->plain_bytes > LARGE_FILE_BYTES &&
+	    written->plain_bytes / LARGE_SAMPLE_BYTES > samples)
+		fputs("ptop: The recording is large for its samples. -z compresses it, though "
+		      "samply "
+		      "cannot read that. If stacks are deep, try --chain-frames 20.\n",
+		      stderr);
+}
+
+void recording_print(const struct run *run, const struct options *options)
+{
+	struct queries *queries = analyser_queries(run->analyser);
+	const struct profile *profile = queries->profile;
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	print_notes(run, options);
+	buffer_format(&line, "wrote %s samples", units_count(profile->samples).text);
+	if (profile->run.timed)
+		buffer_format(&line, " over %s", units_duration(profile->duration_ns).text);
+	buffer_append_text(&line, " to ");
+	append_place(&line, run->record_to, run->recording);
+	buffer_append_text(&line, ": ");
+	recording_append_ledger(&line, queries);
+	run_say("%s.", buffer_text(&line));
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/recording.h"
 #include "cli/run.h"
 
 enum {
@@ -54,7 +55,7 @@ static int print_report(const struct options *options, const char *record_to)
 	/* A recording that has failed is no reason to withhold the report. */
 	const int status = run_finish_recording(&run, &error) ? STATUS_DONE : run_fail(&error);
 	if (record_to && status == STATUS_DONE)
-		run_print_recording(&run, options);
+		recording_print(&run, options);
 	report.queries = analyser_queries(run.analyser);
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
 	    !report_write(&report, &result, &error) || !run_write_result(options, &result, &error))

@@ -45,10 +45,6 @@ bool run_can_read_again(const struct run *run, const struct options *options);
 /* For a command that asks only for sums over --from and --to, and so need not keep each sample. */
 struct options run_with_digest(const struct options *options, bool wanted);
 
-/* Says on standard error what other tools will not see of a finished recording, and if it is large.
- * The last line says where it is, and what it holds and lacks. */
-void run_print_recording(const struct run *run, const struct options *options);
-
 /* What --from, --to and --select ask for. Fails if the profile has no such event or range. */
 bool run_selection(const struct profile *profile, const struct options *options,
 		   struct selection *selection, struct error *error);

@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/hugepages.h"
+#include "cli/recording.h"
 #include "cli/run.h"
 #include "cli/save.h"
 #include "cli/signals.h"
@@ -197,7 +198,7 @@ int command_screens(const struct options *options)
 			   (signals_interrupted() || show(&screens, &error));
 	const int status = shown ? STATUS_DONE : run_fail(&error);
 	if (shown && screens.run.analyser && options->output)
-		run_print_recording(&screens.run, options);
+		recording_print(&screens.run, options);
 	screens.run.ending = (struct ending){.after_screens = true, .output = screens.output};
 	run_deinit(&screens.run);
 	file_close(&screens.output);
@@ -217,8 +218,9 @@ bool screens_show_diff(const struct diff_report *report, struct error *error)
 	const struct diff_side *after = &report->after;
 	const struct ui_comparison comparison = {
 		&report->table,
-		{before->path, before->event_name, before->duration_ns, before->lost},
-		{after->path, after->event_name, after->duration_ns, after->lost}};
+		{before->path, before->event_name, before->duration_ns, before->lost,
+		 before->dropped},
+		{after->path, after->event_name, after->duration_ns, after->lost, after->dropped}};
 	struct terminal *terminal = terminal_open(error);
 	if (!terminal)
 		return false;

@@ -30,6 +30,7 @@ struct ui_compared {
 	const char *event;
 	uint64_t duration_ns; /* Or UNKNOWN, as may `lost` be. */
 	uint64_t lost;
+	uint64_t dropped;
 };
 
 /* The subject of VIEW_DIFF. */

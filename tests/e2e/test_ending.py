@@ -78,13 +78,14 @@ def test_a_signal_reaches_the_command_once_and_the_recording_is_safe(tmp_path, s
 
 @pytest.mark.parametrize("command", [("report", "--format", "json"), ("export",)])
 def test_after_the_duration_the_result_comes_first(tmp_path, command):
-    with running(tmp_path, *command, "--duration", 0.5, "--", SHUTDOWN, "server") as run:
+    with running(tmp_path, *command, "--duration", 1, "--", SHUTDOWN, "server") as run:
         run.await_words("waiting for shutdown")
         assert "serve" in (tmp_path / "result").read_text()
         run.finish()
     assert diary(tmp_path) == ["ready", "TERM", "saved"]
 
 
+@pytest.mark.threaded
 def test_a_further_ctrl_c_kills_the_whole_family(tmp_path):
     with running(tmp_path, "record", "--", SHUTDOWN, "server", "relay", ready=["worker"]) as run:
         run.process.send_signal(signal.SIGINT)
@@ -204,6 +205,7 @@ def test_what_a_command_leaves_behind_by_itself_is_named_and_left(tmp_path):
         assert "has left shutdown" in run.said() and diary(tmp_path, "worker") == ["ready"]
 
 
+@pytest.mark.threaded
 def test_an_orphan_that_exits_is_reaped_at_once():
     script = "pid=$(sleep 0.05 >&- & echo $!); while kill -0 $pid; do sleep 0.01; done"
     assert "has left" not in ptop("report", "--", "sh", "-c", script).stderr

@@ -45,6 +45,7 @@ def loaded_server(user, *load_options):
             postmaster.wait(harness.PATIENCE)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("load_options", [(), ("-C",)], ids=["lasting", "one-query"])
 def test_the_postmaster_shows_its_backends_to_root_and_to_its_own_user(user, load_options):
     with loaded_server(user, *load_options) as postmaster:

@@ -100,6 +100,8 @@ static void draw_side(struct area line, const char *title, const struct ui_compa
 		draw_format(&line, STYLE_PLAIN, " in %s", units_duration(side->duration_ns).text);
 	if (side->lost && side->lost != UNKNOWN)
 		draw_format(&line, STYLE_BAD, " · %s lost", units_count(side->lost).text);
+	if (side->dropped)
+		draw_format(&line, STYLE_BAD, " · %s dropped", units_count(side->dropped).text);
 }
 
 static void draw_selected(const struct shown_row *shown, bool by_total, struct area *area)

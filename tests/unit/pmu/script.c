@@ -30,11 +30,10 @@ static bool older_than(unsigned version)
 static int refuse_features(const struct perf_event_attr *attr)
 {
 	const uint64_t page_sizes = PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_DATA_PAGE_SIZE;
-	const bool too_new = (older_than(600) && attr->read_format & PERF_FORMAT_LOST) ||
-			     (older_than(513) && attr->inherit_thread) ||
-			     (older_than(512) && attr->build_id) ||
-			     (older_than(511) && attr->sample_type & page_sizes) ||
-			     attr->__reserved_1;
+	const bool too_new =
+		(older_than(600) && attr->read_format & PERF_FORMAT_LOST) ||
+		(older_than(513) && attr->inherit_thread) || (older_than(512) && attr->build_id) ||
+		(older_than(511) && attr->sample_type & page_sizes) || attr->__reserved_1;
 	return too_new || (attr->freq && attr->sample_freq > 20000) ? EINVAL : 0;
 }
 

@@ -76,8 +76,8 @@ START_TEST(diff_screens)
 	CLEANUP(diff_table_deinit) struct diff_table table = {0};
 	diff_query(&halves[0], &halves[1], &table);
 	const struct ui_comparison comparison = {&table,
-						 {"old.data", "cycles", 10 * NS_PER_S, 0},
-						 {"new.data", "cycles", 10 * NS_PER_S, 48}};
+						 {"old.data", "cycles", 10 * NS_PER_S, 0, 7},
+						 {"new.data", "cycles", 10 * NS_PER_S, 48, 0}};
 	scene_expect_screen(&scene, "diff",
 			    (struct ui_options){.first_view = VIEW_DIFF, .subject = &comparison},
 			    "");
