@@ -4,6 +4,10 @@
 
 #include "core/base/text.h"
 
+enum {
+	DEEPEST_TRAIT = 4
+};
+
 bool name_is_word_byte(char byte)
 {
 	return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte & 0x80;
@@ -56,8 +60,9 @@ struct parser {
 	size_t scopes;
 	const char *folders; /* Parts that were found ahead, or NULL. */
 	const char *folders_end;
-	const char *trait;
-	const char *trait_end;
+	const char *traits[DEEPEST_TRAIT]; /* For each `<` that starts the name. */
+	const char *trait_ends[DEEPEST_TRAIT];
+	size_t trait_count;
 	bool after_operator;
 	bool in_last_scope; /* `operator std::string` and a source file hold no scopes. */
 	bool unbalanced;
@@ -76,13 +81,17 @@ static void find_folders(struct parser *parser)
 	}
 }
 
-static void find_trait(struct parser *parser)
+static void find_traits(struct parser *parser)
 {
-	const char *trait = NULL;
-	parser->trait_end =
-		*parser->name == '<' ? group_end(parser->name, parser->name, &trait) : NULL;
-	if (parser->trait_end)
-		parser->trait = trait ? trait : parser->trait_end - 1;
+	for (size_t depth = 0; depth < DEEPEST_TRAIT && parser->name[depth] == '<'; depth++) {
+		const char *trait = NULL;
+		const char *end = group_end(parser->name, parser->name + depth, &trait);
+		if (!end)
+			return;
+		parser->traits[depth] = trait ? trait : end - 1;
+		parser->trait_ends[depth] = end;
+		parser->trait_count++;
+	}
 }
 
 static size_t filler_bytes(const char *name, const char *text)
@@ -120,8 +129,9 @@ static const char *take_part(struct parser *parser, const char *text, enum name_
 {
 	const char *name = parser->name;
 	*kind = PART_TRAIT;
-	if (parser->trait && (text == name || text == parser->trait))
-		return text == name ? text + 1 : parser->trait_end;
+	for (size_t depth = 0; depth < parser->trait_count; depth++)
+		if (text == name + depth || text == parser->traits[depth])
+			return text == name + depth ? text + 1 : parser->trait_ends[depth];
 	*kind = PART_FOLDERS;
 	if (text == parser->folders)
 		return parser->folders_end;
@@ -142,7 +152,7 @@ struct name_parts name_parts_of(const char *name)
 {
 	struct parser parser = {.name = name};
 	find_folders(&parser);
-	find_trait(&parser);
+	find_traits(&parser);
 	const char *text = name;
 	const char *offset = strstr(name, "+0x");
 	if (offset) {

@@ -25,6 +25,7 @@ enum {
 	/* A search for a pack follows each back reference, and each conversion is parsed twice. */
 	FEW_BACK_REFERENCES = 36,
 	FEW_CONVERSIONS = 8,
+	MOST_CUTS = 8,
 	DEEPEST_OUTLINE = 96,
 };
 
@@ -34,6 +35,7 @@ struct job {
 	struct buffer *out;
 	struct demangle_component *tree;
 	void *tree_memory;
+	char *rewritten; /* Room for a copy of the stem, and two more bytes. */
 	struct demangle_component ellipsis;
 	bool done;
 };
@@ -75,14 +77,56 @@ static void prune(struct job *job, struct demangle_component *node, unsigned dep
 	}
 }
 
+static bool parse(struct job *job, const char *stem)
+{
+	free(job->tree_memory);
+	job->tree_memory = NULL;
+	job->tree = cplus_demangle_v3_components(stem, DMGL_NO_RECURSE_LIMIT, &job->tree_memory);
+	return job->tree;
+}
+
+/* Since Clang 18 a function's template arguments may hold the declarations of their parameters,
+ * and a requires-clause. Returns the length of the code that starts one, or 0. */
+static size_t declaration_bytes(const char *text)
+{
+	return *text == 'T' && text[1] && strchr("nkpyt", text[1]) ? 2 : *text == 'Q';
+}
+
+/* Older versions of libiberty know none of these, but an outline needs no arguments. */
+static bool parse_without_declarations(struct job *job)
+{
+	const size_t length = strlen(job->stem);
+	size_t tries = 0;
+	/* Where they are the function's own, its name ends with them. */
+	for (size_t at = 0; at < length && tries < MOST_CUTS; at++) {
+		if (!declaration_bytes(job->stem + at))
+			continue;
+		tries++;
+		memcpy(job->rewritten, job->stem, at);
+		memcpy(job->rewritten + at, "EE", sizeof "EE");
+		if (parse(job, job->rewritten))
+			return true;
+	}
+	/* Otherwise a declared type can pass for one more argument. */
+	char *end = job->rewritten;
+	for (size_t at = 0; at <= length; at++) {
+		if (declaration_bytes(job->stem + at) == 2)
+			*end = job->stem[++at] == 't' ? 'J' : '\0';
+		else
+			*end = job->stem[at];
+		end += *end != '\0';
+	}
+	return tries && parse(job, job->rewritten);
+}
+
 /* For a name that is too long to print, or that nests or lists more than libiberty follows. */
 static bool print_outline(struct job *job)
 {
-	job->tree =
-		cplus_demangle_v3_components(job->stem, DMGL_NO_RECURSE_LIMIT, &job->tree_memory);
+	if (!parse(job, job->stem) && !parse_without_declarations(job))
+		return false;
 	cplus_demangle_fill_name(&job->ellipsis, "…", (int)strlen("…"));
 	prune(job, job->tree, 0);
-	return job->tree && demangle_print(print_tree, job, job->out);
+	return demangle_print(print_tree, job, job->out);
 }
 
 static void work(struct job *job)
@@ -93,8 +137,7 @@ static void work(struct job *job)
 
 static void *work_until_cancelled(void *job)
 {
-	/* Nothing but computing goes on by the time that it can be cancelled: `out` has its room.
-	 */
+	/* It is cancelled only in an endless loop of libiberty's, which holds no lock. */
 	/* NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous) */
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
 	work(job);
@@ -113,7 +156,7 @@ static void work_on_thread(struct job *job, size_t stack_bytes)
 {
 	pthread_t thread;
 	struct error error;
-	ARRAY_RESERVE(job->out, DEMANGLED_LIMIT_BYTES);
+	ARRAY_RESERVE(job->out, DEMANGLED_LIMIT_BYTES); /* So that printing never allocates. */
 	if (!thread_start_with_stack(&thread, "ptop-demangle", stack_bytes, work_until_cancelled,
 				     job, &error))
 		return;
@@ -163,7 +206,9 @@ bool demangle_cxx(const char *stem, bool with_parameters, struct buffer *out)
 	const size_t linear_bytes = 4 * MIB + census.bytes * STACK_BYTES_PER_BYTE;
 	const uint64_t paired_bytes =
 		(uint64_t)census.templates * census.references * STACK_BYTES_PER_PAIR;
+	AUTO_FREE char *rewritten = memory_resize(NULL, census.bytes + sizeof "EE", 1);
 	struct job job = {.stem = stem,
+			  .rewritten = rewritten,
 			  .options = DMGL_NO_RECURSE_LIMIT |
 				     (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0),
 			  .out = out};

@@ -24,6 +24,8 @@ START_TEST(long_names_lose_what_matters_least)
 		 "core::ptr::drop_in_place::<…>"},
 		{"core::ptr::drop_in_place::<alloc::string::String>", 13, "drop_in_place"},
 		{"app::apply::<fn(u8) -> u8>::run", 20, "app::apply::<…>::run"},
+		{"<<a::B as c::D>::new::{closure#1} as e::F>::call", 26,
+		 "B::new::{closure#1}::call"},
 		{"app::server::run::{{closure}}", 10, "run::{{closure}}"},
 		{"JS:*render /srv/app/page.js:10", 24, "JS:*render page.js:10"},
 		{"py::render:/srv/app/page.py", 10, "render:/srv/app/page.py"},

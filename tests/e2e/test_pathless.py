@@ -1,0 +1,76 @@
+"""A library with no path that an ordinary user can open still has names and callers."""
+
+import re
+
+import pytest
+
+import harness
+from naming import SOURCES, USER_TIME, attach, build, hottest, tool, warnings
+
+pytestmark = pytest.mark.usefixtures("perf_events")
+NO_FRAME_POINTER = ["-shared", "-fomit-frame-pointer"]
+
+
+def prepare(user, *flags):
+    library = build(user.folder / "plugin.so", "inside", *NO_FRAME_POINTER, *flags)
+    tool("gcc", "-O1", "-o", user.folder / "unpack", SOURCES / "unpack.c", "-ldl")
+    return user.folder / "unpack", library
+
+
+def assert_named_with_callers(profile, whole_file):
+    """Memory has no name for the static function."""
+    leaf = hottest(profile)
+    assert re.fullmatch("inside" if whole_file else r".*unpacked.*\+0x\w+", leaf["name"])
+    assert ("names only the functions that it exports" in warnings(profile)) != whole_file
+    calls = {(row["caller"], row["name"]) for row in profile["callers"]}
+    assert {("main", "run"), ("run", leaf["name"])} <= calls
+
+
+@pytest.mark.parametrize("how", ["open", "closed", "deleted"])
+def test_a_command(user, how):
+    unpack, library = prepare(user)
+    saved = user.folder / "saved.data"
+    options = {"program": user.ptop, **user.options}
+    command = ["--", unpack, 0.5, library, how]
+    assert_named_with_callers(harness.report(*USER_TIME, *command, **options), how == "open")
+    harness.ptop("record", *USER_TIME, "-o", saved, *command, **options)
+    assert harness.function(harness.report("-i", saved, **options), "run")["total"] > 100
+
+
+@pytest.mark.parametrize(
+    "how, flags",
+    [
+        ("open", []),
+        ("deleted", []),
+        ("closed", ["-Wl,--build-id=none"]),
+        ("closed", ["-Wl,--hash-style=sysv"]),
+        ("closed", ["-fuse-ld=gold"]),
+        ("closed", ["-fuse-ld=lld"]),
+    ],
+    ids=["open", "deleted", "no build-id", "old hash", "gold", "lld"],
+)
+def test_an_attach(user, how, flags):
+    if flags and flags[0].startswith("-fuse-ld="):
+        harness.need_program(flags[0].replace("-fuse-ld=", "ld."))
+    unpack, library = prepare(user, *flags)
+    with harness.workload(unpack, 600, library, how, **user.options) as process:
+        profile = attach(process.pid, program=user.ptop, **user.options)
+    assert_named_with_callers(profile, how == "open")
+
+
+def test_of_a_large_library_only_the_tables_are_read(user):
+    (user.folder / "large.c").write_text("const char large[20 << 20] = {1};")
+    unpack, library = prepare(user, user.folder / "large.c")
+    with harness.workload(unpack, 600, library, "closed", **user.options) as process:
+        options = {"program": user.ptop, **user.options}
+        assert_named_with_callers(attach(process.pid, **options), False)
+        annotated = attach(process.pid, "--annotate", "run", **options)["annotate"]
+    assert not any(row["text"] for row in annotated["instructions"])
+
+
+def test_code_from_memory_can_be_annotated(user):
+    unpack, library = prepare(user)
+    with harness.workload(unpack, 600, library, "closed", **user.options) as process:
+        profile = attach(process.pid, "--annotate", "run", program=user.ptop, **user.options)
+    texts = [row["text"] for row in profile["annotate"]["instructions"]]
+    assert any(text.startswith(("call", "bl")) for text in texts)
