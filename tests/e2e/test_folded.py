@@ -6,6 +6,7 @@ import random
 import pytest
 
 import perfdata
+import screen
 from harness import function, ptop, report
 
 
@@ -151,6 +152,24 @@ def test_large_counts_are_exact_in_every_command(tmp_path):
         assert ptop("export", "-i", name, cwd=tmp_path).stdout == folded
     diff = json.loads(ptop("diff", "in", "copy", "--format", "json", cwd=tmp_path).stdout)
     assert diff["before"]["samples"] == diff["after"]["samples"] == sum(sums.values())
+
+
+def test_a_copy_of_many_counts_stays_small(tmp_path):
+    """Small counts are written out as single samples, but not without end."""
+    text = "t;a 4000\n" * 20000
+    ptop("-i", "-", "-o", "copy", "-z", input=text, cwd=tmp_path)
+    assert (tmp_path / "copy").stat().st_size < len(text)
+    assert ptop("export", "-i", "copy", cwd=tmp_path).stdout == "t;a 80000000\n"
+
+
+def test_the_screens_show_and_save_large_counts(tmp_path):
+    (tmp_path / "in").write_text(f"t;main;a {2**44 + 1}\n" * 20000)
+    with screen.ptop("-i", tmp_path / "in", width=120) as terminal:
+        terminal.wait_for(f"{(2**44 + 1) * 20000:,} samples")
+        terminal.press("w")
+        terminal.type(f"{tmp_path / 'saved'}\n")
+        terminal.wait_for("Saved to")
+    assert report("-i", tmp_path / "saved")["totals"]["samples"] == (2**44 + 1) * 20000
 
 
 def timed(periods):

@@ -24,6 +24,7 @@ struct folded {
 	struct map address_of_name;
 	struct map tid_of_name;
 	struct folded_survey survey;
+	struct buffer line;
 	ARRAY(const char *) names;
 	ARRAY(uint64_t) chain;
 	ARRAY(struct record) queue;
@@ -106,14 +107,18 @@ static enum stack_end end_marked_by(const char *name)
 
 static void split_names(struct folded *self, struct cursor stack)
 {
-	self->names.count = 0;
+	self->line.count = self->names.count = 0;
+	buffer_append(&self->line, stack.next, stack.left);
+	struct cursor rest = cursor_over(buffer_text(&self->line), stack.left);
 	do {
-		const struct cursor name = folded_take_name(&stack);
+		const struct cursor name = folded_take_name(&rest);
 		/* bcc's tools put a - between the user's frames and the kernel's. */
-		const bool is_nothing = !name.left || (name.left == 1 && *name.next == '-');
-		if (!is_nothing || !self->names.count)
-			ARRAY_PUSH(&self->names, folded_survey_name(&self->survey, name));
-	} while (stack.left);
+		if (self->names.count && (!name.left || (name.left == 1 && *name.next == '-')))
+			continue;
+		self->line.items[name.next + name.left - self->line.items] = '\0';
+		ARRAY_PUSH(&self->names,
+			   folded_survey_name(&self->survey, (const char *)name.next));
+	} while (rest.left);
 }
 
 static void queue_stack(struct folded *self, struct cursor stack, uint64_t count)
@@ -285,6 +290,7 @@ static void close_folded(struct source *source)
 	map_deinit(&self->address_of_name);
 	map_deinit(&self->tid_of_name);
 	folded_survey_deinit(&self->survey);
+	buffer_deinit(&self->line);
 	ARRAY_FREE(&self->names);
 	ARRAY_FREE(&self->chain);
 	ARRAY_FREE(&self->queue);

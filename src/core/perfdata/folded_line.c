@@ -41,20 +41,6 @@ bool folded_take_line(struct cursor *text, bool whole, struct cursor *line)
 	return true;
 }
 
-static bool is_blank(uint8_t byte)
-{
-	return byte == ' ' || byte == '\t';
-}
-
-static struct cursor trim(struct cursor text)
-{
-	while (text.left && is_blank(*text.next))
-		cursor_u8(&text);
-	while (text.left && is_blank(text.next[text.left - 1]))
-		text.left--;
-	return text;
-}
-
 struct decimal {
 	double digits;
 	int trailing_zeroes;
@@ -121,9 +107,9 @@ static enum folded_kind parse_count(struct cursor text, struct folded_line *line
 static struct cursor split_last_word(struct cursor *text)
 {
 	size_t split = text->left;
-	while (split && !is_blank(text->next[split - 1]))
+	while (split && !folded_is_blank(text->next[split - 1]))
 		split--;
-	return trim(cursor_part(text, split));
+	return folded_trim(cursor_part(text, split));
 }
 
 static bool starts_with(struct cursor text, const char *start)
@@ -135,7 +121,7 @@ static bool starts_with(struct cursor text, const char *start)
 static bool is_comment(struct cursor text)
 {
 	if (*text.next == '#')
-		return !memchr(text.next, ';', text.left) || is_blank(text.next[1]) ||
+		return !memchr(text.next, ';', text.left) || folded_is_blank(text.next[1]) ||
 		       text.next[1] == '#';
 	return starts_with(text, "// ");
 }
@@ -145,8 +131,8 @@ struct folded_line folded_parse(struct cursor text)
 	/* Files that were joined have a mark in the middle too. */
 	if (starts_with(text, BYTE_ORDER_MARK))
 		cursor_take(&text, strlen(BYTE_ORDER_MARK));
-	const bool indented = text.left && is_blank(*text.next);
-	text = trim(text);
+	const bool indented = text.left && folded_is_blank(*text.next);
+	text = folded_trim(text);
 	struct folded_line line = {.kind = FOLDED_BLANK};
 	if (!text.left || is_comment(text))
 		return line;
@@ -165,15 +151,6 @@ bool folded_drop_first_count(struct folded_line *line)
 		return false;
 	line->stack = rest;
 	return true;
-}
-
-struct cursor folded_take_name(struct cursor *stack)
-{
-	const uint8_t *end = stack->left ? memchr(stack->next, ';', stack->left) : NULL;
-	const struct cursor name =
-		cursor_part(stack, end ? (size_t)(end - stack->next) : stack->left);
-	cursor_take(stack, end != NULL);
-	return trim(name);
 }
 
 bool folded_recognise(struct cursor start, bool whole)

@@ -26,8 +26,29 @@ struct folded_line folded_parse(struct cursor text);
 /* Takes a number from the end of the stack, where a differential file has its first count. */
 bool folded_drop_first_count(struct folded_line *line);
 
+static inline bool folded_is_blank(uint8_t byte)
+{
+	return byte == ' ' || byte == '\t';
+}
+
+static inline struct cursor folded_trim(struct cursor text)
+{
+	for (; text.left && folded_is_blank(*text.next); text.left--)
+		text.next++;
+	while (text.left && folded_is_blank(text.next[text.left - 1]))
+		text.left--;
+	return text;
+}
+
 /* Takes the next name of a stack, without the blanks around it. It may be empty. */
-struct cursor folded_take_name(struct cursor *stack);
+static inline struct cursor folded_take_name(struct cursor *stack)
+{
+	const uint8_t *end = stack->left ? memchr(stack->next, ';', stack->left) : NULL;
+	const struct cursor name =
+		cursor_part(stack, end ? (size_t)(end - stack->next) : stack->left);
+	cursor_take(stack, end != NULL);
+	return folded_trim(name);
+}
 
 static inline bool folded_is_nested(const struct folded_line *line)
 {

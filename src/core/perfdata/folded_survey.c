@@ -30,11 +30,16 @@ struct census {
 	uint64_t code_leaders;
 };
 
-const char *folded_survey_name(struct folded_survey *survey, struct cursor name)
+const char *folded_survey_name(struct folded_survey *survey, const char *name)
+{
+	return intern_text(&survey->names, *name ? name : "[unknown]");
+}
+
+static const char *copy_name(struct folded_survey *survey, struct cursor name)
 {
 	survey->scratch.count = 0;
 	buffer_append(&survey->scratch, name.next, name.left);
-	return intern_text(&survey->names, name.left ? buffer_text(&survey->scratch) : "[unknown]");
+	return folded_survey_name(survey, buffer_text(&survey->scratch));
 }
 
 /* Returns those that it had. */
@@ -55,14 +60,14 @@ bool folded_survey_is_stray(struct folded_survey *survey, const struct folded_li
 	/* A sentence has a space after its semicolon. */
 	if (rest.left && *rest.next != ' ')
 		return false;
-	const char *name = folded_survey_name(survey, first);
+	const char *name = copy_name(survey, first);
 	const uint64_t traits = map_get(&survey->traits, (uintptr_t)name);
 	return survey->nested && !(traits & (LEADS | IS_CALLED)) && folded_is_prose(name);
 }
 
 static void survey_names(struct folded_survey *survey, struct cursor stack, struct census *census)
 {
-	const char *first = folded_survey_name(survey, folded_take_name(&stack));
+	const char *first = copy_name(survey, folded_take_name(&stack));
 	if (!stack.left) {
 		add_traits(survey, first, STANDS_ALONE);
 		return;
@@ -75,7 +80,7 @@ static void survey_names(struct folded_survey *survey, struct cursor stack, stru
 	census->code_leaders +=
 		!(traits & LEADS) && (traits & LOOK_MASK) >= FOLDED_LOOKS_LIKELY_CODE;
 	for (; stack.left && census->callees < SURVEYED_CALLEES; census->callees++) {
-		const char *name = folded_survey_name(survey, folded_take_name(&stack));
+		const char *name = copy_name(survey, folded_take_name(&stack));
 		/* A thread is often named after the function that it runs. */
 		if (name != first)
 			add_traits(survey, name, IS_CALLED);

@@ -26,7 +26,7 @@ void folded_survey_init(struct folded_survey *survey, struct cursor start, bool 
 void folded_survey_deinit(struct folded_survey *survey);
 
 /* Equal names get the same pointer, which lasts as long as the survey. */
-const char *folded_survey_name(struct folded_survey *survey, struct cursor name);
+const char *folded_survey_name(struct folded_survey *survey, const char *name);
 
 /* Whether the line is a tool's message that happens to end in a number. */
 bool folded_survey_is_stray(struct folded_survey *survey, const struct folded_line *line);

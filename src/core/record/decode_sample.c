@@ -91,7 +91,7 @@ bool layout_decode_sample(const struct perf_event_attr *attr, struct cursor body
 	const uint64_t type = attr->sample_type;
 	struct sample_record *sample = &record->sample;
 	record->kind = RECORD_SAMPLE;
-	*sample = (struct sample_record){.count = 1};
+	sample->count = 1;
 
 	details->id = word_if(&body, type & PERF_SAMPLE_IDENTIFIER, 0);
 	sample->ip = word_if(&body, type & PERF_SAMPLE_IP, 0);
