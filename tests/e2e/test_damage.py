@@ -104,6 +104,15 @@ def test_a_cut_at_the_end_of_a_block_is_noticed(recording, tmp_path):
     assert re.search("cut short|never finalised", said(read(recording[:end], tmp_path)))
 
 
+def test_bytes_taken_from_near_the_end_do_not_pass_for_a_cut(recording, tmp_path):
+    seals = [found.start() for found in re.finditer(b"ptopseal", recording)]
+    is_file = recording[8] != 16
+    last, before = seals[-3 if is_file else -1], seals[-4 if is_file else -2]
+    profile = read(recording[: before + 100] + recording[last - 20:], tmp_path)
+    assert "failed its checksums" in said(profile)
+    assert profile["events"][0]["period"] == profile["totals"]["samples"] * 1000
+
+
 def test_a_copy_of_a_repaired_file_is_sound(recording, tmp_path):
     data = bytearray(recording)
     data[len(data) // 2] ^= 16

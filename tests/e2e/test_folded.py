@@ -2,12 +2,13 @@
 
 import json
 import random
+import re
 
 import pytest
 
 import perfdata
 import screen
-from harness import function, ptop, report
+from harness import function, need_program, ptop, report
 
 
 def read(text):
@@ -197,3 +198,11 @@ def test_exports_weigh_by_period_as_the_report_does(tmp_path):
     (tmp_path / "data").write_bytes(data)
     diff = ptop("diff", "data", "-", "--format", "json", input=folded, cwd=tmp_path).stdout
     assert [row["self"]["points"] for row in json.loads(diff)["functions"]] == [0, 0]
+
+
+def test_pprof_weighs_by_period(tmp_path):
+    (tmp_path / "data").write_bytes(timed({"leaf": [10] * 10, "middle": [400, 500]}))
+    ptop("export", "-i", "data", "-o", "data.pb.gz", cwd=tmp_path)
+    top = "tool", "pprof", "-symbolize=none", "-top", "data.pb.gz"
+    shown = ptop(*top, program=need_program("go"), cwd=tmp_path).stdout
+    assert re.search(r" 90\.00% .* middle$", shown, re.M)

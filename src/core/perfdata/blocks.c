@@ -66,7 +66,8 @@ static bool judge_block(struct blocks *blocks, const struct seal *seal, struct c
 	if (seal->sequence < blocks->next_sequence ||
 	    (blocks->resumed && !(seal->flags & SEAL_STANDS_ALONE)))
 		return false;
-	if (blocks->cut)
+	/* If a later seal lies within it, it was not cut: bytes were taken out. */
+	if (blocks->cut && !memmem(block.next, block.left, SEAL_MAGIC, strlen(SEAL_MAGIC)))
 		blocks->unchecked_bytes = block.left;
 	else if (!blocks_verify(blocks, block, blocks->input->position + sizeof *seal,
 				seal->block_sum))

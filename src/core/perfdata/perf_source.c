@@ -199,7 +199,8 @@ static void notice_what_was_missing(struct perf_source *self)
 		facts_notice(facts, "The closing sections of the recording are missing or "
 				    "truncated. Without its build-ids, ptop cannot check that the "
 				    "binaries here are the ones that ran.");
-	else if (facts->lacks_features && input->mapped && self->closed_well)
+	else if (facts->lacks_features && input->mapped && self->closed_well &&
+		 !scanner->blocks.skipped_bytes)
 		facts_notice(facts, "The original file was cut short (truncated) in its closing "
 				    "sections, which only other tools need. No data is missing.");
 }

@@ -3,6 +3,7 @@
 #include "core/query/functions.h"
 #include "core/query/summary.h"
 #include "core/query/threads.h"
+#include "output/exports.h"
 #include "output/report.h"
 #include "script.h"
 #include "unit.h"
@@ -51,6 +52,22 @@ START_TEST(one_heavy_broken_stack_counts_for_its_period)
 	script_add(&queries, unsampled);
 	assert_reports(&queries, REPORT_JSON, "\"whole_percent\": 73");
 	assert_reports(&queries, REPORT_JSON, "\"broken_percent\": 13.5");
+}
+END_TEST
+
+START_TEST(folded_stacks_count_unsampled_time_in_samples)
+{
+	CLEANUP(script_end) struct queries queries = script_start(false, 0);
+	for (uint64_t ms = 0; ms < 7; ms++)
+		add_weighted(&queries, ms, MS, STACK_COMPLETE, 0);
+	struct record unsampled = script_sample(7, PID, 0);
+	unsampled.sample = (struct sample_record){.ip = UNSAMPLED_ADDRESS, .period = 3 * MS - 9};
+	script_add(&queries, unsampled);
+	const struct selection all = selection_all();
+	CLEANUP(buffer_deinit) struct buffer out = {0};
+	ck_assert(folded_write(&queries, &all, &out, &(struct error){0}));
+	const char *text = buffer_text(&out);
+	ck_assert_msg(strstr(text, ";[unsampled] 3\n") && strstr(text, " 7\n"), "%s", text);
 }
 END_TEST
 
@@ -143,6 +160,7 @@ START_TEST(without_switches_a_clocks_strip_is_as_high_as_the_thread_was_busy)
 END_TEST
 
 UNIT_TESTS(one_heavy_broken_stack_counts_for_its_period,
+	   folded_stacks_count_unsampled_time_in_samples,
 	   a_functions_page_size_is_the_one_with_most_weight,
 	   only_all_is_100_percent_and_only_none_is_0,
 	   a_strip_gives_each_state_its_share_of_the_cells,
