@@ -264,7 +264,7 @@ const struct option_entry OPTIONS[] = {
 	 set_duration},
 	{"max-overhead", 0, "PERCENT", "lower the rate to keep the cost under this", SAMPLERS, true,
 	 set_max_overhead},
-	{"max-memory", 0, "SIZE", "budget for the history (default 256M)", SAMPLERS | IN(DIFF),
+	{"max-memory", 0, "SIZE", "budget for the profile (default 256M)", SAMPLERS | IN(DIFF),
 	 false, set_max_memory},
 	{"compress", 'z', NULL, "compress the recording with zstd", WRITERS, false, set_compress},
 	{"keep-stacks", 0, NULL, "keep raw stack copies in the recording", WRITERS, false,

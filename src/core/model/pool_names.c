@@ -82,5 +82,6 @@ void pool_names_decide(struct pool_names *names)
 
 const char *pool_names_outcome(const struct pool_names *names, const char *name)
 {
-	return names->votes.items[map_get(&names->votes_of_name, (uintptr_t)name) - 1].outcome;
+	const uint64_t number = map_get(&names->votes_of_name, (uintptr_t)name);
+	return number ? names->votes.items[number - 1].outcome : name;
 }

@@ -25,5 +25,5 @@ void pool_names_deinit(struct pool_names *names);
 void pool_names_vote(struct pool_names *names, const char *name, uint32_t thread, double weight);
 void pool_names_decide(struct pool_names *names);
 
-/* What a name that had a vote has become. */
+/* What a name has become. One that had no vote stays as it is. */
 const char *pool_names_outcome(const struct pool_names *names, const char *name);

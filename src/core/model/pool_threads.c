@@ -69,12 +69,15 @@ static void weigh(struct plan *plan)
 	}
 }
 
-static bool may_get_records(const struct profile *profile, uint32_t number)
+static bool must_stay(const struct profile *profile, uint32_t number)
 {
 	const struct tasks *tasks = &profile->tasks;
 	const struct thread *thread = &tasks->threads.items[number];
 	if (thread->pooled)
 		return thread->recorded && !tasks->processes.items[thread->process].exited;
+	/* A pool counts its threads by when they lived. */
+	if (!profile->duration_ns)
+		return true;
 	uint64_t started_ns = 0;
 	uint64_t exited_ns = 0;
 	schedule_lifetime(&profile->schedule, number, &started_ns, &exited_ns);
@@ -92,7 +95,7 @@ static void choose_threads(struct plan *plan, size_t bytes, size_t entry_bytes)
 		const struct task_sums *sums = &plan->threads[number];
 		if (numbering_is_vacant(&tasks->thread_numbers, number))
 			continue;
-		plan->thread_stays[number] = may_get_records(plan->profile, number) ||
+		plan->thread_stays[number] = must_stay(plan->profile, number) ||
 					     numbering_is_pinned(&tasks->thread_numbers, number);
 		if (!thread->pooled && thread->exited)
 			ARRAY_PUSH(&list, (struct candidate){number,

@@ -378,6 +378,7 @@ struct saved_stack save_places_find(struct save_places *self, const struct entry
 		ARRAY_PUSH(&self->chain, place->address + !exact);
 	}
 	stack.chain = self->chain.items;
-	stack.length = (uint32_t)self->chain.count;
+	/* A reader would judge a chain, and find this one broken. */
+	stack.length = stack.ip == UNSAMPLED_ADDRESS ? 0 : (uint32_t)self->chain.count;
 	return stack;
 }

@@ -17,6 +17,8 @@ static void query(struct queries *queries, const struct scope *scope, const void
 	result->request = state->request;
 	if (function < MARK_COUNT || function >= queries->profile->code.functions.count)
 		return;
+	/* The trail may lead back to it after the budget has pooled its like. */
+	numbering_pin(&queries->profile->code.function_numbers, function);
 	annotate_query(queries, &scope->selection, function, &result->annotation);
 	struct listing_options options = state->options;
 	options.room_rows = (size_t)MAX(scope->height - OTHER_ROWS, 0);

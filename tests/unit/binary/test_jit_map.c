@@ -59,6 +59,24 @@ START_TEST(replaced_entries_do_not_fill_the_table)
 	jit_table_deinit(&table);
 }
 
+START_TEST(a_full_table_keeps_the_newest_entries_and_those_in_use)
+{
+	const uint32_t count = 400000;
+	struct jit_table table = {.limit_bytes = 8 * MIB};
+	for (uint32_t number = 1; number <= count; number++) {
+		add(&table, number, 1, number);
+		if (number % 10000)
+			continue;
+		jit_table_commit(&table);
+		ck_assert_uint_eq(number_at(&table, 7), 7);
+		ck_assert_uint_le(jit_table_bytes(&table), table.limit_bytes + KIB);
+	}
+	ck_assert(table.forgot);
+	ck_assert_uint_eq(number_at(&table, 8), 0);
+	ck_assert_uint_eq(number_at(&table, count), count);
+	jit_table_deinit(&table);
+}
+
 /* The tests below play a JIT themselves, each in a process of its own. */
 static char map_path[64];
 static char other_path[64];
@@ -176,6 +194,7 @@ START_TEST(the_next_process_with_a_pid_has_its_own_names)
 }
 
 UNIT_TESTS(the_newest_entry_wins_at_every_address, replaced_entries_do_not_fill_the_table,
+	   a_full_table_keeps_the_newest_entries_and_those_in_use,
 	   a_map_is_followed_as_it_grows_shrinks_and_is_rewritten,
 	   nonsense_long_lines_and_holes_are_passed_over, only_a_plain_file_of_this_process_is_read,
 	   the_next_process_with_a_pid_has_its_own_names)

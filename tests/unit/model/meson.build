@@ -4,5 +4,6 @@ unit_tests += [
   ['digest', files('made_up.c', 'test_digest.c'), [core]],
   ['companion', files('test_companion.c'), [core]],
   ['churn', files('churn.c', 'test_churn.c'), [scene]],
+  ['churn-code', files('test_churn_code.c'), [core]],
   ['tasks', files('test_tasks.c'), [core]],
 ]
