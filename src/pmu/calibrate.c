@@ -5,6 +5,7 @@
 
 #include "pmu/clusters.h"
 #include "pmu/ibs.h"
+#include "pmu/patches.h"
 #include "pmu/ring.h"
 
 enum {
@@ -19,6 +20,15 @@ enum {
 static const uint64_t PATIENCE_CPU_NS = 40 * NS_PER_MS;
 /* Two samples with the largest stack copy. */
 static const uint64_t USEFUL_RING_BYTES = 128 * KIB;
+
+/* The calling thread's own samplers, one for each kind of core. */
+struct samplers {
+	const struct kernel *kernel;
+	bool patched;
+	struct ring ring;
+	int descriptors[EVENT_ENCODING_LIMIT];
+	size_t count;
+};
 
 struct gaps {
 	uint64_t ns[WANTED_GAPS];
@@ -43,13 +53,33 @@ static uint64_t typical_ns(struct gaps *gaps)
 	return total_ns / count;
 }
 
+static struct cost_record read_timed(const struct samplers *samplers)
+{
+	struct cost_record sum = {0};
+	for (size_t index = 0; samplers->patched && index < samplers->count; index++)
+		patches_add_event_cost(samplers->kernel, samplers->descriptors[index], &sum);
+	return sum;
+}
+
+static uint64_t timed_ns_since(const struct samplers *samplers, const struct cost_record *before)
+{
+	const struct cost_record now = read_timed(samplers);
+	const uint64_t count = now.count[COST_SAMPLING] - before->count[COST_SAMPLING];
+	return (now.ns[COST_SAMPLING] - before->ns[COST_SAMPLING]) / MAX(count, 1);
+}
+
 /* A loop that does nothing but read the clock sees each interrupt as a gap, and the ring tells
  * which gaps were samples. */
-static uint64_t time_interrupts(struct ring *ring)
+static struct sample_cost time_interrupts(struct samplers *samplers)
 {
+	struct ring *ring = &samplers->ring;
 	struct gaps gaps = {0};
-	const uint64_t end_ns = clock_thread_cpu_ns() + PATIENCE_CPU_NS;
-	while (gaps.count < WANTED_GAPS && clock_thread_cpu_ns() < end_ns) {
+	struct gaps untimed = {0};
+	const uint64_t start_ns = clock_thread_cpu_ns();
+	/* A virtual CPU that is held up still counts as running, so each sample earns more time. */
+	while (gaps.count < WANTED_GAPS &&
+	       clock_thread_cpu_ns() - start_ns < PATIENCE_CPU_NS * (2 + gaps.count) / 2) {
+		const struct cost_record before = read_timed(samplers);
 		uint64_t earlier_ns = clock_now_ns();
 		ring_discard(ring);
 		const uint64_t pause_ns = earlier_ns + NS_PER_MS;
@@ -58,14 +88,17 @@ static uint64_t time_interrupts(struct ring *ring)
 			const uint64_t now_ns = clock_now_ns();
 			/* It fell in this turn, or in the last after its look at the ring. */
 			if (sampled) {
-				gaps.ns[gaps.count++] = MAX(now_ns - last_ns, last_ns - earlier_ns);
+				const uint64_t gap_ns = MAX(now_ns - last_ns, last_ns - earlier_ns);
+				const uint64_t timed_ns = timed_ns_since(samplers, &before);
+				gaps.ns[gaps.count++] = gap_ns;
+				untimed.ns[untimed.count++] = gap_ns - MIN(gap_ns, timed_ns);
 				break;
 			}
 			earlier_ns = last_ns;
 			last_ns = now_ns;
 		}
 	}
-	return typical_ns(&gaps);
+	return (struct sample_cost){typical_ns(&gaps), typical_ns(&untimed)};
 }
 
 static uint64_t time_fault(volatile char *page, size_t page_bytes)
@@ -78,7 +111,7 @@ static uint64_t time_fault(volatile char *page, size_t page_bytes)
 
 /* Software events are written without an interrupt. A page fault can be had at will, so it stands
  * for them all: the cost is what sampling adds to it. */
-static uint64_t time_faults(const struct kernel *kernel, struct ring *ring, int descriptor)
+static uint64_t time_faults(struct samplers *samplers)
 {
 	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
 	char *page =
@@ -89,10 +122,10 @@ static uint64_t time_faults(const struct kernel *kernel, struct ring *ring, int 
 	struct gaps plain = {0};
 	for (int turn = 0; turn < WANTED_GAPS; turn++) {
 		const uint64_t gap_ns = time_fault(page, page_bytes);
-		if (ring_discard(ring))
+		if (ring_discard(&samplers->ring))
 			sampled.ns[sampled.count++] = gap_ns;
 	}
-	kernel->control(descriptor, PERF_EVENT_IOC_DISABLE, 0);
+	samplers->kernel->control(samplers->descriptors[0], PERF_EVENT_IOC_DISABLE, 0);
 	while (plain.count < WANTED_GAPS)
 		plain.ns[plain.count++] = time_fault(page, page_bytes);
 	munmap(page, page_bytes);
@@ -137,35 +170,45 @@ bool calibrate_has_room(const struct kernel *kernel)
 	return true;
 }
 
-uint64_t calibrate_sample_ns(const struct kernel *kernel, const struct event *event)
+/* The target's rings may have left little locked memory. */
+static bool open_ring(struct ring *ring, const struct kernel *kernel, uint64_t stack_bytes)
 {
+	const uint64_t least =
+		MAX(MAX(stack_bytes * 4 / 3, 16 * KIB), (uint64_t)sysconf(_SC_PAGESIZE));
+	for (uint64_t size = 2 * MIB; size >= least; size /= 2)
+		if (ring_open(ring, kernel, 0, -1, size, size))
+			return true;
+	return false;
+}
+
+struct sample_cost calibrate_sample(const struct kernel *kernel, const struct event *event,
+				    bool patched)
+{
+	struct sample_cost cost = {UNKNOWN, UNKNOWN};
+	struct samplers samplers = {.kernel = kernel, .patched = patched};
 	struct event stand_in;
-	if (!find_stand_in(kernel, event, &stand_in))
-		return UNKNOWN;
-	/* The target's rings may have left little locked memory. */
-	struct ring ring;
-	uint64_t size = 2 * MIB;
-	const uint64_t least = MAX(4 * (uint64_t)stand_in.attr.sample_stack_user / 3, 16 * KIB);
-	while (!ring_open(&ring, kernel, 0, -1, size, size))
-		if ((size /= 2) < MAX(least, (uint64_t)sysconf(_SC_PAGESIZE)))
-			return UNKNOWN;
-	int descriptors[EVENT_ENCODING_LIMIT];
-	size_t count = 0;
+	if (!find_stand_in(kernel, event, &stand_in) ||
+	    !open_ring(&samplers.ring, kernel, stand_in.attr.sample_stack_user))
+		return cost;
+	if (patched)
+		patched_attr_set(&stand_in.attr, PATCHED_ATTR_ALL);
 	for (size_t encoding = 0; encoding < stand_in.encoding_count; encoding++) {
 		const struct perf_event_attr attr = event_attr(&stand_in, encoding);
 		const int descriptor = kernel_open(kernel, &attr, 0, -1, -1, 0);
 		if (descriptor < 0)
 			continue;
-		descriptors[count++] = descriptor;
-		kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring.descriptor);
+		samplers.descriptors[samplers.count++] = descriptor;
+		kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
+				(uintptr_t)samplers.ring.descriptor);
 	}
-	uint64_t sample_ns = UNKNOWN;
-	if (count)
-		sample_ns = event_is_clock(event) || event_is_hardware(event)
-				    ? time_interrupts(&ring)
-				    : time_faults(kernel, &ring, descriptors[0]);
-	while (count)
-		kernel->close(descriptors[--count]);
-	ring_close(&ring, kernel);
-	return sample_ns;
+	if (samplers.count && (event_is_clock(event) || event_is_hardware(event))) {
+		cost = time_interrupts(&samplers);
+	} else if (samplers.count) {
+		cost.whole_ns = time_faults(&samplers);
+		cost.untimed_ns = patched ? 0 : cost.whole_ns;
+	}
+	while (samplers.count)
+		kernel->close(samplers.descriptors[--samplers.count]);
+	ring_close(&samplers.ring, kernel);
+	return cost;
 }

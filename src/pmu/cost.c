@@ -20,7 +20,7 @@ enum {
 void cost_init(struct engine *engine)
 {
 	engine->costs = memory_zeroed(engine->events.count, sizeof *engine->costs);
-	prices_init(&engine->prices, engine->kernel, &engine->events);
+	prices_init(&engine->prices, engine->kernel, engine->sampling.patched, &engine->events);
 }
 
 void cost_deinit(struct engine *engine)
@@ -116,9 +116,9 @@ static struct cost_record estimate(struct engine *engine)
 	for (size_t number = 0; number < engine->events.count; number++) {
 		struct bill *samples = &engine->costs[number].samples;
 		cost.count[COST_SAMPLING] += samples->count;
-		cost.ns[COST_SAMPLING] =
-			sum_if_known(cost.ns[COST_SAMPLING],
-				     charge(samples, prices_sample_ns(&engine->prices, number)));
+		cost.ns[COST_SAMPLING] = sum_if_known(
+			cost.ns[COST_SAMPLING],
+			charge(samples, engine->prices.events.items[number].untimed.ns));
 	}
 	for (size_t operation = 0; operation < OPERATION_COUNT; operation++) {
 		uint64_t *ns =
@@ -137,10 +137,11 @@ static struct cost_record add_measured(const struct engine *engine,
 	patches_add_cost(&cost, &engine->retired_cost, false);
 	patches_add_cost(&cost, &tracking, true);
 	for (size_t part = 0; part < COST_PART_COUNT; part++) {
-		const uint64_t whole_ns = estimated->ns[part];
-		cost.estimated_ns[part] =
-			whole_ns == UNKNOWN ? UNKNOWN : whole_ns - MIN(whole_ns, cost.ns[part]);
-		cost.ns[part] += whole_ns == UNKNOWN ? 0 : cost.estimated_ns[part];
+		/* Samples were priced without what the kernel times, and the rest with it. */
+		const uint64_t ns = estimated->ns[part];
+		const uint64_t both_ns = part == COST_SAMPLING ? 0 : MIN(ns, cost.ns[part]);
+		cost.estimated_ns[part] = ns == UNKNOWN ? UNKNOWN : ns - both_ns;
+		cost.ns[part] += ns == UNKNOWN ? 0 : ns - both_ns;
 	}
 	cost.count[COST_BIRTHS] = estimated->count[COST_BIRTHS];
 	cost.ns[COST_BIRTHS] = estimated->ns[COST_BIRTHS];

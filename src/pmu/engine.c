@@ -93,10 +93,10 @@ bool engine_init(struct engine *engine, const struct kernel *kernel,
 	    !plan_stack_copies(options, &engine->events, engine->channels.items[0].ring.size,
 			       &engine->queue, error))
 		return false;
+	engine->tracking.patched = engine->sampling.patched = patches_detect(kernel);
 	cost_init(engine);
 	if (!attach_lend_ring(engine, error))
 		return false;
-	engine->tracking.patched = engine->sampling.patched = patches_detect(kernel);
 	budget_start(engine);
 	usage_init(&engine->usage, &engine->scope);
 	if (!attach_tracking(engine, error))

@@ -43,25 +43,29 @@ void patches_add_cost(struct cost_record *sum, const struct cost_record *more, b
 	}
 }
 
-static void add_column_cost(const struct attachment *attachment, size_t column,
-			    struct cost_record *sum)
+void patches_add_event_cost(const struct kernel *kernel, int descriptor, struct cost_record *sum)
 {
 	static const enum patched_cost_kind KINDS[] = {
 		[COST_SAMPLING] = PATCHED_COST_SAMPLING,
 		[COST_SIDE_BAND] = PATCHED_COST_SIDE_BAND,
 		[COST_MULTIPLEXING] = PATCHED_COST_MULTIPLEXING,
 	};
-	for (size_t row = 0; row < attachment->rows.count; row++) {
-		struct patched_info info;
-		if (!read_info(attachment->kernel,
-			       attachment_cell(attachment, row, column)->descriptor, &info))
-			continue;
-		for (size_t part = 0; part < COUNT_OF(KINDS); part++) {
-			sum->count[part] += info.total[KINDS[part]].count;
-			sum->ns[part] += info.total[KINDS[part]].time_ns;
-		}
-		sum->ns[COST_SAMPLING] += info.total[PATCHED_COST_DRIVER].time_ns;
+	struct patched_info info;
+	if (!read_info(kernel, descriptor, &info))
+		return;
+	for (size_t part = 0; part < COUNT_OF(KINDS); part++) {
+		sum->count[part] += info.total[KINDS[part]].count;
+		sum->ns[part] += info.total[KINDS[part]].time_ns;
 	}
+	sum->ns[COST_SAMPLING] += info.total[PATCHED_COST_DRIVER].time_ns;
+}
+
+static void add_column_cost(const struct attachment *attachment, size_t column,
+			    struct cost_record *sum)
+{
+	for (size_t row = 0; row < attachment->rows.count; row++)
+		patches_add_event_cost(attachment->kernel,
+				       attachment_cell(attachment, row, column)->descriptor, sum);
 }
 
 struct cost_record patches_read_cost(const struct attachment *attachment)

@@ -10,6 +10,9 @@ bool patches_detect(const struct kernel *kernel);
 /* Makes a column account its cost and time its losses, where it can have any. */
 void patches_opt_in(struct column *column);
 
+/* Adds what one event has cost since it was opened. */
+void patches_add_event_cost(const struct kernel *kernel, int descriptor, struct cost_record *sum);
+
 /* What the attachment's events have cost since they were opened. */
 struct cost_record patches_read_cost(const struct attachment *attachment);
 

@@ -12,13 +12,15 @@ enum {
 	MOST_DOUBLINGS = 7,
 };
 
-void prices_init(struct prices *prices, const struct kernel *kernel, const event_list *events)
+void prices_init(struct prices *prices, const struct kernel *kernel, bool patched,
+		 const event_list *events)
 {
-	*prices = (struct prices){.kernel = kernel};
+	*prices = (struct prices){.kernel = kernel, .patched = patched};
 	ARRAY_EXTEND(&prices->events, events->count);
 	for (size_t number = 0; number < events->count; number++) {
 		prices->events.items[number].event = events->items[number];
 		prices->events.items[number].price.ns = UNKNOWN;
+		prices->events.items[number].untimed.ns = UNKNOWN;
 	}
 	for (size_t operation = 0; operation < OPERATION_COUNT; operation++)
 		prices->operations[operation].ns = UNKNOWN;
@@ -68,11 +70,16 @@ static void add_measurement(struct price *price, uint64_t ns)
 		price->measured_ns[price->measured_count++ % PRICE_MEASUREMENTS] = ns;
 }
 
-static void measure_sample(const struct kernel *kernel, struct sample_price *sample)
+static void measure_sample(const struct prices *prices, struct sample_price *sample)
 {
 	struct price *price = &sample->price;
-	for (size_t times = price->measured_count ? 1 : FIRST_MEASUREMENTS; times--;)
-		add_measurement(price, calibrate_sample_ns(kernel, &sample->event));
+	for (size_t times = price->measured_count ? 1 : FIRST_MEASUREMENTS; times--;) {
+		const struct sample_cost cost =
+			calibrate_sample(prices->kernel, &sample->event, prices->patched);
+		add_measurement(price, cost.whole_ns);
+		add_measurement(&sample->untimed, cost.untimed_ns);
+	}
+	sample->untimed.ns = steady_ns(&sample->untimed);
 	price->ns = steady_ns(price);
 	log_line("cost: %s: time for one sample: %s", sample->event.name,
 		 units_duration(price->ns).text);
@@ -107,10 +114,12 @@ static void *measure_all(void *context)
 	ARRAY_EACH(sample, &prices->events) {
 		/* They all cost the same, and a wildcard can name hundreds. */
 		if (sample > prices->events.items && is_tracepoint(sample) &&
-		    is_tracepoint(sample - 1))
+		    is_tracepoint(sample - 1)) {
+			sample->untimed.ns = sample[-1].untimed.ns;
 			sample->price.ns = sample[-1].price.ns;
-		else
-			measure_sample(prices->kernel, sample);
+		} else {
+			measure_sample(prices, sample);
+		}
 	}
 	if (prices->target.columns.count)
 		measure_operations(prices);

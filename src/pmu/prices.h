@@ -22,11 +22,13 @@ struct price {
 struct sample_price {
 	struct event event;
 	struct price price;
+	struct price untimed; /* See struct sample_cost. */
 };
 
 /* One thread calls these. */
 struct prices {
 	const struct kernel *kernel;
+	bool patched;
 	ARRAY(struct sample_price) events;
 	struct price operations[OPERATION_COUNT];
 	struct target_events target; /* Empty until operations are worth measuring. */
@@ -37,7 +39,8 @@ struct prices {
 	atomic_bool measuring;
 };
 
-void prices_init(struct prices *prices, const struct kernel *kernel, const event_list *events);
+void prices_init(struct prices *prices, const struct kernel *kernel, bool patched,
+		 const event_list *events);
 void prices_deinit(struct prices *prices);
 
 /* Has the operations measured too, with these events, and makes a measurement due. False while one
