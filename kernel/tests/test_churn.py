@@ -1,37 +1,41 @@
 """Threads that come and go, on kernels with each kind of guard, and with cycles on QEMU's PMU."""
 
 import json
-import re
 
 import pytest
 from ptop import as_user, report, report_command, setting, SYSCTL
 
 
 def share(profile, name):
-    return sum(row["self_percent"] for row in profile["functions"] if row["name"] == name)
+    return sum(row["total_percent"] for row in profile["functions"] if row["name"] == name)
 
 
 def check_shares(guest, command):
-    profile = json.loads(guest.run(command + " 2>said"))
-    truth = re.search(r"own_work (\S+) last_work \S+ all (\S+)", guest.run("cat said; rm said"))
-    own_percent = 100 * float(truth[1]) / float(truth[2])
-    # Emulation makes the interrupts themselves slow, and without a guard it reads next to nothing.
-    assert share(profile, "own_work") == pytest.approx(own_percent, rel=0.35)
+    profile = json.loads(guest.run(command + " 2>/dev/null"))
+    # A guest's clock runs on while the emulator waits for a CPU, so only work compares with work.
+    # The truth is 4, and without a guard it reads less than 1.
+    assert 2 < share(profile, "time_own_work") / share(profile, "last_work") < 8
     assert share(profile, "[unsampled]") > 5
 
 
 @pytest.mark.parametrize("mode", ["threads", "worker"])
 def test_a_thread_keeps_its_share_among_brief_ones(guest, mode):
-    check_shares(guest, report_command(f"-F 499 -- spawner {mode} 0.8"))
+    check_shares(guest, report_command(f"-F 499 -- spawner {mode} 1"))
 
 
 def test_an_ordinary_user_gets_the_same_shares(guest):
     with setting(guest, f"{SYSCTL}/perf_event_paranoid", 2):
-        check_shares(guest, as_user(report_command("-F 499 -- spawner threads 0.8")))
+        check_shares(guest, as_user(report_command("-F 499 -- spawner threads 1")))
 
 
 @pytest.mark.only("arm64")
-def test_cycles_of_a_steady_program_are_all_sampled(guest):
+def test_cycles_add_up_to_their_counter(guest):
+    profile = report(guest, "-- spawner threads 0.5 2>/dev/null")
+    counted = max(read["value"] for read in profile["reads"] if read["event"] == "cycles")
+    assert profile["events"][0]["period"] == pytest.approx(counted, rel=0.03)
+
+
+def test_a_steady_program_has_no_unsampled_row(guest):
     assert share(report(guest, "-- split 0.5"), "[unsampled]") == 0
 
 

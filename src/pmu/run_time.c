@@ -62,8 +62,13 @@ void run_time_report(struct run_time *run_time, const struct attachment *sampler
 		if (!event->in_ns && event->misses_kernel && user_ns)
 			amount =
 				(uint64_t)((double)amount * (double)scheduled_ns / (double)user_ns);
-		const struct record record = run_time_record(
-			event->number, time_ns, (struct run_time_reading){amount, cpu_ns, last});
+		const uint64_t hidden =
+			event->misses_kernel && scheduled_ns
+				? units_scale(amount, scheduled_ns - user_ns, scheduled_ns)
+				: 0;
+		const struct record record =
+			run_time_record(event->number, time_ns,
+					(struct run_time_reading){amount, hidden, cpu_ns, last});
 		queue_push(queue, LANE_UNBOUNDED, &record);
 	}
 	run_time->started = true;

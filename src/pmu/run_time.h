@@ -8,6 +8,7 @@
 
 struct run_time_reading {
 	uint64_t amount; /* Since the first reading. */
+	uint64_t hidden; /* About how much of it was in a kernel that the event may not sample. */
 	uint64_t cpu_ns;
 	bool last;
 };
@@ -49,9 +50,10 @@ static inline struct record run_time_record(uint32_t event, uint64_t time_ns,
 {
 	struct record record = record_of(RECORD_READ, time_ns);
 	record.event = event;
+	record.misc = reading.last;
 	record.read = (struct read_record){.name = "",
 					   .value = reading.amount,
-					   .enabled_ns = reading.last ? UNKNOWN : 0,
+					   .enabled_ns = reading.hidden,
 					   .running_ns = reading.cpu_ns,
 					   .polled = true};
 	return record;
@@ -64,6 +66,6 @@ static inline bool run_time_is_reading(const struct record *record)
 
 static inline struct run_time_reading run_time_reading_of(const struct record *record)
 {
-	return (struct run_time_reading){record->read.value, record->read.running_ns,
-					 record->read.enabled_ns == UNKNOWN};
+	return (struct run_time_reading){record->read.value, record->read.enabled_ns,
+					 record->read.running_ns, record->misc};
 }

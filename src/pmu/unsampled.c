@@ -6,6 +6,8 @@
 
 /* Less than this part of the run time is noise. */
 static const double NOISE = 0.02;
+/* How long an exit usually runs on after its events have gone, at most. */
+static const double EXIT_NS = 1e6;
 
 /* In periods. */
 enum {
@@ -22,6 +24,7 @@ struct thread_balance {
 	int32_t pid;
 	double uncovered; /* Negative if a sample came for time that was told, or was another's. */
 	double told;
+	uint64_t cpus; /* A bit for each that it has run on, modulo 64. */
 };
 
 void unsampled_init(struct unsampled *unsampled, uint32_t event, const struct perf_event_attr *attr,
@@ -33,7 +36,14 @@ void unsampled_init(struct unsampled *unsampled, uint32_t event, const struct pe
 	*unsampled = (struct unsampled){.event = event,
 					.has_switches = has_switches,
 					.period = (double)period,
+					.period_ns = attr->freq ? (double)period : 0,
 					.units_per_ns = in_ns};
+}
+
+/* A hardware event's first periods can be as short as 1. */
+static double full_period(const struct unsampled *unsampled)
+{
+	return MAX(unsampled->period, unsampled->period_ns * unsampled->units_per_ns);
 }
 
 static void forget_threads(struct unsampled *unsampled)
@@ -102,15 +112,16 @@ static void tell(struct unsampled *unsampled, const struct record *place, double
 static bool is_more_than_noise(const struct unsampled *unsampled, double amount, double ran,
 			       int least_periods)
 {
-	return amount > least_periods * unsampled->period &&
+	return amount > least_periods * full_period(unsampled) &&
 	       amount > NOISE * (ran - unsampled->epoch_ran);
 }
 
 static void follow_exit(struct unsampled *unsampled, const struct record *record,
 			struct thread_balance *balance, record_list *out)
 {
-	const double period = unsampled->period;
+	const double period = full_period(unsampled);
 	unsampled->tails += fmax(fmin(balance->uncovered + balance->told, period), -period);
+	unsampled->possible += EXIT_NS * unsampled->units_per_ns;
 	unsampled->exits++;
 	/* The threads that exit before the next reading could not be told of then. */
 	unsampled->telling |=
@@ -137,6 +148,11 @@ static void follow_thread(struct unsampled *unsampled, const struct record *reco
 		return;
 	struct thread_balance *balance = balance_of(unsampled, record->pid, record->tid);
 	charge(unsampled, balance, ran);
+	/* A thread has a timer or counter of its own on each CPU. */
+	const uint64_t bit = UINT64_C(1) << record->cpu % 64;
+	if (!(balance->cpus & bit))
+		unsampled->possible += full_period(unsampled);
+	balance->cpus |= bit;
 	if (record->kind == RECORD_SAMPLE) {
 		const double period = (double)record->sample.period;
 		charge(unsampled, balance, -period);
@@ -150,9 +166,9 @@ static void follow_thread(struct unsampled *unsampled, const struct record *reco
 	if (record->kind == RECORD_EXIT)
 		follow_exit(unsampled, record, balance, out);
 	else if (unsampled->telling && !unsampled->in_doubt &&
-		 balance->uncovered > PIECE * unsampled->period)
-		tell(unsampled, record, fmin(balance->uncovered, 2 * PIECE * unsampled->period),
-		     out);
+		 balance->uncovered > PIECE * full_period(unsampled))
+		tell(unsampled, record,
+		     fmin(balance->uncovered, 2 * PIECE * full_period(unsampled)), out);
 }
 
 /* Gives each living thread its part, scaled down if together they claim more than is owed. */
@@ -206,24 +222,27 @@ static void follow_reading(struct unsampled *unsampled, const struct record *rec
 		if (cpu->since_ns)
 			charge(unsampled, balance_of(unsampled, cpu->pid, cpu->tid),
 			       advance(unsampled, cpu, record->time_ns));
-	const double missing = fmax(ran - unsampled->covered, unsampled->tails);
+	/* Any more is ticks that a held-up virtual CPU skipped, which rob all functions alike. The
+	 * scheduler only samples how time divides between user and kernel, hence the margin. */
+	const double most = unsampled->possible + 2 * (double)reading.hidden;
+	const double missing = fmin(fmax(ran - unsampled->covered, unsampled->tails), most);
 	unsampled->owed = missing - unsampled->settled;
 	unsampled->telling |= is_more_than_noise(unsampled, unsampled->owed, ran,
 						 reading.last ? LEAST_AT_END : LEAST_MIDWAY);
 	if (unsampled->telling) {
-		tell_living(unsampled, record->time_ns, reading.last ? 0 : unsampled->period / 2,
-			    out);
+		tell_living(unsampled, record->time_ns,
+			    reading.last ? 0 : full_period(unsampled) / 2, out);
 		/* The rest is mostly the end of each exit, when the events are already gone. */
 		const bool shares = unsampled->exits && !reading.last;
 		unsampled->per_exit =
 			shares ? fmax(unsampled->owed, 0) / (double)unsampled->exits : 0;
 		unsampled->latest.time_ns = record->time_ns;
-		if (reading.last || (!shares && unsampled->owed > PIECE * unsampled->period))
+		if (reading.last || (!shares && unsampled->owed > PIECE * full_period(unsampled)))
 			tell(unsampled, &unsampled->latest, unsampled->owed, out);
 	}
 	unsampled->exits = 0;
 	unsampled->in_doubt = false;
-	if (ran - unsampled->epoch_ran > EPOCH * unsampled->period)
+	if (ran - unsampled->epoch_ran > EPOCH * full_period(unsampled))
 		end_epoch(unsampled, ran, missing);
 }
 

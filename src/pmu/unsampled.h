@@ -20,6 +20,7 @@ struct unsampled {
 	uint32_t event;
 	bool has_switches;
 	double period;       /* A mean of the latest. */
+	double period_ns;    /* What the rate aims for, or 0 if the period is fixed. */
 	double units_per_ns; /* 0 until a reading tells. */
 	ARRAY(struct cpu_occupant) cpus;
 	struct map threads;   /* By tid; each points to a struct thread_balance. */
@@ -28,6 +29,7 @@ struct unsampled {
 	bool started;
 	double covered;   /* By samples, lost ones included. */
 	double tails;     /* What exits cut short, which a reading can miss. */
+	double possible;  /* The most that unfinished periods and exits can have left uncovered. */
 	double settled;   /* Told, or let pass as noise. */
 	double owed;      /* As of the last reading, and by the switches since. */
 	double per_exit;  /* A share of what belongs to threads that have gone. */

@@ -119,9 +119,14 @@ int main(int count, char **arguments)
 	cpu_set_t here = {0};
 	CPU_SET(sched_getcpu(), &here);
 	sched_setaffinity(0, sizeof here, &here);
-	const double start = cpu_seconds();
-	spin(1000000);
-	turns_per_second = 1000000 / (cpu_seconds() - start);
+	for (int attempt = 0; attempt < 8; attempt++) {
+		const double start = cpu_seconds();
+		spin(100000);
+		const double pace = 100000 / (cpu_seconds() - start);
+		turns_per_second = pace > turns_per_second ? pace : turns_per_second;
+	}
+	/* Under a sanitizer, ptop is slow to start. */
+	usleep(200000);
 	say_ready();
 	/* A test that attaches ends this wait when it has. */
 	if (getenv("WORKLOAD_SAYS_READY"))

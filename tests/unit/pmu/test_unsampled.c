@@ -12,6 +12,7 @@ static struct unsampled unsampled;
 static record_list told;
 static uint64_t now_ns;
 static uint64_t ran_ns;
+static uint64_t hidden_ns;
 static uint64_t units_per_ns;
 
 static void feed(struct record record, int32_t tid)
@@ -25,7 +26,8 @@ static void feed(struct record record, int32_t tid)
 
 static void read_run_time(bool last)
 {
-	const struct run_time_reading reading = {ran_ns * units_per_ns, ran_ns, last};
+	const struct run_time_reading reading = {ran_ns * units_per_ns, hidden_ns * units_per_ns,
+						 ran_ns, last};
 	const struct record record = run_time_record(0, now_ns, reading);
 	unsampled_follow(&unsampled, &record, &told);
 }
@@ -35,7 +37,7 @@ static void start(uint32_t type, uint64_t rate)
 	const struct perf_event_attr attr = {.type = type, .freq = 1, .sample_freq = 1000};
 	unsampled_init(&unsampled, 0, &attr, true);
 	now_ns = NS_PER_S;
-	ran_ns = 0;
+	ran_ns = hidden_ns = 0;
 	units_per_ns = rate;
 	read_run_time(false);
 }
@@ -103,6 +105,7 @@ START_TEST(noise_does_not_add_up_to_a_row)
 	start(PERF_TYPE_SOFTWARE, 1);
 	for (int round = 0; round < 400; round++) {
 		run(PID, 250, 2500, RECORD_SWITCH);
+		hidden_ns += 2500 * NS_PER_US;
 		read_run_time(false);
 	}
 	finish(0, 0, 0.01);
@@ -114,6 +117,7 @@ START_TEST(a_calm_past_does_not_hide_a_busy_present)
 	start(PERF_TYPE_SOFTWARE, 1);
 	for (int round = 0; round < 402; round++) {
 		run(PID, round < 400 ? 250 : 150, round < 400 ? 0 : 100000, RECORD_SWITCH);
+		hidden_ns += round < 400 ? 0 : 100 * NS_PER_MS;
 		read_run_time(false);
 	}
 	finish(200, 0, 0.01);
@@ -124,6 +128,7 @@ START_TEST(lost_samples_are_not_unsampled_time)
 {
 	start(PERF_TYPE_SOFTWARE, 1);
 	run(PID, 100, 400000, RECORD_SWITCH);
+	hidden_ns = 100 * NS_PER_MS;
 	struct record loss = record_of(RECORD_LOSS, 0);
 	loss.event = 0;
 	loss.loss.count = 400;
@@ -137,7 +142,8 @@ START_TEST(time_that_the_hypervisor_took_is_not_the_targets)
 	start(PERF_TYPE_SOFTWARE, 1);
 	for (int round = 0; round < 8; round++) {
 		run(PID, 200, 50000, RECORD_SWITCH);
-		ran_ns -= 50 * NS_PER_MS;
+		/* Not every hypervisor tells the scheduler. */
+		ran_ns -= round < 4 ? 50 * NS_PER_MS : 0;
 		read_run_time(false);
 	}
 	finish(0, 0, 0.01);
