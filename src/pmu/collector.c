@@ -273,7 +273,8 @@ static bool collect(struct engine *engine, struct schedule *schedule)
 				take_stock(engine, schedule, now_ns);
 		}
 		/* The consumer is woken only when there is enough to be worth it. */
-		if (due || engine->queue.pushed_bytes - published_bytes >= MIB) {
+		if (due || engine->queue.has_new_code ||
+		    engine->queue.pushed_bytes - published_bytes >= MIB) {
 			queue_publish(&engine->queue, now_ns);
 			published_bytes = engine->queue.pushed_bytes;
 		}

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 
 #include "core/base/file.h"
 #include "core/record/wire.h"
@@ -147,6 +148,8 @@ bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *
 	}
 	entry->size = block->used - start;
 	block->entries++;
+	queue->has_new_code |= record->kind == RECORD_MMAP && record->mmap.protection & PROT_EXEC &&
+			       record->mmap.path[0] == '/' && record->mmap.path[1] != '/';
 	queue->pushed_bytes += entry->size;
 	block->lane_bytes[lane] += entry->size;
 	queue->lane_bytes[lane] += entry->size;
@@ -177,6 +180,7 @@ void queue_publish(struct queue *queue, uint64_t complete_ns)
 		*end = queue->published;
 		queue->published = queue->filling;
 		queue->filling = NULL;
+		queue->has_new_code = false;
 		queue->complete_ns = complete_ns;
 	}
 	pthread_mutex_unlock(&queue->lock);

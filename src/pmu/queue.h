@@ -26,6 +26,7 @@ struct queue {
 	/* The producer's. */
 	struct queue_block *filling;
 	uint64_t pushed_bytes;
+	bool has_new_code; /* Since the last publication. Its file may be gone in a moment. */
 	/* Under the lock. */
 	pthread_mutex_t lock;
 	struct queue_block *published;

@@ -140,3 +140,19 @@ def run_jit(*steps):
     profile = harness.report(*USER_TIME, "--", harness.WORKLOADS / "jit", *steps)
     remove_maps(*(thread["pid"] for thread in profile["threads"]))
     return profile
+
+
+def in_container(script):
+    """A command that runs a script with pids, mounts and a /proc of its own."""
+    harness.need_root()
+    command = [harness.need_program("unshare"), "--mount", "--pid", "--fork", "--mount-proc"]
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        harness.unavailable("namespaces are not allowed")
+    return [*command, "sh", "-ec", script]
+
+
+def inner_process(outer):
+    children = f"/proc/{outer.pid}/task/{outer.pid}/children"
+    if os.path.exists(children):
+        return int(open(children).read())
+    return int(tool("pgrep", "-P", outer.pid))

@@ -15,20 +15,11 @@ import pytest
 import harness
 import screen
 from naming import SOURCES, USER_TIME, attach, build, counts, hottest, names, remove_maps, run_jit
-from naming import tool, wait_for_recording, warnings
+from naming import in_container, inner_process, tool, wait_for_recording, warnings
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 JIT = harness.WORKLOADS / "jit"
 NO_BUILD_ID = "-Wl,--build-id=none"
-
-
-def in_container(script):
-    """A command that runs a script with pids, mounts and a /proc of its own."""
-    harness.need_root()
-    command = [harness.need_program("unshare"), "--mount", "--pid", "--fork", "--mount-proc"]
-    if subprocess.run([*command, "true"], capture_output=True).returncode:
-        harness.unavailable("namespaces are not allowed")
-    return [*command, "sh", "-ec", script]
 
 
 def assert_each_ran(profile, *functions):
@@ -68,13 +59,6 @@ def test_a_saved_profile_outlives_its_program(tmp_path):
     harness.ptop("record", *USER_TIME, "-o", tmp_path / "saved.data", "--", program, 0.1)
     build(program, "never_ran")
     assert hottest(harness.report("-i", tmp_path / "saved.data"))["name"] == "really_ran"
-
-
-def inner_process(outer):
-    children = f"/proc/{outer.pid}/task/{outer.pid}/children"
-    if os.path.exists(children):
-        return int(open(children).read())
-    return int(tool("pgrep", "-P", outer.pid))
 
 
 @pytest.mark.parametrize("flags", [[], [NO_BUILD_ID]], ids=["build-id", "inode"])

@@ -5,7 +5,8 @@ import re
 import pytest
 
 import harness
-from naming import SOURCES, USER_TIME, attach, build, hottest, tool, warnings
+from naming import SOURCES, USER_TIME, attach, build, hottest, in_container, inner_process, tool
+from naming import warnings
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 NO_FRAME_POINTER = ["-shared", "-fomit-frame-pointer"]
@@ -35,6 +36,18 @@ def test_a_command(user, how):
     assert_named_with_callers(harness.report(*USER_TIME, *command, **options), how == "open")
     harness.ptop("record", *USER_TIME, "-o", saved, *command, **options)
     assert harness.function(harness.report("-i", saved, **options), "run")["total"] > 100
+
+
+def test_a_short_lived_command(user):
+    unpack, library = prepare(user)
+
+    def look():
+        """On a crowded machine the target can be gone before ptop gets a turn."""
+        command = ["--", unpack, 0.04, library, "open"]
+        profile = harness.report(*USER_TIME, *command, program=user.ptop, **user.options)
+        return hottest(profile)["name"] == "inside" and profile
+
+    assert_named_with_callers(harness.wait_until(look, "names"), True)
 
 
 @pytest.mark.parametrize(
@@ -74,3 +87,20 @@ def test_code_from_memory_can_be_annotated(user):
         profile = attach(process.pid, "--annotate", "run", program=user.ptop, **user.options)
     texts = [row["text"] for row in profile["annotate"]["instructions"]]
     assert any(text.startswith(("call", "bl")) for text in texts)
+
+
+@pytest.mark.parametrize("hidden", [False, True], ids=["mounted", "covered"])
+def test_a_library_in_another_mount_namespace(user, hidden):
+    harness.need_root()
+    _, library = prepare(user)
+    turns, place = user.copy(harness.WORKLOADS / "turns"), user.folder / "unpacked"
+    place.mkdir()
+    drop = f"{harness.need_program('setpriv')} --reuid=65534 --regid=65534 --clear-groups"
+    script = f"mount -t tmpfs none {place}; cp {library} {place}/unpacked.so; "
+    script += f"exec {drop} {turns} 600 {place}/unpacked.so"
+    with harness.workload(*in_container(script)) as outer:
+        pid = inner_process(outer)
+        if hidden:
+            tool("nsenter", "--mount", "-t", pid, "mount", "-t", "tmpfs", "none", place)
+        profile = attach(pid, program=user.ptop, **user.options)
+    assert_named_with_callers(profile, not hidden)
