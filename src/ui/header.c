@@ -189,6 +189,8 @@ static void draw_health(const struct ui *ui, struct area line)
 	if (summary->off_cpu)
 		add(&facts, ESSENTIAL, STYLE_PLAIN, " · ", "%s blocked",
 		    units_duration(summary->selected.period).text);
+	if (summary->damaged)
+		add(&facts, ESSENTIAL, STYLE_BAD, " · ", "file damaged");
 	if (summary->lost != UNKNOWN)
 		add(&facts, summary->lost ? ESSENTIAL : 3, summary->lost ? STYLE_BAD : STYLE_PLAIN,
 		    " · ", "%s lost", units_count(summary->lost).text);

@@ -8,6 +8,7 @@ import re
 import pytest
 
 import perfdata
+import screen
 from harness import ptop, report
 
 SAMPLES = 40000
@@ -75,6 +76,14 @@ def test_wider_damage_is_left_out_and_counted(recording, tmp_path, harm):
     assert profile["events"][0]["period"] == kept * 1000
     shares = {row["name"]: row["self_percent"] for row in profile["functions"]}
     assert shares == pytest.approx({"leaf": 75, "middle": 25}, abs=0.1)
+
+
+def test_the_header_says_that_a_part_was_left_out(recording, tmp_path):
+    (tmp_path / "damaged").write_bytes(HARMS["zeroed"](recording, len(recording) // 2))
+    printed = ptop("-i", "damaged", "-o", "copy", cwd=tmp_path).stdout
+    assert "damaged parts left out" in printed.splitlines()[1]
+    with screen.ptop("-i", tmp_path / "copy", width=80, height=24) as terminal:
+        terminal.wait_for("file damaged")
 
 
 def test_a_block_that_has_gone_or_comes_twice_is_noticed(recording, tmp_path):

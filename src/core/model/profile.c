@@ -332,6 +332,7 @@ void profile_add(struct profile *profile, const struct record *record)
 		break;
 	case RECORD_NOTICE:
 		profile_add_notice(profile, record->notice.text);
+		profile->damaged |= record->notice.tells_of_damage;
 		break;
 	case RECORD_STATUS:
 		profile->target_exited |= record->status.target_exited;

@@ -38,6 +38,7 @@ struct profile {
 	uint64_t duration_ns;  /* From the start of sampling to the latest record. */
 	uint64_t samples;      /* SAMPLE records, over all events but a companion. */
 	bool target_exited;
+	bool damaged;        /* A part of its recording failed the checksums. */
 	bool finished;       /* No more records will come. */
 	bool callers_folded; /* The budget made rare callers fold into MARK_FOLDED. */
 	bool threads_pooled; /* Some threads are pools, which stand for many. */

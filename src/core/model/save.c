@@ -51,6 +51,7 @@ static void emit_introduction(struct saver *saver)
 	emit(saver, &record);
 	emit_events(saver, 0);
 	record = record_of(RECORD_NOTICE, 0);
+	record.notice.tells_of_damage = profile->damaged;
 	for (size_t index = 0; index < profile->notices.count; index++) {
 		record.notice.text = profile->notices.items[index];
 		emit(saver, &record);

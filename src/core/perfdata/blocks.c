@@ -122,9 +122,19 @@ enum source_result blocks_advance(struct blocks *blocks, uint64_t end_position)
 	return SOURCE_END;
 }
 
+static bool lost_end(const struct blocks *blocks)
+{
+	return blocks->gap_bytes && !blocks->saw_last;
+}
+
+bool blocks_lost_data(const struct blocks *blocks)
+{
+	return blocks->read_blocks < blocks->known_blocks || lost_end(blocks);
+}
+
 static void describe_loss(const struct blocks *blocks, struct buffer *out)
 {
-	const bool end_is_lost = blocks->gap_bytes && !blocks->saw_last;
+	const bool end_is_lost = lost_end(blocks);
 	const uint64_t lost =
 		blocks->known_samples - MIN(blocks->read_samples, blocks->known_samples);
 	if (blocks->skipped_bytes)
@@ -135,7 +145,7 @@ static void describe_loss(const struct blocks *blocks, struct buffer *out)
 			      units_count(blocks->first_skipped).text);
 	else
 		buffer_append_text(out, "The recording is damaged: a part of it has gone. ");
-	if (blocks->read_blocks == blocks->known_blocks && !end_is_lost) {
+	if (!blocks_lost_data(blocks)) {
 		buffer_append_text(out, "It was no part of the data, which is whole. ");
 		return;
 	}
@@ -153,7 +163,7 @@ static void describe_loss(const struct blocks *blocks, struct buffer *out)
 void blocks_describe_damage(const struct blocks *blocks, struct buffer *out)
 {
 	const size_t start = out->count;
-	if (blocks->skipped_bytes || blocks->read_blocks < blocks->known_blocks)
+	if (blocks->skipped_bytes || blocks_lost_data(blocks))
 		describe_loss(blocks, out);
 	if (blocks->repairs)
 		buffer_format(

@@ -42,5 +42,7 @@ void blocks_note_repair(struct blocks *blocks, uint64_t position);
 /* Moves the input to the first record of the next sound block that starts before `end_position`. */
 enum source_result blocks_advance(struct blocks *blocks, uint64_t end_position);
 
+bool blocks_lost_data(const struct blocks *blocks);
+
 /* Appends, as sentences, what was repaired and what is missing. Nothing if all was sound. */
 void blocks_describe_damage(const struct blocks *blocks, struct buffer *out);

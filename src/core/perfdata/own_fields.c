@@ -115,6 +115,7 @@ static const struct own_field USER[] = {
 
 static const struct own_field NOTICE[] = {
 	TEXT(8, notice.text),
+	FLAG(9, notice.tells_of_damage),
 	{0},
 };
 

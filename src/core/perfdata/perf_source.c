@@ -31,6 +31,7 @@ struct perf_source {
 	bool ended;
 	bool run_told;
 	size_t notices_told;
+	const char *damage_notice;
 	bool holding;
 	struct record held; /* Until all that must come before it has. */
 };
@@ -147,6 +148,8 @@ static void notice_damage(struct perf_source *self)
 	blocks_describe_damage(&self->scanner.blocks, &damage);
 	if (damage.count)
 		facts_notice(&self->facts, "%s", buffer_text(&damage));
+	if (blocks_lost_data(&self->scanner.blocks))
+		self->damage_notice = *ARRAY_LAST(&self->facts.notices);
 	/* A recorder that still runs writes over them. */
 	if (self->facts.damaged_features && self->scanner.blocks.saw_last)
 		facts_notice(&self->facts, "The original file is damaged in its closing sections, "
@@ -264,6 +267,7 @@ static bool introduce(struct perf_source *self, const struct record *next, struc
 		return false;
 	*record = record_of(RECORD_NOTICE, 0);
 	record->notice.text = facts->notices.items[self->notices_told++];
+	record->notice.tells_of_damage = record->notice.text == self->damage_notice;
 	return true;
 }
 

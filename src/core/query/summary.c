@@ -89,6 +89,7 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 	const uint64_t lost = totals[GAP_RING] + totals[GAP_HARDWARE];
 	summary->lost = counted || lost ? lost : UNKNOWN;
 	summary->dropped = totals[GAP_DROPPED];
+	summary->damaged = profile->damaged;
 	summary->throttled_ns = counted || totals[GAP_THROTTLED] ? totals[GAP_THROTTLED] : UNKNOWN;
 	const uint64_t missing = lost + summary->dropped;
 	summary->missing_percent =
@@ -107,6 +108,8 @@ void summary_append_ledger(struct buffer *out, const struct summary *summary, bo
 	if (in_full && !isnan(summary->missing_percent))
 		buffer_format(out, " (%s%s of all are missing)", summary->whole_run ? "" : "up to ",
 			      units_part(summary->missing_percent, 1).text);
+	if (summary->damaged)
+		buffer_append_text(out, ", damaged parts left out");
 	if (summary->throttled_ns && summary->throttled_ns != UNKNOWN)
 		buffer_format(out, ", throttled for %s",
 			      units_duration(summary->throttled_ns).text);

@@ -45,6 +45,7 @@ struct summary {
 	/* Within the range. A loss that straddles one of its ends counts in full. */
 	uint64_t lost;
 	uint64_t dropped;
+	bool damaged; /* Further samples went with a damaged part of the recording. */
 	uint64_t throttled_ns;
 	double missing_percent; /* The lost and the dropped, of all samples raised; NAN if none. */
 

@@ -236,6 +236,7 @@ static inline bool event_is_folded(const struct event_record *event)
 /* A warning for the user, in whole sentences. Repeats are shown once. */
 struct notice_record {
 	const char *text;
+	bool tells_of_damage; /* A part of the recording had to be left out. */
 };
 
 /* A live run's heartbeat: several a second, even when the target sleeps, and one at the end.
