@@ -2,6 +2,7 @@
 const frames = Array.from(document.querySelectorAll(".frame"), (group) => ({
   group,
   name: group.dataset.name,
+  brief: group.dataset.brief || group.dataset.name,
   start: Number(group.dataset.start),
   share: Number(group.dataset.share),
   depth: Number(group.dataset.depth),
@@ -15,7 +16,8 @@ function holds(outer, inner) {
 function place(frame, x, width) {
   const [, box, label] = frame.group.children;
   const columns = Math.floor((width - PADDING) / COLUMN);
-  const cut = frame.name.length > columns ? frame.name.slice(0, columns - 1) + "\u2026" : frame.name;
+  const name = frame.name.length > columns ? frame.brief : frame.name;
+  const cut = name.length > columns ? name.slice(0, columns - 1) + "\u2026" : name;
   box.setAttribute("x", x);
   box.setAttribute("width", width);
   label.setAttribute("x", x + PADDING / 2);

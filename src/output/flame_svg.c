@@ -14,6 +14,7 @@ enum {
 	ROW_HEIGHT = 17,
 	TOP = 62,
 	ALIAS_COLUMNS = 120,
+	BRIEF_COLUMNS = 40,
 	LABEL_PADDING = 6
 };
 #define COLUMN_WIDTH 7.25
@@ -30,6 +31,21 @@ static void write_colour(struct buffer *out, const struct calltree_node *node)
 		      is_code ? 80 : 0, 64 + (int)(hash / 36 % 12));
 }
 
+/* What is written in each frame at first, and a short name for when the script has zoomed. */
+struct labels {
+	struct short_names fitted;
+	struct short_names brief;
+	struct map brief_of_function; /* Counted from 1. */
+	size_t next;
+};
+
+static void labels_deinit(struct labels *labels)
+{
+	short_names_deinit(&labels->fitted);
+	short_names_deinit(&labels->brief);
+	map_deinit(&labels->brief_of_function);
+}
+
 static size_t label_columns(const struct calltree_node *node, uint64_t all)
 {
 	const double width = (double)node->total.period / (double)all * GRAPH_WIDTH;
@@ -37,7 +53,24 @@ static size_t label_columns(const struct calltree_node *node, uint64_t all)
 	return columns < 3 ? 0 : columns;
 }
 
-static void write_node(struct buffer *out, const struct calltree_node *node, const char *label,
+static struct labels labels_of(const struct calltree *tree, uint64_t all)
+{
+	struct labels labels = {0};
+	ARRAY_EACH(node, &tree->nodes) {
+		if (label_columns(node, all))
+			short_names_add(&labels.fitted, node->name, label_columns(node, all));
+		if (strnlen(node->name, BRIEF_COLUMNS + 1) <= BRIEF_COLUMNS ||
+		    map_get(&labels.brief_of_function, node->function))
+			continue;
+		short_names_add(&labels.brief, node->name, BRIEF_COLUMNS);
+		*map_at(&labels.brief_of_function, node->function) = labels.brief.all.count;
+	}
+	short_names_fit(&labels.fitted);
+	short_names_fit(&labels.brief);
+	return labels;
+}
+
+static void write_node(struct buffer *out, const struct calltree_node *node, struct labels *labels,
 		       uint64_t all, bool off_cpu)
 {
 	const double start = (double)node->before / (double)all;
@@ -49,6 +82,9 @@ static void write_node(struct buffer *out, const struct calltree_node *node, con
 		      "data-depth=\"%u\" data-name=\"",
 		      start, share, node->depth);
 	xml_text(out, node->name);
+	const uint64_t brief = map_get(&labels->brief_of_function, node->function);
+	buffer_append_text(out, brief ? "\" data-brief=\"" : "");
+	xml_text(out, brief ? short_names_text(&labels->brief, brief - 1) : "");
 	buffer_append_text(out, "\"><title>");
 	xml_text(out, node->name);
 	buffer_append_text(out, *node->object_name ? " in " : "");
@@ -65,7 +101,8 @@ static void write_node(struct buffer *out, const struct calltree_node *node, con
 	write_colour(out, node);
 	buffer_format(out, "\"/><text x=\"%.2f\" y=\"%u\">", x + LABEL_PADDING / 2.0,
 		      y + ROW_HEIGHT - 5);
-	xml_text(out, label);
+	if (label_columns(node, all))
+		xml_text(out, short_names_text(&labels->fitted, labels->next++));
 	buffer_append_text(out, "</text></g>\n");
 }
 
@@ -114,16 +151,9 @@ bool flame_svg_write(struct queries *queries, const struct selection *selection,
 	struct summary summary;
 	summary_query(queries, selection, &summary);
 	write_heading(out, &summary, TOP + (depth + 1) * ROW_HEIGHT + MARGIN);
-	CLEANUP(short_names_deinit) struct short_names labels = {0};
+	CLEANUP(labels_deinit) struct labels labels = labels_of(&tree, all);
 	ARRAY_EACH(node, &tree.nodes)
-		if (label_columns(node, all))
-			short_names_add(&labels, node->name, label_columns(node, all));
-	short_names_fit(&labels);
-	size_t label = 0;
-	ARRAY_EACH(node, &tree.nodes)
-		write_node(out, node,
-			   label_columns(node, all) ? short_names_text(&labels, label++) : "", all,
-			   summary.off_cpu);
+		write_node(out, node, &labels, all, summary.off_cpu);
 	buffer_format(out,
 		      "<script><![CDATA[\nconst MARGIN = %d, WIDTH = %d, PADDING = %d, COLUMN = "
 		      "%g;\n%s]]></script>\n</svg>\n",

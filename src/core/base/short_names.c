@@ -10,6 +10,8 @@ enum {
 	KEPT_BEFORE_BYTES = 10,
 	KEPT_AFTER_BYTES = 16,
 	MOST_ROUNDS = 6,
+	/* In less, a stump of the name says more than a mark of its difference. */
+	LEAST_TELLING_COLUMNS = 8,
 };
 
 /* Each step gives up more. */
@@ -323,9 +325,12 @@ void short_names_fit(struct short_names *names)
 		any_long |= (*name)->is_long;
 	if (!any_long)
 		return;
-	const size_t count = names->all.count;
+	size_t count = 0;
 	AUTO_FREE struct short_name **sorted =
-		memory_copy((const void *)names->all.items, ARRAY_BYTES(&names->all));
+		memory_zeroed(names->all.count, sizeof(struct short_name *));
+	ARRAY_EACH(name, &names->all)
+		if (!(*name)->is_long || (*name)->columns >= LEAST_TELLING_COLUMNS)
+			sorted[count++] = *name;
 	/* First, instances and overloads of one function, even if some of them fit. */
 	ARRAY_EACH(name, &names->all) {
 		if (!(*name)->is_long)

@@ -105,6 +105,12 @@ const struct stat *binary_status(struct binary *binary)
 	return image && image->path ? &image->status : NULL;
 }
 
+int binary_descriptor(struct binary *binary)
+{
+	struct image *image = image_of(binary);
+	return image ? image_descriptor(image) : -1;
+}
+
 struct readers binary_readers(struct binary *binary)
 {
 	return image_of(binary) ? elf_file_readers(binary->file) : (struct readers){0};

@@ -119,6 +119,9 @@ size_t binary_places(struct binary *binary, uint64_t offset, struct source_place
 /* The owner and times of its file, or NULL if it has none. */
 const struct stat *binary_status(struct binary *binary);
 
+/* For the file that ran, until the next call on any binary; or -1. */
+int binary_descriptor(struct binary *binary);
+
 /* Who must be able to read a source file that its debug info names. The caller frees them. */
 struct readers binary_readers(struct binary *binary);
 

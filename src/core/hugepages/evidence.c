@@ -138,10 +138,12 @@ static void describe(struct evidence *evidence, struct profile *profile,
 	backing->file_system = file ? file_system_at(path) : "";
 	if (!text)
 		return;
-	backing->segment_align =
-		segment_align(profile->code.objects.items[mapping->object].binary, mapping->offset);
+	struct binary *binary = profile->code.objects.items[mapping->object].binary;
+	backing->segment_align = segment_align(binary, mapping->offset);
+	/* The probe opens the file, and the path may lead to another by now. */
+	AUTO_FREE char *verified = memory_format("/proc/self/fd/%d", binary_descriptor(binary));
 	if (aligned)
-		backing->flags |= probe_file(evidence, path, huge_bytes);
+		backing->flags |= probe_file(evidence, verified, huge_bytes);
 }
 
 /* Whether more than the MMAP record is needed to explain a small page here. */

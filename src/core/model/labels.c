@@ -185,10 +185,14 @@ static void each_group(struct draft *drafts, size_t count, draft_order *order, g
 static size_t try_detail(struct draft *drafts, size_t count, const struct detail *detail,
 			 unsigned level)
 {
+	bool all_alike = true;
 	for (struct draft *draft = drafts; draft < drafts + count; draft++) {
 		free(draft->trial);
 		draft->trial = detail->describe(draft, level) ?: memory_copy_text(draft->name);
+		all_alike &= by_trial(drafts, draft) == 0;
 	}
+	if (all_alike)
+		return 1;
 	qsort(drafts, count, sizeof *drafts, by_trial);
 	size_t different = 1;
 	for (size_t index = 1; index < count; index++)

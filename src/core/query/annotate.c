@@ -292,9 +292,10 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 	const struct function asked = profile->code.functions.items[function];
 	if (asked.inlined)
 		function = busiest_host(profile, scan_start(queries, selection), function);
-	*annotation = (struct annotation){.function = function,
-					  .name = profile->code.functions.items[function].name,
-					  .inlined_name = asked.inlined ? asked.name : NULL};
+	*annotation =
+		(struct annotation){.function = function,
+				    .name = profile->code.functions.items[function].name_in_object,
+				    .inlined_name = asked.inlined ? asked.name_in_object : NULL};
 	annotation->object_name = listing_object(profile, annotation)->name;
 
 	CLEANUP(presence_deinit) struct presence presence = {.profile = profile};
@@ -306,9 +307,10 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 	use_exact_addresses(queries, &presence, *selection, &seen, annotation);
 	count_visits(&presence, &seen.visits, annotation);
 
-	if (asked.inlined && annotation->name != asked.name)
+	if (asked.inlined && annotation->name != asked.name_in_object)
 		listing_notice(profile, annotation, ANNOTATION_INLINED,
-			       "%s is inlined. This is where most of it runs.", asked.name);
+			       "%s is inlined. This is where most of it runs.",
+			       asked.name_in_object);
 	if (seen.event == NO_ID)
 		return;
 	const struct event_record *event = &profile->events.items[seen.event].description;

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/binary/source_file.h"
+#include "core/model/labels.h"
 #include "core/query/annotate_listing.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 
 /* A line, at one place in the tree of inlined calls. */
 struct site {
-	const char *function;
+	uint64_t function; /* As wide as it is to leave no padding. */
 	const char *file;
 	uint32_t number;
 	uint32_t parent;
@@ -39,30 +40,21 @@ struct lining {
 	ARRAY(struct sibling) siblings; /* By parent, group and number. */
 	struct map first_child;
 	uint32_t *line_of_site;
-	struct map names; /* From a name as the debug info has it to the one to show. */
 	ARRAY(struct open_file) files;
 	struct buffer text;
 };
 
-static const char *shown_name(struct lining *lining, const char *name)
-{
-	uint64_t *kept = map_at(&lining->names, (uintptr_t)name);
-	if (!*kept) {
-		AUTO_FREE char *demangled = symbol_demangle(name ? name : "?");
-		*kept = (uintptr_t)intern_text(&lining->profile->texts, demangled);
-	}
-	return (const char *)(uintptr_t)*kept;
-}
-
 static uint32_t site_of(struct lining *lining, struct binary *binary, uint64_t offset)
 {
 	struct source_place places[DEEPEST_INLINING];
+	struct code *code = &lining->profile->code;
+	const uint32_t host = lining->annotation->function;
+	const uint32_t object = code->functions.items[host].object;
 	uint32_t parent = NO_ID;
 	for (size_t left = binary_places(binary, offset, places, COUNT_OF(places)); left; left--) {
 		const struct source_place *place = &places[left - 1];
 		const struct site site = {
-			parent == NO_ID ? lining->annotation->name
-					: shown_name(lining, place->function),
+			parent == NO_ID ? host : code_inlined_function(code, object, place),
 			place->file ? intern_text(&lining->profile->texts, place->file) : NULL,
 			place->line, parent};
 		parent = intern_value(&lining->sites, &site, sizeof site);
@@ -166,7 +158,8 @@ static void add_children(struct lining *lining, uint32_t parent, uint32_t depth)
 	     sibling < end && sibling->site.parent == parent; previous = sibling++) {
 		const struct site *site = &sibling->site;
 		const struct annotated_line line = {
-			.function = site->function,
+			.function = lining->profile->code.functions.items[site->function]
+					    .name_in_object,
 			.file = site->file,
 			.text = text_of(lining, site->file, site->number),
 			.number = site->number,
@@ -189,7 +182,6 @@ static void lining_deinit(struct lining *lining)
 	ARRAY_FREE(&lining->siblings);
 	map_deinit(&lining->first_child);
 	free(lining->line_of_site);
-	map_deinit(&lining->names);
 	ARRAY_EACH(file, &lining->files)
 		source_file_deinit(&file->source);
 	ARRAY_FREE(&lining->files);
@@ -217,6 +209,7 @@ void listing_add_lines(struct profile *profile, struct annotation *annotation)
 	const struct stat *status = binary_status(binary);
 	lining.built_ns = status ? files_time_ns(status->st_mtim) : INT64_MAX;
 	lining.readers = binary_readers(binary);
+	labels_update(&profile->code);
 	sort_sites(&lining);
 	lining.line_of_site = memory_zeroed(lining.sites.count, sizeof *lining.line_of_site);
 	add_children(&lining, NO_ID, 0);
