@@ -13,7 +13,9 @@ from harness import ptop, report
 SPLIT = harness.WORKLOADS / "split"
 MEMORY = "addr,weight,data_src,phys_addr,iregs,uregs"
 # The copy describes its own events, compression and place in time.
-REWRITTEN = re.compile(r"# (event :|captured|data |feat offset|compressed|missing|contains AUX)")
+REWRITTEN = re.compile(
+    r"# (event :|captured|data |feat offset|compressed|missing|contains AUX)"
+)
 
 
 def perf(*arguments, **options):

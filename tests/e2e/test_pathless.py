@@ -14,7 +14,7 @@ NO_FRAME_POINTER = ["-shared", "-fomit-frame-pointer"]
 
 def prepare(user, *flags):
     library = build(user.folder / "plugin.so", "inside", *NO_FRAME_POINTER, *flags)
-    tool("gcc", "-O1", "-o", user.folder / "unpack", SOURCES / "unpack.c", "-ldl")
+    tool("gcc", "-O1", "-D_GNU_SOURCE", "-o", user.folder / "unpack", SOURCES / "unpack.c", "-ldl")
     return user.folder / "unpack", library
 
 

@@ -1,6 +1,5 @@
 /* unpack CPU_SECONDS LIBRARY HOW: loads a copy of the library and calls its `run`. HOW is `open` or
  * `closed` for a memfd, and `deleted` for a file that goes once it is loaded. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <string.h>

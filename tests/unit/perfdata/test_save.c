@@ -102,7 +102,7 @@ static void add_short_life(struct profile *profile, int32_t pid, uint64_t time_n
 		    pid, time_ns++);
 		add(profile,
 		    (struct record){.kind = RECORD_SYMBOL,
-				    .symbol = {start, 0x100, NAMES[step], true}},
+				    .symbol = {start, 0x100, NAMES[step], true, NULL, NULL}},
 		    pid, time_ns);
 		add(profile,
 		    (struct record){.kind = RECORD_SAMPLE,
