@@ -1,7 +1,6 @@
 #include "core/query/pairing.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 #include "core/base/text.h"
 #include "core/binary/build_id.h"
@@ -12,7 +11,7 @@ struct candidate {
 	const struct function *function;
 	const struct object *object;
 	struct candidate *partner;
-	const char *key;
+	uint64_t key; /* A hash of what the pass in hand compares. */
 	bool is_after;
 };
 
@@ -57,42 +56,53 @@ static const char *source_of(const struct candidate *candidate)
 	return candidate->function->source ? text_file_name(candidate->function->source) : "";
 }
 
-static void append_clone(struct buffer *key, const char *suffix, size_t length, unsigned traits)
+static uint64_t hash_text(const char *text)
 {
-	/* A cold part is never its function's hot one. */
-	buffer_append_text(key, memmem(suffix, length, ".cold", strlen(".cold")) ? "cold" : "");
-	for (size_t index = 0; traits & SAME_KIND_OF_CLONE && index < length; index++)
-		if (!isdigit((uint8_t)suffix[index]))
-			buffer_append(key, suffix + index, 1);
+	return hash_bytes(text, strlen(text));
 }
 
-static const char *key_of(const struct candidate *candidate, unsigned traits,
-			  struct text_pool *keys)
+/* The same for all that may turn out to be one function. */
+static uint64_t hash_family(const struct candidate *candidate)
 {
-	const struct function *function = candidate->function;
+	const char *name = candidate->function->plain_name;
+	const struct symbol_parts parts = symbol_split(symbol_of(candidate));
+	return parts.mangled ? hash_text(name) : hash_bytes(name, symbol_split(name).stem_bytes);
+}
+
+static uint64_t hash_likeness(const struct candidate *candidate, unsigned traits)
+{
 	const char *symbol = symbol_of(candidate);
 	const struct symbol_parts parts = symbol_split(symbol);
-	CLEANUP(buffer_deinit) struct buffer key = {0};
-	if (traits & SAME_SYMBOL) {
-		buffer_append_text(&key, symbol);
-	} else {
-		AUTO_FREE char *stem =
-			memory_format("%.*s%s", (int)parts.stem_bytes, symbol,
-				      symbol + parts.stem_bytes + parts.suffix_bytes);
-		AUTO_FREE char *name =
-			traits & SAME_SIGNATURE ? symbol_signature(stem) : symbol_demangle(stem);
-		buffer_format(&key, "%s\n%s\n", name, symbol_variant(symbol) ?: "");
-		append_clone(&key, symbol + parts.stem_bytes, parts.suffix_bytes, traits);
-	}
-	buffer_format(&key, "\n%d %" PRIx64 " %" PRIx64 " %u\n%s\n%s", function->inlined,
-		      traits & SAME_START ? function->start : 0,
-		      traits & SAME_SIZE ? function->size : 0,
-		      traits & SAME_LINE ? function->line : 0,
-		      traits & SAME_SOURCE ? source_of(candidate) : "",
-		      traits & SAME_PATH     ? candidate->object->path
-		      : traits & SAME_OBJECT ? candidate->object->name
-					     : "");
-	return intern_text(keys, buffer_text(&key));
+	const char *suffix = symbol + parts.stem_bytes;
+	AUTO_FREE char *stem = memory_format("%.*s", (int)parts.stem_bytes, symbol);
+	AUTO_FREE char *name =
+		traits & SAME_SIGNATURE ? symbol_signature(stem) : symbol_demangle(stem);
+	/* A cold part is never its function's hot one. */
+	const bool is_cold = memmem(suffix, parts.suffix_bytes, ".cold", strlen(".cold"));
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	buffer_format(&text, "%s\n%s\n%s\n%d", name, suffix + parts.suffix_bytes,
+		      symbol_variant(symbol) ?: "", is_cold);
+	for (size_t index = 0; traits & SAME_KIND_OF_CLONE && index < parts.suffix_bytes; index++)
+		if (!isdigit((uint8_t)suffix[index]))
+			buffer_append(&text, suffix + index, 1);
+	return hash_text(buffer_text(&text));
+}
+
+static uint64_t key_of(const struct candidate *candidate, unsigned traits)
+{
+	const struct function *function = candidate->function;
+	const uint64_t facts[] = {
+		traits & SAME_SYMBOL ? hash_text(symbol_of(candidate))
+				     : hash_likeness(candidate, traits),
+		function->inlined,
+		traits & SAME_START ? function->start : 0,
+		traits & SAME_SIZE ? function->size : 0,
+		traits & SAME_LINE ? function->line : 0,
+		traits & SAME_SOURCE ? hash_text(source_of(candidate)) : 0,
+		traits & SAME_PATH ? hash_text(candidate->object->path) : 0,
+		traits & SAME_OBJECT ? hash_text(candidate->object->name) : 0,
+	};
+	return hash_bytes(facts, sizeof facts);
 }
 
 static enum presence presence_in(const struct candidate *host, const struct candidate *guest)
@@ -132,7 +142,7 @@ static int compare_candidates(const void *first_item, const void *second_item)
 {
 	const struct candidate *first = *(struct candidate *const *)first_item;
 	const struct candidate *second = *(struct candidate *const *)second_item;
-	return COMPARE((uintptr_t)first->key, (uintptr_t)second->key)
+	return COMPARE(first->key, second->key)
 		       ?: COMPARE(first->is_after, second->is_after)
 		       ?: COMPARE(first->function->line, second->function->line)
 		       ?: COMPARE(first->function->start, second->function->start);
@@ -141,9 +151,8 @@ static int compare_candidates(const void *first_item, const void *second_item)
 /* Returns how many are left, at the start of the array. */
 static size_t pair_by(struct candidate **single, size_t count, unsigned traits)
 {
-	CLEANUP(text_pool_deinit) struct text_pool keys = {0};
 	for (size_t index = 0; index < count; index++)
-		single[index]->key = key_of(single[index], traits, &keys);
+		single[index]->key = key_of(single[index], traits);
 	qsort((void *)single, count, sizeof(struct candidate *), compare_candidates);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		size_t half = 0;
@@ -172,6 +181,21 @@ static bool goes_by_name(const struct candidate *candidate)
 	       (!candidate->function->symbol && !candidate->function->size);
 }
 
+/* Drops those with no namesake on the other side, and returns how many are left. */
+static size_t keep_hopeful(struct candidate **single, size_t count)
+{
+	CLEANUP(map_deinit) struct map sides = {0};
+	for (size_t index = 0; index < count; index++) {
+		single[index]->key = hash_family(single[index]);
+		*map_at(&sides, single[index]->key) |= 1U << single[index]->is_after;
+	}
+	size_t left = 0;
+	for (size_t index = 0; index < count; index++)
+		if (map_get(&sides, single[index]->key) >> !single[index]->is_after & 1)
+			single[left++] = single[index];
+	return left;
+}
+
 static void pair_all(struct candidate *candidates, size_t count)
 {
 	AUTO_FREE struct candidate **single = memory_zeroed(count + 1, sizeof(struct candidate *));
@@ -180,12 +204,7 @@ static void pair_all(struct candidate *candidates, size_t count)
 		if (!goes_by_name(&candidates[index]))
 			single[left++] = &candidates[index];
 	for (size_t pass = 0; pass < COUNT_OF(PASSES); pass++)
-		left = pair_by(single, left, PASSES[pass]);
-}
-
-static uint64_t hash_of_name(const struct object *object)
-{
-	return hash_bytes(object->name, strlen(object->name));
+		left = pair_by(single, keep_hopeful(single, left), PASSES[pass]);
 }
 
 /* A function that has gone is told apart from those of the object that took its object's place. */
@@ -196,7 +215,7 @@ static void label(const struct candidate *candidates, size_t count, struct paire
 	for (const struct candidate *each = candidates; each < candidates + count; each++) {
 		if (!each->is_after)
 			continue;
-		*map_at(&successors, hash_of_name(each->object)) = (uintptr_t)each;
+		*map_at(&successors, hash_text(each->object->name)) = (uintptr_t)each;
 		if (each->partner)
 			*map_at(&successors, (uintptr_t)each->partner->object) = (uintptr_t)each;
 	}
@@ -212,7 +231,7 @@ static void label(const struct candidate *candidates, size_t count, struct paire
 				: (const struct candidate
 					   *)(map_get(&successors, (uintptr_t)each->object)
 						      ?: map_get(&successors,
-								 hash_of_name(each->object)));
+								 hash_text(each->object->name)));
 		ARRAY_PUSH(&subjects,
 			   (struct label_subject){.function = each->function,
 						  .object = home ? home->object : each->object,
