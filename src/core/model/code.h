@@ -133,7 +133,7 @@ void code_deinit(struct code *code);
 size_t code_bytes(const struct code *code);
 
 /* With its names, and what the queries keep for it. */
-size_t code_function_bytes(const struct code *code, uint32_t function);
+size_t code_function_bytes(const struct code *code, uint32_t number);
 
 /* For code_sweep.c. */
 void code_object_deinit(struct object *object);
@@ -146,10 +146,10 @@ uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum fr
 		    bool *added);
 
 /* Takes each mapping of an object. With `announces`, its frames may count as new again. */
-void code_note_mapping(struct code *code, uint32_t object, bool announces);
+void code_note_mapping(struct code *code, uint32_t number, bool announces);
 
 /* Takes each name of an object that goes to a recording. */
-void code_note_announcement(struct code *code, uint32_t object);
+void code_note_announcement(struct code *code, uint32_t number);
 
 /* What an inlined frame becomes if its host becomes `host`, or NO_ID if it goes. */
 uint32_t code_counterpart(const struct code *code, uint32_t inlined, uint32_t host);

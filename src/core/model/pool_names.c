@@ -41,9 +41,8 @@ static void keep_best(struct pool_names *names)
 			ARRAY_PUSH(&list, (struct candidate){number, 1, votes->weight});
 	}
 	shortlist_choose(&list, MOST_NAMES, 0, stays);
-	for (size_t number = 0; number < names->votes.count; number++)
-		if (stays[number])
-			names->votes.items[number].outcome = names->votes.items[number].name;
+	ARRAY_EACH(votes, &names->votes)
+		votes->outcome = stays[votes - names->votes.items] ? votes->name : NULL;
 }
 
 static const char *pattern_of(struct text_pool *texts, const char *name)
@@ -61,23 +60,22 @@ void pool_names_decide(struct pool_names *names)
 {
 	keep_best(names);
 	CLEANUP(pool_names_deinit) struct pool_names patterns = {0};
-	ARRAY_EACH(votes, &names->votes) {
-		if (votes->outcome)
+	const size_t count = names->votes.count;
+	AUTO_FREE const char **pattern = memory_zeroed(count, sizeof *pattern);
+	for (uint32_t number = 0; number < count; number++) {
+		const struct name_votes *votes = &names->votes.items[number];
+		if (votes->outcome == votes->name)
 			continue;
-		votes->name = pattern_of(names->texts, votes->name);
-		pool_names_vote(&patterns, votes->name, (uint32_t)(votes - names->votes.items),
+		pattern[number] = pattern_of(names->texts, votes->name);
+		pool_names_vote(&patterns, pattern[number], votes->shared ? NO_ID : number,
 				votes->weight);
-		if (votes->shared)
-			pool_names_vote(&patterns, votes->name, NO_ID, 0);
 	}
 	keep_best(&patterns);
 	const char *any = intern_text(names->texts, "*");
-	ARRAY_EACH(votes, &names->votes) {
-		if (!votes->outcome)
-			votes->outcome = pool_names_outcome(&patterns, votes->name);
-		if (!votes->outcome)
-			votes->outcome = any;
-	}
+	for (size_t number = 0; number < count; number++)
+		if (pattern[number])
+			names->votes.items[number].outcome =
+				pool_names_outcome(&patterns, pattern[number]) ?: any;
 }
 
 const char *pool_names_outcome(const struct pool_names *names, const char *name)

@@ -14,6 +14,6 @@ void replay_free(struct replay *replay);
  * on the run's clock. */
 bool replay_next(struct replay *replay, uint64_t until_ns, struct record *record);
 
-/* A record of this kind, with the ids that the thread is saved under. */
+/* A record of this kind, with the ids that the thread of this number is saved under. */
 struct record replay_record_of(const struct profile *profile, enum record_kind kind,
-			       uint32_t thread, uint64_t time_ns);
+			       uint32_t number, uint64_t time_ns);

@@ -17,15 +17,15 @@ struct saved_stack {
 struct save_places *save_places_new(const struct profile *profile,
 				    void (*emit)(void *context, const struct record *record),
 				    void *context);
-void save_places_free(struct save_places *places);
+void save_places_free(struct save_places *self);
 
 /* The tasks as the reader has them. */
-struct tasks *save_places_tasks(struct save_places *places);
+struct tasks *save_places_tasks(struct save_places *self);
 
 /* Takes each record of the journal as it is saved, with its mapping if it is an MMAP. */
-void save_places_follow(struct save_places *places, const struct record *record,
+void save_places_follow(struct save_places *self, const struct record *record,
 			const struct mapping *mapping);
 
 /* `sample` has the ids and the time that the entry is saved with. */
-struct saved_stack save_places_find(struct save_places *places, const struct entry *entry,
+struct saved_stack save_places_find(struct save_places *self, const struct entry *entry,
 				    const struct record *sample);

@@ -1,5 +1,7 @@
 /* A target that never stops making things stays within the budget, and loses no total. */
 #include <malloc.h>
+#include <stdio.h>
+#include <sys/mman.h>
 
 #include "churn.h"
 #include "core/model/save.h"
@@ -257,7 +259,84 @@ START_TEST(what_is_lent_outlasts_two_loans)
 	ck_assert_uint_lt(profile->tasks.threads.count, TURNS / 4);
 }
 
-UNIT_TESTS(totals_and_the_busiest_rows_survive_pooling_and_saving,
+/* Its ids, addresses and names are few, so that they clash in every way. */
+static struct record wild_record(uint64_t *seed, uint64_t time_ns, char name[16], uint64_t chain[4])
+{
+	static const enum record_kind KINDS[] = {RECORD_SAMPLE, RECORD_SAMPLE, RECORD_SAMPLE,
+						 RECORD_FORK,   RECORD_EXIT,   RECORD_EXIT,
+						 RECORD_COMM,   RECORD_MMAP,   RECORD_SYMBOL,
+						 RECORD_SWITCH, RECORD_POOL};
+	struct record record = record_of(KINDS[unit_random(seed) % COUNT_OF(KINDS)], time_ns);
+	const uint64_t bits = unit_random(seed);
+	const uint64_t address =
+		0x1000 * (1 + unit_random(seed) % 8) + 16 * (unit_random(seed) % 256);
+	const int32_t other = (int32_t)(unit_random(seed) % 40) - 1;
+	record.pid = (int32_t)(unit_random(seed) % 40) - 1;
+	record.tid = bits & 1 ? record.pid : other;
+	record.event = 0;
+	record.misc = PERF_RECORD_MISC_USER;
+	snprintf(name, 16, "/nowhere/%u", (unsigned)(unit_random(seed) % 5000));
+	chain[0] = (uint64_t)PERF_CONTEXT_USER;
+	for (size_t depth = 1; depth < 4; depth++)
+		chain[depth] = address + 0x800 * (depth - 1);
+	if (record.kind == RECORD_SAMPLE)
+		record.sample = (struct sample_record){.ip = address,
+						       .period = 3,
+						       .count = 1,
+						       .data_address = address * (bits >> 56),
+						       .chain = chain,
+						       .chain_length = 4};
+	else if (record.kind == RECORD_FORK)
+		record.task = (struct task_record){other, other};
+	else if (record.kind == RECORD_COMM)
+		record.comm = (struct comm_record){name, bits & 2};
+	else if (record.kind == RECORD_MMAP)
+		record.mmap = (struct mmap_record){.start = address & ~UINT64_C(0xfff),
+						   .length = 0x3000,
+						   .protection = bits & 12 ? PROT_EXEC : 0,
+						   .path = bits & 2 ? name : "//anon"};
+	else if (record.kind == RECORD_SYMBOL)
+		record.symbol = (struct symbol_record){
+			.start = address, .size = 1000, .name = name, .named = true};
+	else if (record.kind == RECORD_SWITCH)
+		record.context_switch.out = bits & 2;
+	else if (record.kind == RECORD_POOL)
+		record.pool =
+			(struct pool_record){name,
+					     bits & 2 ? name : "",
+					     {time_ns / 2, bits, {bits, 1, 2, 3, 4, 5, 6, 7, 8}}};
+	return record;
+}
+
+START_TEST(records_in_any_order_lose_no_sample)
+{
+	const struct selection all = selection_all();
+	for (uint64_t round = 1; round <= 4; round++) {
+		const struct digest_options digest = {round == 4, 0, UNKNOWN};
+		CLEANUP(churn_end)
+		struct churn churn =
+			churn_start(CHURN_THREADS, new_profile(BUDGET / round, digest));
+		uint64_t seed = round;
+		uint64_t samples = 0;
+		for (int count = 0; count < 4 * TURNS; count++) {
+			char name[16];
+			uint64_t chain[4];
+			const struct record record =
+				wild_record(&seed, churn.now_ns += NS_PER_MS, name, chain);
+			samples += record.kind == RECORD_SAMPLE;
+			profile_add(churn.queries.profile, &record);
+		}
+		ck_assert(churn.queries.profile->sweeps);
+		ck_assert_uint_eq(totals_of(&churn.queries, &all).samples, samples);
+		if (digest.wanted)
+			continue;
+		CLEANUP(churn_end) struct churn saved = saved_copy(&churn, BUDGET, digest);
+		ck_assert_uint_eq(totals_of(&saved.queries, &all).period, 3 * samples);
+	}
+}
+
+UNIT_TESTS(records_in_any_order_lose_no_sample,
+	   totals_and_the_busiest_rows_survive_pooling_and_saving,
 	   a_digest_is_exact_for_its_range_and_its_steps, memory_stays_within_the_budget,
 	   threads_whose_exits_were_lost_are_pooled_too, the_screens_show_pools_and_keep_the_focus,
 	   what_is_lent_outlasts_two_loans)
