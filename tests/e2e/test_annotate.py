@@ -135,9 +135,10 @@ def make_huge(path):
         (os.mkfifo, "is not a regular file"),
         (lambda path: path.symlink_to("/dev/zero"), "is not a regular file"),
         (lambda path: path.symlink_to("/proc/self/status"), "is not a regular file"),
+        (lambda path: path.symlink_to(path.name), "Too many levels"),
         (make_huge, "is larger than"),
     ],
-    ids=["missing", "fifo", "device", "proc", "huge"],
+    ids=["missing", "fifo", "device", "proc", "loop", "huge"],
 )
 def test_without_a_readable_source_there_are_instructions_and_a_reason(program, replace, reason):
     program.source.unlink()

@@ -34,18 +34,17 @@ static void walk_deinit(struct walk *walk)
 	free(walk->path);
 }
 
-/* Puts the link's text in its place, ahead of the rest of the path. */
-static bool follow_link(struct walk *walk, int link)
+/* Puts the text of the link that was just reached in its place, ahead of the rest of the path. */
+static bool follow_link(struct walk *walk)
 {
 	char target[PATH_MAX] = "";
-	if (readlinkat(link, "", target, sizeof target - 1) <= 0)
+	if (readlinkat(walk->reached[walk->depth - 1], "", target, sizeof target - 1) <= 0)
 		return false;
 	char *path =
 		walk->rest ? memory_format("%s/%s", target, walk->rest) : memory_copy_text(target);
 	free(walk->path);
 	walk->path = walk->rest = path;
-	if (*target == '/')
-		climb_to(walk, 1);
+	climb_to(walk, *target == '/' ? 1 : walk->depth - 1);
 	return true;
 }
 
@@ -65,20 +64,20 @@ int files_walk(const char *root, const char *path, files_visitor *visit, void *c
 		if (!*part || !strcmp(part, ".") || !strcmp(part, ".."))
 			continue;
 		struct stat status;
-		AUTO_CLOSE int next =
+		if (walk.depth == DEEPEST_FOLDER || links > MOST_LINKS) {
+			errno = ELOOP;
+			return -1;
+		}
+		const int next =
 			openat(walk.reached[walk.depth - 1], part, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		walk.reached[walk.depth++] = next;
 		if (next < 0 || fstat(next, &status) != 0)
 			return -1;
 		if (visit)
 			visit(context, next, &status);
-		errno = ELOOP;
-		if (S_ISLNK(status.st_mode) ? ++links > MOST_LINKS || !follow_link(&walk, next)
-					    : walk.depth == DEEPEST_FOLDER)
+		if (S_ISLNK(status.st_mode) && !follow_link(&walk))
 			return -1;
-		if (!S_ISLNK(status.st_mode)) {
-			walk.reached[walk.depth++] = next;
-			next = -1;
-		}
+		links += S_ISLNK(status.st_mode);
 	}
 	return walk.reached[--walk.depth];
 }
