@@ -6,7 +6,7 @@ import pytest
 
 import harness
 from naming import SOURCES, USER_TIME, attach, build, hottest, in_container, inner_process, tool
-from naming import warnings
+from naming import counts, warnings
 
 pytestmark = pytest.mark.usefixtures("perf_events")
 NO_FRAME_POINTER = ["-shared", "-fomit-frame-pointer"]
@@ -104,3 +104,19 @@ def test_a_library_in_another_mount_namespace(user, hidden):
             tool("nsenter", "--mount", "-t", pid, "mount", "-t", "tmpfs", "none", place)
         profile = attach(pid, program=user.ptop, **user.options)
     assert_named_with_callers(profile, not hidden)
+
+
+def test_a_later_process_names_those_that_were_gone_too_soon(user):
+    """ptop is held still while the first two live."""
+    unpack, library = prepare(user)
+    saved = user.folder / "saved.data"
+    run = f"{unpack} {{}} {library} open"
+    script = f"kill -STOP $PPID; {run.format(0.02)}; {run.format(0.02)}; kill -CONT $PPID; "
+    command = ["--", "sh", "-c", script + run.format(0.5)]
+    options = {"program": user.ptop, **user.options}
+    live = harness.report(*USER_TIME, *command, **options)
+    harness.ptop("record", *USER_TIME, "-o", saved, *command, **options)
+    for profile in (live, harness.report("-i", saved, **options)):
+        assert sum(n for name, n in counts(profile).items() if "unknown in memfd" in name) <= 2
+        assert harness.function(profile, "main")["total"] > 0.8 * hottest(profile)["self"]
+        assert hottest(profile)["name"] == "inside"

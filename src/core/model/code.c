@@ -263,8 +263,11 @@ static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t 
 	struct symbol symbol;
 	if (offset == POOLED_OFFSET)
 		return pooled_function(code, object_number);
-	if (!find_symbol(object, offset, &symbol))
+	if (!find_symbol(object, offset, &symbol)) {
+		object->was_missing |= object->kind == OBJECT_FILE && !object->saved &&
+				       !binary_elf(object->binary);
 		return intern_function(code, function);
+	}
 	/* Saved names need not agree with the file's about what starts where. */
 	const bool by_start = is_fixed(object, symbol.start) && !object->saved;
 	uint32_t number =
@@ -392,6 +395,7 @@ void code_save_symbol(struct code *code, uint32_t object_number, const struct sy
 	kept.source = keep(code, kept.source);
 	kept.aliases = keep(code, kept.aliases);
 	saved_symbols_add(object->saved, &kept);
+	code->has_found_names |= object->was_missing;
 	if (names_can_change(object))
 		note_new_names(code, object);
 }
@@ -438,6 +442,32 @@ bool code_name_late(struct code *code, void (*named)(void *context, uint32_t fra
 		}
 	}
 	return code->unnamed.count != before;
+}
+
+void code_note_found(struct code *code, uint32_t object)
+{
+	/* Its frames count as new again, so that their names reach a recording. */
+	forget_fixed_frames(&code->objects.items[object]);
+	code->has_found_names = true;
+}
+
+bool code_name_found(struct code *code)
+{
+	bool named = false;
+	for (uint32_t frame = MARK_COUNT; code->has_found_names && frame < code->frames.count;
+	     frame++) {
+		const struct function *function = code_function_of(code, frame);
+		if (function->symbol || function->size || code->frames.items[frame].rounded ||
+		    !code->objects.items[function->object].was_missing ||
+		    code_is_pooled(code, frame))
+			continue;
+		const uint32_t found =
+			function_at(code, function->object, code->frames.items[frame].offset);
+		named |= found != code->frames.items[frame].function;
+		code->frames.items[frame].function = found;
+	}
+	code->has_found_names = false;
+	return named;
 }
 
 uint32_t code_inlined_function(struct code *code, uint32_t object, const struct source_place *call)

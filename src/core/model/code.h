@@ -59,9 +59,10 @@ struct object {
 	uint32_t round;                  /* Grows when its names have to be announced again. */
 	uint32_t announced_count;
 	bool has_frames;
-	bool recurs;  /* It has been mapped more than once. */
-	bool loaded;  /* In the code's `loaded`. */
-	bool watched; /* In the code's `changing`. */
+	bool was_missing; /* Frames were left without names for lack of its file. */
+	bool recurs;      /* It has been mapped more than once. */
+	bool loaded;      /* In the code's `loaded`. */
+	bool watched;     /* In the code's `changing`. */
 };
 
 /* The first functions, and the frames with the same numbers, are marks and not code. */
@@ -126,6 +127,7 @@ struct code {
 	size_t loaded_at_check;
 	size_t bytes_after_unloading;
 	bool has_unlabelled;
+	bool has_found_names; /* For an object that was missing. */
 };
 
 void code_init(struct code *code, struct text_pool *texts);
@@ -179,6 +181,12 @@ void code_refresh(struct code *code);
 
 /* Calls `named` for each frame that had no name and now has. True if there was one. */
 bool code_name_late(struct code *code, void (*named)(void *context, uint32_t frame), void *context);
+
+/* Says that the file of an object that was missing has turned up in a later process. */
+void code_note_found(struct code *code, uint32_t object);
+
+/* Names the earlier frames of such objects. True if there was one. */
+bool code_name_found(struct code *code);
 
 /* The frames inlined at a real one, outermost first, are numbered from *first. Returns how many. */
 uint32_t code_inlined_frames(struct code *code, uint32_t frame, uint32_t *first);

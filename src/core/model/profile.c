@@ -145,6 +145,19 @@ void profile_add_notice(struct profile *profile, const char *text)
 	ARRAY_PUSH(&profile->notices, kept);
 }
 
+/* A library with no path is lost with its process, but the next to load it may live long enough. */
+static void name_if_found(struct profile *profile, uint32_t number)
+{
+	struct object *object = &profile->code.objects.items[number];
+	if (!object->was_missing || !binary_elf(object->binary))
+		return;
+	if (profile->on_unload)
+		profile->on_unload(profile->on_unload_context, object->binary);
+	code_note_found(&profile->code, number);
+	profile_refresh_names(profile);
+	object->was_missing = false;
+}
+
 static void add_mmap(struct profile *profile, const struct record *record)
 {
 	const struct mmap_record *mmap = &record->mmap;
@@ -167,6 +180,7 @@ static void add_mmap(struct profile *profile, const struct record *record)
 		if (binary_kind(binary) == BINARY_KERNEL || binary_kind(binary) == BINARY_JIT)
 			mapping.offset = mapping.start;
 		code_note_mapping(&profile->code, mapping.object, profile->on_symbol != NULL);
+		name_if_found(profile, mapping.object);
 	}
 	if (!(mmap->protection & PROT_EXEC) && strcmp(mapping.path, "//anon") == 0 &&
 	    tasks_starts_heap(&profile->tasks, tasks_space(&profile->tasks, record->pid),
@@ -375,7 +389,8 @@ static void announce_late_name(void *context, uint32_t frame)
 void profile_refresh_names(struct profile *profile)
 {
 	code_refresh(&profile->code);
-	if (code_name_late(&profile->code, announce_late_name, profile)) {
+	const bool found = code_name_found(&profile->code);
+	if (code_name_late(&profile->code, announce_late_name, profile) || found) {
 		profile->stacks.marked = 0;
 		profile->revision++;
 	}
