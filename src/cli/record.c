@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/recording.h"
 #include "cli/run.h"
+#include "cli/signals.h"
 #include "core/query/gaps.h"
 
 /* Every sample goes to the file, and nobody looks at the history in memory. */
@@ -39,5 +40,6 @@ int command_record(const struct options *options)
 	run_print_notices(profile);
 	print_remedies(profile);
 	recording_print(&run, options);
-	return recorder_command_status(run.source);
+	/* Ctrl-C reaches both, and whether the command has died of it yet is chance. */
+	return signals_interrupted() ? STATUS_DONE : recorder_command_status(run.source);
 }

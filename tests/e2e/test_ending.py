@@ -97,6 +97,17 @@ def test_a_further_ctrl_c_kills_the_whole_family(tmp_path):
     assert diary(tmp_path, "worker") == ["ready", "TERM"]
 
 
+def test_ctrl_c_is_no_failure_even_if_the_command_dies_first(tmp_path):
+    command = ["sh", "-c", "echo $$ > server; exec sleep 1000"]
+    with running(tmp_path, "record", "--", *command) as run:
+        run.process.send_signal(signal.SIGSTOP)
+        os.killpg(run.process.pid, signal.SIGINT)
+        status = Path(f"/proc/{diary(tmp_path)[0]}/status")
+        wait_until(lambda: "zombie" in status.read_text(), "the command to die")
+        run.process.send_signal(signal.SIGCONT)
+        assert run.process.wait(harness.PATIENCE) == 0
+
+
 def test_timeout_signals_twice_and_kills_nothing(tmp_path):
     with running(tmp_path, "record", "--", SHUTDOWN, "server") as run:
         os.kill(run.process.pid, signal.SIGINT)
