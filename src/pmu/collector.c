@@ -40,6 +40,8 @@ static void take_side_band(struct engine *engine, struct channel *channel, struc
 	cost_note(engine, channel, record, stream_id);
 	if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)
 		follow_task(engine, record);
+	if (record->kind == RECORD_COMM && record->comm.exec)
+		spawners_note_exec(&engine->spawners, record->tid, record->time_ns);
 	const enum queue_lane lane = record->kind == RECORD_SWITCH ? LANE_SWITCHES : LANE_SIDE_BAND;
 	engine->side_band_lost |= !queue_push(&engine->queue, lane, record);
 }
@@ -159,7 +161,8 @@ static void report_run_time(struct engine *engine, bool last)
 		return;
 	const uint64_t *usage = engine->usage.total;
 	const struct cpu_accounts now = {usage[USAGE_USER_NS], usage[USAGE_SYSTEM_NS],
-					 engine->cpu_ns, engine->exit_count};
+					 engine->cpu_ns, engine->exit_count,
+					 engine->usage.misses_children};
 	run_time_report(&engine->run_time, &engine->sampling, now, clock_now_ns(), last,
 			&engine->queue);
 }

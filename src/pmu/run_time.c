@@ -1,7 +1,8 @@
 #include "pmu/run_time.h"
 
-/* The most that an exit is taken to run after its counters have gone. */
-static const uint64_t EXIT_NS = 50 * NS_PER_MS;
+/* The most that an exit is taken to run after its counters have gone. Newer kernels free a
+ * process's memory only then. */
+static const uint64_t EXIT_NS = NS_PER_S;
 
 void run_time_init(struct run_time *run_time, const event_list *events)
 {
@@ -49,8 +50,10 @@ void run_time_report(struct run_time *run_time, const struct attachment *sampler
 	const uint64_t scheduled_ns = user_ns + now.system_ns - run_time->first.system_ns;
 	/* The scheduler's account is rounded for each process. The counter is not, but includes the
 	 * time that a hypervisor took away, and leaves out the end of each exit. */
-	const uint64_t cpu_ns = MIN(scheduled_ns, now.counted_ns - run_time->first.counted_ns +
-							  now.exits * EXIT_NS);
+	const uint64_t counted_ns = now.counted_ns - run_time->first.counted_ns;
+	const uint64_t cpu_ns = MAX(MIN(scheduled_ns, counted_ns + now.exits * EXIT_NS),
+				    now.misses_children ? counted_ns : 0);
+	const uint64_t exiting_ns = cpu_ns - MIN(cpu_ns, counted_ns);
 	ARRAY_EACH(event, &run_time->events) {
 		const uint64_t count = read_samplers(samplers, event);
 		if (!run_time->started)
@@ -62,10 +65,9 @@ void run_time_report(struct run_time *run_time, const struct attachment *sampler
 		if (!event->in_ns && event->misses_kernel && user_ns)
 			amount =
 				(uint64_t)((double)amount * (double)scheduled_ns / (double)user_ns);
-		const uint64_t hidden =
-			event->misses_kernel && scheduled_ns
-				? units_scale(amount, scheduled_ns - user_ns, scheduled_ns)
-				: 0;
+		uint64_t hidden = event->in_ns ? exiting_ns : 0;
+		if (event->misses_kernel && scheduled_ns)
+			hidden = units_scale(amount, scheduled_ns - user_ns, scheduled_ns);
 		const struct record record =
 			run_time_record(event->number, time_ns,
 					(struct run_time_reading){amount, hidden, cpu_ns, last});

@@ -8,7 +8,8 @@
 
 struct run_time_reading {
 	uint64_t amount; /* Since the first reading. */
-	uint64_t hidden; /* About how much of it was in a kernel that the event may not sample. */
+	/* About how much of it the event could not sample: in a hidden kernel, or late in exits. */
+	uint64_t hidden;
 	uint64_t cpu_ns;
 	bool last;
 };
@@ -19,6 +20,7 @@ struct cpu_accounts {
 	uint64_t system_ns;
 	uint64_t counted_ns; /* By the task-clock counter. */
 	uint64_t exits;
+	bool misses_children; /* The scheduler's account does. */
 };
 
 struct timed_event {

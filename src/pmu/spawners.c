@@ -10,6 +10,9 @@ enum {
 	MOST_FOLLOWED = 1 << 17,
 };
 
+/* A shorter burst costs few samples, and a guard is never wholly undone: its thread no longer
+ * swaps with any that it started before the guard was closed. */
+static const uint64_t SHORTEST_CHURN_NS = 20 * NS_PER_MS;
 static const uint64_t EXIT_PAUSE_NS = 2 * NS_PER_S;
 static const uint64_t FIRST_HOLD_NS = 500 * NS_PER_MS;
 static const uint64_t LEAST_PATIENCE_NS = 8 * NS_PER_MS;
@@ -19,9 +22,11 @@ static const uint64_t EXITED = UINT64_MAX;
 struct spawner {
 	uint64_t exits; /* Of the threads that it started, and of theirs once they have gone. */
 	uint64_t last_exit_ns;
+	uint64_t exec_ns; /* Earlier exits may still come from another CPU's ring. */
 	uint32_t guards_opened;
 	int descriptor; /* Of its guard, or -1. */
 	bool wants_guard;
+	bool has_spawning_heirs; /* Then its guard stays with them through an exec. */
 };
 
 static struct perf_event_attr choose_guard(const struct kernel *kernel, const event_list *events,
@@ -30,14 +35,14 @@ static struct perf_event_attr choose_guard(const struct kernel *kernel, const ev
 	/* From Linux 6.12 an inherited event that would read its count in samples ends the swapping
 	 * for all heirs, those that are too brief to be noticed included, until it is closed. */
 	struct perf_event_attr guard = kernel_idle_event();
-	guard.disabled = guard.inherit = 1;
+	guard.disabled = guard.inherit = guard.remove_on_exec = 1;
 	guard.inherit_thread = threads_only;
 	guard.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ;
 	if (kernel_accepts(kernel, &guard, 0, -1))
 		return guard;
 	/* Any event that is not inherited ends it between a thread and its children. Before 6.2,
 	 * hardware events are swapped apart from the others. */
-	guard.inherit = guard.inherit_thread = 0;
+	guard.inherit = guard.inherit_thread = guard.remove_on_exec = 0;
 	guard.sample_type = 0;
 	struct perf_event_attr hardware = guard;
 	hardware.type = PERF_TYPE_HARDWARE;
@@ -92,24 +97,38 @@ void spawners_deinit(struct spawners *spawners)
 	spawners->kernel = NULL;
 }
 
-static void count_exits(struct spawners *spawners, uint64_t creator, uint64_t exits,
-			uint64_t time_ns)
+static struct spawner *spawner_of(struct spawners *spawners, uint64_t tid)
 {
-	if (time_ns > spawners->last_exit_ns + EXIT_PAUSE_NS)
-		spawners->recent_exits = 0;
-	spawners->recent_exits++;
-	spawners->last_exit_ns = MAX(spawners->last_exit_ns, time_ns);
-	uint64_t *slot = map_at(&spawners->by_tid, creator);
+	uint64_t *slot = map_at(&spawners->by_tid, tid);
 	if (!*slot)
 		*slot = (uintptr_t)memory_copy(&(struct spawner){.descriptor = -1},
 					       sizeof(struct spawner));
-	struct spawner *spawner = map_pointer(*slot);
+	return map_pointer(*slot);
+}
+
+static void count_exits(struct spawners *spawners, uint64_t creator, uint64_t exits,
+			uint64_t time_ns)
+{
+	if (!spawners->recent_exits || time_ns > spawners->last_exit_ns + EXIT_PAUSE_NS) {
+		spawners->recent_exits = 0;
+		spawners->first_exit_ns = time_ns;
+	}
+	spawners->recent_exits++;
+	spawners->last_exit_ns = MAX(spawners->last_exit_ns, time_ns);
+	struct spawner *spawner = spawner_of(spawners, creator);
+	if (time_ns < spawner->exec_ns)
+		return;
 	spawner->exits += exits;
 	spawner->last_exit_ns = MAX(spawner->last_exit_ns, time_ns);
+	const bool churns = spawners->recent_exits >= FEWEST_TARGET_EXITS &&
+			    spawners->last_exit_ns >= spawners->first_exit_ns + SHORTEST_CHURN_NS;
+	if (exits > FEWEST_OWN_EXITS && !spawner->has_spawning_heirs) {
+		spawner->has_spawning_heirs = true;
+		close_guard(spawners, spawner);
+	}
 	spawner->wants_guard =
 		spawner->descriptor < 0 &&
-		(spawner->guards_opened || (spawner->exits >= FEWEST_OWN_EXITS &&
-					    spawners->recent_exits >= FEWEST_TARGET_EXITS));
+		(spawner->guards_opened || (spawner->exits >= FEWEST_OWN_EXITS && churns));
 	spawners->wants_guard |= spawner->wants_guard;
 }
 
@@ -133,10 +152,21 @@ void spawners_note(struct spawners *spawners, const struct record *record)
 	count_exits(spawners, creator, exits, record->time_ns);
 }
 
+void spawners_note_exec(struct spawners *spawners, pid_t tid, uint64_t time_ns)
+{
+	if (!spawners->kernel)
+		return;
+	forget(spawners, (uint32_t)tid);
+	struct spawner *spawner = spawner_of(spawners, (uint32_t)tid);
+	spawner->exec_ns = spawner->last_exit_ns = time_ns;
+}
+
 static void open_guard(const struct spawners *spawners, struct spawner *spawner, pid_t tid)
 {
 	spawner->wants_guard = false;
-	spawner->descriptor = kernel_open(spawners->kernel, &spawners->guard, tid, -1, -1, 0);
+	struct perf_event_attr guard = spawners->guard;
+	guard.remove_on_exec &= !spawner->has_spawning_heirs;
+	spawner->descriptor = kernel_open(spawners->kernel, &guard, tid, -1, -1, 0);
 	spawner->guards_opened += spawner->descriptor >= 0;
 	if (spawner->descriptor >= spawners->descriptor_limit)
 		close_guard(spawners, spawner);

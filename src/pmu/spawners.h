@@ -16,6 +16,7 @@ struct spawners {
 	struct map creator_of; /* By tid, for the threads born during the run. */
 	struct map by_tid;     /* Each points to a struct spawner. */
 	uint64_t recent_exits;
+	uint64_t first_exit_ns; /* Of the recent ones. */
 	uint64_t last_exit_ns;
 	uint64_t next_review_ns;
 	bool wants_guard; /* Some spawner does. */
@@ -28,6 +29,9 @@ void spawners_deinit(struct spawners *spawners);
 
 /* Takes FORK and EXIT records, in any order. */
 void spawners_note(struct spawners *spawners, const struct record *record);
+
+/* What a launcher did says nothing of the program that it becomes. */
+void spawners_note_exec(struct spawners *spawners, pid_t tid, uint64_t time_ns);
 
 /* Opens the guards that the records so far call for, and closes those no longer needed. */
 void spawners_review(struct spawners *spawners, uint64_t now_ns);

@@ -142,6 +142,7 @@ static bool refresh(struct followed_task *followed)
 static void sum_tasks(struct usage *usage, uint64_t *sum)
 {
 	uint64_t with_reaped[USAGE_PART_COUNT] = {0};
+	uint64_t reaped_faults = 0;
 	size_t kept = 0;
 	usage->known = true;
 	map_deinit(&usage->place_of_pid);
@@ -163,12 +164,16 @@ static void sum_tasks(struct usage *usage, uint64_t *sum)
 				with_reaped[part] +=
 					own + (usage->scope->with_children ? reaped : 0);
 		}
+		usage->retired_count += retires;
+		reaped_faults += followed->last.reaped[USAGE_FAULTS] - first->reaped[USAGE_FAULTS];
 		if (!retires)
 			usage->tasks.items[kept++] = *followed;
 		if (!followed->gone)
 			*map_at(&usage->place_of_pid, (uint64_t)followed->task.pid) = kept;
 	}
 	usage->tasks.count = kept;
+	/* Each child that is waited for brings some faults, and these are not rounded. */
+	usage->misses_children = reaped_faults < usage->retired_count;
 	for (size_t part = 0; part < USAGE_PART_COUNT; part++)
 		sum[part] = MAX(sum[part] + usage->retired[part],
 				with_reaped[part] - MIN(usage->foreign[part], with_reaped[part]));

@@ -22,9 +22,12 @@ struct usage {
 	/* What reaping descendants adds to their parents, but is not the target's in this run. */
 	uint64_t foreign[USAGE_PART_COUNT];
 	uint64_t retired[USAGE_PART_COUNT]; /* Of descendants that have gone. */
+	uint64_t retired_count;
 	uint64_t machine_first[USAGE_PART_COUNT];
 	uint64_t total[USAGE_PART_COUNT]; /* Since usage_init. It never falls. */
 	bool known;
+	bool misses_children; /* Nobody waits for them, so the time of brief ones is in no account.
+			       */
 };
 
 void usage_init(struct usage *usage, const struct scope *scope);

@@ -54,6 +54,33 @@ def test_an_ordinary_user_gets_the_same_shares(user, mode):
 
 
 @pytest.mark.statistical
+def test_the_freeing_of_a_childs_memory_counts():
+    profile, said = run("-e", "cpu-clock", "--", SPAWNER, "heavy", 0.5)
+    own, whole = map(float, re.search(r"own_work (\S+) .* all (\S+)", said).groups())
+    share = function(profile, "own_work")["self_percent"]
+    assert share == pytest.approx(100 * own / whole, abs=3)
+
+
+@pytest.mark.statistical
+def test_children_that_nobody_waits_for_count(user):
+    command = ["--", user.copy(SPAWNER), "unreaped", 0.5]
+    profile, said = run("-e", "cpu-clock", *command, program=user.ptop, **user.options)
+    own, parent = map(float, re.search(r"own_work (\S+) .* all (\S+)", said).groups())
+    # The jobs are a quarter of own_work, and starting each child takes more.
+    assert function(profile, "own_work")["self_percent"] < 100 * own / (parent + own / 4)
+
+
+@pytest.mark.statistical
+def test_a_scripts_brief_programs_keep_their_shares():
+    loop = 'for turn in $(seq 8); do "$0" threads 0.06; done'
+    profile, said = run("--", "sh", "-c", loop, SPAWNER)
+    runs = re.findall(r"own_work (\S+) .* all (\S+)", said)
+    own, whole = (sum(map(float, column)) for column in zip(*runs))
+    share = function(profile, "own_work")["self_percent"]
+    assert share == pytest.approx(100 * own / whole, abs=7)
+
+
+@pytest.mark.statistical
 @pytest.mark.threaded
 def test_shares_after_an_attach():
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}

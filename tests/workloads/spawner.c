@@ -3,6 +3,8 @@
  * Prints what each took, and the whole, in seconds of CPU time.
  *
  *   threads, children   as above
+ *   unreaped            children, with SIGCHLD ignored
+ *   heavy               a few children, each with much memory to free
  *   worker              a thread that was born during the run does it
  *   relay               a series of brief threads do it
  *   beside              one thread starts the jobs, and another does own_work meanwhile
@@ -11,8 +13,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -115,7 +119,9 @@ int main(int count, char **arguments)
 {
 	const char *mode = count > 1 ? arguments[1] : "threads";
 	goal_seconds = seconds_argument(count - 1, arguments + 1, 1);
-	forks = !strcmp(mode, "children");
+	forks = !strcmp(mode, "children") || !strcmp(mode, "heavy") || !strcmp(mode, "unreaped");
+	if (!strcmp(mode, "unreaped"))
+		signal(SIGCHLD, SIG_IGN);
 	cpu_set_t here = {0};
 	CPU_SET(sched_getcpu(), &here);
 	sched_setaffinity(0, sizeof here, &here);
@@ -143,6 +149,15 @@ int main(int count, char **arguments)
 		pthread_create(&other, NULL, spawn_until_done, NULL);
 		run_thread(work_beside, NULL);
 		pthread_join(other, NULL);
+	} else if (!strcmp(mode, "heavy")) {
+		const size_t size = 256 << 20;
+		char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+				    -1, 0);
+		madvise(memory, size, MADV_NOHUGEPAGE);
+		memset(memory, 1, size);
+		for (; own_seconds < goal_seconds; run_job())
+			for (int turn = 0; turn < 16; turn++)
+				time_own_work();
 	} else if (!strcmp(mode, "jobs")) {
 		while (used_seconds() < goal_seconds)
 			run_job();

@@ -113,15 +113,16 @@ START_TEST(only_a_thread_whose_children_keep_exiting_is_guarded)
 	start((struct script){0}, &options);
 	struct spawners *spawners = &engine.spawners;
 	for (int32_t child = 0; child < 40; child++) {
-		struct record records[] = {record_of(RECORD_FORK, NS_PER_S),
-					   record_of(RECORD_EXIT, NS_PER_S)};
+		const uint64_t time_ns = NS_PER_S + (uint64_t)child * 2 * NS_PER_MS;
+		struct record records[] = {record_of(RECORD_FORK, time_ns),
+					   record_of(RECORD_EXIT, time_ns)};
 		records[0].tid = records[1].tid = FIRST_CHILD + child;
 		records[0].task.parent_tid = child < 20 ? BYSTANDER : SPAWNER;
 		/* The bystander's stay. The others' exits may be read first, from another ring. */
 		spawners_note(spawners, &records[child >= 20 && child % 2]);
 		if (child >= 20)
 			spawners_note(spawners, &records[!(child % 2)]);
-		spawners_review(spawners, NS_PER_S);
+		spawners_review(spawners, time_ns);
 		const struct script_event *guard = script_tracker(-1);
 		ck_assert_int_eq(guard ? guard->tid : 0, child >= 35 ? SPAWNER : 0);
 	}
@@ -131,7 +132,51 @@ START_TEST(only_a_thread_whose_children_keep_exiting_is_guarded)
 }
 END_TEST
 
-UNIT_TESTS(a_sample_has_a_price_on_either_kind_of_core,
+enum {
+	LAUNCHER = 1 << 23
+};
+
+/* Lets `count` children of `parent` come and go, and returns the guard that is then open. */
+static const struct script_event *churn(int32_t parent, int32_t count, uint64_t from_ms,
+					uint64_t step_us)
+{
+	uint64_t time_ns = from_ms * NS_PER_MS;
+	for (int32_t child = 1; child <= count; child++, time_ns += step_us * NS_PER_US) {
+		struct record record = record_of(RECORD_FORK, time_ns);
+		record.tid = parent + child;
+		record.task.parent_tid = parent;
+		spawners_note(&engine.spawners, &record);
+		record.kind = RECORD_EXIT;
+		spawners_note(&engine.spawners, &record);
+	}
+	spawners_review(&engine.spawners, time_ns);
+	return script_tracker(-1);
+}
+
+START_TEST(one_burst_gets_no_guard_but_a_second_does)
+{
+	const struct recorder_options options = script_options("cpu-clock");
+	start((struct script){0}, &options);
+	ck_assert_ptr_null(churn(LAUNCHER, 100, 1000, 100));
+	ck_assert_ptr_nonnull(churn(LAUNCHER, 2, 1500, 100));
+	finish();
+}
+END_TEST
+
+START_TEST(a_program_does_not_keep_its_launchers_guard)
+{
+	const struct recorder_options options = script_options("cpu-clock");
+	start((struct script){0}, &options);
+	ck_assert_ptr_nonnull(churn(LAUNCHER, 30, 1000, 1000));
+	spawners_note_exec(&engine.spawners, LAUNCHER, 1100 * NS_PER_MS);
+	ck_assert_ptr_null(churn(LAUNCHER, 30, 1050, 1000));
+	ck_assert_ptr_nonnull(churn(LAUNCHER, 30, 1200, 1000));
+	finish();
+}
+END_TEST
+
+UNIT_TESTS(one_burst_gets_no_guard_but_a_second_does, a_program_does_not_keep_its_launchers_guard,
+	   a_sample_has_a_price_on_either_kind_of_core,
 	   rings_that_take_all_locked_memory_leave_a_price_and_no_warning,
 	   a_small_ring_is_named_once_when_it_loses_samples,
 	   only_a_thread_whose_children_keep_exiting_is_guarded)
