@@ -4,6 +4,7 @@ enum {
 	/* Fewer exits in a row are a script's first steps, and cost a few samples at most. */
 	FEWEST_TARGET_EXITS = 16,
 	FEWEST_OWN_EXITS = 2,
+	BIRTHS_PER_CHECK = 64,
 	MOST_DOUBLINGS = 10,
 	PATIENCES_PER_RUN = 100,
 	/* Past this, `creator_of` holds threads whose other record was lost. */
@@ -21,7 +22,9 @@ static const uint64_t EXITED = UINT64_MAX;
 
 struct spawner {
 	uint64_t exits; /* Of the threads that it started, and of theirs once they have gone. */
-	uint64_t last_exit_ns;
+	uint64_t births;
+	uint64_t first_birth_ns; /* Of the current BIRTHS_PER_CHECK. */
+	uint64_t last_active_ns;
 	uint64_t exec_ns; /* Earlier exits may still come from another CPU's ring. */
 	uint32_t guards_opened;
 	int descriptor; /* Of its guard, or -1. */
@@ -119,16 +122,32 @@ static void count_exits(struct spawners *spawners, uint64_t creator, uint64_t ex
 	if (time_ns < spawner->exec_ns)
 		return;
 	spawner->exits += exits;
-	spawner->last_exit_ns = MAX(spawner->last_exit_ns, time_ns);
+	spawner->last_active_ns = MAX(spawner->last_active_ns, time_ns);
 	const bool churns = spawners->recent_exits >= FEWEST_TARGET_EXITS &&
 			    spawners->last_exit_ns >= spawners->first_exit_ns + SHORTEST_CHURN_NS;
 	if (exits > FEWEST_OWN_EXITS && !spawner->has_spawning_heirs) {
 		spawner->has_spawning_heirs = true;
 		close_guard(spawners, spawner);
 	}
-	spawner->wants_guard =
+	spawner->wants_guard |=
 		spawner->descriptor < 0 &&
 		(spawner->guards_opened || (spawner->exits >= FEWEST_OWN_EXITS && churns));
+	spawners->wants_guard |= spawner->wants_guard;
+}
+
+/* A new thread that goes to sleep takes the unfinished period along, as one that exits does. A pool
+ * is started too quickly to count. */
+static void count_birth(struct spawners *spawners, uint64_t creator, uint64_t time_ns)
+{
+	struct spawner *spawner = spawner_of(spawners, creator);
+	if (time_ns < spawner->exec_ns)
+		return;
+	spawner->last_active_ns = MAX(spawner->last_active_ns, time_ns);
+	if (spawner->births++ % BIRTHS_PER_CHECK == 0)
+		spawner->first_birth_ns = time_ns;
+	spawner->wants_guard |= spawner->descriptor < 0 &&
+				spawner->births % BIRTHS_PER_CHECK == 0 &&
+				time_ns >= spawner->first_birth_ns + SHORTEST_CHURN_NS;
 	spawners->wants_guard |= spawner->wants_guard;
 }
 
@@ -142,6 +161,8 @@ void spawners_note(struct spawners *spawners, const struct record *record)
 	const bool born = record->kind == RECORD_FORK;
 	const uint64_t exits = born ? 1 : 1 + forget(spawners, tid);
 	const uint64_t told = born ? (uint32_t)record->task.parent_tid : EXITED;
+	if (born)
+		count_birth(spawners, told, record->time_ns);
 	uint64_t *known = map_at(&spawners->creator_of, tid);
 	if (!*known || (*known == EXITED) != born) {
 		*known = told;
@@ -158,7 +179,7 @@ void spawners_note_exec(struct spawners *spawners, pid_t tid, uint64_t time_ns)
 		return;
 	forget(spawners, (uint32_t)tid);
 	struct spawner *spawner = spawner_of(spawners, (uint32_t)tid);
-	spawner->exec_ns = spawner->last_exit_ns = time_ns;
+	spawner->exec_ns = spawner->last_active_ns = time_ns;
 }
 
 static void open_guard(const struct spawners *spawners, struct spawner *spawner, pid_t tid)
@@ -188,10 +209,10 @@ void spawners_review(struct spawners *spawners, uint64_t now_ns)
 					 << MIN(MAX(spawner->guards_opened, 1) - 1, MOST_DOUBLINGS);
 		if (spawner->wants_guard)
 			open_guard(spawners, spawner, (pid_t)slot.key);
-		else if (now_ns > spawner->last_exit_ns + hold_ns)
+		else if (now_ns > spawner->last_active_ns + hold_ns)
 			close_guard(spawners, spawner);
 		/* Those that exited before their children get no further record. */
-		if (!spawner->guards_opened && now_ns > spawner->last_exit_ns + EXIT_PAUSE_NS)
+		if (!spawner->guards_opened && now_ns > spawner->last_active_ns + EXIT_PAUSE_NS)
 			ARRAY_PUSH(&idle, slot.key);
 	}
 	ARRAY_EACH(tid, &idle)

@@ -40,7 +40,7 @@ def run(*arguments, **options):
 
 
 @pytest.mark.statistical
-@pytest.mark.parametrize("mode", ["threads", "children", "worker", "beside", "relay"])
+@pytest.mark.parametrize("mode", ["threads", "children", "worker", "beside", "relay", "lasting"])
 def test_a_thread_keeps_its_share_among_brief_ones(mode):
     if mode == "relay" and kernel_version() < (6, 12):
         unavailable("threads that are brief themselves need the guard of Linux 6.12")

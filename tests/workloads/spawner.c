@@ -4,6 +4,7 @@
  *
  *   threads, children   as above
  *   unreaped            children, with SIGCHLD ignored
+ *   lasting             threads that sleep after their job, and never exit
  *   heavy               a few children, each with much memory to free
  *   worker              a thread that was born during the run does it
  *   relay               a series of brief threads do it
@@ -27,6 +28,7 @@ static double turns_per_second;
 static double own_seconds;
 static double goal_seconds;
 static bool forks;
+static bool lasts;
 static _Atomic bool done;
 static sem_t served, returned;
 
@@ -53,9 +55,21 @@ static void run_thread(void *(*run)(void *), void *argument)
 		exit(1);
 }
 
+static void *job_and_sleep(void *unused)
+{
+	job_work(unused);
+	sem_post(&returned);
+	pause();
+	return unused;
+}
+
 static void run_job(void)
 {
-	if (!forks) {
+	if (lasts) {
+		pthread_t thread;
+		if (pthread_create(&thread, NULL, job_and_sleep, NULL) || sem_wait(&returned))
+			exit(1);
+	} else if (!forks) {
 		run_thread(job_work, NULL);
 	} else if (fork()) {
 		wait(NULL);
@@ -122,6 +136,9 @@ int main(int count, char **arguments)
 	forks = !strcmp(mode, "children") || !strcmp(mode, "heavy") || !strcmp(mode, "unreaped");
 	if (!strcmp(mode, "unreaped"))
 		signal(SIGCHLD, SIG_IGN);
+	lasts = !strcmp(mode, "lasting");
+	sem_init(&served, 0, 0);
+	sem_init(&returned, 0, 0);
 	cpu_set_t here = {0};
 	CPU_SET(sched_getcpu(), &here);
 	sched_setaffinity(0, sizeof here, &here);
@@ -162,8 +179,6 @@ int main(int count, char **arguments)
 		while (used_seconds() < goal_seconds)
 			run_job();
 	} else if (!strcmp(mode, "turns")) {
-		sem_init(&served, 0, 0);
-		sem_init(&returned, 0, 0);
 		pthread_create(&other, NULL, answer, NULL);
 		while (used_seconds() < goal_seconds && sem_post(&served) == 0)
 			sem_wait(&returned);
