@@ -18,6 +18,8 @@ workload_table = [
   ['inner-stack', ['inner_stack.c'], [], ['-Wl,-z,now']],
   ['calls', ['calls.c'], ['-foptimize-sibling-calls'], []],
   ['calls-fp', ['calls.c'], ['-foptimize-sibling-calls', '-fno-omit-frame-pointer'], []],
+  ['short-loop-turns', ['short_loop.c'], ['-DWORK=take_turns'], []],
+  ['short-loop-recursion', ['short_loop.c'], ['-DWORK=recurse'], []],
   ['phases', ['phases.c'], [], []],
   ['shutdown', ['shutdown.c'], [], []],
   ['shapes', ['shapes.c'], [], ['-Wl,-z,lazy']],

@@ -1,7 +1,8 @@
 core_sources += files(
   'analyser.c',
-  'precise.c',
   'hybrid.c',
+  'paces.c',
+  'precise.c',
   'stack_step.c',
   'user_watch.c',
   'worker.c',

@@ -11,13 +11,12 @@ enum {
 	BRIEF_FUNCTION_BYTES = 64,
 	/* How far past a call its caller may be, for that call to be taken as the sample's. */
 	RETURNED_BYTES = 48,
+	/* How far before a call its caller may be, for that call to be at hand. */
+	COMING_BYTES = 32,
 	/* How much stack the calls of a skid may take. */
 	SKID_STACK_BYTES = 512,
-	/* A function lingers if at most one of its samples in so many enters or leaves a frame. */
-	LINGERING_SAMPLES_PER_MOVE = 64,
 	FEWEST_TO_TRUST_POINTER = 8,
 	FEWEST_TO_TRUST_RECURSION = 32,
-	MOST_PACES = 1 << 16,
 	FEWEST_MOVES = 4,
 	LEAST_SOUND_MOVES_PERCENT = 60,
 	DECISIVE_LEAD = 64,
@@ -32,49 +31,35 @@ struct subject {
 	uint64_t ip;
 	struct function_bounds function;
 	struct x86_instruction instruction;
-	uint32_t lingering_samples; /* The function's so far, or 0 if it does not linger. */
+	struct pace *pace;
 };
 
 void precise_deinit(struct precise *precise)
 {
 	call_sites_deinit(&precise->sites);
-	map_deinit(&precise->paces);
+	paces_deinit(&precise->paces);
 	ARRAY_FREE(&precise->events);
 	ARRAY_FREE(&precise->other_frames);
 }
 
-static bool is_call(enum x86_kind kind)
-{
-	return kind == X86_CALL || kind == X86_INDIRECT_CALL;
-}
-
-static bool moves_stack(enum x86_kind kind)
-{
-	return is_call(kind) || kind == X86_MOVES_STACK || kind == X86_RETURN;
-}
-
-/* Exact addresses show how often a function calls and returns, whatever the skid. */
+/* `interrupted` is where the interrupt came, or 0. */
 static struct subject subject_at(struct precise *precise, const struct unwind_space *space,
-				 uint64_t ip)
+				 uint64_t ip, uint64_t interrupted)
 {
-	struct subject subject = {precise,
-				  space,
-				  ip,
-				  call_sites_function(space, ip),
-				  call_sites_instruction(space, ip),
-				  0};
-	if (precise->paces.count >= MOST_PACES) {
-		map_deinit(&precise->paces);
-		precise->paces = (struct map){0};
+	const struct function_bounds function = call_sites_function(space, ip);
+	const struct x86_instruction instruction = call_sites_instruction(space, ip);
+	struct pace *pace = paces_add(&precise->paces, function, instruction.kind);
+	const bool returns = instruction.kind == X86_RETURN;
+	if (!interrupted) {
+		pace->returns += returns;
+	} else if (!bounds_hold(function, interrupted)) {
+		pace->comebacks += function.size && call_sites_lies_ahead(space, interrupted,
+									  COMING_BYTES, function);
+	} else if (interrupted != ip) {
+		pace->returns += returns;
+		pace->comebacks += returns || interrupted == function.start;
 	}
-	uint64_t *pace = map_at(&precise->paces,
-				subject.function.start + hash_number(subject.function.size));
-	const enum x86_kind kind = subject.instruction.kind;
-	*pace += map_pair(moves_stack(kind) || kind == X86_UNREADABLE, 1);
-	const uint32_t samples = (uint32_t)*pace;
-	if ((*pace >> 32) * LINGERING_SAMPLES_PER_MOVE <= samples)
-		subject.lingering_samples = samples;
-	return subject;
+	return (struct subject){precise, space, ip, function, instruction, pace};
 }
 
 static uint64_t place_of(const struct frames *frames, size_t index)
@@ -104,9 +89,9 @@ static enum call_match match(const struct subject *subject, uint64_t return_addr
 static size_t sound_frames(const struct subject *subject, const struct frames *frames)
 {
 	for (size_t index = 0; index + 1 < frames->count && index < CHECKED_CALLS; index++) {
-		const enum call_match found =
-			match(subject, frames->addresses[index + 1],
-			      call_sites_function(subject->space, place_of(frames, index)));
+		const enum call_match found = call_sites_match_place(
+			&subject->precise->sites, subject->space, frames->addresses[index + 1],
+			place_of(frames, index));
 		if (found == CALL_ELSEWHERE)
 			return index + 1;
 		if (found == CALL_BY_KERNEL)
@@ -129,13 +114,52 @@ static bool may_have_reentered(const struct subject *subject, uint64_t address)
 	       (went_back || (!shape.calls_out && subject->function.size <= BRIEF_FUNCTION_BYTES));
 }
 
+/* Whether the function of the frame at `index` is also one of the next `reach` frames. */
+static bool is_repeated(const struct frames *frames, size_t index, struct function_bounds function,
+			size_t reach)
+{
+	for (size_t outer = index + 1; outer < frames->count && outer <= index + reach; outer++)
+		if (bounds_hold(function, place_of(frames, outer)))
+			return true;
+	return false;
+}
+
 /* Whether the depth of a recursion may have changed. The frames start with the sample's. */
 static bool may_have_recursed(const struct subject *subject, const struct frames *frames)
 {
-	bool recursive = shape_of(subject).calls_itself;
-	for (size_t index = 1; index < frames->count && index <= RECURSION_FRAMES; index++)
-		recursive |= bounds_hold(subject->function, place_of(frames, index));
-	return recursive && subject->lingering_samples < FEWEST_TO_TRUST_RECURSION;
+	subject->pace->nests |= is_repeated(frames, 0, subject->function, MOST_SKID_FRAMES);
+	return (shape_of(subject).calls_itself ||
+		is_repeated(frames, 0, subject->function, RECURSION_FRAMES)) &&
+	       pace_lingering_samples(subject->pace) < FEWEST_TO_TRUST_RECURSION;
+}
+
+/* For a function that is found among the callers: whether that may be an outer call of it, and the
+ * sampled one has returned. */
+static bool may_be_outer_call(const struct subject *subject, uint64_t return_address)
+{
+	return subject->pace->nests && return_address - subject->ip > RETURNED_BYTES;
+}
+
+/* For a function that has returned: whether its caller may have too, into another call of itself.
+ */
+static bool caller_recurses(const struct subject *subject, const struct frames *frames)
+{
+	const struct function_bounds caller =
+		call_sites_function(subject->space, place_of(frames, 1));
+	return is_repeated(frames, 1, caller, 1) ||
+	       call_sites_shape(&subject->precise->sites, subject->space, caller).calls_itself;
+}
+
+/* A second call leaves no trace in one sample, so the function's other samples have to show it. A
+ * caller with a loop most likely made the earlier call too. The frames start with the sample's. */
+static bool may_have_changed_caller(const struct subject *subject, const struct frames *frames)
+{
+	if (frames->count < 2 || !paces_comes_back(&subject->precise->paces, subject->pace))
+		return false;
+	const struct function_bounds caller =
+		call_sites_function(subject->space, place_of(frames, 1));
+	return pace_callers_vary(subject->pace, caller.start) &&
+	       !call_sites_shape(&subject->precise->sites, subject->space, caller).loops;
 }
 
 static bool rewind_frames(const struct subject *subject, struct frames *frames)
@@ -151,28 +175,33 @@ static bool rewind_frames(const struct subject *subject, struct frames *frames)
 		    (index + 1 < frames->count &&
 		     match(subject, frames->addresses[index + 1], function) == CALL_LEADS_THERE)) {
 			replace_top(frames, index, subject->ip, 0);
-			return !may_have_reentered(subject, address) &&
-			       !may_have_recursed(subject, frames);
+			return !(index && may_be_outer_call(subject, address)) &&
+			       !may_have_reentered(subject, address) &&
+			       !may_have_recursed(subject, frames) &&
+			       !may_have_changed_caller(subject, frames);
 		}
 	}
 	/* It has returned. Unless that was just now, only its outer callers are left to see. */
 	const uint64_t call = call_sites_find_before(subject->space, frames->addresses[0],
 						     RETURNED_BYTES, function);
 	replace_top(frames, 0, subject->ip, call ?: UNKNOWN_CALLER);
-	return call && !may_have_recursed(subject, frames);
+	return call && !may_have_recursed(subject, frames) && !caller_recurses(subject, frames) &&
+	       !may_have_changed_caller(subject, frames);
 }
 
 bool precise_rewind(struct precise *precise, const struct unwind_space *space, uint64_t ip,
 		    struct frames *frames)
 {
-	const struct subject subject = subject_at(precise, space, ip);
+	const struct subject subject =
+		subject_at(precise, space, ip, frames->count ? frames->addresses[0] : 0);
 	return rewind_frames(&subject, frames);
 }
 
 bool precise_rewind_chain(struct precise *precise, const struct unwind_space *space, uint64_t ip,
 			  struct frames *frames)
 {
-	const struct subject subject = subject_at(precise, space, ip);
+	const struct subject subject =
+		subject_at(precise, space, ip, frames->count ? frames->addresses[0] : 0);
 	/* Code without a frame of its own hides its caller. */
 	const bool hides_caller = frames->count && unwinder_lacks_frame(precise->unwinder, space,
 									frames->addresses[0]);
@@ -251,7 +280,7 @@ static void walk_from_after(const struct subject *subject, struct reading *readi
 {
 	if (subject->instruction.kind == X86_MOVES_STACK)
 		*reading->pc += subject->instruction.length;
-	if (is_call(subject->instruction.kind))
+	if (x86_is_call(subject->instruction.kind))
 		pop(reading, sizeof *reading->sp);
 	walk(subject, reading);
 }
@@ -275,7 +304,7 @@ static bool is_called_for_sure(const struct subject *subject, const struct readi
 {
 	return reading->sound && reading->frames.count > 1 &&
 	       (match(subject, reading->frames.addresses[1], subject->function) != CALL_UNKNOWN ||
-		subject->lingering_samples >= FEWEST_TO_TRUST_POINTER);
+		pace_lingering_samples(subject->pace) >= FEWEST_TO_TRUST_POINTER);
 }
 
 /* If the function has called another since, its frame begins above the return address. */
@@ -321,7 +350,7 @@ void precise_unwind(struct precise *precise, const struct unwind_space *space,
 		    struct record *record, uint64_t interrupted, struct frames *frames)
 {
 	struct sample_record *sample = &record->sample;
-	struct subject subject = subject_at(precise, space, sample->ip);
+	struct subject subject = subject_at(precise, space, sample->ip, interrupted);
 	/* Without the flag, the address is already that of the next instruction. */
 	if (!(record->misc & PERF_RECORD_MISC_EXACT_IP))
 		subject.instruction.kind = X86_OTHER;
@@ -335,7 +364,7 @@ void precise_unwind(struct precise *precise, const struct unwind_space *space,
 	struct reading own = reading_of(&subject, sample, precise->registers[0], *frames);
 	if (tries_own)
 		walk_from_after(&subject, &own);
-	if (tries_own && moves_stack(subject.instruction.kind)) {
+	if (tries_own && x86_moves_stack(subject.instruction.kind)) {
 		evidence->moves++;
 		evidence->sound_moves += own.sound;
 	}
@@ -359,6 +388,7 @@ void precise_unwind(struct precise *precise, const struct unwind_space *space,
 	} else {
 		trusted = own_registers ? trust_own(&subject, &own, interrupted)
 					: trust_mixed(&subject, sample, &own);
+		trusted = trusted && !may_have_changed_caller(&subject, &own.frames);
 		*sample = own.sample;
 		frames->count =
 			own.sound ? own.frames.count : MAX(sound_frames(&subject, &own.frames), 1);

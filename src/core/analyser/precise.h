@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "core/base/array.h"
-#include "core/unwind/call_sites.h"
+#include "core/analyser/paces.h"
 
 /* From Ice Lake on, a sample's registers are those just after its instruction. Before, and with
  * IBS, they are the interrupt's. No field says which, so an event's samples are left to show it. */
@@ -21,7 +20,7 @@ struct precise {
 	struct unwinder *unwinder;
 	struct call_sites sites;
 	ARRAY(struct register_evidence) events;
-	struct map paces; /* By function: its samples, and those at a call, return, push or pop. */
+	struct paces paces;
 	ARRAY(uint64_t) other_frames;
 	uint64_t registers[2][64];
 };

@@ -18,6 +18,7 @@ enum {
 void call_sites_deinit(struct call_sites *sites)
 {
 	map_deinit(&sites->matches);
+	map_deinit(&sites->place_matches);
 	map_deinit(&sites->shapes);
 	exports_deinit(&sites->exports);
 }
@@ -170,6 +171,18 @@ enum call_match call_sites_match(struct call_sites *sites, const struct unwind_s
 	return (enum call_match)(*kept);
 }
 
+enum call_match call_sites_match_place(struct call_sites *sites, const struct unwind_space *space,
+				       uint64_t return_address, uint64_t place)
+{
+	uint64_t *kept =
+		kept_answer(&sites->place_matches,
+			    hash_number(key_of(space, return_address)) + key_of(space, place));
+	if (!*kept)
+		*kept = call_sites_match(sites, space, return_address,
+					 call_sites_function(space, place));
+	return (enum call_match)(*kept);
+}
+
 bool call_sites_follows_call(struct call_sites *sites, const struct unwind_space *space,
 			     uint64_t address)
 {
@@ -191,7 +204,7 @@ static struct function_shape find_shape(const struct unwind_space *space,
 		const struct x86_instruction found = x86_decode(bytes.items + at);
 		const int64_t target = (int64_t)at + found.distance;
 		shape.calls_itself |= found.kind == X86_CALL && !target;
-		shape.calls_out |= found.kind == X86_CALL || found.kind == X86_INDIRECT_CALL;
+		shape.calls_out |= x86_is_call(found.kind);
 		shape.loops |= found.kind == X86_JUMP && found.distance < 0 && target >= 0;
 	}
 	return shape;
@@ -209,6 +222,13 @@ struct function_shape call_sites_shape(struct call_sites *sites, const struct un
 	return (struct function_shape){*kept & 4, *kept & 2, *kept & 1};
 }
 
+/* `code` is the instruction at `address`. */
+static bool calls(const uint8_t *code, uint64_t address, struct function_bounds callee)
+{
+	return *code == X86_CALL_OPCODE &&
+	       address + (uint64_t)x86_decode(code).distance == callee.start;
+}
+
 uint64_t call_sites_find_before(const struct unwind_space *space, uint64_t address, size_t reach,
 				struct function_bounds callee)
 {
@@ -217,11 +237,20 @@ uint64_t call_sites_find_before(const struct unwind_space *space, uint64_t addre
 	CLEANUP(buffer_deinit) struct buffer bytes = {0};
 	if (!caller.size || !read_code(space, address - size, size, &bytes))
 		return 0;
-	for (size_t back = DIRECT_CALL_BYTES; back <= size; back++) {
-		const struct x86_instruction found = x86_decode(bytes.items + size - back);
-		if (found.kind == X86_CALL &&
-		    address - back + (uint64_t)found.distance == callee.start)
-			return address - back + found.length;
-	}
+	for (size_t back = DIRECT_CALL_BYTES; back <= size; back++)
+		if (calls(bytes.items + size - back, address - back, callee))
+			return address - back + DIRECT_CALL_BYTES;
 	return 0;
+}
+
+bool call_sites_lies_ahead(const struct unwind_space *space, uint64_t address, size_t reach,
+			   struct function_bounds callee)
+{
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+	if (!read_code(space, address, reach + DIRECT_CALL_BYTES, &bytes))
+		return false;
+	for (size_t at = 0; at <= reach; at++)
+		if (calls(bytes.items + at, address + at, callee))
+			return true;
+	return false;
 }

@@ -33,6 +33,7 @@ struct function_shape {
 /* Keeps the answers. All zeroes is a new one. */
 struct call_sites {
 	struct map matches;
+	struct map place_matches;
 	struct map shapes;
 	struct exports exports;
 };
@@ -49,6 +50,10 @@ bool call_sites_follows_call(struct call_sites *sites, const struct unwind_space
 enum call_match call_sites_match(struct call_sites *sites, const struct unwind_space *space,
 				 uint64_t return_address, struct function_bounds callee);
 
+/* The same for the function that holds the address `place`. */
+enum call_match call_sites_match_place(struct call_sites *sites, const struct unwind_space *space,
+				       uint64_t return_address, uint64_t place);
+
 /* It errs towards finding each trait, since it does not know where instructions begin. */
 struct function_shape call_sites_shape(struct call_sites *sites, const struct unwind_space *space,
 				       struct function_bounds function);
@@ -57,3 +62,7 @@ struct function_shape call_sites_shape(struct call_sites *sites, const struct un
  * in the same function; or 0. */
 uint64_t call_sites_find_before(const struct unwind_space *space, uint64_t address, size_t reach,
 				struct function_bounds callee);
+
+/* Whether a direct call to `callee` starts at most `reach` bytes after `address`. */
+bool call_sites_lies_ahead(const struct unwind_space *space, uint64_t address, size_t reach,
+			   struct function_bounds callee);

@@ -36,3 +36,13 @@ static inline bool x86_may_leave(const uint8_t *code)
 {
 	return code[0] == 0xe9 || code[0] == 0xeb || (code[0] == 0x0f && (code[1] & 0xf0) == 0x80);
 }
+
+static inline bool x86_is_call(enum x86_kind kind)
+{
+	return kind == X86_CALL || kind == X86_INDIRECT_CALL;
+}
+
+static inline bool x86_moves_stack(enum x86_kind kind)
+{
+	return x86_is_call(kind) || kind == X86_MOVES_STACK || kind == X86_RETURN;
+}

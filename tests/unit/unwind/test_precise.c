@@ -37,6 +37,7 @@ struct driver {
 	bool tells_interrupt;
 	bool by_pointers;
 	unsigned least_right_percent;
+	unsigned most_wrong_percent; /* 1 if it is not given. */
 };
 
 static struct moment *moments;
@@ -152,8 +153,7 @@ static void name_stack(const struct record *record, struct buffer *names)
 	}
 }
 
-/* A function that loops may return and be called again within the skid, and that leaves no trace.
- */
+/* A long loop may return and be called again within the skid, too seldom for that to show. */
 static bool is_beyond_telling(const struct moment *sampled, const struct moment *interrupt)
 {
 	const char *entered = NULL;
@@ -210,7 +210,8 @@ static void check_driver(const struct driver *driver, size_t skid)
 			 !is_beyond_telling(sampled, interrupt);
 	}
 	stack_step_deinit(&step);
-	ck_assert_msg(100 * wrong <= total && 100 * right >= driver->least_right_percent * total,
+	ck_assert_msg(100 * wrong <= MAX(driver->most_wrong_percent, 1) * total &&
+			      100 * right >= driver->least_right_percent * total,
 		      "%s, %zu instructions late: %u right and %u wrong but complete, of %u",
 		      driver->name, skid, right, wrong, total);
 }
@@ -247,4 +248,30 @@ START_TEST(so_does_a_chain_of_frame_pointers)
 }
 END_TEST
 
-UNIT_TESTS(a_stack_copy_has_the_true_callers_or_is_not_complete, so_does_a_chain_of_frame_pointers)
+START_TEST(a_short_loop_does_not_get_the_caller_of_its_next_call)
+{
+	/* It takes some samples to find that out, and more without the interrupt's address. */
+	static const struct driver DRIVERS[] = {
+		{"adaptive PEBS", .own_registers = true, .tells_interrupt = true,
+		 .most_wrong_percent = 3},
+		{"IBS", .tells_interrupt = true, .most_wrong_percent = 3},
+		{"IBS under perf", .most_wrong_percent = 8},
+	};
+	trace("short-loop-turns");
+	for (size_t index = 0; index < COUNT_OF(DRIVERS); index++)
+		check_skids(&DRIVERS[index]);
+	end_trace();
+}
+END_TEST
+
+START_TEST(a_function_that_has_returned_does_not_get_a_shorter_recursion)
+{
+	trace("short-loop-recursion");
+	check_skids(&(struct driver){"IBS", .tells_interrupt = true, .least_right_percent = 15});
+	end_trace();
+}
+END_TEST
+
+UNIT_TESTS(a_stack_copy_has_the_true_callers_or_is_not_complete, so_does_a_chain_of_frame_pointers,
+	   a_short_loop_does_not_get_the_caller_of_its_next_call,
+	   a_function_that_has_returned_does_not_get_a_shorter_recursion)
