@@ -11,9 +11,9 @@
 #include "core/base/thread.h"
 
 enum {
-	BATCHES = 4,
-	TURNS_PER_BATCH = 16,
-	BIRTHS_PER_BATCH = 6,
+	BATCHES = 5,
+	TURNS_PER_BATCH = 12,
+	BIRTHS_PER_BATCH = 5,
 	MAPPINGS_PER_BATCH = 8,
 	RING_BYTES = 16 * 1024,
 };
@@ -82,12 +82,17 @@ static bool map_code(void *context)
 	return code != MAP_FAILED && munmap(code, 1) == 0;
 }
 
-/* No thread's own clock has the time of an exit. All of it happens on one CPU, so the wall clock
- * does, with other programs' on top, and so does ptop's, with its other threads' on top. The least
- * of all readings is the truest. */
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* No thread's own clock includes its exit. The wall clock does, along with other programs' time,
+ * and so does ptop's CPU clock, along with its other threads', so the lesser is taken. The quickest
+ * batch would flatter: a timer is cheap to start while another is due before it. */
 static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *context, unsigned count)
 {
-	uint64_t best_ns = UNKNOWN;
+	uint64_t batch_ns[BATCHES];
 	for (int batch = 0; batch < BATCHES; batch++) {
 		if (bench->has_ring)
 			ring_discard(&bench->ring);
@@ -98,9 +103,10 @@ static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *cont
 				return UNKNOWN;
 		const uint64_t wall_ns = clock_now_ns() - start_ns;
 		const uint64_t cpu_ns = clock_process_cpu_ns() - start_cpu_ns;
-		best_ns = MIN(best_ns, MIN(wall_ns, cpu_ns) / count);
+		batch_ns[batch] = MIN(wall_ns, cpu_ns) / count;
 	}
-	return best_ns;
+	qsort(batch_ns, BATCHES, sizeof *batch_ns, compare_times);
+	return batch_ns[BATCHES / 2];
 }
 
 /* False if the limit on descriptors kept it out. */
