@@ -65,9 +65,9 @@ static void print_notes(const struct run *run, const struct options *options)
 		run_say("Left out of the new file: %s.", written->left_out);
 	if (written->shortened_stacks)
 		fprintf(stderr,
-			"ptop: perf and samply see every function of %s deep stacks, but less of "
-			"their recursion. "
-			"--chain-frames max writes it out.\n",
+			"ptop: perf and samply see every function of the deep stacks (%s), but "
+			"less of "
+			"their recursion. --chain-frames max writes it out.\n",
 			units_count(written->shortened_stacks).text);
 	if (written->uncounted_samples)
 		fprintf(stderr,
@@ -90,7 +90,8 @@ void recording_print(const struct run *run, const struct options *options)
 	const struct profile *profile = queries->profile;
 	CLEANUP(buffer_deinit) struct buffer line = {0};
 	print_notes(run, options);
-	buffer_format(&line, "wrote %s samples", units_count(profile->samples).text);
+	buffer_format(&line, "wrote %s sample%s", units_count(profile->samples).text,
+		      profile->samples == 1 ? "" : "s");
 	if (profile->run.timed)
 		buffer_format(&line, " over %s", units_duration(profile->duration_ns).text);
 	buffer_append_text(&line, " to ");

@@ -22,7 +22,9 @@ static struct sentence describe(struct queries *queries, const struct writer_tal
 	else if (written->shortened_stacks)
 		buffer_append_text(&text, "Only ptop shows all of its recursion. ");
 	const bool has_caveat = text.count;
-	buffer_format(&text, "It has %s samples: ", units_count(queries->profile->samples).text);
+	const uint64_t samples = queries->profile->samples;
+	buffer_format(&text, "It has %s sample%s: ", units_count(samples).text,
+		      samples == 1 ? "" : "s");
 	recording_append_ledger(&text, queries);
 	return sentence_of("%s.%s", buffer_text(&text), has_caveat ? "" : " Open it with ptop -i.");
 }
