@@ -117,6 +117,37 @@ def test_the_other_lines_tell_what_a_plain_root_is():
     assert totals(read("worker;start_thread;worker 1\nworker;start_thread 1\n"))["worker"] == 50
 
 
+@pytest.mark.parametrize(
+    "root", ["amd64_syscall", "doWork", "run", "lists:foldl/3", "(anonymous)", "[unknown]"]
+)
+def test_a_plain_root_is_a_function_where_no_line_shows_a_thread(root):
+    text = f"{root};a;b 3\n"
+    assert totals(read(text))[root] == 100
+    assert exported(text) == text
+    assert root not in totals(read(text + "app;_start;a 1\n"))
+
+
+def test_a_thread_is_one_on_all_its_lines():
+    assert totals(read("pg_dump;[unknown];a 1\npg_dump;a 1\n")) == {"[unknown]": 50, "a": 100}
+    assert totals(read("Shop.Web;_start;a 1\nShop.Web;a 1\n")) == {"_start": 50, "a": 100}
+
+
+@pytest.mark.parametrize("root", ["__libc_start_call_main", "RtlUserThreadStart"])
+def test_a_root_that_calls_main_is_a_function(root):
+    assert totals(read(f"{root};main 1\n")) == {root: 100, "main": 100}
+
+
+def test_a_rust_array_is_part_of_a_name():
+    name = "<[[u8; 4]; N] as Hash>::hash"
+    assert totals(read(f"t;{name};a 1\nt; {name} 1\n")) == {name: 100, "a": 50}
+
+
+def test_a_lone_name_in_brackets_is_no_message():
+    names = ["<built-in method time.sleep>", "{method 'get' of 'dict' objects}", "GC (young gen)"]
+    text = "t;a 1\n" + "".join(f"{name} 1\n" for name in names)
+    assert totals(read(text)) == dict.fromkeys(["a", *names], 25)
+
+
 def test_what_tools_print_around_their_stacks_counts_for_nothing():
     clean = "app;main;a 3\napp;main;-;b 1\n"
     chatter = [
@@ -126,6 +157,7 @@ def test_what_tools_print_around_their_stacks_counts_for_nothing():
         "warning: ring was full; dropped 12",
         "stack count",
         "total 4",
+        "[INFO] pid 4121",
         "elapsed = 2.5",
     ]
     text = "\n".join(["# format: a;b;c 1", "// a;b 2", *chatter[:4], clean, *chatter[4:]])
@@ -133,7 +165,7 @@ def test_what_tools_print_around_their_stacks_counts_for_nothing():
     assert profile["functions"] == read(clean)["functions"]
     assert totals(profile) == {"main": 100, "a": 75, "b": 25}
     (warning,) = profile["warnings"]
-    assert "7 in all, the first at line 3" in warning
+    assert "8 in all, the first at line 3" in warning
 
 
 def test_a_differential_file_keeps_its_names():

@@ -143,6 +143,19 @@ struct folded_line folded_parse(struct cursor text)
 	return line;
 }
 
+const uint8_t *folded_name_end(struct cursor stack)
+{
+	size_t open = 0;
+	for (size_t at = 0; at < stack.left; at++) {
+		const uint8_t byte = stack.next[at];
+		open += byte == '[';
+		open -= open && byte == ']';
+		if (byte == ';' && !(open && at + 1 < stack.left && stack.next[at + 1] == ' '))
+			return stack.next + at;
+	}
+	return NULL;
+}
+
 bool folded_drop_first_count(struct folded_line *line)
 {
 	struct cursor word = line->stack;

@@ -48,7 +48,11 @@ bool folded_is_root(const char *name)
 					    "__clone",
 					    "__clone3",
 					    "__libc_start_main",
+					    "__libc_start_call_main",
+					    "RtlUserThreadStart",
 					    "ret_from_fork",
+					    "ret_from_fork_asm",
+					    "fork_exit",
 					    "runtime.goexit",
 					    "<module>",
 					    "<main>",
@@ -90,6 +94,19 @@ static bool is_c_function(const char *name)
 	return !name[length] && (*name == '_' || (length > THREAD_NAME_BYTES && strchr(name, '_')));
 }
 
+/* In snake case or camel case, or with a module as Erlang's `lists:sort/1`. */
+static bool is_styled_as_function(const char *name)
+{
+	static const char *const COMMON[] = {"run", "loop", "(anonymous)", "[unknown]", NULL};
+	const size_t length = strspn(name, IDENTIFIER);
+	if (name[length] == ':')
+		return islower((unsigned char)name[length + 1]) && strchr(name, '/');
+	const char *joint = strpbrk(name, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+	return matches_any(name, COMMON, is_named) ||
+	       (!name[length] && islower((unsigned char)*name) && joint &&
+		isalpha((unsigned char)joint[1]));
+}
+
 enum folded_look folded_look_of(const char *name)
 {
 	/* py-spy's, then those of async-profiler. */
@@ -109,9 +126,17 @@ enum folded_look folded_look_of(const char *name)
 	/* Windows writes module!function, and Ruby Class#method. */
 	const char *joint = strpbrk(name, "!#");
 	const bool joined = joint && joint > name && isalpha((unsigned char)joint[1]);
-	return joined || has_parameters(name) || is_qualified(name) || is_c_function(name)
-		       ? FOLDED_LOOKS_LIKELY_CODE
-		       : FOLDED_LOOKS_OPEN;
+	if (joined || has_parameters(name) || is_qualified(name) || is_c_function(name))
+		return FOLDED_LOOKS_LIKELY_CODE;
+	return is_styled_as_function(name) ? FOLDED_LOOKS_PLAIN_CODE : FOLDED_LOOKS_OPEN;
+}
+
+/* As Python's `<built-in method time.sleep>`, and unlike the `[INFO] pid` of a log. */
+static bool is_bracketed(const char *name)
+{
+	const char *last = name + strlen(name) - 1;
+	return (*name == '<' && *last == '>') || (*name == '{' && *last == '}') ||
+	       (strchr(name, '(') && *last == ')');
 }
 
 bool folded_is_prose(const char *name)
@@ -120,10 +145,13 @@ bool folded_is_prose(const char *name)
 	const size_t first_word = strcspn(name, " ");
 	const bool is_sum =
 		first_word == strlen("total") && !strncasecmp(name, "total", first_word);
-	const bool labels =
-		text_ends_with(name, ":") || text_ends_with(name, " =") || strstr(name, ": ");
+	const bool is_log = *name == '[' && space && space[-1] == ']' && !text_ends_with(name, "]");
+	const bool labels = is_log || text_ends_with(name, ":") || text_ends_with(name, " =") ||
+			    strstr(name, ": ");
 	const enum folded_look look = folded_look_of(name);
 	if (look == FOLDED_LOOKS_THREAD || look == FOLDED_LOOKS_CODE)
 		return false;
-	return is_sum || labels || (look == FOLDED_LOOKS_OPEN && space && strchr(space + 1, ' '));
+	return is_sum || labels ||
+	       (look == FOLDED_LOOKS_OPEN && !is_bracketed(name) && space &&
+		strchr(space + 1, ' '));
 }

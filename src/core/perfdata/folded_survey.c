@@ -13,12 +13,13 @@ enum {
 };
 
 enum trait {
-	LOOK_MASK = 3, /* An enum folded_look. */
-	LOOKED_AT = 1 << 2,
-	IS_ROOT = 1 << 3,
-	STANDS_ALONE = 1 << 4,
-	LEADS = 1 << 5, /* It starts a line of several names. */
-	IS_CALLED = 1 << 6,
+	LOOK_MASK = 7, /* An enum folded_look. */
+	LOOKED_AT = 1 << 3,
+	IS_ROOT = 1 << 4,
+	STANDS_ALONE = 1 << 5,
+	LEADS = 1 << 6, /* It starts a line of several names. */
+	IS_CALLED = 1 << 7,
+	PRECEDES_ROOT = 1 << 8, /* On some line, so it is a thread on the others too. */
 };
 
 struct census {
@@ -65,6 +66,17 @@ bool folded_survey_is_stray(struct folded_survey *survey, const struct folded_li
 	return survey->nested && !(traits & (LEADS | IS_CALLED)) && folded_is_prose(name);
 }
 
+static void survey_second(struct folded_survey *survey, const char *first, struct cursor rest)
+{
+	const char *second = copy_name(survey, folded_take_name(&rest));
+	const bool is_root = add_traits(survey, second, 0) & IS_ROOT;
+	const enum folded_look look =
+		add_traits(survey, first, is_root ? PRECEDES_ROOT : 0) & LOOK_MASK;
+	survey->shows_threads |=
+		look == FOLDED_LOOKS_THREAD ||
+		(look < FOLDED_LOOKS_LIKELY_CODE && *first != '[' && (is_root || *second == '['));
+}
+
 static void survey_names(struct folded_survey *survey, struct cursor stack, struct census *census)
 {
 	const char *first = copy_name(survey, folded_take_name(&stack));
@@ -79,6 +91,7 @@ static void survey_names(struct folded_survey *survey, struct cursor stack, stru
 	census->leaders += !(traits & LEADS);
 	census->code_leaders +=
 		!(traits & LEADS) && (traits & LOOK_MASK) >= FOLDED_LOOKS_LIKELY_CODE;
+	survey_second(survey, first, stack);
 	for (; stack.left && census->callees < SURVEYED_CALLEES; census->callees++) {
 		const char *name = copy_name(survey, folded_take_name(&stack));
 		/* A thread is often named after the function that it runs. */
@@ -144,6 +157,8 @@ bool folded_survey_is_code(struct folded_survey *survey, const char *first, cons
 	const bool starts_over = add_traits(survey, second, 0) & IS_ROOT;
 	if (look == FOLDED_LOOKS_CODE || traits & STANDS_ALONE)
 		return !starts_over || strcmp(first, "main") != 0;
-	return !starts_over &&
-	       (look == FOLDED_LOOKS_LIKELY_CODE || traits & IS_CALLED || survey->has_no_threads);
+	if (starts_over || traits & PRECEDES_ROOT)
+		return false;
+	return look == FOLDED_LOOKS_LIKELY_CODE || traits & IS_CALLED || survey->has_no_threads ||
+	       (look == FOLDED_LOOKS_PLAIN_CODE && !survey->shows_threads);
 }

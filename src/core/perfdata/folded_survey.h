@@ -16,6 +16,7 @@ struct folded_survey {
 	bool differential;
 	bool nested;         /* Some lines have several names. */
 	bool has_no_threads; /* Most first names are plainly code, so the others are too. */
+	bool shows_threads;  /* Some first name is plainly a thread. */
 	struct text_pool names;
 	struct map traits; /* Of a name. */
 	struct buffer scratch;
