@@ -268,17 +268,19 @@ static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t 
 				       !binary_elf(object->binary);
 		return intern_function(code, function);
 	}
-	/* Saved names need not agree with the file's about what starts where. */
-	const bool by_start = is_fixed(object, symbol.start) && !object->saved;
-	uint32_t number =
-		by_start ? small_map_get(&object->fixed_functions, (uint32_t)symbol.start) : 0;
-	if (number && !code->functions.items[number].symbol == !symbol.name)
-		return number;
 	function.symbol = symbol.name;
 	function.source = symbol.source;
 	function.aliases = symbol.aliases;
 	function.start = symbol.start;
 	function.size = MAX(symbol.size, offset - symbol.start + 1);
+	const bool by_start = is_fixed(object, symbol.start);
+	uint32_t number =
+		by_start ? small_map_get(&object->fixed_functions, (uint32_t)symbol.start) : 0;
+	const struct function *known = &code->functions.items[number];
+	/* Saved names need not agree with the file's about what starts where. */
+	if (number &&
+	    (object->saved ? same_function(known, &function) : !known->symbol == !symbol.name))
+		return number;
 	const bool first = !number;
 	number = intern_function(code, function);
 	if (by_start && first)

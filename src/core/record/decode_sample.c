@@ -1,6 +1,7 @@
 #include "core/record/layout.h"
 
-static uint64_t word_if(struct cursor *cursor, uint64_t present, uint64_t otherwise)
+static inline __attribute__((always_inline)) uint64_t word_if(struct cursor *cursor,
+							      uint64_t present, uint64_t otherwise)
 {
 	return present ? cursor_u64(cursor) : otherwise;
 }
