@@ -68,6 +68,20 @@ MERGED = {
         [event("cpu_atom/mem-stores/", ATOM, 0x6D0), event("cpu_core/mem-stores/", CORE, 0x2CD)],
         [("mem-stores", 3)],
     ),
+    "named, with two default periods": (
+        [
+            event("cpu_atom/br_misp_retired.cond/", ATOM, 0x7EC5, period=200003),
+            event("cpu_core/br_misp_retired.cond/", CORE, 0x11C5, period=400009),
+        ],
+        [("br_misp_retired.cond", 3)],
+    ),
+    "loads, as perf mem names them": (
+        [
+            event("cpu_atom/mem-loads,ldlat=30/P", ATOM, 0x5D0, flags=PRECISE),
+            event("cpu_core/mem-loads,ldlat=30/", CORE, 0x1CD, flags=PRECISE),
+        ],
+        [("mem-loads,ldlat=30:P", 3)],
+    ),
     "raw": ([event("", CORE, 0xC4), event("", ATOM, 0xC4)], [("rc4", 3)]),
     "named without the PMU": (
         [event("inst_retired.any", ATOM, 0xC0), event("inst_retired.any", CORE, 0x100)],
@@ -86,6 +100,7 @@ APART = {
     "other precision": [generic("", ATOM), generic("", CORE, flags=PRECISE)],
     "same PMU": [generic("", CORE), generic("", CORE)],
     "same code": [event("cpu_atom/one/", ATOM, 0xC4), event("cpu_core/other/", CORE, 0xC4)],
+    "other mask": [event("LOADS:L1_HIT", ATOM, 0x1D1), event("LOADS:L2_HIT", CORE, 0x2D1)],
     "no core": [event("cpu_core/cycles/", CORE, 1), event("uncore_imc_0/cycles/", OTHER, 1)],
     "clusters' caches": [event("arm_dsu_0/cycles/", 8, 1), event("arm_dsu_1/cycles/", 9, 1)],
 }

@@ -50,15 +50,37 @@ static void take_names(struct hybrid *hybrid, const struct event_record *descrip
 	event->name = intern_text(&hybrid->texts, plain);
 }
 
+/* From the colon on, or the name's end if it has none. */
+static const char *modifiers_of(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+	return colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWe")] ? colon : name + strlen(name);
+}
+
+/* Apart from the modifiers, which perf leaves out of the names of a group's members. */
+static bool is_named_alike(const char *first, const char *second)
+{
+	const ptrdiff_t length = modifiers_of(first) - first;
+	return modifiers_of(second) - second == length && !memcmp(first, second, (size_t)length);
+}
+
+static bool asks_most_precise(const struct hybrid_event *event)
+{
+	return strchr(modifiers_of(event->name), 'P');
+}
+
 static bool is_sampled_alike(const struct hybrid_event *first, const struct hybrid_event *second)
 {
 	const struct perf_event_attr *one = &first->attr;
 	const struct perf_event_attr *other = &second->attr;
 	/* Each PMU gives :P the most that it can. */
-	const char *modifiers = strrchr(first->name, ':');
 	const bool most_precise =
-		modifiers && strchr(modifiers, 'P') && first->name == second->name;
-	return one->freq == other->freq && one->sample_period == other->sample_period &&
+		(asks_most_precise(first) && (asks_most_precise(second) || other->precise_ip)) ||
+		(asks_most_precise(second) && one->precise_ip);
+	/* A vendor's table gives a named event a period for each kind of core. */
+	const bool own_periods = !one->freq && !wire_is_generic(one) && strchr(first->name, '.');
+	return one->freq == other->freq &&
+	       (one->sample_period == other->sample_period || own_periods) &&
 	       one->exclude_user == other->exclude_user &&
 	       one->exclude_kernel == other->exclude_kernel &&
 	       (one->precise_ip == other->precise_ip || most_precise) &&
@@ -81,7 +103,7 @@ static bool counts_the_same(const struct hybrid_event *first, const struct hybri
 		return one->type == other->type && (uint32_t)one->config == (uint32_t)other->config;
 	if (is_raw(first->name) && is_raw(second->name))
 		return one->config == other->config && one->config1 == other->config1;
-	return first->name == second->name;
+	return is_named_alike(first->name, second->name);
 }
 
 static bool share_pmu(const struct hybrid_event *first, const struct hybrid_event *second)
