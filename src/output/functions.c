@@ -163,9 +163,13 @@ static void callers_text(const struct report *report, struct buffer *out)
 								: FUNCTIONS_WITH_CALLS_BY_DEFAULT);
 	const size_t limit = report->view && report->row_limit == SIZE_MAX ? SIZE_MAX : CALLS_SHOWN;
 	const size_t start = out->count;
+	/* A long name is shortened as in the table of functions, which takes all of its rows. */
+	size_t compared = shown;
+	for (size_t index = 0; index < shown; index++)
+		if (strlen(table.rows.items[index].name) > FUNCTION_NAME_COLUMNS)
+			compared = MAX(shown, report->row_limit);
 	CLEANUP(short_names_deinit)
-	struct short_names names =
-		function_table_short_names(&table, MAX(shown, report->row_limit));
+	struct short_names names = function_table_short_names(&table, compared);
 	for (size_t index = 0; index < shown; index++) {
 		const struct function_row *row = &table.rows.items[index];
 		CLEANUP(calls_deinit) struct calls calls;

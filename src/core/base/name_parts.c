@@ -34,7 +34,7 @@ static const char *group_end(const char *name, const char *text, const char **tr
 {
 	size_t angles = 0;
 	size_t parentheses = 0;
-	for (; *text; text++) {
+	for (; *(text += strcspn(text, "o()<> ")); text++) {
 		const size_t skipped = operator_bytes(name, text);
 		if (skipped)
 			text += skipped - 1;
@@ -145,7 +145,12 @@ static const char *take_part(struct parser *parser, const char *text, enum name_
 		return end;
 	*kind = !parser->in_last_scope && text_starts_with(text, "::") && text[2] ? PART_SCOPE
 										  : PART_TEXT;
-	return text + (*kind == PART_SCOPE ? 2 : MAX(sign, 1));
+	if (*kind == PART_SCOPE || sign)
+		return text + (sign ?: strlen("::"));
+	const char *next = text + 1;
+	while (name_is_word_byte(*text) && name_is_word_byte(*next))
+		next++;
+	return next;
 }
 
 struct name_parts name_parts_of(const char *name)

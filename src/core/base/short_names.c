@@ -118,7 +118,8 @@ static bool write_text(struct short_name *name, enum step step, size_t dropped_s
 		for (size_t index = first; index < end; index++)
 			append_part(name, &parts[index], step);
 	}
-	return text_width(buffer_text(&name->text)) <= name->columns;
+	const char *text = buffer_text(&name->text);
+	return !text[text_fit(text, name->columns)];
 }
 
 static bool shorten(struct short_name *name)
@@ -288,9 +289,9 @@ static void number_apart(struct short_name **group, size_t count, size_t *number
 
 static int compare_texts(const void *first_name, const void *second_name)
 {
-	struct short_name *first = *(struct short_name *const *)first_name;
-	struct short_name *second = *(struct short_name *const *)second_name;
-	return strcmp(buffer_text(&first->text), buffer_text(&second->text))
+	const struct short_name *first = *(struct short_name *const *)first_name;
+	const struct short_name *second = *(struct short_name *const *)second_name;
+	return strcmp((const char *)first->text.items, (const char *)second->text.items)
 		       ?: strcmp(whole_of(first), whole_of(second));
 }
 
@@ -299,6 +300,8 @@ static bool separate(struct short_name **names, size_t count, unsigned round)
 {
 	bool alike = false;
 	size_t number = 0;
+	for (size_t index = 0; index < count; index++)
+		buffer_text(&names[index]->text); /* Ends it, for the comparison. */
 	qsort((void *)names, count, sizeof(struct short_name *), compare_texts);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count &&
@@ -333,13 +336,16 @@ void short_names_fit(struct short_names *names)
 			sorted[count++] = *name;
 	/* First, instances and overloads of one function, even if some of them fit. */
 	ARRAY_EACH(name, &names->all) {
+		if (!(*name)->is_long && !strpbrk(whole_of(*name), "<([@/"))
+			continue;
 		if (!(*name)->is_long)
 			(*name)->parts = name_parts_of(whole_of(*name));
 		write_text(*name, STEP_NO_BRACKETS, 0);
 	}
 	separate(sorted, count, 0);
 	ARRAY_EACH(name, &names->all) {
-		write_text(*name, STEP_WHOLE, 0);
+		(*name)->text.count = 0;
+		buffer_append_text(&(*name)->text, (*name)->is_long ? "" : whole_of(*name));
 		fit(*name);
 	}
 	for (unsigned round = 1; round <= MOST_ROUNDS && separate(sorted, count, round);)

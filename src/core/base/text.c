@@ -79,6 +79,9 @@ size_t text_character_width(uint32_t character)
 static size_t measure(const char *text, size_t limit, size_t *columns)
 {
 	size_t used = 0;
+	while (used < limit && text[used] >= ' ' && text[used] <= '~')
+		used++;
+	*columns = used;
 	uint32_t character = 0;
 	for (size_t length; (length = text_decode(text + used, &character)); used += length) {
 		const size_t width = text_character_width(character);
@@ -131,7 +134,7 @@ void text_append_wrapped(struct buffer *out, const char *text, size_t indent, si
 
 bool text_starts_with(const char *text, const char *start)
 {
-	return strncmp(text, start, strlen(start)) == 0;
+	return !*start || (*text == *start && strncmp(text, start, strlen(start)) == 0);
 }
 
 bool text_ends_with(const char *text, const char *end)
