@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/base/short_names.h"
 #include "core/base/text.h"
 #include "core/query/annotate_rows.h"
 #include "output/csv.h"
@@ -45,13 +46,28 @@ static void end_line(struct buffer *out)
 	buffer_append_text(out, "\n");
 }
 
+/* The first is the annotated function's. The others make it keep what tells it from them. */
+static struct short_names title_names(const struct report *report,
+				      const struct annotation *annotation)
+{
+	struct short_names names = {0};
+	short_names_add(&names, annotation->name, report->columns);
+	if (strlen(annotation->name) > report->columns) {
+		ARRAY_EACH(function, &report->queries->profile->code.functions)
+			short_names_add(&names, function->name, report->columns);
+	}
+	short_names_fit(&names);
+	return names;
+}
+
 static void append_title(const struct report *report, const struct annotation *annotation,
 			 struct buffer *out)
 {
 	const struct heat *heat = &annotation->heat;
+	CLEANUP(short_names_deinit) struct short_names names = title_names(report, annotation);
 	AUTO_FREE char *title = memory_format(
 		"%s (%s): self %s (%s samples), total %s (%s). Shares below are of these.",
-		annotation->name, annotation->object_name,
+		short_names_text(&names, 0), annotation->object_name,
 		units_percent(units_share(heat->self.period, annotation->all.period)).text,
 		units_count(heat->self.samples).text,
 		units_percent(units_share(heat->total.period, annotation->all.period)).text,

@@ -185,6 +185,17 @@ def test_functions_that_nothing_else_tells_apart_get_their_offsets(tmp_path):
     assert len(found) == 2 and all(re.fullmatch(r"f<int>@0x\w+", name) for name in found)
 
 
+def test_annotate_takes_a_short_name_whatever_the_limit(tmp_path):
+    scope = "3geo1MI120" + "x" * 120 + "E"
+    ends = {f"_ZN{scope}ngEv": "operator-()", f"_ZN{scope}miEi": "operator-(int)"}
+    ends |= {f"_ZNR{scope}2atEv": "at() &", f"_ZNO{scope}2atEv": "at() &&"}
+    saved = sample(assembled(tmp_path, ends), {"_ZN.*": 1})[1]
+    for end in ends.values():
+        options = ["-i", saved, "--annotate", f"M::{end}"]
+        assert harness.report(*options)["annotate"]["name"].endswith(f"x>::{end}")
+        assert f"geo::M<…>::{end} (app)" in harness.ptop("report", *options).stdout
+
+
 def test_one_name_in_several_objects(tmp_path):
     paths = ["app/app", "v1/libp.so", "v2/libp.so", "other/libq.so"]
     mappings, addresses = [], []

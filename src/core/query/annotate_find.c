@@ -1,3 +1,4 @@
+#include "core/base/name_parts.h"
 #include "core/base/short_names.h"
 #include "core/base/text.h"
 #include "core/binary/aliases.h"
@@ -13,6 +14,7 @@ enum {
 enum match {
 	MATCH_NONE,
 	MATCH_SHORTENED,
+	MATCH_SHORTENED_TO_END, /* And it ends alike: `at()` is not `at(int)`, nor `&` `&&`. */
 	MATCH_PART,  /* Without scopes, parameters or the suffix of a compiler's clone. */
 	MATCH_PLAIN, /* Without what tells it from others, or one of its aliases. */
 	MATCH_SHOWN,
@@ -53,6 +55,16 @@ static enum match match_aliases(const struct function *function, const char *typ
 	return match;
 }
 
+static enum match match_shortened(const char *name, const char *typed)
+{
+	if (!names_abbreviates(typed, name))
+		return MATCH_NONE;
+	const char *signs = typed + strlen(typed);
+	while (signs > typed && !name_is_word_byte(signs[-1]) && signs[-1] != '.')
+		signs--;
+	return *signs && text_ends_with(name, signs) ? MATCH_SHORTENED_TO_END : MATCH_SHORTENED;
+}
+
 static enum match match_name(const struct function *function, const char *typed)
 {
 	const size_t length = strlen(function->name);
@@ -71,7 +83,7 @@ static enum match match_name(const struct function *function, const char *typed)
 	if (alias || is_part_of(function->name, typed) ||
 	    (signature && is_part_of(signature, typed)))
 		return MAX(alias, MATCH_PART);
-	return names_abbreviates(typed, function->name) ? MATCH_SHORTENED : MATCH_NONE;
+	return match_shortened(function->name, typed);
 }
 
 static void add_match(struct search *search, uint32_t number, enum match match)
