@@ -73,8 +73,10 @@ static void append_segment(struct buffer *out, struct segment segment)
 		const size_t left = segment.size - at;
 		size_t used = *text == '$' ? append_escape(out, text, left) : 0;
 		if (!used) {
+			/* rustc writes a dot for each `:`, and for the `-` of an arrow. */
+			const bool is_arrow = left > 4 && text_starts_with(text, ".$GT$");
 			used = left > 1 && text_starts_with(text, "..") ? 2 : 1;
-			buffer_append(out, used == 2 ? "::" : text, used);
+			buffer_append(out, used == 2 ? "::" : is_arrow ? "-" : text, used);
 		}
 		at += used;
 	}

@@ -25,6 +25,7 @@ START_TEST(names_in_any_script_and_with_any_suffix)
 		{"_ZN3app15_$u8a08$$u7b97$17h0123456789abcdefE.llvm.81", "app::計算"},
 		{"_ZN47_$LT$app..Gr$uf6$$udf$e$u20$as$u20$app..Sum$GT$3sum17h0123456789abcdefE",
 		 "<app::Größe as app::Sum>::sum"},
+		{"_ZN22fn$LP$$RP$$u20$.$GT$u82go17h0123456789abcdefE", "fn() ->u8::go"},
 		{"_ZN3app9_$u20000$17h0123456789abcdefE", "app::𠀀"},
 		{"_RNvCs1_3appu8gdel_5qa.llvm.81", "app::gödel"},
 		{"_RNvCs1_3appu9_80aaaon3h", "app::задача"},
