@@ -11,6 +11,7 @@ enum {
 	/* With the settings that it brings about. */
 	BYTES_PER_MAPPING = 256,
 	FEWEST_REGIONS_TO_JOIN = 256,
+	FEWEST_REGIONS_KEPT = 1024,
 };
 
 static bool can_join(const struct tasks *tasks, const struct region *first,
@@ -48,6 +49,56 @@ static void join_regions(struct tasks *tasks, struct space *space)
 	space->version = ++tasks->last_version;
 }
 
+static uint64_t key_of_code(const struct mapping *mapping)
+{
+	const uint64_t key[] = {mapping->object, mapping->offset, mapping->end - mapping->start};
+	return hash_bytes(key, sizeof key);
+}
+
+struct aged_region {
+	uint32_t age;
+	struct region *region;
+	uint64_t key; /* Equal for copies of one part of a file. */
+};
+
+static int newest_first(const void *first, const void *second)
+{
+	return COMPARE(((const struct aged_region *)first)->age,
+		       ((const struct aged_region *)second)->age);
+}
+
+/* A file that is mapped at ever new addresses has left the older ones, though no record says so.
+ * Its first and its latest copy stay, and so do the newest regions of all. */
+static void forget_older_copies(struct tasks *tasks, struct space *space, size_t newest_kept)
+{
+	ARRAY(struct aged_region) all = {0};
+	CLEANUP(map_deinit) struct map copies_left = {0};
+	CLEANUP(map_deinit) struct map seen = {0};
+	ARRAY_EACH(region, &space->regions) {
+		const struct mapping *mapping = tasks_mapping(tasks, region->mapping);
+		const uint64_t key = key_of_code(mapping) ^ hash_number((uintptr_t)mapping->path);
+		ARRAY_PUSH(&all,
+			   (struct aged_region){(uint32_t)tasks->last_version - region->version,
+						region, key});
+		++*map_at(&copies_left, key);
+	}
+	qsort(all.items, all.count, sizeof *all.items, newest_first);
+	ARRAY_EACH(each, &all) {
+		const bool is_latest = !(*map_at(&seen, each->key))++;
+		const bool is_first = !--*map_at(&copies_left, each->key);
+		if (!is_first && !is_latest && (size_t)(each - all.items) >= newest_kept)
+			each->region->mapping = NO_ID;
+	}
+	ARRAY_FREE(&all);
+	size_t kept = 0;
+	ARRAY_EACH(region, &space->regions)
+		if (region->mapping != NO_ID)
+			space->regions.items[kept++] = *region;
+	space->regions.count = kept;
+	ARRAY_TRIM(&space->regions);
+	space->version = ++tasks->last_version;
+}
+
 static size_t mark_mapped(const struct tasks *tasks, bool *mapped)
 {
 	size_t count = 0;
@@ -71,8 +122,7 @@ static uint32_t stand_in(const struct profile *profile, struct map *first_of_kin
 		return number;
 	if (kind == OBJECT_JIT || kind == OBJECT_NONE)
 		return NO_ID;
-	const uint64_t key[] = {mapping->object, mapping->offset, mapping->end - mapping->start};
-	uint64_t *first = map_at(first_of_kind, hash_bytes(key, sizeof key));
+	uint64_t *first = map_at(first_of_kind, key_of_code(mapping));
 	if (!*first)
 		*first = (uint64_t)number + 1;
 	return (uint32_t)(*first - 1);
@@ -85,9 +135,13 @@ void pool_mappings(struct profile *profile, size_t bytes)
 	const bool crowded = count * BYTES_PER_MAPPING > bytes;
 	AUTO_FREE bool *mapped = memory_zeroed(count, sizeof *mapped);
 	if (mark_mapped(tasks, mapped) * BYTES_PER_MAPPING > bytes) {
-		ARRAY_EACH(process, &tasks->processes)
+		const size_t newest_kept = MAX(bytes / BYTES_PER_MAPPING, FEWEST_REGIONS_KEPT);
+		ARRAY_EACH(process, &tasks->processes) {
 			if (process->space.regions.count >= FEWEST_REGIONS_TO_JOIN)
 				join_regions(tasks, &process->space);
+			if (process->space.regions.count > newest_kept)
+				forget_older_copies(tasks, &process->space, newest_kept);
+		}
 	}
 	CLEANUP(map_deinit) struct map first_of_kind = {0};
 	struct setting *settings = profile->history.settings.items;

@@ -317,7 +317,8 @@ void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *m
 	if (mapping->end <= mapping->start)
 		return;
 	const struct region added = {mapping->start, mapping->end,
-				     intern_value(&tasks->mappings, mapping, sizeof *mapping)};
+				     intern_value(&tasks->mappings, mapping, sizeof *mapping),
+				     (uint32_t)tasks->last_version};
 	ARRAY_RESERVE(&space->regions, space->regions.count + 2);
 	struct region *regions = space->regions.items;
 	const size_t first = first_ending_after(space, added.start);
@@ -328,12 +329,13 @@ void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *m
 	struct region pieces[3];
 	size_t count = 0;
 	if (first < end && regions[first].start < added.start)
-		pieces[count++] =
-			(struct region){regions[first].start, added.start, regions[first].mapping};
+		pieces[count++] = (struct region){regions[first].start, added.start,
+						  regions[first].mapping, regions[first].version};
 	pieces[count++] = added;
 	if (first < end && regions[end - 1].end > added.end)
 		pieces[count++] =
-			(struct region){added.end, regions[end - 1].end, regions[end - 1].mapping};
+			(struct region){added.end, regions[end - 1].end, regions[end - 1].mapping,
+					regions[end - 1].version};
 
 	memmove(regions + first + count, regions + end,
 		(space->regions.count - end) * sizeof *regions);

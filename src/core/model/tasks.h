@@ -24,6 +24,7 @@ struct region {
 	uint64_t start;
 	uint64_t end;
 	uint32_t mapping;
+	uint32_t version; /* The low bits of the tasks' last_version when it was mapped. */
 };
 
 struct space {

@@ -160,6 +160,11 @@ static void take_turn(struct churn *churn)
 		map(churn, SERVER, fresh, "//anon", PROT_EXEC);
 		sample(churn, SERVER, fresh, PROGRAM, 0);
 		break;
+	case CHURN_MOVING_LIBRARY:
+		map(churn, SERVER, fresh, "/nowhere/plugin", PROT_EXEC);
+		name_function(churn, SERVER, fresh, "plug");
+		sample(churn, SERVER, fresh, PROGRAM, 0);
+		break;
 	default:
 		run_child(churn, churn->kind >= CHURN_FORKS);
 	}

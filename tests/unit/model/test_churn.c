@@ -88,8 +88,8 @@ static void expect_busiest(enum churn_kind kind, struct queries *queries)
 	const struct selection all = selection_all();
 	const bool has_children =
 		kind <= CHURN_BINARIES ? kind != CHURN_RENAMES : kind == CHURN_JIT_PROCESSES;
-	const bool has_functions =
-		kind >= CHURN_BINARIES && kind != CHURN_DATA && kind != CHURN_JIT_AREAS;
+	const bool has_functions = kind >= CHURN_BINARIES && kind != CHURN_DATA &&
+				   kind != CHURN_JIT_AREAS && kind != CHURN_MOVING_LIBRARY;
 	CLEANUP(thread_table_deinit) struct thread_table threads;
 	CLEANUP(function_table_deinit) struct function_table functions;
 	threads_query(queries, &all, LEVEL_THREADS, &threads);
