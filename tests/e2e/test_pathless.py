@@ -27,13 +27,14 @@ def assert_named_with_callers(profile, whole_file):
     assert {("main", "run"), ("run", leaf["name"])} <= calls
 
 
-@pytest.mark.parametrize("how", ["open", "closed", "deleted"])
+@pytest.mark.parametrize("how", ["open", "closed", "deleted", "mapped"])
 def test_a_command(user, how):
     unpack, library = prepare(user)
     saved = user.folder / "saved.data"
     options = {"program": user.ptop, **user.options}
     command = ["--", unpack, 0.5, library, how]
-    assert_named_with_callers(harness.report(*USER_TIME, *command, **options), how == "open")
+    profile = harness.report(*USER_TIME, *command, **options)
+    assert_named_with_callers(profile, how in ("open", "mapped"))
     harness.ptop("record", *USER_TIME, "-o", saved, *command, **options)
     assert harness.function(harness.report("-i", saved, **options), "run")["total"] > 100
 

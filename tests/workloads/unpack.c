@@ -1,5 +1,6 @@
 /* unpack CPU_SECONDS LIBRARY HOW: loads a copy of the library and calls its `run`. HOW is `open` or
- * `closed` for a memfd, and `deleted` for a file that goes once it is loaded. */
+ * `closed` for a memfd, `mapped` for one that is closed but mapped whole, and `deleted` for a file
+ * that goes once it is loaded. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <string.h>
@@ -20,6 +21,8 @@ int main(int count, char **arguments)
 	while (sendfile(copy, original, NULL, 1 << 24) > 0)
 		continue;
 	close(original);
+	if (!strcmp(arguments[3], "mapped"))
+		mmap(NULL, (size_t)lseek(copy, 0, SEEK_END), PROT_READ, MAP_SHARED, copy, 0);
 	if (!on_disk)
 		snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
 	void *library = dlopen(path, RTLD_NOW);

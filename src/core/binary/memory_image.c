@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "core/binary/parts.h"
 #include "core/binary/process_maps.h"
@@ -16,7 +17,7 @@ enum {
 	MOST_DYNAMIC_ENTRIES = 1024,
 };
 
-/* Section headers are never mapped. These stand in for them. */
+/* The loader maps no section headers. These stand in for them. */
 enum {
 	SECTION_TEXT = 1,
 	SECTION_SYMBOLS,
@@ -32,12 +33,12 @@ struct copy {
 	uint64_t size;
 };
 
-/* Where the start of the same file lies, or 0. */
-static uint64_t find_header(int32_t pid, const struct mmap_record *mapping)
+/* The mapping of the same file's start, or NULL. */
+static const struct mmap_record *find_header(const struct process_maps *maps,
+					     const struct mmap_record *mapping)
 {
-	CLEANUP(process_maps_deinit) struct process_maps maps = process_maps_read(pid);
 	const struct mmap_record *start = NULL;
-	ARRAY_EACH(file, &maps.files) {
+	ARRAY_EACH(file, &maps->files) {
 		if (file->start > mapping->start)
 			break;
 		const bool same =
@@ -51,9 +52,9 @@ static uint64_t find_header(int32_t pid, const struct mmap_record *mapping)
 		     file[-1].file_offset))
 			start = file;
 		if (mapping->start - file->start < file->length)
-			return same && start && start->inode == file->inode ? start->start : 0;
+			return same && start && start->inode == file->inode ? start : NULL;
 	}
-	return 0;
+	return NULL;
 }
 
 /* The bytes from an address to the end of its segment. */
@@ -237,22 +238,60 @@ static struct image *rebuild(struct copy *copy)
 		image_append_section_header(&table, copy->head->wide, &sections[index]);
 	memcpy(copy->bytes + copy->size, table.items, table.count);
 	image_point_at_sections(copy->bytes, copy->head->wide, copy->size, SECTION_COUNT);
-	image->from_memory = true;
 	return image_identify(image);
+}
+
+/* Section headers come last in a file. 0 if it has none. */
+static uint64_t file_size(const struct image *head)
+{
+	struct cursor fields = cursor_over(head->bytes, HEADER_BYTES);
+	cursor_take(&fields,
+		    head->wide ? offsetof(Elf64_Ehdr, e_shoff) : offsetof(Elf32_Ehdr, e_shoff));
+	const uint64_t offset = image_word(head, &fields);
+	cursor_take(&fields, offsetof(Elf64_Ehdr, e_shentsize) - offsetof(Elf64_Ehdr, e_flags));
+	const uint64_t entry_bytes = cursor_u16(&fields);
+	const uint64_t table_bytes = entry_bytes * cursor_u16(&fields);
+	return table_bytes && offset <= LARGEST_TABLE_BYTES ? offset + table_bytes : 0;
+}
+
+/* A program that unpacks a library, or that prints its own backtraces, may have all of the file
+ * mapped as data. That has the symbols that the loader leaves out. */
+static struct image *copy_whole_file(const struct copy *copy, const struct process_maps *maps,
+				     const struct mmap_record *start)
+{
+	const uint64_t size = file_size(copy->head);
+	ARRAY_EACH(file, &maps->files) {
+		if (!size || file->inode != start->inode || file->major != start->major ||
+		    file->minor != start->minor || file->file_offset || file->length < size ||
+		    file->protection & PROT_EXEC)
+			continue;
+		struct image *image = image_blank(size);
+		if (image && files_read_at(copy->memory, image->bytes, size, file->start))
+			return image_identify(image);
+		image_free(image);
+	}
+	return NULL;
 }
 
 struct image *memory_image_read(int32_t pid, const struct mmap_record *mapping)
 {
 	AUTO_FREE char *path = memory_format("/proc/%d/mem", pid);
 	AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
-	const uint64_t address = memory < 0 ? 0 : find_header(pid, mapping);
+	if (memory < 0)
+		return NULL;
+	CLEANUP(process_maps_deinit) struct process_maps maps = process_maps_read(pid);
+	const struct mmap_record *start = find_header(&maps, mapping);
 	uint8_t header[HEADER_BYTES];
-	if (!address || !files_read_at(memory, header, sizeof header, address))
+	if (!start || !files_read_at(memory, header, sizeof header, start->start))
 		return NULL;
 	struct copy copy = {.memory = memory, .head = image_of_bytes(header, sizeof header)};
-	struct image *image = copy.head && measure(&copy, address) ? rebuild(&copy) : NULL;
+	struct image *image = copy.head ? copy_whole_file(&copy, &maps, start) : NULL;
+	if (!image && copy.head && measure(&copy, start->start))
+		image = rebuild(&copy);
 	image_free(copy.head);
-	if (image)
-		image->status.st_ino = mapping->inode;
+	if (!image)
+		return NULL;
+	image->from_memory = true;
+	image->status.st_ino = mapping->inode;
 	return image;
 }
