@@ -70,6 +70,15 @@ def test_a_copy_and_its_copy_keep_fields_and_facts(original, tmp_path, options):
         assert report("-i", tmp_path / name)["functions"] == report("-i", original)["functions"]
 
 
+def test_registers_without_stacks_gain_no_empty_stack(tmp_path):
+    options = "-e", "page-faults:u", "-c", 1, "--user-regs=sp", "--sample-cpu"
+    perf("record", "-N", "--no-bpf-event", *options, "--", SPLIT, 0.01, cwd=tmp_path)
+    ptop("-i", "perf.data", "-o", "copy", cwd=tmp_path)
+    assert perf("script", "-i", "copy", cwd=tmp_path) == perf(
+        "script", "-i", "perf.data", cwd=tmp_path
+    )
+
+
 def test_a_stream_keeps_them_too(original, tmp_path):
     with open(tmp_path / "stream", "wb") as stream:
         ptop("-i", original, "-o", f"/dev/fd/{stream.fileno()}", pass_fds=[stream.fileno()])

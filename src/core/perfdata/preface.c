@@ -48,7 +48,8 @@ void preface_add_event(struct preface *preface, const struct event_record *event
 {
 	struct perf_event_attr attr = event->attr;
 	const bool copies = preface->keep_stacks && (attr.sample_type & STACK_COPY) == STACK_COPY;
-	const bool chains = event->call_graph != CALL_GRAPH_NONE || attr.sample_type & STACK_COPY;
+	const bool chains =
+		event->call_graph != CALL_GRAPH_NONE || attr.sample_type & PERF_SAMPLE_STACK_USER;
 	/* The registers of a stack copy go or stay with it. */
 	const uint64_t carried =
 		event->stored_fields & CARRIED_FIELDS &
