@@ -71,7 +71,7 @@ def test_a_copy_and_its_copy_keep_fields_and_facts(original, tmp_path, options):
 
 
 def test_registers_without_stacks_gain_no_empty_stack(tmp_path):
-    options = "-e", "page-faults:u", "-c", 1, "--user-regs=sp", "--sample-cpu"
+    options = "-o", "perf.data", "-e", "page-faults:u", "-c", 1, "--user-regs=sp", "--sample-cpu"
     perf("record", "-N", "--no-bpf-event", *options, "--", SPLIT, 0.01, cwd=tmp_path)
     ptop("-i", "perf.data", "-o", "copy", cwd=tmp_path)
     assert perf("script", "-i", "copy", cwd=tmp_path) == perf(
