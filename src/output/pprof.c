@@ -271,6 +271,7 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 		 struct error *error)
 {
 	/* pprof lists inlined functions among the lines of their host's location. */
+	const bool inlined = queries->profile->options.inline_frames;
 	profile_show_inlined(queries->profile, false);
 	CLEANUP(builder_deinit) struct builder builder = {.profile = queries->profile};
 	text_number(&builder, "");
@@ -289,5 +290,6 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 	summary_query(queries, selection, &summary);
 	CLEANUP(buffer_deinit) struct buffer packed = {0};
 	pack(&builder, &summary, &packed);
+	profile_show_inlined(queries->profile, inlined);
 	return gzip(&packed, out, error);
 }
