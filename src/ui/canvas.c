@@ -264,6 +264,12 @@ void draw_name(struct area *line, int columns, unsigned style, const char *name)
 	ARRAY_PUSH(&field.canvas->name_fields, field);
 }
 
+void canvas_add_hidden_name(struct canvas *canvas, int columns, const char *name)
+{
+	short_names_add(&canvas->names, make_safe(canvas, name), (size_t)MAX(columns, 1));
+	ARRAY_PUSH(&canvas->name_fields, (struct area){.canvas = canvas});
+}
+
 void canvas_draw_names(struct canvas *canvas)
 {
 	short_names_fit(&canvas->names);

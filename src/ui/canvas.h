@@ -67,6 +67,8 @@ void draw_right(struct area *line, int columns, unsigned style, const char *text
 /* A field for a function's name. It stays blank until canvas_draw_names shortens all names at
  * once, so that no two look alike. */
 void draw_name(struct area *line, int columns, unsigned style, const char *name);
+/* A name that is not drawn, but that those drawn must not look like. */
+void canvas_add_hidden_name(struct canvas *canvas, int columns, const char *name);
 void canvas_draw_names(struct canvas *canvas);
 
 /* Draws at the right end of `line`, and takes that off. */

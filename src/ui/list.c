@@ -101,6 +101,13 @@ static size_t clicked_row(const struct list *list, struct rows rows, const struc
 	return index < rows.count ? index : SIZE_MAX;
 }
 
+bool list_is_nearby(const struct list *list, size_t index)
+{
+	const size_t rows = 300;
+	return index < list->top ? list->top - index <= rows
+				 : index >= list->end && index - list->end < rows;
+}
+
 bool list_move(struct list *list, struct rows rows, const struct input *input)
 {
 	const size_t clicked = clicked_row(list, rows, input);

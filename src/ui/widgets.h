@@ -31,8 +31,6 @@ void draw_percent(struct area *line, unsigned style, double percent);
 void draw_change(struct area *line, int columns, double points, bool noise);
 unsigned style_of_change(double points, bool noise);
 
-/* A function's name in a field of `columns`. Template arguments, parameters and then leading
- * scopes give way before the name itself does. */
 /* At the right end: the other functions that share a function's code, in about this many columns.
  */
 void draw_aliases(struct area *line, int columns, const char *aliases, const char *symbol);

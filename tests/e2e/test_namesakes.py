@@ -196,6 +196,16 @@ def test_annotate_takes_a_short_name_whatever_the_limit(tmp_path):
         assert f"geo::M<…>::{end} (app)" in harness.ptop("report", *options).stdout
 
 
+def test_a_name_is_told_from_one_that_is_scrolled_away(tmp_path):
+    symbol = "_ZN3geo1MI40" + "x" * 40 + "E3addE"
+    others = {f"other_{number}": 2 for number in range(40)}
+    symbols = {symbol + "Pi": 3, **others, symbol + "Pl": 1}
+    saved = sample(assembled(tmp_path, symbols), symbols)[1]
+    with screen.ptop("-i", saved, width=80, height=24) as terminal:
+        terminal.wait_for("add(int", "other_")
+        assert re.search(r"^▸.*add\(int", terminal.text(), re.M)
+
+
 def test_one_name_in_several_objects(tmp_path):
     paths = ["app/app", "v1/libp.so", "v2/libp.so", "other/libq.so"]
     mappings, addresses = [], []
@@ -357,7 +367,9 @@ def test_inline_says_so_when_the_binary_has_gone(orphan):
     problem = "No inlined functions in app: the file that ran has gone"
     assert problem not in warnings(harness.report("-i", orphan))
     assert problem in warnings(harness.report("-i", orphan, "--inline"))
-    assert problem in harness.ptop("export", "-i", orphan, "--inline").stderr
+    for form in ("folded", "pprof"):
+        options = ["-i", orphan, "--inline", "--format", form]
+        assert problem.encode() in harness.ptop("export", *options, text=False).stderr
     with screen.ptop("-i", orphan) as terminal:
         terminal.wait_for("work(int)")
         terminal.press("i")

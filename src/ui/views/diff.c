@@ -152,11 +152,16 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 		  !bar_columns(area) ? ""
 		  : found->by_total  ? " in total"
 				     : " in self");
-	draw_left(&line, line.width - object_columns(area), STYLE_HEADING,
-		  " Before   After  Function");
+	draw_text(&line, STYLE_HEADING, " Before   After  ");
+	const int name_columns = line.width - object_columns(area);
+	draw_left(&line, name_columns, STYLE_HEADING, "Function");
 	draw_text(&line, STYLE_HEADING, "Object");
 	for (size_t index = list_layout(list, rows, area); index < list->end; index++)
 		draw_row(found, &found->rows.items[index], area, list_row(list, index));
+	for (size_t index = 0; index < rows.count; index++)
+		if (list_is_nearby(list, index))
+			canvas_add_hidden_name(area.canvas, name_columns,
+					       found->rows.items[index].row->name);
 }
 
 static enum outcome act(struct ui *ui, void *state, const void *result, const struct input *input)

@@ -317,4 +317,8 @@ void functions_draw(struct ui *ui, void *state, const void *result, struct area 
 		}
 		draw_rank(found, &columns, index, line);
 	}
+	for (size_t index = 0; index < rows.count; index++)
+		if (list_is_nearby(list, index))
+			canvas_add_hidden_name(area.canvas, columns.name,
+					       found->ranking.ranks.items[index].row.name);
 }
