@@ -132,9 +132,12 @@ def test_a_thread_is_one_on_all_its_lines():
     assert totals(read("Shop.Web;_start;a 1\nShop.Web;a 1\n")) == {"_start": 50, "a": 100}
 
 
-@pytest.mark.parametrize("root", ["__libc_start_call_main", "RtlUserThreadStart"])
-def test_a_root_that_calls_main_is_a_function(root):
-    assert totals(read(f"{root};main 1\n")) == {root: 100, "main": 100}
+@pytest.mark.parametrize(
+    "root, main",
+    [("RtlUserThreadStart", "main"), ("_scrt_common_main_seh", "main"), ("MAIN.MAIN", "Main.main")],
+)
+def test_a_root_that_calls_main_is_a_function(root, main):
+    assert totals(read(f"{root};{main} 1\n")) == {root: 100, main: 100}
 
 
 def test_a_rust_array_is_part_of_a_name():

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/base/text.h"
 #include "core/perfdata/folded_names.h"
 #include "core/record/record.h"
 
@@ -66,12 +67,20 @@ bool folded_survey_is_stray(struct folded_survey *survey, const struct folded_li
 	return survey->nested && !(traits & (LEADS | IS_CALLED)) && folded_is_prose(name);
 }
 
+/* Whether the stack starts only at `second`. Code that starts a program calls main too. */
+static bool starts_at(struct folded_survey *survey, const char *second, enum folded_look first_look)
+{
+	const bool is_main = !strcmp(second, "main") || text_ends_with(second, ".main");
+	return add_traits(survey, second, 0) & IS_ROOT &&
+	       !(is_main && first_look == FOLDED_LOOKS_LIKELY_CODE);
+}
+
 static void survey_second(struct folded_survey *survey, const char *first, struct cursor rest)
 {
 	const char *second = copy_name(survey, folded_take_name(&rest));
-	const bool is_root = add_traits(survey, second, 0) & IS_ROOT;
-	const enum folded_look look =
-		add_traits(survey, first, is_root ? PRECEDES_ROOT : 0) & LOOK_MASK;
+	const enum folded_look look = add_traits(survey, first, 0) & LOOK_MASK;
+	const bool is_root = starts_at(survey, second, look);
+	add_traits(survey, first, is_root ? PRECEDES_ROOT : 0);
 	survey->shows_threads |=
 		look == FOLDED_LOOKS_THREAD ||
 		(look < FOLDED_LOOKS_LIKELY_CODE && *first != '[' && (is_root || *second == '['));
@@ -154,7 +163,7 @@ bool folded_survey_is_code(struct folded_survey *survey, const char *first, cons
 	const enum folded_look look = traits & LOOK_MASK;
 	if (first == second || look == FOLDED_LOOKS_THREAD)
 		return false;
-	const bool starts_over = add_traits(survey, second, 0) & IS_ROOT;
+	const bool starts_over = starts_at(survey, second, look);
 	if (look == FOLDED_LOOKS_CODE || traits & STANDS_ALONE)
 		return !starts_over || strcmp(first, "main") != 0;
 	if (starts_over || traits & PRECEDES_ROOT)
