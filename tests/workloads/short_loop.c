@@ -34,10 +34,12 @@ __attribute__((used)) DISTINCT static void take_turns(unsigned times)
 
 __attribute__((used)) DISTINCT static void recurse(unsigned depth)
 {
-	if (depth)
-		recurse(depth - 1);
-	else
+	/* Both calls lie in this order, so each return lands just past the call of the loop. */
+	const volatile unsigned left = depth;
+	if (__builtin_expect(!left, 1))
 		short_loop(30);
+	if (__builtin_expect(left != 0, 1))
+		recurse(depth - 1);
 	sink++;
 }
 
