@@ -21,8 +21,10 @@ int main(int count, char **arguments)
 	while (sendfile(copy, original, NULL, 1 << 24) > 0)
 		continue;
 	close(original);
-	if (!strcmp(arguments[3], "mapped"))
-		mmap(NULL, (size_t)lseek(copy, 0, SEEK_END), PROT_READ, MAP_SHARED, copy, 0);
+	const size_t size = (size_t)lseek(copy, 0, SEEK_END);
+	if (!strcmp(arguments[3], "mapped") &&
+	    mmap(NULL, size, PROT_READ, MAP_SHARED, copy, 0) == MAP_FAILED)
+		return 1;
 	if (!on_disk)
 		snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
 	void *library = dlopen(path, RTLD_NOW);

@@ -11,8 +11,9 @@ enum {
 	/* With the settings that it brings about. */
 	BYTES_PER_MAPPING = 256,
 	FEWEST_REGIONS_TO_JOIN = 256,
-	FEWEST_REGIONS_KEPT = 1024,
 };
+/* Room for some hundred libraries, beyond a process's early ones. */
+#define LEAST_REGION_BYTES MIB
 
 static bool can_join(const struct tasks *tasks, const struct region *first,
 		     const struct region *second)
@@ -41,6 +42,7 @@ static void join_regions(struct tasks *tasks, struct space *space)
 			struct mapping mapping = *tasks_mapping(tasks, joined.mapping);
 			mapping.end = joined.end = regions[end - 1].end;
 			joined.mapping = intern_value(&tasks->mappings, &mapping, sizeof mapping);
+			tasks_note_use(tasks, &joined);
 		}
 		regions[kept++] = joined;
 	}
@@ -55,41 +57,64 @@ static uint64_t key_of_code(const struct mapping *mapping)
 	return hash_bytes(key, sizeof key);
 }
 
-struct aged_region {
-	uint32_t age;
+struct idle_region {
+	uint32_t idle; /* In versions, since its last use. */
 	struct region *region;
-	uint64_t key; /* Equal for copies of one part of a file. */
 };
 
-static int newest_first(const void *first, const void *second)
+static int least_idle_first(const void *first, const void *second)
 {
-	return COMPARE(((const struct aged_region *)first)->age,
-		       ((const struct aged_region *)second)->age);
+	return COMPARE(((const struct idle_region *)first)->idle,
+		       ((const struct idle_region *)second)->idle);
 }
 
-/* A file that is mapped at ever new addresses has left the older ones, though no record says so.
- * Its first and its latest copy stay, and so do the newest regions of all. */
-static void forget_older_copies(struct tasks *tasks, struct space *space, size_t newest_kept)
+/* With its object, unless that is among those `charged`. */
+static size_t region_bytes(const struct tasks *tasks, const struct region *region,
+			   struct map *charged)
 {
-	ARRAY(struct aged_region) all = {0};
-	CLEANUP(map_deinit) struct map copies_left = {0};
+	const uint32_t object = tasks_mapping(tasks, region->mapping)->object;
+	return BYTES_PER_MAPPING + ((*map_at(charged, object))++ ? 0 : CODE_BYTES_PER_OBJECT);
+}
+
+/* Sets `mapping` to NO_ID in the idlest regions, and sooner in those that have a newer copy. */
+static void choose_regions(const struct tasks *tasks, struct space *space, size_t bytes)
+{
+	const size_t count = space->regions.count;
+	AUTO_FREE struct idle_region *all = memory_zeroed(count, sizeof *all);
+	for (size_t index = 0; index < count; index++) {
+		struct region *region = &space->regions.items[index];
+		all[index] = (struct idle_region){tasks_idle_versions(tasks, region), region};
+	}
+	qsort(all, count, sizeof *all, least_idle_first);
 	CLEANUP(map_deinit) struct map seen = {0};
-	ARRAY_EACH(region, &space->regions) {
+	CLEANUP(map_deinit) struct map charged = {0};
+	size_t spent = 0;
+	for (size_t index = 0; index < count; index++) {
+		struct region *region = all[index].region;
 		const struct mapping *mapping = tasks_mapping(tasks, region->mapping);
 		const uint64_t key = key_of_code(mapping) ^ hash_number((uintptr_t)mapping->path);
-		ARRAY_PUSH(&all,
-			   (struct aged_region){(uint32_t)tasks->last_version - region->version,
-						region, key});
-		++*map_at(&copies_left, key);
+		const bool is_copy = (*map_at(&seen, key))++;
+		if (region->early)
+			continue;
+		if (spent > bytes || (is_copy && spent > bytes / 2))
+			region->mapping = NO_ID;
+		else
+			spent += region_bytes(tasks, region, &charged);
 	}
-	qsort(all.items, all.count, sizeof *all.items, newest_first);
-	ARRAY_EACH(each, &all) {
-		const bool is_latest = !(*map_at(&seen, each->key))++;
-		const bool is_first = !--*map_at(&copies_left, each->key);
-		if (!is_first && !is_latest && (size_t)(each - all.items) >= newest_kept)
-			each->region->mapping = NO_ID;
-	}
-	ARRAY_FREE(&all);
+}
+
+/* A process that maps files at ever new addresses has left the older ones, though no record says
+ * so. */
+static void forget_idle_regions(struct profile *profile, struct space *space, size_t bytes)
+{
+	struct tasks *tasks = &profile->tasks;
+	CLEANUP(map_deinit) struct map charged = {0};
+	size_t total = 0;
+	ARRAY_EACH(region, &space->regions)
+		total += region->early ? 0 : region_bytes(tasks, region, &charged);
+	if (total <= 2 * bytes)
+		return;
+	choose_regions(tasks, space, bytes);
 	size_t kept = 0;
 	ARRAY_EACH(region, &space->regions)
 		if (region->mapping != NO_ID)
@@ -97,6 +122,8 @@ static void forget_older_copies(struct tasks *tasks, struct space *space, size_t
 	space->regions.count = kept;
 	ARRAY_TRIM(&space->regions);
 	space->version = ++tasks->last_version;
+	compact_warn(profile, "a process's longest idle mappings were taken to have gone. Any that "
+			      "is used again shows as [unknown].");
 }
 
 static size_t mark_mapped(const struct tasks *tasks, bool *mapped)
@@ -134,14 +161,13 @@ void pool_mappings(struct profile *profile, size_t bytes)
 	const size_t count = tasks->mappings.count;
 	const bool crowded = count * BYTES_PER_MAPPING > bytes;
 	AUTO_FREE bool *mapped = memory_zeroed(count, sizeof *mapped);
-	if (mark_mapped(tasks, mapped) * BYTES_PER_MAPPING > bytes) {
-		const size_t newest_kept = MAX(bytes / BYTES_PER_MAPPING, FEWEST_REGIONS_KEPT);
-		ARRAY_EACH(process, &tasks->processes) {
-			if (process->space.regions.count >= FEWEST_REGIONS_TO_JOIN)
-				join_regions(tasks, &process->space);
-			if (process->space.regions.count > newest_kept)
-				forget_older_copies(tasks, &process->space, newest_kept);
-		}
+	const bool joins = mark_mapped(tasks, mapped) * BYTES_PER_MAPPING > bytes;
+	ARRAY_EACH(process, &tasks->processes) {
+		if (process->space.regions.count < FEWEST_REGIONS_TO_JOIN)
+			continue;
+		if (joins)
+			join_regions(tasks, &process->space);
+		forget_idle_regions(profile, &process->space, MAX(bytes, LEAST_REGION_BYTES));
 	}
 	CLEANUP(map_deinit) struct map first_of_kind = {0};
 	struct setting *settings = profile->history.settings.items;

@@ -69,12 +69,22 @@ void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_
 	code_note_announcement(&profile->code, function->object);
 }
 
+static const struct region *use_region(const struct tasks *tasks, const struct space *space,
+				       uint64_t address)
+{
+	struct region *region = space_find(space, address);
+	if (region)
+		tasks_note_use(tasks, region);
+	return region;
+}
+
 static const struct region *region_of(const struct profile *profile, const struct process *process,
 				      enum domain domain, uint64_t address)
 {
 	if (domain == DOMAIN_FOREIGN)
 		return NULL;
-	return space_find(domain == DOMAIN_KERNEL ? &profile->tasks.kernel : &process->space,
+	return use_region(&profile->tasks,
+			  domain == DOMAIN_KERNEL ? &profile->tasks.kernel : &process->space,
 			  address);
 }
 
@@ -260,7 +270,8 @@ static uint32_t intern_data_page(struct profile *profile, uint32_t process,
 	if (!sample->data_address)
 		return NO_ID;
 	const struct region *region =
-		space_find(&profile->tasks.processes.items[process].space, sample->data_address);
+		use_region(&profile->tasks, &profile->tasks.processes.items[process].space,
+			   sample->data_address);
 	const struct data_page page = {
 		.address =
 			sample->data_address - sample->data_address % profile_page_bytes(profile),

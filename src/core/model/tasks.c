@@ -7,6 +7,8 @@ enum {
 	EXITED_REGIONS_KEPT = 1 << 15,
 	/* A query on threads makes a row for each. */
 	QUERY_BYTES_PER_TASK = 192,
+	/* About as many libraries as a large program starts with. */
+	EARLY_REGIONS = 512,
 };
 
 void tasks_deinit(struct tasks *tasks)
@@ -285,7 +287,7 @@ static size_t first_ending_after(const struct space *space, uint64_t address)
 	return low;
 }
 
-const struct region *space_find(const struct space *space, uint64_t address)
+struct region *space_find(const struct space *space, uint64_t address)
 {
 	const size_t index = first_ending_after(space, address);
 	return index < space->regions.count && space->regions.items[index].start <= address
@@ -316,9 +318,11 @@ void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *m
 {
 	if (mapping->end <= mapping->start)
 		return;
-	const struct region added = {mapping->start, mapping->end,
-				     intern_value(&tasks->mappings, mapping, sizeof *mapping),
-				     (uint32_t)tasks->last_version};
+	struct region added = {.start = mapping->start,
+			       .end = mapping->end,
+			       .mapping = intern_value(&tasks->mappings, mapping, sizeof *mapping),
+			       .early = space->regions.count < EARLY_REGIONS};
+	tasks_note_use(tasks, &added);
 	ARRAY_RESERVE(&space->regions, space->regions.count + 2);
 	struct region *regions = space->regions.items;
 	const size_t first = first_ending_after(space, added.start);
@@ -328,14 +332,15 @@ void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *m
 
 	struct region pieces[3];
 	size_t count = 0;
-	if (first < end && regions[first].start < added.start)
-		pieces[count++] = (struct region){regions[first].start, added.start,
-						  regions[first].mapping, regions[first].version};
+	if (first < end && regions[first].start < added.start) {
+		pieces[count] = regions[first];
+		pieces[count++].end = added.start;
+	}
 	pieces[count++] = added;
-	if (first < end && regions[end - 1].end > added.end)
-		pieces[count++] =
-			(struct region){added.end, regions[end - 1].end, regions[end - 1].mapping,
-					regions[end - 1].version};
+	if (first < end && regions[end - 1].end > added.end) {
+		pieces[count] = regions[end - 1];
+		pieces[count++].start = added.end;
+	}
 
 	memmove(regions + first + count, regions + end,
 		(space->regions.count - end) * sizeof *regions);

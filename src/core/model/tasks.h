@@ -24,7 +24,8 @@ struct region {
 	uint64_t start;
 	uint64_t end;
 	uint32_t mapping;
-	uint32_t version; /* The low bits of the tasks' last_version when it was mapped. */
+	uint32_t used_at : 31; /* The tasks' last_version when it was mapped or last sampled. */
+	uint32_t early : 1;    /* Among the first of its process, which are never forgotten. */
 };
 
 struct space {
@@ -107,8 +108,20 @@ void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *m
  * before it counts as heap. */
 bool tasks_starts_heap(const struct tasks *tasks, const struct space *space, uint64_t start);
 
+#define REGION_VERSION_MASK 0x7fffffffU
+
+static inline void tasks_note_use(const struct tasks *tasks, struct region *region)
+{
+	region->used_at = tasks->last_version & REGION_VERSION_MASK;
+}
+
+static inline uint32_t tasks_idle_versions(const struct tasks *tasks, const struct region *region)
+{
+	return (tasks->last_version - region->used_at) & REGION_VERSION_MASK;
+}
+
 /* NULL if nothing is mapped there. */
-const struct region *space_find(const struct space *space, uint64_t address);
+struct region *space_find(const struct space *space, uint64_t address);
 
 static inline const struct mapping *tasks_mapping(const struct tasks *tasks, uint32_t mapping)
 {

@@ -6,6 +6,7 @@
 #define START_NS (50 * NS_PER_S)
 #define PROGRAM UINT64_C(0x400000)
 #define LIBRARIES UINT64_C(0x7f0000000000)
+#define STAYING_TURN 1500
 #define PAGE UINT64_C(0x1000)
 
 struct task {
@@ -164,6 +165,13 @@ static void take_turn(struct churn *churn)
 		map(churn, SERVER, fresh, "/nowhere/plugin", PROT_EXEC);
 		name_function(churn, SERVER, fresh, "plug");
 		sample(churn, SERVER, fresh, PROGRAM, 0);
+		break;
+	case CHURN_MOVING_LIBRARIES:
+		map(churn, SERVER, fresh, numbered("/nowhere/lib", churn->turn).text, PROT_EXEC);
+		name_function(churn, SERVER, fresh, numbered("work_", churn->turn).text);
+		sample(churn, SERVER, fresh, PROGRAM, 0);
+		if (churn->turn > STAYING_TURN && churn->turn % 100 == 0)
+			sample(churn, SERVER, LIBRARIES + 2 * PAGE * STAYING_TURN, PROGRAM, 0);
 		break;
 	default:
 		run_child(churn, churn->kind >= CHURN_FORKS);

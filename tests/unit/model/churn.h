@@ -14,7 +14,8 @@ enum churn_kind {
 	CHURN_JIT_FUNCTIONS,
 	CHURN_JIT_AREAS, /* New addresses for ever, and no names. */
 	CHURN_JIT_PROCESSES,
-	CHURN_MOVING_LIBRARY, /* One file, at new addresses for ever. */
+	CHURN_MOVING_LIBRARY,   /* One file, at new addresses for ever. */
+	CHURN_MOVING_LIBRARIES, /* New files too, beside a late one that stays in use. */
 	CHURN_KIND_COUNT
 };
 
