@@ -2,6 +2,7 @@
 #include "output/report.h"
 
 #include "core/analyser/analyser.h"
+#include "core/model/compact.h"
 #include "core/model/save.h"
 #include "fuzz.h"
 
@@ -33,6 +34,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	for (int step = 0; step < MOST_STEPS && analyser_step(analyser, &error) == SOURCE_RECORD;
 	     step++)
 		continue;
+	/* No input is long enough to reach a real budget. */
+	if (size % 5 < 2) {
+		struct profile *profile = analyser_queries(analyser)->profile;
+		profile->options.memory_budget_bytes = KIB;
+		compact_to_budget(profile);
+	}
 	struct report report = {.queries = analyser_queries(analyser),
 				.selection = selection_all(),
 				.format = REPORT_JSON,

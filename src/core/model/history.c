@@ -108,6 +108,8 @@ static void reverse(struct entry *first, struct entry *end)
 
 void history_sum(struct history *history, uint64_t from_ns, uint64_t to_ns)
 {
+	if (!history->entries.count)
+		return;
 	struct entry *entries = history->entries.items;
 	const size_t bounds[] = {0, history_find(history, from_ns),
 				 history_find(history, MAX(from_ns, to_ns)),

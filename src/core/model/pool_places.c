@@ -171,11 +171,12 @@ void pool_mappings(struct profile *profile, size_t bytes)
 	}
 	CLEANUP(map_deinit) struct map first_of_kind = {0};
 	struct setting *settings = profile->history.settings.items;
-	for (struct setting *setting = settings;
-	     setting < settings + profile->history.settings.count; setting++)
+	for (size_t number = 0; number < profile->history.settings.count; number++) {
+		struct setting *setting = &settings[number];
 		if (setting->mapping != NO_ID && !mapped[setting->mapping] &&
 		    (crowded || tasks->threads.items[setting->thread].pooled))
 			setting->mapping = stand_in(profile, &first_of_kind, setting->mapping);
+	}
 }
 
 bool pool_data_pages(struct profile *profile, size_t bytes)

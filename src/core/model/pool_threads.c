@@ -276,8 +276,8 @@ static void move_samples(struct plan *plan)
 {
 	struct history *history = &plan->profile->history;
 	struct setting *settings = history->settings.items;
-	for (struct setting *setting = settings; setting < settings + history->settings.count;
-	     setting++) {
+	for (size_t number = 0; number < history->settings.count; number++) {
+		struct setting *setting = &settings[number];
 		if (is_renamed(plan, setting))
 			setting->thread_name =
 				pool_names_outcome(&plan->names, setting->thread_name);
