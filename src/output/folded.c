@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/labels.h"
+#include "core/query/counters.h"
 #include "core/query/stack_list.h"
 #include "core/query/summary.h"
 #include "output/exports.h"
@@ -85,6 +86,32 @@ static uint64_t common_period(const struct stack_list *list)
 	return period;
 }
 
+/* A timer's period, if all samples weigh a multiple of it, or else 1. Some kernels give a late
+ * sample the ticks that it skipped, and one such must not turn the counts into nanoseconds. */
+static uint64_t common_tick(const struct stack_list *list, const struct event_record *event)
+{
+	const uint64_t setting = event->attr.sample_period;
+	if (!counters_is_clock(event) || !setting)
+		return 1;
+	const uint64_t tick = MAX(event->attr.freq ? NS_PER_S / setting : setting, 1);
+	ARRAY_EACH(row, &list->rows)
+		if (row->weight.samples && row->weight.period % tick)
+			return 1;
+	return tick;
+}
+
+/* The period that counts 1. */
+static uint64_t unit_of(const struct profile *profile, const struct summary *summary,
+			const struct stack_list *list)
+{
+	if (summary->off_cpu)
+		return NS_PER_US;
+	const uint64_t period = common_period(list);
+	if (period || summary->event >= profile->events.count)
+		return MAX(period, 1);
+	return common_tick(list, &profile->events.items[summary->event].description);
+}
+
 /* Counts that were read with fractions get them back. */
 static void append_count(struct buffer *out, uint64_t count, int places)
 {
@@ -122,15 +149,22 @@ bool folded_write(struct queries *queries, const struct selection *selection, st
 		ARRAY_PUSH(&lines,
 			   (struct line){line_of(queries->profile, row, &names), row->weight});
 	ARRAY_SORT(&lines, compare_lines);
-	const uint64_t unit = summary.off_cpu ? NS_PER_US : MAX(common_period(&list), 1);
+	const uint64_t unit = unit_of(queries->profile, &summary, &list);
 	const int places = places_of(queries->profile, summary.event);
-	/* Stacks that differ only in their addresses make one line. */
+	/* Remainders carry over, or the unsampled time of many brief threads would round to
+	 * nothing. */
+	uint64_t carried = unit / 2;
 	ARRAY_EACH(line, &lines) {
-		const uint64_t period = line->weight.period;
-		const uint64_t count = period / unit + (period % unit > (unit - 1) / 2);
+		uint64_t count = 0;
+		/* Stacks that differ only in their addresses make one line. */
 		if (line != ARRAY_LAST(&lines) && compare_lines(line, line + 1) == 0) {
 			weight_add(&line[1].weight, line->weight);
-		} else if (count) {
+		} else {
+			carried += line->weight.period % unit;
+			count = line->weight.period / unit + carried / unit;
+			carried %= unit;
+		}
+		if (count) {
 			buffer_format(out, "%s ", line->text);
 			append_count(out, count, places);
 			buffer_append_text(out, "\n");

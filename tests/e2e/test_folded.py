@@ -223,6 +223,11 @@ def test_equal_periods_are_exported_as_samples():
     assert exported(data) == "program;leaf 3\nprogram;middle 1\n"
 
 
+def test_a_late_tick_does_not_turn_counts_into_nanoseconds():
+    data = timed({"leaf": [1000, 3000], "middle": [1000]})
+    assert exported(data) == "program;leaf 4\nprogram;middle 1\n"
+
+
 def test_exports_weigh_by_period_as_the_report_does(tmp_path):
     data = timed({"leaf": [10] * 10, "middle": [400, 500]})
     assert totals(report("-i", "-", input=data, text=False)) == {"leaf": 10, "middle": 90}

@@ -9,7 +9,7 @@
  *   worker              a thread that was born during the run does it
  *   relay               a series of brief threads do it
  *   beside              one thread starts the jobs, and another does own_work meanwhile
- *   jobs                only the jobs, as fast as they can be started
+ *   jobs                only the jobs, as fast as they can be started, each under a new name
  *   turns               no jobs: two threads take turns */
 #include <pthread.h>
 #include <sched.h>
@@ -161,7 +161,7 @@ int main(int count, char **arguments)
 		run_thread(work_and_spawn, endless);
 	} else if (!strcmp(mode, "relay")) {
 		while (own_seconds < goal_seconds)
-			run_thread(work_and_spawn, (void *)25);
+			run_thread(work_and_spawn, (void *)50);
 	} else if (!strcmp(mode, "beside")) {
 		pthread_create(&other, NULL, spawn_until_done, NULL);
 		run_thread(work_beside, NULL);
@@ -176,8 +176,12 @@ int main(int count, char **arguments)
 			for (int turn = 0; turn < 16; turn++)
 				time_own_work();
 	} else if (!strcmp(mode, "jobs")) {
-		while (used_seconds() < goal_seconds)
+		for (unsigned job = 0; used_seconds() < goal_seconds; job++) {
+			char name[16];
+			snprintf(name, sizeof name, "job-%u", job);
+			pthread_setname_np(pthread_self(), name);
 			run_job();
+		}
 	} else if (!strcmp(mode, "turns")) {
 		pthread_create(&other, NULL, answer, NULL);
 		while (used_seconds() < goal_seconds && sem_post(&served) == 0)
