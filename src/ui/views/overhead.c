@@ -97,8 +97,11 @@ static void draw_cost(struct area *area, const struct overhead *overhead)
 	}
 	if (summary->cost_source == COST_FROM_KERNEL)
 		draw_note(area, overhead_kernel_note(overhead).text);
+	const bool mostly_samples =
+		overhead->costs[COST_SAMPLING].percent > summary->cost_percent / 2;
 	if (summary->cost_percent > COST_WARNING_PERCENT)
-		draw_note(area, "That is high. Try -F or --max-overhead.");
+		draw_note(area, mostly_samples ? "That is high. Try -F or --max-overhead."
+					       : "That is high at any rate; -a avoids it.");
 }
 
 static void draw_self(struct area *area, const struct overhead *overhead)
