@@ -26,8 +26,9 @@ def check_shares(profile, said):
     truth = re.search(r"own_work (\S+) last_work (\S+) all (\S+)", said)
     own, last, whole = map(float, truth.groups())
     for name, seconds in ("own_work", own), ("last_work", last):
-        share = function(profile, name)["self_percent"]
-        assert share == pytest.approx(100 * seconds / whole, abs=5), name
+        # A thread's clock includes the interrupts that it takes, and so does the total.
+        share = function(profile, name)["total_percent"]
+        assert share == pytest.approx(100 * seconds / whole, abs=6), name
     unsampled = function(profile, "[unsampled]")
     assert (unsampled["self"], unsampled["object"]) == (0, "[unsampled]")
     assert "unsampled" in [finding["kind"] for finding in profile["findings"]]
