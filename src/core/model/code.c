@@ -1,13 +1,11 @@
 #include "core/model/code.h"
 
-#include <inttypes.h>
-
 #include "core/base/text.h"
+#include "core/model/code_parts.h"
 #include "core/model/saved_calls.h"
 #include "core/model/saved_symbols.h"
 
 enum {
-	MOST_INLINED = 64,
 	/* Queries keep sums and a row for each function. */
 	QUERY_BYTES_PER_FUNCTION = 128,
 	/* Its places in the indexes of functions and of texts. */
@@ -146,154 +144,6 @@ void code_note_mapping(struct code *code, uint32_t number, bool announces)
 	note_loading(code, number);
 }
 
-static const char *make_name(struct code *code, const struct function *function)
-{
-	const char *object = code->objects.items[function->object].name;
-	const bool bracketed = object[0] == '[' && text_ends_with(object, "]");
-	AUTO_FREE char *name = NULL;
-	if (function->symbol)
-		name = symbol_demangle(function->symbol);
-	else if (function->size)
-		name = memory_format("%s+0x%" PRIx64, object, function->start);
-	else
-		name = memory_format("[unknown in %.*s]", (int)strlen(object) - 2 * bracketed,
-				     object + bracketed);
-	return intern_text(code->texts, name);
-}
-
-static bool same_function(const struct function *first, const struct function *second)
-{
-	if (first->object != second->object || first->start != second->start ||
-	    first->inlined != second->inlined)
-		return false;
-	if (first->inlined && (first->source != second->source || first->line != second->line))
-		return false;
-	if (first->symbol && second->symbol)
-		return strcmp(first->symbol, second->symbol) == 0;
-	return first->symbol == second->symbol && first->size == second->size;
-}
-
-static const char *keep(struct code *code, const char *text)
-{
-	return text && *text ? intern_text(code->texts, text) : NULL;
-}
-
-/* Where two collide, the later takes the next free key. */
-static uint64_t key_of(const struct function *function)
-{
-	const uint64_t name =
-		function->symbol ? hash_bytes(function->symbol, strlen(function->symbol)) : 0;
-	return name ^ hash_number(function->start) ^ hash_number(map_pair(function->object, 1));
-}
-
-void code_index_functions(struct code *code)
-{
-	map_deinit(&code->function_of_key);
-	for (uint32_t number = MARK_COUNT; number < code->functions.count; number++) {
-		if (numbering_is_vacant(&code->function_numbers, number))
-			continue;
-		uint64_t key = key_of(&code->functions.items[number]);
-		while (map_get(&code->function_of_key, key))
-			key++;
-		*map_at(&code->function_of_key, key) = number;
-	}
-}
-
-static uint32_t intern_function(struct code *code, struct function function)
-{
-	function.source = keep(code, function.source);
-	for (uint64_t key = key_of(&function);; key++) {
-		uint64_t *number = map_at(&code->function_of_key, key);
-		if (!*number) {
-			if (function.symbol)
-				function.symbol = intern_text(code->texts, function.symbol);
-			function.aliases = keep(code, function.aliases);
-			function.plain_name = make_name(code, &function);
-			function.name = function.name_in_object = function.plain_name;
-			function.unlabelled = code->has_unlabelled = true;
-			*number =
-				NUMBERING_ADD(&code->function_numbers, &code->functions, function);
-			return (uint32_t)*number;
-		}
-		if (same_function(&code->functions.items[*number], &function))
-			return (uint32_t)*number;
-	}
-}
-
-static bool find_symbol(const struct object *object, uint64_t offset, struct symbol *symbol)
-{
-	if (!object->saved || !saved_symbols_find(object->saved, offset, symbol))
-		return binary_symbol(object->binary, offset, symbol);
-	/* Debug symbols may have been installed since the recording was made. */
-	struct symbol local;
-	if (!symbol->name && binary_symbol(object->binary, offset, &local) &&
-	    local.start == symbol->start)
-		*symbol = (struct symbol){symbol->start, symbol->size, local.name, local.source,
-					  local.aliases};
-	return true;
-}
-
-static bool names_can_change(const struct object *object)
-{
-	return object->kind == OBJECT_JIT || object->kind == OBJECT_KERNEL;
-}
-
-static bool is_fixed(const struct object *object, uint64_t offset)
-{
-	return !names_can_change(object) && offset <= UINT32_MAX;
-}
-
-static uint32_t pooled_function(struct code *code, uint32_t object)
-{
-	const char *home = code->objects.items[object].name;
-	const bool bracketed = home[0] == '[' && text_ends_with(home, "]");
-	AUTO_FREE char *name =
-		text_starts_with(home, "[pooled ")
-			? memory_copy_text(home)
-			: memory_format("[pooled in %.*s]", (int)strlen(home) - 2 * bracketed,
-					home + bracketed);
-	return intern_function(
-		code, (struct function){.symbol = name, .start = POOLED_OFFSET, .object = object});
-}
-
-static uint32_t function_at(struct code *code, uint32_t object_number, uint64_t offset)
-{
-	struct object *object = &code->objects.items[object_number];
-	struct function function = {.object = object_number};
-	struct symbol symbol;
-	if (offset == POOLED_OFFSET)
-		return pooled_function(code, object_number);
-	if (!find_symbol(object, offset, &symbol)) {
-		object->was_missing |= object->kind == OBJECT_FILE && !object->saved &&
-				       !binary_elf(object->binary);
-		return intern_function(code, function);
-	}
-	function.symbol = symbol.name;
-	function.source = symbol.source;
-	function.aliases = symbol.aliases;
-	function.start = symbol.start;
-	function.size = MAX(symbol.size, offset - symbol.start + 1);
-	const bool by_start = is_fixed(object, symbol.start);
-	uint32_t number =
-		by_start ? small_map_get(&object->fixed_functions, (uint32_t)symbol.start) : 0;
-	const struct function *known = &code->functions.items[number];
-	/* Saved names need not agree with the file's about what starts where. */
-	if (number &&
-	    (object->saved ? same_function(known, &function) : !known->symbol == !symbol.name))
-		return number;
-	const bool first = !number;
-	number = intern_function(code, function);
-	if (by_start && first)
-		small_map_add(&object->fixed_functions, (uint32_t)symbol.start, number);
-	return number;
-}
-
-static uint32_t add_frame(struct code *code, uint64_t offset, uint32_t function)
-{
-	ARRAY_PUSH(&code->frames, (struct frame){.offset = offset, .function = function});
-	return (uint32_t)code->frames.count - 1;
-}
-
 static uint32_t other_frame(struct code *code, uint32_t object_number, uint64_t offset, bool *added)
 {
 	struct object *object = &code->objects.items[object_number];
@@ -301,11 +151,11 @@ static uint32_t other_frame(struct code *code, uint32_t object_number, uint64_t 
 	uint64_t *known = map_at(&object->other_frames, offset);
 	if (*known && *known >> 32 == object->generation)
 		return (uint32_t)*known;
-	const uint32_t function = function_at(code, object_number, offset);
+	const uint32_t function = code_function_at(code, object_number, offset);
 	uint32_t frame = (uint32_t)*known;
 	if (!frame || code->frames.items[frame].function != function) {
-		frame = add_frame(code, offset, function);
-		if (names_can_change(object) && !code->functions.items[function].symbol)
+		frame = code_add_frame(code, offset, function);
+		if (code_names_can_change(object) && !code->functions.items[function].symbol)
 			ARRAY_PUSH(&code->unnamed, frame);
 	}
 	*added = true;
@@ -319,56 +169,19 @@ uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
 	struct object *object = &code->objects.items[object_number];
 	if (object_number == NO_OBJECT)
 		return MARK_UNKNOWN;
-	if (!object->watched && names_can_change(object))
+	if (!object->watched && code_names_can_change(object))
 		ARRAY_PUSH(&code->changing, object_number);
 	object->has_frames = object->watched = true;
 	note_loading(code, object_number);
-	if (!is_fixed(object, offset))
+	if (!code_is_fixed(object, offset))
 		return other_frame(code, object_number, offset, added);
 	uint32_t frame = code_known_frame(object, offset, kind);
 	if (!frame) {
-		frame = add_frame(code, offset, function_at(code, object_number, offset));
+		frame = code_add_frame(code, offset, code_function_at(code, object_number, offset));
 		small_map_add(&object->fixed_frames[kind], (uint32_t)offset, frame);
 		*added = true;
 	}
 	return frame;
-}
-
-static void add_inlined_frame(struct code *code, uint32_t host, uint32_t function)
-{
-	const uint32_t frame = add_frame(code, code->frames.items[host].offset, function);
-	code->frames.items[frame].rounded = code->frames.items[host].rounded;
-	*map_at(&code->host_frames, frame) = host;
-}
-
-uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_bytes)
-{
-	const struct frame exact = code->frames.items[frame];
-	const uint64_t inlined = map_get(&code->inlined_frames, frame);
-	const uint32_t first = (uint32_t)(inlined >> 32);
-	const uint32_t count = (uint32_t)inlined;
-	uint64_t key = hash_number(hash_number(exact.offset / page_bytes) + exact.function);
-	for (uint32_t index = 0; index < count; index++)
-		key = hash_number(key + code->frames.items[first + index].function);
-	uint64_t *known = map_at(&code->rounded_frames, key);
-	if (*known)
-		return (uint32_t)*known;
-	const uint32_t rounded = add_frame(code, exact.offset, exact.function);
-	*known = rounded;
-	code->frames.items[rounded].rounded = true;
-	if (count)
-		*map_at(&code->inlined_frames, rounded) = map_pair(rounded + 1, count);
-	for (uint32_t index = 0; index < count; index++)
-		add_inlined_frame(code, rounded, code->frames.items[first + index].function);
-	return rounded;
-}
-
-uint32_t code_counterpart(const struct code *code, uint32_t inlined, uint32_t host)
-{
-	const uint64_t before = map_get(&code->inlined_frames, code_host_frame(code, inlined));
-	const uint64_t after = map_get(&code->inlined_frames, host);
-	const uint32_t depth = inlined - (uint32_t)(before >> 32);
-	return depth < (uint32_t)after ? (uint32_t)(after >> 32) + depth : NO_ID;
 }
 
 static void note_new_names(struct code *code, struct object *object)
@@ -394,11 +207,11 @@ void code_save_symbol(struct code *code, uint32_t object_number, const struct sy
 	struct symbol kept = *symbol;
 	if (kept.name)
 		kept.name = intern_text(code->texts, kept.name);
-	kept.source = keep(code, kept.source);
-	kept.aliases = keep(code, kept.aliases);
+	kept.source = code_keep_text(code, kept.source);
+	kept.aliases = code_keep_text(code, kept.aliases);
 	saved_symbols_add(object->saved, &kept);
 	code->has_found_names |= object->was_missing;
-	if (names_can_change(object))
+	if (code_names_can_change(object))
 		note_new_names(code, object);
 }
 
@@ -434,8 +247,9 @@ bool code_name_late(struct code *code, void (*named)(void *context, uint32_t fra
 	code->unnamed.count = 0;
 	for (size_t index = 0; index < before; index++) {
 		const uint32_t frame = code->unnamed.items[index];
-		const uint32_t function = function_at(code, code_function_of(code, frame)->object,
-						      code->frames.items[frame].offset);
+		const uint32_t function =
+			code_function_at(code, code_function_of(code, frame)->object,
+					 code->frames.items[frame].offset);
 		if (code->functions.items[function].symbol) {
 			code->frames.items[frame].function = function;
 			named(context, frame);
@@ -464,83 +278,10 @@ bool code_name_found(struct code *code)
 		    code_is_pooled(code, frame))
 			continue;
 		const uint32_t found =
-			function_at(code, function->object, code->frames.items[frame].offset);
+			code_function_at(code, function->object, code->frames.items[frame].offset);
 		named |= found != code->frames.items[frame].function;
 		code->frames.items[frame].function = found;
 	}
 	code->has_found_names = false;
 	return named;
-}
-
-uint32_t code_inlined_function(struct code *code, uint32_t object, const struct source_place *call)
-{
-	return intern_function(code, (struct function){.symbol = call->function ?: "[inlined]",
-						       .source = call->declared_in,
-						       .line = call->declared_at,
-						       .start = call->instance,
-						       .object = object,
-						       .inlined = true});
-}
-
-void code_save_call(struct code *code, uint32_t object_number, uint64_t offset,
-		    const struct inlined_record *call)
-{
-	struct object *object = &code->objects.items[object_number];
-	object->saved_calls = object->saved_calls ?: saved_calls_new();
-	saved_calls_add(object->saved_calls, offset, call);
-}
-
-void code_announce_calls(const struct code *code, uint32_t frame, struct record record,
-			 void (*tell)(void *context, const struct record *record), void *context)
-{
-	const uint64_t known = map_get(&code->inlined_frames, frame);
-	struct source_place places[MOST_INLINED];
-	size_t count = saved_calls_find(code_object_of(code, frame)->saved_calls,
-					code->frames.items[frame].offset, places, COUNT_OF(places));
-	for (uint32_t left = count ? 0 : (uint32_t)known; left && count < COUNT_OF(places);
-	     left--) {
-		const struct function *function =
-			code_function_of(code, (uint32_t)(known >> 32) + left - 1);
-		places[count++] = (struct source_place){.function = function->symbol,
-							.declared_in = function->source,
-							.declared_at = function->line,
-							.instance = function->start};
-	}
-	for (uint32_t depth = 0; depth < count; depth++) {
-		const struct source_place *call = &places[count - 1 - depth];
-		record.inlined = (struct inlined_record){record.inlined.address, depth,
-							 call->declared_at,      call->instance,
-							 call->function,         call->declared_in};
-		tell(context, &record);
-	}
-}
-
-static uint64_t add_inlined_frames(struct code *code, uint32_t host)
-{
-	const uint32_t first = (uint32_t)code->frames.count;
-	const uint32_t object = code_function_of(code, host)->object;
-	const uint64_t offset = code->frames.items[host].offset;
-	struct source_place places[MOST_INLINED];
-	const struct object *home = &code->objects.items[object];
-	size_t count = saved_calls_find(home->saved_calls, offset, places, COUNT_OF(places));
-	if (!count) {
-		count = binary_places(home->binary, offset, places, COUNT_OF(places));
-		count -= count != 0; /* The last is the host. */
-	}
-	while (count)
-		add_inlined_frame(code, host,
-				  code_inlined_function(code, object, &places[--count]));
-	return map_pair(first, (uint32_t)code->frames.count - first);
-}
-
-uint32_t code_inlined_frames(struct code *code, uint32_t frame, uint32_t *first)
-{
-	*first = 0;
-	if (code_object_of(code, frame)->kind != OBJECT_FILE || code_is_pooled(code, frame))
-		return 0;
-	uint64_t *known = map_at(&code->inlined_frames, frame);
-	if (!*known && !code->frames.items[frame].rounded)
-		*known = add_inlined_frames(code, frame);
-	*first = (uint32_t)(*known >> 32);
-	return (uint32_t)*known;
 }

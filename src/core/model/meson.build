@@ -9,6 +9,8 @@ core_sources += files(
   'backings.c',
   'chain.c',
   'code.c',
+  'code_functions.c',
+  'code_inlined.c',
   'compact.c',
   'digest.c',
   'history.c',
