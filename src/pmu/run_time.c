@@ -2,7 +2,7 @@
 
 /* The most that an exit is taken to run after its counters have gone. Newer kernels free a
  * process's memory only then. */
-static const uint64_t EXIT_NS = NS_PER_S;
+static const uint64_t LONGEST_EXIT_NS = NS_PER_S;
 
 void run_time_init(struct run_time *run_time, const event_list *events)
 {
@@ -51,7 +51,7 @@ void run_time_report(struct run_time *run_time, const struct attachment *sampler
 	/* The scheduler's account is rounded for each process. The counter is not, but includes the
 	 * time that a hypervisor took away, and leaves out the end of each exit. */
 	const uint64_t counted_ns = now.counted_ns - run_time->first.counted_ns;
-	const uint64_t cpu_ns = MAX(MIN(scheduled_ns, counted_ns + now.exits * EXIT_NS),
+	const uint64_t cpu_ns = MAX(MIN(scheduled_ns, counted_ns + now.exits * LONGEST_EXIT_NS),
 				    now.misses_children ? counted_ns : 0);
 	const uint64_t exiting_ns = cpu_ns - MIN(cpu_ns, counted_ns);
 	ARRAY_EACH(event, &run_time->events) {

@@ -6,8 +6,8 @@
 
 /* Less than this part of the run time is noise. */
 static const double NOISE = 0.02;
-/* How long an exit usually runs on after its events have gone, at most. */
-static const double EXIT_NS = 1e6;
+/* How long an exit usually runs on after its events have gone. */
+static const double USUAL_EXIT_NS = 1e6;
 
 /* In periods. */
 enum {
@@ -121,7 +121,7 @@ static void follow_exit(struct unsampled *unsampled, const struct record *record
 {
 	const double period = full_period(unsampled);
 	unsampled->tails += fmax(fmin(balance->uncovered + balance->told, period), -period);
-	unsampled->possible += EXIT_NS * unsampled->units_per_ns;
+	unsampled->possible += USUAL_EXIT_NS * unsampled->units_per_ns;
 	unsampled->exits++;
 	/* The threads that exit before the next reading could not be told of then. */
 	unsampled->telling |=

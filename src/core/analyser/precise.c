@@ -220,8 +220,8 @@ bool precise_rewind_chain(struct precise *precise, const struct unwind_space *sp
 	       unwinder_reached_start(precise->unwinder, space, frames->addresses[sound - 1]);
 }
 
-/* One reading of a sample's registers, and the stack that follows from it. */
-struct reading {
+/* One way to read a sample's registers, and the stack that follows from it. */
+struct stack_guess {
 	struct sample_record sample;
 	uint64_t *pc;
 	uint64_t *sp;
@@ -229,19 +229,20 @@ struct reading {
 	bool sound; /* It unwinds, through calls that fit. */
 };
 
-static struct reading reading_of(const struct subject *subject, const struct sample_record *sample,
-				 uint64_t *registers, struct frames frames)
+static struct stack_guess reading_of(const struct subject *subject,
+				     const struct sample_record *sample, uint64_t *registers,
+				     struct frames frames)
 {
 	const struct register_positions at =
 		unwinder_positions(subject->space->architecture, sample->register_mask);
-	struct reading reading = {*sample, registers + at.pc, registers + at.sp, frames, false};
+	struct stack_guess reading = {*sample, registers + at.pc, registers + at.sp, frames, false};
 	memcpy(registers, sample->registers,
 	       (size_t)__builtin_popcountll(sample->register_mask) * sizeof *registers);
 	reading.sample.registers = registers;
 	return reading;
 }
 
-static void pop(struct reading *reading, uint32_t bytes)
+static void pop(struct stack_guess *reading, uint32_t bytes)
 {
 	bytes = MIN(bytes, reading->sample.stack_bytes);
 	*reading->sp += bytes;
@@ -250,7 +251,7 @@ static void pop(struct reading *reading, uint32_t bytes)
 }
 
 /* A return address that was overwritten with 0 looks like the end of a coroutine's stack. */
-static bool ends_early(const struct subject *subject, const struct reading *reading)
+static bool ends_early(const struct subject *subject, const struct stack_guess *reading)
 {
 	const size_t count = reading->frames.count;
 	const uint64_t last = reading->frames.addresses[count - 1];
@@ -259,14 +260,14 @@ static bool ends_early(const struct subject *subject, const struct reading *read
 	       match(subject, last, subject->function) != CALL_BY_KERNEL;
 }
 
-static void check(const struct subject *subject, struct reading *reading)
+static void check(const struct subject *subject, struct stack_guess *reading)
 {
 	reading->sound = reading->sample.end != STACK_BROKEN && reading->frames.count &&
 			 sound_frames(subject, &reading->frames) == reading->frames.count &&
 			 !ends_early(subject, reading);
 }
 
-static void walk(const struct subject *subject, struct reading *reading)
+static void walk(const struct subject *subject, struct stack_guess *reading)
 {
 	struct frames *frames = &reading->frames;
 	reading->sample.end =
@@ -276,7 +277,7 @@ static void walk(const struct subject *subject, struct reading *reading)
 }
 
 /* The unwind rules of an address hold before its instruction, and the registers are from after. */
-static void walk_from_after(const struct subject *subject, struct reading *reading)
+static void walk_from_after(const struct subject *subject, struct stack_guess *reading)
 {
 	if (subject->instruction.kind == X86_MOVES_STACK)
 		*reading->pc += subject->instruction.length;
@@ -287,7 +288,7 @@ static void walk_from_after(const struct subject *subject, struct reading *readi
 
 /* For registers that are the sample's own. The copy is later, and the caller's next call may have
  * taken the place of the return address. */
-static bool trust_own(const struct subject *subject, struct reading *own, uint64_t interrupted)
+static bool trust_own(const struct subject *subject, struct stack_guess *own, uint64_t interrupted)
 {
 	uint64_t *addresses = own->frames.addresses;
 	if (!own->sound && own->frames.count > 1 && sound_frames(subject, &own->frames) == 1) {
@@ -300,7 +301,7 @@ static bool trust_own(const struct subject *subject, struct reading *own, uint64
 			       may_have_reentered(subject, interrupted));
 }
 
-static bool is_called_for_sure(const struct subject *subject, const struct reading *reading)
+static bool is_called_for_sure(const struct subject *subject, const struct stack_guess *reading)
 {
 	return reading->sound && reading->frames.count > 1 &&
 	       (match(subject, reading->frames.addresses[1], subject->function) != CALL_UNKNOWN ||
@@ -309,7 +310,7 @@ static bool is_called_for_sure(const struct subject *subject, const struct readi
 
 /* If the function has called another since, its frame begins above the return address. */
 static void walk_from_callee(const struct subject *subject, const struct sample_record *sample,
-			     struct reading *reading)
+			     struct stack_guess *reading)
 {
 	uint64_t word = 0;
 	for (uint32_t at = 0; at + sizeof word <= MIN(sample->stack_bytes, SKID_STACK_BYTES);
@@ -330,7 +331,7 @@ static void walk_from_callee(const struct subject *subject, const struct sample_
 /* For the interrupt's registers without its address, as perf records them. A walk is right only if
  * the thread was still in the sampled function, and otherwise may look right by chance. */
 static bool trust_mixed(const struct subject *subject, const struct sample_record *sample,
-			struct reading *own)
+			struct stack_guess *own)
 {
 	if (!is_called_for_sure(subject, own))
 		walk_from_callee(subject, sample, own);
@@ -361,14 +362,14 @@ void precise_unwind(struct precise *precise, const struct unwind_space *space,
 	/* After a return, the address that it took lies below the copy. */
 	const bool tries_own = subject.instruction.kind != X86_RETURN &&
 			       (!interrupted || evidence->lead > -DECISIVE_LEAD);
-	struct reading own = reading_of(&subject, sample, precise->registers[0], *frames);
+	struct stack_guess own = reading_of(&subject, sample, precise->registers[0], *frames);
 	if (tries_own)
 		walk_from_after(&subject, &own);
 	if (tries_own && x86_moves_stack(subject.instruction.kind)) {
 		evidence->moves++;
 		evidence->sound_moves += own.sound;
 	}
-	struct reading later =
+	struct stack_guess later =
 		reading_of(&subject, sample, precise->registers[1],
 			   (struct frames){precise->other_frames.items, 0, frames->capacity});
 	*later.pc = interrupted;

@@ -54,7 +54,7 @@ static const char *group_end(const char *name, const char *text, const char **tr
 	return NULL;
 }
 
-struct parser {
+struct name_parser {
 	struct name_parts parts;
 	const char *name;
 	size_t scopes;
@@ -69,7 +69,7 @@ struct parser {
 };
 
 /* A JIT's `JS:*parse /srv/app/main.js:10:3`, or Go's `example.org/app/store.Get`. */
-static void find_folders(struct parser *parser)
+static void find_folders(struct name_parser *parser)
 {
 	const char *space = strrchr(parser->name, ' ');
 	const char *start = space ? space + 1 : parser->name;
@@ -81,7 +81,7 @@ static void find_folders(struct parser *parser)
 	}
 }
 
-static void find_traits(struct parser *parser)
+static void find_traits(struct name_parser *parser)
 {
 	for (size_t depth = 0; depth < DEEPEST_TRAIT && parser->name[depth] == '<'; depth++) {
 		const char *trait = NULL;
@@ -110,7 +110,8 @@ static size_t filler_bytes(const char *name, const char *text)
 }
 
 /* Rust writes `sum::<u8>`, and a space parts `operator<` from its arguments. */
-static const char *bracketed_end(struct parser *parser, const char *text, enum name_part_kind *kind)
+static const char *bracketed_end(struct name_parser *parser, const char *text,
+				 enum name_part_kind *kind)
 {
 	const size_t lead =
 		text_starts_with(text, "::<") ? 2 : parser->after_operator && *text == ' ';
@@ -125,7 +126,8 @@ static const char *bracketed_end(struct parser *parser, const char *text, enum n
 	return end;
 }
 
-static const char *take_part(struct parser *parser, const char *text, enum name_part_kind *kind)
+static const char *take_part(struct name_parser *parser, const char *text,
+			     enum name_part_kind *kind)
 {
 	const char *name = parser->name;
 	*kind = PART_TRAIT;
@@ -155,7 +157,7 @@ static const char *take_part(struct parser *parser, const char *text, enum name_
 
 struct name_parts name_parts_of(const char *name)
 {
-	struct parser parser = {.name = name};
+	struct name_parser parser = {.name = name};
 	find_folders(&parser);
 	find_traits(&parser);
 	const char *text = name;

@@ -29,7 +29,7 @@ enum {
 	DEEPEST_OUTLINE = 96,
 };
 
-struct job {
+struct demangle_job {
 	const char *stem;
 	int options;
 	struct buffer *out;
@@ -42,18 +42,18 @@ struct job {
 
 static int print_whole(void *context, demangle_callbackref append, void *output)
 {
-	const struct job *job = context;
+	const struct demangle_job *job = context;
 	return cplus_demangle_v3_callback(job->stem, job->options, append, output);
 }
 
 static int print_tree(void *context, demangle_callbackref append, void *output)
 {
-	const struct job *job = context;
+	const struct demangle_job *job = context;
 	return cplus_demangle_print_callback(DMGL_NO_OPTS, job->tree, append, output);
 }
 
 /* Leaves the scopes and the name, with an ellipsis for each list of template arguments. */
-static void prune(struct job *job, struct demangle_component *node, unsigned depth)
+static void prune(struct demangle_job *job, struct demangle_component *node, unsigned depth)
 {
 	for (; node && depth < DEEPEST_OUTLINE; depth++) {
 		switch (node->type) {
@@ -77,7 +77,7 @@ static void prune(struct job *job, struct demangle_component *node, unsigned dep
 	}
 }
 
-static bool parse(struct job *job, const char *stem)
+static bool parse(struct demangle_job *job, const char *stem)
 {
 	free(job->tree_memory);
 	job->tree_memory = NULL;
@@ -93,7 +93,7 @@ static size_t declaration_bytes(const char *text)
 }
 
 /* Older versions of libiberty know none of these, but an outline needs no arguments. */
-static bool parse_without_declarations(struct job *job)
+static bool parse_without_declarations(struct demangle_job *job)
 {
 	const size_t length = strlen(job->stem);
 	size_t tries = 0;
@@ -120,7 +120,7 @@ static bool parse_without_declarations(struct job *job)
 }
 
 /* For a name that is too long to print, or that nests or lists more than libiberty follows. */
-static bool print_outline(struct job *job)
+static bool print_outline(struct demangle_job *job)
 {
 	if (!parse(job, job->stem) && !parse_without_declarations(job))
 		return false;
@@ -129,7 +129,7 @@ static bool print_outline(struct job *job)
 	return demangle_print(print_tree, job, job->out);
 }
 
-static void work(struct job *job)
+static void work(struct demangle_job *job)
 {
 	job->done = demangle_print(print_whole, job, job->out) ||
 		    (!(job->options & DMGL_PARAMS) && print_outline(job));
@@ -152,7 +152,7 @@ static bool has_worked_too_long(pthread_t thread)
 	       (used.tv_sec || (uint64_t)used.tv_nsec > LONGEST_WORK_NS);
 }
 
-static void work_on_thread(struct job *job, size_t stack_bytes)
+static void work_on_thread(struct demangle_job *job, size_t stack_bytes)
 {
 	pthread_t thread;
 	struct error error;
@@ -174,7 +174,7 @@ static void work_on_thread(struct job *job, size_t stack_bytes)
 }
 
 /* Upper bounds: these letters are counted within identifiers too. */
-struct census {
+struct demangle_census {
 	size_t bytes;
 	size_t templates;
 	size_t references;
@@ -183,9 +183,9 @@ struct census {
 	bool expands_packs;
 };
 
-static struct census take_census(const char *stem)
+static struct demangle_census take_census(const char *stem)
 {
-	struct census census = {0};
+	struct demangle_census census = {0};
 	for (const char *next = stem; *next; next++, census.bytes++) {
 		census.templates += *next == 'I';
 		census.references +=
@@ -200,18 +200,18 @@ static struct census take_census(const char *stem)
 
 bool demangle_cxx(const char *stem, bool with_parameters, struct buffer *out)
 {
-	const struct census census = take_census(stem);
+	const struct demangle_census census = take_census(stem);
 	if (census.bytes > LONGEST_STEM_BYTES)
 		return false;
 	const size_t linear_bytes = 4 * MIB + census.bytes * STACK_BYTES_PER_BYTE;
 	const uint64_t paired_bytes =
 		(uint64_t)census.templates * census.references * STACK_BYTES_PER_PAIR;
 	AUTO_FREE char *rewritten = memory_resize(NULL, census.bytes + sizeof "EE", 1);
-	struct job job = {.stem = stem,
-			  .rewritten = rewritten,
-			  .options = DMGL_NO_RECURSE_LIMIT |
-				     (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0),
-			  .out = out};
+	struct demangle_job job = {.stem = stem,
+				   .rewritten = rewritten,
+				   .options = DMGL_NO_RECURSE_LIMIT |
+					      (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0),
+				   .out = out};
 	if (census.bytes <= SHORT_STEM_BYTES && paired_bytes < MIB &&
 	    census.conversions <= FEW_CONVERSIONS &&
 	    (!census.expands_packs || census.back_references <= FEW_BACK_REFERENCES))

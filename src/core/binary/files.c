@@ -15,27 +15,27 @@ enum {
 };
 
 /* The folders from the root down are held open, so that ".." cannot be led out of it. */
-struct walk {
+struct path_walk {
 	int reached[DEEPEST_FOLDER];
 	size_t depth;
 	char *path;
 	char *rest;
 };
 
-static void climb_to(struct walk *walk, size_t depth)
+static void climb_to(struct path_walk *walk, size_t depth)
 {
 	while (walk->depth > depth)
 		file_close(&walk->reached[--walk->depth]);
 }
 
-static void walk_deinit(struct walk *walk)
+static void walk_deinit(struct path_walk *walk)
 {
 	climb_to(walk, 0);
 	free(walk->path);
 }
 
 /* Puts the text of the link that was just reached in its place, ahead of the rest of the path. */
-static bool follow_link(struct walk *walk)
+static bool follow_link(struct path_walk *walk)
 {
 	char target[PATH_MAX] = "";
 	if (readlinkat(walk->reached[walk->depth - 1], "", target, sizeof target - 1) <= 0)
@@ -52,7 +52,7 @@ int files_walk(const char *root, const char *path, files_visitor *visit, void *c
 {
 	AUTO_FREE char *here = *root || *path == '/' ? NULL : getcwd(NULL, 0);
 	CLEANUP(walk_deinit)
-	struct walk walk = {.path = memory_format("%s/%s", here ? here : "", path)};
+	struct path_walk walk = {.path = memory_format("%s/%s", here ? here : "", path)};
 	walk.rest = walk.path;
 	walk.reached[walk.depth++] = open(*root ? root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (walk.reached[0] < 0)

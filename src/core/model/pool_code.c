@@ -18,7 +18,7 @@ enum {
 /* Pooling less than this would cost rows and save next to nothing. */
 #define LEAST_POOLED_BYTES MIB
 
-struct plan {
+struct code_pooling {
 	struct profile *profile;
 	struct code *code;
 	size_t frame_count;    /* Before any new ones. */
@@ -27,7 +27,7 @@ struct plan {
 	bool changed;
 };
 
-static void weigh_frames(struct plan *plan)
+static void weigh_frames(struct code_pooling *plan)
 {
 	const struct profile *profile = plan->profile;
 	const struct stacks *stacks = &profile->stacks;
@@ -43,7 +43,7 @@ static void weigh_frames(struct plan *plan)
 }
 
 /* The kernel has only so many functions, and inlined frames go with their hosts. */
-static bool can_pool(const struct plan *plan, uint32_t frame)
+static bool can_pool(const struct code_pooling *plan, uint32_t frame)
 {
 	return frame >= MARK_COUNT && plan->frame_weights[frame] > 0 &&
 	       !code_function_of(plan->code, frame)->inlined &&
@@ -51,7 +51,7 @@ static bool can_pool(const struct plan *plan, uint32_t frame)
 }
 
 /* Returns what they all take. An inlined function is charged to the first host that it has. */
-static size_t list_functions(const struct plan *plan, const bool *mapped, shortlist *list)
+static size_t list_functions(const struct code_pooling *plan, const bool *mapped, shortlist *list)
 {
 	const struct code *code = plan->code;
 	AUTO_FREE uint32_t *places = memory_zeroed(code->functions.count, sizeof *places);
@@ -96,7 +96,7 @@ static uint32_t object_for_rest(struct profile *profile, enum object_kind kind)
 			   record.mmap.path, record.pid);
 }
 
-static void pool_functions(struct plan *plan, size_t bytes)
+static void pool_functions(struct code_pooling *plan, size_t bytes)
 {
 	struct code *code = plan->code;
 	AUTO_FREE bool *object_stays = sweep_mapped_objects(plan->profile);
@@ -132,7 +132,7 @@ static void pool_functions(struct plan *plan, size_t bytes)
 }
 
 /* One function can span any number of pages: all the JIT code that has no name is one. */
-static void pool_frames(struct plan *plan, size_t bytes)
+static void pool_frames(struct code_pooling *plan, size_t bytes)
 {
 	struct code *code = plan->code;
 	shortlist list = {0};
@@ -159,7 +159,7 @@ static void pool_frames(struct plan *plan, size_t bytes)
 }
 
 /* A mapping would turn the offset of another frame into an address that is not the sample's. */
-static void detach_from_mappings(struct plan *plan)
+static void detach_from_mappings(struct code_pooling *plan)
 {
 	struct profile *profile = plan->profile;
 	ARRAY_EACH(entry, &profile->history.entries) {
@@ -183,7 +183,7 @@ bool pool_code(struct profile *profile, size_t bytes)
 	const size_t count = profile->code.frames.count;
 	AUTO_FREE double *weights = memory_zeroed(count, sizeof *weights);
 	AUTO_FREE uint32_t *outcomes = memory_zeroed(count, sizeof *outcomes);
-	struct plan plan = {profile, &profile->code, count, weights, outcomes, false};
+	struct code_pooling plan = {profile, &profile->code, count, weights, outcomes, false};
 	for (uint32_t frame = 0; frame < count; frame++)
 		outcomes[frame] = frame;
 	weigh_frames(&plan);

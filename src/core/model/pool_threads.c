@@ -25,7 +25,7 @@ struct task_sums {
 	uint32_t pool;
 };
 
-struct plan {
+struct thread_pooling {
 	struct profile *profile;
 	struct tasks *tasks;
 	uint32_t thread_count; /* Before any new pools. */
@@ -47,7 +47,7 @@ static uint64_t running_ns(const struct profile *profile, uint32_t thread)
 		.values[TIME_RUNNING];
 }
 
-static void weigh(struct plan *plan)
+static void weigh(struct thread_pooling *plan)
 {
 	const struct profile *profile = plan->profile;
 	double all_ns = 1;
@@ -86,7 +86,7 @@ static bool must_stay(const struct profile *profile, uint32_t number)
 		profile->duration_ns - MIN(exited_ns, profile->duration_ns) < LATE_RECORDS_NS);
 }
 
-static void choose_threads(struct plan *plan, size_t bytes, size_t entry_bytes)
+static void choose_threads(struct thread_pooling *plan, size_t bytes, size_t entry_bytes)
 {
 	const struct tasks *tasks = plan->tasks;
 	shortlist list = {0};
@@ -106,7 +106,7 @@ static void choose_threads(struct plan *plan, size_t bytes, size_t entry_bytes)
 	shortlist_choose(&list, bytes, FEWEST_KEPT, plan->thread_stays);
 }
 
-static void choose_processes(struct plan *plan, size_t bytes, size_t entry_bytes)
+static void choose_processes(struct thread_pooling *plan, size_t bytes, size_t entry_bytes)
 {
 	const struct tasks *tasks = plan->tasks;
 	shortlist list = {0};
@@ -135,30 +135,30 @@ static void choose_processes(struct plan *plan, size_t bytes, size_t entry_bytes
 	}
 }
 
-static bool thread_moves(const struct plan *plan, uint32_t number)
+static bool thread_moves(const struct thread_pooling *plan, uint32_t number)
 {
 	return !plan->thread_stays[number] &&
 	       !numbering_is_vacant(&plan->tasks->thread_numbers, number);
 }
 
-static bool process_moves(const struct plan *plan, uint32_t number)
+static bool process_moves(const struct thread_pooling *plan, uint32_t number)
 {
 	return !plan->process_stays[number] &&
 	       !numbering_is_vacant(&plan->tasks->process_numbers, number);
 }
 
-static bool is_former_name(const struct plan *plan, const struct setting *setting)
+static bool is_former_name(const struct thread_pooling *plan, const struct setting *setting)
 {
 	return setting->thread_name != plan->tasks->threads.items[setting->thread].name;
 }
 
-static bool is_renamed(const struct plan *plan, const struct setting *setting)
+static bool is_renamed(const struct thread_pooling *plan, const struct setting *setting)
 {
 	return !plan->thread_stays[setting->thread] ||
 	       (plan->renames_all && is_former_name(plan, setting));
 }
 
-static void choose_names(struct plan *plan, size_t bytes)
+static void choose_names(struct thread_pooling *plan, size_t bytes)
 {
 	const struct history *history = &plan->profile->history;
 	const struct setting *settings = history->settings.items;
@@ -197,7 +197,7 @@ static uint64_t key_of(uint32_t process, const char *name)
 }
 
 /* A pool whose name still stands takes in the newcomers, and so keeps its number. */
-static void find_pools(struct plan *plan)
+static void find_pools(struct thread_pooling *plan)
 {
 	for (uint32_t number = 0; number < plan->process_count; number++) {
 		const struct process *process = &plan->tasks->processes.items[number];
@@ -218,7 +218,7 @@ static void find_pools(struct plan *plan)
 	}
 }
 
-static uint32_t pool_for(struct plan *plan, struct thread thread)
+static uint32_t pool_for(struct thread_pooling *plan, struct thread thread)
 {
 	uint32_t process = thread.process;
 	if (!plan->process_stays[process]) {
@@ -236,7 +236,7 @@ static uint32_t pool_for(struct plan *plan, struct thread thread)
 	return (uint32_t)*known - 1;
 }
 
-static void move_thread(struct plan *plan, uint32_t number)
+static void move_thread(struct thread_pooling *plan, uint32_t number)
 {
 	struct profile *profile = plan->profile;
 	const struct thread thread = plan->tasks->threads.items[number];
@@ -259,7 +259,7 @@ static void move_thread(struct plan *plan, uint32_t number)
 	}
 }
 
-static void count_process(struct plan *plan, uint32_t number)
+static void count_process(struct thread_pooling *plan, uint32_t number)
 {
 	const struct task_sums *sums = &plan->processes[number];
 	if (!sums->to_ns || plan->tasks->processes.items[number].pooled)
@@ -272,7 +272,7 @@ static void count_process(struct plan *plan, uint32_t number)
 		&(struct pool_step){sums->to_ns - 1, sums->to_ns, {[POOL_PROCESSES_ENDED] = 1}});
 }
 
-static void move_samples(struct plan *plan)
+static void move_samples(struct thread_pooling *plan)
 {
 	struct history *history = &plan->profile->history;
 	struct setting *settings = history->settings.items;
@@ -288,7 +288,7 @@ static void move_samples(struct plan *plan)
 		pages[number].process = plan->processes[pages[number].process].target;
 }
 
-static void carry_out(struct plan *plan)
+static void carry_out(struct thread_pooling *plan)
 {
 	/* New pools take vacant numbers, so who moves is settled first. */
 	number_list threads = {0};
@@ -321,7 +321,7 @@ static void carry_out(struct plan *plan)
 bool pool_threads(struct profile *profile, size_t bytes, bool with_entries)
 {
 	struct tasks *tasks = &profile->tasks;
-	struct plan plan = {
+	struct thread_pooling plan = {
 		.profile = profile,
 		.tasks = tasks,
 		.thread_count = (uint32_t)tasks->threads.count,

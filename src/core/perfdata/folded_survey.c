@@ -23,7 +23,7 @@ enum trait {
 	PRECEDES_ROOT = 1 << 8, /* On some line, so it is a thread on the others too. */
 };
 
-struct census {
+struct root_census {
 	double largest;
 	uint64_t stacks;
 	uint64_t counted_twice;
@@ -86,7 +86,8 @@ static void survey_second(struct folded_survey *survey, const char *first, struc
 		(look < FOLDED_LOOKS_LIKELY_CODE && *first != '[' && (is_root || *second == '['));
 }
 
-static void survey_names(struct folded_survey *survey, struct cursor stack, struct census *census)
+static void survey_names(struct folded_survey *survey, struct cursor stack,
+			 struct root_census *census)
 {
 	const char *first = copy_name(survey, folded_take_name(&stack));
 	if (!stack.left) {
@@ -110,7 +111,7 @@ static void survey_names(struct folded_survey *survey, struct cursor stack, stru
 }
 
 static void survey_count(struct folded_survey *survey, struct folded_line line,
-			 struct census *census)
+			 struct root_census *census)
 {
 	survey->places = MAX(survey->places, line.places);
 	census->largest = MAX(census->largest, line.count);
@@ -121,7 +122,7 @@ static void survey_count(struct folded_survey *survey, struct folded_line line,
 void folded_survey_init(struct folded_survey *survey, struct cursor start, bool whole)
 {
 	*survey = (struct folded_survey){0};
-	struct census census = {0};
+	struct root_census census = {0};
 	/* A line of one name may be a message, which shows only once the others are known. */
 	ARRAY(struct cursor) doubtful = {0};
 	for (struct cursor text; folded_take_line(&start, whole, &text);) {

@@ -7,10 +7,10 @@
 #include "core/binary/presence.h"
 #include "core/model/labels.h"
 
-struct candidate {
+struct unpaired_function {
 	const struct function *function;
 	const struct object *object;
-	struct candidate *partner;
+	struct unpaired_function *partner;
 	uint64_t key; /* A hash of what the pass in hand compares. */
 	bool is_after;
 };
@@ -46,12 +46,12 @@ static const unsigned PASSES[] = {
 	0,
 };
 
-static const char *symbol_of(const struct candidate *candidate)
+static const char *symbol_of(const struct unpaired_function *candidate)
 {
 	return candidate->function->symbol ?: candidate->function->plain_name;
 }
 
-static const char *source_of(const struct candidate *candidate)
+static const char *source_of(const struct unpaired_function *candidate)
 {
 	return candidate->function->source ? text_file_name(candidate->function->source) : "";
 }
@@ -62,14 +62,14 @@ static uint64_t hash_text(const char *text)
 }
 
 /* The same for all that may turn out to be one function. */
-static uint64_t hash_family(const struct candidate *candidate)
+static uint64_t hash_family(const struct unpaired_function *candidate)
 {
 	const char *name = candidate->function->plain_name;
 	const struct symbol_parts parts = symbol_split(symbol_of(candidate));
 	return parts.mangled ? hash_text(name) : hash_bytes(name, symbol_split(name).stem_bytes);
 }
 
-static uint64_t hash_likeness(const struct candidate *candidate, unsigned traits)
+static uint64_t hash_likeness(const struct unpaired_function *candidate, unsigned traits)
 {
 	const char *symbol = symbol_of(candidate);
 	const struct symbol_parts parts = symbol_split(symbol);
@@ -88,7 +88,7 @@ static uint64_t hash_likeness(const struct candidate *candidate, unsigned traits
 	return hash_text(buffer_text(&text));
 }
 
-static uint64_t key_of(const struct candidate *candidate, unsigned traits)
+static uint64_t key_of(const struct unpaired_function *candidate, unsigned traits)
 {
 	const struct function *function = candidate->function;
 	const uint64_t facts[] = {
@@ -105,7 +105,8 @@ static uint64_t key_of(const struct candidate *candidate, unsigned traits)
 	return hash_bytes(facts, sizeof facts);
 }
 
-static enum presence presence_in(const struct candidate *host, const struct candidate *guest)
+static enum presence presence_in(const struct unpaired_function *host,
+				 const struct unpaired_function *guest)
 {
 	if (host->function->inlined)
 		return PRESENCE_UNKNOWN;
@@ -114,8 +115,8 @@ static enum presence presence_in(const struct candidate *host, const struct cand
 }
 
 /* Unlike symbols are one function only if one has taken the place of the other. */
-static bool may_be_one(const struct candidate *before, const struct candidate *after,
-		       unsigned traits)
+static bool may_be_one(const struct unpaired_function *before,
+		       const struct unpaired_function *after, unsigned traits)
 {
 	const struct function *first = before->function;
 	const struct function *second = after->function;
@@ -140,8 +141,8 @@ static bool may_be_one(const struct candidate *before, const struct candidate *a
 
 static int compare_candidates(const void *first_item, const void *second_item)
 {
-	const struct candidate *first = *(struct candidate *const *)first_item;
-	const struct candidate *second = *(struct candidate *const *)second_item;
+	const struct unpaired_function *first = *(struct unpaired_function *const *)first_item;
+	const struct unpaired_function *second = *(struct unpaired_function *const *)second_item;
 	return COMPARE(first->key, second->key)
 		       ?: COMPARE(first->is_after, second->is_after)
 		       ?: COMPARE(first->function->line, second->function->line)
@@ -149,11 +150,11 @@ static int compare_candidates(const void *first_item, const void *second_item)
 }
 
 /* Returns how many are left, at the start of the array. */
-static size_t pair_by(struct candidate **single, size_t count, unsigned traits)
+static size_t pair_by(struct unpaired_function **single, size_t count, unsigned traits)
 {
 	for (size_t index = 0; index < count; index++)
 		single[index]->key = key_of(single[index], traits);
-	qsort((void *)single, count, sizeof(struct candidate *), compare_candidates);
+	qsort((void *)single, count, sizeof(struct unpaired_function *), compare_candidates);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		size_t half = 0;
 		for (; end < count && single[end]->key == single[first]->key; end++)
@@ -175,14 +176,14 @@ static size_t pair_by(struct candidate **single, size_t count, unsigned traits)
 }
 
 /* JIT code has only its names, however often and in however many processes it was compiled. */
-static bool goes_by_name(const struct candidate *candidate)
+static bool goes_by_name(const struct unpaired_function *candidate)
 {
 	return !candidate->object->binary || candidate->object->kind == OBJECT_JIT ||
 	       (!candidate->function->symbol && !candidate->function->size);
 }
 
 /* Drops those with no namesake on the other side, and returns how many are left. */
-static size_t keep_hopeful(struct candidate **single, size_t count)
+static size_t keep_hopeful(struct unpaired_function **single, size_t count)
 {
 	CLEANUP(map_deinit) struct map sides = {0};
 	for (size_t index = 0; index < count; index++) {
@@ -196,9 +197,10 @@ static size_t keep_hopeful(struct candidate **single, size_t count)
 	return left;
 }
 
-static void pair_all(struct candidate *candidates, size_t count)
+static void pair_all(struct unpaired_function *candidates, size_t count)
 {
-	AUTO_FREE struct candidate **single = memory_zeroed(count + 1, sizeof(struct candidate *));
+	AUTO_FREE struct unpaired_function **single =
+		memory_zeroed(count + 1, sizeof(struct unpaired_function *));
 	size_t left = 0;
 	for (size_t index = 0; index < count; index++)
 		if (!goes_by_name(&candidates[index]))
@@ -208,11 +210,11 @@ static void pair_all(struct candidate *candidates, size_t count)
 }
 
 /* A function that has gone is told apart from those of the object that took its object's place. */
-static void label(const struct candidate *candidates, size_t count, struct paired_name *names,
-		  struct text_pool *texts)
+static void label(const struct unpaired_function *candidates, size_t count,
+		  struct paired_name *names, struct text_pool *texts)
 {
 	CLEANUP(map_deinit) struct map successors = {0}; /* By an object, and by its name. */
-	for (const struct candidate *each = candidates; each < candidates + count; each++) {
+	for (const struct unpaired_function *each = candidates; each < candidates + count; each++) {
 		if (!each->is_after)
 			continue;
 		*map_at(&successors, hash_text(each->object->name)) = (uintptr_t)each;
@@ -221,14 +223,14 @@ static void label(const struct candidate *candidates, size_t count, struct paire
 	}
 	ARRAY(struct label_subject) subjects = {0};
 	for (uint32_t index = 0; index < count; index++) {
-		const struct candidate *each = &candidates[index];
+		const struct unpaired_function *each = &candidates[index];
 		names[index] = (struct paired_name){each->function->plain_name, each->object->name};
 		if (goes_by_name(each) || (each->partner && !each->is_after))
 			continue;
-		const struct candidate *home =
+		const struct unpaired_function *home =
 			each->is_after
 				? each
-				: (const struct candidate
+				: (const struct unpaired_function
 					   *)(map_get(&successors, (uintptr_t)each->object)
 						      ?: map_get(&successors,
 								 hash_text(each->object->name)));
@@ -241,7 +243,7 @@ static void label(const struct candidate *candidates, size_t count, struct paire
 	}
 	labels_assign(subjects.items, subjects.count, texts);
 	ARRAY_EACH(subject, &subjects) {
-		const struct candidate *partner = candidates[subject->number].partner;
+		const struct unpaired_function *partner = candidates[subject->number].partner;
 		names[subject->number].name = subject->name_in_object;
 		if (partner)
 			names[partner - candidates] = names[subject->number];
@@ -249,17 +251,17 @@ static void label(const struct candidate *candidates, size_t count, struct paire
 	ARRAY_FREE(&subjects);
 }
 
-static bool is_folded(const struct candidate *candidate)
+static bool is_folded(const struct unpaired_function *candidate)
 {
 	return !strcmp(candidate->object->path, FOLDED_STACKS_PATH);
 }
 
 /* Folded stacks have ptop's names, maybe with aliases after them, or another tool's plain ones. */
-static void name_as_folded(const struct candidate *candidates, size_t count,
+static void name_as_folded(const struct unpaired_function *candidates, size_t count,
 			   struct paired_name *names, struct text_pool *texts)
 {
 	CLEANUP(map_deinit) struct map folded = {0};
-	for (const struct candidate *each = candidates; each < candidates + count; each++)
+	for (const struct unpaired_function *each = candidates; each < candidates + count; each++)
 		if (is_folded(each))
 			*map_at(&folded, (uintptr_t)intern_text(texts, each->function->name)) =
 				true;
@@ -279,7 +281,8 @@ struct paired_name *pairing_name_rows(const struct function_table *before,
 				      const struct function_table *after, struct text_pool *texts)
 {
 	const size_t count = before->rows.count + after->rows.count;
-	AUTO_FREE struct candidate *candidates = memory_zeroed(count + 1, sizeof *candidates);
+	AUTO_FREE struct unpaired_function *candidates =
+		memory_zeroed(count + 1, sizeof *candidates);
 	struct paired_name *names = memory_zeroed(count + 1, sizeof *names);
 	bool any_folded = false;
 	for (size_t index = 0; index < count; index++) {
@@ -287,10 +290,10 @@ struct paired_name *pairing_name_rows(const struct function_table *before,
 		const struct function_table *table = is_after ? after : before;
 		const struct function_row *row =
 			&table->rows.items[is_after ? index - before->rows.count : index];
-		candidates[index] =
-			(struct candidate){.function = &table->code->functions.items[row->function],
-					   .object = &table->code->objects.items[row->object],
-					   .is_after = is_after};
+		candidates[index] = (struct unpaired_function){
+			.function = &table->code->functions.items[row->function],
+			.object = &table->code->objects.items[row->object],
+			.is_after = is_after};
 		any_folded |= is_folded(&candidates[index]);
 	}
 	if (any_folded) {
