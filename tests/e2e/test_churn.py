@@ -28,7 +28,7 @@ def check_shares(profile, said):
     for name, seconds in ("own_work", own), ("last_work", last):
         # A thread's clock includes the interrupts that it takes, and so does the total.
         share = function(profile, name)["total_percent"]
-        assert share == pytest.approx(100 * seconds / whole, abs=6), name
+        assert share == pytest.approx(100 * seconds / whole, abs=5), name
     unsampled = function(profile, "[unsampled]")
     assert (unsampled["self"], unsampled["object"]) == (0, "[unsampled]")
     assert "unsampled" in [finding["kind"] for finding in profile["findings"]]

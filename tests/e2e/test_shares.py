@@ -14,17 +14,14 @@ SPLIT = {"sixty": 60, "thirty": 30, "ten": 10}
 
 
 def check_split(profile, program):
-    # On a crowded machine the kernel takes some percent for interrupts and switches. Root finds
-    # that below the three functions, and an ordinary user in [unsampled].
-    rows = {name: function(profile, name) for name in SPLIT}
-    own = sum(row["self_percent"] for row in rows.values())
-    main = function(profile, "main")["total_percent"]
-    hidden = sum(r["self_percent"] for r in profile["functions"] if r["name"] == "[unsampled]")
-    assert own > 85 and main + hidden >= 99
-    for name, row in rows.items():
+    for name, percent in SPLIT.items():
+        row = function(profile, name)
         assert row["object"] == program
-        assert 100 * row["total_percent"] / main == pytest.approx(SPLIT[name], abs=4)
-        assert 100 * row["self_percent"] / own == pytest.approx(SPLIT[name], abs=4)
+        assert row["total_percent"] == pytest.approx(percent, abs=4)
+        assert row["self_percent"] == pytest.approx(percent, abs=4)
+    # For an ordinary user, the kernel's time is a row outside main.
+    hidden = sum(r["self_percent"] for r in profile["functions"] if r["name"] == "[unsampled]")
+    assert function(profile, "main")["total_percent"] + hidden >= 99
 
 
 @pytest.mark.parametrize("program", ["split", "split-fixed", "split-static", "split-lld"])

@@ -161,7 +161,7 @@ int main(int count, char **arguments)
 		run_thread(work_and_spawn, endless);
 	} else if (!strcmp(mode, "relay")) {
 		while (own_seconds < goal_seconds)
-			run_thread(work_and_spawn, (void *)50);
+			run_thread(work_and_spawn, (void *)25);
 	} else if (!strcmp(mode, "beside")) {
 		pthread_create(&other, NULL, spawn_until_done, NULL);
 		run_thread(work_beside, NULL);

@@ -12,6 +12,7 @@
 #include "core/base/buffer.h"
 #include "core/model/sample.h"
 #include "core/unwind/registers.h"
+#include "one_event.h"
 #include "pmu/snapshot.h"
 #include "unit.h"
 
@@ -47,15 +48,8 @@ static pid_t pid;
 
 static void describe_process(void)
 {
-	profile = profile_new(&(struct profile_options){.binaries.live = true});
-	struct record record = record_of(RECORD_RUN, 0);
-	record.run = (struct run_record){.architecture = ARCH_X86_64};
-	profile_add(profile, &record);
-	record = record_of(RECORD_EVENT, 0);
-	record.event = 0;
-	record.description =
-		(struct event_record){.name = "cycles", .call_graph = CALL_GRAPH_DWARF};
-	profile_add(profile, &record);
+	profile = profile_of_one_event("cycles", CALL_GRAPH_DWARF);
+	struct record record;
 	struct queue queue;
 	struct error error;
 	uint64_t hash = 0;

@@ -2,6 +2,7 @@
 #include "core/analyser/stack_step.h"
 #include "core/base/buffer.h"
 #include "core/base/file.h"
+#include "one_event.h"
 #include "unit.h"
 
 static uint64_t outer;
@@ -12,18 +13,11 @@ static uint64_t other;
 /* Returns the length of the chain that the sample ends up with, its mark included. */
 static uint32_t length_after(uint64_t ip, enum stack_end expected)
 {
-	struct profile *profile = profile_new(&(struct profile_options){.binaries.live = true});
-	struct record record = record_of(RECORD_RUN, 0);
-	record.run = (struct run_record){.architecture = ARCH_X86_64};
-	profile_add(profile, &record);
-	record = record_of(RECORD_EVENT, 0);
+	struct profile *profile = profile_of_one_event("cycles:pp", CALL_GRAPH_FP);
+	struct record record = record_of(RECORD_SAMPLE, 0);
 	record.event = 0;
-	record.description =
-		(struct event_record){.name = "cycles:pp", .call_graph = CALL_GRAPH_FP};
-	profile_add(profile, &record);
 
 	const uint64_t chain[] = {PERF_CONTEXT_KERNEL, inner + 4, middle + 8, outer + 8};
-	record.kind = RECORD_SAMPLE;
 	record.misc = PERF_RECORD_MISC_KERNEL | PERF_RECORD_MISC_EXACT_IP;
 	record.sample =
 		(struct sample_record){.ip = ip, .chain = chain, .chain_length = COUNT_OF(chain)};

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/model/profile.h"
+
+/* A live x86-64 profile that knows its event and nothing else. */
+static inline struct profile *profile_of_one_event(const char *name, enum call_graph call_graph)
+{
+	struct profile *profile = profile_new(&(struct profile_options){.binaries.live = true});
+	struct record record = record_of(RECORD_RUN, 0);
+	record.run = (struct run_record){.architecture = ARCH_X86_64};
+	profile_add(profile, &record);
+	record = record_of(RECORD_EVENT, 0);
+	record.event = 0;
+	record.description = (struct event_record){.name = name, .call_graph = call_graph};
+	profile_add(profile, &record);
+	return profile;
+}
