@@ -68,8 +68,10 @@ static bool is_precise(const struct profile *profile, const struct record *recor
 	const struct perf_event_attr *attr = &profile->events.items[record->event].description.attr;
 	const bool hardware =
 		attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+	/* Only a PMU of its own, such as ibs_op, is precise without being asked. */
+	const bool always = attr->type >= PERF_TYPE_MAX && record->misc & PERF_RECORD_MISC_EXACT_IP;
 	return profile->run.architecture == ARCH_X86_64 &&
-	       (record->misc & PERF_RECORD_MISC_EXACT_IP || (attr->precise_ip && hardware));
+	       (always || (attr->precise_ip && hardware));
 }
 
 static bool has_stack_registers(const struct unwind_space *space,

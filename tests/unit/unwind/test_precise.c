@@ -48,7 +48,7 @@ static pid_t pid;
 
 static void describe_process(void)
 {
-	profile = profile_of_one_event("cycles", CALL_GRAPH_DWARF);
+	profile = profile_of_one_event(PRECISE_PMU, CALL_GRAPH_DWARF);
 	struct record record;
 	struct queue queue;
 	struct error error;

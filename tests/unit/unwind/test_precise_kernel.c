@@ -11,9 +11,9 @@ static uint64_t inner;
 static uint64_t other;
 
 /* Returns the length of the chain that the sample ends up with, its mark included. */
-static uint32_t length_after(uint64_t ip, enum stack_end expected)
+static uint32_t length_after(uint32_t type, uint64_t ip, enum stack_end expected)
 {
-	struct profile *profile = profile_of_one_event("cycles:pp", CALL_GRAPH_FP);
+	struct profile *profile = profile_of_one_event(type, CALL_GRAPH_FP);
 	struct record record = record_of(RECORD_SAMPLE, 0);
 	record.event = 0;
 
@@ -26,7 +26,7 @@ static uint32_t length_after(uint64_t ip, enum stack_end expected)
 	stack_step_init(&step, &source, profile, UNWINDER_FAST);
 	stack_step_run(&step, &record);
 	ck_assert(record.sample.end == expected);
-	ck_assert(record.sample.chain[1] == ip);
+	ck_assert(record.sample.chain[1] == (type == PRECISE_PMU ? ip : chain[1]));
 	ck_assert(record.sample.chain[record.sample.chain_length - 1] == outer + 8);
 	stack_step_deinit(&step);
 	profile_free(profile);
@@ -35,9 +35,16 @@ static uint32_t length_after(uint64_t ip, enum stack_end expected)
 
 START_TEST(later_calls_are_left_out_and_a_function_that_returned_is_broken)
 {
-	ck_assert_uint_eq(length_after(inner, STACK_COMPLETE), 4);
-	ck_assert_uint_eq(length_after(middle, STACK_COMPLETE), 3);
-	ck_assert_uint_eq(length_after(other, STACK_BROKEN), 5);
+	ck_assert_uint_eq(length_after(PRECISE_PMU, inner, STACK_COMPLETE), 4);
+	ck_assert_uint_eq(length_after(PRECISE_PMU, middle, STACK_COMPLETE), 3);
+	ck_assert_uint_eq(length_after(PRECISE_PMU, other, STACK_BROKEN), 5);
+}
+END_TEST
+
+START_TEST(an_event_that_is_not_precise_keeps_its_chain)
+{
+	ck_assert_uint_eq(length_after(PERF_TYPE_HARDWARE, inner + 4, STACK_COMPLETE), 4);
+	ck_assert_uint_eq(length_after(PERF_TYPE_HARDWARE, middle, STACK_COMPLETE), 4);
 }
 END_TEST
 
@@ -58,4 +65,5 @@ void unit_add_tests(TCase *tests)
 	if (!outer || !middle || !inner || !other)
 		unit_skip("the kernel's addresses are hidden");
 	tcase_add_test(tests, later_calls_are_left_out_and_a_function_that_returned_is_broken);
+	tcase_add_test(tests, an_event_that_is_not_precise_keeps_its_chain);
 }
