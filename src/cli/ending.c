@@ -7,7 +7,7 @@
 #include "cli/run.h"
 #include "cli/signals.h"
 #include "core/base/text.h"
-#include "pmu/family.h"
+#include "pmu/target/family.h"
 #include "ui/ui.h"
 
 /* timeout(1) and systemd signal ptop first, and the others a moment later. */

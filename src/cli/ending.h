@@ -1,7 +1,7 @@
 /* Sees a command that ptop started to its end, once the recording or the report is safe. */
 #pragma once
 
-#include "pmu/command.h"
+#include "pmu/target/command.h"
 
 /* All zeroes asks the command to stop now. */
 struct ending {

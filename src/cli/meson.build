@@ -1,30 +1,21 @@
-cli_sources = files(
-  'doctor.c',
-  'list.c',
-  'trial_phase.c',
-  'trial.c',
-  'hugepages.c',
-  'save.c',
-  'screens.c',
+sources = []
+sources += files(
   'ending.c',
-  'export.c',
-  'demo.c',
-  'diff.c',
-  'record.c',
-  'recording.c',
-  'help.c',
   'main.c',
   'option_table.c',
   'options.c',
-  'report.c',
+  'recording.c',
   'result.c',
   'run.c',
+  'save.c',
+  'screens.c',
   'signals.c',
 )
+subdir('commands')
 
 ptop = executable(
   'ptop',
-  cli_sources,
+  sources,
   c_args: strict_warnings,
   dependencies: [core, pmu, output, ui],
   install: true,

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "core/base/text.h"
 
 const struct command_entry COMMANDS[COMMAND_COUNT] = {

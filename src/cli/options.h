@@ -3,7 +3,7 @@
 
 #include "core/analyser/analyser.h"
 #include "core/base/buffer.h"
-#include "core/perfdata/writer.h"
+#include "core/formats/ptop/writer.h"
 #include "pmu/recorder.h"
 
 enum command {

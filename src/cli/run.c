@@ -11,10 +11,10 @@
 #include "cli/signals.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
-#include "core/binary/files.h"
-#include "core/perfdata/reader.h"
-#include "core/perfdata/writer.h"
-#include "core/query/findings.h"
+#include "core/formats/ptop/writer.h"
+#include "core/formats/reader.h"
+#include "core/query/findings/findings.h"
+#include "core/symbols/files/files.h"
 
 enum {
 	PROGRESS_MS = 500

@@ -1,8 +1,8 @@
 #include "cli/save.h"
 
 #include "cli/recording.h"
+#include "core/formats/perf/attrs.h"
 #include "core/model/save.h"
-#include "core/perfdata/preface.h"
 
 static bool memory_holds_all(const struct run *run)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/run.h"
-#include "core/query/gaps.h"
+#include "core/query/time/gaps.h"
 
 /* Writes what `run` has read to `path`, and says in `note` what the file holds. Call it on the
  * profile's thread. */

@@ -6,15 +6,15 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
-#include "cli/hugepages.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/hugepages.h"
 #include "cli/recording.h"
 #include "cli/run.h"
 #include "cli/save.h"
 #include "cli/signals.h"
 #include "core/base/file.h"
-#include "pmu/process_list.h"
-#include "ui/terminal.h"
+#include "pmu/target/process_list.h"
+#include "ui/terminal/terminal.h"
 #include "ui/ui.h"
 
 struct screens {

@@ -1,24 +1,30 @@
-core_sources = []
-core_libraries = [dependency('threads'), compiler.find_library('m')]
-
-subdir('base')
-subdir('record')
-subdir('perfdata')
-subdir('binary')
-subdir('unwind')
-subdir('model')
-subdir('query')
-subdir('hugepages')
-subdir('analyser')
-
-core = declare_dependency(
-  link_with: static_library(
-    'core',
-    core_sources,
+# Each folder is a library, which may include only those before it. scripts/layers.py checks that.
+libraries = [dependency('threads'), compiler.find_library('m')]
+core_parts = []
+foreach folder : [
+  'base',
+  'record',
+  'formats',
+  'symbols',
+  'unwind',
+  'model',
+  'query',
+  'hugepages',
+  'analyser',
+]
+  sources = []
+  subdir(folder)
+  core_parts += static_library(
+    'core-' + folder,
+    sources,
     c_args: strict_warnings,
     include_directories: source_root,
-    dependencies: core_libraries,
-  ),
+    dependencies: libraries,
+  )
+endforeach
+
+core = declare_dependency(
+  link_with: core_parts,
   include_directories: source_root,
-  dependencies: core_libraries,
+  dependencies: libraries,
 )

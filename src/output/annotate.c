@@ -5,7 +5,7 @@
 
 #include "core/base/short_names.h"
 #include "core/base/text.h"
-#include "core/query/annotate_rows.h"
+#include "core/query/annotate/rows.h"
 #include "output/csv.h"
 #include "output/json.h"
 
@@ -21,18 +21,18 @@ static struct annotation annotation_for(const struct report *report)
 	return annotation;
 }
 
-static double self_share(const struct annotation *annotation, const struct heat *heat)
+static double self_share(const struct annotation *annotation, const struct code_heat *heat)
 {
 	return units_share(heat->self.period, annotation->heat.self.period);
 }
 
-static double total_share(const struct annotation *annotation, const struct heat *heat)
+static double total_share(const struct annotation *annotation, const struct code_heat *heat)
 {
 	return units_share(heat->total.period, annotation->heat.total.period);
 }
 
 static void append_shares(struct buffer *out, const struct annotation *annotation,
-			  const struct heat *heat)
+			  const struct code_heat *heat)
 {
 	buffer_format(out, "%8s %8s  ",
 		      heat->self.period ? units_percent(self_share(annotation, heat)).text : "",
@@ -63,7 +63,7 @@ static struct short_names title_names(const struct report *report,
 static void append_title(const struct report *report, const struct annotation *annotation,
 			 struct buffer *out)
 {
-	const struct heat *heat = &annotation->heat;
+	const struct code_heat *heat = &annotation->heat;
 	CLEANUP(short_names_deinit) struct short_names names = title_names(report, annotation);
 	AUTO_FREE char *title = memory_format(
 		"%s (%s): self %s (%s samples), total %s (%s). Shares below are of these.",
@@ -145,7 +145,7 @@ static const struct annotated_line *line_of(const struct annotation *annotation,
 }
 
 static void put_place(json_object *item, const struct annotation *annotation,
-		      const struct annotated_line *line, const struct heat *heat)
+		      const struct annotated_line *line, const struct code_heat *heat)
 {
 	json_put_text(item, "file", line->file);
 	json_put_count(item, "line", line->number ? line->number : UNKNOWN);

@@ -1,7 +1,7 @@
 #include "output/diff.h"
 
 #include "core/base/text.h"
-#include "core/binary/aliases.h"
+#include "core/symbols/elf/aliases.h"
 #include "output/csv.h"
 #include "output/json.h"
 

@@ -1,7 +1,7 @@
 /* `ptop diff` without a terminal. */
 #pragma once
 
-#include "core/query/diff.h"
+#include "core/query/stacks/diff.h"
 #include "output/report.h"
 
 struct diff_side {

@@ -1,4 +1,4 @@
-#include "core/query/findings.h"
+#include "core/query/findings/findings.h"
 
 #include "core/base/text.h"
 #include "output/csv.h"

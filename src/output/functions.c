@@ -1,9 +1,9 @@
 #include "output/functions.h"
 
 #include "core/base/text.h"
-#include "core/binary/aliases.h"
-#include "core/query/functions.h"
-#include "core/query/hottest.h"
+#include "core/query/stacks/functions.h"
+#include "core/query/stacks/hottest.h"
+#include "core/symbols/elf/aliases.h"
 #include "output/csv.h"
 #include "output/json.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/base/text.h"
-#include "core/query/functions.h"
+#include "core/query/stacks/functions.h"
 #include "core/query/summary.h"
 #include "output/json.h"
 

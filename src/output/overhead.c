@@ -1,4 +1,4 @@
-#include "core/query/overhead.h"
+#include "core/query/time/overhead.h"
 
 #include <math.h>
 
@@ -83,7 +83,7 @@ static void counters_text(const struct report *report, const struct overhead *ov
 {
 	const char *heading = "\nCounters\n";
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-		const struct reading *reading = &overhead->readings[metric];
+		const struct counter_reading *reading = &overhead->readings[metric];
 		if (isnan(reading->value))
 			continue;
 		buffer_format(out, "%s  %-12s %20s  %s", heading, metric_name(metric),

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "core/base/text.h"
-#include "core/query/counters.h"
-#include "core/query/pages_map.h"
+#include "core/query/pages/map.h"
+#include "core/query/time/counters.h"
 #include "output/csv.h"
 #include "output/json.h"
 
@@ -32,7 +32,7 @@ static void write_labelled(const struct report *report, const char *label, const
 static void write_map_row(const struct page_map *map, const struct zone *zone, uint64_t start,
 			  struct buffer *out)
 {
-	struct heat cells[MAP_COLUMNS];
+	struct page_heat cells[MAP_COLUMNS];
 	page_map_cells(map, zone, start, cells);
 	buffer_format(out, "    %s  ", zone_place_label(zone, start).text);
 	for (size_t column = 0; column < map->columns; column++) {

@@ -1,6 +1,6 @@
 #include "output/report.h"
 
-#include "core/query/annotate.h"
+#include "core/query/annotate/annotate.h"
 #include "output/activity.h"
 #include "output/annotate.h"
 #include "output/functions.h"

@@ -1,11 +1,11 @@
-#include "core/query/threads.h"
+#include "core/query/time/threads.h"
 
 #include <math.h>
 
 #include "core/base/short_names.h"
 #include "core/base/text.h"
-#include "core/query/functions.h"
-#include "core/query/hottest.h"
+#include "core/query/stacks/functions.h"
+#include "core/query/stacks/hottest.h"
 #include "output/activity.h"
 #include "output/csv.h"
 #include "output/json.h"

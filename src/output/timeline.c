@@ -1,10 +1,10 @@
-#include "core/query/timeline.h"
+#include "core/query/time/timeline.h"
 
 #include <math.h>
 
 #include "core/base/text.h"
-#include "core/query/functions.h"
-#include "core/query/hottest.h"
+#include "core/query/stacks/functions.h"
+#include "core/query/stacks/hottest.h"
 #include "output/activity.h"
 #include "output/csv.h"
 #include "output/json.h"

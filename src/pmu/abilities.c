@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "pmu/patches.h"
-#include "pmu/plan.h"
-#include "pmu/ring.h"
+#include "pmu/capture/ring.h"
+#include "pmu/cost/patches.h"
+#include "pmu/events/plan.h"
 
 static const struct recorder_options USUAL = {.target.kind = TARGET_PROCESSES,
 					      .call_graph = CALL_GRAPH_DWARF};

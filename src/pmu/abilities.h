@@ -1,7 +1,7 @@
 /* What this machine lets this user do, found by trying. */
 #pragma once
 
-#include "pmu/catalogue.h"
+#include "pmu/events/catalogue.h"
 
 struct abilities {
 	int refusal; /* Why not even an idle event opens, or 0. */

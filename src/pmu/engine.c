@@ -62,7 +62,7 @@ static bool plan_inheritance(struct engine *engine, struct error *error)
 static bool prepare_command(struct engine *engine, struct error *error)
 {
 	char *const *command = engine->options.target.command;
-	struct scope *scope = &engine->scope;
+	struct target_scope *scope = &engine->scope;
 	if (!command || !command[0])
 		return true;
 	if (!command_prepare(&engine->child, command, engine->options.command_streams, error))

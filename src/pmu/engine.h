@@ -2,18 +2,18 @@
  * alone touches it from engine_start until the queue ends. */
 #pragma once
 
-#include "pmu/attachment.h"
-#include "pmu/command.h"
-#include "pmu/patches.h"
-#include "pmu/plan.h"
-#include "pmu/prices.h"
-#include "pmu/run_time.h"
-#include "pmu/spawners.h"
-#include "pmu/stack_tops.h"
-#include "pmu/usage.h"
+#include "pmu/capture/stack_tops.h"
+#include "pmu/capture/threads/attachment.h"
+#include "pmu/capture/threads/run_time.h"
+#include "pmu/capture/threads/spawners.h"
+#include "pmu/cost/patches.h"
+#include "pmu/cost/prices.h"
+#include "pmu/events/plan.h"
+#include "pmu/target/command.h"
+#include "pmu/target/usage.h"
 
 /* Records that did not arrive, not yet told. */
-struct gap {
+struct pending_loss {
 	bool open;
 	bool exact;
 	uint64_t from_ns;
@@ -26,20 +26,20 @@ struct channel {
 	uint64_t last_record_ns;
 	uint64_t told;      /* The sum of the ring's LOST records. */
 	uint64_t accounted; /* The lost counters' sum at the last look. */
-	struct gap lost;
-	struct gap dropped;
+	struct pending_loss lost;
+	struct pending_loss dropped;
 	uint64_t last_switch_stream;
 	pid_t last_switch_tid;
-	struct gap timed;     /* `lost`, as a patched kernel timed it. */
-	uint64_t timed_total; /* How far up the ring's count of losses `timed` reaches. */
-	uint64_t settled_ns;  /* The end of the last gap that was told. */
+	struct pending_loss timed; /* `lost`, as a patched kernel timed it. */
+	uint64_t timed_total;      /* How far up the ring's count of losses `timed` reaches. */
+	uint64_t settled_ns;       /* The end of the last gap that was told. */
 	struct tally {
 		uint64_t lost; /* Its counter at the last look. */
 		uint64_t dropped;
 	} * tallies; /* One for each event, and a last one for the side band. */
 };
 
-struct counter {
+struct polled_counter {
 	const char *name;
 	uint64_t value; /* At the last poll. */
 };
@@ -59,7 +59,7 @@ struct event_cost {
 struct engine {
 	const struct kernel *kernel;
 	struct recorder_options options; /* Its texts are gone once recorder_open returns. */
-	struct scope scope;
+	struct target_scope scope;
 	struct child child;
 	struct text_pool texts;
 	struct queue queue;
@@ -91,7 +91,7 @@ struct engine {
 	bool side_band_lost;
 	bool told_side_band_lost;
 
-	ARRAY(struct counter) counters;
+	ARRAY(struct polled_counter) counters;
 	uint64_t cpu_ns; /* The target's, at the last poll. */
 	uint64_t cpu_before_ns;
 	bool told_over_budget;

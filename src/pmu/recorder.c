@@ -7,10 +7,10 @@
 
 #include "core/base/file.h"
 #include "core/base/thread.h"
+#include "pmu/capture/threads/lifetimes.h"
+#include "pmu/capture/threads/unsampled.h"
 #include "pmu/engine.h"
-#include "pmu/lifetimes.h"
-#include "pmu/snapshot.h"
-#include "pmu/unsampled.h"
+#include "pmu/target/snapshot.h"
 
 enum {
 	THREADS_BETWEEN_DRAINS = 64
@@ -132,7 +132,7 @@ static void describe_task(struct recorder *recorder, const struct scope_task *ta
 
 static void describe_target(struct recorder *recorder)
 {
-	const struct scope *scope = &recorder->engine.scope;
+	const struct target_scope *scope = &recorder->engine.scope;
 	const struct usage *usage = &recorder->engine.usage;
 	/* A command's exec tells all about it. On whole CPUs, each process is read at its first
 	 * sample, since most never have one. */

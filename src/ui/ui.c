@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "ui/state.h"
+#include "ui/frame/state.h"
 
 struct ui *ui_new(const struct ui_options *options)
 {
@@ -10,7 +10,7 @@ struct ui *ui_new(const struct ui_options *options)
 	ui->options = *options;
 	ui->open[0] = options->first_view;
 	ui->canvas.ascii = options->ascii;
-	ui->wishes = (struct wishes){
+	ui->view_options = (struct view_options){
 		.selection = selection_all(), .inlined = options->inlined, .function = NO_ID};
 	ui->status.progress = NAN;
 	ui->status.ended = !options->worker && !options->live;
@@ -59,7 +59,7 @@ bool ui_done(const struct ui *ui)
 	return ui->quit && !ui->save_path && !(ui->job_running && ui->job.save_path);
 }
 
-const struct scope *ui_scope(const struct ui *ui)
+const struct view_scope *ui_scope(const struct ui *ui)
 {
 	return &ui->slots[ui_view(ui)].scope;
 }
@@ -109,13 +109,13 @@ const char *ui_why_empty(const struct ui *ui)
 	return slot->scope.ended ? "This run has no samples." : "Waiting for the first samples.";
 }
 
-static bool is_quit(struct input input)
+static bool is_quit(struct keystroke input)
 {
 	return actions_for_key(VIEW_ANY, input.key) == ACTION_QUIT;
 }
 
 /* Quitting does not wait behind a slow query, unless the key may be part of something typed. */
-static bool quits_at_once(const struct ui *ui, struct input input)
+static bool quits_at_once(const struct ui *ui, struct keystroke input)
 {
 	if (input.key == INPUT_CONTROL('C'))
 		return true;
@@ -129,7 +129,7 @@ static bool quits_at_once(const struct ui *ui, struct input input)
 	return true;
 }
 
-void ui_input(struct ui *ui, struct input input)
+void ui_input(struct ui *ui, struct keystroke input)
 {
 	if (quits_at_once(ui, input))
 		ui->quit = true;
@@ -158,7 +158,7 @@ static bool needs_no_rows(const struct ui *ui, enum action action)
 }
 
 /* False if the input has to wait for the rows that it is meant for. */
-static bool act(struct ui *ui, struct input input)
+static bool act(struct ui *ui, struct keystroke input)
 {
 	const enum view_id id = ui_view(ui);
 	const struct view *view = view_of(id);
@@ -221,7 +221,7 @@ bool ui_step(struct ui *ui)
 	}
 }
 
-struct layout {
+struct screen_layout {
 	struct area header;
 	struct area tabs;
 	struct area body;
@@ -229,12 +229,12 @@ struct layout {
 };
 
 /* In a low window the header goes first, then the tabs. */
-static struct layout lay_out(struct ui *ui)
+static struct screen_layout lay_out(struct ui *ui)
 {
 	enum {
 		LEAST_BODY_ROWS = 4
 	};
-	struct layout layout = {
+	struct screen_layout layout = {
 		.body = {.canvas = &ui->canvas, .width = ui->width, .height = ui->height}};
 	layout.footer = area_take_bottom(&layout.body, ui->height > 1);
 	const int spare = layout.body.height - LEAST_BODY_ROWS;
@@ -269,7 +269,7 @@ const struct canvas *ui_draw(struct ui *ui)
 	canvas_start(&ui->canvas, ui->width, ui->height);
 	ui->hints.count = ui->buttons.count = 0;
 	ui->typing = false;
-	const struct layout layout = lay_out(ui);
+	const struct screen_layout layout = lay_out(ui);
 	header_draw(ui, layout.header);
 	tabs_draw(ui, layout.tabs);
 	if (slot->result)

@@ -4,9 +4,9 @@
 
 #include "core/analyser/worker.h"
 #include "core/base/process_table.h"
-#include "core/query/diff.h"
-#include "core/query/gaps.h"
-#include "ui/conversation.h"
+#include "core/query/stacks/diff.h"
+#include "core/query/time/gaps.h"
+#include "ui/frame/conversation.h"
 #include "ui/view.h"
 
 /* What the screens need from the layers beside them. Each may be NULL. */
@@ -64,7 +64,7 @@ void ui_free(struct ui *ui);
 void ui_resize(struct ui *ui, int width, int height);
 
 /* Queues a key or a click, whose action need not be set. */
-void ui_input(struct ui *ui, struct input input);
+void ui_input(struct ui *ui, struct keystroke input);
 void ui_add_output(struct ui *ui, const char *bytes, size_t size);
 /* A line of output as a terminal would have left it, without its colours. `line` holds it. */
 const char *ui_tidy_output(const uint8_t *text, const uint8_t *end, struct buffer *line);

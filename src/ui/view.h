@@ -5,8 +5,8 @@
 #pragma once
 
 #include "core/query/queries.h"
-#include "ui/list.h"
-#include "ui/widgets.h"
+#include "ui/widgets/list.h"
+#include "ui/widgets/widgets.h"
 
 struct ui;
 
@@ -15,7 +15,7 @@ enum {
 };
 
 /* What all views share, as it stood when a query ran. */
-struct scope {
+struct view_scope {
 	struct selection selection; /* Its range is closed, and its event is decided. */
 	struct selection baseline;  /* The same focus, over the baseline's range. */
 	/* Where the run ends. It moves on at each refresh: not on a key, and not while paused. */
@@ -46,20 +46,20 @@ struct view {
 	bool searches;              /* `/` edits scope.search. */
 	size_t state_size; /* Plain data that starts as zeroes: it is copied and never freed. */
 	size_t result_size;
-	void (*query)(struct queries *queries, const struct scope *scope, const void *state,
+	void (*query)(struct queries *queries, const struct view_scope *scope, const void *state,
 		      void *result);
 	void (*release)(void *result); /* Frees what it holds. */
 	void (*draw)(struct ui *ui, void *state, const void *result, struct area area);
 	/* Gets each key before the frame does. */
 	enum outcome (*act)(struct ui *ui, void *state, const void *result,
-			    const struct input *input);
+			    const struct keystroke *input);
 };
 
 const struct view *view_of(enum view_id id);
 const char *view_name(enum view_id id);
 
 /* In `draw` and `act`: the scope that the result was made for. */
-const struct scope *ui_scope(const struct ui *ui);
+const struct view_scope *ui_scope(const struct ui *ui);
 
 /* In `draw`: why the selection has no samples and what to do, or NULL if it has some. */
 const char *ui_why_empty(const struct ui *ui);

@@ -160,7 +160,7 @@ def test_perf_shows_events_and_page_sizes(perf, tmp_path):
 
 
 def test_perf_shows_losses(perf, tmp_path):
-    shutil.copy(harness.SOURCE / "tests/unit/perfdata/version-1.data", tmp_path / "perf.data")
+    shutil.copy(harness.SOURCE / "tests/unit/core/formats/version-1.data", tmp_path / "perf.data")
     assert b"lost 148" in perf("script", "--show-lost-events")
     assert b"Total Lost Samples: 151" in perf("report", "--stdio")
 
@@ -232,7 +232,7 @@ def test_switches_take_little_room_unless_perf_is_to_see_them(perf, tmp_path):
 
 def test_losses_count_once_after_perf_inject(perf, tmp_path):
     """perf drops ptop's own records, and keeps both the gaps and their total."""
-    shutil.copy(harness.SOURCE / "tests/unit/perfdata/version-1.data", tmp_path / "perf.data")
+    shutil.copy(harness.SOURCE / "tests/unit/core/formats/version-1.data", tmp_path / "perf.data")
     perf("inject", "-i", "perf.data", "-o", "injected")
     assert report("-i", tmp_path / "injected")["totals"]["lost"] == 151
 

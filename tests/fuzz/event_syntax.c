@@ -1,6 +1,6 @@
 /* Any text as the argument of -e. */
 #include "fuzz.h"
-#include "pmu/syntax.h"
+#include "pmu/events/syntax.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -6,8 +6,8 @@
 
 #include "core/base/file.h"
 #include "core/base/map.h"
-#include "core/perfdata/reader.h"
-#include "core/perfdata/writer.h"
+#include "core/formats/ptop/writer.h"
+#include "core/formats/reader.h"
 
 enum {
 	/* A few compressed bytes can stand for any number. */

@@ -1,6 +1,6 @@
 /* Any bytes as a perf-PID.map, which grows at each empty line. */
-#include "core/binary/jit_table.h"
-#include "core/binary/text_lines.h"
+#include "core/symbols/jit/jit_table.h"
+#include "core/symbols/text_lines.h"
 #include "fuzz.h"
 
 static void look_up(struct jit_table *table, uint64_t address)

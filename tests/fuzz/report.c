@@ -2,7 +2,7 @@
 #include "output/report.h"
 
 #include "core/analyser/analyser.h"
-#include "core/model/compact.h"
+#include "core/model/budget/compact.h"
 #include "core/model/save.h"
 #include "fuzz.h"
 

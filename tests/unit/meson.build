@@ -3,28 +3,74 @@ if not check.found()
   subdir_done()
 endif
 
-# Each folder adds [name, sources, layers] for each of its test programs.
-unit_tests = []
-subdir('base')
-subdir('pmu')
-subdir('ui')
-subdir('perfdata')
-subdir('pages')
-subdir('record')
-subdir('model')
-subdir('time')
-subdir('binary')
-subdir('unwind')
-subdir('annotate')
+# The folders mirror src. core/model/tasks is the program core/model/test_tasks.c.
+unit_tests = [
+  'core/base/base',
+  'core/base/short_names',
+  'core/formats/perfdata',
+  'core/formats/recursion',
+  'core/formats/save',
+  'core/hugepages/hugepages',
+  'core/model/budget',
+  'core/model/churn',
+  'core/model/churn_code',
+  'core/model/companion',
+  'core/model/digest',
+  'core/model/ledger',
+  'core/model/schedule',
+  'core/model/tasks',
+  'core/query/findings',
+  'core/query/pages',
+  'core/query/queries',
+  'core/query/weights',
+  'core/record/order',
+  'core/record/wire',
+  'core/symbols/damaged',
+  'core/symbols/demangle',
+  'core/symbols/disassemble',
+  'core/symbols/jit_map',
+  'core/symbols/kallsyms',
+  'core/symbols/symbols',
+  'core/unwind/fixtures',
+  'output/wild',
+  'pmu/capture/collecting',
+  'pmu/capture/unsampled',
+  'pmu/cost/calibration',
+  'pmu/cost/patches',
+  'pmu/events/opening',
+  'pmu/events/syntax',
+  'ui/frame/keys',
+  'ui/frame/waiting',
+  'ui/views/annotate',
+  'ui/views/pages',
+  'ui/views/screens',
+  'ui/views/time',
+  'ui/widgets/text',
+]
+if host_machine.cpu_family() == 'x86_64'
+  unit_tests += ['core/analyser/precise', 'core/analyser/precise_kernel', 'core/unwind/stepping']
+endif
 
-unit_main = static_library('unit', 'unit.c', dependencies: [check, core])
-foreach unit : unit_tests
+layers = [check, core, pmu, output, ui]
+support = static_library(
+  'support',
+  'support/churn.c',
+  'support/driver.c',
+  'support/made_up.c',
+  'support/scene.c',
+  'support/scripted_kernel.c',
+  'support/timed_records.c',
+  'unit.c',
+  dependencies: layers,
+)
+
+fs = import('fs')
+foreach name : unit_tests
   program = executable(
-    'test-' + unit[0],
-    unit[1],
-    include_directories: '.',
-    link_with: unit_main,
-    dependencies: [check] + unit[2],
+    'test-' + name.replace('/', '-'),
+    fs.parent(name) / 'test_' + fs.name(name) + '.c',
+    link_with: support,
+    dependencies: layers,
   )
-  test(unit[0], program, suite: 'unit', env: test_environment, depends: workloads, timeout: 900)
+  test(name, program, suite: 'unit', env: test_environment, depends: workloads, timeout: 900)
 endforeach

@@ -1,4 +1,4 @@
-core_sources += files(
+sources += files(
   'analyser.c',
   'hybrid.c',
   'paces.c',

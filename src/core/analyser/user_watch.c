@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "core/binary/users.h"
+#include "core/symbols/files/users.h"
 
 /* A server starts as root, and drops its rights without any record of it. */
 #define LOOK_AGAIN_NS (250 * NS_PER_MS)

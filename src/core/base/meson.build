@@ -1,4 +1,4 @@
-core_sources += files(
+sources += files(
   'buffer.c',
   'error.c',
   'file.c',

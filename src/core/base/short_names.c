@@ -15,7 +15,7 @@ enum {
 };
 
 /* Each step gives up more. */
-enum step {
+enum shortening {
 	STEP_WHOLE,
 	STEP_NO_FILLER,
 	STEP_EMPTY_PARAMETERS,
@@ -67,7 +67,8 @@ static void append_kept(struct short_name *name, size_t start, size_t end)
 	}
 }
 
-static void append_group(struct short_name *name, const struct name_part *part, enum step step)
+static void append_group(struct short_name *name, const struct name_part *part,
+			 enum shortening step)
 {
 	const size_t inside = part->start + strcspn(whole_of(name) + part->start, "<(") + 1;
 	const bool emptied = step >= (part->kind == PART_PARAMETERS ? STEP_EMPTY_PARAMETERS
@@ -82,12 +83,12 @@ static void append_group(struct short_name *name, const struct name_part *part, 
 	append_range(name, part->end - 1, part->end);
 }
 
-static void append_part(struct short_name *name, const struct name_part *part, enum step step)
+static void append_part(struct short_name *name, const struct name_part *part, enum shortening step)
 {
-	static const enum step GONE_AT[] = {[PART_FILLER] = STEP_NO_FILLER,
-					    [PART_FOLDERS] = STEP_NO_FOLDERS,
-					    [PART_TRAIT] = STEP_NO_BRACKETS,
-					    [PART_OBJECT] = STEP_NO_OBJECT};
+	static const enum shortening GONE_AT[] = {[PART_FILLER] = STEP_NO_FILLER,
+						  [PART_FOLDERS] = STEP_NO_FOLDERS,
+						  [PART_TRAIT] = STEP_NO_BRACKETS,
+						  [PART_OBJECT] = STEP_NO_OBJECT};
 	if (part->kind == PART_PARAMETERS || part->kind == PART_ARGUMENTS) {
 		append_group(name, part, step);
 	} else if (!GONE_AT[part->kind] || step < GONE_AT[part->kind]) {
@@ -99,7 +100,7 @@ static void append_part(struct short_name *name, const struct name_part *part, e
 	}
 }
 
-static bool write_text(struct short_name *name, enum step step, size_t dropped_scopes)
+static bool write_text(struct short_name *name, enum shortening step, size_t dropped_scopes)
 {
 	const struct name_part *parts = name->parts.all.items;
 	name->text.count = 0;
@@ -124,7 +125,7 @@ static bool write_text(struct short_name *name, enum step step, size_t dropped_s
 
 static bool shorten(struct short_name *name)
 {
-	for (enum step step = STEP_NO_FILLER; step <= STEP_NO_OBJECT; step++)
+	for (enum shortening step = STEP_NO_FILLER; step <= STEP_NO_OBJECT; step++)
 		if (write_text(name, step, 0))
 			return true;
 	/* No more scopes can fit than there are columns. */

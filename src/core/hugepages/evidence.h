@@ -1,7 +1,7 @@
 /* Gathers, from this machine, why a live sample was on a small page. */
 #pragma once
 
-#include "core/query/pages.h"
+#include "core/query/pages/pages.h"
 
 /* All zeroes is a new one. */
 struct evidence {

@@ -1,4 +1,4 @@
-core_sources += files(
+sources += files(
   'collapse.c',
   'evidence.c',
   'plan.c',

@@ -1,7 +1,7 @@
 #include "core/hugepages/plan.h"
 
-#include "core/query/pages_cause.h"
-#include "core/query/pages_tally.h"
+#include "core/query/pages/cause.h"
+#include "core/query/pages/tally.h"
 
 enum {
 	/* A page with less than one in so many samples is not worth its memory. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/query/pages.h"
+#include "core/query/pages/pages.h"
 
 /* The addresses of one future huge page. */
 struct plan_page {

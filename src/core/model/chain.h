@@ -1,7 +1,7 @@
 /* Takes a sample's chain apart, into stretches that are all looked up the same way. */
 #pragma once
 
-#include "core/model/code.h"
+#include "core/model/code/code.h"
 
 enum domain {
 	DOMAIN_USER,

@@ -83,10 +83,10 @@ void digest_add(struct profile *profile, const struct entry *entry)
 	if (!profile->options.digest.wanted)
 		return;
 	lengthen_steps(profile);
-	const struct setting *setting = history_setting(&profile->history, entry);
-	const bool idle = !profile->tasks.threads.items[setting->thread].tid;
-	ARRAY_EXTEND(&digest->events, (size_t)setting->event + 1);
-	add_step(profile, &digest->events.items[setting->event],
+	const struct sample_context *context = history_context(&profile->history, entry);
+	const bool idle = !profile->tasks.threads.items[context->thread].tid;
+	ARRAY_EXTEND(&digest->events, (size_t)context->event + 1);
+	add_step(profile, &digest->events.items[context->event],
 		 (struct digest_step){entry->time_ns, entry_samples(entry), entry->period,
 				      idle ? 0 : entry->period});
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/model/history.h"
-#include "core/model/track.h"
+#include "core/model/time/track.h"
 
 /* A timeline is exact if it has no more steps than this, each of a round time no shorter. */
 #define DIGEST_MOST_STEPS 1000

@@ -5,7 +5,7 @@
 void history_deinit(struct history *history)
 {
 	ARRAY_FREE(&history->entries);
-	intern_table_deinit(&history->settings);
+	intern_table_deinit(&history->contexts);
 	intern_table_deinit(&history->data_pages);
 }
 
@@ -39,7 +39,7 @@ size_t history_find(const struct history *history, uint64_t time_ns)
 
 static bool can_merge(const struct entry *first, const struct entry *second)
 {
-	return first->stack == second->stack && first->setting == second->setting &&
+	return first->stack == second->stack && first->context == second->context &&
 	       first->data_page == second->data_page &&
 	       !((first->samples ^ second->samples) & ENTRY_IS_BULK);
 }
@@ -67,7 +67,7 @@ static struct entry *merge_equals(struct entry *kept, const struct entry *entrie
 	uint32_t kept_count = 0;
 	for (size_t index = 0; index < count; index++) {
 		const struct entry entry = entries[index];
-		size_t slot = hash_number(hash_number(map_pair(entry.stack, entry.setting)) +
+		size_t slot = hash_number(hash_number(map_pair(entry.stack, entry.context)) +
 					  entry.data_page) &
 			      (slot_count - 1);
 		while (slots[slot] && !can_merge(&kept[slots[slot] - 1], &entry))

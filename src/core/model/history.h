@@ -5,7 +5,7 @@
 #include "core/record/record.h"
 
 /* All that many samples have in common. */
-struct setting {
+struct sample_context {
 	const char *thread_name;  /* At the time. */
 	uint64_t code_page_bytes; /* 0 if unknown. */
 	uint32_t thread;
@@ -31,7 +31,7 @@ struct entry {
 	/* Read it with entry_samples. 0 for a further stretch of a wait that is already counted. */
 	uint32_t samples;
 	uint32_t stack;
-	uint32_t setting;
+	uint32_t context;
 	uint32_t data_page; /* Or NO_ID. */
 };
 
@@ -49,7 +49,7 @@ static inline uint64_t entry_samples(const struct entry *entry)
 
 struct history {
 	ARRAY(struct entry) entries;
-	struct intern_table settings;
+	struct intern_table contexts;
 	struct intern_table data_pages;
 	/* Entries before this time stand for slices of `slice_ns`, and carry their slice's start.
 	 */
@@ -59,7 +59,7 @@ struct history {
 
 void history_deinit(struct history *history);
 
-/* Without the settings, which follow the number of threads. */
+/* Without the contexts, which follow the number of threads. */
 size_t history_bytes(const struct history *history);
 
 /* An entry that is older than the last one takes its time. */
@@ -75,10 +75,10 @@ void history_merge(struct history *history, size_t limit);
  * keeps the time of its last sample, so it stays known which page size a place had last. */
 void history_sum(struct history *history, uint64_t from_ns, uint64_t to_ns);
 
-static inline const struct setting *history_setting(const struct history *history,
-						    const struct entry *entry)
+static inline const struct sample_context *history_context(const struct history *history,
+							   const struct entry *entry)
 {
-	return (const struct setting *)history->settings.items + entry->setting;
+	return (const struct sample_context *)history->contexts.items + entry->context;
 }
 
 /* NULL if the sample has no data address. */

@@ -16,14 +16,14 @@ struct mapped_file {
 void journal_deinit(struct journal *journal)
 {
 	ARRAY_FREE(&journal->entries);
-	ARRAY_FREE(&journal->entries_before_setting);
+	ARRAY_FREE(&journal->entries_before_context);
 	ARRAY_FREE(&journal->file_of_mapping);
 	intern_table_deinit(&journal->files);
 }
 
 size_t journal_bytes(const struct journal *journal)
 {
-	return ARRAY_BYTES(&journal->entries) + ARRAY_BYTES(&journal->entries_before_setting) +
+	return ARRAY_BYTES(&journal->entries) + ARRAY_BYTES(&journal->entries_before_context) +
 	       ARRAY_BYTES(&journal->file_of_mapping) +
 	       journal->files.count * sizeof(struct mapped_file) +
 	       map_bytes(&journal->files.numbers);
@@ -32,8 +32,8 @@ size_t journal_bytes(const struct journal *journal)
 static struct journal_entry *append(struct profile *profile, const struct record *record)
 {
 	struct journal *journal = &profile->journal;
-	while (journal->entries_before_setting.count < profile->history.settings.count)
-		ARRAY_PUSH(&journal->entries_before_setting, (uint32_t)journal->entries.count);
+	while (journal->entries_before_context.count < profile->history.contexts.count)
+		ARRAY_PUSH(&journal->entries_before_context, (uint32_t)journal->entries.count);
 	journal->samples_at_last_entry = profile->samples;
 	ARRAY_PUSH(&journal->entries, (struct journal_entry){.time_ns = record->time_ns,
 							     .pid = record->pid,
@@ -196,13 +196,13 @@ static void restate_threads(const struct profile *profile, struct journal *journ
 	ARRAY_SORT(&journal->entries, compare_entries);
 	ARRAY_EACH(entry, &journal->entries)
 		entry->cpu = NO_CPU;
-	const struct setting *settings = profile->history.settings.items;
-	for (size_t number = 0; number < profile->history.settings.count; number++) {
-		const uint32_t thread = settings[number].thread;
+	const struct sample_context *contexts = profile->history.contexts.items;
+	for (size_t number = 0; number < profile->history.contexts.count; number++) {
+		const uint32_t thread = contexts[number].thread;
 		const uint32_t earlier = entries_until(
 			journal,
 			MAX(born_ns[thread], process_ns[tasks->threads.items[thread].process]));
-		ARRAY_PUSH(&journal->entries_before_setting, earlier);
+		ARRAY_PUSH(&journal->entries_before_context, earlier);
 	}
 }
 

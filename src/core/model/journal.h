@@ -27,9 +27,9 @@ struct journal {
 	ARRAY(struct journal_entry) entries;
 	struct intern_table files;
 	ARRAY(uint32_t) file_of_mapping; /* Counted from 1. */
-	/* How many entries came before the first sample with each setting. Merged samples have
+	/* How many entries came before the first sample with each context. Merged samples have
 	 * lost the time that would tell. Settings beyond the end came after all entries. */
-	ARRAY(uint32_t) entries_before_setting;
+	ARRAY(uint32_t) entries_before_context;
 	uint64_t samples_at_last_entry;
 	size_t backing_count;
 };

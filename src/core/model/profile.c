@@ -1,11 +1,11 @@
 #include "core/model/profile.h"
-#include "core/binary/users.h"
+#include "core/symbols/files/users.h"
 
 #include <sys/mman.h>
 
-#include "core/model/compact.h"
+#include "core/model/budget/compact.h"
+#include "core/model/budget/sweep.h"
 #include "core/model/sample.h"
-#include "core/model/sweep.h"
 
 enum {
 	ADDITIONS_PER_BUDGET_CHECK = 1024,
@@ -61,8 +61,8 @@ size_t profile_task_bytes(const struct profile *profile)
 	       profile->tasks.thread_numbers.in_use * SCHEDULE_BYTES_PER_THREAD +
 	       profile->code.object_numbers.in_use * CODE_BYTES_PER_OBJECT +
 	       ARRAY_BYTES(&profile->backings) +
-	       profile->history.settings.count * sizeof(struct setting) +
-	       map_bytes(&profile->history.settings.numbers);
+	       profile->history.contexts.count * sizeof(struct sample_context) +
+	       map_bytes(&profile->history.contexts.numbers);
 }
 
 size_t profile_bytes(const struct profile *profile)
@@ -224,11 +224,11 @@ static void add_inlined_call(struct profile *profile, const struct record *recor
 
 void profile_add_entry(struct profile *profile, const struct entry *entry)
 {
-	const struct setting *setting = history_setting(&profile->history, entry);
-	struct profile_event *event = find_event(profile, setting->event);
+	const struct sample_context *context = history_context(&profile->history, entry);
+	struct profile_event *event = find_event(profile, context->event);
 	event->samples += entry_samples(entry);
 	event->period += entry->period;
-	event->exact_samples += setting->exact_address ? entry_samples(entry) : 0;
+	event->exact_samples += context->exact_address ? entry_samples(entry) : 0;
 	history_append(&profile->history, entry);
 	digest_add(profile, ARRAY_LAST(&profile->history.entries));
 	profile->additions_unchecked++;
@@ -430,7 +430,7 @@ uint64_t profile_address_of(const struct profile *profile, const struct entry *e
 {
 	const uint32_t frame = stacks_frame(&profile->stacks, entry->stack);
 	const uint64_t offset = profile->code.frames.items[frame].offset;
-	const uint32_t number = history_setting(&profile->history, entry)->mapping;
+	const uint32_t number = history_context(&profile->history, entry)->mapping;
 	if (frame < MARK_COUNT)
 		return 0;
 	if (number == NO_ID)

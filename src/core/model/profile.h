@@ -7,10 +7,10 @@
 #include "core/model/digest.h"
 #include "core/model/history.h"
 #include "core/model/journal.h"
-#include "core/model/ledger.h"
-#include "core/model/schedule.h"
 #include "core/model/stacks.h"
 #include "core/model/tasks.h"
+#include "core/model/time/ledger.h"
+#include "core/model/time/schedule.h"
 
 struct profile_event {
 	struct event_record description; /* The latest; its pointers are the profile's. */

@@ -1,6 +1,6 @@
 #include "core/model/replay.h"
 
-#include "core/model/pool.h"
+#include "core/model/budget/pool.h"
 
 enum step_kind {
 	STEP_RUN,
@@ -17,7 +17,7 @@ enum step_kind {
 };
 
 /* Far smaller than the record that it stands for. */
-struct step {
+struct replay_step {
 	uint64_t time_ns;
 	uint32_t order;
 	enum step_kind kind;
@@ -28,15 +28,15 @@ struct step {
 
 struct replay {
 	const struct profile *profile;
-	ARRAY(struct step) steps;
+	ARRAY(struct replay_step) steps;
 	size_t next;
 };
 
 static void add_step(struct replay *replay, uint64_t time_ns, enum step_kind kind, size_t owner,
 		     size_t index)
 {
-	const struct step step = {time_ns, (uint32_t)replay->steps.count, kind, (uint32_t)owner,
-				  (uint32_t)index};
+	const struct replay_step step = {time_ns, (uint32_t)replay->steps.count, kind,
+					 (uint32_t)owner, (uint32_t)index};
 	ARRAY_PUSH(&replay->steps, step);
 }
 
@@ -120,8 +120,8 @@ static void add_gap(struct replay *replay, size_t index)
 
 static int compare_steps(const void *first_step, const void *second_step)
 {
-	const struct step *first = first_step;
-	const struct step *second = second_step;
+	const struct replay_step *first = first_step;
+	const struct replay_step *second = second_step;
 	return first->time_ns != second->time_ns ? COMPARE(first->time_ns, second->time_ns)
 						 : COMPARE(first->order, second->order);
 }
@@ -161,7 +161,8 @@ static uint64_t on_run_clock(const struct profile *profile, uint64_t time_ns)
 	return time_ns == UNKNOWN || start_ns == UNKNOWN ? time_ns : time_ns + start_ns;
 }
 
-static void fill_read(const struct ledger *ledger, const struct step *step, struct record *record)
+static void fill_read(const struct ledger *ledger, const struct replay_step *step,
+		      struct record *record)
 {
 	const struct counter *counter = &ledger->counters.items[step->owner];
 	const bool polled = step->kind == STEP_POLL;
@@ -178,7 +179,8 @@ static void fill_read(const struct ledger *ledger, const struct step *step, stru
 					    polled};
 }
 
-static void fill_gap(const struct profile *profile, const struct step *step, struct record *record)
+static void fill_gap(const struct profile *profile, const struct replay_step *step,
+		     struct record *record)
 {
 	const struct gap *gap = &profile->ledger.gaps.items[step->index];
 	record->cpu = gap->cpu;
@@ -237,7 +239,7 @@ bool replay_next(struct replay *replay, uint64_t until_ns, struct record *record
 	if (replay->next == replay->steps.count ||
 	    replay->steps.items[replay->next].time_ns > until_ns)
 		return false;
-	const struct step *step = &replay->steps.items[replay->next++];
+	const struct replay_step *step = &replay->steps.items[replay->next++];
 	*record = record_of(RECORD_SWITCH, on_run_clock(profile, step->time_ns));
 	if (step->kind <= STEP_BLOCK) {
 		record->pid = profile->tasks.threads.items[step->owner].pid;

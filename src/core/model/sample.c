@@ -294,7 +294,7 @@ struct entry sample_to_entry(struct profile *profile, const struct record *recor
 		region_of(profile, process, chain_sampled_domain(record), record->sample.ip);
 	const enum stack_end end =
 		record->sample.end < STACK_END_COUNT ? record->sample.end : STACK_UNJUDGED;
-	const struct setting setting = {
+	const struct sample_context context = {
 		.thread_name = thread->name,
 		.code_page_bytes = record->sample.code_page_bytes,
 		.thread = thread_number,
@@ -310,7 +310,7 @@ struct entry sample_to_entry(struct profile *profile, const struct record *recor
 		.stack =
 			intern_stack(profile, process,
 				     recent_stack_of(profile, process, thread_number, end), record),
-		.setting = intern_value(&profile->history.settings, &setting, sizeof setting),
+		.context = intern_value(&profile->history.contexts, &context, sizeof context),
 		.data_page = intern_data_page(profile, thread->process, &record->sample),
 	};
 }

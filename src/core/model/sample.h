@@ -3,7 +3,7 @@
 
 #include "core/model/profile.h"
 
-/* Interns the sample's stack and setting. `samples` is left for the caller to set. */
+/* Interns the sample's stack and context. `samples` is left for the caller to set. */
 struct entry sample_to_entry(struct profile *profile, const struct record *record);
 
 /* Tells profile->on_symbol of a frame's function, unless it already knows it at that place. */

@@ -2,9 +2,9 @@
  * sample lay. The ledger and the schedule are merged in by time. */
 #include "core/model/save.h"
 
-#include "core/binary/users.h"
 #include "core/model/replay.h"
 #include "core/model/save_places.h"
+#include "core/symbols/files/users.h"
 
 struct saver {
 	const struct profile *profile;
@@ -135,8 +135,8 @@ static void announce_pool(struct saver *saver, uint32_t thread, uint64_t time_ns
 static void catch_up(struct saver *saver, const struct entry *entry)
 {
 	const struct journal *journal = &saver->profile->journal;
-	const size_t earlier = entry->setting < journal->entries_before_setting.count
-				       ? journal->entries_before_setting.items[entry->setting]
+	const size_t earlier = entry->context < journal->entries_before_context.count
+				       ? journal->entries_before_context.items[entry->context]
 				       : journal->entries.count;
 	while (play_journal(saver, saver->next_entry < earlier ? UNKNOWN : entry->time_ns))
 		continue;
@@ -145,36 +145,36 @@ static void catch_up(struct saver *saver, const struct entry *entry)
 static void emit_entry(struct saver *saver, const struct entry *entry)
 {
 	const struct profile *profile = saver->profile;
-	const struct setting *setting = history_setting(&profile->history, entry);
-	const struct thread *thread = &profile->tasks.threads.items[setting->thread];
+	const struct sample_context *context = history_context(&profile->history, entry);
+	const struct thread *thread = &profile->tasks.threads.items[context->thread];
 	catch_up(saver, entry);
 	const uint64_t time_ns = MAX(entry->time_ns, saver->entered_ns);
 	emit_measurements(saver, time_ns);
 
-	struct record record = replay_record_of(profile, RECORD_SAMPLE, setting->thread,
+	struct record record = replay_record_of(profile, RECORD_SAMPLE, context->thread,
 						profile->run.start_ns + time_ns);
-	record.cpu = setting->cpu;
-	announce_pool(saver, setting->thread, record.time_ns);
-	announce_thread_name(saver, setting->thread_name, record, false);
+	record.cpu = context->cpu;
+	announce_pool(saver, context->thread, record.time_ns);
+	announce_thread_name(saver, context->thread_name, record, false);
 	const struct saved_stack stack = save_places_find(saver->places, entry, &record);
 
 	const struct data_page *data = history_data_page(&profile->history, entry);
-	const struct event_record *event = &profile->events.items[setting->event].description;
+	const struct event_record *event = &profile->events.items[context->event].description;
 	const struct perf_event_attr *attr = &event->attr;
-	record.event = setting->event;
+	record.event = context->event;
 	record.misc =
 		(uint16_t)((stack.in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER) |
-			   (setting->exact_address ? PERF_RECORD_MISC_EXACT_IP : 0));
+			   (context->exact_address ? PERF_RECORD_MISC_EXACT_IP : 0));
 	record.sample = (struct sample_record){
 		.ip = stack.ip,
 		.period = entry->period,
 		.count = entry_samples(entry),
 		.data_address = data ? MAX(data->address, 1) : 0,
-		.code_page_bytes = setting->code_page_bytes,
+		.code_page_bytes = context->code_page_bytes,
 		.data_page_bytes = data ? data->page_bytes : 0,
 		.chain = stack.chain,
 		.chain_length = stack.length,
-		.end = setting->end,
+		.end = context->end,
 		/* A member of a group that has no period of its own is only ever read. */
 		.derived = attr->sample_type & PERF_SAMPLE_READ && !attr->sample_period,
 	};

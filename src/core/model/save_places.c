@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "core/model/code/saved_symbols.h"
 #include "core/model/save.h"
-#include "core/model/saved_symbols.h"
 
 #define UNMAPPED_ADDRESS UINT64_C(1)
 /* Made-up mappings lie from here up, where Linux puts nothing unasked. */
@@ -350,7 +350,7 @@ struct saved_stack save_places_find(struct save_places *self, const struct entry
 	const enum object_kind kind = kind_of(self, stacks_frame(&profile->stacks, entry->stack));
 	const uint32_t mapping = kind == OBJECT_NONE || kind == OBJECT_KERNEL
 					 ? NO_ID
-					 : history_setting(&profile->history, entry)->mapping;
+					 : history_context(&profile->history, entry)->mapping;
 	const uint64_t sampled = profile_address_of(profile, entry);
 	self->sample = sample;
 	if (data)

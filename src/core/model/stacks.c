@@ -46,7 +46,7 @@ uint32_t stacks_call(struct stacks *stacks, struct code *code, uint32_t parent, 
 }
 
 /* One path from the root, with each function's occurrences on it linked. */
-struct step {
+struct path_step {
 	uint32_t node;
 	uint32_t function;
 	uint32_t caller;
@@ -54,15 +54,15 @@ struct step {
 };
 
 struct path {
-	ARRAY(struct step) steps;
+	ARRAY(struct path_step) steps;
 	uint32_t *deepest; /* By function. */
 	ARRAY(uint32_t) pending;
 };
 
-static inline struct step path_push(struct path *path, uint32_t node, uint32_t function)
+static inline struct path_step path_push(struct path *path, uint32_t node, uint32_t function)
 {
-	const struct step step = {node, function, ARRAY_LAST(&path->steps)->function,
-				  path->deepest[function]};
+	const struct path_step step = {node, function, ARRAY_LAST(&path->steps)->function,
+				       path->deepest[function]};
 	path->deepest[function] = (uint32_t)path->steps.count;
 	ARRAY_PUSH(&path->steps, step);
 	return step;
@@ -72,7 +72,7 @@ static inline struct step path_push(struct path *path, uint32_t node, uint32_t f
 static void path_move(struct path *path, const struct stacks *stacks, const struct frame *frames,
 		      uint32_t node)
 {
-	for (const struct step *last; (last = ARRAY_LAST(&path->steps))->node != node;) {
+	for (const struct path_step *last; (last = ARRAY_LAST(&path->steps))->node != node;) {
 		if (last->node > node) {
 			path->deepest[last->function] = last->earlier;
 			path->steps.count--;
@@ -96,13 +96,13 @@ void stacks_mark_repeats(struct stacks *stacks, const struct code *code)
 	const uint32_t count = (uint32_t)stacks->nodes.count;
 	const struct frame *frames = code->frames.items;
 	struct path path = {.deepest = memory_zeroed(code->functions.count, sizeof *path.deepest)};
-	ARRAY_PUSH(&path.steps, (struct step){.node = STACK_ROOT, .function = NO_ID});
+	ARRAY_PUSH(&path.steps, (struct path_step){.node = STACK_ROOT, .function = NO_ID});
 	for (uint32_t number = (uint32_t)MAX(stacks->marked, 1); number < count; number++) {
 		struct stack_node node = nodes[number];
 		__builtin_prefetch(&frames[nodes[MIN(number + NODES_FORESEEN, count - 1)].frame]);
 		if (node.parent != ARRAY_LAST(&path.steps)->node)
 			path_move(&path, stacks, frames, node.parent);
-		const struct step step = path_push(&path, number, frames[node.frame].function);
+		const struct path_step step = path_push(&path, number, frames[node.frame].function);
 		uint32_t earlier = step.earlier;
 		while (earlier && path.steps.items[earlier].caller != step.caller)
 			earlier = path.steps.items[earlier].earlier;

@@ -2,7 +2,7 @@
  * numbered below its children. A stack that is not complete hangs from a mark that says so. */
 #pragma once
 
-#include "core/model/code.h"
+#include "core/model/code/code.h"
 
 /* The stack with no frames: the parent of every outermost frame. */
 enum {

@@ -1,10 +1,10 @@
 #include "core/query/queries.h"
 
-#include "core/model/labels.h"
-#include "core/query/annotate.h"
-#include "core/query/pages.h"
-#include "core/query/paths.h"
-#include "core/query/tally.h"
+#include "core/model/code/labels.h"
+#include "core/query/annotate/annotate.h"
+#include "core/query/pages/pages.h"
+#include "core/query/stacks/paths.h"
+#include "core/query/stacks/tally.h"
 
 void queries_deinit(struct queries *queries)
 {
@@ -61,15 +61,15 @@ bool scan_in_focus(const struct scan *scan, const struct entry *entry)
 {
 	const struct profile *profile = scan->profile;
 	const struct selection *wanted = &scan->selection;
-	const struct setting *setting = history_setting(&profile->history, entry);
+	const struct sample_context *context = history_context(&profile->history, entry);
 	const struct data_page *data = history_data_page(&profile->history, entry);
 	return (!scan->in_focus || scan->in_focus[entry->stack]) &&
-	       (wanted->thread == NO_ID || wanted->thread == setting->thread) &&
+	       (wanted->thread == NO_ID || wanted->thread == context->thread) &&
 	       (wanted->process == NO_ID ||
-		wanted->process == profile->tasks.threads.items[setting->thread].process) &&
-	       (wanted->cpu == NO_CPU || wanted->cpu == setting->cpu) &&
+		wanted->process == profile->tasks.threads.items[context->thread].process) &&
+	       (wanted->cpu == NO_CPU || wanted->cpu == context->cpu) &&
 	       (wanted->code_page_bytes == UNKNOWN ||
-		wanted->code_page_bytes == setting->code_page_bytes) &&
+		wanted->code_page_bytes == context->code_page_bytes) &&
 	       (wanted->data_page_bytes == UNKNOWN ||
 		(data && wanted->data_page_bytes == data->page_bytes)) &&
 	       (wanted->object == NO_ID ||

@@ -60,7 +60,7 @@ static inline const struct entry *scan_next(struct scan *scan)
 	while (scan->next < scan->end) {
 		scan_prefetch(scan->profile, scan->next);
 		const struct entry *entry = &history->entries.items[scan->next++];
-		if (history_setting(history, entry)->event == scan->selection.event &&
+		if (history_context(history, entry)->event == scan->selection.event &&
 		    (!scan->narrowed || scan_in_focus(scan, entry)))
 			return entry;
 	}

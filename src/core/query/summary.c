@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/query/functions.h"
-#include "core/query/gaps.h"
-#include "core/query/overhead.h"
-#include "core/query/threads.h"
+#include "core/query/stacks/functions.h"
+#include "core/query/time/gaps.h"
+#include "core/query/time/overhead.h"
+#include "core/query/time/threads.h"
 
 #define ASLEEP_BELOW_PERCENT 0.5
 #define ASLEEP_AFTER_NS (200 * NS_PER_MS)

@@ -1,4 +1,4 @@
-core_sources += files(
+sources += files(
   'decode.c',
   'decode_sample.c',
   'encode.c',

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/map.h"
-#include "core/binary/binary.h"
+#include "core/symbols/binary.h"
 
 /* All zeroes is a new one. */
 struct exports {

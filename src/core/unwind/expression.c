@@ -9,7 +9,7 @@ struct operands {
 	size_t count;
 };
 
-static enum step push(struct operands *operands, uint64_t value)
+static enum step_result push(struct operands *operands, uint64_t value)
 {
 	if (operands->count == COUNT_OF(operands->values))
 		return STEP_UNSUPPORTED;
@@ -17,8 +17,8 @@ static enum step push(struct operands *operands, uint64_t value)
 	return STEP_DONE;
 }
 
-static enum step push_register(struct operands *operands, const struct walk *walk, uint64_t number,
-			       uint64_t offset)
+static enum step_result push_register(struct operands *operands, const struct walk *walk,
+				      uint64_t number, uint64_t offset)
 {
 	if (!walk_knows(walk, number))
 		return STEP_NEEDS_REGISTER;
@@ -60,8 +60,8 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 	}
 }
 
-static enum step apply(struct operands *operands, const struct walk *walk,
-		       const Dwarf_Op *operation, uint64_t cfa)
+static enum step_result apply(struct operands *operands, const struct walk *walk,
+			      const Dwarf_Op *operation, uint64_t cfa)
 {
 	const uint8_t atom = operation->atom;
 	if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
@@ -96,12 +96,12 @@ static enum step apply(struct operands *operands, const struct walk *walk,
 	}
 }
 
-enum step expression_evaluate(const struct walk *walk, const Dwarf_Op *operations, size_t count,
-			      uint64_t cfa, uint64_t *result)
+enum step_result expression_evaluate(const struct walk *walk, const Dwarf_Op *operations,
+				     size_t count, uint64_t cfa, uint64_t *result)
 {
 	struct operands operands = {0};
 	for (size_t index = 0; index < count; index++) {
-		const enum step step = apply(&operands, walk, &operations[index], cfa);
+		const enum step_result step = apply(&operands, walk, &operations[index], cfa);
 		if (step != STEP_DONE)
 			return step;
 	}

@@ -4,5 +4,5 @@
 
 #include "core/unwind/walk.h"
 
-enum step expression_evaluate(const struct walk *walk, const Dwarf_Op *operations, size_t count,
-			      uint64_t cfa, uint64_t *result);
+enum step_result expression_evaluate(const struct walk *walk, const Dwarf_Op *operations,
+				     size_t count, uint64_t cfa, uint64_t *result);

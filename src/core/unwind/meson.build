@@ -1,6 +1,6 @@
-core_libraries += [dependency('libunwind-generic')]
+libraries += [dependency('libunwind-generic')]
 
-core_sources += files(
+sources += files(
   'aarch64.c',
   'call_sites.c',
   'conventions.c',

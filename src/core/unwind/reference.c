@@ -46,7 +46,7 @@ struct reference {
 	uint64_t bias;
 	uint32_t reads_left;
 	bool searching;
-	enum step failure;
+	enum step_result failure;
 };
 
 static int compare_entries(const void *left, const void *right)
@@ -230,8 +230,8 @@ static void take_registers(struct walk *walk, unw_cursor_t *cursor)
 	*walk = caller;
 }
 
-enum step reference_step(struct reference *reference, struct walk *walk, struct table *table,
-			 uint64_t offset, uint64_t version)
+enum step_result reference_step(struct reference *reference, struct walk *walk, struct table *table,
+				uint64_t offset, uint64_t version)
 {
 	uint64_t address = 0;
 	if (!reference->space || walk->machine->elf_machine != HOST_MACHINE || !table->elf ||

@@ -3,7 +3,7 @@
 
 #include "core/base/intern.h"
 #include "core/base/small_map.h"
-#include "core/binary/binary.h"
+#include "core/symbols/binary.h"
 #include "core/unwind/machine.h"
 
 /* A section of code that the linker puts together, often without CFI. */

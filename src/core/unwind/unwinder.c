@@ -209,7 +209,7 @@ static bool called_without_frame(const struct pass *pass, struct table *table, u
 		walk_pc(&by_record) != walk_pc(&at_entry));
 }
 
-static enum step step_without_cfi(struct pass *pass, struct table *table, uint64_t offset)
+static enum step_result step_without_cfi(struct pass *pass, struct table *table, uint64_t offset)
 {
 	struct walk *walk = &pass->walk;
 	const struct machine *machine = walk->machine;
@@ -223,19 +223,19 @@ static enum step step_without_cfi(struct pass *pass, struct table *table, uint64
 	/* Only Go keeps frame pointers so strictly that a null one proves the end. */
 	if (table && table->is_go && walk_knows(walk, machine->fp) && !walk->registers[machine->fp])
 		return STEP_OUTERMOST;
-	const enum step result = walk_by_rule(walk, RULE_FRAME_RECORD(RULE_FRAME_POINTER));
+	const enum step_result result = walk_by_rule(walk, RULE_FRAME_RECORD(RULE_FRAME_POINTER));
 	/* A pointer past the top of the stack was never a frame pointer. */
 	return result == STEP_PAST_COPY && pass->copied_to_top ? STEP_BROKEN : result;
 }
 
-static enum step step_by_cfi(struct pass *pass, struct rule rule, struct table *table,
-			     uint64_t offset)
+static enum step_result step_by_cfi(struct pass *pass, struct rule rule, struct table *table,
+				    uint64_t offset)
 {
 	struct walk *walk = &pass->walk;
 	Dwarf_Frame *row = rule.kind == RULE_UNREADABLE ? NULL : table_row(table, offset);
 	if (!row && rule.kind <= RULE_FROM_FP)
 		return walk_by_rule(walk, rule);
-	enum step result = row ? walk_by_row(walk, row) : STEP_UNSUPPORTED;
+	enum step_result result = row ? walk_by_row(walk, row) : STEP_UNSUPPORTED;
 	if (result != STEP_UNSUPPORTED)
 		return result;
 	if (!pass->all_registers)
@@ -245,7 +245,7 @@ static enum step step_by_cfi(struct pass *pass, struct rule rule, struct table *
 	return result == STEP_UNSUPPORTED && !row ? step_without_cfi(pass, table, offset) : result;
 }
 
-static enum step step(struct pass *pass, struct rule rule)
+static enum step_result step(struct pass *pass, struct rule rule)
 {
 	struct walk *walk = &pass->walk;
 	const struct machine *machine = walk->machine;
@@ -266,8 +266,8 @@ static enum step step(struct pass *pass, struct rule rule)
 	uint64_t offset = 0;
 	locate(pass, walk_lookup_address(walk), &table, &offset);
 	if (table && pass->unwinder->kind == UNWINDER_LIBUNWIND) {
-		const enum step result = reference_step(pass->unwinder->reference, walk, table,
-							offset, pass->space->version);
+		const enum step_result result = reference_step(pass->unwinder->reference, walk,
+							       table, offset, pass->space->version);
 		if (result != STEP_UNSUPPORTED)
 			return result;
 	}
@@ -278,7 +278,7 @@ static enum step step(struct pass *pass, struct rule rule)
 	return step_by_cfi(pass, rule, table, offset);
 }
 
-static enum step walk_frames(struct pass *pass)
+static enum step_result walk_frames(struct pass *pass)
 {
 	struct walk *walk = &pass->walk;
 	for (const uint64_t *first = pass->next;;) {
@@ -299,7 +299,7 @@ static enum step walk_frames(struct pass *pass)
 			++*frame;
 			return STEP_OUTERMOST;
 		}
-		const enum step result = step(pass, rule);
+		const enum step_result result = step(pass, rule);
 		if (result != STEP_DONE)
 			return result;
 		/* A handler returns to the first byte of the trampoline, which made no call. */
@@ -384,7 +384,7 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 	if (!sample->stack_bytes && sample->ip != pc && rule_at(&pass, pc).kind == RULE_UNMAPPED)
 		return STACK_COMPLETE;
 
-	enum step result = walk_frames(&pass);
+	enum step_result result = walk_frames(&pass);
 	if (result == STEP_NEEDS_REGISTER && !pass.all_registers) {
 		pass.all_registers = true;
 		pass.next = addresses;

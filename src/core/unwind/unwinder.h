@@ -1,7 +1,7 @@
 /* Turns a sample's registers and stack copy into return addresses. */
 #pragma once
 
-#include "core/binary/binary.h"
+#include "core/symbols/binary.h"
 
 enum unwinder_kind {
 	UNWINDER_FAST,

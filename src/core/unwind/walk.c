@@ -8,7 +8,7 @@
 /* No frame is taken to be larger than a usual stack. */
 #define LARGEST_FRAME_BYTES (8 * MIB)
 
-enum step walk_missing(const struct walk *walk, uint64_t address)
+enum step_result walk_missing(const struct walk *walk, uint64_t address)
 {
 	const uint64_t above_sp = address - walk->registers[walk->machine->sp];
 	return above_sp < LARGEST_FRAME_BYTES ? STEP_PAST_COPY : STEP_BROKEN;
@@ -20,7 +20,7 @@ static bool already_restored(const struct walk *walk, uint64_t slot)
 	return walk->interrupted && slot < walk->registers[walk->machine->sp];
 }
 
-static enum step find_cfa(const struct walk *walk, struct rule rule, uint64_t *cfa)
+static enum step_result find_cfa(const struct walk *walk, struct rule rule, uint64_t *cfa)
 {
 	const struct machine *machine = walk->machine;
 	/* The frame pointer points at where the old one is saved, which places the frame. */
@@ -34,11 +34,11 @@ static enum step find_cfa(const struct walk *walk, struct rule rule, uint64_t *c
 	return rises ? STEP_DONE : STEP_BROKEN;
 }
 
-enum step walk_by_rule(struct walk *walk, struct rule rule)
+enum step_result walk_by_rule(struct walk *walk, struct rule rule)
 {
 	const struct machine *machine = walk->machine;
 	uint64_t cfa = 0;
-	const enum step found = find_cfa(walk, rule, &cfa);
+	const enum step_result found = find_cfa(walk, rule, &cfa);
 	if (found != STEP_DONE)
 		return found;
 
@@ -66,8 +66,8 @@ enum step walk_by_rule(struct walk *walk, struct rule rule)
 }
 
 /* The caller's value of one register. STEP_OUTERMOST if the row calls it undefined. */
-static enum step recover(const struct walk *walk, Dwarf_Frame *row, unsigned number, uint64_t cfa,
-			 uint64_t *value)
+static enum step_result recover(const struct walk *walk, Dwarf_Frame *row, unsigned number,
+				uint64_t cfa, uint64_t *value)
 {
 	Dwarf_Op space[3];
 	Dwarf_Op *operations = NULL;
@@ -83,7 +83,7 @@ static enum step recover(const struct walk *walk, Dwarf_Frame *row, unsigned num
 	} else if (count) {
 		const bool is_value = operations[count - 1].atom == DW_OP_stack_value;
 		uint64_t result = 0;
-		const enum step step =
+		const enum step_result step =
 			expression_evaluate(walk, operations, count - is_value, cfa, &result);
 		*value = result;
 		if (step != STEP_DONE || is_value || stack_read(&walk->stack, result, value))
@@ -97,7 +97,7 @@ static enum step recover(const struct walk *walk, Dwarf_Frame *row, unsigned num
 	return STEP_DONE;
 }
 
-enum step walk_by_row(struct walk *walk, Dwarf_Frame *row)
+enum step_result walk_by_row(struct walk *walk, Dwarf_Frame *row)
 {
 	const struct machine *machine = walk->machine;
 	bool signal = false;
@@ -109,7 +109,7 @@ enum step walk_by_row(struct walk *walk, Dwarf_Frame *row)
 
 	uint64_t cfa = 0;
 	uint64_t value = 0;
-	enum step step = expression_evaluate(walk, operations, count, 0, &cfa);
+	enum step_result step = expression_evaluate(walk, operations, count, 0, &cfa);
 	if (step == STEP_DONE)
 		step = recover(walk, row, (unsigned)return_column, cfa, &value);
 	if (step != STEP_DONE)
@@ -137,7 +137,7 @@ enum step walk_by_row(struct walk *walk, Dwarf_Frame *row)
 	return STEP_DONE;
 }
 
-enum step walk_by_signal_frame(struct walk *walk)
+enum step_result walk_by_signal_frame(struct walk *walk)
 {
 	const struct machine *machine = walk->machine;
 	struct walk caller = *walk;

@@ -6,7 +6,7 @@
 
 #include "core/unwind/machine.h"
 
-enum step {
+enum step_result {
 	STEP_DONE,
 	STEP_OUTERMOST,
 	STEP_PAST_COPY,
@@ -67,11 +67,11 @@ static inline uint64_t walk_lookup_address(const struct walk *walk)
 }
 
 /* Why the word at this address is not in the copy: the stack goes on there, or it is nonsense. */
-enum step walk_missing(const struct walk *walk, uint64_t address);
+enum step_result walk_missing(const struct walk *walk, uint64_t address);
 
 /* Each of these leaves the walk as it was unless it returns STEP_DONE. */
 
 /* For RULE_FROM_SP, RULE_FROM_FP and RULE_FRAME_POINTER. Keeps only pc, sp and fp. */
-enum step walk_by_rule(struct walk *walk, struct rule rule);
-enum step walk_by_row(struct walk *walk, Dwarf_Frame *row);
-enum step walk_by_signal_frame(struct walk *walk);
+enum step_result walk_by_rule(struct walk *walk, struct rule rule);
+enum step_result walk_by_row(struct walk *walk, Dwarf_Frame *row);
+enum step_result walk_by_signal_frame(struct walk *walk);

@@ -6,7 +6,7 @@ enum {
 	FURTHEST_SHIFT_COLUMNS = 400
 };
 
-static void query(struct queries *queries, const struct scope *scope, const void *view_state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *view_state,
 		  void *view_result)
 {
 	const struct annotate_state *state = view_state;
@@ -56,8 +56,8 @@ static int compare_spots(const struct annotate_result *result, const struct list
 			 const struct listing_row *right)
 {
 	const struct annotation *annotation = &result->annotation;
-	const struct heat heats[] = {listing_own_heat(annotation, left),
-				     listing_own_heat(annotation, right)};
+	const struct code_heat heats[] = {listing_own_heat(annotation, left),
+					  listing_own_heat(annotation, right)};
 	return COMPARE(is_asked_for(annotation, right), is_asked_for(annotation, left))
 		       ?: heat_compare(&heats[0], &heats[1]) ?: COMPARE(left, right);
 }
@@ -209,7 +209,7 @@ static enum outcome jump(struct ui *ui, struct annotate_state *state,
 }
 
 static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
-			       const struct annotate_result *result, const struct input *input)
+			       const struct annotate_result *result, const struct keystroke *input)
 {
 	const struct annotation *annotation = &result->annotation;
 	const struct rows rows = annotate_rows(result);
@@ -252,7 +252,7 @@ static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
 }
 
 static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
-			const struct input *input)
+			const struct keystroke *input)
 {
 	struct annotate_state *state = view_state;
 	const struct annotate_result *result = view_result;

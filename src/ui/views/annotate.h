@@ -1,7 +1,7 @@
 /* What Annotate's keys and its drawing share. */
 #pragma once
 
-#include "core/query/annotate_rows.h"
+#include "core/query/annotate/rows.h"
 #include "ui/view.h"
 
 enum {

@@ -15,7 +15,7 @@ enum {
 static const char *const MODE_NAMES[LISTING_MODE_COUNT] = {"Source, with the hot instructions",
 							   "Source", "Instructions"};
 
-struct layout {
+struct listing_layout {
 	const struct annotate_state *state;
 	const struct annotation *annotation;
 	const struct listing_rows *listing;
@@ -32,7 +32,7 @@ struct layout {
 static void draw_title(struct area *area, const struct annotation *annotation)
 {
 	struct area line = area_take_top(area, 1);
-	const struct heat *heat = &annotation->heat;
+	const struct code_heat *heat = &annotation->heat;
 	AUTO_FREE char *shares = memory_format(
 		"  self %s · total %s · %s samples ",
 		units_percent(units_share(heat->self.period, annotation->all.period)).text,
@@ -64,7 +64,7 @@ static void draw_notices(struct area *area, const struct annotation *annotation)
 	}
 }
 
-static void draw_heads(struct area *area, const struct layout *layout)
+static void draw_heads(struct area *area, const struct listing_layout *layout)
 {
 	struct area line = area_take_top(area, 1);
 	draw_gap(&line, LIST_MARGIN);
@@ -87,10 +87,10 @@ static void draw_share(struct area *line, unsigned style, uint64_t part, uint64_
 		draw_gap(line, PERCENT_COLUMNS);
 }
 
-static void draw_shares(struct area *line, const struct layout *layout,
+static void draw_shares(struct area *line, const struct listing_layout *layout,
 			const struct listing_row *row)
 {
-	const struct heat *whole = &layout->annotation->heat;
+	const struct code_heat *whole = &layout->annotation->heat;
 	const double self =
 		row->heat.self.period ? units_share(row->heat.self.period, whole->self.period) : 0;
 	const unsigned style = row->spot ? STYLE_PLAIN : STYLE_DIM;
@@ -105,8 +105,8 @@ static void draw_shares(struct area *line, const struct layout *layout,
 }
 
 /* One column that joins the selected jump to its target, and marks the direction of the others. */
-static void draw_jump(struct area *line, const struct layout *layout, const struct listing_row *row,
-		      bool *on_arrow)
+static void draw_jump(struct area *line, const struct listing_layout *layout,
+		      const struct listing_row *row, bool *on_arrow)
 {
 	const uint32_t index = row->kind == ROW_INSTRUCTION ? row->index : NO_ID;
 	const uint32_t jump =
@@ -123,7 +123,7 @@ static void draw_jump(struct area *line, const struct layout *layout, const stru
 		draw_text(line, STYLE_DIM, jump == NO_ID ? " " : jump > index ? "↓" : "↑");
 }
 
-static unsigned style_of(const struct layout *layout, const struct listing_row *row)
+static unsigned style_of(const struct listing_layout *layout, const struct listing_row *row)
 {
 	if (listing_row_matches(layout->annotation, row, layout->search))
 		return STYLE_MATCH;
@@ -134,7 +134,8 @@ static unsigned style_of(const struct layout *layout, const struct listing_row *
 	return STYLE_DIM;
 }
 
-static void draw_code(struct area *line, struct layout *layout, const struct listing_row *row)
+static void draw_code(struct area *line, struct listing_layout *layout,
+		      const struct listing_row *row)
 {
 	const uint32_t indents = MIN(row->depth, MOST_INDENTS);
 	for (uint32_t level = 0; level < indents; level++)
@@ -150,7 +151,7 @@ static void draw_code(struct area *line, struct layout *layout, const struct lis
 	draw_text(line, style_of(layout, row), text);
 }
 
-static void draw_rows(struct list *list, struct layout *layout)
+static void draw_rows(struct list *list, struct listing_layout *layout)
 {
 	const struct listing_rows *listing = layout->listing;
 	const struct listing_row *selected = &listing->rows.items[list->index];
@@ -177,7 +178,8 @@ static void draw_rows(struct list *list, struct layout *layout)
 	}
 }
 
-static const char *what_enter_does(const struct layout *layout, const struct listing_row *row)
+static const char *what_enter_does(const struct listing_layout *layout,
+				   const struct listing_row *row)
 {
 	if (row->kind == ROW_FOLD)
 		return "open";
@@ -189,7 +191,8 @@ static const char *what_enter_does(const struct layout *layout, const struct lis
 	return layout->listing->mode == LISTING_INSTRUCTIONS ? NULL : "instructions";
 }
 
-static void teach_keys(struct ui *ui, const struct layout *layout, const struct listing_row *row)
+static void teach_keys(struct ui *ui, const struct listing_layout *layout,
+		       const struct listing_row *row)
 {
 	ui_hint(ui, ACTION_NEXT, *layout->search ? "next match" : "next hot");
 	if (what_enter_does(layout, row))
@@ -211,7 +214,7 @@ void annotate_draw(struct ui *ui, void *view_state, const void *view_result, str
 		ui_hint(ui, ACTION_BACK, "back");
 		return;
 	}
-	struct layout layout = {
+	struct listing_layout layout = {
 		.state = state,
 		.annotation = annotation,
 		.listing = &result->listing,

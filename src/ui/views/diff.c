@@ -29,7 +29,7 @@ static int compare_rows(const void *left, const void *right)
 	return order ? order : COMPARE(first->row, second->row);
 }
 
-static void query(struct queries *queries, const struct scope *scope, const void *state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *state,
 		  void *result)
 {
 	const struct ui_comparison *comparison = scope->subject;
@@ -164,7 +164,8 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 					       found->rows.items[index].row->name);
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result, const struct input *input)
+static enum outcome act(struct ui *ui, void *state, const void *result,
+			const struct keystroke *input)
 {
 	struct diff_state *diff = state;
 	(void)ui;

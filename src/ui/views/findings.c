@@ -1,4 +1,4 @@
-#include "core/query/findings.h"
+#include "core/query/findings/findings.h"
 
 #include "ui/view.h"
 
@@ -17,7 +17,7 @@ static const enum view_id EVIDENCE[FINDING_KIND_COUNT] = {
 	[FINDING_FEW_SAMPLES] = VIEW_TIMELINE,   [FINDING_UNSAMPLED] = VIEW_THREADS,
 };
 
-static void query(struct queries *queries, const struct scope *scope, const void *state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *state,
 		  void *result)
 {
 	struct findings *findings = result;
@@ -112,7 +112,8 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	draw_details(ui, area, findings, list->index);
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result, const struct input *input)
+static enum outcome act(struct ui *ui, void *state, const void *result,
+			const struct keystroke *input)
 {
 	const struct findings *findings = result;
 	const struct rows rows = rows_of(findings);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/query/diff.h"
+#include "core/query/stacks/diff.h"
 
 static void place_boxes(struct flame_result *result, int width)
 {
@@ -34,7 +34,7 @@ static void place_boxes(struct flame_result *result, int width)
 	result->has_narrow = uncovered > 0;
 }
 
-static void compare_with_baseline(struct queries *queries, const struct scope *scope,
+static void compare_with_baseline(struct queries *queries, const struct view_scope *scope,
 				  struct flame_result *result)
 {
 	const struct calltree *tree = &result->tree;
@@ -54,7 +54,7 @@ static void compare_with_baseline(struct queries *queries, const struct scope *s
 	}
 }
 
-static void query(struct queries *queries, const struct scope *scope, const void *state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *state,
 		  void *result)
 {
 	const struct flame_state *flame = state;
@@ -161,7 +161,7 @@ static uint32_t find_next(const struct flame_result *result, uint32_t from, bool
 }
 
 static uint32_t find_clicked(const struct flame_state *state, const struct flame_result *result,
-			     const struct input *input)
+			     const struct keystroke *input)
 {
 	const int x = input->x - state->area.x;
 	const int depth = input->y - state->area.y + state->top;
@@ -206,7 +206,7 @@ static enum outcome zoom_out(struct flame_state *state)
 }
 
 static enum outcome move(struct flame_state *state, const struct flame_result *result,
-			 const struct input *input)
+			 const struct keystroke *input)
 {
 	const uint32_t cursor = flame_cursor(state, result);
 	const enum action action = input->action;
@@ -226,7 +226,8 @@ static enum outcome move(struct flame_state *state, const struct flame_result *r
 	return clicked == NO_ID ? OUTCOME_IGNORED : move_to(state, result, clicked);
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result, const struct input *input)
+static enum outcome act(struct ui *ui, void *state, const void *result,
+			const struct keystroke *input)
 {
 	struct flame_state *flame = state;
 	const struct flame_result *found = result;

@@ -1,7 +1,7 @@
 /* What the two halves of the Flame view share. The root is at the top. */
 #pragma once
 
-#include "core/query/calltree.h"
+#include "core/query/stacks/calltree.h"
 #include "ui/view.h"
 
 enum {

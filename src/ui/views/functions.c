@@ -28,7 +28,7 @@ enum grouping functions_next_grouping(const struct functions_result *result)
 	return next == GROUP_PROCESSES && !result->many_processes ? GROUP_OBJECTS : next;
 }
 
-static void query_details(struct queries *queries, const struct scope *scope,
+static void query_details(struct queries *queries, const struct view_scope *scope,
 			  const struct rank *selected, struct functions_result *result)
 {
 	const struct ranking *ranking = &result->ranking;
@@ -46,7 +46,7 @@ static void query_details(struct queries *queries, const struct scope *scope,
 	trends_query(queries, &scope->selection, result->trends.items, result->trends.count);
 }
 
-static void query(struct queries *queries, const struct scope *scope, const void *state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *state,
 		  void *result)
 {
 	const struct functions_state *functions = state;
@@ -93,7 +93,7 @@ static const struct call_row *selected_call(const struct functions_state *state,
 }
 
 static enum outcome walk(struct functions_state *state, const struct functions_result *result,
-			 const struct input *input)
+			 const struct keystroke *input)
 {
 	struct list *list = &state->panes[state->pane];
 	const struct rows rows = functions_pane_rows(result, state->pane);
@@ -124,7 +124,7 @@ static enum outcome walk(struct functions_state *state, const struct functions_r
 
 /* A click in another part of the view takes the keys there. */
 static void follow_click(struct functions_state *state, const struct functions_result *result,
-			 const struct input *input)
+			 const struct keystroke *input)
 {
 	if (area_holds(state->list.area, input->x, input->y)) {
 		state->walking = false;
@@ -201,7 +201,8 @@ static void leave_group(struct ui *ui, struct functions_state *state)
 }
 
 static enum outcome act_on_list(struct ui *ui, struct functions_state *state,
-				const struct functions_result *result, const struct input *input)
+				const struct functions_result *result,
+				const struct keystroke *input)
 {
 	const struct rows rows = ranking_rows(&result->ranking);
 	const struct rank *rank = functions_selected(state, result);
@@ -220,7 +221,8 @@ static enum outcome act_on_list(struct ui *ui, struct functions_state *state,
 	return result->grouping == GROUP_FUNCTIONS ? OUTCOME_REFRESH : OUTCOME_REDRAW;
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result, const struct input *input)
+static enum outcome act(struct ui *ui, void *state, const void *result,
+			const struct keystroke *input)
 {
 	struct functions_state *functions = state;
 	const struct functions_result *found = result;

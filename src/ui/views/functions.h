@@ -1,7 +1,7 @@
 /* What the two halves of the Functions view share. */
 #pragma once
 
-#include "core/query/hottest.h"
+#include "core/query/stacks/hottest.h"
 #include "ui/views/ranking.h"
 
 enum pane {

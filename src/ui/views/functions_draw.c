@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/query/gaps.h"
+#include "core/query/time/gaps.h"
 #include "ui/views/functions.h"
 #include "ui/views/hot_list.h"
 
@@ -247,7 +247,7 @@ static void hint_keys(struct ui *ui, const struct functions_state *state,
 
 static void draw_notes(struct ui *ui, const struct ranking *ranking, struct area *area)
 {
-	const struct scope *scope = ui_scope(ui);
+	const struct view_scope *scope = ui_scope(ui);
 	if (scope->difference && !ranking->baseline.period) {
 		struct area line = area_take_bottom(area, 1);
 		draw_text(&line, STYLE_WARNING, "  The baseline has no samples to compare with.");

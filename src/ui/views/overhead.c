@@ -1,4 +1,4 @@
-#include "core/query/overhead.h"
+#include "core/query/time/overhead.h"
 
 #include <math.h>
 
@@ -31,7 +31,7 @@ struct overhead_result {
 	double steps[METRIC_COUNT][MOST_STEPS];
 };
 
-static void query(struct queries *queries, const struct scope *scope, const void *state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *state,
 		  void *own_result)
 {
 	struct overhead_result *result = own_result;
@@ -284,7 +284,7 @@ static void draw_chart(struct area area, const double *values, size_t count, dou
 
 static void draw_counters(struct area *area, const struct overhead_result *result, int spare_rows)
 {
-	const struct reading *readings = result->overhead.readings;
+	const struct counter_reading *readings = result->overhead.readings;
 	double least_percent = 100;
 	int measured = 0;
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -355,7 +355,7 @@ static void draw(struct ui *ui, void *own_state, const void *own_result, struct 
 }
 
 static enum outcome act(struct ui *ui, void *own_state, const void *result,
-			const struct input *input)
+			const struct keystroke *input)
 {
 	struct overhead_state *state = own_state;
 	(void)ui;

@@ -1,7 +1,7 @@
 /* The Pages view: its query, and the keys that do more than move. */
 #include "ui/views/pages.h"
 
-#include "core/query/counters.h"
+#include "core/query/time/counters.h"
 
 enum {
 	/* The rows that the map usually leaves to the sizes above it and the details below. */
@@ -14,7 +14,7 @@ enum {
 
 #define STRIDE_BYTES (16 * MIB)
 
-static enum pages_side choose_side(const struct profile *profile, const struct scope *scope,
+static enum pages_side choose_side(const struct profile *profile, const struct view_scope *scope,
 				   const struct pages_state *state)
 {
 	const uint32_t event = scope->selection.event;
@@ -44,7 +44,7 @@ static void find_cursor(const struct pages_state *state, struct pages_result *re
 	result->place = state->cursor.place;
 	if (result->zone)
 		return;
-	struct heat heat;
+	struct page_heat heat;
 	result->zone = result->pages.zones.items;
 	const struct spot *hottest = zone_sum(result->zone, 0, UINT64_MAX, &heat);
 	result->place = hottest ? hottest->place : 0;
@@ -55,7 +55,7 @@ static uint64_t zoomed_or(const struct pages_state *state, const struct zone *zo
 	return state->zoomed_bytes && state->zoomed_zone == zone->id ? state->zoomed_bytes : bytes;
 }
 
-static void lay_out_maps(const struct scope *scope, const struct pages_state *state,
+static void lay_out_maps(const struct view_scope *scope, const struct pages_state *state,
 			 struct pages_result *result)
 {
 	const struct pages *pages = &result->pages;
@@ -89,7 +89,7 @@ static void lay_out_maps(const struct scope *scope, const struct pages_state *st
 	result->place = row->start + result->place % (result->cell_bytes * columns);
 }
 
-static void lay_out_history(struct queries *queries, const struct scope *scope,
+static void lay_out_history(struct queries *queries, const struct view_scope *scope,
 			    const struct pages_state *state, struct pages_result *result)
 {
 	const int bands = MAX(scope->height - OTHER_ROWS - 1, 1);
@@ -104,7 +104,7 @@ static void lay_out_history(struct queries *queries, const struct scope *scope,
 			result->place % history->band_bytes;
 }
 
-static void query(struct queries *queries, const struct scope *scope, const void *view_state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *view_state,
 		  void *view_result)
 {
 	const struct pages_state *state = view_state;
@@ -129,7 +129,8 @@ static void query(struct queries *queries, const struct scope *scope, const void
 		lay_out_maps(scope, state, result);
 	}
 	const uint64_t start = result->place & -result->cell_bytes;
-	const struct span places = {start, start + MIN(result->cell_bytes, UINT64_MAX - start)};
+	const struct address_range places = {start,
+					     start + MIN(result->cell_bytes, UINT64_MAX - start)};
 	pages_cell(queries, &result->pages, result->zone, places, from_ns, to_ns, &result->cell);
 }
 
@@ -157,7 +158,7 @@ struct rows pages_cell_rows(const struct pages_result *result)
 }
 
 static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
-				const struct pages_result *result, const struct input *input)
+				const struct pages_result *result, const struct keystroke *input)
 {
 	const struct rows rows = pages_cell_rows(result);
 	if (input->action == ACTION_BACK) {
@@ -199,7 +200,7 @@ static enum outcome zoom(struct ui *ui, struct pages_state *state,
 		const uint64_t bytes =
 			in ? result->cell_bytes / factor : result->cell_bytes * factor;
 		/* Closing in keeps the cursor on the hotter half. */
-		struct heat heat;
+		struct page_heat heat;
 		const struct spot *hottest = zone_sum(zone, result->place & -result->cell_bytes,
 						      result->cell_bytes, &heat);
 		state->cursor.place = hottest ? hottest->place : result->place;
@@ -241,7 +242,7 @@ static enum outcome act_on_cell(struct ui *ui, struct pages_state *state,
 }
 
 static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
-			const struct input *input)
+			const struct keystroke *input)
 {
 	struct pages_state *state = view_state;
 	const struct pages_result *result = view_result;

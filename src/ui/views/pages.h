@@ -1,7 +1,7 @@
 /* What the files of the Pages view share. */
 #pragma once
 
-#include "core/query/pages_map.h"
+#include "core/query/pages/map.h"
 #include "ui/view.h"
 
 struct page_cursor {
@@ -70,6 +70,6 @@ const char *pages_glyph(int level);
 
 /* Follow the keys and clicks that move the cursor. False for any other input. */
 bool pages_move_on_map(struct pages_state *state, const struct pages_result *result,
-		       const struct input *input);
+		       const struct keystroke *input);
 bool pages_move_over_time(struct pages_state *state, const struct pages_result *result,
-			  const struct input *input);
+			  const struct keystroke *input);

@@ -34,7 +34,7 @@ size_t pages_cursor_step(const struct pages_state *state, const struct page_hist
 }
 
 /* How many lines an input moves down by; 0 if it is no such input. */
-static long lines_down(const struct pages_state *state, const struct input *input)
+static long lines_down(const struct pages_state *state, const struct keystroke *input)
 {
 	const long page = MAX(state->grid.height - 1, 1);
 	switch (input->action) {
@@ -150,7 +150,7 @@ static void go_by_heat(struct pages_state *state, const struct pages_result *res
 }
 
 bool pages_move_on_map(struct pages_state *state, const struct pages_result *result,
-		       const struct input *input)
+		       const struct keystroke *input)
 {
 	const size_t from = pages_cursor_line(result, state->cursor);
 	const struct page_map *map = result->lines.items[from].map;
@@ -192,7 +192,7 @@ static void go_to_step(struct pages_state *state, const struct page_history *his
 }
 
 bool pages_move_over_time(struct pages_state *state, const struct pages_result *result,
-			  const struct input *input)
+			  const struct keystroke *input)
 {
 	const struct page_history *history = &result->history;
 	const long band = (long)pages_cursor_band(history, state->cursor.place);

@@ -17,7 +17,7 @@ const char *pages_glyph(int level)
 }
 
 static void draw_cell(struct area *line, const struct pages *pages, const struct heat_scale *scale,
-		      const struct heat *heat, bool under_cursor)
+		      const struct page_heat *heat, bool under_cursor)
 {
 	const int level = heat_level(scale, heat->period, HEAT_LEVELS);
 	if (under_cursor)
@@ -45,9 +45,9 @@ static void draw_place(struct area *line, const struct pages_result *result,
 
 /* The row's page size in words, then as room allows its share and its hottest function. */
 static void draw_row_end(struct area line, const struct pages *pages, const struct zone *zone,
-			 struct span places, const struct heat *cells, size_t count)
+			 struct address_range places, const struct page_heat *cells, size_t count)
 {
-	struct heat heat;
+	struct page_heat heat;
 	const struct spot *hottest = zone_sum(zone, places.start, places.end - places.start, &heat);
 	if (!hottest)
 		return;
@@ -108,7 +108,7 @@ static void draw_map_row(struct area line, const struct pages_result *result,
 			    units_bytes(of->row->skipped_bytes).text);
 		return;
 	}
-	AUTO_FREE struct heat *cells = memory_zeroed(map->columns, sizeof *cells);
+	AUTO_FREE struct page_heat *cells = memory_zeroed(map->columns, sizeof *cells);
 	page_map_cells(map, of->zone, start, cells);
 	draw_place(&line, result, of->zone, start, selected);
 	for (size_t column = 0; column < map->columns; column++) {
@@ -120,7 +120,7 @@ static void draw_map_row(struct area line, const struct pages_result *result,
 			draw_gap(&line, 1);
 	}
 	draw_row_end(line, &result->pages, of->zone,
-		     (struct span){start, start + map->columns * map->cell_bytes}, cells,
+		     (struct address_range){start, start + map->columns * map->cell_bytes}, cells,
 		     map->columns);
 }
 
@@ -172,9 +172,9 @@ static void draw_totals(struct area line, const struct pages_result *result)
 	draw_gap(&line, 1);
 	/* Runs of one size are named, so that no colour is needed to see it change. */
 	for (size_t step = 0, end = 0; step < history->step_count; step = end) {
-		const struct heat *first = &history->totals[step];
+		const struct page_heat *first = &history->totals[step];
 		for (end = step + 1; first->period && end < history->step_count; end++) {
-			const struct heat *next = &history->totals[end];
+			const struct page_heat *next = &history->totals[end];
 			if (next->period && next->page_bytes != first->page_bytes)
 				break;
 		}
@@ -197,14 +197,14 @@ static void draw_other_zones(struct area area, const struct pages_result *result
 		const struct zone *zone = &result->pages.zones.items[index];
 		if (zone == result->zone)
 			continue;
-		const struct heat *cells = &history->zones[index * history->step_count];
+		const struct page_heat *cells = &history->zones[index * history->step_count];
 		struct area line = area_take_top(&area, 1);
 		draw_right(&line, result->label_columns, style_of_zone(zone), zone->name);
 		draw_gap(&line, 1);
 		for (size_t step = 0; step < history->step_count; step++)
 			draw_cell(&line, &result->pages, &history->zone_scale, &cells[step], false);
-		draw_row_end(line, &result->pages, zone, (struct span){0, UINT64_MAX}, cells,
-			     history->step_count);
+		draw_row_end(line, &result->pages, zone, (struct address_range){0, UINT64_MAX},
+			     cells, history->step_count);
 	}
 }
 
@@ -224,14 +224,15 @@ void pages_draw_history(struct pages_state *state, const struct pages_result *re
 	scroll_to(state, result, cursor, history->bands.count, 0, rows);
 	for (size_t band = state->top; band < history->bands.count && rows.height; band++) {
 		struct area line = area_take_top(&rows, 1);
-		const struct heat *cells = &history->cells[band * steps];
+		const struct page_heat *cells = &history->cells[band * steps];
 		const uint64_t start = history->bands.items[band];
 		draw_place(&line, result, result->zone, start, band == cursor);
 		for (size_t step = 0; step < steps; step++)
 			draw_cell(&line, &result->pages, &history->scale, &cells[step],
 				  band == cursor && step == cursor_step);
 		draw_row_end(line, &result->pages, result->zone,
-			     (struct span){start, start + history->band_bytes}, cells, steps);
+			     (struct address_range){start, start + history->band_bytes}, cells,
+			     steps);
 	}
 	struct area axis = area_take_top(&area, 1);
 	area_take_left(&axis, result->label_columns + 1);

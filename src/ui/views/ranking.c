@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/query/diff.h"
+#include "core/query/stacks/diff.h"
 
 static struct rank group_rank(struct profile *profile, enum grouping grouping, uint32_t number)
 {
@@ -29,11 +29,11 @@ static struct rank group_rank(struct profile *profile, enum grouping grouping, u
 static uint32_t group_of(const struct profile *profile, enum grouping grouping,
 			 const struct entry *entry)
 {
-	const struct setting *setting = history_setting(&profile->history, entry);
+	const struct sample_context *context = history_context(&profile->history, entry);
 	if (grouping == GROUP_PROCESSES)
-		return profile->tasks.threads.items[setting->thread].process;
+		return profile->tasks.threads.items[context->thread].process;
 	if (grouping == GROUP_CPUS)
-		return (uint32_t)setting->cpu;
+		return (uint32_t)context->cpu;
 	return profile->code.functions.items[profile_function_of(profile, entry->stack)].object;
 }
 
@@ -167,7 +167,7 @@ static void measure(struct ranking *ranking, enum order order)
 	}
 }
 
-void ranking_query(struct queries *queries, const struct scope *scope, enum grouping grouping,
+void ranking_query(struct queries *queries, const struct view_scope *scope, enum grouping grouping,
 		   enum order order, uint32_t kept, struct ranking *ranking)
 {
 	sum(queries, &scope->selection, grouping, ranking);

@@ -1,7 +1,7 @@
 /* The rows of the Functions view: functions, or the groups that they add up to. */
 #pragma once
 
-#include "core/query/functions.h"
+#include "core/query/stacks/functions.h"
 #include "ui/view.h"
 
 enum grouping {
@@ -47,7 +47,7 @@ struct ranking {
 };
 
 /* Leaves out the rows that do not match the search, except the one numbered `kept`. */
-void ranking_query(struct queries *queries, const struct scope *scope, enum grouping grouping,
+void ranking_query(struct queries *queries, const struct view_scope *scope, enum grouping grouping,
 		   enum order order, uint32_t kept, struct ranking *ranking);
 void ranking_deinit(struct ranking *ranking);
 

@@ -22,7 +22,7 @@ struct sentence threads_row_name(const struct thread_row *row, enum threads_leve
 }
 
 /* Several processes come first, and one of them opens into its threads. */
-static enum threads_level level_for(const struct profile *profile, const struct scope *scope,
+static enum threads_level level_for(const struct profile *profile, const struct view_scope *scope,
 				    const struct threads_state *state)
 {
 	uint32_t threads = 0;
@@ -66,7 +66,7 @@ static void arrange(struct thread_table *table, enum threads_order order, const 
 		qsort_r(table->rows.items, kept, sizeof *table->rows.items, compare_rows, &order);
 }
 
-static void query_subject(struct queries *queries, const struct scope *scope,
+static void query_subject(struct queries *queries, const struct view_scope *scope,
 			  const struct thread_row *row, struct threads_result *result)
 {
 	struct selection runs = threads_focus(&scope->selection, result->table.level, row->id);
@@ -81,7 +81,7 @@ static void query_subject(struct queries *queries, const struct scope *scope,
 		hottest_query(queries, &runs, &result->runs);
 }
 
-static void query(struct queries *queries, const struct scope *scope, const void *own_state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *own_state,
 		  void *own_result)
 {
 	const struct threads_state *state = own_state;
@@ -122,7 +122,7 @@ static enum outcome focus(struct ui *ui, const struct thread_row *row, enum thre
 }
 
 static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
-			const struct input *input)
+			const struct keystroke *input)
 {
 	struct threads_state *state = own_state;
 	const struct thread_table *table = &((const struct threads_result *)own_result)->table;

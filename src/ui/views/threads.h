@@ -1,9 +1,9 @@
 /* What the parts of the Threads view share. */
 #pragma once
 
-#include "core/query/gaps.h"
-#include "core/query/hottest.h"
-#include "core/query/threads.h"
+#include "core/query/stacks/hottest.h"
+#include "core/query/time/gaps.h"
+#include "core/query/time/threads.h"
 #include "ui/view.h"
 
 /* The three in the middle are those of a thread's track, moved up by one. */

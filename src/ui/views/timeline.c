@@ -20,7 +20,7 @@ static size_t rows_for(int height)
 	return 1;
 }
 
-static uint64_t usual_column_ns(const struct scope *scope)
+static uint64_t usual_column_ns(const struct view_scope *scope)
 {
 	uint64_t column_ns = NS_PER_S;
 	while (scope->ended && column_ns > SHORTEST_COLUMN_NS &&
@@ -59,7 +59,7 @@ struct range timeline_marked(const struct timeline_state *state,
 			      last_ns + MIN(cell_ns, UINT64_MAX - last_ns)};
 }
 
-static void query_subject(struct queries *queries, const struct scope *scope,
+static void query_subject(struct queries *queries, const struct view_scope *scope,
 			  const struct timeline_state *state, struct timeline_result *result)
 {
 	struct selection selection = scope->selection;
@@ -84,7 +84,7 @@ static void query_subject(struct queries *queries, const struct scope *scope,
 	ARRAY_FREE(&gaps);
 }
 
-static void query(struct queries *queries, const struct scope *scope, const void *own_state,
+static void query(struct queries *queries, const struct view_scope *scope, const void *own_state,
 		  void *own_result)
 {
 	const struct timeline_state *state = own_state;
@@ -194,7 +194,7 @@ static enum outcome focus(struct ui *ui, struct timeline_state *state,
 }
 
 static enum outcome click(struct ui *ui, struct timeline_state *state,
-			  const struct timeline_result *result, const struct input *input)
+			  const struct timeline_result *result, const struct keystroke *input)
 {
 	if (!area_holds(state->grid, input->x, input->y))
 		return OUTCOME_IGNORED;
@@ -243,7 +243,7 @@ static enum outcome act_on_marking(struct ui *ui, struct timeline_state *state,
 }
 
 static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
-			const struct input *input)
+			const struct keystroke *input)
 {
 	struct timeline_state *state = own_state;
 	const struct timeline_result *result = own_result;

@@ -1,8 +1,8 @@
 /* What the parts of the Timeline view share. Columns are seconds, and rows their fractions. */
 #pragma once
 
-#include "core/query/hottest.h"
-#include "core/query/timeline.h"
+#include "core/query/stacks/hottest.h"
+#include "core/query/time/timeline.h"
 #include "ui/view.h"
 
 enum {

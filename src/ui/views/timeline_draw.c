@@ -95,7 +95,7 @@ static void draw_grid(struct area grid, const struct timeline_result *result, st
 }
 
 static void draw_ranges(struct area line, const struct timeline_result *result, struct range range,
-			const struct scope *scope)
+			const struct view_scope *scope)
 {
 	const struct range baseline = {scope->baseline.from_ns,
 				       scope->has_baseline ? scope->baseline.to_ns : 0};
@@ -185,7 +185,7 @@ void timeline_draw(struct ui *ui, void *own_state, const void *own_result, struc
 {
 	struct timeline_state *state = own_state;
 	const struct timeline_result *result = own_result;
-	const struct scope *scope = ui_scope(ui);
+	const struct view_scope *scope = ui_scope(ui);
 	state->grid = (struct area){0};
 	if (!result->timeline.cells.count) {
 		const char *reason = ui_why_empty(ui);

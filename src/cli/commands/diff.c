@@ -1,0 +1,81 @@
+#include "output/diff.h"
+
+#include <stdio.h>
+
+#include "cli/commands/commands.h"
+#include "cli/run.h"
+#include "cli/screens.h"
+#include "core/query/summary.h"
+
+struct side {
+	struct run run;
+	struct selection selection;
+	struct function_table functions;
+};
+
+static void side_deinit(struct side *side)
+{
+	function_table_deinit(&side->functions);
+	run_deinit(&side->run);
+}
+
+static bool read_side(const struct options *given, const char *path, struct side *side,
+		      struct diff_side *facts, struct error *error)
+{
+	struct options options = run_with_digest(given, true);
+	options.input = path;
+	if (!run_open(&side->run, &options, NULL, error) || !run_to_end(&side->run, error))
+		return false;
+	struct queries *queries = analyser_queries(side->run.analyser);
+	struct selection selection;
+	if (!run_selection(queries->profile, &options, &selection, error))
+		return false;
+	side->selection = selection;
+	struct summary summary;
+	summary_query(queries, &selection, &summary);
+	functions_query(queries, &selection, &side->functions);
+	*facts = (struct diff_side){path, summary.event_name,
+				    summary.timed ? summary.to_ns - summary.from_ns : UNKNOWN,
+				    summary.lost, summary.dropped};
+	return side->functions.all.period ||
+	       error_set(error, "%s has no samples to compare.", path);
+}
+
+/* Modifiers aside. Folded stacks do not say what they counted. */
+static bool events_differ(const char *first, const char *second)
+{
+	const size_t length = strcspn(first, ":");
+	return strcmp(first, FOLDED_EVENT_NAME) != 0 && strcmp(second, FOLDED_EVENT_NAME) != 0 &&
+	       (length != strcspn(second, ":") || strncmp(first, second, length) != 0);
+}
+
+int command_diff(const struct options *options)
+{
+	CLEANUP(side_deinit) struct side before = {0};
+	CLEANUP(side_deinit) struct side after = {0};
+	struct diff_report report = {.row_limit = run_row_limit(options)};
+	struct error error;
+	if (!run_report_format(options, &report.format, &error) ||
+	    !read_side(options, options->operands[0], &before, &report.before, &error) ||
+	    !read_side(options, options->operands[1], &after, &report.after, &error))
+		return run_fail(&error);
+	diff_query(&before.functions, &after.functions, &report.table);
+	CLEANUP(buffer_deinit) struct buffer result = {0};
+	bool done = false;
+	if (screens_available() && !options->output && !options->format) {
+		done = screens_show_diff(&report, &error);
+	} else {
+		diff_write(&report, &result);
+		done = run_write_result(options, &result, &error);
+	}
+	diff_table_deinit(&report.table);
+	if (!done)
+		return run_fail(&error);
+	if (events_differ(report.before.event_name, report.after.event_name))
+		fputs("ptop: The two recordings are of different events, so a change may be the "
+		      "event's and not the program's. --select picks one in both.\n",
+		      stderr);
+	run_print_warnings(analyser_queries(before.run.analyser), &before.selection);
+	run_print_warnings(analyser_queries(after.run.analyser), &after.selection);
+	return STATUS_DONE;
+}

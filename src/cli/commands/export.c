@@ -1,0 +1,69 @@
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/run.h"
+#include "config.h"
+#include "core/base/text.h"
+#include "output/export/exports.h"
+#include "output/pages.h"
+
+#ifndef HAVE_PPROF
+#define pprof_write NULL
+#endif
+
+enum {
+	FOLDED,
+	SVG,
+	PAGES_SVG,
+	PPROF,
+	ORDER
+};
+
+static const char *const FORMATS[] = {"folded", "svg", "pages-svg", "pprof", "order", NULL};
+static export_writer *const WRITERS[] = {folded_write, flame_svg_write, pages_svg_write,
+					 pprof_write, order_write};
+
+static const char *format_by_name(const char *path)
+{
+	if (path && text_ends_with(path, ".svg"))
+		return FORMATS[SVG];
+	return FORMATS[path && (text_ends_with(path, ".pprof") || text_ends_with(path, ".pb.gz"))
+			       ? PPROF
+			       : FOLDED];
+}
+
+static bool choose_format(const struct options *options, size_t *format, struct error *error)
+{
+	if (!options_choose("--format",
+			    options->format ? options->format : format_by_name(options->output),
+			    FORMATS, format, error))
+		return false;
+	if (!WRITERS[*format])
+		return error_set(error, "this ptop was built without pprof. Install protobuf-c and "
+					"build it again.");
+	if (*format == PPROF && (!options->output || strcmp(options->output, "-") == 0) &&
+	    isatty(STDOUT_FILENO))
+		return error_usage(error, "pprof is not for a terminal. Add -o profile.pb.gz.");
+	return true;
+}
+
+int command_export(const struct options *options)
+{
+	CLEANUP(run_deinit) struct run run = {0};
+	CLEANUP(buffer_deinit) struct buffer result = {0};
+	struct error error;
+	size_t format = 0;
+	if (!choose_format(options, &format, &error))
+		return run_fail(&error);
+	const struct options reading = run_with_digest(options, format != PAGES_SVG);
+	if (!run_open(&run, &reading, NULL, &error) || !run_to_end(&run, &error))
+		return run_fail(&error);
+	struct queries *queries = analyser_queries(run.analyser);
+	struct selection selection;
+	if (!run_selection(queries->profile, options, &selection, &error) ||
+	    !WRITERS[format](queries, &selection, &result, &error) ||
+	    !run_write_result(options, &result, &error))
+		return run_fail(&error);
+	run_print_warnings(queries, &selection);
+	return STATUS_DONE;
+}

@@ -1,0 +1,76 @@
+#include "output/report.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/commands/commands.h"
+#include "cli/recording.h"
+#include "cli/run.h"
+
+enum {
+	MOST_VIEWS = 16,
+	NARROWEST_COLUMNS = 60,
+	WIDEST_COLUMNS = 100
+};
+
+static size_t text_columns(const struct options *options)
+{
+	struct winsize size;
+	if (options->output || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col)
+		return WIDEST_COLUMNS;
+	return MAX(MIN(size.ws_col, WIDEST_COLUMNS), NARROWEST_COLUMNS);
+}
+
+static bool plan(const struct options *options, struct report *report, struct error *error)
+{
+	const char *views[MOST_VIEWS] = {0};
+	for (size_t index = 0; report_view_name(index); index++)
+		views[index] = report_view_name(index);
+	enum report_format format = REPORT_TEXT;
+	size_t view = 0;
+	if (!run_report_format(options, &format, error) ||
+	    !options_choose("--view", options->view, views, &view, error))
+		return false;
+	*report = (struct report){
+		.format = format,
+		.view = options->view,
+		.annotate = options->annotate,
+		.row_limit = run_row_limit(options),
+		.columns = text_columns(options),
+	};
+	return true;
+}
+
+static int print_report(const struct options *options, const char *record_to)
+{
+	CLEANUP(run_deinit) struct run run = {0};
+	CLEANUP(buffer_deinit) struct buffer result = {0};
+	struct report report;
+	struct error error;
+	if (!plan(options, &report, &error))
+		return run_fail(&error);
+	const struct options reading = run_with_digest(options, !report_needs_times(&report));
+	if (!run_open(&run, &reading, record_to, &error) || !run_to_end(&run, &error))
+		return run_fail(&error);
+	/* A recording that has failed is no reason to withhold the report. */
+	const int status = run_finish_recording(&run, &error) ? STATUS_DONE : run_fail(&error);
+	if (record_to && status == STATUS_DONE)
+		recording_print(&run, options);
+	report.queries = analyser_queries(run.analyser);
+	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
+	    !report_write(&report, &result, &error) || !run_write_result(options, &result, &error))
+		return run_fail(&error);
+	if (report.format == REPORT_CSV)
+		run_print_warnings(report.queries, &report.selection);
+	return status;
+}
+
+int command_report(const struct options *options)
+{
+	if (options->command == COMMAND_REPORT)
+		return print_report(options, NULL);
+	/* In place of the screens, -o still names a recording. */
+	struct options printing = *options;
+	printing.output = NULL;
+	return print_report(&printing, options->output);
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'folded.c',
+  'line.c',
+  'names.c',
+  'survey.c',
+)

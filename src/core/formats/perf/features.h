@@ -1,0 +1,52 @@
+/* What a perf.data says about itself, in its header and features or in the records that take
+ * their place in a stream. */
+#pragma once
+
+#include "core/base/intern.h"
+#include "core/formats/perf/carried.h"
+#include "core/formats/perf/format.h"
+#include "core/formats/perf/scanner.h"
+#include "core/formats/perf/simpleperf.h"
+#include "core/record/wire.h"
+
+struct perf_features {
+	struct wire_format format;
+	struct run_record run;
+	struct text_pool texts;
+	ARRAY(const char *) event_names; /* NULL where the file has none. */
+	size_t described; /* Events from this one on have changed since they were told. */
+	ARRAY(struct build_id) build_ids;
+	struct map build_id_of_path;
+	ARRAY(const char *) notices;
+	bool unfinished; /* Its writer never completed the header. */
+	bool lacks_features;
+	bool damaged_features;
+	struct map pmu_of_type; /* Each a name among `texts`. */
+	struct carried carried;
+	struct simpleperf simpleperf;
+};
+
+void features_init(struct perf_features *features);
+void features_deinit(struct perf_features *features);
+
+/* Whether the input starts as a recording of ptop's own does, even if its first bytes are lost. */
+bool features_sees_seal(struct input *input);
+
+/* Reads all that is not data, and leaves the scanner at the first record. */
+bool features_read_header(struct perf_features *features, struct scanner *scanner,
+			  struct error *error);
+
+/* Takes a record of perf's own. What is malformed or over a limit is left out. */
+void features_take_record(struct perf_features *features, const struct raw_record *raw);
+void features_take_feature(struct perf_features *features, uint64_t feature, struct cursor bytes);
+bool features_add_event(struct perf_features *features, struct cursor attr, struct cursor ids);
+
+/* Queues a notice, once. */
+PRINTF_LIKE(2) void features_notice(struct perf_features *features, const char *format, ...);
+
+/* Adds the build-id, and mends what old tools wrote for the kernel. False if it is of no use. */
+bool features_complete_mmap(struct perf_features *features, struct record *record);
+
+struct record features_describe_run(const struct perf_features *features);
+struct record features_describe_event(struct perf_features *features, uint32_t event);
+const char *features_event_name(struct perf_features *features, uint32_t event);

@@ -1,0 +1,204 @@
+#include "core/formats/perf/foreign.h"
+
+/* In LOST_SAMPLES: a filter refused them, as the user asked. */
+#define MISC_LOST_TO_FILTER (1U << 15)
+
+enum {
+	/* Old files have no rounds. Past these limits the oldest record goes, in order or not. */
+	HELD_RECORDS = 1 << 18,
+	HELD_BYTES = 32 << 20,
+	WORTH_TRIMMING_BYTES = 1024,
+};
+
+void foreign_deinit(struct foreign *foreign)
+{
+	order_deinit(&foreign->order);
+	samples_deinit(&foreign->samples);
+	buffer_deinit(&foreign->trimmed);
+}
+
+/* Some tools write all ones for no time. */
+static uint64_t known_time(uint64_t time_ns)
+{
+	return time_ns > INT64_MAX ? 0 : time_ns;
+}
+
+void foreign_add(struct foreign *foreign, const struct raw_record *raw)
+{
+	const struct wire_format *format = &foreign->features->format;
+	size_t size = raw->header.size;
+	const void *bytes = raw->bytes;
+	/* Without sample_id_all only the file's order says which mappings a sample saw. */
+	const bool sortable = format->attrs.count && format->attrs.items[0].sample_id_all;
+	const uint64_t time_ns = sortable ? known_time(wire_time(format, bytes, size)) : 0;
+	if (raw->lasting) {
+		order_borrow(&foreign->order, time_ns, bytes, size, 0);
+		return;
+	}
+	if (size >= WORTH_TRIMMING_BYTES) {
+		ARRAY_RESERVE(&foreign->trimmed, size);
+		size = wire_copy_trimmed(format, bytes, size, foreign->trimmed.items);
+		bytes = foreign->trimmed.items;
+	}
+	order_copy(&foreign->order, time_ns, bytes, size, 0);
+}
+
+void foreign_end(struct foreign *foreign)
+{
+	foreign->ended = true;
+	order_release(&foreign->order, UINT64_MAX);
+}
+
+/* Without a CPU, the thread is the best guide to a record's ring. */
+static struct ring_marks *ring_of(struct foreign *foreign, const struct record *record)
+{
+	return &foreign->rings[(uint32_t)(record->cpu == NO_CPU ? record->tid : record->cpu) %
+			       RING_SLOTS];
+}
+
+static void note_sample(struct foreign *foreign, const struct record *record, uint64_t sequence)
+{
+	struct ring_marks *ring = ring_of(foreign, record);
+	*ring = (struct ring_marks){record->time_ns, sequence, ring->last_ns};
+	foreign->first_ns = foreign->first_ns ? foreign->first_ns : record->time_ns;
+	foreign->last_ns = MAX(foreign->last_ns, record->time_ns);
+}
+
+static void notice_foreign_stack(struct foreign *foreign, const struct sample_record *sample)
+{
+	if (!sample->stack_bytes || foreign->abis_seen & sample->register_abi)
+		return;
+	foreign->abis_seen |= sample->register_abi;
+	const enum architecture architecture =
+		features_describe_run(foreign->features).run.architecture;
+	if (sample->register_abi == PERF_SAMPLE_REGS_ABI_32 ||
+	    (architecture != ARCH_X86_64 && architecture != ARCH_AARCH64))
+		features_notice(foreign->features,
+				"ptop unwinds the stack copies of 64-bit x86 and ARM "
+				"programs only. The others here count as broken, with "
+				"no user callers. Record with --call-graph fp.");
+}
+
+static bool complete_loss(struct foreign *foreign, struct record *record, uint64_t sequence)
+{
+	struct loss_record *loss = &record->loss;
+	/* Where records have times, one without is a recorder's closing total. */
+	const struct wire_format *format = &foreign->features->format;
+	const struct perf_event_attr *attr = format->attrs.count ? format->attrs.items : NULL;
+	const bool has_counter =
+		attr && (attr->read_format & PERF_FORMAT_LOST ||
+			 (attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME));
+	if (loss->cause == LOSS_RING) {
+		foreign->ring_lost += loss->count;
+	} else if (record->misc & MISC_LOST_TO_FILTER) {
+		return false;
+	} else if (has_counter && !record->time_ns) {
+		foreign->counted_lost += loss->count;
+		return false;
+	}
+	if (!loss->exact && record->time_ns) {
+		/* The sample that ends a gap follows the LOST, but was timed just before it. */
+		const struct ring_marks *ring = ring_of(foreign, record);
+		const uint64_t last_ns =
+			ring->last_sequence < sequence ? ring->last_ns : ring->before_last_ns;
+		const uint64_t bound_ns = last_ns ? last_ns : foreign->first_ns;
+		loss->from_ns = bound_ns ? MIN(bound_ns, record->time_ns) : record->time_ns;
+	}
+	return loss->count;
+}
+
+/* Loss at the end of a run has no LOST record, and only the counters know of it. */
+static bool take_untold_loss(struct foreign *foreign, struct record *record)
+{
+	if (foreign->counted_lost <= foreign->ring_lost)
+		return false;
+	*record = record_of(RECORD_LOSS, foreign->last_ns);
+	record->loss = (struct loss_record){.cause = LOSS_RING,
+					    .count = foreign->counted_lost - foreign->ring_lost,
+					    .from_ns = UNKNOWN,
+					    .to_ns = UNKNOWN};
+	foreign->counted_lost = 0;
+	return true;
+}
+
+void foreign_make_verbatim(struct record *record, const struct wire_details *details)
+{
+	record->kind = RECORD_VERBATIM;
+	record->verbatim = (struct verbatim_record){VERBATIM_RECORD, details->type,
+						    details->raw.next, details->raw.left};
+}
+
+/* False if nothing comes of the item now. */
+static bool complete(struct foreign *foreign, const struct order_item *item, struct record *record)
+{
+	const struct wire_format *format = &foreign->features->format;
+	struct wire_details *details = &foreign->details;
+	if (!wire_decode(format, item->bytes, item->size, record, details) ||
+	    (record->kind == RECORD_SAMPLE && record->event == NO_ID)) {
+		foreign->unreadable++;
+		return false;
+	}
+	record->time_ns = known_time(record->time_ns);
+	switch (record->kind) {
+	case RECORD_SAMPLE:
+		note_sample(foreign, record, item->sequence);
+		notice_foreign_stack(foreign, &record->sample);
+		record->sample.details = details;
+		return samples_complete(&foreign->samples, format,
+					cursor_over(item->bytes, item->size), record, details);
+	case RECORD_MMAP:
+		if (!features_complete_mmap(foreign->features, record))
+			return false;
+		simpleperf_mapped(&foreign->features->simpleperf, record);
+		return true;
+	case RECORD_LOSS:
+		return complete_loss(foreign, record, item->sequence);
+	case RECORD_READ:
+		if (record->event == NO_ID)
+			return false;
+		carried_leave_out(&foreign->features->carried,
+				  "the counts of each thread, which only ptop will read");
+		record->read.name = features_event_name(foreign->features, record->event);
+		return true;
+	case RECORD_SYMBOL:
+		foreign->kernel_symbol = *record;
+		foreign_make_verbatim(&foreign->kernel_symbol, details);
+		return true;
+	case RECORD_OTHER:
+		if (details->type == WIRE_RECORD_CALLCHAIN_DEFERRED) {
+			samples_take_deferred(&foreign->samples, record, details);
+			return false;
+		}
+		foreign_make_verbatim(record, details);
+		return true;
+	default:
+		return true;
+	}
+}
+
+bool foreign_next(struct foreign *foreign, struct record *record)
+{
+	struct order *order = &foreign->order;
+	if (foreign->kernel_symbol.kind == RECORD_VERBATIM) {
+		*record = foreign->kernel_symbol;
+		foreign->kernel_symbol.kind = RECORD_OTHER;
+		return true;
+	}
+	for (;;) {
+		if (simpleperf_next(&foreign->features->simpleperf, record) ||
+		    samples_next(&foreign->samples, &foreign->features->format, record))
+			return true;
+		const bool full = order->count > HELD_RECORDS || order->owned_bytes > HELD_BYTES;
+		struct order_item item;
+		if (full ? order_take_oldest(order, &item) : order_take(order, &item)) {
+			if (!item.owned)
+				input_revisit(foreign->input, item.bytes, item.size);
+			if (complete(foreign, &item, record))
+				return true;
+		} else if (!foreign->ended) {
+			return false;
+		} else if (!samples_give_up(&foreign->samples)) {
+			return take_untold_loss(foreign, record);
+		}
+	}
+}

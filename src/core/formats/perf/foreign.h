@@ -1,0 +1,47 @@
+/* The kernel's records as perf or simpleperf wrote them: ring after ring, and with quirks. This
+ * puts them in order of time and in the form that a source promises. */
+#pragma once
+
+#include "core/formats/perf/features.h"
+#include "core/formats/perf/samples.h"
+#include "core/record/order.h"
+
+enum {
+	RING_SLOTS = 1024
+};
+
+/* When a ring last took samples. */
+struct ring_marks {
+	uint64_t last_ns;
+	uint64_t last_sequence;
+	uint64_t before_last_ns;
+};
+
+/* All zeroes, with `features` and `input` set, is a fresh state. */
+struct foreign {
+	struct perf_features *features;
+	struct input *input;
+	struct order order;
+	struct samples samples;
+	struct buffer trimmed;
+	struct wire_details details; /* Of the last record. */
+	struct record kernel_symbol; /* VERBATIM while it has yet to follow its SYMBOL. */
+	bool ended;
+	uint64_t unreadable;   /* Records that were malformed, or samples of no known event. */
+	uint64_t ring_lost;    /* By LOST records. */
+	uint64_t counted_lost; /* By the counters that perf reads as it closes. */
+	uint64_t abis_seen;    /* Of stack copies. Each PERF_SAMPLE_REGS_ABI_ is a bit. */
+	uint64_t first_ns;
+	uint64_t last_ns;
+	struct ring_marks rings[RING_SLOTS];
+};
+
+void foreign_deinit(struct foreign *foreign);
+
+/* Turns a decoded record that is not a sample into one that only a copy has a use for. */
+void foreign_make_verbatim(struct record *record, const struct wire_details *details);
+
+/* Takes one of the kernel's records. Call it only when foreign_next has nothing. */
+void foreign_add(struct foreign *foreign, const struct raw_record *raw);
+void foreign_end(struct foreign *foreign);
+bool foreign_next(struct foreign *foreign, struct record *record);

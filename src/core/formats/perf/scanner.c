@@ -1,0 +1,218 @@
+#include "core/formats/perf/scanner.h"
+
+#include "core/formats/perf/format.h"
+#include "core/record/wire.h"
+
+#define HEADERS_FORESEEN UINT64_C(6)
+
+/* What perf prints as it ends, which `2>&1` puts into the stream. */
+static const char CONSOLE_TEXT[] = "[ perf r";
+enum {
+	CONSOLE_LINE_BYTES = 256
+};
+
+void scanner_deinit(struct scanner *scanner)
+{
+	unpacker_free(scanner->unpacker);
+	buffer_deinit(&scanner->packed);
+	buffer_deinit(&scanner->unpacked);
+	buffer_deinit(&scanner->aligned);
+}
+
+static bool is_simpleperf(uint32_t type)
+{
+	return type >= SIMPLEPERF_RECORD_FIRST && type < SIMPLEPERF_RECORD_LIMIT;
+}
+
+static bool is_record(const struct perf_event_header *header)
+{
+	if (is_simpleperf(header->type))
+		return header->misc || header->size >= sizeof *header;
+	return header->type && header->type < FILE_RECORD_LIMIT && header->size >= sizeof *header;
+}
+
+/* The bytes that belong to a record beyond its header's size. */
+static uint64_t payload_size(const struct raw_record *raw)
+{
+	struct cursor body = raw_body(raw);
+	if (raw->header.type == FILE_RECORD_AUXTRACE) {
+		const uint64_t size = cursor_u64(&body);
+		return MIN(size, INT64_MAX);
+	}
+	if (raw->header.type == FILE_RECORD_TRACING_DATA)
+		return wire_align(cursor_u32(&body));
+	/* simpleperf keeps the upper half of a size in `misc`. */
+	return is_simpleperf(raw->header.type) ? (uint64_t)raw->header.misc << 16 : 0;
+}
+
+static enum source_result end_scan(struct scanner *scanner, enum scan_end end)
+{
+	scanner->end = end;
+	return SOURCE_END;
+}
+
+/* SOURCE_IDLE means that the next compressed record is needed. */
+static enum source_result scan_unpacked(struct scanner *scanner, struct raw_record *raw)
+{
+	struct buffer *unpacked = &scanner->unpacked;
+	for (;;) {
+		const size_t used = MIN(scanner->unpacked_used, unpacked->count);
+		struct cursor ready = cursor_over(unpacked->items, unpacked->count);
+		cursor_take(&ready, used);
+		*raw = (struct raw_record){.bytes = ready.next};
+		if (ready.left >= sizeof raw->header) {
+			memcpy(&raw->header, ready.next, sizeof raw->header);
+			if (!is_record(&raw->header))
+				return end_scan(scanner, SCAN_DAMAGED);
+			if (ready.left >= raw->header.size) {
+				scanner->unpacked_used += raw->header.size + payload_size(raw);
+				return SOURCE_RECORD;
+			}
+		}
+		if (ready.left)
+			memmove(unpacked->items, ready.next, ready.left);
+		scanner->unpacked_used -= used;
+		unpacked->count = ready.left;
+		const bool sound =
+			unpacker_step(scanner->unpacker, &scanner->packed_left, unpacked);
+		if (!sound)
+			return end_scan(scanner, SCAN_DAMAGED);
+		if (unpacked->count == ready.left && !scanner->packed_left.left)
+			return SOURCE_IDLE;
+	}
+}
+
+static enum source_result run_out(struct scanner *scanner, size_t left)
+{
+	const struct input *input = scanner->input;
+	if (!input->ended)
+		return SOURCE_IDLE;
+	const uint64_t size =
+		input->mapped ? input->file_size : input->window_position + input->window.count;
+	const bool whole = !left && scanner->end_position == UNKNOWN && input->position <= size &&
+			   !scanner->unpacked.count;
+	return end_scan(scanner, whole ? SCAN_WHOLE : SCAN_CUT_SHORT);
+}
+
+/* False if the rest of the line has yet to come. */
+static bool skip_console_line(struct input *input)
+{
+	const struct cursor ready = input_peek(input, CONSOLE_LINE_BYTES);
+	const size_t size = MIN(ready.left, CONSOLE_LINE_BYTES);
+	const uint8_t *end = memchr(ready.next, '\n', size);
+	if (!end && size < CONSOLE_LINE_BYTES && !input->ended)
+		return false;
+	input_skip(input, end ? (size_t)(end + 1 - ready.next) : size);
+	return true;
+}
+
+/* False if it has yet to come. One that is too large, or cut short, stays empty. */
+static bool take_payload(struct input *input, struct raw_record *raw)
+{
+	const uint64_t size = payload_size(raw);
+	if (size > LIMIT_HEADER_BYTES)
+		return true;
+	struct cursor ready = input_peek(input, raw->header.size + size);
+	raw->bytes = cursor_take(&ready, raw->header.size);
+	raw->payload = cursor_part(&ready, size);
+	return !ready.overrun || input->ended;
+}
+
+static enum source_result enter_block(struct scanner *scanner)
+{
+	struct blocks *blocks = &scanner->blocks;
+	const enum source_result result = blocks_advance(blocks, scanner->end_position);
+	if (result == SOURCE_END)
+		return end_scan(scanner, blocks->cut ? SCAN_CUT_SHORT : SCAN_WHOLE);
+	if (result == SOURCE_RECORD && blocks->resumed) {
+		unpacker_free(scanner->unpacker);
+		scanner->unpacker = NULL;
+		scanner->unpacked.count = scanner->unpacked_used = 0;
+	}
+	return result;
+}
+
+static enum source_result scan_input(struct scanner *scanner, struct raw_record *raw)
+{
+	struct input *input = scanner->input;
+	struct cursor ready;
+	for (;;) {
+		if (scanner->blocks.sealed && input->position >= scanner->blocks.block_end) {
+			const enum source_result result = enter_block(scanner);
+			if (result != SOURCE_RECORD)
+				return result;
+			continue;
+		}
+		if (input->position >= scanner->end_position)
+			return end_scan(scanner,
+					scanner->unpacked.count ? SCAN_CUT_SHORT : SCAN_WHOLE);
+		ready = input_peek(input, sizeof raw->header);
+		if (ready.left < sizeof raw->header)
+			return run_out(scanner, ready.left);
+		memcpy(&raw->header, ready.next, sizeof raw->header);
+		if (!scanner->blocks.sealed && raw->header.type == SEAL_RECORD_TYPE &&
+		    raw->header.misc == SEAL_MARK)
+			scanner->blocks.sealed = true;
+		else if (memcmp(ready.next, CONSOLE_TEXT, sizeof raw->header) != 0)
+			break;
+		else if (!skip_console_line(input))
+			return SOURCE_IDLE;
+	}
+	if (!is_record(&raw->header))
+		return end_scan(scanner, SCAN_DAMAGED);
+	ready = input_peek(input, raw->header.size);
+	if (ready.left < raw->header.size)
+		return run_out(scanner, ready.left);
+	raw->bytes = ready.next;
+	raw->payload = (struct cursor){0};
+	if (raw->header.type == FILE_RECORD_TRACING_DATA && !take_payload(input, raw))
+		return SOURCE_IDLE;
+	raw->lasting = input->mapped;
+	/* Samples with stack copies are far apart and of one size, so later headers can be
+	 * foreseen. */
+	__builtin_prefetch(
+		(const void *)((uintptr_t)ready.next + HEADERS_FORESEEN * raw->header.size));
+	input_skip(input, raw->header.size + payload_size(raw));
+	return SOURCE_RECORD;
+}
+
+/* One zstd stream runs through all compressed records, and a record may span two of them. */
+static void start_unpacking(struct scanner *scanner, const struct raw_record *raw)
+{
+	struct cursor body = raw_body(raw);
+	if (raw->header.type == FILE_RECORD_COMPRESSED2)
+		body = cursor_part(&body, cursor_u64(&body));
+	if (!scanner->unpacker)
+		scanner->unpacker = unpacker_for_zstd();
+	scanner->packed.count = 0;
+	buffer_append(&scanner->packed, body.next, body.left);
+	scanner->packed_left = cursor_over(scanner->packed.items, scanner->packed.count);
+	scanner->unpacking = true;
+}
+
+enum source_result scanner_next(struct scanner *scanner, struct raw_record *raw)
+{
+	for (;;) {
+		enum source_result result =
+			scanner->unpacking ? scan_unpacked(scanner, raw) : SOURCE_IDLE;
+		if (result == SOURCE_IDLE) {
+			scanner->unpacking = false;
+			result = scan_input(scanner, raw);
+		}
+		if (result != SOURCE_RECORD)
+			return result;
+		if (raw->header.type != FILE_RECORD_COMPRESSED &&
+		    raw->header.type != FILE_RECORD_COMPRESSED2)
+			break;
+		if (scanner->unpacking)
+			return end_scan(scanner, SCAN_DAMAGED);
+		start_unpacking(scanner, raw);
+	}
+	if ((uintptr_t)raw->bytes % WIRE_WORD) {
+		scanner->aligned.count = 0;
+		buffer_append(&scanner->aligned, raw->bytes, raw->header.size);
+		raw->bytes = scanner->aligned.items;
+		raw->lasting = false;
+	}
+	return SOURCE_RECORD;
+}

@@ -1,0 +1,139 @@
+/* Times and places are kept apart from the items, which then repeat and compress to little. */
+#include "core/formats/ptop/bundle.h"
+
+#include "core/record/wire.h"
+
+#define LONGEST_STEP (UINT64_MAX >> (STEP_FLAG_BITS + 1))
+
+enum {
+	/* For a step, and the size of them all. */
+	SPARE_BYTES = 32,
+	STEP_WAITS = 1,
+	STEP_IN_MICROSECONDS = 2,
+	STEP_FLAG_BITS = 2,
+};
+
+void bundle_writer_deinit(struct bundle_writer *bundle)
+{
+	buffer_deinit(&bundle->steps);
+	buffer_deinit(&bundle->items);
+	ZSTD_freeCCtx(bundle->compressor);
+}
+
+bool bundle_add(struct bundle_writer *bundle, const struct record *record)
+{
+	const bool is_round = record->time_ns && record->time_ns % NS_PER_US == 0;
+	const uint64_t elapsed = is_round
+					 ? record->time_ns / NS_PER_US - bundle->time_ns / NS_PER_US
+					 : record->time_ns - bundle->time_ns;
+	const bool timed = record->time_ns && elapsed < LONGEST_STEP;
+	struct record item = *record;
+	item.time_ns = timed ? 0 : record->time_ns;
+	const size_t start = bundle->items.count;
+	if (!ptop_encode(&bundle->items, &item))
+		return true;
+	if (bundle->steps.count + bundle->items.count + SPARE_BYTES > BUNDLE_BYTES) {
+		bundle->items.count = start;
+		return false;
+	}
+	varint_append(&bundle->steps, (timed ? elapsed + 1 : 0) << STEP_FLAG_BITS |
+					      (timed && is_round ? STEP_IN_MICROSECONDS : 0) |
+					      (bundle->kernel_records ? STEP_WAITS : 0));
+	if (bundle->kernel_records)
+		varint_append(&bundle->steps, bundle->kernel_records);
+	bundle->kernel_records = 0;
+	bundle->time_ns = timed ? record->time_ns : bundle->time_ns;
+	return true;
+}
+
+static bool append_packed(struct bundle_writer *bundle, struct buffer *out)
+{
+	CLEANUP(buffer_deinit) struct buffer plain = {0};
+	varint_append(&plain, bundle->steps.count);
+	buffer_append(&plain, bundle->steps.items, bundle->steps.count);
+	buffer_append(&plain, bundle->items.items, bundle->items.count);
+	if (!bundle->compressor)
+		bundle->compressor = ZSTD_createCCtx();
+	if (!bundle->compressor)
+		return false;
+	ZSTD_CCtx_setParameter(bundle->compressor, ZSTD_c_checksumFlag, true);
+	const size_t start = wire_begin(out, PTOP_RECORD_TYPE, PTOP_MARK | PTOP_VERSION);
+	const size_t room = WIRE_RECORD_LIMIT - sizeof(struct perf_event_header);
+	ARRAY_RESERVE(out, out->count + room);
+	const size_t size = ZSTD_compress2(bundle->compressor, out->items + out->count, room,
+					   plain.items, plain.count);
+	if (ZSTD_isError(size))
+		return false;
+	out->count += size;
+	wire_end(out, start);
+	return true;
+}
+
+bool bundle_seal(struct bundle_writer *bundle, struct buffer *out)
+{
+	const bool packed = !bundle->items.count || append_packed(bundle, out);
+	bundle->steps.count = bundle->items.count = 0;
+	bundle->time_ns = bundle->kernel_records = 0;
+	return packed;
+}
+
+void bundle_reader_deinit(struct bundle_reader *bundle)
+{
+	ptop_reader_deinit(&bundle->reader);
+	buffer_deinit(&bundle->unpacked);
+	ZSTD_freeDCtx(bundle->decompressor);
+}
+
+static void take_step(struct bundle_reader *bundle)
+{
+	const uint64_t step = varint_take(&bundle->steps);
+	bundle->kernel_records = step & STEP_WAITS ? varint_take(&bundle->steps) : 0;
+	bundle->timed = step >> STEP_FLAG_BITS;
+	const uint64_t elapsed = (step >> STEP_FLAG_BITS) - bundle->timed;
+	if (step & STEP_IN_MICROSECONDS)
+		bundle->time_ns = (bundle->time_ns / NS_PER_US + elapsed) * NS_PER_US;
+	else
+		bundle->time_ns += elapsed;
+}
+
+static bool unpack(struct bundle_reader *bundle, struct cursor body)
+{
+	if (!bundle->decompressor)
+		bundle->decompressor = ZSTD_createDCtx();
+	const size_t packed_size = ZSTD_findFrameCompressedSize(body.next, body.left);
+	if (!bundle->decompressor || ZSTD_isError(packed_size))
+		return false;
+	ARRAY_RESERVE(&bundle->unpacked, BUNDLE_BYTES);
+	const size_t size = ZSTD_decompressDCtx(bundle->decompressor, bundle->unpacked.items,
+						BUNDLE_BYTES, body.next, packed_size);
+	if (ZSTD_isError(size))
+		return false;
+	bundle->items = cursor_over(bundle->unpacked.items, size);
+	bundle->steps = cursor_part(&bundle->items, varint_take(&bundle->items));
+	return !bundle->items.overrun;
+}
+
+bool bundle_load(struct bundle_reader *bundle, uint32_t version, struct cursor body)
+{
+	const bool finished = !bundle->items.left;
+	const bool plain = version == PTOP_PLAIN_VERSION;
+	bundle->steps = (struct cursor){0};
+	bundle->items = plain ? body : (struct cursor){0};
+	bundle->time_ns = 0;
+	const bool sound = plain || unpack(bundle, body);
+	take_step(bundle);
+	return sound && finished;
+}
+
+bool bundle_next(struct bundle_reader *bundle, struct record *record)
+{
+	while (bundle->items.left && !bundle->kernel_records) {
+		const bool known = ptop_decode(&bundle->reader, &bundle->items, record);
+		if (known && bundle->timed)
+			record->time_ns = bundle->time_ns;
+		take_step(bundle);
+		if (known)
+			return true;
+	}
+	return false;
+}

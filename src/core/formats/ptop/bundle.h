@@ -1,0 +1,55 @@
+/* One of ptop's own records: compressed items, each with its place among the kernel's records that
+ * follow. docs/recordings.md gives the layout. */
+#pragma once
+
+#include <zstd.h>
+
+#include "core/formats/ptop/ptop_records.h"
+
+enum {
+	/* Even noise of this size fits a record once it is packed. */
+	BUNDLE_BYTES = 65000
+};
+
+/* All zeroes is an empty one. */
+struct bundle_writer {
+	struct buffer steps;
+	struct buffer items;
+	uint64_t time_ns;
+	uint64_t kernel_records; /* Since the last item. */
+	ZSTD_CCtx *compressor;
+};
+
+void bundle_writer_deinit(struct bundle_writer *bundle);
+
+/* False if the bundle has no room for it. */
+bool bundle_add(struct bundle_writer *bundle, const struct record *record);
+
+/* Appends the bundle as a record, unless it is empty, and starts the next. False without memory. */
+bool bundle_seal(struct bundle_writer *bundle, struct buffer *out);
+
+/* All zeroes is an empty one. */
+struct bundle_reader {
+	struct cursor steps;
+	struct cursor items;
+	uint64_t time_ns;
+	bool timed;              /* `time_ns` is the next item's. */
+	uint64_t kernel_records; /* That come before the next item. */
+	struct ptop_reader reader;
+	struct buffer unpacked;
+	ZSTD_DCtx *decompressor;
+};
+
+void bundle_reader_deinit(struct bundle_reader *bundle);
+
+/* Takes the body of the next record. False if it is damaged, or the last one was left unfinished.
+ */
+bool bundle_load(struct bundle_reader *bundle, uint32_t version, struct cursor body);
+
+/* The next item, unless it has to wait. It lasts until the next call. */
+bool bundle_next(struct bundle_reader *bundle, struct record *record);
+
+static inline void bundle_pass_kernel_record(struct bundle_reader *bundle)
+{
+	bundle->kernel_records -= bundle->kernel_records > 0;
+}

@@ -1,0 +1,258 @@
+#include "core/formats/ptop/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+
+#include "core/record/wire.h"
+
+#define PRIVATE_MODE 0600
+/* Damage costs the rest of a zstd frame, and each new frame costs room. */
+#define FRAME_BYTES MIB
+
+/* PATH becomes PATH.old. What had that name takes the first free one of PATH.old.1 and on. */
+static bool set_aside(const char *path, struct error *error)
+{
+	AUTO_FREE char *old = memory_format("%s.old", path);
+	struct stat status;
+	bool moved = true;
+	for (unsigned number = 1; moved && lstat(old, &status) == 0; number++) {
+		AUTO_FREE char *older = memory_format("%s.%u", old, number);
+		if (lstat(older, &status) != 0)
+			moved = rename(old, older) == 0;
+	}
+	return (moved && rename(path, old) == 0) ||
+	       error_set(error,
+			 "cannot keep the earlier %s as %s: %s. Choose another name with -o.", path,
+			 old, strerror(errno));
+}
+
+static bool clear_the_way(struct destination *destination, struct error *error)
+{
+	struct stat status;
+	const char *path = destination->name;
+	if (lstat(path, &status) != 0 ||
+	    (S_ISREG(status.st_mode) && !status.st_size && unlink(path) == 0))
+		return true;
+	destination->replaces = true;
+	return set_aside(path, error);
+}
+
+/* For an error's end: whoever reads it may fear for the earlier file. */
+static char *whereabouts(const struct destination *destination)
+{
+	return destination->replaces
+		       ? memory_format(" The earlier file is now %s.old.", destination->name)
+		       : memory_copy_text("");
+}
+
+/* A file without its header is of no use, so the earlier one gets its name back. Keeps errno. */
+static void withdraw(struct destination *destination)
+{
+	const int cause = errno;
+	AUTO_FREE char *old = memory_format("%s.old", destination->name);
+	if (!destination->replaces)
+		unlink(destination->name);
+	else if (rename(old, destination->name) == 0)
+		destination->replaces = false;
+	errno = cause;
+}
+
+bool destination_open(struct destination *destination, const char *path, struct error *error)
+{
+	const bool standard = strcmp(path, "-") == 0;
+	*destination = (struct destination){
+		.name = memory_copy_text(standard ? "standard output" : path), .descriptor = -1};
+	struct stat status;
+	destination->streams = standard || file_names_descriptor(path) ||
+			       (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+	if (standard)
+		destination->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+	else if (destination->streams)
+		destination->descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+	else if (!clear_the_way(destination, error))
+		return false;
+	else
+		destination->descriptor =
+			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
+	if (destination->descriptor < 0) {
+		const int cause = errno;
+		AUTO_FREE char *earlier = whereabouts(destination);
+		return error_set(error, "cannot create %s: %s. Choose another place with -o.%s",
+				 destination->name, strerror(cause), earlier);
+	}
+	return !isatty(destination->descriptor) ||
+	       error_usage(error,
+			   "a recording is binary, and %s is a terminal. Pipe it to `ptop -i -`, "
+			   "or name a file with -o.",
+			   destination->name);
+}
+
+static bool write_at(const struct destination *destination, uint64_t offset, const void *bytes,
+		     size_t size)
+{
+	return lseek(destination->descriptor, (off_t)offset, SEEK_SET) >= 0 &&
+	       file_write_all(destination->descriptor, bytes, size);
+}
+
+static bool append_compressed(struct destination *destination, const struct buffer *records)
+{
+	struct buffer *out = &destination->bytes;
+	if (!destination->compressor)
+		destination->compressor = ZSTD_createCCtx();
+	errno = ENOMEM;
+	if (!destination->compressor)
+		return false;
+	ZSTD_CCtx_setParameter(destination->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	destination->frame_bytes += records->count;
+	const bool ends_frame = destination->frame_bytes >= FRAME_BYTES;
+	if (ends_frame)
+		destination->frame_bytes = 0;
+	for (size_t done = 0; done < records->count; done += COMPRESSION_CHUNK_BYTES) {
+		struct perf_event_header header = {.type = FILE_RECORD_COMPRESSED};
+		ARRAY_RESERVE(out, out->count + WIRE_RECORD_LIMIT);
+		ZSTD_inBuffer chunk = {records->items + done,
+				       MIN(records->count - done, COMPRESSION_CHUNK_BYTES), 0};
+		ZSTD_outBuffer packed = {out->items + out->count, WIRE_RECORD_LIMIT, sizeof header};
+		const bool ends = ends_frame && done + chunk.size == records->count;
+		if (ZSTD_compressStream2(destination->compressor, &packed, &chunk,
+					 ends ? ZSTD_e_end : ZSTD_e_flush) != 0)
+			return false;
+		header.size = (uint16_t)packed.pos;
+		memcpy(packed.dst, &header, sizeof header);
+		out->count += packed.pos;
+	}
+	return true;
+}
+
+/* The first `size` of the bytes start with room for their seal. */
+static void seal_block(struct destination *destination, size_t size)
+{
+	uint8_t *bytes = destination->bytes.items;
+	seal_write(destination->seal,
+		   cursor_over(bytes + sizeof(struct seal), size - sizeof(struct seal)), bytes);
+}
+
+static bool write_header(const struct destination *destination, struct file_header header)
+{
+	header.event_types.offset = checksum_of_header(header);
+	return write_at(destination, 0, &header, sizeof header);
+}
+
+/* Writes the first `size` of the bytes as data, with the features after them, then the header. */
+static bool extend_file(struct destination *destination, const struct attr_table *attrs,
+			size_t size)
+{
+	struct file_header header = destination->header;
+	const uint64_t end = header.data.offset + header.data.size;
+	header.data.size += size;
+	destination->bytes.count = size;
+	attrs_append_features(attrs, &header, destination->seal.flags & SEAL_LAST,
+			      &destination->bytes);
+	/* The old features are about to be overwritten, so the header first stops claiming them. */
+	if (!write_header(destination, destination->header) ||
+	    !write_at(destination, end, destination->bytes.items, destination->bytes.count) ||
+	    !write_header(destination, header))
+		return false;
+	destination->header.data = header.data;
+	return true;
+}
+
+/* After a write of `size` bytes of data has failed, makes a whole file of the room that it got. */
+static bool salvage(struct destination *destination, const struct attr_table *attrs, size_t size)
+{
+	struct stat status;
+	if (fstat(destination->descriptor, &status) != 0)
+		return false;
+	const size_t feature_bytes = destination->bytes.count - size;
+	const uint64_t end = destination->header.data.offset + destination->header.data.size;
+	size_t kept = 0;
+	for (struct perf_event_header header; kept < size; kept += header.size) {
+		memcpy(&header, destination->bytes.items + kept, sizeof header);
+		if (end + kept + header.size + feature_bytes > (uint64_t)status.st_size)
+			break;
+	}
+	destination->seal.flags &= ~(uint32_t)SEAL_LAST;
+	if (kept)
+		seal_block(destination, kept);
+	return extend_file(destination, attrs, kept) &&
+	       ftruncate(destination->descriptor, (off_t)(end + destination->bytes.count)) == 0;
+}
+
+static bool write_failed(const struct destination *destination, int cause, bool readable,
+			 struct error *error)
+{
+	const char *remedy = "Choose another place with -o.";
+	if (cause == ENOSPC || cause == EDQUOT)
+		remedy = "The disk is full: free some space, or record elsewhere with -o.";
+	else if (cause == EFBIG)
+		remedy = "Raise the file size limit (ulimit -f).";
+	else if (cause == EPIPE)
+		remedy = "Its reader has gone.";
+	const bool could_shrink = readable && !destination->compressor &&
+				  (cause == ENOSPC || cause == EDQUOT || cause == EFBIG);
+	AUTO_FREE char *earlier = whereabouts(destination);
+	return error_set(error, "cannot write the recording to %s: %s. %s%s%s%s", destination->name,
+			 strerror(cause), remedy, could_shrink ? " -z would compress it." : "",
+			 readable ? " What was written so far can be read." : "", earlier);
+}
+
+bool destination_commit(struct destination *destination, const struct attr_table *attrs,
+			const struct buffer *records, uint64_t samples, bool last,
+			struct error *error)
+{
+	struct buffer *bytes = &destination->bytes;
+	bytes->count = 0;
+	/* A stream's header is its first block. */
+	const uint64_t sequence =
+		destination->begun ? destination->seal.sequence + 1 : destination->streams;
+	if (!destination->begun) {
+		destination->begun = true;
+		if (destination->streams)
+			attrs_append_stream(attrs, bytes);
+		else
+			destination->header = attrs_append_file(attrs, bytes);
+		if (!file_write_all(destination->descriptor, bytes->items, bytes->count)) {
+			if (!destination->streams)
+				withdraw(destination);
+			return write_failed(destination, errno, false, error);
+		}
+		bytes->count = 0;
+	}
+	destination->seal = (struct seal){
+		.sequence = sequence,
+		.samples_before = destination->seal.samples_after,
+		.samples_after = samples,
+		.flags = SEAL_RECORDS | (destination->frame_bytes ? 0 : SEAL_STANDS_ALONE) |
+			 (last ? SEAL_LAST : 0)};
+	ARRAY_EXTEND(bytes, sizeof(struct seal));
+	if (!attrs->compressed)
+		buffer_append(bytes, records->items, records->count);
+	else if (!append_compressed(destination, records))
+		return write_failed(destination, errno, false, error);
+	/* perf holds every record in memory until a round ends. */
+	wire_end(bytes, wire_begin(bytes, FILE_RECORD_ROUND, 0));
+	const size_t size = bytes->count;
+	seal_block(destination, size);
+	if (destination->streams ? file_write_all(destination->descriptor, bytes->items, size)
+				 : extend_file(destination, attrs, size))
+		return true;
+	const int cause = errno;
+	return write_failed(destination, cause,
+			    !destination->streams && salvage(destination, attrs, size), error);
+}
+
+bool destination_close(struct destination *destination, struct error *error)
+{
+	/* A network file system may report a full disk only now. */
+	const bool closed = destination->descriptor < 0 || close(destination->descriptor) == 0 ||
+			    write_failed(destination, errno, false, error);
+	ZSTD_freeCCtx(destination->compressor);
+	buffer_deinit(&destination->bytes);
+	free(destination->name);
+	return closed;
+}

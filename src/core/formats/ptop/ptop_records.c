@@ -1,0 +1,234 @@
+/* An item is its kind's number, a length and fields. A field is its tag times two, then a number;
+ * or its tag times two plus one, then a length and that many bytes. */
+#include "core/formats/ptop/ptop_records.h"
+
+#include <limits.h>
+
+enum {
+	VARINT_BITS = 7,
+	VARINT_MORE = 0x80,
+	USUAL_ITEM_BYTES = 128,
+};
+
+uint64_t varint_take(struct cursor *cursor)
+{
+	if (cursor->left && !(*cursor->next & VARINT_MORE)) {
+		cursor->left--;
+		return *cursor->next++;
+	}
+	uint64_t value = 0;
+	for (uint32_t shift = 0; shift < 64; shift += VARINT_BITS) {
+		const uint8_t byte = cursor_u8(cursor);
+		value |= (uint64_t)(byte & ~VARINT_MORE) << shift;
+		if (!(byte & VARINT_MORE))
+			break;
+	}
+	return value;
+}
+
+void varint_append(struct buffer *out, uint64_t value)
+{
+	for (; value >= VARINT_MORE; value >>= VARINT_BITS)
+		ARRAY_PUSH(out, (uint8_t)(value | VARINT_MORE));
+	ARRAY_PUSH(out, (uint8_t)value);
+}
+
+static void append_run(struct buffer *out, uint64_t key, const void *bytes, size_t size)
+{
+	varint_append(out, key);
+	varint_append(out, size);
+	buffer_append(out, bytes, size);
+}
+
+/* Loops, since a call to memcpy for each field would cost more than the rest of a switch. */
+static uint64_t load_number(const uint8_t *member, size_t size)
+{
+	uint64_t value = 0;
+	while (size--)
+		value = value << CHAR_BIT | member[size];
+	return value;
+}
+
+static void store_number(uint8_t *member, size_t size, uint64_t value)
+{
+	for (size_t index = 0; index < size; index++, value >>= CHAR_BIT)
+		member[index] = (uint8_t)value;
+}
+
+static uint64_t missing_value(const struct ptop_field *field)
+{
+	if (field->type != PTOP_MEASURE)
+		return 0;
+	return field->size < sizeof(uint64_t) ? (UINT64_C(1) << CHAR_BIT * field->size) - 1
+					      : UINT64_MAX;
+}
+
+static uint64_t key_of(const struct ptop_field *field)
+{
+	return (uint64_t)field->tag << 1 |
+	       (field->type != PTOP_NUMBER && field->type != PTOP_MEASURE);
+}
+
+static void encode_fields(struct buffer *out, const struct ptop_field *fields,
+			  const uint8_t *owner);
+
+static void encode_list(struct buffer *out, const struct ptop_field *field, const uint8_t *owner)
+{
+	const uint8_t *items;
+	uint32_t count;
+	memcpy(&items, owner + field->offset, sizeof items);
+	memcpy(&count, owner + field->count_offset, sizeof count);
+	if (!count)
+		return;
+	if (!field->item_fields) {
+		append_run(out, key_of(field), items, count * field->size);
+		return;
+	}
+	CLEANUP(buffer_deinit) struct buffer list = {0};
+	CLEANUP(buffer_deinit) struct buffer item = {0};
+	for (uint32_t index = 0; index < count; index++, item.count = 0) {
+		encode_fields(&item, field->item_fields, items + index * field->size);
+		varint_append(&list, item.count);
+		buffer_append(&list, item.items, item.count);
+	}
+	append_run(out, key_of(field), list.items, list.count);
+}
+
+static void encode_fields(struct buffer *out, const struct ptop_field *fields, const uint8_t *owner)
+{
+	for (const struct ptop_field *field = fields; field->tag; field++) {
+		const uint8_t *member = owner + field->offset;
+		if (field->type == PTOP_LIST) {
+			encode_list(out, field, owner);
+		} else if (field->type == PTOP_BYTES) {
+			size_t size = field->size;
+			while (size && !member[size - 1])
+				size--;
+			append_run(out, key_of(field), member, size);
+		} else if (field->type == PTOP_TEXT) {
+			const char *text;
+			memcpy(&text, member, sizeof text);
+			if (text && *text)
+				append_run(out, key_of(field), text, strlen(text) + 1);
+		} else {
+			const uint64_t value = load_number(member, field->size);
+			if (value == missing_value(field))
+				continue;
+			varint_append(out, key_of(field));
+			varint_append(out, value);
+		}
+	}
+}
+
+bool ptop_encode(struct buffer *out, const struct record *record)
+{
+	const struct ptop_kind *kind = PTOP_KINDS;
+	while (kind->number && kind->kind != record->kind)
+		kind++;
+	if (!kind->number)
+		return false;
+	CLEANUP(buffer_deinit) struct buffer fields = {0};
+	ARRAY_RESERVE(&fields, USUAL_ITEM_BYTES);
+	encode_fields(&fields, PTOP_COMMON_FIELDS, (const uint8_t *)record);
+	encode_fields(&fields, kind->fields, (const uint8_t *)record);
+	append_run(out, kind->number, fields.items, fields.count);
+	return true;
+}
+
+static void decode_fields(struct ptop_reader *reader, const struct ptop_field *common,
+			  const struct ptop_field *fields, struct cursor bytes, uint8_t *owner);
+
+static void decode_list(struct ptop_reader *reader, const struct ptop_field *field,
+			struct cursor bytes, uint8_t *owner)
+{
+	struct buffer items = {0};
+	if (!field->item_fields)
+		buffer_append(&items, bytes.next, bytes.left);
+	while (field->item_fields && bytes.left) {
+		ARRAY_EXTEND(&items, items.count + field->size);
+		decode_fields(reader, PTOP_NO_FIELDS, field->item_fields,
+			      cursor_part(&bytes, varint_take(&bytes)),
+			      items.items + items.count - field->size);
+	}
+	const uint32_t count = (uint32_t)(items.count / field->size);
+	memcpy(owner + field->offset, &items.items, sizeof items.items);
+	memcpy(owner + field->count_offset, &count, sizeof count);
+	ARRAY_PUSH(&reader->lists, items.items);
+}
+
+static void set_field(struct ptop_reader *reader, const struct ptop_field *field, uint64_t value,
+		      struct cursor run, uint8_t *owner)
+{
+	uint8_t *member = owner + field->offset;
+	if (field->type == PTOP_LIST) {
+		if (run.left)
+			decode_list(reader, field, run, owner);
+	} else if (field->type == PTOP_BYTES) {
+		memset(member, 0, field->size);
+		cursor_read(&run, member, MIN(run.left, field->size));
+	} else if (field->type == PTOP_TEXT) {
+		const char *text = cursor_text(&run);
+		memcpy(member, &text, sizeof text);
+	} else if (!field->limit || value <= field->limit) {
+		store_number(member, field->size, value);
+	}
+}
+
+/* The owner starts as zeroes. */
+static void set_missing(struct ptop_reader *reader, const struct ptop_field *fields, uint8_t *owner)
+{
+	for (const struct ptop_field *field = fields; field->tag; field++)
+		if (field->type == PTOP_MEASURE || field->type == PTOP_TEXT)
+			set_field(reader, field, UINT64_MAX, (struct cursor){0}, owner);
+}
+
+static const struct ptop_field *find_field(const struct ptop_field *fields, uint64_t key)
+{
+	while (fields->tag && fields->tag != key >> 1)
+		fields++;
+	return fields->tag && key_of(fields) == key ? fields : NULL;
+}
+
+static void decode_fields(struct ptop_reader *reader, const struct ptop_field *common,
+			  const struct ptop_field *fields, struct cursor bytes, uint8_t *owner)
+{
+	set_missing(reader, common, owner);
+	set_missing(reader, fields, owner);
+	while (bytes.left) {
+		const uint64_t key = varint_take(&bytes);
+		const uint64_t value = varint_take(&bytes);
+		const struct cursor run = key & 1 ? cursor_part(&bytes, value) : (struct cursor){0};
+		const struct ptop_field *field = find_field(common, key);
+		field = field ? field : find_field(fields, key);
+		if (field && !bytes.overrun)
+			set_field(reader, field, value, run, owner);
+	}
+}
+
+static void free_lists(struct ptop_reader *reader)
+{
+	while (reader->lists.count)
+		free(reader->lists.items[--reader->lists.count]);
+}
+
+bool ptop_decode(struct ptop_reader *reader, struct cursor *items, struct record *record)
+{
+	free_lists(reader);
+	const uint64_t number = varint_take(items);
+	const struct cursor bytes = cursor_part(items, varint_take(items));
+	const struct ptop_kind *kind = PTOP_KINDS;
+	while (kind->number && kind->number != number)
+		kind++;
+	if (!kind->number || bytes.overrun)
+		return false;
+	memset(record, 0, sizeof *record);
+	record->kind = kind->kind;
+	decode_fields(reader, PTOP_COMMON_FIELDS, kind->fields, bytes, (uint8_t *)record);
+	return true;
+}
+
+void ptop_reader_deinit(struct ptop_reader *reader)
+{
+	free_lists(reader);
+	ARRAY_FREE(&reader->lists);
+}

@@ -1,0 +1,226 @@
+/* The format of ptop's own records. Files outlive releases: a tag, a kind's number and the values
+ * of the enums named here keep their meaning for good. Tags up to 7 are common to all kinds. */
+#include "core/formats/ptop/ptop_records.h"
+
+#define MEMBER(owner, member)                                                                      \
+	.offset = offsetof(owner, member), .size = sizeof(((owner *)0)->member)
+#define FIELD(number, kind, member)                                                                \
+	{                                                                                          \
+		.tag = (number), .type = (kind), MEMBER(struct record, member)                     \
+	}
+#define NUMBER(number, member) FIELD(number, PTOP_NUMBER, member)
+#define MEASURE(number, member) FIELD(number, PTOP_MEASURE, member)
+#define TEXT(number, member) FIELD(number, PTOP_TEXT, member)
+#define CHOICE(number, member, last)                                                               \
+	{                                                                                          \
+		.tag = (number), .type = PTOP_NUMBER, MEMBER(struct record, member),               \
+		.limit = (last)                                                                    \
+	}
+#define FLAG(number, member) CHOICE(number, member, true)
+#define LIST(number, member, count, fields)                                                        \
+	{                                                                                          \
+		.tag = (number), .type = PTOP_LIST, .offset = offsetof(struct record, member),     \
+		.size = sizeof(*((struct record *)0)->member),                                     \
+		.count_offset = offsetof(struct record, count), .item_fields = (fields)            \
+	}
+
+const struct ptop_field PTOP_COMMON_FIELDS[] = {
+	NUMBER(1, time_ns),
+	NUMBER(2, misc),
+	MEASURE(3, event),
+	MEASURE(4, pid),
+	MEASURE(5, tid),
+	MEASURE(6, cpu),
+	{0},
+};
+
+static const struct ptop_field RUN[] = {
+	MEASURE(8, run.start_ns),
+	CHOICE(9, run.architecture, ARCH_ARM),
+	TEXT(10, run.target),
+	TEXT(11, run.host),
+	TEXT(12, run.kernel_release),
+	NUMBER(13, run.page_bytes),
+	NUMBER(14, run.huge_page_bytes),
+	NUMBER(15, run.ring_bytes),
+	CHOICE(16, run.cpu_count, LIMIT_CPUS),
+	FLAG(17, run.timed),
+	FLAG(18, run.counts_loss),
+	FLAG(19, run.system_wide),
+	FLAG(20, run.has_switches),
+	NUMBER(21, run.date_ns),
+	{0},
+};
+
+static const struct ptop_field FALLBACK[] = {
+	{.tag = 1, .type = PTOP_TEXT, MEMBER(struct fallback_step, tried)},
+	{.tag = 2, .type = PTOP_TEXT, MEMBER(struct fallback_step, error)},
+	{.tag = 3, .type = PTOP_TEXT, MEMBER(struct fallback_step, remedy)},
+	{0},
+};
+
+static const struct ptop_field EVENT[] = {
+	TEXT(8, description.name),
+	TEXT(9, description.requested),
+	FIELD(10, PTOP_BYTES, description.attr),
+	CHOICE(11, description.call_graph, CALL_GRAPH_LBR),
+	LIST(12, description.fallbacks, description.fallback_count, FALLBACK),
+	FLAG(13, description.off_cpu),
+	FLAG(14, description.lends_addresses),
+	TEXT(15, description.pmu),
+	{0},
+};
+
+/* What the next SAMPLE has no room for; most need none. One that names its event is whole in
+ * itself: it has weight and no count, so other tools must not see it. */
+static const struct ptop_field SAMPLE[] = {
+	MEASURE(8, sample.count),
+	FLAG(9, sample.derived),
+	LIST(10, sample.chain, sample.chain_length, NULL),
+	MEASURE(11, sample.period),
+	NUMBER(12, sample.ip),
+	NUMBER(13, sample.data_address),
+	NUMBER(14, sample.code_page_bytes),
+	NUMBER(15, sample.data_page_bytes),
+	CHOICE(16, sample.end, STACK_BROKEN),
+	{0},
+};
+
+static const struct ptop_field SYMBOL[] = {
+	NUMBER(8, symbol.start),
+	NUMBER(9, symbol.size),
+	TEXT(10, symbol.name),
+	FLAG(11, symbol.named),
+	TEXT(12, symbol.source),
+	TEXT(13, symbol.aliases),
+	{0},
+};
+
+static const struct ptop_field INLINED[] = {
+	NUMBER(8, inlined.address),
+	NUMBER(9, inlined.depth),
+	TEXT(10, inlined.symbol),
+	TEXT(11, inlined.source),
+	NUMBER(12, inlined.line),
+	NUMBER(13, inlined.instance),
+	{0},
+};
+
+static const struct ptop_field USER[] = {
+	TEXT(8, user.path),
+	NUMBER(9, user.uid),
+	LIST(10, user.groups, user.group_count, NULL),
+	{0},
+};
+
+static const struct ptop_field NOTICE[] = {
+	TEXT(8, notice.text),
+	FLAG(9, notice.tells_of_damage),
+	{0},
+};
+
+static const struct ptop_field LOSS[] = {
+	CHOICE(8, loss.cause, LOSS_DROPPED),
+	NUMBER(9, loss.count),
+	MEASURE(10, loss.from_ns),
+	MEASURE(11, loss.to_ns),
+	FLAG(12, loss.exact),
+	{0},
+};
+
+static const struct ptop_field READ[] = {
+	TEXT(8, read.name),           NUMBER(9, read.value), MEASURE(10, read.enabled_ns),
+	MEASURE(11, read.running_ns), FLAG(12, read.polled), {0},
+};
+
+static const struct ptop_field STATUS[] = {
+	MEASURE(8, status.target_user_ns),   MEASURE(9, status.target_system_ns),
+	MEASURE(10, status.self_ns),         MEASURE(11, status.collect_ns),
+	MEASURE(12, status.analyse_ns),      MEASURE(13, status.draw_ns),
+	MEASURE(14, status.memory_bytes),    MEASURE(15, status.memory_budget_bytes),
+	MEASURE(16, status.ring_peak_bytes), FLAG(17, status.target_exited),
+	FLAG(18, status.side_band_lost),     {0},
+};
+
+static const struct ptop_field COST[] = {
+	FLAG(8, cost.from_kernel),
+	MEASURE(9, cost.count[COST_SAMPLING]),
+	MEASURE(10, cost.ns[COST_SAMPLING]),
+	MEASURE(11, cost.count[COST_SIDE_BAND]),
+	MEASURE(12, cost.ns[COST_SIDE_BAND]),
+	MEASURE(13, cost.count[COST_MULTIPLEXING]),
+	MEASURE(14, cost.ns[COST_MULTIPLEXING]),
+	MEASURE(15, cost.count[COST_BIRTHS]),
+	MEASURE(16, cost.ns[COST_BIRTHS]),
+	MEASURE(17, cost.estimated_ns[COST_SAMPLING]),
+	MEASURE(18, cost.estimated_ns[COST_SIDE_BAND]),
+	MEASURE(19, cost.estimated_ns[COST_MULTIPLEXING]),
+	MEASURE(20, cost.estimated_ns[COST_BIRTHS]),
+	{0},
+};
+
+static const struct ptop_field THREAD_STATE[] = {
+	FLAG(8, thread_state.runnable),
+	{0},
+};
+
+static const struct ptop_field BACKING[] = {
+	NUMBER(8, backing.address),
+	NUMBER(9, backing.start),
+	NUMBER(10, backing.end),
+	NUMBER(11, backing.huge_bytes),
+	NUMBER(12, backing.segment_align),
+	NUMBER(13, backing.flags),
+	TEXT(14, backing.file_system),
+	TEXT(15, backing.thp_enabled),
+	TEXT(16, backing.thp_defrag),
+	TEXT(17, backing.thp_shmem),
+	{0},
+};
+
+static const struct ptop_field SWITCH[] = {
+	FLAG(8, context_switch.out),
+	FLAG(9, context_switch.preempted),
+	FLAG(10, context_switch.rebuilt),
+	NUMBER(11, context_switch.departures),
+	{0},
+};
+
+static const struct ptop_field POOL[] = {
+	TEXT(8, pool.name),
+	TEXT(9, pool.process_name),
+	NUMBER(10, pool.step.from_ns),
+	NUMBER(11, pool.step.to_ns),
+	NUMBER(12, pool.step.values[POOL_RUNNING_NS]),
+	NUMBER(13, pool.step.values[POOL_PREEMPTED_NS]),
+	NUMBER(14, pool.step.values[POOL_BLOCKED_NS]),
+	NUMBER(15, pool.step.values[POOL_SWITCHES]),
+	NUMBER(16, pool.step.values[POOL_LIVED_NS]),
+	NUMBER(17, pool.step.values[POOL_THREADS_BORN]),
+	NUMBER(18, pool.step.values[POOL_THREADS_ENDED]),
+	NUMBER(19, pool.step.values[POOL_PROCESSES_BORN]),
+	NUMBER(20, pool.step.values[POOL_PROCESSES_ENDED]),
+	{0},
+};
+
+const struct ptop_field PTOP_NO_FIELDS[] = {{0}};
+
+const struct ptop_kind PTOP_KINDS[] = {
+	{1, RECORD_OTHER, PTOP_NO_FIELDS}, /* The recording was closed in good order. */
+	{2, RECORD_RUN, RUN},
+	{3, RECORD_EVENT, EVENT},
+	{4, RECORD_SAMPLE, SAMPLE},
+	{5, RECORD_SYMBOL, SYMBOL},
+	{6, RECORD_NOTICE, NOTICE},
+	{7, RECORD_LOSS, LOSS},
+	{8, RECORD_READ, READ},
+	{9, RECORD_STATUS, STATUS},
+	{10, RECORD_COST, COST},
+	{11, RECORD_THREAD_STATE, THREAD_STATE},
+	{12, RECORD_BACKING, BACKING},
+	{13, RECORD_SWITCH, SWITCH},
+	{14, RECORD_USER, USER},
+	{15, RECORD_POOL, POOL},
+	{16, RECORD_INLINED, INLINED},
+	{0},
+};

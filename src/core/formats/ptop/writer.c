@@ -1,0 +1,455 @@
+#include "core/formats/ptop/writer.h"
+
+#include <stdio.h>
+
+#include "core/base/text.h"
+#include "core/formats/ptop/bundle.h"
+#include "core/formats/ptop/destination.h"
+#include "core/formats/ptop/recursion.h"
+#include "core/record/wire.h"
+
+#define COMMIT_NS (200 * NS_PER_MS)
+
+enum {
+	/* Also what one damaged place can cost. */
+	COMMIT_BYTES = 64 << 10,
+	COMPRESSED_COMMIT_BYTES = 256 << 10,
+	/* A record is at most 64 KiB. These leave room for its other fields. */
+	CHAIN_LIMIT = 8000,
+	/* The most that the kernel writes and perf shows, unless they are told otherwise. */
+	USUAL_CHAIN_FRAMES = PERF_MAX_STACK_DEPTH,
+	STACK_LIMIT_BYTES = WIRE_RECORD_LIMIT - 144,
+	NOTE_LIMIT_BYTES = 4096, /* Of what else is said about a symbol. */
+	/* Merged samples are written one by one, so that perf counts them, up to this many. */
+	COPY_LIMIT = 4096,
+	/* Folded stacks may count nanoseconds, and a small file would fill the disk. */
+	FOLDED_COPY_LIMIT = 1 << 20,
+};
+
+_Static_assert(CHAIN_LIMIT *WIRE_WORD + 512 < BUNDLE_BYTES &&
+		       SYMBOL_NAME_LIMIT_BYTES + 2 * NOTE_LIMIT_BYTES + 512 < BUNDLE_BYTES,
+	       "An item has to fit an empty bundle.");
+
+struct writer {
+	struct sink sink;
+	struct destination destination;
+	struct attr_table attrs;
+	uint32_t chain_frames;
+	struct writer_tally *tally;
+	struct writer_tally unwanted_tally;
+	struct buffer records; /* Ready for the next commit. */
+	struct bundle_writer bundle;
+	struct buffer kernel_records; /* They follow the bundle, which still takes items. */
+	struct buffer short_chain;
+	uint64_t committed_ns;
+	uint64_t ring_lost;
+	uint64_t samples;
+	struct map uncounted_events; /* Their samples are not among the total that ptop shows. */
+	uint64_t copies_left;
+	bool events_fixed;
+	bool failed;
+	struct error failure;
+};
+
+static void leave_out(struct writer *self, const char *what)
+{
+	char *list = self->tally->left_out;
+	const size_t used = strlen(list);
+	if (!strstr(list, what))
+		snprintf(list + used, WRITER_LEFT_OUT_BYTES - used, "%s%s", used ? "; " : "", what);
+}
+
+static void seal_bundle(struct writer *self)
+{
+	if (!bundle_seal(&self->bundle, &self->records) && !self->failed)
+		self->failed = !error_set(&self->failure,
+					  "cannot write the recording to %s: memory has run out.",
+					  self->destination.name);
+	buffer_append(&self->records, self->kernel_records.items, self->kernel_records.count);
+	self->tally->plain_bytes += self->kernel_records.count;
+	self->kernel_records.count = 0;
+}
+
+static void append_own(struct writer *self, const struct record *record)
+{
+	if (bundle_add(&self->bundle, record))
+		return;
+	seal_bundle(self);
+	bundle_add(&self->bundle, record);
+}
+
+static const struct perf_event_attr *attr_of(const struct writer *self, uint32_t event)
+{
+	return &self->attrs.events.items[event < self->attrs.events.count ? event : 0].attr;
+}
+
+/* A `type` of 0 is the usual one for the record's kind. */
+static void append_as(struct writer *self, const struct record *record, uint32_t type)
+{
+	const struct perf_event_attr *attr = attr_of(self, record->event);
+	const struct wire_details bare = {
+		.id = record->event < self->attrs.events.count ? record->event + 1 : 1,
+		.type = type};
+	if (record->kind == RECORD_SAMPLE && record->sample.details &&
+	    attr->sample_type & CARRIED_FIELDS) {
+		struct wire_details details = *record->sample.details;
+		details.id = bare.id;
+		if (wire_encode(&self->kernel_records, attr, record, &details)) {
+			self->bundle.kernel_records++;
+			return;
+		}
+		leave_out(self, "the raw data and branches of samples that would exceed 64 KiB");
+	}
+	self->bundle.kernel_records += wire_encode(&self->kernel_records, attr, record, &bare);
+}
+
+static void append_wire(struct writer *self, const struct record *record)
+{
+	append_as(self, record, 0);
+}
+
+/* At most. */
+static size_t carried_bytes(const struct perf_event_attr *attr, const struct wire_details *details)
+{
+	const uint64_t fields =
+		attr->sample_type & CARRIED_FIELDS & ~(uint64_t)PERF_SAMPLE_REGS_USER;
+	if (!fields)
+		return 0;
+	const int words =
+		2 * __builtin_popcountll(fields) + __builtin_popcountll(attr->sample_regs_intr);
+	const size_t branches = details ? details->branches.left / WIRE_BRANCH_BYTES : 0;
+	return (size_t)words * WIRE_WORD + branches * (WIRE_BRANCH_BYTES + WIRE_WORD) +
+	       (details ? wire_align(details->raw.left) : 0);
+}
+
+/* perf unwinds a stack copy itself, and would show the user frames twice. They move to `extra`. */
+static void keep_stack(const struct perf_event_attr *attr, struct sample_record *sample,
+		       struct sample_record *extra)
+{
+	extra->chain = sample->chain;
+	extra->chain_length = sample->chain_length;
+	uint32_t kept = 0;
+	while (kept < sample->chain_length && sample->chain[kept] != PERF_CONTEXT_USER)
+		kept++;
+	sample->chain_length = kept;
+	const uint32_t words = kept + (uint32_t)__builtin_popcountll(sample->register_mask);
+	const size_t taken = words * WIRE_WORD + carried_bytes(attr, sample->details);
+	const uint32_t room = (uint32_t)(STACK_LIMIT_BYTES - MIN(taken, STACK_LIMIT_BYTES));
+	if (sample->stack_bytes > room)
+		sample->stack_bytes = sample->stack_limit_bytes = room;
+}
+
+/* Deep recursion would be most of the file. Its whole chain moves to `extra`, which is compressed.
+ */
+static void shorten_chain(struct writer *self, struct sample_record *sample,
+			  struct sample_record *extra)
+{
+	const struct sample_record whole = *sample;
+	if (!recursion_shorten(sample, self->chain_frames, &self->short_chain))
+		return;
+	extra->chain = whole.chain;
+	extra->chain_length = whole.chain_length;
+	self->tally->shortened_stacks += whole.count;
+}
+
+static void commit_when_due(struct writer *self);
+
+static void append_sample(struct writer *self, struct record record)
+{
+	struct sample_record *sample = &record.sample;
+	if (sample->chain_length > CHAIN_LIMIT) {
+		sample->chain_length = CHAIN_LIMIT;
+		sample->end = STACK_TRUNCATED;
+	}
+	if (!sample->count) {
+		append_own(self, &record);
+		return;
+	}
+	record.misc = (uint16_t)((record.misc & ~PTOP_STACK_END_MASK) |
+				 (int)sample->end << PTOP_STACK_END_SHIFT);
+	const uint64_t copies =
+		sample->count <= MIN(COPY_LIMIT, self->copies_left) ? sample->count : 1;
+	self->copies_left -= copies - 1;
+	const bool counts = !sample->derived && !map_get(&self->uncounted_events, record.event);
+	self->tally->uncounted_samples += sample->count - copies;
+	struct record extra = record_of(RECORD_SAMPLE, 0);
+	extra.sample =
+		(struct sample_record){.count = copies == sample->count ? UNKNOWN : sample->count,
+				       .period = sample->period ? UNKNOWN : 0,
+				       .derived = sample->derived};
+	if (sample->stack_bytes &&
+	    attr_of(self, record.event)->sample_type & PERF_SAMPLE_STACK_USER)
+		keep_stack(attr_of(self, record.event), sample, &extra.sample);
+	else
+		shorten_chain(self, sample, &extra.sample);
+	/* A saved wait has no period, and would have no share in other tools. */
+	const uint64_t period = sample->period ? sample->period : sample->count;
+	for (uint64_t copy = 0; copy < copies; copy++) {
+		sample->period = period / copies + (copy < period % copies);
+		if (extra.sample.count != UNKNOWN || !extra.sample.period || extra.sample.derived ||
+		    extra.sample.chain_length)
+			append_own(self, &extra);
+		append_wire(self, &record);
+		self->samples += counts ? sample->count / copies : 0;
+		if (copy + 1 < copies)
+			commit_when_due(self);
+	}
+}
+
+static char *cut_to(int bytes, const char *text)
+{
+	return memory_format("%.*s", bytes, text ? text : "");
+}
+
+static void append_symbol(struct writer *self, struct record record)
+{
+	AUTO_FREE char *name = cut_to(SYMBOL_NAME_LIMIT_BYTES, record.symbol.name);
+	AUTO_FREE char *source = cut_to(NOTE_LIMIT_BYTES, record.symbol.source);
+	AUTO_FREE char *aliases = cut_to(NOTE_LIMIT_BYTES, record.symbol.aliases);
+	record.symbol.name = name;
+	record.symbol.source = source;
+	record.symbol.aliases = aliases;
+	append_own(self, &record);
+}
+
+static void append_inlined(struct writer *self, struct record record)
+{
+	AUTO_FREE char *symbol = cut_to(SYMBOL_NAME_LIMIT_BYTES, record.inlined.symbol);
+	AUTO_FREE char *source = cut_to(NOTE_LIMIT_BYTES, record.inlined.source);
+	record.inlined.symbol = symbol;
+	record.inlined.source = source;
+	append_own(self, &record);
+}
+
+static void append_loss(struct writer *self, struct record record)
+{
+	append_own(self, &record);
+	if (record.loss.cause == LOSS_RING)
+		self->ring_lost += record.loss.count;
+	record.loss.exact = false;
+	record.misc = 0;
+	append_wire(self, &record);
+}
+
+static void append_mmap(struct writer *self, struct record record)
+{
+	if (!(record.misc & PERF_RECORD_MISC_CPUMODE_MASK))
+		record.misc |=
+			record.pid == KERNEL_PID ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	/* samply finds the kernel only in the older kind of record, which has no room for a
+	 * build-id. */
+	if (record.pid == KERNEL_PID && text_starts_with(record.mmap.path, KERNEL_NAME))
+		append_as(self, &record, PERF_RECORD_MMAP);
+	append_wire(self, &record);
+}
+
+/* From here on the layouts of the records cannot change. perf needs at least one event. */
+static void fix_events(struct writer *self)
+{
+	static const struct event_record NOTHING = {
+		.name = "dummy",
+		.attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}};
+	if (self->events_fixed)
+		return;
+	if (!self->attrs.events.count)
+		attrs_add_event(&self->attrs, &NOTHING);
+	attrs_fix(&self->attrs);
+	self->events_fixed = true;
+}
+
+static void add_event(struct writer *self, uint32_t number, const struct event_record *event)
+{
+	attrs_add_event(&self->attrs, event);
+	*map_at(&self->uncounted_events, number) = event->lends_addresses;
+	if (event_is_folded(event))
+		self->copies_left = FOLDED_COPY_LIMIT;
+	const uint64_t gone = event->stored_fields & ~attr_of(self, number)->sample_type;
+	if (gone & PERF_SAMPLE_STACK_USER)
+		leave_out(self, "the stack copies and their registers, which --keep-stacks keeps");
+	if (gone & PERF_SAMPLE_READ)
+		leave_out(self, "the counter readings, whose growth is written as samples");
+	if (gone & PERF_SAMPLE_AUX)
+		leave_out(self, "the hardware trace");
+	if (gone >= PERF_SAMPLE_WEIGHT_STRUCT << 1)
+		leave_out(self, "sample fields that ptop does not know");
+}
+
+static void append_verbatim(struct writer *self, const struct record *record)
+{
+	const struct verbatim_record *verbatim = &record->verbatim;
+	const struct destination *destination = &self->destination;
+	if (verbatim->kind == VERBATIM_LEFT_OUT) {
+		leave_out(self, verbatim->bytes);
+	} else if (verbatim->kind == VERBATIM_FEATURE) {
+		/* A late build-id is in its mapping's record too. */
+		const bool late = destination->streams && destination->begun;
+		if (late ? verbatim->number != FEATURE_BUILD_ID
+			 : !attrs_add_section(&self->attrs, verbatim, destination->streams))
+			leave_out(self, "header sections that only a file can hold");
+	} else if (verbatim->number < FILE_RECORD_ATTR) {
+		fix_events(self);
+		append_wire(self, record);
+	} else {
+		wire_encode(&self->kernel_records, &(struct perf_event_attr){0}, record, NULL);
+	}
+}
+
+static bool append_event(struct writer *self, const struct record *record)
+{
+	const size_t count = self->attrs.events.count;
+	if (record->event > count || (record->event == count && self->events_fixed))
+		return error_set(&self->failure,
+				 "cannot write the recording to %s: the event %s was announced "
+				 "after the first records.",
+				 self->destination.name, record->description.name);
+	if (record->event == count)
+		add_event(self, record->event, &record->description);
+	append_own(self, record);
+	return true;
+}
+
+static bool append_record(struct writer *self, const struct record *record)
+{
+	if (record->kind != RECORD_RUN && record->kind != RECORD_EVENT &&
+	    record->kind != RECORD_NOTICE && record->kind != RECORD_VERBATIM)
+		fix_events(self);
+	switch (record->kind) {
+	case RECORD_OTHER:
+		break;
+	case RECORD_VERBATIM:
+		append_verbatim(self, record);
+		break;
+	case RECORD_RUN:
+		attrs_set_run(&self->attrs, &record->run);
+		append_own(self, record);
+		break;
+	case RECORD_EVENT:
+		return append_event(self, record);
+	case RECORD_SAMPLE:
+		append_sample(self, *record);
+		break;
+	case RECORD_INLINED:
+		append_inlined(self, *record);
+		break;
+	case RECORD_SYMBOL:
+		append_symbol(self, *record);
+		break;
+	case RECORD_LOSS:
+		append_loss(self, *record);
+		break;
+	case RECORD_MMAP:
+		append_mmap(self, *record);
+		break;
+	case RECORD_SWITCH:
+		if (self->attrs.switch_events && !record->context_switch.rebuilt)
+			append_wire(self, record);
+		else
+			append_own(self, record);
+		break;
+	case RECORD_COMM:
+	case RECORD_FORK:
+	case RECORD_EXIT:
+	case RECORD_THROTTLE:
+	case RECORD_UNTHROTTLE:
+		append_wire(self, record);
+		break;
+	default:
+		append_own(self, record);
+	}
+	return true;
+}
+
+static bool verdict(const struct writer *self, struct error *error)
+{
+	if (self->failed)
+		*error = self->failure;
+	return !self->failed;
+}
+
+static void commit(struct writer *self, bool last)
+{
+	if (self->attrs.events.count)
+		seal_bundle(self);
+	if (!self->failed && self->records.count && self->attrs.events.count) {
+		fix_events(self);
+		self->failed = !destination_commit(&self->destination, &self->attrs, &self->records,
+						   self->samples, last, &self->failure);
+		self->records.count = 0;
+		self->committed_ns = clock_now_ns();
+	}
+}
+
+static void commit_when_due(struct writer *self)
+{
+	const size_t limit = self->attrs.compressed ? COMPRESSED_COMMIT_BYTES : COMMIT_BYTES;
+	if (self->events_fixed && (self->records.count + self->kernel_records.count >= limit ||
+				   clock_now_ns() - self->committed_ns >= COMMIT_NS))
+		commit(self, false);
+}
+
+static bool flush(struct sink *sink, struct error *error)
+{
+	struct writer *self = (struct writer *)sink;
+	commit(self, false);
+	return verdict(self, error);
+}
+
+static bool write_record(struct sink *sink, const struct record *record, struct error *error)
+{
+	struct writer *self = (struct writer *)sink;
+	if (!self->failed && !append_record(self, record))
+		self->failed = true;
+	commit_when_due(self);
+	return verdict(self, error);
+}
+
+static void append_ending(struct writer *self)
+{
+	fix_events(self);
+	if (self->ring_lost) {
+		/* `perf report` takes its total from here, as `perf record` ends with the same. */
+		struct record total = record_of(RECORD_LOSS, 0);
+		total.loss = (struct loss_record){.cause = LOSS_HARDWARE, .count = self->ring_lost};
+		append_wire(self, &total);
+	}
+	const struct record end = record_of(RECORD_OTHER, 0);
+	append_own(self, &end);
+}
+
+static bool free_writer(struct writer *self, struct error *error)
+{
+	const bool closed = destination_close(&self->destination, error);
+	attrs_deinit(&self->attrs);
+	buffer_deinit(&self->records);
+	bundle_writer_deinit(&self->bundle);
+	buffer_deinit(&self->kernel_records);
+	buffer_deinit(&self->short_chain);
+	map_deinit(&self->uncounted_events);
+	free(self);
+	return closed;
+}
+
+static bool close_writer(struct sink *sink, struct error *error)
+{
+	struct writer *self = (struct writer *)sink;
+	append_ending(self);
+	commit(self, true);
+	const bool flushed = verdict(self, error);
+	return free_writer(self, flushed ? error : &(struct error){0}) && flushed;
+}
+
+struct sink *writer_open(const struct writer_options *options, struct error *error)
+{
+	struct writer *self = NEW(struct writer);
+	self->sink = (struct sink){.write = write_record, .flush = flush, .close = close_writer};
+	self->attrs.compressed = options->compress;
+	self->attrs.keep_stacks = options->keep_stacks;
+	self->attrs.switch_events = options->switch_events;
+	self->chain_frames = options->chain_frames ? options->chain_frames : USUAL_CHAIN_FRAMES;
+	self->copies_left = UINT64_MAX;
+	self->tally = options->tally ? options->tally : &self->unwanted_tally;
+	if (destination_open(&self->destination, options->path, error))
+		return &self->sink;
+	free_writer(self, &(struct error){0});
+	return NULL;
+}

@@ -1,0 +1,11 @@
+sources += files(
+  'code_sweep.c',
+  'compact.c',
+  'pool.c',
+  'pool_code.c',
+  'pool_names.c',
+  'pool_places.c',
+  'pool_threads.c',
+  'shortlist.c',
+  'sweep.c',
+)

@@ -1,0 +1,287 @@
+#include "core/model/code/code.h"
+
+#include "core/base/text.h"
+#include "core/model/code/parts.h"
+#include "core/model/code/saved_calls.h"
+#include "core/model/code/saved_symbols.h"
+
+enum {
+	/* Queries keep sums and a row for each function. */
+	QUERY_BYTES_PER_FUNCTION = 128,
+	/* Its places in the indexes of functions and of texts. */
+	INDEX_BYTES_PER_FUNCTION = 96,
+};
+
+void code_init(struct code *code, struct text_pool *texts)
+{
+	static const char *const MARK_NAMES[MARK_COUNT] = {"[truncated]", "[broken]", "[folded]",
+							   "[unknown]", "[unsampled]"};
+	*code = (struct code){.texts = texts};
+	NUMBERING_ADD(&code->object_numbers, &code->objects,
+		      (struct object){.name = "[unknown]", .path = "", .pid = KERNEL_PID});
+	NUMBERING_ADD(&code->object_numbers, &code->objects,
+		      (struct object){.name = "[unsampled]", .path = "", .pid = KERNEL_PID});
+	for (uint32_t mark = 0; mark < MARK_COUNT; mark++) {
+		const uint32_t object = mark == MARK_UNSAMPLED ? UNSAMPLED_OBJECT : NO_OBJECT;
+		NUMBERING_ADD(&code->function_numbers, &code->functions,
+			      (struct function){.plain_name = MARK_NAMES[mark],
+						.name = MARK_NAMES[mark],
+						.name_in_object = MARK_NAMES[mark],
+						.object = object});
+		ARRAY_PUSH(&code->frames, (struct frame){.function = mark});
+	}
+}
+
+static void forget_fixed_frames(struct object *object)
+{
+	for (size_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
+		small_map_deinit(&object->fixed_frames[kind]);
+}
+
+void code_object_deinit(struct object *object)
+{
+	forget_fixed_frames(object);
+	small_map_deinit(&object->fixed_functions);
+	map_deinit(&object->other_frames);
+	saved_symbols_free(object->saved);
+	saved_calls_free(object->saved_calls);
+}
+
+void code_deinit(struct code *code)
+{
+	ARRAY_EACH(object, &code->objects)
+		code_object_deinit(object);
+	numbering_deinit(&code->object_numbers);
+	numbering_deinit(&code->function_numbers);
+	ARRAY_FREE(&code->objects);
+	ARRAY_FREE(&code->functions);
+	ARRAY_FREE(&code->frames);
+	ARRAY_FREE(&code->loaded);
+	ARRAY_FREE(&code->unnamed);
+	ARRAY_FREE(&code->changing);
+	map_deinit(&code->object_of_binary);
+	map_deinit(&code->function_of_key);
+	map_deinit(&code->inlined_frames);
+	map_deinit(&code->host_frames);
+	map_deinit(&code->rounded_frames);
+}
+
+size_t code_bytes(const struct code *code)
+{
+	size_t bytes = code->function_numbers.in_use *
+			       (sizeof(struct function) + QUERY_BYTES_PER_FUNCTION) +
+		       ARRAY_BYTES(&code->frames) + ARRAY_BYTES(&code->unnamed) +
+		       map_bytes(&code->function_of_key) + map_bytes(&code->inlined_frames) +
+		       map_bytes(&code->host_frames) + map_bytes(&code->rounded_frames);
+	ARRAY_EACH(object, &code->objects)
+		bytes += small_map_bytes(&object->fixed_frames[FRAME_SAMPLED]) +
+			 small_map_bytes(&object->fixed_frames[FRAME_CALL]) +
+			 small_map_bytes(&object->fixed_functions) +
+			 map_bytes(&object->other_frames) + saved_symbols_bytes(object->saved) +
+			 saved_calls_bytes(object->saved_calls);
+	return bytes;
+}
+
+size_t code_function_bytes(const struct code *code, uint32_t number)
+{
+	const struct function *function = &code->functions.items[number];
+	const bool demangled = function->symbol && function->symbol != function->plain_name;
+	return sizeof *function + QUERY_BYTES_PER_FUNCTION + INDEX_BYTES_PER_FUNCTION +
+	       strlen(function->plain_name) + (demangled ? strlen(function->symbol) : 0);
+}
+
+uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid)
+{
+	uint64_t *number = map_at(&code->object_of_binary, (uintptr_t)binary);
+	if (*number)
+		return (uint32_t)*number;
+	static const char DELETED[] = " (deleted)";
+	AUTO_FREE char *clean = memory_copy_text(path);
+	if (text_ends_with(clean, DELETED))
+		clean[strlen(clean) - strlen(DELETED)] = 0;
+	struct object object = {.kind = OBJECT_FILE,
+				.path = intern_text(code->texts, clean),
+				.binary = binary,
+				.pid = KERNEL_PID};
+	object.name = text_file_name(object.path);
+	switch (binary_kind(binary)) {
+	case BINARY_FILE:
+		break;
+	case BINARY_VDSO:
+		object.kind = OBJECT_VDSO;
+		break;
+	case BINARY_KERNEL:
+		object.kind = OBJECT_KERNEL;
+		if (text_starts_with(path, "[kernel"))
+			object.name = "[kernel]";
+		break;
+	case BINARY_JIT:
+		object.kind = OBJECT_JIT;
+		object.name = "[jit]";
+		object.pid = pid;
+		break;
+	}
+	*number = NUMBERING_ADD(&code->object_numbers, &code->objects, object);
+	return (uint32_t)*number;
+}
+
+static void note_loading(struct code *code, uint32_t number)
+{
+	if (!code->objects.items[number].loaded)
+		ARRAY_PUSH(&code->loaded, number);
+	code->objects.items[number].loaded = true;
+}
+
+void code_note_mapping(struct code *code, uint32_t number, bool announces)
+{
+	struct object *object = &code->objects.items[number];
+	if (announces && !code_is_recent(code, object)) {
+		object->round++;
+		forget_fixed_frames(object);
+	}
+	object->recurs = object->mapped_at && object->kind != OBJECT_JIT;
+	object->mapped_at = ++code->mapping_count;
+	note_loading(code, number);
+}
+
+static uint32_t other_frame(struct code *code, uint32_t object_number, uint64_t offset, bool *added)
+{
+	struct object *object = &code->objects.items[object_number];
+	/* The frame's generation is kept beside its number, to spare a hit a second cache miss. */
+	uint64_t *known = map_at(&object->other_frames, offset);
+	if (*known && *known >> 32 == object->generation)
+		return (uint32_t)*known;
+	const uint32_t function = code_function_at(code, object_number, offset);
+	uint32_t frame = (uint32_t)*known;
+	if (!frame || code->frames.items[frame].function != function) {
+		frame = code_add_frame(code, offset, function);
+		if (code_names_can_change(object) && !code->functions.items[function].symbol)
+			ARRAY_PUSH(&code->unnamed, frame);
+	}
+	*added = true;
+	*known = map_pair(object->generation, frame);
+	return frame;
+}
+
+uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
+		    enum frame_kind kind, bool *added)
+{
+	struct object *object = &code->objects.items[object_number];
+	if (object_number == NO_OBJECT)
+		return MARK_UNKNOWN;
+	if (!object->watched && code_names_can_change(object))
+		ARRAY_PUSH(&code->changing, object_number);
+	object->has_frames = object->watched = true;
+	note_loading(code, object_number);
+	if (!code_is_fixed(object, offset))
+		return other_frame(code, object_number, offset, added);
+	uint32_t frame = code_known_frame(object, offset, kind);
+	if (!frame) {
+		frame = code_add_frame(code, offset, code_function_at(code, object_number, offset));
+		small_map_add(&object->fixed_frames[kind], (uint32_t)offset, frame);
+		*added = true;
+	}
+	return frame;
+}
+
+static void note_new_names(struct code *code, struct object *object)
+{
+	object->generation++;
+	code->generation++;
+}
+
+void code_note_announcement(struct code *code, uint32_t number)
+{
+	struct object *object = &code->objects.items[number];
+	if (object->kind != OBJECT_JIT || ++object->announced_count % CODE_NAMES_PER_ROUND)
+		return;
+	object->round++;
+	note_new_names(code, object);
+}
+
+void code_save_symbol(struct code *code, uint32_t object_number, const struct symbol *symbol)
+{
+	struct object *object = &code->objects.items[object_number];
+	if (!object->saved)
+		object->saved = saved_symbols_new(object->kind == OBJECT_JIT);
+	struct symbol kept = *symbol;
+	if (kept.name)
+		kept.name = intern_text(code->texts, kept.name);
+	kept.source = code_keep_text(code, kept.source);
+	kept.aliases = code_keep_text(code, kept.aliases);
+	saved_symbols_add(object->saved, &kept);
+	code->has_found_names |= object->was_missing;
+	if (code_names_can_change(object))
+		note_new_names(code, object);
+}
+
+struct symbol_record code_symbol_record(const struct code *code, uint32_t frame, uint64_t address)
+{
+	const struct function *function = code_function_of(code, frame);
+	const char *symbol = function->symbol ? function->symbol : "";
+	return (struct symbol_record){
+		.start = address - (code->frames.items[frame].offset - function->start),
+		.size = function->size,
+		/* The start of a mangled name cannot be decoded. */
+		.name = strlen(symbol) > SYMBOL_NAME_LIMIT_BYTES ? function->plain_name : symbol,
+		.named = function->symbol != NULL,
+		.source = function->source,
+		.aliases = function->aliases};
+}
+
+void code_refresh(struct code *code)
+{
+	ARRAY_EACH(number, &code->changing) {
+		struct object *object = &code->objects.items[*number];
+		if (!object->saved && binary_refresh(object->binary))
+			note_new_names(code, object);
+	}
+}
+
+bool code_name_late(struct code *code, void (*named)(void *context, uint32_t frame), void *context)
+{
+	if (code->named_generation == code->generation)
+		return false;
+	code->named_generation = code->generation;
+	const size_t before = code->unnamed.count;
+	code->unnamed.count = 0;
+	for (size_t index = 0; index < before; index++) {
+		const uint32_t frame = code->unnamed.items[index];
+		const uint32_t function =
+			code_function_at(code, code_function_of(code, frame)->object,
+					 code->frames.items[frame].offset);
+		if (code->functions.items[function].symbol) {
+			code->frames.items[frame].function = function;
+			named(context, frame);
+		} else {
+			code->unnamed.items[code->unnamed.count++] = frame;
+		}
+	}
+	return code->unnamed.count != before;
+}
+
+void code_note_found(struct code *code, uint32_t object)
+{
+	/* Its frames count as new again, so that their names reach a recording. */
+	forget_fixed_frames(&code->objects.items[object]);
+	code->has_found_names = true;
+}
+
+bool code_name_found(struct code *code)
+{
+	bool named = false;
+	for (uint32_t frame = MARK_COUNT; code->has_found_names && frame < code->frames.count;
+	     frame++) {
+		const struct function *function = code_function_of(code, frame);
+		if (function->symbol || function->size || code->frames.items[frame].rounded ||
+		    !code->objects.items[function->object].was_missing ||
+		    code_is_pooled(code, frame))
+			continue;
+		const uint32_t found =
+			code_function_at(code, function->object, code->frames.items[frame].offset);
+		named |= found != code->frames.items[frame].function;
+		code->frames.items[frame].function = found;
+	}
+	code->has_found_names = false;
+	return named;
+}

@@ -1,0 +1,233 @@
+/* Objects, their functions, and frames: the places in them that stacks are made of. */
+#pragma once
+
+#include "core/base/intern.h"
+#include "core/base/small_map.h"
+#include "core/model/numbering.h"
+#include "core/symbols/binary.h"
+
+/* In any object, the place of the one function that stands for all that the budget has pooled. No
+ * file is so long, and no 32-bit process can map this page. */
+#define POOLED_OFFSET UINT64_C(0xfffff000)
+/* Objects that stand for all that the budget has pooled. No file is behind them. */
+#define POOLED_BINARIES_PATH "[pooled binaries]"
+#define POOLED_JITS_PATH "[pooled JIT code]"
+
+enum {
+	/* With its binary, while that is not loaded. */
+	CODE_BYTES_PER_OBJECT = 2560,
+	/* A reader cannot keep every name. So a recording gives a file's again when it is mapped
+	 * after this many other mappings of code, and a JIT's after each round of this many names.
+	 */
+	CODE_RECENT_MAPPINGS = 1024,
+	CODE_NAMES_PER_ROUND = 16384,
+};
+
+enum object_kind {
+	OBJECT_NONE, /* The home of marks, and of addresses that nothing is mapped at. */
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_KERNEL,
+	OBJECT_JIT,
+};
+
+/* Most frames of a stack are calls, which are few beside the places where a sample can fall. Kept
+ * apart, they stay in the cache. */
+enum frame_kind {
+	FRAME_SAMPLED,
+	FRAME_CALL,
+	FRAME_KIND_COUNT
+};
+
+struct saved_calls;
+struct saved_symbols;
+
+struct object {
+	enum object_kind kind;
+	const char *name; /* libc.so.6, [kernel], [jit] */
+	const char *path;
+	struct binary *binary; /* NULL for OBJECT_NONE. */
+	/* By offset. These two are for the first 4 GiB of a file, whose names do not change. */
+	struct small_map fixed_frames[FRAME_KIND_COUNT];
+	struct small_map fixed_functions;
+	struct map other_frames;
+	struct saved_symbols *saved;     /* Names that came with a recording, or NULL. */
+	struct saved_calls *saved_calls; /* The same for inlined calls. */
+	int32_t pid;                     /* Whose JIT code it is, else KERNEL_PID. */
+	uint32_t generation;             /* Grows when its names may have changed. */
+	uint64_t mapped_at;              /* The code's mapping_count when it was last mapped. */
+	uint32_t round;                  /* Grows when its names have to be announced again. */
+	uint32_t announced_count;
+	bool has_frames;
+	bool was_missing; /* Frames were left without names for lack of its file. */
+	bool recurs;      /* It has been mapped more than once. */
+	bool loaded;      /* In the code's `loaded`. */
+	bool watched;     /* In the code's `changing`. */
+};
+
+/* The first functions, and the frames with the same numbers, are marks and not code. */
+enum {
+	MARK_TRUNCATED,
+	MARK_BROKEN,
+	MARK_FOLDED,
+	MARK_UNKNOWN,
+	MARK_UNSAMPLED,
+	MARK_COUNT
+};
+enum {
+	NO_OBJECT,
+	UNSAMPLED_OBJECT, /* Keeps that time apart when rows are grouped by object. */
+};
+
+struct function {
+	/* Demangled; made up from the object and offset if it has none. */
+	const char *plain_name;
+	/* With what tells it from every other function, and from those in objects of its object's
+	 * name: the latter is for where that name is shown too. See labels.h. */
+	const char *name;
+	const char *name_in_object;
+	const char *symbol; /* As the linker knows it, or NULL if it has no name. */
+	const char *source; /* These two are as in struct symbol. */
+	const char *aliases;
+	/* An offset in the object. The size is 0 if the bounds are unknown. An inlined function has
+	 * no size, and starts at its source_place's instance. */
+	uint64_t start;
+	uint64_t size;
+	uint32_t object;
+	uint32_t line; /* Of the declaration in `source`, or 0. */
+	bool inlined;  /* It has no code of its own. */
+	bool unlabelled;
+};
+
+struct frame {
+	uint64_t offset; /* For a caller, of the call's last byte. */
+	uint32_t function;
+	bool rounded; /* It stands for all of its function's addresses on its page. */
+};
+
+struct code {
+	ARRAY(struct object) objects;
+	ARRAY(struct function) functions;
+	ARRAY(struct frame) frames;
+	/* What has a vacant number has no name and no frames. */
+	struct numbering object_numbers;
+	struct numbering function_numbers;
+	struct text_pool *texts;
+	struct map object_of_binary;
+	struct map function_of_key;
+	struct map inlined_frames; /* From a frame to the first of the frames inlined at it. */
+	struct map rounded_frames;
+	struct map host_frames;  /* From an inlined frame to the real one. */
+	ARRAY(uint32_t) unnamed; /* Frames whose names may still come. */
+	number_list changing;    /* Objects whose names can change. */
+	uint64_t generation;     /* Grows with any object's. */
+	uint64_t named_generation;
+	uint64_t mapping_count;
+	number_list loaded; /* Objects whose binaries may hold symbols and the like. */
+	size_t loaded_at_check;
+	size_t bytes_after_unloading;
+	bool has_unlabelled;
+	bool has_found_names; /* For an object that was missing. */
+};
+
+void code_init(struct code *code, struct text_pool *texts);
+void code_deinit(struct code *code);
+size_t code_bytes(const struct code *code);
+
+/* With its names, and what the queries keep for it. */
+size_t code_function_bytes(const struct code *code, uint32_t number);
+
+/* For code_sweep.c. */
+void code_object_deinit(struct object *object);
+void code_index_functions(struct code *code);
+
+uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid);
+
+/* The frame at this place, with the name that it has now. Sets *added if that may be news. */
+uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum frame_kind kind,
+		    bool *added);
+
+/* Takes each mapping of an object. With `announces`, its frames may count as new again. */
+void code_note_mapping(struct code *code, uint32_t number, bool announces);
+
+/* Takes each name of an object that goes to a recording. */
+void code_note_announcement(struct code *code, uint32_t number);
+
+/* What an inlined frame becomes if its host becomes `host`, or NO_ID if it goes. */
+uint32_t code_counterpart(const struct code *code, uint32_t inlined, uint32_t host);
+
+/* The one rounded frame for a real frame's function, inlined functions and page. */
+uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_bytes);
+
+/* Takes a name from a recording. Such names win over any file's. */
+void code_save_symbol(struct code *code, uint32_t object, const struct symbol *symbol);
+
+/* What a recording needs to know of a frame's function, if the frame lies at `address`. */
+struct symbol_record code_symbol_record(const struct code *code, uint32_t frame, uint64_t address);
+
+void code_save_call(struct code *code, uint32_t object, uint64_t offset,
+		    const struct inlined_record *call);
+
+/* Tells of each call that is known to be inlined at a real frame, in a copy of `record`, whose
+ * inlined.address is the frame's. */
+void code_announce_calls(const struct code *code, uint32_t frame, struct record record,
+			 void (*tell)(void *context, const struct record *record), void *context);
+
+/* The function of any place from binary_places but the last. */
+uint32_t code_inlined_function(struct code *code, uint32_t object, const struct source_place *call);
+
+/* Looks for new JIT and kernel names. */
+void code_refresh(struct code *code);
+
+/* Calls `named` for each frame that had no name and now has. True if there was one. */
+bool code_name_late(struct code *code, void (*named)(void *context, uint32_t frame), void *context);
+
+/* Says that the file of an object that was missing has turned up in a later process. */
+void code_note_found(struct code *code, uint32_t object);
+
+/* Names the earlier frames of such objects. True if there was one. */
+bool code_name_found(struct code *code);
+
+/* The frames inlined at a real one, outermost first, are numbered from *first. Returns how many. */
+uint32_t code_inlined_frames(struct code *code, uint32_t frame, uint32_t *first);
+
+static inline const struct function *code_function_of(const struct code *code, uint32_t frame)
+{
+	return &code->functions.items[code->frames.items[frame].function];
+}
+
+static inline const struct object *code_object_of(const struct code *code, uint32_t frame)
+{
+	return &code->objects.items[code_function_of(code, frame)->object];
+}
+
+/* The real frame that holds an inlined one, or the frame itself. */
+static inline uint32_t code_host_frame(const struct code *code, uint32_t frame)
+{
+	return code_function_of(code, frame)->inlined ? (uint32_t)map_get(&code->host_frames, frame)
+						      : frame;
+}
+
+/* A short cut past code_frame, which gives 0 for some frames that are known. */
+static inline uint32_t code_known_frame(const struct object *object, uint64_t offset,
+					enum frame_kind kind)
+{
+	return offset <= UINT32_MAX ? small_map_get(&object->fixed_frames[kind], (uint32_t)offset)
+				    : 0;
+}
+
+/* False too if code_inlined_frames has not been asked about it. */
+static inline bool code_has_inlined_frames(const struct code *code, uint32_t frame)
+{
+	return (uint32_t)map_get(&code->inlined_frames, frame) != 0;
+}
+
+static inline bool code_is_pooled(const struct code *code, uint32_t frame)
+{
+	return code->frames.items[frame].offset == POOLED_OFFSET;
+}
+
+static inline bool code_is_recent(const struct code *code, const struct object *object)
+{
+	return code->mapping_count - object->mapped_at <= CODE_RECENT_MAPPINGS;
+}

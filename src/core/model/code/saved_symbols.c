@@ -1,0 +1,136 @@
+#include "core/model/code/saved_symbols.h"
+
+#include "core/base/array.h"
+#include "core/base/map.h"
+
+/* Additions and look-ups alternate, so a sorted array would be shifted all the time. Each symbol
+ * is listed under every stretch that it touches; the few huge ones share one list. */
+enum {
+	STRETCH_SHIFT = 11,
+	MOST_STRETCHES = 256
+};
+#define HUGE_LIST UINT64_MAX
+
+struct link {
+	uint32_t symbol;
+	uint32_t next; /* Counted from 1. */
+};
+
+struct saved_symbols {
+	ARRAY(struct symbol) symbols;
+	ARRAY(struct link) links;
+	struct map lists;
+	bool newest_wins;
+};
+
+struct saved_symbols *saved_symbols_new(bool newest_wins)
+{
+	struct saved_symbols *saved = NEW(struct saved_symbols);
+	saved->newest_wins = newest_wins;
+	return saved;
+}
+
+static void empty(struct saved_symbols *saved)
+{
+	ARRAY_FREE(&saved->symbols);
+	ARRAY_FREE(&saved->links);
+	map_deinit(&saved->lists);
+}
+
+void saved_symbols_free(struct saved_symbols *saved)
+{
+	if (saved)
+		empty(saved);
+	free(saved);
+}
+
+static void list_newest(struct saved_symbols *saved, uint64_t list)
+{
+	uint64_t *head = map_at(&saved->lists, list);
+	ARRAY_PUSH(&saved->links,
+		   (struct link){(uint32_t)saved->symbols.count - 1, (uint32_t)*head});
+	*head = saved->links.count;
+	/* A JIT uses a place again and again, and a list would grow by each use. */
+	const struct symbol *newest = ARRAY_LAST(&saved->symbols);
+	for (struct link *link = ARRAY_LAST(&saved->links); saved->newest_wins && link->next;) {
+		struct link *next = &saved->links.items[link->next - 1];
+		const struct symbol *older = &saved->symbols.items[next->symbol];
+		if (older->size <= newest->size &&
+		    older->start - newest->start <= newest->size - older->size)
+			link->next = next->next;
+		else
+			link = next;
+	}
+}
+
+void saved_symbols_add(struct saved_symbols *saved, const struct symbol *symbol)
+{
+	struct symbol known;
+	if (!saved->newest_wins && saved_symbols_find(saved, symbol->start, &known) &&
+	    known.start == symbol->start && known.size == symbol->size)
+		return;
+	ARRAY_PUSH(&saved->symbols, *symbol);
+	const uint64_t size = ARRAY_LAST(&saved->symbols)->size = MAX(symbol->size, 1);
+	if (size >> STRETCH_SHIFT >= MOST_STRETCHES) {
+		list_newest(saved, HUGE_LIST);
+		return;
+	}
+	const uint64_t last = (symbol->start + size - 1) >> STRETCH_SHIFT;
+	for (uint64_t stretch = symbol->start >> STRETCH_SHIFT; stretch <= last; stretch++)
+		list_newest(saved, stretch);
+}
+
+bool saved_symbols_find(const struct saved_symbols *saved, uint64_t offset, struct symbol *symbol)
+{
+	const uint64_t lists[] = {offset >> STRETCH_SHIFT, HUGE_LIST};
+	const struct symbol *best = NULL;
+	for (size_t list = 0; list < COUNT_OF(lists); list++) {
+		for (uint64_t next = map_get(&saved->lists, lists[list]); next;) {
+			const struct link *link = &saved->links.items[next - 1];
+			const struct symbol *found = &saved->symbols.items[link->symbol];
+			if (offset - found->start < found->size &&
+			    (!best ||
+			     (saved->newest_wins ? found > best : found->size < best->size)))
+				best = found;
+			next = link->next;
+		}
+	}
+	if (best)
+		*symbol = *best;
+	return best != NULL;
+}
+
+void saved_symbols_trim(struct saved_symbols *saved, size_t most, const struct map *spared)
+{
+	const size_t count = saved->symbols.count;
+	AUTO_FREE bool *listed = memory_zeroed(count, sizeof *listed);
+	struct map_slot list;
+	for (size_t position = 0; map_next(&saved->lists, &position, &list);)
+		for (uint64_t next = list.value; next; next = saved->links.items[next - 1].next)
+			listed[saved->links.items[next - 1].symbol] = true;
+	struct saved_symbols kept = {.newest_wins = saved->newest_wins};
+	for (size_t index = 0; index < count; index++) {
+		const struct symbol *symbol = &saved->symbols.items[index];
+		if (listed[index] &&
+		    (count - index <= most || map_get(spared, (uintptr_t)symbol->name)))
+			saved_symbols_add(&kept, symbol);
+	}
+	empty(saved);
+	*saved = kept;
+}
+
+size_t saved_symbols_bytes(const struct saved_symbols *saved)
+{
+	return saved ? ARRAY_BYTES(&saved->symbols) + ARRAY_BYTES(&saved->links) +
+			       map_bytes(&saved->lists)
+		     : 0;
+}
+
+void saved_symbols_mark_texts(const struct saved_symbols *saved, struct map *used)
+{
+	for (size_t index = 0; saved && index < saved->symbols.count; index++) {
+		text_mark(used, saved->symbols.items[index].name);
+		text_mark(used, saved->symbols.items[index].source);
+		text_mark(used, saved->symbols.items[index].aliases);
+	}
+}

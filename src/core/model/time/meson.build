@@ -1,0 +1,5 @@
+sources += files(
+  'ledger.c',
+  'schedule.c',
+  'track.c',
+)

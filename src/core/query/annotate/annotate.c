@@ -1,0 +1,323 @@
+#include "core/query/annotate/annotate.h"
+
+#include "core/query/annotate/listing.h"
+#include "core/query/annotate/visits.h"
+
+/* A focus that holds this much of a function's own weight leaves its instructions' shares as they
+ * are without it. */
+static const double WHOLE_FUNCTION_PERCENT = 99;
+
+/* Where the function is on the selected stacks. */
+struct presence {
+	const struct profile *profile;
+	/* For each stack node, the nearest one in the function: itself, a caller, or STACK_ROOT. */
+	uint32_t *nearest;
+	uint32_t *callee; /* For each node, the function that it or a caller entered from there. */
+};
+
+/* What one scan found of the function. */
+struct sightings {
+	visit_list visits;
+	struct weight all; /* Of the scan. */
+	uint32_t event;    /* Whose addresses the visits have. */
+	bool skids;
+};
+
+void annotation_deinit(struct annotation *annotation)
+{
+	ARRAY_FREE(&annotation->instructions);
+	ARRAY_FREE(&annotation->lines);
+}
+
+void annotate_forget(struct queries *queries)
+{
+	if (queries->listing)
+		annotation_deinit(queries->listing);
+	free(queries->listing);
+	queries->listing = NULL;
+}
+
+static uint32_t real_function_of(const struct profile *profile, uint32_t node)
+{
+	const uint32_t frame =
+		code_host_frame(&profile->code, stacks_frame(&profile->stacks, node));
+	return profile->code.frames.items[frame].function;
+}
+
+static uint64_t offset_of(const struct profile *profile, uint32_t node)
+{
+	return profile->code.frames.items[stacks_frame(&profile->stacks, node)].offset;
+}
+
+static void find_nodes(struct presence *presence, uint32_t function)
+{
+	const struct profile *profile = presence->profile;
+	const size_t count = profile->stacks.nodes.count;
+	presence->nearest = memory_zeroed(count, sizeof *presence->nearest);
+	presence->callee = memory_zeroed(count, sizeof *presence->callee);
+	for (uint32_t node = STACK_ROOT + 1; node < count; node++) {
+		const uint32_t parent = stacks_parent(&profile->stacks, node);
+		const uint32_t own = profile_function_of(profile, node);
+		presence->nearest[node] = own == function ? node : presence->nearest[parent];
+		presence->callee[node] = own == function ? NO_ID : presence->callee[parent];
+		if (own != function && presence->callee[node] == NO_ID &&
+		    !profile->code.functions.items[own].inlined)
+			presence->callee[node] = own;
+	}
+}
+
+static bool event_can_skid(const struct event_record *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return attr->config <= PERF_COUNT_SW_TASK_CLOCK && !event->off_cpu;
+	return attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT;
+}
+
+static uint32_t outer_node(const struct presence *presence, uint32_t node)
+{
+	return presence->nearest[stacks_parent(&presence->profile->stacks, node)];
+}
+
+static struct sightings find_visits(const struct presence *presence, struct scan scan)
+{
+	const struct profile *profile = presence->profile;
+	struct sightings seen = {.event = scan.selection.event};
+	CLEANUP(map_deinit) struct map index_of_key = {0};
+	for (const struct entry *entry; (entry = scan_next(&scan));) {
+		weight_add(&seen.all, weight_of(entry));
+		struct visit visit = {.node = presence->nearest[entry->stack],
+				      .callee = presence->callee[entry->stack],
+				      .weight = weight_of(entry)};
+		if (visit.node == STACK_ROOT ||
+		    profile->code.frames.items[stacks_frame(&profile->stacks, visit.node)].rounded)
+			continue;
+		visit.outer = outer_node(presence, visit.node);
+		visits_add(&seen.visits, &index_of_key, &visit);
+		const struct sample_context *context = history_context(&profile->history, entry);
+		seen.skids |= visit.callee == NO_ID && !context->exact_address;
+	}
+	return seen;
+}
+
+static void sightings_deinit(struct sightings *seen)
+{
+	ARRAY_FREE(&seen->visits);
+}
+
+static bool focus_splits_function(struct queries *queries, const struct presence *presence,
+				  struct selection selection, const struct sightings *seen)
+{
+	if (selection.function == NO_ID)
+		return false;
+	selection.function = NO_ID;
+	CLEANUP(sightings_deinit)
+	struct sightings unfocused = find_visits(presence, scan_start(queries, &selection));
+	return units_share(visits_self(&seen->visits).period,
+			   visits_self(&unfocused.visits).period) < WHOLE_FUNCTION_PERCENT;
+}
+
+/* Places the function's own samples by the exact addresses of the same time and threads. */
+static void use_exact_addresses(struct queries *queries, const struct presence *presence,
+				struct selection selection, struct sightings *seen,
+				struct annotation *annotation)
+{
+	struct profile *profile = queries->profile;
+	const uint32_t event = selection_address_event(profile, &selection);
+	if (event == NO_ID || !seen->skids)
+		return;
+	if (focus_splits_function(queries, presence, selection, seen)) {
+		listing_notice(
+			profile, annotation, ANNOTATION_SKID,
+			"Exact addresses have no callers, so in this focus samples may skid.");
+		return;
+	}
+	selection.event = event;
+	selection.function = NO_ID;
+	CLEANUP(sightings_deinit)
+	struct sightings exact = find_visits(presence, scan_start(queries, &selection));
+	if (!visits_self(&exact.visits).period)
+		return;
+	visits_spread_like(&seen->visits, &exact.visits);
+	seen->skids = exact.skids;
+	seen->event = event;
+}
+
+static void presence_deinit(struct presence *presence)
+{
+	free(presence->nearest);
+	free(presence->callee);
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static void list_sampled_addresses(struct profile *profile, struct annotation *annotation)
+{
+	ARRAY(uint64_t) offsets = {0};
+	ARRAY_EACH(frame, &profile->code.frames)
+		if (frame->function == annotation->function && frame->function >= MARK_COUNT)
+			ARRAY_PUSH(&offsets, frame->offset);
+	ARRAY_SORT(&offsets, compare_offsets);
+	ARRAY_EACH(offset, &offsets)
+		if (offset == offsets.items || *offset != offset[-1])
+			listing_add_bare(profile, annotation, *offset);
+	ARRAY_FREE(&offsets);
+}
+
+/* A live view asks again and again, so the last listing is kept. */
+static void copy_listing(struct queries *queries, struct annotation *annotation)
+{
+	struct profile *profile = queries->profile;
+	struct annotation *kept = queries->listing;
+	if (!kept || kept->function != annotation->function || kept->notices[ANNOTATION_NO_CODE]) {
+		annotate_forget(queries);
+		kept = queries->listing = NEW(struct annotation);
+		*kept = (struct annotation){.function = annotation->function,
+					    .name = annotation->name,
+					    .object_name = annotation->object_name};
+		listing_decode(profile, kept);
+		if (!kept->instructions.count)
+			list_sampled_addresses(profile, kept);
+		listing_add_lines(profile, kept);
+	}
+	annotation->has_text = kept->has_text;
+	memcpy(annotation->notices, kept->notices, sizeof kept->notices);
+	ARRAY_EACH(instruction, &kept->instructions)
+		ARRAY_PUSH(&annotation->instructions, *instruction);
+	ARRAY_EACH(line, &kept->lines)
+		ARRAY_PUSH(&annotation->lines, *line);
+}
+
+/* Which visit last counted towards each instruction and line, and the weight of each callee. */
+struct marks {
+	const struct visit **instructions;
+	const struct visit **lines;
+	struct map calls;
+};
+
+static void count_callee(struct annotation *annotation, struct marks *marks, uint32_t index,
+			 const struct visit *visit)
+{
+	uint32_t *callee = &annotation->instructions.items[index].callee;
+	const uint64_t period = *map_at(&marks->calls, map_pair(index, visit->callee)) +=
+		visit->weight.period;
+	if (visit->callee >= MARK_COUNT &&
+	    period > map_get(&marks->calls, map_pair(index, *callee)))
+		*callee = visit->callee;
+}
+
+static void count_at(struct annotation *annotation, struct marks *marks, uint32_t index,
+		     const struct visit *visit, bool self)
+{
+	const struct code_heat heat = {self ? visit->weight : (struct weight){0}, visit->weight};
+	struct annotated_instruction *instruction = &annotation->instructions.items[index];
+	if (marks->instructions[index] == visit)
+		return;
+	marks->instructions[index] = visit;
+	heat_add(&instruction->heat, &heat);
+	if (instruction->line != NO_ID)
+		weight_add(&annotation->lines.items[instruction->line].own, heat.self);
+	for (uint32_t line = instruction->line; line != NO_ID && marks->lines[line] != visit;
+	     line = annotation->lines.items[line].parent) {
+		marks->lines[line] = visit;
+		heat_add(&annotation->lines.items[line].heat, &heat);
+	}
+}
+
+static void count_visits(const struct presence *presence, const visit_list *visits,
+			 struct annotation *annotation)
+{
+	const struct profile *profile = presence->profile;
+	struct marks marks = {memory_zeroed(annotation->instructions.count + 1, sizeof(void *)),
+			      memory_zeroed(annotation->lines.count + 1, sizeof(void *)),
+			      {0}};
+	ARRAY_EACH(visit, visits) {
+		const bool self = visit->callee == NO_ID;
+		heat_add(&annotation->heat,
+			 &(struct code_heat){self ? visit->weight : (struct weight){0},
+					     visit->weight});
+		for (uint32_t node = visit->node;
+		     node != STACK_ROOT && annotation->instructions.count;
+		     node = node == visit->node ? visit->outer : outer_node(presence, node)) {
+			const uint32_t index = listing_find(annotation, offset_of(profile, node));
+			count_at(annotation, &marks, index, visit, self && node == visit->node);
+			if (!self && node == visit->node)
+				count_callee(annotation, &marks, index, visit);
+		}
+	}
+	free(marks.instructions);
+	free(marks.lines);
+	map_deinit(&marks.calls);
+}
+
+static bool is_inlined_at(struct code *code, uint32_t frame, uint32_t function)
+{
+	uint32_t first = 0;
+	for (uint32_t left = code_inlined_frames(code, frame, &first); left; left--)
+		if (code->frames.items[first + left - 1].function == function)
+			return true;
+	return false;
+}
+
+/* The real function in which most of an inlined one's samples lie. */
+static uint32_t busiest_host(struct profile *profile, struct scan scan, uint32_t inlined)
+{
+	struct code *code = &profile->code;
+	const uint32_t object = code->functions.items[inlined].object;
+	struct map periods = {0};
+	uint32_t busiest = inlined;
+	for (const struct entry *entry; (entry = scan_next(&scan));)
+		for (uint32_t node = entry->stack; node != STACK_ROOT;
+		     node = stacks_parent(&profile->stacks, node)) {
+			const uint32_t host = real_function_of(profile, node);
+			const uint32_t frame =
+				code_host_frame(code, stacks_frame(&profile->stacks, node));
+			if (code->functions.items[host].object != object ||
+			    !is_inlined_at(code, frame, inlined))
+				continue;
+			const uint64_t period = *map_at(&periods, host) += entry->period;
+			busiest = period > map_get(&periods, busiest) ? host : busiest;
+			break;
+		}
+	map_deinit(&periods);
+	return busiest;
+}
+
+void annotate_query(struct queries *queries, const struct selection *selection, uint32_t function,
+		    struct annotation *annotation)
+{
+	struct profile *profile = queries->profile;
+	const struct function asked = profile->code.functions.items[function];
+	if (asked.inlined)
+		function = busiest_host(profile, scan_start(queries, selection), function);
+	*annotation =
+		(struct annotation){.function = function,
+				    .name = profile->code.functions.items[function].name_in_object,
+				    .inlined_name = asked.inlined ? asked.name_in_object : NULL};
+	annotation->object_name = listing_object(profile, annotation)->name;
+
+	CLEANUP(presence_deinit) struct presence presence = {.profile = profile};
+	find_nodes(&presence, function);
+	CLEANUP(sightings_deinit)
+	struct sightings seen = find_visits(&presence, scan_start(queries, selection));
+	annotation->all = seen.all;
+	copy_listing(queries, annotation);
+	use_exact_addresses(queries, &presence, *selection, &seen, annotation);
+	count_visits(&presence, &seen.visits, annotation);
+
+	if (asked.inlined && annotation->name != asked.name_in_object)
+		listing_notice(profile, annotation, ANNOTATION_INLINED,
+			       "%s is inlined. This is where most of it runs.",
+			       asked.name_in_object);
+	if (seen.event == NO_ID)
+		return;
+	const struct event_record *event = &profile->events.items[seen.event].description;
+	annotation->event_name = event->name;
+	if (seen.skids && event_can_skid(event))
+		listing_notice(profile, annotation, ANNOTATION_SKID,
+			       "%s is not precise: samples may skid past the instruction at fault.",
+			       event->name);
+}

@@ -1,0 +1,200 @@
+#include <gelf.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "core/base/buffer.h"
+#include "core/model/code/labels.h"
+#include "core/query/annotate/listing.h"
+#include "core/symbols/disassemble.h"
+
+#define LARGEST_FUNCTION_BYTES MIB
+
+/* An instruction that goes to another function. */
+struct exit {
+	uint32_t instruction;
+	uint32_t callee;   /* Among `callees`. */
+	uint64_t distance; /* From the callee's start. */
+};
+
+struct decoding {
+	struct profile *profile;
+	struct annotation *annotation;
+	struct binary *binary;
+	struct machine_code code;
+	uint64_t offset;
+	ARRAY(uint64_t) targets; /* For each instruction, as a distance from the first. */
+	ARRAY(struct exit) exits;
+	ARRAY(struct function) callees;
+	struct map callee_of_start;
+};
+
+void listing_notice(struct profile *profile, struct annotation *annotation,
+		    enum annotation_notice_kind kind, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	if (!annotation->notices[kind])
+		annotation->notices[kind] = intern_text(&profile->texts, text);
+}
+
+uint32_t listing_find(const struct annotation *annotation, uint64_t offset)
+{
+	size_t low = 0;
+	for (size_t high = annotation->instructions.count; high - low > 1;) {
+		const size_t middle = (low + high) / 2;
+		if (annotation->instructions.items[middle].offset <= offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return (uint32_t)low;
+}
+
+static void add(struct annotation *annotation, uint64_t offset, uint64_t address, const char *text)
+{
+	ARRAY_PUSH(&annotation->instructions, (struct annotated_instruction){.offset = offset,
+									     .address = address,
+									     .text = text,
+									     .line = NO_ID,
+									     .jump = NO_ID,
+									     .callee = NO_ID});
+}
+
+void listing_add_bare(struct profile *profile, struct annotation *annotation, uint64_t offset)
+{
+	struct binary *binary = listing_object(profile, annotation)->binary;
+	uint64_t address = 0;
+	const bool linked = binary && binary_offset_to_address(binary, offset, &address);
+	add(annotation, offset, linked ? address : offset, NULL);
+}
+
+static uint32_t callee_of(struct decoding *decoding, const struct symbol *symbol)
+{
+	struct text_pool *texts = &decoding->profile->texts;
+	uint64_t *number = map_at(&decoding->callee_of_start, symbol->start);
+	if (!*number) {
+		AUTO_FREE char *name = symbol_demangle(symbol->name);
+		ARRAY_PUSH(&decoding->callees,
+			   (struct function){.plain_name = intern_text(texts, name),
+					     .symbol = intern_text(texts, symbol->name),
+					     .source = symbol->source,
+					     .start = symbol->start});
+		*number = decoding->callees.count;
+	}
+	return (uint32_t)*number - 1;
+}
+
+static void note_exit(struct decoding *decoding, uint64_t address)
+{
+	uint64_t offset = 0;
+	struct symbol symbol;
+	if (!binary_address_to_offset(decoding->binary, address, &offset) ||
+	    !binary_symbol(decoding->binary, offset, &symbol) || !symbol.name)
+		return;
+	const struct exit exit = {(uint32_t)decoding->annotation->instructions.count,
+				  callee_of(decoding, &symbol), offset - symbol.start};
+	ARRAY_PUSH(&decoding->exits, exit);
+}
+
+static void take_instruction(void *context, const struct decoded *decoded)
+{
+	struct decoding *decoding = context;
+	const uint64_t distance = decoded->target - decoding->code.address;
+	/* A branch to the first byte is nearly always a recursive call. */
+	const bool inside = distance && distance < decoding->code.size;
+	if (decoded->target != UNKNOWN && !inside)
+		note_exit(decoding, decoded->target);
+	ARRAY_PUSH(&decoding->targets, inside ? distance : UNKNOWN);
+	add(decoding->annotation, decoded->address - decoding->code.address + decoding->offset,
+	    decoded->address, intern_text(&decoding->profile->texts, decoded->text));
+}
+
+/* Callees that were never sampled are not in the profile, so they are told apart here: from one
+ * another, and from the function itself. */
+static void name_exits(struct decoding *decoding, const struct object *object)
+{
+	struct text_pool *texts = &decoding->profile->texts;
+	struct symbol own;
+	if (binary_symbol(decoding->binary, decoding->offset, &own) && own.name)
+		callee_of(decoding, &own);
+	const size_t count = decoding->callees.count;
+	AUTO_FREE struct label_subject *callees = memory_zeroed(count + 1, sizeof *callees);
+	for (uint32_t number = 0; number < count; number++)
+		callees[number] =
+			(struct label_subject){.function = &decoding->callees.items[number],
+					       .object = object,
+					       .number = number};
+	labels_assign(callees, count, texts);
+	ARRAY_EACH(exit, &decoding->exits) {
+		const char **text =
+			&decoding->annotation->instructions.items[exit->instruction].text;
+		const char *name = callees[exit->callee].name;
+		AUTO_FREE char *named = exit->distance ? memory_format("%s <%s+%#" PRIx64 ">",
+								       *text, name, exit->distance)
+						       : memory_format("%s <%s>", *text, name);
+		*text = intern_text(texts, named);
+	}
+}
+
+static void link_jumps(const struct decoding *decoding)
+{
+	struct annotated_instruction *instructions = decoding->annotation->instructions.items;
+	for (size_t index = 0; index < decoding->targets.count; index++) {
+		if (decoding->targets.items[index] == UNKNOWN)
+			continue;
+		instructions[index].jump = listing_find(
+			decoding->annotation, decoding->offset + decoding->targets.items[index]);
+		instructions[instructions[index].jump].jumped_to = true;
+	}
+}
+
+static bool decode(struct decoding *decoding, const struct object *object, struct error *error)
+{
+	if (object->kind == OBJECT_JIT)
+		return error_set(error, "Generated code is not recorded.");
+	GElf_Ehdr header;
+	if (!object->binary || !gelf_getehdr(binary_elf(object->binary), &header))
+		return error_set(error,
+				 object->kind == OBJECT_KERNEL
+					 ? "There is no image of %s here."
+					 : "%s is missing here, or is not the file that ran.",
+				 object->kind == OBJECT_KERNEL ? "this kernel" : object->name);
+	const size_t size = decoding->code.size;
+	if (!size || size > LARGEST_FUNCTION_BYTES)
+		return error_set(error, size ? "The function is too large to decode."
+					     : "The function's bounds are unknown.");
+	AUTO_FREE uint8_t *bytes = memory_zeroed(size, 1);
+	if (binary_read(object->binary, decoding->offset, bytes, size) != size ||
+	    !binary_offset_to_address(object->binary, decoding->offset, &decoding->code.address))
+		return error_set(error, "The function's code is not in %s.", object->name);
+	decoding->code.elf_machine = header.e_machine;
+	decoding->code.bytes = bytes;
+	return disassemble(&decoding->code, take_instruction, decoding, error);
+}
+
+void listing_decode(struct profile *profile, struct annotation *annotation)
+{
+	const struct function *function = &profile->code.functions.items[annotation->function];
+	const struct object *object = listing_object(profile, annotation);
+	struct decoding decoding = {.profile = profile,
+				    .annotation = annotation,
+				    .binary = object->binary,
+				    .code.size = function->size,
+				    .offset = function->start};
+	struct error error;
+	if (decode(&decoding, object, &error)) {
+		link_jumps(&decoding);
+		name_exits(&decoding, object);
+	} else {
+		listing_notice(profile, annotation, ANNOTATION_NO_CODE,
+			       "Only the sampled addresses are shown. %s", error.message);
+	}
+	ARRAY_FREE(&decoding.targets);
+	ARRAY_FREE(&decoding.exits);
+	ARRAY_FREE(&decoding.callees);
+	map_deinit(&decoding.callee_of_start);
+}

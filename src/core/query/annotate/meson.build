@@ -1,0 +1,11 @@
+sources += files(
+  'annotate.c',
+  'code.c',
+  'find.c',
+  'fold.c',
+  'hot.c',
+  'lines.c',
+  'rows.c',
+  'visits.c',
+  'words.c',
+)

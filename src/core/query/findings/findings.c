@@ -1,0 +1,89 @@
+#include "core/query/findings/findings.h"
+
+#include "core/query/findings/inquiry.h"
+
+static const struct {
+	const char *key;
+	const char *manual_section;
+} KINDS[FINDING_KIND_COUNT] = {
+	[FINDING_ASLEEP] = {"asleep", "Blocked time"},
+	[FINDING_BLOCKED] = {"blocked", "Blocked time"},
+	[FINDING_PREEMPTED] = {"preempted", "Waiting for a CPU"},
+	[FINDING_SMALL_PAGES] = {"small-pages", "Code on small pages"},
+	[FINDING_HIDDEN_KERNEL] = {"hidden-kernel", "Hidden kernel time"},
+	[FINDING_UNSAMPLED] = {"unsampled", "Unsampled time"},
+	[FINDING_LOST] = {"lost", "Lost samples"},
+	[FINDING_THROTTLED] = {"throttled", "Throttling"},
+	[FINDING_COST] = {"cost", "High cost"},
+	[FINDING_NO_SYMBOLS] = {"no-symbols", "Missing symbols"},
+	[FINDING_STACKS] = {"incomplete-stacks", "Incomplete stacks"},
+	[FINDING_FEW_SAMPLES] = {"few-samples", "Too few samples"},
+};
+
+const char *finding_key(enum finding_kind kind)
+{
+	return KINDS[kind].key;
+}
+
+const char *finding_manual_section(enum finding_kind kind)
+{
+	return KINDS[kind].manual_section;
+}
+
+struct finding *inquiry_find(struct inquiry *inquiry, enum finding_kind kind, double percent)
+{
+	ARRAY_PUSH(&inquiry->findings->ranked,
+		   (struct finding){.kind = kind, .object = NO_ID, .percent = percent});
+	return ARRAY_LAST(&inquiry->findings->ranked);
+}
+
+void inquiry_warn(struct inquiry *inquiry, bool covered, const char *text)
+{
+	ARRAY_PUSH(&inquiry->findings->warnings, (struct warning){covered, memory_copy_text(text)});
+}
+
+static int compare_findings(const void *first_finding, const void *second_finding)
+{
+	const struct finding *first = first_finding;
+	const struct finding *second = second_finding;
+	if (first->percent != second->percent)
+		return COMPARE(second->percent, first->percent);
+	return COMPARE(map_pair(first->kind, first->object),
+		       map_pair(second->kind, second->object));
+}
+
+void findings_query(struct queries *queries, const struct selection *selection,
+		    struct findings *findings)
+{
+	struct inquiry inquiry = {.queries = queries,
+				  .profile = queries->profile,
+				  .selection = selection,
+				  .findings = findings};
+	*findings = (struct findings){0};
+	summary_query(queries, selection, &inquiry.summary);
+	ARRAY_EACH(notice, &queries->profile->notices)
+		inquiry_warn(&inquiry, false, *notice);
+	inquire_into_target(&inquiry);
+	inquire_into_trust(&inquiry);
+	ARRAY_SORT(&findings->ranked, compare_findings);
+}
+
+void findings_deinit(struct findings *findings)
+{
+	ARRAY_EACH(warning, &findings->warnings)
+		free(warning->text);
+	ARRAY_FREE(&findings->warnings);
+	ARRAY_FREE(&findings->ranked);
+}
+
+void findings_drop_covered(struct findings *findings)
+{
+	size_t kept = 0;
+	ARRAY_EACH(warning, &findings->warnings) {
+		if (warning->covered)
+			free(warning->text);
+		else
+			findings->warnings.items[kept++] = *warning;
+	}
+	findings->warnings.count = kept;
+}

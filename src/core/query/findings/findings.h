@@ -1,0 +1,53 @@
+/* What stands out in a selection, and what limits it. A healthy profile has no findings. */
+#pragma once
+
+#include "core/query/queries.h"
+#include "core/query/time/gaps.h"
+
+enum finding_kind {
+	FINDING_ASLEEP,
+	FINDING_BLOCKED,
+	FINDING_PREEMPTED,
+	FINDING_SMALL_PAGES,
+	FINDING_HIDDEN_KERNEL,
+	FINDING_UNSAMPLED,
+	FINDING_LOST,
+	FINDING_THROTTLED,
+	FINDING_COST,
+	FINDING_NO_SYMBOLS,
+	FINDING_STACKS,
+	FINDING_FEW_SAMPLES,
+	FINDING_KIND_COUNT,
+};
+
+struct finding {
+	enum finding_kind kind;
+	uint32_t object; /* The one that it is about, or NO_ID. */
+	double percent;  /* About how much of the profile it bears on, which ranks it. */
+	struct sentence title;
+	struct sentence evidence;
+	struct sentence next_step;
+};
+
+struct warning {
+	bool covered; /* A finding says the same. */
+	char *text;
+};
+
+struct findings {
+	ARRAY(struct finding) ranked;
+	/* The profile's notices, and all that makes a figure less than it seems, however slightly.
+	 */
+	ARRAY(struct warning) warnings;
+};
+
+void findings_query(struct queries *queries, const struct selection *selection,
+		    struct findings *findings);
+void findings_deinit(struct findings *findings);
+
+/* Leaves out the warnings that a finding repeats, for where both are shown. */
+void findings_drop_covered(struct findings *findings);
+
+const char *finding_key(enum finding_kind kind); /* blocked, small-pages, ... */
+/* A heading of ptop-analysis(7). */
+const char *finding_manual_section(enum finding_kind kind);

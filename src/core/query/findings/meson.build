@@ -1,0 +1,5 @@
+sources += files(
+  'findings.c',
+  'target.c',
+  'trust.c',
+)

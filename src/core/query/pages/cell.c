@@ -1,0 +1,88 @@
+/* What lies under the cursor of a heatmap. */
+#include "core/query/pages/map.h"
+#include "core/query/pages/tally.h"
+
+struct cell_sum {
+	const struct profile *profile;
+	const struct page_tally *tally;
+	uint32_t zone;
+	struct address_range places;
+	struct map row_of_function;
+	struct page_cell *cell;
+};
+
+static void add_site(struct cell_sum *sum, const struct page_site *site, struct weight weight)
+{
+	const struct tally_spot *found = &sum->tally->spots.items[site->spot];
+	if (found->zone != sum->zone || found->spot.place < sum->places.start ||
+	    found->spot.place >= sum->places.end || (!weight.samples && !weight.period))
+		return;
+	struct page_cell *cell = sum->cell;
+	weight_add(&cell->weight, weight);
+	sizes_add(&cell->sizes, found->spot.page_bytes, weight);
+	uint64_t *row = map_at(&sum->row_of_function, site->function);
+	if (!*row) {
+		const struct code *code = &sum->profile->code;
+		const struct function *function = &code->functions.items[site->function];
+		const struct object *object = &code->objects.items[function->object];
+		ARRAY_PUSH(&cell->functions, (struct cell_function){.function = site->function,
+								    .name = function->name,
+								    .object_name = object->name,
+								    .object_kind = object->kind});
+		*row = cell->functions.count;
+	}
+	weight_add(&cell->functions.items[*row - 1].weight, weight);
+}
+
+static void add_samples(struct cell_sum *sum, struct queries *queries, uint64_t from_ns,
+			uint64_t to_ns)
+{
+	struct selection selection = sum->tally->window.selection;
+	if (from_ns <= selection.from_ns && to_ns >= selection.to_ns) {
+		ARRAY_EACH(site, &sum->tally->sites)
+			add_site(sum, site, site->weight);
+		return;
+	}
+	selection.from_ns = MAX(selection.from_ns, from_ns);
+	selection.to_ns = MIN(selection.to_ns, to_ns);
+	struct scan scan = scan_start(queries, &selection);
+	for (const struct entry *entry; (entry = scan_next(&scan));)
+		add_site(sum, page_tally_site(sum->tally, sum->profile, entry), weight_of(entry));
+}
+
+static int compare_functions(const void *first_row, const void *second_row)
+{
+	const struct cell_function *first = first_row;
+	const struct cell_function *second = second_row;
+	const int by_weight = COMPARE(second->weight.period, first->weight.period);
+	return by_weight ? by_weight : strcmp(first->name, second->name);
+}
+
+void pages_cell(struct queries *queries, const struct pages *pages, const struct zone *zone,
+		struct address_range places, uint64_t from_ns, uint64_t to_ns,
+		struct page_cell *cell)
+{
+	const struct profile *profile = queries->profile;
+	*cell = (struct page_cell){0};
+	struct cell_sum sum = {.profile = profile,
+			       .tally = queries->page_tallies[pages->side],
+			       .zone = zone->id,
+			       .places = places,
+			       .cell = cell};
+	add_samples(&sum, queries, from_ns, to_ns);
+	map_deinit(&sum.row_of_function);
+	ARRAY_SORT(&cell->functions, compare_functions);
+
+	const size_t first = zone_find(zone, places.start);
+	const struct spot *near = &zone->spots.items[MIN(first, zone->spots.count - 1)];
+	cell->address = near->address ? near->address - near->place + places.start : UNKNOWN;
+	cell->pid = tasks_shown_pid(&profile->tasks, near->process);
+	pages_advise(profile, pages, zone, zone->spots.items + first,
+		     zone_find(zone, places.end) - first, &cell->advice);
+}
+
+void page_cell_deinit(struct page_cell *cell)
+{
+	ARRAY_FREE(&cell->sizes);
+	ARRAY_FREE(&cell->functions);
+}

@@ -1,0 +1,11 @@
+sources += files(
+  'advice.c',
+  'cause.c',
+  'cell.c',
+  'history.c',
+  'hot.c',
+  'map.c',
+  'pages.c',
+  'tally.c',
+  'words.c',
+)

@@ -1,0 +1,200 @@
+#include "core/query/pages/tally.h"
+
+#include "core/base/text.h"
+
+enum {
+	MOST_REMEMBERED_ZONES = 1 << 14
+};
+
+struct spot_key {
+	uint64_t place;
+	uint64_t page_bytes;
+	uint64_t zone;
+};
+
+static void empty_tally(struct page_tally *tally)
+{
+	intern_table_deinit(&tally->spot_keys);
+	ARRAY_FREE(&tally->spots);
+	ARRAY_FREE(&tally->order);
+	map_deinit(&tally->site_of_pair);
+	ARRAY_FREE(&tally->sites);
+	ARRAY_FREE(&tally->site_of_entry);
+	tally->spot_keys = (struct intern_table){0};
+	tally->site_of_pair = (struct map){0};
+}
+
+void pages_forget(struct queries *queries)
+{
+	for (size_t side = 0; side < PAGES_SIDE_COUNT; side++) {
+		struct page_tally *tally = queries->page_tallies[side];
+		if (!tally)
+			continue;
+		empty_tally(tally);
+		intern_table_deinit(&tally->zones);
+		free(tally);
+		queries->page_tallies[side] = NULL;
+	}
+}
+
+static uint32_t number_zone(struct page_tally *tally, enum zone_kind kind, uint32_t owner,
+			    const char *path)
+{
+	const struct zone_key key = {path, owner, kind};
+	return intern_value(&tally->zones, &key, sizeof key);
+}
+
+static struct tally_spot locate_code(struct page_tally *tally, const struct profile *profile,
+				     const struct entry *entry)
+{
+	static const enum zone_kind KINDS[] = {[OBJECT_FILE] = ZONE_FILE,
+					       [OBJECT_VDSO] = ZONE_VDSO,
+					       [OBJECT_KERNEL] = ZONE_KERNEL,
+					       [OBJECT_JIT] = ZONE_JIT};
+	const struct code *code = &profile->code;
+	const struct sample_context *context = history_context(&profile->history, entry);
+	const uint32_t frame = code_host_frame(code, stacks_frame(&profile->stacks, entry->stack));
+	const uint32_t object = code_function_of(code, frame)->object;
+	struct tally_spot found = {.spot.page_bytes = context->code_page_bytes, .zone = NO_ID};
+	if (code_is_pooled(code, frame) || code->objects.items[object].kind == OBJECT_NONE)
+		return found;
+	found.zone = number_zone(tally, KINDS[code->objects.items[object].kind], object, NULL);
+	found.spot.place = code->frames.items[frame].offset;
+	found.spot.address = profile_address_of(profile, entry);
+	found.spot.mapping = context->mapping;
+	found.spot.process = profile->tasks.threads.items[context->thread].process;
+	return found;
+}
+
+static enum zone_kind kind_of_data(const char *path)
+{
+	if (!strcmp(path, "[heap]"))
+		return ZONE_HEAP;
+	if (text_starts_with(path, "[stack"))
+		return ZONE_STACK;
+	const bool anonymous = *path != '/' || text_starts_with(path, "//") ||
+			       text_starts_with(path, "/anon_hugepage") ||
+			       text_starts_with(path, "/dev/zero");
+	return anonymous ? ZONE_ANONYMOUS : ZONE_FILE;
+}
+
+static struct tally_spot locate_data(struct page_tally *tally, const struct profile *profile,
+				     const struct entry *entry)
+{
+	const struct data_page *page = history_data_page(&profile->history, entry);
+	if (!page)
+		return (struct tally_spot){.zone = NO_ID};
+	struct tally_spot found = {.spot = {.place = page->address,
+					    .address = page->address,
+					    .page_bytes = page->page_bytes,
+					    .mapping = page->mapping,
+					    .process = page->process}};
+	if (page->address >> 63) {
+		found.zone = number_zone(tally, ZONE_KERNEL, NO_ID, NULL);
+	} else if (page->mapping == NO_ID) {
+		found.zone = number_zone(tally, ZONE_UNMAPPED, page->process, NULL);
+	} else {
+		const char *path = tasks_mapping(&profile->tasks, page->mapping)->path;
+		const enum zone_kind kind = kind_of_data(path);
+		found.zone =
+			number_zone(tally, kind, page->process, kind == ZONE_FILE ? path : NULL);
+	}
+	return found;
+}
+
+static uint32_t number_site(struct page_tally *tally, const struct profile *profile,
+			    const struct entry *entry)
+{
+	struct tally_spot found = tally->side == PAGES_CODE ? locate_code(tally, profile, entry)
+							    : locate_data(tally, profile, entry);
+	const uint64_t within = found.spot.place % tally->base_bytes;
+	found.spot.place -= within;
+	found.spot.latest_ns = entry->time_ns;
+	found.spot.address -= MIN(within, found.spot.address);
+	const struct spot_key key = {found.spot.place, found.spot.page_bytes, found.zone};
+	const uint32_t spot = intern_value(&tally->spot_keys, &key, sizeof key);
+	ARRAY_EXTEND(&tally->spots, (size_t)spot + 1);
+	found.spot.weight = tally->spots.items[spot].spot.weight;
+	tally->spots.items[spot] = found;
+
+	const uint32_t function = profile_function_of(profile, entry->stack);
+	uint64_t *site = map_at(&tally->site_of_pair, map_pair(spot, function));
+	if (!*site) {
+		ARRAY_PUSH(&tally->sites, (struct page_site){.spot = spot, .function = function});
+		*site = tally->sites.count;
+	}
+	return (uint32_t)(*site - 1);
+}
+
+static void add_to_site(struct page_tally *tally, uint32_t number, struct weight weight)
+{
+	struct page_site *site = &tally->sites.items[number];
+	/* That time lies on no page that is known, so shares are of the rest. */
+	if (site->function == MARK_UNSAMPLED)
+		return;
+	weight_add(&site->weight, weight);
+	weight_add(&tally->spots.items[site->spot].spot.weight, weight);
+}
+
+static int compare_spots(const void *first_number, const void *second_number, void *spots)
+{
+	const struct tally_spot *first =
+		(struct tally_spot *)spots + *(const uint32_t *)first_number;
+	const struct tally_spot *second =
+		(struct tally_spot *)spots + *(const uint32_t *)second_number;
+	if (first->zone != second->zone)
+		return COMPARE(first->zone, second->zone);
+	if (first->spot.place != second->spot.place)
+		return COMPARE(first->spot.place, second->spot.place);
+	return COMPARE(first->spot.page_bytes, second->spot.page_bytes);
+}
+
+/* Sorts only the new spots, and merges them in from the back. */
+static void order_new_spots(struct page_tally *tally)
+{
+	size_t old = tally->order.count;
+	size_t added = tally->spots.count - old;
+	if (!added)
+		return;
+	AUTO_FREE uint32_t *numbers = memory_zeroed(added, sizeof *numbers);
+	for (size_t index = 0; index < added; index++)
+		numbers[index] = (uint32_t)(old + index);
+	qsort_r(numbers, added, sizeof *numbers, compare_spots, tally->spots.items);
+	ARRAY_EXTEND(&tally->order, old + added);
+	uint32_t *order = tally->order.items;
+	for (size_t end = old + added; added;) {
+		const bool old_is_later = old && compare_spots(&order[old - 1], &numbers[added - 1],
+							       tally->spots.items) > 0;
+		order[--end] = old_is_later ? order[--old] : numbers[--added];
+	}
+}
+
+const struct page_tally *page_tally_move(struct queries *queries, const struct selection *selection,
+					 enum pages_side side)
+{
+	const struct profile *profile = queries->profile;
+	if (!queries->page_tallies[side])
+		queries->page_tallies[side] = NEW(struct page_tally);
+	struct page_tally *tally = queries->page_tallies[side];
+	struct window_change change = window_move(&tally->window, queries, selection);
+	/* Zones keep their numbers, so that a cursor stays where it is, until too many have gone.
+	 */
+	if (change.restart && tally->zones.count > MOST_REMEMBERED_ZONES)
+		intern_table_deinit(&tally->zones);
+	if (change.restart)
+		empty_tally(tally);
+	tally->side = side;
+	tally->base_bytes = pages_base_bytes(profile);
+	const struct entry *entries = profile->history.entries.items;
+	ARRAY_EXTEND(&tally->site_of_entry, profile->history.entries.count);
+	for (const struct entry *entry; (entry = scan_next(&change.entering));) {
+		const uint32_t site = number_site(tally, profile, entry);
+		tally->site_of_entry.items[entry - entries] = site;
+		add_to_site(tally, site, weight_of(entry));
+	}
+	for (const struct entry *entry; (entry = scan_next(&change.leaving));)
+		add_to_site(tally, tally->site_of_entry.items[entry - entries],
+			    (struct weight){-entry_samples(entry), -entry->period});
+	order_new_spots(tally);
+	return tally;
+}

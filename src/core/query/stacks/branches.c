@@ -1,0 +1,90 @@
+#include "core/query/stacks/branches.h"
+
+#include "core/query/stacks/stack_sums.h"
+
+static bool has_weight(struct weight weight)
+{
+	return weight.samples || weight.period;
+}
+
+static void start_climbers(struct branches *branches)
+{
+	const struct path_links *links = branches->paths->links.items;
+	branches->root.handle = NO_ID;
+	for (uint32_t path = 1; path < branches->paths->links.count; path++) {
+		struct weight self = branches->totals[path];
+		if (!has_weight(self))
+			continue;
+		for (uint32_t child = links[path].first_child; child;
+		     child = links[child].next_sibling)
+			weight_add(&self, weight_negated(branches->totals[child]));
+		if (!has_weight(self))
+			continue;
+		ARRAY_PUSH(&branches->climbers,
+			   (struct climber){path, branches->root.handle, self});
+		branches->root.handle = (uint32_t)branches->climbers.count - 1;
+	}
+}
+
+void branches_init(struct branches *branches, struct queries *queries,
+		   const struct selection *selection, bool bottom_up)
+{
+	const struct weight *totals = paths_weigh(queries, selection);
+	*branches = (struct branches){
+		.paths = queries->paths,
+		.totals = totals,
+		.root = {.function = NO_ID, .handle = STACK_ROOT, .total = totals[STACK_ROOT]},
+		.bottom_up = bottom_up,
+	};
+	if (bottom_up) {
+		branches->branch_of_function = memory_zeroed(queries->profile->code.functions.count,
+							     sizeof *branches->branch_of_function);
+		start_climbers(branches);
+	}
+}
+
+void branches_deinit(struct branches *branches)
+{
+	ARRAY_FREE(&branches->climbers);
+	free(branches->branch_of_function);
+}
+
+static void open_callers(struct branches *branches, uint32_t handle, struct branch_list *children)
+{
+	const struct stacks *tree = &branches->paths->tree;
+	const size_t first = children->count;
+	for (uint32_t next; handle != NO_ID; handle = next) {
+		struct climber *climber = &branches->climbers.items[handle];
+		next = climber->next;
+		if (climber->path == STACK_ROOT)
+			continue;
+		const uint32_t function = stacks_frame(tree, climber->path);
+		uint32_t *number = &branches->branch_of_function[function];
+		if (!*number) {
+			ARRAY_PUSH(children,
+				   (struct branch){.function = function, .handle = NO_ID});
+			*number = (uint32_t)children->count;
+		}
+		struct branch *child = &children->items[*number - 1];
+		weight_add(&child->total, climber->weight);
+		climber->path = stacks_parent(tree, climber->path);
+		climber->next = child->handle;
+		child->handle = handle;
+	}
+	for (size_t index = first; index < children->count; index++)
+		branches->branch_of_function[children->items[index].function] = 0;
+}
+
+void branches_open(struct branches *branches, uint32_t handle, struct branch_list *children)
+{
+	if (branches->bottom_up) {
+		open_callers(branches, handle, children);
+		return;
+	}
+	const struct path_links *links = branches->paths->links.items;
+	for (uint32_t child = links[handle].first_child; child; child = links[child].next_sibling)
+		if (has_weight(branches->totals[child]))
+			ARRAY_PUSH(children,
+				   (struct branch){stacks_frame(&branches->paths->tree, child),
+						   child, branches->totals[child]});
+}

@@ -1,0 +1,39 @@
+/* Opens a call tree one node at a time, in either direction, so only what is shown is built. */
+#pragma once
+
+#include "core/query/stacks/paths.h"
+
+struct branch {
+	uint32_t function;
+	uint32_t handle;
+	struct weight total;
+};
+
+struct branch_list {
+	struct branch *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* Bottom-up, a branch is a list of stacks, each followed this far from its leaf. */
+struct climber {
+	uint32_t path;
+	uint32_t next; /* Or NO_ID. */
+	struct weight weight;
+};
+
+struct branches {
+	const struct paths *paths;
+	const struct weight *totals; /* By path. */
+	struct branch root;
+	bool bottom_up;
+	ARRAY(struct climber) climbers;
+	uint32_t *branch_of_function;
+};
+
+void branches_init(struct branches *branches, struct queries *queries,
+		   const struct selection *selection, bool bottom_up);
+void branches_deinit(struct branches *branches);
+
+/* Appends the children that have weight, in no order. A branch can be opened once. */
+void branches_open(struct branches *branches, uint32_t handle, struct branch_list *children);

@@ -1,0 +1,143 @@
+#include "core/query/stacks/diff.h"
+
+#include <math.h>
+
+#include "core/query/stacks/pairing.h"
+
+/* A table compares hundreds of functions. At two standard errors, dozens would differ by chance. */
+#define STANDARD_ERRORS 3.0
+
+struct change diff_change(struct weight before, struct weight before_all, struct weight after,
+			  struct weight after_all)
+{
+	struct change change = {
+		.before_percent = units_share(before.period, before_all.period),
+		.after_percent = units_share(after.period, after_all.period),
+	};
+	change.points = change.after_percent - change.before_percent;
+	const double first = (double)before_all.samples;
+	const double second = (double)after_all.samples;
+	const double pooled =
+		(change.before_percent * first + change.after_percent * second) / (first + second);
+	change.noise_points =
+		STANDARD_ERRORS * sqrt(pooled * (100 - pooled) * (1 / first + 1 / second));
+	change.within_noise = !(fabs(change.points) > change.noise_points);
+	return change;
+}
+
+static int compare_names(const void *first_row, const void *second_row)
+{
+	const struct diff_row *first = first_row;
+	const struct diff_row *second = second_row;
+	const int by_name = strcmp(first->name, second->name);
+	return by_name ? by_name : strcmp(first->object_name, second->object_name);
+}
+
+static double size_of(struct change change)
+{
+	return isnan(change.points) ? 0 : fabs(change.points);
+}
+
+static int compare_changes(const void *first_row, const void *second_row)
+{
+	const struct diff_row *first = first_row;
+	const struct diff_row *second = second_row;
+	const int by_self = COMPARE(size_of(second->self), size_of(first->self));
+	const int by_total = COMPARE(size_of(second->total), size_of(first->total));
+	return by_self ? by_self : by_total ? by_total : compare_names(first, second);
+}
+
+/* Namesakes can call one another, so their totals cannot be added. The largest is a true lower
+ * bound. */
+static struct weight joint_total(struct weight first, struct weight second, struct weight self)
+{
+	const struct weight larger = first.period >= second.period ? first : second;
+	return larger.period >= self.period ? larger : self;
+}
+
+static void join(struct diff_row *row, const struct diff_row *other)
+{
+	if (!row->aliases) {
+		row->symbol = other->symbol;
+		row->aliases = other->aliases;
+	}
+	weight_add(&row->self_before, other->self_before);
+	weight_add(&row->self_after, other->self_after);
+	row->total_before = joint_total(row->total_before, other->total_before, row->self_before);
+	row->total_after = joint_total(row->total_after, other->total_after, row->self_after);
+}
+
+static void join_namesakes(struct diff_table *diff)
+{
+	struct diff_row *rows = diff->rows.items;
+	size_t kept = 0;
+	for (size_t index = 0; index < diff->rows.count; index++) {
+		if (kept && compare_names(&rows[kept - 1], &rows[index]) == 0)
+			join(&rows[kept - 1], &rows[index]);
+		else
+			rows[kept++] = rows[index];
+	}
+	diff->rows.count = kept;
+}
+
+/* Folded stacks know no objects, so their function is every one of that name on the other side. */
+static void name_folded_alike(struct diff_row *rows, size_t count)
+{
+	const char *real = NULL;
+	bool folded = false;
+	for (size_t index = 0; index < count; index++) {
+		if (!strcmp(rows[index].object_name, FOLDED_STACKS_PATH))
+			folded = true;
+		else
+			real = real ? "[several]" : rows[index].object_name;
+	}
+	for (size_t index = 0; folded && real && index < count; index++)
+		rows[index].object_name = real;
+}
+
+static void name_all_folded_alike(struct diff_table *diff)
+{
+	struct diff_row *rows = diff->rows.items;
+	for (size_t first = 0, end = 0; first < diff->rows.count; first = end) {
+		while (end < diff->rows.count && strcmp(rows[end].name, rows[first].name) == 0)
+			end++;
+		name_folded_alike(&rows[first], end - first);
+	}
+}
+
+void diff_query(const struct function_table *before, const struct function_table *after,
+		struct diff_table *diff)
+{
+	*diff = (struct diff_table){.all_before = before->all, .all_after = after->all};
+	AUTO_FREE struct paired_name *names = pairing_name_rows(before, after, &diff->texts);
+	ARRAY_EACH(row, &before->rows)
+		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,
+							  .aliases = row->aliases,
+							  .self_before = row->self,
+							  .total_before = row->total});
+	ARRAY_EACH(row, &after->rows)
+		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,
+							  .aliases = row->aliases,
+							  .self_after = row->self,
+							  .total_after = row->total});
+	for (size_t index = 0; index < diff->rows.count; index++) {
+		diff->rows.items[index].name = names[index].name;
+		diff->rows.items[index].object_name = names[index].object_name;
+	}
+	ARRAY_SORT(&diff->rows, compare_names);
+	join_namesakes(diff);
+	name_all_folded_alike(diff);
+	join_namesakes(diff);
+	ARRAY_EACH(row, &diff->rows) {
+		row->self = diff_change(row->self_before, before->all, row->self_after, after->all);
+		row->total =
+			diff_change(row->total_before, before->all, row->total_after, after->all);
+	}
+	ARRAY_SORT(&diff->rows, compare_changes);
+}
+
+void diff_table_deinit(struct diff_table *diff)
+{
+	ARRAY_FREE(&diff->rows);
+	text_pool_deinit(&diff->texts);
+}

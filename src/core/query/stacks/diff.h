@@ -1,0 +1,41 @@
+/* What grew and what shrank. Shares are compared, so the lengths of the two runs do not matter. */
+#pragma once
+
+#include "core/query/stacks/functions.h"
+
+struct change {
+	double before_percent;
+	double after_percent;
+	double points;       /* After less before. */
+	double noise_points; /* Sampling alone seldom makes a larger difference. */
+	bool within_noise;
+};
+
+/* Percentages are NAN for a side with no samples, and the change is then within noise. */
+struct change diff_change(struct weight before, struct weight before_all, struct weight after,
+			  struct weight after_all);
+
+struct diff_row {
+	const char *name;
+	const char *object_name;
+	const char *symbol; /* These two are as in struct function, in either profile. */
+	const char *aliases;
+	struct weight self_before;
+	struct weight self_after;
+	struct weight total_before;
+	struct weight total_after;
+	struct change self;
+	struct change total;
+};
+
+struct diff_table {
+	struct weight all_before;
+	struct weight all_after;
+	ARRAY(struct diff_row) rows; /* The largest change in self first. */
+	struct text_pool texts;
+};
+
+/* The tables may be of different profiles, which must outlast the result. See pairing.h. */
+void diff_query(const struct function_table *before, const struct function_table *after,
+		struct diff_table *diff);
+void diff_table_deinit(struct diff_table *diff);

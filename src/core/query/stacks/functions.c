@@ -1,0 +1,194 @@
+#include "core/query/stacks/functions.h"
+
+#include "core/query/stacks/tally.h"
+
+/* A sparkline has eight heights, so it needs no more entries than this. */
+enum {
+	MOST_TREND_ENTRIES = 1 << 15
+};
+
+static int compare_rows(const void *first_row, const void *second_row)
+{
+	const struct function_row *first = first_row;
+	const struct function_row *second = second_row;
+	if (first->self.period != second->self.period)
+		return COMPARE(second->self.period, first->self.period);
+	if (first->total.period != second->total.period)
+		return COMPARE(second->total.period, first->total.period);
+	const int by_name = strcmp(first->name, second->name);
+	return by_name ? by_name : strcmp(first->object_name, second->object_name);
+}
+
+static void find_page_size(const struct tally *tally, struct function_row *row)
+{
+	uint64_t most = 0;
+	for (size_t size = 0; size < TALLY_PAGE_SIZES; size++) {
+		const uint64_t period = tally->pages.items[row->function].periods[size];
+		row->mixed_pages |= period && most;
+		if (period > most) {
+			most = period;
+			row->page_bytes = tally->page_sizes[size];
+		}
+	}
+}
+
+static const struct tally *start_table(struct queries *queries, const struct selection *selection,
+				       struct function_table *table)
+{
+	const struct tally *tally = tally_for(queries, selection);
+	*table = (struct function_table){.code = &queries->profile->code, .all = tally->all};
+	memcpy(table->stack_ends, tally->stack_ends, sizeof table->stack_ends);
+	return tally;
+}
+
+void functions_totals(struct queries *queries, const struct selection *selection,
+		      struct function_table *table)
+{
+	start_table(queries, selection, table);
+}
+
+void functions_query(struct queries *queries, const struct selection *selection,
+		     struct function_table *table)
+{
+	const struct code *code = &queries->profile->code;
+	const struct tally *tally = start_table(queries, selection, table);
+	/* The marks of incomplete stacks are counted in stack_ends. */
+	for (uint32_t number = MARK_FOLDED; number < tally->functions.count; number++) {
+		const struct function_tally *sums = &tally->functions.items[number];
+		if (!sums->total.samples && !sums->total.period)
+			continue;
+		const struct function *function = &code->functions.items[number];
+		const struct object *object = &code->objects.items[function->object];
+		ARRAY_PUSH(&table->rows,
+			   (struct function_row){
+				   .function = number,
+				   .object = function->object,
+				   .name = function->name_in_object,
+
+				   .symbol = function->symbol,
+				   .aliases = function->aliases,
+				   .object_name = object->name,
+				   .object_kind = object->kind,
+				   .named = function->symbol || number == MARK_UNSAMPLED,
+				   .inlined = function->inlined,
+				   .self = sums->self,
+				   .total = sums->total,
+			   });
+		find_page_size(tally, ARRAY_LAST(&table->rows));
+	}
+	ARRAY_SORT(&table->rows, compare_rows);
+}
+
+void function_table_deinit(struct function_table *table)
+{
+	ARRAY_FREE(&table->rows);
+}
+
+struct short_names function_table_short_names(const struct function_table *table, size_t rows)
+{
+	struct short_names names = {0};
+	for (size_t index = 0; index < MIN(rows, table->rows.count); index++)
+		short_names_add(&names, table->rows.items[index].name, FUNCTION_NAME_COLUMNS);
+	short_names_fit(&names);
+	return names;
+}
+
+static int compare_calls(const void *first_row, const void *second_row)
+{
+	const struct call_row *first = first_row;
+	const struct call_row *second = second_row;
+	const int by_weight = COMPARE(second->weight.period, first->weight.period);
+	return by_weight ? by_weight : strcmp(first->name, second->name);
+}
+
+static struct call_row call_row_of(const struct code *code, uint32_t number, struct weight weight)
+{
+	const struct function *function = &code->functions.items[number];
+	return (struct call_row){number, function->name, function->name_in_object,
+				 code->objects.items[function->object].name, weight};
+}
+
+void calls_query(struct queries *queries, const struct selection *selection, uint32_t function,
+		 struct calls *calls)
+{
+	const struct code *code = &queries->profile->code;
+	const struct tally *tally = tally_for(queries, selection);
+	*calls = (struct calls){0};
+	if (function >= tally->functions.count)
+		return;
+	calls->total = tally->functions.items[function].total;
+	ARRAY_EACH(call, &tally->calls) {
+		if (!call->weight.samples && !call->weight.period)
+			continue;
+		if (call->callee == function)
+			ARRAY_PUSH(&calls->callers, call_row_of(code, call->caller, call->weight));
+		if (call->caller == function)
+			ARRAY_PUSH(&calls->callees, call_row_of(code, call->callee, call->weight));
+	}
+	ARRAY_SORT(&calls->callers, compare_calls);
+	ARRAY_SORT(&calls->callees, compare_calls);
+}
+
+void calls_deinit(struct calls *calls)
+{
+	ARRAY_FREE(&calls->callers);
+	ARRAY_FREE(&calls->callees);
+}
+
+static int compare_pairs(const void *first_row, const void *second_row)
+{
+	const struct call_pair *first = first_row;
+	const struct call_pair *second = second_row;
+	const int by_callee = compare_calls(&first->callee, &second->callee);
+	return by_callee ? by_callee : compare_calls(&first->caller, &second->caller);
+}
+
+void call_table_query(struct queries *queries, const struct selection *selection,
+		      struct call_table *table)
+{
+	const struct code *code = &queries->profile->code;
+	const struct tally *tally = tally_for(queries, selection);
+	*table = (struct call_table){0};
+	ARRAY_EACH(call, &tally->calls)
+		if (call->weight.samples || call->weight.period)
+			ARRAY_PUSH(&table->rows,
+				   (struct call_pair){call_row_of(code, call->caller, call->weight),
+						      call_row_of(code, call->callee, call->weight),
+						      tally->functions.items[call->callee].total});
+	ARRAY_SORT(&table->rows, compare_pairs);
+}
+
+void call_table_deinit(struct call_table *table)
+{
+	ARRAY_FREE(&table->rows);
+}
+
+void trends_query(struct queries *queries, const struct selection *selection, struct trend *trends,
+		  size_t count)
+{
+	const struct profile *profile = queries->profile;
+	AUTO_FREE uint32_t *wanted = memory_zeroed(profile->code.functions.count, sizeof *wanted);
+	for (size_t index = 0; index < count; index++) {
+		memset(trends[index].period, 0, sizeof trends[index].period);
+		if (trends[index].function < profile->code.functions.count)
+			wanted[trends[index].function] = (uint32_t)index + 1;
+	}
+	const uint64_t end_ns = MIN(selection->to_ns, profile->duration_ns + 1);
+	const uint64_t step_ns = (end_ns - MIN(selection->from_ns, end_ns)) / TREND_STEPS + 1;
+	struct scan scan = scan_start(queries, selection);
+	const size_t end = scan.end;
+	const size_t stride = (end - scan.next) / MOST_TREND_ENTRIES + 1;
+	for (size_t first = scan.next; first < end; first += stride) {
+		/* Not always the same one of each stride, which could fall into step with the
+		 * target. */
+		scan.next = first + hash_number(first) % stride;
+		scan.end = MIN(scan.next + 1, end);
+		const struct entry *entry = scan_next(&scan);
+		const uint32_t trend =
+			entry ? wanted[profile_function_of(profile, entry->stack)] : 0;
+		if (trend)
+			trends[trend - 1]
+				.period[MIN((entry->time_ns - selection->from_ns) / step_ns,
+					    TREND_STEPS - 1)] += entry->period * stride;
+	}
+}

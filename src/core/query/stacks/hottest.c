@@ -1,0 +1,91 @@
+#include "core/query/stacks/hottest.h"
+
+#include "core/base/text.h"
+
+static bool is_c_library(const struct object *object)
+{
+	return text_starts_with(object->name, "libc.so") ||
+	       text_starts_with(object->name, "libc-") ||
+	       text_starts_with(object->name, "libpthread") ||
+	       text_starts_with(object->name, "ld-musl");
+}
+
+static bool is_scheduler(const struct profile *profile, uint32_t stack)
+{
+	return strstr(profile->code.functions.items[profile_function_of(profile, stack)].name,
+		      "schedule");
+}
+
+uint32_t hottest_function_of(const struct profile *profile, const struct entry *entry, bool is_wait)
+{
+	uint32_t best = entry->stack;
+	bool in_user_space = false;
+	for (uint32_t stack = best; is_wait && stack != STACK_ROOT;
+	     stack = stacks_parent(&profile->stacks, stack)) {
+		const struct object *object =
+			code_object_of(&profile->code, stacks_frame(&profile->stacks, stack));
+		if (object->kind == OBJECT_KERNEL && is_scheduler(profile, best))
+			best = stack;
+		if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_NONE)
+			continue;
+		if (!is_c_library(object))
+			return profile_function_of(profile, stack);
+		best = in_user_space ? best : stack;
+		in_user_space = true;
+	}
+	return profile_function_of(profile, best);
+}
+
+bool selection_is_off_cpu(const struct profile *profile, const struct selection *selection)
+{
+	const uint32_t event = selection_event(profile, selection);
+	return event < profile->events.count &&
+	       schedule_is_off_cpu(&profile->events.items[event].description);
+}
+
+bool selection_of_waits(const struct profile *profile, const struct selection *selection,
+			struct selection *waits)
+{
+	*waits = *selection;
+	for (waits->event = 0; waits->event < profile->events.count; waits->event++)
+		if (selection_is_off_cpu(profile, waits))
+			return true;
+	return false;
+}
+
+static void rank(struct hottest *hottest, struct hot_function hot)
+{
+	struct hot_function *ranked = hottest->functions;
+	size_t place = hottest->count;
+	hottest->count = MIN(hottest->count + 1, HOTTEST_COUNT);
+	for (; place && (ranked[place - 1].period != hot.period
+				 ? ranked[place - 1].period < hot.period
+				 : strcmp(ranked[place - 1].name, hot.name) > 0);
+	     place--)
+		if (place < HOTTEST_COUNT)
+			ranked[place] = ranked[place - 1];
+	if (place < HOTTEST_COUNT)
+		ranked[place] = hot;
+}
+
+void hottest_query(struct queries *queries, const struct selection *selection,
+		   struct hottest *hottest)
+{
+	const struct profile *profile = queries->profile;
+	const bool is_wait = selection_is_off_cpu(profile, selection);
+	CLEANUP(map_deinit) struct map periods = {0};
+	*hottest = (struct hottest){0};
+	struct scan scan = scan_start(queries, selection);
+	for (const struct entry *entry; (entry = scan_next(&scan));) {
+		weight_add(&hottest->all, weight_of(entry));
+		*map_at(&periods, hottest_function_of(profile, entry, is_wait)) += entry->period;
+	}
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&periods, &position, &slot);) {
+		const struct function *function = &profile->code.functions.items[slot.key];
+		rank(hottest,
+		     (struct hot_function){(uint32_t)slot.key, function->name,
+					   profile->code.objects.items[function->object].kind,
+					   slot.value});
+	}
+}

@@ -1,0 +1,306 @@
+#include "core/query/stacks/pairing.h"
+
+#include <ctype.h>
+
+#include "core/base/text.h"
+#include "core/model/code/labels.h"
+#include "core/symbols/build_id.h"
+#include "core/symbols/presence.h"
+
+struct unpaired_function {
+	const struct function *function;
+	const struct object *object;
+	struct unpaired_function *partner;
+	uint64_t key; /* A hash of what the pass in hand compares. */
+	bool is_after;
+};
+
+/* What two functions must have in common, besides their name. */
+enum trait {
+	SAME_START = 1 << 0,
+	SAME_SIZE = 1 << 1,
+	SAME_PATH = 1 << 2,
+	SAME_OBJECT = 1 << 3,
+	SAME_SYMBOL = 1 << 4,
+	SAME_SIGNATURE = 1 << 5,
+	SAME_KIND_OF_CLONE = 1 << 6,
+	SAME_SOURCE = 1 << 7,
+	SAME_LINE = 1 << 8,
+	IN_ORDER = 1 << 9, /* Equally many on each side pair up by address or line. */
+};
+
+/* From sure to likely. Each pairs only what those before it have left. */
+static const unsigned PASSES[] = {
+	SAME_SYMBOL | SAME_SOURCE | SAME_PATH | SAME_LINE | SAME_START,
+	SAME_SYMBOL | SAME_SOURCE | SAME_PATH | IN_ORDER,
+	SAME_SYMBOL | SAME_SOURCE | SAME_OBJECT | IN_ORDER,
+	SAME_SYMBOL | SAME_SOURCE | SAME_OBJECT | SAME_SIZE,
+	SAME_SYMBOL | SAME_OBJECT | SAME_START,
+	SAME_SIGNATURE | SAME_KIND_OF_CLONE | SAME_SOURCE | SAME_OBJECT,
+	SAME_SYMBOL | SAME_SOURCE | IN_ORDER,
+	SAME_SIGNATURE | SAME_KIND_OF_CLONE | SAME_SOURCE | SAME_SIZE,
+	SAME_SIGNATURE | SAME_KIND_OF_CLONE | SAME_SOURCE,
+	SAME_SIGNATURE | SAME_SOURCE,
+	SAME_SIGNATURE | SAME_SIZE,
+	SAME_SIGNATURE,
+	0,
+};
+
+static const char *symbol_of(const struct unpaired_function *candidate)
+{
+	return candidate->function->symbol ?: candidate->function->plain_name;
+}
+
+static const char *source_of(const struct unpaired_function *candidate)
+{
+	return candidate->function->source ? text_file_name(candidate->function->source) : "";
+}
+
+static uint64_t hash_text(const char *text)
+{
+	return hash_bytes(text, strlen(text));
+}
+
+/* The same for all that may turn out to be one function. */
+static uint64_t hash_family(const struct unpaired_function *candidate)
+{
+	const char *name = candidate->function->plain_name;
+	const struct symbol_parts parts = symbol_split(symbol_of(candidate));
+	return parts.mangled ? hash_text(name) : hash_bytes(name, symbol_split(name).stem_bytes);
+}
+
+static uint64_t hash_likeness(const struct unpaired_function *candidate, unsigned traits)
+{
+	const char *symbol = symbol_of(candidate);
+	const struct symbol_parts parts = symbol_split(symbol);
+	const char *suffix = symbol + parts.stem_bytes;
+	AUTO_FREE char *stem = memory_format("%.*s", (int)parts.stem_bytes, symbol);
+	AUTO_FREE char *name =
+		traits & SAME_SIGNATURE ? symbol_signature(stem) : symbol_demangle(stem);
+	/* A cold part is never its function's hot one. */
+	const bool is_cold = memmem(suffix, parts.suffix_bytes, ".cold", strlen(".cold"));
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	buffer_format(&text, "%s\n%s\n%s\n%d", name, suffix + parts.suffix_bytes,
+		      symbol_variant(symbol) ?: "", is_cold);
+	for (size_t index = 0; traits & SAME_KIND_OF_CLONE && index < parts.suffix_bytes; index++)
+		if (!isdigit((uint8_t)suffix[index]))
+			buffer_append(&text, suffix + index, 1);
+	return hash_text(buffer_text(&text));
+}
+
+static uint64_t key_of(const struct unpaired_function *candidate, unsigned traits)
+{
+	const struct function *function = candidate->function;
+	const uint64_t facts[] = {
+		traits & SAME_SYMBOL ? hash_text(symbol_of(candidate))
+				     : hash_likeness(candidate, traits),
+		function->inlined,
+		traits & SAME_START ? function->start : 0,
+		traits & SAME_SIZE ? function->size : 0,
+		traits & SAME_LINE ? function->line : 0,
+		traits & SAME_SOURCE ? hash_text(source_of(candidate)) : 0,
+		traits & SAME_PATH ? hash_text(candidate->object->path) : 0,
+		traits & SAME_OBJECT ? hash_text(candidate->object->name) : 0,
+	};
+	return hash_bytes(facts, sizeof facts);
+}
+
+static enum presence presence_in(const struct unpaired_function *host,
+				 const struct unpaired_function *guest)
+{
+	if (host->function->inlined)
+		return PRESENCE_UNKNOWN;
+	return presence_beside(host->object->binary, host->function->start, symbol_of(guest),
+			       guest->function->source);
+}
+
+/* Unlike symbols are one function only if one has taken the place of the other. */
+static bool may_be_one(const struct unpaired_function *before,
+		       const struct unpaired_function *after, unsigned traits)
+{
+	const struct function *first = before->function;
+	const struct function *second = after->function;
+	const struct build_id *id = binary_build_id(before->object->binary);
+	if (id->size && build_id_equal(id, binary_build_id(after->object->binary)) &&
+	    before->object->kind == OBJECT_FILE)
+		return first->start == second->start && first->line == second->line &&
+		       !strcmp(symbol_of(before), symbol_of(after));
+	const bool moved =
+		first->source && second->source && strcmp(source_of(before), source_of(after)) != 0;
+	/* No source may mean a global function, or a recording that does not say. */
+	if (!moved && !strcmp(symbol_of(before), symbol_of(after)))
+		return !first->source == !second->source ||
+		       (first->source ? presence_in(before, after) : presence_in(after, before)) !=
+			       PRESENT;
+	const enum presence old_in_new = presence_in(after, before);
+	const enum presence new_in_old = presence_in(before, after);
+	if (old_in_new == PRESENT || new_in_old == PRESENT)
+		return false;
+	return (traits & SAME_SIGNATURE && !moved) || old_in_new == ABSENT || new_in_old == ABSENT;
+}
+
+static int compare_candidates(const void *first_item, const void *second_item)
+{
+	const struct unpaired_function *first = *(struct unpaired_function *const *)first_item;
+	const struct unpaired_function *second = *(struct unpaired_function *const *)second_item;
+	return COMPARE(first->key, second->key)
+		       ?: COMPARE(first->is_after, second->is_after)
+		       ?: COMPARE(first->function->line, second->function->line)
+		       ?: COMPARE(first->function->start, second->function->start);
+}
+
+/* Returns how many are left, at the start of the array. */
+static size_t pair_by(struct unpaired_function **single, size_t count, unsigned traits)
+{
+	for (size_t index = 0; index < count; index++)
+		single[index]->key = key_of(single[index], traits);
+	qsort((void *)single, count, sizeof(struct unpaired_function *), compare_candidates);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		size_t half = 0;
+		for (; end < count && single[end]->key == single[first]->key; end++)
+			half += !single[end]->is_after;
+		if (2 * half != end - first || (half > 1 && !(traits & IN_ORDER)))
+			continue;
+		for (size_t index = first; index < first + half; index++) {
+			if (!may_be_one(single[index], single[index + half], traits))
+				continue;
+			single[index]->partner = single[index + half];
+			single[index + half]->partner = single[index];
+		}
+	}
+	size_t left = 0;
+	for (size_t index = 0; index < count; index++)
+		if (!single[index]->partner)
+			single[left++] = single[index];
+	return left;
+}
+
+/* JIT code has only its names, however often and in however many processes it was compiled. */
+static bool goes_by_name(const struct unpaired_function *candidate)
+{
+	return !candidate->object->binary || candidate->object->kind == OBJECT_JIT ||
+	       (!candidate->function->symbol && !candidate->function->size);
+}
+
+/* Drops those with no namesake on the other side, and returns how many are left. */
+static size_t keep_hopeful(struct unpaired_function **single, size_t count)
+{
+	CLEANUP(map_deinit) struct map sides = {0};
+	for (size_t index = 0; index < count; index++) {
+		single[index]->key = hash_family(single[index]);
+		*map_at(&sides, single[index]->key) |= 1U << single[index]->is_after;
+	}
+	size_t left = 0;
+	for (size_t index = 0; index < count; index++)
+		if (map_get(&sides, single[index]->key) >> !single[index]->is_after & 1)
+			single[left++] = single[index];
+	return left;
+}
+
+static void pair_all(struct unpaired_function *candidates, size_t count)
+{
+	AUTO_FREE struct unpaired_function **single =
+		memory_zeroed(count + 1, sizeof(struct unpaired_function *));
+	size_t left = 0;
+	for (size_t index = 0; index < count; index++)
+		if (!goes_by_name(&candidates[index]))
+			single[left++] = &candidates[index];
+	for (size_t pass = 0; pass < COUNT_OF(PASSES); pass++)
+		left = pair_by(single, keep_hopeful(single, left), PASSES[pass]);
+}
+
+/* A function that has gone is told apart from those of the object that took its object's place. */
+static void label(const struct unpaired_function *candidates, size_t count,
+		  struct paired_name *names, struct text_pool *texts)
+{
+	CLEANUP(map_deinit) struct map successors = {0}; /* By an object, and by its name. */
+	for (const struct unpaired_function *each = candidates; each < candidates + count; each++) {
+		if (!each->is_after)
+			continue;
+		*map_at(&successors, hash_text(each->object->name)) = (uintptr_t)each;
+		if (each->partner)
+			*map_at(&successors, (uintptr_t)each->partner->object) = (uintptr_t)each;
+	}
+	ARRAY(struct label_subject) subjects = {0};
+	for (uint32_t index = 0; index < count; index++) {
+		const struct unpaired_function *each = &candidates[index];
+		names[index] = (struct paired_name){each->function->plain_name, each->object->name};
+		if (goes_by_name(each) || (each->partner && !each->is_after))
+			continue;
+		const struct unpaired_function *home =
+			each->is_after
+				? each
+				: (const struct unpaired_function
+					   *)(map_get(&successors, (uintptr_t)each->object)
+						      ?: map_get(&successors,
+								 hash_text(each->object->name)));
+		ARRAY_PUSH(&subjects,
+			   (struct label_subject){.function = each->function,
+						  .object = home ? home->object : each->object,
+						  .object_number = home ? home->function->object
+									: ~each->function->object,
+						  .number = index});
+	}
+	labels_assign(subjects.items, subjects.count, texts);
+	ARRAY_EACH(subject, &subjects) {
+		const struct unpaired_function *partner = candidates[subject->number].partner;
+		names[subject->number].name = subject->name_in_object;
+		if (partner)
+			names[partner - candidates] = names[subject->number];
+	}
+	ARRAY_FREE(&subjects);
+}
+
+static bool is_folded(const struct unpaired_function *candidate)
+{
+	return !strcmp(candidate->object->path, FOLDED_STACKS_PATH);
+}
+
+/* Folded stacks have ptop's names, maybe with aliases after them, or another tool's plain ones. */
+static void name_as_folded(const struct unpaired_function *candidates, size_t count,
+			   struct paired_name *names, struct text_pool *texts)
+{
+	CLEANUP(map_deinit) struct map folded = {0};
+	for (const struct unpaired_function *each = candidates; each < candidates + count; each++)
+		if (is_folded(each))
+			*map_at(&folded, (uintptr_t)intern_text(texts, each->function->name)) =
+				true;
+	for (size_t index = 0; index < count; index++) {
+		const struct function *function = candidates[index].function;
+		const char *exported = labels_for_export(function, texts);
+		const char *name = function->name_in_object;
+		if (map_get(&folded, (uintptr_t)exported))
+			name = exported;
+		else if (map_get(&folded, (uintptr_t)intern_text(texts, function->plain_name)))
+			name = function->plain_name;
+		names[index] = (struct paired_name){name, candidates[index].object->name};
+	}
+}
+
+struct paired_name *pairing_name_rows(const struct function_table *before,
+				      const struct function_table *after, struct text_pool *texts)
+{
+	const size_t count = before->rows.count + after->rows.count;
+	AUTO_FREE struct unpaired_function *candidates =
+		memory_zeroed(count + 1, sizeof *candidates);
+	struct paired_name *names = memory_zeroed(count + 1, sizeof *names);
+	bool any_folded = false;
+	for (size_t index = 0; index < count; index++) {
+		const bool is_after = index >= before->rows.count;
+		const struct function_table *table = is_after ? after : before;
+		const struct function_row *row =
+			&table->rows.items[is_after ? index - before->rows.count : index];
+		candidates[index] = (struct unpaired_function){
+			.function = &table->code->functions.items[row->function],
+			.object = &table->code->objects.items[row->object],
+			.is_after = is_after};
+		any_folded |= is_folded(&candidates[index]);
+	}
+	if (any_folded) {
+		name_as_folded(candidates, count, names, texts);
+	} else {
+		pair_all(candidates, count);
+		label(candidates, count, names, texts);
+	}
+	return names;
+}

@@ -1,0 +1,7 @@
+sources += files(
+  'counters.c',
+  'gaps.c',
+  'overhead.c',
+  'threads.c',
+  'timeline.c',
+)

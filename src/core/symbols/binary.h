@@ -1,0 +1,141 @@
+/* The code behind a mapping: an ELF file, the vdso, the kernel or a process's JIT map.
+ * An `offset` is a file offset; for the kernel and JIT code it is the address itself.
+ * Everything loads on first use. One thread only, as libdw requires. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "core/record/record.h"
+#include "core/symbols/demangle/demangle.h"
+
+struct binaries;
+struct binary;
+struct readers;
+struct stat;
+struct users;
+
+enum binary_kind {
+	BINARY_FILE,
+	BINARY_VDSO,
+	BINARY_KERNEL,
+	BINARY_JIT
+};
+
+struct binaries_options {
+	bool live;         /* Reach files through /proc/PID, and trust this machine's kallsyms. */
+	const char *symfs; /* Or NULL. */
+	bool debuginfod;
+	size_t jit_map_bytes; /* For the names of one process; 0 for the most that is ever allowed.
+			       */
+	int64_t recorded_ns;  /* When the recording was last written, since 1970; 0 if unknown. */
+	uint32_t recorder;    /* The user who owns the recording. */
+};
+
+struct binaries *binaries_new(const struct binaries_options *options);
+void binaries_free(struct binaries *binaries);
+
+/* Says where a recording was made, which decides whether this machine's files can stand in for
+ * those that it does not identify. Call it before the first MMAP. */
+void binaries_describe_run(struct binaries *binaries, const struct run_record *run);
+
+/* Who ran what. Add a user before the MMAP that it is about. */
+struct users *binaries_users(struct binaries *binaries);
+
+/* Completes an executable MMAP before it is used or saved: adds a live target's build-id, takes
+ * " (deleted)" off the path, and turns text that was copied onto anonymous huge pages back into
+ * the file that it came from. A new path lasts until the next MMAP. */
+void binaries_complete_mmap(struct binaries *binaries, struct record *record);
+
+/* The binary for an executable MMAP: the same one for the same contents, and one for all the
+ * anonymous code of a process. It exists even if its file cannot be found. */
+struct binary *binaries_for_mmap(struct binaries *binaries, const struct record *record);
+
+/* The binary for JIT code that process `pid` inherited through fork. From then on parent and child
+ * compile different things to the same addresses, so the child's own map comes first. */
+struct binary *binaries_for_inherited_jit(struct binaries *binaries, struct binary *parent,
+					  int32_t pid);
+
+/* For kernel addresses that no MMAP covers. */
+struct binary *binaries_kernel(struct binaries *binaries);
+
+/* The process has exited or called exec, so later code under this pid has a new JIT map. */
+void binaries_end_process(struct binaries *binaries, int32_t pid);
+
+/* Frees every binary that binary_keep has not been called for since the last sweep. */
+void binaries_sweep(struct binaries *binaries);
+void binary_keep(struct binary *binary);
+
+/* Whether it is the JIT code of a process that has not ended. */
+bool binary_is_running(const struct binary *binary);
+
+/* About how much binary_unload would free. */
+size_t binary_loaded_bytes(const struct binary *binary);
+
+/* Frees all that was loaded on use, and so ends every pointer that the binary gave. A file loads
+ * again when it is next used; the JIT map of a process that has exited does not. */
+void binary_unload(struct binary *binary);
+
+enum binary_kind binary_kind(const struct binary *binary);
+const struct build_id *binary_build_id(const struct binary *binary);
+
+/* Why names are missing and how to get them, in whole sentences; NULL if nothing is amiss.
+ * Ask after the lookups. The text lasts until the next call. */
+const char *binary_problem(struct binary *binary);
+
+/* Whether names that it gave may be wrong. binary_problem then says why. */
+bool binary_is_doubtful(const struct binary *binary);
+
+struct symbol {
+	uint64_t start; /* An offset. */
+	uint64_t size;
+	const char *name;    /* Not demangled. NULL if only unwind tables know the function. */
+	const char *source;  /* The source file of a static function, or NULL. */
+	const char *aliases; /* The symbols of other functions that share its code, one a line. */
+};
+
+/* The texts last until the next call. */
+bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol);
+
+/* Reads what a JIT has added to its map, or the kernel to its symbols. True if names may have
+ * changed. Cheap when nothing has. */
+bool binary_refresh(struct binary *binary);
+
+struct source_place {
+	const char *function; /* Not demangled. */
+	const char *file;     /* NULL if unknown. */
+	uint32_t line;
+	/* For an inlined function with no symbol of its own: where it is declared, which tells it
+	 * from others of its name. Otherwise NULL and 0. */
+	const char *declared_in;
+	uint32_t declared_at;
+	uint64_t instance; /* Not 0 where even that may not, as with a template over a lambda. */
+};
+
+/* Fills `places` for the code at `offset`, innermost first: each inlined function, then the real
+ * one. Returns how many; 0 without debug info. The texts last as long as the binary. */
+size_t binary_places(struct binary *binary, uint64_t offset, struct source_place *places,
+		     size_t capacity);
+
+/* The owner and times of its file, or NULL if it has none. */
+const struct stat *binary_status(struct binary *binary);
+
+/* For the file that ran, until the next call on any binary; or -1. */
+int binary_descriptor(struct binary *binary);
+
+/* Who must be able to read a source file that its debug info names. The caller frees them. */
+struct readers binary_readers(struct binary *binary);
+
+/* NULL if the file is missing or is not the one that ran. Only its headers and unwind tables are
+ * loaded: take any other bytes from binary_read. */
+Elf *binary_elf(struct binary *binary);
+/* Its own debug info or its debug file's, or NULL. This can take a while. */
+Dwarf *binary_dwarf(struct binary *binary);
+/* Its .debug_frame, without the rest of the debug info, or NULL. The binary owns it. */
+Dwarf_CFI *binary_debug_frame(struct binary *binary);
+
+/* Between file offsets and the addresses that the linker gave. */
+bool binary_offset_to_address(struct binary *binary, uint64_t offset, uint64_t *address);
+bool binary_address_to_offset(struct binary *binary, uint64_t address, uint64_t *offset);
+
+/* Copies code, and returns how many bytes it could. */
+size_t binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t size);

@@ -1,0 +1,5 @@
+sources += files(
+  'debug_info.c',
+  'inlined_name.c',
+  'lines.c',
+)

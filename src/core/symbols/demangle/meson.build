@@ -1,0 +1,5 @@
+sources += files(
+  'cxx.c',
+  'demangle.c',
+  'rust.c',
+)

@@ -1,0 +1,302 @@
+#include "core/symbols/elf/elf_file.h"
+
+#include "core/base/log.h"
+#include "core/base/text.h"
+#include "core/symbols/elf/eh_frame.h"
+#include "core/symbols/elf/golang.h"
+
+enum load_stage {
+	STEP_CACHES = 1 << 0,
+	STEP_DEBUG_FILE = 1 << 1,
+	STEP_SYMBOLS = 1 << 2,
+	STEP_UNWIND_TABLES = 1 << 3,
+	STEP_UNWIND_ENTRIES = 1 << 4,
+	STEP_DEBUG_INFO = 1 << 5,
+	STEP_DEBUG_FRAME = 1 << 6,
+};
+
+static bool first_time(struct elf_file *file, enum load_stage step)
+{
+	const bool first = !(file->steps_done & step);
+	file->steps_done |= step;
+	return first;
+}
+
+struct elf_file *elf_file_new(struct file_search *search, const struct record *record)
+{
+	struct elf_file *file = NEW(struct elf_file);
+	file->search = search;
+	file->path = memory_copy_text(record->mmap.path);
+	file->build_id = record->mmap.build_id;
+	return file;
+}
+
+size_t elf_file_loaded_bytes(const struct elf_file *file)
+{
+	/* libelf, libdw and the unwinder each keep tables of their own for a file that is in use.
+	 */
+	const size_t table_bytes = 32 * KIB;
+	if (!file->steps_done)
+		return 0;
+	return table_bytes + (file->image ? file->image->loaded_bytes : 0) +
+	       (file->debug_image ? file->debug_image->loaded_bytes : 0) +
+	       (file->mini_image ? file->mini_image->size : 0) +
+	       ARRAY_BYTES(&file->symtab.entries) + ARRAY_BYTES(&file->symtab.sized) +
+	       ARRAY_BYTES(&file->unwind_entries) +
+	       2 * (file->debug_info.bytes.count + file->shared_debug_info.bytes.count) +
+	       file->debug_frame.bytes.count;
+}
+
+void elf_file_unload(struct elf_file *file)
+{
+	lines_free(file->lines);
+	debug_info_deinit(&file->debug_info);
+	debug_info_deinit(&file->shared_debug_info);
+	debug_info_deinit(&file->debug_frame);
+	plt_deinit(&file->plt);
+	symtab_deinit(&file->symtab);
+	spans_deinit(&file->unwind_entries);
+	image_free(file->mini_image);
+	image_free(file->debug_image);
+	image_unload(file->image);
+	file->lines = NULL;
+	file->plt = (struct plt){0};
+	file->symtab = (struct symtab){0};
+	file->unwind_entries = (struct spans){0};
+	file->mini_image = file->debug_image = NULL;
+	file->steps_done &= STEP_CACHES;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_file_unload(file);
+	image_free(file->image);
+	free(file->problem);
+	free(file->refusal);
+	free(file->path);
+	free(file);
+}
+
+void elf_file_open(struct elf_file *file, const struct record *record)
+{
+	file->pid = record->pid;
+	if (!file->image)
+		file->image = search_mapped_file(file->search, record, &file->result);
+}
+
+struct image *elf_file_image(struct elf_file *file)
+{
+	if ((file->image && !file->image->from_memory) || !first_time(file, STEP_CACHES))
+		return file->image;
+	struct image *image = search_by_build_id(file->search, &file->build_id);
+	if (image) {
+		image_free(file->image);
+		file->image = image;
+		file->result = SEARCH_FOUND;
+	}
+	return file->image;
+}
+
+struct readers elf_file_readers(struct elf_file *file)
+{
+	struct readers readers =
+		users_for_named(&file->search->users, file->path, &file->image->status);
+	if (file->debug_image)
+		readers_add(&readers, (struct reader){.uid = file->debug_image->status.st_uid});
+	return readers;
+}
+
+static struct debug_search start_debug_search(struct elf_file *file)
+{
+	return (struct debug_search){file->search, file->pid, elf_file_readers(file), NULL};
+}
+
+static struct image *debug_image(struct elf_file *file)
+{
+	if (!first_time(file, STEP_DEBUG_FILE))
+		return file->debug_image;
+	CLEANUP(debug_search_deinit) struct debug_search debug = start_debug_search(file);
+	file->debug_image = search_debug_file(&debug, file->image, file->path);
+	if (!file->debug_image && debug.refusal && !file->refusal)
+		file->refusal = memory_copy_text(debug.refusal);
+	return file->debug_image;
+}
+
+static void load_symbols(struct elf_file *file)
+{
+	struct symtab *symtab = &file->symtab;
+	if (!symtab_add(symtab, file->image, SHT_SYMTAB) &&
+	    !symtab_add(symtab, debug_image(file), SHT_SYMTAB)) {
+		file->mini_image = debug_info_mini(file->image);
+		file->stripped = !symtab_add(symtab, file->mini_image, SHT_SYMTAB) &&
+				 !golang_add_functions(symtab, file->image);
+	}
+	symtab_add(symtab, file->image, SHT_DYNSYM);
+	symtab_sort(symtab);
+	log_line("symbols: %s: %zu symbols%s", file->path, symtab->entries.count,
+		 file->stripped ? ", stripped" : "");
+}
+
+static bool find_function(struct elf_file *file, uint64_t address, struct symbol *symbol)
+{
+	if (first_time(file, STEP_SYMBOLS))
+		load_symbols(file);
+	if (symtab_find(&file->symtab, address, symbol) ||
+	    plt_find(&file->plt, file->image, &file->symtab, address, symbol))
+		return true;
+	if (first_time(file, STEP_UNWIND_ENTRIES))
+		eh_frame_functions(file->image, &file->unwind_entries);
+	const struct span *entry = spans_find(&file->unwind_entries, address);
+	/* A label has no size, and must not lend its name to the nameless functions behind it. */
+	if (symtab_find_label(&file->symtab, address, symbol) &&
+	    (entry ? entry->start <= symbol->start : !file->stripped))
+		return true;
+	if (entry)
+		*symbol = (struct symbol){.start = entry->start, .size = entry->size};
+	return entry != NULL;
+}
+
+bool elf_file_symbol(struct elf_file *file, uint64_t offset, struct symbol *symbol)
+{
+	uint64_t address = 0;
+	const bool found =
+		elf_file_image(file) && image_offset_to_address(file->image, offset, &address) &&
+		find_function(file, address, symbol) && address - symbol->start <= offset;
+	if (found)
+		symbol->start = offset - (address - symbol->start);
+	file->lacked_names |= !found || !symbol->name;
+	return found;
+}
+
+Elf *elf_file_elf(struct elf_file *file)
+{
+	uint64_t address = 0;
+	if (!elf_file_image(file))
+		return NULL;
+	if (first_time(file, STEP_UNWIND_TABLES))
+		eh_frame_load(file->image, &address);
+	return image_elf(file->image);
+}
+
+static struct image *image_with(struct elf_file *file, const char *debug_part)
+{
+	if (debug_info_has(file->image, debug_part))
+		return file->image;
+	return debug_info_has(debug_image(file), debug_part) ? file->debug_image : NULL;
+}
+
+Dwarf *elf_file_dwarf(struct elf_file *file)
+{
+	if (!elf_file_image(file) || !first_time(file, STEP_DEBUG_INFO))
+		return file->debug_info.dwarf;
+	struct image *image = image_with(file, "info");
+	debug_info_init(&file->debug_info, image, false);
+	if (!file->debug_info.dwarf)
+		return NULL;
+	log_line("symbols: %s: loaded debug info", file->path);
+	CLEANUP(debug_search_deinit) struct debug_search debug = start_debug_search(file);
+	struct image *shared = search_shared_debug_file(&debug, image);
+	debug_info_init(&file->shared_debug_info, shared, false);
+	image_free(shared);
+	if (file->shared_debug_info.dwarf)
+		dwarf_setalt(file->debug_info.dwarf, file->shared_debug_info.dwarf);
+	return file->debug_info.dwarf;
+}
+
+Dwarf_CFI *elf_file_debug_frame(struct elf_file *file)
+{
+	if (elf_file_image(file) && first_time(file, STEP_DEBUG_FRAME))
+		debug_info_init(&file->debug_frame, image_with(file, "frame"), true);
+	return file->debug_frame.dwarf ? dwarf_getcfi(file->debug_frame.dwarf) : NULL;
+}
+
+size_t elf_file_places(struct elf_file *file, uint64_t offset, struct source_place *places,
+		       size_t capacity)
+{
+	uint64_t address = 0;
+	if (!elf_file_dwarf(file) || !image_offset_to_address(file->image, offset, &address))
+		return 0;
+	if (!file->lines)
+		file->lines = lines_new(file->debug_info.dwarf);
+	const size_t count = lines_find(file->lines, address, places, capacity);
+	for (size_t index = 0; index < count; index++) {
+		struct symbol symbol;
+		if (places[index].function)
+			continue;
+		const bool real =
+			index + 1 == count && symtab_find(&file->symtab, address, &symbol);
+		places[index].function = real ? symbol.name : "[unknown]";
+	}
+	return count;
+}
+
+static char *explain_absence(const struct elf_file *file)
+{
+	static const char *const REASONS[] = {
+		[SEARCH_MISSING] = "was not found",
+		[SEARCH_NOT_ELF] = "is not a readable ELF file",
+		[SEARCH_DIFFERENT] = "is not the file that ran",
+		[SEARCH_UNPROVEN] = "ran on another machine and has no recorded build-id",
+		[SEARCH_REFUSED] = "is closed to the user who owns the target or the recording",
+		[SEARCH_DENIED] = "may not be read by this user",
+		[SEARCH_EXHAUSTED] = "could not be opened for lack of descriptors",
+	};
+	const char *remedy = "Put the file that ran under a folder, and name that with --symfs.";
+	if (file->result == SEARCH_EXHAUSTED)
+		remedy = "Raise the limit with ulimit -n.";
+	else if (file->result == SEARCH_DENIED)
+		remedy = "Run ptop as root.";
+	else if (file->search->live && file->result != SEARCH_NOT_ELF)
+		remedy = "Attach as root while it runs, or name a folder with a copy with --symfs.";
+	if (!file->build_id.size)
+		return memory_format("%s %s, so its functions have no names. %s", file->path,
+				     REASONS[file->result], remedy);
+	return memory_format(
+		"%s (build-id %s) %s, so its functions have no names. %s %s", file->path,
+		build_id_text(&file->build_id).text, REASONS[file->result], remedy,
+		file->search->debuginfod ? debuginfod_advice(file->search->debuginfod) : "");
+}
+
+static char *explain(struct elf_file *file)
+{
+	if (!elf_file_image(file))
+		return explain_absence(file);
+	if (file->image->lost)
+		return memory_format("%s changed or went away while ptop read it, so some of its "
+				     "functions have no names. Profile it again.",
+				     file->path);
+	if (file->result == SEARCH_ASSUMED)
+		return memory_format(
+			"The names in %s could not be checked: the recording has no "
+			"build-id for it. They are right only if it is the file that ran.",
+			file->path);
+	if (file->stripped && file->lacked_names && file->refusal)
+		return memory_format("%s is stripped, so some of its functions have no names. %s",
+				     file->path, file->refusal);
+	if (file->stripped && file->lacked_names && file->image->from_memory)
+		return memory_format(
+			"%s has no path that this user can open, and the target's memory "
+			"names only the functions that it exports. Attach as root, or "
+			"name a folder with a copy with --symfs.",
+			file->path);
+	/* The vdso has no debug file short of the kernel's, which is not worth a warning. */
+	if (!file->stripped || !file->lacked_names || !file->image->path)
+		return NULL;
+	return memory_format(
+		"%s is stripped, so some of its functions have no names. Install its "
+		"debug symbols (a -dbgsym or -debuginfo package), or build it with -g "
+		"and do not strip it. %s",
+		file->path,
+		file->image->build_id.size ? debuginfod_advice(file->search->debuginfod) : "");
+}
+
+const char *elf_file_problem(struct elf_file *file)
+{
+	free(file->problem);
+	file->problem = explain(file);
+	if (file->problem && text_ends_with(file->problem, " "))
+		file->problem[strlen(file->problem) - 1] = '\0';
+	return file->problem;
+}

@@ -1,0 +1,274 @@
+#include "core/symbols/elf/symtab.h"
+
+#include "core/symbols/elf/aliases.h"
+
+/* The name table must end in NUL, so that no name needs a check of its own. */
+static bool is_terminated(struct cursor names)
+{
+	return names.left && !names.next[names.left - 1];
+}
+
+bool symbol_section_load(struct symbol_section *table, struct image *image,
+			 const struct section *section)
+{
+	struct section names;
+	if (!image_section_at(image, section->header.sh_link, &names) ||
+	    (section->header.sh_flags | names.header.sh_flags) & SHF_COMPRESSED)
+		return false;
+	*table = (struct symbol_section){.symbols = image_section_bytes(image, section),
+					 .names = image_section_bytes(image, &names),
+					 .wide = image->wide};
+	return is_terminated(table->names);
+}
+
+static size_t symbol_bytes(const struct symbol_section *table)
+{
+	return table->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+const char *symbol_section_get(const struct symbol_section *table, size_t index, GElf_Sym *symbol)
+{
+	struct cursor cursor = table->symbols;
+	cursor_take_items(&cursor, index, symbol_bytes(table));
+	if (table->wide) {
+		cursor_read(&cursor, symbol, sizeof *symbol);
+	} else {
+		Elf32_Sym narrow;
+		cursor_read(&cursor, &narrow, sizeof narrow);
+		*symbol = (GElf_Sym){narrow.st_name,  narrow.st_info,  narrow.st_other,
+				     narrow.st_shndx, narrow.st_value, narrow.st_size};
+	}
+	if (!symbol->st_name || symbol->st_name >= table->names.left)
+		return NULL;
+	return (const char *)table->names.next + symbol->st_name;
+}
+
+static bool names_code(const GElf_Sym *symbol, const char *name)
+{
+	const unsigned type = GELF_ST_TYPE(symbol->st_info);
+	if (type != STT_NOTYPE)
+		return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
+	/* Arm's $x and $d mark kinds of bytes, and hidden labels are the tools' own. */
+	return *name && *name != '$' && *name != '.' &&
+	       GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN;
+}
+
+/* Where each section ends, by its index; 0 for those without code. */
+static uint64_t *code_section_ends(struct image *image, size_t *count)
+{
+	ARRAY(uint64_t) ends = {0};
+	ARRAY_PUSH(&ends, 0);
+	for (struct section section = {0}; image_next_section(image, &section);) {
+		const GElf_Shdr *header = &section.header;
+		ARRAY_PUSH(&ends, header->sh_flags & SHF_EXECINSTR
+					  ? header->sh_addr + header->sh_size
+					  : 0);
+	}
+	*count = ends.count;
+	return ends.items;
+}
+
+static uint32_t add_source(struct symtab *symtab, const char *name)
+{
+	if (!name || !*name)
+		return 0;
+	ARRAY_PUSH(&symtab->sources, name);
+	return (uint32_t)symtab->sources.count;
+}
+
+bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
+{
+	struct section section = {0};
+	struct symbol_section table;
+	do {
+		if (!image_next_section(image, &section))
+			return false;
+	} while (section.header.sh_type != type);
+	if (!symbol_section_load(&table, image, &section))
+		return false;
+	size_t section_count = 0;
+	AUTO_FREE uint64_t *ends = code_section_ends(image, &section_count);
+	const size_t before = symtab->entries.count;
+	const size_t count = table.symbols.left / symbol_bytes(&table);
+	ARRAY_RESERVE(&symtab->entries, before + count);
+	ARRAY_RESERVE(&symtab->sized, before + count);
+	uint32_t source = 0;
+	for (size_t index = 1; index < count; index++) {
+		GElf_Sym symbol;
+		const char *name = symbol_section_get(&table, index, &symbol);
+		/* A file's name comes before its static symbols. */
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			source = add_source(symtab, name);
+		if (!name || symbol.st_shndx >= section_count ||
+		    symbol.st_value >= ends[symbol.st_shndx] || !names_code(&symbol, name))
+			continue;
+		/* The lowest bit marks Thumb code. */
+		const uint64_t start =
+			symbol.st_value - (image->machine == EM_ARM ? symbol.st_value % 2 : 0);
+		const uint64_t room = ends[symbol.st_shndx] - start;
+		if (symbol.st_size)
+			spans_add(&symtab->sized, start, MIN(symbol.st_size, room),
+				  symtab->entries.count);
+		else
+			spans_add(&symtab->labels, start, room, symtab->entries.count);
+		const bool is_static = GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
+				       GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
+		ARRAY_PUSH(&symtab->entries,
+			   (struct symtab_entry){.name = name,
+						 .source = is_static ? source : 0,
+						 .binding = GELF_ST_BIND(symbol.st_info),
+						 .indirect = GELF_ST_TYPE(symbol.st_info) ==
+							     STT_GNU_IFUNC});
+	}
+	return symtab->entries.count > before;
+}
+
+void symtab_sort(struct symtab *symtab)
+{
+	spans_sort(&symtab->sized);
+	spans_index(&symtab->sized);
+	spans_sort(&symtab->labels);
+}
+
+void symtab_deinit(struct symtab *symtab)
+{
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&symtab->aliases, &position, &slot);)
+		free((char *)slot.value);
+	map_deinit(&symtab->aliases);
+	map_deinit(&symtab->hashes);
+	ARRAY_FREE(&symtab->sources);
+	ARRAY_FREE(&symtab->entries);
+	spans_deinit(&symtab->sized);
+	spans_deinit(&symtab->labels);
+}
+
+/* perf's order, so that both tools call a function the same: strong before weak, global before
+ * local, then fewer leading underscores, then the longer name. */
+static uint64_t alias_merit(const struct symtab_entry *entry)
+{
+	AUTO_FREE char *name = symbol_demangle(entry->name);
+	/* The default version is not shown, but it counts towards the length. */
+	const char *version = strstr(entry->name, "@@");
+	const size_t length = strlen(name) + (version && !strstr(name, "@@") ? strlen(version) : 0);
+	const uint64_t binding =
+		entry->binding == STB_WEAK ? 0 : 1 + (entry->binding == STB_GLOBAL);
+	const uint64_t plainness = UINT8_MAX - MIN(strspn(name, "_"), UINT8_MAX);
+	return binding << 48 | plainness << 32 | length;
+}
+
+static void note_aliases(struct symtab *symtab, const struct span *first, const struct span *last)
+{
+	struct symtab_entry *chosen = &symtab->entries.items[last->value];
+	struct aliases aliases;
+	aliases_init(&aliases, chosen->name);
+	for (const struct span *other = first; other < last; other++) {
+		const struct symtab_entry *entry = &symtab->entries.items[other->value];
+		aliases_offer(&aliases, entry->name, entry->binding == STB_WEAK);
+	}
+	char *text = aliases_finish(&aliases);
+	chosen->shares_code = text != NULL;
+	if (text)
+		*map_at(&symtab->aliases, last->value) = (uintptr_t)text;
+}
+
+static struct symbol symbol_of(const struct symtab *symtab, uint32_t number, uint64_t start,
+			       uint64_t size)
+{
+	const struct symtab_entry *entry = &symtab->entries.items[number];
+	return (struct symbol){start, size, entry->name,
+			       entry->source ? symtab->sources.items[entry->source - 1] : NULL,
+			       entry->shares_code ? (const char *)map_get(&symtab->aliases, number)
+						  : NULL};
+}
+
+/* Moves the best of the aliases that end with `last` there. Few functions are ever looked up, so
+ * this waits until one is. */
+static uint32_t choose_alias(struct symtab *symtab, const struct spans *spans, struct span *last)
+{
+	struct symtab_entry *entries = symtab->entries.items;
+	struct span *first = last;
+	while (!entries[last->value].chosen && first > spans->items &&
+	       first[-1].start == last->start)
+		first--;
+	struct span *best = last;
+	uint64_t best_merit = 0;
+	for (struct span *alias = first; first < last && alias <= last; alias++) {
+		const uint64_t merit = alias_merit(&entries[alias->value]);
+		if (merit > best_merit) {
+			best_merit = merit;
+			best = alias;
+		}
+	}
+	const uint32_t winner = best->value;
+	best->value = last->value;
+	last->value = winner;
+	entries[winner].chosen = true;
+	if (first < last && spans == &symtab->sized)
+		note_aliases(symtab, first, last);
+	return winner;
+}
+
+static uint64_t hash_of(const char *name, const char *source)
+{
+	return hash_number(hash_bytes(name, strlen(name))) ^
+	       (source ? hash_bytes(source, strlen(source)) : 0);
+}
+
+bool symtab_has(struct symtab *symtab, const char *name, const char *source)
+{
+	const size_t unhashed = symtab->hashes.count ? 0 : symtab->entries.count;
+	for (uint32_t number = 0; number < unhashed; number++) {
+		const struct symbol symbol = symbol_of(symtab, number, 0, 0);
+		*map_at(&symtab->hashes, hash_of(symbol.name, symbol.source)) = true;
+	}
+	return map_get(&symtab->hashes, hash_of(name, source));
+}
+
+const char *symtab_indirect_name(const struct symtab *symtab, uint64_t address)
+{
+	const char *best = NULL;
+	for (size_t rank = spans_rank(&symtab->sized, address);
+	     rank-- && symtab->sized.items[rank].start == address;) {
+		const struct symtab_entry *entry =
+			&symtab->entries.items[symtab->sized.items[rank].value];
+		if (entry->indirect && (!best || strspn(entry->name, "_") <= strspn(best, "_")))
+			best = entry->name;
+	}
+	return best;
+}
+
+bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol)
+{
+	struct span *span = spans_find(&symtab->sized, address);
+	if (!span)
+		return false;
+	struct span *last = span;
+	if (span < ARRAY_LAST(&symtab->sized) && span[1].start == span->start)
+		last = &symtab->sized.items[spans_rank(&symtab->sized, span->start) - 1];
+	*symbol = symbol_of(symtab, choose_alias(symtab, &symtab->sized, last), span->start,
+			    span->size);
+	return *symbol->name;
+}
+
+static uint64_t next_start(const struct spans *spans, uint64_t address)
+{
+	const size_t rank = spans_rank(spans, address);
+	return rank < spans->count ? spans->items[rank].start : UINT64_MAX;
+}
+
+bool symtab_find_label(struct symtab *symtab, uint64_t address, struct symbol *symbol)
+{
+	const size_t rank = spans_rank(&symtab->labels, address);
+	if (!rank)
+		return false;
+	struct span *label = &symtab->labels.items[rank - 1];
+	const uint64_t end = MIN(next_start(&symtab->labels, label->start),
+				 next_start(&symtab->sized, label->start));
+	const uint64_t size = MIN(label->size, end - label->start);
+	if (address - label->start >= size || spans_find(&symtab->sized, label->start))
+		return false;
+	*symbol =
+		symbol_of(symtab, choose_alias(symtab, &symtab->labels, label), label->start, size);
+	return *symbol->name;
+}

@@ -1,0 +1,4 @@
+sources += files(
+  'jit_map.c',
+  'jit_table.c',
+)

@@ -1,0 +1,176 @@
+#include <inttypes.h>
+
+#include "core/base/text.h"
+#include "core/model/code/labels.h"
+#include "core/query/stacks/stack_list.h"
+#include "core/query/summary.h"
+#include "core/query/time/counters.h"
+#include "output/export/exports.h"
+
+struct line {
+	char *text;
+	struct weight weight;
+};
+
+static void append_name(struct buffer *line, const char *name)
+{
+	const size_t start = line->count;
+	text_append_safe(line, *name ? name : "[unknown]", false);
+	for (size_t index = start; index < line->count; index++)
+		if (line->items[index] == ';')
+			line->items[index] = ':';
+}
+
+static int compare_lines(const void *first, const void *second)
+{
+	return strcmp(((const struct line *)first)->text, ((const struct line *)second)->text);
+}
+
+static bool thread_is_made_up(const struct profile *profile, uint32_t root)
+{
+	const uint32_t frame = stacks_frame(&profile->stacks, root);
+	const struct function *function = code_function_of(&profile->code, frame);
+	return function->object != NO_OBJECT &&
+	       !strcmp(code_object_of(&profile->code, frame)->path, FOLDED_STACKS_PATH) &&
+	       profile->code.frames.items[frame].offset - function->start <= FOLDED_THREAD_OFFSET;
+}
+
+struct export_names {
+	struct map of_function;
+	struct text_pool texts;
+};
+
+static void export_names_deinit(struct export_names *names)
+{
+	map_deinit(&names->of_function);
+	text_pool_deinit(&names->texts);
+}
+
+static char *line_of(const struct profile *profile, const struct stack_row *row,
+		     struct export_names *names)
+{
+	ARRAY(uint32_t) stacks = {0};
+	for (uint32_t stack = row->stack; stack != STACK_ROOT;
+	     stack = stacks_parent(&profile->stacks, stack))
+		ARRAY_PUSH(&stacks, stack);
+	struct buffer line = {0};
+	if (!stacks.count || !thread_is_made_up(profile, *ARRAY_LAST(&stacks)))
+		append_name(&line, row->thread_name);
+	while (stacks.count) {
+		const uint32_t function =
+			profile_function_of(profile, stacks.items[--stacks.count]);
+		buffer_append_text(&line, line.count ? ";" : "");
+		uint64_t *name = map_at(&names->of_function, function);
+		if (!*name)
+			*name = (uintptr_t)labels_for_export(
+				&profile->code.functions.items[function], &names->texts);
+		append_name(&line, (const char *)*name);
+	}
+	ARRAY_FREE(&stacks);
+	ARRAY_PUSH(&line, 0);
+	return (char *)line.items;
+}
+
+/* The period that every sample has, or 0 if they differ. Unsampled time has no samples. */
+static uint64_t common_period(const struct stack_list *list)
+{
+	uint64_t period = 0;
+	ARRAY_EACH(row, &list->rows) {
+		const struct weight weight = row->weight;
+		if (!weight.samples)
+			continue;
+		period = period ? period : weight.period / weight.samples;
+		if (!period || weight.period % period || weight.period / period != weight.samples)
+			return 0;
+	}
+	return period;
+}
+
+/* A timer's period, if all samples weigh a multiple of it, or else 1. Some kernels give a late
+ * sample the ticks that it skipped, and one such must not turn the counts into nanoseconds. */
+static uint64_t common_tick(const struct stack_list *list, const struct event_record *event)
+{
+	const uint64_t context = event->attr.sample_period;
+	if (!counters_is_clock(event) || !context)
+		return 1;
+	const uint64_t tick = MAX(event->attr.freq ? NS_PER_S / context : context, 1);
+	ARRAY_EACH(row, &list->rows)
+		if (row->weight.samples && row->weight.period % tick)
+			return 1;
+	return tick;
+}
+
+/* The period that counts 1. */
+static uint64_t unit_of(const struct profile *profile, const struct summary *summary,
+			const struct stack_list *list)
+{
+	if (summary->off_cpu)
+		return NS_PER_US;
+	const uint64_t period = common_period(list);
+	if (period || summary->event >= profile->events.count)
+		return MAX(period, 1);
+	return common_tick(list, &profile->events.items[summary->event].description);
+}
+
+/* Counts that were read with fractions get them back. */
+static void append_count(struct buffer *out, uint64_t count, int places)
+{
+	buffer_format(out, "%0*" PRIu64, places + 1, count);
+	for (; places && *ARRAY_LAST(out) == '0'; places--)
+		out->count--;
+	if (!places)
+		return;
+	ARRAY_PUSH(out, 0);
+	uint8_t *point = ARRAY_LAST(out) - places;
+	memmove(point + 1, point, (size_t)places);
+	*point = '.';
+}
+
+static int places_of(const struct profile *profile, uint32_t event)
+{
+	if (event >= profile->events.count)
+		return 0;
+	const struct event_record *description = &profile->events.items[event].description;
+	return event_is_folded(description) ? (int)MIN(description->attr.config, FOLDED_MOST_PLACES)
+					    : 0;
+}
+
+bool folded_write(struct queries *queries, const struct selection *selection, struct buffer *out,
+		  struct error *error)
+{
+	(void)error;
+	struct summary summary;
+	summary_query(queries, selection, &summary);
+	CLEANUP(stack_list_deinit) struct stack_list list;
+	stack_list_query(queries, selection, &list);
+	ARRAY(struct line) lines = {0};
+	CLEANUP(export_names_deinit) struct export_names names = {0};
+	ARRAY_EACH(row, &list.rows)
+		ARRAY_PUSH(&lines,
+			   (struct line){line_of(queries->profile, row, &names), row->weight});
+	ARRAY_SORT(&lines, compare_lines);
+	const uint64_t unit = unit_of(queries->profile, &summary, &list);
+	const int places = places_of(queries->profile, summary.event);
+	/* Remainders carry over, or the unsampled time of many brief threads would round to
+	 * nothing. */
+	uint64_t carried = unit / 2;
+	ARRAY_EACH(line, &lines) {
+		uint64_t count = 0;
+		/* Stacks that differ only in their addresses make one line. */
+		if (line != ARRAY_LAST(&lines) && compare_lines(line, line + 1) == 0) {
+			weight_add(&line[1].weight, line->weight);
+		} else {
+			carried += line->weight.period % unit;
+			count = line->weight.period / unit + carried / unit;
+			carried %= unit;
+		}
+		if (count) {
+			buffer_format(out, "%s ", line->text);
+			append_count(out, count, places);
+			buffer_append_text(out, "\n");
+		}
+		free(line->text);
+	}
+	ARRAY_FREE(&lines);
+	return true;
+}

@@ -1,0 +1,8 @@
+sources += files(
+  'collector.c',
+  'loss.c',
+  'queue.c',
+  'ring.c',
+  'stack_tops.c',
+)
+subdir('threads')

@@ -1,0 +1,105 @@
+#include "pmu/capture/ring.h"
+
+#include <unistd.h>
+
+enum {
+	FAR_APART_BYTES = 4096,
+	PREFETCH_BYTES = 768,
+};
+
+bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cpu, uint64_t size,
+	       uint64_t wake_bytes)
+{
+	struct perf_event_attr attr = kernel_idle_event();
+	attr.disabled = 1;
+	attr.watermark = 1;
+	attr.wakeup_watermark = (uint32_t)wake_bytes;
+	*ring = (struct ring){.cpu = cpu, .size = size};
+	ring->descriptor = kernel_open(kernel, &attr, tid, cpu, -1, 0);
+	if (ring->descriptor < 0)
+		return false;
+	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+	ring->page = kernel->map(ring->descriptor, page_bytes + size);
+	if (!ring->page) {
+		kernel->close(ring->descriptor);
+		return false;
+	}
+	ring->data = (const uint8_t *)ring->page + page_bytes;
+	return true;
+}
+
+void ring_close(struct ring *ring, const struct kernel *kernel)
+{
+	kernel->unmap(ring->page, (size_t)sysconf(_SC_PAGESIZE) + ring->size);
+	kernel->close(ring->descriptor);
+	buffer_deinit(&ring->joined);
+}
+
+static uint64_t load_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+uint64_t ring_refresh(struct ring *ring)
+{
+	ring->head = load_head(ring);
+	return ring->head - ring->tail;
+}
+
+/* Samples with stack copies are all of one size, and have fields at both ends. Another CPU wrote
+ * them, on pages that this one has not seen for a while. */
+static void prefetch_next(const struct ring *ring, uint64_t size)
+{
+	const uint64_t mask = ring->size - 1;
+	for (uint64_t ahead = 0; ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
+		__builtin_prefetch(ring->data + ((ring->tail + ahead) & mask));
+	__builtin_prefetch(ring->data + ((ring->tail + size - CACHE_LINE_BYTES) & mask));
+	__builtin_prefetch(ring->data + ((ring->tail + size) & mask));
+}
+
+bool ring_next(struct ring *ring, struct cursor *record)
+{
+	const uint64_t waiting = ring->head - ring->tail;
+	if (!waiting)
+		return false;
+	const uint64_t at = ring->tail & (ring->size - 1);
+	struct cursor rest = cursor_over(ring->data + at, ring->size - at);
+	struct perf_event_header header;
+	cursor_read(&rest, &header, sizeof header);
+	if (header.size < sizeof header || header.size % sizeof(uint64_t) ||
+	    header.size > MIN(waiting, ring->size)) {
+		/* There is no telling where the next record starts. */
+		ring->tail = ring->head;
+		*record = (struct cursor){.overrun = true};
+		return true;
+	}
+	ring->tail += header.size;
+	if (header.size >= FAR_APART_BYTES)
+		prefetch_next(ring, header.size);
+	*record = cursor_over(ring->data + at, header.size);
+	if (at + header.size > ring->size) {
+		ring->joined.count = 0;
+		buffer_append(&ring->joined, ring->data + at, ring->size - at);
+		buffer_append(&ring->joined, ring->data, at + header.size - ring->size);
+		record->next = ring->joined.items;
+	}
+	return true;
+}
+
+uint64_t ring_release(struct ring *ring)
+{
+	const uint64_t released =
+		__atomic_exchange_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+	const uint64_t used = MIN(load_head(ring) - released, ring->size);
+	ring->peak_bytes = MAX(ring->peak_bytes, used);
+	return used;
+}
+
+bool ring_discard(struct ring *ring)
+{
+	if (!ring_refresh(ring))
+		return false;
+	ring->tail = ring->head;
+	ring_release(ring);
+	return true;
+}

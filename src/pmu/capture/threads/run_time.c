@@ -1,0 +1,77 @@
+#include "pmu/capture/threads/run_time.h"
+
+/* The most that an exit is taken to run after its counters have gone. Newer kernels free a
+ * process's memory only then. */
+static const uint64_t LONGEST_EXIT_NS = NS_PER_S;
+
+void run_time_init(struct run_time *run_time, const event_list *events)
+{
+	*run_time = (struct run_time){0};
+	ARRAY_EACH(event, events) {
+		const bool in_ns = event_is_clock(event);
+		const bool wants_part = event->attr.exclude_user ||
+					(event->attr.exclude_kernel && event->modifiers.user);
+		if (!wants_part && !event->auxiliary &&
+		    (in_ns || event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)))
+			ARRAY_PUSH(
+				&run_time->events,
+				(struct timed_event){.number = (uint32_t)(event - events->items),
+						     .in_ns = in_ns,
+						     .misses_kernel = event->attr.exclude_kernel});
+	}
+}
+
+void run_time_deinit(struct run_time *run_time)
+{
+	ARRAY_FREE(&run_time->events);
+}
+
+static uint64_t read_samplers(const struct attachment *samplers, const struct timed_event *event)
+{
+	uint64_t count = 0;
+	for (size_t index = 0; !event->in_ns && index < samplers->columns.count; index++)
+		if (samplers->columns.items[index].number == event->number)
+			count += attachment_read(samplers, index).value;
+	return count;
+}
+
+void run_time_retire(struct run_time *run_time, const struct attachment *samplers)
+{
+	ARRAY_EACH(event, &run_time->events)
+		event->offset += read_samplers(samplers, event);
+}
+
+void run_time_report(struct run_time *run_time, const struct attachment *samplers,
+		     struct cpu_accounts now, uint64_t time_ns, bool last, struct queue *queue)
+{
+	if (!run_time->started)
+		run_time->first = now;
+	const uint64_t user_ns = now.user_ns - run_time->first.user_ns;
+	const uint64_t scheduled_ns = user_ns + now.system_ns - run_time->first.system_ns;
+	/* The scheduler's account is rounded for each process. The counter is not, but includes the
+	 * time that a hypervisor took away, and leaves out the end of each exit. */
+	const uint64_t counted_ns = now.counted_ns - run_time->first.counted_ns;
+	const uint64_t cpu_ns = MAX(MIN(scheduled_ns, counted_ns + now.exits * LONGEST_EXIT_NS),
+				    now.misses_children ? counted_ns : 0);
+	const uint64_t exiting_ns = cpu_ns - MIN(cpu_ns, counted_ns);
+	ARRAY_EACH(event, &run_time->events) {
+		const uint64_t count = read_samplers(samplers, event);
+		if (!run_time->started)
+			event->offset = -count;
+		/* Turning off a second copy can make the count fall. */
+		uint64_t amount =
+			event->in_ns ? cpu_ns : (uint64_t)MAX((int64_t)(count + event->offset), 0);
+		/* The kernel's cycles are taken to come at the pace of user space's. */
+		if (!event->in_ns && event->misses_kernel && user_ns)
+			amount =
+				(uint64_t)((double)amount * (double)scheduled_ns / (double)user_ns);
+		uint64_t hidden = event->in_ns ? exiting_ns : 0;
+		if (event->misses_kernel && scheduled_ns)
+			hidden = units_scale(amount, scheduled_ns - user_ns, scheduled_ns);
+		const struct record record =
+			run_time_record(event->number, time_ns,
+					(struct run_time_reading){amount, hidden, cpu_ns, last});
+		queue_push(queue, LANE_UNBOUNDED, &record);
+	}
+	run_time->started = true;
+}

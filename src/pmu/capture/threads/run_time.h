@@ -1,0 +1,73 @@
+/* How much the target has run, in the unit of each event that stands for CPU time. The readings
+ * travel through the queue as READ records that name their event, and end at unsampled.h. */
+#pragma once
+
+#include "pmu/capture/queue.h"
+#include "pmu/capture/threads/attachment.h"
+#include "pmu/events/event.h"
+
+struct run_time_reading {
+	uint64_t amount; /* Since the first reading. */
+	/* About how much of it the event could not sample: in a hidden kernel, or late in exits. */
+	uint64_t hidden;
+	uint64_t cpu_ns;
+	bool last;
+};
+
+/* The target's totals at one moment. */
+struct cpu_accounts {
+	uint64_t user_ns; /* By the scheduler. */
+	uint64_t system_ns;
+	uint64_t counted_ns; /* By the task-clock counter. */
+	uint64_t exits;
+	bool misses_children; /* The scheduler's account does. */
+};
+
+struct timed_event {
+	uint32_t number;
+	bool in_ns;
+	bool misses_kernel;
+	uint64_t offset; /* From the count of its present samplers to that of the run. May wrap. */
+};
+
+struct run_time {
+	ARRAY(struct timed_event) events;
+	struct cpu_accounts first;
+	bool started;
+};
+
+/* Takes the clocks and cycles, unless the user asked for a part of the time with `:u` or `:k`. */
+void run_time_init(struct run_time *run_time, const event_list *events);
+void run_time_deinit(struct run_time *run_time);
+
+/* Queues a reading for each event. The first one is where they count from. */
+void run_time_report(struct run_time *run_time, const struct attachment *samplers,
+		     struct cpu_accounts now, uint64_t time_ns, bool last, struct queue *queue);
+
+/* Call before closing the samplers. */
+void run_time_retire(struct run_time *run_time, const struct attachment *samplers);
+
+static inline struct record run_time_record(uint32_t event, uint64_t time_ns,
+					    struct run_time_reading reading)
+{
+	struct record record = record_of(RECORD_READ, time_ns);
+	record.event = event;
+	record.misc = reading.last;
+	record.read = (struct read_record){.name = "",
+					   .value = reading.amount,
+					   .enabled_ns = reading.hidden,
+					   .running_ns = reading.cpu_ns,
+					   .polled = true};
+	return record;
+}
+
+static inline bool run_time_is_reading(const struct record *record)
+{
+	return record->kind == RECORD_READ && record->read.polled && record->event != NO_ID;
+}
+
+static inline struct run_time_reading run_time_reading_of(const struct record *record)
+{
+	return (struct run_time_reading){record->read.value, record->read.enabled_ns,
+					 record->read.running_ns, record->misc};
+}

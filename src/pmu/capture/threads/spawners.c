@@ -1,0 +1,226 @@
+#include "pmu/capture/threads/spawners.h"
+
+enum {
+	/* Fewer exits in a row are a script's first steps, and cost a few samples at most. */
+	FEWEST_TARGET_EXITS = 16,
+	FEWEST_OWN_EXITS = 2,
+	BIRTHS_PER_CHECK = 64,
+	MOST_DOUBLINGS = 10,
+	PATIENCES_PER_RUN = 100,
+	/* Past this, `creator_of` holds threads whose other record was lost. */
+	MOST_FOLLOWED = 1 << 17,
+};
+
+/* A shorter burst costs few samples, and a guard is never wholly undone: its thread no longer
+ * swaps with any that it started before the guard was closed. */
+static const uint64_t SHORTEST_CHURN_NS = 20 * NS_PER_MS;
+static const uint64_t EXIT_PAUSE_NS = 2 * NS_PER_S;
+static const uint64_t FIRST_HOLD_NS = 500 * NS_PER_MS;
+static const uint64_t LEAST_PATIENCE_NS = 8 * NS_PER_MS;
+/* In `creator_of`: the EXIT was read first, from another CPU's ring. */
+static const uint64_t EXITED = UINT64_MAX;
+
+struct spawner {
+	uint64_t exits; /* Of the threads that it started, and of theirs once they have gone. */
+	uint64_t births;
+	uint64_t first_birth_ns; /* Of the current BIRTHS_PER_CHECK. */
+	uint64_t last_active_ns;
+	uint64_t exec_ns; /* Earlier exits may still come from another CPU's ring. */
+	uint32_t guards_opened;
+	int descriptor; /* Of its guard, or -1. */
+	bool wants_guard;
+	bool has_spawning_heirs; /* Then its guard stays with them through an exec. */
+};
+
+static struct perf_event_attr choose_guard(const struct kernel *kernel, const event_list *events,
+					   bool threads_only)
+{
+	/* From Linux 6.12 an inherited event that would read its count in samples ends the swapping
+	 * for all heirs, those that are too brief to be noticed included, until it is closed. */
+	struct perf_event_attr guard = kernel_idle_event();
+	guard.disabled = guard.inherit = guard.remove_on_exec = 1;
+	guard.inherit_thread = threads_only;
+	guard.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ;
+	if (kernel_accepts(kernel, &guard, 0, -1))
+		return guard;
+	/* Any event that is not inherited ends it between a thread and its children. Before 6.2,
+	 * hardware events are swapped apart from the others. */
+	guard.inherit = guard.inherit_thread = guard.remove_on_exec = 0;
+	guard.sample_type = 0;
+	struct perf_event_attr hardware = guard;
+	hardware.type = PERF_TYPE_HARDWARE;
+	hardware.config = PERF_COUNT_HW_CPU_CYCLES;
+	hardware.exclude_guest = 1;
+	return event_is_hardware(events->items) && kernel_accepts(kernel, &hardware, 0, -1)
+		       ? hardware
+		       : guard;
+}
+
+void spawners_init(struct spawners *spawners, const struct kernel *kernel, const event_list *events,
+		   bool threads_only, int descriptor_limit)
+{
+	*spawners = (struct spawners){0};
+	bool has_periods = false;
+	ARRAY_EACH(event, events)
+		has_periods |=
+			event->attr.inherit && (event->attr.freq || event->attr.sample_period > 1);
+	if (has_periods)
+		*spawners = (struct spawners){.kernel = kernel,
+					      .guard = choose_guard(kernel, events, threads_only),
+					      .descriptor_limit = descriptor_limit};
+}
+
+static void close_guard(const struct spawners *spawners, struct spawner *spawner)
+{
+	if (spawner->descriptor >= 0)
+		spawners->kernel->close(spawner->descriptor);
+	spawner->descriptor = -1;
+}
+
+/* Returns its count of exits. */
+static uint64_t forget(struct spawners *spawners, uint64_t tid)
+{
+	AUTO_FREE struct spawner *spawner = map_pointer(map_get(&spawners->by_tid, tid));
+	if (!spawner)
+		return 0;
+	close_guard(spawners, spawner);
+	map_remove(&spawners->by_tid, tid);
+	return spawner->exits;
+}
+
+void spawners_deinit(struct spawners *spawners)
+{
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&spawners->by_tid, &position, &slot);) {
+		close_guard(spawners, map_pointer(slot.value));
+		free(map_pointer(slot.value));
+	}
+	map_deinit(&spawners->by_tid);
+	map_deinit(&spawners->creator_of);
+	spawners->kernel = NULL;
+}
+
+static struct spawner *spawner_of(struct spawners *spawners, uint64_t tid)
+{
+	uint64_t *slot = map_at(&spawners->by_tid, tid);
+	if (!*slot)
+		*slot = (uintptr_t)memory_copy(&(struct spawner){.descriptor = -1},
+					       sizeof(struct spawner));
+	return map_pointer(*slot);
+}
+
+static void count_exits(struct spawners *spawners, uint64_t creator, uint64_t exits,
+			uint64_t time_ns)
+{
+	if (!spawners->recent_exits || time_ns > spawners->last_exit_ns + EXIT_PAUSE_NS) {
+		spawners->recent_exits = 0;
+		spawners->first_exit_ns = time_ns;
+	}
+	spawners->recent_exits++;
+	spawners->last_exit_ns = MAX(spawners->last_exit_ns, time_ns);
+	struct spawner *spawner = spawner_of(spawners, creator);
+	if (time_ns < spawner->exec_ns)
+		return;
+	spawner->exits += exits;
+	spawner->last_active_ns = MAX(spawner->last_active_ns, time_ns);
+	const bool churns = spawners->recent_exits >= FEWEST_TARGET_EXITS &&
+			    spawners->last_exit_ns >= spawners->first_exit_ns + SHORTEST_CHURN_NS;
+	if (exits > FEWEST_OWN_EXITS && !spawner->has_spawning_heirs) {
+		spawner->has_spawning_heirs = true;
+		close_guard(spawners, spawner);
+	}
+	spawner->wants_guard |=
+		spawner->descriptor < 0 &&
+		(spawner->guards_opened || (spawner->exits >= FEWEST_OWN_EXITS && churns));
+	spawners->wants_guard |= spawner->wants_guard;
+}
+
+/* A new thread that goes to sleep takes the unfinished period along, as one that exits does. A pool
+ * is started too quickly to count. */
+static void count_birth(struct spawners *spawners, uint64_t creator, uint64_t time_ns)
+{
+	struct spawner *spawner = spawner_of(spawners, creator);
+	if (time_ns < spawner->exec_ns)
+		return;
+	spawner->last_active_ns = MAX(spawner->last_active_ns, time_ns);
+	if (spawner->births++ % BIRTHS_PER_CHECK == 0)
+		spawner->first_birth_ns = time_ns;
+	spawner->wants_guard |= spawner->descriptor < 0 &&
+				spawner->births % BIRTHS_PER_CHECK == 0 &&
+				time_ns >= spawner->first_birth_ns + SHORTEST_CHURN_NS;
+	spawners->wants_guard |= spawner->wants_guard;
+}
+
+void spawners_note(struct spawners *spawners, const struct record *record)
+{
+	if (!spawners->kernel)
+		return;
+	if (spawners->creator_of.count > MOST_FOLLOWED)
+		map_deinit(&spawners->creator_of);
+	const uint64_t tid = (uint32_t)record->tid;
+	const bool born = record->kind == RECORD_FORK;
+	const uint64_t exits = born ? 1 : 1 + forget(spawners, tid);
+	const uint64_t told = born ? (uint32_t)record->task.parent_tid : EXITED;
+	if (born)
+		count_birth(spawners, told, record->time_ns);
+	uint64_t *known = map_at(&spawners->creator_of, tid);
+	if (!*known || (*known == EXITED) != born) {
+		*known = told;
+		return;
+	}
+	const uint64_t creator = born ? told : *known;
+	map_remove(&spawners->creator_of, tid);
+	count_exits(spawners, creator, exits, record->time_ns);
+}
+
+void spawners_note_exec(struct spawners *spawners, pid_t tid, uint64_t time_ns)
+{
+	if (!spawners->kernel)
+		return;
+	forget(spawners, (uint32_t)tid);
+	struct spawner *spawner = spawner_of(spawners, (uint32_t)tid);
+	spawner->exec_ns = spawner->last_active_ns = time_ns;
+}
+
+static void open_guard(const struct spawners *spawners, struct spawner *spawner, pid_t tid)
+{
+	spawner->wants_guard = false;
+	struct perf_event_attr guard = spawners->guard;
+	guard.remove_on_exec &= !spawner->has_spawning_heirs;
+	spawner->descriptor = kernel_open(spawners->kernel, &guard, tid, -1, -1, 0);
+	spawner->guards_opened += spawner->descriptor >= 0;
+	if (spawner->descriptor >= spawners->descriptor_limit)
+		close_guard(spawners, spawner);
+}
+
+void spawners_review(struct spawners *spawners, uint64_t now_ns)
+{
+	if (!spawners->wants_guard && now_ns < spawners->next_review_ns)
+		return;
+	spawners->wants_guard = false;
+	spawners->next_review_ns = now_ns + FIRST_HOLD_NS / 4;
+	ARRAY(uint64_t) idle = {0};
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&spawners->by_tid, &position, &slot);) {
+		struct spawner *spawner = map_pointer(slot.value);
+		/* One that works in bursts loses samples at the start of each, so it is held ever
+		 * longer. */
+		const uint64_t hold_ns = FIRST_HOLD_NS
+					 << MIN(MAX(spawner->guards_opened, 1) - 1, MOST_DOUBLINGS);
+		if (spawner->wants_guard)
+			open_guard(spawners, spawner, (pid_t)slot.key);
+		else if (now_ns > spawner->last_active_ns + hold_ns)
+			close_guard(spawners, spawner);
+		/* Those that exited before their children get no further record. */
+		if (!spawner->guards_opened && now_ns > spawner->last_active_ns + EXIT_PAUSE_NS)
+			ARRAY_PUSH(&idle, slot.key);
+	}
+	ARRAY_EACH(tid, &idle)
+		forget(spawners, *tid);
+	ARRAY_FREE(&idle);
+}
+
+uint64_t spawners_patience_ns(const struct spawners *spawners, uint64_t elapsed_ns)
+{
+	return spawners->kernel ? MAX(elapsed_ns / PATIENCES_PER_RUN, LEAST_PATIENCE_NS) : NS_PER_S;
+}

@@ -1,0 +1,271 @@
+#include "pmu/capture/threads/unsampled.h"
+
+#include <math.h>
+
+#include "pmu/capture/threads/run_time.h"
+
+/* Less than this part of the run time is noise. */
+static const double NOISE = 0.02;
+/* How long an exit usually runs on after its events have gone. */
+static const double USUAL_EXIT_NS = 1e6;
+
+/* In periods. */
+enum {
+	/* Each thread is partway through a period on each CPU. */
+	LEAST_AT_END = 4,
+	/* A program's start may be all there is to it. */
+	LEAST_MIDWAY = 24,
+	EPOCH = 2000,
+	/* Between readings, a thread's time is told in pieces of about this size. */
+	PIECE = 8,
+};
+
+struct thread_balance {
+	int32_t pid;
+	double uncovered; /* Negative if a sample came for time that was told, or was another's. */
+	double told;
+	uint64_t cpus; /* A bit for each that it has run on, modulo 64. */
+};
+
+void unsampled_init(struct unsampled *unsampled, uint32_t event, const struct perf_event_attr *attr,
+		    bool has_switches)
+{
+	const bool in_ns = attr->type == PERF_TYPE_SOFTWARE;
+	/* Until a sample tells the period of cycles, a clock of 1 GHz is near enough. */
+	const uint64_t period = attr->freq ? NS_PER_S / attr->sample_freq : attr->sample_period;
+	*unsampled = (struct unsampled){.event = event,
+					.has_switches = has_switches,
+					.period = (double)period,
+					.period_ns = attr->freq ? (double)period : 0,
+					.units_per_ns = in_ns};
+}
+
+/* A hardware event's first periods can be as short as 1. */
+static double full_period(const struct unsampled *unsampled)
+{
+	return MAX(unsampled->period, unsampled->period_ns * unsampled->units_per_ns);
+}
+
+static void forget_threads(struct unsampled *unsampled)
+{
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&unsampled->threads, &position, &slot);)
+		free(map_pointer(slot.value));
+	map_deinit(&unsampled->threads);
+}
+
+void unsampled_deinit(struct unsampled *unsampled)
+{
+	forget_threads(unsampled);
+	ARRAY_FREE(&unsampled->cpus);
+}
+
+static struct thread_balance *balance_of(struct unsampled *unsampled, int32_t pid, int32_t tid)
+{
+	uint64_t *slot = map_at(&unsampled->threads, (uint32_t)tid);
+	if (!*slot)
+		*slot = (uintptr_t)NEW(struct thread_balance);
+	struct thread_balance *balance = map_pointer(*slot);
+	balance->pid = pid;
+	return balance;
+}
+
+static void charge(struct unsampled *unsampled, struct thread_balance *balance, double amount)
+{
+	balance->uncovered += amount;
+	unsampled->owed += amount;
+}
+
+static double advance(const struct unsampled *unsampled, struct cpu_occupant *cpu, uint64_t now_ns)
+{
+	const uint64_t ran_ns =
+		cpu->since_ns && now_ns > cpu->since_ns ? now_ns - cpu->since_ns : 0;
+	cpu->since_ns += ran_ns;
+	return (double)ran_ns * unsampled->units_per_ns;
+}
+
+/* `place` gives the thread, the CPU and the time. */
+static void tell(struct unsampled *unsampled, const struct record *place, double wanted,
+		 record_list *out)
+{
+	const double amount = floor(fmin(wanted, unsampled->owed));
+	if (amount < 1 || place->tid <= 0)
+		return;
+	struct thread_balance *balance =
+		map_pointer(map_get(&unsampled->threads, (uint32_t)place->tid));
+	if (balance) {
+		balance->uncovered = fmax(balance->uncovered - amount, fmin(balance->uncovered, 0));
+		balance->told += amount;
+	}
+	unsampled->owed -= amount;
+	unsampled->settled += amount;
+	struct record sample = record_of(RECORD_SAMPLE, place->time_ns);
+	sample.misc = PERF_RECORD_MISC_USER;
+	sample.event = unsampled->event;
+	sample.pid = place->pid;
+	sample.tid = place->tid;
+	sample.cpu = place->cpu;
+	sample.sample = (struct sample_record){.ip = UNSAMPLED_ADDRESS, .period = (uint64_t)amount};
+	ARRAY_PUSH(out, sample);
+}
+
+static bool is_more_than_noise(const struct unsampled *unsampled, double amount, double ran,
+			       int least_periods)
+{
+	return amount > least_periods * full_period(unsampled) &&
+	       amount > NOISE * (ran - unsampled->epoch_ran);
+}
+
+static void follow_exit(struct unsampled *unsampled, const struct record *record,
+			struct thread_balance *balance, record_list *out)
+{
+	const double period = full_period(unsampled);
+	unsampled->tails += fmax(fmin(balance->uncovered + balance->told, period), -period);
+	unsampled->possible += USUAL_EXIT_NS * unsampled->units_per_ns;
+	unsampled->exits++;
+	/* The threads that exit before the next reading could not be told of then. */
+	unsampled->telling |=
+		is_more_than_noise(unsampled, unsampled->tails - unsampled->settled,
+				   unsampled->covered + unsampled->settled, LEAST_MIDWAY);
+	if (unsampled->telling && !unsampled->in_doubt)
+		tell(unsampled, record,
+		     fmin(balance->uncovered, 2 * PIECE * period) + unsampled->per_exit, out);
+	map_remove(&unsampled->threads, (uint32_t)record->tid);
+	free(balance);
+}
+
+/* For a record that its thread wrote, while on a CPU. */
+static void follow_thread(struct unsampled *unsampled, const struct record *record,
+			  record_list *out)
+{
+	ARRAY_EXTEND(&unsampled->cpus, (size_t)record->cpu + 1);
+	struct cpu_occupant *cpu = &unsampled->cpus.items[record->cpu];
+	const bool arrives = record->kind == RECORD_SWITCH && !record->context_switch.out;
+	const bool stays = arrives || (record->kind == RECORD_SAMPLE && unsampled->has_switches);
+	const double ran = cpu->tid == record->tid ? advance(unsampled, cpu, record->time_ns) : 0;
+	*cpu = (struct cpu_occupant){record->pid, record->tid, stays ? record->time_ns : 0};
+	if (arrives)
+		return;
+	struct thread_balance *balance = balance_of(unsampled, record->pid, record->tid);
+	charge(unsampled, balance, ran);
+	/* A thread has a timer or counter of its own on each CPU. */
+	const uint64_t bit = UINT64_C(1) << record->cpu % 64;
+	if (!(balance->cpus & bit))
+		unsampled->possible += full_period(unsampled);
+	balance->cpus |= bit;
+	if (record->kind == RECORD_SAMPLE) {
+		const double period = (double)record->sample.period;
+		charge(unsampled, balance, -period);
+		unsampled->covered += period;
+		unsampled->period += (period - unsampled->period) / 16;
+	}
+	unsampled->latest.pid = record->pid;
+	unsampled->latest.tid = record->tid;
+	unsampled->latest.cpu = record->cpu;
+	/* A loss is told a moment late, and looks like a long time with no sample until then. */
+	if (record->kind == RECORD_EXIT)
+		follow_exit(unsampled, record, balance, out);
+	else if (unsampled->telling && !unsampled->in_doubt &&
+		 balance->uncovered > PIECE * full_period(unsampled))
+		tell(unsampled, record,
+		     fmin(balance->uncovered, 2 * PIECE * full_period(unsampled)), out);
+}
+
+/* Gives each living thread its part, scaled down if together they claim more than is owed. */
+static void tell_living(struct unsampled *unsampled, uint64_t time_ns, double least,
+			record_list *out)
+{
+	double claimed = 0;
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&unsampled->threads, &position, &slot);)
+		claimed += fmax(((const struct thread_balance *)map_pointer(slot.value))->uncovered,
+				0);
+	const double scale =
+		claimed > unsampled->owed ? fmax(unsampled->owed, 0) / fmax(claimed, 1) : 1;
+	for (size_t position = 0; map_next(&unsampled->threads, &position, &slot);) {
+		const struct thread_balance *balance = map_pointer(slot.value);
+		struct record place = record_of(RECORD_SAMPLE, time_ns);
+		place.pid = balance->pid;
+		place.tid = (int32_t)slot.key;
+		if (balance->uncovered > least)
+			tell(unsampled, &place, balance->uncovered * scale, out);
+	}
+}
+
+/* Noise must not add up over hours, nor a calm past hide a busy present. */
+static void end_epoch(struct unsampled *unsampled, double ran, double missing)
+{
+	unsampled->telling &=
+		missing - unsampled->epoch_missing > NOISE / 2 * (ran - unsampled->epoch_ran);
+	unsampled->epoch_ran = ran;
+	unsampled->epoch_missing = missing;
+	if (unsampled->telling)
+		return;
+	unsampled->settled += unsampled->owed;
+	unsampled->owed = unsampled->per_exit = 0;
+	forget_threads(unsampled);
+}
+
+static void follow_reading(struct unsampled *unsampled, const struct record *record,
+			   record_list *out)
+{
+	const struct run_time_reading reading = run_time_reading_of(record);
+	const double ran = (double)reading.amount;
+	if (!unsampled->started) {
+		/* Samples came while the attach went on, which the readings leave out. */
+		unsampled->started = true;
+		unsampled->covered = unsampled->tails = unsampled->settled = 0;
+	}
+	if (reading.amount && reading.cpu_ns)
+		unsampled->units_per_ns = ran / (double)reading.cpu_ns;
+	ARRAY_EACH(cpu, &unsampled->cpus)
+		if (cpu->since_ns)
+			charge(unsampled, balance_of(unsampled, cpu->pid, cpu->tid),
+			       advance(unsampled, cpu, record->time_ns));
+	/* Any more is ticks that a held-up virtual CPU skipped, which rob all functions alike. The
+	 * scheduler only samples how time divides between user and kernel, hence the margin. */
+	const double most = unsampled->possible + 2 * (double)reading.hidden;
+	const double missing = fmin(fmax(ran - unsampled->covered, unsampled->tails), most);
+	unsampled->owed = missing - unsampled->settled;
+	unsampled->telling |= is_more_than_noise(unsampled, unsampled->owed, ran,
+						 reading.last ? LEAST_AT_END : LEAST_MIDWAY);
+	if (unsampled->telling) {
+		tell_living(unsampled, record->time_ns,
+			    reading.last ? 0 : full_period(unsampled) / 2, out);
+		/* The rest is mostly the end of each exit, when the events are already gone. */
+		const bool shares = unsampled->exits && !reading.last;
+		unsampled->per_exit =
+			shares ? fmax(unsampled->owed, 0) / (double)unsampled->exits : 0;
+		unsampled->latest.time_ns = record->time_ns;
+		if (reading.last || (!shares && unsampled->owed > PIECE * full_period(unsampled)))
+			tell(unsampled, &unsampled->latest, unsampled->owed, out);
+	}
+	unsampled->exits = 0;
+	unsampled->in_doubt = false;
+	if (ran - unsampled->epoch_ran > EPOCH * full_period(unsampled))
+		end_epoch(unsampled, ran, missing);
+}
+
+static void follow_loss(struct unsampled *unsampled, uint64_t samples)
+{
+	unsampled->covered += (double)samples * unsampled->period;
+	unsampled->in_doubt = true;
+	unsampled->cpus.count = 0;
+	forget_threads(unsampled);
+}
+
+void unsampled_follow(struct unsampled *unsampled, const struct record *record, record_list *out)
+{
+	const bool own = record->event == unsampled->event;
+	if (record->kind == RECORD_SWITCH || record->kind == RECORD_EXIT ||
+	    (record->kind == RECORD_SAMPLE && own)) {
+		if (record->cpu >= 0 && record->tid > 0)
+			follow_thread(unsampled, record, out);
+	} else if (run_time_is_reading(record) && own) {
+		follow_reading(unsampled, record, out);
+	} else if (record->kind == RECORD_LOSS && own) {
+		follow_loss(unsampled, record->loss.count);
+	} else if (record->kind == RECORD_OTHER) {
+		follow_loss(unsampled, 0);
+	}
+}

@@ -1,0 +1,200 @@
+#include "pmu/cost/calibrate_tasks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/thread.h"
+
+enum {
+	BATCHES = 5,
+	TURNS_PER_BATCH = 12,
+	BIRTHS_PER_BATCH = 5,
+	MAPPINGS_PER_BATCH = 8,
+	RING_BYTES = 16 * 1024,
+};
+
+/* The calling thread's copy of the target's events. */
+struct bench {
+	const struct kernel *kernel;
+	struct ring ring;
+	bool has_ring;
+	ARRAY(int) descriptors;
+};
+
+/* A thread that answers each time it is woken. */
+struct partner {
+	pthread_t thread;
+	sem_t served;
+	sem_t returned;
+	bool over;
+};
+
+static void *answer(void *context)
+{
+	struct partner *partner = context;
+	while (sem_wait(&partner->served) == 0 && !partner->over)
+		sem_post(&partner->returned);
+	return NULL;
+}
+
+static bool partner_start(struct partner *partner)
+{
+	struct error ignored;
+	*partner = (struct partner){0};
+	sem_init(&partner->served, 0, 0);
+	sem_init(&partner->returned, 0, 0);
+	return thread_start(&partner->thread, "ptop-calibrate", answer, partner, &ignored);
+}
+
+static void partner_end(struct partner *partner)
+{
+	partner->over = true;
+	sem_post(&partner->served);
+	pthread_join(partner->thread, NULL);
+}
+
+static bool take_turn(void *context)
+{
+	struct partner *partner = context;
+	return sem_post(&partner->served) == 0 && sem_wait(&partner->returned) == 0;
+}
+
+static void *do_nothing(void *context)
+{
+	return context;
+}
+
+static bool start_and_join(void *context)
+{
+	pthread_t thread;
+	return pthread_create(&thread, NULL, do_nothing, context) == 0 &&
+	       pthread_join(thread, NULL) == 0;
+}
+
+static bool map_code(void *context)
+{
+	void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, *(const int *)context, 0);
+	return code != MAP_FAILED && munmap(code, 1) == 0;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* No thread's own clock includes its exit. The wall clock does, along with other programs' time,
+ * and so does ptop's CPU clock, along with its other threads', so the lesser is taken. The quickest
+ * batch would flatter: a timer is cheap to start while another is due before it. */
+static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *context, unsigned count)
+{
+	uint64_t batch_ns[BATCHES];
+	for (int batch = 0; batch < BATCHES; batch++) {
+		if (bench->has_ring)
+			ring_discard(&bench->ring);
+		const uint64_t start_cpu_ns = clock_process_cpu_ns();
+		const uint64_t start_ns = clock_now_ns();
+		for (unsigned done = 0; done < count; done++)
+			if (!operate(context))
+				return UNKNOWN;
+		const uint64_t wall_ns = clock_now_ns() - start_ns;
+		const uint64_t cpu_ns = clock_process_cpu_ns() - start_cpu_ns;
+		batch_ns[batch] = MIN(wall_ns, cpu_ns) / count;
+	}
+	qsort(batch_ns, BATCHES, sizeof *batch_ns, compare_times);
+	return batch_ns[BATCHES / 2];
+}
+
+/* False if the limit on descriptors kept it out. */
+static bool add_event(struct bench *bench, struct perf_event_attr attr, int cpu, bool writes)
+{
+	const int descriptor = kernel_open(bench->kernel, &attr, 0, cpu, -1, 0);
+	if (descriptor < 0)
+		return errno != EMFILE && errno != ENFILE;
+	ARRAY_PUSH(&bench->descriptors, descriptor);
+	if (writes && bench->has_ring && cpu == bench->ring.cpu)
+		bench->kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
+				       (uintptr_t)bench->ring.descriptor);
+	return true;
+}
+
+static bool add_columns(struct bench *bench, const struct target_events *target)
+{
+	ARRAY_EACH(column, &target->columns) {
+		struct perf_event_attr attr = column->attr;
+		attr.disabled = attr.enable_on_exec = 0;
+		/* Samples have their own price, and such an event might take one at each switch. A
+		 * timer keeps its period: setting the CPU's next interrupt is most of its cost. */
+		const bool is_timer =
+			attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+		if (column->role == COLUMN_SAMPLER && !is_timer) {
+			attr.freq = 0;
+			attr.sample_period = INT32_MAX;
+		}
+		if (!add_event(bench, attr, column->cpu, attr.mmap))
+			return false;
+	}
+	return true;
+}
+
+static uint64_t added_ns(uint64_t with_ns, uint64_t without_ns)
+{
+	return with_ns == UNKNOWN || without_ns == UNKNOWN ? UNKNOWN
+							   : with_ns - MIN(with_ns, without_ns);
+}
+
+static void compare(struct bench *bench, const struct target_events *target,
+		    struct partner *stranger, uint64_t ns[OPERATION_COUNT])
+{
+	AUTO_CLOSE int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	const uint64_t turn_ns = time_ns(bench, take_turn, stranger, TURNS_PER_BATCH);
+	const uint64_t birth_ns = time_ns(bench, start_and_join, NULL, BIRTHS_PER_BATCH);
+	const uint64_t mapping_ns = time_ns(bench, map_code, &program, MAPPINGS_PER_BATCH);
+	if (!add_columns(bench, target))
+		return;
+	ns[OPERATION_MAPPING] =
+		added_ns(time_ns(bench, map_code, &program, MAPPINGS_PER_BATCH), mapping_ns);
+	ns[OPERATION_SWITCH] =
+		added_ns(time_ns(bench, take_turn, stranger, TURNS_PER_BATCH), turn_ns);
+	struct partner heir;
+	if (partner_start(&heir)) {
+		const uint64_t both_ns =
+			added_ns(time_ns(bench, take_turn, &heir, TURNS_PER_BATCH), turn_ns);
+		ns[OPERATION_HANDOVER] = both_ns == UNKNOWN ? UNKNOWN : both_ns / 2;
+		partner_end(&heir);
+	}
+	/* Wherever births are many enough to matter, there is a guard. The wait for each new thread
+	 * is a switch, which is counted as one. */
+	if (!target->guard.size || add_event(bench, target->guard, -1, false))
+		ns[OPERATION_BIRTH] = added_ns(
+			added_ns(time_ns(bench, start_and_join, NULL, BIRTHS_PER_BATCH), birth_ns),
+			ns[OPERATION_SWITCH]);
+}
+
+void calibrate_tasks(const struct kernel *kernel, const struct target_events *target,
+		     uint64_t ns[OPERATION_COUNT])
+{
+	for (size_t operation = 0; operation < OPERATION_COUNT; operation++)
+		ns[operation] = UNKNOWN;
+	const int cpu = sched_getcpu();
+	cpu_set_t here = {0};
+	CPU_SET((size_t)cpu, &here);
+	struct partner stranger;
+	if (sched_setaffinity(0, sizeof here, &here) != 0 || !partner_start(&stranger))
+		return;
+	struct bench bench = {.kernel = kernel};
+	const uint64_t ring_bytes = MAX(RING_BYTES, (uint64_t)sysconf(_SC_PAGESIZE));
+	/* The ring's own event is not inherited, and on this thread would end the handovers. */
+	bench.has_ring = ring_open(&bench.ring, kernel, getpid(), cpu, ring_bytes, ring_bytes);
+	compare(&bench, target, &stranger, ns);
+	partner_end(&stranger);
+	ARRAY_EACH(descriptor, &bench.descriptors)
+		kernel->close(*descriptor);
+	ARRAY_FREE(&bench.descriptors);
+	if (bench.has_ring)
+		ring_close(&bench.ring, kernel);
+}

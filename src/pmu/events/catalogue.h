@@ -1,0 +1,32 @@
+/* Every event that has a name on this machine, whether or not it opens. */
+#pragma once
+
+#include "pmu/events/sysfs.h"
+
+enum event_family {
+	FAMILY_HARDWARE,
+	FAMILY_SOFTWARE,
+	FAMILY_CACHE,
+	FAMILY_PMU,
+	FAMILY_TRACEPOINT,
+	FAMILY_VENDOR,
+	FAMILY_COUNT,
+};
+
+struct catalogue_entry {
+	enum event_family family;
+	const char *name;
+	const char *alias;       /* "" if it has none. */
+	const char *description; /* Likewise. */
+	uint32_t type;           /* These two are set up to FAMILY_CACHE, and for tracepoints */
+	uint64_t config;         /* the type alone. */
+};
+
+/* The entry lasts for the call. */
+typedef void catalogue_visitor(void *context, const struct catalogue_entry *entry);
+
+void catalogue_visit(const struct kernel *kernel, enum event_family family,
+		     catalogue_visitor *visit, void *context);
+
+/* Finds a name that means the same on every machine: cycles, page-faults, LLC-load-misses. */
+bool catalogue_find_generic(const char *name, struct encoding *encoding);

@@ -1,0 +1,37 @@
+#include "pmu/events/clusters.h"
+
+/* What the PMUs call the timelines' counters. Older kernels take only these on a chosen PMU. */
+static const char *const OWN_NAMES[][2] = {
+	{"cycles", "cpu_cycles"},
+	{"instructions", "inst_retired"},
+	{"iTLB-load-misses", "l1i_tlb_refill"},
+	{"dTLB-load-misses", "l1d_tlb_refill"},
+};
+
+static bool encode_on(const struct kernel *kernel, const char *pmu, const char *name,
+		      struct encoding *encoding)
+{
+	AUTO_FREE char *text = memory_format("%s/%s/", pmu, name);
+	struct event event;
+	const bool found = event_resolve_one(kernel, text, &event);
+	if (found)
+		*encoding = event.encodings[0];
+	return found;
+}
+
+void clusters_split(const struct kernel *kernel, struct event *event)
+{
+	if (!event_is_hardware(event) || event->encoding_count > 1)
+		return;
+	const char *own_name = event->name;
+	for (size_t index = 0; index < COUNT_OF(OWN_NAMES); index++)
+		if (strcmp(event->name, OWN_NAMES[index][0]) == 0)
+			own_name = OWN_NAMES[index][1];
+	CLEANUP(names_deinit) struct names pmus = sysfs_core_pmus(kernel);
+	size_t count = 0;
+	ARRAY_EACH(pmu, &pmus)
+		if (count < EVENT_ENCODING_LIMIT &&
+		    (encode_on(kernel, *pmu, own_name, &event->encodings[count]) ||
+		     encode_on(kernel, *pmu, event->name, &event->encodings[count])))
+			event->encoding_count = ++count;
+}

@@ -1,0 +1,58 @@
+/* One event as the user thinks of it, however many kinds of core count it. */
+#pragma once
+
+#include "core/record/record.h"
+#include "pmu/events/syntax.h"
+#include "pmu/events/sysfs.h"
+
+enum {
+	EVENT_ENCODING_LIMIT = 8,
+	EVENT_STEP_LIMIT = 64,
+};
+
+struct event {
+	char requested[EVENT_NAME_BYTES];
+	char name[EVENT_NAME_BYTES]; /* Without modifiers. */
+	struct modifiers modifiers;
+	struct encoding encodings[EVENT_ENCODING_LIMIT];
+	size_t encoding_count;
+	struct perf_event_attr attr; /* All but the encoding: see event_attr. */
+	enum call_graph call_graph;
+	bool labelled; /* A name= term gave the whole name. */
+	bool member;   /* Of the group that the last event without this flag leads. */
+	bool off_cpu;
+	bool auxiliary; /* ptop added it beside the default one, for code or data addresses. */
+	bool lends_addresses; /* To the first event: see struct event_record. */
+	struct fallback_step steps[EVENT_STEP_LIMIT];
+	uint32_t step_count;
+};
+
+typedef ARRAY(struct event) event_list;
+
+/* Appends the events that an -e list names. It does not try to open them. */
+bool event_resolve(const struct kernel *kernel, const char *text, event_list *events,
+		   struct error *error);
+
+/* The same for a text that names a single event. */
+bool event_resolve_one(const struct kernel *kernel, const char *text, struct event *event);
+
+struct perf_event_attr event_attr(const struct event *event, size_t encoding);
+
+/* The number of the encoding that this CPU counts, or -1. */
+int event_encoding_on(const struct event *event, int cpu);
+
+struct event_label {
+	char text[EVENT_NAME_BYTES + 32];
+};
+
+/* As it stands: "cycles:pp". With `exact`, a restriction that ptop added shows too. */
+struct event_label event_label(const struct event *event, bool exact);
+
+bool event_is(const struct event *event, uint32_t type, uint64_t config);
+bool event_is_clock(const struct event *event);
+/* Whether a hardware counter raises it. */
+bool event_is_hardware(const struct event *event);
+/* Whether the hardware notes its samples ahead of their interrupts, as PEBS and IBS do. */
+bool event_is_precise(const struct kernel *kernel, const struct event *event);
+/* Whether it does nothing but lend addresses. Such an event is the last. */
+bool event_is_companion(const struct event *event);

@@ -1,0 +1,140 @@
+/* What to give up after a refused open, in order. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "pmu/events/negotiate.h"
+
+/* Things that older kernels refuse, newest first. */
+static const struct feature {
+	const char *remedy;
+	struct perf_event_attr bits;
+} FEATURES[] = {
+	{"do without the lost counter (Linux 6.0)", {.read_format = PERF_FORMAT_LOST}},
+	{"do without build-ids (Linux 5.12)", {.build_id = 1}},
+	{"do without code page sizes (Linux 5.11)", {.sample_type = PERF_SAMPLE_CODE_PAGE_SIZE}},
+	{"do without data page sizes (Linux 5.11)", {.sample_type = PERF_SAMPLE_DATA_PAGE_SIZE}},
+	{"do without context switches (Linux 4.3)", {.context_switch = 1}},
+};
+
+/* False if the attr has none of the bits. */
+static bool remove_feature(struct perf_event_attr *attr, const struct perf_event_attr *bits)
+{
+	const struct perf_event_attr before = *attr;
+	attr->read_format &= ~bits->read_format;
+	attr->sample_type &= ~bits->sample_type;
+	attr->build_id = attr->build_id && !bits->build_id;
+	attr->context_switch = attr->context_switch && !bits->context_switch;
+	return attr->read_format != before.read_format || attr->sample_type != before.sample_type ||
+	       attr->build_id != before.build_id || attr->context_switch != before.context_switch;
+}
+
+/* EINVAL has many causes, so a feature goes only if the kernel refuses it on its own as well. */
+static bool kernel_lacks(const struct kernel *kernel, const struct perf_event_attr *bits)
+{
+	struct perf_event_attr attr = kernel_idle_event();
+	attr.read_format = bits->read_format;
+	attr.sample_type = bits->sample_type;
+	attr.build_id = bits->build_id;
+	attr.context_switch = bits->context_switch;
+	return !kernel_accepts(kernel, &attr, 0, -1) && errno == EINVAL;
+}
+
+static const char *lower_precision(const struct negotiation *negotiation, struct event *event,
+				   int cause)
+{
+	(void)negotiation;
+	(void)cause;
+	if (!event->modifiers.most_precise)
+		return NULL;
+	if (event->attr.precise_ip) {
+		event->attr.precise_ip--;
+		return "lower precise_ip";
+	}
+	/* Precision was not the trouble, so the next step gets it back. */
+	event->attr.precise_ip = 3;
+	return NULL;
+}
+
+static const char *drop_feature(const struct negotiation *negotiation, struct event *event,
+				int cause)
+{
+	for (size_t index = 0; cause == EINVAL && index < COUNT_OF(FEATURES); index++) {
+		struct perf_event_attr without = event->attr;
+		if (remove_feature(&without, &FEATURES[index].bits) &&
+		    kernel_lacks(negotiation->kernel, &FEATURES[index].bits)) {
+			event->attr = without;
+			return FEATURES[index].remedy;
+		}
+	}
+	return NULL;
+}
+
+static const char *lower_rate(const struct negotiation *negotiation, struct event *event, int cause)
+{
+	if (cause != EINVAL || !event->attr.freq)
+		return NULL;
+	const uint64_t limit_hz =
+		(uint64_t)kernel_setting(negotiation->kernel, "perf_event_max_sample_rate", -1);
+	if (event->attr.sample_freq <= limit_hz)
+		return NULL;
+	event->attr.sample_freq = limit_hz;
+	return "lower the rate to perf_event_max_sample_rate";
+}
+
+static const char *exclude_kernel(const struct negotiation *negotiation, struct event *event,
+				  int cause)
+{
+	(void)negotiation;
+	if ((cause != EACCES && cause != EPERM) || event->attr.exclude_kernel ||
+	    event->modifiers.kernel || event->off_cpu)
+		return NULL;
+	event->attr.exclude_kernel = event->attr.exclude_hv = 1;
+	event->attr.exclude_callchain_kernel = 1;
+	return "user space only";
+}
+
+/* Apple's PMU cannot count in guests and insists on being told so. AMD's IBS refuses that flag,
+ * which is why it is not there from the start. */
+static const char *exclude_guests(const struct negotiation *negotiation, struct event *event,
+				  int cause)
+{
+	struct perf_event_attr attr = event_attr(event, 0);
+	if (cause != EOPNOTSUPP || attr.exclude_guest || event->modifiers.guest)
+		return NULL;
+	attr.exclude_guest = 1;
+	attr.precise_ip = event->modifiers.precision & 3U;
+	if (!kernel_accepts(negotiation->kernel, &attr, negotiation->tid,
+			    sysfs_first_cpu(&negotiation->cpus, &event->encodings[0].cpus)))
+		return NULL;
+	event->attr.exclude_guest = 1;
+	return "leave out guests";
+}
+
+static const char *use_timer(const struct negotiation *negotiation, struct event *event, int cause)
+{
+	(void)negotiation;
+	const bool unsupported = cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV ||
+				 cause == ENXIO || cause == EINVAL || cause == EBUSY;
+	if (!unsupported || !event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
+	    event->modifiers.precision)
+		return NULL;
+	event->encodings[0] = encoding_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+	event->encoding_count = 1;
+	event->modifiers.most_precise = false;
+	event->attr.precise_ip = 0;
+	if (!event->labelled)
+		snprintf(event->name, sizeof event->name, "cpu-clock");
+	return "timer in place of cycles";
+}
+
+const char *fallback_next(const struct negotiation *negotiation, struct event *event, int cause)
+{
+	static const char *(*const STEPS[])(const struct negotiation *, struct event *, int) = {
+		lower_precision, drop_feature,   lower_rate,
+		exclude_kernel,  exclude_guests, use_timer,
+	};
+	const char *remedy = NULL;
+	for (size_t index = 0; !remedy && index < COUNT_OF(STEPS); index++)
+		remedy = STEPS[index](negotiation, event, cause);
+	return remedy;
+}

@@ -1,0 +1,275 @@
+#include "pmu/events/plan.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/unwind/registers.h"
+#include "pmu/events/ibs.h"
+
+enum {
+	/* Not 1,000, so as not to fall into step with a target's own timers. */
+	DEFAULT_RATE_HZ = 999,
+	/* A guess for events that come at the target's pace. */
+	UNPACED_RATE_HZ = 10000,
+	/* What a sample takes besides its stack copy, with a long kernel stack. */
+	SAMPLE_BYTES = 1536,
+	STACK_USUAL_BYTES = 32 * 1024,
+	STACK_DEEP_BYTES = 62 * 1024,
+	/* A ring should outlast a quarter of a second in which ptop does not run. */
+	RINGFULS_PER_SECOND = 4,
+};
+
+static const uint64_t RING_LEAST_BYTES = 512 * KIB;
+static const uint64_t RING_MOST_BYTES = 32 * MIB;
+static const uint64_t ALL_RINGS_BYTES = 256 * MIB;
+
+static void choose_rate(const struct recorder_options *options, const struct kernel *kernel,
+			struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	if (attr->sample_period)
+		return;
+	const bool every_one =
+		event->encodings[0].type == PERF_TYPE_TRACEPOINT && !options->frequency_hz;
+	attr->freq = !options->period && !every_one;
+	if (!attr->freq)
+		attr->sample_period = MAX(options->period, 1);
+	else if (options->frequency_hz == FREQUENCY_MAX)
+		attr->sample_freq = (uint64_t)kernel_setting(kernel, "perf_event_max_sample_rate",
+							     DEFAULT_RATE_HZ);
+	else
+		attr->sample_freq = options->frequency_hz ? options->frequency_hz : DEFAULT_RATE_HZ;
+}
+
+void plan_side_band(struct perf_event_attr *attr, const struct perf_event_attr *like)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->build_id = like->build_id;
+	attr->mmap_data = !!(like->sample_type & PERF_SAMPLE_ADDR);
+}
+
+static void plan_sampling(const struct recorder_options *options, const struct kernel *kernel,
+			  struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	choose_rate(options, kernel, event);
+	attr->sample_id_all = 1;
+	attr->read_format = PERF_FORMAT_LOST;
+	attr->build_id = 1;
+	attr->inherit =
+		options->target.kind == TARGET_PROCESSES || options->target.kind == TARGET_COMMAND;
+	/* With a period in its samples, a software event ignores a fixed one and takes every hit.
+	 */
+	attr->sample_type = PLAN_IDENTITY | PERF_SAMPLE_IP | (attr->freq ? PERF_SAMPLE_PERIOD : 0);
+	if (options->code_page_size != WISH_OFF)
+		attr->sample_type |= PERF_SAMPLE_CODE_PAGE_SIZE;
+	if (options->data_page_size)
+		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE;
+	event->call_graph = options->call_graph;
+	if (options->call_graph != CALL_GRAPH_NONE)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (options->call_graph == CALL_GRAPH_DWARF) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->exclude_callchain_user = 1;
+		attr->sample_regs_user = UNWIND_REGISTER_MASK;
+		attr->sample_stack_user =
+			options->stack_bytes ? (options->stack_bytes + 7) & ~7U : STACK_USUAL_BYTES;
+	}
+}
+
+/* Adds all the events of `text` or none. */
+static bool add_events(const struct recorder_options *options,
+		       const struct negotiation *negotiation, const char *text, bool off_cpu,
+		       event_list *events, struct error *error)
+{
+	const size_t first = events->count;
+	bool done = event_resolve(negotiation->kernel, text, events, error);
+	const struct event *leader = NULL;
+	for (size_t index = first; done && index < events->count; index++) {
+		struct event *event = &events->items[index];
+		event->off_cpu = off_cpu;
+		plan_sampling(options, negotiation->kernel, event);
+		done = negotiate(negotiation, event, event->member ? leader : NULL, error);
+		leader = event->member ? leader : event;
+	}
+	if (!done)
+		events->count = first;
+	return done;
+}
+
+static bool has_pmu_event(const struct kernel *kernel, const char *name)
+{
+	CLEANUP(names_deinit) struct names pmus = sysfs_pmus(kernel);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	struct encoding encoding;
+	ARRAY_EACH(pmu, &pmus)
+		if (sysfs_pmu_read(kernel, *pmu, "events", name, &text))
+			return true;
+	return sysfs_pmu_encoding(kernel, name, &encoding);
+}
+
+/* The event beside the default one that gives data addresses. It takes no stacks: first touches
+ * come by the hundred thousand a second, and each must be seen. */
+static bool add_data_event(struct recorder_options options, struct negotiation negotiation,
+			   event_list *events, struct error *error)
+{
+	/* What sysfs must have, and the event. Some Intel cores sample loads only behind a leader.
+	 */
+	static const char *const PRECISE[][2] = {
+		{"mem-loads-aux", "{mem-loads-aux,mem-loads:pp}"},
+		{"mem-loads", "mem-loads:pp"},
+		{"ibs_op", "ibs_op//"},
+	};
+	options.call_graph = CALL_GRAPH_NONE;
+	negotiation.notices = NULL;
+	for (size_t index = 0; index < COUNT_OF(PRECISE); index++)
+		if (has_pmu_event(negotiation.kernel, PRECISE[index][0]) &&
+		    add_events(&options, &negotiation, PRECISE[index][1], false, events, error))
+			return true;
+	options.period = 1;
+	return add_events(&options, &negotiation, "minor-faults", false, events, error);
+}
+
+static bool add_off_cpu(struct recorder_options options, const struct negotiation *negotiation,
+			event_list *events, struct error *error)
+{
+	options.period = 1;
+	options.data_page_size = false;
+	if (!add_events(&options, negotiation, "context-switches/name=off-cpu/", true, events,
+			error))
+		return false;
+	snprintf(ARRAY_LAST(events)->requested, EVENT_NAME_BYTES, "off-cpu");
+	return true;
+}
+
+static void take_no_stacks(struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	event->call_graph = CALL_GRAPH_NONE;
+	attr->sample_type &=
+		~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = attr->sample_stack_user = 0;
+}
+
+/* A precise sample's address is of one moment and its stack of a later one. So plain cycles take
+ * the default event's place, and it goes on beside them for its addresses alone. Where the data
+ * event needs IBS, that one has the addresses already. */
+static bool split_precise_default(const struct recorder_options *options,
+				  struct negotiation negotiation, event_list *events,
+				  struct error *error)
+{
+	struct event precise = events->items[0];
+	const bool shares_ibs =
+		events->count > 1 && ibs_serves(negotiation.kernel, &events->items[1]);
+	if (!event_is_precise(negotiation.kernel, &precise) ||
+	    (precise.call_graph == CALL_GRAPH_NONE && !shares_ibs))
+		return true;
+	negotiation.notices = NULL;
+	if (!add_events(options, &negotiation, "cycles", false, events, error))
+		return false;
+	events->items[0] = events->items[--events->count];
+	memcpy(events->items[0].requested, precise.requested, sizeof precise.requested);
+	take_no_stacks(&precise);
+	precise.auxiliary = precise.lends_addresses = true;
+	if (shares_ibs)
+		events->items[1].lends_addresses = true;
+	else
+		ARRAY_PUSH(events, precise);
+	return true;
+}
+
+bool plan_events(const struct recorder_options *options, const struct negotiation *negotiation,
+		 event_list *events, struct error *error)
+{
+	const bool adds_data = options->data_page_size && !options->events;
+	const char *text = options->events ? options->events : "cycles:P";
+	const bool only_off_cpu = strcmp(text, "off-cpu") == 0;
+	struct recorder_options own = *options;
+	own.data_page_size &= !adds_data;
+	if (!only_off_cpu && !add_events(&own, negotiation, text, false, events, error))
+		return false;
+	ARRAY_EACH(event, events)
+		if (negotiation->notices && options->events && event_is_clock(event) &&
+		    strstr(event->requested, "cycles"))
+			queue_notice(
+				negotiation->notices,
+				"Cycles cannot be sampled here, so cpu-clock takes their place.");
+	if (adds_data && !add_data_event(*options, *negotiation, events, error))
+		return false;
+	for (size_t index = 1; adds_data && index < events->count; index++)
+		events->items[index].auxiliary = true;
+	if ((options->off_cpu || only_off_cpu) &&
+	    !add_off_cpu(*options, negotiation, events, error))
+		return false;
+	return options->events ? ibs_assign(negotiation, events, error)
+			       : split_precise_default(&own, *negotiation, events, error);
+}
+
+static uint64_t bytes_per_second(const event_list *events, uint32_t stack_bytes)
+{
+	uint64_t total = 0;
+	ARRAY_EACH(event, events) {
+		const struct perf_event_attr *attr = &event->attr;
+		const uint64_t rate_hz = attr->freq              ? attr->sample_freq
+					 : event_is_clock(event) ? NS_PER_S / attr->sample_period
+								 : UNPACED_RATE_HZ;
+		total += rate_hz * (SAMPLE_BYTES + (attr->sample_stack_user ? stack_bytes : 0));
+	}
+	return total;
+}
+
+static uint64_t ample_ring_bytes(const struct recorder_options *options, const event_list *events)
+{
+	const uint32_t stack_bytes = options->stack_bytes ? options->stack_bytes : STACK_DEEP_BYTES;
+	return bytes_per_second(events, stack_bytes) / RINGFULS_PER_SECOND;
+}
+
+uint64_t plan_ring_bytes(const struct recorder_options *options, const event_list *events,
+			 size_t cpu_count)
+{
+	uint64_t wanted = options->ring_bytes;
+	if (!wanted) {
+		const uint64_t most = MIN(RING_MOST_BYTES, ALL_RINGS_BYTES / cpu_count);
+		wanted = MAX(MIN(ample_ring_bytes(options, events), most), RING_LEAST_BYTES);
+	}
+	uint64_t bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+	while (bytes < wanted && bytes < KIB * MIB)
+		bytes *= 2;
+	return bytes;
+}
+
+uint64_t plan_wake_bytes(const struct recorder_options *options, const event_list *events,
+			 uint64_t ring_bytes)
+{
+	bool paced = true;
+	ARRAY_EACH(event, events)
+		paced &= event->attr.freq || event_is_clock(event);
+	return ring_bytes / (paced && ample_ring_bytes(options, events) <= ring_bytes ? 2 : 4);
+}
+
+bool plan_stack_copies(const struct recorder_options *options, event_list *events,
+		       uint64_t ring_bytes, struct queue *notices, struct error *error)
+{
+	if (options->call_graph != CALL_GRAPH_DWARF)
+		return true;
+	if (options->stack_bytes)
+		return options->stack_bytes + SAMPLE_BYTES <= ring_bytes ||
+		       error_set(error,
+				 "a stack copy of %s does not fit in a ring of %s. Raise -m and "
+				 "`ulimit -l`, or lower --call-graph dwarf,BYTES.",
+				 units_bytes(options->stack_bytes).text,
+				 units_bytes(ring_bytes).text);
+	/* The kernel copies only as much stack as there is, but each sample takes the full room. */
+	const bool roomy = ample_ring_bytes(options, events) <= ring_bytes;
+	const uint32_t bytes =
+		(uint32_t)MIN(roomy ? STACK_DEEP_BYTES : STACK_USUAL_BYTES, ring_bytes / 4);
+	ARRAY_EACH(event, events)
+		if (event->attr.sample_stack_user)
+			event->attr.sample_stack_user = bytes;
+	if (bytes < STACK_USUAL_BYTES)
+		queue_notice(notices,
+			     "Stack copies are cut to %s to fit a ring of %s; deeper stacks are "
+			     "truncated.",
+			     units_bytes(bytes).text, units_bytes(ring_bytes).text);
+	return true;
+}

@@ -1,0 +1,316 @@
+/* From the phrases of -e to encodings. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "pmu/events/event.h"
+#include "pmu/events/vendor.h"
+
+static struct event start_event(const struct event_phrase *phrase)
+{
+	const struct modifiers *wanted = &phrase->modifiers;
+	const bool some_levels = wanted->user || wanted->kernel || wanted->hypervisor;
+	struct event event = {.modifiers = *wanted, .member = phrase->member};
+	event.attr = (struct perf_event_attr){
+		.size = sizeof event.attr,
+		.exclude_user = some_levels && !wanted->user,
+		.exclude_kernel = some_levels && !wanted->kernel,
+		.exclude_hv = some_levels && !wanted->hypervisor,
+		.exclude_host = wanted->guest && !wanted->host,
+		.exclude_guest = wanted->host && !wanted->guest,
+		.exclude_idle = wanted->not_idle,
+		.pinned = wanted->pinned && !phrase->member,
+		.exclusive = wanted->exclusive && !phrase->member,
+		.precise_ip = wanted->precision & 3U,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	snprintf(event.requested, sizeof event.requested, "%s", phrase->text);
+	if (phrase->has_terms)
+		snprintf(event.name, sizeof event.name, "%s/%s/", phrase->name, phrase->terms);
+	else
+		snprintf(event.name, sizeof event.name, "%s", phrase->name);
+	return event;
+}
+
+static void add_encoding(struct event *event, const struct encoding *encoding)
+{
+	if (event->encoding_count < EVENT_ENCODING_LIMIT)
+		event->encodings[event->encoding_count++] = *encoding;
+}
+
+static bool find_raw(const char *name, struct encoding *encoding)
+{
+	if (name[0] != 'r')
+		return false;
+	const char *digits = name + (text_starts_with(name, "r0x") ? 3 : 1);
+	const size_t length = strspn(digits, "0123456789abcdefABCDEF");
+	*encoding = encoding_of(PERF_TYPE_RAW, strtoull(digits, NULL, 16));
+	return length && length <= 16 && !digits[length];
+}
+
+/* Points a generic or raw encoding at one PMU. */
+static struct encoding encoding_on_pmu(const struct encoding *generic, struct encoding pmu)
+{
+	memcpy(pmu.config, generic->config, sizeof pmu.config);
+	if (generic->type != PERF_TYPE_RAW) {
+		pmu.config[0] |= (uint64_t)pmu.type << PERF_PMU_TYPE_SHIFT;
+		pmu.type = generic->type;
+	}
+	return pmu;
+}
+
+static void add_on_every_core(const struct kernel *kernel, struct event *event,
+			      const struct encoding *generic)
+{
+	/* On Arm the kernel picks the PMU from the CPU: see clusters.h. */
+	if (kernel->architecture == ARCH_X86_64 &&
+	    (generic->type == PERF_TYPE_HARDWARE || generic->type == PERF_TYPE_HW_CACHE ||
+	     generic->type == PERF_TYPE_RAW)) {
+		CLEANUP(names_deinit) struct names cores = sysfs_core_pmus(kernel);
+		struct encoding encoding;
+		ARRAY_EACH(core, &cores)
+			if (sysfs_pmu_encoding(kernel, *core, &encoding)) {
+				encoding = encoding_on_pmu(generic, encoding);
+				add_encoding(event, &encoding);
+			}
+	}
+	if (!event->encoding_count)
+		add_encoding(event, generic);
+}
+
+/* Terms that every event takes. */
+static bool apply_common_term(struct event *event, struct encoding *encoding, const char *key,
+			      uint64_t value)
+{
+	static const char *const WORDS[] = {"config", "config1", "config2"};
+	for (size_t word = 0; word < COUNT_OF(WORDS); word++)
+		if (strcmp(key, WORDS[word]) == 0) {
+			encoding->config[word] = value;
+			return true;
+		}
+	if (strcmp(key, "period") != 0 && strcmp(key, "freq") != 0)
+		return false;
+	event->attr.freq = key[0] == 'f';
+	event->attr.sample_period = value;
+	return true;
+}
+
+static bool unknown_term(const struct kernel *kernel, const char *pmu, const char *key,
+			 const struct event *event, struct error *error)
+{
+	CLEANUP(names_deinit) struct names formats = sysfs_pmu_files(kernel, pmu, "format");
+	CLEANUP(names_deinit) struct names aliases = sysfs_pmu_files(kernel, pmu, "events");
+	struct suggestion suggestion = {.typed = key};
+	suggestion_offer(&suggestion, "period");
+	suggestion_offer(&suggestion, "freq");
+	ARRAY_EACH(name, &formats)
+		suggestion_offer(&suggestion, *name);
+	ARRAY_EACH(name, &aliases)
+		suggestion_offer(&suggestion, *name);
+	if (suggestion.nearest)
+		return error_usage(error, "unknown term '%s' in event '%s'. Did you mean '%s'?",
+				   key, event->requested, suggestion.nearest);
+	return error_usage(error, "unknown term '%s' in event '%s'. `ptop list` shows the events.",
+			   key, event->requested);
+}
+
+/* `pmu` is "" for an event that was named without one. */
+static bool apply_terms(const struct kernel *kernel, const char *pmu, const char *terms,
+			bool in_alias, struct event *event, struct encoding *encoding,
+			struct error *error)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	for (struct event_term term; syntax_next_term(&terms, &term);) {
+		uint64_t value;
+		struct encoding generic;
+		if (strcmp(term.key, "name") == 0 && term.has_value && term.value[0]) {
+			snprintf(event->name, sizeof event->name, "%s", term.value);
+			event->labelled = true;
+		} else if (!syntax_number(term.value, &value)) {
+			/* An alias leaves a term to the user by giving it the value "?". */
+			if (!in_alias)
+				return error_usage(error, "term '%s' of event '%s' needs a number.",
+						   term.key, event->requested);
+		} else if (apply_common_term(event, encoding, term.key, value)) {
+			continue;
+		} else if (sysfs_pmu_read(kernel, pmu, "format", term.key, &text)) {
+			if (!encoding_set_field(encoding, buffer_text(&text), value))
+				return error_usage(error,
+						   "%s does not fit term '%s' of event '%s'.",
+						   term.value, term.key, event->requested);
+		} else if (!in_alias && sysfs_pmu_read(kernel, pmu, "events", term.key, &text)) {
+			if (!apply_terms(kernel, pmu, buffer_text(&text), true, event, encoding,
+					 error))
+				return false;
+		} else if (*pmu && (catalogue_find_generic(term.key, &generic) ||
+				    find_raw(term.key, &generic))) {
+			*encoding = encoding_on_pmu(&generic, *encoding);
+		} else {
+			return unknown_term(kernel, pmu, term.key, event, error);
+		}
+	}
+	return true;
+}
+
+/* A name that PMUs define for themselves, such as mem-loads. */
+static bool add_aliases(const struct kernel *kernel, const struct event_phrase *phrase,
+			struct event *event, struct error *error)
+{
+	CLEANUP(names_deinit) struct names pmus = sysfs_pmus(kernel);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	ARRAY_EACH(pmu, &pmus) {
+		struct encoding encoding;
+		if (!sysfs_pmu_read(kernel, *pmu, "events", phrase->name, &text) ||
+		    !sysfs_pmu_encoding(kernel, *pmu, &encoding))
+			continue;
+		if (!apply_terms(kernel, *pmu, buffer_text(&text), true, event, &encoding, error) ||
+		    !apply_terms(kernel, *pmu, phrase->terms, false, event, &encoding, error))
+			return false;
+		add_encoding(event, &encoding);
+	}
+	return true;
+}
+
+struct misspelling {
+	struct suggestion suggestion;
+	char nearest[EVENT_NAME_BYTES];
+};
+
+static void offer_entry(void *context, const struct catalogue_entry *entry)
+{
+	struct misspelling *misspelling = context;
+	suggestion_offer(&misspelling->suggestion, entry->name);
+	if (*entry->alias)
+		suggestion_offer(&misspelling->suggestion, entry->alias);
+	const char **nearest = &misspelling->suggestion.nearest;
+	if (*nearest && *nearest != misspelling->nearest) {
+		snprintf(misspelling->nearest, sizeof misspelling->nearest, "%s", *nearest);
+		*nearest = misspelling->nearest;
+	}
+}
+
+static bool unknown_event(const struct kernel *kernel, const struct event_phrase *phrase,
+			  const char *name, struct error *error)
+{
+	const char *colon = strchr(phrase->name, ':');
+	if (colon) {
+		AUTO_FREE char *first =
+			memory_format("%.*s", (int)(colon - phrase->name), phrase->name);
+		AUTO_FREE char *tracepoints = sysfs_tracepoint_folder(kernel);
+		struct encoding generic;
+		if (catalogue_find_generic(first, &generic))
+			return error_usage(error,
+					   "unknown event modifier in '%s'. Use u, k, h, G, H, I, "
+					   "D, e, p, pp, ppp or P.",
+					   phrase->text);
+		if (!tracepoints)
+			return error_usage(error,
+					   "unknown event '%s'. If it is a tracepoint, tracefs is "
+					   "not readable: run as root, after `mount -t tracefs "
+					   "nodev /sys/kernel/tracing`.",
+					   name);
+	}
+	struct misspelling misspelling = {.suggestion.typed = name};
+	for (enum event_family family = 0; family < FAMILY_COUNT; family++)
+		catalogue_visit(kernel, family, offer_entry, &misspelling);
+	if (misspelling.suggestion.nearest)
+		return error_usage(error, "unknown event '%s'. Did you mean '%s'?", name,
+				   misspelling.nearest);
+	return error_usage(error, "unknown event '%s'. `ptop list` shows the events.", name);
+}
+
+struct tracepoint_search {
+	const char *folder;
+	const struct event_phrase *phrase;
+	event_list *events;
+	bool found;
+};
+
+static void add_matching_tracepoint(void *context, const struct catalogue_entry *entry)
+{
+	struct tracepoint_search *search = context;
+	const int system_length = (int)strcspn(entry->name, ":");
+	int64_t id;
+	if (fnmatch(search->phrase->name, entry->name, 0) != 0 ||
+	    !file_read_number(&id, "%s/%.*s/%s/id", search->folder, system_length, entry->name,
+			      entry->name + system_length + 1))
+		return;
+	struct event event = start_event(search->phrase);
+	const struct encoding encoding = encoding_of(PERF_TYPE_TRACEPOINT, (uint64_t)id);
+	snprintf(event.name, sizeof event.name, "%s", entry->name);
+	add_encoding(&event, &encoding);
+	ARRAY_PUSH(search->events, event);
+	search->found = true;
+}
+
+/* The name may hold wildcards. */
+static bool add_tracepoints(const struct kernel *kernel, const struct event_phrase *phrase,
+			    event_list *events)
+{
+	AUTO_FREE char *folder = strchr(phrase->name, ':') ? sysfs_tracepoint_folder(kernel) : NULL;
+	struct tracepoint_search search = {.folder = folder, .phrase = phrase, .events = events};
+	if (folder)
+		catalogue_visit(kernel, FAMILY_TRACEPOINT, add_matching_tracepoint, &search);
+	return search.found;
+}
+
+static bool resolve_phrase(const struct kernel *kernel, const struct event_phrase *phrase,
+			   event_list *events, struct error *error)
+{
+	const size_t first = events->count;
+	struct event event = start_event(phrase);
+	struct encoding encoding;
+	if (phrase->has_terms && sysfs_pmu_encoding(kernel, phrase->name, &encoding)) {
+		if (!apply_terms(kernel, phrase->name, phrase->terms, false, &event, &encoding,
+				 error))
+			return false;
+		add_encoding(&event, &encoding);
+	} else if (catalogue_find_generic(phrase->name, &encoding) ||
+		   find_raw(phrase->name, &encoding)) {
+		if (!apply_terms(kernel, "", phrase->terms, false, &event, &encoding, error))
+			return false;
+		add_on_every_core(kernel, &event, &encoding);
+	} else if (add_tracepoints(kernel, phrase, events)) {
+		for (struct event *added = events->items + first; added <= ARRAY_LAST(events);
+		     added++)
+			if (!apply_terms(kernel, "", phrase->terms, false, added, added->encodings,
+					 error))
+				return false;
+		return true;
+	} else if (!add_aliases(kernel, phrase, &event, error)) {
+		return false;
+	} else if (!event.encoding_count) {
+		if (!vendor_find(phrase->name, &encoding))
+			return unknown_event(kernel, phrase, event.name, error);
+		if (!apply_terms(kernel, "", phrase->terms, false, &event, &encoding, error))
+			return false;
+		add_encoding(&event, &encoding);
+	}
+	ARRAY_PUSH(events, event);
+	return true;
+}
+
+bool event_resolve(const struct kernel *kernel, const char *text, event_list *events,
+		   struct error *error)
+{
+	event_phrases phrases = {0};
+	bool done = syntax_parse(text, &phrases, error);
+	ARRAY_EACH(phrase, &phrases)
+		done = done && resolve_phrase(kernel, phrase, events, error);
+	ARRAY_FREE(&phrases);
+	return done;
+}
+
+bool event_resolve_one(const struct kernel *kernel, const char *text, struct event *event)
+{
+	event_list events = {0};
+	struct error ignored;
+	const bool found = event_resolve(kernel, text, &events, &ignored) && events.count == 1;
+	if (found)
+		*event = events.items[0];
+	ARRAY_FREE(&events);
+	return found;
+}

@@ -1,0 +1,87 @@
+#include "pmu/events/vendor.h"
+
+#include "config.h"
+
+#ifdef HAVE_LIBPFM
+
+#include <perfmon/pfmlib.h>
+#include <stdio.h>
+
+#include "pmu/events/syntax.h"
+
+/* pfm_perf_encode_arg_t, whose header brings a second, clashing copy of linux/perf_event.h. */
+struct encode_request {
+	struct perf_event_attr *attr;
+	char **full_name;
+	size_t size;
+	int index;
+	int cpu;
+	int flags;
+	int padding;
+};
+
+bool vendor_find(const char *name, struct encoding *encoding)
+{
+	struct perf_event_attr attr = {.size = sizeof attr};
+	struct encode_request request = {.attr = &attr, .size = sizeof request};
+	if (pfm_initialize() != PFM_SUCCESS)
+		return false;
+	const bool found = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+						     &request) == PFM_SUCCESS;
+	*encoding = encoding_of(attr.type, attr.config);
+	encoding->config[1] = attr.config1;
+	encoding->config[2] = attr.config2;
+	return found;
+}
+
+static void visit_event(int event, catalogue_visitor *visit, void *context)
+{
+	pfm_event_info_t info = {.size = sizeof info};
+	if (pfm_get_event_info(event, PFM_OS_NONE, &info) != PFM_SUCCESS)
+		return;
+	bool has_masks = false;
+	for (int index = 0; index < info.nattrs; index++) {
+		pfm_event_attr_info_t mask = {.size = sizeof mask};
+		if (pfm_get_event_attr_info(event, index, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+		    mask.type != PFM_ATTR_UMASK)
+			continue;
+		char name[EVENT_NAME_BYTES];
+		snprintf(name, sizeof name, "%s:%s", info.name, mask.name);
+		visit(context, &(struct catalogue_entry){FAMILY_VENDOR, name, "", mask.desc, 0, 0});
+		has_masks = true;
+	}
+	if (!has_masks)
+		visit(context,
+		      &(struct catalogue_entry){FAMILY_VENDOR, info.name, "", info.desc, 0, 0});
+}
+
+void vendor_visit(catalogue_visitor *visit, void *context)
+{
+	if (pfm_initialize() != PFM_SUCCESS)
+		return;
+	for (pfm_pmu_t pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
+		pfm_pmu_info_t info = {.size = sizeof info};
+		if (pfm_get_pmu_info(pmu, &info) != PFM_SUCCESS || !info.is_present ||
+		    info.type != PFM_PMU_TYPE_CORE)
+			continue;
+		for (int event = info.first_event; event != -1; event = pfm_get_event_next(event))
+			visit_event(event, visit, context);
+	}
+}
+
+#else
+
+bool vendor_find(const char *name, struct encoding *encoding)
+{
+	(void)name;
+	(void)encoding;
+	return false;
+}
+
+void vendor_visit(catalogue_visitor *visit, void *context)
+{
+	(void)visit;
+	(void)context;
+}
+
+#endif

@@ -1,0 +1,9 @@
+sources += files(
+  'command.c',
+  'family.c',
+  'process_list.c',
+  'procfs.c',
+  'scope.c',
+  'snapshot.c',
+  'usage.c',
+)

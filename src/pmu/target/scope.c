@@ -1,0 +1,170 @@
+#include "pmu/target/scope.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+
+static void add_task(struct target_scope *scope, struct scope_task task)
+{
+	ARRAY_EACH(known, &scope->tasks)
+		if (known->pid == task.pid && known->tid == task.tid)
+			return;
+	ARRAY_PUSH(&scope->tasks, task);
+}
+
+static bool add_number(struct target_scope *scope, const char *word, struct error *error)
+{
+	const bool thread = scope->kind == TARGET_THREADS;
+	uint64_t id;
+	const pid_t pid =
+		units_parse_count(word, &id) && id <= INT_MAX ? procfs_process_of((pid_t)id) : 0;
+	if (!pid)
+		return error_set(error, "no such %s: %s. `%s` lists them.",
+				 thread ? "thread" : "process", word, thread ? "ps -eL" : "ps -e");
+	add_task(scope, (struct scope_task){pid, thread ? (pid_t)id : 0});
+	return true;
+}
+
+/* The kernel cuts a name to 15 bytes, so the command line counts as well. */
+static bool has_name(pid_t pid, const struct task_status *status, const char *name)
+{
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	return strcmp(status->name, name) == 0 ||
+	       (file_read(&line, "/proc/%d/cmdline", pid) &&
+		strcmp(text_file_name(buffer_text(&line)), name) == 0);
+}
+
+static bool add_name(struct target_scope *scope, const char *name, struct error *error)
+{
+	pid_list pids = {0};
+	bool found = false;
+	procfs_add_processes(&pids);
+	ARRAY_EACH(pid, &pids) {
+		struct task_status status;
+		if (*pid != getpid() && procfs_status(*pid, *pid, &status) &&
+		    has_name(*pid, &status, name)) {
+			add_task(scope, (struct scope_task){.pid = *pid});
+			found = true;
+		}
+	}
+	ARRAY_FREE(&pids);
+	return found ||
+	       error_set(error, "no such process: none is named '%s'. `ps -e` lists them.", name);
+}
+
+/* A server's workers often share its name. They are in its tree anyway. */
+static void keep_roots(struct target_scope *scope)
+{
+	CLEANUP(map_deinit) struct map named = {0};
+	ARRAY_EACH(task, &scope->tasks)
+		*map_at(&named, (uint64_t)task->pid) = true;
+	size_t kept = 0;
+	ARRAY_EACH(task, &scope->tasks)
+		if (!procfs_descends_from(task->pid, &named))
+			scope->tasks.items[kept++] = *task;
+	scope->tasks.count = kept;
+	scope->holds_ptop = procfs_descends_from(getpid(), &named);
+}
+
+static bool find_tasks(struct target_scope *scope, const char *ids, struct error *error)
+{
+	static const char SEPARATORS[] = ", \t\n";
+	AUTO_FREE char *words = memory_copy_text(ids ? ids : "");
+	char *rest = NULL;
+	for (const char *word = strtok_r(words, SEPARATORS, &rest); word;
+	     word = strtok_r(NULL, SEPARATORS, &rest)) {
+		const bool number = !word[strspn(word, "0123456789")];
+		if (!number && scope->kind == TARGET_THREADS)
+			return error_usage(error, "-t takes thread numbers, not '%s'.", word);
+		if (!(number ? add_number(scope, word, error) : add_name(scope, word, error)))
+			return false;
+	}
+	if (!scope->tasks.count)
+		return error_usage(error, "no process was given. Use -p PID or -p NAME.");
+	const size_t others = scope->tasks.count - 1;
+	if (scope->with_children)
+		keep_roots(scope);
+	const struct scope_task *first = scope->tasks.items;
+	const pid_t id = first->tid ? first->tid : first->pid;
+	struct task_status status = {.name = "?"};
+	procfs_status(first->pid, id, &status);
+	if (!others)
+		snprintf(scope->label, sizeof scope->label, "%s %d", status.name, id);
+	else
+		snprintf(scope->label, sizeof scope->label, "%s %d and %zu more", status.name, id,
+			 others);
+	return true;
+}
+
+static bool find_cgroup(struct target_scope *scope, const struct kernel *kernel, const char *name,
+			struct error *error)
+{
+	/* The controller is in its own hierarchy if it has one, and else in the unified one. */
+	static const char *const MOUNTS[] = {"/sys/fs/cgroup/perf_event/",
+					     "/sys/fs/cgroup/unified/", "/sys/fs/cgroup/", ""};
+	for (size_t index = 0; index < COUNT_OF(MOUNTS); index++) {
+		AUTO_FREE char *path = memory_format("%s%s%s", kernel->root, MOUNTS[index], name);
+		AUTO_FREE char *members = memory_format("%s/cgroup.procs", path);
+		if (access(members, F_OK) != 0)
+			continue;
+		scope->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		scope->cgroup_path = memory_copy_text(path);
+		break;
+	}
+	snprintf(scope->label, sizeof scope->label, "cgroup %s", name);
+	return scope->cgroup >= 0 ||
+	       error_set(error,
+			 "no such cgroup: %s. Give its path below /sys/fs/cgroup, as "
+			 "/proc/PID/cgroup shows it.",
+			 name);
+}
+
+static bool find_cpus(struct target_scope *scope, const char *list, struct error *error)
+{
+	if (!sysfs_parse_cpus(list, &scope->cpus))
+		return error_usage(error, "-C takes a list of CPUs such as 0-3,8, not '%s'.", list);
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &scope->cpus) && !CPU_ISSET(cpu, &scope->online))
+			return error_set(
+				error, "CPU %zu is not online. `lscpu` lists those that are.", cpu);
+	snprintf(scope->label, sizeof scope->label, "CPU%s %s",
+		 CPU_COUNT(&scope->cpus) > 1 ? "s" : "", list);
+	return true;
+}
+
+bool scope_init(struct target_scope *scope, const struct kernel *kernel,
+		const struct recorder_options *options, struct error *error)
+{
+	const struct target *target = &options->target;
+	*scope = (struct target_scope){.kind = target->kind, .cgroup = -1, .label = "all CPUs"};
+	scope->with_children = !options->no_inherit &&
+			       (target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND);
+	scope->cpus = scope->online = sysfs_online_cpus(kernel);
+	if (target->cpus && !find_cpus(scope, target->cpus, error))
+		return false;
+	switch (target->kind) {
+	case TARGET_PROCESSES:
+	case TARGET_THREADS:
+		return find_tasks(scope, target->ids, error);
+	case TARGET_CPUS:
+		return !target->cgroup || find_cgroup(scope, kernel, target->cgroup, error);
+	case TARGET_COMMAND:
+		if (target->command && target->command[0])
+			return true;
+		break;
+	case TARGET_NONE:
+		break;
+	}
+	return error_usage(error, "nothing to profile. Give -p PID, -a or -- COMMAND.");
+}
+
+void scope_deinit(struct target_scope *scope)
+{
+	ARRAY_FREE(&scope->tasks);
+	free(scope->cgroup_path);
+	file_close(&scope->cgroup);
+}

@@ -1,0 +1,207 @@
+#include "pmu/target/usage.h"
+
+#include <errno.h>
+
+#include "core/base/file.h"
+
+static uint64_t number_after(const char *text, const char *key)
+{
+	const char *found = strstr(text, key);
+	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
+static bool read_cgroup(const struct target_scope *scope, uint64_t *usage)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!file_read(&text, "%s/cpu.stat", scope->cgroup_path))
+		return false;
+	usage[USAGE_USER_NS] = number_after(buffer_text(&text), "user_usec") * NS_PER_US;
+	usage[USAGE_SYSTEM_NS] = number_after(buffer_text(&text), "system_usec") * NS_PER_US;
+	return true;
+}
+
+static bool read_cpus(const struct target_scope *scope, uint64_t *usage)
+{
+	enum {
+		USER,
+		NICE,
+		SYSTEM,
+		IDLE,
+		WAITING,
+		INTERRUPT,
+		SOFT_INTERRUPT,
+		COLUMNS
+	};
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!file_read(&text, "/proc/stat"))
+		return false;
+	for (char *line = strstr(buffer_text(&text), "\ncpu"); line; line = strstr(line, "\ncpu")) {
+		const size_t cpu = strtoul(line + strlen("\ncpu"), &line, 10);
+		uint64_t ticks[COLUMNS];
+		for (size_t column = 0; column < COLUMNS; column++)
+			ticks[column] = strtoull(line, &line, 10);
+		if (!CPU_ISSET(cpu, &scope->cpus))
+			continue;
+		usage[USAGE_USER_NS] += procfs_ticks_to_ns(ticks[USER] + ticks[NICE]);
+		usage[USAGE_SYSTEM_NS] += procfs_ticks_to_ns(ticks[SYSTEM] + ticks[INTERRUPT] +
+							     ticks[SOFT_INTERRUPT]);
+	}
+	return true;
+}
+
+static bool read_machine(const struct target_scope *scope, uint64_t *usage)
+{
+	return scope->cgroup_path ? read_cgroup(scope, usage) : read_cpus(scope, usage);
+}
+
+static void follow(struct usage *usage, struct followed_task followed)
+{
+	ARRAY_PUSH(&usage->tasks, followed);
+	*map_at(&usage->place_of_pid, (uint64_t)followed.task.pid) = usage->tasks.count;
+}
+
+static struct followed_task *find_followed(const struct usage *usage, pid_t pid)
+{
+	const uint64_t place = map_get(&usage->place_of_pid, (uint64_t)pid);
+	return place ? &usage->tasks.items[place - 1] : NULL;
+}
+
+/* Children are read before their parents. The other way round, a child reaped in between would
+ * bring its whole life into the run. */
+static void read_first(struct usage *usage, size_t from)
+{
+	for (size_t index = usage->tasks.count; index-- > from;) {
+		struct followed_task *followed = &usage->tasks.items[index];
+		procfs_status(followed->task.pid, followed->task.tid, &followed->first);
+		followed->last = followed->first;
+	}
+}
+
+void usage_find_descendants(struct usage *usage)
+{
+	/* A command is covered before it can have any. */
+	if (!usage->scope->with_children || usage->scope->kind != TARGET_PROCESSES)
+		return;
+	const size_t known = usage->tasks.count;
+	pid_list found = procfs_descendants(&usage->place_of_pid, &usage->strangers);
+	ARRAY_EACH(pid, &found)
+		follow(usage, (struct followed_task){.task.pid = *pid, .found = true});
+	ARRAY_FREE(&found);
+	read_first(usage, known);
+}
+
+void usage_init(struct usage *usage, const struct target_scope *scope)
+{
+	*usage = (struct usage){.scope = scope, .known = true};
+	if (scope->kind == TARGET_CPUS)
+		usage->known = read_machine(scope, usage->machine_first);
+	ARRAY_EACH(task, &scope->tasks)
+		follow(usage, (struct followed_task){.task = *task, .named = true, .found = true});
+	usage_find_descendants(usage);
+	read_first(usage, 0);
+}
+
+void usage_deinit(struct usage *usage)
+{
+	ARRAY_FREE(&usage->tasks);
+	map_deinit(&usage->place_of_pid);
+	map_deinit(&usage->strangers);
+}
+
+void usage_note_fork(struct usage *usage, pid_t child)
+{
+	if (usage->scope->with_children && !find_followed(usage, child))
+		follow(usage, (struct followed_task){.task.pid = child});
+}
+
+void usage_leave_out(struct usage *usage, pid_t pid)
+{
+	struct followed_task *followed = find_followed(usage, pid);
+	/* One whose birth was seen has inherited the events. */
+	if (followed && followed->found)
+		followed->left_out = true;
+}
+
+/* False if no descriptor was left to look with, which says nothing about the task. */
+static bool refresh(struct followed_task *followed)
+{
+	struct task_status now;
+	errno = 0;
+	const bool found =
+		!followed->gone && procfs_status(followed->task.pid, followed->task.tid, &now);
+	if (!found && (errno == EMFILE || errno == ENFILE))
+		return false;
+	followed->gone = !found || (followed->last.birth && now.birth != followed->last.birth);
+	if (!followed->gone)
+		followed->last = now;
+	return true;
+}
+
+/* Summing each process's own time misses those too brief to be seen. Summing the living and what
+ * they reaped misses those that nobody waited for. So the larger sum is the nearer. */
+static void sum_tasks(struct usage *usage, uint64_t *sum)
+{
+	uint64_t with_reaped[USAGE_PART_COUNT] = {0};
+	uint64_t reaped_faults = 0;
+	size_t kept = 0;
+	usage->known = true;
+	map_deinit(&usage->place_of_pid);
+	map_deinit(&usage->strangers);
+	ARRAY_EACH(followed, &usage->tasks) {
+		usage->known &= refresh(followed);
+		if (followed->left_out)
+			followed->first = followed->last;
+		const struct task_status *first = &followed->first;
+		const bool retires = followed->gone && !followed->named;
+		for (size_t part = 0; part < USAGE_PART_COUNT; part++) {
+			const uint64_t own =
+				MAX(followed->last.own[part], first->own[part]) - first->own[part];
+			const uint64_t reaped = followed->last.reaped[part] - first->reaped[part];
+			(retires ? usage->retired : sum)[part] += own;
+			if (retires)
+				usage->foreign[part] += first->own[part] + first->reaped[part];
+			else
+				with_reaped[part] +=
+					own + (usage->scope->with_children ? reaped : 0);
+		}
+		usage->retired_count += retires;
+		reaped_faults += followed->last.reaped[USAGE_FAULTS] - first->reaped[USAGE_FAULTS];
+		if (!retires)
+			usage->tasks.items[kept++] = *followed;
+		if (!followed->gone)
+			*map_at(&usage->place_of_pid, (uint64_t)followed->task.pid) = kept;
+	}
+	usage->tasks.count = kept;
+	/* Each child that is waited for brings some faults, and these are not rounded. */
+	usage->misses_children = reaped_faults < usage->retired_count;
+	for (size_t part = 0; part < USAGE_PART_COUNT; part++)
+		sum[part] = MAX(sum[part] + usage->retired[part],
+				with_reaped[part] - MIN(usage->foreign[part], with_reaped[part]));
+}
+
+void usage_update(struct usage *usage)
+{
+	uint64_t sum[USAGE_PART_COUNT] = {0};
+	if (usage->scope->kind == TARGET_CPUS)
+		read_machine(usage->scope, sum);
+	else
+		sum_tasks(usage, sum);
+	for (size_t part = 0; part < USAGE_PART_COUNT; part++)
+		if (sum[part] > usage->machine_first[part] + usage->total[part])
+			usage->total[part] = sum[part] - usage->machine_first[part];
+}
+
+size_t usage_list_threads(const struct usage *usage, pid_list *tids)
+{
+	size_t named = 0;
+	ARRAY_EACH(followed, &usage->tasks) {
+		if (followed->gone || followed->left_out)
+			continue;
+		if (followed->task.tid)
+			ARRAY_PUSH(tids, followed->task.tid);
+		else
+			procfs_add_threads(followed->task.pid, tids);
+		named = followed->named ? tids->count : named;
+	}
+	return named;
+}

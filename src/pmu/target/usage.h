@@ -1,0 +1,43 @@
+/* The target's CPU time and page faults by the scheduler's own account, which any user may read.
+ * It also knows which processes the target has grown to. */
+#pragma once
+
+#include "pmu/target/scope.h"
+
+struct followed_task {
+	struct scope_task task;
+	bool named;    /* By the user, as opposed to descended from one that was. */
+	bool found;    /* In /proc, as opposed to seen being born. */
+	bool left_out; /* The user may not profile it, so its time is not the target's. */
+	bool gone;
+	struct task_status first;
+	struct task_status last;
+};
+
+struct usage {
+	const struct target_scope *scope;
+	ARRAY(struct followed_task) tasks; /* Parents before their children. */
+	struct map place_of_pid;           /* In `tasks`, plus one. */
+	struct map strangers; /* Processes that were not descendants, since the last update. */
+	/* What reaping descendants adds to their parents, but is not the target's in this run. */
+	uint64_t foreign[USAGE_PART_COUNT];
+	uint64_t retired[USAGE_PART_COUNT]; /* Of descendants that have gone. */
+	uint64_t retired_count;
+	uint64_t machine_first[USAGE_PART_COUNT];
+	uint64_t total[USAGE_PART_COUNT]; /* Since usage_init. It never falls. */
+	bool known;
+	bool misses_children; /* Nobody waits for them, so the time of brief ones is in no account.
+			       */
+};
+
+void usage_init(struct usage *usage, const struct target_scope *scope);
+void usage_deinit(struct usage *usage);
+void usage_note_fork(struct usage *usage, pid_t child);
+/* Follows the descendants whose birth was not seen. */
+void usage_find_descendants(struct usage *usage);
+void usage_leave_out(struct usage *usage, pid_t pid);
+void usage_update(struct usage *usage);
+
+/* Lists the threads that are, or should be, sampled now. Those of the named tasks come first, and
+ * their number is returned. */
+size_t usage_list_threads(const struct usage *usage, pid_list *tids);

@@ -1,0 +1,11 @@
+sources += files(
+  'actions.c',
+  'commands.c',
+  'conversation.c',
+  'footer.c',
+  'header.c',
+  'jobs.c',
+  'loop.c',
+  'prompt.c',
+  'selecting.c',
+)

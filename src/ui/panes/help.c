@@ -1,0 +1,124 @@
+/* The action table, in as many columns as fit. The keys of the view beneath come first. */
+#include <stdio.h>
+
+#include "ui/frame/state.h"
+
+enum {
+	KEY_COLUMNS = 9,
+	COLUMN_WIDTH = 40
+};
+
+struct help_state {
+	int top;
+	int lines;
+	int page;
+};
+
+/* One row of the screen. */
+struct help_row {
+	const char *heading;
+	char keys[32];
+	char text[64];
+};
+
+struct help_rows {
+	ARRAY(struct help_row) rows;
+};
+
+static int key_columns(const struct help_row *row)
+{
+	return MAX((int)strlen(row->keys) + 2, KEY_COLUMNS);
+}
+
+static void add_binding(struct help_rows *help, size_t index, int width)
+{
+	CLEANUP(buffer_deinit) struct buffer keys = {0};
+	struct help_row row = {0};
+	actions_name_keys(index, &keys);
+	snprintf(row.keys, sizeof row.keys, "%s", buffer_text(&keys));
+	for (const char *text = actions_binding(index)->help; *text && *text != '\n';) {
+		const size_t room = (size_t)MAX(1, MIN(width - key_columns(&row), 63));
+		size_t length = strcspn(text, "\n");
+		if (length > room) {
+			const char *space = memrchr(text, ' ', room + 1);
+			length = space ? (size_t)(space - text) : strcspn(text, " \n");
+		}
+		snprintf(row.text, sizeof row.text, "%.*s", (int)length, text);
+		ARRAY_PUSH(&help->rows, row);
+		row.keys[0] = '\0';
+		text += length + strspn(text + length, " ");
+	}
+}
+
+static void add_view(struct help_rows *help, enum view_id view, int width)
+{
+	const char *heading = view == VIEW_ANY ? "Everywhere" : view_name(view);
+	const struct binding *binding = NULL;
+	for (size_t index = 0; (binding = actions_binding(index)); index++) {
+		if (binding->view != view || !binding->help)
+			continue;
+		if (heading)
+			ARRAY_PUSH(&help->rows, (struct help_row){.heading = heading});
+		heading = NULL;
+		add_binding(help, index, width);
+	}
+}
+
+static void draw_row(const struct help_row *row, struct area line)
+{
+	draw_gap(&line, 1);
+	if (row->heading) {
+		draw_rule(&line, row->heading);
+		return;
+	}
+	draw_left(&line, key_columns(row), STYLE_KEY, row->keys);
+	draw_text(&line, STYLE_PLAIN, row->text);
+}
+
+static void draw(struct ui *ui, void *state, const void *result, struct area area)
+{
+	struct help_state *scroll = state;
+	const enum view_id beneath = ui->open[ui->depth ? ui->depth - 1 : 0];
+	const int columns = MAX(MIN(area.width / COLUMN_WIDTH, 3), 1);
+	const int width = MIN(area.width / columns, COLUMN_WIDTH + 10);
+	struct help_rows help = {0};
+	(void)result;
+	add_view(&help, beneath, width - 1);
+	add_view(&help, VIEW_ANY, width - 1);
+	for (enum view_id view = 0; view < VIEW_COUNT; view++)
+		if (view != beneath)
+			add_view(&help, view, width - 1);
+	scroll->lines = (int)help.rows.count;
+	scroll->page = MAX(area.height - 1, 1) * columns;
+	scroll->top = MAX(0, MIN(scroll->top, scroll->lines - scroll->page));
+	const int rows = MIN(area.height, (scroll->lines + columns - 1) / columns + 1);
+	int index = scroll->top;
+	for (int column = 0; column < columns; column++) {
+		const struct area part = area_take_left(&area, width);
+		/* A heading stays with its keys. */
+		for (int row = 0; row < rows && index < scroll->lines; row++)
+			if (!row || row < rows - 1 || !help.rows.items[index].heading)
+				draw_row(&help.rows.items[index++], area_row(part, row));
+	}
+	if (index < scroll->lines)
+		ui_hint(ui, ACTION_PAGE_DOWN, "more keys");
+	ui_hint(ui, ACTION_MANUAL, "manual");
+	ARRAY_FREE(&help.rows);
+}
+
+static enum outcome act(struct ui *ui, void *state, const void *result,
+			const struct keystroke *input)
+{
+	struct help_state *scroll = state;
+	(void)ui;
+	(void)result;
+	return scroll_move(&scroll->top, scroll->lines, scroll->page, input) ? OUTCOME_REDRAW
+									     : OUTCOME_IGNORED;
+}
+
+const struct view HELP_VIEW = {
+	.manual_section = "Keys",
+	.state_size = sizeof(struct help_state),
+	.draw = draw,
+	.act = act,
+};

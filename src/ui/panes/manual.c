@@ -1,0 +1,132 @@
+/* The manuals as one text, the guide first. */
+#include "ptop-analysis.7.h"
+#include "ptop-overhead.7.h"
+#include "ptop-pages.7.h"
+#include "ptop.1.h"
+#include "ui/frame/state.h"
+
+enum {
+	READABLE_COLUMNS = 100
+};
+
+static const unsigned char *const MANUALS[] = {ANALYSIS, PAGES, OVERHEAD, REFERENCE};
+
+struct manual_state {
+	bool opened;
+	int top;
+	int rows;
+	char search[SEARCH_BYTES]; /* What `top` has been moved to. */
+};
+
+/* The heading that is `title`, or else the first that starts with it. */
+static int find_section(const struct roff_page *page, const char *title)
+{
+	int nearest = 0;
+	for (size_t line = 0; *title && line < page->lines.count; line++) {
+		const char *text = roff_line_text(page, line);
+		if (!page->lines.items[line].heading ||
+		    strncasecmp(text, title, strlen(title)) != 0)
+			continue;
+		if (!text[strlen(title)])
+			return (int)line;
+		nearest = nearest ? nearest : (int)line;
+	}
+	return nearest;
+}
+
+/* The next line after `from` with a match; with a heading if there is no search. */
+static int find_line(const struct roff_page *page, int from, bool forward, const char *search)
+{
+	const int count = (int)page->lines.count;
+	for (int step = 1; step <= count; step++) {
+		const size_t line = (size_t)((forward ? from + step : from + count - step) % count);
+		if (*search ? strcasestr(roff_line_text(page, line), search) != NULL
+			    : page->lines.items[line].heading != 0)
+			return (int)line;
+	}
+	return MAX(from, 0);
+}
+
+static void draw_line(const struct roff_page *page, size_t index, const char *search,
+		      struct area line)
+{
+	static const unsigned FONTS[] = {[FONT_ROMAN] = STYLE_PLAIN,
+					 [FONT_BOLD] = STYLE_BOLD,
+					 [FONT_ITALIC] = STYLE_UNDERLINE};
+	const struct roff_line *set = &page->lines.items[index];
+	unsigned style = set->heading ? STYLE_TAB : STYLE_PLAIN;
+	draw_gap(&line, 1 + set->indent);
+	for (const char *text = roff_line_text(page, index); *text;) {
+		const char *match = *search ? strcasestr(text, search) : NULL;
+		size_t length = match == text ? strlen(search) : strcspn(text, "\1\2\3");
+		if (match && match > text)
+			length = MIN(length, (size_t)(match - text));
+		draw_format(&line, match == text ? STYLE_SELECTED : style, "%.*s", (int)length,
+			    text);
+		text += length;
+		if (*text >= FONT_ROMAN && *text <= FONT_ITALIC)
+			style = FONTS[(int)*text++];
+	}
+}
+
+static void set_page(struct ui *ui, int width)
+{
+	const int columns = MAX(20, MIN(width - 2, READABLE_COLUMNS));
+	if (columns == ui->manual_columns)
+		return;
+	roff_page_deinit(&ui->manual);
+	for (size_t index = 0; index < COUNT_OF(MANUALS); index++)
+		roff_set(&ui->manual, (const char *)MANUALS[index], columns);
+	ui->manual_columns = columns;
+}
+
+static void draw(struct ui *ui, void *state, const void *result, struct area area)
+{
+	struct manual_state *manual = state;
+	const struct roff_page *page = &ui->manual;
+	const char *search = ui->slots[VIEW_MANUAL].search;
+	const int64_t lines_before = (int64_t)page->lines.count;
+	(void)result;
+	set_page(ui, area.width);
+	if (!manual->opened)
+		manual->top = find_section(page, ui->manual_section);
+	else if (lines_before)
+		manual->top = (int)(manual->top * (int64_t)page->lines.count / lines_before);
+	if (*search && strcmp(search, manual->search) != 0)
+		manual->top = find_line(page, manual->top - 1, true, search);
+	memcpy(manual->search, search, sizeof manual->search);
+	manual->opened = true;
+	manual->rows = area.height;
+	for (size_t line = (size_t)manual->top; line < page->lines.count && area.height; line++)
+		draw_line(page, line, search, area_take_top(&area, 1));
+	ui_hint(ui, ACTION_PAGE_DOWN, "read on");
+	ui_hint(ui, ACTION_NEXT, *search ? "next match" : "next section");
+	ui_hint(ui, ACTION_SEARCH, "search");
+}
+
+static enum outcome act(struct ui *ui, void *state, const void *result,
+			const struct keystroke *input)
+{
+	struct manual_state *manual = state;
+	struct keystroke scroll = *input;
+	(void)result;
+	if (input->action == ACTION_NEXT || input->action == ACTION_PREVIOUS) {
+		manual->top = find_line(&ui->manual, manual->top, input->action == ACTION_NEXT,
+					manual->search);
+		return OUTCOME_REDRAW;
+	}
+	/* As in every pager. */
+	if (input->key == ' ' || input->key == 'b')
+		scroll.action = input->key == ' ' ? ACTION_PAGE_DOWN : ACTION_PAGE_UP;
+	if (!list_distance(&scroll, manual->rows))
+		return OUTCOME_IGNORED;
+	scroll_move(&manual->top, (int)ui->manual.lines.count, manual->rows, &scroll);
+	return OUTCOME_REDRAW;
+}
+
+const struct view MANUAL_VIEW = {
+	.searches = true,
+	.state_size = sizeof(struct manual_state),
+	.draw = draw,
+	.act = act,
+};

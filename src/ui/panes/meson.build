@@ -1,0 +1,7 @@
+sources += files(
+  'help.c',
+  'manual.c',
+  'output.c',
+  'picker.c',
+  'trial.c',
+)

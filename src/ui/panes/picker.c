@@ -1,0 +1,186 @@
+/* The processes of this machine, busiest first. Typing filters them. */
+#include <stdio.h>
+
+#include "ui/frame/state.h"
+
+struct picker_state {
+	struct list list;
+	char filter[SEARCH_BYTES];
+};
+
+static int compare_processes(const void *left, const void *right)
+{
+	const struct process_facts *first = left;
+	const struct process_facts *second = right;
+	if (first->cpu_percent != second->cpu_percent)
+		return COMPARE(second->cpu_percent, first->cpu_percent);
+	if (first->allowed != second->allowed)
+		return COMPARE(second->allowed, first->allowed);
+	if (first->memory_bytes != second->memory_bytes)
+		return COMPARE(second->memory_bytes, first->memory_bytes);
+	return COMPARE(first->pid, second->pid);
+}
+
+static void query(struct queries *queries, const struct view_scope *scope, const void *state,
+		  void *result)
+{
+	const struct ui_hooks *hooks = scope->subject;
+	struct process_table *table = result;
+	(void)queries;
+	(void)state;
+	hooks->list_processes(hooks->context, table);
+	ARRAY_SORT(&table->processes, compare_processes);
+}
+
+static void release(void *result)
+{
+	ARRAY_FREE(&((struct process_table *)result)->processes);
+}
+
+static uint64_t key_of_process(const void *items, size_t index)
+{
+	return (uint64_t)((const struct process_facts *)items)[index].pid;
+}
+
+/* Matches by name or pid come before those by user or command line. */
+static struct rows filter_rows(const struct process_table *all, const char *filter,
+			       struct process_table *shown)
+{
+	for (int pass = 0; pass < 2; pass++) {
+		ARRAY_EACH(process, &all->processes) {
+			char pid[16];
+			snprintf(pid, sizeof pid, "%d", process->pid);
+			const bool close =
+				strcasestr(process->name, filter) || strstr(pid, filter) == pid;
+			if (pass ? !close && (strcasestr(process->command, filter) ||
+					      strcasestr(process->user, filter))
+				 : close)
+				ARRAY_PUSH(&shown->processes, *process);
+		}
+	}
+	return (struct rows){shown->processes.items, shown->processes.count, key_of_process};
+}
+
+/* The command line, less a first word that only repeats the name. */
+static const char *arguments_of(const struct process_facts *process)
+{
+	const char *command = process->command;
+	const char *end = command + strcspn(command, " ");
+	const char *slash = memrchr(command, '/', (size_t)(end - command));
+	const char *program = slash ? slash + 1 : command;
+	const bool repeats = (size_t)(end - program) == strlen(process->name) &&
+			     strncmp(program, process->name, strlen(process->name)) == 0;
+	return repeats ? end + (*end != '\0') : command;
+}
+
+static void draw_process(const struct process_facts *process, struct area line)
+{
+	const unsigned style = process->allowed ? STYLE_PLAIN : STYLE_DIM;
+	const bool wide = line.width >= 70;
+	draw_format(&line, style, "%7d ", process->pid);
+	draw_format(&line, style, process->cpu_percent < 999 ? "%5.1f %% " : "%5.0f %% ",
+		    process->cpu_percent);
+	if (wide) {
+		draw_bar(&line, 5, STYLE_ACCENT, process->cpu_percent / 100);
+		draw_right(&line, 9, style, units_bytes(process->memory_bytes).text);
+		draw_format(&line, style, " %4u  ", process->threads);
+		draw_left(&line, 8, style, process->user);
+	}
+	draw_text(&line, STYLE_WARNING, process->allowed ? "   " : " × ");
+	draw_text(&line, style | STYLE_BOLD, process->name);
+	draw_gap(&line, 2);
+	draw_text(&line, STYLE_DIM, arguments_of(process));
+}
+
+/* Quitting with q must not keep anyone from typing "qemu". */
+static bool q_quits(const struct picker_state *picker, const struct process_table *all)
+{
+	ARRAY_EACH(process, &all->processes)
+		if (process->name[0] == 'q' || process->name[0] == 'Q')
+			return false;
+	return !picker->filter[0];
+}
+
+static void draw(struct ui *ui, void *state, const void *result, struct area area)
+{
+	struct picker_state *picker = state;
+	struct process_table shown = {0};
+	const struct rows rows = filter_rows(result, picker->filter, &shown);
+	struct area corner = ui_corner(ui);
+	draw_text(&corner, STYLE_KEY, "  Filter: ");
+	draw_text(&corner, STYLE_PLAIN, picker->filter);
+	draw_text(&corner, STYLE_ACCENT, "▏");
+	draw_text(&corner, STYLE_DIM, picker->filter[0] ? "" : "type a name or a pid");
+	ui->typing = !q_quits(picker, result);
+	ui_hint(ui, ACTION_ENTER, "profile it");
+	if (picker->filter[0])
+		ui_hint(ui, ACTION_BACK, "clear the filter");
+
+	bool refused = false;
+	ARRAY_EACH(process, &shown.processes)
+		refused |= !process->allowed;
+	struct area line = area_take_bottom(&area, refused && area.height > 4);
+	draw_text(&line, STYLE_WARNING, " × ");
+	draw_text(&line, STYLE_DIM,
+		  "You may not profile these. Run ptop with sudo, or see ptop doctor.");
+	line = area_take_top(&area, area.height > 1);
+	draw_text(&line, STYLE_HEADING,
+		  line.width >= 73 ? "      PID     CPU         Memory  Thr  User       Command"
+				   : "      PID     CPU    Command");
+	for (size_t index = list_layout(&picker->list, rows, area); index < picker->list.end;
+	     index++)
+		draw_process(&shown.processes.items[index], list_row(&picker->list, index));
+	if (!rows.count)
+		draw_empty(area, "No process matches. Esc clears the filter.");
+	ARRAY_FREE(&shown.processes);
+}
+
+static bool edit_filter(struct picker_state *picker, uint32_t key)
+{
+	CLEANUP(buffer_deinit) struct buffer typed = {0};
+	if (key != INPUT_ESCAPE) {
+		buffer_append_text(&typed, picker->filter);
+		if (!prompt_edit(&typed, key, sizeof picker->filter))
+			return false;
+	}
+	snprintf(picker->filter, sizeof picker->filter, "%s", buffer_text(&typed));
+	picker->list = (struct list){0};
+	return true;
+}
+
+static enum outcome act(struct ui *ui, void *state, const void *result,
+			const struct keystroke *input)
+{
+	struct picker_state *picker = state;
+	const struct ui_hooks *hooks = &ui->options.hooks;
+	if (!picker->filter[0] && input->action == ACTION_SEARCH)
+		return OUTCOME_REDRAW;
+	if ((!picker->filter[0] && input->action == ACTION_HELP) ||
+	    (input->action == ACTION_QUIT && q_quits(picker, result)))
+		return OUTCOME_IGNORED;
+	if (edit_filter(picker, input->key))
+		return OUTCOME_REDRAW;
+	struct process_table shown = {0};
+	const struct rows rows = filter_rows(result, picker->filter, &shown);
+	enum outcome outcome = OUTCOME_REDRAW;
+	struct error error = {0};
+	if (!shown.processes.items || !list_enters(&picker->list, rows, input))
+		outcome = list_move(&picker->list, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
+	else if (hooks->attach(hooks->context,
+			       shown.processes.items[list_cursor(&picker->list, rows)].pid, &error))
+		ui->quit = true;
+	else
+		ui_say(ui, STYLE_BAD, "%s", error.message);
+	ARRAY_FREE(&shown.processes);
+	return outcome;
+}
+
+const struct view PICKER_VIEW = {
+	.manual_section = "Screens",
+	.state_size = sizeof(struct picker_state),
+	.result_size = sizeof(struct process_table),
+	.query = query,
+	.release = release,
+	.draw = draw,
+	.act = act,
+};

@@ -1,0 +1,5 @@
+sources += files(
+  'guard.c',
+  'keyboard.c',
+  'terminal.c',
+)

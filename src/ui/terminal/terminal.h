@@ -1,0 +1,44 @@
+/* The terminal itself: the only part of ptop that knows ncurses. There is one at a time.
+ * While it is open, every way out of the process puts it back as it was, a crash included. */
+#pragma once
+
+#include "ui/frame/actions.h"
+#include "ui/widgets/canvas.h"
+
+struct terminal;
+
+/* Whether standard output is a terminal, and there are keys to read. */
+bool terminal_present(void);
+
+/* Fails if TERM names nothing that can show screens. It changes nothing. */
+bool terminal_check(struct error *error);
+
+/* Keys come from standard input, or from /dev/tty if that is something else. */
+struct terminal *terminal_open(struct error *error);
+void terminal_close(struct terminal *terminal);
+
+/* The locale is not UTF-8. */
+bool terminal_is_ascii(const struct terminal *terminal);
+void terminal_size(const struct terminal *terminal, int *width, int *height);
+
+/* Call terminal_read until it returns TERMINAL_IDLE, whenever one of these is readable. */
+int terminal_key_descriptor(const struct terminal *terminal);
+int terminal_signal_descriptor(const struct terminal *terminal);
+
+enum terminal_news {
+	TERMINAL_IDLE,
+	TERMINAL_INPUT,
+	TERMINAL_RESIZED, /* Also after Ctrl-Z, which is handled here. */
+	TERMINAL_LEAVE,   /* A signal asked ptop to end. */
+};
+
+enum terminal_news terminal_read(struct terminal *terminal, struct keystroke *input);
+
+/* Leaves an input for the next screens that use this terminal. */
+void terminal_put_back(struct terminal *terminal, struct keystroke input);
+
+/* Call when screens start: opening a target may have changed how signals are handled. */
+void terminal_claim(struct terminal *terminal);
+
+/* With `repaint`, assumes nothing about what is on the screen. */
+void terminal_show(struct terminal *terminal, const struct canvas *canvas, bool repaint);

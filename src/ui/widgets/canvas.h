@@ -1,0 +1,78 @@
+/* A grid of cells that views draw on, with no terminal behind it.
+ * All drawing is clipped to an area, so a view need not check for room. Every text is made safe
+ * here. Write "·", "─" or "█" freely: an ASCII canvas puts one ASCII character in their place. */
+#pragma once
+
+#include "core/base/short_names.h"
+#include "ui/widgets/theme.h"
+
+struct cell {
+	uint32_t character; /* 0 for the right half of a wide one. */
+	uint32_t combining; /* Or 0. */
+	unsigned style;
+};
+
+/* All zeroes is an empty canvas. */
+struct canvas {
+	int width;
+	int height;
+	bool ascii;
+	struct cell *cells;
+	struct buffer safe;
+	struct short_names names; /* Those that wait for canvas_draw_names, and their fields. */
+	ARRAY(struct area) name_fields;
+};
+
+/* A rectangle that is used up as it is drawn on. Its sizes are never negative. */
+struct area {
+	struct canvas *canvas;
+	int x;
+	int y;
+	int width;
+	int height;
+	unsigned flags; /* Added to the style of all that is drawn in it. */
+};
+
+/* Blanks the canvas at this size and returns all of it. */
+struct area canvas_start(struct canvas *canvas, int width, int height);
+void canvas_deinit(struct canvas *canvas);
+
+/* Appends the characters, a line a row, without trailing spaces. */
+void canvas_text(const struct canvas *canvas, struct buffer *out);
+
+/* Each cuts a part off `area` and returns it: smaller, or empty, if there is less room. */
+struct area area_take_top(struct area *area, int rows);
+struct area area_take_bottom(struct area *area, int rows);
+struct area area_take_left(struct area *area, int columns);
+struct area area_take_right(struct area *area, int columns);
+
+/* One row of an area, which stays as it is. Empty if there is no such row. */
+struct area area_row(struct area area, int row);
+bool area_holds(struct area area, int x, int y);
+
+/* Adds style flags to what has been drawn there. */
+void area_add_flags(struct area area, unsigned flags);
+
+/* These draw at the left of the first row of `line`, and take what they used off it.
+ * A text that is cut ends in "…". */
+void draw_text(struct area *line, unsigned style, const char *text);
+PRINTF_LIKE(3) void draw_format(struct area *line, unsigned style, const char *format, ...);
+void draw_repeat(struct area *line, int columns, unsigned style, const char *glyph);
+void draw_gap(struct area *line, int columns);
+
+/* A field of exactly `columns`, with the text at its left or its right. */
+void draw_left(struct area *line, int columns, unsigned style, const char *text);
+void draw_right(struct area *line, int columns, unsigned style, const char *text);
+
+/* A field for a function's name. It stays blank until canvas_draw_names shortens all names at
+ * once, so that no two look alike. */
+void draw_name(struct area *line, int columns, unsigned style, const char *name);
+/* A name that is not drawn, but that those drawn must not look like. */
+void canvas_add_hidden_name(struct canvas *canvas, int columns, const char *name);
+void canvas_draw_names(struct canvas *canvas);
+
+/* Draws at the right end of `line`, and takes that off. */
+void draw_at_end(struct area *line, unsigned style, const char *text);
+
+/* The columns that draw_text would need. */
+int draw_width(struct area area, const char *text);

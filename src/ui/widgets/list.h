@@ -1,0 +1,57 @@
+/* A scrolling list whose cursor stays on its item while the rows reorder:
+ *	for (size_t index = list_layout(list, rows, area); index < list->end; index++) {
+ *		struct area line = list_row(list, index);
+ *		...
+ *	} */
+#pragma once
+
+#include "ui/frame/actions.h"
+#include "ui/widgets/canvas.h"
+
+struct rows {
+	const void *items;
+	size_t count;
+	/* What tells an item from the others, from one result to the next. NULL uses the index. */
+	uint64_t (*key)(const void *items, size_t index);
+};
+
+/* Plain data. All zeroes is a list whose cursor keeps to the first row until it is moved. */
+struct list {
+	bool chosen;
+	uint64_t key;
+	size_t index; /* Where the cursor last was. */
+	size_t top;   /* The rows on screen. */
+	size_t end;
+	size_t count;
+	bool inactive; /* Hides the cursor, while another list has the keys. */
+	struct area area;
+};
+
+/* The row under the cursor; 0 if there are none. A query may call it on its copy of the list. */
+size_t list_cursor(const struct list *list, struct rows rows);
+void list_select(struct list *list, struct rows rows, size_t index);
+
+/* Scrolls to the cursor and returns the first row to draw. */
+size_t list_layout(struct list *list, struct rows rows, struct area area);
+
+/* Draws the cursor and the scroll bar, and returns the rest of the row: all but LIST_MARGIN
+ * columns on the left, and one on the right. */
+enum {
+	LIST_MARGIN = 2
+};
+struct area list_row(const struct list *list, size_t index);
+
+/* Whether a row is off the screen, but within some pages of it. Ask after list_layout. */
+bool list_is_nearby(const struct list *list, size_t index);
+
+/* Follows the keys that move up and down, the wheel and clicks. False for any other input. */
+bool list_move(struct list *list, struct rows rows, const struct keystroke *input);
+
+/* Whether the input is Enter, or a click on the row that is already selected. Ask this first. */
+bool list_enters(const struct list *list, struct rows rows, const struct keystroke *input);
+
+/* The rows that an input moves down by, or up if negative; 0 if it does not move. */
+int list_distance(const struct keystroke *input, int page);
+
+/* Scrolls text that has no cursor: `lines` of it, with `page` on screen. False for other input. */
+bool scroll_move(int *top, int lines, int page, const struct keystroke *input);

@@ -1,0 +1,7 @@
+sources += files(
+  'canvas.c',
+  'list.c',
+  'roff.c',
+  'theme.c',
+  'widgets.c',
+)

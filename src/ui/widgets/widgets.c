@@ -1,0 +1,177 @@
+#include "ui/widgets/widgets.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "core/base/text.h"
+#include "core/symbols/elf/aliases.h"
+
+static double clamp_fraction(double fraction)
+{
+	return fraction > 0 ? MIN(fraction, 1) : 0;
+}
+
+void draw_bar(struct area *line, int columns, unsigned style, double fraction)
+{
+	static const char *const EIGHTHS[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+	struct area field = area_take_left(line, columns);
+	const int eighths = (int)lround(clamp_fraction(fraction) * field.width * 8);
+	draw_repeat(&field, eighths / 8, style, "█");
+	draw_repeat(&field, 1, style, EIGHTHS[eighths % 8]);
+	draw_gap(&field, field.width);
+}
+
+void draw_sparkline(struct area *line, unsigned style, const double *values, size_t count,
+		    double top)
+{
+	static const char *const HEIGHTS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+	double largest = 0;
+	for (size_t index = 0; index < count; index++)
+		largest = fmax(largest, values[index]);
+	for (size_t index = 0; index < count; index++) {
+		const double fraction = clamp_fraction(values[index] / (top > 0 ? top : largest));
+		if (isnan(values[index]))
+			draw_gap(line, 1);
+		else if (fraction > 0)
+			draw_repeat(line, 1, style, HEIGHTS[lround(fraction * 7)]);
+		else
+			draw_repeat(line, 1, STYLE_DIM, HEIGHTS[0]);
+	}
+}
+
+static void draw_heat(struct area *line, int level)
+{
+	static const char *const GLYPHS[] = {"·", "░", "▒", "▓", "█"};
+	level = MAX(0, MIN(level, HEAT_LEVELS));
+	draw_repeat(line, 1, level ? STYLE_HEAT_1 + (unsigned)level - 1 : STYLE_DIM, GLYPHS[level]);
+}
+
+void draw_heat_legend(struct area *line)
+{
+	draw_text(line, STYLE_DIM, "· none  ");
+	for (int level = 1; level <= HEAT_LEVELS; level++)
+		draw_heat(line, level);
+	draw_text(line, STYLE_DIM, " hotter");
+}
+
+void draw_percent(struct area *line, unsigned style, double percent)
+{
+	draw_right(line, PERCENT_COLUMNS, style,
+		   isnan(percent) ? "-" : units_percent(percent).text);
+}
+
+unsigned style_of_change(double points, bool noise)
+{
+	if (noise || !(fabs(points) >= 0.05))
+		return STYLE_DIM;
+	return points > 0 ? STYLE_HEAT_4 : STYLE_ACCENT;
+}
+
+void draw_change(struct area *line, int columns, double points, bool noise)
+{
+	char text[32] = "0.0";
+	if (fabs(points) >= 0.05)
+		snprintf(text, sizeof text, "%s%+.1f", noise ? "≈" : "", points);
+	draw_right(line, columns, style_of_change(points, noise), isnan(points) ? "-" : text);
+}
+
+void draw_aliases(struct area *line, int columns, const char *aliases, const char *symbol)
+{
+	CLEANUP(buffer_deinit) struct buffer note = {0};
+	aliases_append_note(&note, aliases, symbol, (size_t)MAX(columns, 0));
+	draw_at_end(line, STYLE_DIM, buffer_text(&note));
+}
+
+unsigned style_of_object(enum object_kind kind)
+{
+	switch (kind) {
+	case OBJECT_KERNEL:
+		return STYLE_KERNEL;
+	case OBJECT_JIT:
+		return STYLE_JIT;
+	case OBJECT_NONE:
+		return STYLE_DIM;
+	default:
+		return STYLE_PLAIN;
+	}
+}
+
+void draw_rule(struct area *area, const char *title)
+{
+	struct area line = area_take_top(area, 1);
+	if (*title) {
+		draw_text(&line, STYLE_DIM, "─ ");
+		draw_text(&line, STYLE_HEADING, title);
+		draw_gap(&line, 1);
+	}
+	draw_repeat(&line, line.width, STYLE_DIM, "─");
+}
+
+/* Puts the next row of `text` in `row`, and returns what is left. */
+static const char *wrap_row(struct area area, const char *text, struct buffer *row)
+{
+	size_t length = 0;
+	size_t last_space = 0;
+	for (int used = 0; text[length] && text[length] != '\n';) {
+		uint32_t character = 0;
+		const size_t decoded = text_decode(text + length, &character);
+		char one[5] = {0};
+		memcpy(one, text + length, MAX(decoded, 1));
+		/* A number stays with its percent sign. */
+		if (character == ' ' && text[length + 1] != '%')
+			last_space = length;
+		used += character >= ' ' && character <= '~' ? 1 : draw_width(area, one);
+		if (used > area.width && length) {
+			length = last_space ? last_space : length;
+			break;
+		}
+		length += MAX(decoded, 1);
+	}
+	row->count = 0;
+	buffer_append(row, text, length);
+	text += length + strspn(text + length, " ");
+	return text + (*text == '\n');
+}
+
+int wrapped_rows(struct area area, const char *text)
+{
+	CLEANUP(buffer_deinit) struct buffer row = {0};
+	int rows = 0;
+	for (; *text; rows++)
+		text = wrap_row(area, text, &row);
+	return rows;
+}
+
+void draw_wrapped(struct area *area, unsigned style, const char *text)
+{
+	CLEANUP(buffer_deinit) struct buffer row = {0};
+	while (*text && area->height) {
+		struct area line = area_take_top(area, 1);
+		text = wrap_row(line, text, &row);
+		if (*text && !area->height)
+			buffer_append_text(&row, " …");
+		draw_text(&line, style, buffer_text(&row));
+	}
+}
+
+void draw_labelled(struct area *area, int label_columns, const char *label, unsigned style,
+		   const char *text)
+{
+	struct area rest = *area;
+	struct area heading = area_take_left(&rest, label_columns);
+	draw_text(&heading, STYLE_HEADING, label);
+	draw_wrapped(&rest, style, text);
+	area_take_top(area, MAX(area->height - rest.height, 1));
+}
+
+void draw_empty(struct area area, const char *reason)
+{
+	enum {
+		READABLE_COLUMNS = 64
+	};
+	const int width = MIN(draw_width(area, reason), READABLE_COLUMNS);
+	area_take_left(&area, (area.width - width) / 2);
+	area.width = MIN(area.width, width);
+	area_take_top(&area, (area.height - wrapped_rows(area, reason)) / 3);
+	draw_wrapped(&area, STYLE_PLAIN, reason);
+}

@@ -1,1 +1,0 @@
-unit_tests += [['disassemble', files('test_disassemble.c'), [core]]]

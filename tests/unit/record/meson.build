@@ -1,4 +1,0 @@
-unit_tests += [
-  ['wire', files('test_wire.c'), [core]],
-  ['order', files('test_order.c'), [core]],
-]

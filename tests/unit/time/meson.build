@@ -1,6 +1,0 @@
-unit_tests += [['ledger', files('script.c', 'test_ledger.c'), [core]]]
-unit_tests += [['schedule', files('script.c', 'test_schedule.c'), [core]]]
-unit_tests += [['findings', files('script.c', 'test_findings.c'), [core]]]
-unit_tests += [['wild-records', files('script.c', 'test_wild.c'), [scene, output]]]
-unit_tests += [['time-views', files('test_views.c'), [scene]]]
-unit_tests += [['weights', files('script.c', 'test_weights.c'), [core, output]]]

@@ -1,0 +1,168 @@
+/* The screens over a real worker thread, which these tests hold up at will. */
+#include <poll.h>
+#include <semaphore.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "core/model/save.h"
+#include "support/scene.h"
+#include "ui/frame/state.h"
+#include "unit.h"
+
+struct rig {
+	struct scene scene;
+	struct source source;
+	struct analyser *analyser;
+	struct worker *worker;
+	sem_t gate;
+};
+
+static enum source_result stay_idle(struct source *source, struct record *record,
+				    struct error *error)
+{
+	(void)record;
+	(void)error;
+	return source->live ? SOURCE_IDLE : SOURCE_END;
+}
+
+static void stop(struct source *source)
+{
+	source->live = false;
+	eventfd_write(source->descriptor, 1);
+}
+
+struct copier {
+	struct sink sink;
+	struct profile *profile;
+};
+
+static bool copy_record(struct sink *sink, const struct record *record, struct error *error)
+{
+	(void)error;
+	profile_add(((struct copier *)sink)->profile, record);
+	return true;
+}
+
+static bool save_slowly(void *context, struct queries *queries, const char *path,
+			struct sentence *note, struct error *error)
+{
+	(void)queries;
+	(void)note;
+	(void)path;
+	(void)error;
+	return sem_wait(context) == 0;
+}
+
+static bool ask_and_report(int32_t pid, struct dialogue *dialogue, struct error *error)
+{
+	dialogue->say(dialogue, "Plan", "Two pages will change.");
+	if (!dialogue->ask(dialogue, "Go ahead?"))
+		return error_set(error, "left %d alone", pid);
+	dialogue->say(dialogue, "Verdict", "inconclusive");
+	return true;
+}
+
+/* Steps whenever there is news, until the screen shows the text and no work is left. */
+static void settle(struct rig *rig, const char *text)
+{
+	struct ui *ui = rig->scene.ui;
+	for (ui_step(ui); ui->job_running || !scene_line(&rig->scene, text); ui_step(ui)) {
+		struct pollfd news[] = {
+			{worker_descriptor(rig->worker), POLLIN, 0},
+			{ui->trial ? conversation_descriptor(ui->trial) : -1, POLLIN, 0}};
+		ck_assert_msg(ui->job_running || ui->trial, "no \"%s\" on\n%.1800s", text,
+			      scene_screen(&rig->scene));
+		poll(news, COUNT_OF(news), -1);
+	}
+}
+
+static void rig_init(struct rig *rig)
+{
+	struct error error;
+	scene_init(&rig->scene);
+	sem_init(&rig->gate, 0, 0);
+	rig->source = (struct source){
+		.next = stay_idle, .stop = stop, .descriptor = eventfd(0, 0), .live = true};
+	rig->analyser = analyser_new(&rig->source, NULL,
+				     &(struct analyser_options){.profile.inline_frames = false});
+	struct copier copier = {{.write = copy_record}, analyser_queries(rig->analyser)->profile};
+	ck_assert(profile_save(rig->scene.profile, &copier.sink, &error));
+	rig->worker = worker_start(rig->analyser, &error);
+	const struct ui_hooks hooks = {
+		.context = &rig->gate, .save = save_slowly, .try_huge_pages = ask_and_report};
+	scene_open(&rig->scene,
+		   (struct ui_options){.worker = rig->worker, .live = true, .hooks = hooks}, 120,
+		   30);
+	settle(rig, "sort_rows");
+}
+
+static void rig_deinit(struct rig *rig)
+{
+	struct error error;
+	ck_assert(worker_stop(rig->worker, &error));
+	scene_deinit(&rig->scene);
+	analyser_free(rig->analyser);
+	close(rig->source.descriptor);
+}
+
+START_TEST(keys_typed_during_a_slow_job_act_in_order_on_the_right_rows)
+{
+	CLEANUP(rig_deinit) struct rig rig;
+	rig_init(&rig);
+	scene_press(&rig.scene, "wslow.data<Enter><Down><Down>");
+	ck_assert_ptr_nonnull(strstr(scene_line(&rig.scene, "▸"), "_M_realloc_insert"));
+	scene_press(&rig.scene, "/parse<Enter>f<Esc>s<Down>");
+	ASSERT_SHOWS(&rig.scene, "updating");
+	ASSERT_SHOWS(&rig.scene, "sort_rows");
+	sem_post(&rig.gate);
+	settle(&rig, "Focus function parse_row");
+	ASSERT_HIDES(&rig.scene, "updating");
+	ck_assert_ptr_nonnull(strstr(scene_line(&rig.scene, "▸"), "_start"));
+}
+END_TEST
+
+START_TEST(views_switch_during_a_slow_job_and_quitting_waits_only_for_a_save)
+{
+	CLEANUP(rig_deinit) struct rig rig;
+	rig_init(&rig);
+	scene_press(&rig.scene, "wslow.data<Enter>2");
+	ASSERT_SHOWS(&rig.scene, "[2 Flame]");
+	scene_press(&rig.scene, "<Down>q");
+	ck_assert(rig.scene.ui->quit && !ui_done(rig.scene.ui));
+	sem_post(&rig.gate);
+	settle(&rig, "Saved");
+	ck_assert(ui_done(rig.scene.ui));
+}
+END_TEST
+
+START_TEST(the_trial_asks_first)
+{
+	CLEANUP(rig_deinit) struct rig rig;
+	rig_init(&rig);
+	scene_press(&rig.scene, "H");
+	settle(&rig, "Go ahead?");
+	ASSERT_SHOWS(&rig.scene, "Two pages will change.");
+	scene_press(&rig.scene, "n");
+	settle(&rig, "left 4121 alone");
+	scene_press(&rig.scene, "<Esc>H");
+	settle(&rig, "Go ahead?");
+	scene_press(&rig.scene, "y");
+	settle(&rig, "The trial is over.");
+	ASSERT_SHOWS(&rig.scene, "inconclusive");
+}
+END_TEST
+
+START_TEST(a_finding_is_announced_outside_its_view)
+{
+	CLEANUP(rig_deinit) struct rig rig;
+	rig_init(&rig);
+	ui_tick(rig.scene.ui);
+	settle(&rig, "7 Findings!");
+	scene_click(&rig.scene, 3, 28);
+	settle(&rig, "[7 Findings]");
+}
+END_TEST
+
+UNIT_TESTS(keys_typed_during_a_slow_job_act_in_order_on_the_right_rows,
+	   views_switch_during_a_slow_job_and_quitting_waits_only_for_a_save, the_trial_asks_first,
+	   a_finding_is_announced_outside_its_view)
