@@ -6,6 +6,7 @@
 #include "cli/run.h"
 #include "cli/signals.h"
 #include "config.h"
+#include "core/base/file.h"
 #include "core/base/log.h"
 
 /* Otherwise the first file opened would take a closed stream's number, and its messages. */
@@ -14,6 +15,14 @@ static void fill_closed_streams(void)
 	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
 		if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
 			_exit(STATUS_FAILED);
+}
+
+/* Handlers run last to first, so the screens have closed by now. */
+static void report_out_of_memory(void)
+{
+	static const char MESSAGE[] =
+		"ptop: out of memory. Try a lower --max-memory, or a higher ulimit -v.\n";
+	file_write_all(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
 }
 
 static int print_help_or_version(const struct options *options)
@@ -34,6 +43,7 @@ int main(int count, char **arguments)
 	mallopt(M_MMAP_THRESHOLD, 2 * MIB);
 	mallopt(M_TRIM_THRESHOLD, 8 * MIB);
 	fill_closed_streams();
+	at_quick_exit(report_out_of_memory);
 	signals_survive_failed_writes();
 	CLEANUP(options_deinit) struct options options;
 	struct error error;

@@ -13,6 +13,7 @@
 #include "cli/save.h"
 #include "cli/signals.h"
 #include "core/base/file.h"
+#include "core/base/log.h"
 #include "pmu/target/process_list.h"
 #include "ui/terminal/terminal.h"
 #include "ui/ui.h"
@@ -92,7 +93,7 @@ static bool open_run(struct screens *screens, struct error *error)
 	return run_open(&screens->run, &screens->options, screens->options.output, error);
 }
 
-/* The log of -v would scribble over the screens. Returns standard error as it was, or -1. */
+/* The log of -v would scribble over the screens. Returns where it goes now, or -1. */
 static int send_log_to_pane(const struct screens *screens)
 {
 	char path[64];
@@ -100,10 +101,9 @@ static int send_log_to_pane(const struct screens *screens)
 		return -1;
 	/* A descriptor of its own, so that the log never waits and the command still does. */
 	snprintf(path, sizeof path, "/proc/self/fd/%d", screens->output_end);
-	AUTO_CLOSE int pane = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	const int before = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-	dup2(pane, STDERR_FILENO);
-	return before;
+	const int pane = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	log_start(pane);
+	return pane;
 }
 
 static bool show_without_profile(struct terminal *terminal, struct ui_options options,
@@ -163,14 +163,14 @@ static bool show(struct screens *screens, struct error *error)
 		.live = true,
 		.hooks = {.context = screens, .list_processes = list_processes, .attach = attach},
 	};
-	AUTO_CLOSE int standard_error = send_log_to_pane(screens);
+	AUTO_CLOSE int log_pane = send_log_to_pane(screens);
 	bool shown = screens->run.analyser || show_without_profile(terminal, picker, error);
 	if (screens->run.analyser)
 		shown = show_run(screens, terminal, error);
 	else
 		terminal_close(terminal);
-	if (standard_error >= 0)
-		dup2(standard_error, STDERR_FILENO);
+	if (log_pane >= 0)
+		log_start(STDERR_FILENO);
 	return shown;
 }
 

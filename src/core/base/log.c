@@ -6,7 +6,7 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 
-static int log_descriptor = -1;
+static _Atomic int log_descriptor = -1;
 
 void log_start(int descriptor)
 {

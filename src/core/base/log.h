@@ -3,7 +3,7 @@
 
 #include "core/base/error.h"
 
-/* Call before any thread starts. Until then nothing is logged. */
+/* Sends the log to a descriptor, which stays the caller's. Until then nothing is logged. */
 void log_start(int descriptor);
 bool log_enabled(void);
 

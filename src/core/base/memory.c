@@ -1,26 +1,33 @@
 #include "core/base/memory.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-static void *insist(void *block)
+void memory_exhausted(void)
 {
-	if (!block) {
-		fputs("ptop: out of memory. Try a lower --max-memory.\n", stderr);
-		abort();
-	}
+	/* Other threads will run out too, and must not cut the first one's handlers short. */
+	static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER;
+	pthread_mutex_lock(&first);
+	quick_exit(EXIT_FAILURE);
+}
+
+void *memory_insist(void *block)
+{
+	if (!block)
+		memory_exhausted();
 	return block;
 }
 
 void *memory_zeroed(size_t count, size_t size)
 {
-	return insist(calloc(MAX(count, 1), size));
+	return memory_insist(calloc(MAX(count, 1), size));
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-	return insist(reallocarray(block, MAX(count, 1), size));
+	return memory_insist(reallocarray(block, MAX(count, 1), size));
 }
 
 void *memory_copy(const void *bytes, size_t size)
@@ -31,7 +38,7 @@ void *memory_copy(const void *bytes, size_t size)
 
 char *memory_copy_text(const char *text)
 {
-	return insist(strdup(text));
+	return memory_insist(strdup(text));
 }
 
 char *memory_format(const char *format, ...)
@@ -41,5 +48,5 @@ char *memory_format(const char *format, ...)
 	char *text = NULL;
 	const int length = vasprintf(&text, format, arguments);
 	va_end(arguments);
-	return insist(length < 0 ? NULL : text);
+	return memory_insist(length < 0 ? NULL : text);
 }

@@ -1,4 +1,6 @@
-/* Allocation that never returns NULL. Sizes from outside are checked before they get here. */
+/* Allocation that never returns NULL. Sizes from outside are checked before they get here.
+ * Running out of memory ends ptop, wherever it happens: going on without a binary or a block of
+ * samples would give a wrong profile. */
 #pragma once
 
 #include <stddef.h>
@@ -23,6 +25,13 @@ enum {
 	/* About what the allocator adds to each block. */
 	MEMORY_BLOCK_BYTES = 16,
 };
+
+/* Calls quick_exit. What has to be undone first, such as the screens, registers with
+ * at_quick_exit. */
+__attribute__((noreturn)) void memory_exhausted(void);
+
+/* For what a library has allocated: returns it, unless it is NULL. */
+NEVER_NULL void *memory_insist(void *block);
 
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *block, size_t count, size_t size);

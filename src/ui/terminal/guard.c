@@ -30,7 +30,12 @@ static void restore_terminal(void)
 	if (!guard.active)
 		return;
 	guard.active = false;
-	file_write_all(STDOUT_FILENO, guard.farewell, strlen(guard.farewell));
+	/* This may be any thread, and the one that draws must not go on over what follows. */
+	const int screen = dup(STDOUT_FILENO);
+	if (screen >= 0)
+		close(STDOUT_FILENO);
+	file_write_all(screen >= 0 ? screen : STDOUT_FILENO, guard.farewell,
+		       strlen(guard.farewell));
 	tcsetattr(guard.terminal, TCSANOW, &guard.modes);
 }
 
@@ -74,7 +79,7 @@ int guard_start(int descriptor)
 	guard.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (guard.wake < 0)
 		return -1;
-	hooked = hooked || atexit(restore_terminal) == 0;
+	hooked = hooked || (atexit(restore_terminal) == 0 && at_quick_exit(restore_terminal) == 0);
 	guard.active = true;
 	provide_stack();
 	for (int number = 1; number < NSIG; number++)
