@@ -3,6 +3,7 @@ libraries = [dependency('threads'), compiler.find_library('m')]
 core_parts = []
 foreach folder : [
   'base',
+  'table',
   'record',
   'formats',
   'symbols',

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/query/selection.h"
+#include "core/table/table.h"
 
 struct annotation;
 struct tally;
@@ -24,6 +25,10 @@ struct queries {
 };
 
 void queries_deinit(struct queries *queries);
+
+/* A query whose whole result is one table, which the caller frees with table_deinit. */
+typedef void table_query(struct queries *queries, const struct selection *selection,
+			 struct table *table);
 
 /* Visits the selected entries in order of time:
  *	struct scan scan = scan_start(queries, selection);

@@ -27,7 +27,8 @@ struct code_window {
 	uint8_t bytes[2 * CODE_REACH_BYTES];
 };
 
-static const uint8_t *read_around(struct table *table, uint64_t offset, struct code_window *window)
+static const uint8_t *read_around(struct unwind_table *table, uint64_t offset,
+				  struct code_window *window)
 {
 	*window = (struct code_window){0};
 	if (table->elf && offset >= CODE_REACH_BYTES)
@@ -36,7 +37,7 @@ static const uint8_t *read_around(struct table *table, uint64_t offset, struct c
 	return window->bytes + CODE_REACH_BYTES;
 }
 
-static bool is_named(struct table *table, uint64_t offset, const char *const *names)
+static bool is_named(struct unwind_table *table, uint64_t offset, const char *const *names)
 {
 	struct symbol symbol;
 	if (!binary_symbol(table->binary, offset, &symbol) || !symbol.name)
@@ -51,7 +52,7 @@ static bool is_named(struct table *table, uint64_t offset, const char *const *na
 	return false;
 }
 
-static bool is_entry_code(struct table *table, uint64_t offset, uint64_t address)
+static bool is_entry_code(struct unwind_table *table, uint64_t offset, uint64_t address)
 {
 	const uint64_t distance = address - table->entry_address;
 	if (!table->entry_address || distance >= ENTRY_CODE_BYTES)
@@ -65,14 +66,15 @@ static bool is_entry_code(struct table *table, uint64_t offset, uint64_t address
 	       symbol.start == offset - distance || !strcmp(symbol.name, "_dl_start_user");
 }
 
-struct rule conventions_for_system_call(struct table *table, uint64_t offset, struct rule otherwise)
+struct rule conventions_for_system_call(struct unwind_table *table, uint64_t offset,
+					struct rule otherwise)
 {
 	struct code_window window;
 	const struct rule rule = table->machine->recognise(read_around(table, offset, &window));
 	return rule.kind == RULE_NONE ? otherwise : rule;
 }
 
-static struct rule stub_rule(struct table *table, const struct stub_section *section,
+static struct rule stub_rule(struct unwind_table *table, const struct stub_section *section,
 			     uint64_t offset, uint64_t distance)
 {
 	const bool after_landing_pad =
@@ -84,7 +86,7 @@ static struct rule stub_rule(struct table *table, const struct stub_section *sec
 	return frameless ? table->machine->at_entry : table->machine->in_init;
 }
 
-struct rule conventions_rule(struct table *table, uint64_t offset, uint64_t address)
+struct rule conventions_rule(struct unwind_table *table, uint64_t offset, uint64_t address)
 {
 	ARRAY_EACH(stubs, &table->stubs)
 		if (address - stubs->address < stubs->size)
@@ -97,13 +99,13 @@ struct rule conventions_rule(struct table *table, uint64_t offset, uint64_t addr
 	return conventions_for_system_call(table, offset, RULE_OF(RULE_NONE));
 }
 
-struct rule conventions_for_frameless(struct table *table, uint64_t offset)
+struct rule conventions_for_frameless(struct unwind_table *table, uint64_t offset)
 {
 	struct code_window window;
 	return table->machine->recognise_frameless(read_around(table, offset, &window));
 }
 
-bool conventions_call_target(struct table *table, uint64_t offset, uint64_t *target)
+bool conventions_call_target(struct unwind_table *table, uint64_t offset, uint64_t *target)
 {
 	struct code_window window;
 	int64_t distance = 0;
@@ -113,7 +115,7 @@ bool conventions_call_target(struct table *table, uint64_t offset, uint64_t *tar
 	return calls;
 }
 
-static bool precedes_named_starter(struct table *table, uint64_t offset)
+static bool precedes_named_starter(struct unwind_table *table, uint64_t offset)
 {
 	struct symbol symbol;
 	return binary_symbol(table->binary, offset, &symbol) && !symbol.name &&
@@ -121,7 +123,7 @@ static bool precedes_named_starter(struct table *table, uint64_t offset)
 			AFTER_STARTERS);
 }
 
-bool conventions_starts_thread(struct table *table, uint64_t offset)
+bool conventions_starts_thread(struct unwind_table *table, uint64_t offset)
 {
 	enum {
 		NO = 1,
@@ -130,7 +132,7 @@ bool conventions_starts_thread(struct table *table, uint64_t offset)
 	uint64_t *kept = map_at(&table->starts, offset);
 	if (!*kept) {
 		const bool starts = is_named(table, offset, THREAD_STARTERS) ||
-				    table_rule(table, offset).kind == RULE_OUTERMOST ||
+				    unwind_table_rule(table, offset).kind == RULE_OUTERMOST ||
 				    precedes_named_starter(table, offset);
 		*kept = starts ? YES : NO;
 	}

@@ -197,7 +197,7 @@ static void index_free(uint64_t pointer)
 	free(index);
 }
 
-void reference_forget(struct reference *reference, const struct table *table)
+void reference_forget(struct reference *reference, const struct unwind_table *table)
 {
 	index_free(map_get(&reference->index_of_table, (uintptr_t)table));
 	map_remove(&reference->index_of_table, (uintptr_t)table);
@@ -230,8 +230,8 @@ static void take_registers(struct walk *walk, unw_cursor_t *cursor)
 	*walk = caller;
 }
 
-enum step_result reference_step(struct reference *reference, struct walk *walk, struct table *table,
-				uint64_t offset, uint64_t version)
+enum step_result reference_step(struct reference *reference, struct walk *walk,
+				struct unwind_table *table, uint64_t offset, uint64_t version)
 {
 	uint64_t address = 0;
 	if (!reference->space || walk->machine->elf_machine != HOST_MACHINE || !table->elf ||

@@ -11,7 +11,7 @@ enum {
 	MOST_RULES = 160000
 };
 
-static void read_sections(struct table *table)
+static void read_sections(struct unwind_table *table)
 {
 	size_t names = 0;
 	if (elf_getshdrstrndx(table->elf, &names))
@@ -32,9 +32,9 @@ static void read_sections(struct table *table)
 	}
 }
 
-struct table *table_new(struct binary *binary, const struct machine *machine)
+struct unwind_table *unwind_table_new(struct binary *binary, const struct machine *machine)
 {
-	struct table *table = NEW(struct table);
+	struct unwind_table *table = NEW(struct unwind_table);
 	table->binary = binary;
 	table->machine = machine;
 	Elf *elf = binary_elf(binary);
@@ -48,7 +48,7 @@ struct table *table_new(struct binary *binary, const struct machine *machine)
 	return table;
 }
 
-void table_free(struct table *table)
+void unwind_table_free(struct unwind_table *table)
 {
 	struct map_slot row;
 	for (size_t position = 0; map_next(&table->rows, &position, &row);)
@@ -70,7 +70,7 @@ static Dwarf_Frame *find_row(Dwarf_CFI *cfi, uint64_t address)
 }
 
 /* It can mean a search for the debug file, so it comes last. */
-static Dwarf_CFI *debug_frame(struct table *table)
+static Dwarf_CFI *debug_frame(struct unwind_table *table)
 {
 	if (!table->debug_frame_sought) {
 		table->debug_frame = binary_debug_frame(table->binary);
@@ -140,7 +140,7 @@ static bool failed_on_contents(void)
 	return failure && strstr(dwarf_errmsg(failure), "CFI");
 }
 
-static struct rule work_out(struct table *table, uint64_t offset)
+static struct rule work_out(struct unwind_table *table, uint64_t offset)
 {
 	uint64_t address = 0;
 	if (!table->elf || !binary_offset_to_address(table->binary, offset, &address))
@@ -162,7 +162,7 @@ static struct rule work_out(struct table *table, uint64_t offset)
 	return unreadable ? RULE_OF(RULE_UNREADABLE) : RULE_FRAME_RECORD(RULE_FRAME_POINTER);
 }
 
-struct rule table_rule(struct table *table, uint64_t offset)
+struct rule unwind_table_rule(struct unwind_table *table, uint64_t offset)
 {
 	if (offset > UINT32_MAX)
 		return work_out(table, offset);
@@ -177,7 +177,7 @@ struct rule table_rule(struct table *table, uint64_t offset)
 	return rule;
 }
 
-Dwarf_Frame *table_row(struct table *table, uint64_t offset)
+Dwarf_Frame *table_row(struct unwind_table *table, uint64_t offset)
 {
 	uint64_t *kept = map_at(&table->rows, offset);
 	uint64_t address = 0;

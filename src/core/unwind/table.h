@@ -13,7 +13,7 @@ struct stub_section {
 	bool is_plt; /* Otherwise .init or .fini. */
 };
 
-struct table {
+struct unwind_table {
 	struct binary *binary;
 	const struct machine *machine;
 	Elf *elf; /* NULL if there is no file, or it is for another machine. */
@@ -29,11 +29,11 @@ struct table {
 	struct map starts;
 };
 
-struct table *table_new(struct binary *binary, const struct machine *machine);
-void table_free(struct table *table);
+struct unwind_table *unwind_table_new(struct binary *binary, const struct machine *machine);
+void unwind_table_free(struct unwind_table *table);
 
 /* Never RULE_NONE. */
-struct rule table_rule(struct table *table, uint64_t offset);
+struct rule unwind_table_rule(struct unwind_table *table, uint64_t offset);
 
 /* The whole row of CFI, or NULL. It lasts as long as the table. */
-Dwarf_Frame *table_row(struct table *table, uint64_t offset);
+Dwarf_Frame *table_row(struct unwind_table *table, uint64_t offset);

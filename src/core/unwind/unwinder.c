@@ -57,7 +57,7 @@ void unwinder_free(struct unwinder *unwinder)
 		return;
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&unwinder->table_of_binary, &position, &slot);)
-		table_free((struct table *)(uintptr_t)slot.value);
+		unwind_table_free((struct unwind_table *)(uintptr_t)slot.value);
 	map_deinit(&unwinder->table_of_binary);
 	map_deinit(&unwinder->tag_of_version);
 	reference_free(unwinder->reference);
@@ -66,13 +66,13 @@ void unwinder_free(struct unwinder *unwinder)
 
 void unwinder_forget(struct unwinder *unwinder, const struct binary *binary)
 {
-	struct table *table =
-		(struct table *)(uintptr_t)map_get(&unwinder->table_of_binary, (uintptr_t)binary);
+	struct unwind_table *table = (struct unwind_table *)(uintptr_t)map_get(
+		&unwinder->table_of_binary, (uintptr_t)binary);
 	if (!table)
 		return;
 	map_remove(&unwinder->table_of_binary, (uintptr_t)binary);
 	reference_forget(unwinder->reference, table);
-	table_free(table);
+	unwind_table_free(table);
 }
 
 static const struct machine *machine_of(enum architecture architecture)
@@ -96,7 +96,7 @@ static uint64_t tag_of(struct unwinder *unwinder, uint64_t version)
 }
 
 /* The table is NULL for generated code, whose addresses are too many and too fleeting to keep. */
-static bool locate(const struct pass *pass, uint64_t address, struct table **table,
+static bool locate(const struct pass *pass, uint64_t address, struct unwind_table **table,
 		   uint64_t *offset)
 {
 	struct unwind_code code;
@@ -108,18 +108,18 @@ static bool locate(const struct pass *pass, uint64_t address, struct table **tab
 		return true;
 	uint64_t *kept = map_at(&pass->unwinder->table_of_binary, (uintptr_t)code.binary);
 	if (!*kept)
-		*kept = (uintptr_t)table_new(code.binary, pass->walk.machine);
-	*table = (struct table *)(uintptr_t)*kept;
+		*kept = (uintptr_t)unwind_table_new(code.binary, pass->walk.machine);
+	*table = (struct unwind_table *)(uintptr_t)*kept;
 	return true;
 }
 
 static struct rule find_rule(const struct pass *pass, uint64_t address)
 {
-	struct table *table = NULL;
+	struct unwind_table *table = NULL;
 	uint64_t offset = 0;
 	if (!locate(pass, address, &table, &offset))
 		return RULE_OF(RULE_UNMAPPED);
-	return table ? table_rule(table, offset) : RULE_FRAME_RECORD(RULE_FRAME_POINTER);
+	return table ? unwind_table_rule(table, offset) : RULE_FRAME_RECORD(RULE_FRAME_POINTER);
 }
 
 static inline struct recent_rule *recent_slot(struct recent_rule *recent, uint64_t key)
@@ -187,11 +187,12 @@ static void hurry(struct pass *pass)
 
 /* Whether the return address is still where the call left it. A word on the stack could be left
  * over from any call, so its call must lead to just before the sampled address. */
-static bool called_without_frame(const struct pass *pass, struct table *table, uint64_t offset)
+static bool called_without_frame(const struct pass *pass, struct unwind_table *table,
+				 uint64_t offset)
 {
 	const struct machine *machine = pass->walk.machine;
 	struct walk at_entry = pass->walk;
-	struct table *callers_table = NULL;
+	struct unwind_table *callers_table = NULL;
 	uint64_t call_offset = 0;
 	if (walk_by_rule(&at_entry, machine->at_entry) != STEP_DONE ||
 	    !locate(pass, walk_pc(&at_entry), &callers_table, &call_offset))
@@ -209,7 +210,8 @@ static bool called_without_frame(const struct pass *pass, struct table *table, u
 		walk_pc(&by_record) != walk_pc(&at_entry));
 }
 
-static enum step_result step_without_cfi(struct pass *pass, struct table *table, uint64_t offset)
+static enum step_result step_without_cfi(struct pass *pass, struct unwind_table *table,
+					 uint64_t offset)
 {
 	struct walk *walk = &pass->walk;
 	const struct machine *machine = walk->machine;
@@ -228,7 +230,7 @@ static enum step_result step_without_cfi(struct pass *pass, struct table *table,
 	return result == STEP_PAST_COPY && pass->copied_to_top ? STEP_BROKEN : result;
 }
 
-static enum step_result step_by_cfi(struct pass *pass, struct rule rule, struct table *table,
+static enum step_result step_by_cfi(struct pass *pass, struct rule rule, struct unwind_table *table,
 				    uint64_t offset)
 {
 	struct walk *walk = &pass->walk;
@@ -262,7 +264,7 @@ static enum step_result step(struct pass *pass, struct rule rule)
 			       ? STEP_OUTERMOST
 			       : walk_by_rule(walk, machine->at_entry);
 
-	struct table *table = NULL;
+	struct unwind_table *table = NULL;
 	uint64_t offset = 0;
 	locate(pass, walk_lookup_address(walk), &table, &offset);
 	if (table && pass->unwinder->kind == UNWINDER_LIBUNWIND) {
@@ -428,7 +430,7 @@ bool unwinder_reached_start(struct unwinder *unwinder, const struct unwind_space
 	const struct pass pass = {.unwinder = unwinder,
 				  .space = space,
 				  .walk.machine = machine_of(space->architecture)};
-	struct table *table = NULL;
+	struct unwind_table *table = NULL;
 	uint64_t offset = 0;
 	return pass.walk.machine &&
 	       locate(&pass, (outermost & pass.walk.machine->address_mask) - 1, &table, &offset) &&

@@ -1,10 +1,53 @@
 #include "core/query/stacks/functions.h"
 
 #include "core/query/stacks/tally.h"
+#include "core/symbols/elf/aliases.h"
 
 /* A sparkline has eight heights, so it needs no more entries than this. */
 enum {
 	MOST_TREND_ENTRIES = 1 << 15
+};
+
+static void format_page(const void *item, struct buffer *out)
+{
+	const struct function_row *row = item;
+	buffer_append_text(out, row->self.samples ? units_page_size(row->page_bytes).text : "");
+	buffer_append_text(out, row->mixed_pages ? "+" : "");
+}
+
+static void format_object(const void *item, struct buffer *out)
+{
+	const struct function_row *row = item;
+	buffer_append_text(out, row->object_name);
+	aliases_append_note(out, row->aliases, row->symbol, FUNCTION_NAME_COLUMNS);
+	buffer_append_text(out, row->inlined ? " (inlined)" : "");
+}
+
+static void list_aliases(const void *item, struct buffer *out)
+{
+	const struct function_row *row = item;
+	CLEANUP(alias_names_deinit)
+	struct alias_names aliases = alias_names_of(row->aliases, row->symbol);
+	ARRAY_EACH(alias, &aliases.names)
+		buffer_append(out, *alias, strlen(*alias) + 1);
+}
+
+#define FUNCTION(field) .offset = offsetof(struct function_row, field)
+const struct column FUNCTION_COLUMNS[] = {
+	{"name", "Function", COLUMN_SYMBOL, FUNCTION(name), .text = {5, 8, FUNCTION_NAME_COLUMNS},
+	 .searched = true},
+	{"object", "Object", COLUMN_TEXT, FUNCTION(object_name), .text = {6},
+	 .format = format_object, .searched = true},
+	{"self", "Samples", COLUMN_COUNT, FUNCTION(self.samples), .text = {3, 9}},
+	{"total", NULL, COLUMN_COUNT, FUNCTION(total.samples)},
+	{"self_percent", "Self", COLUMN_SHARE, FUNCTION(self.period), .text = {1, 8}},
+	{"total_percent", "Total", COLUMN_SHARE, FUNCTION(total.period), .text = {2, 8}},
+	{"page_bytes", "Page", COLUMN_PAGE_SIZE, FUNCTION(page_bytes), .text = {4, 4},
+	 .format = format_page},
+	{"named", NULL, COLUMN_BOOL, FUNCTION(named), .csv_appended = true},
+	{"inlined", NULL, COLUMN_BOOL, FUNCTION(inlined)},
+	{"aliases", NULL, COLUMN_LIST, .format = list_aliases},
+	{0},
 };
 
 static int compare_rows(const void *first_row, const void *second_row)

@@ -30,6 +30,8 @@ struct function_table {
 	ARRAY(struct function_row) rows; /* By self, then total, then name. */
 };
 
+extern const struct column FUNCTION_COLUMNS[];
+
 void functions_query(struct queries *queries, const struct selection *selection,
 		     struct function_table *table);
 void function_table_deinit(struct function_table *table);

@@ -1,0 +1,1 @@
+sources += files('cell.c', 'table.c')

@@ -1,0 +1,79 @@
+/* Sorts and searches a table by its columns. */
+#include "core/table/table.h"
+
+#include <math.h>
+
+void table_deinit(struct table *table)
+{
+	free(table->rows);
+	*table = (struct table){0};
+}
+
+const struct column *table_column(const struct table *table, const char *key)
+{
+	TABLE_EACH_COLUMN(column, table) {
+		if (column->key && strcmp(column->key, key) == 0)
+			return column;
+	}
+	return NULL;
+}
+
+static int compare_values(enum column_type type, struct cell_value first, struct cell_value second)
+{
+	if (first.kind == CELL_UNKNOWN || second.kind == CELL_UNKNOWN)
+		return COMPARE(first.kind == CELL_UNKNOWN, second.kind == CELL_UNKNOWN);
+	if (first.kind == CELL_TEXT)
+		return (type == COLUMN_SYMBOL ? strcasecmp : strcmp)(first.text, second.text);
+	if (type == COLUMN_POINTS)
+		return COMPARE(fabs(second.real), fabs(first.real));
+	if (first.kind == CELL_REAL)
+		return COMPARE(second.real, first.real);
+	if (type == COLUMN_ID || type == COLUMN_ADDRESS)
+		return COMPARE(first.integer, second.integer);
+	return COMPARE(second.integer, first.integer);
+}
+
+struct sort_key {
+	struct cell_value value;
+	size_t index;
+};
+
+static int compare_keys(const void *first_key, const void *second_key, void *type)
+{
+	const struct sort_key *first = first_key;
+	const struct sort_key *second = second_key;
+	const int order = compare_values(*(enum column_type *)type, first->value, second->value);
+	return order ? order : COMPARE(first->index, second->index);
+}
+
+void table_sort(struct table *table, const struct column *column)
+{
+	if (table->count < 2)
+		return;
+	enum column_type type = column->type;
+	AUTO_FREE struct sort_key *keys = memory_zeroed(table->count, sizeof *keys);
+	for (size_t index = 0; index < table->count; index++)
+		keys[index] =
+			(struct sort_key){cell_read(table, column, table_row(table, index)), index};
+	qsort_r(keys, table->count, sizeof *keys, compare_keys, &type);
+	AUTO_FREE char *unsorted = memory_copy(table->rows, table->count * table->row_bytes);
+	for (size_t index = 0; index < table->count; index++)
+		memcpy(table_row(table, index), unsorted + keys[index].index * table->row_bytes,
+		       table->row_bytes);
+}
+
+bool table_row_matches(const struct table *table, const void *row, const char *search)
+{
+	CLEANUP(buffer_deinit) struct buffer number = {0};
+	TABLE_EACH_COLUMN(column, table) {
+		if (!column->searched)
+			continue;
+		const struct cell_value value = cell_read(table, column, row);
+		number.count = 0;
+		if (value.kind != CELL_TEXT && value.kind != CELL_UNKNOWN)
+			cell_format(table, column, row, &number);
+		if (strcasestr(value.kind == CELL_TEXT ? value.text : buffer_text(&number), search))
+			return true;
+	}
+	return !*search;
+}
