@@ -74,7 +74,7 @@ static void print_notes(const struct run *run, const struct options *options)
 			"ptop: perf and samply count %s samples fewer, as they take each large "
 			"group of merged samples for one. Its period is whole.\n",
 			units_count(written->uncounted_samples).text);
-	const uint64_t samples = analyser_queries(run->analyser)->profile->samples;
+	const uint64_t samples = run->queries->profile->samples;
 	if (!options->writer.compress && !options->writer.keep_stacks &&
 	    written->plain_bytes > LARGE_FILE_BYTES &&
 	    written->plain_bytes / LARGE_SAMPLE_BYTES > samples)
@@ -86,7 +86,7 @@ static void print_notes(const struct run *run, const struct options *options)
 
 void recording_print(const struct run *run, const struct options *options)
 {
-	struct queries *queries = analyser_queries(run->analyser);
+	struct queries *queries = run->queries;
 	const struct profile *profile = queries->profile;
 	CLEANUP(buffer_deinit) struct buffer line = {0};
 	print_notes(run, options);

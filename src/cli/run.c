@@ -9,10 +9,12 @@
 
 #include "cli/recording.h"
 #include "cli/signals.h"
+#include "core/analyser/credentials.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/formats/ptop/writer.h"
 #include "core/formats/reader.h"
+#include "core/hugepages/evidence.h"
 #include "core/query/findings/findings.h"
 #include "core/symbols/files/files.h"
 
@@ -54,6 +56,16 @@ static void describe_input(const struct options *options, struct binaries_option
 	binaries->recorder = is_file ? status.st_uid : geteuid();
 }
 
+void run_add_analyser(struct run *run, const struct analyser_options *options)
+{
+	run->analyser = analyser_new(run->source, run->sink, options);
+	if (run->source->live) {
+		analyser_add_probe(run->analyser, credentials_probe_new());
+		analyser_add_probe(run->analyser, evidence_probe_new());
+	}
+	run->queries = analyser_queries(run->analyser);
+}
+
 bool run_open(struct run *run, const struct options *options, const char *record_to,
 	      struct error *error)
 {
@@ -82,7 +94,7 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	struct analyser_options analyser = options->analyser;
 	describe_input(options, &analyser.profile.binaries);
 	analyser.selected_event = options->select;
-	run->analyser = analyser_new(run->source, run->sink, &analyser);
+	run_add_analyser(run, &analyser);
 	return true;
 }
 
@@ -91,8 +103,7 @@ bool run_can_read_again(const struct run *run, const struct options *options)
 	struct binaries_options now = {0};
 	describe_input(options, &now);
 	return options->input && !is_standard_stream(options->input) && now.recorded_ns &&
-	       now.recorded_ns ==
-		       analyser_queries(run->analyser)->profile->options.binaries.recorded_ns;
+	       now.recorded_ns == run->queries->profile->options.binaries.recorded_ns;
 }
 
 struct options run_with_digest(const struct options *options, bool wanted)
@@ -105,7 +116,7 @@ struct options run_with_digest(const struct options *options, bool wanted)
 
 static void show_progress(const struct run *run)
 {
-	const struct profile *profile = analyser_queries(run->analyser)->profile;
+	const struct profile *profile = run->queries->profile;
 	const double done =
 		run->source->progress ? run->source->progress(run->source) : (double)NAN;
 	fprintf(stderr, "\r%s samples", units_count(profile->samples).text);

@@ -15,6 +15,7 @@ struct run {
 	struct source *source;
 	struct sink *sink;
 	struct analyser *analyser;
+	struct queries *queries; /* On the profile that reports and screens show. */
 	struct writer_tally written;
 	const char *record_to;
 	int recording;     /* With record_to: see recording_hold. */
@@ -29,6 +30,9 @@ struct run {
  * writes a recording. On failure nothing stays open. */
 bool run_open(struct run *run, const struct options *options, const char *record_to,
 	      struct error *error);
+
+/* The last part of run_open, for a run whose `source` the caller has opened. */
+void run_add_analyser(struct run *run, const struct analyser_options *options);
 
 /* Analyses on this thread until the source ends, which Ctrl-C makes it do. Shows progress on a
  * terminal. A recording that fails is told of at once, and fails run_finish_recording. */

@@ -58,7 +58,7 @@ int command_export(const struct options *options)
 	const struct options reading = run_with_digest(options, format != PAGES_SVG);
 	if (!run_open(&run, &reading, NULL, &error) || !run_to_end(&run, &error))
 		return run_fail(&error);
-	struct queries *queries = analyser_queries(run.analyser);
+	struct queries *queries = run.queries;
 	struct selection selection;
 	if (!run_selection(queries->profile, options, &selection, &error) ||
 	    !WRITERS[format](queries, &selection, &result, &error) ||

@@ -36,7 +36,7 @@ int command_record(const struct options *options)
 	if (!run_open(&run, &own, path, &error) || !run_to_end(&run, &error) ||
 	    !run_finish_recording(&run, &error))
 		return run_fail(&error);
-	const struct profile *profile = analyser_queries(run.analyser)->profile;
+	const struct profile *profile = run.queries->profile;
 	run_print_notices(profile);
 	print_remedies(profile);
 	recording_print(&run, options);

@@ -56,7 +56,7 @@ static int print_report(const struct options *options, const char *record_to)
 	const int status = run_finish_recording(&run, &error) ? STATUS_DONE : run_fail(&error);
 	if (record_to && status == STATUS_DONE)
 		recording_print(&run, options);
-	report.queries = analyser_queries(run.analyser);
+	report.queries = run.queries;
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
 	    !report_write(&report, &result, &error) || !run_write_result(options, &result, &error))
 		return run_fail(&error);

@@ -90,8 +90,8 @@ bool phase_measure(struct phase *phase, int32_t pid, uint64_t duration_ns,
 	if (!phase->run.source)
 		return false;
 	const struct analyser_options options = {.profile.memory_budget_bytes = 256 * MIB};
-	phase->run.analyser = analyser_new(phase->run.source, NULL, &options);
-	struct queries *queries = analyser_queries(phase->run.analyser);
+	run_add_analyser(&phase->run, &options);
+	struct queries *queries = phase->run.queries;
 	phase->profile = queries->profile;
 	if (!sample(phase, duration_ns, dialogue, error))
 		return false;

@@ -5,8 +5,6 @@
 
 #include "core/analyser/hybrid.h"
 #include "core/analyser/stack_step.h"
-#include "core/analyser/user_watch.h"
-#include "core/hugepages/evidence.h"
 
 enum {
 	RECORDS_PER_STEP = 512
@@ -15,12 +13,12 @@ enum {
 
 struct analyser {
 	struct source *source;
-	struct sink *sink;
+	ARRAY(struct sink *) sinks; /* Those that have failed are NULL. */
+	ARRAY(struct probe *) probes;
+	struct profile *profile;
 	struct queries queries;
 	struct stack_step stack_step;
 	struct hybrid hybrid;
-	struct evidence evidence;
-	struct user_watch user_watch;
 	uint64_t names_refreshed_ns;
 	uint64_t analyse_ns;
 	atomic_uint_fast64_t draw_ns;
@@ -30,14 +28,50 @@ struct analyser {
 	struct error sink_error;
 };
 
-static void pass_on(void *context, const struct record *record)
+static void drop_sink(struct analyser *analyser, struct sink **sink, const struct error *error)
+{
+	if (!analyser->sink_failed)
+		analyser->sink_error = *error;
+	analyser->sink_failed = true;
+	*sink = NULL;
+}
+
+static void write_to_sinks(void *context, const struct record *record)
 {
 	struct analyser *analyser = context;
-	if (!analyser->sink || analyser->sink_failed)
-		return;
+	struct error error;
 	analyser->unflushed = true;
-	analyser->sink_failed =
-		!analyser->sink->write(analyser->sink, record, &analyser->sink_error);
+	ARRAY_EACH(sink, &analyser->sinks)
+		if (*sink && !(*sink)->write(*sink, record, &error))
+			drop_sink(analyser, sink, &error);
+}
+
+static void flush_sinks(struct analyser *analyser)
+{
+	struct error error;
+	analyser->unflushed = false;
+	ARRAY_EACH(sink, &analyser->sinks)
+		if (*sink && !(*sink)->flush(*sink, &error))
+			drop_sink(analyser, sink, &error);
+}
+
+void analyser_add_sink(struct analyser *analyser, struct sink *sink)
+{
+	ARRAY_PUSH(&analyser->sinks, sink);
+	analyser->profile->on_symbol = write_to_sinks;
+	analyser->profile->on_symbol_context = analyser;
+}
+
+void analyser_add_probe(struct analyser *analyser, struct probe *probe)
+{
+	ARRAY_PUSH(&analyser->probes, probe);
+}
+
+void analyser_insert(struct analyser *analyser, const struct record *record)
+{
+	/* Its texts may be the profile's, which can free them as it adds a record. */
+	write_to_sinks(analyser, record);
+	profile_add(analyser->profile, record);
 }
 
 struct analyser *analyser_new(struct source *source, struct sink *sink,
@@ -47,12 +81,10 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 	struct profile_options profile_options = options->profile;
 	profile_options.binaries.live = source->live;
 	struct profile *profile = profile_new(&profile_options);
-	if (sink) {
-		profile->on_symbol = pass_on;
-		profile->on_symbol_context = analyser;
-	}
 	analyser->source = source;
-	analyser->sink = sink;
+	analyser->profile = profile;
+	if (sink)
+		analyser_add_sink(analyser, sink);
 	analyser->hybrid.keeps_apart =
 		options->selected_event && hybrid_names_core(options->selected_event);
 	analyser->queries.profile = profile;
@@ -64,11 +96,13 @@ void analyser_free(struct analyser *analyser)
 {
 	if (!analyser)
 		return;
-	struct profile *profile = analyser->queries.profile;
+	struct profile *profile = analyser->profile;
 	stack_step_deinit(&analyser->stack_step);
 	hybrid_deinit(&analyser->hybrid);
-	user_watch_deinit(&analyser->user_watch);
-	evidence_deinit(&analyser->evidence);
+	ARRAY_EACH(probe, &analyser->probes)
+		(*probe)->close(*probe);
+	ARRAY_FREE(&analyser->probes);
+	ARRAY_FREE(&analyser->sinks);
 	queries_deinit(&analyser->queries);
 	profile_free(profile);
 	free(analyser);
@@ -76,7 +110,7 @@ void analyser_free(struct analyser *analyser)
 
 static void complete_status(struct analyser *analyser, struct status_record *status)
 {
-	const struct profile *profile = analyser->queries.profile;
+	const struct profile *profile = analyser->profile;
 	status->self_ns = clock_process_cpu_ns();
 	status->analyse_ns = analyser->analyse_ns;
 	status->draw_ns = atomic_load(&analyser->draw_ns);
@@ -84,37 +118,25 @@ static void complete_status(struct analyser *analyser, struct status_record *sta
 	status->memory_budget_bytes = profile->options.memory_budget_bytes;
 }
 
-static void add_evidence(struct analyser *analyser, const struct record *sample)
-{
-	struct profile *profile = analyser->queries.profile;
-	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
-		struct record backing;
-		if (evidence_gather(&analyser->evidence, profile, sample, side, &backing)) {
-			profile_add(profile, &backing);
-			pass_on(analyser, &backing);
-		}
-	}
-}
-
 static void take(struct analyser *analyser, struct record *record)
 {
-	struct profile *profile = analyser->queries.profile;
+	struct profile *profile = analyser->profile;
 	const bool live = analyser->source->live;
 	if (record->kind == RECORD_VERBATIM) {
 		analyser->saw_verbatim = true;
-		pass_on(analyser, record);
+		write_to_sinks(analyser, record);
 		return;
 	}
 	if (record->kind == RECORD_EVENT) {
 		const struct record merged = hybrid_describe(&analyser->hybrid, record);
 		profile_add(profile, &merged);
-		pass_on(analyser, record);
+		write_to_sinks(analyser, record);
 		return;
 	}
 	const uint32_t given_event = record->event;
-	const uint32_t event = record->event = hybrid_event(&analyser->hybrid, given_event);
-	if (live)
-		user_watch_see(&analyser->user_watch, profile, record, pass_on, analyser);
+	record->event = hybrid_event(&analyser->hybrid, given_event);
+	ARRAY_EACH(probe, &analyser->probes)
+		(*probe)->inspect(*probe, analyser, record);
 	if (record->kind == RECORD_SAMPLE)
 		stack_step_run(&analyser->stack_step, record);
 	else if (record->kind == RECORD_MMAP && (record->mmap.protection & PROT_EXEC))
@@ -125,10 +147,7 @@ static void take(struct analyser *analyser, struct record *record)
 		record->time_ns = record_kept_time(record);
 	profile_add(profile, record);
 	record->event = given_event;
-	pass_on(analyser, record);
-	record->event = event;
-	if (live && record->kind == RECORD_SAMPLE)
-		add_evidence(analyser, record);
+	write_to_sinks(analyser, record);
 }
 
 static void refresh_names(struct analyser *analyser)
@@ -137,12 +156,12 @@ static void refresh_names(struct analyser *analyser)
 	if (now_ns - analyser->names_refreshed_ns < NAME_REFRESH_NS)
 		return;
 	analyser->names_refreshed_ns = now_ns;
-	profile_refresh_names(analyser->queries.profile);
+	profile_refresh_names(analyser->profile);
 }
 
 enum source_result analyser_step(struct analyser *analyser, struct error *error)
 {
-	struct profile *profile = analyser->queries.profile;
+	struct profile *profile = analyser->profile;
 	if (profile->finished)
 		return SOURCE_END;
 	const uint64_t started_ns = clock_thread_cpu_ns();
@@ -156,11 +175,8 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 	}
 	if (result == SOURCE_END || result == SOURCE_FAILED)
 		profile_refresh_names(profile);
-	if (result != SOURCE_RECORD && analyser->unflushed && !analyser->sink_failed) {
-		analyser->unflushed = false;
-		analyser->sink_failed =
-			!analyser->sink->flush(analyser->sink, &analyser->sink_error);
-	}
+	if (result != SOURCE_RECORD && analyser->unflushed)
+		flush_sinks(analyser);
 	if (result == SOURCE_END || result == SOURCE_FAILED)
 		profile_finish(profile);
 	analyser->analyse_ns += clock_thread_cpu_ns() - started_ns;
@@ -181,6 +197,11 @@ bool analyser_passed_over_facts(const struct analyser *analyser)
 struct source *analyser_source(struct analyser *analyser)
 {
 	return analyser->source;
+}
+
+struct profile *analyser_profile(struct analyser *analyser)
+{
+	return analyser->profile;
 }
 
 struct queries *analyser_queries(struct analyser *analyser)

@@ -1,6 +1,7 @@
-/* Feeds a source's records to a profile, unwinding on the way, and on to a sink if there is one. */
+/* Reads a source's records, unwinds its samples, and feeds them to a profile and to any sinks. */
 #pragma once
 
+#include "core/model/profile.h"
 #include "core/query/queries.h"
 #include "core/record/source.h"
 #include "core/unwind/unwinder.h"
@@ -14,22 +15,38 @@ struct analyser_options {
 
 struct analyser;
 
+/* Reads from this machine what a live target's records do not say, and adds it to the stream. */
+struct probe {
+	/* Gets each record before the profile does, and may call analyser_insert. */
+	void (*inspect)(struct probe *probe, struct analyser *analyser,
+			const struct record *record);
+	void (*close)(struct probe *probe);
+};
+
 /* The source and the sink, which may be NULL, stay the caller's and must outlive the analyser. */
 struct analyser *analyser_new(struct source *source, struct sink *sink,
 			      const struct analyser_options *options);
 void analyser_free(struct analyser *analyser);
 
+/* Call these two before the first step. The analyser closes its probes, but not its sinks. */
+void analyser_add_sink(struct analyser *analyser, struct sink *sink);
+void analyser_add_probe(struct analyser *analyser, struct probe *probe);
+
+/* For probes: puts a record ahead of the one that is being inspected. */
+void analyser_insert(struct analyser *analyser, const struct record *record);
+
 /* Takes a few milliseconds' worth of records at most. SOURCE_RECORD means that more may be ready.
  * After a failure the profile holds what came before it. */
 enum source_result analyser_step(struct analyser *analyser, struct error *error);
 
-/* Why the sink takes no more, or NULL. The analysis goes on without it. */
+/* The first failure of a sink, or NULL. The analysis and the other sinks go on without it. */
 const struct error *analyser_sink_error(const struct analyser *analyser);
 
 /* Whether the source is a recording that says more of itself than the profile keeps. */
 bool analyser_passed_over_facts(const struct analyser *analyser);
 
 struct source *analyser_source(struct analyser *analyser);
+struct profile *analyser_profile(struct analyser *analyser);
 struct queries *analyser_queries(struct analyser *analyser);
 
 /* Counts CPU time as drawing. Any thread may call this. */

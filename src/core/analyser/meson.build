@@ -1,9 +1,9 @@
 sources += files(
   'analyser.c',
+  'credentials.c',
   'hybrid.c',
   'paces.c',
   'precise.c',
   'stack_step.c',
-  'user_watch.c',
   'worker.c',
 )

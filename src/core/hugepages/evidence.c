@@ -10,6 +10,7 @@
 #include "core/base/file.h"
 #include "core/hugepages/collapse.h"
 #include "core/hugepages/smaps.h"
+#include "core/query/pages/pages.h"
 
 #define THP_FOLDER "/sys/kernel/mm/transparent_hugepage"
 /* Settings and advice can change while the target runs. */
@@ -17,11 +18,14 @@
 /* Reading smaps holds the target's address space, so it gets this much and 1 % of the time. */
 #define ALLOWANCE_NS (100 * NS_PER_MS)
 
-void evidence_deinit(struct evidence *evidence)
-{
-	map_deinit(&evidence->due_ns_of_mapping);
-	map_deinit(&evidence->answer_of_device);
-}
+struct evidence {
+	struct probe probe;
+	uint64_t started_ns;
+	uint64_t spent_ns;
+	uint64_t sweeps; /* The profile's count, for which these numbers of mappings hold. */
+	struct map due_ns_of_mapping;
+	struct map answer_of_device;
+};
 
 /* The word in brackets, as in "always [madvise] never". */
 static const char *read_setting(struct profile *profile, const char *name)
@@ -156,7 +160,7 @@ static bool needs_evidence(const struct profile *profile, const struct mapping *
 	return start >= mapping->start && mapping->end - start >= huge_bytes;
 }
 
-static bool tells_more(const struct backing_record *fresh, const struct backing_record *known)
+static bool adds_to(const struct backing_record *fresh, const struct backing_record *known)
 {
 	if (known->flags & ~fresh->flags & BACKING_SMAPS)
 		return false;
@@ -173,8 +177,9 @@ static bool may_spend(struct evidence *evidence)
 	return evidence->spent_ns < ALLOWANCE_NS + (now_ns - evidence->started_ns) / 100;
 }
 
-bool evidence_gather(struct evidence *evidence, struct profile *profile,
-		     const struct record *sample, enum pages_side side, struct record *record)
+/* True if it has made a record that is worth keeping. */
+static bool gather(struct evidence *evidence, struct profile *profile, const struct record *sample,
+		   enum pages_side side, struct record *record)
 {
 	const bool code = side == PAGES_CODE;
 	const uint64_t address = code ? sample->sample.ip : sample->sample.data_address;
@@ -207,5 +212,31 @@ bool evidence_gather(struct evidence *evidence, struct profile *profile,
 		.address = address, .start = mapping->start, .end = mapping->end};
 	describe(evidence, profile, mapping, record);
 	evidence->spent_ns += clock_thread_cpu_ns() - before_ns;
-	return !known || tells_more(&record->backing, known);
+	return !known || adds_to(&record->backing, known);
+}
+
+static void inspect(struct probe *probe, struct analyser *analyser, const struct record *record)
+{
+	struct record backing;
+	if (record->kind != RECORD_SAMPLE)
+		return;
+	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++)
+		if (gather((struct evidence *)probe, analyser_profile(analyser), record, side,
+			   &backing))
+			analyser_insert(analyser, &backing);
+}
+
+static void close_probe(struct probe *probe)
+{
+	struct evidence *evidence = (struct evidence *)probe;
+	map_deinit(&evidence->due_ns_of_mapping);
+	map_deinit(&evidence->answer_of_device);
+	free(evidence);
+}
+
+struct probe *evidence_probe_new(void)
+{
+	struct evidence *evidence = NEW(struct evidence);
+	evidence->probe = (struct probe){inspect, close_probe};
+	return &evidence->probe;
 }
