@@ -1,7 +1,6 @@
 sources += files(
   'backings.c',
   'chain.c',
-  'digest.c',
   'history.c',
   'journal.c',
   'numbering.c',

@@ -15,6 +15,8 @@ enum {
 	MOST_EVENTS = UINT16_MAX
 };
 
+static schedule_wait_sink add_wait;
+
 struct profile *profile_new(const struct profile_options *options)
 {
 	struct profile *profile = NEW(struct profile);
@@ -28,6 +30,10 @@ struct profile *profile_new(const struct profile_options *options)
 	profile->tasks.texts = &profile->names;
 	code_init(&profile->code, &profile->names);
 	stacks_init(&profile->stacks);
+	const uint64_t budget_bytes = profile->options.memory_budget_bytes;
+	digest_init(&profile->digest, &profile->options.digest);
+	ledger_init(&profile->ledger, &profile->digest, budget_bytes);
+	schedule_init(&profile->schedule, &profile->digest, budget_bytes, add_wait, profile);
 	return profile;
 }
 
@@ -99,6 +105,7 @@ static void add_run(struct profile *profile, const struct run_record *run)
 	profile->run.host = keep(profile, run->host);
 	profile->run.kernel_release = keep(profile, run->kernel_release);
 	binaries_describe_run(profile->binaries, &profile->run);
+	profile->schedule.switches_on = run->has_switches;
 	if (known_start_ns != UNKNOWN)
 		profile->run.start_ns = known_start_ns;
 }
@@ -230,8 +237,42 @@ void profile_add_entry(struct profile *profile, const struct entry *entry)
 	event->period += entry->period;
 	event->exact_samples += context->exact_address ? entry_samples(entry) : 0;
 	history_append(&profile->history, entry);
-	digest_add(profile, ARRAY_LAST(&profile->history.entries));
 	profile->additions_unchecked++;
+	if (!profile->options.digest.wanted)
+		return;
+	const bool idle = !profile->tasks.threads.items[context->thread].tid;
+	digest_add_samples(&profile->digest, context->event,
+			   (struct digest_step){ARRAY_LAST(&profile->history.entries)->time_ns,
+						entry_samples(entry), entry->period,
+						idle ? 0 : entry->period});
+}
+
+static void add_wait(void *context, const struct entry *stretch)
+{
+	profile_add_entry(context, stretch);
+}
+
+/* The sample of a wait loses its period here. The schedule adds the time as it passes. */
+static void schedule_sample(struct profile *profile, struct entry *entry)
+{
+	const struct sample_context context = *history_context(&profile->history, entry);
+	const bool waits = profile->events.items[context.event].description.off_cpu;
+	if (waits)
+		entry->period = 0;
+	if (!profile->run.has_switches || profile->tasks.threads.items[context.thread].tid <= 0)
+		return;
+	if (entry->samples)
+		schedule_note_running(&profile->schedule, context.thread);
+	if (waits)
+		schedule_begin_wait(&profile->schedule, context.thread, entry);
+}
+
+static void schedule_record(struct profile *profile, const struct record *record)
+{
+	/* Thread 0 stands for the idle task of every CPU at once. */
+	if (record->tid > 0)
+		schedule_add(&profile->schedule,
+			     tasks_thread(&profile->tasks, record->pid, record->tid), record);
 }
 
 static void add_sample(struct profile *profile, const struct record *record)
@@ -282,7 +323,7 @@ static void end_other_threads(struct profile *profile, const struct record *exec
 			continue;
 		exit.tid = thread->tid;
 		tasks_exit(tasks, &exit);
-		schedule_add(profile, &exit);
+		schedule_record(profile, &exit);
 	}
 }
 
@@ -305,7 +346,6 @@ static void check_budget(struct profile *profile, enum record_kind kind)
 	    MAX(ADDITIONS_PER_BUDGET_CHECK, visits / VISITS_PER_ADDITION))
 		return;
 	profile->additions_unchecked = 0;
-	digest_sum_when_due(profile);
 	compact_to_budget(profile);
 }
 
@@ -316,7 +356,10 @@ void profile_add(struct profile *profile, const struct record *record)
 	if (record->time_ns != UNKNOWN)
 		profile->duration_ns =
 			MAX(profile->duration_ns, profile_time(profile, record->time_ns));
-	schedule_advance(profile);
+	const struct run_clock clock = {profile->run.start_ns, profile->duration_ns};
+	if (profile->options.digest.wanted)
+		digest_advance(&profile->digest, clock.now_ns);
+	schedule_advance(&profile->schedule, clock);
 	switch (record->kind) {
 	case RECORD_SAMPLE:
 		add_sample(profile, record);
@@ -330,13 +373,23 @@ void profile_add(struct profile *profile, const struct record *record)
 		tasks_comm(&profile->tasks, record);
 		if (record->comm.exec)
 			end_other_threads(profile, record);
+		schedule_record(profile, record);
 		break;
 	case RECORD_FORK:
 		tasks_fork(&profile->tasks, record);
+		schedule_record(profile, record);
 		break;
 	case RECORD_EXIT:
 		profile_end_thread(profile,
 				   tasks_thread(&profile->tasks, record->pid, record->tid));
+		schedule_record(profile, record);
+		break;
+	case RECORD_SWITCH:
+	case RECORD_THREAD_STATE:
+		schedule_record(profile, record);
+		break;
+	case RECORD_LOSS:
+		schedule_note_loss(&profile->schedule);
 		break;
 	case RECORD_RUN:
 		add_run(profile, &record->run);
@@ -366,16 +419,20 @@ void profile_add(struct profile *profile, const struct record *record)
 	default:
 		break;
 	}
-	ledger_add(profile, record);
-	schedule_add(profile, record);
+	const bool is_gap = record->kind == RECORD_LOSS || record->kind == RECORD_THROTTLE ||
+			    record->kind == RECORD_UNTHROTTLE;
+	if (record->kind != RECORD_SAMPLE &&
+	    !(is_gap && profile_is_companion(profile, record->event)))
+		ledger_add(&profile->ledger, clock, record);
+	compact_thin_tracks(profile);
 	journal_add(profile, record);
 	check_budget(profile, record->kind);
 }
 
 void profile_finish(struct profile *profile)
 {
-	ledger_finish(profile);
-	schedule_finish(profile);
+	ledger_finish(&profile->ledger, profile->duration_ns);
+	schedule_finish(&profile->schedule);
 	profile->finished = true;
 }
 
@@ -402,6 +459,19 @@ void profile_show_inlined(struct profile *profile, bool shown)
 		return;
 	profile->options.inline_frames = shown;
 	compact_inline_frames(profile);
+}
+
+bool profile_counts_thread(const struct profile *profile, uint32_t thread, bool sampled,
+			   const struct track_point *spent)
+{
+	/* The last samples of a thread that exits can come after it has lost its id. */
+	if (profile->tasks.threads.items[thread].tid < 0)
+		return false;
+	if (spent->values[TIME_RUNNING] || spent->values[TIME_PREEMPTED] ||
+	    spent->values[TIME_BLOCKED])
+		return true;
+	const bool followed = profile->ledger.has_status && !profile->run.system_wide;
+	return spent->time_ns ? sampled || followed : sampled && !profile->duration_ns;
 }
 
 uint32_t profile_address_event(const struct profile *profile)

@@ -4,11 +4,11 @@
 #pragma once
 
 #include "core/model/backings.h"
-#include "core/model/digest.h"
 #include "core/model/history.h"
 #include "core/model/journal.h"
 #include "core/model/stacks.h"
 #include "core/model/tasks.h"
+#include "core/model/time/digest.h"
 #include "core/model/time/ledger.h"
 #include "core/model/time/schedule.h"
 
@@ -62,6 +62,7 @@ struct profile {
 	struct journal journal;
 	struct sample_scratch *scratch;
 	size_t additions_unchecked; /* Against the budget. */
+	size_t entries_after_summing;
 	uint64_t compacted_bytes;
 	uint64_t compacted_task_bytes;
 	/* If set, told of each function's name ahead of the first sample in it. */
@@ -116,6 +117,11 @@ static inline uint32_t profile_function_of(const struct profile *profile, uint32
 {
 	return profile->code.frames.items[stacks_frame(&profile->stacks, stack)].function;
 }
+
+/* Whether a thread that spent this in a range is one of the target's there. Recordings also name
+ * threads that never were. */
+bool profile_counts_thread(const struct profile *profile, uint32_t thread, bool sampled,
+			   const struct track_point *spent);
 
 /* The event that gives the first one its exact addresses, or NO_ID. */
 uint32_t profile_address_event(const struct profile *profile);

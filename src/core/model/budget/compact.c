@@ -21,6 +21,7 @@ enum {
 	BUDGET_PARTS_FOR_POOLED_TASKS = 16,
 	BUDGET_PARTS_FOR_FUNCTIONS = 4,
 	BUDGET_PARTS_FOR_DATA_PAGES = 4,
+	FEWEST_ENTRIES_TO_SUM = 1 << 15,
 };
 
 void compact_warn(struct profile *profile, const char *loss)
@@ -237,10 +238,34 @@ static void fold_rare_callers(struct profile *profile, size_t limit)
 	free(folding.leaf_of_frame);
 }
 
+void compact_thin_tracks(struct profile *profile)
+{
+	if (profile->ledger.thinned)
+		compact_warn(
+			profile,
+			"older readings of counters were averaged over longer steps. CPU use and "
+			"rates are exact for the whole run, and approximate for a short part of "
+			"it.");
+	profile->ledger.thinned = false;
+	if (schedule_thin(&profile->schedule))
+		compact_warn(
+			profile,
+			"what threads did earlier was averaged over longer steps. Their times and "
+			"switches are exact for the whole run, and approximate for a part of it.");
+}
+
+static void sum_entries(struct profile *profile)
+{
+	const struct digest_options *range = &profile->options.digest;
+	history_sum(&profile->history, range->from_ns, range->to_ns);
+	profile->entries_after_summing = profile->history.entries.count;
+	profile->revision++;
+}
+
 static void merge_entries(struct profile *profile, size_t limit)
 {
 	if (profile->options.digest.wanted)
-		digest_sum(profile);
+		sum_entries(profile);
 	else
 		history_merge(&profile->history, limit);
 }
@@ -285,6 +310,9 @@ static bool has_outgrown(size_t bytes, size_t limit, size_t compacted_bytes)
 
 void compact_to_budget(struct profile *profile)
 {
+	const size_t due = MAX(FEWEST_ENTRIES_TO_SUM, 2 * profile->entries_after_summing);
+	if (profile->options.digest.wanted && profile->history.entries.count >= due)
+		sum_entries(profile);
 	const uint64_t budget = profile->options.memory_budget_bytes;
 	const size_t task_limit = budget / BUDGET_PARTS_FOR_TASKS;
 	const bool full = has_outgrown(profile_bytes(profile), budget, profile->compacted_bytes);

@@ -6,6 +6,9 @@
 /* Brings a profile that is over its memory budget back under it. Totals stay exact. */
 void compact_to_budget(struct profile *profile);
 
+/* The same for the ledger's and the schedule's shares. It is cheap while they fit. */
+void compact_thin_tracks(struct profile *profile);
+
 /* Tells the user what the budget took away. `loss` ends a sentence. */
 void compact_warn(struct profile *profile, const char *loss);
 

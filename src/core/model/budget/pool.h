@@ -3,7 +3,8 @@
 #pragma once
 
 #include "core/base/array.h"
-#include "core/model/digest.h"
+#include "core/model/time/digest.h"
+#include "core/record/record.h"
 
 struct pool {
 	ARRAY(struct pool_step) steps; /* In order of time. */

@@ -248,8 +248,9 @@ static void move_thread(struct thread_pooling *plan, uint32_t number)
 	const struct track_point spent =
 		schedule_between(&profile->schedule, number, 0, profile->duration_ns);
 	const bool counts =
-		thread.pooled || schedule_counts_thread(profile, number, sums->entries, &spent);
-	const struct pool_step lived = schedule_pool(profile, number, sums->target, counts);
+		thread.pooled || profile_counts_thread(profile, number, sums->entries, &spent);
+	const struct pool_step lived =
+		schedule_pool(&profile->schedule, number, sums->target, counts);
 	struct task_sums *process = &plan->processes[thread.process];
 	if (lived.to_ns) {
 		process->from_ns =
@@ -265,10 +266,10 @@ static void count_process(struct thread_pooling *plan, uint32_t number)
 	if (!sums->to_ns || plan->tasks->processes.items[number].pooled)
 		return;
 	schedule_add_to_pool(
-		plan->profile, sums->pool,
+		&plan->profile->schedule, sums->pool,
 		&(struct pool_step){sums->from_ns, sums->from_ns + 1, {[POOL_PROCESSES_BORN] = 1}});
 	schedule_add_to_pool(
-		plan->profile, sums->pool,
+		&plan->profile->schedule, sums->pool,
 		&(struct pool_step){sums->to_ns - 1, sums->to_ns, {[POOL_PROCESSES_ENDED] = 1}});
 }
 
@@ -365,7 +366,7 @@ void pool_presume_exits(struct profile *profile, size_t bytes)
 	shortlist list = {0};
 	for (uint32_t number = 0; number < schedule->lives.count; number++) {
 		const struct life *life = &schedule->lives.items[number];
-		const uint64_t heard_ns = MAX(life->born_ns, schedule_state_since_ns(life));
+		const uint64_t heard_ns = MAX(life->born_ns, life_state_since_ns(life));
 		/* A thread that was seen to fall asleep is likely to be asleep still. */
 		const double weight = (double)heard_ns + (life->state == LIFE_BLOCKED ? 1e15 : 0);
 		stays[number] = !life->born_ns || life->state == LIFE_ENDED || heard_ns >= loss_ns;
@@ -376,7 +377,7 @@ void pool_presume_exits(struct profile *profile, size_t bytes)
 	for (uint32_t number = 0; number < schedule->lives.count; number++) {
 		if (stays[number])
 			continue;
-		schedule_end_unseen(profile, number);
+		schedule_end_unseen(&profile->schedule, number);
 		profile_end_thread(profile, number);
 	}
 }

@@ -1,7 +1,5 @@
 #include "core/model/time/ledger.h"
 
-#include "core/model/budget/compact.h"
-
 #define FIRST_JOIN_NS (50 * NS_PER_MS)
 
 enum {
@@ -14,10 +12,18 @@ enum {
 	LEAST_KEPT = 128,
 };
 
+void ledger_init(struct ledger *ledger, const struct digest *digest, uint64_t budget_bytes)
+{
+	*ledger = (struct ledger){
+		.digest = digest, .budget_bytes = budget_bytes, .join_ns = FIRST_JOIN_NS};
+}
+
 void ledger_deinit(struct ledger *ledger)
 {
-	ARRAY_EACH(counter, &ledger->counters)
+	ARRAY_EACH(counter, &ledger->counters) {
 		ARRAY_FREE(&counter->polled.points);
+		free(counter->name);
+	}
 	ARRAY_FREE(&ledger->counters);
 	ARRAY_FREE(&ledger->gaps);
 	ARRAY_FREE(&ledger->throttles);
@@ -36,25 +42,36 @@ size_t ledger_bytes(const struct ledger *ledger)
 	return bytes;
 }
 
-static size_t most_items(const struct profile *profile, size_t budget_parts, size_t item_bytes)
+static size_t most_items(const struct ledger *ledger, size_t budget_parts, size_t item_bytes)
 {
-	return MAX(profile->options.memory_budget_bytes / budget_parts / item_bytes, LEAST_KEPT);
+	return MAX(ledger->budget_bytes / budget_parts / item_bytes, LEAST_KEPT);
 }
 
-static void add_point(struct profile *profile, struct track *track, struct track_point point)
+/* With a digest, a track needs only the points around each step. */
+static void trim(const struct digest *digest, struct track *track)
 {
-	const size_t most = most_items(profile, BUDGET_PARTS_PER_TRACK, sizeof point);
+	uint64_t before_ns = 0;
+	uint64_t after_ns = 0;
+	if (track_spare_point(track, &before_ns, &after_ns) &&
+	    !digest_step_cuts(digest, before_ns, after_ns))
+		track_drop_spare_point(track);
+}
+
+static void add_point(struct ledger *ledger, struct track *track, struct track_point point)
+{
+	const size_t most = most_items(ledger, BUDGET_PARTS_PER_TRACK, sizeof point);
 	const size_t known = track->points.count;
 	track_add(track, point);
-	if (profile->options.digest.wanted && track->points.count > known)
-		digest_trim_counter(profile, track);
-	if (profile->options.digest.wanted || track->points.count <= most)
+	if (ledger->digest->range->wanted) {
+		if (track->points.count > known)
+			trim(ledger->digest, track);
+		return;
+	}
+	if (track->points.count <= most)
 		return;
 	for (unsigned step = 0; step <= TRACK_COARSEST && track->points.count > most / 2; step++)
 		track_thin(track, step, point.time_ns);
-	compact_warn(profile,
-		     "older readings of counters were averaged over longer steps. CPU use and "
-		     "rates are exact for the whole run, and approximate for a short part of it.");
+	ledger->thinned = true;
 }
 
 static bool are_neighbours(const struct gap *earlier, const struct gap *later, uint64_t join_ns)
@@ -83,7 +100,6 @@ static void join_or_append(struct ledger *ledger, struct gap gap)
 
 static void add_gap(struct ledger *ledger, struct gap gap)
 {
-	ledger->join_ns = MAX(ledger->join_ns, FIRST_JOIN_NS);
 	join_or_append(ledger, gap);
 	if (ledger->gaps.count <= MAX(MOST_GAPS, 2 * ledger->gaps_after_joining))
 		return;
@@ -99,7 +115,7 @@ static void add_gap(struct ledger *ledger, struct gap gap)
 	ledger->gaps_after_joining = ledger->gaps.count;
 }
 
-static void add_loss(struct profile *profile, const struct record *record)
+static void add_loss(struct ledger *ledger, struct run_clock clock, const struct record *record)
 {
 	const struct loss_record *loss = &record->loss;
 	if (!loss->count || loss->cause > LOSS_DROPPED)
@@ -107,13 +123,13 @@ static void add_loss(struct profile *profile, const struct record *record)
 	struct gap gap = {
 		(enum gap_kind)loss->cause, record->cpu, UNKNOWN, UNKNOWN, loss->count, false};
 	if (loss->to_ns != UNKNOWN) {
-		gap.to_ns = profile_time(profile, loss->to_ns);
+		gap.to_ns = clock_since_start(clock, loss->to_ns);
 		gap.from_ns = loss->from_ns == UNKNOWN
 				      ? 0
-				      : MIN(profile_time(profile, loss->from_ns), gap.to_ns);
+				      : MIN(clock_since_start(clock, loss->from_ns), gap.to_ns);
 		gap.exact = loss->exact;
 	}
-	add_gap(&profile->ledger, gap);
+	add_gap(ledger, gap);
 }
 
 static void end_throttle(struct ledger *ledger, size_t index, uint64_t now_ns)
@@ -150,10 +166,10 @@ static void end_throttles_of(struct ledger *ledger, int32_t tid, uint64_t now_ns
 			end_throttle(ledger, index, now_ns);
 }
 
-void ledger_finish(struct profile *profile)
+void ledger_finish(struct ledger *ledger, uint64_t now_ns)
 {
-	while (profile->ledger.throttles.count)
-		end_throttle(&profile->ledger, 0, profile->duration_ns);
+	while (ledger->throttles.count)
+		end_throttle(ledger, 0, now_ns);
 }
 
 const struct counter *ledger_counter(const struct ledger *ledger, const char *name)
@@ -164,24 +180,22 @@ const struct counter *ledger_counter(const struct ledger *ledger, const char *na
 	return NULL;
 }
 
-static void add_exit_read(struct profile *profile, struct exit_read read)
+static void add_exit_read(struct ledger *ledger, struct exit_read read)
 {
-	struct ledger *ledger = &profile->ledger;
 	struct counter *counter = &ledger->counters.items[read.counter];
 	counter->exited_value += read.point.values[COUNTER_VALUE];
 	counter->exited_threads++;
 	ARRAY_PUSH(&ledger->exit_reads, read);
 	const size_t count = ledger->exit_reads.count;
-	if (count <= most_items(profile, BUDGET_PARTS_FOR_EXITS, sizeof read))
+	if (count <= most_items(ledger, BUDGET_PARTS_FOR_EXITS, sizeof read))
 		return;
 	ledger->exit_reads.count = count / 2;
 	memmove(ledger->exit_reads.items, ledger->exit_reads.items + (count - count / 2),
 		ARRAY_BYTES(&ledger->exit_reads));
 }
 
-static void add_read(struct profile *profile, const struct record *record, uint64_t now_ns)
+static void add_read(struct ledger *ledger, const struct record *record, uint64_t now_ns)
 {
-	struct ledger *ledger = &profile->ledger;
 	const struct read_record *read = &record->read;
 	const char *name = read->name ? read->name : "[unknown]";
 	const struct counter *known = ledger_counter(ledger, name);
@@ -190,35 +204,33 @@ static void add_read(struct profile *profile, const struct record *record, uint6
 	if (number == MOST_COUNTERS)
 		return;
 	if (!known)
-		ARRAY_PUSH(&ledger->counters,
-			   (struct counter){.name = intern_text(&profile->texts, name)});
+		ARRAY_PUSH(&ledger->counters, (struct counter){.name = memory_copy_text(name)});
 	const bool timed = read->enabled_ns != UNKNOWN && read->running_ns != UNKNOWN;
 	const struct track_point point = {
 		now_ns, {read->value, timed ? read->enabled_ns : 0, timed ? read->running_ns : 0}};
 	if (!read->polled) {
-		add_exit_read(profile, (struct exit_read){point, (uint32_t)number, record->pid,
-							  record->tid});
+		add_exit_read(ledger, (struct exit_read){point, (uint32_t)number, record->pid,
+							 record->tid});
 		return;
 	}
 	struct counter *counter = &ledger->counters.items[number];
 	counter->pid = record->pid;
 	counter->tid = record->tid;
-	add_point(profile, &counter->polled, point);
+	add_point(ledger, &counter->polled, point);
 }
 
-static void add_status(struct profile *profile, const struct status_record *status, uint64_t now_ns)
+static void add_status(struct ledger *ledger, const struct status_record *status, uint64_t now_ns)
 {
-	struct ledger *ledger = &profile->ledger;
 	ledger->latest_status = *status;
 	ledger->status_ns = now_ns;
 	ledger->has_status = true;
 	if (status->target_user_ns != UNKNOWN && status->target_system_ns != UNKNOWN)
-		add_point(profile, &ledger->target,
+		add_point(ledger, &ledger->target,
 			  (struct track_point){now_ns,
 					       {status->target_user_ns, status->target_system_ns}});
 }
 
-static void add_cost(struct profile *profile, const struct cost_record *cost, uint64_t now_ns)
+static void add_cost(struct ledger *ledger, const struct cost_record *cost, uint64_t now_ns)
 {
 	struct track_point point = {.time_ns = now_ns};
 	bool measured = false;
@@ -228,36 +240,37 @@ static void add_cost(struct profile *profile, const struct cost_record *cost, ui
 	}
 	if (!measured)
 		return;
-	profile->ledger.latest_cost = *cost;
-	add_point(profile, &profile->ledger.cost, point);
+	ledger->latest_cost = *cost;
+	add_point(ledger, &ledger->cost, point);
 }
 
-void ledger_add(struct profile *profile, const struct record *record)
+void ledger_add(struct ledger *ledger, struct run_clock clock, const struct record *record)
 {
-	const uint64_t now_ns = MIN(profile_time(profile, record->time_ns), profile->duration_ns);
+	const uint64_t now_ns = MIN(clock_since_start(clock, record->time_ns), clock.now_ns);
 	switch (record->kind) {
+	case RECORD_RUN:
+		ledger->system_wide = record->run.system_wide;
+		break;
 	case RECORD_LOSS:
-		if (!profile_is_companion(profile, record->event))
-			add_loss(profile, record);
+		add_loss(ledger, clock, record);
 		break;
 	case RECORD_THROTTLE:
 	case RECORD_UNTHROTTLE:
-		if (!profile_is_companion(profile, record->event))
-			add_throttle(&profile->ledger, record, now_ns);
+		add_throttle(ledger, record, now_ns);
 		break;
 	case RECORD_SWITCH:
 	case RECORD_EXIT:
-		if (!profile->run.system_wide)
-			end_throttles_of(&profile->ledger, record->tid, now_ns);
+		if (!ledger->system_wide)
+			end_throttles_of(ledger, record->tid, now_ns);
 		break;
 	case RECORD_READ:
-		add_read(profile, record, now_ns);
+		add_read(ledger, record, now_ns);
 		break;
 	case RECORD_STATUS:
-		add_status(profile, &record->status, now_ns);
+		add_status(ledger, &record->status, now_ns);
 		break;
 	case RECORD_COST:
-		add_cost(profile, &record->cost, now_ns);
+		add_cost(ledger, &record->cost, now_ns);
 		break;
 	default:
 		break;

@@ -1,12 +1,11 @@
 /* What a run measured beside its samples: where they are missing, what they cost, and counters.
- * Times count from the start of sampling. All zeroes is an empty ledger. */
+ * Times count from the start of sampling. */
 #pragma once
 
 #include "core/base/map.h"
-#include "core/model/time/track.h"
+#include "core/model/time/clock.h"
+#include "core/model/time/digest.h"
 #include "core/record/record.h"
-
-struct profile;
 
 enum gap_kind {
 	GAP_RING = LOSS_RING,
@@ -45,7 +44,7 @@ enum {
 };
 
 struct counter {
-	const char *name;
+	char *name;
 	int32_t pid;
 	int32_t tid;
 	struct track polled;
@@ -62,6 +61,10 @@ struct exit_read {
 };
 
 struct ledger {
+	const struct digest *digest;
+	uint64_t budget_bytes;
+	bool system_wide;
+	bool thinned;           /* Older readings were averaged, to stay within the budget. */
 	ARRAY(struct gap) gaps; /* In the order in which they became known. */
 	ARRAY(struct open_throttle) throttles;
 	ARRAY(struct counter) counters;
@@ -77,14 +80,15 @@ struct ledger {
 	size_t gaps_after_joining;
 };
 
+void ledger_init(struct ledger *ledger, const struct digest *digest, uint64_t budget_bytes);
 void ledger_deinit(struct ledger *ledger);
 size_t ledger_bytes(const struct ledger *ledger);
 
 /* Takes any record, and keeps what is of use. */
-void ledger_add(struct profile *profile, const struct record *record);
+void ledger_add(struct ledger *ledger, struct run_clock clock, const struct record *record);
 
 /* Ends the throttling that no record will end. */
-void ledger_finish(struct profile *profile);
+void ledger_finish(struct ledger *ledger, uint64_t now_ns);
 
 /* NULL if it was never read. */
 const struct counter *ledger_counter(const struct ledger *ledger, const char *name);

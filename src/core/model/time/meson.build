@@ -1,5 +1,7 @@
 sources += files(
+  'digest.c',
   'ledger.c',
+  'life.c',
   'schedule.c',
   'track.c',
 )

@@ -72,3 +72,19 @@ void track_thin(struct track *track, unsigned coarseness, uint64_t now_ns)
 	track->points.count = track->points.capacity = kept;
 	track->points.items = memory_resize(points, kept, sizeof *points);
 }
+
+bool track_spare_point(const struct track *track, uint64_t *before_ns, uint64_t *after_ns)
+{
+	const size_t count = track->points.count;
+	if (count < 4)
+		return false;
+	*before_ns = track->points.items[count - 4].time_ns;
+	*after_ns = track->points.items[count - 2].time_ns;
+	return true;
+}
+
+void track_drop_spare_point(struct track *track)
+{
+	struct track_point *spare = &track->points.items[--track->points.count - 2];
+	memmove(spare, spare + 1, 2 * sizeof *spare);
+}

@@ -104,9 +104,9 @@ static struct amount polled_amount(const struct profile *profile, const char *na
 static struct amount scheduled_amount(const struct profile *profile, size_t value,
 				      struct range range)
 {
-	return (struct amount){
-		(double)digest_lives_between(profile, value, range.from_ns, range.to_ns),
-		range.to_ns - range.from_ns, 1};
+	return (struct amount){(double)schedule_total_between(&profile->schedule, value,
+							      range.from_ns, range.to_ns),
+			       range.to_ns - range.from_ns, 1};
 }
 
 static struct amount sampled_cpu(const struct profile *profile, struct range range)
@@ -122,8 +122,8 @@ static struct amount sampled_cpu(const struct profile *profile, struct range ran
 	/* The last sample may be the last record too. */
 	const uint64_t to_ns = range.to_ns < profile->duration_ns ? range.to_ns : UNKNOWN;
 	if (profile->options.digest.wanted) {
-		amount.total = (double)digest_between(&profile->digest, (uint32_t)event,
-						      range.from_ns, to_ns)
+		amount.total = (double)digest_samples_between(&profile->digest, (uint32_t)event,
+							      range.from_ns, to_ns)
 				       .busy_period;
 		return amount;
 	}

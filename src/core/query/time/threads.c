@@ -45,7 +45,7 @@ void threads_count(const struct profile *profile, struct range range, uint32_t *
 			schedule_between(&profile->schedule, number, range.from_ns, range.to_ns);
 		const uint64_t count =
 			pool ? pool_threads_between(pool, range.from_ns, range.to_ns)
-			     : schedule_counts_thread(profile, number, sampled[number], &spent);
+			     : profile_counts_thread(profile, number, sampled[number], &spent);
 		if (!count)
 			continue;
 		*threads += (uint32_t)count;
@@ -210,7 +210,7 @@ void threads_query(struct queries *queries, const struct selection *selection,
 			continue;
 		const struct track_point spent = schedule_between(
 			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
-		if (sampled[thread] || schedule_counts_thread(profile, thread, false, &spent))
+		if (sampled[thread] || profile_counts_thread(profile, thread, false, &spent))
 			add_thread(profile, table, thread, &spent,
 				   row_of(profile, table, &places,
 					  id_of_thread(profile, level, thread)));

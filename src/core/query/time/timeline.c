@@ -78,9 +78,9 @@ static void add_digest(const struct profile *profile, const struct selection *se
 	for (size_t index = 0; index < timeline->cells.count; index++) {
 		const struct range range = timeline_range(timeline, index);
 		const bool is_last = index + 1 == timeline->cells.count;
-		const struct digest_step sum =
-			digest_between(&profile->digest, selection_event(profile, selection),
-				       range.from_ns, is_last ? selection->to_ns : range.to_ns);
+		const struct digest_step sum = digest_samples_between(
+			&profile->digest, selection_event(profile, selection), range.from_ns,
+			is_last ? selection->to_ns : range.to_ns);
 		timeline->cells.items[index].weight = (struct weight){sum.samples, sum.period};
 	}
 }
