@@ -1,4 +1,4 @@
-# Each folder is a library, which may include only those before it. scripts/layers.py checks that.
+# Each folder is a library, which may include only those before it. `./dev lint` checks that.
 libraries = [dependency('threads'), compiler.find_library('m')]
 core_parts = []
 foreach folder : [
