@@ -15,7 +15,7 @@ static void side_text(struct buffer *out, const char *heading, const struct diff
 	buffer_format(out, "%-8s", heading);
 	text_append_safe(out, side->path, false);
 	buffer_format(out, ": %s samples", units_count(all.samples).text);
-	if (strcmp(side->event_name, FOLDED_EVENT_NAME) != 0) {
+	if (!event_role(side->kind)->imported) {
 		buffer_append_text(out, " of ");
 		text_append_safe(out, side->event_name, false);
 	}

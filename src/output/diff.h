@@ -10,6 +10,7 @@ struct diff_side {
 	uint64_t duration_ns; /* Or UNKNOWN. */
 	uint64_t lost;
 	uint64_t dropped;
+	struct event_kind kind;
 };
 
 struct diff_report {

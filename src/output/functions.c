@@ -46,7 +46,7 @@ static void functions_text(const struct report *report, struct buffer *out)
 	functions_query(report->queries, &report->selection, &table);
 	if (!table.rows.count)
 		return;
-	if (selection_is_off_cpu(report->queries->profile, &report->selection))
+	if (event_role(selection_kind(report->queries->profile, &report->selection))->waits)
 		waits_text(report, out);
 	const size_t shown = MIN(table.rows.count, report->row_limit);
 	CLEANUP(short_names_deinit)

@@ -91,6 +91,7 @@ static void event_json(const struct report *report, uint32_t number, json_object
 	}
 	json_put_text(item, "name", description->name);
 	json_put_text(item, "requested", description->requested);
+	json_put_text(item, "unit", event_unit(description->kind)->name);
 	json_put_count(item, "precise_ip", description->attr.precise_ip);
 	json_put_count(item, "samples", weight.samples);
 	json_put_count(item, "period", weight.period);

@@ -47,9 +47,9 @@ static void table_text(const struct report *report, const struct thread_table *t
 		      of_threads ? "TID" : "Threads", (int)name_columns,
 		      of_threads ? "Thread" : "Process", "Samples", "Share", "Running", "Preempted",
 		      "Blocked",
-		      selection_is_off_cpu(report->queries->profile, &report->selection)
-			      ? "Waits in"
-			      : "Hottest");
+		      event_role(selection_kind(report->queries->profile, &report->selection))
+				      ->hottest_heading
+			      ?: "Hottest");
 	CLEANUP(short_names_deinit) struct short_names hottest = {0};
 	for (size_t index = 0; index < shown; index++)
 		short_names_add(&hottest, table->rows.items[index].hottest ?: "",

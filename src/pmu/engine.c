@@ -159,6 +159,7 @@ struct record engine_describe_event(struct engine *engine, uint32_t number, uint
 	record.description = (struct event_record){
 		.name = intern_text(&engine->texts, event_label(event, false).text),
 		.requested = event->requested,
+		.kind = event_kind(event),
 		.attr = event_attr(event, 0),
 		.call_graph = event->call_graph,
 		.fallbacks = event->steps,

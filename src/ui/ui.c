@@ -91,8 +91,8 @@ const char *ui_why_empty(const struct ui *ui)
 		return "Waiting for samples from the recording.";
 	if (ui->narrowings.count)
 		return "No samples fall within this focus and range. Esc widens them again.";
-	if (summary->off_cpu)
-		return "No thread has blocked in this range. Press e for the next event.";
+	if (event_role(summary->kind)->when_empty)
+		return event_role(summary->kind)->when_empty;
 	if (summary->asleep)
 		return "The target is asleep: it used no CPU in this range, so there is nothing to "
 		       "sample. Threads (5) shows who is blocked, and --off-cpu shows where.";

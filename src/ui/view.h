@@ -22,9 +22,10 @@ struct view_scope {
 	uint64_t now_ns;
 	bool range_chosen; /* By the user; otherwise it is the last seconds or the whole run. */
 	bool has_baseline;
-	bool difference; /* Show what changed since the baseline. */
-	bool off_cpu;    /* The event weighs waits, in nanoseconds. */
-	bool live;       /* The target's processes run on this machine now. */
+	bool difference;        /* Show what changed since the baseline. */
+	struct event_kind kind; /* Of the selected event. */
+	bool off_cpu;           /* The event weighs waits, in nanoseconds. */
+	bool live;              /* The target's processes run on this machine now. */
 	bool ended;
 	uint32_t function;         /* What Annotate was opened on. */
 	char search[SEARCH_BYTES]; /* This view's; "" for none. */

@@ -34,19 +34,23 @@ static bool read_side(const struct options *given, const char *path, struct side
 	struct summary summary;
 	summary_query(queries, &selection, &summary);
 	functions_query(queries, &selection, &side->functions);
-	*facts = (struct diff_side){path, summary.event_name,
+	*facts = (struct diff_side){path,
+				    summary.event_name,
 				    summary.timed ? summary.to_ns - summary.from_ns : UNKNOWN,
-				    summary.lost, summary.dropped};
+				    summary.lost,
+				    summary.dropped,
+				    summary.kind};
 	return side->functions.all.period ||
 	       error_set(error, "%s has no samples to compare.", path);
 }
 
 /* Modifiers aside. Folded stacks do not say what they counted. */
-static bool events_differ(const char *first, const char *second)
+static bool events_differ(const struct diff_side *first, const struct diff_side *second)
 {
-	const size_t length = strcspn(first, ":");
-	return strcmp(first, FOLDED_EVENT_NAME) != 0 && strcmp(second, FOLDED_EVENT_NAME) != 0 &&
-	       (length != strcspn(second, ":") || strncmp(first, second, length) != 0);
+	const size_t length = strcspn(first->event_name, ":");
+	return !event_role(first->kind)->imported && !event_role(second->kind)->imported &&
+	       (length != strcspn(second->event_name, ":") ||
+		strncmp(first->event_name, second->event_name, length) != 0);
 }
 
 int command_diff(const struct options *options)
@@ -71,7 +75,7 @@ int command_diff(const struct options *options)
 	diff_table_deinit(&report.table);
 	if (!done)
 		return run_fail(&error);
-	if (events_differ(report.before.event_name, report.after.event_name))
+	if (events_differ(&report.before, &report.after))
 		fputs("ptop: The two recordings are of different events, so a change may be the "
 		      "event's and not the program's. --select picks one in both.\n",
 		      stderr);

@@ -30,6 +30,13 @@ uint32_t selection_event(const struct profile *profile, const struct selection *
 	return profile->events.count ? 0 : NO_ID;
 }
 
+struct event_kind selection_kind(const struct profile *profile, const struct selection *selection)
+{
+	const uint32_t event = selection_event(profile, selection);
+	return event == NO_ID ? (struct event_kind){0}
+			      : profile->events.items[event].description.kind;
+}
+
 uint32_t selection_address_event(const struct profile *profile, const struct selection *selection)
 {
 	const uint32_t exact = profile_address_event(profile);

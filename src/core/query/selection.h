@@ -22,6 +22,9 @@ struct selection selection_all(void);
 /* The event that the selection means, or NO_ID if the profile has none. */
 uint32_t selection_event(const struct profile *profile, const struct selection *selection);
 
+/* Its role and unit, which are unknown if there is no such event. */
+struct event_kind selection_kind(const struct profile *profile, const struct selection *selection);
+
 /* The event that has exact addresses for the selected one, or NO_ID. Its samples have no stacks, so
  * they cannot answer a focus on a function. */
 uint32_t selection_address_event(const struct profile *profile, const struct selection *selection);

@@ -20,17 +20,17 @@ static void describe_event(const struct event_record *event, struct summary *sum
 	char *text = summary->rate.text;
 	summary->event_name = event->name;
 	summary->call_graph = CALL_GRAPHS[MIN(event->call_graph, CALL_GRAPH_LBR)];
-	summary->off_cpu = schedule_is_off_cpu(event);
-	if (event_is_folded(event))
+	summary->kind = event->kind;
+	const struct role_traits *role = event_role(event->kind);
+	if (role->imported)
 		summary->call_graph = "as given";
-	if (!rate || summary->off_cpu || event_is_folded(event))
+	if (!rate || role->total_word || role->imported)
 		return;
 	if (event->attr.freq)
 		snprintf(text, sizeof summary->rate.text, "%s Hz", units_count(rate).text);
 	else
 		snprintf(text, sizeof summary->rate.text, "every %s",
-			 counters_is_clock(event) ? units_duration(rate).text
-						  : units_count(rate).text);
+			 event_unit(event->kind)->format(rate).text);
 }
 
 static double cost_percent(const struct profile *profile, struct range range)
@@ -155,7 +155,7 @@ void summary_query(struct queries *queries, const struct selection *selection,
 		const struct event_record *event =
 			&profile->events.items[summary->event].description;
 		describe_event(event, summary);
-		if (event->attr.exclude_kernel && !summary->off_cpu)
+		if (event->attr.exclude_kernel && !event_role(event->kind)->waits)
 			summary->hidden_kernel_percent = hidden_kernel_percent(profile, range);
 	}
 	for (size_t step = 0; step < SUMMARY_STEPS; step++)

@@ -27,7 +27,7 @@ struct summary {
 	const char *event_name;
 	struct label rate;      /* "999 Hz", "every 10,000", or "" if it has none. */
 	const char *call_graph; /* "dwarf", "fp", "lbr" or "no stacks". */
-	bool off_cpu;           /* The event's period is time spent blocked. */
+	struct event_kind kind;
 
 	uint64_t from_ns; /* The selection's range, cut to the run. */
 	uint64_t to_ns;

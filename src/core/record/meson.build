@@ -2,5 +2,6 @@ sources += files(
   'decode.c',
   'decode_sample.c',
   'encode.c',
+  'event_kind.c',
   'order.c',
 )

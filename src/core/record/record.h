@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "core/base/units.h"
+#include "core/record/event_kind.h"
 #include "core/record/perf_abi.h"
 
 /* No such event, thread, function or the like. */
@@ -17,13 +18,10 @@
 #define KERNEL_PID (-1)
 /* The path of the made-up mapping that holds the names of folded stacks. No file is behind it. */
 #define FOLDED_STACKS_PATH "[folded stacks]"
-#define FOLDED_EVENT_NAME "samples"
-#define FOLDED_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN)
 /* A root that gave its thread a name, as the line had none, is at most this far into its function.
  */
 #define FOLDED_THREAD_OFFSET 2
-/* The `config` of their event says how many decimals the counts had, and lost by scaling. */
-#define FOLDED_MOST_PLACES 30
+#define EVENT_DECIMALS_LIMIT 30
 /* The most that one record may count: 13 days in nanoseconds, or a petabyte. */
 #define SAMPLE_COUNT_LIMIT (UINT64_C(1) << 50)
 
@@ -214,6 +212,8 @@ struct fallback_step {
 struct event_record {
 	const char *name;
 	const char *requested;
+	struct event_kind kind;
+	uint32_t decimals; /* Its counts had fractions, and were multiplied by 10 this often. */
 	struct perf_event_attr attr; /* As opened. */
 	enum call_graph call_graph;
 	const struct fallback_step *fallbacks;
@@ -230,7 +230,7 @@ struct event_record {
 /* Its addresses are made up, and its rate is not known. */
 static inline bool event_is_folded(const struct event_record *event)
 {
-	return event->attr.type == PERF_TYPE_RAW && event->attr.sample_type == FOLDED_SAMPLE_TYPE;
+	return event_role(event->kind)->imported;
 }
 
 /* A warning for the user, in whole sentences. Repeats are shown once. */

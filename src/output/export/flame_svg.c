@@ -71,7 +71,7 @@ static struct labels labels_of(const struct calltree *tree, uint64_t all)
 }
 
 static void write_node(struct buffer *out, const struct calltree_node *node, struct labels *labels,
-		       uint64_t all, bool off_cpu)
+		       uint64_t all, struct event_kind kind)
 {
 	const double start = (double)node->before / (double)all;
 	const double share = (double)node->total.period / (double)all;
@@ -92,10 +92,8 @@ static void write_node(struct buffer *out, const struct calltree_node *node, str
 	CLEANUP(buffer_deinit) struct buffer aliases = {0};
 	aliases_append_note(&aliases, node->aliases, node->symbol, ALIAS_COLUMNS);
 	xml_text(out, buffer_text(&aliases));
-	buffer_format(out, ": %s%s, %.2f %%</title>",
-		      off_cpu ? units_duration(node->total.period).text
-			      : units_count(node->total.samples).text,
-		      off_cpu ? " blocked" : " samples", 100 * share);
+	buffer_format(out, ": %s, %.2f %%</title>",
+		      event_total(kind, node->total.samples, node->total.period).text, 100 * share);
 	buffer_format(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"", x, y,
 		      share * GRAPH_WIDTH, ROW_HEIGHT - 1);
 	write_colour(out, node);
@@ -153,7 +151,7 @@ bool flame_svg_write(struct queries *queries, const struct selection *selection,
 	write_heading(out, &summary, TOP + (depth + 1) * ROW_HEIGHT + MARGIN);
 	CLEANUP(labels_deinit) struct labels labels = labels_of(&tree, all);
 	ARRAY_EACH(node, &tree.nodes)
-		write_node(out, node, &labels, all, summary.off_cpu);
+		write_node(out, node, &labels, all, summary.kind);
 	buffer_format(out,
 		      "<script><![CDATA[\nconst MARGIN = %d, WIDTH = %d, PADDING = %d, COLUMN = "
 		      "%g;\n%s]]></script>\n</svg>\n",

@@ -4,7 +4,6 @@
 #include "core/model/code/labels.h"
 #include "core/query/stacks/stack_list.h"
 #include "core/query/summary.h"
-#include "core/query/time/counters.h"
 #include "output/export/exports.h"
 
 struct line {
@@ -90,10 +89,10 @@ static uint64_t common_period(const struct stack_list *list)
  * sample the ticks that it skipped, and one such must not turn the counts into nanoseconds. */
 static uint64_t common_tick(const struct stack_list *list, const struct event_record *event)
 {
-	const uint64_t context = event->attr.sample_period;
-	if (!counters_is_clock(event) || !context)
+	const uint64_t rate = event->attr.sample_period;
+	if (!event_role(event->kind)->cpu_time || !rate)
 		return 1;
-	const uint64_t tick = MAX(event->attr.freq ? NS_PER_S / context : context, 1);
+	const uint64_t tick = MAX(event->attr.freq ? NS_PER_S / rate : rate, 1);
 	ARRAY_EACH(row, &list->rows)
 		if (row->weight.samples && row->weight.period % tick)
 			return 1;
@@ -104,8 +103,8 @@ static uint64_t common_tick(const struct stack_list *list, const struct event_re
 static uint64_t unit_of(const struct profile *profile, const struct summary *summary,
 			const struct stack_list *list)
 {
-	if (summary->off_cpu)
-		return NS_PER_US;
+	if (event_role(summary->kind)->total_word)
+		return event_unit(summary->kind)->folded_step;
 	const uint64_t period = common_period(list);
 	if (period || summary->event >= profile->events.count)
 		return MAX(period, 1);
@@ -128,11 +127,9 @@ static void append_count(struct buffer *out, uint64_t count, int places)
 
 static int places_of(const struct profile *profile, uint32_t event)
 {
-	if (event >= profile->events.count)
-		return 0;
-	const struct event_record *description = &profile->events.items[event].description;
-	return event_is_folded(description) ? (int)MIN(description->attr.config, FOLDED_MOST_PLACES)
-					    : 0;
+	return event < profile->events.count
+		       ? (int)profile->events.items[event].description.decimals
+		       : 0;
 }
 
 bool folded_write(struct queries *queries, const struct selection *selection, struct buffer *out,

@@ -198,12 +198,10 @@ static Pprof__Quantity *quantity_of(struct pprof_builder *builder, const char *n
 static void pack(struct pprof_builder *builder, const struct summary *summary,
 		 struct buffer *packed)
 {
-	const bool is_clock = text_starts_with(summary->event_name, "cpu-clock") ||
-			      text_starts_with(summary->event_name, "task-clock");
 	Pprof__Quantity *types[] = {
 		quantity_of(builder, "samples", "count"),
-		quantity_of(builder, is_clock ? "cpu" : summary->event_name,
-			    is_clock || summary->off_cpu ? "nanoseconds" : "count"),
+		quantity_of(builder, event_role(summary->kind)->pprof_type ?: summary->event_name,
+			    event_unit(summary->kind)->pprof_name),
 	};
 	Pprof__Profile message = PPROF__PROFILE__INIT;
 	message.n_sample_types = COUNT_OF(types);

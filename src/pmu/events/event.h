@@ -48,6 +48,7 @@ struct event_label {
 /* As it stands: "cycles:pp". With `exact`, a restriction that ptop added shows too. */
 struct event_label event_label(const struct event *event, bool exact);
 
+struct event_kind event_kind(const struct event *event);
 bool event_is(const struct event *event, uint32_t type, uint64_t config);
 bool event_is_clock(const struct event *event);
 /* Whether a hardware counter raises it. */

@@ -187,10 +187,10 @@ static void draw_health(const struct ui *ui, struct area line)
 	    units_count(summary->selected.samples).text, summary->selected.samples == 1 ? "" : "s");
 	if (ui->status.sink_failed)
 		add(&facts, ESSENTIAL, STYLE_BAD, " · ", "recording stopped");
-	/* Off-cpu samples every switch, and only those that block have weight. */
-	if (summary->off_cpu)
-		add(&facts, ESSENTIAL, STYLE_PLAIN, " · ", "%s blocked",
-		    units_duration(summary->selected.period).text);
+	if (event_role(summary->kind)->total_word)
+		add(&facts, ESSENTIAL, STYLE_PLAIN, " · ", "%s",
+		    event_total(summary->kind, summary->selected.samples, summary->selected.period)
+			    .text);
 	if (summary->damaged)
 		add(&facts, ESSENTIAL, STYLE_BAD, " · ", "file damaged");
 	if (summary->lost != UNKNOWN)

@@ -81,7 +81,8 @@ static void resolve_scope(struct job *job, const struct profile *profile)
 	job->kernel_hidden =
 		scope->selection.event < profile->events.count &&
 		profile->events.items[scope->selection.event].description.attr.exclude_kernel;
-	scope->off_cpu = selection_is_off_cpu(profile, &scope->selection);
+	scope->kind = selection_kind(profile, &scope->selection);
+	scope->off_cpu = event_role(scope->kind)->waits;
 	scope->baseline = scope->selection;
 	scope->baseline.from_ns = view_options->baseline_from_ns;
 	scope->baseline.to_ns = view_options->baseline_to_ns;

@@ -117,7 +117,7 @@ static void draw_status(struct ui *ui, const struct flame_state *state,
 	draw_repeat(&line, line.width, STYLE_DIM, "─");
 }
 
-static void draw_selected(const struct flame_result *result, uint32_t index, bool waits,
+static void draw_selected(const struct flame_result *result, uint32_t index, struct event_kind kind,
 			  struct area line)
 {
 	const struct calltree_node *node = &result->tree.nodes.items[index];
@@ -133,15 +133,11 @@ static void draw_selected(const struct flame_result *result, uint32_t index, boo
 	}
 	if (line.width >= 50) {
 		char facts[96];
-		snprintf(facts, sizeof facts, "  %.24s%s%s%s %s",
+		snprintf(facts, sizeof facts, "  %.24s%s%s%.48s",
 			 node->function == NO_ID ? "" : node->object_name,
 			 node->function == NO_ID || !*node->object_name ? "" : " · ",
 			 node->inlined ? "inlined · " : "",
-			 waits ? units_duration(node->total.period).text
-			       : units_count(node->total.samples).text,
-			 waits                      ? "blocked"
-			 : node->total.samples == 1 ? "sample"
-						    : "samples");
+			 event_total(kind, node->total.samples, node->total.period).text);
 		draw_at_end(&line, STYLE_DIM, facts);
 	}
 	draw_gap(&line, 1);
@@ -176,8 +172,7 @@ void flame_draw(struct ui *ui, void *state, const void *result, struct area area
 	}
 	hint_keys(ui, flame);
 	const uint32_t cursor = flame_cursor(flame, found);
-	draw_selected(found, cursor, ui_scope(ui)->off_cpu,
-		      area_take_bottom(&area, area.height > 2));
+	draw_selected(found, cursor, ui_scope(ui)->kind, area_take_bottom(&area, area.height > 2));
 	const struct area status = area_take_bottom(&area, area.height > 3);
 	flame->area = area;
 	scroll(flame, found, (int)tree->nodes.items[cursor].depth);

@@ -20,11 +20,9 @@ static enum pages_side choose_side(const struct profile *profile, const struct v
 	const uint32_t event = scope->selection.event;
 	if (state->side_chosen || event >= profile->events.count)
 		return state->side;
-	const struct perf_event_attr *attr = &profile->events.items[event].description.attr;
-	const bool timer =
-		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-	const bool data = attr->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE && !timer &&
-			  attr->type != PERF_TYPE_HARDWARE;
+	const bool data = event_role(scope->kind)->data_addresses &&
+			  profile->events.items[event].description.attr.sample_type &
+				  PERF_SAMPLE_DATA_PAGE_SIZE;
 	return data ? PAGES_DATA : PAGES_CODE;
 }
 

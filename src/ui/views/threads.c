@@ -75,9 +75,9 @@ static void query_subject(struct queries *queries, const struct view_scope *scop
 	result->has_waits = selection_of_waits(queries->profile, &runs, &waits);
 	if (result->has_waits)
 		hottest_query(queries, &waits, &result->waits);
-	if (selection_is_off_cpu(queries->profile, &runs))
+	if (event_role(selection_kind(queries->profile, &runs))->waits)
 		runs.event = 0;
-	if (!selection_is_off_cpu(queries->profile, &runs))
+	if (!event_role(selection_kind(queries->profile, &runs))->waits)
 		hottest_query(queries, &runs, &result->runs);
 }
 

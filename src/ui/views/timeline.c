@@ -71,7 +71,7 @@ static void query_subject(struct queries *queries, const struct view_scope *scop
 		selection.to_ns = MIN(known.to_ns, scope->now_ns);
 	}
 	result->subject = range_of(queries->profile, &selection);
-	result->off_cpu = selection_is_off_cpu(queries->profile, &selection);
+	result->kind = selection_kind(queries->profile, &selection);
 	result->cpu_percent = counters_read(queries->profile, METRIC_CPU, result->subject).value;
 	hottest_query(queries, &selection, &result->hottest);
 	gap_list gaps = {0};

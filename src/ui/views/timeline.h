@@ -35,7 +35,7 @@ struct timeline_result {
 	struct range subject;
 	struct hottest hottest;
 	double cpu_percent;
-	bool off_cpu;
+	struct event_kind kind;
 	size_t gap_count;
 	struct sentence gaps[TIMELINE_GAPS_SHOWN];
 };

@@ -129,10 +129,7 @@ static void draw_cpu(struct area line, const struct timeline_result *result)
 static void draw_pane(struct area area, const struct timeline_result *result, bool marking)
 {
 	const struct weight all = result->hottest.all;
-	const struct sentence amount =
-		result->off_cpu ? sentence_of("%s blocked", units_duration(all.period).text)
-				: sentence_of("%s sample%s", units_count(all.samples).text,
-					      all.samples == 1 ? "" : "s");
+	const struct event_total amount = event_total(result->kind, all.samples, all.period);
 	draw_rule(&area,
 		  sentence_of("%s%s · %s%s", marking ? "Marking " : "",
 			      range_text(result->subject).text, amount.text,

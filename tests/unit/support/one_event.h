@@ -18,6 +18,7 @@ static inline struct profile *profile_of_one_event(uint32_t type, enum call_grap
 	record.event = 0;
 	record.description =
 		(struct event_record){.name = "event", .attr.type = type, .call_graph = call_graph};
+	record.description.kind = event_kind_of(&record.description.attr, "event");
 	profile_add(profile, &record);
 	return profile;
 }

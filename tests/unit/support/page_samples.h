@@ -41,6 +41,7 @@ static inline struct queries start_profile(void)
 				 .sample_type =
 					 number ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE
 						: PERF_SAMPLE_CODE_PAGE_SIZE}};
+		event.description.kind = event_kind_of(&event.description.attr, "");
 		profile_add(queries.profile, &event);
 	}
 	return queries;

@@ -62,13 +62,14 @@ static void queue_introduction(struct folded *self)
 		.start_ns = UNKNOWN, .target = "folded stacks", .host = "", .kernel_release = ""};
 	struct record *event = queue(self, RECORD_EVENT, PROCESS);
 	event->event = 0;
-	event->description = (struct event_record){.name = FOLDED_EVENT_NAME,
-						   .requested = FOLDED_EVENT_NAME,
-						   .attr = {.type = PERF_TYPE_RAW,
-							    .config = (uint32_t)self->survey.places,
-							    .sample_period = 1,
-							    .sample_type = FOLDED_SAMPLE_TYPE},
-						   .call_graph = CALL_GRAPH_FP};
+	event->description = (struct event_record){
+		.name = "samples",
+		.requested = "samples",
+		.kind = {ROLE_IMPORTED, UNIT_UNKNOWN},
+		.decimals = (uint32_t)self->survey.places,
+		/* In a copy, other tools must not take it for an event that they know. */
+		.attr = {.type = PERF_TYPE_RAW, .sample_period = 1},
+		.call_graph = CALL_GRAPH_FP};
 	queue(self, RECORD_MMAP, PROCESS)->mmap =
 		(struct mmap_record){.start = FIRST_ADDRESS,
 				     .length = MAPPING_BYTES,

@@ -141,7 +141,7 @@ void folded_survey_init(struct folded_survey *survey, struct cursor start, bool 
 			survey_count(survey, line, &census);
 	}
 	ARRAY_FREE(&doubtful);
-	survey->places = MIN(survey->places, FOLDED_MOST_PLACES);
+	survey->places = MIN(survey->places, EVENT_DECIMALS_LIMIT);
 	while (survey->places && census.largest * pow(10, survey->places) >= pow(10, KEPT_DIGITS))
 		survey->places--;
 	survey->scale = pow(10, survey->places);

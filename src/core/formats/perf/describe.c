@@ -82,6 +82,7 @@ struct record features_describe_event(struct perf_features *features, uint32_t e
 	record.description =
 		(struct event_record){.name = name,
 				      .requested = name,
+				      .kind = event_kind_of(attr, name),
 				      .attr = *attr,
 				      .call_graph = call_graph_of(attr),
 				      .pmu = (const char *)(uintptr_t)map_get(

@@ -211,6 +211,22 @@ static void free_lists(struct ptop_reader *reader)
 		free(reader->lists.items[--reader->lists.count]);
 }
 
+/* The first release wrote no role or unit. It marked waits by their name, and folded stacks by an
+ * attr that no recorder would open, with their decimals as its config. */
+static void classify_event(struct event_record *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	if (!strcmp(event->name, "off-cpu")) {
+		event->kind = (struct event_kind){ROLE_WAIT, UNIT_NS};
+	} else if (attr->type == PERF_TYPE_RAW &&
+		   attr->sample_type == (PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN)) {
+		event->kind = (struct event_kind){ROLE_IMPORTED, UNIT_UNKNOWN};
+		event->decimals = (uint32_t)MIN(attr->config, EVENT_DECIMALS_LIMIT);
+	} else {
+		event->kind = event_kind_of(attr, event->name);
+	}
+}
+
 bool ptop_decode(struct ptop_reader *reader, struct cursor *items, struct record *record)
 {
 	free_lists(reader);
@@ -224,6 +240,8 @@ bool ptop_decode(struct ptop_reader *reader, struct cursor *items, struct record
 	memset(record, 0, sizeof *record);
 	record->kind = kind->kind;
 	decode_fields(reader, PTOP_COMMON_FIELDS, kind->fields, bytes, (uint8_t *)record);
+	if (record->kind == RECORD_EVENT && record->description.kind.role == ROLE_UNKNOWN)
+		classify_event(&record->description);
 	return true;
 }
 

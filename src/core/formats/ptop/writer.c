@@ -261,7 +261,7 @@ static void add_event(struct writer *self, uint32_t number, const struct event_r
 {
 	attrs_add_event(&self->attrs, event);
 	*map_at(&self->uncounted_events, number) = event->lends_addresses;
-	if (event_is_folded(event))
+	if (event_role(event->kind)->imported)
 		self->copies_left = FOLDED_COPY_LIMIT;
 	const uint64_t gone = event->stored_fields & ~attr_of(self, number)->sample_type;
 	if (gone & PERF_SAMPLE_STACK_USER)

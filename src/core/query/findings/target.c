@@ -158,7 +158,8 @@ static void warn_of_waits_without_stacks(struct inquiry *inquiry)
 
 static void find_small_pages(struct inquiry *inquiry)
 {
-	if (inquiry->summary.off_cpu || inquiry->summary.selected.samples < ENOUGH_SAMPLES)
+	if (event_role(inquiry->summary.kind)->waits ||
+	    inquiry->summary.selected.samples < ENOUGH_SAMPLES)
 		return;
 	CLEANUP(pages_deinit) struct pages pages = {0};
 	pages_query(inquiry->queries, inquiry->selection, PAGES_CODE, &pages);

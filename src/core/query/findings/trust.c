@@ -307,7 +307,7 @@ static void check_sample_count(struct inquiry *inquiry)
 {
 	const struct summary *summary = &inquiry->summary;
 	const uint64_t samples = summary->selected.samples;
-	if (samples >= ENOUGH_SAMPLES || summary->off_cpu ||
+	if (samples >= ENOUGH_SAMPLES || event_role(summary->kind)->total_word ||
 	    summary_slept(inquiry->profile, summary))
 		return;
 	/* An event that samples every occurrence has no sampling error. */
