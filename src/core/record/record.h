@@ -50,6 +50,9 @@ enum record_kind {
 	RECORD_USER,
 	RECORD_INLINED,
 	RECORD_POOL,
+	/* These two stay within their source. */
+	RECORD_SIDE_BAND_LOST, /* Mappings, tasks or switches may be missing before this time. */
+	RECORD_END_OF_FILE,    /* The writer closed the recording in good order. */
 };
 
 enum architecture {
