@@ -26,7 +26,7 @@ static bool read_side(const struct options *given, const char *path, struct side
 	options.input = path;
 	if (!run_open(&side->run, &options, NULL, error) || !run_to_end(&side->run, error))
 		return false;
-	struct queries *queries = analyser_queries(side->run.analyser);
+	struct queries *queries = side->run.queries;
 	struct selection selection;
 	if (!run_selection(queries->profile, &options, &selection, error))
 		return false;
@@ -79,7 +79,7 @@ int command_diff(const struct options *options)
 		fputs("ptop: The two recordings are of different events, so a change may be the "
 		      "event's and not the program's. --select picks one in both.\n",
 		      stderr);
-	run_print_warnings(analyser_queries(before.run.analyser), &before.selection);
-	run_print_warnings(analyser_queries(after.run.analyser), &after.selection);
+	run_print_warnings(before.run.queries, &before.selection);
+	run_print_warnings(after.run.queries, &after.selection);
 	return STATUS_DONE;
 }
