@@ -9,7 +9,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 MOST_FILES_IN_A_FOLDER = 30
 # What each top folder may include, beside itself.
-MAY_INCLUDE = {
+MAY_INCLUDE: dict[str, set[str]] = {
     "core": set(),
     "demo": set(),
     "pmu": {"core"},
