@@ -23,7 +23,7 @@ static int compare_values(enum column_type type, struct cell_value first, struct
 	if (first.kind == CELL_UNKNOWN || second.kind == CELL_UNKNOWN)
 		return COMPARE(first.kind == CELL_UNKNOWN, second.kind == CELL_UNKNOWN);
 	if (first.kind == CELL_TEXT)
-		return (type == COLUMN_SYMBOL ? strcasecmp : strcmp)(first.text, second.text);
+		return strcasecmp(first.text, second.text) ?: strcmp(first.text, second.text);
 	if (type == COLUMN_POINTS)
 		return COMPARE(fabs(second.real), fabs(first.real));
 	if (first.kind == CELL_REAL)

@@ -50,6 +50,7 @@ struct column {
 	/* Appends the cell for people to read, where its type alone would not say it all. */
 	void (*format)(const void *row, struct buffer *out);
 	bool searched;
+	uint32_t only_in; /* If set, the VARIANT bits of the tables that have this column. */
 	/* These two keep a released CSV header as it is. */
 	const char *csv_key;
 	bool csv_appended; /* It comes after the columns that do not have this. */
@@ -60,15 +61,28 @@ struct table {
 	void *rows;
 	size_t count;
 	size_t row_bytes;
-	uint64_t whole; /* What a COLUMN_SHARE is a share of. */
+	uint64_t whole;   /* What a COLUMN_SHARE is a share of. */
+	uint32_t variant; /* Tables that have most columns in common share a list of them. */
 };
+
+#define VARIANT(number) (UINT32_C(1) << (number))
 
 /* A table whose rows are the items of an ARRAY. They are not copied. */
 #define TABLE_OF(columns, array, whole)                                                            \
-	((struct table){columns, (array)->items, (array)->count, ARRAY_ITEM_SIZE(array), whole})
+	((struct table){columns, (array)->items, (array)->count, ARRAY_ITEM_SIZE(array), whole, 0})
 
 #define TABLE_EACH_COLUMN(column, table)                                                           \
-	for (const struct column *column = (table)->columns; column->type != COLUMN_END; column++)
+	for (const struct column *column = table_next_column(table, (table)->columns); column;     \
+	     column = table_next_column(table, column + 1))
+
+/* The first column from this one on that the table has, or NULL. */
+static inline const struct column *table_next_column(const struct table *table,
+						     const struct column *column)
+{
+	while (column->only_in && !(column->only_in & VARIANT(table->variant)))
+		column++;
+	return column->type == COLUMN_END ? NULL : column;
+}
 
 /* Frees the rows, for a table that has taken them over from their array. */
 void table_deinit(struct table *table);

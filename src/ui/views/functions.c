@@ -2,6 +2,16 @@
 
 #include <stdio.h>
 
+static uint64_t key_of_rank(const void *items, size_t index)
+{
+	return ((const struct rank *)items)[index].row.function;
+}
+
+struct rows ranking_rows(const struct ranking *ranking)
+{
+	return (struct rows){ranking->ranks.items, ranking->ranks.count, key_of_rank};
+}
+
 static uint64_t key_of_call(const void *items, size_t index)
 {
 	return ((const struct call_row *)items)[index].function;
@@ -24,7 +34,9 @@ const struct rank *functions_selected(const struct functions_state *state,
 
 enum grouping functions_next_grouping(const struct functions_result *result)
 {
-	const enum grouping next = (result->grouping + 1) % GROUP_COUNT;
+	/* Only --sort chooses the groupings after that by CPU. */
+	const enum grouping next =
+		result->grouping < GROUP_CPUS ? result->grouping + 1 : GROUP_FUNCTIONS;
 	return next == GROUP_PROCESSES && !result->many_processes ? GROUP_OBJECTS : next;
 }
 
@@ -54,8 +66,10 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	found->grouping = functions->grouping;
 	found->order = functions->order;
 	found->calls_of = NO_ID;
-	ranking_query(queries, scope, found->grouping, found->order,
-		      functions->walking ? (uint32_t)functions->list.key : NO_ID, &found->ranking);
+	const struct ranking_options options = {
+		found->grouping, found->order, scope->difference ? &scope->baseline : NULL,
+		scope->search, functions->walking ? (uint32_t)functions->list.key : NO_ID};
+	ranking_query(queries, &scope->selection, &options, &found->ranking);
 	found->many_processes = queries->profile->tasks.processes.count > 1;
 	found->system_wide = queries->profile->run.system_wide;
 	if (scope->off_cpu && found->grouping == GROUP_FUNCTIONS)
@@ -173,11 +187,15 @@ static enum outcome enter_group(struct ui *ui, struct functions_state *state,
 	const struct list list = state->list;
 	const enum grouping grouping = state->grouping;
 	char name[128];
+	if (grouping == GROUP_THREAD_NAMES)
+		return regroup(state, GROUP_THREADS);
 	if (grouping == GROUP_OBJECTS) {
 		ui_focus(ui, FOCUS_OBJECT, rank->row.function, rank->row.name);
-	} else if (grouping == GROUP_PROCESSES) {
-		snprintf(name, sizeof name, "%s %s", rank->row.name, ranking_pid(rank).text);
-		ui_focus(ui, FOCUS_PROCESS, rank->row.function, name);
+	} else if (grouping != GROUP_CPUS) {
+		snprintf(name, sizeof name, "%s %s", rank->row.name,
+			 group_id_label(&rank->row, grouping).text);
+		ui_focus(ui, grouping == GROUP_THREADS ? FOCUS_THREAD : FOCUS_PROCESS,
+			 rank->row.function, name);
 	} else if ((int32_t)rank->row.function != NO_CPU) {
 		snprintf(name, sizeof name, "%u", rank->row.function);
 		ui_focus(ui, FOCUS_CPU, rank->row.function, name);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/query/stacks/hottest.h"
-#include "ui/views/ranking.h"
+#include "core/query/stacks/ranking.h"
+#include "ui/view.h"
 
 enum pane {
 	PANE_CALLERS,
@@ -47,6 +48,7 @@ struct functions_result {
 	ARRAY(struct trend) trends;
 };
 
+struct rows ranking_rows(const struct ranking *ranking);
 /* NULL if there are no rows. */
 const struct rank *functions_selected(const struct functions_state *state,
 				      const struct functions_result *result);

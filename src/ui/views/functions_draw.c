@@ -17,9 +17,6 @@ struct columns {
 	int object;
 };
 
-static const char *const GROUP_TITLES[] = {"Function", "Process", "Object", "CPU"};
-static const char *const GROUP_HINTS[] = {"functions", "processes", "objects", "CPUs"};
-
 static struct columns fit_columns(const struct functions_result *result, int width)
 {
 	const bool functions = result->grouping == GROUP_FUNCTIONS;
@@ -51,6 +48,7 @@ static void draw_heads(const struct functions_result *result, const struct colum
 		       struct area line)
 {
 	const bool shares = columns->changes && line.width - LIST_MARGIN - 1 >= 64;
+	const struct table table = ranking_table(&result->ranking);
 	draw_gap(&line, LIST_MARGIN - 1);
 	draw_head(&line, PERCENT_COLUMNS + 1, columns->changes ? "Change" : "Self",
 		  result->order == ORDER_SELF, true);
@@ -64,8 +62,8 @@ static void draw_heads(const struct functions_result *result, const struct colum
 	draw_head(&line, columns->trend, "  Trend", false, false);
 	draw_head(&line, columns->page, "Page", false, true);
 	draw_gap(&line, 2);
-	draw_head(&line, columns->name, GROUP_TITLES[result->grouping], result->order == ORDER_NAME,
-		  false);
+	draw_head(&line, columns->name, table_column(&table, "name")->heading,
+		  result->order == ORDER_NAME, false);
 	draw_head(&line, columns->object, " Object", result->order == ORDER_OBJECT, false);
 }
 
@@ -139,9 +137,9 @@ static void draw_rank(const struct functions_result *result, const struct column
 	draw_page(row, area_take_left(&line, columns->page));
 	draw_gap(&line, 2);
 	struct area name = area_take_left(&line, columns->name);
-	if (result->grouping == GROUP_PROCESSES) {
+	if (result->grouping == GROUP_PROCESSES || result->grouping == GROUP_THREADS) {
 		draw_text(&name, STYLE_PLAIN, row->name);
-		draw_format(&name, STYLE_DIM, " %s", ranking_pid(rank).text);
+		draw_format(&name, STYLE_DIM, " %s", group_id_label(row, result->grouping).text);
 		return;
 	}
 	if (row->inlined)
@@ -150,7 +148,8 @@ static void draw_rank(const struct functions_result *result, const struct column
 		draw_at_end(&name, STYLE_DIM, name.width >= 40 ? " aliased" : " [a]");
 	draw_name(&name, name.width, style_of_object(row->object_kind), row->name);
 	draw_gap(&line, 1);
-	draw_left(&line, columns->object - 1, STYLE_DIM, row->object_name);
+	if (columns->object)
+		draw_left(&line, columns->object - 1, STYLE_DIM, row->object_name);
 }
 
 static void draw_pane(struct functions_state *state, const struct functions_result *result,
@@ -219,14 +218,15 @@ static void draw_calls(struct functions_state *state, const struct functions_res
 static void hint_keys(struct ui *ui, const struct functions_state *state,
 		      const struct functions_result *result)
 {
-	const char *next = GROUP_HINTS[functions_next_grouping(result)];
+	const char *next = grouping_plural(functions_next_grouping(result));
 	if (state->walking) {
 		ui_hint(ui, ACTION_ENTER, "go to it");
 		ui_hint(ui, state->pane == PANE_CALLERS ? ACTION_RIGHT : ACTION_LEFT,
 			state->pane == PANE_CALLERS ? "callees" : "callers");
 		ui_hint(ui, ACTION_BACK, "back");
 	} else if (result->grouping != GROUP_FUNCTIONS) {
-		ui_hint(ui, ACTION_ENTER, "its functions");
+		ui_hint(ui, ACTION_ENTER,
+			result->grouping == GROUP_THREAD_NAMES ? "threads" : "its functions");
 		ui_hint(ui, ACTION_GROUP, next);
 	} else if (result->ranking.has_stacks) {
 		ui_hint(ui, ACTION_ENTER, "callers");

@@ -13,7 +13,6 @@ sources += files(
   'pages_cursor.c',
   'pages_draw.c',
   'pages_grid.c',
-  'ranking.c',
   'threads.c',
   'threads_draw.c',
   'timeline.c',

@@ -59,7 +59,16 @@ static int compare_rows(const void *first_row, const void *second_row)
 	if (first->total.period != second->total.period)
 		return COMPARE(second->total.period, first->total.period);
 	const int by_name = strcmp(first->name, second->name);
-	return by_name ? by_name : strcmp(first->object_name, second->object_name);
+	if (by_name)
+		return by_name;
+	return first->object_name != second->object_name
+		       ? strcmp(first->object_name, second->object_name)
+		       : COMPARE(first->function, second->function);
+}
+
+void function_table_sort(struct function_table *table)
+{
+	ARRAY_SORT(&table->rows, compare_rows);
 }
 
 static void find_page_size(const struct tally *tally, struct function_row *row)
@@ -107,7 +116,6 @@ void functions_query(struct queries *queries, const struct selection *selection,
 				   .function = number,
 				   .object = function->object,
 				   .name = function->name_in_object,
-
 				   .symbol = function->symbol,
 				   .aliases = function->aliases,
 				   .object_name = object->name,
@@ -119,7 +127,7 @@ void functions_query(struct queries *queries, const struct selection *selection,
 			   });
 		find_page_size(tally, ARRAY_LAST(&table->rows));
 	}
-	ARRAY_SORT(&table->rows, compare_rows);
+	function_table_sort(table);
 }
 
 void function_table_deinit(struct function_table *table)

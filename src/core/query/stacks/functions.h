@@ -20,6 +20,9 @@ struct function_row {
 	 */
 	uint64_t page_bytes;
 	bool mixed_pages;
+	/* Only in a row that is a process or a thread (see groups.h). A pool has -1. */
+	int32_t pid;
+	int32_t tid;
 };
 
 struct function_table {
@@ -34,6 +37,7 @@ extern const struct column FUNCTION_COLUMNS[];
 
 void functions_query(struct queries *queries, const struct selection *selection,
 		     struct function_table *table);
+void function_table_sort(struct function_table *table);
 void function_table_deinit(struct function_table *table);
 
 enum {
