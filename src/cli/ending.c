@@ -12,7 +12,8 @@
 
 /* timeout(1) and systemd signal ptop first, and the others a moment later. */
 #define SETTLE_NS (100 * NS_PER_MS)
-/* Most commands have gone by then. A key that bounces does not count as a further Ctrl-C. */
+/* ptop says that it is waiting only after this long. Most commands have exited by then, and a
+ * double Ctrl-C does not kill. */
 #define ANNOUNCE_NS (300 * NS_PER_MS)
 #define SHORTEST_PAUSE_NS (5 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (200 * NS_PER_MS)
@@ -23,60 +24,61 @@ enum {
 	MOST_LAST_READS = 64
 };
 
-struct vigil {
+struct waiter {
 	struct family family;
 	int output;
-	struct buffer line; /* Of the output, still without its end. */
+	struct buffer line; /* The last, unfinished line of the command's output. */
 };
 
-static void print_line(struct vigil *vigil)
+static void print_line(struct waiter *waiter)
 {
 	CLEANUP(buffer_deinit) struct buffer tidy = {0};
 	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	const uint8_t *text = vigil->line.items;
+	const uint8_t *text = waiter->line.items;
 	if (text)
-		text_append_safe(&safe, ui_tidy_output(text, text + vigil->line.count, &tidy),
+		text_append_safe(&safe, ui_tidy_output(text, text + waiter->line.count, &tidy),
 				 false);
 	fprintf(stderr, "%s\n", buffer_text(&safe));
-	vigil->line.count = 0;
+	waiter->line.count = 0;
 }
 
 /* False if there was nothing to read. */
-static bool pass_output_on(struct vigil *vigil)
+static bool pass_output_on(struct waiter *waiter)
 {
 	uint8_t bytes[OUTPUT_BYTES];
-	const ssize_t size = vigil->output < 0 ? 0 : read(vigil->output, bytes, sizeof bytes);
+	const ssize_t size = waiter->output < 0 ? 0 : read(waiter->output, bytes, sizeof bytes);
 	for (ssize_t index = 0; index < size; index++) {
 		if (bytes[index] != '\n')
-			ARRAY_PUSH(&vigil->line, bytes[index]);
-		if (bytes[index] == '\n' || vigil->line.count == OUTPUT_BYTES)
-			print_line(vigil);
+			ARRAY_PUSH(&waiter->line, bytes[index]);
+		if (bytes[index] == '\n' || waiter->line.count == OUTPUT_BYTES)
+			print_line(waiter);
 	}
 	return size > 0;
 }
 
 /* Ends early at an interrupt, or when the command exits. */
-static void pause_for(struct vigil *vigil, uint64_t pause_ns)
+static void pause_for(struct waiter *waiter, uint64_t pause_ns)
 {
-	const struct child *child = vigil->family.child;
+	const struct child *child = waiter->family.child;
 	int status;
 	struct pollfd waits[] = {
 		{signals_descriptor(), POLLIN, 0},
 		{command_has_exited(child, &status) ? -1 : child->descriptor, POLLIN, 0},
-		{vigil->output, POLLIN, 0}};
+		{waiter->output, POLLIN, 0}};
 	const uint64_t end_ns = clock_now_ns() + pause_ns;
 	for (uint64_t now_ns; (now_ns = clock_now_ns()) < end_ns;) {
 		poll(waits, COUNT_OF(waits), (int)((end_ns - now_ns) / NS_PER_MS + 1));
 		if (waits[0].revents || waits[1].revents)
 			return;
-		if (waits[2].revents && !pass_output_on(vigil))
+		if (waits[2].revents && !pass_output_on(waiter))
 			waits[2].fd = -1;
 	}
 }
 
-/* Of those that are waited for, or else of those that are left alone. NULL if there are none. */
-static const struct family_member *eldest(const struct family *family, bool left_alone,
-					  struct sentence *names)
+/* The oldest process that is waited for or, with `left_alone`, that is left running. NULL if there
+ * is none. `names` gets a list of them. */
+static const struct family_member *oldest_member(const struct family *family, bool left_alone,
+						 struct sentence *names)
 {
 	const struct family_member *first = NULL;
 	CLEANUP(buffer_deinit) struct buffer list = {0};
@@ -95,9 +97,9 @@ static const struct family_member *eldest(const struct family *family, bool left
 }
 
 /* Returns whether the command still runs. */
-static bool let_run(struct vigil *vigil, uint64_t until_ns)
+static bool let_run(struct waiter *waiter, uint64_t until_ns)
 {
-	const struct child *child = vigil->family.child;
+	const struct child *child = waiter->family.child;
 	int status;
 	for (bool said = false; !command_has_exited(child, &status); said = true) {
 		const uint64_t now_ns = clock_now_ns();
@@ -106,17 +108,17 @@ static bool let_run(struct vigil *vigil, uint64_t until_ns)
 		if (!said)
 			run_say("waiting for %s %d, which runs on. Ctrl-C asks it to stop.",
 				text_file_name(child->name), child->pid);
-		pause_for(vigil, MIN(until_ns - now_ns, LONGEST_PAUSE_NS));
+		pause_for(waiter, MIN(until_ns - now_ns, LONGEST_PAUSE_NS));
 	}
 	return false;
 }
 
-static void let_signals_settle(struct vigil *vigil)
+static void let_signals_settle(struct waiter *waiter)
 {
 	const uint64_t end_ns = clock_now_ns() + SETTLE_NS;
-	while (!command_group_signals(vigil->family.child) && clock_now_ns() < end_ns) {
+	while (!command_group_signals(waiter->family.child) && clock_now_ns() < end_ns) {
 		signals_take_ctrl_c();
-		pause_for(vigil, SHORTEST_PAUSE_NS);
+		pause_for(waiter, SHORTEST_PAUSE_NS);
 	}
 }
 
@@ -130,15 +132,15 @@ static void announce(const struct family_member *first, const char *names)
 			names, FAMILY_GRACE_SECONDS);
 }
 
-static void stop_and_wait(struct vigil *vigil)
+static void stop_and_wait(struct waiter *waiter)
 {
-	struct family *family = &vigil->family;
+	struct family *family = &waiter->family;
 	const uint64_t start_ns = clock_now_ns();
 	struct sentence names;
 	pid_t announced = 0;
 	bool killing = false;
 	family_stop(family);
-	for (const struct family_member *first; (first = eldest(family, false, &names));) {
+	for (const struct family_member *first; (first = oldest_member(family, false, &names));) {
 		const uint64_t age_ns = clock_now_ns() - start_ns;
 		const bool ctrl_c = signals_take_ctrl_c();
 		if (ctrl_c && announced && killing) {
@@ -155,33 +157,33 @@ static void stop_and_wait(struct vigil *vigil)
 		}
 		if (killing)
 			family_kill(family);
-		pause_for(vigil, MAX(MIN(age_ns / 4, LONGEST_PAUSE_NS), SHORTEST_PAUSE_NS));
+		pause_for(waiter, MAX(MIN(age_ns / 4, LONGEST_PAUSE_NS), SHORTEST_PAUSE_NS));
 		family_update(family);
 	}
 }
 
 void ending_await(const struct child *child, struct ending ending)
 {
-	struct vigil vigil = {.family.child = child,
-			      .output = ending.after_screens ? ending.output : -1};
-	const bool runs = let_run(&vigil, ending.spared_until_ns);
+	struct waiter waiter = {.family.child = child,
+				.output = ending.after_screens ? ending.output : -1};
+	const bool runs = let_run(&waiter, ending.spared_until_ns);
 	const bool interrupted = signals_interrupted();
 	if (runs && (interrupted || ending.after_screens))
-		let_signals_settle(&vigil);
+		let_signals_settle(&waiter);
 	if (runs || interrupted || command_group_signals(child)) {
-		stop_and_wait(&vigil);
+		stop_and_wait(&waiter);
 	} else {
-		family_update(&vigil.family);
-		ARRAY_EACH(member, &vigil.family.members)
+		family_update(&waiter.family);
+		ARRAY_EACH(member, &waiter.family.members)
 			member->left_alone = true;
 	}
-	for (int count = 0; count < MOST_LAST_READS && pass_output_on(&vigil); count++)
+	for (int count = 0; count < MOST_LAST_READS && pass_output_on(&waiter); count++)
 		continue;
-	if (vigil.line.count)
-		print_line(&vigil);
+	if (waiter.line.count)
+		print_line(&waiter);
 	struct sentence names;
-	if (eldest(&vigil.family, true, &names))
+	if (oldest_member(&waiter.family, true, &names))
 		run_say("the command has left %s running.", names.text);
-	family_deinit(&vigil.family);
-	buffer_deinit(&vigil.line);
+	family_deinit(&waiter.family);
+	buffer_deinit(&waiter.line);
 }

@@ -1,4 +1,5 @@
-/* Sees a command that ptop started to its end, once the recording or the report is safe. */
+/* Stops a command that ptop started and waits for it, once the recording or the report is complete.
+ */
 #pragma once
 
 #include "pmu/target/command.h"
@@ -7,7 +8,8 @@
 struct ending {
 	/* After a failure of ptop's own, the command runs on until this time or an interrupt. */
 	uint64_t spared_until_ns;
-	bool after_screens; /* These take signals themselves, so there may have been one. */
+	bool after_screens; /* The screens handle signals themselves, so one may have gone unnoticed
+			       here. */
 	int output;         /* With after_screens: the command's output, which is passed on. */
 };
 

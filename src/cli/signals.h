@@ -1,4 +1,5 @@
-/* These use handlers and never ignore a signal, so a command that ptop starts is not affected. */
+/* ptop's own signals. It installs handlers and never ignores a signal, as a command that it starts
+ * would inherit that. */
 #pragma once
 
 #include <stdbool.h>

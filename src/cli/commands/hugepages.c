@@ -19,7 +19,8 @@ enum {
 };
 
 struct console {
-	struct dialogue dialogue; /* First, so that it leads back here. */
+	struct dialogue
+		dialogue; /* The first member, so that a pointer to it is one to this struct. */
 	bool yes;
 	bool unanswered;
 };

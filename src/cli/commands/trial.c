@@ -42,7 +42,8 @@ static void say(const struct trial *trial, const char *heading, const char *form
 	trial->dialogue->say(trial->dialogue, heading, text);
 }
 
-/* Whether a collapse would reach too little beside what is refused, or is huge already. */
+/* Whether a collapse is pointless: it would reach little of the hot code, as most cannot be
+ * collapsed or is on huge pages already. */
 static bool is_pointless(const struct plan *plan)
 {
 	return !plan->pages.count ||
@@ -107,7 +108,7 @@ static bool collapse(struct trial *trial, struct error *error)
 	return true;
 }
 
-/* The kernel's yes is not proof: a page can be split again, or never be mapped whole. */
+/* A successful madvise is no proof: a page can be split again, or never be mapped whole. */
 static bool confirm(const struct trial *trial)
 {
 	const struct plan *plan = &trial->plan;

@@ -11,7 +11,7 @@
 enum {
 	WANTED_SAMPLES = 200,
 	PATIENCE = 10,
-	/* The noise is how much these parts of a phase differ. */
+	/* A phase is cut into this many slices, whose variation estimates the noise. */
 	SLICES = 8,
 	POLL_MS = 100,
 };

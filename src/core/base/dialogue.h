@@ -1,4 +1,4 @@
-/* How long work talks to the user, on a plain terminal or in a pane. */
+/* Output and questions for a task that takes a while, on a plain terminal or in a pane. */
 #pragma once
 
 #include <stdbool.h>

@@ -23,8 +23,9 @@ struct text_pool {
 	text_list texts; /* Oldest first. */
 	struct map numbers;
 	size_t bytes;
-	size_t lent_count;    /* The first so many were there at the latest loan. */
-	text_list retired[2]; /* Swept since the latest loan, and since the one before. */
+	size_t lent_count;    /* How many texts there were at the last text_pool_lend. */
+	text_list retired[2]; /* Swept, and not yet freed: since the last text_pool_lend, and the
+				 one before. */
 };
 
 NEVER_NULL const char *intern_text(struct text_pool *pool, const char *text);
@@ -33,10 +34,11 @@ void text_pool_deinit(struct text_pool *pool);
 /* With what the allocator and the index add. */
 size_t text_pool_bytes(const struct text_pool *pool);
 
-/* Takes out the texts that are not marked in `used`. One that was lent lasts for two more loans. */
+/* Frees the texts that are not marked in `used`. One that another thread may hold is freed only
+ * after two more calls of text_pool_lend. */
 void text_pool_sweep(struct text_pool *pool, const struct map *used);
 
-/* Says that another thread may hold any text that is there now, in place of the earlier loan's. */
+/* Says that another thread may now hold any text in the pool. */
 void text_pool_lend(struct text_pool *pool);
 
 static inline void text_mark(struct map *used, const char *text)

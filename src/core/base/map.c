@@ -32,7 +32,8 @@ void map_remove(struct map *map, uint64_t key)
 		return;
 	*found = (struct map_slot){0};
 	map->count--;
-	/* Keys that probed past the freed slot would be cut off from their home. */
+	/* Linear probing: later keys of this cluster move back, or a lookup would stop at the freed
+	 * slot. */
 	const size_t mask = map->capacity - 1;
 	for (size_t index = ((size_t)(found - map->slots) + 1) & mask; map->slots[index].key;
 	     index = (index + 1) & mask) {

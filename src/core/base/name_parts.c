@@ -58,7 +58,7 @@ struct name_parser {
 	struct name_parts parts;
 	const char *name;
 	size_t scopes;
-	const char *folders; /* Parts that were found ahead, or NULL. */
+	const char *folders; /* Where a look ahead has found these parts, or NULL. */
 	const char *folders_end;
 	const char *traits[DEEPEST_TRAIT]; /* For each `<` that starts the name. */
 	const char *trait_ends[DEEPEST_TRAIT];
@@ -109,7 +109,7 @@ static size_t filler_bytes(const char *name, const char *text)
 	return !text[length] && isupper((unsigned char)text[1 + (text[1] == '@')]) ? length : 0;
 }
 
-/* Rust writes `sum::<u8>`, and a space parts `operator<` from its arguments. */
+/* Rust writes `sum::<u8>`, and C++ puts a space between `operator<` and its template arguments. */
 static const char *bracketed_end(struct name_parser *parser, const char *text,
 				 enum name_part_kind *kind)
 {

@@ -23,7 +23,8 @@ struct name_part {
 
 struct name_parts {
 	ARRAY(struct name_part) all;
-	size_t spare_scopes; /* Those that can go. A closure says nothing without its owner. */
+	size_t spare_scopes; /* How many scopes may be dropped. A closure always keeps the function
+				that it is in. */
 };
 
 struct name_parts name_parts_of(const char *name);

@@ -10,11 +10,12 @@ enum {
 	KEPT_BEFORE_BYTES = 10,
 	KEPT_AFTER_BYTES = 16,
 	MOST_ROUNDS = 6,
-	/* In less, a stump of the name says more than a mark of its difference. */
+	/* In fewer columns than this, the start of a name says more than the word that makes it
+	 * unique. */
 	LEAST_TELLING_COLUMNS = 8,
 };
 
-/* Each step gives up more. */
+/* Each level of shortening drops more than the one before. */
 enum shortening {
 	STEP_WHOLE,
 	STEP_NO_FILLER,
@@ -26,11 +27,11 @@ enum shortening {
 };
 
 struct short_name {
-	struct buffer whole; /* Made safe. */
+	struct buffer whole; /* With control characters escaped. */
 	struct buffer text;
 	size_t columns;
 	struct name_parts parts;
-	bool *kept;        /* For each byte of `whole`: it tells this name from another. */
+	bool *kept; /* For each byte of `whole`: whether it must stay, to keep the name unique. */
 	size_t first_kept; /* In `text`; SIZE_MAX if there is none. */
 	bool is_long;
 };
@@ -128,7 +129,7 @@ static bool shorten(struct short_name *name)
 	for (enum shortening step = STEP_NO_FILLER; step <= STEP_NO_OBJECT; step++)
 		if (write_text(name, step, 0))
 			return true;
-	/* No more scopes can fit than there are columns. */
+	/* Each scope takes at least a column. */
 	const size_t spare = name->parts.spare_scopes;
 	for (size_t dropped = spare - MIN(spare, name->columns); dropped <= spare; dropped++)
 		if (write_text(name, STEP_NO_OBJECT, dropped))
@@ -154,7 +155,7 @@ static void fit(struct short_name *name)
 	AUTO_FREE char *head = memory_format("%.*s", (int)first_kept, buffer_text(&name->text));
 	CLEANUP(buffer_deinit) struct buffer tail = {0};
 	buffer_append_text(&tail, buffer_text(&name->text) + first_kept);
-	/* What tells it apart gets two thirds of the room, or all that its start does not need. */
+	/* The unique part gets two thirds of the columns, or more if the start needs less. */
 	const size_t room = name->columns - MIN(name->columns / 3, text_width(head));
 	if (room > 1 && text_width(buffer_text(&tail)) >= room) {
 		tail.count = text_fit(buffer_text(&tail), room - 2);
@@ -228,7 +229,8 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-/* Keeps the word at `at`. With `past_scopes` it is the last of `std::pmr::vector`. */
+/* Marks the word at offset `at` to be kept. With `past_scopes`, that is the last word of a
+ * qualified name such as `std::pmr::vector`. */
 static void keep_word(struct short_name *name, size_t at, bool past_scopes)
 {
 	const char *whole = whole_of(name);
@@ -263,7 +265,8 @@ static size_t common_bytes(const struct short_name *first, const struct short_na
 	return count;
 }
 
-/* For names in order, which now read alike. Each is told from the nearer of its neighbours. */
+/* Takes sorted names that were shortened to the same text. Each keeps the word in which it differs
+ * from its more similar neighbour. */
 static void keep_differences(struct short_name **group, size_t count, bool past_scopes)
 {
 	size_t before = 0;
@@ -296,13 +299,13 @@ static int compare_texts(const void *first_name, const void *second_name)
 		       ?: strcmp(whole_of(first), whole_of(second));
 }
 
-/* Returns whether any different names read alike. */
+/* Returns whether any different names were shortened to the same text. */
 static bool separate(struct short_name **names, size_t count, unsigned round)
 {
 	bool alike = false;
 	size_t number = 0;
 	for (size_t index = 0; index < count; index++)
-		buffer_text(&names[index]->text); /* Ends it, for the comparison. */
+		buffer_text(&names[index]->text); /* Adds the NUL that strcmp needs. */
 	qsort((void *)names, count, sizeof(struct short_name *), compare_texts);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count &&

@@ -1,4 +1,5 @@
-/* Makes names fit. They give up parameters, then template arguments, then scopes from the left. */
+/* Shortens function names to a width. Parameters go first, then template arguments, then scopes
+ * from the left. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -7,7 +8,7 @@
  * still be too wide. */
 void names_shorten(const char *name, size_t columns, struct buffer *out);
 
-/* Names that are seen together. All zeroes is an empty set. */
+/* Names that are shown in one table. All zeroes is an empty set. */
 struct short_names {
 	ARRAY(struct short_name *) all;
 };
@@ -17,8 +18,8 @@ void short_names_deinit(struct short_names *names);
 /* Copies the name. They are numbered from 0. */
 void short_names_add(struct short_names *names, const char *name, size_t columns);
 
-/* Shortens and cuts each. Those that differ keep the words in which they do, as in
- * `vector<…Row…>::push_back`, and are numbered where there is no room even for that. */
+/* Shortens every name. Different names stay different: they keep the words in which they differ, as
+ * in `vector<…Row…>::push_back`, or get a number if even that is too wide. */
 void short_names_fit(struct short_names *names);
 
 /* After short_names_fit. It is safe to show. */

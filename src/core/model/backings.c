@@ -1,7 +1,7 @@
 #include "core/model/backings.h"
 
 enum {
-	/* A search gives up here, so that no file can make it long. */
+	/* Bounds a search, so that a crafted file cannot make it slow. */
 	SEARCH_LIMIT = 64
 };
 

@@ -1,5 +1,6 @@
-/* Hands out the numbers of a table's rows, and takes them back for other rows. Another thread may
- * hold numbers on loan: those wait until two more loans have been made. All zeroes is a new one. */
+/* Allocates row numbers for a table, and reuses those that are freed. A number that another thread
+ * may still hold is reused only after two more calls of numbering_lend. All zeroes is an empty
+ * allocator. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +9,7 @@
 #include "core/base/array.h"
 
 struct number_state {
-	uint32_t loans : 30; /* How many had been made when it was taken. */
+	uint32_t loans : 30; /* The count of numbering_lend calls when it was allocated. */
 	uint32_t vacant : 1;
 	uint32_t pinned : 1;
 };
@@ -18,7 +19,7 @@ typedef ARRAY(uint32_t) number_list;
 struct numbering {
 	ARRAY(struct number_state) states;
 	number_list free;
-	number_list waiting[2]; /* Since the latest loan, and since the one before. */
+	number_list waiting[2]; /* Freed since the last numbering_lend, and since the one before. */
 	uint32_t loans : 30;
 	size_t in_use;
 };
@@ -29,7 +30,7 @@ void numbering_deinit(struct numbering *numbering);
 uint32_t numbering_take(struct numbering *numbering);
 void numbering_give_back(struct numbering *numbering, uint32_t number);
 
-/* Says that any number now in use may be held elsewhere, in place of those of the earlier loan. */
+/* Says that another thread may now hold any number that is in use. */
 void numbering_lend(struct numbering *numbering);
 
 /* The number will never stand for another row. One that was never taken is ignored. */

@@ -12,8 +12,8 @@ enum {
 	/* The newest samples keep their callers, however rare. Each may hold tens of nodes. */
 	NODES_PER_PROTECTED_ENTRY = 128,
 	SAMPLE_COUNT_BITS = 32,
-	/* Leaves that would take more than this part of the nodes are rounded, in cold functions.
-	 */
+	/* Cold functions lose their exact addresses once leaves take more than this fraction of the
+	 * nodes. */
 	NODES_PER_EXACT_LEAF = 8,
 	SAMPLES_PER_COLD_SAMPLE = 1000,
 	/* Tasks and their mappings are pooled when they take the first part, down to the second. */
@@ -87,7 +87,7 @@ struct folding {
 	const struct stacks *old;
 	const struct code *code;
 	uint32_t *samples; /* In and under each node, up to UINT32_MAX. */
-	bool *is_leaf;     /* Or a frame that a leaf is inlined in, which has its address. */
+	bool *is_leaf;     /* Also true for the real frame that an inlined leaf lies in. */
 	uint32_t *renumbered;
 	uint32_t *leaf_of_frame; /* What a rare leaf's frame becomes. */
 	size_t leaf_frames;
@@ -219,8 +219,8 @@ static void fold_rare_callers(struct profile *profile, size_t limit)
 	weigh_nodes(&folding, profile, limit / NODES_PER_PROTECTED_ENTRY);
 	if (folding.leaf_frames > limit / NODES_PER_EXACT_LEAF)
 		round_cold_leaves(&folding, profile);
-	/* Leaves stay whatever the limit. Giving up every caller for their sake would save little.
-	 */
+	/* Leaves are never dropped. If they alone pass the limit, dropping every caller would save
+	 * little. */
 	const size_t reachable = MAX(limit, limit / 2 + folding.leaf_frames * 3 / 2);
 	struct stacks fresh;
 	for (uint64_t threshold = first_threshold(&folding, limit * 3 / 4);; threshold *= 4) {
@@ -302,7 +302,8 @@ static void shrink_samples(struct profile *profile)
 	merge_entries(profile, entry_limit);
 }
 
-/* What cannot be compacted may fill the limit by itself: then wait for some growth. */
+/* What cannot be compacted may fill the limit by itself. Compacting again then waits for some
+ * growth. */
 static bool has_outgrown(size_t bytes, size_t limit, size_t compacted_bytes)
 {
 	return bytes > limit && bytes >= compacted_bytes + MAX(limit, compacted_bytes) / 4;

@@ -1,4 +1,5 @@
-/* Rewriting the stacks that a profile holds. */
+/* Keeps a profile within its memory budget, and rewrites its stacks. docs/memory.md lists the
+ * steps. */
 #pragma once
 
 #include "core/model/profile.h"

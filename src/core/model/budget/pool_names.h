@@ -1,5 +1,5 @@
-/* The names that pools go by. Only a few can stay as they are. Of the others, those that differ in
- * their numbers alone become one, as in "worker-*", and the rest become "*". */
+/* Chooses the names of pools. The few with the most samples are kept. Of the others, those that
+ * differ only in their numbers become one pattern, as in "worker-*", and the rest become "*". */
 #pragma once
 
 #include "core/base/intern.h"

@@ -1,4 +1,4 @@
-/* Mappings and data pages, which a program that maps and unmaps makes without end. */
+/* Bounds the mappings and data pages, of which a program that keeps mapping memory has no end. */
 #include <sys/mman.h>
 
 #include "core/model/budget/compact.h"
@@ -6,9 +6,9 @@
 #include "core/model/budget/shortlist.h"
 
 enum {
-	/* With what the page queries keep for it. */
+	/* Including what the page queries keep for it. */
 	BYTES_PER_DATA_PAGE = 128,
-	/* With the contexts that it brings about. */
+	/* Including the sample contexts that refer to it. */
 	BYTES_PER_MAPPING = 256,
 	FEWEST_REGIONS_TO_JOIN = 256,
 };
@@ -27,8 +27,8 @@ static bool can_join(const struct tasks *tasks, const struct region *first,
 	       (lower->offset == lower->start && upper->offset == upper->start);
 }
 
-/* No record tells of an unmapping, so which regions have gone is not known. One that spans them
- * all names every address as they did. */
+/* The kernel does not report munmap, so it is not known which regions are gone. Joining them is
+ * safe: every address keeps its name. */
 static void join_regions(struct tasks *tasks, struct space *space)
 {
 	struct region *regions = space->regions.items;
@@ -58,7 +58,7 @@ static uint64_t key_of_code(const struct mapping *mapping)
 }
 
 struct idle_region {
-	uint32_t idle; /* In versions, since its last use. */
+	uint32_t idle; /* How many mapping changes ago it was last used. */
 	struct region *region;
 };
 
@@ -68,7 +68,7 @@ static int least_idle_first(const void *first, const void *second)
 		       ((const struct idle_region *)second)->idle);
 }
 
-/* With its object, unless that is among those `charged`. */
+/* Includes its object's bytes, unless the object is already in `charged`. */
 static size_t region_bytes(const struct tasks *tasks, const struct region *region,
 			   struct map *charged)
 {
@@ -103,8 +103,7 @@ static void choose_regions(const struct tasks *tasks, struct space *space, size_
 	}
 }
 
-/* A process that maps files at ever new addresses has left the older ones, though no record says
- * so. */
+/* A process that keeps mapping files at new addresses must have unmapped the older ones. */
 static void forget_idle_regions(struct profile *profile, struct space *space, size_t bytes)
 {
 	struct tasks *tasks = &profile->tasks;
@@ -140,7 +139,7 @@ static size_t mark_mapped(const struct tasks *tasks, bool *mapped)
 	return count;
 }
 
-/* What stands for a mapping that has gone. Only where the code lay is lost. */
+/* The mapping that replaces one that has gone. Only the load address is lost. */
 static uint32_t stand_in(const struct profile *profile, struct map *first_of_kind, uint32_t number)
 {
 	const struct mapping *mapping = tasks_mapping(&profile->tasks, number);

@@ -1,5 +1,6 @@
-/* Lets the lightest of what a profile tells apart count together, so that it fits its budget. No
- * weight is lost. The history's tables are changed in place: a sweep has to follow. */
+/* Merges the threads, functions and pages with the fewest samples, so that a profile fits its
+ * budget. Totals do not change. The history's tables are edited in place, so a sweep must follow.
+ */
 #pragma once
 
 #include "core/model/profile.h"
@@ -11,7 +12,7 @@ bool pool_threads(struct profile *profile, size_t bytes, bool with_entries);
 /* Ends the threads that have been silent since records were lost, if they take over `bytes`. */
 void pool_presume_exits(struct profile *profile, size_t bytes);
 
-/* Where mappings take more than `bytes`, lets one stand for all that hold the same code. */
+/* If mappings take more than `bytes`, merges those that have gone and held the same code. */
 void pool_mappings(struct profile *profile, size_t bytes);
 
 /* Where data pages take more than `bytes`, the coldest keep only their size. True if so. */

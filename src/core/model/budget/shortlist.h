@@ -1,4 +1,4 @@
-/* Chooses which threads, functions and the like keep a row of their own under the budget. */
+/* Chooses the heaviest threads, functions or pages that fit in a number of bytes. */
 #pragma once
 
 #include "core/model/profile.h"

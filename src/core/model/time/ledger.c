@@ -6,7 +6,8 @@ enum {
 	MOST_GAPS = 4096,
 	MOST_OPEN_THROTTLES = 1024,
 	MOST_COUNTERS = 256,
-	/* Of the memory budget, for each track and for the reads of threads that exited. */
+	/* One part in this many of the memory budget goes to each track, and to the final counts of
+	 * threads. */
 	BUDGET_PARTS_PER_TRACK = 512,
 	BUDGET_PARTS_FOR_EXITS = 64,
 	LEAST_KEPT = 128,
