@@ -30,6 +30,10 @@ def unavailable(reason):
     pytest.skip(reason)
 
 
+def is_sanitized():
+    return any(name in PTOP.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
+
+
 def need_program(name):
     return shutil.which(name) or unavailable(f"{name} is not installed")
 
