@@ -5,15 +5,27 @@
 void history_deinit(struct history *history)
 {
 	ARRAY_FREE(&history->entries);
+	ARRAY_FREE(&history->weights);
 	intern_table_deinit(&history->contexts);
 	intern_table_deinit(&history->data_pages);
 }
 
 size_t history_bytes(const struct history *history)
 {
-	return ARRAY_BYTES(&history->entries) +
+	return ARRAY_BYTES(&history->entries) + ARRAY_BYTES(&history->weights) +
 	       history->data_pages.count * sizeof(struct data_page) +
 	       map_bytes(&history->data_pages.numbers);
+}
+
+size_t history_entry_bytes(const struct history *history)
+{
+	return sizeof(struct entry) + (history->weights.count ? sizeof(struct sample_weights) : 0);
+}
+
+static void set_count(struct history *history, size_t count)
+{
+	history->entries.count = count;
+	history->weights.count = MIN(history->weights.count, count);
 }
 
 void history_append(struct history *history, const struct entry *entry)
@@ -22,6 +34,16 @@ void history_append(struct history *history, const struct entry *entry)
 		history->entries.count ? ARRAY_LAST(&history->entries)->time_ns : 0;
 	ARRAY_PUSH(&history->entries, *entry);
 	ARRAY_LAST(&history->entries)->time_ns = MAX(entry->time_ns, latest_ns);
+	if (history->weights.count)
+		ARRAY_EXTEND(&history->weights, history->entries.count);
+}
+
+void history_weigh_last(struct history *history, const struct sample_weights *weights)
+{
+	if (!memcmp(weights, &(struct sample_weights){0}, sizeof *weights))
+		return;
+	ARRAY_EXTEND(&history->weights, history->entries.count);
+	*ARRAY_LAST(&history->weights) = *weights;
 }
 
 size_t history_find(const struct history *history, uint64_t time_ns)
@@ -44,40 +66,52 @@ static bool can_merge(const struct entry *first, const struct entry *second)
 	       !((first->samples ^ second->samples) & ENTRY_IS_BULK);
 }
 
-/* False, with nothing added, if the sum has no room. */
-static bool add_to(struct entry *sum, const struct entry *entry)
+/* Adds the entry at `from` to that at `to`. False, with nothing added, if the sum has no room. */
+static bool add_entry(struct history *history, size_t to, size_t from)
 {
+	struct entry *sum = &history->entries.items[to];
+	const struct entry *entry = &history->entries.items[from];
 	const uint32_t added = entry->samples & ~ENTRY_IS_BULK;
 	if ((sum->samples & ~ENTRY_IS_BULK) + added >= ENTRY_IS_BULK)
 		return false;
 	sum->samples += added;
 	sum->period += entry->period;
+	if (history->weights.count)
+		sample_weights_add(&history->weights.items[to], history->weights.items[from]);
 	return true;
 }
 
-/* Adds each of `count` entries to the first that is equal to it, and moves those that remain down
- * to `kept`. Returns where they end. */
-static struct entry *merge_equals(struct entry *kept, const struct entry *entries, size_t count)
+static void move_entry(struct history *history, size_t to, size_t from)
 {
+	history->entries.items[to] = history->entries.items[from];
+	if (history->weights.count)
+		history->weights.items[to] = history->weights.items[from];
+}
+
+/* Adds each entry from `first` up to `end` to the earliest that is equal to it, and moves those
+ * that remain down to `start`. Returns where they end. */
+static size_t merge_equals(struct history *history, size_t start, size_t first, size_t end)
+{
+	const struct entry *entries = history->entries.items;
 	size_t slot_count = 16;
-	while (slot_count < count + count / 2)
+	while (slot_count < (end - first) + (end - first) / 2)
 		slot_count *= 2;
-	/* Positions counted from 1. */
+	/* Indices counted from 1. */
 	AUTO_FREE uint32_t *slots = memory_zeroed(slot_count, sizeof *slots);
-	uint32_t kept_count = 0;
-	for (size_t index = 0; index < count; index++) {
-		const struct entry entry = entries[index];
-		size_t slot = hash_number(hash_number(map_pair(entry.stack, entry.context)) +
-					  entry.data_page) &
+	size_t kept = start;
+	for (size_t index = first; index < end; index++) {
+		const struct entry *entry = &entries[index];
+		size_t slot = hash_number(hash_number(map_pair(entry->stack, entry->context)) +
+					  entry->data_page) &
 			      (slot_count - 1);
-		while (slots[slot] && !can_merge(&kept[slots[slot] - 1], &entry))
+		while (slots[slot] && !can_merge(&entries[slots[slot] - 1], entry))
 			slot = (slot + 1) & (slot_count - 1);
-		if (!slots[slot] || !add_to(&kept[slots[slot] - 1], &entry)) {
-			kept[kept_count++] = entry;
-			slots[slot] = kept_count;
+		if (!slots[slot] || !add_entry(history, slots[slot] - 1, index)) {
+			move_entry(history, kept++, index);
+			slots[slot] = (uint32_t)kept;
 		}
 	}
-	return kept + kept_count;
+	return kept;
 }
 
 /* Merges the first `count` entries by slice, and returns how many they have become. */
@@ -86,42 +120,45 @@ static size_t merge_slices(struct history *history, size_t count)
 	struct entry *entries = history->entries.items;
 	for (size_t index = 0; index < count; index++)
 		entries[index].time_ns -= entries[index].time_ns % history->slice_ns;
-	struct entry *kept = entries;
+	size_t kept = 0;
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && entries[end].time_ns == entries[first].time_ns)
 			end++;
-		kept = merge_equals(kept, entries + first, end - first);
+		kept = merge_equals(history, kept, first, end);
 	}
-	memmove(kept, entries + count, (history->entries.count - count) * sizeof *entries);
-	history->entries.count -= (size_t)(entries + count - kept);
-	return (size_t)(kept - entries);
+	const size_t newer = history->entries.count - count;
+	for (size_t index = 0; index < newer; index++)
+		move_entry(history, kept + index, count + index);
+	set_count(history, kept + newer);
+	return kept;
 }
 
-static void reverse(struct entry *first, struct entry *end)
+static void reverse(struct history *history, size_t first, size_t end)
 {
 	while (end - first > 1) {
-		const struct entry last = *--end;
-		*end = *first;
-		*first++ = last;
+		const struct entry last = history->entries.items[--end];
+		const struct sample_weights weights =
+			history_weights(history, &history->entries.items[end]);
+		move_entry(history, end, first);
+		if (history->weights.count)
+			history->weights.items[first] = weights;
+		history->entries.items[first++] = last;
 	}
 }
 
 void history_sum(struct history *history, uint64_t from_ns, uint64_t to_ns)
 {
-	if (!history->entries.count)
-		return;
-	struct entry *entries = history->entries.items;
 	const size_t bounds[] = {0, history_find(history, from_ns),
 				 history_find(history, MAX(from_ns, to_ns)),
 				 history->entries.count};
-	struct entry *kept = entries;
+	size_t kept = 0;
 	for (size_t part = 0; part + 1 < COUNT_OF(bounds); part++) {
-		struct entry *const start = kept;
-		reverse(entries + bounds[part], entries + bounds[part + 1]);
-		kept = merge_equals(start, entries + bounds[part], bounds[part + 1] - bounds[part]);
-		reverse(start, kept);
+		const size_t start = kept;
+		reverse(history, bounds[part], bounds[part + 1]);
+		kept = merge_equals(history, start, bounds[part], bounds[part + 1]);
+		reverse(history, start, kept);
 	}
-	history->entries.count = (size_t)(kept - entries);
+	set_count(history, kept);
 }
 
 void history_merge(struct history *history, size_t limit)

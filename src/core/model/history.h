@@ -3,11 +3,13 @@
 
 #include "core/base/intern.h"
 #include "core/record/record.h"
+#include "core/record/sample_facts.h"
 
 /* All that many samples have in common. */
 struct sample_context {
 	const char *thread_name;  /* At the time. */
 	uint64_t code_page_bytes; /* 0 if unknown. */
+	struct sample_facts facts;
 	uint32_t thread;
 	uint32_t mapping; /* Of the sampled address, or NO_ID. */
 	int32_t cpu;
@@ -49,6 +51,8 @@ static inline uint64_t entry_samples(const struct entry *entry)
 
 struct history {
 	ARRAY(struct entry) entries;
+	/* One for each entry, or none until a sample has a weight, as in most profiles. */
+	ARRAY(struct sample_weights) weights;
 	struct intern_table contexts;
 	struct intern_table data_pages;
 	/* Entries before this time stand for slices of `slice_ns`, and carry their slice's start.
@@ -62,8 +66,14 @@ void history_deinit(struct history *history);
 /* Without the contexts, which follow the number of threads. */
 size_t history_bytes(const struct history *history);
 
+/* What one more entry takes, with its weights. */
+size_t history_entry_bytes(const struct history *history);
+
 /* An entry that is older than the last one takes its time. */
 void history_append(struct history *history, const struct entry *entry);
+
+/* Gives these weights to the entry that was appended last. */
+void history_weigh_last(struct history *history, const struct sample_weights *weights);
 
 /* The index of the first entry at or after this time. */
 size_t history_find(const struct history *history, uint64_t time_ns);
@@ -79,6 +89,14 @@ static inline const struct sample_context *history_context(const struct history 
 							   const struct entry *entry)
 {
 	return (const struct sample_context *)history->contexts.items + entry->context;
+}
+
+/* The sums over the samples of one of the history's entries. */
+static inline struct sample_weights history_weights(const struct history *history,
+						    const struct entry *entry)
+{
+	return history->weights.count ? history->weights.items[entry - history->entries.items]
+				      : (struct sample_weights){0};
 }
 
 /* NULL if the sample has no data address. */

@@ -8,7 +8,7 @@
 enum {
 	/* After a compaction, stacks and entries each take about a quarter of the budget. */
 	BUDGET_BYTES_PER_NODE = 160,
-	BUDGET_BYTES_PER_ENTRY = 4 * sizeof(struct entry),
+	BUDGET_PARTS_FOR_ENTRIES = 4,
 	/* The newest samples keep their callers, however rare. Each may hold tens of nodes. */
 	NODES_PER_PROTECTED_ENTRY = 128,
 	SAMPLE_COUNT_BITS = 32,
@@ -291,15 +291,20 @@ static void shrink_samples(struct profile *profile)
 		fold_rare_callers(profile, room / BUDGET_BYTES_PER_NODE);
 	if (pool_code(profile, budget / BUDGET_PARTS_FOR_FUNCTIONS))
 		sweep_places(profile);
-	const size_t entry_limit = room / BUDGET_BYTES_PER_ENTRY;
+	const size_t entry_limit =
+		room / BUDGET_PARTS_FOR_ENTRIES / history_entry_bytes(&profile->history);
 	merge_entries(profile, entry_limit);
 	/* A build starts thousands of compilers, and each would keep entries of its own. */
-	if (profile->history.entries.count <= entry_limit ||
-	    !pool_threads(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS, true))
-		return;
-	pool_mappings(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS);
-	sweep_places(profile);
-	merge_entries(profile, entry_limit);
+	if (profile->history.entries.count > entry_limit &&
+	    pool_threads(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS, true)) {
+		pool_mappings(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS);
+		sweep_places(profile);
+		merge_entries(profile, entry_limit);
+	}
+	if (profile->history.entries.count > entry_limit && pool_facts(profile)) {
+		sweep_places(profile);
+		merge_entries(profile, entry_limit);
+	}
 }
 
 /* What cannot be compacted may fill the limit by itself. Compacting again then waits for some

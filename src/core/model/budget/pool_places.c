@@ -11,6 +11,7 @@ enum {
 	/* Including the sample contexts that refer to it. */
 	BYTES_PER_MAPPING = 256,
 	FEWEST_REGIONS_TO_JOIN = 256,
+	KEPT_FACTS = 32,
 };
 /* Room for some hundred libraries, beyond a process's early ones. */
 #define LEAST_REGION_BYTES MIB
@@ -201,5 +202,31 @@ bool pool_data_pages(struct profile *profile, size_t bytes)
 	}
 	compact_warn(profile, "the coldest data pages kept their size but not their address. Pages "
 			      "shows them as [unknown].");
+	return true;
+}
+
+bool pool_facts(struct profile *profile)
+{
+	struct history *history = &profile->history;
+	struct sample_context *contexts = history->contexts.items;
+	CLEANUP(intern_table_deinit) struct intern_table distinct = {0};
+	AUTO_FREE uint32_t *numbers = memory_zeroed(history->contexts.count, sizeof *numbers);
+	for (size_t index = 0; index < history->contexts.count; index++)
+		numbers[index] =
+			intern_value(&distinct, &contexts[index].facts, sizeof contexts->facts);
+	/* The unknown facts that an earlier pooling left are one more. */
+	if (distinct.count <= KEPT_FACTS + 1)
+		return false;
+	shortlist list = {0};
+	for (uint32_t number = 0; number < distinct.count; number++)
+		ARRAY_PUSH(&list, (struct candidate){number, sizeof *contexts, 0});
+	ARRAY_EACH(entry, &history->entries)
+		list.items[numbers[entry->context]].weight += shortlist_weight(profile, entry);
+	AUTO_FREE bool *stays = memory_zeroed(distinct.count, sizeof *stays);
+	shortlist_choose(&list, 0, KEPT_FACTS, stays);
+	for (size_t index = 0; index < history->contexts.count; index++)
+		if (!stays[numbers[index]])
+			contexts[index].facts = (struct sample_facts){0};
+	compact_warn(profile, "the rarest data sources of memory accesses became unknown.");
 	return true;
 }
