@@ -1,16 +1,6 @@
 #include "cli/save.h"
 
 #include "cli/recording.h"
-#include "core/formats/perf/attrs.h"
-#include "core/model/save.h"
-
-static bool memory_holds_all(const struct run *run)
-{
-	ARRAY_EACH(event, &analyser_queries(run->analyser)->profile->events)
-		if (event->description.stored_fields & CARRIED_FIELDS)
-			return false;
-	return !analyser_passed_over_facts(run->analyser);
-}
 
 static struct sentence describe(struct queries *queries, const struct writer_tally *written)
 {
@@ -41,33 +31,14 @@ static bool copy_input(const struct options *given, const char *path, struct sen
 		result = analyser_step(copy.analyser, error);
 	if (result == SOURCE_FAILED || !run_finish_recording(&copy, error))
 		return false;
-	*note = describe(analyser_queries(copy.analyser), &copy.written);
+	*note = describe(copy.queries, &copy.written);
 	return true;
 }
 
 bool save_run(const struct run *run, const struct options *options, const char *path,
 	      struct sentence *note, struct error *error)
 {
-	const bool holds_all = memory_holds_all(run);
-	if (!holds_all && run_can_read_again(run, options))
-		return copy_input(options, path, note, error);
-	if (!run_check_output(options, path, error))
-		return false;
-	struct writer_options writer = options->writer;
-	struct writer_tally written = {0};
-	if (!holds_all)
-		written = (struct writer_tally){
-			.left_out = "header facts and sample fields that ptop does not show"};
-	writer.path = path;
-	writer.tally = &written;
-	/* Memory holds neither stack copies nor single switches. */
-	writer.keep_stacks = writer.switch_events = false;
-	struct sink *sink = writer_open(&writer, error);
-	if (!sink)
-		return false;
-	struct queries *queries = analyser_queries(run->analyser);
-	struct error later;
-	const bool saved = profile_save(queries->profile, sink, error);
-	*note = describe(queries, &written);
-	return sink->close(sink, saved ? error : &later) && saved;
+	if (!run_can_read_again(run, options))
+		return error_set(error, "only a replay of a file can be saved. Use -o FILE.");
+	return copy_input(options, path, note, error);
 }

@@ -3,22 +3,11 @@
 
 #include "core/analyser/analyser.h"
 #include "core/model/budget/compact.h"
-#include "core/model/save.h"
 #include "fuzz.h"
 
 enum {
 	MOST_STEPS = 4
 };
-
-static bool discard(struct sink *sink, const struct record *record, struct error *error)
-{
-	(void)sink;
-	(void)error;
-	if (record->kind == RECORD_SAMPLE)
-		fuzz_touch(record->sample.chain,
-			   record->sample.chain_length * sizeof *record->sample.chain);
-	return true;
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -50,7 +39,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	report.format = size % 3 ? REPORT_TEXT : REPORT_CSV;
 	for (size_t index = 0; (report.view = report_view_name(index)); index++)
 		report_write(&report, &out, &error);
-	profile_save(report.queries->profile, &(struct sink){.write = discard}, &error);
 	analyser_free(analyser);
 	source->close(source);
 	return 0;

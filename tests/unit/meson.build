@@ -9,7 +9,6 @@ unit_tests = [
   'core/base/short_names',
   'core/formats/perfdata',
   'core/formats/recursion',
-  'core/formats/save',
   'core/hugepages/hugepages',
   'core/model/budget',
   'core/model/churn',

@@ -51,7 +51,6 @@ void profile_free(struct profile *profile)
 	ledger_deinit(&profile->ledger);
 	schedule_deinit(&profile->schedule);
 	backings_deinit(&profile->backings);
-	journal_deinit(&profile->journal);
 	tasks_deinit(&profile->tasks);
 	stacks_deinit(&profile->stacks);
 	code_deinit(&profile->code);
@@ -63,7 +62,7 @@ void profile_free(struct profile *profile)
 
 size_t profile_task_bytes(const struct profile *profile)
 {
-	return tasks_bytes(&profile->tasks) + journal_bytes(&profile->journal) +
+	return tasks_bytes(&profile->tasks) +
 	       profile->tasks.thread_numbers.in_use * SCHEDULE_BYTES_PER_THREAD +
 	       profile->code.object_numbers.in_use * CODE_BYTES_PER_OBJECT +
 	       ARRAY_BYTES(&profile->backings) +
@@ -193,7 +192,6 @@ static void add_mmap(struct profile *profile, const struct record *record)
 	    tasks_starts_heap(&profile->tasks, tasks_space(&profile->tasks, record->pid),
 			      mapping.start))
 		mapping.path = intern_text(&profile->names, "[heap]");
-	journal_add_mapping(profile, record, &mapping);
 	tasks_map(&profile->tasks, tasks_space(&profile->tasks, record->pid), &mapping);
 	sweep_idle_binaries(profile);
 }
@@ -425,7 +423,6 @@ void profile_add(struct profile *profile, const struct record *record)
 	    !(is_gap && profile_is_companion(profile, record->event)))
 		ledger_add(&profile->ledger, clock, record);
 	compact_thin_tracks(profile);
-	journal_add(profile, record);
 	check_budget(profile, record->kind);
 }
 

@@ -5,7 +5,6 @@
 
 #include "core/model/backings.h"
 #include "core/model/history.h"
-#include "core/model/journal.h"
 #include "core/model/stacks.h"
 #include "core/model/tasks.h"
 #include "core/model/time/digest.h"
@@ -59,7 +58,6 @@ struct profile {
 	struct ledger ledger;
 	struct schedule schedule;
 	struct backings backings;
-	struct journal journal;
 	struct sample_scratch *scratch;
 	size_t additions_unchecked; /* Against the budget. */
 	size_t entries_after_summing;

@@ -1,7 +1,9 @@
 #include "core/model/sample.h"
 
 #include "core/model/chain.h"
-#include "core/model/save.h"
+
+/* Stands for MARK_FOLDED in files that ptop 0.1.0 saved. No architecture can have code there. */
+#define SAVED_FOLDED_ADDRESS UINT64_C(0x7f01ded000000000)
 
 struct recent_call {
 	uint64_t address;

@@ -213,26 +213,6 @@ uint32_t tasks_add_thread_pool(struct tasks *tasks, uint32_t process, const char
 						 .pooled = true});
 }
 
-uint32_t tasks_recorded_pool(struct tasks *tasks, const struct record *record)
-{
-	uint32_t number = known_thread(tasks, record->pid, record->tid);
-	if (number != NO_ID)
-		return tasks->threads.items[number].pooled ? number : NO_ID;
-	if (record->tid <= 0)
-		return NO_ID;
-	const uint32_t owner = find_process(tasks, record->pid);
-	struct process *process = &tasks->processes.items[owner];
-	if (*record->pool.process_name && process->newest_thread == NO_ID) {
-		process->pooled = true;
-		process->name = intern_text(tasks->texts, record->pool.process_name);
-	}
-	number = tasks_add_thread_pool(tasks, owner, intern_text(tasks->texts, record->pool.name));
-	tasks->threads.items[number].tid = record->tid;
-	tasks->threads.items[number].recorded = true;
-	*map_at(&tasks->thread_of_tid, (uint32_t)record->tid) = number + 1;
-	return number;
-}
-
 /* A later task may have the id by now. */
 static void forget_id(struct map *numbers, int32_t id, uint32_t number)
 {

@@ -51,8 +51,7 @@ struct thread {
 	const char *name;       /* The latest. */
 	uint32_t exit_number;   /* The tasks' exit_count when it exited. */
 	bool exited;
-	bool pooled;   /* It stands for many that have exited. */
-	bool recorded; /* It is a pool that a recording brought, and may go on to speak of. */
+	bool pooled; /* It stands for many that have exited. */
 };
 
 struct tasks {
@@ -81,9 +80,6 @@ void tasks_fork(struct tasks *tasks, const struct record *record);
 void tasks_exit(struct tasks *tasks, const struct record *record);
 void tasks_end_thread(struct tasks *tasks, uint32_t number);
 void tasks_comm(struct tasks *tasks, const struct record *record);
-
-/* The pool that a POOL record speaks of, added if it is new. NO_ID if a thread has its ids. */
-uint32_t tasks_recorded_pool(struct tasks *tasks, const struct record *record);
 
 /* The name must be in the tasks' pool of texts. */
 uint32_t tasks_add_process_pool(struct tasks *tasks, const char *name);

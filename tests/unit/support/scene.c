@@ -255,20 +255,25 @@ static void add_loss(struct profile *profile, uint64_t ms)
 	profile_add(profile, &record);
 }
 
+void scene_add_run(struct profile *profile)
+{
+	add_start(profile);
+	for (uint64_t ms = 0; ms < RUN_MS; ms += SAMPLE_MS) {
+		if (ms % 250 == 0)
+			add_heartbeat(profile, ms);
+		if (ms == 16500)
+			add_loss(profile, ms);
+		add_work(profile, ms);
+	}
+	add_heartbeat(profile, RUN_MS);
+}
+
 void scene_init(struct scene *scene)
 {
 	*scene = (struct scene){
 		.profile = profile_new(&(struct profile_options){.inline_frames = false})};
 	scene->queries.profile = scene->profile;
-	add_start(scene->profile);
-	for (uint64_t ms = 0; ms < RUN_MS; ms += SAMPLE_MS) {
-		if (ms % 250 == 0)
-			add_heartbeat(scene->profile, ms);
-		if (ms == 16500)
-			add_loss(scene->profile, ms);
-		add_work(scene->profile, ms);
-	}
-	add_heartbeat(scene->profile, RUN_MS);
+	scene_add_run(scene->profile);
 }
 
 void scene_deinit(struct scene *scene)

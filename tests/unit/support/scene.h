@@ -18,6 +18,9 @@ struct scene {
 void scene_init(struct scene *scene);
 void scene_deinit(struct scene *scene);
 
+/* Gives the same run to another profile. */
+void scene_add_run(struct profile *profile);
+
 /* Starts the screens afresh. Without a worker in `options`, their queries run at once. */
 void scene_open(struct scene *scene, struct ui_options options, int width, int height);
 

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "core/model/replay.h"
-
 struct record timed_record(enum record_kind kind, uint64_t ms, int32_t tid)
 {
 	struct record record = record_of(kind, START_NS + ms * MS);
@@ -152,16 +150,6 @@ void timed_poll(struct queries *queries, uint64_t ms, const char *name, uint64_t
 	struct record record = timed_record(RECORD_READ, ms, PID);
 	record.read = (struct read_record){name, value, ms * MS, running_ms * MS, true};
 	timed_add(queries, record);
-}
-
-struct queries timed_replay(const struct queries *original)
-{
-	struct queries copy = timed_start(original->profile->run.has_switches, 0);
-	struct replay *replay = replay_new(original->profile);
-	for (struct record record; replay_next(replay, UNKNOWN, &record);)
-		timed_add(&copy, record);
-	replay_free(replay);
-	return copy;
 }
 
 struct selection timed_range(uint64_t from_ms, uint64_t to_ms)

@@ -36,7 +36,4 @@ void timed_status(struct queries *queries, uint64_t ms, uint64_t user_ms, uint64
 void timed_poll(struct queries *queries, uint64_t ms, const char *name, uint64_t value,
 		uint64_t running_ms);
 
-/* A copy made from the ledger's and the schedule's own records. */
-struct queries timed_replay(const struct queries *original);
-
 struct selection timed_range(uint64_t from_ms, uint64_t to_ms);

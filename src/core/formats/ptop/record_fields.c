@@ -186,23 +186,6 @@ static const struct ptop_field SWITCH[] = {
 	{0},
 };
 
-static const struct ptop_field POOL[] = {
-	TEXT(8, pool.name),
-	TEXT(9, pool.process_name),
-	NUMBER(10, pool.step.from_ns),
-	NUMBER(11, pool.step.to_ns),
-	NUMBER(12, pool.step.values[POOL_RUNNING_NS]),
-	NUMBER(13, pool.step.values[POOL_PREEMPTED_NS]),
-	NUMBER(14, pool.step.values[POOL_BLOCKED_NS]),
-	NUMBER(15, pool.step.values[POOL_SWITCHES]),
-	NUMBER(16, pool.step.values[POOL_LIVED_NS]),
-	NUMBER(17, pool.step.values[POOL_THREADS_BORN]),
-	NUMBER(18, pool.step.values[POOL_THREADS_ENDED]),
-	NUMBER(19, pool.step.values[POOL_PROCESSES_BORN]),
-	NUMBER(20, pool.step.values[POOL_PROCESSES_ENDED]),
-	{0},
-};
-
 const struct ptop_field PTOP_NO_FIELDS[] = {{0}};
 
 const struct ptop_kind PTOP_KINDS[] = {
@@ -220,7 +203,7 @@ const struct ptop_kind PTOP_KINDS[] = {
 	{12, RECORD_BACKING, BACKING},
 	{13, RECORD_SWITCH, SWITCH},
 	{14, RECORD_USER, USER},
-	{15, RECORD_POOL, POOL},
+	/* 15 is retired. */
 	{16, RECORD_INLINED, INLINED},
 	{0},
 };

@@ -6,7 +6,7 @@
 #include "core/model/budget/shortlist.h"
 
 enum {
-	/* With its life, its contexts and its part of the journal and of the queries. */
+	/* With its life, its contexts and its part of the queries. */
 	BYTES_PER_THREAD = 768,
 	BYTES_PER_FORMER_NAME = 192,
 	FEWEST_KEPT = 4,
@@ -74,7 +74,7 @@ static bool must_stay(const struct profile *profile, uint32_t number)
 	const struct tasks *tasks = &profile->tasks;
 	const struct thread *thread = &tasks->threads.items[number];
 	if (thread->pooled)
-		return thread->recorded && !tasks->processes.items[thread->process].exited;
+		return false;
 	/* A pool counts its threads by when they lived. */
 	if (!profile->duration_ns)
 		return true;

@@ -60,15 +60,6 @@ static bool *mappings_in_use(const struct profile *profile)
 	ARRAY_EACH(life, &profile->schedule.lives)
 		if (life->has_wait && history_context(history, &life->wait)->mapping != NO_ID)
 			used[history_context(history, &life->wait)->mapping] = true;
-	/* Saving a stack takes one mapping of each of its objects. */
-	AUTO_FREE bool *wanted = memory_zeroed(profile->code.objects.count, sizeof *wanted);
-	ARRAY_EACH(node, &profile->stacks.nodes)
-		wanted[code_function_of(&profile->code, node->frame)->object] = true;
-	for (uint32_t number = 0; number < tasks->mappings.count; number++) {
-		bool *lacks = &wanted[tasks_mapping(tasks, number)->object];
-		used[number] |= *lacks;
-		*lacks = false;
-	}
 	return used;
 }
 
@@ -141,7 +132,6 @@ void sweep_places(struct profile *profile)
 	history->contexts = new.kept.contexts;
 	history->data_pages = new.kept.data_pages;
 	backings_renumber(&profile->backings, mappings);
-	journal_restart(profile, mappings);
 }
 
 static void unload(struct profile *profile, struct object *object)
@@ -204,9 +194,6 @@ void sweep_names(struct profile *profile)
 		text_mark(&used, tasks_mapping(tasks, number)->path);
 	for (size_t number = 0; number < profile->history.contexts.count; number++)
 		text_mark(&used, contexts[number].thread_name);
-	ARRAY_EACH(entry, &profile->journal.entries)
-		if (entry->kind == RECORD_COMM)
-			text_mark(&used, entry->name);
 	code_mark_texts(&profile->code, &used);
 	text_pool_sweep(&profile->names, &used);
 }

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "core/model/save.h"
 #include "core/query/stacks/functions.h"
 #include "core/query/time/threads.h"
 #include "support/churn.h"
@@ -109,45 +108,17 @@ static void expect_busiest(enum churn_kind kind, struct queries *queries)
 		      "kind %d: %zu, %zu", kind, busy_threads, busy_functions);
 }
 
-struct copier {
-	struct sink sink;
-	struct queries queries;
-};
-
-static bool copy_record(struct sink *sink, const struct record *record, struct error *error)
-{
-	(void)error;
-	profile_add(((struct copier *)sink)->queries.profile, record);
-	return true;
-}
-
-static struct churn saved_copy(const struct churn *churn, uint64_t budget_bytes,
-			       struct digest_options digest)
-{
-	struct copier copier = {{.write = copy_record},
-				{.profile = new_profile(budget_bytes, digest)}};
-	ck_assert(profile_save(churn->queries.profile, &copier.sink, &(struct error){0}));
-	return (struct churn){.queries = copier.queries};
-}
-
-START_TEST(totals_and_the_busiest_rows_survive_pooling_and_saving)
+START_TEST(totals_and_the_busiest_rows_survive_pooling)
 {
 	const struct selection all = selection_all();
 	const struct digest_options none = {0};
 	for (enum churn_kind kind = 0; kind < CHURN_KIND_COUNT; kind++) {
 		CLEANUP(churn_end) struct churn whole = run(kind, UNLIMITED, none);
 		CLEANUP(churn_end) struct churn pooled = run(kind, BUDGET, none);
-		CLEANUP(churn_end) struct churn saved = saved_copy(&pooled, UNLIMITED, none);
-		CLEANUP(churn_end)
-		struct churn pooled_again =
-			saved_copy(&pooled, BUDGET / 4, (struct digest_options){true, 0, UNKNOWN});
 		ck_assert(!whole.queries.profile->sweeps && pooled.queries.profile->sweeps);
 		const struct totals wanted = totals_of(&whole.queries, &all);
-		struct churn *copies[] = {&pooled, &saved, &pooled_again};
-		for (size_t index = 0; index < COUNT_OF(copies); index++) {
-			expect_totals(kind, totals_of(&copies[index]->queries, &all), wanted);
-			expect_busiest(kind, &copies[index]->queries);
-		}
+		expect_totals(kind, totals_of(&pooled.queries, &all), wanted);
+		expect_busiest(kind, &pooled.queries);
 	}
 }
 
@@ -165,9 +136,10 @@ START_TEST(a_digest_is_exact_for_its_range_and_its_steps)
 			      totals_of(&whole.queries, &range));
 		const uint64_t from_ns = digest.from_ns + NS_PER_S;
 		const uint64_t to_ns = from_ns + DIGEST_SHORTEST_STEP_NS;
-		ck_assert_uint_eq(
-			digest_lives_between(pooled.queries.profile, TIME_RUNNING, from_ns, to_ns),
-			digest_lives_between(whole.queries.profile, TIME_RUNNING, from_ns, to_ns));
+		ck_assert_uint_eq(schedule_total_between(&pooled.queries.profile->schedule,
+							 TIME_RUNNING, from_ns, to_ns),
+				  schedule_total_between(&whole.queries.profile->schedule,
+							 TIME_RUNNING, from_ns, to_ns));
 	}
 }
 
@@ -262,10 +234,9 @@ START_TEST(what_is_lent_outlasts_two_loans)
 /* Its ids, addresses and names are few, so that they clash in every way. */
 static struct record wild_record(uint64_t *seed, uint64_t time_ns, char name[16], uint64_t chain[4])
 {
-	static const enum record_kind KINDS[] = {RECORD_SAMPLE, RECORD_SAMPLE, RECORD_SAMPLE,
-						 RECORD_FORK,   RECORD_EXIT,   RECORD_EXIT,
-						 RECORD_COMM,   RECORD_MMAP,   RECORD_SYMBOL,
-						 RECORD_SWITCH, RECORD_POOL};
+	static const enum record_kind KINDS[] = {
+		RECORD_SAMPLE, RECORD_SAMPLE, RECORD_SAMPLE, RECORD_FORK,   RECORD_EXIT,
+		RECORD_EXIT,   RECORD_COMM,   RECORD_MMAP,   RECORD_SYMBOL, RECORD_SWITCH};
 	struct record record = record_of(KINDS[unit_random(seed) % COUNT_OF(KINDS)], time_ns);
 	const uint64_t bits = unit_random(seed);
 	const uint64_t address =
@@ -300,11 +271,6 @@ static struct record wild_record(uint64_t *seed, uint64_t time_ns, char name[16]
 			.start = address, .size = 1000, .name = name, .named = true};
 	else if (record.kind == RECORD_SWITCH)
 		record.context_switch.out = bits & 2;
-	else if (record.kind == RECORD_POOL)
-		record.pool =
-			(struct pool_record){name,
-					     bits & 2 ? name : "",
-					     {time_ns / 2, bits, {bits, 1, 2, 3, 4, 5, 6, 7, 8}}};
 	return record;
 }
 
@@ -328,15 +294,11 @@ START_TEST(records_in_any_order_lose_no_sample)
 		}
 		ck_assert(churn.queries.profile->sweeps);
 		ck_assert_uint_eq(totals_of(&churn.queries, &all).samples, samples);
-		if (digest.wanted)
-			continue;
-		CLEANUP(churn_end) struct churn saved = saved_copy(&churn, BUDGET, digest);
-		ck_assert_uint_eq(totals_of(&saved.queries, &all).period, 3 * samples);
+		ck_assert_uint_eq(totals_of(&churn.queries, &all).period, 3 * samples);
 	}
 }
 
-UNIT_TESTS(records_in_any_order_lose_no_sample,
-	   totals_and_the_busiest_rows_survive_pooling_and_saving,
+UNIT_TESTS(records_in_any_order_lose_no_sample, totals_and_the_busiest_rows_survive_pooling,
 	   a_digest_is_exact_for_its_range_and_its_steps, memory_stays_within_the_budget,
 	   threads_whose_exits_were_lost_are_pooled_too, the_screens_show_pools_and_keep_the_focus,
 	   what_is_lent_outlasts_two_loans)

@@ -119,7 +119,7 @@ START_TEST(cost_and_cpu_follow_the_range)
 }
 END_TEST
 
-START_TEST(a_long_run_keeps_exact_totals_in_bounded_memory_and_through_a_replay)
+START_TEST(a_long_run_keeps_exact_totals_in_bounded_memory)
 {
 	CLEANUP(timed_end) struct queries queries = timed_start(false, MIB);
 	const uint64_t steps = 20000;
@@ -131,18 +131,13 @@ START_TEST(a_long_run_keeps_exact_totals_in_bounded_memory_and_through_a_replay)
 			   step * 20 + (step == steps ? 1000 : 0), step * 200);
 	}
 	ck_assert_uint_lt(ledger_bytes(&queries.profile->ledger), 200 * KIB);
-	CLEANUP(timed_end) struct queries copy = timed_replay(&queries);
-	struct queries *both[] = {&queries, &copy};
-	for (size_t index = 0; index < COUNT_OF(both); index++) {
-		ck_assert_uint_eq(summary_of(both[index], 0, UNKNOWN).lost, 3 * steps);
-		ck_assert_uint_eq(summary_of(both[index], 0, UNKNOWN).throttled_ns, 4 * steps * MS);
-		ck_assert_double_eq_tol(
-			reading_of(both[index], METRIC_FAULTS, 100000, 200000).value, 100, 0.1);
-		ck_assert_double_eq_tol(
-			reading_of(both[index], METRIC_FAULTS, (steps - 1) * 200, steps * 200)
-				.value,
-			5100, 1e-6);
-	}
+	ck_assert_uint_eq(summary_of(&queries, 0, UNKNOWN).lost, 3 * steps);
+	ck_assert_uint_eq(summary_of(&queries, 0, UNKNOWN).throttled_ns, 4 * steps * MS);
+	ck_assert_double_eq_tol(reading_of(&queries, METRIC_FAULTS, 100000, 200000).value, 100,
+				0.1);
+	ck_assert_double_eq_tol(
+		reading_of(&queries, METRIC_FAULTS, (steps - 1) * 200, steps * 200).value, 5100,
+		1e-6);
 }
 END_TEST
 
@@ -179,5 +174,4 @@ END_TEST
 UNIT_TESTS(neighbouring_losses_join_and_ranges_count_those_that_they_touch,
 	   what_was_not_measured_is_unknown, throttling_is_time_that_ends_when_the_thread_stops,
 	   counters_are_scaled_for_the_time_that_they_were_counted, cost_and_cpu_follow_the_range,
-	   a_long_run_keeps_exact_totals_in_bounded_memory_and_through_a_replay,
-	   the_timeline_loses_no_sample_to_merging)
+	   a_long_run_keeps_exact_totals_in_bounded_memory, the_timeline_loses_no_sample_to_merging)

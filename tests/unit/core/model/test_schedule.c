@@ -108,8 +108,6 @@ START_TEST(time_between_lost_switches_counts_as_nothing)
 	timed_run(&queries, 900, PID);
 	timed_status(&queries, 1000, 0, 0);
 	ASSERT_TIMES(row_of(&queries, PID, 0, UNKNOWN), 200, 0, 100);
-	CLEANUP(timed_end) struct queries copy = timed_replay(&queries);
-	ASSERT_TIMES(row_of(&copy, PID, 0, UNKNOWN), 200, 0, 100);
 }
 END_TEST
 
@@ -155,7 +153,7 @@ START_TEST(a_wait_is_weighted_by_its_length_while_it_lasts)
 }
 END_TEST
 
-START_TEST(seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_replay)
+START_TEST(seeded_switches_keep_exact_totals_in_bounded_memory)
 {
 	enum {
 		THREADS = 8
@@ -182,16 +180,12 @@ START_TEST(seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_rep
 	timed_status(&queries, ms, 0, 0);
 	ck_assert_uint_lt(schedule_bytes(&queries.profile->schedule), MIB / 7);
 	ck_assert_ptr_nonnull(strstr(ARRAY_LAST(&queries.profile->notices)[0], "approximate"));
-	CLEANUP(timed_end) struct queries copy = timed_replay(&queries);
 	for (int thread = 0; thread < THREADS; thread++) {
 		const uint64_t *total = totals[thread];
 		ASSERT_TIMES(row_of(&queries, PID + thread, 0, UNKNOWN), total[0], total[1],
 			     total[2]);
-		ASSERT_TIMES(row_of(&copy, PID + thread, 0, UNKNOWN), total[0], total[1], total[2]);
 		ck_assert_uint_eq(row_of(&queries, PID + thread, 0, UNKNOWN).switches,
 				  total[TIME_SWITCHES]);
-		ck_assert_double_eq_tol((double)row_of(&copy, PID + thread, 0, UNKNOWN).switches,
-					(double)total[TIME_SWITCHES], 10);
 	}
 }
 END_TEST
@@ -306,4 +300,4 @@ UNIT_TESTS(states_add_up_over_any_range, the_next_record_tells_what_a_runnable_t
 	   a_short_range_takes_its_cpu_time_from_switches_unless_some_were_lost,
 	   a_switch_rounded_to_before_its_sample_keeps_its_time,
 	   a_digest_has_the_same_times_and_rates_from_a_few_points,
-	   seeded_switches_keep_exact_totals_in_bounded_memory_and_through_a_replay)
+	   seeded_switches_keep_exact_totals_in_bounded_memory)

@@ -4,7 +4,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "core/model/save.h"
 #include "support/scene.h"
 #include "ui/frame/state.h"
 #include "unit.h"
@@ -29,18 +28,6 @@ static void stop(struct source *source)
 {
 	source->live = false;
 	eventfd_write(source->descriptor, 1);
-}
-
-struct copier {
-	struct sink sink;
-	struct profile *profile;
-};
-
-static bool copy_record(struct sink *sink, const struct record *record, struct error *error)
-{
-	(void)error;
-	profile_add(((struct copier *)sink)->profile, record);
-	return true;
 }
 
 static bool save_slowly(void *context, struct queries *queries, const char *path,
@@ -85,8 +72,7 @@ static void rig_init(struct rig *rig)
 		.next = stay_idle, .stop = stop, .descriptor = eventfd(0, 0), .live = true};
 	rig->analyser = analyser_new(&rig->source, NULL,
 				     &(struct analyser_options){.profile.inline_frames = false});
-	struct copier copier = {{.write = copy_record}, analyser_queries(rig->analyser)->profile};
-	ck_assert(profile_save(rig->scene.profile, &copier.sink, &error));
+	scene_add_run(analyser_profile(rig->analyser));
 	rig->worker = worker_start(rig->analyser, &error);
 	const struct ui_hooks hooks = {
 		.context = &rig->gate, .save = save_slowly, .try_huge_pages = ask_and_report};
