@@ -42,7 +42,7 @@ static uint64_t find_id(const struct perf_event_attr *attr, uint32_t type, struc
 	return attr->sample_id_all ? word_at(body, body.left - layout_bytes(after) - WIRE_WORD) : 0;
 }
 
-/* Records that a tool made up have the id 0 and the first event's layout. */
+/* Records that perf synthesises have the id 0 and the first event's layout. */
 static const struct perf_event_attr *find_event(const struct wire_format *format, uint32_t type,
 						struct cursor body, uint32_t *event)
 {
@@ -134,7 +134,7 @@ static void decode_task(struct cursor *body, struct record *record)
 	record->task.parent_pid = (int32_t)cursor_u32(body);
 	record->tid = (int32_t)cursor_u32(body);
 	record->task.parent_tid = (int32_t)cursor_u32(body);
-	/* Its own time need not be on the event's clock. */
+	/* The time in the body need not be on the event's clock. That of the sample_id is. */
 	cursor_u64(body);
 }
 
@@ -248,9 +248,9 @@ static bool decode_side_band(const struct perf_event_attr *attr, struct cursor b
 bool wire_decode(const struct wire_format *format, const void *bytes, size_t size,
 		 struct record *record, struct wire_details *details)
 {
-	struct wire_details unwanted;
+	struct wire_details discarded;
 	if (!details)
-		details = &unwanted;
+		details = &discarded;
 	struct cursor body = cursor_over(bytes, size);
 	struct perf_event_header header;
 	cursor_read(&body, &header, sizeof header);
@@ -275,7 +275,7 @@ size_t wire_copy_trimmed(const struct wire_format *format, const void *bytes, si
 	    record.sample.stack) {
 		start = (size_t)(record.sample.stack - (const uint8_t *)bytes);
 		room = word_at(cursor_over(bytes, size), start - WIRE_WORD);
-		/* The spare word shows that the stack ended before the room did. */
+		/* One unused word stays, which shows readers that the copy was not truncated. */
 		kept = wire_align(record.sample.stack_bytes) + WIRE_WORD;
 	}
 	if (kept >= room) {

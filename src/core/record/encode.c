@@ -33,7 +33,7 @@ static void word_if(struct buffer *out, uint64_t present, uint64_t word)
 		buffer_u64(out, word);
 }
 
-static uint64_t halves(int32_t first, int32_t second)
+static uint64_t pack_pair(int32_t first, int32_t second)
 {
 	return map_pair((uint32_t)second, (uint32_t)first);
 }
@@ -68,7 +68,7 @@ static void encode_raw(struct buffer *out, struct cursor raw)
 	append_zeroes(out, padded - raw.left);
 }
 
-/* Zeroes if there are none. */
+/* Writes zeroes if `words` is NULL. */
 static void encode_words(struct buffer *out, const void *words, size_t size)
 {
 	if (words)
@@ -96,7 +96,7 @@ static void encode_registers(struct buffer *out, uint64_t mask, const struct sam
 		buffer_append(out, sample->registers, layout_bytes(mask));
 }
 
-/* Only the used part is written, and a spare word if the stack ended before the room did. */
+/* Writes only the used part. One unused word after it shows that the copy was not truncated. */
 static void encode_stack(struct buffer *out, const struct sample_record *sample)
 {
 	const size_t used = sample->stack_bytes;
@@ -116,7 +116,7 @@ static void encode_sample(struct buffer *out, const struct perf_event_attr *attr
 	const struct sample_record *sample = &record->sample;
 	word_if(out, type & PERF_SAMPLE_IDENTIFIER, details->id);
 	word_if(out, type & PERF_SAMPLE_IP, sample->ip);
-	word_if(out, type & PERF_SAMPLE_TID, halves(record->pid, record->tid));
+	word_if(out, type & PERF_SAMPLE_TID, pack_pair(record->pid, record->tid));
 	word_if(out, type & PERF_SAMPLE_TIME, record->time_ns);
 	word_if(out, type & PERF_SAMPLE_ADDR, sample->data_address);
 	word_if(out, type & PERF_SAMPLE_ID, details->id);
@@ -155,7 +155,7 @@ static void encode_sample(struct buffer *out, const struct perf_event_attr *attr
 static void encode_mmap(struct buffer *out, const struct record *record, bool old)
 {
 	const struct mmap_record *mmap = &record->mmap;
-	buffer_u64(out, halves(record->pid, record->tid));
+	buffer_u64(out, pack_pair(record->pid, record->tid));
 	buffer_u64(out, mmap->start);
 	buffer_u64(out, mmap->length);
 	buffer_u64(out, mmap->file_offset);
@@ -212,15 +212,15 @@ static bool encode_body(struct buffer *out, const struct perf_event_attr *attr,
 	case RECORD_COMM:
 		wire_begin(out, PERF_RECORD_COMM,
 			   with_flag(misc, PERF_RECORD_MISC_COMM_EXEC, record->comm.exec));
-		buffer_u64(out, halves(record->pid, record->tid));
+		buffer_u64(out, pack_pair(record->pid, record->tid));
 		encode_text(out, record->comm.name);
 		return true;
 	case RECORD_FORK:
 	case RECORD_EXIT:
 		wire_begin(out, record->kind == RECORD_FORK ? PERF_RECORD_FORK : PERF_RECORD_EXIT,
 			   misc);
-		buffer_u64(out, halves(record->pid, record->task.parent_pid));
-		buffer_u64(out, halves(record->tid, record->task.parent_tid));
+		buffer_u64(out, pack_pair(record->pid, record->task.parent_pid));
+		buffer_u64(out, pack_pair(record->tid, record->task.parent_tid));
 		buffer_u64(out, record->time_ns);
 		return true;
 	case RECORD_SWITCH:
@@ -248,7 +248,7 @@ static bool encode_body(struct buffer *out, const struct perf_event_attr *attr,
 	}
 	case RECORD_READ:
 		wire_begin(out, PERF_RECORD_READ, misc);
-		buffer_u64(out, halves(record->pid, record->tid));
+		buffer_u64(out, pack_pair(record->pid, record->tid));
 		encode_read(out, attr->read_format, &record->read, details);
 		return true;
 	case RECORD_VERBATIM:
@@ -271,7 +271,7 @@ bool wire_encode(struct buffer *out, const struct perf_event_attr *attr,
 		return false;
 	if (record->kind != RECORD_SAMPLE && attr->sample_id_all) {
 		const uint64_t type = attr->sample_type;
-		word_if(out, type & PERF_SAMPLE_TID, halves(record->pid, record->tid));
+		word_if(out, type & PERF_SAMPLE_TID, pack_pair(record->pid, record->tid));
 		word_if(out, type & PERF_SAMPLE_TIME, record->time_ns);
 		word_if(out, type & PERF_SAMPLE_ID, details->id);
 		word_if(out, type & PERF_SAMPLE_STREAM_ID, details->stream_id);

@@ -9,23 +9,23 @@ enum {
 
 void order_deinit(struct order *order)
 {
-	ARRAY_EACH(held, &order->held)
-		free(held->item.owned);
-	ARRAY_FREE(&order->held);
+	ARRAY_EACH(slot, &order->slots)
+		free(slot->item.owned);
+	ARRAY_FREE(&order->slots);
 	ARRAY_FREE(&order->heap);
 	free(order->last_taken);
 	*order = (struct order){0};
 }
 
-static struct order_held *held_at(const struct order *order, uint32_t link)
+static struct order_slot *slot_at(const struct order *order, uint32_t link)
 {
-	return &order->held.items[link - 1];
+	return &order->slots.items[link - 1];
 }
 
 static bool precedes(const struct order *order, uint32_t first, uint32_t second)
 {
-	const struct order_item *a = &held_at(order, first)->item;
-	const struct order_item *b = &held_at(order, second)->item;
+	const struct order_item *a = &slot_at(order, first)->item;
+	const struct order_item *b = &slot_at(order, second)->item;
 	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->sequence < b->sequence;
 }
 
@@ -36,16 +36,16 @@ static void insert(struct order *order, struct order_item item)
 	order->count++;
 	uint32_t link = order->first_free;
 	if (link) {
-		order->first_free = held_at(order, link)->next;
+		order->first_free = slot_at(order, link)->next;
 	} else {
-		link = (uint32_t)order->held.count + 1;
-		ARRAY_EXTEND(&order->held, link);
+		link = (uint32_t)order->slots.count + 1;
+		ARRAY_EXTEND(&order->slots, link);
 	}
-	*held_at(order, link) = (struct order_held){.item = item};
+	*slot_at(order, link) = (struct order_slot){.item = item};
 	const uint32_t before = order->last_added;
 	order->last_added = link;
-	if (before && held_at(order, before)->item.time_ns <= item.time_ns) {
-		held_at(order, before)->next = link;
+	if (before && slot_at(order, before)->item.time_ns <= item.time_ns) {
+		slot_at(order, before)->next = link;
 		return;
 	}
 	ARRAY_RESERVE(&order->heap, order->heap.count + 1);
@@ -86,7 +86,7 @@ void order_release(struct order *order, uint64_t time_ns)
 bool order_take(struct order *order, struct order_item *item)
 {
 	return order->count &&
-	       held_at(order, order->heap.items[0])->item.time_ns <= order->released_ns &&
+	       slot_at(order, order->heap.items[0])->item.time_ns <= order->released_ns &&
 	       order_take_oldest(order, item);
 }
 
@@ -96,14 +96,14 @@ bool order_take_oldest(struct order *order, struct order_item *item)
 		return false;
 	order->count--;
 	uint32_t *heap = order->heap.items;
-	struct order_held *oldest = held_at(order, heap[0]);
+	struct order_slot *oldest = slot_at(order, heap[0]);
 	*item = oldest->item;
 	free(order->last_taken);
 	order->last_taken = item->owned;
 	if (item->owned)
 		order->owned_bytes -= item->size;
 	const uint32_t moved = oldest->next ? oldest->next : heap[--order->heap.count];
-	*oldest = (struct order_held){.next = order->first_free};
+	*oldest = (struct order_slot){.next = order->first_free};
 	order->first_free = heap[0];
 	if (order->last_added == heap[0])
 		order->last_added = 0;
@@ -118,11 +118,11 @@ bool order_take_oldest(struct order *order, struct order_item *item)
 		hole = child;
 	}
 	heap[hole] = moved;
-	/* The next record was last touched a whole round ago. */
+	/* The next record was last touched a whole round ago, so it has left the cache. */
 	if (count)
 		for (size_t ahead = 0; ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
 			__builtin_prefetch(
-				(const void *)((uintptr_t)held_at(order, heap[0])->item.bytes +
+				(const void *)((uintptr_t)slot_at(order, heap[0])->item.bytes +
 					       ahead));
 	return true;
 }

@@ -6,6 +6,7 @@ static size_t cell_at(const struct timeline *timeline, uint64_t time_ns)
 	return MIN(into_ns / timeline->cell_ns, timeline->cells.count - 1);
 }
 
+/* The part of a weight that falls before this time, if it is spread evenly over the stretch. */
 static struct weight weight_before(struct range stretch, struct weight weight, uint64_t time_ns)
 {
 	const uint64_t length_ns = stretch.to_ns - stretch.from_ns;
@@ -14,17 +15,17 @@ static struct weight weight_before(struct range stretch, struct weight weight, u
 			       units_scale(weight.period, part_ns, length_ns)};
 }
 
-/* Gives each cell the share of a weight that goes with its part of a stretch of time. */
+/* Spreads a merged slice's weight over the cells that it overlaps, with no loss to rounding. */
 static void spread(struct timeline *timeline, struct range stretch, struct weight weight)
 {
 	const size_t last = cell_at(timeline, stretch.to_ns - 1);
 	for (size_t index = cell_at(timeline, stretch.from_ns); index <= last; index++) {
 		const struct range range = timeline_range(timeline, index);
-		const struct weight given = weight_before(stretch, weight, range.from_ns);
-		const struct weight due = weight_before(stretch, weight, range.to_ns);
+		const struct weight start = weight_before(stretch, weight, range.from_ns);
+		const struct weight end = weight_before(stretch, weight, range.to_ns);
 		struct timeline_cell *cell = &timeline->cells.items[index];
 		weight_add(&cell->weight,
-			   (struct weight){due.samples - given.samples, due.period - given.period});
+			   (struct weight){end.samples - start.samples, end.period - start.period});
 		cell->merged |= stretch.from_ns < range.from_ns || stretch.to_ns > range.to_ns;
 	}
 }

@@ -1,4 +1,4 @@
-/* The samples in equal cells of time. */
+/* Adds up the selected samples in equal cells of time, for the Timeline view. */
 #pragma once
 
 #include "core/query/queries.h"
@@ -35,5 +35,5 @@ int timeline_level(const struct timeline *timeline, size_t cell, int levels);
 /* The shortest round time, 1, 2 or 5 times a power of ten, that is at least this long. */
 uint64_t timeline_round_up(uint64_t ns);
 
-/* Widens a range to the merged slices that it cuts, within which no sample has its own time. */
+/* Widens a range to whole slices of merged history, where samples have lost their exact times. */
 struct range timeline_whole_slices(const struct profile *profile, struct range range);
