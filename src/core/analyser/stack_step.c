@@ -189,7 +189,7 @@ static enum stack_end judge(struct stack_step *step, const struct unwind_space *
 		struct unwind_code code;
 		if (!locate(step, sample->chain[index], &code))
 			continue;
-		if (binary_kind(code.binary) == BINARY_FILE && !binary_elf(code.binary))
+		if (binary_is_missing(code.binary))
 			return STACK_UNJUDGED;
 		return unwinder_reached_start(step->unwinder, space, sample->chain[index])
 			       ? STACK_COMPLETE

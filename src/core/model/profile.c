@@ -183,7 +183,8 @@ static void add_mmap(struct profile *profile, const struct record *record)
 		mapping.object =
 			is_kernel ? profile_kernel_object(profile)
 				  : code_object(&profile->code, binary, mapping.path, record->pid);
-		if (binary_kind(binary) == BINARY_KERNEL || binary_kind(binary) == BINARY_JIT)
+		if (binary_frame_kind(binary) == OBJECT_KERNEL ||
+		    binary_frame_kind(binary) == OBJECT_JIT)
 			mapping.offset = mapping.start;
 		code_note_mapping(&profile->code, mapping.object, profile->on_symbol != NULL);
 		name_if_found(profile, mapping.object);
@@ -520,7 +521,6 @@ uint32_t profile_kernel_object(struct profile *profile)
 uint32_t profile_inherited_jit(struct profile *profile, uint32_t object, int32_t pid)
 {
 	const struct object *parent = &profile->code.objects.items[object];
-	return code_object(&profile->code,
-			   binaries_for_inherited_jit(profile->binaries, parent->binary, pid),
-			   parent->path, pid);
+	return code_object(&profile->code, binary_for_child(parent->binary, pid), parent->path,
+			   pid);
 }

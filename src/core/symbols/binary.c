@@ -1,10 +1,28 @@
-/* Hands each question to the part that knows this kind of binary. */
-#include "core/symbols/parts.h"
-#include "core/symbols/presence.h"
+/* Hands each question about a binary to its supplement, and then to its kind. */
+#include "core/symbols/kind.h"
 
-enum binary_kind binary_kind(const struct binary *binary)
+/* The kind's answer, or `otherwise` if there is no binary or its kind lacks the function. */
+#define ASK(binary, function, otherwise, ...)                                                      \
+	((binary) && (binary)->kind->function ? (binary)->kind->function(binary, ##__VA_ARGS__)    \
+					      : (otherwise))
+
+static struct binary *supplement_of(struct binary *binary)
 {
-	return binary->kind;
+	if (!binary->supplement_sought && !binary_is_missing(binary)) {
+		binary->supplement_sought = true;
+		binary->supplement = binaries_find_supplement(binary);
+	}
+	return binary->supplement;
+}
+
+enum object_kind binary_frame_kind(const struct binary *binary)
+{
+	return binary->kind->frame_kind;
+}
+
+const char *binary_name(const struct binary *binary)
+{
+	return binary->name;
 }
 
 const struct build_id *binary_build_id(const struct binary *binary)
@@ -12,141 +30,97 @@ const struct build_id *binary_build_id(const struct binary *binary)
 	return &binary->build_id;
 }
 
-/* Modules and BPF programs come and go, so today's addresses say little about a recording's. */
-static bool trusts_loaded_code(struct binary *binary)
+struct binary *binary_for_child(struct binary *parent, int32_t pid)
 {
-	if (binary->owner->search.live)
-		return true;
-	if (binary->module.path && !binary->module_checked)
-		binary->module_present =
-			kallsyms_has_module(binary->owner->kallsyms, &binary->module);
-	binary->module_checked = true;
-	return binary->module_present;
-}
-
-const char *binary_problem(struct binary *binary)
-{
-	if (binary->jit)
-		return jit_map_problem((binary->parent ? binary->parent : binary)->jit);
-	if (binary->kind == BINARY_VDSO && !elf_file_image(binary->file))
-		return "The vdso that ran is not the one that ptop has, so its functions have no "
-		       "names.";
-	if (binary->file)
-		return binary->kind == BINARY_FILE && *binary->file->path != '/'
-			       ? NULL
-			       : elf_file_problem(binary->file);
-	const bool moved = binary->module.path && !trusts_loaded_code(binary);
-	const char *problem = kallsyms_problem(binary->owner->kallsyms);
-	if (!problem && moved)
-		return "Some kernel modules are no longer where the recording has them, so their "
-		       "functions have no names. ptop record saves names with the samples.";
-	return problem;
-}
-
-bool binary_is_doubtful(const struct binary *binary)
-{
-	if (binary->jit)
-		return jit_map_is_incomplete(binary->jit);
-	return binary->file && binary->file->result == SEARCH_ASSUMED;
+	return ASK(parent, for_child, parent, pid);
 }
 
 bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol)
 {
-	if (binary->file)
-		return elf_file_symbol(binary->file, offset, symbol);
-	if (binary->jit)
-		return jit_map_find(binary->jit, offset, symbol) ||
-		       (binary->parent && jit_map_find(binary->parent->jit, offset, symbol));
-	const bool trusted = trusts_loaded_code(binary);
-	return (trusted || !binary->module.path) &&
-	       kallsyms_find(binary->owner->kallsyms, offset, trusted, symbol);
+	struct binary *supplement = supplement_of(binary);
+	return ASK(supplement, symbol, false, offset, symbol) ||
+	       ASK(binary, symbol, false, offset, symbol);
 }
 
-bool binary_refresh(struct binary *binary)
+enum symbol_presence binary_has_function(struct binary *binary, uint64_t offset, const char *name,
+					 const char *source)
 {
-	const uint32_t known = binary->changes;
-	if (binary->jit)
-		binary->changes = jit_map_refresh(binary->jit) +
-				  (binary->parent ? jit_map_refresh(binary->parent->jit) : 0);
-	else if (binary->kind == BINARY_KERNEL)
-		binary->changes = kallsyms_refresh(binary->owner->kallsyms);
-	return binary->changes != known;
+	struct binary *namer = supplement_of(binary);
+	struct symbol known;
+	if (!ASK(namer, symbol, false, offset, &known))
+		namer = binary;
+	return namer->kind->has_function && namer->kind->symbol(namer, offset, &known)
+		       ? namer->kind->has_function(namer, name, source)
+		       : PRESENCE_UNKNOWN;
 }
 
 size_t binary_places(struct binary *binary, uint64_t offset, struct source_place *places,
 		     size_t capacity)
 {
-	return binary->file ? elf_file_places(binary->file, offset, places, capacity) : 0;
+	struct binary *supplement = supplement_of(binary);
+	return ASK(supplement, places, 0, offset, places, capacity)
+		       ?: ASK(binary, places, 0, offset, places, capacity);
 }
 
-Elf *binary_elf(struct binary *binary)
-{
-	return binary->file ? elf_file_elf(binary->file) : NULL;
-}
-
-Dwarf *binary_dwarf(struct binary *binary)
-{
-	return binary->file ? elf_file_dwarf(binary->file) : NULL;
-}
-
-Dwarf_CFI *binary_debug_frame(struct binary *binary)
-{
-	return binary->file ? elf_file_debug_frame(binary->file) : NULL;
-}
-
-static struct image *image_of(struct binary *binary)
-{
-	return binary->file ? elf_file_image(binary->file) : NULL;
-}
-
-const struct stat *binary_status(struct binary *binary)
-{
-	const struct image *image = image_of(binary);
-	return image && image->path ? &image->status : NULL;
-}
-
-int binary_descriptor(struct binary *binary)
-{
-	struct image *image = image_of(binary);
-	return image ? image_descriptor(image) : -1;
-}
-
-struct readers binary_readers(struct binary *binary)
-{
-	return image_of(binary) ? elf_file_readers(binary->file) : (struct readers){0};
-}
-
-bool binary_offset_to_address(struct binary *binary, uint64_t offset, uint64_t *address)
-{
-	const struct image *image = image_of(binary);
-	return image && image_offset_to_address(image, offset, address);
-}
-
-bool binary_address_to_offset(struct binary *binary, uint64_t address, uint64_t *offset)
-{
-	const struct image *image = image_of(binary);
-	return image && image_address_to_offset(image, address, offset);
-}
-
+/* The unwinder reads code too, and must not wait for the symbols that decide on a supplement. */
 size_t binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
 {
-	struct image *image = image_of(binary);
-	if (!image || image->lacks_code || offset >= image->size)
-		return 0;
-	size = MIN(size, image->size - offset);
-	const uint8_t *loaded = image_load(image, offset, size);
-	if (loaded)
-		memcpy(bytes, loaded, size);
-	return loaded ? size : 0;
+	return ASK(binary->supplement, read, 0, offset, bytes, size)
+		       ?: ASK(binary, read, 0, offset, bytes, size);
 }
 
-enum presence presence_beside(struct binary *binary, uint64_t offset, const char *name,
-			      const char *source)
+bool binary_refresh(struct binary *binary)
 {
-	struct symbol known;
-	if (!binary->file || !elf_file_symbol(binary->file, offset, &known))
-		return PRESENCE_UNKNOWN;
-	if (symtab_has(&binary->file->symtab, name, source))
-		return PRESENT;
-	return binary->file->stripped ? PRESENCE_UNKNOWN : ABSENT;
+	const uint32_t before = binary->change_count;
+	binary->supplement_sought &= binary->supplement != NULL;
+	struct binary *supplement = supplement_of(binary);
+	binary->change_count = ASK(binary, refresh, 0) + ASK(supplement, refresh, 0);
+	return binary->change_count != before;
+}
+
+const char *binary_problem(struct binary *binary)
+{
+	return ASK(binary->supplement, problem, NULL) ?: ASK(binary, problem, NULL);
+}
+
+bool binary_is_missing(struct binary *binary)
+{
+	return ASK(binary, is_missing, false);
+}
+
+bool binary_is_doubtful(const struct binary *binary)
+{
+	return ASK(binary->supplement, is_doubtful, false) || ASK(binary, is_doubtful, false);
+}
+
+bool binary_is_running(const struct binary *binary)
+{
+	return binary->running;
+}
+
+size_t binary_loaded_bytes(const struct binary *binary)
+{
+	return ASK(binary->supplement, loaded_bytes, 0) + ASK(binary, loaded_bytes, 0);
+}
+
+void binary_unload(struct binary *binary)
+{
+	binary_free(binary->supplement);
+	binary->supplement = NULL;
+	binary->supplement_sought = false;
+	ASK(binary, unload, (void)0);
+}
+
+void binary_keep(struct binary *binary)
+{
+	for (; binary && !binary->kept; binary = binary->parent)
+		binary->kept = true;
+}
+
+void binary_free(struct binary *binary)
+{
+	if (binary)
+		binary_free(binary->supplement);
+	ASK(binary, deinit, (void)0);
+	free(binary);
 }

@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "core/record/frame_kind.h"
 #include "core/record/record.h"
 #include "core/symbols/demangle/demangle.h"
 
@@ -13,13 +14,6 @@ struct binary;
 struct readers;
 struct stat;
 struct users;
-
-enum binary_kind {
-	BINARY_FILE,
-	BINARY_VDSO,
-	BINARY_KERNEL,
-	BINARY_JIT
-};
 
 struct binaries_options {
 	bool live;         /* Reach files through /proc/PID, and trust this machine's kallsyms. */
@@ -52,8 +46,7 @@ struct binary *binaries_for_mmap(struct binaries *binaries, const struct record 
 
 /* The binary for JIT code that process `pid` inherited through fork. From then on parent and child
  * compile different things to the same addresses, so the child's own map comes first. */
-struct binary *binaries_for_inherited_jit(struct binaries *binaries, struct binary *parent,
-					  int32_t pid);
+struct binary *binary_for_child(struct binary *parent, int32_t pid);
 
 /* For kernel addresses that no MMAP covers. */
 struct binary *binaries_kernel(struct binaries *binaries);
@@ -65,7 +58,7 @@ void binaries_end_process(struct binaries *binaries, int32_t pid);
 void binaries_sweep(struct binaries *binaries);
 void binary_keep(struct binary *binary);
 
-/* Whether it is the JIT code of a process that has not ended. */
+/* Whether its code can run although nothing maps it: the kernel's, or a live process's JIT code. */
 bool binary_is_running(const struct binary *binary);
 
 /* About how much binary_unload would free. */
@@ -75,12 +68,17 @@ size_t binary_loaded_bytes(const struct binary *binary);
  * again when it is next used; the JIT map of a process that has exited does not. */
 void binary_unload(struct binary *binary);
 
-enum binary_kind binary_kind(const struct binary *binary);
+enum object_kind binary_frame_kind(const struct binary *binary);
+/* What to call it, if that is not its file's name. Otherwise NULL. */
+const char *binary_name(const struct binary *binary);
 const struct build_id *binary_build_id(const struct binary *binary);
 
 /* Why names are missing and how to get them, in whole sentences; NULL if nothing is amiss.
  * Ask after the lookups. The text lasts until the next call. */
 const char *binary_problem(struct binary *binary);
+
+/* Whether it should have a file, and that cannot be found. */
+bool binary_is_missing(struct binary *binary);
 
 /* Whether names that it gave may be wrong. binary_problem then says why. */
 bool binary_is_doubtful(const struct binary *binary);
@@ -95,6 +93,16 @@ struct symbol {
 
 /* The texts last until the next call. */
 bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol);
+
+enum symbol_presence {
+	PRESENCE_UNKNOWN, /* The file or its symbols are missing. */
+	ABSENT,
+	PRESENT
+};
+
+/* Whether the symbols that name the code at `offset` have this function, sampled or not. */
+enum symbol_presence binary_has_function(struct binary *binary, uint64_t offset, const char *name,
+					 const char *source);
 
 /* Reads what a JIT has added to its map, or the kernel to its symbols. True if names may have
  * changed. Cheap when nothing has. */

@@ -16,15 +16,17 @@ sources += files(
   'binary.c',
   'build_id.c',
   'disassemble.c',
-  'release.c',
+  'mapped_path.c',
   'spans.c',
 )
 subdir('debug')
 subdir('demangle')
 subdir('elf')
 subdir('files')
+subdir('go')
 subdir('jit')
 subdir('kernel')
+subdir('vdso')
 
 zydis = compiler.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: get_option('zydis'))
 # Version 3 has another interface.

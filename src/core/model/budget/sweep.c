@@ -39,8 +39,7 @@ bool *sweep_mapped_objects(const struct profile *profile)
 		mapped[tasks_mapping(&profile->tasks, number)->object] |= used[number];
 	for (uint32_t number = 0; number < code->objects.count; number++) {
 		const struct binary *binary = code->objects.items[number].binary;
-		mapped[number] |= !binary || binary_is_running(binary) ||
-				  binary_kind(binary) == BINARY_KERNEL;
+		mapped[number] |= !binary || binary_is_running(binary);
 	}
 	return mapped;
 }

@@ -4,6 +4,7 @@
 #include "core/model/code/parts.h"
 #include "core/model/code/saved_calls.h"
 #include "core/model/code/saved_symbols.h"
+#include "core/symbols/mapped_path.h"
 
 enum {
 	/* Queries keep sums and a row for each function. */
@@ -95,32 +96,12 @@ uint32_t code_object(struct code *code, struct binary *binary, const char *path,
 	uint64_t *number = map_at(&code->object_of_binary, (uintptr_t)binary);
 	if (*number)
 		return (uint32_t)*number;
-	static const char DELETED[] = " (deleted)";
-	AUTO_FREE char *clean = memory_copy_text(path);
-	if (text_ends_with(clean, DELETED))
-		clean[strlen(clean) - strlen(DELETED)] = 0;
-	struct object object = {.kind = OBJECT_FILE,
+	AUTO_FREE char *clean = memory_format("%.*s", (int)mapped_path_length(path), path);
+	struct object object = {.kind = binary_frame_kind(binary),
 				.path = intern_text(code->texts, clean),
-				.binary = binary,
-				.pid = KERNEL_PID};
-	object.name = text_file_name(object.path);
-	switch (binary_kind(binary)) {
-	case BINARY_FILE:
-		break;
-	case BINARY_VDSO:
-		object.kind = OBJECT_VDSO;
-		break;
-	case BINARY_KERNEL:
-		object.kind = OBJECT_KERNEL;
-		if (text_starts_with(path, "[kernel"))
-			object.name = "[kernel]";
-		break;
-	case BINARY_JIT:
-		object.kind = OBJECT_JIT;
-		object.name = "[jit]";
-		object.pid = pid;
-		break;
-	}
+				.binary = binary};
+	object.name = binary_name(binary) ?: text_file_name(object.path);
+	object.pid = object.kind == OBJECT_JIT ? pid : KERNEL_PID;
 	*number = NUMBERING_ADD(&code->object_numbers, &code->objects, object);
 	return (uint32_t)*number;
 }

@@ -23,14 +23,6 @@ enum {
 	CODE_NAMES_PER_ROUND = 16384,
 };
 
-enum object_kind {
-	OBJECT_NONE, /* The home of marks, and of addresses that nothing is mapped at. */
-	OBJECT_FILE,
-	OBJECT_VDSO,
-	OBJECT_KERNEL,
-	OBJECT_JIT,
-};
-
 /* Most frames of a stack are calls, which are few beside the places where a sample can fall. Kept
  * apart, they stay in the cache. */
 enum frame_kind {

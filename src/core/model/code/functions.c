@@ -110,8 +110,7 @@ uint32_t code_function_at(struct code *code, uint32_t object_number, uint64_t of
 	if (offset == POOLED_OFFSET)
 		return pooled_function(code, object_number);
 	if (!find_symbol(object, offset, &symbol)) {
-		object->was_missing |= object->kind == OBJECT_FILE && !object->saved &&
-				       !binary_elf(object->binary);
+		object->was_missing |= !object->saved && binary_is_missing(object->binary);
 		return intern_function(code, function);
 	}
 	function.symbol = symbol.name;

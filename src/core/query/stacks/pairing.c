@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 #include "core/model/code/labels.h"
 #include "core/symbols/build_id.h"
-#include "core/symbols/presence.h"
 
 struct unpaired_function {
 	const struct function *function;
@@ -105,13 +104,13 @@ static uint64_t key_of(const struct unpaired_function *candidate, unsigned trait
 	return hash_bytes(facts, sizeof facts);
 }
 
-static enum presence presence_in(const struct unpaired_function *host,
-				 const struct unpaired_function *guest)
+static enum symbol_presence presence_in(const struct unpaired_function *host,
+					const struct unpaired_function *guest)
 {
 	if (host->function->inlined)
 		return PRESENCE_UNKNOWN;
-	return presence_beside(host->object->binary, host->function->start, symbol_of(guest),
-			       guest->function->source);
+	return binary_has_function(host->object->binary, host->function->start, symbol_of(guest),
+				   guest->function->source);
 }
 
 /* Unlike symbols are one function only if one has taken the place of the other. */
@@ -132,8 +131,8 @@ static bool may_be_one(const struct unpaired_function *before,
 		return !first->source == !second->source ||
 		       (first->source ? presence_in(before, after) : presence_in(after, before)) !=
 			       PRESENT;
-	const enum presence old_in_new = presence_in(after, before);
-	const enum presence new_in_old = presence_in(before, after);
+	const enum symbol_presence old_in_new = presence_in(after, before);
+	const enum symbol_presence new_in_old = presence_in(before, after);
 	if (old_in_new == PRESENT || new_in_old == PRESENT)
 		return false;
 	return (traits & SAME_SIGNATURE && !moved) || old_in_new == ABSENT || new_in_old == ABSENT;

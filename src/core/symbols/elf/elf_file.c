@@ -3,7 +3,6 @@
 #include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/symbols/elf/eh_frame.h"
-#include "core/symbols/elf/golang.h"
 
 enum load_stage {
 	STEP_CACHES = 1 << 0,
@@ -15,6 +14,11 @@ enum load_stage {
 	STEP_DEBUG_FRAME = 1 << 6,
 };
 
+static struct file_search *search_of(const struct elf_file *file)
+{
+	return &file->binary.owner->search;
+}
+
 static bool first_time(struct elf_file *file, enum load_stage step)
 {
 	const bool first = !(file->steps_done & step);
@@ -22,17 +26,9 @@ static bool first_time(struct elf_file *file, enum load_stage step)
 	return first;
 }
 
-struct elf_file *elf_file_new(struct file_search *search, const struct record *record)
+size_t elf_file_loaded_bytes(const struct binary *binary)
 {
-	struct elf_file *file = NEW(struct elf_file);
-	file->search = search;
-	file->path = memory_copy_text(record->mmap.path);
-	file->build_id = record->mmap.build_id;
-	return file;
-}
-
-size_t elf_file_loaded_bytes(const struct elf_file *file)
-{
+	const struct elf_file *file = (const struct elf_file *)binary;
 	/* libelf, libdw and the unwinder each keep tables of their own for a file that is in use.
 	 */
 	const size_t table_bytes = 32 * KIB;
@@ -47,8 +43,9 @@ size_t elf_file_loaded_bytes(const struct elf_file *file)
 	       file->debug_frame.bytes.count;
 }
 
-void elf_file_unload(struct elf_file *file)
+void elf_file_unload(struct binary *binary)
 {
+	struct elf_file *file = (struct elf_file *)binary;
 	lines_free(file->lines);
 	debug_info_deinit(&file->debug_info);
 	debug_info_deinit(&file->shared_debug_info);
@@ -67,30 +64,45 @@ void elf_file_unload(struct elf_file *file)
 	file->steps_done &= STEP_CACHES;
 }
 
-void elf_file_free(struct elf_file *file)
+void elf_file_deinit(struct binary *binary)
 {
-	if (!file)
-		return;
-	elf_file_unload(file);
+	struct elf_file *file = (struct elf_file *)binary;
+	elf_file_unload(binary);
 	image_free(file->image);
 	free(file->problem);
 	free(file->refusal);
-	free(file->path);
-	free(file);
+}
+
+struct elf_file *elf_file_for(struct binaries *binaries, const struct binary_kind *kind,
+			      const struct mmap_record *mapping)
+{
+	uint64_t *slot = binaries_slot(binaries, mapping);
+	if (!*slot) {
+		struct elf_file *file = binaries_add(binaries, kind, sizeof *file);
+		file->binary.path = intern_text(&binaries->paths, mapping->path);
+		file->binary.build_id = mapping->build_id;
+		*slot = (uintptr_t)file;
+	}
+	return (struct elf_file *)*slot;
+}
+
+struct elf_file *elf_file_self(struct binary *binary)
+{
+	return (struct elf_file *)binary;
 }
 
 void elf_file_open(struct elf_file *file, const struct record *record)
 {
 	file->pid = record->pid;
 	if (!file->image)
-		file->image = search_mapped_file(file->search, record, &file->result);
+		file->image = search_mapped_file(search_of(file), record, &file->result);
 }
 
 struct image *elf_file_image(struct elf_file *file)
 {
 	if ((file->image && !file->image->from_memory) || !first_time(file, STEP_CACHES))
 		return file->image;
-	struct image *image = search_by_build_id(file->search, &file->build_id);
+	struct image *image = search_by_build_id(search_of(file), &file->binary.build_id);
 	if (image) {
 		image_free(file->image);
 		file->image = image;
@@ -99,10 +111,43 @@ struct image *elf_file_image(struct elf_file *file)
 	return file->image;
 }
 
-struct readers elf_file_readers(struct elf_file *file)
+struct elf_file *elf_file_of(struct binary *binary)
 {
+	struct elf_file *file = binary->kind->elf_file ? binary->kind->elf_file(binary) : NULL;
+	return file && elf_file_image(file) ? file : NULL;
+}
+
+const struct stat *binary_status(struct binary *binary)
+{
+	const struct elf_file *file = elf_file_of(binary);
+	return file && file->image->path ? &file->image->status : NULL;
+}
+
+bool binary_offset_to_address(struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	const struct elf_file *file = elf_file_of(binary);
+	return file && image_offset_to_address(file->image, offset, address);
+}
+
+bool binary_address_to_offset(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+	const struct elf_file *file = elf_file_of(binary);
+	return file && image_address_to_offset(file->image, address, offset);
+}
+
+int binary_descriptor(struct binary *binary)
+{
+	const struct elf_file *file = elf_file_of(binary);
+	return file ? image_descriptor(file->image) : -1;
+}
+
+struct readers binary_readers(struct binary *binary)
+{
+	const struct elf_file *file = elf_file_of(binary);
+	if (!file)
+		return (struct readers){0};
 	struct readers readers =
-		users_for_named(&file->search->users, file->path, &file->image->status);
+		users_for_named(&search_of(file)->users, file->binary.path, &file->image->status);
 	if (file->debug_image)
 		readers_add(&readers, (struct reader){.uid = file->debug_image->status.st_uid});
 	return readers;
@@ -110,7 +155,8 @@ struct readers elf_file_readers(struct elf_file *file)
 
 static struct debug_search start_debug_search(struct elf_file *file)
 {
-	return (struct debug_search){file->search, file->pid, elf_file_readers(file), NULL};
+	return (struct debug_search){search_of(file), file->pid, binary_readers(&file->binary),
+				     NULL};
 }
 
 static struct image *debug_image(struct elf_file *file)
@@ -118,32 +164,47 @@ static struct image *debug_image(struct elf_file *file)
 	if (!first_time(file, STEP_DEBUG_FILE))
 		return file->debug_image;
 	CLEANUP(debug_search_deinit) struct debug_search debug = start_debug_search(file);
-	file->debug_image = search_debug_file(&debug, file->image, file->path);
+	file->debug_image = search_debug_file(&debug, file->image, file->binary.path);
 	if (!file->debug_image && debug.refusal && !file->refusal)
 		file->refusal = memory_copy_text(debug.refusal);
 	return file->debug_image;
 }
 
-static void load_symbols(struct elf_file *file)
+static struct symtab *symbols_of(struct elf_file *file)
 {
 	struct symtab *symtab = &file->symtab;
+	if (!first_time(file, STEP_SYMBOLS))
+		return symtab;
 	if (!symtab_add(symtab, file->image, SHT_SYMTAB) &&
 	    !symtab_add(symtab, debug_image(file), SHT_SYMTAB)) {
 		file->mini_image = debug_info_mini(file->image);
-		file->stripped = !symtab_add(symtab, file->mini_image, SHT_SYMTAB) &&
-				 !golang_add_functions(symtab, file->image);
+		file->stripped = !symtab_add(symtab, file->mini_image, SHT_SYMTAB);
 	}
 	symtab_add(symtab, file->image, SHT_DYNSYM);
 	symtab_sort(symtab);
-	log_line("symbols: %s: %zu symbols%s", file->path, symtab->entries.count,
+	log_line("symbols: %s: %zu symbols%s", file->binary.path, symtab->entries.count,
 		 file->stripped ? ", stripped" : "");
+	return symtab;
+}
+
+bool elf_file_is_stripped(struct elf_file *file)
+{
+	symbols_of(file);
+	return file->stripped;
+}
+
+enum symbol_presence elf_file_has_function(struct binary *binary, const char *name,
+					   const char *source)
+{
+	struct elf_file *file = (struct elf_file *)binary;
+	if (symtab_has(&file->symtab, name, source))
+		return PRESENT;
+	return file->stripped ? PRESENCE_UNKNOWN : ABSENT;
 }
 
 static bool find_function(struct elf_file *file, uint64_t address, struct symbol *symbol)
 {
-	if (first_time(file, STEP_SYMBOLS))
-		load_symbols(file);
-	if (symtab_find(&file->symtab, address, symbol) ||
+	if (symtab_find(symbols_of(file), address, symbol) ||
 	    plt_find(&file->plt, file->image, &file->symtab, address, symbol))
 		return true;
 	if (first_time(file, STEP_UNWIND_ENTRIES))
@@ -158,8 +219,9 @@ static bool find_function(struct elf_file *file, uint64_t address, struct symbol
 	return entry != NULL;
 }
 
-bool elf_file_symbol(struct elf_file *file, uint64_t offset, struct symbol *symbol)
+bool elf_file_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol)
 {
+	struct elf_file *file = (struct elf_file *)binary;
 	uint64_t address = 0;
 	const bool found =
 		elf_file_image(file) && image_offset_to_address(file->image, offset, &address) &&
@@ -170,10 +232,23 @@ bool elf_file_symbol(struct elf_file *file, uint64_t offset, struct symbol *symb
 	return found;
 }
 
-Elf *elf_file_elf(struct elf_file *file)
+size_t elf_file_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
 {
+	struct image *image = elf_file_image((struct elf_file *)binary);
+	if (!image || image->lacks_code || offset >= image->size)
+		return 0;
+	size = MIN(size, image->size - offset);
+	const uint8_t *loaded = image_load(image, offset, size);
+	if (loaded)
+		memcpy(bytes, loaded, size);
+	return loaded ? size : 0;
+}
+
+Elf *binary_elf(struct binary *binary)
+{
+	struct elf_file *file = elf_file_of(binary);
 	uint64_t address = 0;
-	if (!elf_file_image(file))
+	if (!file)
 		return NULL;
 	if (first_time(file, STEP_UNWIND_TABLES))
 		eh_frame_load(file->image, &address);
@@ -187,15 +262,16 @@ static struct image *image_with(struct elf_file *file, const char *debug_part)
 	return debug_info_has(debug_image(file), debug_part) ? file->debug_image : NULL;
 }
 
-Dwarf *elf_file_dwarf(struct elf_file *file)
+Dwarf *binary_dwarf(struct binary *binary)
 {
-	if (!elf_file_image(file) || !first_time(file, STEP_DEBUG_INFO))
-		return file->debug_info.dwarf;
+	struct elf_file *file = elf_file_of(binary);
+	if (!file || !first_time(file, STEP_DEBUG_INFO))
+		return file ? file->debug_info.dwarf : NULL;
 	struct image *image = image_with(file, "info");
 	debug_info_init(&file->debug_info, image, false);
 	if (!file->debug_info.dwarf)
 		return NULL;
-	log_line("symbols: %s: loaded debug info", file->path);
+	log_line("symbols: %s: loaded debug info", file->binary.path);
 	CLEANUP(debug_search_deinit) struct debug_search debug = start_debug_search(file);
 	struct image *shared = search_shared_debug_file(&debug, image);
 	debug_info_init(&file->shared_debug_info, shared, false);
@@ -205,18 +281,20 @@ Dwarf *elf_file_dwarf(struct elf_file *file)
 	return file->debug_info.dwarf;
 }
 
-Dwarf_CFI *elf_file_debug_frame(struct elf_file *file)
+Dwarf_CFI *binary_debug_frame(struct binary *binary)
 {
-	if (elf_file_image(file) && first_time(file, STEP_DEBUG_FRAME))
+	struct elf_file *file = elf_file_of(binary);
+	if (file && first_time(file, STEP_DEBUG_FRAME))
 		debug_info_init(&file->debug_frame, image_with(file, "frame"), true);
-	return file->debug_frame.dwarf ? dwarf_getcfi(file->debug_frame.dwarf) : NULL;
+	return file && file->debug_frame.dwarf ? dwarf_getcfi(file->debug_frame.dwarf) : NULL;
 }
 
-size_t elf_file_places(struct elf_file *file, uint64_t offset, struct source_place *places,
+size_t elf_file_places(struct binary *binary, uint64_t offset, struct source_place *places,
 		       size_t capacity)
 {
+	struct elf_file *file = (struct elf_file *)binary;
 	uint64_t address = 0;
-	if (!elf_file_dwarf(file) || !image_offset_to_address(file->image, offset, &address))
+	if (!binary_dwarf(binary) || !image_offset_to_address(file->image, offset, &address))
 		return 0;
 	if (!file->lines)
 		file->lines = lines_new(file->debug_info.dwarf);
@@ -248,15 +326,15 @@ static char *explain_absence(const struct elf_file *file)
 		remedy = "Raise the limit with ulimit -n.";
 	else if (file->result == SEARCH_DENIED)
 		remedy = "Run ptop as root.";
-	else if (file->search->live && file->result != SEARCH_NOT_ELF)
+	else if (search_of(file)->live && file->result != SEARCH_NOT_ELF)
 		remedy = "Attach as root while it runs, or name a folder with a copy with --symfs.";
-	if (!file->build_id.size)
-		return memory_format("%s %s, so its functions have no names. %s", file->path,
+	if (!file->binary.build_id.size)
+		return memory_format("%s %s, so its functions have no names. %s", file->binary.path,
 				     REASONS[file->result], remedy);
 	return memory_format(
-		"%s (build-id %s) %s, so its functions have no names. %s %s", file->path,
-		build_id_text(&file->build_id).text, REASONS[file->result], remedy,
-		file->search->debuginfod ? debuginfod_advice(file->search->debuginfod) : "");
+		"%s (build-id %s) %s, so its functions have no names. %s %s", file->binary.path,
+		build_id_text(&file->binary.build_id).text, REASONS[file->result], remedy,
+		search_of(file)->debuginfod ? debuginfod_advice(search_of(file)->debuginfod) : "");
 }
 
 static char *explain(struct elf_file *file)
@@ -266,21 +344,21 @@ static char *explain(struct elf_file *file)
 	if (file->image->lost)
 		return memory_format("%s changed or went away while ptop read it, so some of its "
 				     "functions have no names. Profile it again.",
-				     file->path);
+				     file->binary.path);
 	if (file->result == SEARCH_ASSUMED)
 		return memory_format(
 			"The names in %s could not be checked: the recording has no "
 			"build-id for it. They are right only if it is the file that ran.",
-			file->path);
+			file->binary.path);
 	if (file->stripped && file->lacked_names && file->refusal)
 		return memory_format("%s is stripped, so some of its functions have no names. %s",
-				     file->path, file->refusal);
+				     file->binary.path, file->refusal);
 	if (file->stripped && file->lacked_names && file->image->from_memory)
 		return memory_format(
 			"%s has no path that this user can open, and the target's memory "
 			"names only the functions that it exports. Attach as root, or "
 			"name a folder with a copy with --symfs.",
-			file->path);
+			file->binary.path);
 	/* The vdso has no debug file short of the kernel's, which is not worth a warning. */
 	if (!file->stripped || !file->lacked_names || !file->image->path)
 		return NULL;
@@ -288,12 +366,13 @@ static char *explain(struct elf_file *file)
 		"%s is stripped, so some of its functions have no names. Install its "
 		"debug symbols (a -dbgsym or -debuginfo package), or build it with -g "
 		"and do not strip it. %s",
-		file->path,
-		file->image->build_id.size ? debuginfod_advice(file->search->debuginfod) : "");
+		file->binary.path,
+		file->image->build_id.size ? debuginfod_advice(search_of(file)->debuginfod) : "");
 }
 
-const char *elf_file_problem(struct elf_file *file)
+const char *elf_file_problem(struct binary *binary)
 {
+	struct elf_file *file = (struct elf_file *)binary;
 	free(file->problem);
 	file->problem = explain(file);
 	if (file->problem && text_ends_with(file->problem, " "))

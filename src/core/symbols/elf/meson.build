@@ -1,8 +1,8 @@
 sources += files(
   'aliases.c',
   'eh_frame.c',
+  'elf_binary.c',
   'elf_file.c',
-  'golang.c',
   'image.c',
   'layout.c',
   'plt.c',

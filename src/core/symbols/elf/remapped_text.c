@@ -5,15 +5,15 @@
 #include <unistd.h>
 
 #include "core/base/log.h"
+#include "core/symbols/elf/elf_binary.h"
 #include "core/symbols/files/process_maps.h"
-#include "core/symbols/parts.h"
 
 /* Rewrites `record` if it lies in a code segment of the file that `neighbour` maps. */
 static bool restore_from(struct record *record, const struct mmap_record *neighbour,
-			 const struct binary *binary, uint64_t huge_page_bytes)
+			 const struct elf_file *file, uint64_t huge_page_bytes)
 {
 	struct mmap_record *mapping = &record->mmap;
-	const struct image *image = binary->file->image;
+	const struct image *image = file->image;
 	if (!image)
 		return false;
 	ARRAY_EACH(mapped, &image->segments) {
@@ -66,24 +66,23 @@ static bool restore_from_neighbours(struct binaries *binaries, struct record *re
 		neighbour.time_ns = 0;
 		if (!neighbour.mmap.path)
 			continue;
-		const struct binary *binary = binaries_file(binaries, &neighbour);
-		if (restore_from(record, &neighbour.mmap, binary, binaries->huge_page_bytes))
+		const struct elf_file *file = elf_binary_open(binaries, &neighbour);
+		if (restore_from(record, &neighbour.mmap, file, binaries->huge_page_bytes))
 			return true;
 	}
 	return false;
 }
 
-bool remapped_text_restore(struct binaries *binaries, struct record *record)
+bool remapped_text_restore(struct binaries *binaries, const struct elf_program *program,
+			   struct record *record)
 {
 	const uint64_t huge_page_bytes = binaries->huge_page_bytes;
 	/* This also spares the many small mappings of a JIT a look into /proc. */
 	if (!huge_page_bytes || record->mmap.start % huge_page_bytes ||
 	    record->mmap.length < huge_page_bytes)
 		return false;
-	const struct program *program =
-		(struct program *)map_get(&binaries->program_of_pid, (uint32_t)record->pid);
-	if (program && elf_file_image(program->binary->file) &&
-	    restore_from(record, &program->mapping, program->binary, huge_page_bytes))
+	if (program && elf_file_image(program->file) &&
+	    restore_from(record, &program->mapping, program->file, huge_page_bytes))
 		return true;
 	return binaries->search.live && restore_from_neighbours(binaries, record);
 }

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "core/symbols/files/process_maps.h"
-#include "core/symbols/parts.h"
+#include "core/symbols/mapped_path.h"
 
 /* Reading a page makes the target fault it in, so of a larger file only the tables are taken. */
 #define LARGEST_WHOLE_BYTES (16 * MIB)
@@ -43,7 +43,7 @@ static const struct mmap_record *find_header(const struct process_maps *maps,
 			break;
 		const bool same =
 			mapping->inode ? file->inode == mapping->inode
-				       : binaries_path_bytes(file->path) == strlen(mapping->path) &&
+				       : mapped_path_length(file->path) == strlen(mapping->path) &&
 						 !strncmp(file->path, mapping->path,
 							  strlen(mapping->path));
 		/* With lld, several segments of a small file start on its first page. */

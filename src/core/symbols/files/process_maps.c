@@ -2,7 +2,8 @@
 
 #include <sys/mman.h>
 
-#include "core/symbols/parts.h"
+#include "core/base/file.h"
+#include "core/symbols/mapped_path.h"
 
 /* Parses a line of /proc/PID/maps. True if it maps a file. */
 static bool parse_mapping(const char *line, struct mmap_record *mapping)
@@ -16,7 +17,7 @@ static bool parse_mapping(const char *line, struct mmap_record *mapping)
 	mapping->minor = (uint32_t)strtoul(rest + 1, &rest, 16);
 	mapping->inode = strtoull(rest, &rest, 10);
 	mapping->path = rest + strspn(rest, " ");
-	return mapping->inode && !binaries_is_anonymous(mapping->path);
+	return mapping->inode && !mapped_path_is_anonymous(mapping->path);
 }
 
 struct process_maps process_maps_read(int32_t pid)

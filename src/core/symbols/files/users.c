@@ -1,6 +1,6 @@
 #include "core/symbols/files/users.h"
 
-#include "core/symbols/parts.h"
+#include "core/symbols/mapped_path.h"
 
 void users_deinit(struct users *users)
 {
@@ -14,7 +14,7 @@ void users_deinit(struct users *users)
 /* All JIT code counts as one. */
 static uint64_t key_of(const char *path)
 {
-	return binaries_is_anonymous(path) ? 0 : hash_bytes(path, binaries_path_bytes(path));
+	return mapped_path_is_anonymous(path) ? 0 : hash_bytes(path, mapped_path_length(path));
 }
 
 static bool same_user(const struct user_record *first, const struct user_record *second)

@@ -1,4 +1,5 @@
 sources += files(
+  'jit_binary.c',
   'jit_map.c',
   'jit_table.c',
 )

@@ -66,6 +66,8 @@ static void list_deinit(struct symbol_list *list)
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
+	if (!kallsyms)
+		return;
 	file_close(&kallsyms->descriptor);
 	buffer_deinit(&kallsyms->pending);
 	list_deinit(&kallsyms->core);
@@ -249,14 +251,14 @@ static void start(struct kallsyms *kallsyms)
 		kallsyms->problem = failure;
 }
 
-bool kallsyms_has_module(struct kallsyms *kallsyms, const struct mmap_record *mapping)
+bool kallsyms_has_module(struct kallsyms *kallsyms, const char *path, uint64_t address)
 {
 	start(kallsyms);
 	if (kallsyms->anchor_address && !kallsyms->tried_running && !use_running_kernel(kallsyms))
 		use_cache(kallsyms);
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
 	/* The path is [name] or that of name.ko. Loaded modules have _ for -. */
-	const char *file = text_file_name(mapping->path);
+	const char *file = text_file_name(path);
 	file += *file == '[';
 	AUTO_FREE char *name = memory_format("%.*s", (int)strcspn(file, ".]"), file);
 	for (char *dash = name; (dash = strchr(dash, '-'));)
@@ -264,7 +266,7 @@ bool kallsyms_has_module(struct kallsyms *kallsyms, const struct mmap_record *ma
 	if (!kallsyms->this_boot || !file_read(&contents, "/sys/module/%s/sections/.text", name))
 		return false;
 	/* perf starts the mapping at the module's text or a little ahead of it. */
-	return strtoull(buffer_text(&contents), NULL, 16) - mapping->start < SMALLEST_PAGE_BYTES;
+	return strtoull(buffer_text(&contents), NULL, 16) - address < SMALLEST_PAGE_BYTES;
 }
 
 /* Of aliases the last is taken, as in perf. */

@@ -16,7 +16,7 @@ struct build_id kallsyms_running_build_id(void);
 void kallsyms_describe(struct kallsyms *kallsyms, const struct mmap_record *mapping);
 
 /* Whether a recording's module is still loaded at the same address. */
-bool kallsyms_has_module(struct kallsyms *kallsyms, const struct mmap_record *mapping);
+bool kallsyms_has_module(struct kallsyms *kallsyms, const char *path, uint64_t address);
 
 /* Looks beyond the kernel's own text, in modules and BPF programs, only if `beyond_core`. */
 bool kallsyms_find(struct kallsyms *kallsyms, uint64_t address, bool beyond_core,

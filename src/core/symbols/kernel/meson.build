@@ -1,3 +1,4 @@
 sources += files(
   'kallsyms.c',
+  'kernel_binary.c',
 )

@@ -1,0 +1,1 @@
+sources += files('go_binary.c')

@@ -1,0 +1,141 @@
+/* The kernel and its modules. Each is a binary, and kallsyms names them all. */
+#include "core/base/text.h"
+#include "core/symbols/kernel/kallsyms.h"
+#include "core/symbols/kind.h"
+
+struct kernel_shared {
+	struct kallsyms *kallsyms;
+	struct binary *core;
+};
+
+struct kernel_binary {
+	struct binary binary; /* Only a module has a path. */
+	struct kallsyms *kallsyms;
+	uint64_t module_start;
+	bool module_checked;
+	bool module_in_place;
+};
+
+static struct kernel_binary *add_binary(struct binaries *binaries)
+{
+	struct kernel_shared *shared = binaries_shared(binaries, &KERNEL_BINARY);
+	struct kernel_binary *kernel = binaries_add(binaries, &KERNEL_BINARY, sizeof *kernel);
+	if (!shared->kallsyms)
+		shared->kallsyms = kallsyms_new(&binaries->search);
+	kernel->binary.running = true;
+	kernel->kallsyms = shared->kallsyms;
+	return kernel;
+}
+
+struct binary *binaries_kernel(struct binaries *binaries)
+{
+	struct kernel_shared *shared = binaries_shared(binaries, &KERNEL_BINARY);
+	if (!shared->core) {
+		shared->core = &add_binary(binaries)->binary;
+		shared->core->name = "[kernel]";
+	}
+	return shared->core;
+}
+
+static void kernel_shared_deinit(void *shared)
+{
+	kallsyms_free(((struct kernel_shared *)shared)->kallsyms);
+}
+
+static void kernel_shared_keep(void *shared)
+{
+	binary_keep(((struct kernel_shared *)shared)->core);
+}
+
+static bool is_in_kernel(const struct record *record)
+{
+	const unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	return record->pid == KERNEL_PID || mode == PERF_RECORD_MISC_KERNEL ||
+	       mode == PERF_RECORD_MISC_GUEST_KERNEL;
+}
+
+static bool is_core(const struct mmap_record *mapping)
+{
+	return text_starts_with(mapping->path, "[kernel");
+}
+
+static bool kernel_complete_mmap(struct binaries *binaries, struct record *record)
+{
+	if (!is_in_kernel(record))
+		return false;
+	if (binaries->search.live && !record->mmap.build_id.size && is_core(&record->mmap))
+		record->mmap.build_id = kallsyms_running_build_id();
+	return true;
+}
+
+static struct binary *kernel_for_mmap(struct binaries *binaries, const struct record *record)
+{
+	const struct mmap_record *mapping = &record->mmap;
+	if (!is_in_kernel(record))
+		return NULL;
+	if (is_core(mapping)) {
+		struct kernel_binary *core = (struct kernel_binary *)binaries_kernel(binaries);
+		kallsyms_describe(core->kallsyms, mapping);
+		core->binary.build_id = mapping->build_id;
+		return &core->binary;
+	}
+	const struct mmap_record identity = {
+		.path = mapping->path, .inode = mapping->start, .major = UINT32_MAX};
+	uint64_t *slot = binaries_slot(binaries, &identity);
+	if (!*slot) {
+		struct kernel_binary *module = add_binary(binaries);
+		module->binary.path = intern_text(&binaries->paths, mapping->path);
+		module->binary.build_id = mapping->build_id;
+		module->module_start = mapping->start;
+		*slot = (uintptr_t)module;
+	}
+	return (struct binary *)*slot;
+}
+
+/* Modules and BPF programs come and go, so today's addresses say little about a recording's. */
+static bool trusts_loaded_code(struct kernel_binary *kernel)
+{
+	if (kernel->binary.owner->search.live)
+		return true;
+	if (kernel->binary.path && !kernel->module_checked)
+		kernel->module_in_place = kallsyms_has_module(kernel->kallsyms, kernel->binary.path,
+							      kernel->module_start);
+	kernel->module_checked = true;
+	return kernel->module_in_place;
+}
+
+static bool kernel_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol)
+{
+	struct kernel_binary *kernel = (struct kernel_binary *)binary;
+	const bool trusted = trusts_loaded_code(kernel);
+	return (trusted || !binary->path) &&
+	       kallsyms_find(kernel->kallsyms, offset, trusted, symbol);
+}
+
+static uint32_t kernel_refresh(struct binary *binary)
+{
+	return kallsyms_refresh(((struct kernel_binary *)binary)->kallsyms);
+}
+
+static const char *kernel_problem(struct binary *binary)
+{
+	struct kernel_binary *kernel = (struct kernel_binary *)binary;
+	const bool moved = binary->path && !trusts_loaded_code(kernel);
+	const char *problem = kallsyms_problem(kernel->kallsyms);
+	if (!problem && moved)
+		return "Some kernel modules are no longer where the recording has them, so their "
+		       "functions have no names. ptop record saves names with the samples.";
+	return problem;
+}
+
+const struct binary_kind KERNEL_BINARY = {
+	.frame_kind = OBJECT_KERNEL,
+	.shared_bytes = sizeof(struct kernel_shared),
+	.shared_deinit = kernel_shared_deinit,
+	.shared_keep = kernel_shared_keep,
+	.complete_mmap = kernel_complete_mmap,
+	.for_mmap = kernel_for_mmap,
+	.symbol = kernel_symbol,
+	.refresh = kernel_refresh,
+	.problem = kernel_problem,
+};

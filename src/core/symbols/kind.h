@@ -1,0 +1,92 @@
+/* What a kind of binary implements, and what it may use. Only core/symbols includes this.
+ * To add a kind, define its table in a folder of its own and name it in BINARY_KINDS. */
+#pragma once
+
+#include "core/base/intern.h"
+#include "core/symbols/files/search.h"
+
+/* A mapping goes to the first kind that takes it. */
+#define BINARY_KINDS(KIND)                                                                         \
+	KIND(KERNEL_BINARY)                                                                        \
+	KIND(VDSO_BINARY)                                                                          \
+	KIND(JIT_BINARY)                                                                           \
+	KIND(ELF_BINARY)                                                                           \
+	KIND(GO_BINARY)
+
+/* Any function may be NULL. Those without a comment are as their namesakes in binary.h. */
+struct binary_kind {
+	enum object_kind frame_kind;
+
+	/* What all binaries of the kind share. It starts as zeroes: see binaries_shared. */
+	size_t shared_bytes;
+	void (*shared_deinit)(void *shared);
+	/* Before a sweep: calls binary_keep for the binaries that `shared` points to. */
+	void (*shared_keep)(void *shared);
+	void (*end_process)(void *shared, int32_t pid);
+
+	/* These two return false or NULL for a mapping that is not of the kind. */
+	bool (*complete_mmap)(struct binaries *binaries, struct record *record);
+	struct binary *(*for_mmap)(struct binaries *binaries, const struct record *record);
+	struct binary *(*for_child)(struct binary *binary, int32_t pid);
+	/* For a kind that is not mapped itself, but knows more of another binary's code: makes the
+	 * binary that is asked for names, lines and code before `host` is. NULL if it has none. */
+	struct binary *(*for_host)(struct binary *host);
+
+	bool (*symbol)(struct binary *binary, uint64_t offset, struct symbol *symbol);
+	size_t (*places)(struct binary *binary, uint64_t offset, struct source_place *places,
+			 size_t capacity);
+	size_t (*read)(struct binary *binary, uint64_t offset, void *bytes, size_t size);
+	enum symbol_presence (*has_function)(struct binary *binary, const char *name,
+					     const char *source);
+	struct elf_file *(*elf_file)(struct binary *binary);
+	/* Reads what is new, and returns how often the names have changed so far. */
+	uint32_t (*refresh)(struct binary *binary);
+	const char *(*problem)(struct binary *binary);
+	bool (*is_missing)(struct binary *binary);
+	bool (*is_doubtful)(const struct binary *binary);
+	size_t (*loaded_bytes)(const struct binary *binary);
+	void (*unload)(struct binary *binary);
+	void (*deinit)(struct binary *binary);
+};
+
+#define DECLARE_KIND(kind) extern const struct binary_kind kind;
+BINARY_KINDS(DECLARE_KIND)
+#undef DECLARE_KIND
+
+/* The first member of each kind's own struct. */
+struct binary {
+	const struct binary_kind *kind;
+	struct binaries *owner;
+	const char *path; /* In the owner's `paths`, or NULL. */
+	const char *name; /* As in binary_name. */
+	struct build_id build_id;
+	struct binary *parent;     /* Lasts as long as this one. See for_child. */
+	struct binary *supplement; /* From a kind's for_host. This binary owns it. */
+	bool supplement_sought;
+	bool running; /* As in binary_is_running. */
+	bool kept;    /* In the next sweep. */
+	uint32_t change_count;
+};
+
+struct binaries {
+	struct file_search search;
+	uint64_t huge_page_bytes;
+	struct text_pool paths;
+	const char *latest_path; /* A record that is on its way to a recording may point at it. */
+	ARRAY(struct binary *) all;
+	struct map binary_of_identity;
+	void *shared[]; /* For each kind. */
+};
+
+void *binaries_shared(struct binaries *binaries, const struct binary_kind *kind);
+
+/* Allocates a kind's struct of this size, zeroed but for its struct binary. */
+void *binaries_add(struct binaries *binaries, const struct binary_kind *kind, size_t size);
+
+/* Holds the pointer to the binary with a mapping's contents, or 0. Valid until the next call. */
+uint64_t *binaries_slot(struct binaries *binaries, const struct mmap_record *mapping);
+
+/* Asks each kind's for_host in turn. */
+struct binary *binaries_find_supplement(struct binary *host);
+
+void binary_free(struct binary *binary);

@@ -1,0 +1,1 @@
+sources += files('vdso_binary.c')
