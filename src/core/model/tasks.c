@@ -294,15 +294,10 @@ bool tasks_starts_heap(const struct tasks *tasks, const struct space *space, uin
 	return *program == '/' && program[1] != '/';
 }
 
-void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *mapping)
+void space_put(struct space *space, struct region added)
 {
-	if (mapping->end <= mapping->start)
+	if (added.end <= added.start)
 		return;
-	struct region added = {.start = mapping->start,
-			       .end = mapping->end,
-			       .mapping = intern_value(&tasks->mappings, mapping, sizeof *mapping),
-			       .early = space->regions.count < EARLY_REGIONS};
-	tasks_note_use(tasks, &added);
 	ARRAY_RESERVE(&space->regions, space->regions.count + 2);
 	struct region *regions = space->regions.items;
 	const size_t first = first_ending_after(space, added.start);
@@ -326,5 +321,17 @@ void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *m
 		(space->regions.count - end) * sizeof *regions);
 	memcpy(regions + first, pieces, count * sizeof *regions);
 	space->regions.count += count - (end - first);
+}
+
+void tasks_map(struct tasks *tasks, struct space *space, const struct mapping *mapping)
+{
+	if (mapping->end <= mapping->start)
+		return;
+	struct region added = {.start = mapping->start,
+			       .end = mapping->end,
+			       .mapping = intern_value(&tasks->mappings, mapping, sizeof *mapping),
+			       .early = space->regions.count < EARLY_REGIONS};
+	tasks_note_use(tasks, &added);
+	space_put(space, added);
 	space->version = ++tasks->last_version;
 }

@@ -116,6 +116,9 @@ static inline uint32_t tasks_idle_versions(const struct tasks *tasks, const stru
 	return (tasks->last_version - region->used_at) & REGION_VERSION_MASK;
 }
 
+/* Cuts back or removes the regions that it overlaps. */
+void space_put(struct space *space, struct region added);
+
 /* NULL if nothing is mapped there. */
 struct region *space_find(const struct space *space, uint64_t address);
 

@@ -133,6 +133,8 @@ bool layout_decode_sample(const struct perf_event_attr *attr, struct cursor body
 	if (word_if(&body, type & PERF_SAMPLE_REGS_INTR, 0)) {
 		cursor_take(&body, layout_bytes(attr->sample_regs_intr));
 		details->interrupt_registers = registers;
+		details->interrupt_register_bytes =
+			WIRE_WORD + layout_bytes(attr->sample_regs_intr);
 	}
 	details->physical_address = word_if(&body, type & PERF_SAMPLE_PHYS_ADDR, 0);
 	details->cgroup = word_if(&body, type & PERF_SAMPLE_CGROUP, 0);

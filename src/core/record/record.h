@@ -49,7 +49,6 @@ enum record_kind {
 	RECORD_BACKING,
 	RECORD_USER,
 	RECORD_INLINED,
-	RECORD_POOL,
 	/* These two stay within their source. */
 	RECORD_SIDE_BAND_LOST, /* Mappings, tasks or switches may be missing before this time. */
 	RECORD_END_OF_FILE,    /* The writer closed the recording in good order. */
@@ -151,8 +150,8 @@ struct task_record {
 struct switch_record {
 	bool out;
 	bool preempted;
-	/* Made from a saved profile, whose switches were merged: it stands for this many
-	 * departures. */
+	/* It gives the thread's state and stands for this many departures: none where a saved file
+	 * starts within its run, or several where ptop 0.1.0 merged them. */
 	bool rebuilt;
 	uint32_t departures;
 };
@@ -351,33 +350,6 @@ struct verbatim_record {
 	size_t size;
 };
 
-/* The first four are those of a thread's track. */
-enum pool_value {
-	POOL_RUNNING_NS,
-	POOL_PREEMPTED_NS,
-	POOL_BLOCKED_NS,
-	POOL_SWITCHES,
-	POOL_LIVED_NS,
-	POOL_THREADS_BORN,
-	POOL_THREADS_ENDED,
-	POOL_PROCESSES_BORN,
-	POOL_PROCESSES_ENDED,
-	POOL_VALUE_COUNT
-};
-
-struct pool_step {
-	uint64_t from_ns; /* From the start of sampling. */
-	uint64_t to_ns;
-	uint64_t values[POOL_VALUE_COUNT];
-};
-
-/* Made from a saved profile: record.tid is no thread, but stands for many that have exited. */
-struct pool_record {
-	const char *name;
-	const char *process_name; /* If record.pid stands for many too; otherwise "". */
-	struct pool_step step;    /* More of what they did, or all zeroes. */
-};
-
 struct record {
 	enum record_kind kind;
 	uint16_t misc;  /* perf_event_header.misc: the CPU mode, EXACT_IP and the like. */
@@ -406,7 +378,6 @@ struct record {
 		struct backing_record backing;
 		struct user_record user;
 		struct inlined_record inlined;
-		struct pool_record pool;
 	};
 };
 

@@ -37,6 +37,7 @@ struct wire_details {
 	uint64_t branch_index;
 	const void *branch_counters;     /* A word for each branch, or NULL. */
 	const void *interrupt_registers; /* Their ABI, then a word for each; or NULL. */
+	size_t interrupt_register_bytes;
 	uint64_t cookie;
 	uint64_t weight;
 	uint64_t data_source;

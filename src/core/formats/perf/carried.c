@@ -19,8 +19,9 @@ void carried_leave_out(struct carried *carried, const char *what)
 	uint64_t *named = map_at(&carried->named, (uintptr_t)what);
 	if (!*named)
 		ARRAY_PUSH(&carried->items,
-			   (struct carried_item){
-				   .verbatim = {.kind = VERBATIM_LEFT_OUT, .bytes = what}});
+			   (struct carried_item){.verbatim = {.kind = VERBATIM_LEFT_OUT,
+							      .bytes = what,
+							      .size = strlen(what) + 1}});
 	*named = true;
 }
 

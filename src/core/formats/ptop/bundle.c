@@ -30,7 +30,7 @@ bool bundle_add(struct bundle_writer *bundle, const struct record *record)
 	struct record item = *record;
 	item.time_ns = timed ? 0 : record->time_ns;
 	const size_t start = bundle->items.count;
-	if (!ptop_encode(&bundle->items, &item))
+	if (!ptop_encode(&bundle->items, NULL, &item))
 		return true;
 	if (bundle->steps.count + bundle->items.count + SPARE_BYTES > BUNDLE_BYTES) {
 		bundle->items.count = start;
@@ -128,7 +128,7 @@ bool bundle_load(struct bundle_reader *bundle, uint32_t version, struct cursor b
 bool bundle_next(struct bundle_reader *bundle, struct record *record)
 {
 	while (bundle->items.left && !bundle->kernel_records) {
-		const bool known = ptop_decode(&bundle->reader, &bundle->items, record);
+		const bool known = ptop_decode(&bundle->reader, NULL, &bundle->items, record);
 		if (known && bundle->timed)
 			record->time_ns = bundle->time_ns;
 		take_step(bundle);

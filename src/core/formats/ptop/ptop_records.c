@@ -7,7 +7,7 @@
 enum {
 	VARINT_BITS = 7,
 	VARINT_MORE = 0x80,
-	USUAL_ITEM_BYTES = 128,
+	VARINT_LIMIT_BYTES = 10,
 };
 
 uint64_t varint_take(struct cursor *cursor)
@@ -26,11 +26,31 @@ uint64_t varint_take(struct cursor *cursor)
 	return value;
 }
 
+static size_t varint_store(uint8_t *place, uint64_t value)
+{
+	size_t size = 0;
+	for (; value >= VARINT_MORE; value >>= VARINT_BITS)
+		place[size++] = (uint8_t)(value | VARINT_MORE);
+	place[size++] = (uint8_t)value;
+	return size;
+}
+
 void varint_append(struct buffer *out, uint64_t value)
 {
-	for (; value >= VARINT_MORE; value >>= VARINT_BITS)
-		ARRAY_PUSH(out, (uint8_t)(value | VARINT_MORE));
-	ARRAY_PUSH(out, (uint8_t)value);
+	ARRAY_RESERVE(out, out->count + VARINT_LIMIT_BYTES);
+	out->count += varint_store(out->items + out->count, value);
+}
+
+/* Puts the length of what has been appended since `start` in front of it. */
+static void insert_length(struct buffer *out, size_t start)
+{
+	uint8_t length[VARINT_LIMIT_BYTES];
+	const size_t size = out->count - start;
+	const size_t length_bytes = varint_store(length, size);
+	ARRAY_RESERVE(out, out->count + length_bytes);
+	memmove(out->items + start + length_bytes, out->items + start, size);
+	memcpy(out->items + start, length, length_bytes);
+	out->count += length_bytes;
 }
 
 static void append_run(struct buffer *out, uint64_t key, const void *bytes, size_t size)
@@ -84,14 +104,14 @@ static void encode_list(struct buffer *out, const struct ptop_field *field, cons
 		append_run(out, key_of(field), items, count * field->size);
 		return;
 	}
-	CLEANUP(buffer_deinit) struct buffer list = {0};
-	CLEANUP(buffer_deinit) struct buffer item = {0};
-	for (uint32_t index = 0; index < count; index++, item.count = 0) {
-		encode_fields(&item, field->item_fields, items + index * field->size);
-		varint_append(&list, item.count);
-		buffer_append(&list, item.items, item.count);
+	varint_append(out, key_of(field));
+	const size_t list_start = out->count;
+	for (uint32_t index = 0; index < count; index++) {
+		const size_t item_start = out->count;
+		encode_fields(out, field->item_fields, items + index * field->size);
+		insert_length(out, item_start);
 	}
-	append_run(out, key_of(field), list.items, list.count);
+	insert_length(out, list_start);
 }
 
 static void encode_fields(struct buffer *out, const struct ptop_field *fields, const uint8_t *owner)
@@ -120,18 +140,40 @@ static void encode_fields(struct buffer *out, const struct ptop_field *fields, c
 	}
 }
 
-bool ptop_encode(struct buffer *out, const struct record *record)
+static const struct ptop_kind *find_kind(const struct ptop_kind *kinds, enum record_kind wanted)
 {
-	const struct ptop_kind *kind = PTOP_KINDS;
-	while (kind->number && kind->kind != record->kind)
-		kind++;
-	if (!kind->number)
+	for (; kinds && kinds->number; kinds++)
+		if (kinds->kind == wanted)
+			return kinds;
+	return NULL;
+}
+
+static const struct ptop_kind *find_number(const struct ptop_kind *kinds, uint64_t wanted)
+{
+	for (; kinds && kinds->number; kinds++)
+		if (kinds->number == wanted)
+			return kinds;
+	return NULL;
+}
+
+const struct ptop_field *ptop_fields_of(enum record_kind kind)
+{
+	const struct ptop_kind *found = find_kind(PTOP_KINDS, kind);
+	return found ? found->fields : PTOP_NO_FIELDS;
+}
+
+bool ptop_encode(struct buffer *out, const struct ptop_kind *more_kinds,
+		 const struct record *record)
+{
+	const struct ptop_kind *kind = find_kind(more_kinds, record->kind);
+	kind = kind ? kind : find_kind(PTOP_KINDS, record->kind);
+	if (!kind)
 		return false;
-	CLEANUP(buffer_deinit) struct buffer fields = {0};
-	ARRAY_RESERVE(&fields, USUAL_ITEM_BYTES);
-	encode_fields(&fields, PTOP_COMMON_FIELDS, (const uint8_t *)record);
-	encode_fields(&fields, kind->fields, (const uint8_t *)record);
-	append_run(out, kind->number, fields.items, fields.count);
+	varint_append(out, kind->number);
+	const size_t start = out->count;
+	encode_fields(out, PTOP_COMMON_FIELDS, (const uint8_t *)record);
+	encode_fields(out, kind->fields, (const uint8_t *)record);
+	insert_length(out, start);
 	return true;
 }
 
@@ -227,15 +269,15 @@ static void classify_event(struct event_record *event)
 	}
 }
 
-bool ptop_decode(struct ptop_reader *reader, struct cursor *items, struct record *record)
+bool ptop_decode(struct ptop_reader *reader, const struct ptop_kind *more_kinds,
+		 struct cursor *items, struct record *record)
 {
 	free_lists(reader);
 	const uint64_t number = varint_take(items);
 	const struct cursor bytes = cursor_part(items, varint_take(items));
-	const struct ptop_kind *kind = PTOP_KINDS;
-	while (kind->number && kind->number != number)
-		kind++;
-	if (!kind->number || bytes.overrun)
+	const struct ptop_kind *kind = find_number(more_kinds, number);
+	kind = kind ? kind : find_number(PTOP_KINDS, number);
+	if (!kind || bytes.overrun)
 		return false;
 	memset(record, 0, sizeof *record);
 	record->kind = kind->kind;

@@ -1,6 +1,6 @@
 /* ptop's own records in a perf.data. They travel in records of a type that perf has retired and
  * still skips, so they stream and survive a kill like the rest. docs/recordings.md gives the
- * layout. The tables in ptop_fields.c are the format: add to them, and never reuse a number. */
+ * layout. The tables in record_fields.c are the format: add to them, and never reuse a number. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -34,6 +34,7 @@ struct ptop_field {
 	size_t offset;
 	size_t size;    /* Of the member, or of a list's item. */
 	uint64_t limit; /* If not 0, a larger number reads as missing. */
+	bool is_total;
 	size_t count_offset;
 	const struct ptop_field *item_fields; /* NULL if a list's items are plain words. */
 };
@@ -48,8 +49,13 @@ extern const struct ptop_field PTOP_NO_FIELDS[];
 extern const struct ptop_field PTOP_COMMON_FIELDS[];
 extern const struct ptop_kind PTOP_KINDS[];
 
-/* Appends the record as one item. False for a kind that has no table. */
-bool ptop_encode(struct buffer *out, const struct record *record);
+/* The fields that a file holds of this kind. An empty table if it holds none. */
+const struct ptop_field *ptop_fields_of(enum record_kind kind);
+
+/* Appends the record as one item. False for a kind that has no table. Here and in ptop_decode,
+ * `more_kinds` is NULL or a table that is searched before PTOP_KINDS. */
+bool ptop_encode(struct buffer *out, const struct ptop_kind *more_kinds,
+		 const struct record *record);
 
 /* Holds the lists of the last item. */
 struct ptop_reader {
@@ -58,7 +64,8 @@ struct ptop_reader {
 
 /* Takes one item; false if its kind is unknown. The record points into it, and lasts until the next
  * call. */
-bool ptop_decode(struct ptop_reader *reader, struct cursor *items, struct record *record);
+bool ptop_decode(struct ptop_reader *reader, const struct ptop_kind *more_kinds,
+		 struct cursor *items, struct record *record);
 void ptop_reader_deinit(struct ptop_reader *reader);
 
 /* Seven bits to a byte, lowest first, as in protobuf. */

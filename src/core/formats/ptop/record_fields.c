@@ -1,28 +1,6 @@
 /* The format of ptop's own records. Files outlive releases: a tag, a kind's number and the values
  * of the enums named here keep their meaning for good. Tags up to 7 are common to all kinds. */
-#include "core/formats/ptop/ptop_records.h"
-
-#define MEMBER(owner, member)                                                                      \
-	.offset = offsetof(owner, member), .size = sizeof(((owner *)0)->member)
-#define FIELD(number, kind, member)                                                                \
-	{                                                                                          \
-		.tag = (number), .type = (kind), MEMBER(struct record, member)                     \
-	}
-#define NUMBER(number, member) FIELD(number, PTOP_NUMBER, member)
-#define MEASURE(number, member) FIELD(number, PTOP_MEASURE, member)
-#define TEXT(number, member) FIELD(number, PTOP_TEXT, member)
-#define CHOICE(number, member, last)                                                               \
-	{                                                                                          \
-		.tag = (number), .type = PTOP_NUMBER, MEMBER(struct record, member),               \
-		.limit = (last)                                                                    \
-	}
-#define FLAG(number, member) CHOICE(number, member, true)
-#define LIST(number, member, count, fields)                                                        \
-	{                                                                                          \
-		.tag = (number), .type = PTOP_LIST, .offset = offsetof(struct record, member),     \
-		.size = sizeof(*((struct record *)0)->member),                                     \
-		.count_offset = offsetof(struct record, count), .item_fields = (fields)            \
-	}
+#include "core/formats/ptop/field_macros.h"
 
 const struct ptop_field PTOP_COMMON_FIELDS[] = {
 	NUMBER(1, time_ns),
@@ -129,33 +107,43 @@ static const struct ptop_field LOSS[] = {
 };
 
 static const struct ptop_field READ[] = {
-	TEXT(8, read.name),           NUMBER(9, read.value), MEASURE(10, read.enabled_ns),
-	MEASURE(11, read.running_ns), FLAG(12, read.polled), {0},
+	TEXT(8, read.name),
+	TOTAL(9, PTOP_NUMBER, read.value),
+	TOTAL(10, PTOP_MEASURE, read.enabled_ns),
+	TOTAL(11, PTOP_MEASURE, read.running_ns),
+	FLAG(12, read.polled),
+	{0},
 };
 
 static const struct ptop_field STATUS[] = {
-	MEASURE(8, status.target_user_ns),   MEASURE(9, status.target_system_ns),
-	MEASURE(10, status.self_ns),         MEASURE(11, status.collect_ns),
-	MEASURE(12, status.analyse_ns),      MEASURE(13, status.draw_ns),
-	MEASURE(14, status.memory_bytes),    MEASURE(15, status.memory_budget_bytes),
-	MEASURE(16, status.ring_peak_bytes), FLAG(17, status.target_exited),
-	FLAG(18, status.side_band_lost),     {0},
+	TOTAL(8, PTOP_MEASURE, status.target_user_ns),
+	TOTAL(9, PTOP_MEASURE, status.target_system_ns),
+	TOTAL(10, PTOP_MEASURE, status.self_ns),
+	TOTAL(11, PTOP_MEASURE, status.collect_ns),
+	TOTAL(12, PTOP_MEASURE, status.analyse_ns),
+	TOTAL(13, PTOP_MEASURE, status.draw_ns),
+	MEASURE(14, status.memory_bytes),
+	MEASURE(15, status.memory_budget_bytes),
+	MEASURE(16, status.ring_peak_bytes),
+	FLAG(17, status.target_exited),
+	FLAG(18, status.side_band_lost),
+	{0},
 };
 
 static const struct ptop_field COST[] = {
 	FLAG(8, cost.from_kernel),
-	MEASURE(9, cost.count[COST_SAMPLING]),
-	MEASURE(10, cost.ns[COST_SAMPLING]),
-	MEASURE(11, cost.count[COST_SIDE_BAND]),
-	MEASURE(12, cost.ns[COST_SIDE_BAND]),
-	MEASURE(13, cost.count[COST_MULTIPLEXING]),
-	MEASURE(14, cost.ns[COST_MULTIPLEXING]),
-	MEASURE(15, cost.count[COST_BIRTHS]),
-	MEASURE(16, cost.ns[COST_BIRTHS]),
-	MEASURE(17, cost.estimated_ns[COST_SAMPLING]),
-	MEASURE(18, cost.estimated_ns[COST_SIDE_BAND]),
-	MEASURE(19, cost.estimated_ns[COST_MULTIPLEXING]),
-	MEASURE(20, cost.estimated_ns[COST_BIRTHS]),
+	TOTAL(9, PTOP_MEASURE, cost.count[COST_SAMPLING]),
+	TOTAL(10, PTOP_MEASURE, cost.ns[COST_SAMPLING]),
+	TOTAL(11, PTOP_MEASURE, cost.count[COST_SIDE_BAND]),
+	TOTAL(12, PTOP_MEASURE, cost.ns[COST_SIDE_BAND]),
+	TOTAL(13, PTOP_MEASURE, cost.count[COST_MULTIPLEXING]),
+	TOTAL(14, PTOP_MEASURE, cost.ns[COST_MULTIPLEXING]),
+	TOTAL(15, PTOP_MEASURE, cost.count[COST_BIRTHS]),
+	TOTAL(16, PTOP_MEASURE, cost.ns[COST_BIRTHS]),
+	TOTAL(17, PTOP_MEASURE, cost.estimated_ns[COST_SAMPLING]),
+	TOTAL(18, PTOP_MEASURE, cost.estimated_ns[COST_SIDE_BAND]),
+	TOTAL(19, PTOP_MEASURE, cost.estimated_ns[COST_MULTIPLEXING]),
+	TOTAL(20, PTOP_MEASURE, cost.estimated_ns[COST_BIRTHS]),
 	{0},
 };
 

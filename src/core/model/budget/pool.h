@@ -6,6 +6,26 @@
 #include "core/model/time/digest.h"
 #include "core/record/record.h"
 
+/* The first four are those of a thread's track. */
+enum pool_value {
+	POOL_RUNNING_NS,
+	POOL_PREEMPTED_NS,
+	POOL_BLOCKED_NS,
+	POOL_SWITCHES,
+	POOL_LIVED_NS,
+	POOL_THREADS_BORN,
+	POOL_THREADS_ENDED,
+	POOL_PROCESSES_BORN,
+	POOL_PROCESSES_ENDED,
+	POOL_VALUE_COUNT
+};
+
+struct pool_step {
+	uint64_t from_ns; /* From the start of sampling. */
+	uint64_t to_ns;
+	uint64_t values[POOL_VALUE_COUNT];
+};
+
 struct pool {
 	ARRAY(struct pool_step) steps; /* In order of time. */
 	uint64_t step_ns;

@@ -119,7 +119,7 @@ static void describe(struct buffer *out, const struct record *record)
 {
 	const struct perf_event_attr attr = ATTR;
 	buffer_u32(out, record->event);
-	ptop_encode(out, record);
+	ptop_encode(out, NULL, record);
 	wire_encode(out, &attr, record, NULL);
 	if (record->kind == RECORD_SAMPLE)
 		buffer_u32(out, record->sample.end);
