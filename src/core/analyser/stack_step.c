@@ -65,13 +65,11 @@ static uint32_t user_part_start(const struct sample_record *sample)
 /* AArch64 takes the attribute and ignores it, and so do software events. */
 static bool is_precise(const struct profile *profile, const struct record *record)
 {
-	const struct perf_event_attr *attr = &profile->events.items[record->event].description.attr;
-	const bool hardware =
-		attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
-	/* Only a PMU of its own, such as ibs_op, is precise without being asked. */
-	const bool always = attr->type >= PERF_TYPE_MAX && record->misc & PERF_RECORD_MISC_EXACT_IP;
-	return profile->run.architecture == ARCH_X86_64 &&
-	       (always || (attr->precise_ip && hardware));
+	const struct event_record *event = &profile->events.items[record->event].description;
+	const struct role_traits *role = event_role(event->kind);
+	return profile->run.architecture == ARCH_X86_64 && role->hardware &&
+	       (event->attr.precise_ip ||
+		(role->precise_unasked && record->misc & PERF_RECORD_MISC_EXACT_IP));
 }
 
 static bool has_stack_registers(const struct unwind_space *space,

@@ -7,6 +7,10 @@ static const struct role_traits ROLES[ROLE_COUNT] = {
 	[ROLE_UNKNOWN] = {.hardware = true, .skids = true},
 	[ROLE_COUNTER] = {.hardware = true, .skids = true},
 	[ROLE_PMU_EVENT] = {.hardware = true, .skids = true, .data_addresses = true},
+	[ROLE_OTHER_PMU] = {.hardware = true,
+			    .precise_unasked = true,
+			    .skids = true,
+			    .data_addresses = true},
 	[ROLE_TIMER] = {.cpu_time = true, .skids = true, .origin = "a timer", .pprof_type = "cpu"},
 	[ROLE_WAIT] = {.waits = true,
 		       .total_word = "blocked",
@@ -61,8 +65,11 @@ static const struct {
 	{PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, "*", {ROLE_COUNTER, UNIT_CYCLES}},
 	{PERF_TYPE_HARDWARE, ANY, "*cycles*", {ROLE_COUNTER, UNIT_CYCLES}},
 	{PERF_TYPE_HARDWARE, ANY, "*", {ROLE_COUNTER, UNIT_EVENTS}},
-	{ANY, ANY, "*cycles*", {ROLE_PMU_EVENT, UNIT_CYCLES}},
-	{ANY, ANY, "*", {ROLE_PMU_EVENT, UNIT_EVENTS}},
+	{PERF_TYPE_HW_CACHE, ANY, "*", {ROLE_PMU_EVENT, UNIT_EVENTS}},
+	{PERF_TYPE_RAW, ANY, "*cycles*", {ROLE_PMU_EVENT, UNIT_CYCLES}},
+	{PERF_TYPE_RAW, ANY, "*", {ROLE_PMU_EVENT, UNIT_EVENTS}},
+	{ANY, ANY, "*cycles*", {ROLE_OTHER_PMU, UNIT_CYCLES}},
+	{ANY, ANY, "*", {ROLE_OTHER_PMU, UNIT_EVENTS}},
 };
 
 const struct role_traits *event_role(struct event_kind kind)

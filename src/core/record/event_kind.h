@@ -12,14 +12,15 @@
 enum event_role {
 	ROLE_UNKNOWN,
 	ROLE_COUNTER,     /* One of the generic hardware counters, such as cycles. */
-	ROLE_PMU_EVENT,   /* Any other hardware event. It may be a memory access. */
+	ROLE_PMU_EVENT,   /* Any other event of the core PMU. It may be a memory access. */
 	ROLE_TIMER,       /* cpu-clock and task-clock. */
 	ROLE_WAIT,        /* A thread leaves its CPU. The period is how long it stays blocked. */
 	ROLE_FAULT_BEGIN, /* A page fault, sampled before its page exists. */
 	ROLE_FAULT_END,
 	ROLE_KERNEL_EVENT, /* Any other software event, or a tracepoint. */
 	ROLE_BREAKPOINT,
-	ROLE_IMPORTED, /* Stacks with counts, as in folded text. Addresses are made up. */
+	ROLE_IMPORTED,  /* Stacks with counts, as in folded text. Addresses are made up. */
+	ROLE_OTHER_PMU, /* An event of a PMU with a type of its own, such as ibs_op. */
 	ROLE_COUNT
 };
 
@@ -44,8 +45,9 @@ struct role_traits {
 	 * no rate and no sampling error, and its totals are shown in its unit, followed by this
 	 * word: "1.2 s blocked". NULL for an event whose totals are shown as samples. */
 	const char *total_word;
-	bool hardware; /* A PMU raises it, so precise_ip can have an effect. */
-	bool skids;    /* Unless a sample is precise, its address is past the one that caused it. */
+	bool hardware;        /* A PMU raises it, so precise_ip can have an effect. */
+	bool precise_unasked; /* A sample that is marked exact is precise without precise_ip. */
+	bool skids; /* Unless a sample is precise, its address is past the one that caused it. */
 	bool data_addresses; /* Other events accept PERF_SAMPLE_ADDR too, and report 0. */
 	bool first_touches;  /* Data addresses show where memory is first touched, not its use. */
 	bool imported;       /* It has no rate and no real addresses, and its name says nothing. */

@@ -101,6 +101,7 @@ static void add_events(struct profile *profile)
 	record.description = (struct event_record){
 		.name = "cycles:pp",
 		.requested = "cycles:P",
+		.kind = {ROLE_COUNTER, UNIT_CYCLES},
 		.attr = {.freq = 1,
 			 .sample_freq = 1000 / SAMPLE_MS,
 			 .precise_ip = 2,
@@ -113,6 +114,7 @@ static void add_events(struct profile *profile)
 	struct event_record *faults = &record.description;
 	record.event = 1;
 	faults->name = faults->requested = "minor-faults";
+	faults->kind = (struct event_kind){ROLE_FAULT_END, UNIT_EVENTS};
 	faults->fallback_count = 0;
 	faults->attr = (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
 						.config = PERF_COUNT_SW_PAGE_FAULTS_MIN,

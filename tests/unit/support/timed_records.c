@@ -57,6 +57,7 @@ struct queries timed_start(bool has_switches, uint64_t budget_bytes)
 				 .config = waits ? PERF_COUNT_SW_CONTEXT_SWITCHES
 						 : PERF_COUNT_SW_CPU_CLOCK,
 				 .sample_type = PERF_SAMPLE_CODE_PAGE_SIZE},
+			.kind = {waits ? ROLE_WAIT : ROLE_TIMER, UNIT_NS},
 			.call_graph = CALL_GRAPH_DWARF,
 			.off_cpu = waits};
 		timed_add(&queries, record);

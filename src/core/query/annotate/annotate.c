@@ -66,14 +66,6 @@ static void find_nodes(struct presence *presence, uint32_t function)
 	}
 }
 
-static bool event_can_skid(const struct event_record *event)
-{
-	const struct perf_event_attr *attr = &event->attr;
-	if (attr->type == PERF_TYPE_SOFTWARE)
-		return attr->config <= PERF_COUNT_SW_TASK_CLOCK && !event->off_cpu;
-	return attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT;
-}
-
 static uint32_t outer_node(const struct presence *presence, uint32_t node)
 {
 	return presence->nearest[stacks_parent(&presence->profile->stacks, node)];
@@ -316,7 +308,7 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 		return;
 	const struct event_record *event = &profile->events.items[seen.event].description;
 	annotation->event_name = event->name;
-	if (seen.skids && event_can_skid(event))
+	if (seen.skids && event_role(event->kind)->skids)
 		listing_notice(profile, annotation, ANNOTATION_SKID,
 			       "%s is not precise: samples may skid past the instruction at fault.",
 			       event->name);

@@ -68,13 +68,6 @@ struct label metric_label(enum metric metric, double value)
 	return label;
 }
 
-bool counters_is_clock(const struct event_record *event)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE && !schedule_is_off_cpu(event) &&
-	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 /* What was counted, and over how much of the range. Nothing is known if that is 0. */
 struct amount {
 	double total;
@@ -114,7 +107,7 @@ static struct amount sampled_cpu(const struct profile *profile, struct range ran
 	const struct history *history = &profile->history;
 	size_t event = 0;
 	while (event < profile->events.count &&
-	       !counters_is_clock(&profile->events.items[event].description))
+	       !event_role(profile->events.items[event].description.kind)->cpu_time)
 		event++;
 	if (event == profile->events.count || !profile->run.timed)
 		return (struct amount){0};

@@ -43,9 +43,6 @@ struct label metric_label(enum metric metric, double value);
 /* The target's CPU time, from the best account that there is, or UNKNOWN. */
 uint64_t counters_cpu_ns(const struct profile *profile, struct range range);
 
-/* Whether the event's period is nanoseconds on a CPU. */
-bool counters_is_clock(const struct event_record *event);
-
 /* Both are NAN without a PMU. */
 double counters_itlb_per_thousand(const struct profile *profile, const struct selection *selection);
 double counters_ipc(const struct profile *profile, const struct selection *selection);

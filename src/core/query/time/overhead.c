@@ -160,20 +160,14 @@ static struct event_row event_row_of(const struct profile_event *event,
 	struct event_row row = {description->name, event->samples,
 				units_share(addresses->exact_samples, addresses->samples), NULL};
 	CLEANUP(buffer_deinit) struct buffer story = {0};
-	if (schedule_is_off_cpu(description))
-		buffer_append_text(&story,
-				   "a sample as a thread leaves its CPU, weighted by its wait");
-	else if (exact)
+	if (exact)
 		tell_exact_addresses(exact, &story);
 	else if (event->exact_samples)
 		buffer_format(&story, "%s of samples carry an exact address",
 			      units_percent(row.exact_percent).text);
-	else if (description->attr.type == PERF_TYPE_SOFTWARE ||
-		 description->attr.type == PERF_TYPE_TRACEPOINT)
-		buffer_append_text(&story,
-				   counters_is_clock(description) ? "a timer" : "a kernel event");
 	else
-		buffer_append_text(&story, "not precise, so addresses may have skidded");
+		buffer_append_text(&story, event_role(description->kind)->origin
+						   ?: "not precise, so addresses may have skidded");
 	if (description->attr.exclude_kernel)
 		buffer_append_text(&story, "; user space only");
 	if (strcmp(description->requested, description->name) != 0)

@@ -114,7 +114,7 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 			struct thread_table *table, struct map *places, bool *sampled)
 {
 	const struct profile *profile = queries->profile;
-	const bool is_wait = selection_is_off_cpu(profile, selection);
+	const bool is_wait = event_role(selection_kind(profile, selection))->waits;
 	CLEANUP(map_deinit) struct map periods = {0};
 	struct scan scan = scan_start(queries, selection);
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
@@ -159,17 +159,10 @@ static void add_thread(const struct profile *profile, const struct thread_table 
 		row->times_ns[index] += spent->values[index];
 }
 
-static bool samples_are_time(const struct profile *profile, const struct selection *selection)
-{
-	const uint32_t event = selection_event(profile, selection);
-	return event < profile->events.count &&
-	       counters_is_clock(&profile->events.items[event].description);
-}
-
 static void mark_unknown_times(const struct profile *profile, const struct selection *selection,
 			       struct thread_table *table)
 {
-	const bool is_clock = samples_are_time(profile, selection);
+	const bool is_clock = event_role(selection_kind(profile, selection))->cpu_time;
 	ARRAY_EACH(row, &table->rows) {
 		uint64_t *times_ns = row->times_ns;
 		if (times_ns[TIME_RUNNING] || times_ns[TIME_PREEMPTED] || times_ns[TIME_BLOCKED])
@@ -266,7 +259,7 @@ static void fill_from_samples(struct queries *queries, const struct selection *s
 		*weight += (float)entry->period;
 		heaviest = fmaxf(heaviest, *weight);
 	}
-	const float full = samples_are_time(queries->profile, selection)
+	const float full = event_role(selection_kind(queries->profile, selection))->cpu_time
 				   ? (float)(range.to_ns - range.from_ns) / (float)columns
 				   : heaviest;
 	ARRAY_EACH(cell, &table->cells)
