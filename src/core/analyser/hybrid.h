@@ -1,5 +1,5 @@
-/* On a CPU with several kinds of core, perf opens an event once for each kind. To a profile they
- * are one event. A recording keeps them apart. */
+/* Merges the events of a hybrid CPU. With several kinds of core, perf opens an event once for each
+ * kind. To a profile they are one event. A recording keeps them apart. */
 #pragma once
 
 #include "core/base/intern.h"
@@ -10,14 +10,14 @@ struct hybrid_event {
 	const char *pmu;  /* "" if only its type is known. */
 	const char *name; /* Without the PMU. */
 	enum call_graph call_graph;
-	bool on_cores;
+	bool on_cores;   /* Its PMU is that of one kind of core. */
 	uint32_t merged; /* Its number in the profile. */
-	uint32_t next;   /* The next event with the same, or 0. */
+	uint32_t next;   /* The source's next event with the same `merged`, or 0. */
 };
 
 /* All zeroes is a fresh state. */
 struct hybrid {
-	bool keeps_apart;
+	bool keeps_apart; /* Nothing is merged. */
 	ARRAY(struct hybrid_event) events;
 	ARRAY(uint32_t) firsts; /* For each of the profile's events, the first of the source's. */
 	struct text_pool texts;

@@ -1,8 +1,8 @@
 sources += files(
   'analyser.c',
+  'call_rates.c',
   'credentials.c',
   'hybrid.c',
-  'paces.c',
   'precise.c',
   'stack_step.c',
   'worker.c',

@@ -10,59 +10,64 @@ enum {
 	/* Straight code of this size is over before any interrupt comes. */
 	BRIEF_FUNCTION_BYTES = 64,
 	/* How far past a call its caller may be, for that call to be taken as the sample's. */
-	RETURNED_BYTES = 48,
-	/* How far before a call its caller may be, for that call to be at hand. */
-	COMING_BYTES = 32,
+	JUST_RETURNED_BYTES = 48,
+	/* How far before a call its caller may be, for that call to count as about to happen. */
+	UPCOMING_CALL_BYTES = 32,
 	/* How much stack the calls of a skid may take. */
 	SKID_STACK_BYTES = 512,
-	FEWEST_TO_TRUST_POINTER = 8,
-	FEWEST_TO_TRUST_RECURSION = 32,
+	/* How many samples must show a low call rate, to accept an indirect call or a recursion. */
+	SAMPLES_TO_TRUST_INDIRECT_CALL = 8,
+	SAMPLES_TO_TRUST_RECURSION = 32,
+	/* Thresholds for struct register_evidence. */
 	FEWEST_MOVES = 4,
-	LEAST_SOUND_MOVES_PERCENT = 60,
-	DECISIVE_LEAD = 64,
+	LEAST_CONSISTENT_MOVES_PERCENT = 60,
+	DECISIVE_MARGIN = 64,
 	/* Stands for callers that are not known. Nothing is mapped there. */
 	UNKNOWN_CALLER = 2,
 };
 
-/* The sample in hand. */
-struct subject {
+/* The precise sample that is being unwound. */
+struct precise_sample {
 	struct precise *precise;
 	const struct unwind_space *space;
 	uint64_t ip;
 	struct function_bounds function;
 	struct x86_instruction instruction;
-	struct pace *pace;
+	struct call_rate *rate;
 };
 
 void precise_deinit(struct precise *precise)
 {
 	call_sites_deinit(&precise->sites);
-	paces_deinit(&precise->paces);
+	call_rates_deinit(&precise->call_rates);
 	ARRAY_FREE(&precise->events);
 	ARRAY_FREE(&precise->other_frames);
 }
 
-/* `interrupted` is where the interrupt came, or 0. */
-static struct subject subject_at(struct precise *precise, const struct unwind_space *space,
-				 uint64_t ip, uint64_t interrupted)
+/* `interrupt_ip` is where the interrupt came, or 0. */
+static struct precise_sample precise_sample_at(struct precise *precise,
+					       const struct unwind_space *space, uint64_t ip,
+					       uint64_t interrupt_ip)
 {
 	const struct function_bounds function = call_sites_function(space, ip);
 	const struct x86_instruction instruction = call_sites_instruction(space, ip);
-	struct pace *pace = paces_add(&precise->paces, function, instruction.kind);
+	struct call_rate *rate = call_rates_add(&precise->call_rates, function, instruction.kind);
 	const bool returns = instruction.kind == X86_RETURN;
-	if (!interrupted) {
-		pace->returns += returns;
-	} else if (!bounds_hold(function, interrupted)) {
-		pace->comebacks += function.size && call_sites_lies_ahead(space, interrupted,
-									  COMING_BYTES, function);
-	} else if (interrupted != ip) {
-		pace->returns += returns;
-		pace->comebacks += returns || interrupted == function.start;
+	if (!interrupt_ip) {
+		rate->returns += returns;
+	} else if (!bounds_hold(function, interrupt_ip)) {
+		rate->reentries +=
+			function.size &&
+			call_sites_lies_ahead(space, interrupt_ip, UPCOMING_CALL_BYTES, function);
+	} else if (interrupt_ip != ip) {
+		rate->returns += returns;
+		rate->reentries += returns || interrupt_ip == function.start;
 	}
-	return (struct subject){precise, space, ip, function, instruction, pace};
+	return (struct precise_sample){precise, space, ip, function, instruction, rate};
 }
 
-static uint64_t place_of(const struct frames *frames, size_t index)
+/* A return address may be the first byte of the next function, so callers are looked up 1 lower. */
+static uint64_t lookup_address(const struct frames *frames, size_t index)
 {
 	return frames->addresses[index] - (index > 0);
 }
@@ -79,19 +84,19 @@ static void replace_top(struct frames *frames, size_t last, uint64_t ip, uint64_
 	frames->count = added + kept;
 }
 
-static enum call_match match(const struct subject *subject, uint64_t return_address,
+static enum call_match match(const struct precise_sample *sampled, uint64_t return_address,
 			     struct function_bounds callee)
 {
-	return call_sites_match(&subject->precise->sites, subject->space, return_address, callee);
+	return call_sites_match(&sampled->precise->sites, sampled->space, return_address, callee);
 }
 
 /* How many frames there are before the first whose call leads elsewhere. */
-static size_t sound_frames(const struct subject *subject, const struct frames *frames)
+static size_t consistent_frames(const struct precise_sample *sampled, const struct frames *frames)
 {
 	for (size_t index = 0; index + 1 < frames->count && index < CHECKED_CALLS; index++) {
 		const enum call_match found = call_sites_match_place(
-			&subject->precise->sites, subject->space, frames->addresses[index + 1],
-			place_of(frames, index));
+			&sampled->precise->sites, sampled->space, frames->addresses[index + 1],
+			lookup_address(frames, index));
 		if (found == CALL_ELSEWHERE)
 			return index + 1;
 		if (found == CALL_BY_KERNEL)
@@ -100,18 +105,18 @@ static size_t sound_frames(const struct subject *subject, const struct frames *f
 	return frames->count;
 }
 
-static struct function_shape shape_of(const struct subject *subject)
+static struct function_shape shape_of(const struct precise_sample *sampled)
 {
-	return call_sites_shape(&subject->precise->sites, subject->space, subject->function);
+	return call_sites_shape(&sampled->precise->sites, sampled->space, sampled->function);
 }
 
 /* Whether the thread may have left the function and come back, if it was found at `address`. */
-static bool may_have_reentered(const struct subject *subject, uint64_t address)
+static bool may_have_reentered(const struct precise_sample *sampled, uint64_t address)
 {
-	const struct function_shape shape = shape_of(subject);
-	const bool went_back = bounds_hold(subject->function, address) && address < subject->ip;
+	const struct function_shape shape = shape_of(sampled);
+	const bool went_back = bounds_hold(sampled->function, address) && address < sampled->ip;
 	return !shape.loops &&
-	       (went_back || (!shape.calls_out && subject->function.size <= BRIEF_FUNCTION_BYTES));
+	       (went_back || (!shape.calls_out && sampled->function.size <= BRIEF_FUNCTION_BYTES));
 }
 
 /* Whether the function of the frame at `index` is also one of the next `reach` frames. */
@@ -119,281 +124,289 @@ static bool is_repeated(const struct frames *frames, size_t index, struct functi
 			size_t reach)
 {
 	for (size_t outer = index + 1; outer < frames->count && outer <= index + reach; outer++)
-		if (bounds_hold(function, place_of(frames, outer)))
+		if (bounds_hold(function, lookup_address(frames, outer)))
 			return true;
 	return false;
 }
 
 /* Whether the depth of a recursion may have changed. The frames start with the sample's. */
-static bool may_have_recursed(const struct subject *subject, const struct frames *frames)
+static bool may_have_recursed(const struct precise_sample *sampled, const struct frames *frames)
 {
-	subject->pace->nests |= is_repeated(frames, 0, subject->function, MOST_SKID_FRAMES);
-	return (shape_of(subject).calls_itself ||
-		is_repeated(frames, 0, subject->function, RECURSION_FRAMES)) &&
-	       pace_lingering_samples(subject->pace) < FEWEST_TO_TRUST_RECURSION;
+	sampled->rate->recurses |= is_repeated(frames, 0, sampled->function, MOST_SKID_FRAMES);
+	return (shape_of(sampled).calls_itself ||
+		is_repeated(frames, 0, sampled->function, RECURSION_FRAMES)) &&
+	       !call_rate_is_low(sampled->rate, SAMPLES_TO_TRUST_RECURSION);
 }
 
 /* For a function that is found among the callers: whether that may be an outer call of it, and the
  * sampled one has returned. */
-static bool may_be_outer_call(const struct subject *subject, uint64_t return_address)
+static bool may_be_outer_call(const struct precise_sample *sampled, uint64_t return_address)
 {
-	return subject->pace->nests && return_address - subject->ip > RETURNED_BYTES;
+	return sampled->rate->recurses && return_address - sampled->ip > JUST_RETURNED_BYTES;
 }
 
 /* For a function that has returned: whether its caller may have too, into another call of itself.
  */
-static bool caller_recurses(const struct subject *subject, const struct frames *frames)
+static bool caller_recurses(const struct precise_sample *sampled, const struct frames *frames)
 {
 	const struct function_bounds caller =
-		call_sites_function(subject->space, place_of(frames, 1));
+		call_sites_function(sampled->space, lookup_address(frames, 1));
 	return is_repeated(frames, 1, caller, 1) ||
-	       call_sites_shape(&subject->precise->sites, subject->space, caller).calls_itself;
+	       call_sites_shape(&sampled->precise->sites, sampled->space, caller).calls_itself;
 }
 
 /* A second call leaves no trace in one sample, so the function's other samples have to show it. A
  * caller with a loop most likely made the earlier call too. The frames start with the sample's. */
-static bool may_have_changed_caller(const struct subject *subject, const struct frames *frames)
+static bool may_have_changed_caller(const struct precise_sample *sampled,
+				    const struct frames *frames)
 {
-	if (frames->count < 2 || !paces_comes_back(&subject->precise->paces, subject->pace))
+	if (frames->count < 2 ||
+	    !call_rates_may_reenter(&sampled->precise->call_rates, sampled->rate))
 		return false;
 	const struct function_bounds caller =
-		call_sites_function(subject->space, place_of(frames, 1));
-	return pace_callers_vary(subject->pace, caller.start) &&
-	       !call_sites_shape(&subject->precise->sites, subject->space, caller).loops;
+		call_sites_function(sampled->space, lookup_address(frames, 1));
+	return call_rate_callers_vary(sampled->rate, caller.start) &&
+	       !call_sites_shape(&sampled->precise->sites, sampled->space, caller).loops;
 }
 
-static bool rewind_frames(const struct subject *subject, struct frames *frames)
+static bool rewind_frames(const struct precise_sample *sampled, struct frames *frames)
 {
-	const struct function_bounds function = subject->function;
-	if (!frames->count || (!function.size && frames->addresses[0] == subject->ip))
+	const struct function_bounds function = sampled->function;
+	if (!frames->count || (!function.size && frames->addresses[0] == sampled->ip))
 		return frames->count;
 	for (size_t index = 0; function.size && index < MIN(frames->count, MOST_SKID_FRAMES + 1);
 	     index++) {
 		const uint64_t address = frames->addresses[index];
 		/* A tail call takes the function's frame away, and leaves its return address. */
-		if (bounds_hold(function, place_of(frames, index)) ||
+		if (bounds_hold(function, lookup_address(frames, index)) ||
 		    (index + 1 < frames->count &&
-		     match(subject, frames->addresses[index + 1], function) == CALL_LEADS_THERE)) {
-			replace_top(frames, index, subject->ip, 0);
-			return !(index && may_be_outer_call(subject, address)) &&
-			       !may_have_reentered(subject, address) &&
-			       !may_have_recursed(subject, frames) &&
-			       !may_have_changed_caller(subject, frames);
+		     match(sampled, frames->addresses[index + 1], function) == CALL_LEADS_THERE)) {
+			replace_top(frames, index, sampled->ip, 0);
+			return !(index && may_be_outer_call(sampled, address)) &&
+			       !may_have_reentered(sampled, address) &&
+			       !may_have_recursed(sampled, frames) &&
+			       !may_have_changed_caller(sampled, frames);
 		}
 	}
 	/* It has returned. Unless that was just now, only its outer callers are left to see. */
-	const uint64_t call = call_sites_find_before(subject->space, frames->addresses[0],
-						     RETURNED_BYTES, function);
-	replace_top(frames, 0, subject->ip, call ?: UNKNOWN_CALLER);
-	return call && !may_have_recursed(subject, frames) && !caller_recurses(subject, frames) &&
-	       !may_have_changed_caller(subject, frames);
+	const uint64_t call = call_sites_find_before(sampled->space, frames->addresses[0],
+						     JUST_RETURNED_BYTES, function);
+	replace_top(frames, 0, sampled->ip, call ?: UNKNOWN_CALLER);
+	return call && !may_have_recursed(sampled, frames) && !caller_recurses(sampled, frames) &&
+	       !may_have_changed_caller(sampled, frames);
 }
 
 bool precise_rewind(struct precise *precise, const struct unwind_space *space, uint64_t ip,
 		    struct frames *frames)
 {
-	const struct subject subject =
-		subject_at(precise, space, ip, frames->count ? frames->addresses[0] : 0);
-	return rewind_frames(&subject, frames);
+	const struct precise_sample sampled =
+		precise_sample_at(precise, space, ip, frames->count ? frames->addresses[0] : 0);
+	return rewind_frames(&sampled, frames);
 }
 
 bool precise_rewind_chain(struct precise *precise, const struct unwind_space *space, uint64_t ip,
 			  struct frames *frames)
 {
-	const struct subject subject =
-		subject_at(precise, space, ip, frames->count ? frames->addresses[0] : 0);
+	const struct precise_sample sampled =
+		precise_sample_at(precise, space, ip, frames->count ? frames->addresses[0] : 0);
 	/* Code without a frame of its own hides its caller. */
 	const bool hides_caller = frames->count && unwinder_lacks_frame(precise->unwinder, space,
 									frames->addresses[0]);
 	if (hides_caller &&
-	    (frames->count < 2 || bounds_hold(subject.function, frames->addresses[0]) ||
-	     call_sites_find_before(space, frames->addresses[0], RETURNED_BYTES,
-				    subject.function))) {
+	    (frames->count < 2 || bounds_hold(sampled.function, frames->addresses[0]) ||
+	     call_sites_find_before(space, frames->addresses[0], JUST_RETURNED_BYTES,
+				    sampled.function))) {
 		replace_top(frames, 0, ip, UNKNOWN_CALLER);
 		return false;
 	}
-	if (!rewind_frames(&subject, frames))
+	if (!rewind_frames(&sampled, frames))
 		return false;
 	/* Past a thread's first frame the kernel may have followed a pointer that was none. */
-	const size_t sound = sound_frames(&subject, frames);
-	return sound == frames->count ||
-	       unwinder_reached_start(precise->unwinder, space, frames->addresses[sound - 1]);
+	const size_t consistent = consistent_frames(&sampled, frames);
+	return consistent == frames->count ||
+	       unwinder_reached_start(precise->unwinder, space, frames->addresses[consistent - 1]);
 }
 
-/* One way to read a sample's registers, and the stack that follows from it. */
+/* One assumption about when a sample's registers were taken, and the stack that follows from it. */
 struct stack_guess {
 	struct sample_record sample;
 	uint64_t *pc;
 	uint64_t *sp;
 	struct frames frames;
-	bool sound; /* It unwinds, through calls that fit. */
+	bool consistent; /* It unwinds, and each return address follows a call to the frame below.
+			  */
 };
 
-static struct stack_guess reading_of(const struct subject *subject,
+static struct stack_guess guess_from(const struct precise_sample *sampled,
 				     const struct sample_record *sample, uint64_t *registers,
 				     struct frames frames)
 {
 	const struct register_positions at =
-		unwinder_positions(subject->space->architecture, sample->register_mask);
-	struct stack_guess reading = {*sample, registers + at.pc, registers + at.sp, frames, false};
+		unwinder_positions(sampled->space->architecture, sample->register_mask);
+	struct stack_guess guess = {*sample, registers + at.pc, registers + at.sp, frames, false};
 	memcpy(registers, sample->registers,
 	       (size_t)__builtin_popcountll(sample->register_mask) * sizeof *registers);
-	reading.sample.registers = registers;
-	return reading;
+	guess.sample.registers = registers;
+	return guess;
 }
 
-static void pop(struct stack_guess *reading, uint32_t bytes)
+static void pop(struct stack_guess *guess, uint32_t bytes)
 {
-	bytes = MIN(bytes, reading->sample.stack_bytes);
-	*reading->sp += bytes;
-	reading->sample.stack += bytes;
-	reading->sample.stack_bytes -= bytes;
+	bytes = MIN(bytes, guess->sample.stack_bytes);
+	*guess->sp += bytes;
+	guess->sample.stack += bytes;
+	guess->sample.stack_bytes -= bytes;
 }
 
 /* A return address that was overwritten with 0 looks like the end of a coroutine's stack. */
-static bool ends_early(const struct subject *subject, const struct stack_guess *reading)
+static bool ends_early(const struct precise_sample *sampled, const struct stack_guess *guess)
 {
-	const size_t count = reading->frames.count;
-	const uint64_t last = reading->frames.addresses[count - 1];
-	return reading->sample.end == STACK_COMPLETE && count <= CHECKED_CALLS &&
-	       !unwinder_reached_start(subject->precise->unwinder, subject->space, last) &&
-	       match(subject, last, subject->function) != CALL_BY_KERNEL;
+	const size_t count = guess->frames.count;
+	const uint64_t last = guess->frames.addresses[count - 1];
+	return guess->sample.end == STACK_COMPLETE && count <= CHECKED_CALLS &&
+	       !unwinder_reached_start(sampled->precise->unwinder, sampled->space, last) &&
+	       match(sampled, last, sampled->function) != CALL_BY_KERNEL;
 }
 
-static void check(const struct subject *subject, struct stack_guess *reading)
+static void check_guess(const struct precise_sample *sampled, struct stack_guess *guess)
 {
-	reading->sound = reading->sample.end != STACK_BROKEN && reading->frames.count &&
-			 sound_frames(subject, &reading->frames) == reading->frames.count &&
-			 !ends_early(subject, reading);
+	guess->consistent = guess->sample.end != STACK_BROKEN && guess->frames.count &&
+			    consistent_frames(sampled, &guess->frames) == guess->frames.count &&
+			    !ends_early(sampled, guess);
 }
 
-static void walk(const struct subject *subject, struct stack_guess *reading)
+static void walk(const struct precise_sample *sampled, struct stack_guess *guess)
 {
-	struct frames *frames = &reading->frames;
-	reading->sample.end =
-		unwinder_walk(subject->precise->unwinder, subject->space, &reading->sample,
+	struct frames *frames = &guess->frames;
+	guess->sample.end =
+		unwinder_walk(sampled->precise->unwinder, sampled->space, &guess->sample,
 			      frames->addresses, frames->capacity, &frames->count);
-	check(subject, reading);
+	check_guess(sampled, guess);
 }
 
 /* The unwind rules of an address hold before its instruction, and the registers are from after. */
-static void walk_from_after(const struct subject *subject, struct stack_guess *reading)
+static void walk_from_after(const struct precise_sample *sampled, struct stack_guess *guess)
 {
-	if (subject->instruction.kind == X86_MOVES_STACK)
-		*reading->pc += subject->instruction.length;
-	if (x86_is_call(subject->instruction.kind))
-		pop(reading, sizeof *reading->sp);
-	walk(subject, reading);
+	if (sampled->instruction.kind == X86_MOVES_STACK)
+		*guess->pc += sampled->instruction.length;
+	if (x86_is_call(sampled->instruction.kind))
+		pop(guess, sizeof *guess->sp);
+	walk(sampled, guess);
 }
 
-/* For registers that are the sample's own. The copy is later, and the caller's next call may have
- * taken the place of the return address. */
-static bool trust_own(const struct subject *subject, struct stack_guess *own, uint64_t interrupted)
+/* For registers from just after the sampled instruction. The stack was copied later, so the
+ * caller's next call may have overwritten the return address. */
+static bool trust_early(const struct precise_sample *sampled, struct stack_guess *early,
+			uint64_t interrupt_ip)
 {
-	uint64_t *addresses = own->frames.addresses;
-	if (!own->sound && own->frames.count > 1 && sound_frames(subject, &own->frames) == 1) {
-		addresses[1] = call_sites_find_before(subject->space, addresses[1], RETURNED_BYTES,
-						      subject->function)
+	uint64_t *addresses = early->frames.addresses;
+	if (!early->consistent && early->frames.count > 1 &&
+	    consistent_frames(sampled, &early->frames) == 1) {
+		addresses[1] = call_sites_find_before(sampled->space, addresses[1],
+						      JUST_RETURNED_BYTES, sampled->function)
 				       ?: addresses[1];
-		check(subject, own);
+		check_guess(sampled, early);
 	}
-	return own->sound && !(bounds_hold(subject->function, interrupted) &&
-			       may_have_reentered(subject, interrupted));
+	return early->consistent && !(bounds_hold(sampled->function, interrupt_ip) &&
+				      may_have_reentered(sampled, interrupt_ip));
 }
 
-static bool is_called_for_sure(const struct subject *subject, const struct stack_guess *reading)
+static bool is_called_for_sure(const struct precise_sample *sampled,
+			       const struct stack_guess *guess)
 {
-	return reading->sound && reading->frames.count > 1 &&
-	       (match(subject, reading->frames.addresses[1], subject->function) != CALL_UNKNOWN ||
-		pace_lingering_samples(subject->pace) >= FEWEST_TO_TRUST_POINTER);
+	return guess->consistent && guess->frames.count > 1 &&
+	       (match(sampled, guess->frames.addresses[1], sampled->function) != CALL_UNKNOWN ||
+		call_rate_is_low(sampled->rate, SAMPLES_TO_TRUST_INDIRECT_CALL));
 }
 
 /* If the function has called another since, its frame begins above the return address. */
-static void walk_from_callee(const struct subject *subject, const struct sample_record *sample,
-			     struct stack_guess *reading)
+static void walk_from_callee(const struct precise_sample *sampled,
+			     const struct sample_record *sample, struct stack_guess *guess)
 {
 	uint64_t word = 0;
 	for (uint32_t at = 0; at + sizeof word <= MIN(sample->stack_bytes, SKID_STACK_BYTES);
 	     at += (uint32_t)sizeof word) {
 		memcpy(&word, sample->stack + at, sizeof word);
-		if (!bounds_hold(subject->function, word) ||
-		    !call_sites_follows_call(&subject->precise->sites, subject->space, word))
+		if (!bounds_hold(sampled->function, word) ||
+		    !call_sites_follows_call(&sampled->precise->sites, sampled->space, word))
 			continue;
-		*reading = reading_of(subject, sample, subject->precise->registers[0],
-				      reading->frames);
-		*reading->pc = word;
-		pop(reading, at + (uint32_t)sizeof word);
-		walk(subject, reading);
+		*guess = guess_from(sampled, sample, sampled->precise->registers[0], guess->frames);
+		*guess->pc = word;
+		pop(guess, at + (uint32_t)sizeof word);
+		walk(sampled, guess);
 		return;
 	}
 }
 
-/* For the interrupt's registers without its address, as perf records them. A walk is right only if
- * the thread was still in the sampled function, and otherwise may look right by chance. */
-static bool trust_mixed(const struct subject *subject, const struct sample_record *sample,
-			struct stack_guess *own)
+/* For the interrupt's registers with the sampled address in place of its own, as perf records them.
+ * A walk is right only if the thread was still in the sampled function, and otherwise may look
+ * right by chance. */
+static bool trust_mixed(const struct precise_sample *sampled, const struct sample_record *sample,
+			struct stack_guess *early)
 {
-	if (!is_called_for_sure(subject, own))
-		walk_from_callee(subject, sample, own);
-	return is_called_for_sure(subject, own) && !may_have_reentered(subject, 0) &&
-	       !may_have_recursed(subject, &own->frames);
+	if (!is_called_for_sure(sampled, early))
+		walk_from_callee(sampled, sample, early);
+	return is_called_for_sure(sampled, early) && !may_have_reentered(sampled, 0) &&
+	       !may_have_recursed(sampled, &early->frames);
 }
 
-static bool has_own_registers(const struct register_evidence *evidence, uint64_t interrupted)
+static bool registers_are_early(const struct register_evidence *evidence, uint64_t interrupt_ip)
 {
-	if (interrupted)
-		return evidence->lead > 0;
+	if (interrupt_ip)
+		return evidence->early_margin > 0;
 	return evidence->moves >= FEWEST_MOVES &&
-	       100 * evidence->sound_moves >= LEAST_SOUND_MOVES_PERCENT * evidence->moves;
+	       100 * evidence->consistent_moves >= LEAST_CONSISTENT_MOVES_PERCENT * evidence->moves;
 }
 
 void precise_unwind(struct precise *precise, const struct unwind_space *space,
-		    struct record *record, uint64_t interrupted, struct frames *frames)
+		    struct record *record, uint64_t interrupt_ip, struct frames *frames)
 {
 	struct sample_record *sample = &record->sample;
-	struct subject subject = subject_at(precise, space, sample->ip, interrupted);
+	struct precise_sample sampled = precise_sample_at(precise, space, sample->ip, interrupt_ip);
 	/* Without the flag, the address is already that of the next instruction. */
 	if (!(record->misc & PERF_RECORD_MISC_EXACT_IP))
-		subject.instruction.kind = X86_OTHER;
+		sampled.instruction.kind = X86_OTHER;
 	ARRAY_EXTEND(&precise->events, (size_t)record->event + 1);
 	ARRAY_RESERVE(&precise->other_frames, frames->capacity);
 	struct register_evidence *evidence = &precise->events.items[record->event];
 
 	/* After a return, the address that it took lies below the copy. */
-	const bool tries_own = subject.instruction.kind != X86_RETURN &&
-			       (!interrupted || evidence->lead > -DECISIVE_LEAD);
-	struct stack_guess own = reading_of(&subject, sample, precise->registers[0], *frames);
-	if (tries_own)
-		walk_from_after(&subject, &own);
-	if (tries_own && x86_moves_stack(subject.instruction.kind)) {
+	const bool tries_early = sampled.instruction.kind != X86_RETURN &&
+				 (!interrupt_ip || evidence->early_margin > -DECISIVE_MARGIN);
+	struct stack_guess early = guess_from(&sampled, sample, precise->registers[0], *frames);
+	if (tries_early)
+		walk_from_after(&sampled, &early);
+	if (tries_early && x86_moves_stack(sampled.instruction.kind)) {
 		evidence->moves++;
-		evidence->sound_moves += own.sound;
+		evidence->consistent_moves += early.consistent;
 	}
-	struct stack_guess later =
-		reading_of(&subject, sample, precise->registers[1],
+	struct stack_guess late =
+		guess_from(&sampled, sample, precise->registers[1],
 			   (struct frames){precise->other_frames.items, 0, frames->capacity});
-	*later.pc = interrupted;
-	if (interrupted && evidence->lead < DECISIVE_LEAD) {
-		walk(&subject, &later);
-		evidence->lead += tries_own ? own.sound - later.sound : 0;
+	*late.pc = interrupt_ip;
+	if (interrupt_ip && evidence->early_margin < DECISIVE_MARGIN) {
+		walk(&sampled, &late);
+		evidence->early_margin += tries_early ? early.consistent - late.consistent : 0;
 	}
 
-	const bool own_registers = has_own_registers(evidence, interrupted);
+	const bool has_early_registers = registers_are_early(evidence, interrupt_ip);
 	bool trusted = false;
-	if (interrupted && !own_registers) {
-		*sample = later.sample;
-		frames->count = later.frames.count;
-		memcpy(frames->addresses, later.frames.addresses,
+	if (interrupt_ip && !has_early_registers) {
+		*sample = late.sample;
+		frames->count = late.frames.count;
+		memcpy(frames->addresses, late.frames.addresses,
 		       frames->count * sizeof *frames->addresses);
-		trusted = rewind_frames(&subject, frames) && (later.sound || evidence->lead < 0);
+		trusted = rewind_frames(&sampled, frames) &&
+			  (late.consistent || evidence->early_margin < 0);
 	} else {
-		trusted = own_registers ? trust_own(&subject, &own, interrupted)
-					: trust_mixed(&subject, sample, &own);
-		trusted = trusted && !may_have_changed_caller(&subject, &own.frames);
-		*sample = own.sample;
-		frames->count =
-			own.sound ? own.frames.count : MAX(sound_frames(&subject, &own.frames), 1);
-		frames->addresses[0] = subject.ip;
+		trusted = has_early_registers ? trust_early(&sampled, &early, interrupt_ip)
+					      : trust_mixed(&sampled, sample, &early);
+		trusted = trusted && !may_have_changed_caller(&sampled, &early.frames);
+		*sample = early.sample;
+		frames->count = early.consistent
+					? early.frames.count
+					: MAX(consistent_frames(&sampled, &early.frames), 1);
+		frames->addresses[0] = sampled.ip;
 	}
 	if (!trusted)
 		sample->end = STACK_BROKEN;

@@ -1,26 +1,26 @@
 /* The stacks of precise samples. PEBS and IBS note an exact address, and the kernel takes the stack
  * at an interrupt some instructions later, when the thread may have called or returned. Such a
- * stack counts as complete only where the code bears out that its callers are those of the address.
+ * stack counts as complete only where the code confirms that its callers are those of the address.
  */
 #pragma once
 
-#include "core/analyser/paces.h"
+#include "core/analyser/call_rates.h"
 
-/* From Ice Lake on, a sample's registers are those just after its instruction. Before, and with
- * IBS, they are the interrupt's. No field says which, so an event's samples are left to show it. */
+/* A sample's registers are "early" if they are from just after its instruction, as with PEBS from
+ * Ice Lake on. Before that, and with IBS, they are "late": the interrupt's. No field says which, so
+ * both are tried on an event's samples, and the one that unwinds more often wins. */
 struct register_evidence {
-	/* Samples at an instruction that moves the stack, and those that unwind from just after. */
-	uint64_t moves;
-	uint64_t sound_moves;
-	int32_t lead; /* Samples that unwind only from there, less those only from the interrupt. */
+	uint64_t moves;            /* Samples at an instruction that moves the stack pointer. */
+	uint64_t consistent_moves; /* Those of them that unwind as early. */
+	int32_t early_margin;      /* Samples that unwind only as early, less those only as late. */
 };
 
-/* All zeroes but for the unwinder is a new one. */
+/* Start with all zeroes, and set `unwinder`. */
 struct precise {
 	struct unwinder *unwinder;
 	struct call_sites sites;
 	ARRAY(struct register_evidence) events;
-	struct paces paces;
+	struct call_rates call_rates;
 	ARRAY(uint64_t) other_frames;
 	uint64_t registers[2][64];
 };
@@ -34,11 +34,11 @@ struct frames {
 
 void precise_deinit(struct precise *precise);
 
-/* Unwinds the stack copy of a sample in user space, and sets its `end`. `interrupted` is where the
+/* Unwinds the stack copy of a sample in user space, and sets its `end`. `interrupt_ip` is where the
  * interrupt came, or 0. The sample's registers become those that the frames were found from, so
  * that a saved copy unwinds alike; they last until the next call. */
 void precise_unwind(struct precise *precise, const struct unwind_space *space,
-		    struct record *record, uint64_t interrupted, struct frames *frames);
+		    struct record *record, uint64_t interrupt_ip, struct frames *frames);
 
 /* Turns the frames of an interrupt into those of the sample at `ip`. False if its callers are in
  * doubt. The frames may grow by one. */

@@ -84,6 +84,14 @@ bool file_write_all(int descriptor, const void *bytes, size_t size)
 	return true;
 }
 
+int file_new_signal(struct error *error)
+{
+	const int descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (descriptor < 0)
+		error_set(error, "cannot make an eventfd: %s. Raise `ulimit -n`.", strerror(errno));
+	return descriptor;
+}
+
 void file_signal(int event_descriptor)
 {
 	eventfd_write(event_descriptor, 1);

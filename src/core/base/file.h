@@ -14,6 +14,9 @@ PRINTF_LIKE(2) bool file_read_number(int64_t *number, const char *path_format, .
 
 bool file_write_all(int descriptor, const void *bytes, size_t size);
 
+/* An eventfd, by which one thread wakes another; or -1. */
+int file_new_signal(struct error *error);
+
 /* Makes an eventfd readable, and empties it. */
 void file_signal(int event_descriptor);
 void file_clear_signal(int event_descriptor);

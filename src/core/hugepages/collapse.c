@@ -28,7 +28,7 @@ bool collapse_exists(void)
 }
 
 /* The kernel first asks whether the mapping may have huge pages, and then finds no whole one in a
- * range this short. The misaligned twin shows that it did ask. */
+ * range this short. A second, misaligned mapping must be refused, which proves that it asked. */
 static enum collapse_answer probe_at(char *aligned, int file, uint64_t huge_bytes)
 {
 	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);

@@ -4,8 +4,8 @@
 #include "core/query/pages/tally.h"
 
 enum {
-	/* A page with less than one in so many samples is not worth its memory. */
-	LEAST_SHARE = 1000
+	/* A page with less than one in this many samples is not worth its memory. */
+	COLD_PAGE_RATIO = 1000
 };
 
 /* MADV_COLLAPSE overrides the machine's settings, but not the layout or a refusal by the process.
@@ -32,7 +32,7 @@ static void drop_cold_pages(struct plan *plan, size_t first)
 	size_t kept = first;
 	for (size_t index = first; index < plan->pages.count; index++) {
 		const struct plan_page page = plan->pages.items[index];
-		if (page.period >= plan->period / LEAST_SHARE) {
+		if (page.period >= plan->period / COLD_PAGE_RATIO) {
 			plan->pages.items[kept++] = page;
 			plan->planned_period += page.period;
 		}

@@ -1,4 +1,4 @@
-/* What /proc/PID/smaps says of one area. */
+/* Reads what /proc/PID/smaps says about one mapping (VMA). */
 #pragma once
 
 #include <stdio.h>

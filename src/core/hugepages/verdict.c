@@ -6,7 +6,8 @@ enum {
 	LEAST_VALUES = 4
 };
 
-/* Slices of one run are not independent, and a workload drifts, so the bar is high. */
+/* Slices of one run are not independent, and a workload drifts, so a change counts only if
+ * it exceeds this many standard errors and this fraction of the mean. */
 #define CLEAR_ERRORS 4.0
 #define CLEAR_FRACTION 0.01
 
