@@ -61,7 +61,7 @@ void elf_file_unload(struct binary *binary)
 	file->symtab = (struct symtab){0};
 	file->unwind_entries = (struct spans){0};
 	file->mini_image = file->debug_image = NULL;
-	file->steps_done &= STEP_CACHES;
+	file->steps_done = 0;
 }
 
 void elf_file_deinit(struct binary *binary)
@@ -175,6 +175,7 @@ static struct symtab *symbols_of(struct elf_file *file)
 	struct symtab *symtab = &file->symtab;
 	if (!first_time(file, STEP_SYMBOLS))
 		return symtab;
+	file->stripped = false;
 	if (!symtab_add(symtab, file->image, SHT_SYMTAB) &&
 	    !symtab_add(symtab, debug_image(file), SHT_SYMTAB)) {
 		file->mini_image = debug_info_mini(file->image);

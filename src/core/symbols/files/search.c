@@ -76,7 +76,7 @@ struct image *search_by_build_id(struct file_search *search, const struct build_
 		if (image)
 			return image;
 	}
-	AUTO_FREE char *fetched = debuginfod_fetch(search->debuginfod, id, DEBUGINFOD_EXECUTABLE);
+	const char *fetched = debuginfod_fetch(search->debuginfod, id, DEBUGINFOD_EXECUTABLE, id);
 	return search_open_with_id(search, "", fetched, NULL, id);
 }
 

@@ -68,9 +68,11 @@ static struct image *find_by_build_id(struct debug_search *debug, const struct r
 	return image ? image : search_open_with_id(search, "", cached, NULL, id);
 }
 
-static struct image *fetch(struct file_search *search, const struct build_id *id)
+static struct image *fetch(struct file_search *search, const struct build_id *id,
+			   const struct image *owner)
 {
-	AUTO_FREE char *path = debuginfod_fetch(search->debuginfod, id, DEBUGINFOD_DEBUG_INFO);
+	const char *path =
+		debuginfod_fetch(search->debuginfod, id, DEBUGINFOD_DEBUG_INFO, &owner->build_id);
 	return search_open_with_id(search, "", path, NULL, id);
 }
 
@@ -149,7 +151,7 @@ struct image *search_debug_file(struct debug_search *debug, struct image *image,
 	struct image *found = find_by_build_id(debug, &roots, &image->build_id);
 	if (!found)
 		found = find_by_link(debug, &roots, image, path);
-	return found ? found : fetch(debug->search, &image->build_id);
+	return found ? found : fetch(debug->search, &image->build_id, image);
 }
 
 struct image *search_shared_debug_file(struct debug_search *debug, struct image *image)
@@ -169,5 +171,5 @@ struct image *search_shared_debug_file(struct debug_search *debug, struct image 
 	struct image *found = find_by_build_id(debug, &roots, &id);
 	for (size_t index = 0; !found && index < roots.count; index++)
 		found = open_named(debug, roots.items[index], path, &id);
-	return found ? found : fetch(debug->search, &id);
+	return found ? found : fetch(debug->search, &id, image);
 }
