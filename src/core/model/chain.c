@@ -26,18 +26,56 @@ static bool is_address(uint64_t word)
 	return word - 1 < (uint64_t)PERF_CONTEXT_MAX - 1;
 }
 
-static void add(struct stretches *stretches, struct stretch stretch)
+static void add_run(struct chain *chain, struct chain_run run)
 {
-	ARRAY_PUSH(stretches, stretch);
-	stretches->address_count += stretch.count;
+	ARRAY_PUSH(&chain->runs, run);
+	chain->frame_count += run.count;
 }
 
-void chain_split(const struct record *record, struct stretches *stretches)
+static void unpack_named(struct chain *chain, const struct sample_record *sample)
+{
+	chain->named_frames.count = chain->named_keys.count = chain->named_taken = 0;
+	struct cursor bytes = cursor_over(sample->named_frames, sample->named_frames_bytes);
+	for (struct named_frame frame; bytes.left && named_frames_next(&bytes, &frame);) {
+		ARRAY_PUSH(&chain->named_frames, frame);
+		ARRAY_PUSH(&chain->named_keys, frame.key);
+	}
+}
+
+/* Adds the named frames up to a position, and returns the position of the next. */
+static uint32_t add_named(struct chain *chain, uint32_t position)
+{
+	const struct named_frame *frames = chain->named_frames.items;
+	const size_t first = chain->named_taken;
+	size_t end = first;
+	while (end < chain->named_frames.count && frames[end].position <= position)
+		end++;
+	if (end > first)
+		add_run(chain, (struct chain_run){chain->named_keys.items + first,
+						  (uint32_t)(end - first), DOMAIN_NAMED, 0});
+	chain->named_taken = end;
+	return end < chain->named_frames.count ? frames[end].position : UINT32_MAX;
+}
+
+/* The sampled address stands in for the chain's first, so it calls the named frames before that. */
+static void add_leaf(struct chain *chain, const struct sample_record *sample, enum domain domain)
+{
+	uint32_t index = 0;
+	while (index < sample->chain_length && !is_address(sample->chain[index]))
+		index++;
+	if (index < sample->chain_length && sample->ip)
+		add_named(chain, index);
+	if (sample->ip || !chain->named_frames.count)
+		add_run(chain, (struct chain_run){&sample->ip, 1, domain, ADDRESS_SAMPLED});
+}
+
+void chain_split(struct chain *chain, const struct record *record)
 {
 	const struct sample_record *sample = &record->sample;
 	const enum domain sampled = chain_sampled_domain(record);
-	stretches->count = stretches->address_count = 0;
-	add(stretches, (struct stretch){&sample->ip, 1, sampled, FRAME_SAMPLED});
+	chain->runs.count = chain->frame_count = 0;
+	unpack_named(chain, sample);
+	add_leaf(chain, sample, sampled);
 	enum domain domain = sampled;
 	bool exact = true;
 	bool first = true;
@@ -53,14 +91,23 @@ void chain_split(const struct record *record, struct stretches *stretches)
 		 * be from before the thread entered the kernel. */
 		if (first && sampled == DOMAIN_USER && domain == DOMAIN_KERNEL)
 			continue;
-		while (word && !exact && index < sample->chain_length &&
-		       is_address(sample->chain[index]))
+		const uint32_t next_named = add_named(chain, start);
+		const uint32_t end = MIN(next_named, sample->chain_length);
+		while (word && !exact && index < end && is_address(sample->chain[index]))
 			index++;
 		const bool is_leaf = first && domain == sampled;
 		if (word && !is_leaf)
-			add(stretches,
-			    (struct stretch){sample->chain + start, index - start, domain,
-					     exact ? FRAME_SAMPLED : FRAME_CALL});
+			add_run(chain,
+				(struct chain_run){sample->chain + start, index - start, domain,
+						   exact ? ADDRESS_SAMPLED : ADDRESS_CALL});
 		first = exact = false;
 	}
+	add_named(chain, UINT32_MAX);
+}
+
+void chain_deinit(struct chain *chain)
+{
+	ARRAY_FREE(&chain->runs);
+	ARRAY_FREE(&chain->named_frames);
+	ARRAY_FREE(&chain->named_keys);
 }

@@ -183,8 +183,7 @@ static void add_mmap(struct profile *profile, const struct record *record)
 		mapping.object =
 			is_kernel ? profile_kernel_object(profile)
 				  : code_object(&profile->code, binary, mapping.path, record->pid);
-		if (binary_frame_kind(binary) == OBJECT_KERNEL ||
-		    binary_frame_kind(binary) == OBJECT_JIT)
+		if (frame_traits(binary_frame_kind(binary))->names_change)
 			mapping.offset = mapping.start;
 		code_note_mapping(&profile->code, mapping.object, profile->on_symbol != NULL);
 		name_if_found(profile, mapping.object);
@@ -223,7 +222,7 @@ static void add_inlined_call(struct profile *profile, const struct record *recor
 		space_find(tasks_space(&profile->tasks, record->pid), address);
 	const struct mapping *mapping =
 		region ? tasks_mapping(&profile->tasks, region->mapping) : NULL;
-	if (mapping && profile->code.objects.items[mapping->object].kind == OBJECT_FILE)
+	if (mapping && object_traits(&profile->code.objects.items[mapping->object])->in_file)
 		code_save_call(&profile->code, mapping->object,
 			       address - mapping->start + mapping->offset, &record->inlined);
 }
@@ -494,9 +493,18 @@ uint32_t profile_event_count(const struct profile *profile)
 	return count - profile_is_companion(profile, count - 1);
 }
 
+uint32_t profile_sampled_frame(const struct profile *profile, const struct entry *entry)
+{
+	for (uint32_t stack = entry->stack;; stack = stacks_parent(&profile->stacks, stack)) {
+		const uint32_t frame = stacks_frame(&profile->stacks, stack);
+		if (frame < MARK_COUNT || code_traits_of(&profile->code, frame)->has_address)
+			return frame;
+	}
+}
+
 uint64_t profile_address_of(const struct profile *profile, const struct entry *entry)
 {
-	const uint32_t frame = stacks_frame(&profile->stacks, entry->stack);
+	const uint32_t frame = profile_sampled_frame(profile, entry);
 	const uint64_t offset = profile->code.frames.items[frame].offset;
 	const uint32_t number = history_context(&profile->history, entry)->mapping;
 	if (frame < MARK_COUNT)

@@ -131,6 +131,9 @@ bool profile_is_companion(const struct profile *profile, uint32_t event);
 /* The events that the user can select are those below this number. */
 uint32_t profile_event_count(const struct profile *profile);
 
+/* The frame of the sampled address, which may call named frames. A mark if there is none. */
+uint32_t profile_sampled_frame(const struct profile *profile, const struct entry *entry);
+
 /* The sampled address, or 0 if nothing was mapped there. */
 uint64_t profile_address_of(const struct profile *profile, const struct entry *entry);
 
@@ -146,7 +149,7 @@ static inline uint32_t profile_object_in(struct profile *profile, const struct m
 					 int32_t pid)
 {
 	const struct object *object = &profile->code.objects.items[mapping->object];
-	return object->kind == OBJECT_JIT && object->pid != pid
+	return object_traits(object)->per_process && object->pid != pid
 		       ? profile_inherited_jit(profile, mapping->object, pid)
 		       : mapping->object;
 }

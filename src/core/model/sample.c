@@ -6,9 +6,10 @@
 #define SAVED_FOLDED_ADDRESS UINT64_C(0x7f01ded000000000)
 
 struct recent_call {
-	uint64_t address;
+	uint64_t word;
 	uint32_t stack;
-	uint32_t manner; /* Its stretch's domain and kind. */
+	uint16_t domain; /* These two are its run's. */
+	uint16_t use;
 };
 
 /* A thread's last stack, outermost frame first. The next one mostly starts the same way. */
@@ -27,7 +28,7 @@ enum {
 };
 
 struct sample_scratch {
-	struct stretches stretches; /* Of the sample in hand. */
+	struct chain chain; /* Of the sample in hand. */
 	struct recent_stack recent[RECENT_STACKS];
 	struct map announced; /* From a place to the function that was announced there. */
 };
@@ -38,7 +39,7 @@ void sample_free_scratch(struct sample_scratch *scratch)
 		return;
 	for (size_t index = 0; index < RECENT_STACKS; index++)
 		ARRAY_FREE(&scratch->recent[index].calls);
-	ARRAY_FREE(&scratch->stretches);
+	chain_deinit(&scratch->chain);
 	map_deinit(&scratch->announced);
 	free(scratch);
 }
@@ -114,23 +115,22 @@ static struct locality find_locality(struct profile *profile, const struct proce
 }
 
 /* A return address points past the call, which may be the next function's first byte. */
-static uint64_t lookup_address(struct stretch stretch, uint32_t index)
+static uint64_t lookup_address(struct chain_run run, uint32_t index)
 {
-	return stretch.addresses[index] - (stretch.kind == FRAME_CALL);
+	return run.words[index] - (run.use == ADDRESS_CALL);
 }
 
 /* Asking for all the frames at once lets their cache misses overlap. */
 static void prefetch_frames(struct profile *profile, const struct process *process,
-			    struct stretch stretch)
+			    struct chain_run run)
 {
 	struct locality near = {0};
-	for (uint32_t index = 0; index < MIN(stretch.count, MOST_PREFETCHED); index++) {
-		const uint64_t address = lookup_address(stretch, index);
+	for (uint32_t index = 0; index < MIN(run.count, MOST_PREFETCHED); index++) {
+		const uint64_t address = lookup_address(run, index);
 		if (address - near.start >= near.size)
-			near = find_locality(profile, process, stretch.domain, address);
-		small_map_prefetch(
-			&profile->code.objects.items[near.object].fixed_frames[stretch.kind],
-			(uint32_t)(address + near.shift));
+			near = find_locality(profile, process, run.domain, address);
+		small_map_prefetch(&profile->code.objects.items[near.object].fixed_frames[run.use],
+				   (uint32_t)(address + near.shift));
 	}
 }
 
@@ -150,7 +150,7 @@ static void announce_calls(struct profile *profile, uint32_t frame, int32_t pid,
 }
 
 static uint32_t find_frame(struct profile *profile, const struct process *process,
-			   const struct stretch *stretch, struct locality near, uint64_t address)
+			   const struct chain_run *run, struct locality near, uint64_t address)
 {
 	if (!near.size && address == SAVED_FOLDED_ADDRESS) {
 		profile->callers_folded = true;
@@ -159,35 +159,31 @@ static uint32_t find_frame(struct profile *profile, const struct process *proces
 	if (!near.size && address == UNSAMPLED_ADDRESS)
 		return MARK_UNSAMPLED;
 	bool added = false;
-	const uint32_t frame = code_frame(&profile->code, near.object, address + near.shift,
-					  stretch->kind, &added);
+	const uint32_t frame =
+		code_frame(&profile->code, near.object, address + near.shift, run->use, &added);
 	if (!added)
 		return frame;
 	sample_announce_name(profile, frame,
-			     stretch->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid, address);
+			     run->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid, address);
 	announce_calls(profile, frame, process->pid, address);
 	return frame;
 }
 
-static uint32_t manner_of(const struct stretch *stretch)
+/* Hangs the run's frames from `stack`, notes them from `call` on, and returns the last. */
+static uint32_t add_addresses(struct profile *profile, const struct process *process,
+			      const struct chain_run *given, uint32_t stack,
+			      struct recent_call *call)
 {
-	return stretch->domain * FRAME_KIND_COUNT + stretch->kind;
-}
-
-/* Hangs the stretch's frames from `stack`, notes them from `call` on, and returns the last. */
-static uint32_t add_stretch(struct profile *profile, const struct process *process,
-			    const struct stretch *given, uint32_t stack, struct recent_call *call)
-{
-	const struct stretch stretch = *given;
+	const struct chain_run run = *given;
 	const bool inlined = profile->options.inline_frames;
 	struct stacks *stacks = &profile->stacks;
 	struct locality near = {0};
-	for (uint32_t index = stretch.count; index--;) {
-		const uint64_t address = lookup_address(stretch, index);
+	for (uint32_t index = run.count; index--;) {
+		const uint64_t address = lookup_address(run, index);
 		if (address - near.start >= near.size)
-			near = find_locality(profile, process, stretch.domain, address);
+			near = find_locality(profile, process, run.domain, address);
 		uint32_t frame = code_known_frame(&profile->code.objects.items[near.object],
-						  address + near.shift, stretch.kind);
+						  address + near.shift, run.use);
 		if (!frame)
 			frame = find_frame(profile, process, given, near, address);
 		const bool repeats_unknown = frame == MARK_UNKNOWN && stack != STACK_ROOT &&
@@ -195,8 +191,24 @@ static uint32_t add_stretch(struct profile *profile, const struct process *proce
 		if (!repeats_unknown)
 			stack = inlined ? stacks_call(stacks, &profile->code, stack, frame, true)
 					: stacks_child(stacks, stack, frame);
-		*call++ =
-			(struct recent_call){stretch.addresses[index], stack, manner_of(&stretch)};
+		*call++ = (struct recent_call){run.words[index], stack, (uint16_t)run.domain,
+					       (uint16_t)run.use};
+	}
+	return stack;
+}
+
+/* The same for a run of named frames. */
+static uint32_t add_named_frames(struct profile *profile, const struct chain_run *run,
+				 uint32_t stack, struct recent_call *call)
+{
+	for (uint32_t index = run->count; index--;) {
+		uint32_t frame = code_known_named_frame(&profile->code, run->words[index]);
+		if (!frame)
+			frame = code_add_named_frame(
+				&profile->code, profile->binaries,
+				chain_named_frame(&profile->scratch->chain, run, index));
+		stack = stacks_child(&profile->stacks, stack, frame);
+		*call++ = (struct recent_call){run->words[index], stack, DOMAIN_NAMED, 0};
 	}
 	return stack;
 }
@@ -226,21 +238,21 @@ static struct recent_stack *recent_stack_of(struct profile *profile, const struc
 	return recent;
 }
 
-/* Takes from the stretches the outer frames that the recent stack has too, and counts them. */
-static size_t drop_shared(struct stretches *stretches, const struct recent_stack *recent)
+/* Takes from the runs the outer frames that the recent stack has too, and counts them. */
+static size_t drop_shared(struct chain *chain, const struct recent_stack *recent)
 {
 	const struct recent_call *calls = recent->calls.items;
 	size_t depth = 0;
-	for (; stretches->count; stretches->count--) {
-		struct stretch stretch = *ARRAY_LAST(stretches);
-		while (stretch.count && depth < recent->calls.count &&
-		       calls[depth].address == stretch.addresses[stretch.count - 1] &&
-		       calls[depth].manner == manner_of(&stretch)) {
-			stretch.count--;
+	for (; chain->runs.count; chain->runs.count--) {
+		struct chain_run run = *ARRAY_LAST(&chain->runs);
+		while (run.count && depth < recent->calls.count &&
+		       calls[depth].word == run.words[run.count - 1] &&
+		       calls[depth].domain == run.domain && calls[depth].use == run.use) {
+			run.count--;
 			depth++;
 		}
-		ARRAY_LAST(stretches)->count = stretch.count;
-		if (stretch.count)
+		ARRAY_LAST(&chain->runs)->count = run.count;
+		if (run.count)
 			break;
 	}
 	return depth;
@@ -249,18 +261,22 @@ static size_t drop_shared(struct stretches *stretches, const struct recent_stack
 static uint32_t intern_stack(struct profile *profile, const struct process *process,
 			     struct recent_stack *recent, const struct record *record)
 {
-	struct stretches *stretches = &profile->scratch->stretches;
-	chain_split(record, stretches);
-	ARRAY_RESERVE(&recent->calls, stretches->address_count);
-	size_t depth = drop_shared(stretches, recent);
+	struct chain *chain = &profile->scratch->chain;
+	chain_split(chain, record);
+	ARRAY_RESERVE(&recent->calls, chain->frame_count);
+	size_t depth = drop_shared(chain, recent);
 	uint32_t stack = depth ? recent->calls.items[depth - 1].stack : recent->root;
 	if (profile->code.frames.count > FRAMES_THAT_STAY_CACHED)
-		ARRAY_EACH(stretch, stretches)
-			prefetch_frames(profile, process, *stretch);
-	for (size_t index = stretches->count; index--;) {
-		stack = add_stretch(profile, process, &stretches->items[index], stack,
-				    recent->calls.items + depth);
-		depth += stretches->items[index].count;
+		ARRAY_EACH(run, &chain->runs)
+			if (run->domain != DOMAIN_NAMED)
+				prefetch_frames(profile, process, *run);
+	for (size_t index = chain->runs.count; index--;) {
+		const struct chain_run *run = &chain->runs.items[index];
+		struct recent_call *calls = recent->calls.items + depth;
+		stack = run->domain == DOMAIN_NAMED
+				? add_named_frames(profile, run, stack, calls)
+				: add_addresses(profile, process, run, stack, calls);
+		depth += run->count;
 	}
 	recent->calls.count = depth;
 	return stack;

@@ -111,6 +111,9 @@ struct sample_record {
 	const uint64_t *chain;
 	uint32_t chain_length;
 	enum stack_end end; /* Set once `chain` holds the unwound stack. */
+	/* See named_frames.h. With these, an `ip` of 0 means that no address was sampled. */
+	const uint8_t *named_frames;
+	uint32_t named_frames_bytes;
 	uint64_t register_abi;
 	uint64_t register_mask;
 	const uint64_t *registers;  /* One for each bit of the mask; NULL if there are none. */

@@ -79,7 +79,7 @@ void *binaries_shared(struct binaries *binaries, const struct binary_kind *kind)
 void *binaries_add(struct binaries *binaries, const struct binary_kind *kind, size_t size)
 {
 	struct binary *binary = memory_zeroed(1, size);
-	*binary = (struct binary){.kind = kind, .owner = binaries};
+	*binary = (struct binary){.kind = kind, .owner = binaries, .frame_kind = kind->frame_kind};
 	ARRAY_PUSH(&binaries->all, binary);
 	return binary;
 }

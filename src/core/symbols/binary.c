@@ -17,7 +17,7 @@ static struct binary *supplement_of(struct binary *binary)
 
 enum object_kind binary_frame_kind(const struct binary *binary)
 {
-	return binary->kind->frame_kind;
+	return binary->frame_kind;
 }
 
 const char *binary_name(const struct binary *binary)
@@ -67,6 +67,11 @@ size_t binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t s
 {
 	return ASK(binary->supplement, read, 0, offset, bytes, size)
 		       ?: ASK(binary, read, 0, offset, bytes, size);
+}
+
+struct readers binary_readers(struct binary *binary)
+{
+	return ASK(binary, readers, (struct readers){0});
 }
 
 bool binary_refresh(struct binary *binary)

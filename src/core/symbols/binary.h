@@ -48,6 +48,10 @@ struct binary *binaries_for_mmap(struct binaries *binaries, const struct record 
  * compile different things to the same addresses, so the child's own map comes first. */
 struct binary *binary_for_child(struct binary *parent, int32_t pid);
 
+/* The binary for an object that no process maps. See named/named_binary.c. */
+struct binary *binaries_for_name(struct binaries *binaries, enum object_kind kind,
+				 const char *path);
+
 /* For kernel addresses that no MMAP covers. */
 struct binary *binaries_kernel(struct binaries *binaries);
 

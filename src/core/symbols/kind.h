@@ -11,7 +11,8 @@
 	KIND(VDSO_BINARY)                                                                          \
 	KIND(JIT_BINARY)                                                                           \
 	KIND(ELF_BINARY)                                                                           \
-	KIND(GO_BINARY)
+	KIND(GO_BINARY)                                                                            \
+	KIND(NAMED_BINARY)
 
 /* Any function may be NULL. Those without a comment are as their namesakes in binary.h. */
 struct binary_kind {
@@ -38,6 +39,7 @@ struct binary_kind {
 	size_t (*read)(struct binary *binary, uint64_t offset, void *bytes, size_t size);
 	enum symbol_presence (*has_function)(struct binary *binary, const char *name,
 					     const char *source);
+	struct readers (*readers)(struct binary *binary);
 	struct elf_file *(*elf_file)(struct binary *binary);
 	/* Reads what is new, and returns how often the names have changed so far. */
 	uint32_t (*refresh)(struct binary *binary);
@@ -57,8 +59,9 @@ BINARY_KINDS(DECLARE_KIND)
 struct binary {
 	const struct binary_kind *kind;
 	struct binaries *owner;
-	const char *path; /* In the owner's `paths`, or NULL. */
-	const char *name; /* As in binary_name. */
+	enum object_kind frame_kind; /* Its kind's, at first. */
+	const char *path;            /* In the owner's `paths`, or NULL. */
+	const char *name;            /* As in binary_name. */
 	struct build_id build_id;
 	struct binary *parent;     /* Lasts as long as this one. See for_child. */
 	struct binary *supplement; /* From a kind's for_host. This binary owns it. */

@@ -26,6 +26,7 @@ subdir('files')
 subdir('go')
 subdir('jit')
 subdir('kernel')
+subdir('named')
 subdir('vdso')
 
 zydis = compiler.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: get_option('zydis'))

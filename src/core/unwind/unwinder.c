@@ -104,7 +104,7 @@ static bool locate(const struct pass *pass, uint64_t address, struct unwind_tabl
 	if (!pass->space->locate(pass->space->context, address, &code))
 		return false;
 	*offset = address - code.start + code.offset;
-	if (!code.binary || binary_frame_kind(code.binary) == OBJECT_JIT)
+	if (!code.binary || frame_traits(binary_frame_kind(code.binary))->per_process)
 		return true;
 	uint64_t *kept = map_at(&pass->unwinder->table_of_binary, (uintptr_t)code.binary);
 	if (!*kept)

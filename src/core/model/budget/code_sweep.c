@@ -57,11 +57,12 @@ uint32_t *code_sweep_frames(struct code *code, bool *used)
 	code->frames.count = kept;
 	ARRAY_TRIM(&code->frames);
 	ARRAY_EACH(object, &code->objects) {
-		for (size_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
-			renumber_small_map(&object->fixed_frames[kind], numbers);
+		for (size_t use = 0; use < ADDRESS_USE_COUNT; use++)
+			renumber_small_map(&object->fixed_frames[use], numbers);
 		renumber_values(&object->other_frames, numbers);
 	}
 	renumber_values(&code->rounded_frames, numbers);
+	renumber_values(&code->named_frames, numbers);
 	renumber_inlined(code, numbers);
 	size_t unnamed = 0;
 	ARRAY_EACH(frame, &code->unnamed)
@@ -97,14 +98,16 @@ void code_sweep_saved_names(struct code *code, size_t bytes)
 {
 	size_t saved_bytes = 0;
 	ARRAY_EACH(object, &code->objects)
-		saved_bytes += object->kind == OBJECT_JIT ? saved_symbols_bytes(object->saved) : 0;
+		saved_bytes +=
+			object_traits(object)->per_process ? saved_symbols_bytes(object->saved) : 0;
 	/* Older recordings name each function once, so those that have a row are spared. */
 	CLEANUP(map_deinit) struct map spared = {0};
 	ARRAY_EACH(function, &code->functions)
-		if (saved_bytes > bytes && code->objects.items[function->object].kind == OBJECT_JIT)
+		if (saved_bytes > bytes &&
+		    object_traits(&code->objects.items[function->object])->per_process)
 			text_mark(&spared, function->symbol);
 	ARRAY_EACH(object, &code->objects)
-		if (object->saved && object->kind == OBJECT_JIT)
+		if (object->saved && object_traits(object)->per_process)
 			saved_symbols_trim(object->saved,
 					   saved_bytes > bytes ? CODE_NAMES_PER_ROUND : SIZE_MAX,
 					   &spared);

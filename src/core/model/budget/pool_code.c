@@ -1,7 +1,6 @@
 /* The coldest functions of an object become one. So do all of the coldest objects that no process
  * has mapped any more. */
-#include <sys/mman.h>
-
+#include "core/base/text.h"
 #include "core/model/budget/compact.h"
 #include "core/model/budget/pooling.h"
 #include "core/model/budget/shortlist.h"
@@ -47,7 +46,7 @@ static bool can_pool(const struct code_pooling *plan, uint32_t frame)
 {
 	return frame >= MARK_COUNT && plan->frame_weights[frame] > 0 &&
 	       !code_function_of(plan->code, frame)->inlined &&
-	       code_object_of(plan->code, frame)->kind != OBJECT_KERNEL;
+	       !code_traits_of(plan->code, frame)->in_kernel;
 }
 
 /* Returns what they all take. An inlined function is charged to the first host that it has. */
@@ -85,15 +84,18 @@ static size_t list_functions(const struct code_pooling *plan, const bool *mapped
 	return bytes;
 }
 
-static uint32_t object_for_rest(struct profile *profile, enum object_kind kind)
+/* The object that a cold one joins. */
+static uint32_t pool_of(struct profile *profile, uint32_t number)
 {
-	struct record record = record_of(RECORD_MMAP, 0);
-	record.pid = 0;
-	record.mmap = (struct mmap_record){.protection = PROT_EXEC,
-					   .path = kind == OBJECT_JIT ? POOLED_JITS_PATH
-								      : POOLED_BINARIES_PATH};
-	return code_object(&profile->code, binaries_for_mmap(profile->binaries, &record),
-			   record.mmap.path, record.pid);
+	const struct object *object = &profile->code.objects.items[number];
+	const char *path = object_traits(object)->pool;
+	if (!path || text_starts_with(object->path, "[pooled "))
+		return number;
+	/* A pool belongs to no process, and has no names to watch. */
+	const enum object_kind kind =
+		object_traits(object)->has_address ? OBJECT_FILE : object->kind;
+	return code_object(&profile->code, binaries_for_name(profile->binaries, kind, path), path,
+			   KERNEL_PID);
 }
 
 static void pool_functions(struct code_pooling *plan, size_t bytes)
@@ -118,11 +120,10 @@ static void pool_functions(struct code_pooling *plan, size_t bytes)
 		if (!can_pool(plan, frame) || stays[code->frames.items[frame].function])
 			continue;
 		uint32_t object = code_function_of(code, frame)->object;
-		if (!object_stays[object] &&
-		    strcmp(code->objects.items[object].path, POOLED_JITS_PATH) != 0)
-			object = object_for_rest(plan->profile, code->objects.items[object].kind);
+		if (!object_stays[object])
+			object = pool_of(plan->profile, object);
 		plan->outcomes[frame] =
-			code_frame(code, object, POOLED_OFFSET, FRAME_SAMPLED, &(bool){false});
+			code_frame(code, object, POOLED_OFFSET, ADDRESS_SAMPLED, &(bool){false});
 		plan->changed = true;
 	}
 	if (plan->changed)

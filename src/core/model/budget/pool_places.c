@@ -144,10 +144,11 @@ static size_t mark_mapped(const struct tasks *tasks, bool *mapped)
 static uint32_t stand_in(const struct profile *profile, struct map *first_of_kind, uint32_t number)
 {
 	const struct mapping *mapping = tasks_mapping(&profile->tasks, number);
-	const enum object_kind kind = profile->code.objects.items[mapping->object].kind;
-	if (kind == OBJECT_KERNEL)
+	const struct frame_traits *traits =
+		object_traits(&profile->code.objects.items[mapping->object]);
+	if (traits->in_kernel)
 		return number;
-	if (kind == OBJECT_JIT || kind == OBJECT_NONE)
+	if (traits->per_process || !traits->has_address)
 		return NO_ID;
 	uint64_t *first = map_at(first_of_kind, key_of_code(mapping));
 	if (!*first)

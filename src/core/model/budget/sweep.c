@@ -154,7 +154,8 @@ static void sweep_objects(struct profile *profile)
 		if (!object->binary)
 			continue;
 		if (used[number] || numbering_is_pinned(&code->object_numbers, number) ||
-		    (object->saved && object->kind != OBJECT_JIT && code_is_recent(code, object))) {
+		    (object->saved && !object_traits(object)->per_process &&
+		     code_is_recent(code, object))) {
 			binary_keep(object->binary);
 			continue;
 		}

@@ -35,8 +35,8 @@ void code_init(struct code *code, struct text_pool *texts)
 
 static void forget_fixed_frames(struct object *object)
 {
-	for (size_t kind = 0; kind < FRAME_KIND_COUNT; kind++)
-		small_map_deinit(&object->fixed_frames[kind]);
+	for (size_t use = 0; use < ADDRESS_USE_COUNT; use++)
+		small_map_deinit(&object->fixed_frames[use]);
 }
 
 void code_object_deinit(struct object *object)
@@ -65,6 +65,7 @@ void code_deinit(struct code *code)
 	map_deinit(&code->inlined_frames);
 	map_deinit(&code->host_frames);
 	map_deinit(&code->rounded_frames);
+	map_deinit(&code->named_frames);
 }
 
 size_t code_bytes(const struct code *code)
@@ -73,10 +74,11 @@ size_t code_bytes(const struct code *code)
 			       (sizeof(struct function) + QUERY_BYTES_PER_FUNCTION) +
 		       ARRAY_BYTES(&code->frames) + ARRAY_BYTES(&code->unnamed) +
 		       map_bytes(&code->function_of_key) + map_bytes(&code->inlined_frames) +
-		       map_bytes(&code->host_frames) + map_bytes(&code->rounded_frames);
+		       map_bytes(&code->host_frames) + map_bytes(&code->rounded_frames) +
+		       map_bytes(&code->named_frames);
 	ARRAY_EACH(object, &code->objects)
-		bytes += small_map_bytes(&object->fixed_frames[FRAME_SAMPLED]) +
-			 small_map_bytes(&object->fixed_frames[FRAME_CALL]) +
+		bytes += small_map_bytes(&object->fixed_frames[ADDRESS_SAMPLED]) +
+			 small_map_bytes(&object->fixed_frames[ADDRESS_CALL]) +
 			 small_map_bytes(&object->fixed_functions) +
 			 map_bytes(&object->other_frames) + saved_symbols_bytes(object->saved) +
 			 saved_calls_bytes(object->saved_calls);
@@ -101,7 +103,7 @@ uint32_t code_object(struct code *code, struct binary *binary, const char *path,
 				.path = intern_text(code->texts, clean),
 				.binary = binary};
 	object.name = binary_name(binary) ?: text_file_name(object.path);
-	object.pid = object.kind == OBJECT_JIT ? pid : KERNEL_PID;
+	object.pid = object_traits(&object)->per_process ? pid : KERNEL_PID;
 	*number = NUMBERING_ADD(&code->object_numbers, &code->objects, object);
 	return (uint32_t)*number;
 }
@@ -120,7 +122,7 @@ void code_note_mapping(struct code *code, uint32_t number, bool announces)
 		object->round++;
 		forget_fixed_frames(object);
 	}
-	object->recurs = object->mapped_at && object->kind != OBJECT_JIT;
+	object->recurs = object->mapped_at && !object_traits(object)->per_process;
 	object->mapped_at = ++code->mapping_count;
 	note_loading(code, number);
 }
@@ -145,7 +147,7 @@ static uint32_t other_frame(struct code *code, uint32_t object_number, uint64_t 
 }
 
 uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
-		    enum frame_kind kind, bool *added)
+		    enum address_use use, bool *added)
 {
 	struct object *object = &code->objects.items[object_number];
 	if (object_number == NO_OBJECT)
@@ -156,10 +158,10 @@ uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
 	note_loading(code, object_number);
 	if (!code_is_fixed(object, offset))
 		return other_frame(code, object_number, offset, added);
-	uint32_t frame = code_known_frame(object, offset, kind);
+	uint32_t frame = code_known_frame(object, offset, use);
 	if (!frame) {
 		frame = code_add_frame(code, offset, code_function_at(code, object_number, offset));
-		small_map_add(&object->fixed_frames[kind], (uint32_t)offset, frame);
+		small_map_add(&object->fixed_frames[use], (uint32_t)offset, frame);
 		*added = true;
 	}
 	return frame;
@@ -174,7 +176,7 @@ static void note_new_names(struct code *code, struct object *object)
 void code_note_announcement(struct code *code, uint32_t number)
 {
 	struct object *object = &code->objects.items[number];
-	if (object->kind != OBJECT_JIT || ++object->announced_count % CODE_NAMES_PER_ROUND)
+	if (!object_traits(object)->per_process || ++object->announced_count % CODE_NAMES_PER_ROUND)
 		return;
 	object->round++;
 	note_new_names(code, object);
@@ -184,7 +186,7 @@ void code_save_symbol(struct code *code, uint32_t object_number, const struct sy
 {
 	struct object *object = &code->objects.items[object_number];
 	if (!object->saved)
-		object->saved = saved_symbols_new(object->kind == OBJECT_JIT);
+		object->saved = saved_symbols_new(object_traits(object)->per_process);
 	struct symbol kept = *symbol;
 	if (kept.name)
 		kept.name = intern_text(code->texts, kept.name);

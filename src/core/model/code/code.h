@@ -4,14 +4,12 @@
 #include "core/base/intern.h"
 #include "core/base/small_map.h"
 #include "core/model/numbering.h"
+#include "core/record/named_frames.h"
 #include "core/symbols/binary.h"
 
 /* In any object, the place of the one function that stands for all that the budget has pooled. No
  * file is so long, and no 32-bit process can map this page. */
 #define POOLED_OFFSET UINT64_C(0xfffff000)
-/* Objects that stand for all that the budget has pooled. No file is behind them. */
-#define POOLED_BINARIES_PATH "[pooled binaries]"
-#define POOLED_JITS_PATH "[pooled JIT code]"
 
 enum {
 	/* With its binary, while that is not loaded. */
@@ -25,10 +23,10 @@ enum {
 
 /* Most frames of a stack are calls, which are few beside the places where a sample can fall. Kept
  * apart, they stay in the cache. */
-enum frame_kind {
-	FRAME_SAMPLED,
-	FRAME_CALL,
-	FRAME_KIND_COUNT
+enum address_use {
+	ADDRESS_SAMPLED,
+	ADDRESS_CALL,
+	ADDRESS_USE_COUNT
 };
 
 struct saved_calls;
@@ -40,7 +38,7 @@ struct object {
 	const char *path;
 	struct binary *binary; /* NULL for OBJECT_NONE. */
 	/* By offset. These two are for the first 4 GiB of a file, whose names do not change. */
-	struct small_map fixed_frames[FRAME_KIND_COUNT];
+	struct small_map fixed_frames[ADDRESS_USE_COUNT];
 	struct small_map fixed_functions;
 	struct map other_frames;
 	struct saved_symbols *saved;     /* Names that came with a recording, or NULL. */
@@ -92,9 +90,10 @@ struct function {
 };
 
 struct frame {
-	uint64_t offset; /* For a caller, of the call's last byte. */
+	uint64_t offset; /* For a caller, of the call's last byte. For a named frame, its line. */
 	uint32_t function;
-	bool rounded; /* It stands for all of its function's addresses on its page. */
+	bool rounded;      /* It stands for all of its function's addresses on its page. */
+	bool names_thread; /* As in struct named_frame. */
 };
 
 struct code {
@@ -108,6 +107,7 @@ struct code {
 	struct map object_of_binary;
 	struct map function_of_key;
 	struct map inlined_frames; /* From a frame to the first of the frames inlined at it. */
+	struct map named_frames;   /* By their keys. */
 	struct map rounded_frames;
 	struct map host_frames;  /* From an inlined frame to the real one. */
 	ARRAY(uint32_t) unnamed; /* Frames whose names may still come. */
@@ -136,8 +136,12 @@ void code_index_functions(struct code *code);
 uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid);
 
 /* The frame at this place, with the name that it has now. Sets *added if that may be news. */
-uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum frame_kind kind,
+uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum address_use use,
 		    bool *added);
+
+/* For a named frame that code_known_named_frame does not have. */
+uint32_t code_add_named_frame(struct code *code, struct binaries *binaries,
+			      const struct named_frame *named);
 
 /* Takes each mapping of an object. With `announces`, its frames may count as new again. */
 void code_note_mapping(struct code *code, uint32_t number, bool announces);
@@ -193,6 +197,16 @@ static inline const struct object *code_object_of(const struct code *code, uint3
 	return &code->objects.items[code_function_of(code, frame)->object];
 }
 
+static inline const struct frame_traits *object_traits(const struct object *object)
+{
+	return frame_traits(object->kind);
+}
+
+static inline const struct frame_traits *code_traits_of(const struct code *code, uint32_t frame)
+{
+	return object_traits(code_object_of(code, frame));
+}
+
 /* The real frame that holds an inlined one, or the frame itself. */
 static inline uint32_t code_host_frame(const struct code *code, uint32_t frame)
 {
@@ -202,10 +216,16 @@ static inline uint32_t code_host_frame(const struct code *code, uint32_t frame)
 
 /* A short cut past code_frame, which gives 0 for some frames that are known. */
 static inline uint32_t code_known_frame(const struct object *object, uint64_t offset,
-					enum frame_kind kind)
+					enum address_use use)
 {
-	return offset <= UINT32_MAX ? small_map_get(&object->fixed_frames[kind], (uint32_t)offset)
+	return offset <= UINT32_MAX ? small_map_get(&object->fixed_frames[use], (uint32_t)offset)
 				    : 0;
+}
+
+/* 0 if no frame has this key. */
+static inline uint32_t code_known_named_frame(const struct code *code, uint64_t key)
+{
+	return (uint32_t)map_get(&code->named_frames, key);
 }
 
 /* False too if code_inlined_frames has not been asked about it. */

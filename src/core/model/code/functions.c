@@ -133,6 +133,24 @@ uint32_t code_function_at(struct code *code, uint32_t object_number, uint64_t of
 	return number;
 }
 
+uint32_t code_add_named_frame(struct code *code, struct binaries *binaries,
+			      const struct named_frame *named)
+{
+	struct binary *binary = binaries_for_name(binaries, named->kind, named->file);
+	const uint32_t object = code_object(code, binary, named->file, KERNEL_PID);
+	const struct function function = {
+		.symbol = *named->function ? named->function : "[unknown]",
+		.source = frame_traits(named->kind)->has_line ? named->file : NULL,
+		.line = named->first_line,
+		.start = named->first_line,
+		.object = object};
+	const uint32_t frame = code_add_frame(code, named->line, intern_function(code, function));
+	code->frames.items[frame].names_thread = named->names_thread;
+	code->objects.items[object].has_frames = true;
+	*map_at(&code->named_frames, named->key) = frame;
+	return frame;
+}
+
 uint32_t code_inlined_function(struct code *code, uint32_t object, const struct source_place *call)
 {
 	return intern_function(code, (struct function){.symbol = call->function ?: "[inlined]",

@@ -19,7 +19,8 @@ uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_byt
 	const uint64_t inlined = map_get(&code->inlined_frames, frame);
 	const uint32_t first = (uint32_t)(inlined >> 32);
 	const uint32_t count = (uint32_t)inlined;
-	uint64_t key = hash_number(hash_number(exact.offset / page_bytes) + exact.function);
+	uint64_t key = hash_number(hash_number(exact.offset / page_bytes) +
+				   map_pair(exact.names_thread, exact.function));
 	for (uint32_t index = 0; index < count; index++)
 		key = hash_number(key + code->frames.items[first + index].function);
 	uint64_t *known = map_at(&code->rounded_frames, key);
@@ -28,6 +29,7 @@ uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_byt
 	const uint32_t rounded = code_add_frame(code, exact.offset, exact.function);
 	*known = rounded;
 	code->frames.items[rounded].rounded = true;
+	code->frames.items[rounded].names_thread = exact.names_thread;
 	if (count)
 		*map_at(&code->inlined_frames, rounded) = map_pair(rounded + 1, count);
 	for (uint32_t index = 0; index < count; index++)
@@ -97,7 +99,7 @@ static uint64_t add_inlined_frames(struct code *code, uint32_t host)
 uint32_t code_inlined_frames(struct code *code, uint32_t frame, uint32_t *first)
 {
 	*first = 0;
-	if (code_object_of(code, frame)->kind != OBJECT_FILE || code_is_pooled(code, frame))
+	if (!code_traits_of(code, frame)->in_file || code_is_pooled(code, frame))
 		return 0;
 	uint64_t *known = map_at(&code->inlined_frames, frame);
 	if (!*known && !code->frames.items[frame].rounded)

@@ -100,7 +100,7 @@ static char *with_offset(const struct draft *draft, unsigned level)
 {
 	(void)level;
 	const struct function *function = draft->subject->function;
-	return draft->subject->object->kind == OBJECT_FILE && !function->inlined &&
+	return object_traits(draft->subject->object)->in_file && !function->inlined &&
 			       *draft->subject->object->path == '/'
 		       ? memory_format("%s@0x%" PRIx64, draft->name, function->start)
 		       : NULL;
@@ -109,14 +109,15 @@ static char *with_offset(const struct draft *draft, unsigned level)
 static char *with_object(const struct draft *draft, unsigned level)
 {
 	const struct object *object = draft->subject->object;
-	return with_path(draft, object->kind == OBJECT_FILE ? object->path : object->name, level);
+	const bool is_file = object_traits(object)->in_file || object_traits(object)->has_line;
+	return with_path(draft, is_file ? object->path : object->name, level);
 }
 
 static char *with_folder_or_process(const struct draft *draft, unsigned level)
 {
 	const struct object *object = draft->subject->object;
-	return object->kind == OBJECT_JIT ? memory_format("%s@%d", draft->name, object->pid)
-					  : with_object(draft, level);
+	return object_traits(object)->per_process ? memory_format("%s@%d", draft->name, object->pid)
+						  : with_object(draft, level);
 }
 
 static const struct detail WITHIN_OBJECT[] = {
@@ -203,7 +204,7 @@ static size_t try_detail(struct draft *drafts, size_t count, const struct detail
 /* A runtime's name stands for the same function in each of its processes. */
 static bool is_one_jit_function(const struct draft *drafts, const struct detail *end)
 {
-	return end == &AMONG_OBJECTS[1] && drafts->subject->object->kind == OBJECT_JIT;
+	return end == &AMONG_OBJECTS[1] && object_traits(drafts->subject->object)->per_process;
 }
 
 static void tell_apart(struct draft *drafts, size_t count, const struct detail *details,
@@ -233,7 +234,7 @@ static void tell_apart(struct draft *drafts, size_t count, const struct detail *
 static bool is_in_program(const struct draft *draft)
 {
 	const struct object *object = draft->subject->object;
-	return object->kind == OBJECT_FILE && !strstr(object->name, ".so");
+	return object_traits(object)->in_file && !strstr(object->name, ".so");
 }
 
 /* For functions of one name, each in another object. */

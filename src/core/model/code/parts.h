@@ -20,7 +20,7 @@ static inline const char *code_keep_text(struct code *code, const char *text)
 
 static inline bool code_names_can_change(const struct object *object)
 {
-	return object->kind == OBJECT_JIT || object->kind == OBJECT_KERNEL;
+	return object_traits(object)->names_change;
 }
 
 /* Whether the place belongs in the object's `fixed_` maps. */

@@ -141,7 +141,7 @@ int binary_descriptor(struct binary *binary)
 	return file ? image_descriptor(file->image) : -1;
 }
 
-struct readers binary_readers(struct binary *binary)
+struct readers elf_file_readers(struct binary *binary)
 {
 	const struct elf_file *file = elf_file_of(binary);
 	if (!file)
@@ -155,7 +155,7 @@ struct readers binary_readers(struct binary *binary)
 
 static struct debug_search start_debug_search(struct elf_file *file)
 {
-	return (struct debug_search){search_of(file), file->pid, binary_readers(&file->binary),
+	return (struct debug_search){search_of(file), file->pid, elf_file_readers(&file->binary),
 				     NULL};
 }
 

@@ -51,6 +51,7 @@ size_t elf_file_places(struct binary *binary, uint64_t offset, struct source_pla
 size_t elf_file_read(struct binary *binary, uint64_t offset, void *bytes, size_t size);
 enum symbol_presence elf_file_has_function(struct binary *binary, const char *name,
 					   const char *source);
+struct readers elf_file_readers(struct binary *binary);
 struct elf_file *elf_file_self(struct binary *binary);
 const char *elf_file_problem(struct binary *binary);
 size_t elf_file_loaded_bytes(const struct binary *binary);
@@ -59,6 +60,6 @@ void elf_file_deinit(struct binary *binary);
 
 #define ELF_FILE_FUNCTIONS                                                                         \
 	.symbol = elf_file_symbol, .places = elf_file_places, .read = elf_file_read,               \
-	.has_function = elf_file_has_function, .elf_file = elf_file_self,                          \
-	.loaded_bytes = elf_file_loaded_bytes, .unload = elf_file_unload,                          \
-	.deinit = elf_file_deinit
+	.has_function = elf_file_has_function, .readers = elf_file_readers,                        \
+	.elf_file = elf_file_self, .loaded_bytes = elf_file_loaded_bytes,                          \
+	.unload = elf_file_unload, .deinit = elf_file_deinit

@@ -1,0 +1,1 @@
+sources += files('named_binary.c')

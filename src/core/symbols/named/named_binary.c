@@ -1,0 +1,38 @@
+/* Stands behind an object that no process maps, and whose frames bring their own names: a script,
+ * folded stacks, or a pool. All that it knows is that an offset in a script is a line. */
+#include "core/record/named_frames.h"
+#include "core/symbols/kind.h"
+
+struct binary *binaries_for_name(struct binaries *binaries, enum object_kind kind, const char *path)
+{
+	const struct mmap_record identity = {.path = path, .major = kind, .minor = UINT32_MAX};
+	uint64_t *slot = binaries_slot(binaries, &identity);
+	if (!*slot) {
+		struct binary *binary = binaries_add(binaries, &NAMED_BINARY, sizeof *binary);
+		binary->frame_kind = kind;
+		binary->path = intern_text(&binaries->paths, path);
+		*slot = (uintptr_t)binary;
+	}
+	return (struct binary *)*slot;
+}
+
+static size_t named_places(struct binary *binary, uint64_t offset, struct source_place *places,
+			   size_t capacity)
+{
+	if (!frame_traits(binary->frame_kind)->has_line || offset > NAMED_FRAME_LINE_LIMIT ||
+	    !capacity)
+		return 0;
+	*places = (struct source_place){.file = binary->path, .line = (uint32_t)offset};
+	return 1;
+}
+
+/* The target chose the path, so root opens it only if anybody could. */
+static struct readers named_readers(struct binary *binary)
+{
+	struct readers readers = {0};
+	if (!users_add_known(&binary->owner->search.users, binary->path, false, &readers))
+		readers_add(&readers, (struct reader){.uid = ANYBODY});
+	return readers;
+}
+
+const struct binary_kind NAMED_BINARY = {.places = named_places, .readers = named_readers};
