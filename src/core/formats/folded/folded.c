@@ -68,10 +68,7 @@ static void queue_introduction(struct folded *self)
 		.kind = {ROLE_IMPORTED, UNIT_UNKNOWN},
 		.decimals = (uint32_t)self->survey.places,
 		/* In a copy, other tools must not take it for an event that they know. */
-		.attr = {.type = PERF_TYPE_RAW,
-			 .config = (uint32_t)self->survey.places,
-			 .sample_period = 1,
-			 .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN},
+		.attr = {.type = PERF_TYPE_RAW, .sample_period = 1},
 		.call_graph = CALL_GRAPH_FP};
 	queue(self, RECORD_MMAP, PROCESS)->mmap =
 		(struct mmap_record){.start = FIRST_ADDRESS,

@@ -46,6 +46,9 @@ static const struct ptop_field EVENT[] = {
 	FLAG(13, description.off_cpu),
 	FLAG(14, description.lends_addresses),
 	TEXT(15, description.pmu),
+	CHOICE(16, description.kind.role, ROLE_COUNT - 1),
+	CHOICE(17, description.kind.unit, UNIT_COUNT - 1),
+	CHOICE(18, description.decimals, EVENT_DECIMALS_LIMIT),
 	{0},
 };
 
