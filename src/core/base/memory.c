@@ -1,5 +1,6 @@
 #include "core/base/memory.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,6 +19,13 @@ void *memory_insist(void *block)
 	if (!block)
 		memory_exhausted();
 	return block;
+}
+
+bool memory_check_errno(void)
+{
+	if (errno == ENOMEM)
+		memory_exhausted();
+	return false;
 }
 
 void *memory_zeroed(size_t count, size_t size)

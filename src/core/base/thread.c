@@ -29,7 +29,8 @@ bool thread_start_with_stack(pthread_t *thread, const char *name, size_t stack_b
 	pthread_attr_destroy(&attributes);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (cause)
-		return error_set(error, "cannot start a thread: %s. Check `ulimit -u`.",
+		return error_set(error,
+				 "cannot start a thread: %s. Check `ulimit -u` and `ulimit -v`.",
 				 strerror(cause));
 	pthread_setname_np(*thread, name);
 	return true;

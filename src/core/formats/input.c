@@ -219,10 +219,11 @@ bool input_spool(struct input *input, uint64_t expected_size, uint64_t size_limi
 	if (written)
 		map_file(input, spool, input->position);
 	input->position = 0;
-	return input->mapped || error_set(error,
-					  "cannot copy %s to a temporary file: %s. Set TMPDIR to a "
-					  "folder with room, or name the unpacked file with -i.",
-					  input->name, strerror(errno));
+	return input->mapped || memory_check_errno() ||
+	       error_set(error,
+			 "cannot copy %s to a temporary file: %s. Set TMPDIR to a "
+			 "folder with room, or name the unpacked file with -i.",
+			 input->name, strerror(errno));
 }
 
 double input_progress(const struct input *input)

@@ -78,16 +78,16 @@ static enum step_result step_xz(struct unpacker *unpacker, struct inflation *ste
 static enum step_result step_zstd(struct unpacker *unpacker, struct inflation *step)
 {
 	if (!unpacker->zstd)
-		unpacker->zstd = ZSTD_createDStream();
-	if (!unpacker->zstd)
-		return STEP_DAMAGED;
+		unpacker->zstd = memory_insist(ZSTD_createDStream());
 	ZSTD_inBuffer in = {.src = step->in, .size = step->in_left};
 	ZSTD_outBuffer out = {.dst = step->out, .size = step->out_left};
 	const size_t result = ZSTD_decompressStream(unpacker->zstd, &out, &in);
 	step->in_left -= in.pos;
 	step->out_left -= out.pos;
-	if (ZSTD_isError(result))
+	if (ZSTD_isError(result)) {
+		memory_check_errno();
 		return STEP_DAMAGED;
+	}
 	return result ? STEP_MORE : STEP_STREAM_END;
 }
 

@@ -183,9 +183,8 @@ struct reference *reference_new(void)
 				     .access_mem = access_memory,
 				     .access_reg = access_register};
 	struct reference *reference = NEW(struct reference);
-	reference->space = unw_create_addr_space(&accessors, 0);
-	if (reference->space)
-		unw_set_caching_policy(reference->space, UNW_CACHE_GLOBAL);
+	reference->space = memory_insist(unw_create_addr_space(&accessors, 0));
+	unw_set_caching_policy(reference->space, UNW_CACHE_GLOBAL);
 	return reference;
 }
 
@@ -209,8 +208,7 @@ void reference_free(struct reference *reference)
 	for (size_t position = 0; map_next(&reference->index_of_table, &position, &slot);)
 		index_free(slot.value);
 	map_deinit(&reference->index_of_table);
-	if (reference->space)
-		unw_destroy_addr_space(reference->space);
+	unw_destroy_addr_space(reference->space);
 	free(reference);
 }
 
@@ -234,8 +232,8 @@ enum step_result reference_step(struct reference *reference, struct walk *walk,
 				struct unwind_table *table, uint64_t offset, uint64_t version)
 {
 	uint64_t address = 0;
-	if (!reference->space || walk->machine->elf_machine != HOST_MACHINE || !table->elf ||
-	    walk->sp_guessed || !binary_offset_to_address(table->binary, offset, &address))
+	if (walk->machine->elf_machine != HOST_MACHINE || !table->elf || walk->sp_guessed ||
+	    !binary_offset_to_address(table->binary, offset, &address))
 		return STEP_UNSUPPORTED;
 	uint64_t *index = map_at(&reference->index_of_table, (uintptr_t)table);
 	if (!*index)

@@ -236,12 +236,13 @@ static bool gzip(struct buffer *plain, struct buffer *out, struct error *error)
 		GZIP_WINDOW = MAX_WBITS + 16
 	};
 	z_stream stream = {.next_in = plain->items, .avail_in = (uInt)plain->count};
-	if (plain->count > INT32_MAX ||
-	    deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
+	if (plain->count > INT32_MAX)
 		return error_set(
 			error,
 			"the profile is too large for pprof. Narrow it with --from and --to.");
+	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		memory_exhausted();
 	stream.avail_out = (uInt)deflateBound(&stream, plain->count);
 	ARRAY_RESERVE(out, out->count + stream.avail_out);
 	stream.next_out = out->items + out->count;

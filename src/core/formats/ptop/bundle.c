@@ -53,9 +53,7 @@ static bool append_packed(struct bundle_writer *bundle, struct buffer *out)
 	buffer_append(&plain, bundle->steps.items, bundle->steps.count);
 	buffer_append(&plain, bundle->items.items, bundle->items.count);
 	if (!bundle->compressor)
-		bundle->compressor = ZSTD_createCCtx();
-	if (!bundle->compressor)
-		return false;
+		bundle->compressor = memory_insist(ZSTD_createCCtx());
 	ZSTD_CCtx_setParameter(bundle->compressor, ZSTD_c_checksumFlag, true);
 	const size_t start = wire_begin(out, PTOP_RECORD_TYPE, PTOP_MARK | PTOP_VERSION);
 	const size_t room = WIRE_RECORD_LIMIT - sizeof(struct perf_event_header);
@@ -63,7 +61,7 @@ static bool append_packed(struct bundle_writer *bundle, struct buffer *out)
 	const size_t size = ZSTD_compress2(bundle->compressor, out->items + out->count, room,
 					   plain.items, plain.count);
 	if (ZSTD_isError(size))
-		return false;
+		return memory_check_errno();
 	out->count += size;
 	wire_end(out, start);
 	return true;
@@ -99,9 +97,9 @@ static void take_step(struct bundle_reader *bundle)
 static bool unpack(struct bundle_reader *bundle, struct cursor body)
 {
 	if (!bundle->decompressor)
-		bundle->decompressor = ZSTD_createDCtx();
+		bundle->decompressor = memory_insist(ZSTD_createDCtx());
 	const size_t packed_size = ZSTD_findFrameCompressedSize(body.next, body.left);
-	if (!bundle->decompressor || ZSTD_isError(packed_size))
+	if (ZSTD_isError(packed_size))
 		return false;
 	ARRAY_RESERVE(&bundle->unpacked, BUNDLE_BYTES);
 	const size_t size = ZSTD_decompressDCtx(bundle->decompressor, bundle->unpacked.items,

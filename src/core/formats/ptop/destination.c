@@ -99,14 +99,12 @@ static bool write_at(const struct destination *destination, uint64_t offset, con
 	       file_write_all(destination->descriptor, bytes, size);
 }
 
-static bool append_compressed(struct destination *destination, const struct buffer *records)
+/* The output always has room for a chunk, so zstd can fail only for lack of memory. */
+static void append_compressed(struct destination *destination, const struct buffer *records)
 {
 	struct buffer *out = &destination->bytes;
 	if (!destination->compressor)
-		destination->compressor = ZSTD_createCCtx();
-	errno = ENOMEM;
-	if (!destination->compressor)
-		return false;
+		destination->compressor = memory_insist(ZSTD_createCCtx());
 	ZSTD_CCtx_setParameter(destination->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	destination->frame_bytes += records->count;
 	const bool ends_frame = destination->frame_bytes >= FRAME_BYTES;
@@ -121,12 +119,11 @@ static bool append_compressed(struct destination *destination, const struct buff
 		const bool ends = ends_frame && done + chunk.size == records->count;
 		if (ZSTD_compressStream2(destination->compressor, &packed, &chunk,
 					 ends ? ZSTD_e_end : ZSTD_e_flush) != 0)
-			return false;
+			memory_exhausted();
 		header.size = (uint16_t)packed.pos;
 		memcpy(packed.dst, &header, sizeof header);
 		out->count += packed.pos;
 	}
-	return true;
 }
 
 /* The first `size` of the bytes start with room for their seal. */
@@ -232,8 +229,8 @@ bool destination_commit(struct destination *destination, const struct attr_table
 	ARRAY_EXTEND(bytes, sizeof(struct seal));
 	if (!attrs->compressed)
 		buffer_append(bytes, records->items, records->count);
-	else if (!append_compressed(destination, records))
-		return write_failed(destination, errno, false, error);
+	else
+		append_compressed(destination, records);
 	/* perf holds every record in memory until a round ends. */
 	wire_end(bytes, wire_begin(bytes, FILE_RECORD_ROUND, 0));
 	const size_t size = bytes->count;

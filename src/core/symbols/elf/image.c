@@ -194,7 +194,7 @@ static bool reserve(struct image *image)
 	void *bytes = mmap(NULL, image->size + BLOCK_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (bytes == MAP_FAILED)
-		return false;
+		return memory_check_errno();
 	madvise(bytes, image->size, MADV_NOHUGEPAGE);
 	image->bytes = bytes;
 	image->loaded = memory_zeroed(image->size / BLOCK_BYTES / 8 + 1, 1);
