@@ -3,7 +3,6 @@
 
 #include "core/base/intern.h"
 #include "core/record/record.h"
-#include "core/record/sample_facts.h"
 
 /* All that many samples have in common. */
 struct sample_context {

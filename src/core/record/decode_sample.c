@@ -52,6 +52,7 @@ static uint64_t fixed_period(const struct perf_event_attr *attr)
 {
 	if (!attr->freq)
 		return MAX(attr->sample_period, 1);
+	/* The kernel turns a timer's frequency into a fixed period. */
 	const bool clock =
 		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 	return clock && attr->sample_freq ? MAX(NS_PER_S / attr->sample_freq, 1) : 1;
@@ -126,8 +127,14 @@ bool layout_decode_sample(const struct perf_event_attr *attr, struct cursor body
 	}
 	if (type & PERF_SAMPLE_STACK_USER)
 		decode_stack(attr, &body, sample);
-	details->weight = word_if(&body, type & SAMPLE_WEIGHTS, 0);
-	details->data_source = word_if(&body, type & PERF_SAMPLE_DATA_SRC, 0);
+	if (type & PERF_SAMPLE_WEIGHT) {
+		sample->weights.parts[WEIGHT_ACCESS] = cursor_u64(&body);
+	} else if (type & PERF_SAMPLE_WEIGHT_STRUCT) {
+		sample->weights.parts[WEIGHT_ACCESS] = cursor_u32(&body);
+		sample->weights.parts[WEIGHT_INSTRUCTION] = cursor_u16(&body);
+		sample->weights.parts[WEIGHT_PIPELINE] = cursor_u16(&body);
+	}
+	sample->facts.data_source = word_if(&body, type & PERF_SAMPLE_DATA_SRC, 0);
 	details->transaction = word_if(&body, type & PERF_SAMPLE_TRANSACTION, 0);
 	const uint8_t *registers = body.next;
 	if (word_if(&body, type & PERF_SAMPLE_REGS_INTR, 0)) {

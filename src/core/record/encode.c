@@ -137,8 +137,13 @@ static void encode_sample(struct buffer *out, const struct perf_event_attr *attr
 		encode_registers(out, attr->sample_regs_user, sample);
 	if (type & PERF_SAMPLE_STACK_USER)
 		encode_stack(out, sample);
-	word_if(out, type & SAMPLE_WEIGHTS, details->weight);
-	word_if(out, type & PERF_SAMPLE_DATA_SRC, details->data_source);
+	const uint64_t *weights = sample->weights.parts;
+	const union perf_sample_weight packed = {.var1_dw = (uint32_t)weights[WEIGHT_ACCESS],
+						 .var2_w = (uint16_t)weights[WEIGHT_INSTRUCTION],
+						 .var3_w = (uint16_t)weights[WEIGHT_PIPELINE]};
+	word_if(out, type & SAMPLE_WEIGHTS,
+		type & PERF_SAMPLE_WEIGHT ? weights[WEIGHT_ACCESS] : packed.full);
+	word_if(out, type & PERF_SAMPLE_DATA_SRC, sample->facts.data_source);
 	word_if(out, type & PERF_SAMPLE_TRANSACTION, details->transaction);
 	if (type & PERF_SAMPLE_REGS_INTR)
 		encode_words(out, details->interrupt_registers,

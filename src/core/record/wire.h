@@ -39,8 +39,6 @@ struct wire_details {
 	const void *interrupt_registers; /* Their ABI, then a word for each; or NULL. */
 	size_t interrupt_register_bytes;
 	uint64_t cookie;
-	uint64_t weight;
-	uint64_t data_source;
 	uint64_t transaction;
 	uint64_t physical_address;
 	uint64_t cgroup;

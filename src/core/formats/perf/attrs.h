@@ -7,8 +7,7 @@
 /* The fields of a sample that ptop has no use for, and that a copy of a recording keeps. */
 #define CARRIED_FIELDS                                                                             \
 	(PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK |                      \
-	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT |                  \
-	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR |                  \
+	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR |                 \
 	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP)
 
 struct attrs_event {

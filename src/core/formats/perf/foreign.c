@@ -163,6 +163,7 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 	case RECORD_SYMBOL:
 		foreign->kernel_symbol = *record;
 		foreign_make_verbatim(&foreign->kernel_symbol, details);
+		foreign->has_kernel_symbol = true;
 		return true;
 	case RECORD_OTHER:
 		if (details->type == WIRE_RECORD_CALLCHAIN_DEFERRED) {
@@ -179,9 +180,9 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 bool foreign_next(struct foreign *foreign, struct record *record)
 {
 	struct order *order = &foreign->order;
-	if (foreign->kernel_symbol.kind == RECORD_VERBATIM) {
+	if (foreign->has_kernel_symbol) {
 		*record = foreign->kernel_symbol;
-		foreign->kernel_symbol.kind = RECORD_OTHER;
+		foreign->has_kernel_symbol = false;
 		return true;
 	}
 	for (;;) {

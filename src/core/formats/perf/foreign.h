@@ -25,6 +25,7 @@ struct foreign {
 	struct samples samples;
 	struct buffer trimmed;
 	struct wire_details details; /* Of the last record. */
+	bool has_kernel_symbol;
 	struct record kernel_symbol; /* VERBATIM while it has yet to follow its SYMBOL. */
 	bool ended;
 	uint64_t unreadable;   /* Records that were malformed, or samples of no known event. */

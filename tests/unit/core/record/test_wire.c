@@ -53,6 +53,13 @@ static struct record any_record(enum record_kind kind, uint64_t type)
 	return record;
 }
 
+static struct sample_weights any_weights(uint64_t type)
+{
+	if (type & PERF_SAMPLE_WEIGHT_STRUCT && !(type & PERF_SAMPLE_WEIGHT))
+		return (struct sample_weights){{(uint32_t)any(), (uint16_t)any(), (uint16_t)any()}};
+	return (struct sample_weights){{any_if(type & PERF_SAMPLE_WEIGHT, 0)}};
+}
+
 static struct sample_record any_sample(const struct perf_event_attr *attr)
 {
 	const uint64_t type = attr->sample_type;
@@ -64,6 +71,8 @@ static struct sample_record any_sample(const struct perf_event_attr *attr)
 		.data_address = any_if(type & PERF_SAMPLE_ADDR, 0),
 		.code_page_bytes = any_if(type & PERF_SAMPLE_CODE_PAGE_SIZE, 0),
 		.data_page_bytes = any_if(type & PERF_SAMPLE_DATA_PAGE_SIZE, 0),
+		.facts.data_source = any_if(type & PERF_SAMPLE_DATA_SRC, 0),
+		.weights = any_weights(type),
 		.chain = noise,
 		.chain_length = any_if(type & PERF_SAMPLE_CALLCHAIN, 0) % 20,
 		.register_abi = has_registers ? PERF_SAMPLE_REGS_ABI_64 : 0,
@@ -85,8 +94,6 @@ static struct wire_details any_details(uint64_t type)
 		.raw = cursor_over(noise + 3, type & PERF_SAMPLE_RAW ? 4 + any() % 4 * 8 : 0),
 		.branches = cursor_over(noise + 4, any_if(type & PERF_SAMPLE_BRANCH_STACK, 0) % 5 *
 							   WIRE_BRANCH_BYTES),
-		.weight = any_if(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT), 0),
-		.data_source = any_if(type & PERF_SAMPLE_DATA_SRC, 0),
 		.transaction = any_if(type & PERF_SAMPLE_TRANSACTION, 0),
 		.physical_address = any_if(type & PERF_SAMPLE_PHYS_ADDR, 0),
 		.cgroup = any_if(type & PERF_SAMPLE_CGROUP, 0),
@@ -106,6 +113,8 @@ static void check_sample(const struct sample_record *got, const struct sample_re
 	SAME(got->data_address, want->data_address);
 	SAME(got->code_page_bytes, want->code_page_bytes);
 	SAME(got->data_page_bytes, want->data_page_bytes);
+	SAME(got->facts.data_source, want->facts.data_source);
+	SAME(same_bytes(&got->weights, &want->weights, sizeof want->weights), true);
 	SAME(got->chain_length, want->chain_length);
 	SAME(same_bytes(got->chain, want->chain, want->chain_length * sizeof *want->chain), true);
 	SAME(got->register_abi, want->register_abi);
@@ -126,8 +135,6 @@ static void check_details(const struct wire_details *got, const struct wire_deta
 	SAME(same_bytes(got->raw.next, want->raw.next, want->raw.left), true);
 	SAME(got->branches.left, want->branches.left);
 	SAME(same_bytes(got->branches.next, want->branches.next, want->branches.left), true);
-	SAME(got->weight, want->weight);
-	SAME(got->data_source, want->data_source);
 	SAME(got->transaction, want->transaction);
 	SAME(got->physical_address, want->physical_address);
 	SAME(got->cgroup, want->cgroup);
