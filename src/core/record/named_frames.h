@@ -8,6 +8,9 @@
 #include "core/base/map.h"
 #include "core/record/frame_kind.h"
 
+/* The file of every frame of folded stacks. */
+#define FOLDED_OBJECT_NAME "[folded stacks]"
+
 enum {
 	/* A later line reads as 0. */
 	NAMED_FRAME_LINE_LIMIT = 1 << 30
@@ -59,6 +62,18 @@ static inline void named_frames_add(struct buffer *frames, const struct named_fr
 	header.key = hash_number(header.key ^ map_pair(header.names_thread, header.first_line));
 	memcpy(frames->items + frames->count, &header, sizeof header);
 	frames->count += sizeof header + text_bytes;
+}
+
+/* Appends the frame whose bytes start at `frame`, at another position. */
+static inline void named_frames_add_copy(struct buffer *frames, const uint8_t *frame,
+					 uint32_t position)
+{
+	struct named_frame_header header;
+	memcpy(&header, frame, sizeof header);
+	header.position = position;
+	buffer_append(frames, &header, sizeof header);
+	buffer_append(frames, frame + sizeof header,
+		      (size_t)header.function_bytes + header.file_bytes);
 }
 
 /* Takes the next of the frames that named_frames_add made. Its texts point into them. */

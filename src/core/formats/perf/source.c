@@ -2,6 +2,7 @@
  * records pass straight through. */
 #include "core/formats/perf/foreign.h"
 #include "core/formats/ptop/bundle.h"
+#include "core/formats/ptop/frame_table.h"
 #include "core/formats/readers.h"
 
 /* The most that a pipe and the input's window can hold. */
@@ -23,6 +24,7 @@ struct perf_source {
 	struct bundle_reader bundle;
 	struct sample_record extra; /* For ptop's next sample. */
 	struct buffer extra_chain;
+	struct frame_reader named_frames;
 	struct wire_details details;
 	bool closed_well;
 	uint64_t stop_position; /* UNKNOWN until it is asked to stop. */
@@ -38,6 +40,11 @@ struct perf_source {
 
 static const struct sample_record NO_EXTRA = {.count = UNKNOWN, .period = UNKNOWN};
 
+static void take_named_frames(struct perf_source *self, struct sample_record *sample)
+{
+	self->foreign.unreadable += !frame_reader_unpack(&self->named_frames, sample);
+}
+
 static bool next_own(struct perf_source *self, struct record *record)
 {
 	while (bundle_next(&self->bundle, record)) {
@@ -45,9 +52,14 @@ static bool next_own(struct perf_source *self, struct record *record)
 		if (record->kind == RECORD_SAMPLE &&
 		    record->event < self->features.format.attrs.count) {
 			record->sample.count = 0;
+			take_named_frames(self, &record->sample);
 			return true;
 		}
-		if (record->kind == RECORD_SAMPLE) {
+		if (record->kind == RECORD_SAMPLE && record->sample.named_frames_bytes) {
+			frame_reader_add_piece(&self->named_frames,
+					       cursor_over(record->sample.named_frames,
+							   record->sample.named_frames_bytes));
+		} else if (record->kind == RECORD_SAMPLE) {
 			self->extra = record->sample;
 			self->extra_chain.count = 0;
 			buffer_append(&self->extra_chain, record->sample.chain,
@@ -100,6 +112,7 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 		sample->chain_length = self->extra.chain_length;
 	}
 	self->extra = NO_EXTRA;
+	take_named_frames(self, sample);
 	return true;
 }
 
@@ -335,6 +348,7 @@ static void close_source(struct source *source)
 {
 	struct perf_source *self = (struct perf_source *)source;
 	buffer_deinit(&self->extra_chain);
+	frame_reader_deinit(&self->named_frames);
 	bundle_reader_deinit(&self->bundle);
 	foreign_deinit(&self->foreign);
 	features_deinit(&self->features);

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/formats/ptop/bundle.h"
 #include "core/formats/ptop/destination.h"
+#include "core/formats/ptop/frame_table.h"
 #include "core/formats/ptop/recursion.h"
 #include "core/record/wire.h"
 
@@ -41,6 +42,7 @@ struct writer {
 	struct bundle_writer bundle;
 	struct buffer kernel_records; /* They follow the bundle, which still takes items. */
 	struct buffer short_chain;
+	struct frame_writer named_frames;
 	uint64_t committed_ns;
 	uint64_t ring_lost;
 	uint64_t samples;
@@ -154,14 +156,23 @@ static void shorten_chain(struct writer *self, struct sample_record *sample,
 
 static void commit_when_due(struct writer *self);
 
+static void append_named_frames(void *writer, struct cursor piece)
+{
+	struct record item = record_of(RECORD_SAMPLE, 0);
+	item.sample = (struct sample_record){.count = UNKNOWN,
+					     .period = UNKNOWN,
+					     .named_frames = piece.next,
+					     .named_frames_bytes = (uint32_t)piece.left};
+	append_own(writer, &item);
+}
+
 static void append_sample(struct writer *self, struct record record)
 {
 	struct sample_record *sample = &record.sample;
-	if (sample->chain_length > CHAIN_LIMIT) {
-		sample->chain_length = CHAIN_LIMIT;
-		sample->end = STACK_TRUNCATED;
-	}
+	frame_writer_fit(sample, CHAIN_LIMIT);
 	if (!sample->count) {
+		frame_writer_pack(&self->named_frames, sample, false, append_named_frames, self);
+		sample->named_frames_bytes = 0;
 		append_own(self, &record);
 		return;
 	}
@@ -186,6 +197,7 @@ static void append_sample(struct writer *self, struct record record)
 	const uint64_t period = sample->period ? sample->period : sample->count;
 	for (uint64_t copy = 0; copy < copies; copy++) {
 		sample->period = period / copies + (copy < period % copies);
+		frame_writer_pack(&self->named_frames, sample, copy > 0, append_named_frames, self);
 		if (extra.sample.count != UNKNOWN || !extra.sample.period || extra.sample.derived ||
 		    extra.sample.chain_length)
 			append_own(self, &extra);
@@ -375,6 +387,7 @@ static void commit(struct writer *self, bool last)
 		self->failed = !destination_commit(&self->destination, &self->attrs, &self->records,
 						   self->samples, last, &self->failure);
 		self->records.count = 0;
+		frame_writer_forget(&self->named_frames);
 		self->committed_ns = clock_now_ns();
 	}
 }
@@ -424,6 +437,7 @@ static bool free_writer(struct writer *self, struct error *error)
 	bundle_writer_deinit(&self->bundle);
 	buffer_deinit(&self->kernel_records);
 	buffer_deinit(&self->short_chain);
+	frame_writer_deinit(&self->named_frames);
 	map_deinit(&self->uncounted_events);
 	free(self);
 	return closed;
