@@ -1,7 +1,11 @@
+#include "cli/result.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,54 +88,112 @@ bool run_check_result(const struct options *options, struct error *error)
 			   path);
 }
 
-static bool write_in_place(const char *path, const struct buffer *result)
+/* The file that is being written, until it is whole: half a result would pass for a whole one. */
+static char *unfinished;
+
+static void remove_unfinished(void)
 {
-	AUTO_CLOSE int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	return descriptor >= 0 && file_write_all(descriptor, result->items, result->count);
+	if (unfinished)
+		unlink(unfinished);
 }
 
-/* Half a result would pass for a whole one. Returns false, and keeps errno. */
-static bool discard(const char *path)
+static int open_in_place(const char *path)
 {
-	const int cause = errno;
-	unlink(path);
-	errno = cause;
-	return false;
+	return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 }
 
-static bool write_file(const char *path, const struct buffer *result)
+static int mark_unfinished(int descriptor, const char *path)
+{
+	if (descriptor >= 0) {
+		at_quick_exit(remove_unfinished);
+		unfinished = memory_copy_text(path);
+	}
+	return descriptor;
+}
+
+static int open_file(struct result *result, const char *path)
 {
 	struct stat earlier;
-	if (lstat(path, &earlier) != 0) {
-		AUTO_CLOSE int fresh = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-		return fresh >= 0 &&
-		       (file_write_all(fresh, result->items, result->count) || discard(path));
-	}
+	if (lstat(path, &earlier) != 0)
+		return mark_unfinished(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
+				       path);
 	if (S_ISLNK(earlier.st_mode) && !file_names_descriptor(path)) {
 		AUTO_FREE char *target = realpath(path, NULL);
 		if (target)
-			return write_file(target, result);
+			return open_file(result, target);
 	}
 	if (!S_ISREG(earlier.st_mode))
-		return write_in_place(path, result);
+		return open_in_place(path);
+	result->replaced = memory_copy_text(path);
 	AUTO_FREE char *temporary = memory_format("%s.XXXXXX", path);
-	AUTO_CLOSE int descriptor = mkostemp(temporary, O_CLOEXEC);
-	if (descriptor < 0)
-		return errno == EACCES && write_in_place(path, result);
-	if (fchmod(descriptor, earlier.st_mode & 0777) == 0 &&
-	    file_write_all(descriptor, result->items, result->count) &&
-	    rename(temporary, path) == 0)
-		return true;
-	return discard(temporary);
+	int descriptor = mark_unfinished(mkostemp(temporary, O_CLOEXEC), temporary);
+	/* The file may be written but its directory may not, so the result is copied in at the end.
+	 */
+	if (descriptor < 0 && errno == EACCES)
+		return memfd_create("result", MFD_CLOEXEC);
+	if (descriptor >= 0 && fchmod(descriptor, earlier.st_mode & 0777) != 0)
+		file_close(&descriptor);
+	return descriptor;
+}
+
+static bool write_piece(void *context, const void *bytes, size_t size)
+{
+	struct result *result = context;
+	if (result->descriptor < 0)
+		result->descriptor = open_file(result, result->path);
+	if (result->descriptor < 0 || !file_write_all(result->descriptor, bytes, size))
+		result->failure = errno;
+	return !result->failure;
+}
+
+void result_start(struct result *result, const struct options *options)
+{
+	const bool to_file = options->output && strcmp(options->output, "-") != 0;
+	*result = (struct result){.stream = {.write = write_piece, .context = result},
+				  .path = to_file ? options->output : NULL,
+				  .descriptor = to_file ? -1 : STDOUT_FILENO};
+}
+
+static bool replace_file(const struct result *result)
+{
+	if (unfinished)
+		return rename(unfinished, result->replaced) == 0;
+	AUTO_CLOSE int file = open_in_place(result->replaced);
+	ssize_t sent = file < 0 ? -1 : 1;
+	for (off_t offset = 0; sent > 0;)
+		sent = sendfile(file, result->descriptor, &offset, MIB);
+	return sent == 0;
+}
+
+bool result_finish(struct result *result, struct error *error)
+{
+	if (stream_finish(&result->stream) && result->replaced && !replace_file(result))
+		result->failure = errno;
+	if (result->failure)
+		remove_unfinished();
+	free(unfinished);
+	unfinished = NULL;
+	free(result->replaced);
+	if (result->path)
+		file_close(&result->descriptor);
+	errno = result->failure;
+	if (result->path)
+		return !result->failure || cannot_write(result->path, error);
+	/* A reader such as head has had all that it wants. */
+	return !result->failure || errno == EPIPE ||
+	       error_set(error, "cannot write the output: %s.", strerror(errno));
+}
+
+bool result_write(const struct options *options, const struct buffer *text, struct error *error)
+{
+	struct result result;
+	result_start(&result, options);
+	result.stream.failed = !write_piece(&result, text->items, text->count);
+	return result_finish(&result, error);
 }
 
 bool run_write_result(const struct options *options, const struct buffer *result,
 		      struct error *error)
 {
-	if (options->output && strcmp(options->output, "-") != 0)
-		return write_file(options->output, result) || cannot_write(options->output, error);
-	/* A reader such as head has had all that it wants. */
-	if (file_write_all(STDOUT_FILENO, result->items, result->count) || errno == EPIPE)
-		return true;
-	return error_set(error, "cannot write the output: %s.", strerror(errno));
+	return result_write(options, result, error);
 }

@@ -1,13 +1,9 @@
-#include "output/annotate.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "core/base/short_names.h"
+/* `ptop report --annotate FUNCTION`. In text it is a listing, with what is cold folded away. */
 #include "core/base/text.h"
+#include "core/query/annotate/columns.h"
 #include "core/query/annotate/rows.h"
 #include "output/csv.h"
-#include "output/json.h"
+#include "output/sections.h"
 
 enum {
 	HOTTEST_SHOWN = 5
@@ -21,29 +17,19 @@ static struct annotation annotation_for(const struct report *report)
 	return annotation;
 }
 
-static double self_share(const struct annotation *annotation, const struct code_heat *heat)
+static void append_share(struct buffer *out, struct weight part, struct weight whole)
 {
-	return units_share(heat->self.period, annotation->heat.self.period);
-}
-
-static double total_share(const struct annotation *annotation, const struct code_heat *heat)
-{
-	return units_share(heat->total.period, annotation->heat.total.period);
+	buffer_format(out, "%8s ",
+		      part.period ? units_percent(units_share(part.period, whole.period)).text
+				  : "");
 }
 
 static void append_shares(struct buffer *out, const struct annotation *annotation,
 			  const struct code_heat *heat)
 {
-	buffer_format(out, "%8s %8s  ",
-		      heat->self.period ? units_percent(self_share(annotation, heat)).text : "",
-		      heat->total.period ? units_percent(total_share(annotation, heat)).text : "");
-}
-
-static void end_line(struct buffer *out)
-{
-	while (out->items[out->count - 1] == ' ')
-		out->count--;
-	buffer_append_text(out, "\n");
+	append_share(out, heat->self, annotation->heat.self);
+	append_share(out, heat->total, annotation->heat.total);
+	buffer_append_text(out, " ");
 }
 
 /* The first is the annotated function's. The others make it keep what tells it from them. */
@@ -81,8 +67,9 @@ static void append_title(const struct report *report, const struct annotation *a
 		}
 }
 
-static void append_hottest(const struct annotation *annotation, struct buffer *out)
+static void append_hottest(const struct annotation *annotation, struct stream *stream)
 {
+	struct buffer *out = &stream->text;
 	size_t count = 0;
 	AUTO_FREE struct annotated_line *lines = annotation_hot_lines(annotation, &count);
 	if (count)
@@ -93,15 +80,16 @@ static void append_hottest(const struct annotation *annotation, struct buffer *o
 		listing_line_with_place(&lines[index], &text);
 		append_shares(out, annotation, &lines[index].heat);
 		text_append_safe(out, buffer_text(&text), false);
-		end_line(out);
+		stream_end_line(stream);
 	}
 }
 
-static void annotate_text(const struct report *report, struct buffer *out)
+static void annotate_text(const struct report *report, struct stream *stream)
 {
+	struct buffer *out = &stream->text;
 	CLEANUP(annotation_deinit) struct annotation annotation = annotation_for(report);
 	append_title(report, &annotation, out);
-	append_hottest(&annotation, out);
+	append_hottest(&annotation, stream);
 
 	const struct listing_options options = {.unfolded = report->row_limit == SIZE_MAX};
 	struct listing_rows rows;
@@ -122,7 +110,7 @@ static void annotate_text(const struct report *report, struct buffer *out)
 		text.count = 0;
 		listing_row_text(&annotation, &rows, row, &text);
 		text_append_safe(out, buffer_text(&text), false);
-		end_line(out);
+		stream_end_line(stream);
 		folded |= row->kind == ROW_FOLD;
 	}
 	if (folded)
@@ -130,85 +118,24 @@ static void annotate_text(const struct report *report, struct buffer *out)
 	ARRAY_FREE(&rows.rows);
 }
 
-static struct label address_of(const struct annotated_instruction *instruction)
-{
-	struct label label;
-	snprintf(label.text, sizeof label.text, "0x%" PRIx64, instruction->address);
-	return label;
-}
-
-static const struct annotated_line *line_of(const struct annotation *annotation,
-					    const struct annotated_instruction *instruction)
-{
-	static const struct annotated_line NO_LINE = {0};
-	return instruction->line == NO_ID ? &NO_LINE : &annotation->lines.items[instruction->line];
-}
-
-static void put_place(json_object *item, const struct annotation *annotation,
-		      const struct annotated_line *line, const struct code_heat *heat)
-{
-	json_put_text(item, "file", line->file);
-	json_put_count(item, "line", line->number ? line->number : UNKNOWN);
-	json_put_text(item, "inlined", line->depth ? line->function : NULL);
-	json_put_count(item, "self", heat->self.samples);
-	json_put_count(item, "total", heat->total.samples);
-	json_put_real(item, "self_percent", self_share(annotation, heat));
-	json_put_real(item, "total_percent", total_share(annotation, heat));
-}
-
-static void annotate_json(const struct report *report, json_object *root)
+static void annotate_json(const struct report *report, struct json *json)
 {
 	CLEANUP(annotation_deinit) struct annotation annotation = annotation_for(report);
-	json_object *section = json_put_object(root, "annotate");
-	json_put_text(section, "name", annotation.name);
-	json_put_text(section, "object", annotation.object_name);
-	json_put_count(section, "self", annotation.heat.self.samples);
-	json_put_count(section, "total", annotation.heat.total.samples);
-	json_put_text(section, "event", annotation.event_name);
-	json_put_bool(section, "may_skid", annotation.notices[ANNOTATION_SKID]);
-	json_put_bool(section, "source_changed", annotation.notices[ANNOTATION_SOURCE_CHANGED]);
-	json_object *notices = json_put_array(section, "notices");
-	for (size_t kind = 0; kind < ANNOTATION_NOTICE_COUNT; kind++)
-		if (annotation.notices[kind])
-			json_put_text(notices, NULL, annotation.notices[kind]);
-
-	size_t count = 0;
-	AUTO_FREE struct annotated_line *hot = annotation_hot_lines(&annotation, &count);
-	json_object *lines = json_put_array(section, "lines");
-	for (size_t index = 0; index < count; index++) {
-		json_object *item = json_put_object(lines, NULL);
-		json_put_text(item, "text", hot[index].text);
-		put_place(item, &annotation, &hot[index], &hot[index].heat);
-	}
-	json_object *instructions = json_put_array(section, "instructions");
-	ARRAY_EACH(instruction, &annotation.instructions) {
-		json_object *item = json_put_object(instructions, NULL);
-		json_put_text(item, "address", address_of(instruction).text);
-		json_put_text(item, "text", instruction->text);
-		put_place(item, &annotation, line_of(&annotation, instruction), &instruction->heat);
-	}
+	CLEANUP(table_deinit) struct table lines = annotation_line_table(&annotation);
+	CLEANUP(table_deinit) struct table instructions = annotation_instruction_table(&annotation);
+	json_open(json, "annotate", '{');
+	json_members(json, TABLE_OF_ROW(ANNOTATION_COLUMNS, &annotation));
+	json_table(json, "lines", lines);
+	json_table(json, "instructions", instructions);
+	json_close(json, '}');
 }
 
-static void annotate_csv(const struct report *report, struct buffer *out)
+static void annotate_csv(const struct report *report, struct stream *stream)
 {
 	CLEANUP(annotation_deinit) struct annotation annotation = annotation_for(report);
-	buffer_append_text(out, "address,instruction,file,line,inlined,source,self,total,"
-				"self_percent,total_percent\n");
-	ARRAY_EACH(instruction, &annotation.instructions) {
-		const struct annotated_line *line = line_of(&annotation, instruction);
-		csv_text(out, address_of(instruction).text);
-		csv_text(out, instruction->text);
-		csv_text(out, line->file);
-		csv_count(out, line->number ? line->number : UNKNOWN);
-		csv_text(out, line->depth ? line->function : NULL);
-		csv_text(out, line->text ? line->text + strspn(line->text, " ") : NULL);
-		csv_count(out, instruction->heat.self.samples);
-		csv_count(out, instruction->heat.total.samples);
-		csv_real(out, self_share(&annotation, &instruction->heat));
-		csv_real(out, total_share(&annotation, &instruction->heat));
-		csv_end_row(out);
-	}
+	CLEANUP(table_deinit) struct table instructions = annotation_instruction_table(&annotation);
+	csv_table(stream, instructions);
 }
 
-const struct report_section annotate_section = {"annotate", annotate_text, annotate_json,
+const struct report_section annotate_section = {"annotate", NULL, annotate_text, annotate_json,
 						annotate_csv};

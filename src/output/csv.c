@@ -1,18 +1,14 @@
 #include "output/csv.h"
 
-#include <inttypes.h>
-#include <math.h>
-
 #include "core/base/text.h"
-#include "core/base/units.h"
 
-void csv_text(struct buffer *out, const char *text)
+static void append_text(struct buffer *out, const char *text)
 {
 	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	const char *first = text ? text + strspn(text, " ") : "";
+	const char *first = text + strspn(text, " ");
 	if (*first && strchr("=+-@", *first))
 		buffer_append_text(&safe, "'");
-	text_append_safe(&safe, text ? text : "", false);
+	text_append_safe(&safe, text, false);
 	/* Some spreadsheets split at semicolons too. */
 	const char *quote = strpbrk(buffer_text(&safe), ",;\"") ? "\"" : "";
 	buffer_append_text(out, quote);
@@ -21,29 +17,78 @@ void csv_text(struct buffer *out, const char *text)
 			ARRAY_PUSH(out, '"');
 		ARRAY_PUSH(out, *byte);
 	}
-	buffer_format(out, "%s,", quote);
+	buffer_append_text(out, quote);
 }
 
-void csv_count(struct buffer *out, uint64_t count)
+/* Each cell is followed by a comma. end_row takes the last one back. */
+static void append_cell(struct buffer *out, struct cell_value value)
 {
-	if (count != UNKNOWN)
-		buffer_format(out, "%" PRIu64, count);
+	if (value.kind == CELL_TEXT)
+		append_text(out, value.text);
+	else if (value.kind != CELL_UNKNOWN)
+		cell_append_literal(value, out);
 	buffer_append_text(out, ",");
 }
 
-void csv_id(struct buffer *out, int64_t id)
+static bool end_row(struct stream *stream)
 {
-	csv_count(out, id < 0 ? UNKNOWN : (uint64_t)id);
+	*ARRAY_LAST(&stream->text) = '\n';
+	return stream_pass_on(stream);
 }
 
-void csv_real(struct buffer *out, double value)
+void csv_row(struct stream *stream, const struct cell_value *cells, size_t count)
 {
-	if (isfinite(value))
-		buffer_format(out, "%.6g", value);
-	buffer_append_text(out, ",");
+	for (size_t index = 0; index < count; index++)
+		append_cell(&stream->text, cells[index]);
+	end_row(stream);
 }
 
-void csv_end_row(struct buffer *out)
+typedef ARRAY(const struct column *) column_list;
+
+static column_list csv_columns(const struct table *table)
 {
-	*ARRAY_LAST(out) = '\n';
+	column_list columns = {0};
+	for (int appended = 0; appended <= 1; appended++) {
+		TABLE_EACH_COLUMN(column, table) {
+			if (column->key && !column->nested && column->csv_appended == appended)
+				ARRAY_PUSH(&columns, column);
+		}
+	}
+	return columns;
+}
+
+void csv_header(struct stream *stream, struct table table)
+{
+	column_list columns = csv_columns(&table);
+	ARRAY_EACH(column, &columns) {
+		for (const char *key = (*column)->csv_key ?: (*column)->key; *key; key++)
+			buffer_append(&stream->text, *key == '.' ? "_" : key, 1);
+		buffer_append_text(&stream->text, ",");
+	}
+	end_row(stream);
+	ARRAY_FREE(&columns);
+}
+
+void csv_rows(struct stream *stream, struct table table)
+{
+	column_list columns = csv_columns(&table);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	for (size_t index = 0; index < table.count; index++) {
+		ARRAY_EACH(column, &columns) {
+			struct cell_value value =
+				cell_for_scripts(&table, *column, table_row(&table, index), &text);
+			if ((*column)->type == COLUMN_BIT)
+				value.kind = CELL_INTEGER;
+			append_cell(&stream->text, value);
+		}
+		if (!end_row(stream))
+			break;
+	}
+	ARRAY_FREE(&columns);
+}
+
+void csv_table(struct stream *stream, struct table table)
+{
+	csv_header(stream, table);
+	csv_rows(stream, table);
 }

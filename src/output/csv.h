@@ -1,12 +1,13 @@
-/* CSV cells. Each is followed by a comma, which csv_end_row takes back. What is not known is empty.
- */
+/* Writes a table as CSV. Text is quoted as needed and is never a spreadsheet formula, and what is
+ * not known is an empty cell. */
 #pragma once
 
-#include "core/base/buffer.h"
+#include "core/table/table.h"
+#include "output/stream.h"
 
-/* Quoted as needed, and never a spreadsheet formula. NULL is empty. */
-void csv_text(struct buffer *out, const char *text);
-void csv_count(struct buffer *out, uint64_t count);
-void csv_id(struct buffer *out, int64_t id);
-void csv_real(struct buffer *out, double value);
-void csv_end_row(struct buffer *out);
+void csv_header(struct stream *stream, struct table table);
+void csv_rows(struct stream *stream, struct table table);
+void csv_table(struct stream *stream, struct table table);
+
+/* For a row that no table describes. */
+void csv_row(struct stream *stream, const struct cell_value *cells, size_t count);

@@ -1,9 +1,9 @@
+/* What stands out in a profile, and the warnings on what limits it. */
 #include "core/query/findings/findings.h"
 
 #include "core/base/text.h"
 #include "output/csv.h"
-#include "output/json.h"
-#include "output/trust.h"
+#include "output/sections.h"
 
 static void paragraph(const struct report *report, const char *lead, const char *text,
 		      struct buffer *out)
@@ -13,8 +13,9 @@ static void paragraph(const struct report *report, const char *lead, const char 
 	buffer_append_text(out, "\n");
 }
 
-void findings_text(const struct report *report, struct buffer *out)
+void findings_text(const struct report *report, struct stream *stream)
 {
+	struct buffer *out = &stream->text;
 	CLEANUP(findings_deinit) struct findings findings;
 	findings_query(report->queries, &report->selection, &findings);
 	size_t number = 0;
@@ -36,52 +37,31 @@ void findings_text(const struct report *report, struct buffer *out)
 }
 
 /* The findings themselves are at the top of every text report. */
-static void findings_only_text(const struct report *report, struct buffer *out)
+static void none_text(const struct report *report, struct stream *stream)
 {
 	CLEANUP(findings_deinit) struct findings findings;
 	findings_query(report->queries, &report->selection, &findings);
 	if (!findings.ranked.count)
-		buffer_append_text(out, "Nothing stands out.\n");
+		buffer_append_text(&stream->text, "Nothing stands out.\n");
 }
 
-void findings_json(const struct report *report, json_object *root)
+static void findings_json(const struct report *report, struct json *json)
 {
 	CLEANUP(findings_deinit) struct findings findings;
 	findings_query(report->queries, &report->selection, &findings);
-	json_object *list = json_put_array(root, "findings");
-	ARRAY_EACH(finding, &findings.ranked) {
-		json_object *item = json_put_object(list, NULL);
-		json_put_text(item, "kind", finding_key(finding->kind));
-		json_put_text(item, "title", finding->title.text);
-		json_put_text(item, "evidence", finding->evidence.text);
-		json_put_text(item, "next_step", finding->next_step.text);
-		json_put_text(item, "manual_section", finding_manual_section(finding->kind));
-	}
-	list = json_put_array(root, "warnings");
+	json_table(json, "findings", TABLE_OF(FINDING_COLUMNS, &findings.ranked, 0));
+	json_open(json, "warnings", '[');
 	ARRAY_EACH(warning, &findings.warnings)
-		json_put_text(list, NULL, warning->text);
+		json_value(json, NULL, cell_of_text(warning->text));
+	json_close(json, ']');
 }
 
-static void findings_only_json(const struct report *report, json_object *root)
-{
-	(void)report;
-	(void)root;
-}
-
-static void findings_csv(const struct report *report, struct buffer *out)
+static void findings_csv(const struct report *report, struct stream *stream)
 {
 	CLEANUP(findings_deinit) struct findings findings;
 	findings_query(report->queries, &report->selection, &findings);
-	buffer_append_text(out, "kind,title,evidence,next_step,manual_section\n");
-	ARRAY_EACH(finding, &findings.ranked) {
-		csv_text(out, finding_key(finding->kind));
-		csv_text(out, finding->title.text);
-		csv_text(out, finding->evidence.text);
-		csv_text(out, finding->next_step.text);
-		csv_text(out, finding_manual_section(finding->kind));
-		csv_end_row(out);
-	}
+	csv_table(stream, TABLE_OF(FINDING_COLUMNS, &findings.ranked, 0));
 }
 
-const struct report_section findings_section = {"findings", findings_only_text, findings_only_json,
+const struct report_section findings_section = {"findings", NULL, none_text, findings_json,
 						findings_csv};

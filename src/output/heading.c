@@ -1,16 +1,10 @@
-#include "output/heading.h"
-
+/* What every report starts with: the run, its events and how its stacks ended. */
 #include <math.h>
 
 #include "core/base/text.h"
-#include "core/query/stacks/functions.h"
-#include "core/query/summary.h"
-#include "output/json.h"
-
-/* Scripts may rely on every member of a schema. New members do not change its number. */
-enum {
-	JSON_SCHEMA = 1
-};
+#include "core/query/events.h"
+#include "core/query/time/overhead_columns.h"
+#include "output/sections.h"
 
 static void run_line(const struct summary *summary, struct buffer *out)
 {
@@ -63,8 +57,9 @@ static void other_events_line(const struct profile *profile, uint32_t selected, 
 	buffer_append_text(out, out->count > start ? "\n" : "");
 }
 
-void heading_text(const struct report *report, struct buffer *out)
+void heading_text(const struct report *report, struct stream *stream)
 {
+	struct buffer *out = &stream->text;
 	struct summary summary;
 	summary_query(report->queries, &report->selection, &summary);
 	run_line(&summary, out);
@@ -76,77 +71,45 @@ void heading_text(const struct report *report, struct buffer *out)
 						       : "No samples.\n");
 }
 
-static void event_json(const struct report *report, uint32_t number, json_object *item)
-{
-	const struct profile_event *event = &report->queries->profile->events.items[number];
-	const struct event_record *description = &event->description;
-	struct weight weight = {event->samples, event->period};
-	struct selection selection = report->selection;
-	if (selection.from_ns || selection.to_ns != UNKNOWN) {
-		selection.event = number;
-		weight = (struct weight){0};
-		struct scan scan = scan_start(report->queries, &selection);
-		for (const struct entry *entry; (entry = scan_next(&scan));)
-			weight_add(&weight, weight_of(entry));
-	}
-	json_put_text(item, "name", description->name);
-	json_put_text(item, "requested", description->requested);
-	json_put_text(item, "unit", event_unit(description->kind)->name);
-	json_put_count(item, "precise_ip", description->attr.precise_ip);
-	json_put_count(item, "samples", weight.samples);
-	json_put_count(item, "period", weight.period);
-	json_object *steps = json_put_array(item, "fallbacks");
-	for (uint32_t index = 0; index < description->fallback_count; index++) {
-		json_object *step = json_put_object(steps, NULL);
-		json_put_text(step, "tried", description->fallbacks[index].tried);
-		json_put_text(step, "error", description->fallbacks[index].error);
-		json_put_text(step, "remedy", description->fallbacks[index].remedy);
-	}
-}
-
-static void stacks_json(const struct report *report, json_object *root)
+static void stacks_json(const struct report *report, const struct summary *summary,
+			struct json *json)
 {
 	CLEANUP(function_table_deinit) struct function_table table;
 	functions_totals(report->queries, &report->selection, &table);
-	struct summary summary;
-	summary_query(report->queries, &report->selection, &summary);
 	const struct weight *ends = table.stack_ends;
-	const bool none_judged =
-		table.all.samples && ends[STACK_UNJUDGED].samples == table.all.samples;
-	const uint64_t all_period = none_judged ? 0 : table.all.period;
-	json_object *stacks = json_put_object(root, "stacks");
-	json_put_count(stacks, "complete", none_judged ? UNKNOWN : ends[STACK_COMPLETE].samples);
-	json_put_count(stacks, "truncated", none_judged ? UNKNOWN : ends[STACK_TRUNCATED].samples);
-	json_put_count(stacks, "broken", none_judged ? UNKNOWN : ends[STACK_BROKEN].samples);
-	json_put_count(stacks, "unjudged", ends[STACK_UNJUDGED].samples);
-	json_put_real(stacks, "whole_percent", summary.whole_stacks_percent);
-	json_put_real(stacks, "truncated_percent",
-		      units_share(ends[STACK_TRUNCATED].period, all_period));
-	json_put_real(stacks, "broken_percent", units_share(ends[STACK_BROKEN].period, all_period));
+	const bool judged = !table.all.samples || ends[STACK_UNJUDGED].samples < table.all.samples;
+	const uint64_t all = judged ? table.all.period : 0;
+	json_open(json, "stacks", '{');
+	json_value(json, "complete",
+		   cell_of_count(judged ? ends[STACK_COMPLETE].samples : UNKNOWN));
+	json_value(json, "truncated",
+		   cell_of_count(judged ? ends[STACK_TRUNCATED].samples : UNKNOWN));
+	json_value(json, "broken", cell_of_count(judged ? ends[STACK_BROKEN].samples : UNKNOWN));
+	json_value(json, "unjudged", cell_of_count(ends[STACK_UNJUDGED].samples));
+	json_value(json, "whole_percent", cell_of_real(summary->whole_stacks_percent));
+	json_value(json, "truncated_percent",
+		   cell_of_real(units_share(ends[STACK_TRUNCATED].period, all)));
+	json_value(json, "broken_percent",
+		   cell_of_real(units_share(ends[STACK_BROKEN].period, all)));
+	json_close(json, '}');
 }
 
-void heading_json(const struct report *report, json_object *root)
+void heading_json(const struct report *report, struct json *json)
 {
 	const struct profile *profile = report->queries->profile;
-	const uint64_t to_ns = MIN(report->selection.to_ns, profile->duration_ns);
-	json_put_count(root, "schema", JSON_SCHEMA);
-	json_put_text(root, "target", *profile->run.target ? profile->run.target : NULL);
-	json_put_count(root, "duration_ns",
-		       profile->run.timed ? to_ns - MIN(report->selection.from_ns, to_ns)
-					  : UNKNOWN);
-	json_put_count(root, "from_ns", profile->run.timed ? report->selection.from_ns : UNKNOWN);
-	json_put_count(root, "to_ns", profile->run.timed ? to_ns : UNKNOWN);
-	json_object *events = json_put_array(root, "events");
-	for (uint32_t number = 0; number < profile_event_count(profile); number++) {
-		json_object *item = json_put_object(events, NULL);
-		event_json(report, number, item);
-		json_put_bool(item, "selected",
-			      number == selection_event(profile, &report->selection));
-		const uint32_t exact = number ? NO_ID : profile_address_event(profile);
-		if (exact == NO_ID)
-			json_put_text(item, "exact_addresses", NULL);
-		else
-			event_json(report, exact, json_put_object(item, "exact_addresses"));
-	}
-	stacks_json(report, root);
+	const struct selection *selection = &report->selection;
+	const bool timed = profile->run.timed;
+	const uint64_t to_ns = MIN(selection->to_ns, profile->duration_ns);
+	json_value(json, "target", cell_of_text(*profile->run.target ? profile->run.target : NULL));
+	json_value(json, "duration_ns",
+		   cell_of_count(timed ? to_ns - MIN(selection->from_ns, to_ns) : UNKNOWN));
+	json_value(json, "from_ns", cell_of_count(timed ? selection->from_ns : UNKNOWN));
+	json_value(json, "to_ns", cell_of_count(timed ? to_ns : UNKNOWN));
+	CLEANUP(table_deinit) struct table events;
+	events_query(report->queries, selection, &events);
+	json_table(json, "events", events);
+	struct overhead totals = {.kept = overhead_kept(profile, selection)};
+	summary_query(report->queries, selection, &totals.summary);
+	stacks_json(report, &totals.summary, json);
+	json_object(json, "totals", TABLE_OF_ROW(TOTALS_COLUMNS, &totals));
 }

@@ -1,69 +1,181 @@
 #include "output/json.h"
 
-#include <math.h>
-#include <stdio.h>
-
 #include "core/base/text.h"
-#include "core/base/units.h"
 
-static json_object *put(json_object *parent, const char *key, json_object *value)
+/* Scripts may rely on every member of a schema. New members do not change its number. */
+enum {
+	SCHEMA = 1
+};
+
+static void start_line(struct json *json)
 {
-	if (key)
-		json_object_object_add(parent, key, value);
+	struct buffer *out = &json->stream->text;
+	ARRAY_RESERVE(out, out->count + 1 + 2 * json->depth);
+	out->items[out->count] = '\n';
+	memset(out->items + out->count + 1, ' ', 2 * json->depth);
+	out->count += 1 + 2 * json->depth;
+}
+
+/* Keys are ptop's own, and need no escapes. */
+static void start_item(struct json *json, const char *key)
+{
+	struct buffer *out = &json->stream->text;
+	buffer_append_text(out, json->has_items ? "," : "");
+	json->has_items = true;
+	start_line(json);
+	if (!key)
+		return;
+	buffer_append_text(out, "\"");
+	buffer_append(out, key, strcspn(key, "."));
+	buffer_append_text(out, "\": ");
+}
+
+struct json json_start(struct stream *stream)
+{
+	buffer_append_text(&stream->text, "{");
+	struct json json = {stream, .depth = 1};
+	json_value(&json, "schema", cell_of_count(SCHEMA));
+	return json;
+}
+
+void json_finish(struct json *json)
+{
+	json_close(json, '}');
+	buffer_append_text(&json->stream->text, "\n");
+	buffer_deinit(&json->safe_text);
+}
+
+void json_open(struct json *json, const char *key, char bracket)
+{
+	start_item(json, key);
+	buffer_append(&json->stream->text, &bracket, 1);
+	json->depth++;
+	json->has_items = false;
+}
+
+void json_close(struct json *json, char bracket)
+{
+	json->depth--;
+	if (json->has_items)
+		start_line(json);
+	buffer_append(&json->stream->text, &bracket, 1);
+	json->has_items = true;
+	stream_pass_on(json->stream);
+}
+
+/* A safe text is UTF-8 without control characters, which leaves two bytes to escape. */
+static void append_string(struct json *json, const char *text)
+{
+	struct buffer *out = &json->stream->text;
+	json->safe_text.count = 0;
+	text_append_safe(&json->safe_text, text, false);
+	buffer_append_text(out, "\"");
+	for (const char *rest = buffer_text(&json->safe_text); *rest;) {
+		const size_t plain = strcspn(rest, "\"\\");
+		buffer_append(out, rest, plain);
+		rest += plain;
+		if (*rest)
+			buffer_append(out, (char[]){'\\', *rest++}, 2);
+	}
+	buffer_append_text(out, "\"");
+}
+
+void json_value(struct json *json, const char *key, struct cell_value value)
+{
+	start_item(json, key);
+	if (value.kind == CELL_UNKNOWN)
+		buffer_append_text(&json->stream->text, "null");
+	else if (value.kind == CELL_TEXT)
+		append_string(json, value.text);
 	else
-		json_object_array_add(parent, value);
-	return value;
+		cell_append_literal(value, &json->stream->text);
 }
 
-void json_put_null(json_object *parent, const char *key)
+static void write_list(struct json *json, const char *key, const struct column *column,
+		       const void *row)
 {
-	put(parent, key, NULL);
+	CLEANUP(buffer_deinit) struct buffer list = {0};
+	column->format(row, &list);
+	json_open(json, key, '[');
+	for (size_t start = 0; start < list.count;) {
+		const char *item = (const char *)list.items + start;
+		json_value(json, NULL, cell_of_text(item));
+		start += strlen(item) + 1;
+	}
+	json_close(json, ']');
 }
 
-void json_put_bool(json_object *parent, const char *key, bool value)
+static void write_map(struct json *json, const char *key, struct table table)
 {
-	put(parent, key, json_object_new_boolean(value));
+	json_open(json, key, '{');
+	for (size_t index = 0; index < table.count; index++) {
+		struct table entry = table;
+		entry.rows = table_row(&table, index);
+		entry.columns++;
+		json_object(json, cell_read(&table, table.columns, entry.rows).text, entry);
+	}
+	json_close(json, '}');
 }
 
-void json_put_text(json_object *parent, const char *key, const char *text)
+static void write_cell(struct json *json, const char *key, const struct table *table,
+		       const struct column *column)
 {
-	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	text_append_safe(&safe, text ? text : "", false);
-	put(parent, key, text ? json_object_new_string(buffer_text(&safe)) : NULL);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (column->type == COLUMN_ARRAY)
+		json_table(json, key, column->nested(table->rows));
+	else if (column->type == COLUMN_OBJECT)
+		json_object(json, key, column->nested(table->rows));
+	else if (column->type == COLUMN_MAP)
+		write_map(json, key, column->nested(table->rows));
+	else if (column->type == COLUMN_LIST)
+		write_list(json, key, column, table->rows);
+	else
+		json_value(json, key, cell_for_scripts(table, column, table->rows, &text));
 }
 
-void json_put_count(json_object *parent, const char *key, uint64_t count)
+void json_members(struct json *json, struct table table)
 {
-	put(parent, key, count == UNKNOWN ? NULL : json_object_new_uint64(count));
+	const char *group = NULL; /* The last key, if it was "group.member". */
+	TABLE_EACH_COLUMN(column, &table) {
+		if (!column->key)
+			continue;
+		if (group && strncmp(group, column->key, strcspn(group, ".") + 1) != 0) {
+			json_close(json, '}');
+			group = NULL;
+		}
+		const char *dot = strchr(column->key, '.');
+		if (dot && !group) {
+			json_open(json, column->key, '{');
+			group = column->key;
+		}
+		write_cell(json, dot ? dot + 1 : column->key, &table, column);
+	}
+	if (group)
+		json_close(json, '}');
 }
 
-void json_put_id(json_object *parent, const char *key, int64_t id)
+void json_object(struct json *json, const char *key, struct table table)
 {
-	put(parent, key, id < 0 ? NULL : json_object_new_int64(id));
+	if (!table.count) {
+		json_value(json, key, cell_of_text(NULL));
+		return;
+	}
+	json_open(json, key, '{');
+	json_members(json, table);
+	json_close(json, '}');
 }
 
-void json_put_real(json_object *parent, const char *key, double value)
+void json_table(struct json *json, const char *key, struct table table)
 {
-	char digits[32];
-	snprintf(digits, sizeof digits, "%.6g", value);
-	put(parent, key, isfinite(value) ? json_object_new_double_s(value, digits) : NULL);
-}
-
-json_object *json_put_object(json_object *parent, const char *key)
-{
-	return put(parent, key, json_object_new_object());
-}
-
-json_object *json_put_array(json_object *parent, const char *key)
-{
-	return put(parent, key, json_object_new_array());
-}
-
-void json_finish(json_object *root, struct buffer *out)
-{
-	const int style =
-		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-	buffer_append_text(out, json_object_to_json_string_ext(root, style));
-	buffer_append_text(out, "\n");
-	json_object_put(root);
+	if (table.unknown) {
+		json_value(json, key, cell_of_text(NULL));
+		return;
+	}
+	json_open(json, key, '[');
+	struct table one = table;
+	for (size_t index = 0; index < table.count && !json->stream->failed; index++) {
+		one.rows = table_row(&table, index);
+		json_object(json, NULL, one);
+	}
+	json_close(json, ']');
 }

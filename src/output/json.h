@@ -1,21 +1,32 @@
-/* Building JSON that is valid for any bytes, and null for what is not known.
- * Each adds a member to an object, or with a NULL key an element to an array. */
+/* Writes JSON as it goes. It is valid whatever bytes a name holds, and has null for what is not
+ * known. Each call adds a member to the open object, or with a NULL key an element to an array. */
 #pragma once
 
-#include <json-c/json.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "core/table/table.h"
+#include "output/stream.h"
 
-#include "core/base/buffer.h"
+struct json {
+	struct stream *stream;
+	size_t depth;
+	bool has_items; /* The open object or array has one, so the next needs a comma. */
+	struct buffer safe_text;
+};
 
-void json_put_null(json_object *parent, const char *key);
-void json_put_bool(json_object *parent, const char *key, bool value);
-void json_put_text(json_object *parent, const char *key, const char *text); /* NULL is null. */
-void json_put_count(json_object *parent, const char *key, uint64_t count);  /* UNKNOWN is null. */
-void json_put_id(json_object *parent, const char *key, int64_t id);     /* A negative is null. */
-void json_put_real(json_object *parent, const char *key, double value); /* NAN is null. */
-json_object *json_put_object(json_object *parent, const char *key);
-json_object *json_put_array(json_object *parent, const char *key);
+/* These open and close the document's one object, whose first member is "schema". */
+struct json json_start(struct stream *stream);
+void json_finish(struct json *json);
 
-/* Appends the document and frees it. */
-void json_finish(json_object *root, struct buffer *out);
+/* The bracket is '{' or '[' to open, and '}' or ']' to close. */
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+
+void json_value(struct json *json, const char *key, struct cell_value value);
+
+/* An array with an object for each row. */
+void json_table(struct json *json, const char *key, struct table table);
+
+/* The table's one row as an object, or null if it has none. */
+void json_object(struct json *json, const char *key, struct table table);
+
+/* The cells of the table's one row, as members of the open object. */
+void json_members(struct json *json, struct table table);

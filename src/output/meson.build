@@ -1,4 +1,4 @@
-output_libraries = [core, dependency('json-c')]
+output_libraries = [core]
 sources = []
 sources += files(
   'annotate.c',
@@ -11,6 +11,8 @@ sources += files(
   'overhead.c',
   'pages.c',
   'report.c',
+  'stream.c',
+  'text_table.c',
   'threads.c',
   'timeline.c',
 )

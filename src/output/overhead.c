@@ -1,31 +1,27 @@
-#include "core/query/time/overhead.h"
-
+/* The Overhead section: what was lost, what sampling cost, and the counters. */
 #include <math.h>
 
 #include "core/base/text.h"
+#include "core/query/time/overhead_columns.h"
 #include "output/csv.h"
-#include "output/json.h"
-#include "output/trust.h"
+#include "output/sections.h"
 
 static void ledger_text(const struct report *report, const struct overhead *overhead,
-			struct buffer *out)
+			struct stream *stream)
 {
-	const struct summary *summary = &overhead->summary;
-	const struct {
-		const char *name;
-		struct label amount;
-	} lines[] = {
-		{"kept", units_count(overhead->kept)},
-		{"lost by the kernel", units_count(summary->lost)},
-		{"dropped by ptop", units_count(summary->dropped)},
-		{"in all", units_count(overhead->taken)},
-		{"throttled for", units_duration(summary->throttled_ns)},
-	};
+	struct buffer *out = &stream->text;
+	const struct table totals = TABLE_OF_ROW(TOTALS_COLUMNS, overhead);
 	buffer_append_text(out, "Samples\n");
-	for (size_t index = 0; index < COUNT_OF(lines); index++)
-		buffer_format(out, "  %-18s %14s\n", lines[index].name, lines[index].amount.text);
+	TABLE_EACH_COLUMN(column, &totals) {
+		CLEANUP(buffer_deinit) struct buffer amount = {0};
+		if (cell_read(&totals, column, overhead).kind == CELL_UNKNOWN)
+			buffer_append_text(&amount, "unknown");
+		else
+			cell_format(&totals, column, overhead, &amount);
+		buffer_format(out, "  %-18s %14s\n", column->heading, buffer_text(&amount));
+	}
 	const size_t shown = MIN(overhead->gaps.count, report->row_limit);
-	for (size_t index = 0; index < shown; index++) {
+	for (size_t index = 0; index < shown && stream_pass_on(stream); index++) {
 		const struct gap_row *row = &overhead->gaps.items[index];
 		buffer_format(out, "  %s. %s\n", gap_text(&row->gap).text, row->remedy);
 	}
@@ -110,11 +106,12 @@ static void counters_text(const struct report *report, const struct overhead *ov
 	}
 }
 
-static void overhead_text(const struct report *report, struct buffer *out)
+static void overhead_text(const struct report *report, struct stream *stream)
 {
+	struct buffer *out = &stream->text;
 	CLEANUP(overhead_deinit) struct overhead overhead;
 	overhead_query(report->queries, &report->selection, &overhead);
-	ledger_text(report, &overhead, out);
+	ledger_text(report, &overhead, stream);
 	cost_text(report, &overhead, out);
 	buffer_append_text(out, overhead.events.count ? "\nEvents\n" : "");
 	ARRAY_EACH(event, &overhead.events) {
@@ -126,181 +123,68 @@ static void overhead_text(const struct report *report, struct buffer *out)
 	counters_text(report, &overhead, out);
 }
 
-void totals_json(const struct report *report, json_object *root)
+static void gaps_json(const struct overhead *overhead, const char *key, enum gap_variant variant,
+		      struct json *json)
 {
-	struct summary summary;
-	summary_query(report->queries, &report->selection, &summary);
-	json_object *totals = json_put_object(root, "totals");
-	json_put_count(totals, "samples",
-		       overhead_kept(report->queries->profile, &report->selection));
-	json_put_count(totals, "lost", summary.lost);
-	json_put_count(totals, "dropped", summary.dropped);
-	json_put_count(totals, "throttled_ns", summary.throttled_ns);
+	json_open(json, key, '[');
+	ARRAY_EACH(row, &overhead->gaps)
+		if ((row->gap.kind == GAP_THROTTLED) == (variant == GAPS_THROTTLES))
+			json_object(json, NULL,
+				    table_variant(TABLE_OF_ROW(GAP_COLUMNS, row), variant));
+	json_close(json, ']');
 }
 
-static void gaps_json(const struct overhead *overhead, json_object *root)
-{
-	json_object *losses = json_put_array(root, "losses");
-	json_object *throttles = json_put_array(root, "throttles");
-	ARRAY_EACH(row, &overhead->gaps) {
-		const bool throttled = row->gap.kind == GAP_THROTTLED;
-		json_object *item = json_put_object(throttled ? throttles : losses, NULL);
-		json_put_count(item, "from_ns", row->gap.from_ns);
-		json_put_count(item, "to_ns", row->gap.to_ns);
-		json_put_id(item, "cpu", row->gap.cpu);
-		json_put_count(item, throttled ? "throttled_ns" : "count", row->gap.amount);
-		if (!throttled) {
-			json_put_text(item, "cause", gap_kind_key(row->gap.kind));
-			json_put_bool(item, "exact", row->gap.exact);
-		}
-		json_put_text(item, "remedy", row->remedy);
-	}
-}
-
-struct read_row {
-	struct exit_read read;
-	bool polled;
-};
-
-static int compare_reads(const void *first_row, const void *second_row)
-{
-	const struct exit_read *first = &((const struct read_row *)first_row)->read;
-	const struct exit_read *second = &((const struct read_row *)second_row)->read;
-	if (first->point.time_ns != second->point.time_ns)
-		return COMPARE(first->point.time_ns, second->point.time_ns);
-	return COMPARE(map_pair(first->counter, (uint32_t)first->tid),
-		       map_pair(second->counter, (uint32_t)second->tid));
-}
-
-static void reads_json(const struct report *report, json_object *list)
-{
-	const struct profile *profile = report->queries->profile;
-	const struct ledger *ledger = &profile->ledger;
-	ARRAY(struct read_row) rows = {0};
-	for (uint32_t number = 0; number < ledger->counters.count; number++) {
-		const struct counter *counter = &ledger->counters.items[number];
-		for (size_t index = 1; index < counter->polled.points.count; index++)
-			ARRAY_PUSH(&rows, (struct read_row){{counter->polled.points.items[index],
-							     number, counter->pid, counter->tid},
-							    true});
-	}
-	ARRAY_EACH(read, &ledger->exit_reads)
-		ARRAY_PUSH(&rows, (struct read_row){*read, false});
-	ARRAY_SORT(&rows, compare_reads);
-	ARRAY_EACH(row, &rows) {
-		const struct track_point *point = &row->read.point;
-		const bool timed = point->values[COUNTER_ENABLED_NS];
-		if (point->time_ns < report->selection.from_ns ||
-		    point->time_ns >= report->selection.to_ns)
-			continue;
-		json_object *item = json_put_object(list, NULL);
-		json_put_count(item, "time_ns", profile->run.timed ? point->time_ns : UNKNOWN);
-		json_put_id(item, "pid", row->read.pid);
-		json_put_id(item, "tid", row->read.tid);
-		json_put_text(item, "event", ledger->counters.items[row->read.counter].name);
-		json_put_count(item, "value", point->values[COUNTER_VALUE]);
-		json_put_count(item, "enabled_ns",
-			       timed ? point->values[COUNTER_ENABLED_NS] : UNKNOWN);
-		json_put_count(item, "running_ns",
-			       timed ? point->values[COUNTER_RUNNING_NS] : UNKNOWN);
-		json_put_bool(item, "polled", row->polled);
-	}
-	ARRAY_FREE(&rows);
-}
-
-static void costs_json(const struct cost_row *rows, size_t count, bool counted, json_object *parent)
-{
-	for (const struct cost_row *row = rows; row < rows + count; row++) {
-		json_object *item = json_put_object(parent, row->key);
-		if (counted)
-			json_put_count(item, "count", row->count);
-		json_put_count(item, "ns", row->ns);
-		json_put_real(item, "percent", row->percent);
-		if (counted) {
-			json_put_count(item, "measured_ns", row->measured_ns);
-			json_put_count(item, "estimated_ns", row->estimated_ns);
-		}
-	}
-}
-
-static const char *source_key(enum cost_source source)
-{
-	static const char *const KEYS[] = {NULL, "estimated", "kernel"};
-	return KEYS[source];
-}
-
-static void overhead_json(const struct report *report, json_object *root)
+static void overhead_json(const struct report *report, struct json *json)
 {
 	CLEANUP(overhead_deinit) struct overhead overhead;
 	overhead_query(report->queries, &report->selection, &overhead);
-	gaps_json(&overhead, root);
-	reads_json(report, json_put_array(root, "reads"));
-	json_object *item = json_put_object(root, "overhead");
-	json_put_text(item, "source", source_key(overhead.summary.cost_source));
-	json_put_real(item, "target_percent", overhead.summary.cost_percent);
-	json_put_real(item, "measured_percent", overhead.measured_percent);
-	json_put_real(item, "estimated_percent", overhead.estimated_percent);
-	json_put_real(item, "self_percent", overhead.self_percent);
-	costs_json(overhead.costs, COST_PART_COUNT, true, json_put_object(item, "target_parts"));
-	costs_json(overhead.stages, STAGE_COUNT, false, json_put_object(item, "self_stages"));
-	json_put_count(item, "memory_bytes", overhead.memory_bytes);
-	json_put_count(item, "memory_budget_bytes", overhead.memory_budget_bytes);
-	json_put_count(item, "ring_bytes", overhead.ring_bytes);
-	json_put_real(item, "ring_peak_percent", overhead.ring_peak_percent);
-	json_put_real(item, "hidden_kernel_percent", overhead.summary.hidden_kernel_percent);
-	json_object *counters = json_put_object(root, "counters");
-	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-		item = json_put_object(counters, metric_key(metric));
-		json_put_real(item, "value", overhead.readings[metric].value);
-		json_put_real(item, "counted_percent", overhead.readings[metric].counted_percent);
-	}
-}
-
-static void count_row(struct buffer *out, const char *name, uint64_t count)
-{
-	csv_text(out, name);
-	csv_count(out, count);
-	buffer_append_text(out, ",,,");
-	csv_end_row(out);
-}
-
-static void real_row(struct buffer *out, const char *name, double value)
-{
-	csv_text(out, name);
-	csv_real(out, value);
-	buffer_append_text(out, ",,,");
-	csv_end_row(out);
-}
-
-static void overhead_csv(const struct report *report, struct buffer *out)
-{
-	CLEANUP(overhead_deinit) struct overhead overhead;
-	overhead_query(report->queries, &report->selection, &overhead);
-	const struct summary *summary = &overhead.summary;
-	buffer_append_text(out, "name,value,from_ns,to_ns,cpu\n");
-	count_row(out, "samples", overhead.kept);
-	count_row(out, "lost", summary->lost);
-	count_row(out, "dropped", summary->dropped);
-	count_row(out, "throttled_ns", summary->throttled_ns);
-	buffer_format(out, "source,%s,,,\n",
-		      summary->cost_source ? source_key(summary->cost_source) : "");
-	real_row(out, "target_percent", summary->cost_percent);
-	real_row(out, "self_percent", overhead.self_percent);
-	count_row(out, "memory_bytes", overhead.memory_bytes);
-	real_row(out, "ring_peak_percent", overhead.ring_peak_percent);
+	gaps_json(&overhead, "losses", GAPS_LOSSES, json);
+	gaps_json(&overhead, "throttles", GAPS_THROTTLES, json);
+	CLEANUP(table_deinit) struct table reads;
+	reads_query(report->queries, &report->selection, &reads);
+	json_table(json, "reads", reads);
+	json_object(json, "overhead", TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead));
+	json_open(json, "counters", '{');
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-		real_row(out, metric_key(metric), overhead.readings[metric].value);
-	real_row(out, "measured_percent", overhead.measured_percent);
-	real_row(out, "estimated_percent", overhead.estimated_percent);
-	ARRAY_EACH(row, &overhead.gaps) {
-		buffer_format(out, "gap_%s,", gap_kind_key(row->gap.kind));
-		csv_count(out, row->gap.amount);
-		csv_count(out, row->gap.from_ns);
-		csv_count(out, row->gap.to_ns);
-		csv_id(out, row->gap.cpu);
-		csv_end_row(out);
-	}
+		json_object(json, metric_key(metric),
+			    TABLE_OF_ROW(READING_COLUMNS, &overhead.readings[metric]));
+	json_close(json, '}');
 }
 
-const struct report_section overhead_section = {"overhead", overhead_text, overhead_json,
+/* A figure of the whole run has no times and no CPU, unlike a gap. */
+static void figure_csv(struct stream *stream, const char *name, struct cell_value value)
+{
+	const struct cell_value cells[5] = {cell_of_text(name), value};
+	csv_row(stream, cells, COUNT_OF(cells));
+}
+
+/* Turns columns of a table's one row into rows. `keys` ends with NULL. */
+static void figures_csv(struct stream *stream, struct table table, const char *const *keys)
+{
+	for (; *keys; keys++)
+		figure_csv(stream, *keys,
+			   cell_read(&table, table_column(&table, *keys), table.rows));
+}
+
+static void overhead_csv(const struct report *report, struct stream *stream)
+{
+	static const char *const TOTALS[] = {"samples", "lost", "dropped", "throttled_ns", NULL};
+	static const char *const COSTS[] = {"source",       "target_percent",    "self_percent",
+					    "memory_bytes", "ring_peak_percent", NULL};
+	static const char *const COST_PARTS[] = {"measured_percent", "estimated_percent", NULL};
+	CLEANUP(overhead_deinit) struct overhead overhead;
+	overhead_query(report->queries, &report->selection, &overhead);
+	const struct table gaps =
+		table_variant(TABLE_OF(GAP_COLUMNS, &overhead.gaps, 0), GAPS_AS_FIGURES);
+	csv_header(stream, gaps);
+	figures_csv(stream, TABLE_OF_ROW(TOTALS_COLUMNS, &overhead), TOTALS);
+	figures_csv(stream, TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead), COSTS);
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+		figure_csv(stream, metric_key(metric),
+			   cell_of_real(overhead.readings[metric].value));
+	figures_csv(stream, TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead), COST_PARTS);
+	csv_rows(stream, gaps);
+}
+
+const struct report_section overhead_section = {"overhead", NULL, overhead_text, overhead_json,
 						overhead_csv};

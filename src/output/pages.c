@@ -1,12 +1,11 @@
-#include "output/pages.h"
-
+/* The Pages section. In text, each zone has a heatmap and advice. */
 #include <math.h>
 
 #include "core/base/text.h"
+#include "core/query/pages/columns.h"
 #include "core/query/pages/map.h"
-#include "core/query/time/counters.h"
 #include "output/csv.h"
-#include "output/json.h"
+#include "output/sections.h"
 
 enum {
 	MAP_COLUMNS = 64,
@@ -15,8 +14,6 @@ enum {
 	/* A report of every section shows so many zones, and no maps. */
 	BRIEF_ZONES = 3,
 };
-
-static const char *const SIDE_NAMES[PAGES_SIDE_COUNT] = {"code", "data"};
 
 static void write_labelled(const struct report *report, const char *label, const char *text,
 			   struct buffer *out)
@@ -95,8 +92,10 @@ static void write_zone(const struct report *report, const struct pages *pages,
 	write_labelled(report, "Try", zone->advice.remedy, out);
 }
 
-static void write_side(const struct report *report, const struct pages *pages, struct buffer *out)
+static void write_side(const struct report *report, const struct pages *pages,
+		       struct stream *stream)
 {
+	struct buffer *out = &stream->text;
 	buffer_format(out, "%s pages (", pages->side == PAGES_CODE ? "Code" : "Data");
 	text_append_safe(out, pages->event_name, false);
 	buffer_append_text(out, ")\n");
@@ -113,136 +112,51 @@ static void write_side(const struct report *report, const struct pages *pages, s
 			units_count(size->weight.samples).text,
 			size->weight.samples == 1 ? "" : "s",
 			size->bytes ? "" : " of unknown page size");
-	const double misses =
-		counters_itlb_per_thousand(report->queries->profile, &report->selection);
+	const double misses = pages->itlb_misses_per_1000;
 	if (pages->side == PAGES_CODE && !isnan(misses))
 		buffer_format(out, "  %.2f iTLB misses per 1,000 instructions\n", misses);
 	const size_t shown =
 		MIN(pages->zones.count, report->view ? report->row_limit : BRIEF_ZONES);
-	for (size_t index = 0; index < shown; index++)
+	for (size_t index = 0; index < shown && stream_pass_on(stream); index++)
 		write_zone(report, pages, &pages->zones.items[index], out);
 	if (shown < pages->zones.count)
 		buffer_format(out, "\n  %zu more%s.\n", pages->zones.count - shown,
 			      report->view ? "" : "; --view pages shows them, with heatmaps");
 }
 
-static void write_text(const struct report *report, struct buffer *out)
+static void pages_text(const struct report *report, struct stream *stream)
 {
 	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
 		CLEANUP(pages_deinit) struct pages pages;
 		pages_query(report->queries, &report->selection, side, &pages);
 		if (side == PAGES_DATA && !pages.sizes_sampled && !pages.zones.count)
 			continue;
-		buffer_append_text(out, side == PAGES_DATA ? "\n" : "");
-		write_side(report, &pages, out);
+		buffer_append_text(&stream->text, side == PAGES_DATA ? "\n" : "");
+		write_side(report, &pages, stream);
 	}
 }
 
-static const char *text_or_null(const char *text)
+static void pages_json(const struct report *report, struct json *json)
 {
-	return *text ? text : NULL;
-}
-
-static void put_sizes(json_object *parent, const size_shares *sizes, uint64_t whole)
-{
-	json_object *array = json_put_array(parent, "sizes");
-	ARRAY_EACH(size, sizes) {
-		json_object *row = json_put_object(array, NULL);
-		json_put_count(row, "bytes", size->bytes);
-		json_put_count(row, "samples", size->weight.samples);
-		json_put_real(row, "percent", units_share(size->weight.period, whole));
-	}
-}
-
-static void put_hot_set(json_object *parent, const char *key, const struct hot_set *set)
-{
-	static const char *const KEYS[HOT_LEVELS] = {"p50", "p90", "p99"};
-	json_object *object = json_put_object(parent, key);
-	for (size_t level = 0; level < HOT_LEVELS; level++)
-		json_put_count(object, KEYS[level], set->pages[level]);
-}
-
-static void put_zone(json_object *row, const struct pages *pages, const struct zone *zone)
-{
-	json_put_text(row, "name", zone->name);
-	json_put_text(row, "kind", zone_kind_name(zone->kind));
-	json_put_id(row, "pid", zone->pid);
-	json_put_count(row, "samples", zone->weight.samples);
-	json_put_real(row, "percent", units_share(zone->weight.period, pages->all.period));
-	json_put_count(row, "mapped_bytes", zone->mapped_bytes);
-	put_sizes(row, &zone->sizes, zone->weight.period);
-	put_hot_set(row, "hot_pages", &zone->hot);
-	put_hot_set(row, "hot_pages_if_huge", &zone->hot_if_huge);
-	json_put_text(row, "cause", small_cause_name(zone->advice.cause));
-	AUTO_FREE char *why = memory_format("%s%s%s", zone->advice.why,
-					    *zone->advice.remedy ? " " : "", zone->advice.remedy);
-	json_put_text(row, "why_small", text_or_null(why));
-	json_put_text(row, "try", text_or_null(zone->advice.remedy));
-}
-
-static void write_json(const struct report *report, json_object *root)
-{
-	json_object *section = json_put_object(root, "pages");
+	json_open(json, "pages", '{');
 	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
 		CLEANUP(pages_deinit) struct pages pages;
 		pages_query(report->queries, &report->selection, side, &pages);
-		if (!pages.sizes_sampled) {
-			json_put_null(section, SIDE_NAMES[side]);
-			continue;
-		}
-		json_object *object = json_put_object(section, SIDE_NAMES[side]);
-		json_put_text(object, "event", pages.event_name);
-		json_put_count(object, "samples", pages.all.samples);
-		json_put_count(object, "huge_page_bytes", pages.huge_bytes);
+		json_object(json, pages_side_name(side), pages_nested_table(&pages));
+	}
+	json_close(json, '}');
+}
+
+static void pages_csv(const struct report *report, struct stream *stream)
+{
+	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
+		CLEANUP(pages_deinit) struct pages pages;
+		pages_query(report->queries, &report->selection, side, &pages);
+		CLEANUP(table_deinit) struct table table = pages_flat_table(&pages);
 		if (side == PAGES_CODE)
-			json_put_real(object, "itlb_misses_per_thousand",
-				      counters_itlb_per_thousand(report->queries->profile,
-								 &report->selection));
-		else
-			json_put_bool(object, "first_touches", pages.first_touches);
-		json_put_text(object, "note", pages.note);
-		put_sizes(object, &pages.sizes, pages.all.period);
-		json_object *array = json_put_array(object, "objects");
-		ARRAY_EACH(zone, &pages.zones)
-			put_zone(json_put_object(array, NULL), &pages, zone);
+			csv_header(stream, table);
+		csv_rows(stream, table);
 	}
 }
 
-static void write_csv_row(const struct pages *pages, const struct zone *zone,
-			  const struct size_share *size, struct buffer *out)
-{
-	const bool small = size->bytes && size->bytes < pages->huge_bytes;
-	csv_text(out, SIDE_NAMES[pages->side]);
-	csv_text(out, pages->event_name);
-	csv_text(out, zone->name);
-	csv_text(out, zone_kind_name(zone->kind));
-	csv_id(out, zone->pid);
-	csv_count(out, pages->sizes_sampled ? size->bytes : UNKNOWN);
-	csv_count(out, size->weight.samples);
-	csv_real(out, units_share(size->weight.period, pages->all.period));
-	for (size_t level = 0; level < HOT_LEVELS; level++)
-		csv_count(out, pages->sizes_sampled ? zone->hot.pages[level] : UNKNOWN);
-	for (size_t level = 0; level < HOT_LEVELS; level++)
-		csv_count(out, zone->hot_if_huge.pages[level]);
-	csv_text(out, small ? small_cause_name(zone->advice.cause) : NULL);
-	csv_text(out, small ? zone->advice.why : NULL);
-	csv_text(out, small ? zone->advice.remedy : NULL);
-	csv_end_row(out);
-}
-
-static void write_csv(const struct report *report, struct buffer *out)
-{
-	buffer_append_text(out,
-			   "side,event,object,kind,pid,page_bytes,samples,percent,hot_p50,hot_p90,"
-			   "hot_p99,if_huge_p50,if_huge_p90,if_huge_p99,cause,why,try\n");
-	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
-		CLEANUP(pages_deinit) struct pages pages;
-		pages_query(report->queries, &report->selection, side, &pages);
-		ARRAY_EACH(zone, &pages.zones) {
-			ARRAY_EACH(size, &zone->sizes)
-				write_csv_row(&pages, zone, size, out);
-		}
-	}
-}
-
-const struct report_section pages_section = {"pages", write_text, write_json, write_csv};
+const struct report_section pages_section = {"pages", NULL, pages_text, pages_json, pages_csv};

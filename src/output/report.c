@@ -1,13 +1,9 @@
 #include "output/report.h"
 
 #include "core/query/annotate/annotate.h"
-#include "output/activity.h"
-#include "output/annotate.h"
-#include "output/functions.h"
-#include "output/heading.h"
-#include "output/json.h"
-#include "output/pages.h"
-#include "output/trust.h"
+#include "output/csv.h"
+#include "output/sections.h"
+#include "output/text_table.h"
 
 static const struct report_section *const SECTIONS[] = {
 	&functions_section, &callers_section,  &pages_section,    &timeline_section,
@@ -32,46 +28,84 @@ bool report_needs_times(const struct report *report)
 	return report->format == REPORT_TEXT && chosen_section(report) == &timeline_section;
 }
 
-/* A section with nothing to say leaves no gap. */
-static void add_paragraph(const struct report *report,
-			  void (*text)(const struct report *, struct buffer *), struct buffer *out)
+static struct table table_of(const struct report *report, const struct report_section *section)
 {
-	const size_t start = out->count;
-	buffer_append_text(out, "\n");
-	text(report, out);
-	if (out->count == start + 1)
-		out->count = start;
+	struct table table = {0};
+	section->query(report->queries, &report->selection, &table);
+	return table;
+}
+
+static void section_text(const struct report *report, const struct report_section *section,
+			 struct stream *stream)
+{
+	if (section->text) {
+		section->text(report, stream);
+		return;
+	}
+	CLEANUP(table_deinit) struct table table = table_of(report, section);
+	text_table_write_with_rest(stream, table,
+				   (struct text_options){.row_limit = report->row_limit});
+}
+
+static void section_json(const struct report *report, const struct report_section *section,
+			 struct json *json)
+{
+	if (section->json) {
+		section->json(report, json);
+		return;
+	}
+	CLEANUP(table_deinit) struct table table = table_of(report, section);
+	json_table(json, section->name, table);
+}
+
+static void section_csv(const struct report *report, const struct report_section *section,
+			struct stream *stream)
+{
+	if (section->csv) {
+		section->csv(report, stream);
+		return;
+	}
+	CLEANUP(table_deinit) struct table table = table_of(report, section);
+	csv_table(stream, table);
+}
+
+/* A blank line comes before a section, unless it has nothing to say. */
+static void add_paragraph(const struct report *report, const struct report_section *section,
+			  struct stream *stream)
+{
+	buffer_append_text(&stream->text, "\n");
+	const size_t start = stream_position(stream);
+	section_text(report, section, stream);
+	if (stream_position(stream) == start && stream->text.count)
+		stream->text.count--;
 }
 
 static void write_text(const struct report *report, const struct report_section *chosen,
-		       struct buffer *out)
+		       struct stream *stream)
 {
-	heading_text(report, out);
-	add_paragraph(report, findings_text, out);
-	if (chosen) {
-		add_paragraph(report, chosen->text, out);
+	heading_text(report, stream);
+	add_paragraph(report, &(struct report_section){.text = findings_text}, stream);
+	add_paragraph(report, chosen ?: &functions_section, stream);
+	if (chosen || report->grouping != GROUP_FUNCTIONS)
 		return;
-	}
-	add_paragraph(report, functions_section.text, out);
-	add_paragraph(report, callers_section.text, out);
-	add_paragraph(report, pages_section.text, out);
+	add_paragraph(report, &callers_section, stream);
+	add_paragraph(report, &pages_section, stream);
 }
 
 static void write_json(const struct report *report, const struct report_section *chosen,
-		       struct buffer *out)
+		       struct stream *stream)
 {
-	json_object *root = json_object_new_object();
-	heading_json(report, root);
-	totals_json(report, root);
-	if (chosen)
-		chosen->json(report, root);
-	for (size_t index = 0; !chosen && index < COUNT_OF(SECTIONS); index++)
-		SECTIONS[index]->json(report, root);
-	findings_json(report, root);
-	json_finish(root, out);
+	struct json json = json_start(stream);
+	heading_json(report, &json);
+	if (chosen && chosen != &findings_section)
+		section_json(report, chosen, &json);
+	for (size_t index = 0; index < COUNT_OF(SECTIONS); index++)
+		if (!chosen || SECTIONS[index] == &findings_section)
+			section_json(report, SECTIONS[index], &json);
+	json_finish(&json);
 }
 
-bool report_write(const struct report *report, struct buffer *out, struct error *error)
+bool report_write(const struct report *report, struct stream *stream, struct error *error)
 {
 	struct report annotated = *report;
 	if (report->annotate &&
@@ -82,10 +116,10 @@ bool report_write(const struct report *report, struct buffer *out, struct error 
 	const struct report_section *chosen =
 		report->annotate ? &annotate_section : chosen_section(report);
 	if (report->format == REPORT_JSON)
-		write_json(report, chosen, out);
+		write_json(report, chosen, stream);
 	else if (report->format == REPORT_CSV)
-		(chosen ? chosen : &functions_section)->csv(report, out);
+		section_csv(report, chosen ?: &functions_section, stream);
 	else
-		write_text(report, chosen, out);
+		write_text(report, chosen, stream);
 	return true;
 }

@@ -1,10 +1,8 @@
 /* `ptop report`: sections that each print one query as text, JSON or CSV. */
 #pragma once
 
-#include <json-c/json.h>
-
-#include "core/base/buffer.h"
-#include "core/query/queries.h"
+#include "core/query/stacks/groups.h"
+#include "output/json.h"
 
 enum report_format {
 	REPORT_TEXT,
@@ -16,6 +14,7 @@ struct report {
 	struct queries *queries;
 	struct selection selection;
 	enum report_format format;
+	enum grouping grouping;      /* What a row of the Functions table is. */
 	const char *view;            /* A section's name, or NULL for the usual ones. */
 	const char *annotate;        /* A function's name, or NULL. */
 	uint32_t annotated_function; /* What report_write finds for that name. */
@@ -23,15 +22,19 @@ struct report {
 	size_t columns;   /* Where text wraps. */
 };
 
+/* A name and a query make a whole section: its table is printed as its columns say, in JSON under
+ * that name. The three functions are for a section that says more, and each may be NULL. */
 struct report_section {
 	const char *name;
-	void (*text)(const struct report *report, struct buffer *out);
+	table_query *query;
+	void (*text)(const struct report *report, struct stream *stream);
 	/* Adds its members to the report's one object. */
-	void (*json)(const struct report *report, json_object *root);
-	void (*csv)(const struct report *report, struct buffer *out);
+	void (*json)(const struct report *report, struct json *json);
+	void (*csv)(const struct report *report, struct stream *stream);
 };
 
-bool report_write(const struct report *report, struct buffer *out, struct error *error);
+/* It can fail only before it has written anything. The stream tells of a write that failed. */
+bool report_write(const struct report *report, struct stream *stream, struct error *error);
 
 /* Whether it shows more of the samples' times than a digest keeps. */
 bool report_needs_times(const struct report *report);

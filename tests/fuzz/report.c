@@ -34,11 +34,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 				.format = REPORT_JSON,
 				.row_limit = 10,
 				.columns = 80};
-	CLEANUP(buffer_deinit) struct buffer out = {0};
+	struct stream out = {0};
 	report_write(&report, &out, &error);
 	report.format = size % 3 ? REPORT_TEXT : REPORT_CSV;
 	for (size_t index = 0; (report.view = report_view_name(index)); index++)
 		report_write(&report, &out, &error);
+	buffer_deinit(&out.text);
 	analyser_free(analyser);
 	source->close(source);
 	return 0;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/commands/commands.h"
+#include "cli/result.h"
 #include "cli/run.h"
 #include "cli/screens.h"
 #include "core/query/summary.h"
@@ -39,7 +40,8 @@ static bool read_side(const struct options *given, const char *path, struct side
 				    summary.timed ? summary.to_ns - summary.from_ns : UNKNOWN,
 				    summary.lost,
 				    summary.dropped,
-				    summary.kind};
+				    summary.kind,
+				    side->functions.all};
 	return side->functions.all.period ||
 	       error_set(error, "%s has no samples to compare.", path);
 }
@@ -64,13 +66,14 @@ int command_diff(const struct options *options)
 	    !read_side(options, options->operands[1], &after, &report.after, &error))
 		return run_fail(&error);
 	diff_query(&before.functions, &after.functions, &report.table);
-	CLEANUP(buffer_deinit) struct buffer result = {0};
 	bool done = false;
 	if (screens_available() && !options->output && !options->format) {
 		done = screens_show_diff(&report, &error);
 	} else {
-		diff_write(&report, &result);
-		done = run_write_result(options, &result, &error);
+		struct result result;
+		result_start(&result, options);
+		diff_write(&report, &result.stream);
+		done = result_finish(&result, &error);
 	}
 	diff_table_deinit(&report.table);
 	if (!done)

@@ -5,7 +5,6 @@
 #include "config.h"
 #include "core/base/text.h"
 #include "output/export/exports.h"
-#include "output/pages.h"
 
 #ifndef HAVE_PPROF
 #define pprof_write NULL

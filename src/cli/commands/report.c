@@ -5,6 +5,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/recording.h"
+#include "cli/result.h"
 #include "cli/run.h"
 
 enum {
@@ -44,7 +45,6 @@ static bool plan(const struct options *options, struct report *report, struct er
 static int print_report(const struct options *options, const char *record_to)
 {
 	CLEANUP(run_deinit) struct run run = {0};
-	CLEANUP(buffer_deinit) struct buffer result = {0};
 	struct report report;
 	struct error error;
 	if (!plan(options, &report, &error))
@@ -57,8 +57,10 @@ static int print_report(const struct options *options, const char *record_to)
 	if (record_to && status == STATUS_DONE)
 		recording_print(&run, options);
 	report.queries = run.queries;
+	struct result result;
+	result_start(&result, options);
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
-	    !report_write(&report, &result, &error) || !run_write_result(options, &result, &error))
+	    !report_write(&report, &result.stream, &error) || !result_finish(&result, &error))
 		return run_fail(&error);
 	if (report.format == REPORT_CSV)
 		run_print_warnings(report.queries, &report.selection);

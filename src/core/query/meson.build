@@ -1,4 +1,5 @@
 sources += files(
+  'events.c',
   'queries.c',
   'selection.c',
   'summary.c',

@@ -1,53 +1,61 @@
-/* Reads a cell from its row, and formats it for people. */
+/* Reads a cell from its row, and formats it for people or for scripts. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "core/table/table.h"
 
-static struct cell_value text_value(const char *text)
+struct cell_value cell_of_text(const char *text)
 {
 	return (struct cell_value){text ? CELL_TEXT : CELL_UNKNOWN, .text = text};
 }
 
-static struct cell_value integer_value(uint64_t integer, bool known)
+struct cell_value cell_of_count(uint64_t count)
 {
-	return (struct cell_value){known ? CELL_INTEGER : CELL_UNKNOWN, .integer = integer};
+	return (struct cell_value){count == UNKNOWN ? CELL_UNKNOWN : CELL_INTEGER,
+				   .integer = count};
 }
 
-static struct cell_value real_value(double real)
+struct cell_value cell_of_real(double real)
 {
 	return (struct cell_value){isfinite(real) ? CELL_REAL : CELL_UNKNOWN, .real = real};
 }
 
+struct cell_value cell_of_bool(bool truth)
+{
+	return (struct cell_value){CELL_BOOL, .integer = truth};
+}
+
 struct cell_value cell_read(const struct table *table, const struct column *column, const void *row)
 {
+	if (column->compute)
+		return column->compute(row);
 	const void *field = (const char *)row + column->offset;
 	const uint64_t *number = field;
 	const int32_t *id = field;
 	switch (column->type) {
 	case COLUMN_TEXT:
 	case COLUMN_SYMBOL:
-		return text_value(*(const char *const *)field);
+		return cell_of_text(*(const char *const *)field);
 	case COLUMN_CHARS:
-		return text_value(*(const char *)field ? field : NULL);
+		return cell_of_text(field);
 	case COLUMN_BOOL:
 	case COLUMN_BIT:
-		return (struct cell_value){CELL_BOOL, .integer = *(const bool *)field};
+		return cell_of_bool(*(const bool *)field);
 	case COLUMN_ID:
-		return integer_value((uint64_t)*id, *id >= 0);
+		return cell_of_count(*id < 0 ? UNKNOWN : (uint64_t)*id);
 	case COLUMN_COUNT:
 	case COLUMN_DURATION:
 	case COLUMN_SIZE:
 	case COLUMN_ADDRESS:
-		return integer_value(*number, *number != UNKNOWN);
+		return cell_of_count(*number);
 	case COLUMN_PAGE_SIZE:
-		return integer_value(*number, *number != 0);
+		return cell_of_count(*number ?: UNKNOWN);
 	case COLUMN_SHARE:
-		return real_value(units_share(*number, table->whole));
+		return cell_of_real(units_share(*number, table->whole));
 	case COLUMN_REAL:
 	case COLUMN_PERCENT:
 	case COLUMN_POINTS:
-		return real_value(*(const double *)field);
+		return cell_of_real(*(const double *)field);
 	default:
 		return (struct cell_value){.kind = CELL_UNKNOWN};
 	}
@@ -100,6 +108,31 @@ void cell_format(const struct table *table, const struct column *column, const v
 		buffer_append_text(out, value.integer ? "yes" : "no");
 	else
 		format_number(column->type, value, out);
+}
+
+struct cell_value cell_for_scripts(const struct table *table, const struct column *column,
+				   const void *row, struct buffer *storage)
+{
+	if (column->type != COLUMN_ADDRESS && column->type != COLUMN_CUSTOM &&
+	    column->type != COLUMN_LIST)
+		return cell_read(table, column, row);
+	if (column->type == COLUMN_ADDRESS && cell_read(table, column, row).kind == CELL_UNKNOWN)
+		return cell_of_text(NULL);
+	storage->count = 0;
+	cell_format(table, column, row, storage);
+	for (size_t index = 0; index + 1 < storage->count; index++)
+		storage->items[index] = storage->items[index] ?: '|';
+	return cell_of_text(storage->count ? buffer_text(storage) : NULL);
+}
+
+void cell_append_literal(struct cell_value value, struct buffer *out)
+{
+	if (value.kind == CELL_BOOL)
+		buffer_append_text(out, value.integer ? "true" : "false");
+	else if (value.kind == CELL_REAL)
+		buffer_format(out, "%.6g", value.real);
+	else
+		buffer_format(out, "%" PRIu64, value.integer);
 }
 
 bool column_is_numeric(const struct column *column)

@@ -3,6 +3,13 @@
 
 #include <math.h>
 
+struct table table_over(const struct column *columns, const void *rows, size_t count,
+			size_t row_bytes, uint64_t whole)
+{
+	/* Only table_sort and table_deinit change rows, and they are for the rows' owner. */
+	return (struct table){columns, (void *)(uintptr_t)rows, count, row_bytes, .whole = whole};
+}
+
 void table_deinit(struct table *table)
 {
 	free(table->rows);

@@ -12,10 +12,10 @@ enum column_type {
 	COLUMN_END,       /* Ends a list of columns. */
 	COLUMN_TEXT,      /* const char *; NULL. */
 	COLUMN_SYMBOL,    /* The same, but shortened as a function's name where it is too wide. */
-	COLUMN_CHARS,     /* char[]; empty. */
+	COLUMN_CHARS,     /* char[]. */
 	COLUMN_BOOL,      /* bool. */
 	COLUMN_BIT,       /* bool, which CSV writes as 0 or 1. */
-	COLUMN_ID,        /* int32_t; negative. */
+	COLUMN_ID,        /* int32_t; negative. Shown without separators. */
 	COLUMN_COUNT,     /* uint64_t; UNKNOWN. So are the next three. */
 	COLUMN_DURATION,  /* In nanoseconds. */
 	COLUMN_SIZE,      /* In bytes. */
@@ -25,10 +25,35 @@ enum column_type {
 	COLUMN_REAL,      /* double; NAN. So are the next two. */
 	COLUMN_PERCENT,
 	COLUMN_POINTS, /* A change in percentage points. */
-	COLUMN_TABLE,  /* struct table. Only JSON has it, as an array. */
-	COLUMN_LIST,   /* No field: `format` appends texts, each with its NUL. */
-	COLUMN_CUSTOM, /* No field: `format` or the screen makes the cell. */
+	/* The rest have no field. */
+	COLUMN_CUSTOM, /* Text that `format` makes, or something that only a screen can draw. */
+	COLUMN_LIST,   /* `format` appends texts, each with its NUL. CSV joins them with "|". */
+	COLUMN_ARRAY,  /* The rows of the `nested` table. Only JSON has it. */
+	COLUMN_OBJECT, /* Likewise its only row, or null. */
+	COLUMN_MAP,    /* Likewise its rows, each under the name in its first column. */
 };
+
+/* A cell's value, whatever its type in the row. */
+struct cell_value {
+	enum {
+		CELL_UNKNOWN,
+		CELL_TEXT,
+		CELL_BOOL,
+		CELL_INTEGER,
+		CELL_REAL,
+	} kind;
+	union {
+		const char *text;
+		uint64_t integer; /* Also for CELL_BOOL. */
+		double real;
+	};
+};
+
+/* Each gives CELL_UNKNOWN for NULL, UNKNOWN or NAN. */
+struct cell_value cell_of_text(const char *text);
+struct cell_value cell_of_count(uint64_t count);
+struct cell_value cell_of_real(double real);
+struct cell_value cell_of_bool(bool truth);
 
 /* Where a text report or a screen puts a column. */
 struct column_layout {
@@ -47,6 +72,9 @@ struct column {
 	size_t offset;
 	struct column_layout text;
 	struct column_layout screen;
+	/* Gives a value that is derived from the row, in place of the one at `offset`. */
+	struct cell_value (*compute)(const void *row);
+	struct table (*nested)(const void *row);
 	/* Appends the cell for people to read, where its type alone would not say it all. */
 	void (*format)(const void *row, struct buffer *out);
 	bool searched;
@@ -63,13 +91,23 @@ struct table {
 	size_t row_bytes;
 	uint64_t whole;   /* What a COLUMN_SHARE is a share of. */
 	uint32_t variant; /* Tables that have most columns in common share a list of them. */
+	bool unknown;     /* The profile cannot answer, so JSON has null and not an empty array. */
 };
 
 #define VARIANT(number) (UINT32_C(1) << (number))
 
-/* A table whose rows are the items of an ARRAY. They are not copied. */
+/* A table over rows that lie elsewhere: the items of an ARRAY, or one struct. */
+struct table table_over(const struct column *columns, const void *rows, size_t count,
+			size_t row_bytes, uint64_t whole);
 #define TABLE_OF(columns, array, whole)                                                            \
-	((struct table){columns, (array)->items, (array)->count, ARRAY_ITEM_SIZE(array), whole, 0})
+	table_over(columns, (array)->items, (array)->count, ARRAY_ITEM_SIZE(array), whole)
+#define TABLE_OF_ROW(columns, row) table_over(columns, row, 1, sizeof *(row), 0)
+
+static inline struct table table_variant(struct table table, uint32_t variant)
+{
+	table.variant = variant;
+	return table;
+}
 
 #define TABLE_EACH_COLUMN(column, table)                                                           \
 	for (const struct column *column = table_next_column(table, (table)->columns); column;     \
@@ -102,28 +140,19 @@ void table_sort(struct table *table, const struct column *column);
 /* Whether a `searched` column of the row holds the text, in any case. */
 bool table_row_matches(const struct table *table, const void *row, const char *search);
 
-/* A cell's value, whatever its type in the row. */
-struct cell_value {
-	enum {
-		CELL_UNKNOWN,
-		CELL_TEXT,
-		CELL_BOOL,
-		CELL_INTEGER,
-		CELL_REAL,
-	} kind;
-	union {
-		const char *text;
-		uint64_t integer; /* Also for CELL_BOOL. */
-		double real;
-	};
-};
-
 struct cell_value cell_read(const struct table *table, const struct column *column,
 			    const void *row);
 
 /* Appends a cell as people read it, such as "21.4 %" or "3.1 us". A name is not yet made safe. */
 void cell_format(const struct table *table, const struct column *column, const void *row,
 		 struct buffer *out);
+
+/* A cell as JSON and CSV have it. A text that has to be made is kept in `storage`. */
+struct cell_value cell_for_scripts(const struct table *table, const struct column *column,
+				   const void *row, struct buffer *storage);
+
+/* Appends a number, or true or false, as JSON and CSV spell it. */
+void cell_append_literal(struct cell_value value, struct buffer *out);
 
 /* Amounts and ids are aligned to the right. */
 bool column_is_numeric(const struct column *column);

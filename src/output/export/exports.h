@@ -16,3 +16,7 @@ export_writer flame_svg_write;
 
 /* Gzipped pprof with lines and mappings. Only in a build with HAVE_PPROF. */
 export_writer pprof_write;
+
+/* A picture of the page sizes, and a linker's ordering file. Both fail if they would be empty. */
+export_writer pages_svg_write;
+export_writer order_write;

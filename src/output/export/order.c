@@ -2,7 +2,7 @@
 #include "core/base/text.h"
 #include "core/query/pages/pages.h"
 #include "core/query/stacks/functions.h"
-#include "output/pages.h"
+#include "output/export/exports.h"
 
 /* The format has no quoting, and # starts a comment. */
 static bool is_linkable(const char *symbol)

@@ -2,8 +2,8 @@
 #include "core/base/text.h"
 #include "core/query/pages/map.h"
 #include "core/query/summary.h"
+#include "output/export/exports.h"
 #include "output/export/xml.h"
-#include "output/pages.h"
 
 enum {
 	COLUMNS = 128,

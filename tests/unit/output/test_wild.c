@@ -1,4 +1,6 @@
 /* A damaged recording can hold any numbers. Every report and view must still come out. */
+#include <stdio.h>
+
 #include "output/report.h"
 #include "support/scene.h"
 #include "support/timed_records.h"
@@ -54,7 +56,7 @@ static struct record wild_record(uint64_t *seed, uint64_t ms)
 	return record;
 }
 
-static void check_reports(struct queries *queries)
+static void check_reports(struct queries *queries, FILE *json_parser)
 {
 	static const char *const VIEWS[] = {"timeline", "threads", "overhead", "findings"};
 	for (size_t index = 0; index < 3 * COUNT_OF(VIEWS); index++) {
@@ -64,21 +66,24 @@ static void check_reports(struct queries *queries)
 					      .view = VIEWS[index / 3],
 					      .row_limit = 30,
 					      .columns = 80};
-		CLEANUP(buffer_deinit) struct buffer out = {0};
-		struct error error;
-		ck_assert(report_write(&report, &out, &error));
+		struct stream stream = {0};
+		ck_assert(report_write(&report, &stream, &(struct error){0}));
+		CLEANUP(buffer_deinit) struct buffer out = stream.text;
 		ck_assert_msg(!strstr(buffer_text(&out), "nan") &&
 				      !strstr(buffer_text(&out), "inf "),
 			      "%.1500s", buffer_text(&out));
-		json_object *parsed =
-			report.format == REPORT_JSON ? json_tokener_parse(buffer_text(&out)) : NULL;
-		ck_assert(parsed || report.format != REPORT_JSON);
-		json_object_put(parsed);
+		if (report.format == REPORT_JSON)
+			fwrite(buffer_text(&out), 1, out.count + 1, json_parser);
 	}
 }
 
 START_TEST(any_numbers_give_reports_and_screens)
 {
+	/* It takes documents that each end with a NUL, and fails unless all are JSON. */
+	FILE *json_parser = popen("python3 -c 'import json, sys; "
+				  "assert [json.loads(text) for text in "
+				  "sys.stdin.buffer.read().split(bytes(1))[:-1]]'",
+				  "w");
 	for (uint64_t round = 1; round <= SEEDS; round++) {
 		uint64_t seed = round;
 		CLEANUP(scene_deinit) struct scene scene = {.queries = timed_start(round & 1, 0)};
@@ -90,11 +95,12 @@ START_TEST(any_numbers_give_reports_and_screens)
 			timed_add(&scene.queries, record);
 		}
 		profile_finish(scene.profile);
-		check_reports(&scene.queries);
+		check_reports(&scene.queries, json_parser);
 		scene_open(&scene, (struct ui_options){.ascii = false}, 80, 24);
 		scene_press(&scene, "4<End><PgUp>--<Enter><Down><Enter>n<End>fe5gs<Esc>76<End>");
 		ASSERT_SHOWS(&scene, "[6 Overhead]");
 	}
+	ck_assert_int_eq(pclose(json_parser), 0);
 }
 END_TEST
 

@@ -1,6 +1,7 @@
 sources += files(
   'annotate.c',
   'code.c',
+  'columns.c',
   'find.c',
   'fold.c',
   'hot.c',

@@ -30,6 +30,26 @@ const char *finding_manual_section(enum finding_kind kind)
 	return KINDS[kind].manual_section;
 }
 
+static struct cell_value kind_of(const void *finding)
+{
+	return cell_of_text(finding_key(((const struct finding *)finding)->kind));
+}
+
+static struct cell_value manual_section_of(const void *finding)
+{
+	return cell_of_text(finding_manual_section(((const struct finding *)finding)->kind));
+}
+
+#define FINDING(field) .offset = offsetof(struct finding, field)
+const struct column FINDING_COLUMNS[] = {
+	{"kind", NULL, COLUMN_TEXT, .compute = kind_of},
+	{"title", NULL, COLUMN_CHARS, FINDING(title)},
+	{"evidence", NULL, COLUMN_CHARS, FINDING(evidence)},
+	{"next_step", NULL, COLUMN_CHARS, FINDING(next_step)},
+	{"manual_section", NULL, COLUMN_TEXT, .compute = manual_section_of},
+	{0},
+};
+
 struct finding *inquiry_find(struct inquiry *inquiry, enum finding_kind kind, double percent)
 {
 	ARRAY_PUSH(&inquiry->findings->ranked,

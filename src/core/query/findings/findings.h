@@ -29,6 +29,8 @@ struct finding {
 	struct sentence next_step;
 };
 
+extern const struct column FINDING_COLUMNS[];
+
 struct warning {
 	bool covered; /* A finding says the same. */
 	char *text;

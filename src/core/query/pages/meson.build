@@ -2,6 +2,7 @@ sources += files(
   'advice.c',
   'cause.c',
   'cell.c',
+  'columns.c',
   'history.c',
   'hot.c',
   'map.c',

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/query/pages/tally.h"
+#include "core/query/time/counters.h"
 
 static bool is_page_size(uint64_t bytes)
 {
@@ -239,7 +240,9 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 				.event = chosen.event,
 				.event_name = "",
 				.base_bytes = pages_base_bytes(profile),
-				.huge_bytes = pages_huge_bytes(profile)};
+				.huge_bytes = pages_huge_bytes(profile),
+				.itlb_misses_per_1000 =
+					counters_itlb_per_thousand(profile, selection)};
 	if (chosen.event == NO_ID)
 		return;
 	/* Most runs have no data addresses, and need no pass over their samples to say so. */

@@ -119,7 +119,8 @@ struct pages {
 	bool first_touches; /* The event is a page fault, so it does not show use. */
 	uint64_t base_bytes;
 	uint64_t huge_bytes;
-	const char *note; /* What limits this result, or why it is empty; else NULL. */
+	double itlb_misses_per_1000; /* Instructions. NAN without a PMU. */
+	const char *note;            /* What limits this result, or why it is empty; else NULL. */
 	struct weight all;
 	size_shares sizes;
 	ARRAY(struct zone) zones; /* Heaviest first. */

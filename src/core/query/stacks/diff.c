@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/query/stacks/pairing.h"
+#include "core/symbols/elf/aliases.h"
 
 /* A table compares hundreds of functions. At two standard errors, dozens would differ by chance. */
 #define STANDARD_ERRORS 3.0
@@ -32,6 +33,65 @@ static int compare_names(const void *first_row, const void *second_row)
 	const int by_name = strcmp(first->name, second->name);
 	return by_name ? by_name : strcmp(first->object_name, second->object_name);
 }
+
+static void format_change(struct change change, struct buffer *out)
+{
+	buffer_format(out, "%+.1f %c", change.points, change.within_noise ? '~' : ' ');
+}
+
+static void format_self(const void *row, struct buffer *out)
+{
+	format_change(((const struct diff_row *)row)->self, out);
+}
+
+static void format_total(const void *row, struct buffer *out)
+{
+	format_change(((const struct diff_row *)row)->total, out);
+}
+
+static void format_object(const void *item, struct buffer *out)
+{
+	const struct diff_row *row = item;
+	buffer_append_text(out, row->object_name);
+	aliases_append_note(out, row->aliases, row->symbol, FUNCTION_NAME_COLUMNS);
+}
+
+#define ROW(field) .offset = offsetof(struct diff_row, field)
+const struct column DIFF_COLUMNS[] = {
+	{"name", "Function", COLUMN_SYMBOL, ROW(name), .text = {5, 32, FUNCTION_NAME_COLUMNS},
+	 .searched = true},
+	{"object", "Object", COLUMN_TEXT, ROW(object_name), .text = {6}, .format = format_object,
+	 .searched = true},
+	{"self.before", NULL, COLUMN_COUNT, ROW(self_before.samples), .csv_appended = true},
+	{"self.after", NULL, COLUMN_COUNT, ROW(self_after.samples), .csv_appended = true},
+	{"self.before_percent", "Before", COLUMN_PERCENT, ROW(self.before_percent), .text = {1, 8}},
+	{"self.after_percent", "After", COLUMN_PERCENT, ROW(self.after_percent), .text = {2, 8}},
+	{"self.points", "Self", COLUMN_POINTS, ROW(self.points), .text = {3, 9},
+	 .format = format_self},
+	{"self.noise_points", NULL, COLUMN_REAL, ROW(self.noise_points), .csv_appended = true},
+	{"self.within_noise", NULL, COLUMN_BOOL, ROW(self.within_noise)},
+	{"total.before", NULL, COLUMN_COUNT, ROW(total_before.samples), .csv_appended = true},
+	{"total.after", NULL, COLUMN_COUNT, ROW(total_after.samples), .csv_appended = true},
+	{"total.before_percent", NULL, COLUMN_PERCENT, ROW(total.before_percent)},
+	{"total.after_percent", NULL, COLUMN_PERCENT, ROW(total.after_percent)},
+	{"total.points", "Total", COLUMN_POINTS, ROW(total.points), .text = {4, 9},
+	 .format = format_total},
+	{"total.noise_points", NULL, COLUMN_REAL, ROW(total.noise_points), .csv_appended = true},
+	{"total.within_noise", NULL, COLUMN_BOOL, ROW(total.within_noise)},
+	{0},
+};
+
+#define SIDE(field) .offset = offsetof(struct diff_side, field)
+const struct column DIFF_SIDE_COLUMNS[] = {
+	{"path", NULL, COLUMN_TEXT, SIDE(path)},
+	{"event", NULL, COLUMN_TEXT, SIDE(event_name)},
+	{"duration_ns", NULL, COLUMN_DURATION, SIDE(duration_ns)},
+	{"samples", NULL, COLUMN_COUNT, SIDE(all.samples)},
+	{"period", NULL, COLUMN_COUNT, SIDE(all.period)},
+	{"lost", NULL, COLUMN_COUNT, SIDE(lost)},
+	{"dropped", NULL, COLUMN_COUNT, SIDE(dropped)},
+	{0},
+};
 
 static double size_of(struct change change)
 {

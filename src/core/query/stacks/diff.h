@@ -28,6 +28,21 @@ struct diff_row {
 	struct change total;
 };
 
+extern const struct column DIFF_COLUMNS[];
+
+/* One of two recordings that are compared. */
+struct diff_side {
+	const char *path;
+	const char *event_name;
+	uint64_t duration_ns; /* Or UNKNOWN, as may `lost` be. */
+	uint64_t lost;
+	uint64_t dropped;
+	struct event_kind kind;
+	struct weight all;
+};
+
+extern const struct column DIFF_SIDE_COLUMNS[];
+
 struct diff_table {
 	struct weight all_before;
 	struct weight all_after;

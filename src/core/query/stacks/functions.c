@@ -144,6 +144,13 @@ struct short_names function_table_short_names(const struct function_table *table
 	return names;
 }
 
+#define CALL(field) .offset = offsetof(struct call_row, field)
+const struct column CALL_COLUMNS[] = {
+	{NULL, "Share", COLUMN_SHARE, CALL(weight.period), .text = {1, 8}},
+	{NULL, "Function", COLUMN_SYMBOL, CALL(name), .text = {2}},
+	{0},
+};
+
 static int compare_calls(const void *first_row, const void *second_row)
 {
 	const struct call_row *first = first_row;
@@ -154,9 +161,7 @@ static int compare_calls(const void *first_row, const void *second_row)
 
 static struct call_row call_row_of(const struct code *code, uint32_t number, struct weight weight)
 {
-	const struct function *function = &code->functions.items[number];
-	return (struct call_row){number, function->name, function->name_in_object,
-				 code->objects.items[function->object].name, weight};
+	return (struct call_row){number, code->functions.items[number].name, weight};
 }
 
 void calls_query(struct queries *queries, const struct selection *selection, uint32_t function,
@@ -186,32 +191,81 @@ void calls_deinit(struct calls *calls)
 	ARRAY_FREE(&calls->callees);
 }
 
+/* There are several times more calls than functions, so a row only points to its names. */
+struct call_pair {
+	const struct code *code;
+	uint32_t caller;
+	uint32_t callee;
+	struct weight weight;
+	double percent; /* Of the callee's total. */
+};
+
+static const struct function *pair_function(const struct call_pair *pair, bool caller)
+{
+	return &pair->code->functions.items[caller ? pair->caller : pair->callee];
+}
+
+static struct cell_value pair_object(const struct call_pair *pair, bool caller)
+{
+	return cell_of_text(pair->code->objects.items[pair_function(pair, caller)->object].name);
+}
+
+static struct cell_value callee_name(const void *pair)
+{
+	return cell_of_text(pair_function(pair, false)->name_in_object);
+}
+
+static struct cell_value callee_object(const void *pair)
+{
+	return pair_object(pair, false);
+}
+
+static struct cell_value caller_name(const void *pair)
+{
+	return cell_of_text(pair_function(pair, true)->name_in_object);
+}
+
+static struct cell_value caller_object(const void *pair)
+{
+	return pair_object(pair, true);
+}
+
+#define PAIR(field) .offset = offsetof(struct call_pair, field)
+static const struct column PAIR_COLUMNS[] = {
+	{"name", "Function", COLUMN_SYMBOL, .compute = callee_name},
+	{"object", "Object", COLUMN_TEXT, .compute = callee_object},
+	{"caller", "Caller", COLUMN_SYMBOL, .compute = caller_name},
+	{"caller_object", "Object", COLUMN_TEXT, .compute = caller_object},
+	{"samples", "Samples", COLUMN_COUNT, PAIR(weight.samples)},
+	{"percent", "Share", COLUMN_PERCENT, PAIR(percent)},
+	{0},
+};
+
 static int compare_pairs(const void *first_row, const void *second_row)
 {
 	const struct call_pair *first = first_row;
 	const struct call_pair *second = second_row;
-	const int by_callee = compare_calls(&first->callee, &second->callee);
-	return by_callee ? by_callee : compare_calls(&first->caller, &second->caller);
+	return COMPARE(second->weight.period, first->weight.period)
+		       ?: strcmp(pair_function(first, false)->name, pair_function(second, false)->name)
+		       ?: strcmp(pair_function(first, true)->name, pair_function(second, true)->name);
 }
 
-void call_table_query(struct queries *queries, const struct selection *selection,
-		      struct call_table *table)
+void call_pairs_query(struct queries *queries, const struct selection *selection,
+		      struct table *table)
 {
-	const struct code *code = &queries->profile->code;
 	const struct tally *tally = tally_for(queries, selection);
-	*table = (struct call_table){0};
-	ARRAY_EACH(call, &tally->calls)
+	ARRAY(struct call_pair) rows = {0};
+	ARRAY_RESERVE(&rows, tally->calls.count);
+	ARRAY_EACH(call, &tally->calls) {
+		const uint64_t total = tally->functions.items[call->callee].total.period;
 		if (call->weight.samples || call->weight.period)
-			ARRAY_PUSH(&table->rows,
-				   (struct call_pair){call_row_of(code, call->caller, call->weight),
-						      call_row_of(code, call->callee, call->weight),
-						      tally->functions.items[call->callee].total});
-	ARRAY_SORT(&table->rows, compare_pairs);
-}
-
-void call_table_deinit(struct call_table *table)
-{
-	ARRAY_FREE(&table->rows);
+			ARRAY_PUSH(&rows,
+				   (struct call_pair){&queries->profile->code, call->caller,
+						      call->callee, call->weight,
+						      units_share(call->weight.period, total)});
+	}
+	ARRAY_SORT(&rows, compare_pairs);
+	*table = TABLE_OF(PAIR_COLUMNS, &rows, 0);
 }
 
 void trends_query(struct queries *queries, const struct selection *selection, struct trend *trends,

@@ -54,10 +54,11 @@ void functions_totals(struct queries *queries, const struct selection *selection
 struct call_row {
 	uint32_t function;
 	const char *name;
-	const char *name_in_object;
-	const char *object_name;
 	struct weight weight; /* Samples with this call on their stack, each counted once. */
 };
+
+/* Its shares are of `struct calls`'s total. */
+extern const struct column CALL_COLUMNS[];
 
 /* With recursion a sample can lie under several callers, so shares may add up past the total. */
 struct calls {
@@ -70,20 +71,8 @@ void calls_query(struct queries *queries, const struct selection *selection, uin
 		 struct calls *calls);
 void calls_deinit(struct calls *calls);
 
-struct call_pair {
-	struct call_row caller; /* Both have the call's weight. */
-	struct call_row callee;
-	struct weight callee_total;
-};
-
-struct call_table {
-	ARRAY(struct call_pair) rows; /* Heaviest first. */
-};
-
-/* Every call in the selection. */
-void call_table_query(struct queries *queries, const struct selection *selection,
-		      struct call_table *table);
-void call_table_deinit(struct call_table *table);
+/* Every call in the selection, heaviest first. Only for the profile's thread. */
+table_query call_pairs_query;
 
 enum {
 	TREND_STEPS = 8

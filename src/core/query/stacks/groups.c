@@ -30,20 +30,25 @@ static const struct column GROUP_COLUMNS[] = {
 	{0},
 };
 
+const char *grouping_noun(enum grouping grouping, size_t count)
+{
+	static const char *const NOUNS[GROUP_COUNT][2] = {
+		{"function", "functions"}, {"process", "processes"}, {"object", "objects"},
+		{"CPU", "CPUs"},           {"thread", "threads"},    {"name", "names"},
+	};
+	return NOUNS[grouping][count != 1];
+}
+
 const char *grouping_plural(enum grouping grouping)
 {
-	static const char *const NOUNS[GROUP_COUNT] = {"functions", "processes", "objects",
-						       "CPUs",      "threads",   "names"};
-	return NOUNS[grouping];
+	return grouping_noun(grouping, 2);
 }
 
 struct table groups_table(const struct function_table *groups, enum grouping grouping)
 {
-	struct table table =
-		TABLE_OF(grouping == GROUP_FUNCTIONS ? FUNCTION_COLUMNS : GROUP_COLUMNS,
-			 &groups->rows, groups->all.period);
-	table.variant = grouping;
-	return table;
+	const struct column *columns =
+		grouping == GROUP_FUNCTIONS ? FUNCTION_COLUMNS : GROUP_COLUMNS;
+	return table_variant(TABLE_OF(columns, &groups->rows, groups->all.period), grouping);
 }
 
 static uint64_t key_of_entry(const struct profile *profile, enum grouping grouping,

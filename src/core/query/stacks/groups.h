@@ -16,7 +16,8 @@ enum grouping {
 /* Each grouping as --sort spells it, then NULL. */
 extern const char *const GROUPING_KEYS[GROUP_COUNT + 1];
 
-/* What its rows are: "processes". */
+/* What so many of its rows are: "process" or "processes". */
+const char *grouping_noun(enum grouping grouping, size_t count);
 const char *grouping_plural(enum grouping grouping);
 
 /* In a row that is no function, `function` is the number of the process, object, CPU or thread.

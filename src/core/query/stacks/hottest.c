@@ -68,6 +68,20 @@ static void rank(struct hottest *hottest, struct hot_function hot)
 		ranked[place] = hot;
 }
 
+#define HOT(field) .offset = offsetof(struct hot_function, field)
+static const struct column HOT_COLUMNS[] = {
+	{NULL, "Share", COLUMN_SHARE, HOT(period), .text = {1, 8}},
+	{NULL, "Time", COLUMN_DURATION, HOT(period), .text = {2, 10}},
+	{NULL, "Function", COLUMN_SYMBOL, HOT(name), .text = {3}},
+	{0},
+};
+
+struct table hottest_table(const struct hottest *hottest)
+{
+	return table_over(HOT_COLUMNS, hottest->functions, hottest->count,
+			  sizeof *hottest->functions, hottest->all.period);
+}
+
 void hottest_query(struct queries *queries, const struct selection *selection,
 		   struct hottest *hottest)
 {

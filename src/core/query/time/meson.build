@@ -2,6 +2,9 @@ sources += files(
   'counters.c',
   'gaps.c',
   'overhead.c',
+  'overhead_columns.c',
+  'slices.c',
+  'thread_columns.c',
   'threads.c',
   'timeline.c',
 )

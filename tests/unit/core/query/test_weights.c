@@ -29,9 +29,9 @@ static void assert_reports(struct queries *queries, enum report_format format, c
 				      .format = format,
 				      .row_limit = 30,
 				      .columns = 400};
-	CLEANUP(buffer_deinit) struct buffer out = {0};
-	struct error error;
-	ck_assert(report_write(&report, &out, &error));
+	struct stream stream = {0};
+	ck_assert(report_write(&report, &stream, &(struct error){0}));
+	CLEANUP(buffer_deinit) struct buffer out = stream.text;
 	ck_assert_msg(strstr(buffer_text(&out), words), "no %s in %.1500s", words,
 		      buffer_text(&out));
 }
