@@ -64,6 +64,8 @@ static const struct ptop_field SAMPLE[] = {
 	NUMBER(14, sample.code_page_bytes),
 	NUMBER(15, sample.data_page_bytes),
 	CHOICE(16, sample.end, STACK_BROKEN),
+	/* A piece of them as frame_table.h packs them, in an item of its own. */
+	LIST(17, sample.named_frames, sample.named_frames_bytes, NULL),
 	{0},
 };
 
