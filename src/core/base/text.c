@@ -3,7 +3,19 @@
 #include <ctype.h>
 #include <locale.h>
 #include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <wchar.h>
+
+struct sentence sentence_of(const char *format, ...)
+{
+	struct sentence sentence;
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(sentence.text, sizeof sentence.text, format, arguments);
+	va_end(arguments);
+	return sentence;
+}
 
 size_t text_decode(const char *text, uint32_t *character)
 {

@@ -30,6 +30,13 @@ bool text_starts_with(const char *text, const char *start);
 bool text_ends_with(const char *text, const char *end);
 const char *text_file_name(const char *path);
 
+/* A short formatted text, returned by value like a struct label. A longer one is cut. */
+struct sentence {
+	char text[400];
+};
+
+PRINTF_LIKE(1) struct sentence sentence_of(const char *format, ...);
+
 /* Finds what a mistyped word was meant to be. Set `typed`, then offer each candidate. */
 struct suggestion {
 	const char *typed;

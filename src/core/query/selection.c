@@ -54,3 +54,17 @@ bool selection_same_focus(const struct selection *first, const struct selection 
 	       first->code_page_bytes == second->code_page_bytes &&
 	       first->data_page_bytes == second->data_page_bytes;
 }
+
+struct range range_of(const struct profile *profile, const struct selection *selection)
+{
+	const uint64_t to_ns = MIN(selection->to_ns, profile->duration_ns);
+	return (struct range){selection->from_ns == UNKNOWN ? 0 : MIN(selection->from_ns, to_ns),
+			      to_ns};
+}
+
+struct range range_step(struct range range, size_t index, size_t count)
+{
+	const uint64_t length_ns = range.to_ns - range.from_ns;
+	return (struct range){range.from_ns + units_scale(length_ns, index, count),
+			      range.from_ns + units_scale(length_ns, index + 1, count)};
+}

@@ -32,6 +32,17 @@ uint32_t selection_address_event(const struct profile *profile, const struct sel
 /* Whether the two differ in their ranges at most. */
 bool selection_same_focus(const struct selection *first, const struct selection *second);
 
+struct range {
+	uint64_t from_ns;
+	uint64_t to_ns; /* Not included. */
+};
+
+/* A selection's range, cut to the run. */
+struct range range_of(const struct profile *profile, const struct selection *selection);
+
+/* One of `count` equal steps of a range. */
+struct range range_step(struct range range, size_t index, size_t count);
+
 struct weight {
 	uint64_t samples;
 	uint64_t period; /* Shares are always of this. */

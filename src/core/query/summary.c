@@ -10,7 +10,7 @@
 
 #define ASLEEP_BELOW_PERCENT 0.5
 #define ASLEEP_AFTER_NS (200 * NS_PER_MS)
-/* With less CPU time than this in a range, its cost is told from the whole run. */
+/* A range with less CPU time than this shows the cost of the whole run. */
 #define LEAST_COSTED_NS (100 * NS_PER_MS)
 
 static void describe_event(const struct event_record *event, struct summary *summary)

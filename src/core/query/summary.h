@@ -1,4 +1,4 @@
-/* The facts at the top of every screen and report. It is cheap enough for every refresh. */
+/* The figures at the top of every screen and report. They are cheap enough for every refresh. */
 #pragma once
 
 #include "core/base/buffer.h"

@@ -28,20 +28,6 @@ static const struct {
 			 "dTLB-load-misses", "instructions", 1000},
 };
 
-struct range range_of(const struct profile *profile, const struct selection *selection)
-{
-	const uint64_t to_ns = MIN(selection->to_ns, profile->duration_ns);
-	return (struct range){selection->from_ns == UNKNOWN ? 0 : MIN(selection->from_ns, to_ns),
-			      to_ns};
-}
-
-struct range range_step(struct range range, size_t index, size_t count)
-{
-	const uint64_t length_ns = range.to_ns - range.from_ns;
-	return (struct range){range.from_ns + units_scale(length_ns, index, count),
-			      range.from_ns + units_scale(length_ns, index + 1, count)};
-}
-
 const char *metric_key(enum metric metric)
 {
 	return METRICS[metric].key;
@@ -68,11 +54,11 @@ struct label metric_label(enum metric metric, double value)
 	return label;
 }
 
-/* What was counted, and over how much of the range. Nothing is known if that is 0. */
+/* How much a counter grew within a range. */
 struct amount {
-	double total;
-	uint64_t covered_ns;
-	double counted_share;
+	double total;         /* Scaled up for multiplexing. */
+	uint64_t covered_ns;  /* The part of the range that has readings. 0 if nothing is known. */
+	double counted_share; /* time_running / time_enabled */
 };
 
 static struct amount polled_amount(const struct profile *profile, const char *name,
@@ -180,8 +166,9 @@ static bool has_every_switch(const struct profile *profile)
 	return true;
 }
 
-/* Switches place time better than counters that are read four times a second. The screens ask for
- * hundreds of ranges, so with many threads they make do with the counters. */
+/* For a short range, context switches are more exact than counters that are read four times a
+ * second. They cost a visit to every thread, and the screens ask for hundreds of ranges, so with
+ * many threads the screens use the counters. */
 static bool prefers_switches(const struct profile *profile, struct range range)
 {
 	const uint64_t length_ns = range.to_ns - range.from_ns;

@@ -3,17 +3,6 @@
 
 #include "core/query/selection.h"
 
-/* A selection's range, cut to the run. */
-struct range {
-	uint64_t from_ns;
-	uint64_t to_ns;
-};
-
-struct range range_of(const struct profile *profile, const struct selection *selection);
-
-/* One of `count` equal steps of a range. */
-struct range range_step(struct range range, size_t index, size_t count);
-
 enum metric {
 	METRIC_CPU,
 	METRIC_FAULTS,
@@ -24,7 +13,7 @@ enum metric {
 	METRIC_COUNT,
 };
 
-/* Below this, a reading is worth calling scaled. */
+/* A counter that ran for less of the time than this is labelled as scaled. */
 #define FULLY_COUNTED_PERCENT 99.5
 
 struct counter_reading {
@@ -40,7 +29,8 @@ const char *metric_name(enum metric metric); /* iTLB misses */
 const char *metric_unit(enum metric metric); /* per 1,000 instructions */
 struct label metric_label(enum metric metric, double value);
 
-/* The target's CPU time, from the best account that there is, or UNKNOWN. */
+/* The target's CPU time, or UNKNOWN. It comes from the first that the profile has of: the
+ * task-clock counter, the scheduler's statistics, context switches, and a timer's samples. */
 uint64_t counters_cpu_ns(const struct profile *profile, struct range range);
 
 /* Both are NAN without a PMU. */

@@ -1,28 +1,17 @@
 #include "core/query/time/gaps.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #define LARGEST_RING_BYTES (256 * MIB)
-/* perf's, for recordings that do not say. */
+/* perf's default, for recordings that do not give their ring's size. */
 #define USUAL_RING_BYTES (512 * KIB)
 
 enum {
+	/* Rough sizes in a ring, of a sample without a stack and of its call chain. */
 	SAMPLE_BYTES = 128,
 	CHAIN_BYTES = 256
 };
 
-struct sentence sentence_of(const char *format, ...)
-{
-	struct sentence sentence;
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(sentence.text, sizeof sentence.text, format, arguments);
-	va_end(arguments);
-	return sentence;
-}
-
-/* The ledger's gaps and then the throttling that still goes on, as gaps_query gives them. */
+/* Gets a gap by its index, and says whether it touches the range. The ledger's gaps come first, and
+ * then the throttling that has not ended yet. */
 static bool gap_in_range(const struct profile *profile, size_t index, struct range range,
 			 struct gap *gap)
 {

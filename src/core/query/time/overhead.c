@@ -121,8 +121,8 @@ static void add_self(const struct profile *profile, struct overhead *overhead)
 		ledger->has_status ? status->ring_peak_bytes : UNKNOWN, overhead->ring_bytes);
 }
 
-/* Refusals in a row for one reason share it. */
-static void tell_refusals(const struct event_record *event, struct buffer *story)
+/* Consecutive refusals with the same errno name it once. */
+static void append_refusals(const struct event_record *event, struct buffer *story)
 {
 	static const char *const MEANINGS[][2] = {
 		{"ENOENT", "no such event here"},
@@ -143,7 +143,7 @@ static void tell_refusals(const struct event_record *event, struct buffer *story
 	}
 }
 
-static void tell_exact_addresses(const struct profile_event *exact, struct buffer *story)
+static void append_exact_addresses(const struct profile_event *exact, struct buffer *story)
 {
 	buffer_format(story, "for stacks, with %s samples of %s beside it for exact addresses",
 		      units_count(exact->samples).text, exact->description.name);
@@ -161,7 +161,7 @@ static struct event_row event_row_of(const struct profile_event *event,
 				units_share(addresses->exact_samples, addresses->samples), NULL};
 	CLEANUP(buffer_deinit) struct buffer story = {0};
 	if (exact)
-		tell_exact_addresses(exact, &story);
+		append_exact_addresses(exact, &story);
 	else if (event->exact_samples)
 		buffer_format(&story, "%s of samples carry an exact address",
 			      units_percent(row.exact_percent).text);
@@ -172,7 +172,7 @@ static struct event_row event_row_of(const struct profile_event *event,
 		buffer_append_text(&story, "; user space only");
 	if (strcmp(description->requested, description->name) != 0)
 		buffer_format(&story, "; asked for as %s", description->requested);
-	tell_refusals(exact ? &exact->description : description, &story);
+	append_refusals(exact ? &exact->description : description, &story);
 	row.story = memory_copy_text(buffer_text(&story));
 	return row;
 }
