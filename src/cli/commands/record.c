@@ -28,7 +28,7 @@ int command_record(const struct options *options)
 	struct options own = run_with_digest(options, true);
 	uint64_t *budget_bytes = &own.analyser.profile.memory_budget_bytes;
 	*budget_bytes = *budget_bytes ? *budget_bytes : BUDGET_BYTES;
-	own.analyser.profile.unseen = true;
+	own.analyser.profile.names_only = true;
 
 	const char *path = options->output ? options->output : "perf.data";
 	CLEANUP(run_deinit) struct run run = {0};

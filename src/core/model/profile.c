@@ -25,7 +25,8 @@ struct profile *profile_new(const struct profile_options *options)
 		profile->options.memory_budget_bytes = 256 * MIB;
 	profile->run = (struct run_record){
 		.start_ns = UNKNOWN, .target = "", .host = "", .kernel_release = ""};
-	profile->options.binaries.jit_map_bytes = profile->options.memory_budget_bytes;
+	if (!options->binaries.jit_map_bytes)
+		profile->options.binaries.jit_map_bytes = profile->options.memory_budget_bytes;
 	profile->binaries = binaries_new(&profile->options.binaries);
 	profile->tasks.texts = &profile->names;
 	code_init(&profile->code, &profile->names);
@@ -151,19 +152,6 @@ void profile_add_notice(struct profile *profile, const char *text)
 	ARRAY_PUSH(&profile->notices, kept);
 }
 
-/* A library with no path is lost with its process, but the next to load it may live long enough. */
-static void name_if_found(struct profile *profile, uint32_t number)
-{
-	struct object *object = &profile->code.objects.items[number];
-	if (!object->was_missing || !binary_elf(object->binary))
-		return;
-	if (profile->on_unload)
-		profile->on_unload(profile->on_unload_context, object->binary);
-	code_note_found(&profile->code, number);
-	profile_refresh_names(profile);
-	object->was_missing = false;
-}
-
 static void add_mmap(struct profile *profile, const struct record *record)
 {
 	const struct mmap_record *mmap = &record->mmap;
@@ -186,7 +174,7 @@ static void add_mmap(struct profile *profile, const struct record *record)
 		if (frame_traits(binary_frame_kind(binary))->names_change)
 			mapping.offset = mapping.start;
 		code_note_mapping(&profile->code, mapping.object, profile->on_symbol != NULL);
-		name_if_found(profile, mapping.object);
+		profile_retry_missing_file(profile, mapping.object);
 	}
 	if (!(mmap->protection & PROT_EXEC) && strcmp(mapping.path, "//anon") == 0 &&
 	    tasks_starts_heap(&profile->tasks, tasks_space(&profile->tasks, record->pid),
@@ -431,23 +419,6 @@ void profile_finish(struct profile *profile)
 	ledger_finish(&profile->ledger, profile->duration_ns);
 	schedule_finish(&profile->schedule);
 	profile->finished = true;
-}
-
-static void announce_late_name(void *context, uint32_t frame)
-{
-	struct profile *profile = context;
-	sample_announce_name(profile, frame, code_object_of(&profile->code, frame)->pid,
-			     profile->code.frames.items[frame].offset);
-}
-
-void profile_refresh_names(struct profile *profile)
-{
-	code_refresh(&profile->code);
-	const bool found = code_name_found(&profile->code);
-	if (code_name_late(&profile->code, announce_late_name, profile) || found) {
-		profile->stacks.marked = 0;
-		profile->revision++;
-	}
 }
 
 void profile_show_inlined(struct profile *profile, bool shown)

@@ -25,8 +25,10 @@ struct profile_options {
 	struct digest_options digest;
 	uint64_t memory_budget_bytes;
 	bool inline_frames;
-	bool unseen; /* The samples go to a file, so the user misses nothing that the budget takes.
-		      */
+	/* For samples that go elsewhere: their frames are named, for on_symbol, and they are
+	 * counted, but their stacks are not kept. The budget then takes nothing that anyone would
+	 * miss. */
+	bool names_only;
 };
 
 struct sample_scratch;
@@ -88,6 +90,10 @@ void profile_add_notice(struct profile *profile, const char *text);
 
 /* Looks for names that have appeared since their samples did. */
 void profile_refresh_names(struct profile *profile);
+
+/* Call it when an object is mapped again. A library with no path is lost with its process, but the
+ * next process to load it may live long enough for it to be read. */
+void profile_retry_missing_file(struct profile *profile, uint32_t object);
 
 /* Rewrites every stack with or without frames for inlined functions. */
 void profile_show_inlined(struct profile *profile, bool shown);

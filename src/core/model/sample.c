@@ -134,9 +134,10 @@ static void prefetch_frames(struct profile *profile, const struct process *proce
 	}
 }
 
-/* With these in it, a recording shows its inlined functions without the binary. */
-static void announce_calls(struct profile *profile, uint32_t frame, int32_t pid, uint64_t address)
+void sample_announce_frame(struct profile *profile, uint32_t frame, int32_t pid, uint64_t address)
 {
+	sample_announce_name(profile, frame, pid, address);
+	/* With these in it, a recording shows its inlined functions without the binary. */
 	uint32_t first = 0;
 	if (!profile->on_symbol || !profile->options.inline_frames ||
 	    !code_inlined_frames(&profile->code, frame, &first))
@@ -161,11 +162,10 @@ static uint32_t find_frame(struct profile *profile, const struct process *proces
 	bool added = false;
 	const uint32_t frame =
 		code_frame(&profile->code, near.object, address + near.shift, run->use, &added);
-	if (!added)
-		return frame;
-	sample_announce_name(profile, frame,
-			     run->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid, address);
-	announce_calls(profile, frame, process->pid, address);
+	if (added)
+		sample_announce_frame(profile, frame,
+				      run->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid,
+				      address);
 	return frame;
 }
 
@@ -176,6 +176,7 @@ static uint32_t add_addresses(struct profile *profile, const struct process *pro
 {
 	const struct chain_run run = *given;
 	const bool inlined = profile->options.inline_frames;
+	const bool keeps_stacks = !profile->options.names_only;
 	struct stacks *stacks = &profile->stacks;
 	struct locality near = {0};
 	for (uint32_t index = run.count; index--;) {
@@ -188,7 +189,7 @@ static uint32_t add_addresses(struct profile *profile, const struct process *pro
 			frame = find_frame(profile, process, given, near, address);
 		const bool repeats_unknown = frame == MARK_UNKNOWN && stack != STACK_ROOT &&
 					     stacks_frame(stacks, stack) == MARK_UNKNOWN;
-		if (!repeats_unknown)
+		if (keeps_stacks && !repeats_unknown)
 			stack = inlined ? stacks_call(stacks, &profile->code, stack, frame, true)
 					: stacks_child(stacks, stack, frame);
 		*call++ = (struct recent_call){run.words[index], stack, (uint16_t)run.domain,
@@ -207,7 +208,8 @@ static uint32_t add_named_frames(struct profile *profile, const struct chain_run
 			frame = code_add_named_frame(
 				&profile->code, profile->binaries,
 				chain_named_frame(&profile->scratch->chain, run, index));
-		stack = stacks_child(&profile->stacks, stack, frame);
+		if (!profile->options.names_only)
+			stack = stacks_child(&profile->stacks, stack, frame);
 		*call++ = (struct recent_call){run->words[index], stack, DOMAIN_NAMED, 0};
 	}
 	return stack;
@@ -215,6 +217,8 @@ static uint32_t add_named_frames(struct profile *profile, const struct chain_run
 
 static uint32_t root_of(struct profile *profile, enum stack_end end)
 {
+	if (profile->options.names_only)
+		return stacks_child(&profile->stacks, STACK_ROOT, MARK_UNKNOWN);
 	if (end != STACK_TRUNCATED && end != STACK_BROKEN)
 		return STACK_ROOT;
 	return stacks_child(&profile->stacks, STACK_ROOT,
@@ -285,7 +289,7 @@ static uint32_t intern_stack(struct profile *profile, const struct process *proc
 static uint32_t intern_data_page(struct profile *profile, uint32_t process,
 				 const struct sample_record *sample)
 {
-	if (!sample->data_address)
+	if (!sample->data_address || profile->options.names_only)
 		return NO_ID;
 	const struct region *region =
 		use_region(&profile->tasks, &profile->tasks.processes.items[process].space,

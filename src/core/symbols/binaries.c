@@ -63,6 +63,12 @@ void binaries_describe_run(struct binaries *binaries, const struct run_record *r
 	binaries->search.users.foreign = binaries->search.other_host;
 }
 
+bool binaries_next_download(struct binaries *binaries, struct build_id *id)
+{
+	return debuginfod_next_arrival(binaries->search.debuginfod,
+				       &binaries->search.downloads_seen, id);
+}
+
 struct users *binaries_users(struct binaries *binaries)
 {
 	return &binaries->search.users;

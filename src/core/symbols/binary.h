@@ -32,6 +32,10 @@ void binaries_free(struct binaries *binaries);
  * those that it does not identify. Call it before the first MMAP. */
 void binaries_describe_run(struct binaries *binaries, const struct run_record *run);
 
+/* Gives the build-id of each binary for which a file has been downloaded since it was looked for.
+ * Unloading such a binary makes it use the file. */
+bool binaries_next_download(struct binaries *binaries, struct build_id *id);
+
 /* Who ran what. Add a user before the MMAP that it is about. */
 struct users *binaries_users(struct binaries *binaries);
 

@@ -26,7 +26,7 @@ enum {
 
 void compact_warn(struct profile *profile, const char *loss)
 {
-	if (profile->options.unseen)
+	if (profile->options.names_only)
 		return;
 	AUTO_FREE char *text = memory_format("To stay within --max-memory, %s", loss);
 	profile_add_notice(profile, text);

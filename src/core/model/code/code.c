@@ -192,7 +192,8 @@ void code_save_symbol(struct code *code, uint32_t object_number, const struct sy
 		kept.name = intern_text(code->texts, kept.name);
 	kept.source = code_keep_text(code, kept.source);
 	kept.aliases = code_keep_text(code, kept.aliases);
-	saved_symbols_add(object->saved, &kept);
+	if (saved_symbols_add(object->saved, &kept))
+		code_note_new_symbols(code, object_number);
 	code->has_found_names |= object->was_missing;
 	if (code_names_can_change(object))
 		note_new_names(code, object);
@@ -250,21 +251,31 @@ void code_note_found(struct code *code, uint32_t object)
 	code->has_found_names = true;
 }
 
+void code_note_new_symbols(struct code *code, uint32_t object)
+{
+	code->objects.items[object].has_new_symbols = code->has_found_names = true;
+}
+
 bool code_name_found(struct code *code)
 {
 	bool named = false;
-	for (uint32_t frame = MARK_COUNT; code->has_found_names && frame < code->frames.count;
-	     frame++) {
+	if (!code->has_found_names)
+		return false;
+	for (uint32_t frame = MARK_COUNT; frame < code->frames.count; frame++) {
 		const struct function *function = code_function_of(code, frame);
-		if (function->symbol || function->size || code->frames.items[frame].rounded ||
-		    !code->objects.items[function->object].was_missing ||
-		    code_is_pooled(code, frame))
+		const struct object *object = &code->objects.items[function->object];
+		const bool has_chance =
+			object->has_new_symbols || (object->was_missing && !function->size &&
+						    !code->frames.items[frame].rounded);
+		if (function->symbol || !has_chance || code_is_pooled(code, frame))
 			continue;
 		const uint32_t found =
 			code_function_at(code, function->object, code->frames.items[frame].offset);
 		named |= found != code->frames.items[frame].function;
 		code->frames.items[frame].function = found;
 	}
+	ARRAY_EACH(object, &code->objects)
+		object->has_new_symbols = false;
 	code->has_found_names = false;
 	return named;
 }

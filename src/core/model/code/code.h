@@ -49,10 +49,11 @@ struct object {
 	uint32_t round;                  /* Grows when its names have to be announced again. */
 	uint32_t announced_count;
 	bool has_frames;
-	bool was_missing; /* Frames were left without names for lack of its file. */
-	bool recurs;      /* It has been mapped more than once. */
-	bool loaded;      /* In the code's `loaded`. */
-	bool watched;     /* In the code's `changing`. */
+	bool was_missing;     /* Frames were left without names for lack of its file. */
+	bool has_new_symbols; /* Functions that had only bounds may now have names. */
+	bool recurs;          /* It has been mapped more than once. */
+	bool loaded;          /* In the code's `loaded`. */
+	bool watched;         /* In the code's `changing`. */
 };
 
 /* The first functions, and the frames with the same numbers, are marks and not code. */
@@ -119,7 +120,8 @@ struct code {
 	size_t loaded_at_check;
 	size_t bytes_after_unloading;
 	bool has_unlabelled;
-	bool has_found_names; /* For an object that was missing. */
+	bool has_found_names; /* For an object that was missing, or that has new symbols. */
+	bool has_found_calls; /* Frames in use may have inlined ones that their stacks lack. */
 };
 
 void code_init(struct code *code, struct text_pool *texts);
@@ -181,7 +183,13 @@ bool code_name_late(struct code *code, void (*named)(void *context, uint32_t fra
 /* Says that the file of an object that was missing has turned up in a later process. */
 void code_note_found(struct code *code, uint32_t object);
 
-/* Names the earlier frames of such objects. True if there was one. */
+/* Says that an object's debug file has turned up. */
+void code_note_new_symbols(struct code *code, uint32_t object);
+
+/* Forgets that a frame was found to have no inlined ones. */
+void code_retry_inlined(struct code *code, uint32_t frame);
+
+/* Names the earlier frames of both kinds of object. True if there was one. */
 bool code_name_found(struct code *code);
 
 /* The frames inlined at a real one, outermost first, are numbered from *first. Returns how many. */

@@ -45,12 +45,23 @@ uint32_t code_counterpart(const struct code *code, uint32_t inlined, uint32_t ho
 	return depth < (uint32_t)after ? (uint32_t)(after >> 32) + depth : NO_ID;
 }
 
+void code_retry_inlined(struct code *code, uint32_t frame)
+{
+	const uint64_t known = map_get(&code->inlined_frames, frame);
+	if (!known || (uint32_t)known)
+		return;
+	map_remove(&code->inlined_frames, frame);
+	code->has_found_calls = true;
+}
+
 void code_save_call(struct code *code, uint32_t object_number, uint64_t offset,
 		    const struct inlined_record *call)
 {
 	struct object *object = &code->objects.items[object_number];
 	object->saved_calls = object->saved_calls ?: saved_calls_new();
 	saved_calls_add(object->saved_calls, offset, call);
+	for (enum address_use use = 0; use < ADDRESS_USE_COUNT; use++)
+		code_retry_inlined(code, code_known_frame(object, offset, use));
 }
 
 void code_announce_calls(const struct code *code, uint32_t frame, struct record record,

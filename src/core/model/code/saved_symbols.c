@@ -63,31 +63,14 @@ static void list_newest(struct saved_symbols *saved, uint64_t list)
 	}
 }
 
-void saved_symbols_add(struct saved_symbols *saved, const struct symbol *symbol)
-{
-	struct symbol known;
-	if (!saved->newest_wins && saved_symbols_find(saved, symbol->start, &known) &&
-	    known.start == symbol->start && known.size == symbol->size)
-		return;
-	ARRAY_PUSH(&saved->symbols, *symbol);
-	const uint64_t size = ARRAY_LAST(&saved->symbols)->size = MAX(symbol->size, 1);
-	if (size >> STRETCH_SHIFT >= MOST_STRETCHES) {
-		list_newest(saved, HUGE_LIST);
-		return;
-	}
-	const uint64_t last = (symbol->start + size - 1) >> STRETCH_SHIFT;
-	for (uint64_t stretch = symbol->start >> STRETCH_SHIFT; stretch <= last; stretch++)
-		list_newest(saved, stretch);
-}
-
-bool saved_symbols_find(const struct saved_symbols *saved, uint64_t offset, struct symbol *symbol)
+static struct symbol *find(const struct saved_symbols *saved, uint64_t offset)
 {
 	const uint64_t lists[] = {offset >> STRETCH_SHIFT, HUGE_LIST};
-	const struct symbol *best = NULL;
+	struct symbol *best = NULL;
 	for (size_t list = 0; list < COUNT_OF(lists); list++) {
 		for (uint64_t next = map_get(&saved->lists, lists[list]); next;) {
 			const struct link *link = &saved->links.items[next - 1];
-			const struct symbol *found = &saved->symbols.items[link->symbol];
+			struct symbol *found = &saved->symbols.items[link->symbol];
 			if (offset - found->start < found->size &&
 			    (!best ||
 			     (saved->newest_wins ? found > best : found->size < best->size)))
@@ -95,9 +78,37 @@ bool saved_symbols_find(const struct saved_symbols *saved, uint64_t offset, stru
 			next = link->next;
 		}
 	}
-	if (best)
-		*symbol = *best;
-	return best != NULL;
+	return best;
+}
+
+bool saved_symbols_add(struct saved_symbols *saved, const struct symbol *symbol)
+{
+	struct symbol *known = saved->newest_wins ? NULL : find(saved, symbol->start);
+	const bool same_start = known && known->start == symbol->start;
+	const bool names = same_start && !known->name && symbol->name;
+	if (names)
+		*known = (struct symbol){known->start, known->size, symbol->name, symbol->source,
+					 symbol->aliases};
+	if (same_start && known->size == symbol->size)
+		return names;
+	ARRAY_PUSH(&saved->symbols, *symbol);
+	const uint64_t size = ARRAY_LAST(&saved->symbols)->size = MAX(symbol->size, 1);
+	if (size >> STRETCH_SHIFT >= MOST_STRETCHES) {
+		list_newest(saved, HUGE_LIST);
+		return names;
+	}
+	const uint64_t last = (symbol->start + size - 1) >> STRETCH_SHIFT;
+	for (uint64_t stretch = symbol->start >> STRETCH_SHIFT; stretch <= last; stretch++)
+		list_newest(saved, stretch);
+	return names;
+}
+
+bool saved_symbols_find(const struct saved_symbols *saved, uint64_t offset, struct symbol *symbol)
+{
+	const struct symbol *found = find(saved, offset);
+	if (found)
+		*symbol = *found;
+	return found != NULL;
 }
 
 void saved_symbols_trim(struct saved_symbols *saved, size_t most, const struct map *spared)

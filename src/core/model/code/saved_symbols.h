@@ -10,8 +10,8 @@ struct saved_symbols;
 struct saved_symbols *saved_symbols_new(bool newest_wins);
 void saved_symbols_free(struct saved_symbols *saved);
 
-/* The name must outlive the table. */
-void saved_symbols_add(struct saved_symbols *saved, const struct symbol *symbol);
+/* The name must outlive the table. True if it names a function that had only bounds. */
+bool saved_symbols_add(struct saved_symbols *saved, const struct symbol *symbol);
 bool saved_symbols_find(const struct saved_symbols *saved, uint64_t offset, struct symbol *symbol);
 
 /* Drops the symbols that have been replaced, and all before the newest `most` whose names are not

@@ -16,6 +16,7 @@ struct file_search {
 	bool other_host;               /* The recording names another host, */
 	bool this_release;             /* or the release of the running kernel. */
 	struct debuginfod *debuginfod; /* NULL unless the user asked. */
+	size_t downloads_seen;
 	struct image_pool images;
 	struct users users;
 	uint64_t last_without_image; /* The last process and file whose memory gave none. */
