@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "pmu/capture/ring.h"
+#include "pmu/capture/ring_set.h"
 #include "pmu/cost/patches.h"
 #include "pmu/events/plan.h"
 
@@ -51,7 +51,7 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 		abilities->lost_counter = attr->read_format & PERF_FORMAT_LOST;
 		abilities->patched = patches_detect(kernel);
 		abilities->wanted_ring_bytes =
-			plan_ring_bytes(&USUAL, &events, abilities->cpu_count);
+			ring_set_wanted_bytes(&USUAL, &events, abilities->cpu_count);
 		abilities->ring_bytes =
 			largest_ring(kernel, abilities->cpu_count, abilities->wanted_ring_bytes);
 	}

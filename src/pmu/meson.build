@@ -2,7 +2,6 @@ pmu_libraries = [core]
 sources = []
 sources += files(
   'abilities.c',
-  'engine.c',
   'kernel.c',
   'recorder.c',
 )

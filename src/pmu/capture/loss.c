@@ -1,219 +1,177 @@
-/* The ledger. A LOST record counts records of every kind and comes only when the next one fits, if
- * ever. So it gives the interval, and the events' own lost counters give the count. */
-#include "pmu/engine.h"
+#include "pmu/capture/loss.h"
+
+#include "core/record/wire.h"
 
 enum {
-	/* Gaps closer together than this are told as one. */
-	SETTLE_MS = 10,
-	/* Reading the counters of thousands of threads may take this fraction of the time. */
-	SETTLE_DUTY = 20,
-	CATCH_UP_TURNS = 3,
+	/* Gaps closer together than this are reported as one. */
+	REPORT_INTERVAL_MS = 10,
+	/* Counting can mean a read for each thread, so it gets one part in so many of the time. */
+	COUNTING_DUTY = 20,
 };
 
-static void open_gap(struct pending_loss *gap, uint64_t from_ns)
+void loss_init(struct loss_ledger *ledger, struct queue *queue, size_t event_count)
+{
+	*ledger = (struct loss_ledger){.queue = queue, .event_count = event_count};
+	ledger->sample_counts = memory_zeroed(event_count, sizeof *ledger->sample_counts);
+}
+
+void loss_deinit(struct loss_ledger *ledger)
+{
+	ARRAY_EACH(buffer, &ledger->buffers)
+		free(*buffer);
+	ARRAY_FREE(&ledger->buffers);
+	free(ledger->sample_counts);
+}
+
+struct buffer_losses *loss_add_buffer(struct loss_ledger *ledger, int cpu, uint64_t size_bytes)
+{
+	struct buffer_losses *buffer =
+		memory_zeroed(1, sizeof *buffer + ledger->event_count * sizeof *buffer->unreported);
+	buffer->cpu = cpu;
+	buffer->size_bytes = size_bytes;
+	return ARRAY_PUSH(&ledger->buffers, buffer);
+}
+
+void loss_start(struct loss_ledger *ledger, uint64_t start_ns)
+{
+	ledger->start_ns = start_ns;
+	ARRAY_EACH(buffer, &ledger->buffers)
+		(*buffer)->last_record_ns = start_ns;
+}
+
+static void open_gap(struct loss_gap *gap, uint64_t from_ns)
 {
 	if (!gap->open)
-		*gap = (struct pending_loss){.open = true, .from_ns = from_ns};
+		*gap = (struct loss_gap){.open = true, .from_ns = from_ns};
 }
 
-/* `total` is the ring's count of losses as of the last one in `loss`. */
-static void note_times(struct channel *channel, const struct loss_record *loss, uint64_t total)
+void loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
+		       const struct record *sample)
 {
-	if (!loss->exact || !loss->count || total <= channel->timed_total)
+	ledger->sample_counts[sample->event]++;
+	if (queue_push(ledger->queue, LANE_SAMPLES, sample))
 		return;
-	open_gap(&channel->timed, MAX(loss->from_ns, channel->settled_ns));
-	channel->timed.to_ns = MAX(channel->timed.to_ns, loss->to_ns);
-	channel->timed.exact = true;
-	channel->timed_total = total;
+	open_gap(&buffer->dropped, sample->time_ns);
+	buffer->dropped.to_ns = MAX(sample->time_ns, buffer->dropped.from_ns);
+	buffer->dropped.exact = true;
+	buffer->unreported[sample->event].dropped++;
 }
 
-void loss_note_lost(struct channel *channel, const struct record *record)
+bool loss_may_overflow(const struct buffer_losses *buffer, uint64_t used_bytes)
 {
-	channel->told += record->loss.count;
-	note_times(channel, &record->loss, channel->told);
-	if (channel->told <= channel->accounted)
+	return used_bytes && used_bytes + WIRE_RECORD_LIMIT + KIB > buffer->size_bytes;
+}
+
+void loss_note_fill(struct buffer_losses *buffer, uint64_t used_bytes)
+{
+	buffer->peak_bytes = MAX(buffer->peak_bytes, used_bytes);
+	if (loss_may_overflow(buffer, used_bytes))
+		open_gap(&buffer->lost, buffer->last_record_ns);
+}
+
+void loss_note_pending_times(struct buffer_losses *buffer, const struct loss_record *pending)
+{
+	const uint64_t total = buffer->announced_total + pending->count;
+	if (!pending->exact || !pending->count || total <= buffer->timed_total)
 		return;
-	open_gap(&channel->lost, channel->last_record_ns);
-	channel->lost.to_ns = record->loss.to_ns;
+	open_gap(&buffer->timed, MAX(pending->from_ns, buffer->timed_until_ns));
+	buffer->timed.to_ns = MAX(buffer->timed.to_ns, pending->to_ns);
+	buffer->timed.exact = true;
+	buffer->timed_total = total;
 }
 
-/* A patched kernel holds the times of a loss until it writes them in a LOST record. Asking first
- * and emptying the rings afterwards finds them in one place or the other. */
-static void gather_times(struct engine *engine, struct channel *channel)
+void loss_note_lost_record(struct buffer_losses *buffer, const struct loss_record *lost)
 {
-	const struct loss_record untold =
-		patches_read_untold_loss(&engine->sampling, channel->ring.cpu);
-	note_times(channel, &untold, channel->told + untold.count);
-	collector_drain(engine);
+	loss_note_pending_times(buffer, lost);
+	buffer->announced_total += lost->count;
+	if (buffer->announced_total <= buffer->counted_total)
+		return;
+	open_gap(&buffer->lost, buffer->last_record_ns);
+	buffer->lost.to_ns = lost->to_ns;
 }
 
-void loss_note_dropped(struct channel *channel, const struct record *record)
+void loss_add(struct loss_ledger *ledger, struct buffer_losses *buffer, uint32_t event,
+	      uint64_t count)
 {
-	open_gap(&channel->dropped, record->time_ns);
-	channel->dropped.to_ns = MAX(record->time_ns, channel->dropped.from_ns);
-	channel->dropped.exact = true;
-	channel->tallies[record->event].dropped++;
+	buffer->counted_total += count;
+	if (event == NO_ID) {
+		ledger->side_band_gap |= count > 0;
+	} else {
+		buffer->unreported[event].lost += count;
+		ledger->sample_counts[event] += count;
+	}
 }
 
-static bool may_have_overflowed(const struct ring *ring, uint64_t used_bytes)
+bool loss_has_gaps(const struct loss_ledger *ledger)
 {
-	return used_bytes && used_bytes + WIRE_RECORD_LIMIT + KIB > ring->size;
-}
-
-void loss_note_fill(struct channel *channel, uint64_t used_bytes)
-{
-	if (may_have_overflowed(&channel->ring, used_bytes))
-		open_gap(&channel->lost, channel->last_record_ns);
-}
-
-void loss_discount_missed_ticks(struct engine *engine)
-{
-	const struct attachment *sampling = &engine->sampling;
-	ARRAY_EACH(channel, &engine->channels)
-		for (size_t index = 0; index < sampling->columns.count; index++) {
-			const struct column *column = &sampling->columns.items[index];
-			if (channel->lost.open || column->cpu != channel->ring.cpu)
-				continue;
-			const uint64_t lost = attachment_read(sampling, index).lost;
-			if (!may_have_overflowed(&channel->ring, ring_refresh(&channel->ring)))
-				channel->tallies[column->number].lost = lost;
-		}
-}
-
-bool loss_has_gaps(const struct engine *engine)
-{
-	ARRAY_EACH(channel, &engine->channels)
-		if (channel->lost.open || channel->dropped.open)
+	ARRAY_EACH(buffer, &ledger->buffers)
+		if ((*buffer)->lost.open || (*buffer)->dropped.open)
 			return true;
 	return false;
 }
 
-static void tell(struct engine *engine, const struct channel *channel, enum loss_cause cause,
-		 uint32_t event, uint64_t count)
+static void report_gap(struct loss_ledger *ledger, struct buffer_losses *buffer,
+		       enum loss_cause cause)
 {
-	if (!count)
-		return;
-	const struct pending_loss *gap = cause == LOSS_DROPPED ? &channel->dropped : &channel->lost;
+	struct loss_gap *gap = cause == LOSS_DROPPED ? &buffer->dropped : &buffer->lost;
+	const uint64_t from_ns = MAX(gap->from_ns, ledger->start_ns);
 	struct record record = record_of(RECORD_LOSS, clock_now_ns());
-	const uint64_t from_ns = MAX(gap->from_ns, engine->start_ns);
-	record.event = event;
-	record.cpu = channel->ring.cpu;
-	record.loss =
-		(struct loss_record){cause, count, from_ns, MAX(gap->to_ns, from_ns), gap->exact};
-	queue_push(&engine->queue, LANE_UNBOUNDED, &record);
-	if (cause != LOSS_RING)
+	record.cpu = buffer->cpu;
+	for (record.event = 0; record.event < ledger->event_count; record.event++) {
+		uint64_t *count = cause == LOSS_DROPPED ? &buffer->unreported[record.event].dropped
+							: &buffer->unreported[record.event].lost;
+		record.loss = (struct loss_record){cause, *count, from_ns, MAX(gap->to_ns, from_ns),
+						   gap->exact};
+		if (*count)
+			queue_push(ledger->queue, LANE_UNBOUNDED, &record);
+		*count = 0;
+	}
+	*gap = (struct loss_gap){0};
+}
+
+/* The kernel's own times are best. Otherwise the gap ends at its LOST record, or else now. */
+static void choose_interval(struct buffer_losses *buffer)
+{
+	open_gap(&buffer->lost, buffer->last_record_ns);
+	if (buffer->timed.open && buffer->timed_total >= buffer->counted_total)
+		buffer->lost = buffer->timed;
+	else if (buffer->announced_total < buffer->counted_total || !buffer->lost.to_ns)
+		buffer->lost.to_ns = clock_now_ns();
+	if (buffer->timed.open)
+		buffer->timed_until_ns = buffer->timed.to_ns;
+	buffer->timed = (struct loss_gap){0};
+}
+
+static void report_side_band_gap(struct loss_ledger *ledger)
+{
+	const struct record mark = record_of(RECORD_SIDE_BAND_LOST, clock_now_ns());
+	queue_push(ledger->queue, LANE_UNBOUNDED, &mark);
+	if (!ledger->side_band_ever_lost)
+		queue_notice(ledger->queue, "Records of context switches or mappings were lost. "
+					    "Mappings were read again; thread times may be off.");
+	ledger->side_band_ever_lost = true;
+	ledger->side_band_gap = false;
+}
+
+void loss_report(struct loss_ledger *ledger, loss_counter *count_lost, struct capture *capture,
+		 bool stopped)
+{
+	const uint64_t now_ns = clock_now_ns();
+	if (!stopped &&
+	    (now_ns < ledger->next_report_ns || !(ledger->side_band_gap || loss_has_gaps(ledger))))
 		return;
-	engine->costs[event].samples.count += count;
-	if (channel->ring.size < engine->wanted_ring_bytes)
-		queue_notice(
-			&engine->queue,
-			"Samples were lost, and the ring is %s per CPU, not %s, because locked "
-			"memory is limited. Raise `ulimit -l` to %lu.",
-			units_bytes(channel->ring.size).text,
-			units_bytes(engine->wanted_ring_bytes).text,
-			engine->wanted_ring_bytes * engine->channels.count / KIB);
-	engine->wanted_ring_bytes = 0;
-}
-
-/* Adds to each event's count what it has lost on this CPU since the last look. */
-static uint64_t read_counters(const struct attachment *attachment, struct channel *channel,
-			      uint64_t *counts)
-{
-	uint64_t sum = 0;
-	for (size_t index = 0; index < attachment->columns.count; index++) {
-		const struct column *column = &attachment->columns.items[index];
-		if (column->role >= COLUMN_COUNTER || column->cpu != channel->ring.cpu)
-			continue;
-		uint64_t *known = &channel->tallies[column->number].lost;
-		const uint64_t lost = MAX(attachment_read(attachment, index).lost, *known);
-		counts[column->number] += lost - *known;
-		sum += lost - *known;
-		*known = lost;
-	}
-	return sum;
-}
-
-/* The loss may go on between reading its count and its times, so they take turns to catch up. */
-static void count_lost(struct engine *engine, struct channel *channel, uint64_t *counts)
-{
-	for (int turn = 0; turn < CATCH_UP_TURNS; turn++) {
-		channel->accounted += read_counters(&engine->sampling, channel, counts) +
-				      read_counters(&engine->tracking, channel, counts);
-		if (!engine->sampling.patched || channel->accounted <= channel->timed_total)
-			return;
-		gather_times(engine, channel);
-	}
-}
-
-static void settle_lost(struct engine *engine, struct channel *channel, bool closing)
-{
-	const size_t side_band = engine->events.count;
-	AUTO_FREE uint64_t *counts = memory_zeroed(side_band + 1, sizeof *counts);
-	const bool counted = engine->tracker.read_format & PERF_FORMAT_LOST;
-	if (counted) {
-		count_lost(engine, channel, counts);
-	} else {
-		counts[0] = channel->told - channel->accounted;
-		channel->accounted = channel->told;
-		if (closing && channel->ring.peak_bytes + WIRE_RECORD_LIMIT > channel->ring.size)
-			queue_notice(&engine->queue, "Before Linux 6.0, the count of lost samples "
-						     "misses the end of the run and includes other "
-						     "records.");
-	}
-	open_gap(&channel->lost, channel->last_record_ns);
-	if (channel->timed.open && channel->timed_total >= channel->accounted)
-		channel->lost = channel->timed;
-	else if (channel->told < channel->accounted || !channel->lost.to_ns)
-		channel->lost.to_ns = clock_now_ns();
-	if (channel->timed.open)
-		channel->settled_ns = channel->timed.to_ns;
-	for (uint32_t event = 0; event < side_band; event++)
-		tell(engine, channel, LOSS_RING, event, counts[event]);
-	engine->side_band_lost |= counts[counted && engine->has_tracker ? side_band : 0] > 0;
-	channel->lost = channel->timed = (struct pending_loss){0};
-}
-
-static void settle_dropped(struct engine *engine, struct channel *channel)
-{
-	for (uint32_t event = 0; event < engine->events.count; event++) {
-		tell(engine, channel, LOSS_DROPPED, event, channel->tallies[event].dropped);
-		channel->tallies[event].dropped = 0;
-	}
-	channel->dropped = (struct pending_loss){0};
-}
-
-static void tell_side_band(struct engine *engine)
-{
-	/* This makes the recorder read /proc again. */
-	const struct record mark = record_of(RECORD_OTHER, clock_now_ns());
-	queue_push(&engine->queue, LANE_UNBOUNDED, &mark);
-	if (!engine->told_side_band_lost)
-		queue_notice(&engine->queue, "Records of context switches or mappings were lost. "
-					     "Mappings were read again; thread times may be off.");
-	engine->told_side_band_lost = true;
-	engine->side_band_lost = false;
-}
-
-void loss_settle(struct engine *engine, bool closing)
-{
-	const uint64_t start_ns = clock_now_ns();
-	if (!closing && (start_ns < engine->next_settle_ns ||
-			 !(engine->side_band_lost || loss_has_gaps(engine))))
-		return;
-	if (closing)
-		loss_discount_missed_ticks(engine);
 	const uint64_t start_cpu_ns = clock_thread_cpu_ns();
-	ARRAY_EACH(channel, &engine->channels) {
-		if (closing || channel->lost.open)
-			settle_lost(engine, channel, closing);
-		settle_dropped(engine, channel);
-		/* The next samplers count from zero. */
-		for (size_t event = 0; closing && event < engine->events.count; event++)
-			channel->tallies[event].lost = 0;
+	ARRAY_EACH(buffer, &ledger->buffers) {
+		if (stopped || (*buffer)->lost.open) {
+			count_lost(capture, *buffer, stopped);
+			choose_interval(*buffer);
+			report_gap(ledger, *buffer, LOSS_RING);
+		}
+		report_gap(ledger, *buffer, LOSS_DROPPED);
 	}
-	if (engine->side_band_lost)
-		tell_side_band(engine);
-	engine->next_settle_ns =
-		start_ns +
-		MAX(SETTLE_MS * NS_PER_MS, SETTLE_DUTY * (clock_thread_cpu_ns() - start_cpu_ns));
+	if (ledger->side_band_gap)
+		report_side_band_gap(ledger);
+	const uint64_t spent_ns = clock_thread_cpu_ns() - start_cpu_ns;
+	ledger->next_report_ns =
+		now_ns + MAX(REPORT_INTERVAL_MS * NS_PER_MS, COUNTING_DUTY * spent_ns);
 }

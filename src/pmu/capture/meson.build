@@ -1,8 +1,12 @@
 sources += files(
   'collector.c',
+  'counters.c',
+  'intake.c',
+  'lifetimes.c',
   'loss.c',
   'queue.c',
   'ring.c',
+  'ring_set.c',
   'stack_tops.c',
 )
 subdir('threads')

@@ -170,6 +170,7 @@ void queue_notice(struct queue *queue, const char *format, ...)
 
 void queue_publish(struct queue *queue, uint64_t complete_ns)
 {
+	queue->pushed_bytes = 0;
 	pthread_mutex_lock(&queue->lock);
 	/* While the consumer is behind, blocks are filled rather than handed over half empty. */
 	const bool due = !queue->published || complete_ns == UINT64_MAX;

@@ -25,8 +25,8 @@ struct queue {
 	_Atomic size_t lane_bytes[LANE_COUNT];
 	/* The producer's. */
 	struct queue_block *filling;
-	uint64_t pushed_bytes;
-	bool has_new_code; /* Since the last publication. Its file may be gone in a moment. */
+	uint64_t pushed_bytes; /* Since the last queue_publish. */
+	bool has_new_code;     /* A mapping waits to be published. Its file may soon be gone. */
 	/* Under the lock. */
 	pthread_mutex_t lock;
 	struct queue_block *published;
@@ -50,6 +50,12 @@ PRINTF_LIKE(2) void queue_notice(struct queue *queue, const char *format, ...);
 /* Hands over what was pushed, with the promise that nothing older than `complete_ns` will follow.
  * UINT64_MAX ends the queue. */
 void queue_publish(struct queue *queue, uint64_t complete_ns);
+
+/* Whether enough has been pushed to wake the consumer ahead of time. */
+static inline bool queue_is_worth_publishing(const struct queue *queue)
+{
+	return queue->has_new_code || queue->pushed_bytes >= MIB;
+}
 
 /* The record lasts until the next call. */
 enum source_result queue_take(struct queue *queue, struct record *record);

@@ -90,9 +90,7 @@ uint64_t ring_release(struct ring *ring)
 {
 	const uint64_t released =
 		__atomic_exchange_n(&ring->page->data_tail, ring->tail, __ATOMIC_SEQ_CST);
-	const uint64_t used = MIN(load_head(ring) - released, ring->size);
-	ring->peak_bytes = MAX(ring->peak_bytes, used);
-	return used;
+	return MIN(load_head(ring) - released, ring->size);
 }
 
 bool ring_discard(struct ring *ring)

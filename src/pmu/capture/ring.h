@@ -12,9 +12,8 @@ struct ring {
 	struct perf_event_mmap_page *page;
 	const uint8_t *data;
 	uint64_t size;
-	uint64_t head; /* As last seen. */
-	uint64_t tail; /* Read so far; the kernel learns of it in ring_release. */
-	uint64_t peak_bytes;
+	uint64_t head;        /* As last seen. */
+	uint64_t tail;        /* Read so far; the kernel learns of it in ring_release. */
 	struct buffer joined; /* A record that wraps around the end, in one piece. */
 };
 

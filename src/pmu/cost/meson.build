@@ -1,8 +1,7 @@
 sources += files(
-  'budget.c',
-  'calibrate.c',
-  'calibrate_tasks.c',
-  'cost.c',
+  'measure_sample.c',
+  'overhead_limit.c',
   'patches.c',
-  'prices.c',
+  'total_cost.c',
+  'unit_costs.c',
 )

@@ -1,7 +1,6 @@
 #include "pmu/events/plan.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "core/unwind/registers.h"
 #include "pmu/events/ibs.h"
@@ -9,19 +8,7 @@
 enum {
 	/* Not 1,000, so as not to fall into step with a target's own timers. */
 	DEFAULT_RATE_HZ = 999,
-	/* A guess for events that come at the target's pace. */
-	UNPACED_RATE_HZ = 10000,
-	/* What a sample takes besides its stack copy, with a long kernel stack. */
-	SAMPLE_BYTES = 1536,
-	STACK_USUAL_BYTES = 32 * 1024,
-	STACK_DEEP_BYTES = 62 * 1024,
-	/* A ring should outlast a quarter of a second in which ptop does not run. */
-	RINGFULS_PER_SECOND = 4,
 };
-
-static const uint64_t RING_LEAST_BYTES = 512 * KIB;
-static const uint64_t RING_MOST_BYTES = 32 * MIB;
-static const uint64_t ALL_RINGS_BYTES = 256 * MIB;
 
 static void choose_rate(const struct recorder_options *options, const struct kernel *kernel,
 			struct event *event)
@@ -41,13 +28,6 @@ static void choose_rate(const struct recorder_options *options, const struct ker
 		attr->sample_freq = options->frequency_hz ? options->frequency_hz : DEFAULT_RATE_HZ;
 }
 
-void plan_side_band(struct perf_event_attr *attr, const struct perf_event_attr *like)
-{
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->build_id = like->build_id;
-	attr->mmap_data = !!(like->sample_type & PERF_SAMPLE_ADDR);
-}
-
 static void plan_sampling(const struct recorder_options *options, const struct kernel *kernel,
 			  struct event *event)
 {
@@ -60,7 +40,8 @@ static void plan_sampling(const struct recorder_options *options, const struct k
 		options->target.kind == TARGET_PROCESSES || options->target.kind == TARGET_COMMAND;
 	/* With a period in its samples, a software event ignores a fixed one and takes every hit.
 	 */
-	attr->sample_type = PLAN_IDENTITY | PERF_SAMPLE_IP | (attr->freq ? PERF_SAMPLE_PERIOD : 0);
+	attr->sample_type =
+		SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | (attr->freq ? PERF_SAMPLE_PERIOD : 0);
 	if (options->code_page_size != WISH_OFF)
 		attr->sample_type |= PERF_SAMPLE_CODE_PAGE_SIZE;
 	if (options->data_page_size)
@@ -205,71 +186,23 @@ bool plan_events(const struct recorder_options *options, const struct negotiatio
 			       : split_precise_default(&own, *negotiation, events, error);
 }
 
-static uint64_t bytes_per_second(const event_list *events, uint32_t stack_bytes)
+void plan_describe_events(const event_list *events, struct text_pool *texts, uint64_t time_ns,
+			  struct queue *queue)
 {
-	uint64_t total = 0;
 	ARRAY_EACH(event, events) {
-		const struct perf_event_attr *attr = &event->attr;
-		const uint64_t rate_hz = attr->freq              ? attr->sample_freq
-					 : event_is_clock(event) ? NS_PER_S / attr->sample_period
-								 : UNPACED_RATE_HZ;
-		total += rate_hz * (SAMPLE_BYTES + (attr->sample_stack_user ? stack_bytes : 0));
+		struct record record = record_of(RECORD_EVENT, time_ns);
+		record.event = (uint32_t)(event - events->items);
+		record.description = (struct event_record){
+			.name = intern_text(texts, event_label(event, false).text),
+			.requested = event->requested,
+			.kind = event_kind(event),
+			.attr = event_attr(event, 0),
+			.call_graph = event->call_graph,
+			.fallbacks = event->steps,
+			.fallback_count = event->step_count,
+			.off_cpu = event->off_cpu,
+			.lends_addresses = event->lends_addresses,
+		};
+		queue_push(queue, LANE_UNBOUNDED, &record);
 	}
-	return total;
-}
-
-static uint64_t ample_ring_bytes(const struct recorder_options *options, const event_list *events)
-{
-	const uint32_t stack_bytes = options->stack_bytes ? options->stack_bytes : STACK_DEEP_BYTES;
-	return bytes_per_second(events, stack_bytes) / RINGFULS_PER_SECOND;
-}
-
-uint64_t plan_ring_bytes(const struct recorder_options *options, const event_list *events,
-			 size_t cpu_count)
-{
-	uint64_t wanted = options->ring_bytes;
-	if (!wanted) {
-		const uint64_t most = MIN(RING_MOST_BYTES, ALL_RINGS_BYTES / cpu_count);
-		wanted = MAX(MIN(ample_ring_bytes(options, events), most), RING_LEAST_BYTES);
-	}
-	uint64_t bytes = (uint64_t)sysconf(_SC_PAGESIZE);
-	while (bytes < wanted && bytes < KIB * MIB)
-		bytes *= 2;
-	return bytes;
-}
-
-uint64_t plan_wake_bytes(const struct recorder_options *options, const event_list *events,
-			 uint64_t ring_bytes)
-{
-	bool paced = true;
-	ARRAY_EACH(event, events)
-		paced &= event->attr.freq || event_is_clock(event);
-	return ring_bytes / (paced && ample_ring_bytes(options, events) <= ring_bytes ? 2 : 4);
-}
-
-bool plan_stack_copies(const struct recorder_options *options, event_list *events,
-		       uint64_t ring_bytes, struct queue *notices, struct error *error)
-{
-	if (options->call_graph != CALL_GRAPH_DWARF)
-		return true;
-	if (options->stack_bytes)
-		return options->stack_bytes + SAMPLE_BYTES <= ring_bytes ||
-		       error_set(error,
-				 "a stack copy of %s does not fit in a ring of %s. Raise -m and "
-				 "`ulimit -l`, or lower --call-graph dwarf,BYTES.",
-				 units_bytes(options->stack_bytes).text,
-				 units_bytes(ring_bytes).text);
-	/* The kernel copies only as much stack as there is, but each sample takes the full room. */
-	const bool roomy = ample_ring_bytes(options, events) <= ring_bytes;
-	const uint32_t bytes =
-		(uint32_t)MIN(roomy ? STACK_DEEP_BYTES : STACK_USUAL_BYTES, ring_bytes / 4);
-	ARRAY_EACH(event, events)
-		if (event->attr.sample_stack_user)
-			event->attr.sample_stack_user = bytes;
-	if (bytes < STACK_USUAL_BYTES)
-		queue_notice(notices,
-			     "Stack copies are cut to %s to fit a ring of %s; deeper stacks are "
-			     "truncated.",
-			     units_bytes(bytes).text, units_bytes(ring_bytes).text);
-	return true;
 }

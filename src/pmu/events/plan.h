@@ -1,4 +1,4 @@
-/* Decides what to sample: the events, what each sample holds, and how large the rings are. */
+/* Decides what to sample: the events, their rates, and what each sample holds. */
 #pragma once
 
 #include "pmu/events/negotiate.h"
@@ -8,22 +8,14 @@
 bool plan_events(const struct recorder_options *options, const struct negotiation *negotiation,
 		 event_list *events, struct error *error);
 
-/* Makes `attr` report what names addresses and threads: mappings, names, forks and exits. */
-void plan_side_band(struct perf_event_attr *attr, const struct perf_event_attr *like);
+/* Queues an EVENT record for each. They point into `events` and `texts`. */
+void plan_describe_events(const event_list *events, struct text_pool *texts, uint64_t time_ns,
+			  struct queue *queue);
 
-/* The ring that each CPU should have: a power of two, in whole pages. */
-uint64_t plan_ring_bytes(const struct recorder_options *options, const event_list *events,
-			 size_t cpu_count);
+enum {
+	STACK_USUAL_BYTES = 32 * 1024
+};
 
-/* How much a ring takes before the collector is woken. Each waking costs as much as tens of
- * samples, so a ring that is ample for a known rate may get half full. */
-uint64_t plan_wake_bytes(const struct recorder_options *options, const event_list *events,
-			 uint64_t ring_bytes);
-
-/* Fits the stack copies to the ring that was granted. Fails if one that the user chose cannot. */
-bool plan_stack_copies(const struct recorder_options *options, event_list *events,
-		       uint64_t ring_bytes, struct queue *notices, struct error *error);
-
-/* The side-band fields of every event, which must agree among all that share a ring. */
-#define PLAN_IDENTITY                                                                              \
+/* What every record ends in. These fields must agree among all events that share a ring. */
+#define SAMPLE_ID_FIELDS                                                                           \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)

@@ -3,7 +3,8 @@ sources += files(
   'family.c',
   'process_list.c',
   'procfs.c',
-  'scope.c',
+  'sleepers.c',
   'snapshot.c',
+  'target.c',
   'usage.c',
 )

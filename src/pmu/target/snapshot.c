@@ -5,9 +5,15 @@
 #include <sys/mman.h>
 
 #include "core/base/file.h"
-#include "core/base/map.h"
 #include "core/base/text.h"
-#include "pmu/target/procfs.h"
+#include "pmu/target/sleepers.h"
+
+enum {
+	THREADS_BETWEEN_DRAINS = 64
+};
+
+/* However often records are lost, a process's mappings are read no more often than this. */
+static const uint64_t REREAD_NS = 200 * NS_PER_MS;
 
 static struct record record_for(enum record_kind kind, int32_t pid, int32_t tid, uint64_t time_ns)
 {
@@ -18,8 +24,9 @@ static struct record record_for(enum record_kind kind, int32_t pid, int32_t tid,
 	return record;
 }
 
-void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_t tid, uint64_t time_ns,
-		     uint64_t state_ns)
+/* A thread's name as of `time_ns` and, unless `state_ns` is UNKNOWN, its state as of then. */
+static void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_t tid,
+			    uint64_t time_ns, uint64_t state_ns)
 {
 	struct task_status status;
 	if (!procfs_status(pid, tid, &status))
@@ -32,8 +39,9 @@ void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_t tid, 
 	record = record_for(RECORD_THREAD_STATE, pid, tid, state_ns);
 	record.thread_state.runnable = status.state == 'R';
 	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
-	if (snapshot->off_cpu_event != NO_ID && !record.thread_state.runnable)
-		sleepers_describe(snapshot, record);
+	if (snapshot->wait_event != NO_ID && !record.thread_state.runnable)
+		sleepers_describe(record, snapshot->wait_event, &snapshot->wait_attr,
+				  snapshot->queue);
 }
 
 static bool parse_mapping(char *line, struct mmap_record *mapping)
@@ -77,9 +85,10 @@ static void read_maps(pid_t pid, struct buffer *text)
 	ARRAY_FREE(&tids);
 }
 
-void snapshot_mappings(const struct snapshot *snapshot, int32_t pid, uint64_t time_ns,
-		       uint64_t *known)
+void snapshot_mappings(struct snapshot *snapshot, int32_t pid, uint64_t time_ns)
 {
+	*map_at(&snapshot->known_since_ns, (uint64_t)pid) = clock_now_ns();
+	uint64_t *known = map_at(&snapshot->maps_hashes, (uint64_t)pid);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	read_maps(pid, &text);
 	buffer_text(&text);
@@ -128,7 +137,7 @@ static uint64_t kernel_text_start(const char **symbol)
 	return start;
 }
 
-void snapshot_kernel(const struct snapshot *snapshot)
+static void snapshot_kernel(const struct snapshot *snapshot)
 {
 	const char *path = "[kernel.kallsyms]_text";
 	const uint64_t text = kernel_text_start(&path);
@@ -141,4 +150,102 @@ void snapshot_kernel(const struct snapshot *snapshot)
 					   .protection = PROT_READ | PROT_EXEC,
 					   .path = path};
 	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
+}
+
+void snapshot_init(struct snapshot *snapshot, struct queue *queue, enum target_kind target_kind,
+		   const event_list *events, bool with_data)
+{
+	*snapshot = (struct snapshot){queue, target_kind, with_data, .wait_event = NO_ID};
+	ARRAY_EACH(event, events)
+		if (event_role(event_kind(event))->waits) {
+			snapshot->wait_event = (uint32_t)(event - events->items);
+			snapshot->wait_attr = event->attr;
+		}
+}
+
+void snapshot_deinit(struct snapshot *snapshot)
+{
+	map_deinit(&snapshot->known_since_ns);
+	map_deinit(&snapshot->maps_hashes);
+}
+
+void snapshot_target(struct snapshot *snapshot, const struct usage *usage, uint64_t state_ns,
+		     void (*drain)(void *context), void *context)
+{
+	/* A command's exec writes records of everything. On whole CPUs, each process is read at its
+	 * first sample, since most never have one. */
+	for (size_t index = 0; target_was_running(usage->target) && index < usage->tasks.count;
+	     index++) {
+		/* A copy, since a drain can add to the list. */
+		const struct followed_task followed = usage->tasks.items[index];
+		if (!followed.named &&
+		    !(followed.found && !followed.left_out && followed.last.birth))
+			continue;
+		/* Mappings first: the process may be about to exit, and they matter most. */
+		snapshot_mappings(snapshot, followed.task.pid, 0);
+		pid_list tids = {0};
+		target_add_threads(followed.task, &tids);
+		ARRAY_EACH(tid, &tids) {
+			if ((tid - tids.items) % THREADS_BETWEEN_DRAINS == 0)
+				drain(context);
+			snapshot_thread(snapshot, followed.task.pid, *tid, 0, state_ns);
+		}
+		ARRAY_FREE(&tids);
+	}
+	if (snapshot->target_kind == TARGET_CPUS) {
+		struct record idle = record_of(RECORD_COMM, 0);
+		idle.pid = idle.tid = 0;
+		idle.comm = (struct comm_record){.name = "swapper"};
+		queue_push(snapshot->queue, LANE_UNBOUNDED, &idle);
+	}
+	snapshot_kernel(snapshot);
+}
+
+/* Reads the process from /proc, unless its mappings are known. */
+static bool catch_up(struct snapshot *snapshot, pid_t pid, uint64_t time_ns)
+{
+	const uint64_t known_ns = map_get(&snapshot->known_since_ns, (uint64_t)pid);
+	/* With -t, the mappings that other threads make leave no record. */
+	const bool lone_threads = snapshot->target_kind == TARGET_THREADS;
+	const bool stale = known_ns < snapshot->last_loss_ns || lone_threads;
+	if (pid <= 0 || (known_ns && !(stale && time_ns > known_ns + REREAD_NS)))
+		return false;
+	snapshot_mappings(snapshot, pid, time_ns);
+	pid_list tids = {0};
+	if (!lone_threads)
+		procfs_add_threads(pid, &tids);
+	ARRAY_EACH(tid, &tids)
+		snapshot_thread(snapshot, pid, *tid, time_ns, UNKNOWN);
+	ARRAY_FREE(&tids);
+	return true;
+}
+
+bool snapshot_follow(struct snapshot *snapshot, const struct record *record)
+{
+	const uint64_t pid = (uint64_t)record->pid;
+	if (record->kind == RECORD_SAMPLE)
+		return catch_up(snapshot, record->pid, record->time_ns);
+	const bool is_fork = record->kind == RECORD_FORK;
+	const bool queued = is_fork && catch_up(snapshot, record->task.parent_pid, record->time_ns);
+	if (record->kind == RECORD_COMM && record->comm.exec) {
+		*map_at(&snapshot->known_since_ns, pid) = record->time_ns;
+		map_remove(&snapshot->maps_hashes, pid);
+	} else if (is_fork && record->pid != record->task.parent_pid) {
+		const uint64_t parent_ns =
+			map_get(&snapshot->known_since_ns, (uint64_t)record->task.parent_pid);
+		*map_at(&snapshot->known_since_ns, pid) = parent_ns;
+		map_remove(&snapshot->maps_hashes, pid);
+	} else if (record->kind == RECORD_MMAP) {
+		map_remove(&snapshot->maps_hashes, pid);
+	} else if (record->kind == RECORD_EXIT && record->pid == record->tid) {
+		/* If the pid is in use again by now, that costs only another read of /proc. */
+		pid_t *oldest =
+			&snapshot->exited[snapshot->exit_count++ % SNAPSHOT_EXITS_REMEMBERED];
+		map_remove(&snapshot->known_since_ns, (uint64_t)*oldest);
+		map_remove(&snapshot->maps_hashes, (uint64_t)*oldest);
+		*oldest = record->pid;
+	} else if (record->kind == RECORD_SIDE_BAND_LOST) {
+		snapshot->last_loss_ns = record->time_ns;
+	}
+	return queued;
 }

@@ -2,23 +2,39 @@
 #pragma once
 
 #include "pmu/capture/queue.h"
+#include "pmu/events/event.h"
+#include "pmu/target/usage.h"
+
+enum {
+	SNAPSHOT_EXITS_REMEMBERED = 1024
+};
 
 struct snapshot {
 	struct queue *queue;
-	bool with_data;         /* Mappings that cannot be executed are wanted too. */
-	uint32_t off_cpu_event; /* Or NO_ID. */
-	struct perf_event_attr off_cpu_attr;
+	enum target_kind target_kind;
+	bool with_data;      /* Mappings that cannot be executed are wanted too. */
+	uint32_t wait_event; /* The event that samples threads as they block, or NO_ID. */
+	struct perf_event_attr wait_attr;
+	struct map known_since_ns; /* By pid: since when all its mappings have been seen. */
+	struct map maps_hashes;    /* By pid: of its maps file, while no record has changed that. */
+	uint64_t last_loss_ns;     /* Of side-band records. */
+	/* Samples can follow an EXIT, so a process is forgotten only after so many more. */
+	pid_t exited[SNAPSHOT_EXITS_REMEMBERED];
+	size_t exit_count;
 };
 
-/* A thread's name as of `time_ns` and, unless `state_ns` is UNKNOWN, its state as of then. */
-void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_t tid, uint64_t time_ns,
-		     uint64_t state_ns);
+void snapshot_init(struct snapshot *snapshot, struct queue *queue, enum target_kind target_kind,
+		   const event_list *events, bool with_data);
+void snapshot_deinit(struct snapshot *snapshot);
 
-/* Yields nothing if the mappings still have the hash in *known, which it updates. */
-void snapshot_mappings(const struct snapshot *snapshot, int32_t pid, uint64_t time_ns,
-		       uint64_t *known);
+/* Queues the mappings and names that the target and the kernel have already, and the threads'
+ * states as of `state_ns` unless that is UNKNOWN. That can take long, so it calls `drain` now and
+ * then. */
+void snapshot_target(struct snapshot *snapshot, const struct usage *usage, uint64_t state_ns,
+		     void (*drain)(void *context), void *context);
 
-void snapshot_kernel(const struct snapshot *snapshot);
+/* Takes the live records in order of time. True if it has queued what must go before this one. */
+bool snapshot_follow(struct snapshot *snapshot, const struct record *record);
 
-/* If the thread of `about` waits in the kernel, yields an off-cpu sample of where, and a switch. */
-void sleepers_describe(const struct snapshot *snapshot, struct record about);
+/* Queues nothing if the mappings are as they were at the last call. */
+void snapshot_mappings(struct snapshot *snapshot, int32_t pid, uint64_t time_ns);

@@ -10,17 +10,17 @@ static uint64_t number_after(const char *text, const char *key)
 	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
 }
 
-static bool read_cgroup(const struct target_scope *scope, uint64_t *usage)
+static bool read_cgroup(const struct resolved_target *target, uint64_t *usage)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	if (!file_read(&text, "%s/cpu.stat", scope->cgroup_path))
+	if (!file_read(&text, "%s/cpu.stat", target->cgroup_path))
 		return false;
 	usage[USAGE_USER_NS] = number_after(buffer_text(&text), "user_usec") * NS_PER_US;
 	usage[USAGE_SYSTEM_NS] = number_after(buffer_text(&text), "system_usec") * NS_PER_US;
 	return true;
 }
 
-static bool read_cpus(const struct target_scope *scope, uint64_t *usage)
+static bool read_cpus(const struct resolved_target *target, uint64_t *usage)
 {
 	enum {
 		USER,
@@ -40,7 +40,7 @@ static bool read_cpus(const struct target_scope *scope, uint64_t *usage)
 		uint64_t ticks[COLUMNS];
 		for (size_t column = 0; column < COLUMNS; column++)
 			ticks[column] = strtoull(line, &line, 10);
-		if (!CPU_ISSET(cpu, &scope->cpus))
+		if (!CPU_ISSET(cpu, &target->cpus))
 			continue;
 		usage[USAGE_USER_NS] += procfs_ticks_to_ns(ticks[USER] + ticks[NICE]);
 		usage[USAGE_SYSTEM_NS] += procfs_ticks_to_ns(ticks[SYSTEM] + ticks[INTERRUPT] +
@@ -49,9 +49,9 @@ static bool read_cpus(const struct target_scope *scope, uint64_t *usage)
 	return true;
 }
 
-static bool read_machine(const struct target_scope *scope, uint64_t *usage)
+static bool read_machine(const struct resolved_target *target, uint64_t *usage)
 {
-	return scope->cgroup_path ? read_cgroup(scope, usage) : read_cpus(scope, usage);
+	return target->cgroup_path ? read_cgroup(target, usage) : read_cpus(target, usage);
 }
 
 static void follow(struct usage *usage, struct followed_task followed)
@@ -80,7 +80,7 @@ static void read_first(struct usage *usage, size_t from)
 void usage_find_descendants(struct usage *usage)
 {
 	/* A command is covered before it can have any. */
-	if (!usage->scope->with_children || usage->scope->kind != TARGET_PROCESSES)
+	if (!usage->target->with_children || usage->target->kind != TARGET_PROCESSES)
 		return;
 	const size_t known = usage->tasks.count;
 	pid_list found = procfs_descendants(&usage->place_of_pid, &usage->strangers);
@@ -90,12 +90,12 @@ void usage_find_descendants(struct usage *usage)
 	read_first(usage, known);
 }
 
-void usage_init(struct usage *usage, const struct target_scope *scope)
+void usage_init(struct usage *usage, const struct resolved_target *target)
 {
-	*usage = (struct usage){.scope = scope, .known = true};
-	if (scope->kind == TARGET_CPUS)
-		usage->known = read_machine(scope, usage->machine_first);
-	ARRAY_EACH(task, &scope->tasks)
+	*usage = (struct usage){.target = target, .known = true};
+	if (target->kind == TARGET_CPUS)
+		usage->known = read_machine(target, usage->machine_first);
+	ARRAY_EACH(task, &target->tasks)
 		follow(usage, (struct followed_task){.task = *task, .named = true, .found = true});
 	usage_find_descendants(usage);
 	read_first(usage, 0);
@@ -110,7 +110,7 @@ void usage_deinit(struct usage *usage)
 
 void usage_note_fork(struct usage *usage, pid_t child)
 {
-	if (usage->scope->with_children && !find_followed(usage, child))
+	if (usage->target->with_children && !find_followed(usage, child))
 		follow(usage, (struct followed_task){.task.pid = child});
 }
 
@@ -162,7 +162,7 @@ static void sum_tasks(struct usage *usage, uint64_t *sum)
 				usage->foreign[part] += first->own[part] + first->reaped[part];
 			else
 				with_reaped[part] +=
-					own + (usage->scope->with_children ? reaped : 0);
+					own + (usage->target->with_children ? reaped : 0);
 		}
 		usage->retired_count += retires;
 		reaped_faults += followed->last.reaped[USAGE_FAULTS] - first->reaped[USAGE_FAULTS];
@@ -182,8 +182,8 @@ static void sum_tasks(struct usage *usage, uint64_t *sum)
 void usage_update(struct usage *usage)
 {
 	uint64_t sum[USAGE_PART_COUNT] = {0};
-	if (usage->scope->kind == TARGET_CPUS)
-		read_machine(usage->scope, sum);
+	if (usage->target->kind == TARGET_CPUS)
+		read_machine(usage->target, sum);
 	else
 		sum_tasks(usage, sum);
 	for (size_t part = 0; part < USAGE_PART_COUNT; part++)
@@ -197,10 +197,7 @@ size_t usage_list_threads(const struct usage *usage, pid_list *tids)
 	ARRAY_EACH(followed, &usage->tasks) {
 		if (followed->gone || followed->left_out)
 			continue;
-		if (followed->task.tid)
-			ARRAY_PUSH(tids, followed->task.tid);
-		else
-			procfs_add_threads(followed->task.pid, tids);
+		target_add_threads(followed->task, tids);
 		named = followed->named ? tids->count : named;
 	}
 	return named;

@@ -2,10 +2,10 @@
  * It also knows which processes the target has grown to. */
 #pragma once
 
-#include "pmu/target/scope.h"
+#include "pmu/target/target.h"
 
 struct followed_task {
-	struct scope_task task;
+	struct target_task task;
 	bool named;    /* By the user, as opposed to descended from one that was. */
 	bool found;    /* In /proc, as opposed to seen being born. */
 	bool left_out; /* The user may not profile it, so its time is not the target's. */
@@ -15,7 +15,7 @@ struct followed_task {
 };
 
 struct usage {
-	const struct target_scope *scope;
+	const struct resolved_target *target;
 	ARRAY(struct followed_task) tasks; /* Parents before their children. */
 	struct map place_of_pid;           /* In `tasks`, plus one. */
 	struct map strangers; /* Processes that were not descendants, since the last update. */
@@ -30,7 +30,7 @@ struct usage {
 			       */
 };
 
-void usage_init(struct usage *usage, const struct target_scope *scope);
+void usage_init(struct usage *usage, const struct resolved_target *target);
 void usage_deinit(struct usage *usage);
 void usage_note_fork(struct usage *usage, pid_t child);
 /* Follows the descendants whose birth was not seen. */

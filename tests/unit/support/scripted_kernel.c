@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "core/record/wire.h"
 #include "unit.h"
 
 #define PMUS "sys/bus/event_source/devices/"
@@ -382,10 +383,10 @@ bool script_emit(struct script_event *event, struct record record)
 	CLEANUP(buffer_deinit) struct buffer bytes = {0};
 	record.time_ns = record.time_ns ? record.time_ns : clock_now_ns();
 	record.cpu = event->cpu;
-	if (ring->untold) {
+	if (ring->unannounced) {
 		struct record lost = record;
 		lost.kind = RECORD_LOSS;
-		lost.loss = (struct loss_record){.count = ring->untold};
+		lost.loss = (struct loss_record){.count = ring->unannounced};
 		wire_encode(&bytes, &event->attr, &lost, &details);
 	}
 	wire_encode(&bytes, &event->attr, &record, &details);
@@ -401,11 +402,13 @@ bool script_emit(struct script_event *event, struct record record)
 	}
 	if (fits)
 		__atomic_store_n(&ring->page->data_head, head + bytes.count, __ATOMIC_RELEASE);
-	ring->untold = fits ? 0 : ring->untold + 1;
+	ring->unannounced = fits ? 0 : ring->unannounced + 1;
 	event->lost += !fits;
 	pthread_mutex_unlock(&lock);
 	return fits;
 }
+
+const struct capture_ops *const SCRIPT_CAPTURES[] = {&THREAD_CAPTURE, NULL};
 
 struct recorder_options script_options(const char *events_text)
 {

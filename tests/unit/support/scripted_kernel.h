@@ -2,7 +2,7 @@
  * It has four CPUs. On a hybrid or big.LITTLE one, 0 and 1 are large and 2 and 3 small. */
 #pragma once
 
-#include "pmu/engine.h"
+#include "pmu/capture/capture.h"
 
 enum script_pmu {
 	PMU_NONE,
@@ -54,7 +54,7 @@ struct script_event {
 	uint64_t lost;
 	struct perf_event_mmap_page *page;
 	uint64_t ring_bytes;
-	uint64_t untold;
+	uint64_t unannounced; /* Losses that no LOST record has told of yet. */
 };
 
 const struct kernel *script_start(struct script wanted);
@@ -73,6 +73,8 @@ struct script_event *script_tracker(int cpu);
 
 /* Writes a record as the kernel would, or loses it if the ring is full. A time of 0 is now. */
 bool script_emit(struct script_event *event, struct record record);
+
+extern const struct capture_ops *const SCRIPT_CAPTURES[];
 
 /* Options that sample this process. */
 struct recorder_options script_options(const char *events);

@@ -1,11 +1,12 @@
 sources += files(
   'attach.c',
-  'attachment.c',
-  'exits.c',
-  'lifetimes.c',
-  'polling.c',
+  'columns.c',
+  'event_table.c',
+  'exit_times.c',
+  'lost_counters.c',
+  'measure_operations.c',
   'run_time.c',
-  'sleepers.c',
-  'spawners.c',
+  'swap_guards.c',
+  'threads.c',
   'unsampled.c',
 )

@@ -26,23 +26,23 @@ void run_time_deinit(struct run_time *run_time)
 	ARRAY_FREE(&run_time->events);
 }
 
-static uint64_t read_samplers(const struct attachment *samplers, const struct timed_event *event)
+static uint64_t read_samplers(const struct event_table *samplers, const struct timed_event *event)
 {
 	uint64_t count = 0;
-	for (size_t index = 0; !event->in_ns && index < samplers->columns.count; index++)
-		if (samplers->columns.items[index].number == event->number)
-			count += attachment_read(samplers, index).value;
+	ARRAY_EACH(column, &samplers->columns)
+		if (!event->in_ns && column->number == event->number)
+			count += event_table_read(samplers, column).value;
 	return count;
 }
 
-void run_time_retire(struct run_time *run_time, const struct attachment *samplers)
+void run_time_carry_over(struct run_time *run_time, const struct event_table *samplers)
 {
 	ARRAY_EACH(event, &run_time->events)
 		event->offset += read_samplers(samplers, event);
 }
 
-void run_time_report(struct run_time *run_time, const struct attachment *samplers,
-		     struct cpu_accounts now, uint64_t time_ns, bool last, struct queue *queue)
+void run_time_report(struct run_time *run_time, const struct event_table *samplers,
+		     struct cpu_times now, uint64_t time_ns, bool last, struct queue *queue)
 {
 	if (!run_time->started)
 		run_time->first = now;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pmu/capture/queue.h"
-#include "pmu/capture/threads/attachment.h"
+#include "pmu/capture/threads/event_table.h"
 #include "pmu/events/event.h"
 
 struct run_time_reading {
@@ -15,7 +15,7 @@ struct run_time_reading {
 };
 
 /* The target's totals at one moment. */
-struct cpu_accounts {
+struct cpu_times {
 	uint64_t user_ns; /* By the scheduler. */
 	uint64_t system_ns;
 	uint64_t counted_ns; /* By the task-clock counter. */
@@ -32,7 +32,7 @@ struct timed_event {
 
 struct run_time {
 	ARRAY(struct timed_event) events;
-	struct cpu_accounts first;
+	struct cpu_times first;
 	bool started;
 };
 
@@ -41,11 +41,11 @@ void run_time_init(struct run_time *run_time, const event_list *events);
 void run_time_deinit(struct run_time *run_time);
 
 /* Queues a reading for each event. The first one is where they count from. */
-void run_time_report(struct run_time *run_time, const struct attachment *samplers,
-		     struct cpu_accounts now, uint64_t time_ns, bool last, struct queue *queue);
+void run_time_report(struct run_time *run_time, const struct event_table *samplers,
+		     struct cpu_times now, uint64_t time_ns, bool last, struct queue *queue);
 
 /* Call before closing the samplers. */
-void run_time_retire(struct run_time *run_time, const struct attachment *samplers);
+void run_time_carry_over(struct run_time *run_time, const struct event_table *samplers);
 
 static inline struct record run_time_record(uint32_t event, uint64_t time_ns,
 					    struct run_time_reading reading)

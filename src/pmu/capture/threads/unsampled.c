@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "pmu/capture/threads/run_time.h"
-
 /* Less than this part of the run time is noise. */
 static const double NOISE = 0.02;
 /* How long an exit usually runs on after its events have gone. */
@@ -265,7 +263,7 @@ void unsampled_follow(struct unsampled *unsampled, const struct record *record, 
 		follow_reading(unsampled, record, out);
 	} else if (record->kind == RECORD_LOSS && own) {
 		follow_loss(unsampled, record->loss.count);
-	} else if (record->kind == RECORD_OTHER) {
+	} else if (record->kind == RECORD_SIDE_BAND_LOST) {
 		follow_loss(unsampled, 0);
 	}
 }

@@ -4,11 +4,7 @@
  * UNSAMPLED_ADDRESS that count 0, once it is more than noise. Amounts are in the event's unit. */
 #pragma once
 
-#include "core/base/array.h"
-#include "core/base/map.h"
-#include "core/record/record.h"
-
-typedef ARRAY(struct record) record_list;
+#include "pmu/capture/threads/run_time.h"
 
 struct cpu_occupant {
 	int32_t pid;

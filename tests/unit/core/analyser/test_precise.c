@@ -52,9 +52,9 @@ static void describe_process(void)
 	struct record record;
 	struct queue queue;
 	struct error error;
-	uint64_t hash = 0;
+	CLEANUP(snapshot_deinit) struct snapshot snapshot = {.queue = &queue};
 	ck_assert(queue_init(&queue, 0, &error));
-	snapshot_mappings(&(struct snapshot){.queue = &queue}, pid, 0, &hash);
+	snapshot_mappings(&snapshot, pid, 0);
 	queue_publish(&queue, 1);
 	while (queue_take(&queue, &record) == SOURCE_RECORD)
 		profile_add(profile, &record);

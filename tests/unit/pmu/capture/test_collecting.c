@@ -1,31 +1,15 @@
-/* From the rings to the source, on the scripted kernel. The tests take the collector's steps
- * themselves, so nothing depends on timing. */
+/* From the rings to the source, on the scripted kernel. */
 #include <unistd.h>
 
 #include "core/unwind/registers.h"
-#include "support/scripted_kernel.h"
-#include "unit.h"
-
-static struct engine engine;
-
-static void start(struct script script, const struct recorder_options *options)
-{
-	struct error error;
-	ck_assert_msg(engine_init(&engine, script_start(script), options, &error), "%s",
-		      error.message);
-}
+#include "pmu/capture/threads/attach.h"
+#include "support/scripted_collector.h"
 
 static void start_with_small_rings(struct script script)
 {
 	struct recorder_options options = script_options("cpu-clock");
 	options.ring_bytes = 1;
-	start(script, &options);
-}
-
-static void finish(void)
-{
-	engine_deinit(&engine);
-	script_finish();
+	collector_start(script, &options);
 }
 
 static struct script_event *sampler(int cpu)
@@ -41,25 +25,23 @@ static struct record sample_at(uint64_t time_ns)
 }
 
 struct seen {
-	uint64_t kinds[RECORD_THREAD_STATE + 1];
+	uint64_t kinds[64];
 	uint64_t missing[LOSS_DROPPED + 1];
 	struct record last_loss;
 };
 
 static struct seen close_and_count(void)
 {
-	collector_drain(&engine);
-	loss_settle(&engine, true);
-	queue_publish(&engine.queue, UINT64_MAX);
+	collector_stop();
 	struct seen seen = {0};
-	for (struct record record; queue_take(&engine.queue, &record) == SOURCE_RECORD;) {
+	for (struct record record; queue_take(&queue, &record) == SOURCE_RECORD;) {
 		seen.kinds[record.kind]++;
 		if (record.kind == RECORD_LOSS) {
 			seen.missing[record.loss.cause] += record.loss.count;
 			seen.last_loss = record;
 		}
 	}
-	finish();
+	collector_finish();
 	return seen;
 }
 
@@ -72,25 +54,25 @@ START_TEST(records_wrap_around_rings_and_come_out_in_order)
 	uint64_t seed = 1;
 	uint64_t chain[40];
 	for (uint64_t number = 0; number < SAMPLES; number++) {
-		struct record record = sample_at(engine.start_ns + number);
+		struct record record = sample_at(collector.start_ns + number);
 		record.sample = (struct sample_record){
 			.ip = number, .chain = chain, .chain_length = number % 40};
 		for (size_t index = 0; index < COUNT_OF(chain); index++)
 			chain[index] = number + index;
 		ck_assert(script_emit(sampler((int)(unit_random(&seed) % SCRIPT_CPUS)), record));
 		if (number % 8 == 7)
-			collector_drain(&engine);
+			collector_drain(&collector);
 	}
-	queue_publish(&engine.queue, UINT64_MAX);
+	queue_publish(&queue, UINT64_MAX);
 	struct record record;
 	for (uint64_t number = 0; number < SAMPLES; number++) {
-		ck_assert(queue_take(&engine.queue, &record) == SOURCE_RECORD &&
+		ck_assert(queue_take(&queue, &record) == SOURCE_RECORD &&
 			  record.sample.ip == number && record.sample.chain_length == number % 40);
 		ck_assert(number % 40 == 0 ||
 			  record.sample.chain[number % 40 - 1] == number + number % 40 - 1);
 	}
-	ck_assert_int_eq(queue_take(&engine.queue, &record), SOURCE_END);
-	finish();
+	ck_assert_int_eq(queue_take(&queue, &record), SOURCE_END);
+	collector_finish();
 }
 END_TEST
 
@@ -121,11 +103,11 @@ START_TEST(a_stack_copy_is_cut_only_at_a_top_that_is_still_there)
 }
 END_TEST
 
-START_TEST(a_budget_slows_only_the_events_that_take_more_than_their_part)
+START_TEST(an_overhead_limit_slows_only_the_events_that_take_more_than_their_part)
 {
-	ck_assert_double_eq_tol(budget_ceiling((double[]){10}, 1, 3), 3, 1e-9);
-	ck_assert_double_eq_tol(budget_ceiling((double[]){2, 40}, 2, 3), 1.5, 1e-9);
-	ck_assert_double_eq_tol(budget_ceiling((double[]){0, 1, 3.5, 40}, 4, 9), 4.5, 1e-9);
+	ck_assert_double_eq_tol(overhead_limit_cap((double[]){10}, 1, 3), 3, 1e-9);
+	ck_assert_double_eq_tol(overhead_limit_cap((double[]){2, 40}, 2, 3), 1.5, 1e-9);
+	ck_assert_double_eq_tol(overhead_limit_cap((double[]){0, 1, 3.5, 40}, 4, 9), 4.5, 1e-9);
 }
 END_TEST
 
@@ -145,8 +127,7 @@ START_TEST(a_loss_counts_once_and_only_samples)
 	const uint64_t kept = flood(sampler(2), RECORD_SAMPLE, 2000);
 	flood(script_tracker(2), RECORD_SWITCH, 300);
 	const uint64_t after_ns = clock_now_ns();
-	collector_drain(&engine);
-	loss_settle(&engine, false);
+	collector_drain(&collector);
 	/* This brings the LOST record for what has just been told. */
 	ck_assert_uint_eq(flood(sampler(2), RECORD_SAMPLE, 1), 1);
 
@@ -158,7 +139,7 @@ START_TEST(a_loss_counts_once_and_only_samples)
 	ck_assert(before_ns <= seen.last_loss.loss.from_ns &&
 		  seen.last_loss.loss.from_ns <= after_ns);
 	ck_assert_uint_ge(seen.last_loss.loss.to_ns, after_ns);
-	ck_assert_uint_eq(seen.kinds[RECORD_OTHER], 1);
+	ck_assert_uint_eq(seen.kinds[RECORD_SIDE_BAND_LOST], 1);
 }
 END_TEST
 
@@ -168,14 +149,14 @@ START_TEST(loss_at_the_end_needs_no_lost_record)
 	const uint64_t kept = flood(sampler(0), RECORD_SAMPLE, 2000);
 	const struct seen seen = close_and_count();
 	ck_assert_uint_eq(seen.missing[LOSS_RING], 2000 - kept);
-	ck_assert_uint_eq(seen.kinds[RECORD_OTHER], 0);
+	ck_assert_uint_eq(seen.kinds[RECORD_SIDE_BAND_LOST], 0);
 }
 END_TEST
 
 START_TEST(ticks_that_a_late_timer_skipped_are_no_loss)
 {
 	const struct recorder_options options = script_options("cpu-clock");
-	start((struct script){0}, &options);
+	collector_start((struct script){0}, &options);
 	flood(sampler(0), RECORD_SAMPLE, 5);
 	sampler(0)->lost = 2;
 	ck_assert_uint_eq(close_and_count().kinds[RECORD_LOSS], 0);
@@ -186,8 +167,7 @@ START_TEST(an_old_kernel_gives_its_lost_records_and_a_warning)
 {
 	start_with_small_rings((struct script){.version = 515});
 	const uint64_t kept = flood(sampler(0), RECORD_SAMPLE, 2000);
-	collector_drain(&engine);
-	loss_settle(&engine, false);
+	collector_drain(&collector);
 	flood(sampler(0), RECORD_SAMPLE, 1);
 	const struct seen seen = close_and_count();
 	ck_assert_uint_eq(seen.missing[LOSS_RING], 2000 - kept);
@@ -207,7 +187,7 @@ START_TEST(what_the_queue_cannot_hold_is_counted_as_dropped)
 	options.call_graph = CALL_GRAPH_DWARF;
 	options.stack_bytes = STACK_BYTES;
 	options.ring_bytes = 256 * KIB;
-	start((struct script){0}, &options);
+	collector_start((struct script){0}, &options);
 	struct record record = sample_at(0);
 	record.sample = (struct sample_record){.register_abi = PERF_SAMPLE_REGS_ABI_64,
 					       .register_mask = sampler(1)->attr.sample_regs_user,
@@ -217,7 +197,7 @@ START_TEST(what_the_queue_cannot_hold_is_counted_as_dropped)
 					       .stack_limit_bytes = STACK_BYTES};
 	for (int number = 0; number < SAMPLES; number++) {
 		ck_assert(script_emit(sampler(1), record));
-		collector_drain(&engine);
+		collector_drain(&collector);
 	}
 	flood(script_tracker(1), RECORD_SWITCH, 10);
 	const struct seen seen = close_and_count();
@@ -245,22 +225,21 @@ END_TEST
 START_TEST(a_hybrid_cpus_counters_add_up)
 {
 	const struct recorder_options options = script_options(NULL);
-	start((struct script){.pmu = PMU_HYBRID}, &options);
+	collector_start((struct script){.pmu = PMU_HYBRID}, &options);
 	const uint64_t config = PERF_COUNT_HW_INSTRUCTIONS;
 	/* A sanitizer may have a thread of its own, which then has counters too. */
-	const size_t threads = engine.tracking.rows.count;
+	const size_t threads = attach_count_threads(&collector.usage);
 	script_find(-1, PERF_TYPE_HARDWARE, config | (uint64_t)PERF_TYPE_RAW << 32)->value = 30;
 	script_find(-1, PERF_TYPE_HARDWARE, config | (uint64_t)TYPE_ATOM << 32)->value = 12;
-	polling_poll(&engine);
-	queue_publish(&engine.queue, UINT64_MAX);
+	collector_stop();
 	struct record record;
 	do
-		ck_assert_int_eq(queue_take(&engine.queue, &record), SOURCE_RECORD);
+		ck_assert_int_eq(queue_take(&queue, &record), SOURCE_RECORD);
 	while (record.kind != RECORD_READ || strcmp(record.read.name, "instructions") != 0);
 	ck_assert_uint_eq(record.read.value, 42);
 	ck_assert(record.read.enabled_ns == 2000 * threads &&
 		  record.read.running_ns == 2000 * threads);
-	finish();
+	collector_finish();
 }
 END_TEST
 
@@ -273,28 +252,28 @@ static size_t list_growing(void *scans, pid_list *tids)
 	return tids->count;
 }
 
-static bool is_wanted(struct attachment *attachment, uint64_t id, pid_t tid)
+static bool is_wanted(struct event_table *table, uint64_t id, pid_t tid)
 {
 	bool wanted = false;
-	ck_assert_ptr_nonnull(attachment_identify(attachment, id, tid, &wanted));
+	ck_assert_ptr_nonnull(event_table_identify(table, id, tid, &wanted));
 	return wanted;
 }
 
 START_TEST(a_thread_that_inherited_its_events_is_heard_once)
 {
 	struct wire_format format = {0};
-	struct attachment attachment = {.kernel = script_start((struct script){.exited_tid = 2}),
-					.format = &format};
+	struct event_table table = {.kernel = script_start((struct script){.exited_tid = 2}),
+				    .format = &format};
 	for (int cpu = -1; cpu < 1; cpu++)
-		attachment_add_column(&attachment, (struct column){.attr = kernel_idle_event(),
-								   .cpu = cpu,
-								   .leader = -1,
-								   .output = -1});
+		event_table_add_column(&table, (struct event_column){.attr = kernel_idle_event(),
+								     .cpu = cpu,
+								     .leader = -1,
+								     .output = -1});
 	int scans = 0;
 	pid_t refused;
 	const struct thread_lister lister = {.list = list_growing, .context = &scans};
-	ck_assert_int_eq(attachment_cover(&attachment, &lister, &refused), 0);
-	ck_assert_uint_eq(attachment.rows.count, 3);
+	ck_assert_int_eq(event_table_add_threads(&table, &lister, &refused), 0);
+	ck_assert_uint_eq(table.rows.count, 3);
 	enum {
 		FIRSTS_ID = 101,
 		THIRDS_ID = 103,
@@ -303,18 +282,16 @@ START_TEST(a_thread_that_inherited_its_events_is_heard_once)
 
 	/* Thread 3 writes each record twice; 4 did not inherit. */
 	for (int round = 0; round < 3; round++) {
-		ck_assert_int_eq(is_wanted(&attachment, THIRDS_ID, 3) +
-					 is_wanted(&attachment, FIRSTS_ID, 3),
+		ck_assert_int_eq(is_wanted(&table, THIRDS_ID, 3) + is_wanted(&table, FIRSTS_ID, 3),
 				 1);
-		ck_assert(is_wanted(&attachment, FOURTHS_ID, 4) &&
-			  is_wanted(&attachment, FIRSTS_ID, 1));
+		ck_assert(is_wanted(&table, FOURTHS_ID, 4) && is_wanted(&table, FIRSTS_ID, 1));
 	}
-	ck_assert(attachment_cell(&attachment, 1, 0)->copy &&
-		  !attachment_cell(&attachment, 2, 0)->copy);
+	ck_assert(event_table_cell(&table, 1, table.columns.items)->duplicate &&
+		  !event_table_cell(&table, 2, table.columns.items)->duplicate);
 	/* Its number comes back as an heir of thread 4. */
-	attachment_forget(&attachment, 3);
-	ck_assert(is_wanted(&attachment, FOURTHS_ID, 3) && is_wanted(&attachment, FOURTHS_ID, 4));
-	attachment_clear(&attachment);
+	event_table_forget(&table, 3);
+	ck_assert(is_wanted(&table, FOURTHS_ID, 3) && is_wanted(&table, FOURTHS_ID, 4));
+	event_table_clear(&table);
 	wire_format_deinit(&format);
 	script_finish();
 }
@@ -325,8 +302,8 @@ START_TEST(on_whole_cpus_a_process_is_described_before_its_first_sample)
 	struct recorder_options options = script_options("cpu-clock");
 	options.target = (struct target){.kind = TARGET_CPUS};
 	struct error error;
-	struct source *source =
-		recorder_open_on(script_start((struct script){0}), &options, &error);
+	struct source *source = recorder_open_with(script_start((struct script){0}),
+						   SCRIPT_CAPTURES, &options, &error);
 	script_emit(sampler(3), sample_at(0));
 	script_emit(sampler(3), sample_at(0));
 	source->stop(source);
@@ -343,7 +320,7 @@ START_TEST(on_whole_cpus_a_process_is_described_before_its_first_sample)
 END_TEST
 
 UNIT_TESTS(records_wrap_around_rings_and_come_out_in_order, a_loss_counts_once_and_only_samples,
-	   a_budget_slows_only_the_events_that_take_more_than_their_part,
+	   an_overhead_limit_slows_only_the_events_that_take_more_than_their_part,
 	   a_stack_copy_is_cut_only_at_a_top_that_is_still_there,
 	   loss_at_the_end_needs_no_lost_record, ticks_that_a_late_timer_skipped_are_no_loss,
 	   an_old_kernel_gives_its_lost_records_and_a_warning,

@@ -1,6 +1,7 @@
 /* The handshake, against kernels that only look patched. kernel/tests has the real ones. */
 #include <errno.h>
 
+#include "core/base/memory.h"
 #include "pmu/cost/patches.h"
 #include "unit.h"
 

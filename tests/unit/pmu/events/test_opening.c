@@ -13,7 +13,8 @@ static const char *outcome_with(struct script script, const struct recorder_opti
 	static char text[4096];
 	CLEANUP(buffer_deinit) struct buffer said = {0};
 	struct error error;
-	struct source *source = recorder_open_on(script_start(script), options, &error);
+	struct source *source =
+		recorder_open_with(script_start(script), SCRIPT_CAPTURES, options, &error);
 	if (source) {
 		source->stop(source);
 		struct record record;
@@ -45,7 +46,8 @@ static const char *outcome(struct script script, const char *events)
 static struct source *start(struct script script, const struct recorder_options *options)
 {
 	struct error error;
-	struct source *source = recorder_open_on(script_start(script), options, &error);
+	struct source *source =
+		recorder_open_with(script_start(script), SCRIPT_CAPTURES, options, &error);
 	ck_assert_msg(source, "%s", error.message);
 	return source;
 }

@@ -1,5 +1,4 @@
 /* Time that no sample covers, from made-up records of one CPU. */
-#include "pmu/capture/threads/run_time.h"
 #include "pmu/capture/threads/unsampled.h"
 #include "unit.h"
 

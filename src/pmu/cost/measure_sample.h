@@ -4,7 +4,7 @@
 #include "pmu/events/event.h"
 
 /* Whether there is locked memory left for its ring. */
-bool calibrate_has_room(const struct kernel *kernel);
+bool measure_sample_has_room(const struct kernel *kernel);
 
 struct sample_cost {
 	uint64_t whole_ns;
@@ -12,5 +12,5 @@ struct sample_cost {
 };
 
 /* Takes about 5 ms of CPU time. UNKNOWN if it saw too few samples to tell. */
-struct sample_cost calibrate_sample(const struct kernel *kernel, const struct event *event,
-				    bool patched);
+struct sample_cost measure_sample(const struct kernel *kernel, const struct event *event,
+				  bool patched);

@@ -1,4 +1,4 @@
-#include "pmu/capture/threads/spawners.h"
+#include "pmu/capture/threads/swap_guards.h"
 
 enum {
 	/* Fewer exits in a row are a script's first steps, and cost a few samples at most. */
@@ -6,7 +6,7 @@ enum {
 	FEWEST_OWN_EXITS = 2,
 	BIRTHS_PER_CHECK = 64,
 	MOST_DOUBLINGS = 10,
-	PATIENCES_PER_RUN = 100,
+	DRAINS_PER_RUN = 100,
 	/* Past this, `creator_of` holds threads whose other record was lost. */
 	MOST_FOLLOWED = 1 << 17,
 };
@@ -16,7 +16,7 @@ enum {
 static const uint64_t SHORTEST_CHURN_NS = 20 * NS_PER_MS;
 static const uint64_t EXIT_PAUSE_NS = 2 * NS_PER_S;
 static const uint64_t FIRST_HOLD_NS = 500 * NS_PER_MS;
-static const uint64_t LEAST_PATIENCE_NS = 8 * NS_PER_MS;
+static const uint64_t SHORTEST_WAIT_NS = 8 * NS_PER_MS;
 /* In `creator_of`: the EXIT was read first, from another CPU's ring. */
 static const uint64_t EXITED = UINT64_MAX;
 
@@ -29,7 +29,7 @@ struct spawner {
 	uint32_t guards_opened;
 	int descriptor; /* Of its guard, or -1. */
 	bool wants_guard;
-	bool has_spawning_heirs; /* Then its guard stays with them through an exec. */
+	bool has_spawning_children; /* Then its guard stays with them through an exec. */
 };
 
 static struct perf_event_attr choose_guard(const struct kernel *kernel, const event_list *events,
@@ -56,90 +56,90 @@ static struct perf_event_attr choose_guard(const struct kernel *kernel, const ev
 		       : guard;
 }
 
-void spawners_init(struct spawners *spawners, const struct kernel *kernel, const event_list *events,
-		   bool threads_only, int descriptor_limit)
+void swap_guards_init(struct swap_guards *guards, const struct kernel *kernel,
+		      const event_list *events, bool threads_only, int descriptor_limit)
 {
-	*spawners = (struct spawners){0};
+	*guards = (struct swap_guards){0};
 	bool has_periods = false;
 	ARRAY_EACH(event, events)
 		has_periods |=
 			event->attr.inherit && (event->attr.freq || event->attr.sample_period > 1);
 	if (has_periods)
-		*spawners = (struct spawners){.kernel = kernel,
-					      .guard = choose_guard(kernel, events, threads_only),
-					      .descriptor_limit = descriptor_limit};
+		*guards = (struct swap_guards){.kernel = kernel,
+					       .guard = choose_guard(kernel, events, threads_only),
+					       .descriptor_limit = descriptor_limit};
 }
 
-static void close_guard(const struct spawners *spawners, struct spawner *spawner)
+static void close_guard(const struct swap_guards *guards, struct spawner *spawner)
 {
 	if (spawner->descriptor >= 0)
-		spawners->kernel->close(spawner->descriptor);
+		guards->kernel->close(spawner->descriptor);
 	spawner->descriptor = -1;
 }
 
 /* Returns its count of exits. */
-static uint64_t forget(struct spawners *spawners, uint64_t tid)
+static uint64_t forget(struct swap_guards *guards, uint64_t tid)
 {
-	AUTO_FREE struct spawner *spawner = map_pointer(map_get(&spawners->by_tid, tid));
+	AUTO_FREE struct spawner *spawner = map_pointer(map_get(&guards->by_tid, tid));
 	if (!spawner)
 		return 0;
-	close_guard(spawners, spawner);
-	map_remove(&spawners->by_tid, tid);
+	close_guard(guards, spawner);
+	map_remove(&guards->by_tid, tid);
 	return spawner->exits;
 }
 
-void spawners_deinit(struct spawners *spawners)
+void swap_guards_deinit(struct swap_guards *guards)
 {
 	struct map_slot slot;
-	for (size_t position = 0; map_next(&spawners->by_tid, &position, &slot);) {
-		close_guard(spawners, map_pointer(slot.value));
+	for (size_t position = 0; map_next(&guards->by_tid, &position, &slot);) {
+		close_guard(guards, map_pointer(slot.value));
 		free(map_pointer(slot.value));
 	}
-	map_deinit(&spawners->by_tid);
-	map_deinit(&spawners->creator_of);
-	spawners->kernel = NULL;
+	map_deinit(&guards->by_tid);
+	map_deinit(&guards->creator_of);
+	guards->kernel = NULL;
 }
 
-static struct spawner *spawner_of(struct spawners *spawners, uint64_t tid)
+static struct spawner *spawner_of(struct swap_guards *guards, uint64_t tid)
 {
-	uint64_t *slot = map_at(&spawners->by_tid, tid);
+	uint64_t *slot = map_at(&guards->by_tid, tid);
 	if (!*slot)
 		*slot = (uintptr_t)memory_copy(&(struct spawner){.descriptor = -1},
 					       sizeof(struct spawner));
 	return map_pointer(*slot);
 }
 
-static void count_exits(struct spawners *spawners, uint64_t creator, uint64_t exits,
+static void count_exits(struct swap_guards *guards, uint64_t creator, uint64_t exits,
 			uint64_t time_ns)
 {
-	if (!spawners->recent_exits || time_ns > spawners->last_exit_ns + EXIT_PAUSE_NS) {
-		spawners->recent_exits = 0;
-		spawners->first_exit_ns = time_ns;
+	if (!guards->recent_exits || time_ns > guards->last_exit_ns + EXIT_PAUSE_NS) {
+		guards->recent_exits = 0;
+		guards->first_exit_ns = time_ns;
 	}
-	spawners->recent_exits++;
-	spawners->last_exit_ns = MAX(spawners->last_exit_ns, time_ns);
-	struct spawner *spawner = spawner_of(spawners, creator);
+	guards->recent_exits++;
+	guards->last_exit_ns = MAX(guards->last_exit_ns, time_ns);
+	struct spawner *spawner = spawner_of(guards, creator);
 	if (time_ns < spawner->exec_ns)
 		return;
 	spawner->exits += exits;
 	spawner->last_active_ns = MAX(spawner->last_active_ns, time_ns);
-	const bool churns = spawners->recent_exits >= FEWEST_TARGET_EXITS &&
-			    spawners->last_exit_ns >= spawners->first_exit_ns + SHORTEST_CHURN_NS;
-	if (exits > FEWEST_OWN_EXITS && !spawner->has_spawning_heirs) {
-		spawner->has_spawning_heirs = true;
-		close_guard(spawners, spawner);
+	const bool churns = guards->recent_exits >= FEWEST_TARGET_EXITS &&
+			    guards->last_exit_ns >= guards->first_exit_ns + SHORTEST_CHURN_NS;
+	if (exits > FEWEST_OWN_EXITS && !spawner->has_spawning_children) {
+		spawner->has_spawning_children = true;
+		close_guard(guards, spawner);
 	}
 	spawner->wants_guard |=
 		spawner->descriptor < 0 &&
 		(spawner->guards_opened || (spawner->exits >= FEWEST_OWN_EXITS && churns));
-	spawners->wants_guard |= spawner->wants_guard;
+	guards->wants_guard |= spawner->wants_guard;
 }
 
 /* A new thread that goes to sleep takes the unfinished period along, as one that exits does. A pool
  * is started too quickly to count. */
-static void count_birth(struct spawners *spawners, uint64_t creator, uint64_t time_ns)
+static void count_birth(struct swap_guards *guards, uint64_t creator, uint64_t time_ns)
 {
-	struct spawner *spawner = spawner_of(spawners, creator);
+	struct spawner *spawner = spawner_of(guards, creator);
 	if (time_ns < spawner->exec_ns)
 		return;
 	spawner->last_active_ns = MAX(spawner->last_active_ns, time_ns);
@@ -148,79 +148,81 @@ static void count_birth(struct spawners *spawners, uint64_t creator, uint64_t ti
 	spawner->wants_guard |= spawner->descriptor < 0 &&
 				spawner->births % BIRTHS_PER_CHECK == 0 &&
 				time_ns >= spawner->first_birth_ns + SHORTEST_CHURN_NS;
-	spawners->wants_guard |= spawner->wants_guard;
+	guards->wants_guard |= spawner->wants_guard;
 }
 
-void spawners_note(struct spawners *spawners, const struct record *record)
+void swap_guards_note(struct swap_guards *guards, const struct record *record)
 {
-	if (!spawners->kernel)
+	if (!guards->kernel)
 		return;
-	if (spawners->creator_of.count > MOST_FOLLOWED)
-		map_deinit(&spawners->creator_of);
+	if (guards->creator_of.count > MOST_FOLLOWED)
+		map_deinit(&guards->creator_of);
 	const uint64_t tid = (uint32_t)record->tid;
 	const bool born = record->kind == RECORD_FORK;
-	const uint64_t exits = born ? 1 : 1 + forget(spawners, tid);
-	const uint64_t told = born ? (uint32_t)record->task.parent_tid : EXITED;
+	const uint64_t exits = born ? 1 : 1 + forget(guards, tid);
+	const uint64_t news = born ? (uint32_t)record->task.parent_tid : EXITED;
 	if (born)
-		count_birth(spawners, told, record->time_ns);
-	uint64_t *known = map_at(&spawners->creator_of, tid);
+		count_birth(guards, news, record->time_ns);
+	uint64_t *known = map_at(&guards->creator_of, tid);
 	if (!*known || (*known == EXITED) != born) {
-		*known = told;
+		*known = news;
 		return;
 	}
-	const uint64_t creator = born ? told : *known;
-	map_remove(&spawners->creator_of, tid);
-	count_exits(spawners, creator, exits, record->time_ns);
+	const uint64_t creator = born ? news : *known;
+	map_remove(&guards->creator_of, tid);
+	count_exits(guards, creator, exits, record->time_ns);
 }
 
-void spawners_note_exec(struct spawners *spawners, pid_t tid, uint64_t time_ns)
+void swap_guards_note_exec(struct swap_guards *guards, pid_t tid, uint64_t time_ns)
 {
-	if (!spawners->kernel)
+	if (!guards->kernel)
 		return;
-	forget(spawners, (uint32_t)tid);
-	struct spawner *spawner = spawner_of(spawners, (uint32_t)tid);
+	forget(guards, (uint32_t)tid);
+	struct spawner *spawner = spawner_of(guards, (uint32_t)tid);
 	spawner->exec_ns = spawner->last_active_ns = time_ns;
 }
 
-static void open_guard(const struct spawners *spawners, struct spawner *spawner, pid_t tid)
+static void open_guard(const struct swap_guards *guards, struct spawner *spawner, pid_t tid)
 {
 	spawner->wants_guard = false;
-	struct perf_event_attr guard = spawners->guard;
-	guard.remove_on_exec &= !spawner->has_spawning_heirs;
-	spawner->descriptor = kernel_open(spawners->kernel, &guard, tid, -1, -1, 0);
+	struct perf_event_attr guard = guards->guard;
+	guard.remove_on_exec &= !spawner->has_spawning_children;
+	spawner->descriptor = kernel_open(guards->kernel, &guard, tid, -1, -1, 0);
 	spawner->guards_opened += spawner->descriptor >= 0;
-	if (spawner->descriptor >= spawners->descriptor_limit)
-		close_guard(spawners, spawner);
+	if (spawner->descriptor >= guards->descriptor_limit)
+		close_guard(guards, spawner);
 }
 
-void spawners_review(struct spawners *spawners, uint64_t now_ns)
+void swap_guards_update(struct swap_guards *guards, uint64_t now_ns)
 {
-	if (!spawners->wants_guard && now_ns < spawners->next_review_ns)
+	if (!guards->wants_guard && now_ns < guards->next_update_ns)
 		return;
-	spawners->wants_guard = false;
-	spawners->next_review_ns = now_ns + FIRST_HOLD_NS / 4;
+	guards->wants_guard = false;
+	guards->next_update_ns = now_ns + FIRST_HOLD_NS / 4;
 	ARRAY(uint64_t) idle = {0};
 	struct map_slot slot;
-	for (size_t position = 0; map_next(&spawners->by_tid, &position, &slot);) {
+	for (size_t position = 0; map_next(&guards->by_tid, &position, &slot);) {
 		struct spawner *spawner = map_pointer(slot.value);
 		/* One that works in bursts loses samples at the start of each, so it is held ever
 		 * longer. */
 		const uint64_t hold_ns = FIRST_HOLD_NS
 					 << MIN(MAX(spawner->guards_opened, 1) - 1, MOST_DOUBLINGS);
 		if (spawner->wants_guard)
-			open_guard(spawners, spawner, (pid_t)slot.key);
+			open_guard(guards, spawner, (pid_t)slot.key);
 		else if (now_ns > spawner->last_active_ns + hold_ns)
-			close_guard(spawners, spawner);
+			close_guard(guards, spawner);
 		/* Those that exited before their children get no further record. */
 		if (!spawner->guards_opened && now_ns > spawner->last_active_ns + EXIT_PAUSE_NS)
 			ARRAY_PUSH(&idle, slot.key);
 	}
 	ARRAY_EACH(tid, &idle)
-		forget(spawners, *tid);
+		forget(guards, *tid);
 	ARRAY_FREE(&idle);
 }
 
-uint64_t spawners_patience_ns(const struct spawners *spawners, uint64_t elapsed_ns)
+uint64_t swap_guards_deadline_ns(const struct swap_guards *guards, uint64_t start_ns)
 {
-	return spawners->kernel ? MAX(elapsed_ns / PATIENCES_PER_RUN, LEAST_PATIENCE_NS) : NS_PER_S;
+	const uint64_t now_ns = clock_now_ns();
+	return guards->kernel ? now_ns + MAX((now_ns - start_ns) / DRAINS_PER_RUN, SHORTEST_WAIT_NS)
+			      : 0;
 }

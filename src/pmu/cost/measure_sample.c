@@ -1,4 +1,4 @@
-#include "pmu/cost/calibrate.h"
+#include "pmu/cost/measure_sample.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -161,7 +161,7 @@ static bool find_stand_in(const struct kernel *kernel, const struct event *event
 	return true;
 }
 
-bool calibrate_has_room(const struct kernel *kernel)
+bool measure_sample_has_room(const struct kernel *kernel)
 {
 	struct ring ring;
 	if (!ring_open(&ring, kernel, 0, -1, USEFUL_RING_BYTES, USEFUL_RING_BYTES))
@@ -181,8 +181,8 @@ static bool open_ring(struct ring *ring, const struct kernel *kernel, uint64_t s
 	return false;
 }
 
-struct sample_cost calibrate_sample(const struct kernel *kernel, const struct event *event,
-				    bool patched)
+struct sample_cost measure_sample(const struct kernel *kernel, const struct event *event,
+				  bool patched)
 {
 	struct sample_cost cost = {UNKNOWN, UNKNOWN};
 	struct samplers samplers = {.kernel = kernel, .patched = patched};

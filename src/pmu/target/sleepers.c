@@ -1,11 +1,10 @@
-/* For --off-cpu: the stack of a thread that was already waiting when ptop attached. The kernel
- * samples a thread only as it leaves a CPU, which one that hangs never does again. */
+#include "pmu/target/sleepers.h"
+
 #include <asm/perf_regs.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "pmu/target/snapshot.h"
 
 #if defined(__x86_64__)
 #define STACK_POINTER PERF_REG_X86_SP
@@ -52,9 +51,9 @@ static size_t place_of(uint64_t mask, unsigned number)
 	return (size_t)__builtin_popcountll(mask & ((UINT64_C(1) << number) - 1));
 }
 
-void sleepers_describe(const struct snapshot *snapshot, struct record about)
+void sleepers_describe(struct record about, uint32_t event, const struct perf_event_attr *attr,
+		       struct queue *queue)
 {
-	const struct perf_event_attr *attr = &snapshot->off_cpu_attr;
 	CLEANUP(buffer_deinit) struct buffer before = {0};
 	CLEANUP(buffer_deinit) struct buffer after = {0};
 	uint64_t sp = 0;
@@ -64,7 +63,7 @@ void sleepers_describe(const struct snapshot *snapshot, struct record about)
 		return;
 	struct record record = about;
 	record.kind = RECORD_SAMPLE;
-	record.event = snapshot->off_cpu_event;
+	record.event = event;
 	record.sample = (struct sample_record){.ip = pc, .period = 1, .count = 1};
 	AUTO_FREE uint8_t *stack = memory_zeroed(attr->sample_stack_user + 1, 1);
 	/* The other registers are not to be had without stopping the thread. */
@@ -83,8 +82,8 @@ void sleepers_describe(const struct snapshot *snapshot, struct record about)
 	if (!file_read(&after, "/proc/%d/task/%d/syscall", about.pid, about.tid) ||
 	    strcmp(buffer_text(&before), buffer_text(&after)) != 0)
 		return;
-	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
+	queue_push(queue, LANE_UNBOUNDED, &record);
 	about.kind = RECORD_SWITCH;
 	about.context_switch = (struct switch_record){.out = true};
-	queue_push(snapshot->queue, LANE_UNBOUNDED, &about);
+	queue_push(queue, LANE_UNBOUNDED, &about);
 }

@@ -9,7 +9,7 @@
 #include "core/base/map.h"
 #include "pmu/events/event.h"
 
-struct spawners {
+struct swap_guards {
 	const struct kernel *kernel; /* NULL if new threads are not followed. */
 	struct perf_event_attr guard;
 	int descriptor_limit;
@@ -18,24 +18,24 @@ struct spawners {
 	uint64_t recent_exits;
 	uint64_t first_exit_ns; /* Of the recent ones. */
 	uint64_t last_exit_ns;
-	uint64_t next_review_ns;
+	uint64_t next_update_ns;
 	bool wants_guard; /* Some spawner does. */
 };
 
 /* Guards take only descriptors below `descriptor_limit`. */
-void spawners_init(struct spawners *spawners, const struct kernel *kernel, const event_list *events,
-		   bool threads_only, int descriptor_limit);
-void spawners_deinit(struct spawners *spawners);
+void swap_guards_init(struct swap_guards *guards, const struct kernel *kernel,
+		      const event_list *events, bool threads_only, int descriptor_limit);
+void swap_guards_deinit(struct swap_guards *guards);
 
 /* Takes FORK and EXIT records, in any order. */
-void spawners_note(struct spawners *spawners, const struct record *record);
+void swap_guards_note(struct swap_guards *guards, const struct record *record);
 
 /* What a launcher did says nothing of the program that it becomes. */
-void spawners_note_exec(struct spawners *spawners, pid_t tid, uint64_t time_ns);
+void swap_guards_note_exec(struct swap_guards *guards, pid_t tid, uint64_t time_ns);
 
 /* Opens the guards that the records so far call for, and closes those no longer needed. */
-void spawners_review(struct spawners *spawners, uint64_t now_ns);
+void swap_guards_update(struct swap_guards *guards, uint64_t now_ns);
 
-/* How long records may wait unread, when the run has lasted `elapsed_ns`. A spawner loses samples
- * until it is noticed, and that must stay a small part of the run. */
-uint64_t spawners_patience_ns(const struct spawners *spawners, uint64_t elapsed_ns);
+/* When to read the rings again at the latest, or 0. A spawner loses samples until it is noticed,
+ * and that must stay a small part of the run so far. */
+uint64_t swap_guards_deadline_ns(const struct swap_guards *guards, uint64_t start_ns);

@@ -1,4 +1,4 @@
-#include "pmu/capture/threads/lifetimes.h"
+#include "pmu/capture/lifetimes.h"
 
 static void leave_cpu(struct lifetimes *lifetimes, uint64_t tid, uint64_t time_ns)
 {

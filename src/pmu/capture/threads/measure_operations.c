@@ -1,4 +1,4 @@
-#include "pmu/cost/calibrate_tasks.h"
+#include "pmu/capture/threads/measure_operations.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -122,16 +122,16 @@ static bool add_event(struct bench *bench, struct perf_event_attr attr, int cpu,
 	return true;
 }
 
-static bool add_columns(struct bench *bench, const struct target_events *target)
+static bool add_columns(struct bench *bench, const struct thread_events *events)
 {
-	ARRAY_EACH(column, &target->columns) {
+	ARRAY_EACH(column, &events->columns) {
 		struct perf_event_attr attr = column->attr;
 		attr.disabled = attr.enable_on_exec = 0;
-		/* Samples have their own price, and such an event might take one at each switch. A
+		/* Samples have their own cost, and such an event might take one at each switch. A
 		 * timer keeps its period: setting the CPU's next interrupt is most of its cost. */
 		const bool is_timer =
 			attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK;
-		if (column->role == COLUMN_SAMPLER && !is_timer) {
+		if (column->purpose == PURPOSE_SAMPLES && !is_timer) {
 			attr.freq = 0;
 			attr.sample_period = INT32_MAX;
 		}
@@ -147,51 +147,60 @@ static uint64_t added_ns(uint64_t with_ns, uint64_t without_ns)
 							   : with_ns - MIN(with_ns, without_ns);
 }
 
-static void compare(struct bench *bench, const struct target_events *target,
-		    struct partner *stranger, uint64_t ns[OPERATION_COUNT])
+static void compare(struct bench *bench, const struct thread_events *events,
+		    struct partner *unrelated, uint64_t ns[OPERATION_COUNT])
 {
 	AUTO_CLOSE int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-	const uint64_t turn_ns = time_ns(bench, take_turn, stranger, TURNS_PER_BATCH);
+	const uint64_t turn_ns = time_ns(bench, take_turn, unrelated, TURNS_PER_BATCH);
 	const uint64_t birth_ns = time_ns(bench, start_and_join, NULL, BIRTHS_PER_BATCH);
 	const uint64_t mapping_ns = time_ns(bench, map_code, &program, MAPPINGS_PER_BATCH);
-	if (!add_columns(bench, target))
+	if (!add_columns(bench, events))
 		return;
 	ns[OPERATION_MAPPING] =
 		added_ns(time_ns(bench, map_code, &program, MAPPINGS_PER_BATCH), mapping_ns);
 	ns[OPERATION_SWITCH] =
-		added_ns(time_ns(bench, take_turn, stranger, TURNS_PER_BATCH), turn_ns);
-	struct partner heir;
-	if (partner_start(&heir)) {
+		added_ns(time_ns(bench, take_turn, unrelated, TURNS_PER_BATCH), turn_ns);
+	struct partner child;
+	if (partner_start(&child)) {
 		const uint64_t both_ns =
-			added_ns(time_ns(bench, take_turn, &heir, TURNS_PER_BATCH), turn_ns);
+			added_ns(time_ns(bench, take_turn, &child, TURNS_PER_BATCH), turn_ns);
 		ns[OPERATION_HANDOVER] = both_ns == UNKNOWN ? UNKNOWN : both_ns / 2;
-		partner_end(&heir);
+		partner_end(&child);
 	}
 	/* Wherever births are many enough to matter, there is a guard. The wait for each new thread
 	 * is a switch, which is counted as one. */
-	if (!target->guard.size || add_event(bench, target->guard, -1, false))
+	if (!events->guard.size || add_event(bench, events->guard, -1, false))
 		ns[OPERATION_BIRTH] = added_ns(
 			added_ns(time_ns(bench, start_and_join, NULL, BIRTHS_PER_BATCH), birth_ns),
 			ns[OPERATION_SWITCH]);
 }
 
-void calibrate_tasks(const struct kernel *kernel, const struct target_events *target,
-		     uint64_t ns[OPERATION_COUNT])
+void thread_events_init(struct thread_events *events, const struct event_table *tracking,
+			const struct event_table *samplers, const struct perf_event_attr *guard)
 {
-	for (size_t operation = 0; operation < OPERATION_COUNT; operation++)
-		ns[operation] = UNKNOWN;
+	*events = (struct thread_events){.kernel = samplers->kernel, .guard = *guard};
+	ARRAY_EACH(column, &tracking->columns)
+		ARRAY_PUSH(&events->columns, *column);
+	ARRAY_EACH(column, &samplers->columns)
+		ARRAY_PUSH(&events->columns, *column);
+}
+
+void measure_operations(const void *thread_events, uint64_t ns[OPERATION_COUNT])
+{
+	const struct thread_events *events = thread_events;
+	const struct kernel *kernel = events->kernel;
 	const int cpu = sched_getcpu();
 	cpu_set_t here = {0};
 	CPU_SET((size_t)cpu, &here);
-	struct partner stranger;
-	if (sched_setaffinity(0, sizeof here, &here) != 0 || !partner_start(&stranger))
+	struct partner unrelated;
+	if (sched_setaffinity(0, sizeof here, &here) != 0 || !partner_start(&unrelated))
 		return;
 	struct bench bench = {.kernel = kernel};
 	const uint64_t ring_bytes = MAX(RING_BYTES, (uint64_t)sysconf(_SC_PAGESIZE));
 	/* The ring's own event is not inherited, and on this thread would end the handovers. */
 	bench.has_ring = ring_open(&bench.ring, kernel, getpid(), cpu, ring_bytes, ring_bytes);
-	compare(&bench, target, &stranger, ns);
-	partner_end(&stranger);
+	compare(&bench, events, &unrelated, ns);
+	partner_end(&unrelated);
 	ARRAY_EACH(descriptor, &bench.descriptors)
 		kernel->close(*descriptor);
 	ARRAY_FREE(&bench.descriptors);

@@ -1,4 +1,4 @@
-#include "pmu/target/scope.h"
+#include "pmu/target/target.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -8,24 +8,24 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 
-static void add_task(struct target_scope *scope, struct scope_task task)
+static void add_task(struct resolved_target *target, struct target_task task)
 {
-	ARRAY_EACH(known, &scope->tasks)
+	ARRAY_EACH(known, &target->tasks)
 		if (known->pid == task.pid && known->tid == task.tid)
 			return;
-	ARRAY_PUSH(&scope->tasks, task);
+	ARRAY_PUSH(&target->tasks, task);
 }
 
-static bool add_number(struct target_scope *scope, const char *word, struct error *error)
+static bool add_number(struct resolved_target *target, const char *word, struct error *error)
 {
-	const bool thread = scope->kind == TARGET_THREADS;
+	const bool thread = target->kind == TARGET_THREADS;
 	uint64_t id;
 	const pid_t pid =
 		units_parse_count(word, &id) && id <= INT_MAX ? procfs_process_of((pid_t)id) : 0;
 	if (!pid)
 		return error_set(error, "no such %s: %s. `%s` lists them.",
 				 thread ? "thread" : "process", word, thread ? "ps -eL" : "ps -e");
-	add_task(scope, (struct scope_task){pid, thread ? (pid_t)id : 0});
+	add_task(target, (struct target_task){pid, thread ? (pid_t)id : 0});
 	return true;
 }
 
@@ -38,7 +38,7 @@ static bool has_name(pid_t pid, const struct task_status *status, const char *na
 		strcmp(text_file_name(buffer_text(&line)), name) == 0);
 }
 
-static bool add_name(struct target_scope *scope, const char *name, struct error *error)
+static bool add_name(struct resolved_target *target, const char *name, struct error *error)
 {
 	pid_list pids = {0};
 	bool found = false;
@@ -47,7 +47,7 @@ static bool add_name(struct target_scope *scope, const char *name, struct error 
 		struct task_status status;
 		if (*pid != getpid() && procfs_status(*pid, *pid, &status) &&
 		    has_name(*pid, &status, name)) {
-			add_task(scope, (struct scope_task){.pid = *pid});
+			add_task(target, (struct target_task){.pid = *pid});
 			found = true;
 		}
 	}
@@ -57,20 +57,20 @@ static bool add_name(struct target_scope *scope, const char *name, struct error 
 }
 
 /* A server's workers often share its name. They are in its tree anyway. */
-static void keep_roots(struct target_scope *scope)
+static void keep_roots(struct resolved_target *target)
 {
 	CLEANUP(map_deinit) struct map named = {0};
-	ARRAY_EACH(task, &scope->tasks)
+	ARRAY_EACH(task, &target->tasks)
 		*map_at(&named, (uint64_t)task->pid) = true;
 	size_t kept = 0;
-	ARRAY_EACH(task, &scope->tasks)
+	ARRAY_EACH(task, &target->tasks)
 		if (!procfs_descends_from(task->pid, &named))
-			scope->tasks.items[kept++] = *task;
-	scope->tasks.count = kept;
-	scope->holds_ptop = procfs_descends_from(getpid(), &named);
+			target->tasks.items[kept++] = *task;
+	target->tasks.count = kept;
+	target->holds_ptop = procfs_descends_from(getpid(), &named);
 }
 
-static bool find_tasks(struct target_scope *scope, const char *ids, struct error *error)
+static bool find_tasks(struct resolved_target *target, const char *ids, struct error *error)
 {
 	static const char SEPARATORS[] = ", \t\n";
 	AUTO_FREE char *words = memory_copy_text(ids ? ids : "");
@@ -78,30 +78,30 @@ static bool find_tasks(struct target_scope *scope, const char *ids, struct error
 	for (const char *word = strtok_r(words, SEPARATORS, &rest); word;
 	     word = strtok_r(NULL, SEPARATORS, &rest)) {
 		const bool number = !word[strspn(word, "0123456789")];
-		if (!number && scope->kind == TARGET_THREADS)
+		if (!number && target->kind == TARGET_THREADS)
 			return error_usage(error, "-t takes thread numbers, not '%s'.", word);
-		if (!(number ? add_number(scope, word, error) : add_name(scope, word, error)))
+		if (!(number ? add_number(target, word, error) : add_name(target, word, error)))
 			return false;
 	}
-	if (!scope->tasks.count)
+	if (!target->tasks.count)
 		return error_usage(error, "no process was given. Use -p PID or -p NAME.");
-	const size_t others = scope->tasks.count - 1;
-	if (scope->with_children)
-		keep_roots(scope);
-	const struct scope_task *first = scope->tasks.items;
+	const size_t others = target->tasks.count - 1;
+	if (target->with_children)
+		keep_roots(target);
+	const struct target_task *first = target->tasks.items;
 	const pid_t id = first->tid ? first->tid : first->pid;
 	struct task_status status = {.name = "?"};
 	procfs_status(first->pid, id, &status);
 	if (!others)
-		snprintf(scope->label, sizeof scope->label, "%s %d", status.name, id);
+		snprintf(target->label, sizeof target->label, "%s %d", status.name, id);
 	else
-		snprintf(scope->label, sizeof scope->label, "%s %d and %zu more", status.name, id,
+		snprintf(target->label, sizeof target->label, "%s %d and %zu more", status.name, id,
 			 others);
 	return true;
 }
 
-static bool find_cgroup(struct target_scope *scope, const struct kernel *kernel, const char *name,
-			struct error *error)
+static bool find_cgroup(struct resolved_target *target, const struct kernel *kernel,
+			const char *name, struct error *error)
 {
 	/* The controller is in its own hierarchy if it has one, and else in the unified one. */
 	static const char *const MOUNTS[] = {"/sys/fs/cgroup/perf_event/",
@@ -111,49 +111,49 @@ static bool find_cgroup(struct target_scope *scope, const struct kernel *kernel,
 		AUTO_FREE char *members = memory_format("%s/cgroup.procs", path);
 		if (access(members, F_OK) != 0)
 			continue;
-		scope->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		scope->cgroup_path = memory_copy_text(path);
+		target->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		target->cgroup_path = memory_copy_text(path);
 		break;
 	}
-	snprintf(scope->label, sizeof scope->label, "cgroup %s", name);
-	return scope->cgroup >= 0 ||
+	snprintf(target->label, sizeof target->label, "cgroup %s", name);
+	return target->cgroup >= 0 ||
 	       error_set(error,
 			 "no such cgroup: %s. Give its path below /sys/fs/cgroup, as "
 			 "/proc/PID/cgroup shows it.",
 			 name);
 }
 
-static bool find_cpus(struct target_scope *scope, const char *list, struct error *error)
+static bool find_cpus(struct resolved_target *target, const char *list, struct error *error)
 {
-	if (!sysfs_parse_cpus(list, &scope->cpus))
+	if (!sysfs_parse_cpus(list, &target->cpus))
 		return error_usage(error, "-C takes a list of CPUs such as 0-3,8, not '%s'.", list);
 	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &scope->cpus) && !CPU_ISSET(cpu, &scope->online))
+		if (CPU_ISSET(cpu, &target->cpus) && !CPU_ISSET(cpu, &target->online))
 			return error_set(
 				error, "CPU %zu is not online. `lscpu` lists those that are.", cpu);
-	snprintf(scope->label, sizeof scope->label, "CPU%s %s",
-		 CPU_COUNT(&scope->cpus) > 1 ? "s" : "", list);
+	snprintf(target->label, sizeof target->label, "CPU%s %s",
+		 CPU_COUNT(&target->cpus) > 1 ? "s" : "", list);
 	return true;
 }
 
-bool scope_init(struct target_scope *scope, const struct kernel *kernel,
-		const struct recorder_options *options, struct error *error)
+bool target_resolve(struct resolved_target *target, const struct kernel *kernel,
+		    const struct recorder_options *options, struct error *error)
 {
-	const struct target *target = &options->target;
-	*scope = (struct target_scope){.kind = target->kind, .cgroup = -1, .label = "all CPUs"};
-	scope->with_children = !options->no_inherit &&
-			       (target->kind == TARGET_PROCESSES || target->kind == TARGET_COMMAND);
-	scope->cpus = scope->online = sysfs_online_cpus(kernel);
-	if (target->cpus && !find_cpus(scope, target->cpus, error))
+	const struct target *given = &options->target;
+	*target = (struct resolved_target){.kind = given->kind, .cgroup = -1, .label = "all CPUs"};
+	target->with_children = !options->no_inherit &&
+				(given->kind == TARGET_PROCESSES || given->kind == TARGET_COMMAND);
+	target->cpus = target->online = sysfs_online_cpus(kernel);
+	if (given->cpus && !find_cpus(target, given->cpus, error))
 		return false;
-	switch (target->kind) {
+	switch (given->kind) {
 	case TARGET_PROCESSES:
 	case TARGET_THREADS:
-		return find_tasks(scope, target->ids, error);
+		return find_tasks(target, given->ids, error);
 	case TARGET_CPUS:
-		return !target->cgroup || find_cgroup(scope, kernel, target->cgroup, error);
+		return !given->cgroup || find_cgroup(target, kernel, given->cgroup, error);
 	case TARGET_COMMAND:
-		if (target->command && target->command[0])
+		if (given->command && given->command[0])
 			return true;
 		break;
 	case TARGET_NONE:
@@ -162,9 +162,17 @@ bool scope_init(struct target_scope *scope, const struct kernel *kernel,
 	return error_usage(error, "nothing to profile. Give -p PID, -a or -- COMMAND.");
 }
 
-void scope_deinit(struct target_scope *scope)
+void target_add_threads(struct target_task task, pid_list *tids)
 {
-	ARRAY_FREE(&scope->tasks);
-	free(scope->cgroup_path);
-	file_close(&scope->cgroup);
+	if (task.tid)
+		ARRAY_PUSH(tids, task.tid);
+	else
+		procfs_add_threads(task.pid, tids);
+}
+
+void target_deinit(struct resolved_target *target)
+{
+	ARRAY_FREE(&target->tasks);
+	free(target->cgroup_path);
+	file_close(&target->cgroup);
 }

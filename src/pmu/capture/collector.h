@@ -1,0 +1,40 @@
+/* The collector runs a capture: it drains the buffers into the queue, polls the counters, and
+ * reports losses, cost and status. It touches no file but a few small ones in /proc. */
+#pragma once
+
+#include "pmu/capture/capture.h"
+#include "pmu/cost/overhead_limit.h"
+#include "pmu/cost/total_cost.h"
+#include "pmu/target/command.h"
+
+struct collector {
+	struct capture_request request;
+	struct capture *capture;
+	const struct child *command; /* Its pid is 0 if there is none. */
+	struct usage usage;
+	struct intake intake;
+	uint64_t counters[COUNTER_COUNT]; /* At the last poll. */
+	struct unit_costs unit_costs;
+	struct total_cost total_cost;
+	struct overhead_limit overhead_limit;
+	uint64_t start_ns;
+	uint64_t end_ns;     /* UNKNOWN if there is no --duration. */
+	int stop_descriptor; /* Any thread may signal it to end the run. */
+	/* The outcome, once the queue has ended. */
+	int command_status;
+	bool failed;
+	struct error failure;
+};
+
+/* Starts sampling with the first of `captures` that opens. It fills in the request from `patched`
+ * on. Call collector_deinit whatever the result. */
+bool collector_init(struct collector *collector, const struct capture_ops *const *captures,
+		    struct capture_request request, const struct child *command,
+		    struct queue *queue, struct error *error);
+void collector_deinit(struct collector *collector);
+
+/* Empties the buffers once. For the time before collector_run. */
+void collector_drain(struct collector *collector);
+
+/* The body of its thread. It returns when the run is over, and has ended the queue by then. */
+void *collector_run(void *collector);

@@ -1,0 +1,204 @@
+#include "pmu/capture/ring_set.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "pmu/cost/measure_sample.h"
+#include "pmu/events/plan.h"
+
+enum {
+	/* A guess for events that come at the target's pace. */
+	UNPACED_RATE_HZ = 10000,
+	/* What a sample takes besides its stack copy, with a long kernel stack. */
+	SAMPLE_BYTES = 1536,
+	STACK_DEEP_BYTES = 62 * 1024,
+	/* A ring should outlast a quarter of a second in which ptop does not run. */
+	RINGFULS_PER_SECOND = 4,
+};
+
+static const uint64_t RING_LEAST_BYTES = 512 * KIB;
+static const uint64_t RING_MOST_BYTES = 32 * MIB;
+static const uint64_t ALL_RINGS_BYTES = 256 * MIB;
+
+static uint64_t ample_bytes(const struct recorder_options *options, const event_list *events)
+{
+	const uint32_t stack_bytes = options->stack_bytes ? options->stack_bytes : STACK_DEEP_BYTES;
+	uint64_t per_second = 0;
+	ARRAY_EACH(event, events) {
+		const struct perf_event_attr *attr = &event->attr;
+		const uint64_t rate_hz = attr->freq              ? attr->sample_freq
+					 : event_is_clock(event) ? NS_PER_S / attr->sample_period
+								 : UNPACED_RATE_HZ;
+		per_second +=
+			rate_hz * (SAMPLE_BYTES + (attr->sample_stack_user ? stack_bytes : 0));
+	}
+	return per_second / RINGFULS_PER_SECOND;
+}
+
+uint64_t ring_set_wanted_bytes(const struct recorder_options *options, const event_list *events,
+			       size_t cpu_count)
+{
+	const uint64_t most = MIN(RING_MOST_BYTES, ALL_RINGS_BYTES / cpu_count);
+	const uint64_t wanted = options->ring_bytes ? options->ring_bytes
+						    : MAX(MIN(ample_bytes(options, events), most),
+							  RING_LEAST_BYTES);
+	uint64_t bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+	while (bytes < wanted && bytes < KIB * MIB)
+		bytes *= 2;
+	return bytes;
+}
+
+/* A wake-up costs as much as tens of samples, so a ring that is ample for a known rate may get half
+ * full before it wakes the collector. Returns 0 or an errno. */
+static int add_ring(struct ring_set *rings, const struct capture_request *request, int cpu,
+		    uint64_t size)
+{
+	bool ample = ample_bytes(request->options, request->events) <= size;
+	ARRAY_EACH(event, request->events)
+		ample &= event->attr.freq || event_is_clock(event);
+	struct cpu_ring added = {0};
+	if (!ring_open(&added.ring, rings->kernel, getpid(), cpu, size, size / (ample ? 2 : 4)))
+		return errno;
+	ARRAY_PUSH(&rings->cpus, added);
+	return 0;
+}
+
+static void close_rings(struct ring_set *rings, size_t kept)
+{
+	while (rings->cpus.count > kept)
+		ring_close(&rings->cpus.items[--rings->cpus.count].ring, rings->kernel);
+}
+
+static int open_rings(struct ring_set *rings, const struct capture_request *request, uint64_t size)
+{
+	int cause = 0;
+	close_rings(rings, 0);
+	for (int cpu = 0; !cause && cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET((size_t)cpu, &request->target->online))
+			cause = add_ring(rings, request, cpu, size);
+	return cause;
+}
+
+static bool fit_stack_copies(const struct capture_request *request, uint64_t ring_bytes,
+			     struct error *error)
+{
+	const struct recorder_options *options = request->options;
+	if (options->call_graph != CALL_GRAPH_DWARF)
+		return true;
+	if (options->stack_bytes)
+		return options->stack_bytes + SAMPLE_BYTES <= ring_bytes ||
+		       error_set(error,
+				 "a stack copy of %s does not fit in a ring of %s. Raise -m and "
+				 "`ulimit -l`, or lower --call-graph dwarf,BYTES.",
+				 units_bytes(options->stack_bytes).text,
+				 units_bytes(ring_bytes).text);
+	/* The kernel copies only as much stack as there is, but each sample takes the full room. */
+	const bool ample = ample_bytes(options, request->events) <= ring_bytes;
+	const uint32_t bytes =
+		(uint32_t)MIN(ample ? STACK_DEEP_BYTES : STACK_USUAL_BYTES, ring_bytes / 4);
+	ARRAY_EACH(event, request->events)
+		if (event->attr.sample_stack_user)
+			event->attr.sample_stack_user = bytes;
+	if (bytes < STACK_USUAL_BYTES)
+		queue_notice(request->intake->queue,
+			     "Stack copies are cut to %s to fit a ring of %s; deeper stacks are "
+			     "truncated.",
+			     units_bytes(bytes).text, units_bytes(ring_bytes).text);
+	return true;
+}
+
+bool ring_set_open(struct ring_set *rings, const struct capture_request *request, ring_reader *read,
+		   void *context, struct error *error)
+{
+	uint64_t size = ring_set_wanted_bytes(request->options, request->events,
+					      (size_t)CPU_COUNT(&request->target->online));
+	*rings = (struct ring_set){.kernel = request->kernel,
+				   .notices = request->intake->queue,
+				   .read = read,
+				   .context = context,
+				   .clock_shift_ns = procfs_clock_shift_ns(),
+				   .wanted_bytes = size};
+	int cause;
+	while ((cause = open_rings(rings, request, size)) && (cause == EPERM || cause == ENOMEM) &&
+	       size > (uint64_t)sysconf(_SC_PAGESIZE))
+		size /= 2;
+	if (!cause && !fit_stack_copies(request, size, error))
+		return false;
+	/* Measuring a sample needs a ring too. If none fits any more, it borrows one's room now. */
+	if (!cause && !measure_sample_has_room(rings->kernel)) {
+		const int cpu = ARRAY_LAST(&rings->cpus)->ring.cpu;
+		close_rings(rings, rings->cpus.count - 1);
+		unit_costs_update(request->unit_costs);
+		unit_costs_wait(request->unit_costs);
+		cause = add_ring(rings, request, cpu, size);
+	}
+	if (cause)
+		return error_set(error, "cannot map a ring for samples: %s. %s", strerror(cause),
+				 cause == EMFILE
+					 ? "Raise `ulimit -n`."
+					 : "Raise `ulimit -l`, or end your other profilers.");
+	ARRAY_EACH(cpu, &rings->cpus)
+		cpu->losses = loss_add_buffer(&request->intake->losses, cpu->ring.cpu, size);
+	return true;
+}
+
+void ring_set_close(struct ring_set *rings)
+{
+	close_rings(rings, 0);
+	ARRAY_FREE(&rings->cpus);
+	wire_format_deinit(&rings->format);
+}
+
+uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring, struct buffer_losses *losses)
+{
+	if (!ring_refresh(ring))
+		return 0;
+	for (struct cursor bytes; ring_next(ring, &bytes);) {
+		struct record record;
+		struct wire_details details;
+		if (bytes.overrun ||
+		    !wire_decode(&rings->format, bytes.next, bytes.left, &record, &details)) {
+			queue_notice(rings->notices, "The kernel wrote a malformed record; samples "
+						     "near it may be missing.");
+			continue;
+		}
+		record.time_ns += rings->clock_shift_ns;
+		if (record.kind == RECORD_LOSS) {
+			record.loss.from_ns += record.loss.exact ? rings->clock_shift_ns : 0;
+			record.loss.to_ns += rings->clock_shift_ns;
+		}
+		if (details.type != PERF_RECORD_LOST)
+			rings->read(rings->context, losses, &record, &details);
+		else if (losses)
+			loss_note_lost_record(losses, &record.loss);
+		if (losses)
+			losses->last_record_ns = MAX(losses->last_record_ns, record.time_ns);
+	}
+	return ring_release(ring);
+}
+
+void ring_set_drain(struct ring_set *rings)
+{
+	ARRAY_EACH(cpu, &rings->cpus) {
+		const uint64_t used = ring_set_drain_one(rings, &cpu->ring, cpu->losses);
+		/* If it filled up while it was being read, the gap starts after what came since. */
+		const uint64_t used_again =
+			used > cpu->ring.size / 2
+				? ring_set_drain_one(rings, &cpu->ring, cpu->losses)
+				: 0;
+		loss_note_fill(cpu->losses, MAX(used, used_again));
+	}
+}
+
+void ring_set_warn_if_small(struct ring_set *rings)
+{
+	const uint64_t size = rings->cpus.items[0].ring.size;
+	if (size < rings->wanted_bytes)
+		queue_notice(
+			rings->notices,
+			"Samples were lost, and the ring is %s per CPU, not %s, because locked "
+			"memory is limited. Raise `ulimit -l` to %lu.",
+			units_bytes(size).text, units_bytes(rings->wanted_bytes).text,
+			rings->wanted_bytes * rings->cpus.count / KIB);
+	rings->wanted_bytes = size;
+}

@@ -1,0 +1,22 @@
+/* Opens a table of events on the target, within the limit on descriptors, or says why it cannot. */
+#pragma once
+
+#include "pmu/capture/threads/event_table.h"
+
+/* Raises ptop's limit as far as it goes. Descriptors from the result up are for ptop's files. */
+int attach_descriptor_limit(void);
+
+size_t attach_count_threads(const struct usage *usage);
+
+/* Gives up exact addresses, then the counters in `tracking`, then the side band's own event, until
+ * the rest fits the limit. False if it came to the last. */
+bool attach_fit_descriptors(const struct capture_request *request, struct event_table *tracking);
+
+/* Returns an errno or 0. With `at_exec`, the events wait for a command's exec. */
+int attach_table(struct event_table *table, struct usage *usage, struct ring_set *rings,
+		 bool at_exec, pid_t *refused);
+/* Sets `error` for what attach_table returned, and returns false. */
+bool attach_explain(const struct usage *usage, size_t event_count, int cause, pid_t refused,
+		    struct error *error);
+
+void attach_warn_of_left_out(const struct usage *usage, struct queue *notices);

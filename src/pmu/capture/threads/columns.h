@@ -1,0 +1,19 @@
+/* Which perf events each thread gets: counters, an event for the side band, and the samplers. */
+#pragma once
+
+#include "pmu/capture/threads/event_table.h"
+
+/* The side band has an event of its own, so that its losses are not taken for lost samples. */
+bool columns_choose_side_band(const struct capture_request *request, struct perf_event_attr *attr,
+			      struct error *error);
+void columns_add_side_band(struct event_table *table, const struct resolved_target *target,
+			   const struct ring_set *rings, const struct perf_event_attr *attr);
+
+/* Unless `side_band` is NULL, each CPU's first sampler carries the side band as well. */
+void columns_add_samplers(struct event_table *table, const event_list *events,
+			  const struct ring *ring, const struct perf_event_attr *side_band);
+
+void columns_add_counters(struct event_table *table, const struct negotiation *negotiation,
+			  bool inherit);
+void columns_read_counters(const struct event_table *table,
+			   struct read_record readings[COUNTER_COUNT]);

@@ -1,0 +1,104 @@
+/* A set of perf events, opened on every thread of a target: a column for each event and CPU, a row
+ * for each thread, and a descriptor in each cell. A target of whole CPUs has one row.
+ *
+ * A thread that a later scan finds may or may not have inherited the events, and the kernel does
+ * not say which. It gets a row anyway. If a record then arrives twice, that row is turned off. */
+#pragma once
+
+#include "pmu/capture/ring_set.h"
+
+enum event_purpose {
+	PURPOSE_SAMPLES,
+	PURPOSE_SIDE_BAND,
+	/* From here on, an event that does not open is done without. */
+	PURPOSE_COUNTER,
+	PURPOSE_EXIT_TIMES,
+};
+
+struct event_column {
+	struct perf_event_attr attr;
+	enum event_purpose purpose;
+	uint32_t number; /* Of its event or counter. */
+	int cpu;
+	int leader; /* A column, or -1. */
+	int output; /* The descriptor of its ring, or -1. */
+	uint32_t wire_event;
+	uint64_t lost; /* Its lost counters' sum, when they were last read. */
+};
+
+struct event_cell {
+	int descriptor; /* -1 for a counter that would not open. */
+	bool duplicate; /* The thread has inherited the same event, so this one is off. */
+};
+
+struct event_table {
+	const struct kernel *kernel;
+	struct wire_format *format;
+	bool patched;      /* The columns ask a patched kernel for their cost and times of loss. */
+	bool threads_only; /* New threads inherit the events, but child processes do not. */
+	ARRAY(struct event_column) columns;
+	pid_list rows;
+	ARRAY(struct event_cell) cells; /* Row by row. */
+	size_t first_scan_rows;         /* These cannot have inherited anything. */
+	size_t ended_rows;
+	struct map descendants; /* The threads in `rows` that are not of a named process. */
+	struct map cell_of_id;  /* Plus one. */
+	struct map
+		cell_of_task; /* Plus one, by thread and column: where its last record came from. */
+};
+
+struct thread_lister {
+	/* Returns how many of them, at the start, the user named. The rest are of descendants. */
+	size_t (*list)(void *context, pid_list *tids);
+	void (*leave_out)(void *context, pid_t tid); /* A descendant that may not be profiled. */
+	void (*drain)(void *context); /* Called between rows: the rings are already filling. */
+	void *context;
+};
+
+void event_table_add_column(struct event_table *table, struct event_column column);
+
+/* Opens one row: on a thread, on -1 for all, or with PERF_FLAG_PID_CGROUP on a cgroup. Returns 0,
+ * or an errno with nothing of the row left open. */
+int event_table_add_row(struct event_table *table, pid_t tid, unsigned long flags);
+
+/* Opens a row on every thread, scanning until no more turn up. A thread that exits meanwhile is no
+ * failure; ESRCH means that all did. *refused is the thread that a failure was about. */
+int event_table_add_threads(struct event_table *table, const struct thread_lister *lister,
+			    pid_t *refused);
+
+/* The column of the event with this id, or NULL. `tid` is the thread that wrote the record, and
+ * *wanted is false if the record is a duplicate. */
+const struct event_column *event_table_identify(struct event_table *table, uint64_t id, pid_t tid,
+						bool *wanted);
+
+/* Call when a thread is born or exits, since its number may be used again. */
+void event_table_forget(struct event_table *table, pid_t tid);
+
+struct column_total {
+	uint64_t value;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t lost;
+};
+
+/* Sums a column over its rows and the threads that inherited from them. */
+struct column_total event_table_read(const struct event_table *table,
+				     const struct event_column *column);
+
+/* What a patched kernel has measured of the events since they were opened. */
+struct cost_record event_table_read_cost(const struct event_table *table);
+
+/* Whether every thread, or every named one, has gone with all that inherited from it. */
+bool event_table_has_ended(struct event_table *table, bool only_named);
+
+void event_table_disable(const struct event_table *table);
+
+/* Closes everything, and leaves the table ready for new columns. */
+void event_table_clear(struct event_table *table);
+
+static inline struct event_cell *event_table_cell(const struct event_table *table, size_t row,
+						  const struct event_column *column)
+{
+	return &table->cells.items[row * table->columns.count +
+				   (size_t)(column - table->columns.items)];
+}
