@@ -283,6 +283,7 @@ static void add_sample(struct profile *profile, const struct record *record)
 	}
 	schedule_sample(profile, &entry);
 	profile_add_entry(profile, &entry);
+	history_weigh_last(&profile->history, &record->sample.weights);
 }
 
 /* A JIT's last names come just before it goes, and the next process with its pid has its own. */

@@ -2,9 +2,6 @@
 
 #include "core/model/chain.h"
 
-/* Stands for MARK_FOLDED in files that ptop 0.1.0 saved. No architecture can have code there. */
-#define SAVED_FOLDED_ADDRESS UINT64_C(0x7f01ded000000000)
-
 struct recent_call {
 	uint64_t word;
 	uint32_t stack;
@@ -319,6 +316,7 @@ struct entry sample_to_entry(struct profile *profile, const struct record *recor
 	const struct sample_context context = {
 		.thread_name = thread->name,
 		.code_page_bytes = record->sample.code_page_bytes,
+		.facts = record->sample.facts,
 		.thread = thread_number,
 		.mapping = region ? region->mapping : NO_ID,
 		.cpu = record->cpu,

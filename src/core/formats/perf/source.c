@@ -48,7 +48,7 @@ static void take_named_frames(struct perf_source *self, struct sample_record *sa
 static bool next_own(struct perf_source *self, struct record *record)
 {
 	while (bundle_next(&self->bundle, record)) {
-		self->closed_well = record->kind == RECORD_OTHER;
+		self->closed_well = record->kind == RECORD_END_OF_FILE;
 		if (record->kind == RECORD_SAMPLE &&
 		    record->event < self->features.format.attrs.count) {
 			record->sample.count = 0;
@@ -71,7 +71,7 @@ static bool next_own(struct perf_source *self, struct record *record)
 		} else if (record->kind == RECORD_EVENT) {
 			if (record->event < self->features.format.attrs.count)
 				return true;
-		} else if (record->kind != RECORD_OTHER) {
+		} else if (record->kind != RECORD_END_OF_FILE) {
 			return true;
 		}
 	}

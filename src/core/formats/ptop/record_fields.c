@@ -182,7 +182,7 @@ static const struct ptop_field SWITCH[] = {
 const struct ptop_field PTOP_NO_FIELDS[] = {{0}};
 
 const struct ptop_kind PTOP_KINDS[] = {
-	{1, RECORD_OTHER, PTOP_NO_FIELDS}, /* The recording was closed in good order. */
+	{1, RECORD_END_OF_FILE, PTOP_NO_FIELDS},
 	{2, RECORD_RUN, RUN},
 	{3, RECORD_EVENT, EVENT},
 	{4, RECORD_SAMPLE, SAMPLE},

@@ -326,8 +326,6 @@ static bool append_record(struct writer *self, const struct record *record)
 	    record->kind != RECORD_NOTICE && record->kind != RECORD_VERBATIM)
 		fix_events(self);
 	switch (record->kind) {
-	case RECORD_OTHER:
-		break;
 	case RECORD_VERBATIM:
 		append_verbatim(self, record);
 		break;
@@ -425,7 +423,7 @@ static void append_ending(struct writer *self)
 		total.loss = (struct loss_record){.cause = LOSS_HARDWARE, .count = self->ring_lost};
 		append_wire(self, &total);
 	}
-	const struct record end = record_of(RECORD_OTHER, 0);
+	const struct record end = record_of(RECORD_END_OF_FILE, 0);
 	append_own(self, &end);
 }
 
