@@ -123,7 +123,7 @@ static uint32_t probe_file(struct evidence *evidence, const char *path, uint64_t
 
 static bool is_file_text(const struct profile *profile, const struct mapping *mapping)
 {
-	return profile->code.objects.items[mapping->object].kind == OBJECT_FILE;
+	return object_traits(&profile->code.objects.items[mapping->object])->in_file;
 }
 
 static void describe(struct evidence *evidence, struct profile *profile,

@@ -24,11 +24,11 @@ enum {
 static void write_colour(struct buffer *out, const struct calltree_node *node)
 {
 	static const int HUES[] = {
-		[OBJECT_FILE] = 10, [OBJECT_VDSO] = 10, [OBJECT_KERNEL] = 195, [OBJECT_JIT] = 95};
+		[FRAME_COLOUR_USER] = 10, [FRAME_COLOUR_KERNEL] = 195, [FRAME_COLOUR_RUNTIME] = 95};
 	const uint64_t hash = hash_bytes(node->name, strlen(node->name));
-	const bool is_code = node->object_kind != OBJECT_NONE;
-	buffer_format(out, "hsl(%d,%d%%,%d%%)", HUES[node->object_kind] + (int)(hash % 36),
-		      is_code ? 80 : 0, 64 + (int)(hash / 36 % 12));
+	const enum frame_colour colour = frame_traits(node->object_kind)->colour;
+	buffer_format(out, "hsl(%d,%d%%,%d%%)", HUES[colour] + (int)(hash % 36),
+		      colour == FRAME_COLOUR_MARK ? 0 : 80, 64 + (int)(hash / 36 % 12));
 }
 
 /* What is written in each frame at first, and a short name for when the script has zoomed. */

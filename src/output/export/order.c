@@ -19,7 +19,8 @@ static void write_symbols(const struct code *code, const struct function_table *
 	CLEANUP(text_pool_deinit) struct text_pool written = {0};
 	ARRAY_EACH(row, &table->rows) {
 		const struct function *function = &code->functions.items[row->function];
-		if (row->object_kind != OBJECT_FILE || function->inlined || !function->symbol ||
+		if (!frame_traits(row->object_kind)->linkable || function->inlined ||
+		    !function->symbol ||
 		    path_is_system_library(code->objects.items[row->object].path) !=
 			    system_libraries ||
 		    !is_linkable(function->symbol))

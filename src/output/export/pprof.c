@@ -135,11 +135,12 @@ static uint64_t add_location(struct pprof_builder *builder, uint32_t frame)
 	Pprof__Location *location = MESSAGE(builder, Pprof__Location, PPROF__LOCATION__INIT);
 	struct source_place places[MOST_PLACES] = {{0}};
 	size_t count = 0;
-	if (code_object_of(code, frame)->binary) {
-		Pprof__Mapping *mapping = mapping_of(builder, object, offset);
-		place_in_mapping(location, mapping, offset);
+	if (code_object_of(code, frame)->binary)
 		count = binary_places(code_object_of(code, frame)->binary, offset, places,
 				      COUNT_OF(places));
+	if (code_traits_of(code, frame)->has_address) {
+		Pprof__Mapping *mapping = mapping_of(builder, object, offset);
+		place_in_mapping(location, mapping, offset);
 		if (count)
 			mapping->has_files = mapping->has_lines = mapping->has_inlined = true;
 	}
@@ -279,7 +280,7 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 	/* pprof takes the first mapping for the program, which is the first object mapped. */
 	for (uint32_t number = 0;
 	     number < queries->profile->code.objects.count && !builder.mappings.count; number++)
-		if (queries->profile->code.objects.items[number].kind == OBJECT_FILE &&
+		if (object_traits(&queries->profile->code.objects.items[number])->in_file &&
 		    queries->profile->code.objects.items[number].has_frames)
 			mapping_of(&builder, number, 0);
 	CLEANUP(stack_list_deinit) struct stack_list list;

@@ -37,7 +37,7 @@ void made_up_init(struct made_up *made_up, uint32_t function_count, uint64_t bud
 	record.mmap = (struct mmap_record){.start = CODE_START,
 					   .length = (uint64_t)function_count * FUNCTION_BYTES,
 					   .protection = PROT_EXEC,
-					   .path = FOLDED_STACKS_PATH};
+					   .path = "[made up]"};
 	profile_add(profile, &record);
 	for (uint32_t function = 0; function < function_count; function++) {
 		char name[16];

@@ -297,8 +297,14 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 	struct sightings seen = find_visits(&presence, scan_start(queries, selection));
 	annotation->all = seen.all;
 	copy_listing(queries, annotation);
+	/* A named frame's line took an instruction's place in the listing, only to be counted. */
+	const bool is_named = function >= MARK_COUNT &&
+			      !object_traits(listing_object(profile, annotation))->has_address;
+	seen.skids &= !is_named;
 	use_exact_addresses(queries, &presence, *selection, &seen, annotation);
 	count_visits(&presence, &seen.visits, annotation);
+	if (is_named)
+		annotation->instructions.count = 0;
 
 	if (asked.inlined && annotation->name != asked.name_in_object)
 		listing_notice(profile, annotation, ANNOTATION_INLINED,

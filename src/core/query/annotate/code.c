@@ -154,15 +154,12 @@ static void link_jumps(const struct decoding *decoding)
 
 static bool decode(struct decoding *decoding, const struct object *object, struct error *error)
 {
-	if (object->kind == OBJECT_JIT)
-		return error_set(error, "Generated code is not recorded.");
+	if (object_traits(object)->no_code)
+		return error_set(error, "%s", object_traits(object)->no_code);
 	GElf_Ehdr header;
 	if (!object->binary || !gelf_getehdr(binary_elf(object->binary), &header))
-		return error_set(error,
-				 object->kind == OBJECT_KERNEL
-					 ? "There is no image of %s here."
-					 : "%s is missing here, or is not the file that ran.",
-				 object->kind == OBJECT_KERNEL ? "this kernel" : object->name);
+		return error_set(error, "%s is missing here, or is not the file that ran.",
+				 object->name);
 	const size_t size = decoding->code.size;
 	if (!size || size > LARGEST_FUNCTION_BYTES)
 		return error_set(error, size ? "The function is too large to decode."
@@ -190,8 +187,11 @@ void listing_decode(struct profile *profile, struct annotation *annotation)
 		link_jumps(&decoding);
 		name_exits(&decoding, object);
 	} else {
-		listing_notice(profile, annotation, ANNOTATION_NO_CODE,
-			       "Only the sampled addresses are shown. %s", error.message);
+		listing_notice(profile, annotation, ANNOTATION_NO_CODE, "%s%s",
+			       object_traits(object)->has_address || !object->binary
+				       ? "Only the sampled addresses are shown. "
+				       : "",
+			       error.message);
 	}
 	ARRAY_FREE(&decoding.targets);
 	ARRAY_FREE(&decoding.exits);

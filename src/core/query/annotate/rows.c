@@ -143,6 +143,8 @@ void listing_rows_build(const struct annotation *annotation, const struct listin
 					  0,          {0}};
 	*rows = (struct listing_rows){.mode = annotation->has_text ? options->mode
 								   : LISTING_INSTRUCTIONS};
+	if (annotation->lines.count && !annotation->instructions.count)
+		rows->mode = LISTING_SOURCE;
 	if (rows->mode == LISTING_INSTRUCTIONS)
 		add_by_address(&builder);
 	else

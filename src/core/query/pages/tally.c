@@ -44,21 +44,26 @@ static uint32_t number_zone(struct page_tally *tally, enum zone_kind kind, uint3
 	return intern_value(&tally->zones, &key, sizeof key);
 }
 
+static enum zone_kind kind_of_code(const struct frame_traits *traits)
+{
+	if (traits->in_kernel)
+		return ZONE_KERNEL;
+	if (traits->per_process)
+		return ZONE_JIT;
+	return traits->in_file ? ZONE_FILE : ZONE_VDSO;
+}
+
 static struct tally_spot locate_code(struct page_tally *tally, const struct profile *profile,
 				     const struct entry *entry)
 {
-	static const enum zone_kind KINDS[] = {[OBJECT_FILE] = ZONE_FILE,
-					       [OBJECT_VDSO] = ZONE_VDSO,
-					       [OBJECT_KERNEL] = ZONE_KERNEL,
-					       [OBJECT_JIT] = ZONE_JIT};
 	const struct code *code = &profile->code;
 	const struct sample_context *context = history_context(&profile->history, entry);
-	const uint32_t frame = code_host_frame(code, stacks_frame(&profile->stacks, entry->stack));
+	const uint32_t frame = code_host_frame(code, profile_sampled_frame(profile, entry));
 	const uint32_t object = code_function_of(code, frame)->object;
 	struct tally_spot found = {.spot.page_bytes = context->code_page_bytes, .zone = NO_ID};
-	if (code_is_pooled(code, frame) || code->objects.items[object].kind == OBJECT_NONE)
+	if (code_is_pooled(code, frame) || !code_traits_of(code, frame)->has_address)
 		return found;
-	found.zone = number_zone(tally, KINDS[code->objects.items[object].kind], object, NULL);
+	found.zone = number_zone(tally, kind_of_code(code_traits_of(code, frame)), object, NULL);
 	found.spot.place = code->frames.items[frame].offset;
 	found.spot.address = profile_address_of(profile, entry);
 	found.spot.mapping = context->mapping;
@@ -117,7 +122,8 @@ static uint32_t number_site(struct page_tally *tally, const struct profile *prof
 	found.spot.weight = tally->spots.items[spot].spot.weight;
 	tally->spots.items[spot] = found;
 
-	const uint32_t function = profile_function_of(profile, entry->stack);
+	const uint32_t function =
+		profile->code.frames.items[profile_sampled_frame(profile, entry)].function;
 	uint64_t *site = map_at(&tally->site_of_pair, map_pair(spot, function));
 	if (!*site) {
 		ARRAY_PUSH(&tally->sites, (struct page_site){.spot = spot, .function = function});

@@ -24,9 +24,9 @@ uint32_t hottest_function_of(const struct profile *profile, const struct entry *
 	     stack = stacks_parent(&profile->stacks, stack)) {
 		const struct object *object =
 			code_object_of(&profile->code, stacks_frame(&profile->stacks, stack));
-		if (object->kind == OBJECT_KERNEL && is_scheduler(profile, best))
+		if (object_traits(object)->in_kernel && is_scheduler(profile, best))
 			best = stack;
-		if (object->kind == OBJECT_KERNEL || object->kind == OBJECT_NONE)
+		if (object_traits(object)->in_kernel || object->kind == OBJECT_NONE)
 			continue;
 		if (!is_c_library(object))
 			return profile_function_of(profile, stack);
