@@ -17,7 +17,7 @@ enum {
 	CYCLES_PER_SAMPLE = 600011,
 };
 
-static const uint64_t PATIENCE_CPU_NS = 40 * NS_PER_MS;
+static const uint64_t TIME_LIMIT_CPU_NS = 40 * NS_PER_MS;
 /* Two samples with the largest stack copy. */
 static const uint64_t USEFUL_RING_BYTES = 128 * KIB;
 
@@ -76,9 +76,9 @@ static struct sample_cost time_interrupts(struct samplers *samplers)
 	struct gaps gaps = {0};
 	struct gaps untimed = {0};
 	const uint64_t start_ns = clock_thread_cpu_ns();
-	/* A virtual CPU that is held up still counts as running, so each sample earns more time. */
+	/* A stalled virtual CPU still counts as running, so each sample extends the time limit. */
 	while (gaps.count < WANTED_GAPS &&
-	       clock_thread_cpu_ns() - start_ns < PATIENCE_CPU_NS * (2 + gaps.count) / 2) {
+	       clock_thread_cpu_ns() - start_ns < TIME_LIMIT_CPU_NS * (2 + gaps.count) / 2) {
 		const struct cost_record before = read_timed(samplers);
 		uint64_t earlier_ns = clock_now_ns();
 		ring_discard(ring);
@@ -86,7 +86,7 @@ static struct sample_cost time_interrupts(struct samplers *samplers)
 		for (uint64_t last_ns = earlier_ns; last_ns < pause_ns;) {
 			const bool sampled = ring_refresh(ring) > 0;
 			const uint64_t now_ns = clock_now_ns();
-			/* It fell in this turn, or in the last after its look at the ring. */
+			/* The sample came in this iteration, or at the very end of the last. */
 			if (sampled) {
 				const uint64_t gap_ns = MAX(now_ns - last_ns, last_ns - earlier_ns);
 				const uint64_t timed_ns = timed_ns_since(samplers, &before);

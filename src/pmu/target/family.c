@@ -14,7 +14,7 @@ void family_deinit(struct family *family)
 {
 	ARRAY_FREE(&family->members);
 	map_deinit(&family->place_of_pid);
-	map_deinit(&family->strangers);
+	map_deinit(&family->unrelated);
 }
 
 static bool refresh(struct family_member *member)
@@ -24,8 +24,7 @@ static bool refresh(struct family_member *member)
 	    (member->status.birth && now.birth != member->status.birth))
 		return false;
 	member->status = now;
-	/* A first thread that has exited looks dead while the others run on. */
-	return now.state != 'Z' || now.threads > 1;
+	return procfs_is_alive(&now);
 }
 
 static const struct family_member *find_member(const struct family *family, pid_t pid)
@@ -77,7 +76,7 @@ static void find_members(struct family *family)
 		*map_at(&roots, (uint64_t)member->pid) = true;
 	if (child->adopts_orphans)
 		*map_at(&roots, (uint64_t)getpid()) = true;
-	pid_list found = procfs_descendants(&roots, &family->strangers);
+	pid_list found = procfs_descendants(&roots, &family->unrelated);
 	ARRAY_EACH(pid, &found)
 		meet(family, *pid);
 	ARRAY_FREE(&found);
@@ -111,7 +110,7 @@ static bool is_deaf_to_ctrl_c(const struct family *family, const struct family_m
 }
 
 /* Where ptop itself was started in the background, all inherit those two signals ignored. A job's
- * input still gives it away, since the shell opens /dev/null for it. */
+ * input then differs from its shell's, since the shell opens /dev/null for it. */
 static bool is_background_job(const struct family_member *member)
 {
 	return member->status.ignored_signals & (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT)) &&
@@ -154,7 +153,7 @@ static bool is_due(const struct family *family, struct family_member *member)
 		return false;
 	if (!member->alone_ns)
 		member->alone_ns = clock_now_ns();
-	/* One that lives although it cannot handle the signal has had none. */
+	/* A process with no handler for SIGTERM would have died of it, so it has had none. */
 	const bool untold = parent || !member->parent_may_tell ||
 			    (!member->late && !may_handle(member, SIGNAL_BIT(SIGTERM)));
 	return (untold && !member->feeder) ||

@@ -1,28 +1,28 @@
-/* A command and its descendants, and the one signal that asks each of them to stop.
+/* Ends a command and its descendants, with exactly one signal each where that can be known.
  *
  * A signal to ptop's process group has reached most of them already. Otherwise the command gets
- * SIGTERM, and passes it on as it sees fit. ptop signals only those whom no parent will tell. */
+ * SIGTERM, and passes it on as it sees fit. ptop signals only those that no parent will. */
 #pragma once
 
 #include "pmu/target/command.h"
 #include "pmu/target/procfs.h"
 
 enum {
-	/* For one that may be shutting down already: on a signal from a parent that has since
-	 * exited, or at the end of its input. */
+	/* The wait for a process that may be shutting down already: on a signal from a parent that
+	 * has since exited, or at the end of its input. */
 	FAMILY_GRACE_SECONDS = 10
 };
 
 struct family_member {
 	pid_t pid;
 	struct task_status status;
-	bool left_alone; /* A daemon, or one that ptop may not signal and has given up on. */
-	bool told;       /* It has had its signal. */
-	bool late;       /* Born since the signal, so perhaps a part of the shutdown. */
+	bool left_alone; /* A daemon, or one that ptop may not signal. */
+	bool told;
+	bool late; /* So perhaps a part of the shutdown. */
 	bool parent_may_tell;
 	bool holds_up_shell; /* Its parent is a shell, which runs no trap until it has exited. */
 	pid_t feeder; /* The one before it in a pipeline, which would die of SIGPIPE without it. */
-	uint64_t alone_ns; /* Since when nobody else will end it, or 0. */
+	uint64_t alone_ns; /* Since when no other process will end it, or 0. */
 };
 
 /* All zeroes but for `child` is a family that has not been looked at yet. */
@@ -30,7 +30,7 @@ struct family {
 	const struct child *child;
 	ARRAY(struct family_member) members; /* The living, parents first. */
 	struct map place_of_pid;             /* In `members`, plus one. */
-	struct map strangers;
+	struct map unrelated;
 	bool stopping;
 };
 

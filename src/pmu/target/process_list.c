@@ -1,6 +1,5 @@
 #include "pmu/target/process_list.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <pwd.h>
@@ -12,27 +11,16 @@
 
 #include "core/base/file.h"
 #include "core/base/units.h"
+#include "pmu/target/procfs.h"
 
 /* CPU time comes in ticks of 10 ms, so a shorter interval would say little. */
 #define SHORTEST_INTERVAL_NS (200 * NS_PER_MS)
 
-/* The fields of /proc/PID/stat, numbered as in proc(5). */
-enum {
-	FIELD_AFTER_STATE = 4,
-	FIELD_USER_TICKS = 14,
-	FIELD_SYSTEM_TICKS = 15,
-	FIELD_THREADS = 20,
-	FIELD_START_TICKS = 22,
-	FIELD_RESIDENT_PAGES = 24,
-	FIELD_COUNT
-};
-
 struct process_scan {
 	struct buffer text;
-	struct map ticks;
-	double ticks_per_second;
-	double uptime_seconds;
-	double interval_seconds;
+	struct map cpu_ns;
+	double uptime_ns;
+	double interval_ns;
 	bool privileged;
 	uid_t last_owner;
 	char last_user[32];
@@ -47,78 +35,58 @@ static bool may_profile_anyone(void)
 		sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
 }
 
-static bool read_fields(struct process_scan *reading, struct process_facts *process,
-			uint64_t *fields)
-{
-	if (!file_read(&reading->text, "/proc/%d/stat", process->pid))
-		return false;
-	/* The name may hold any character, parentheses too. */
-	const char *open = strchr(buffer_text(&reading->text), '(');
-	char *rest = open ? strrchr(open, ')') : NULL;
-	if (!rest || strlen(rest) < 4)
-		return false;
-	snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - open - 1), open + 1);
-	const bool zombie = rest[2] == 'Z';
-	rest += 3;
-	for (int field = FIELD_AFTER_STATE; field < FIELD_COUNT; field++)
-		fields[field] = strtoull(rest, &rest, 10);
-	/* A first thread that has exited looks dead while the others run on. */
-	return !zombie || fields[FIELD_THREADS] > 1;
-}
-
-static void read_owner(struct process_scan *reading, struct process_facts *process)
+static void read_owner(struct process_scan *scan, struct process_facts *process)
 {
 	char path[64];
-	struct stat facts;
+	struct stat folder;
 	snprintf(path, sizeof path, "/proc/%d", process->pid);
-	if (stat(path, &facts) != 0)
+	if (stat(path, &folder) != 0)
 		return;
-	if (!reading->last_user[0] || facts.st_uid != reading->last_owner) {
-		const struct passwd *account = getpwuid(facts.st_uid);
-		reading->last_owner = facts.st_uid;
+	if (!scan->last_user[0] || folder.st_uid != scan->last_owner) {
+		const struct passwd *account = getpwuid(folder.st_uid);
+		scan->last_owner = folder.st_uid;
 		if (account)
-			snprintf(reading->last_user, sizeof reading->last_user, "%s",
-				 account->pw_name);
+			snprintf(scan->last_user, sizeof scan->last_user, "%s", account->pw_name);
 		else
-			snprintf(reading->last_user, sizeof reading->last_user, "%u", facts.st_uid);
+			snprintf(scan->last_user, sizeof scan->last_user, "%u", folder.st_uid);
 	}
-	memcpy(process->user, reading->last_user, sizeof process->user);
+	memcpy(process->user, scan->last_user, sizeof process->user);
 	/* Opening the maps makes the same check as opening an event, if there is memory to map. */
 	snprintf(path, sizeof path, "/proc/%d/maps", process->pid);
-	AUTO_CLOSE int maps = reading->privileged ? -1 : open(path, O_RDONLY | O_CLOEXEC);
-	process->allowed = reading->privileged ||
-			   (maps >= 0 && (process->memory_bytes || facts.st_uid == geteuid()));
+	AUTO_CLOSE int maps = scan->privileged ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+	process->allowed = scan->privileged ||
+			   (maps >= 0 && (process->memory_bytes || folder.st_uid == geteuid()));
 }
 
-static void read_command(struct process_scan *reading, struct process_facts *process)
+static void read_command(struct process_scan *scan, struct process_facts *process)
 {
-	if (!file_read(&reading->text, "/proc/%d/cmdline", process->pid))
+	if (!file_read(&scan->text, "/proc/%d/cmdline", process->pid))
 		return;
-	ARRAY_EACH(byte, &reading->text)
+	ARRAY_EACH(byte, &scan->text)
 		if (!*byte || *byte == '\n')
 			*byte = ' ';
-	snprintf(process->command, sizeof process->command, "%s", buffer_text(&reading->text));
+	snprintf(process->command, sizeof process->command, "%s", buffer_text(&scan->text));
 }
 
-static void add_process(struct process_list *list, struct process_scan *reading, int32_t pid)
+static void add_process(struct process_list *list, struct process_scan *scan, int32_t pid)
 {
-	struct process_facts process = {.pid = pid};
-	uint64_t fields[FIELD_COUNT];
-	if (!read_fields(reading, &process, fields))
+	struct task_status status;
+	if (pid == getpid() || !procfs_status(pid, 0, &status) || !procfs_is_alive(&status))
 		return;
-	const uint64_t ticks = fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS];
-	const uint64_t known = map_get(&list->ticks, (uint64_t)pid);
-	const bool seen = known && known - 1 <= ticks;
-	const double age_seconds = reading->uptime_seconds -
-				   (double)fields[FIELD_START_TICKS] / reading->ticks_per_second;
-	const double seconds = seen ? reading->interval_seconds : MAX(age_seconds, 0.1);
-	*map_at(&reading->ticks, (uint64_t)pid) = ticks + 1;
-	process.cpu_percent = 100 * (double)(seen ? ticks - (known - 1) : ticks) /
-			      reading->ticks_per_second / seconds;
-	process.threads = (uint32_t)fields[FIELD_THREADS];
-	process.memory_bytes = fields[FIELD_RESIDENT_PAGES] * (uint64_t)sysconf(_SC_PAGESIZE);
-	read_owner(reading, &process);
-	read_command(reading, &process);
+	const uint64_t cpu_ns = status.own[USAGE_USER_NS] + status.own[USAGE_SYSTEM_NS];
+	const uint64_t known = map_get(&list->cpu_ns, (uint64_t)pid);
+	const bool seen = known && known - 1 <= cpu_ns;
+	const double age_ns = scan->uptime_ns - (double)procfs_ticks_to_ns(status.birth);
+	*map_at(&scan->cpu_ns, (uint64_t)pid) = cpu_ns + 1;
+	struct process_facts process = {
+		.pid = pid,
+		.threads = (uint32_t)status.threads,
+		.cpu_percent = seen ? 100 * (double)(cpu_ns - (known - 1)) / scan->interval_ns
+				    : 100 * (double)cpu_ns / MAX(age_ns, 1e8),
+		.memory_bytes = status.resident_pages * (uint64_t)sysconf(_SC_PAGESIZE)};
+	snprintf(process.name, sizeof process.name, "%s", status.name);
+	read_owner(scan, &process);
+	read_command(scan, &process);
 	ARRAY_PUSH(&list->table.processes, process);
 }
 
@@ -126,24 +94,20 @@ static void read_all(struct process_list *list, uint64_t now_ns)
 {
 	struct timespec uptime = {0};
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	struct process_scan reading = {
-		.ticks_per_second = (double)sysconf(_SC_CLK_TCK),
-		.uptime_seconds = (double)uptime.tv_sec + (double)uptime.tv_nsec / 1e9,
-		.interval_seconds = (double)(now_ns - list->read_ns) / 1e9,
+	struct process_scan scan = {
+		.uptime_ns = (double)uptime.tv_sec * 1e9 + (double)uptime.tv_nsec,
+		.interval_ns = (double)(now_ns - list->read_ns),
 		.privileged = may_profile_anyone(),
 	};
-	DIR *folder = opendir("/proc");
+	pid_list pids = {0};
+	procfs_add_processes(&pids);
 	list->table.processes.count = 0;
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-		const int32_t pid = (int32_t)strtol(entry->d_name, NULL, 10);
-		if (pid > 0 && pid != getpid())
-			add_process(list, &reading, pid);
-	}
-	if (folder)
-		closedir(folder);
-	buffer_deinit(&reading.text);
-	map_deinit(&list->ticks);
-	list->ticks = reading.ticks;
+	ARRAY_EACH(pid, &pids)
+		add_process(list, &scan, *pid);
+	ARRAY_FREE(&pids);
+	buffer_deinit(&scan.text);
+	map_deinit(&list->cpu_ns);
+	list->cpu_ns = scan.cpu_ns;
 	list->read_ns = now_ns;
 }
 
@@ -158,6 +122,6 @@ void process_list_read(struct process_list *list, struct process_table *table)
 
 void process_list_deinit(struct process_list *list)
 {
-	map_deinit(&list->ticks);
+	map_deinit(&list->cpu_ns);
 	ARRAY_FREE(&list->table.processes);
 }

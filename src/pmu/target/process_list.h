@@ -7,7 +7,7 @@
 /* All zeroes is a list that has not been read. */
 struct process_list {
 	uint64_t read_ns;
-	struct map ticks; /* From a pid to its CPU time so far, plus one. */
+	struct map cpu_ns; /* From a pid to its CPU time so far, plus one. */
 	struct process_table table;
 };
 

@@ -18,6 +18,7 @@ enum {
 	FIELD_SYSTEM = 15,
 	FIELD_THREADS = 20,
 	FIELD_BIRTH = 22,
+	FIELD_RESIDENT_PAGES = 24,
 	FIELD_BLOCKED = 32,
 	FIELD_IGNORED = 33,
 	FIELD_CAUGHT = 34,
@@ -65,6 +66,7 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 	status->blocked_signals = fields[FIELD_BLOCKED];
 	status->ignored_signals = fields[FIELD_IGNORED];
 	status->caught_signals = fields[FIELD_CAUGHT];
+	status->resident_pages = fields[FIELD_RESIDENT_PAGES];
 	status->birth = fields[FIELD_BIRTH];
 	for (size_t reaped = 0; reaped < 2; reaped++) {
 		uint64_t *usage = reaped ? status->reaped : status->own;
@@ -120,7 +122,7 @@ void procfs_add_processes(pid_list *pids)
 	add_numbered_entries("/proc", pids);
 }
 
-pid_list procfs_descendants(const struct map *known, struct map *strangers)
+pid_list procfs_descendants(const struct map *known, struct map *unrelated)
 {
 	CLEANUP(map_deinit) struct map first_child = {0};
 	CLEANUP(map_deinit) struct map next_sibling = {0};
@@ -130,20 +132,20 @@ pid_list procfs_descendants(const struct map *known, struct map *strangers)
 	ARRAY_EACH(other, &all) {
 		const uint64_t pid = (uint64_t)*other;
 		struct task_status status;
-		if (*other == getpid() || map_get(known, pid) || map_get(strangers, pid) ||
+		if (*other == getpid() || map_get(known, pid) || map_get(unrelated, pid) ||
 		    !procfs_status(*other, *other, &status))
 			continue;
 		const uint64_t parent = (uint64_t)status.parent;
 		if (map_get(known, parent))
 			ARRAY_PUSH(&found, *other);
-		*map_at(strangers, pid) = true;
+		*map_at(unrelated, pid) = true;
 		*map_at(&next_sibling, pid) = map_get(&first_child, parent);
 		*map_at(&first_child, parent) = pid;
 	}
 	ARRAY_FREE(&all);
 	for (size_t next = 0; next < found.count; next++) {
 		const uint64_t parent = (uint64_t)found.items[next];
-		map_remove(strangers, parent);
+		map_remove(unrelated, parent);
 		for (uint64_t child = map_get(&first_child, parent); child;
 		     child = map_get(&next_sibling, child))
 			ARRAY_PUSH(&found, (pid_t)child);

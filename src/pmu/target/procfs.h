@@ -8,7 +8,6 @@
 
 typedef ARRAY(pid_t) pid_list;
 
-/* CPU time by the scheduler's account, and page faults. */
 enum usage_part {
 	USAGE_USER_NS,
 	USAGE_SYSTEM_NS,
@@ -28,13 +27,20 @@ struct task_status {
 	uint64_t blocked_signals; /* Sets of SIGNAL_BIT, without the real-time signals. */
 	uint64_t ignored_signals;
 	uint64_t caught_signals;
-	uint64_t birth; /* Tells a task from a later one with its number. */
+	uint64_t resident_pages;
+	uint64_t birth; /* In ticks since boot. It tells a task from a later one with its number. */
 	uint64_t own[USAGE_PART_COUNT];
 	uint64_t reaped[USAGE_PART_COUNT]; /* Of the children that it has waited for. */
 };
 
 /* Of one thread, or with a `tid` of 0 of the whole process. False if it has gone. */
 bool procfs_status(pid_t pid, pid_t tid, struct task_status *status);
+
+/* A first thread that has exited is a zombie while the others run on. */
+static inline bool procfs_is_alive(const struct task_status *status)
+{
+	return status->state != 'Z' || status->threads > 1;
+}
 
 /* The process that a thread belongs to, or 0. */
 pid_t procfs_process_of(pid_t tid);
@@ -47,8 +53,8 @@ void procfs_add_threads(pid_t pid, pid_list *tids);
 void procfs_add_processes(pid_list *pids);
 
 /* The descendants of the processes in `known` that are not in it themselves, parents first. ptop
- * is left out. `strangers` collects all other processes, and spares a later call reading them. */
-pid_list procfs_descendants(const struct map *known, struct map *strangers);
+ * is left out. `unrelated` collects all other processes, and spares a later call reading them. */
+pid_list procfs_descendants(const struct map *known, struct map *unrelated);
 
 bool procfs_descends_from(pid_t pid, const struct map *ancestors);
 

@@ -13,7 +13,7 @@ struct target_task {
 struct resolved_target {
 	enum target_kind kind;
 	ARRAY(struct target_task) tasks; /* With children, none descends from another. */
-	bool with_children;              /* Old and new. */
+	bool with_children;              /* Those that exist, and those to come. */
 	bool holds_ptop;                 /* ptop was started from within the target. */
 	cpu_set_t online;
 	cpu_set_t cpus; /* Those to sample. */

@@ -66,8 +66,8 @@ static struct followed_task *find_followed(const struct usage *usage, pid_t pid)
 	return place ? &usage->tasks.items[place - 1] : NULL;
 }
 
-/* Children are read before their parents. The other way round, a child reaped in between would
- * bring its whole life into the run. */
+/* Reads the baselines, children before their parents. The other way round, all the time of a child
+ * that is reaped in between would count for the run. */
 static void read_first(struct usage *usage, size_t from)
 {
 	for (size_t index = usage->tasks.count; index-- > from;) {
@@ -79,11 +79,11 @@ static void read_first(struct usage *usage, size_t from)
 
 void usage_find_descendants(struct usage *usage)
 {
-	/* A command is covered before it can have any. */
+	/* A command has its events before it can have any. */
 	if (!usage->target->with_children || usage->target->kind != TARGET_PROCESSES)
 		return;
 	const size_t known = usage->tasks.count;
-	pid_list found = procfs_descendants(&usage->place_of_pid, &usage->strangers);
+	pid_list found = procfs_descendants(&usage->place_of_pid, &usage->unrelated);
 	ARRAY_EACH(pid, &found)
 		follow(usage, (struct followed_task){.task.pid = *pid, .found = true});
 	ARRAY_FREE(&found);
@@ -105,7 +105,7 @@ void usage_deinit(struct usage *usage)
 {
 	ARRAY_FREE(&usage->tasks);
 	map_deinit(&usage->place_of_pid);
-	map_deinit(&usage->strangers);
+	map_deinit(&usage->unrelated);
 }
 
 void usage_note_fork(struct usage *usage, pid_t child)
@@ -138,7 +138,7 @@ static bool refresh(struct followed_task *followed)
 }
 
 /* Summing each process's own time misses those too brief to be seen. Summing the living and what
- * they reaped misses those that nobody waited for. So the larger sum is the nearer. */
+ * they reaped misses those that nobody waited for. So the larger sum is used. */
 static void sum_tasks(struct usage *usage, uint64_t *sum)
 {
 	uint64_t with_reaped[USAGE_PART_COUNT] = {0};
@@ -146,37 +146,38 @@ static void sum_tasks(struct usage *usage, uint64_t *sum)
 	size_t kept = 0;
 	usage->known = true;
 	map_deinit(&usage->place_of_pid);
-	map_deinit(&usage->strangers);
+	map_deinit(&usage->unrelated);
 	ARRAY_EACH(followed, &usage->tasks) {
 		usage->known &= refresh(followed);
 		if (followed->left_out)
 			followed->first = followed->last;
 		const struct task_status *first = &followed->first;
-		const bool retires = followed->gone && !followed->named;
+		const bool dropped = followed->gone && !followed->named;
 		for (size_t part = 0; part < USAGE_PART_COUNT; part++) {
 			const uint64_t own =
 				MAX(followed->last.own[part], first->own[part]) - first->own[part];
 			const uint64_t reaped = followed->last.reaped[part] - first->reaped[part];
-			(retires ? usage->retired : sum)[part] += own;
-			if (retires)
-				usage->foreign[part] += first->own[part] + first->reaped[part];
+			(dropped ? usage->exited : sum)[part] += own;
+			if (dropped)
+				usage->before_run[part] += first->own[part] + first->reaped[part];
 			else
 				with_reaped[part] +=
 					own + (usage->target->with_children ? reaped : 0);
 		}
-		usage->retired_count += retires;
+		usage->exited_count += dropped;
 		reaped_faults += followed->last.reaped[USAGE_FAULTS] - first->reaped[USAGE_FAULTS];
-		if (!retires)
+		if (!dropped)
 			usage->tasks.items[kept++] = *followed;
 		if (!followed->gone)
 			*map_at(&usage->place_of_pid, (uint64_t)followed->task.pid) = kept;
 	}
 	usage->tasks.count = kept;
-	/* Each child that is waited for brings some faults, and these are not rounded. */
-	usage->misses_children = reaped_faults < usage->retired_count;
+	/* A reaped child adds at least one fault to its parent, while its time may round to 0. */
+	usage->misses_children = reaped_faults < usage->exited_count;
 	for (size_t part = 0; part < USAGE_PART_COUNT; part++)
-		sum[part] = MAX(sum[part] + usage->retired[part],
-				with_reaped[part] - MIN(usage->foreign[part], with_reaped[part]));
+		sum[part] =
+			MAX(sum[part] + usage->exited[part],
+			    with_reaped[part] - MIN(usage->before_run[part], with_reaped[part]));
 }
 
 void usage_update(struct usage *usage)

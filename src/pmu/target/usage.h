@@ -1,5 +1,5 @@
-/* The target's CPU time and page faults by the scheduler's own account, which any user may read.
- * It also knows which processes the target has grown to. */
+/* The target's processes, and their CPU time and page faults as /proc has them, which any user may
+ * read. For whole CPUs or a cgroup it has the times alone. */
 #pragma once
 
 #include "pmu/target/target.h"
@@ -18,16 +18,15 @@ struct usage {
 	const struct resolved_target *target;
 	ARRAY(struct followed_task) tasks; /* Parents before their children. */
 	struct map place_of_pid;           /* In `tasks`, plus one. */
-	struct map strangers; /* Processes that were not descendants, since the last update. */
-	/* What reaping descendants adds to their parents, but is not the target's in this run. */
-	uint64_t foreign[USAGE_PART_COUNT];
-	uint64_t retired[USAGE_PART_COUNT]; /* Of descendants that have gone. */
-	uint64_t retired_count;
+	struct map unrelated; /* Processes found not to be descendants, since the last update. */
+	/* What descendants had used before the run. Reaping them adds that to their parents. */
+	uint64_t before_run[USAGE_PART_COUNT];
+	uint64_t exited[USAGE_PART_COUNT]; /* What descendants that have gone used in the run. */
+	uint64_t exited_count;
 	uint64_t machine_first[USAGE_PART_COUNT];
 	uint64_t total[USAGE_PART_COUNT]; /* Since usage_init. It never falls. */
 	bool known;
-	bool misses_children; /* Nobody waits for them, so the time of brief ones is in no account.
-			       */
+	bool misses_children; /* Nobody waits for them, so `total` lacks the brief ones. */
 };
 
 void usage_init(struct usage *usage, const struct resolved_target *target);

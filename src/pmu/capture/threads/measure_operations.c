@@ -87,9 +87,9 @@ static int compare_times(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* No thread's own clock includes its exit. The wall clock does, along with other programs' time,
- * and so does ptop's CPU clock, along with its other threads', so the lesser is taken. The quickest
- * batch would flatter: a timer is cheap to start while another is due before it. */
+/* A thread's own clock misses its exit. Wall time includes other programs, and ptop's CPU time its
+ * other threads, so the lesser of those two is used. The median batch is returned: the quickest
+ * would be too low, as a timer is cheap to start while another is due before it. */
 static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *context, unsigned count)
 {
 	uint64_t batch_ns[BATCHES];

@@ -48,7 +48,7 @@ void run_time_report(struct run_time *run_time, const struct event_table *sample
 		run_time->first = now;
 	const uint64_t user_ns = now.user_ns - run_time->first.user_ns;
 	const uint64_t scheduled_ns = user_ns + now.system_ns - run_time->first.system_ns;
-	/* The scheduler's account is rounded for each process. The counter is not, but includes the
+	/* The scheduler's time is rounded for each process. The counter is not, but includes the
 	 * time that a hypervisor took away, and leaves out the end of each exit. */
 	const uint64_t counted_ns = now.counted_ns - run_time->first.counted_ns;
 	const uint64_t cpu_ns = MAX(MIN(scheduled_ns, counted_ns + now.exits * LONGEST_EXIT_NS),
@@ -58,7 +58,7 @@ void run_time_report(struct run_time *run_time, const struct event_table *sample
 		const uint64_t count = read_samplers(samplers, event);
 		if (!run_time->started)
 			event->offset = -count;
-		/* Turning off a second copy can make the count fall. */
+		/* Turning off a duplicate can make the count fall. */
 		uint64_t amount =
 			event->in_ns ? cpu_ns : (uint64_t)MAX((int64_t)(count + event->offset), 0);
 		/* The kernel's cycles are taken to come at the pace of user space's. */

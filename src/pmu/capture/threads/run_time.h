@@ -1,5 +1,5 @@
-/* How much the target has run, in the unit of each event that stands for CPU time. The readings
- * travel through the queue as READ records that name their event, and end at unsampled.h. */
+/* How much the target has run, in the unit of each event that measures CPU time. unsampled.h needs
+ * these readings in order with the samples, so they go through the queue as READ records. */
 #pragma once
 
 #include "pmu/capture/queue.h"
@@ -20,14 +20,14 @@ struct cpu_times {
 	uint64_t system_ns;
 	uint64_t counted_ns; /* By the task-clock counter. */
 	uint64_t exits;
-	bool misses_children; /* The scheduler's account does. */
+	bool misses_children; /* See struct usage. */
 };
 
 struct timed_event {
 	uint32_t number;
 	bool in_ns;
 	bool misses_kernel;
-	uint64_t offset; /* From the count of its present samplers to that of the run. May wrap. */
+	uint64_t offset; /* Added to its present samplers' count, it gives the run's. May wrap. */
 };
 
 struct run_time {

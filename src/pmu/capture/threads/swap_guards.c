@@ -11,9 +11,9 @@ enum {
 	MOST_FOLLOWED = 1 << 17,
 };
 
-/* A shorter burst costs few samples, and a guard is never wholly undone: its thread no longer
- * swaps with any that it started before the guard was closed. */
-static const uint64_t SHORTEST_CHURN_NS = 20 * NS_PER_MS;
+/* A shorter burst loses few samples, and a guard has a lasting cost: even once it is closed, its
+ * thread never again swaps with those that it started before. */
+static const uint64_t SHORTEST_BURST_NS = 20 * NS_PER_MS;
 static const uint64_t EXIT_PAUSE_NS = 2 * NS_PER_S;
 static const uint64_t FIRST_HOLD_NS = 500 * NS_PER_MS;
 static const uint64_t SHORTEST_WAIT_NS = 8 * NS_PER_MS;
@@ -35,8 +35,8 @@ struct spawner {
 static struct perf_event_attr choose_guard(const struct kernel *kernel, const event_list *events,
 					   bool threads_only)
 {
-	/* From Linux 6.12 an inherited event that would read its count in samples ends the swapping
-	 * for all heirs, those that are too brief to be noticed included, until it is closed. */
+	/* From Linux 6.12 an inherited event with PERF_SAMPLE_READ stops the swapping for every
+	 * thread that inherits it. That covers spawners that are too brief to be noticed. */
 	struct perf_event_attr guard = kernel_idle_event();
 	guard.disabled = guard.inherit = guard.remove_on_exec = 1;
 	guard.inherit_thread = threads_only;
@@ -123,20 +123,20 @@ static void count_exits(struct swap_guards *guards, uint64_t creator, uint64_t e
 		return;
 	spawner->exits += exits;
 	spawner->last_active_ns = MAX(spawner->last_active_ns, time_ns);
-	const bool churns = guards->recent_exits >= FEWEST_TARGET_EXITS &&
-			    guards->last_exit_ns >= guards->first_exit_ns + SHORTEST_CHURN_NS;
+	const bool many_exits = guards->recent_exits >= FEWEST_TARGET_EXITS &&
+				guards->last_exit_ns >= guards->first_exit_ns + SHORTEST_BURST_NS;
 	if (exits > FEWEST_OWN_EXITS && !spawner->has_spawning_children) {
 		spawner->has_spawning_children = true;
 		close_guard(guards, spawner);
 	}
 	spawner->wants_guard |=
 		spawner->descriptor < 0 &&
-		(spawner->guards_opened || (spawner->exits >= FEWEST_OWN_EXITS && churns));
+		(spawner->guards_opened || (spawner->exits >= FEWEST_OWN_EXITS && many_exits));
 	guards->wants_guard |= spawner->wants_guard;
 }
 
-/* A new thread that goes to sleep takes the unfinished period along, as one that exits does. A pool
- * is started too quickly to count. */
+/* A new thread that goes to sleep keeps the unfinished period, just as one that exits. So many
+ * births call for a guard too, unless they come in one quick burst, as a thread pool's do. */
 static void count_birth(struct swap_guards *guards, uint64_t creator, uint64_t time_ns)
 {
 	struct spawner *spawner = spawner_of(guards, creator);
@@ -147,7 +147,7 @@ static void count_birth(struct swap_guards *guards, uint64_t creator, uint64_t t
 		spawner->first_birth_ns = time_ns;
 	spawner->wants_guard |= spawner->descriptor < 0 &&
 				spawner->births % BIRTHS_PER_CHECK == 0 &&
-				time_ns >= spawner->first_birth_ns + SHORTEST_CHURN_NS;
+				time_ns >= spawner->first_birth_ns + SHORTEST_BURST_NS;
 	guards->wants_guard |= spawner->wants_guard;
 }
 
@@ -160,15 +160,15 @@ void swap_guards_note(struct swap_guards *guards, const struct record *record)
 	const uint64_t tid = (uint32_t)record->tid;
 	const bool born = record->kind == RECORD_FORK;
 	const uint64_t exits = born ? 1 : 1 + forget(guards, tid);
-	const uint64_t news = born ? (uint32_t)record->task.parent_tid : EXITED;
+	const uint64_t new_state = born ? (uint32_t)record->task.parent_tid : EXITED;
 	if (born)
-		count_birth(guards, news, record->time_ns);
+		count_birth(guards, new_state, record->time_ns);
 	uint64_t *known = map_at(&guards->creator_of, tid);
 	if (!*known || (*known == EXITED) != born) {
-		*known = news;
+		*known = new_state;
 		return;
 	}
-	const uint64_t creator = born ? news : *known;
+	const uint64_t creator = born ? new_state : *known;
 	map_remove(&guards->creator_of, tid);
 	count_exits(guards, creator, exits, record->time_ns);
 }
@@ -203,8 +203,8 @@ void swap_guards_update(struct swap_guards *guards, uint64_t now_ns)
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&guards->by_tid, &position, &slot);) {
 		struct spawner *spawner = map_pointer(slot.value);
-		/* One that works in bursts loses samples at the start of each, so it is held ever
-		 * longer. */
+		/* One that works in bursts loses samples at the start of each, so each of its
+		 * guards is kept twice as long as the last. */
 		const uint64_t hold_ns = FIRST_HOLD_NS
 					 << MIN(MAX(spawner->guards_opened, 1) - 1, MOST_DOUBLINGS);
 		if (spawner->wants_guard)

@@ -1,9 +1,9 @@
-/* Keeps the samples of threads that start short threads or children.
+/* Keeps the samples of spawners: threads that start many short threads or processes.
  *
  * At a switch between two threads that inherited the same events, the kernel swaps the events and
- * leaves them running. A thread that then exits takes along the unfinished period of the one before
- * it, so a thread that keeps starting others is hardly ever sampled. A guard, an idle event on that
- * thread, ends the swapping. It makes switches dearer, so only threads that need one get it. */
+ * leaves them running. If the second then exits, the first one's unfinished period is lost with it,
+ * so a spawner is hardly ever sampled. A guard, an idle event on the spawner, stops the swapping.
+ * That makes its switches more expensive, so only threads that need a guard get one. */
 #pragma once
 
 #include "core/base/map.h"
@@ -30,7 +30,7 @@ void swap_guards_deinit(struct swap_guards *guards);
 /* Takes FORK and EXIT records, in any order. */
 void swap_guards_note(struct swap_guards *guards, const struct record *record);
 
-/* What a launcher did says nothing of the program that it becomes. */
+/* Forgets the thread's past: what a launcher did says nothing of the program that it becomes. */
 void swap_guards_note_exec(struct swap_guards *guards, pid_t tid, uint64_t time_ns);
 
 /* Opens the guards that the records so far call for, and closes those no longer needed. */

@@ -7,21 +7,21 @@ static const double NOISE = 0.02;
 /* How long an exit usually runs on after its events have gone. */
 static const double USUAL_EXIT_NS = 1e6;
 
-/* In periods. */
 enum {
-	/* Each thread is partway through a period on each CPU. */
-	LEAST_AT_END = 4,
-	/* A program's start may be all there is to it. */
-	LEAST_MIDWAY = 24,
-	EPOCH = 2000,
-	/* Between readings, a thread's time is told in pieces of about this size. */
-	PIECE = 8,
+	/* Less is noise at the end, when each thread is partway through a period on each CPU. */
+	LEAST_FINAL_PERIODS = 4,
+	/* Less is noise during the run, since it may all be from the program's start. */
+	LEAST_PERIODS = 24,
+	WINDOW_PERIODS = 2000,
+	/* Between readings, a thread's time is emitted in pieces of about this size. */
+	PIECE_PERIODS = 8,
 };
 
 struct thread_balance {
 	int32_t pid;
-	double uncovered; /* Negative if a sample came for time that was told, or was another's. */
-	double told;
+	double uncovered; /* Negative if a sample covered time already emitted, or another thread's.
+			   */
+	double emitted;
 	uint64_t cpus; /* A bit for each that it has run on, modulo 64. */
 };
 
@@ -68,10 +68,11 @@ static struct thread_balance *balance_of(struct unsampled *unsampled, int32_t pi
 	return balance;
 }
 
-static void charge(struct unsampled *unsampled, struct thread_balance *balance, double amount)
+static void add_uncovered(struct unsampled *unsampled, struct thread_balance *balance,
+			  double amount)
 {
 	balance->uncovered += amount;
-	unsampled->owed += amount;
+	unsampled->pending += amount;
 }
 
 static double advance(const struct unsampled *unsampled, struct cpu_occupant *cpu, uint64_t now_ns)
@@ -83,19 +84,19 @@ static double advance(const struct unsampled *unsampled, struct cpu_occupant *cp
 }
 
 /* `place` gives the thread, the CPU and the time. */
-static void tell(struct unsampled *unsampled, const struct record *place, double wanted,
+static void emit(struct unsampled *unsampled, const struct record *place, double wanted,
 		 record_list *out)
 {
-	const double amount = floor(fmin(wanted, unsampled->owed));
+	const double amount = floor(fmin(wanted, unsampled->pending));
 	if (amount < 1 || place->tid <= 0)
 		return;
 	struct thread_balance *balance =
 		map_pointer(map_get(&unsampled->threads, (uint32_t)place->tid));
 	if (balance) {
 		balance->uncovered = fmax(balance->uncovered - amount, fmin(balance->uncovered, 0));
-		balance->told += amount;
+		balance->emitted += amount;
 	}
-	unsampled->owed -= amount;
+	unsampled->pending -= amount;
 	unsampled->settled += amount;
 	struct record sample = record_of(RECORD_SAMPLE, place->time_ns);
 	sample.misc = PERF_RECORD_MISC_USER;
@@ -111,23 +112,25 @@ static bool is_more_than_noise(const struct unsampled *unsampled, double amount,
 			       int least_periods)
 {
 	return amount > least_periods * full_period(unsampled) &&
-	       amount > NOISE * (ran - unsampled->epoch_ran);
+	       amount > NOISE * (ran - unsampled->window_ran);
 }
 
 static void follow_exit(struct unsampled *unsampled, const struct record *record,
 			struct thread_balance *balance, record_list *out)
 {
 	const double period = full_period(unsampled);
-	unsampled->tails += fmax(fmin(balance->uncovered + balance->told, period), -period);
-	unsampled->possible += USUAL_EXIT_NS * unsampled->units_per_ns;
+	unsampled->cut_by_exits +=
+		fmax(fmin(balance->uncovered + balance->emitted, period), -period);
+	unsampled->explainable += USUAL_EXIT_NS * unsampled->units_per_ns;
 	unsampled->exits++;
-	/* The threads that exit before the next reading could not be told of then. */
-	unsampled->telling |=
-		is_more_than_noise(unsampled, unsampled->tails - unsampled->settled,
-				   unsampled->covered + unsampled->settled, LEAST_MIDWAY);
-	if (unsampled->telling && !unsampled->in_doubt)
-		tell(unsampled, record,
-		     fmin(balance->uncovered, 2 * PIECE * period) + unsampled->per_exit, out);
+	/* This cannot wait for the next reading, when the thread will have gone. */
+	unsampled->above_noise |=
+		is_more_than_noise(unsampled, unsampled->cut_by_exits - unsampled->settled,
+				   unsampled->covered + unsampled->settled, LEAST_PERIODS);
+	if (unsampled->above_noise && !unsampled->after_loss)
+		emit(unsampled, record,
+		     fmin(balance->uncovered, 2 * PIECE_PERIODS * period) + unsampled->per_exit,
+		     out);
 	map_remove(&unsampled->threads, (uint32_t)record->tid);
 	free(balance);
 }
@@ -145,33 +148,33 @@ static void follow_thread(struct unsampled *unsampled, const struct record *reco
 	if (arrives)
 		return;
 	struct thread_balance *balance = balance_of(unsampled, record->pid, record->tid);
-	charge(unsampled, balance, ran);
+	add_uncovered(unsampled, balance, ran);
 	/* A thread has a timer or counter of its own on each CPU. */
 	const uint64_t bit = UINT64_C(1) << record->cpu % 64;
 	if (!(balance->cpus & bit))
-		unsampled->possible += full_period(unsampled);
+		unsampled->explainable += full_period(unsampled);
 	balance->cpus |= bit;
 	if (record->kind == RECORD_SAMPLE) {
 		const double period = (double)record->sample.period;
-		charge(unsampled, balance, -period);
+		add_uncovered(unsampled, balance, -period);
 		unsampled->covered += period;
 		unsampled->period += (period - unsampled->period) / 16;
 	}
 	unsampled->latest.pid = record->pid;
 	unsampled->latest.tid = record->tid;
 	unsampled->latest.cpu = record->cpu;
-	/* A loss is told a moment late, and looks like a long time with no sample until then. */
+	/* A loss is reported late, and looks like a long time with no sample until then. */
 	if (record->kind == RECORD_EXIT)
 		follow_exit(unsampled, record, balance, out);
-	else if (unsampled->telling && !unsampled->in_doubt &&
-		 balance->uncovered > PIECE * full_period(unsampled))
-		tell(unsampled, record,
-		     fmin(balance->uncovered, 2 * PIECE * full_period(unsampled)), out);
+	else if (unsampled->above_noise && !unsampled->after_loss &&
+		 balance->uncovered > PIECE_PERIODS * full_period(unsampled))
+		emit(unsampled, record,
+		     fmin(balance->uncovered, 2 * PIECE_PERIODS * full_period(unsampled)), out);
 }
 
-/* Gives each living thread its part, scaled down if together they claim more than is owed. */
-static void tell_living(struct unsampled *unsampled, uint64_t time_ns, double least,
-			record_list *out)
+/* Emits each living thread's part, scaled down if together they are more than is pending. */
+static void emit_for_living(struct unsampled *unsampled, uint64_t time_ns, double least,
+			    record_list *out)
 {
 	double claimed = 0;
 	struct map_slot slot;
@@ -179,28 +182,29 @@ static void tell_living(struct unsampled *unsampled, uint64_t time_ns, double le
 		claimed += fmax(((const struct thread_balance *)map_pointer(slot.value))->uncovered,
 				0);
 	const double scale =
-		claimed > unsampled->owed ? fmax(unsampled->owed, 0) / fmax(claimed, 1) : 1;
+		claimed > unsampled->pending ? fmax(unsampled->pending, 0) / fmax(claimed, 1) : 1;
 	for (size_t position = 0; map_next(&unsampled->threads, &position, &slot);) {
 		const struct thread_balance *balance = map_pointer(slot.value);
 		struct record place = record_of(RECORD_SAMPLE, time_ns);
 		place.pid = balance->pid;
 		place.tid = (int32_t)slot.key;
 		if (balance->uncovered > least)
-			tell(unsampled, &place, balance->uncovered * scale, out);
+			emit(unsampled, &place, balance->uncovered * scale, out);
 	}
 }
 
-/* Noise must not add up over hours, nor a calm past hide a busy present. */
-static void end_epoch(struct unsampled *unsampled, double ran, double missing)
+/* Noise is judged window by window. Otherwise it would add up to a row over hours, and a long
+ * stretch with nothing missing would hide a later one with much. */
+static void end_window(struct unsampled *unsampled, double ran, double missing)
 {
-	unsampled->telling &=
-		missing - unsampled->epoch_missing > NOISE / 2 * (ran - unsampled->epoch_ran);
-	unsampled->epoch_ran = ran;
-	unsampled->epoch_missing = missing;
-	if (unsampled->telling)
+	unsampled->above_noise &=
+		missing - unsampled->window_missing > NOISE / 2 * (ran - unsampled->window_ran);
+	unsampled->window_ran = ran;
+	unsampled->window_missing = missing;
+	if (unsampled->above_noise)
 		return;
-	unsampled->settled += unsampled->owed;
-	unsampled->owed = unsampled->per_exit = 0;
+	unsampled->settled += unsampled->pending;
+	unsampled->pending = unsampled->per_exit = 0;
 	forget_threads(unsampled);
 }
 
@@ -212,42 +216,44 @@ static void follow_reading(struct unsampled *unsampled, const struct record *rec
 	if (!unsampled->started) {
 		/* Samples came while the attach went on, which the readings leave out. */
 		unsampled->started = true;
-		unsampled->covered = unsampled->tails = unsampled->settled = 0;
+		unsampled->covered = unsampled->cut_by_exits = unsampled->settled = 0;
 	}
 	if (reading.amount && reading.cpu_ns)
 		unsampled->units_per_ns = ran / (double)reading.cpu_ns;
 	ARRAY_EACH(cpu, &unsampled->cpus)
 		if (cpu->since_ns)
-			charge(unsampled, balance_of(unsampled, cpu->pid, cpu->tid),
-			       advance(unsampled, cpu, record->time_ns));
-	/* Any more is ticks that a held-up virtual CPU skipped, which rob all functions alike. The
-	 * scheduler only samples how time divides between user and kernel, hence the margin. */
-	const double most = unsampled->possible + 2 * (double)reading.hidden;
-	const double missing = fmin(fmax(ran - unsampled->covered, unsampled->tails), most);
-	unsampled->owed = missing - unsampled->settled;
-	unsampled->telling |= is_more_than_noise(unsampled, unsampled->owed, ran,
-						 reading.last ? LEAST_AT_END : LEAST_MIDWAY);
-	if (unsampled->telling) {
-		tell_living(unsampled, record->time_ns,
-			    reading.last ? 0 : full_period(unsampled) / 2, out);
+			add_uncovered(unsampled, balance_of(unsampled, cpu->pid, cpu->tid),
+				      advance(unsampled, cpu, record->time_ns));
+	/* Any more is ticks that a stalled virtual CPU skipped, which all functions lose alike. The
+	 * scheduler only estimates the split between user and kernel time, hence the factor 2. */
+	const double most = unsampled->explainable + 2 * (double)reading.hidden;
+	const double missing = fmin(fmax(ran - unsampled->covered, unsampled->cut_by_exits), most);
+	unsampled->pending = missing - unsampled->settled;
+	unsampled->above_noise |=
+		is_more_than_noise(unsampled, unsampled->pending, ran,
+				   reading.last ? LEAST_FINAL_PERIODS : LEAST_PERIODS);
+	if (unsampled->above_noise) {
+		emit_for_living(unsampled, record->time_ns,
+				reading.last ? 0 : full_period(unsampled) / 2, out);
 		/* The rest is mostly the end of each exit, when the events are already gone. */
 		const bool shares = unsampled->exits && !reading.last;
 		unsampled->per_exit =
-			shares ? fmax(unsampled->owed, 0) / (double)unsampled->exits : 0;
+			shares ? fmax(unsampled->pending, 0) / (double)unsampled->exits : 0;
 		unsampled->latest.time_ns = record->time_ns;
-		if (reading.last || (!shares && unsampled->owed > PIECE * full_period(unsampled)))
-			tell(unsampled, &unsampled->latest, unsampled->owed, out);
+		if (reading.last ||
+		    (!shares && unsampled->pending > PIECE_PERIODS * full_period(unsampled)))
+			emit(unsampled, &unsampled->latest, unsampled->pending, out);
 	}
 	unsampled->exits = 0;
-	unsampled->in_doubt = false;
-	if (ran - unsampled->epoch_ran > EPOCH * full_period(unsampled))
-		end_epoch(unsampled, ran, missing);
+	unsampled->after_loss = false;
+	if (ran - unsampled->window_ran > WINDOW_PERIODS * full_period(unsampled))
+		end_window(unsampled, ran, missing);
 }
 
 static void follow_loss(struct unsampled *unsampled, uint64_t samples)
 {
 	unsampled->covered += (double)samples * unsampled->period;
-	unsampled->in_doubt = true;
+	unsampled->after_loss = true;
 	unsampled->cpus.count = 0;
 	forget_threads(unsampled);
 }

@@ -1,7 +1,7 @@
-/* Finds the CPU time that no sample of an event covers: the last part of a period in each thread
- * that exits, and the kernel's time where only user space may be sampled. Readings of the target's
- * run time give the amount, and context switches tell whose it is. It comes out as samples at
- * UNSAMPLED_ADDRESS that count 0, once it is more than noise. Amounts are in the event's unit. */
+/* Finds the CPU time that no sample of an event covers: the unfinished period of each thread that
+ * exits, and kernel time where only user space may be sampled. The readings of run_time.h give the
+ * amount, and context switches show which thread ran it. Once it is more than noise, it is emitted
+ * as samples at UNSAMPLED_ADDRESS with a count of 0. Amounts are in the event's unit. */
 #pragma once
 
 #include "pmu/capture/threads/run_time.h"
@@ -15,25 +15,27 @@ struct cpu_occupant {
 struct unsampled {
 	uint32_t event;
 	bool has_switches;
-	double period;       /* A mean of the latest. */
+	double period;       /* A moving average. */
 	double period_ns;    /* What the rate aims for, or 0 if the period is fixed. */
-	double units_per_ns; /* 0 until a reading tells. */
+	double units_per_ns; /* 0 until a reading gives it. */
 	ARRAY(struct cpu_occupant) cpus;
 	struct map threads;   /* By tid; each points to a struct thread_balance. */
-	struct record latest; /* Names the thread that was last heard from. */
+	struct record latest; /* The thread that last wrote a record. */
 
 	bool started;
-	double covered;   /* By samples, lost ones included. */
-	double tails;     /* What exits cut short, which a reading can miss. */
-	double possible;  /* The most that unfinished periods and exits can have left uncovered. */
-	double settled;   /* Told, or let pass as noise. */
-	double owed;      /* As of the last reading, and by the switches since. */
-	double per_exit;  /* A share of what belongs to threads that have gone. */
-	uint64_t exits;   /* Since the last reading. */
-	bool telling;     /* It is more than noise. */
-	bool in_doubt;    /* Records were lost since the last reading. */
-	double epoch_ran; /* Where the stretch began over which noise is judged. */
-	double epoch_missing;
+	double covered;      /* By samples, lost ones included. */
+	double cut_by_exits; /* Unfinished periods of threads that exited. A reading can miss them.
+			      */
+	double explainable;  /* The most that unfinished periods and exits can have left uncovered.
+			      */
+	double settled;      /* Emitted, or written off as noise. */
+	double pending;      /* Uncovered and not yet settled. */
+	double per_exit;     /* What each exit emits on top, for threads that have already gone. */
+	uint64_t exits;      /* Since the last reading. */
+	bool above_noise;
+	bool after_loss;   /* Records were lost since the last reading. */
+	double window_ran; /* The totals at the start of the window over which noise is judged. */
+	double window_missing;
 };
 
 void unsampled_init(struct unsampled *unsampled, uint32_t event, const struct perf_event_attr *attr,

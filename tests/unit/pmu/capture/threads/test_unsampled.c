@@ -8,7 +8,7 @@ enum {
 };
 
 static struct unsampled unsampled;
-static record_list told;
+static record_list emitted;
 static uint64_t now_ns;
 static uint64_t ran_ns;
 static uint64_t hidden_ns;
@@ -20,7 +20,7 @@ static void feed(struct record record, int32_t tid)
 	record.pid = PID;
 	record.tid = tid;
 	record.cpu = 0;
-	unsampled_follow(&unsampled, &record, &told);
+	unsampled_follow(&unsampled, &record, &emitted);
 }
 
 static void read_run_time(bool last)
@@ -28,7 +28,7 @@ static void read_run_time(bool last)
 	const struct run_time_reading reading = {ran_ns * units_per_ns, hidden_ns * units_per_ns,
 						 ran_ns, last};
 	const struct record record = run_time_record(0, now_ns, reading);
-	unsampled_follow(&unsampled, &record, &told);
+	unsampled_follow(&unsampled, &record, &emitted);
 }
 
 static void start(uint32_t type, uint64_t rate)
@@ -64,11 +64,11 @@ static void run(int32_t tid, uint64_t sampled_ms, uint64_t more_us, enum record_
 	feed(record, tid);
 }
 
-/* In milliseconds: what was told of the first thread, or else of all others. */
-static double told_ms(bool of_first)
+/* In milliseconds: what was emitted for the first thread, or else of all others. */
+static double emitted_ms(bool of_first)
 {
 	uint64_t sum = 0;
-	ARRAY_EACH(record, &told) {
+	ARRAY_EACH(record, &emitted) {
 		ck_assert(record->sample.ip == UNSAMPLED_ADDRESS && !record->sample.count);
 		sum += (record->tid == PID) == of_first ? record->sample.period : 0;
 	}
@@ -78,10 +78,10 @@ static double told_ms(bool of_first)
 static void finish(double first_ms, double others_ms, double tolerance_ms)
 {
 	read_run_time(true);
-	ck_assert_double_eq_tol(told_ms(true), first_ms, tolerance_ms);
-	ck_assert_double_eq_tol(told_ms(false), others_ms, tolerance_ms);
+	ck_assert_double_eq_tol(emitted_ms(true), first_ms, tolerance_ms);
+	ck_assert_double_eq_tol(emitted_ms(false), others_ms, tolerance_ms);
 	unsampled_deinit(&unsampled);
-	ARRAY_FREE(&told);
+	ARRAY_FREE(&emitted);
 }
 
 START_TEST(brief_threads_get_their_own_time_in_either_unit)
