@@ -1,5 +1,7 @@
 """Each event has a unit, which its source decides and a recording keeps."""
 
+import pytest
+
 import harness
 from harness import ptop, report
 
@@ -17,6 +19,14 @@ def test_live_events_and_their_recording_have_units(tmp_path):
     ptop("record", "-o", path, "-e", events, "--off-cpu", "--", SPLIT, 0.05)
     wanted = {"cpu-clock": "ns", "minor-faults": "events", "switches": "events", "off-cpu": "ns"}
     assert units(report("-i", path)) == wanted
+
+
+@pytest.mark.parametrize("events", ["off-cpu", "cpu-clock,off-cpu,off-cpu"])
+def test_off_cpu_is_opened_once_however_it_is_asked_for(events):
+    harness.need_root()
+    profile = report("-e", events, "--off-cpu", "--", "sleep", 0.1)
+    (waits,) = (event for event in profile["events"] if event["name"] == "off-cpu")
+    assert waits["unit"] == "ns" and waits["period"] >= 50_000_000
 
 
 def test_a_name_does_not_make_an_event_a_wait():

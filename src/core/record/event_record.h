@@ -41,9 +41,3 @@ struct event_record {
 	uint64_t stored_fields;
 	bool stored_switches;
 };
-
-/* Its addresses are made up, and its rate is not known. */
-static inline bool event_is_folded(const struct event_record *event)
-{
-	return event_role(event->kind)->imported;
-}

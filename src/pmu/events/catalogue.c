@@ -39,6 +39,10 @@ static const struct {
 	{SOFTWARE(DUMMY), "dummy", "", "Counts nothing"},
 };
 
+static const struct derived_event DERIVED[] = {
+	{"off-cpu", "context-switches", {ROLE_WAIT, UNIT_NS}},
+};
+
 /* In the order of the kernel's numbers. */
 static const char *const CACHES[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
 				     "iTLB",      "branch",    "node"};
@@ -122,6 +126,14 @@ void catalogue_visit(const struct kernel *kernel, enum event_family family,
 		vendor_visit(visit, context);
 	else
 		visit_generic(family, visit, context);
+}
+
+const struct derived_event *catalogue_find_derived(const char *name)
+{
+	for (size_t index = 0; index < COUNT_OF(DERIVED); index++)
+		if (!strcmp(name, DERIVED[index].name))
+			return &DERIVED[index];
+	return NULL;
 }
 
 struct alias_search {

@@ -1,6 +1,7 @@
 /* Every event that has a name on this machine, whether or not it opens. */
 #pragma once
 
+#include "core/record/event_kind.h"
 #include "pmu/events/sysfs.h"
 
 enum event_family {
@@ -27,6 +28,16 @@ typedef void catalogue_visitor(void *context, const struct catalogue_entry *entr
 
 void catalogue_visit(const struct kernel *kernel, enum event_family family,
 		     catalogue_visitor *visit, void *context);
+
+/* One of ptop's own events: every occurrence of one of the kernel's, with another meaning. */
+struct derived_event {
+	const char *name;
+	const char *kernel_event; /* As for -e. */
+	struct event_kind kind;
+};
+
+/* NULL if there is none of this name. */
+const struct derived_event *catalogue_find_derived(const char *name);
 
 /* Finds a name that means the same on every machine: cycles, page-faults, LLC-load-misses. */
 bool catalogue_find_generic(const char *name, struct encoding *encoding);

@@ -42,8 +42,7 @@ struct event_label event_label(const struct event *event, bool exact)
 struct event_kind event_kind(const struct event *event)
 {
 	const struct perf_event_attr attr = event_attr(event, 0);
-	return event->off_cpu ? (struct event_kind){ROLE_WAIT, UNIT_NS}
-			      : event_kind_of(&attr, event->name);
+	return event->declared_kind.role ? event->declared_kind : event_kind_of(&attr, event->name);
 }
 
 bool event_is(const struct event *event, uint32_t type, uint64_t config)

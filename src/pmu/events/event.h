@@ -17,10 +17,11 @@ struct event {
 	struct encoding encodings[EVENT_ENCODING_LIMIT];
 	size_t encoding_count;
 	struct perf_event_attr attr; /* All but the encoding: see event_attr. */
+	/* Set for one of ptop's own events. Read it with event_kind. */
+	struct event_kind declared_kind;
 	enum call_graph call_graph;
-	bool labelled; /* A name= term gave the whole name. */
-	bool member;   /* Of the group that the last event without this flag leads. */
-	bool off_cpu;
+	bool labelled;  /* A name= term gave the whole name. */
+	bool member;    /* Of the group that the last event without this flag leads. */
 	bool auxiliary; /* ptop added it beside the default one, for code or data addresses. */
 	bool lends_addresses; /* To the first event: see struct event_record. */
 	struct fallback_step steps[EVENT_STEP_LIMIT];
@@ -48,6 +49,7 @@ struct event_label {
 /* As it stands: "cycles:pp". With `exact`, a restriction that ptop added shows too. */
 struct event_label event_label(const struct event *event, bool exact);
 
+/* Its role and unit as it stands: a fallback can change them, as from cycles to a timer. */
 struct event_kind event_kind(const struct event *event);
 bool event_is(const struct event *event, uint32_t type, uint64_t config);
 bool event_is_clock(const struct event *event);

@@ -86,7 +86,7 @@ static const char *exclude_kernel(const struct negotiation *negotiation, struct 
 {
 	(void)negotiation;
 	if ((cause != EACCES && cause != EPERM) || event->attr.exclude_kernel ||
-	    event->modifiers.kernel || event->off_cpu)
+	    event->modifiers.kernel || event_role(event_kind(event))->waits)
 		return NULL;
 	event->attr.exclude_kernel = event->attr.exclude_hv = 1;
 	event->attr.exclude_callchain_kernel = 1;

@@ -52,10 +52,11 @@ static bool explain_permission(const struct negotiation *negotiation, const stru
 	const int64_t level = kernel_setting(negotiation->kernel, "perf_event_paranoid", 2);
 	const bool whole_cpus = negotiation->tid == -1;
 	const int64_t needed = whole_cpus ? 0 : event->attr.exclude_kernel ? 2 : 1;
-	const char *what = whole_cpus       ? "sample whole CPUs"
-			   : event->off_cpu ? "take stacks in the scheduler, as --off-cpu does"
-			   : needed == 1    ? "sample the kernel"
-					    : "open perf events";
+	const char *what = whole_cpus ? "sample whole CPUs"
+			   : event_role(event_kind(event))->waits
+				   ? "take stacks in the scheduler, as --off-cpu does"
+			   : needed == 1 ? "sample the kernel"
+					 : "open perf events";
 	if (level <= needed)
 		return error_set(
 			error,

@@ -44,7 +44,7 @@ static void plan_sampling(const struct recorder_options *options, const struct k
 		SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | (attr->freq ? PERF_SAMPLE_PERIOD : 0);
 	if (options->code_page_size != WISH_OFF)
 		attr->sample_type |= PERF_SAMPLE_CODE_PAGE_SIZE;
-	if (options->data_page_size)
+	if (options->data_page_size && !event_role(event_kind(event))->waits)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE;
 	event->call_graph = options->call_graph;
 	if (options->call_graph != CALL_GRAPH_NONE)
@@ -60,15 +60,14 @@ static void plan_sampling(const struct recorder_options *options, const struct k
 
 /* Adds all the events of `text` or none. */
 static bool add_events(const struct recorder_options *options,
-		       const struct negotiation *negotiation, const char *text, bool off_cpu,
-		       event_list *events, struct error *error)
+		       const struct negotiation *negotiation, const char *text, event_list *events,
+		       struct error *error)
 {
 	const size_t first = events->count;
 	bool done = event_resolve(negotiation->kernel, text, events, error);
 	const struct event *leader = NULL;
 	for (size_t index = first; done && index < events->count; index++) {
 		struct event *event = &events->items[index];
-		event->off_cpu = off_cpu;
 		plan_sampling(options, negotiation->kernel, event);
 		done = negotiate(negotiation, event, event->member ? leader : NULL, error);
 		leader = event->member ? leader : event;
@@ -105,22 +104,10 @@ static bool add_data_event(struct recorder_options options, struct negotiation n
 	negotiation.notices = NULL;
 	for (size_t index = 0; index < COUNT_OF(PRECISE); index++)
 		if (has_pmu_event(negotiation.kernel, PRECISE[index][0]) &&
-		    add_events(&options, &negotiation, PRECISE[index][1], false, events, error))
+		    add_events(&options, &negotiation, PRECISE[index][1], events, error))
 			return true;
 	options.period = 1;
-	return add_events(&options, &negotiation, "minor-faults", false, events, error);
-}
-
-static bool add_off_cpu(struct recorder_options options, const struct negotiation *negotiation,
-			event_list *events, struct error *error)
-{
-	options.period = 1;
-	options.data_page_size = false;
-	if (!add_events(&options, negotiation, "context-switches/name=off-cpu/", true, events,
-			error))
-		return false;
-	snprintf(ARRAY_LAST(events)->requested, EVENT_NAME_BYTES, "off-cpu");
-	return true;
+	return add_events(&options, &negotiation, "minor-faults", events, error);
 }
 
 static void take_no_stacks(struct event *event)
@@ -146,7 +133,7 @@ static bool split_precise_default(const struct recorder_options *options,
 	    (precise.call_graph == CALL_GRAPH_NONE && !shares_ibs))
 		return true;
 	negotiation.notices = NULL;
-	if (!add_events(options, &negotiation, "cycles", false, events, error))
+	if (!add_events(options, &negotiation, "cycles", events, error))
 		return false;
 	events->items[0] = events->items[--events->count];
 	memcpy(events->items[0].requested, precise.requested, sizeof precise.requested);
@@ -164,10 +151,9 @@ bool plan_events(const struct recorder_options *options, const struct negotiatio
 {
 	const bool adds_data = options->data_page_size && !options->events;
 	const char *text = options->events ? options->events : "cycles:P";
-	const bool only_off_cpu = strcmp(text, "off-cpu") == 0;
 	struct recorder_options own = *options;
 	own.data_page_size &= !adds_data;
-	if (!only_off_cpu && !add_events(&own, negotiation, text, false, events, error))
+	if (!add_events(&own, negotiation, text, events, error))
 		return false;
 	ARRAY_EACH(event, events)
 		if (negotiation->notices && options->events && event_is_clock(event) &&
@@ -179,8 +165,7 @@ bool plan_events(const struct recorder_options *options, const struct negotiatio
 		return false;
 	for (size_t index = 1; adds_data && index < events->count; index++)
 		events->items[index].auxiliary = true;
-	if ((options->off_cpu || only_off_cpu) &&
-	    !add_off_cpu(*options, negotiation, events, error))
+	if (options->off_cpu && !add_events(options, negotiation, "off-cpu", events, error))
 		return false;
 	return options->events ? ibs_assign(negotiation, events, error)
 			       : split_precise_default(&own, *negotiation, events, error);
@@ -200,7 +185,7 @@ void plan_describe_events(const event_list *events, struct text_pool *texts, uin
 			.call_graph = event->call_graph,
 			.fallbacks = event->steps,
 			.fallback_count = event->step_count,
-			.off_cpu = event->off_cpu,
+			.off_cpu = event_role(event_kind(event))->waits,
 			.lends_addresses = event->lends_addresses,
 		};
 		queue_push(queue, LANE_UNBOUNDED, &record);

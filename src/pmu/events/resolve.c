@@ -257,9 +257,30 @@ static bool add_tracepoints(const struct kernel *kernel, const struct event_phra
 	return search.found;
 }
 
+/* Naming it twice, as in `-e off-cpu --off-cpu`, opens it once. */
+static bool add_derived(const struct kernel *kernel, const struct derived_event *derived,
+			event_list *events, struct error *error)
+{
+	ARRAY_EACH(event, events)
+		if (event->declared_kind.role && !strcmp(event->name, derived->name))
+			return true;
+	if (!event_resolve(kernel, derived->kernel_event, events, error))
+		return false;
+	struct event *event = ARRAY_LAST(events);
+	snprintf(event->name, sizeof event->name, "%s", derived->name);
+	snprintf(event->requested, sizeof event->requested, "%s", derived->name);
+	event->labelled = true;
+	event->declared_kind = derived->kind;
+	event->attr.sample_period = 1;
+	return true;
+}
+
 static bool resolve_phrase(const struct kernel *kernel, const struct event_phrase *phrase,
 			   event_list *events, struct error *error)
 {
+	const struct derived_event *derived = catalogue_find_derived(phrase->text);
+	if (derived && !phrase->member)
+		return add_derived(kernel, derived, events, error);
 	const size_t first = events->count;
 	struct event event = start_event(phrase);
 	struct encoding encoding;

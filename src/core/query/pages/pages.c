@@ -60,13 +60,6 @@ uint64_t sizes_commonest(const size_shares *sizes)
 	return best ? best->bytes : 0;
 }
 
-static bool is_fault(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
 /* How likely an event's samples are to have data addresses. Cycles and timers accept the flag and
  * report 0. */
 static int data_fitness(const struct profile_event *event)
@@ -76,9 +69,7 @@ static int data_fitness(const struct profile_event *event)
 		return 0;
 	if (!event->samples)
 		return 1;
-	const bool addressless = attr->type == PERF_TYPE_HARDWARE ||
-				 (attr->type == PERF_TYPE_SOFTWARE && !is_fault(attr));
-	return addressless ? 2 : 3;
+	return event_role(event->description.kind)->data_addresses ? 3 : 2;
 }
 
 static uint32_t choose_event(const struct profile *profile, const struct selection *selection,
@@ -178,9 +169,9 @@ static int compare_zones(const void *first_zone, const void *second_zone)
 	return by_path ? by_path : COMPARE(first->pid, second->pid);
 }
 
-static const char *note_on_data(const struct pages *pages, const struct perf_event_attr *attr)
+static const char *note_on_data(const struct pages *pages, const struct event_record *event)
 {
-	if (!(attr->sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)))
+	if (!(event->attr.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)))
 		return "Data addresses were not sampled. Run with --data-page-size.";
 	if (pages->all.samples && !pages->zones.count)
 		return "This event's samples have no data address. Use a precise memory event, or "
@@ -191,12 +182,7 @@ static const char *note_on_data(const struct pages *pages, const struct perf_eve
 		return "This shows first touches, not use, and no page was first touched in this "
 		       "time. "
 		       "Start the program under ptop to see all its memory.";
-	if (pages->first_touches && attr->config == PERF_COUNT_SW_PAGE_FAULTS)
-		return "This shows first touches, not use, and page-faults comes before the page "
-		       "exists. Use -e minor-faults to see its size.";
-	if (pages->first_touches)
-		return "This shows first touches, not use: each sample is a page fault.";
-	return NULL;
+	return event_role(event->kind)->pages_note;
 }
 
 static void describe_event(const struct profile *profile, struct pages *pages)
@@ -207,12 +193,13 @@ static void describe_event(const struct profile *profile, struct pages *pages)
 	pages->event_name = event->name;
 	pages->sizes_sampled = event->attr.sample_type & flag ||
 			       (pages->sizes.count && ARRAY_LAST(&pages->sizes)->bytes);
-	pages->first_touches = pages->side == PAGES_DATA && is_fault(&event->attr);
-	pages->from_folded = event_is_folded(event);
-	if (pages->from_folded)
-		pages->note = "Folded stacks hold no addresses, so they say nothing of pages.";
+	const struct role_traits *role = event_role(event->kind);
+	pages->first_touches = pages->side == PAGES_DATA && role->first_touches;
+	pages->from_folded = role->imported;
+	if (role->imported)
+		pages->note = role->pages_note;
 	else if (pages->side == PAGES_DATA)
-		pages->note = note_on_data(pages, &event->attr);
+		pages->note = note_on_data(pages, event);
 	else if (!pages->sizes_sampled)
 		pages->note = "Code page sizes were not sampled, so hot sets assume small pages. "
 			      "Record with --code-page-size, on Linux 5.11 or later.";
@@ -247,7 +234,8 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 		return;
 	/* Most runs have no data addresses, and need no pass over their samples to say so. */
 	const struct profile_event *event = &profile->events.items[chosen.event];
-	if (event_is_folded(&event->description) || (side == PAGES_DATA && !data_fitness(event))) {
+	if (event_role(event->description.kind)->imported ||
+	    (side == PAGES_DATA && !data_fitness(event))) {
 		describe_event(profile, pages);
 		return;
 	}
