@@ -98,14 +98,6 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	return true;
 }
 
-bool run_can_read_again(const struct run *run, const struct options *options)
-{
-	struct binaries_options now = {0};
-	describe_input(options, &now);
-	return options->input && !is_standard_stream(options->input) && now.recorded_ns &&
-	       now.recorded_ns == run->queries->profile->options.binaries.recorded_ns;
-}
-
 struct options run_with_digest(const struct options *options, bool wanted)
 {
 	struct options changed = *options;

@@ -43,9 +43,6 @@ bool run_finish_recording(struct run *run, struct error *error);
 /* Also sees the command to its end, which may take long: write the result first. */
 void run_deinit(struct run *run);
 
-/* Whether its input is a file that has not changed since it was opened. */
-bool run_can_read_again(const struct run *run, const struct options *options);
-
 /* For a command that asks only for sums over --from and --to, and so need not keep each sample. */
 struct options run_with_digest(const struct options *options, bool wanted);
 

@@ -23,8 +23,9 @@ struct screens {
 	char picked[16];
 	struct process_list processes;
 	struct run run;
-	int output;     /* What the output pane reads, or -1. */
-	int output_end; /* What is written to. */
+	struct backlog *backlog; /* What `w` saves. */
+	int output;              /* What the output pane reads, or -1. */
+	int output_end;          /* What is written to. */
 };
 
 static bool first_event(void *context, const struct profile *profile, uint32_t *event,
@@ -42,7 +43,7 @@ static bool save(void *context, struct queries *queries, const char *path, struc
 {
 	const struct screens *screens = context;
 	(void)queries;
-	return save_run(&screens->run, &screens->options, path, note, error);
+	return save_write(screens->backlog, &screens->options, path, note, error);
 }
 
 static void list_processes(void *context, struct process_table *table)
@@ -139,6 +140,7 @@ static struct ui *new_ui(struct screens *screens, struct worker *worker, bool as
 /* Closes the terminal as soon as the user quits: the rest may take a moment. */
 static bool show_run(struct screens *screens, struct terminal *terminal, struct error *error)
 {
+	screens->backlog = save_keep_records(&screens->run, &screens->options);
 	struct worker *worker = worker_start(screens->run.analyser, error);
 	if (!worker) {
 		terminal_close(terminal);
@@ -201,6 +203,7 @@ int command_screens(const struct options *options)
 		recording_print(&screens.run, options);
 	screens.run.ending = (struct ending){.after_screens = true, .output = screens.output};
 	run_deinit(&screens.run);
+	backlog_free(screens.backlog);
 	file_close(&screens.output);
 	file_close(&screens.output_end);
 	process_list_deinit(&screens.processes);

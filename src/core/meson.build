@@ -9,6 +9,7 @@ foreach folder : [
   'symbols',
   'unwind',
   'model',
+  'backlog',
   'query',
   'hugepages',
   'analyser',

@@ -22,7 +22,6 @@ struct analyser {
 	uint64_t names_refreshed_ns;
 	uint64_t analyse_ns;
 	atomic_uint_fast64_t draw_ns;
-	bool saw_verbatim;
 	bool unflushed;
 	bool sink_failed;
 	struct error sink_error;
@@ -123,7 +122,6 @@ static void take(struct analyser *analyser, struct record *record)
 	struct profile *profile = analyser->profile;
 	const bool live = analyser->source->live;
 	if (record->kind == RECORD_VERBATIM) {
-		analyser->saw_verbatim = true;
 		write_to_sinks(analyser, record);
 		return;
 	}
@@ -186,12 +184,6 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 const struct error *analyser_sink_error(const struct analyser *analyser)
 {
 	return analyser->sink_failed ? &analyser->sink_error : NULL;
-}
-
-bool analyser_passed_over_facts(const struct analyser *analyser)
-{
-	return analyser->saw_verbatim ||
-	       (!analyser->source->live && hybrid_has_merged(&analyser->hybrid));
 }
 
 struct source *analyser_source(struct analyser *analyser)

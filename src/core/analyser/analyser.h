@@ -42,9 +42,6 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 /* The first failure of a sink, or NULL. The analysis and the other sinks go on without it. */
 const struct error *analyser_sink_error(const struct analyser *analyser);
 
-/* Whether the source is a recording that says more of itself than the profile keeps. */
-bool analyser_passed_over_facts(const struct analyser *analyser);
-
 struct source *analyser_source(struct analyser *analyser);
 struct profile *analyser_profile(struct analyser *analyser);
 struct queries *analyser_queries(struct analyser *analyser);

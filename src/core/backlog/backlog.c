@@ -1,0 +1,213 @@
+#include "core/backlog/backlog.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#include "core/backlog/checkpoint.h"
+#include "core/backlog/rebase.h"
+
+struct backlog {
+	struct sink sink;
+	size_t cap_bytes;
+	bool keep_stacks;
+
+	pthread_mutex_t chunks_lock; /* Held for no longer than it takes to close a chunk. */
+	struct chunks chunks;
+	uint64_t latest_ns;
+
+	/* Taken before the other. A save holds it while it copies the checkpoint, and the oldest
+	 * chunk then simply stays a little longer. */
+	pthread_mutex_t checkpoint_lock;
+	struct checkpoint *checkpoint;
+	struct chunk_reader reader;
+	struct backlog_extent extent;
+	uint64_t start_ns; /* Of sampling, or UNKNOWN. */
+	uint64_t cut_ns;   /* The latest time that has left. */
+
+	atomic_size_t checkpoint_bytes;
+};
+
+static uint64_t later(uint64_t time_ns, const struct record *record)
+{
+	return record->time_ns == UNKNOWN ? time_ns : MAX(time_ns, record->time_ns);
+}
+
+static void note_departure(struct backlog *self, const struct record *record)
+{
+	if (record->kind == RECORD_RUN) {
+		self->start_ns = record->run.start_ns;
+		self->extent.is_timed = record->run.timed;
+	}
+	if (record->kind == RECORD_SAMPLE && self->start_ns == UNKNOWN)
+		self->start_ns = record->time_ns;
+	if (record->kind == RECORD_SAMPLE && !record->sample.derived)
+		self->extent.dropped_samples += record->sample.count;
+	self->cut_ns = later(self->cut_ns, record);
+	self->extent.is_cut = true;
+}
+
+static struct chunk *take_excess(struct backlog *self)
+{
+	pthread_mutex_lock(&self->chunks_lock);
+	const bool over = self->chunks.closed.count &&
+			  self->chunks.closed_bytes + self->checkpoint_bytes > self->cap_bytes;
+	struct chunk *oldest = over ? chunks_take_oldest(&self->chunks) : NULL;
+	pthread_mutex_unlock(&self->chunks_lock);
+	return oldest;
+}
+
+static void drop_excess(struct backlog *self)
+{
+	if (pthread_mutex_trylock(&self->checkpoint_lock) != 0)
+		return;
+	for (struct chunk *oldest; (oldest = take_excess(self)); chunk_release(oldest)) {
+		chunk_reader_load(&self->reader, oldest);
+		for (struct record record; chunk_reader_next(&self->reader, &record);) {
+			note_departure(self, &record);
+			checkpoint_add(self->checkpoint, &record);
+		}
+		self->checkpoint_bytes = checkpoint_bytes(self->checkpoint);
+	}
+	pthread_mutex_unlock(&self->checkpoint_lock);
+}
+
+/* Registers that came with a stack copy go or stay with it, as in a file. */
+static struct record without_stack_copy(const struct record *record)
+{
+	struct record bare = *record;
+	struct sample_record *sample = &bare.sample;
+	sample->registers = NULL;
+	sample->stack = NULL;
+	sample->stack_bytes = sample->stack_limit_bytes = 0;
+	return bare;
+}
+
+static bool keep_record(struct sink *sink, const struct record *record, struct error *error)
+{
+	struct backlog *self = (struct backlog *)sink;
+	(void)error;
+	struct record bare;
+	if (record->kind == RECORD_SAMPLE && record->sample.stack_limit_bytes &&
+	    !self->keep_stacks) {
+		bare = without_stack_copy(record);
+		record = &bare;
+	}
+	pthread_mutex_lock(&self->chunks_lock);
+	chunks_append(&self->chunks, record);
+	self->latest_ns = later(self->latest_ns, record);
+	const bool over = self->chunks.closed_bytes + self->checkpoint_bytes > self->cap_bytes;
+	pthread_mutex_unlock(&self->chunks_lock);
+	if (over)
+		drop_excess(self);
+	return true;
+}
+
+static bool flush(struct sink *sink, struct error *error)
+{
+	(void)sink;
+	(void)error;
+	return true;
+}
+
+void backlog_free(struct backlog *self)
+{
+	if (!self)
+		return;
+	chunks_deinit(&self->chunks);
+	checkpoint_free(self->checkpoint);
+	chunk_reader_deinit(&self->reader);
+	free(self);
+}
+
+struct backlog *backlog_new(size_t cap_bytes, bool keep_stacks)
+{
+	struct backlog *self = NEW(struct backlog);
+	*self = (struct backlog){
+		.sink = {.write = keep_record, .flush = flush},
+		.cap_bytes = cap_bytes,
+		.keep_stacks = keep_stacks,
+		.chunks_lock = PTHREAD_MUTEX_INITIALIZER,
+		.checkpoint_lock = PTHREAD_MUTEX_INITIALIZER,
+		.checkpoint = checkpoint_new(cap_bytes / 4 * 3),
+		.start_ns = UNKNOWN,
+	};
+	return self;
+}
+
+struct sink *backlog_sink(struct backlog *self)
+{
+	return &self->sink;
+}
+
+struct backlog_part backlog_describe_part(const struct backlog_extent *extent)
+{
+	struct backlog_part part;
+	if (extent->is_timed)
+		snprintf(part.text, sizeof part.text, "the run from %s to %s",
+			 units_duration(extent->from_ns).text, units_duration(extent->to_ns).text);
+	else
+		snprintf(part.text, sizeof part.text, "all but the first %s samples",
+			 units_count(extent->dropped_samples).text);
+	return part;
+}
+
+static void append_notice(struct chunks *saved, const struct backlog_extent *extent,
+			  size_t cap_bytes)
+{
+	AUTO_FREE char *text = memory_format(
+		"This recording holds only %s: it was saved from the screens, which keep %s of "
+		"records.%s%s",
+		backlog_describe_part(extent).text, units_bytes(cap_bytes).text,
+		extent->is_timed ? " Its times and totals count from the start of that part." : "",
+		extent->may_lack_state ? " Some names and mappings from before may be missing."
+				       : "");
+	struct record notice = record_of(RECORD_NOTICE, 0);
+	notice.notice.text = text;
+	chunks_append(saved, &notice);
+}
+
+static void take_snapshot(struct backlog *self, struct chunks *saved, struct backlog_extent *extent,
+			  struct rebase *rebase)
+{
+	pthread_mutex_lock(&self->checkpoint_lock);
+	checkpoint_restore(self->checkpoint, saved);
+	CLEANUP(chunks_deinit) struct chunks kept = {0};
+	pthread_mutex_lock(&self->chunks_lock);
+	chunks_share(&kept, &self->chunks);
+	const uint64_t latest_ns = self->latest_ns;
+	pthread_mutex_unlock(&self->chunks_lock);
+	/* Until the first sample has left, no time has. */
+	const uint64_t start_ns = self->start_ns;
+	*rebase =
+		(struct rebase){.old_start_ns = start_ns, .start_ns = MAX(self->cut_ns, start_ns)};
+	*extent = self->extent;
+	extent->from_ns = rebase->start_ns - start_ns;
+	extent->to_ns = latest_ns - MIN(start_ns, latest_ns);
+	extent->may_lack_state = checkpoint_overflowed(self->checkpoint);
+	pthread_mutex_unlock(&self->checkpoint_lock);
+	extent->is_timed &= start_ns != UNKNOWN;
+	if (extent->is_cut)
+		append_notice(saved, extent, self->cap_bytes);
+	chunks_share(saved, &kept);
+}
+
+bool backlog_save(struct backlog *self, struct sink *to, struct backlog_extent *extent,
+		  struct error *error)
+{
+	CLEANUP(chunks_deinit) struct chunks saved = {0};
+	CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+	CLEANUP(rebase_deinit) struct rebase rebase;
+	take_snapshot(self, &saved, extent, &rebase);
+	const bool rebases = extent->is_cut && extent->is_timed;
+	/* Each chunk is let go once it is written, as the backlog may have dropped it by now. */
+	while (saved.closed.count) {
+		struct chunk *chunk = chunks_take_oldest(&saved);
+		chunk_reader_load(&reader, chunk);
+		chunk_release(chunk);
+		for (struct record record; chunk_reader_next(&reader, &record);)
+			if ((!rebases || rebase_apply(&rebase, &record)) &&
+			    !to->write(to, &record, error))
+				return false;
+	}
+	return true;
+}

@@ -1,0 +1,244 @@
+/* The records are kept in order of arrival, and a mark and sweep drops the obsolete ones. */
+#include "core/backlog/checkpoint.h"
+
+#include <sys/mman.h>
+
+#include "core/backlog/state.h"
+#include "core/base/text.h"
+#include "core/symbols/mapped_path.h"
+
+struct checkpoint *checkpoint_new(size_t limit_bytes)
+{
+	struct checkpoint *self = NEW(struct checkpoint);
+	self->limit_bytes = limit_bytes;
+	return self;
+}
+
+size_t checkpoint_bytes(const struct checkpoint *self)
+{
+	return self->bytes;
+}
+
+bool checkpoint_overflowed(const struct checkpoint *self)
+{
+	return self->overflowed;
+}
+
+static uint64_t mix(uint64_t first, uint64_t second)
+{
+	return hash_number(hash_number(first) + second);
+}
+
+static uint64_t slot_key(enum record_kind slot, uint64_t owner, uint64_t key)
+{
+	return mix(mix(slot, owner), key);
+}
+
+static struct kept_thread *start_thread(struct checkpoint *self, const struct kept_process *process,
+					int32_t tid)
+{
+	uint64_t *known = map_at(&self->threads, (uint32_t)tid);
+	free(map_pointer(*known));
+	struct kept_thread *thread = NEW(struct kept_thread);
+	*thread = (struct kept_thread){.serial = ++self->serial,
+				       .process = process->serial,
+				       .pid = process->pid,
+				       .heard = self->serial};
+	*known = (uintptr_t)thread;
+	self->bytes += KEPT_THREAD_BYTES;
+	return thread;
+}
+
+/* Whatever had this pid before is obsolete. The first thread is taken to live until it exits. */
+static struct kept_process *start_process(struct checkpoint *self, int32_t pid)
+{
+	uint64_t *known = map_at(&self->processes, (uint32_t)pid);
+	struct kept_process *process = *known ? map_pointer(*known) : NEW(struct kept_process);
+	*known = (uintptr_t)process;
+	process->pid = pid;
+	process->serial = ++self->serial;
+	process->space.regions.count = 0;
+	start_thread(self, process, pid);
+	return process;
+}
+
+static struct kept_process *process_of(struct checkpoint *self, int32_t pid)
+{
+	struct kept_process *process = checkpoint_process(self, pid);
+	return process ? process : start_process(self, pid);
+}
+
+static struct kept_thread *thread_of(struct checkpoint *self, int32_t pid, int32_t tid)
+{
+	struct kept_thread *thread = checkpoint_thread(self, tid);
+	/* A task that is being reaped has lost its pid. */
+	if (thread && pid == -1)
+		return thread;
+	const struct kept_process *process = process_of(self, pid);
+	thread = checkpoint_thread(self, tid);
+	return thread && thread->process == process->serial ? thread
+							    : start_thread(self, process, tid);
+}
+
+static void keep(struct checkpoint *self, struct kept_record kept, const struct record *record)
+{
+	self->scratch.count = 0;
+	packing_append(&self->scratch, record);
+	kept.kind = (uint8_t)record->kind;
+	kept.size = (uint32_t)self->scratch.count;
+	kept.bytes = memory_copy(self->scratch.items, kept.size);
+	self->bytes += kept_record_bytes(&kept);
+	uint64_t *latest = map_at(&self->latest, kept.key);
+	/* The events have to stay in the order of their numbers. */
+	if (*latest && record->kind == RECORD_EVENT) {
+		free(self->records.items[*latest - 1].bytes);
+		self->records.items[*latest - 1] = kept;
+		return;
+	}
+	ARRAY_PUSH(&self->records, kept);
+	*latest = self->records.count;
+}
+
+/* Names are given once for a file, however many processes map it, and apart for each JIT. */
+static uint64_t file_of(const struct record *record)
+{
+	const struct mmap_record *mmap = &record->mmap;
+	if (record->pid == KERNEL_PID || mapped_path_is_anonymous(mmap->path))
+		return NO_FILE;
+	if (mmap->build_id.size)
+		return hash_bytes(mmap->build_id.bytes, MIN(mmap->build_id.size, BUILD_ID_BYTES));
+	if (text_starts_with(mmap->path, "/memfd:"))
+		return NO_FILE;
+	return mix(hash_bytes(mmap->path, strlen(mmap->path)), mmap->inode);
+}
+
+static void map_region(struct checkpoint *self, struct kept_record *kept,
+		       const struct record *record)
+{
+	const struct mmap_record *mmap = &record->mmap;
+	struct space *space = &process_of(self, record->pid)->space;
+	kept->key = mix(RECORD_MMAP, ++self->serial);
+	kept->is_code = mmap->protection & PROT_EXEC;
+	kept->file = kept->is_code ? file_of(record) : NO_FILE;
+	kept->number = self->code_mappings += kept->is_code;
+	kept->address = mmap->start - mmap->file_offset;
+	space_put(space, checkpoint_region(mmap, (uint32_t)self->records.count));
+	self->bytes += 2 * sizeof(struct region);
+}
+
+/* Ties the record to the mapping that gives its address a meaning. False if there is none. */
+static bool place(struct checkpoint *self, struct kept_record *kept, const struct record *record,
+		  const struct state_rule *rule)
+{
+	struct kept_process *process = process_of(self, record->pid);
+	const struct region *region = space_find(&process->space, rule->address);
+	/* A function may begin before the part of its file that is mapped. */
+	if (!region && record->kind == RECORD_SYMBOL)
+		region = space_find(&process->space, rule->address + record->symbol.size - 1);
+	if (!region && record->pid != KERNEL_PID)
+		return false;
+	const struct kept_record *mapping = region ? &self->records.items[region->mapping] : NULL;
+	kept->mapping = region ? region->mapping : NO_ID;
+	kept->file = mapping ? mapping->file : NO_FILE;
+	kept->owner = process->serial;
+	kept->number = ++process->name_count;
+	uint64_t where = mix(process->serial, rule->address);
+	if (mapping && rule->scope == STATE_OF_MAPPING)
+		where = mapping->key;
+	else if (mapping && mapping->file != NO_FILE)
+		where = mix(mapping->file, rule->address - mapping->address);
+	kept->key = slot_key(rule->slot, where, rule->key);
+	return true;
+}
+
+static void add_state(struct checkpoint *self, struct record record)
+{
+	const struct state_rule rule =
+		state_rule_of(&record, map_get(&self->waiting_events, record.event));
+	struct kept_record kept = {.scope = (uint8_t)rule.scope,
+				   .pid = record.pid,
+				   .tid = record.tid,
+				   .mapping = NO_ID};
+	if (rule.scope == STATE_NONE)
+		return;
+	if (rule.scope == STATE_OF_PROCESS)
+		kept.owner = process_of(self, record.pid)->serial;
+	if (rule.scope == STATE_IDENTITY || rule.scope == STATE_OF_THREAD) {
+		/* Thread 0 stands for the idle task of every CPU, and -1 for any that lost its id.
+		 */
+		if (record.tid < 0 || (!record.tid && rule.scope == STATE_OF_THREAD))
+			return;
+		kept.owner = thread_of(self, record.pid, record.tid)->serial;
+	}
+	kept.key = slot_key(rule.slot, kept.owner, rule.key);
+	if (rule.scope == STATE_MAPPING)
+		map_region(self, &kept, &record);
+	if ((rule.scope == STATE_OF_MAPPING || rule.scope == STATE_OF_CODE) &&
+	    !place(self, &kept, &record, &rule))
+		return;
+	if (rule.clears)
+		map_remove(&self->latest, kept.key);
+	else
+		keep(self, kept, &record);
+}
+
+static void inherit_name(struct checkpoint *self, const struct record *fork, uint64_t parent)
+{
+	const uint64_t named = map_get(&self->latest, slot_key(RECORD_COMM, parent, 0));
+	if (!named)
+		return;
+	CLEANUP(unpacker_deinit) struct unpacker unpacker = {0};
+	struct record comm = kept_record_unpack(&self->records.items[named - 1], &unpacker);
+	comm.pid = fork->pid;
+	comm.tid = fork->tid;
+	comm.misc = 0;
+	comm.comm.exec = false;
+	add_state(self, comm);
+}
+
+static void add_fork(struct checkpoint *self, const struct record *fork)
+{
+	const bool is_process = fork->pid == fork->tid && fork->pid != fork->task.parent_pid;
+	const struct kept_thread *earlier = checkpoint_thread(self, fork->tid);
+	/* A task born during the attach is known from /proc before its FORK arrives. */
+	if (!earlier || earlier->exit_number || earlier->pid != fork->pid) {
+		if (is_process)
+			start_process(self, fork->pid);
+		else
+			start_thread(self, process_of(self, fork->pid), fork->tid);
+	}
+	add_state(self, *fork);
+	const struct kept_thread *parent = checkpoint_thread(self, fork->task.parent_tid);
+	if (!parent || parent->pid != fork->task.parent_pid ||
+	    fork->misc & PERF_RECORD_MISC_FORK_EXEC)
+		return;
+	const struct kept_process *from = checkpoint_process(self, parent->pid);
+	inherit_name(self, fork, parent->serial);
+	if (!is_process || !from)
+		return;
+	struct space *space = &process_of(self, fork->pid)->space;
+	space->regions.count = 0;
+	ARRAY_EACH(region, &from->space.regions)
+		ARRAY_PUSH(&space->regions, *region);
+	self->bytes += ARRAY_BYTES(&space->regions);
+}
+
+void checkpoint_add(struct checkpoint *self, const struct record *record)
+{
+	if (record->kind == RECORD_EVENT)
+		*map_at(&self->waiting_events, record->event) =
+			event_role(record->description.kind)->waits;
+	if (record->kind == RECORD_COMM && record->comm.exec)
+		start_process(self, record->pid);
+	if (record->kind == RECORD_FORK)
+		add_fork(self, record);
+	else
+		add_state(self, *record);
+	struct kept_thread *thread = record->tid > 0 ? checkpoint_thread(self, record->tid) : NULL;
+	if (thread)
+		thread->heard = ++self->serial;
+	if (thread && record->kind == RECORD_EXIT)
+		thread->exit_number = ++self->exits;
+	if (self->bytes > MIN(self->limit_bytes, 2 * self->swept_bytes + self->limit_bytes / 16))
+		checkpoint_sweep(self);
+}

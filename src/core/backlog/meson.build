@@ -1,0 +1,10 @@
+sources += files(
+  'backlog.c',
+  'checkpoint.c',
+  'chunks.c',
+  'packing.c',
+  'rebase.c',
+  'restore.c',
+  'state_rules.c',
+  'sweep.c',
+)

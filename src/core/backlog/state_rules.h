@@ -1,0 +1,29 @@
+/* Which records describe state that later records rely on, and for how long. A record of any other
+ * kind, such as a sample or a loss, speaks only of its own moment. */
+#pragma once
+
+#include "core/record/record.h"
+
+enum state_scope {
+	STATE_NONE,
+	STATE_OF_RUN,
+	STATE_TOTALS,     /* Of the run, counted since its start: see rebase.h. */
+	STATE_OF_PROCESS, /* Until record.pid exits or calls exec. */
+	STATE_IDENTITY,   /* Until record.tid exits. It is restored ahead of the mappings. */
+	STATE_OF_THREAD,  /* The same, restored after them. */
+	STATE_MAPPING,    /* While any process has a part of it mapped. */
+	STATE_OF_MAPPING, /* About the mapping at `address`, for as long as that lasts. */
+	STATE_OF_CODE,    /* About the code at `address`, wherever else it is mapped. */
+};
+
+struct state_rule {
+	enum state_scope scope;
+	/* Within its scope, a record replaces the last one with the same slot and key. */
+	enum record_kind slot;
+	uint64_t key;
+	uint64_t address;
+	bool clears; /* It only removes that one. */
+};
+
+/* Also turns the record from news into a statement of state, where the two differ. */
+struct state_rule state_rule_of(struct record *record, bool event_waits);
