@@ -1,3 +1,4 @@
+/* GNU build-ids: finding, comparing and printing them. */
 #pragma once
 
 #include "core/base/cursor.h"

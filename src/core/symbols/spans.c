@@ -5,7 +5,7 @@ enum {
 	DIGIT_VALUES = 1 << DIGIT_BITS,
 	DEEPEST_NESTING = 32,
 	FEWEST_INDEXED = 256,
-	SPANS_PER_STRETCH = 2,
+	SPANS_PER_BUCKET = 2,
 };
 
 static void sort_by_digit(const struct span *from, struct span *to, size_t count, unsigned shift)
@@ -51,11 +51,11 @@ void spans_index(struct spans *spans)
 		return;
 	const uint64_t first = spans->items[0].start;
 	const uint64_t extent = ARRAY_LAST(spans)->start - first;
-	while (extent >> spans->stretch_shift > spans->count / SPANS_PER_STRETCH)
-		spans->stretch_shift++;
+	while (extent >> spans->bucket_shift > spans->count / SPANS_PER_BUCKET)
+		spans->bucket_shift++;
 	for (uint32_t rank = 0; rank < spans->count; rank++)
 		while (spans->ranks.count <= (spans->items[rank].start - first) >>
-		       spans->stretch_shift)
+		       spans->bucket_shift)
 			ARRAY_PUSH(&spans->ranks, rank);
 	ARRAY_PUSH(&spans->ranks, (uint32_t)spans->count);
 }
@@ -74,11 +74,11 @@ size_t spans_rank(const struct spans *spans, uint64_t address)
 	size_t first = 0;
 	size_t left = spans->count;
 	if (spans->ranks.count) {
-		const uint64_t stretch =
-			MIN((address - spans->items[0].start) >> spans->stretch_shift,
+		const uint64_t bucket =
+			MIN((address - spans->items[0].start) >> spans->bucket_shift,
 			    spans->ranks.count - 2);
-		first = MAX(spans->ranks.items[stretch], 1) - 1;
-		left = spans->ranks.items[stretch + 1] - first;
+		first = MAX(spans->ranks.items[bucket], 1) - 1;
+		left = spans->ranks.items[bucket + 1] - first;
 	}
 	/* Written so that it compiles without a branch, which would be a coin toss. */
 	const struct span *low = spans->items + first;

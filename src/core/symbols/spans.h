@@ -15,9 +15,9 @@ struct spans {
 	struct span *items;
 	size_t count;
 	size_t capacity;
-	/* If it is indexed: the rank at the start of each stretch of addresses. */
+	/* If it is indexed: the rank at the start of each bucket of addresses. */
 	ARRAY(uint32_t) ranks;
-	unsigned stretch_shift;
+	unsigned bucket_shift;
 };
 
 static inline void spans_add(struct spans *spans, uint64_t start, uint64_t size, size_t value)

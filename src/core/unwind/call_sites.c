@@ -5,7 +5,7 @@
 #include "core/unwind/machine.h"
 
 enum {
-	MOST_KEPT = 1 << 16,
+	MOST_CACHED = 1 << 16,
 	MOST_TAIL_CALLS = 2,
 	/* No compiler's function is longer, and a damaged symbol could be. */
 	MOST_SCANNED_BYTES = 256 * 1024,
@@ -34,9 +34,9 @@ static uint64_t key_of(const struct unwind_space *space, uint64_t address)
 }
 
 /* 0 for a question that is new. */
-static uint64_t *kept_answer(struct map *answers, uint64_t key)
+static uint64_t *cached_answer(struct map *answers, uint64_t key)
 {
-	if (answers->count >= MOST_KEPT) {
+	if (answers->count >= MOST_CACHED) {
 		map_deinit(answers);
 		*answers = (struct map){0};
 	}
@@ -72,8 +72,8 @@ struct x86_instruction call_sites_instruction(const struct unwind_space *space, 
 }
 
 /* For a PLT stub, the function that it names, if the callee's binary or its own has that. */
-static uint64_t behind_stub(struct call_sites *sites, const struct unwind_space *space,
-			    uint64_t entry, struct function_bounds callee)
+static uint64_t plt_target(struct call_sites *sites, const struct unwind_space *space,
+			   uint64_t entry, struct function_bounds callee)
 {
 	struct unwind_code code;
 	struct symbol stub;
@@ -98,7 +98,7 @@ static enum call_match match_entry(struct call_sites *sites, const struct unwind
 				   unsigned tail_calls)
 {
 	if (!bounds_hold(callee, entry))
-		entry = behind_stub(sites, space, entry, callee);
+		entry = plt_target(sites, space, entry, callee);
 	if (bounds_hold(callee, entry))
 		return CALL_LEADS_THERE;
 	const struct function_bounds entered = call_sites_function(space, entry);
@@ -165,7 +165,7 @@ enum call_match call_sites_match(struct call_sites *sites, const struct unwind_s
 	if (!call)
 		return CALL_ELSEWHERE;
 	uint64_t *kept =
-		kept_answer(&sites->matches, hash_number(call) + key_of(space, callee.start));
+		cached_answer(&sites->matches, hash_number(call) + key_of(space, callee.start));
 	if (!*kept)
 		*kept = match_call(sites, space, return_address, callee);
 	return (enum call_match)(*kept);
@@ -175,8 +175,8 @@ enum call_match call_sites_match_place(struct call_sites *sites, const struct un
 				       uint64_t return_address, uint64_t place)
 {
 	uint64_t *kept =
-		kept_answer(&sites->place_matches,
-			    hash_number(key_of(space, return_address)) + key_of(space, place));
+		cached_answer(&sites->place_matches,
+			      hash_number(key_of(space, return_address)) + key_of(space, place));
 	if (!*kept)
 		*kept = call_sites_match(sites, space, return_address,
 					 call_sites_function(space, place));
@@ -213,7 +213,7 @@ static struct function_shape find_shape(const struct unwind_space *space,
 struct function_shape call_sites_shape(struct call_sites *sites, const struct unwind_space *space,
 				       struct function_bounds function)
 {
-	uint64_t *kept = kept_answer(&sites->shapes, key_of(space, function.start));
+	uint64_t *kept = cached_answer(&sites->shapes, key_of(space, function.start));
 	if (!*kept) {
 		const struct function_shape shape = find_shape(space, function);
 		*kept = 8U | (unsigned)shape.calls_itself << 2 | (unsigned)shape.calls_out << 1 |

@@ -30,7 +30,7 @@ struct function_shape {
 	bool loops;
 };
 
-/* Keeps the answers. All zeroes is a new one. */
+/* Caches the answers. All zeroes is an empty one. */
 struct call_sites {
 	struct map matches;
 	struct map place_matches;

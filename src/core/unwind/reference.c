@@ -24,16 +24,16 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *t
 #define READS_PER_STEP 1000000
 
 /* As in .eh_frame_hdr, which a static binary lacks. Both count from the start of .eh_frame. */
-struct index_entry {
+struct fde_index_entry {
 	int32_t code;
 	int32_t description;
 };
 
-struct index {
+struct fde_index {
 	uint64_t address; /* Of .eh_frame. */
 	const uint8_t *bytes;
 	size_t size;
-	ARRAY(struct index_entry) entries;
+	ARRAY(struct fde_index_entry) entries;
 };
 
 struct reference {
@@ -42,7 +42,7 @@ struct reference {
 	struct map index_of_table;
 	/* The step under way. */
 	const struct walk *walk;
-	const struct index *index;
+	const struct fde_index *index;
 	uint64_t bias;
 	uint32_t reads_left;
 	bool searching;
@@ -51,8 +51,8 @@ struct reference {
 
 static int compare_entries(const void *left, const void *right)
 {
-	return COMPARE(((const struct index_entry *)left)->code,
-		       ((const struct index_entry *)right)->code);
+	return COMPARE(((const struct fde_index_entry *)left)->code,
+		       ((const struct fde_index_entry *)right)->code);
 }
 
 static Elf_Data *find_eh_frame(Elf *elf, uint64_t *address)
@@ -73,9 +73,9 @@ static Elf_Data *find_eh_frame(Elf *elf, uint64_t *address)
 	return NULL;
 }
 
-static struct index *index_new(Elf *elf)
+static struct fde_index *index_new(Elf *elf)
 {
-	struct index *index = NEW(struct index);
+	struct fde_index *index = NEW(struct fde_index);
 	Elf_Data *data = find_eh_frame(elf, &index->address);
 	if (!data || !data->d_buf || data->d_size > INT32_MAX)
 		return index;
@@ -92,7 +92,7 @@ static struct index *index_new(Elf *elf)
 			cursor_over(entry.fde.start, (size_t)(entry.fde.end - entry.fde.start));
 		const uint32_t code =
 			(uint32_t)(entry.fde.start - index->bytes) + cursor_u32(&fields);
-		ARRAY_PUSH(&index->entries, (struct index_entry){(int32_t)code, (int32_t)at});
+		ARRAY_PUSH(&index->entries, (struct fde_index_entry){(int32_t)code, (int32_t)at});
 	}
 	ARRAY_SORT(&index->entries, compare_entries);
 	return index;
@@ -146,7 +146,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 {
 	(void)space;
 	struct reference *reference = context;
-	const struct index *index = reference->index;
+	const struct fde_index *index = reference->index;
 	if (write || !reference->reads_left)
 		return -UNW_EINVAL;
 	reference->reads_left--;
@@ -190,7 +190,7 @@ struct reference *reference_new(void)
 
 static void index_free(uint64_t pointer)
 {
-	struct index *index = (struct index *)(uintptr_t)pointer;
+	struct fde_index *index = (struct fde_index *)(uintptr_t)pointer;
 	if (index)
 		ARRAY_FREE(&index->entries);
 	free(index);
@@ -242,7 +242,7 @@ enum step_result reference_step(struct reference *reference, struct walk *walk,
 		unw_flush_cache(reference->space, 0, 0);
 	reference->version = version;
 	reference->walk = walk;
-	reference->index = (const struct index *)(uintptr_t)*index;
+	reference->index = (const struct fde_index *)(uintptr_t)*index;
 	reference->bias = walk_lookup_address(walk) - address;
 	reference->reads_left = READS_PER_STEP;
 	reference->failure = STEP_UNSUPPORTED;

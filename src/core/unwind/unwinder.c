@@ -6,7 +6,7 @@
 enum {
 	RECENT_BITS = 15,
 	MOST_TAGS = 4096,
-	/* Each frame's place depends on the last, so waiting for memory is most of the cost. */
+	/* Each frame's address depends on the last frame, so cache misses are most of the cost. */
 	PREFETCH_BYTES = 1024,
 	/* A key is an address with the number of its address space above it. */
 	ADDRESS_BITS = 48,
@@ -27,12 +27,13 @@ struct unwinder {
 	struct map tag_of_version;
 	struct reference *reference;
 	struct stack_top last_top;
-	/* Spares nearly every frame the search for its mapping and its binary's table. */
+	/* A cache of rules by address. Most frames hit it, and skip the search for the mapping and
+	 * its table. */
 	struct recent_rule recent[1 << RECENT_BITS];
 };
 
 /* One pass over one sample. */
-struct pass {
+struct unwind_pass {
 	struct unwinder *unwinder;
 	const struct unwind_space *space;
 	uint64_t tag;
@@ -82,7 +83,7 @@ static const struct machine *machine_of(enum architecture architecture)
 	return architecture == ARCH_AARCH64 ? &MACHINE_AARCH64 : NULL;
 }
 
-static uint64_t tag_of(struct unwinder *unwinder, uint64_t version)
+static uint64_t space_tag_of(struct unwinder *unwinder, uint64_t version)
 {
 	struct map *tags = &unwinder->tag_of_version;
 	if (tags->count >= MOST_TAGS) {
@@ -95,8 +96,9 @@ static uint64_t tag_of(struct unwinder *unwinder, uint64_t version)
 	return *tag;
 }
 
-/* The table is NULL for generated code, whose addresses are too many and too fleeting to keep. */
-static bool locate(const struct pass *pass, uint64_t address, struct unwind_table **table,
+/* The table is NULL for generated code, whose addresses are too many and too short-lived to cache.
+ */
+static bool locate(const struct unwind_pass *pass, uint64_t address, struct unwind_table **table,
 		   uint64_t *offset)
 {
 	struct unwind_code code;
@@ -113,7 +115,7 @@ static bool locate(const struct pass *pass, uint64_t address, struct unwind_tabl
 	return true;
 }
 
-static struct rule find_rule(const struct pass *pass, uint64_t address)
+static struct rule find_rule(const struct unwind_pass *pass, uint64_t address)
 {
 	struct unwind_table *table = NULL;
 	uint64_t offset = 0;
@@ -127,7 +129,7 @@ static inline struct recent_rule *recent_slot(struct recent_rule *recent, uint64
 	return &recent[key * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
 }
 
-static struct rule rule_at(const struct pass *pass, uint64_t address)
+static struct rule rule_at(const struct unwind_pass *pass, uint64_t address)
 {
 	if (address >> ADDRESS_BITS)
 		return find_rule(pass, address);
@@ -143,9 +145,9 @@ static inline void prefetch(const struct stack_copy *stack, uint64_t address)
 	__builtin_prefetch((const void *)((uintptr_t)stack->bytes + (address - stack->start)));
 }
 
-/* Takes the usual frames, with all that matters in machine registers, and stops at the first that
- * is anything else. It does what `step` would. */
-static void hurry(struct pass *pass)
+/* The fast path: does what `step` would for frames with a simple rule, keeping pc, sp and fp in
+ * local variables. Stops at the first frame that needs more. */
+static void walk_simple_frames(struct unwind_pass *pass)
 {
 	struct walk *walk = &pass->walk;
 	const struct machine *machine = walk->machine;
@@ -187,7 +189,7 @@ static void hurry(struct pass *pass)
 
 /* Whether the return address is still where the call left it. A word on the stack could be left
  * over from any call, so its call must lead to just before the sampled address. */
-static bool called_without_frame(const struct pass *pass, struct unwind_table *table,
+static bool called_without_frame(const struct unwind_pass *pass, struct unwind_table *table,
 				 uint64_t offset)
 {
 	const struct machine *machine = pass->walk.machine;
@@ -210,7 +212,7 @@ static bool called_without_frame(const struct pass *pass, struct unwind_table *t
 		walk_pc(&by_record) != walk_pc(&at_entry));
 }
 
-static enum step_result step_without_cfi(struct pass *pass, struct unwind_table *table,
+static enum step_result step_without_cfi(struct unwind_pass *pass, struct unwind_table *table,
 					 uint64_t offset)
 {
 	struct walk *walk = &pass->walk;
@@ -230,8 +232,8 @@ static enum step_result step_without_cfi(struct pass *pass, struct unwind_table 
 	return result == STEP_PAST_COPY && pass->copied_to_top ? STEP_BROKEN : result;
 }
 
-static enum step_result step_by_cfi(struct pass *pass, struct rule rule, struct unwind_table *table,
-				    uint64_t offset)
+static enum step_result step_by_cfi(struct unwind_pass *pass, struct rule rule,
+				    struct unwind_table *table, uint64_t offset)
 {
 	struct walk *walk = &pass->walk;
 	Dwarf_Frame *row = rule.kind == RULE_UNREADABLE ? NULL : table_row(table, offset);
@@ -247,7 +249,7 @@ static enum step_result step_by_cfi(struct pass *pass, struct rule rule, struct 
 	return result == STEP_UNSUPPORTED && !row ? step_without_cfi(pass, table, offset) : result;
 }
 
-static enum step_result step(struct pass *pass, struct rule rule)
+static enum step_result step(struct unwind_pass *pass, struct rule rule)
 {
 	struct walk *walk = &pass->walk;
 	const struct machine *machine = walk->machine;
@@ -280,13 +282,13 @@ static enum step_result step(struct pass *pass, struct rule rule)
 	return step_by_cfi(pass, rule, table, offset);
 }
 
-static enum step_result walk_frames(struct pass *pass)
+static enum step_result walk_frames(struct unwind_pass *pass)
 {
 	struct walk *walk = &pass->walk;
 	for (const uint64_t *first = pass->next;;) {
 		if (!pass->all_registers && !walk->interrupted && !walk->sp_guessed &&
 		    walk_knows(walk, walk->machine->fp))
-			hurry(pass);
+			walk_simple_frames(pass);
 		const bool exact = walk->interrupted;
 		/* Sampled addresses are many and seldom recur, and would push out the calls. */
 		const struct rule rule =
@@ -306,7 +308,7 @@ static enum step_result walk_frames(struct pass *pass)
 			return result;
 		/* A handler returns to the first byte of the trampoline, which made no call. */
 		*frame += walk->interrupted && !exact;
-		/* Those who make stacks, as for coroutines, end them with a null return address. */
+		/* Coroutine libraries end the stacks that they make with a null return address. */
 		if (!walk_pc(walk) && !walk->interrupted)
 			return rule.kind <= RULE_FROM_FP ? STEP_OUTERMOST : STEP_BROKEN;
 	}
@@ -362,16 +364,16 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 	const struct machine *machine = machine_of(space->architecture);
 	if (!machine || !capacity)
 		return STACK_BROKEN;
-	struct pass pass = {.unwinder = unwinder,
-			    .space = space,
-			    .tag = tag_of(unwinder, space->version),
-			    .all_registers = unwinder->kind == UNWINDER_LIBUNWIND,
-			    .copied_to_top =
-				    sample->stack_bytes && sample->stack_bytes + COPY_SLACK_BYTES <
-								   sample->stack_limit_bytes,
-			    .walk.machine = machine,
-			    .next = addresses,
-			    .end = addresses + capacity};
+	struct unwind_pass pass = {.unwinder = unwinder,
+				   .space = space,
+				   .tag = space_tag_of(unwinder, space->version),
+				   .all_registers = unwinder->kind == UNWINDER_LIBUNWIND,
+				   .copied_to_top = sample->stack_bytes &&
+						    sample->stack_bytes + COPY_SLACK_BYTES <
+							    sample->stack_limit_bytes,
+				   .walk.machine = machine,
+				   .next = addresses,
+				   .end = addresses + capacity};
 	start_walk(&pass.walk, sample);
 	if (!walk_knows(&pass.walk, machine->pc))
 		return STACK_BROKEN;
@@ -418,18 +420,18 @@ struct register_positions unwinder_positions(enum architecture architecture, uin
 bool unwinder_lacks_frame(struct unwinder *unwinder, const struct unwind_space *space,
 			  uint64_t address)
 {
-	const struct pass pass = {.unwinder = unwinder,
-				  .space = space,
-				  .walk.machine = machine_of(space->architecture)};
+	const struct unwind_pass pass = {.unwinder = unwinder,
+					 .space = space,
+					 .walk.machine = machine_of(space->architecture)};
 	return pass.walk.machine && find_rule(&pass, address).kind == RULE_FROM_SP;
 }
 
 bool unwinder_reached_start(struct unwinder *unwinder, const struct unwind_space *space,
 			    uint64_t outermost)
 {
-	const struct pass pass = {.unwinder = unwinder,
-				  .space = space,
-				  .walk.machine = machine_of(space->architecture)};
+	const struct unwind_pass pass = {.unwinder = unwinder,
+					 .space = space,
+					 .walk.machine = machine_of(space->architecture)};
 	struct unwind_table *table = NULL;
 	uint64_t offset = 0;
 	return pass.walk.machine &&

@@ -4,21 +4,21 @@
 #include "core/base/map.h"
 
 /* Additions and look-ups alternate, so a sorted array would be shifted all the time. Each symbol
- * is listed under every stretch that it touches; the few huge ones share one list. */
+ * is listed under every bucket of addresses that it touches; the few huge ones share one list. */
 enum {
-	STRETCH_SHIFT = 11,
-	MOST_STRETCHES = 256
+	BUCKET_SHIFT = 11,
+	MOST_BUCKETS = 256
 };
 #define HUGE_LIST UINT64_MAX
 
-struct link {
+struct symbol_link {
 	uint32_t symbol;
 	uint32_t next; /* Counted from 1. */
 };
 
 struct saved_symbols {
 	ARRAY(struct symbol) symbols;
-	ARRAY(struct link) links;
+	ARRAY(struct symbol_link) links;
 	struct map lists;
 	bool newest_wins;
 };
@@ -48,12 +48,13 @@ static void list_newest(struct saved_symbols *saved, uint64_t list)
 {
 	uint64_t *head = map_at(&saved->lists, list);
 	ARRAY_PUSH(&saved->links,
-		   (struct link){(uint32_t)saved->symbols.count - 1, (uint32_t)*head});
+		   (struct symbol_link){(uint32_t)saved->symbols.count - 1, (uint32_t)*head});
 	*head = saved->links.count;
-	/* A JIT uses a place again and again, and a list would grow by each use. */
+	/* A JIT reuses its addresses, so symbols that the new one covers leave the list. */
 	const struct symbol *newest = ARRAY_LAST(&saved->symbols);
-	for (struct link *link = ARRAY_LAST(&saved->links); saved->newest_wins && link->next;) {
-		struct link *next = &saved->links.items[link->next - 1];
+	for (struct symbol_link *link = ARRAY_LAST(&saved->links);
+	     saved->newest_wins && link->next;) {
+		struct symbol_link *next = &saved->links.items[link->next - 1];
 		const struct symbol *older = &saved->symbols.items[next->symbol];
 		if (older->size <= newest->size &&
 		    older->start - newest->start <= newest->size - older->size)
@@ -65,11 +66,11 @@ static void list_newest(struct saved_symbols *saved, uint64_t list)
 
 static struct symbol *find(const struct saved_symbols *saved, uint64_t offset)
 {
-	const uint64_t lists[] = {offset >> STRETCH_SHIFT, HUGE_LIST};
+	const uint64_t lists[] = {offset >> BUCKET_SHIFT, HUGE_LIST};
 	struct symbol *best = NULL;
 	for (size_t list = 0; list < COUNT_OF(lists); list++) {
 		for (uint64_t next = map_get(&saved->lists, lists[list]); next;) {
-			const struct link *link = &saved->links.items[next - 1];
+			const struct symbol_link *link = &saved->links.items[next - 1];
 			struct symbol *found = &saved->symbols.items[link->symbol];
 			if (offset - found->start < found->size &&
 			    (!best ||
@@ -93,13 +94,13 @@ bool saved_symbols_add(struct saved_symbols *saved, const struct symbol *symbol)
 		return names;
 	ARRAY_PUSH(&saved->symbols, *symbol);
 	const uint64_t size = ARRAY_LAST(&saved->symbols)->size = MAX(symbol->size, 1);
-	if (size >> STRETCH_SHIFT >= MOST_STRETCHES) {
+	if (size >> BUCKET_SHIFT >= MOST_BUCKETS) {
 		list_newest(saved, HUGE_LIST);
 		return names;
 	}
-	const uint64_t last = (symbol->start + size - 1) >> STRETCH_SHIFT;
-	for (uint64_t stretch = symbol->start >> STRETCH_SHIFT; stretch <= last; stretch++)
-		list_newest(saved, stretch);
+	const uint64_t last = (symbol->start + size - 1) >> BUCKET_SHIFT;
+	for (uint64_t bucket = symbol->start >> BUCKET_SHIFT; bucket <= last; bucket++)
+		list_newest(saved, bucket);
 	return names;
 }
 

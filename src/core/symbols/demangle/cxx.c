@@ -129,18 +129,18 @@ static bool print_outline(struct demangle_job *job)
 	return demangle_print(print_tree, job, job->out);
 }
 
-static void work(struct demangle_job *job)
+static void run_job(struct demangle_job *job)
 {
 	job->done = demangle_print(print_whole, job, job->out) ||
 		    (!(job->options & DMGL_PARAMS) && print_outline(job));
 }
 
-static void *work_until_cancelled(void *job)
+static void *run_job_until_cancelled(void *job)
 {
 	/* It is cancelled only in an endless loop of libiberty's, which holds no lock. */
 	/* NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous) */
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
-	work(job);
+	run_job(job);
 	return NULL;
 }
 
@@ -152,12 +152,12 @@ static bool has_worked_too_long(pthread_t thread)
 	       (used.tv_sec || (uint64_t)used.tv_nsec > LONGEST_WORK_NS);
 }
 
-static void work_on_thread(struct demangle_job *job, size_t stack_bytes)
+static void run_job_on_thread(struct demangle_job *job, size_t stack_bytes)
 {
 	pthread_t thread;
 	struct error error;
 	ARRAY_RESERVE(job->out, DEMANGLED_LIMIT_BYTES); /* So that printing never allocates. */
-	if (!thread_start_with_stack(&thread, "ptop-demangle", stack_bytes, work_until_cancelled,
+	if (!thread_start_with_stack(&thread, "ptop-demangle", stack_bytes, run_job_until_cancelled,
 				     job, &error))
 		return;
 	for (;;) {
@@ -215,9 +215,9 @@ bool demangle_cxx(const char *stem, bool with_parameters, struct buffer *out)
 	if (census.bytes <= SHORT_STEM_BYTES && paired_bytes < MIB &&
 	    census.conversions <= FEW_CONVERSIONS &&
 	    (!census.expands_packs || census.back_references <= FEW_BACK_REFERENCES))
-		work(&job);
+		run_job(&job);
 	else if (linear_bytes + paired_bytes <= LARGEST_STACK_BYTES)
-		work_on_thread(&job, linear_bytes + paired_bytes);
+		run_job_on_thread(&job, linear_bytes + paired_bytes);
 	free(job.tree_memory);
 	return job.done || (with_parameters && demangle_cxx(stem, false, out));
 }

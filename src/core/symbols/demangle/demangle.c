@@ -5,14 +5,14 @@
 #include "core/base/text.h"
 #include "core/symbols/demangle/demanglers.h"
 
-struct output {
+struct demangled_text {
 	struct buffer *text;
 	jmp_buf too_long;
 };
 
 static void append(const char *piece, size_t size, void *context)
 {
-	struct output *output = context;
+	struct demangled_text *output = context;
 	if (output->text->count + size > DEMANGLED_LIMIT_BYTES)
 		longjmp(output->too_long, 1);
 	buffer_append(output->text, piece, size);
@@ -20,7 +20,7 @@ static void append(const char *piece, size_t size, void *context)
 
 bool demangle_print(demangle_printer *print, void *input, struct buffer *out)
 {
-	struct output output = {.text = out};
+	struct demangled_text output = {.text = out};
 	out->count = 0;
 	if (setjmp(output.too_long))
 		return false;

@@ -16,7 +16,7 @@ enum {
 	MOST_DESCRIPTORS = 4096,
 };
 
-static void let_go(struct image_pool *pool, size_t index)
+static void close_descriptor_at(struct image_pool *pool, size_t index)
 {
 	struct image **slot = &pool->holding.items[index];
 	file_close(&(*slot)->descriptor);
@@ -24,42 +24,42 @@ static void let_go(struct image_pool *pool, size_t index)
 }
 
 /* Spares, if it can, a file that might not open again: a deleted one, or one in a container. */
-static void let_go_of_oldest(struct image_pool *pool)
+static void close_oldest_descriptor(struct image_pool *pool)
 {
 	for (size_t index = 0; index < pool->holding.count / 2; index++) {
 		const struct image *image = pool->holding.items[index];
 		struct stat now;
 		if (!*image->root && stat(image->path, &now) == 0 && now.st_nlink &&
 		    files_same_inode(&image->status, &now)) {
-			let_go(pool, index);
+			close_descriptor_at(pool, index);
 			return;
 		}
 	}
-	let_go(pool, pool->holding.count / 2);
+	close_descriptor_at(pool, pool->holding.count / 2);
 }
 
-static bool hold(struct image *image, struct readers *readers, struct stat *status)
+static bool open_descriptor(struct image *image, struct readers *readers, struct stat *status)
 {
 	struct image_pool *pool = image->pool;
 	struct rlimit limit = {0};
 	getrlimit(RLIMIT_NOFILE, &limit);
 	if (pool->holding.count > MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS))
-		let_go_of_oldest(pool);
+		close_oldest_descriptor(pool);
 	while ((image->descriptor = readers ? access_open(image->root, image->path, readers, status)
 					    : files_open(image->root, image->path, status)) < 0) {
 		if ((errno != EMFILE && errno != ENFILE) || !pool->holding.count)
 			return false;
-		let_go_of_oldest(pool);
+		close_oldest_descriptor(pool);
 	}
 	ARRAY_PUSH(&pool->holding, image);
 	return true;
 }
 
-static void release(struct image *image)
+static void close_descriptor(struct image *image)
 {
 	for (size_t index = image->descriptor < 0 ? 0 : image->pool->holding.count; index--;) {
 		if (image->pool->holding.items[index] == image) {
-			let_go(image->pool, index);
+			close_descriptor_at(image->pool, index);
 			return;
 		}
 	}
@@ -96,7 +96,7 @@ static bool is_intact(struct image *image)
 		return false;
 	if (files_unchanged(&image->status, &now))
 		return true;
-	if (image->judged && !files_same_inode(&image->status, &now))
+	if (image->access_checked && !files_same_inode(&image->status, &now))
 		return false;
 	const struct build_id id = read_build_id(image);
 	return now.st_size == image->status.st_size && build_id_equal(&id, &image->build_id);
@@ -105,24 +105,24 @@ static bool is_intact(struct image *image)
 int image_descriptor(struct image *image)
 {
 	struct stat status;
-	if (!image->path || (image->descriptor < 0 && !hold(image, NULL, &status)))
+	if (!image->path || (image->descriptor < 0 && !open_descriptor(image, NULL, &status)))
 		return -1;
 	if (!is_intact(image))
-		release(image);
+		close_descriptor(image);
 	return image->descriptor;
 }
 
-struct header {
+struct elf_header {
 	uint64_t segments_offset;
 	uint64_t sections_offset;
 	uint16_t segment_count;
 	uint16_t section_count;
 };
 
-static struct header decode_header(struct image *image, const uint8_t *bytes)
+static struct elf_header decode_header(struct image *image, const uint8_t *bytes)
 {
 	struct cursor cursor = cursor_over(bytes, sizeof(Elf64_Ehdr));
-	struct header header;
+	struct elf_header header;
 	image->wide = bytes[EI_CLASS] == ELFCLASS64;
 	cursor_take(&cursor, offsetof(Elf64_Ehdr, e_machine));
 	image->machine = cursor_u16(&cursor);
@@ -137,7 +137,7 @@ static struct header decode_header(struct image *image, const uint8_t *bytes)
 	return header;
 }
 
-static size_t segment_table_bytes(const struct image *image, const struct header *header)
+static size_t segment_table_bytes(const struct image *image, const struct elf_header *header)
 {
 	return header->segment_count * (image->wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
 }
@@ -166,7 +166,7 @@ static bool identify(struct image *image)
 	    start[EI_DATA] != ELFDATA2LSB ||
 	    (start[EI_CLASS] != ELFCLASS32 && start[EI_CLASS] != ELFCLASS64))
 		return false;
-	const struct header header = decode_header(image, start);
+	const struct elf_header header = decode_header(image, start);
 	uint8_t table[MOST_SEGMENTS * sizeof(Elf64_Phdr)];
 	const size_t size = segment_table_bytes(image, &header);
 	if (size > sizeof table || !read_directly(image, table, size, header.segments_offset))
@@ -213,8 +213,8 @@ struct image *image_open(struct image_pool *pool, const char *root, const char *
 	image->pool = pool;
 	image->root = memory_copy_text(root);
 	image->path = memory_copy_text(path);
-	image->judged = readers && readers->all.count;
-	if (!hold(image, readers, &image->status))
+	image->access_checked = readers && readers->all.count;
+	if (!open_descriptor(image, readers, &image->status))
 		return fail(image, errno);
 	image->size = MIN((uint64_t)image->status.st_size, LARGEST_IMAGE_BYTES);
 	return image_identify(image);
@@ -259,7 +259,7 @@ void image_free(struct image *image)
 {
 	if (!image)
 		return;
-	release(image);
+	close_descriptor(image);
 	free_bytes(image);
 	ARRAY_FREE(&image->segments);
 	free(image->root);
@@ -332,7 +332,7 @@ Elf *image_elf(struct image *image)
 	image->elf_tried = true;
 	if (!image_load(image, 0, sizeof(Elf64_Ehdr)))
 		return NULL;
-	const struct header header = decode_header(image, image->bytes);
+	const struct elf_header header = decode_header(image, image->bytes);
 	const size_t entry_bytes = image->wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 	image_load(image, header.segments_offset, segment_table_bytes(image, &header));
 	/* A program runs without its section table, so a broken one is dropped. */

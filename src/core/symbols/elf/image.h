@@ -9,8 +9,8 @@
 #include "core/symbols/build_id.h"
 #include "core/symbols/files/access.h"
 
-/* The images that hold a descriptor, oldest first. Beyond a share of the process's limit the
- * oldest lets go, and opens its file again when it needs to. All zeroes is an empty pool. */
+/* The images that hold a descriptor, oldest first. Past a quarter of RLIMIT_NOFILE the oldest
+ * closes its file, and opens it again when it needs to. All zeroes is an empty pool. */
 struct image_pool {
 	ARRAY(struct image *) holding;
 };
@@ -23,7 +23,8 @@ struct image {
 	bool lost;        /* The file changed or went away before a part was loaded. */
 	bool from_memory; /* See memory_image.h. */
 	bool lacks_code;
-	bool judged; /* Its readers were asked about this inode, so no other may take its place. */
+	bool access_checked; /* Only this inode passed access.h's rule, so no other may replace it.
+			      */
 	uint64_t size;
 	struct stat status;
 	char *root; /* As files_open takes them. NULL for an image of bytes. */

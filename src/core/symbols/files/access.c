@@ -65,17 +65,17 @@ static bool grants(const struct reader *reader, const struct stat *status, struc
 	return in_group ? group_may && within_mask : status->st_mode & wanted;
 }
 
-struct judgement {
+struct access_check {
 	struct readers *readers;
 	bool followed_link;
 };
 
 /* Notes the first refusal, or a later one that having mapped the file does not lift. */
-static void judge(void *context, int resolved, const struct stat *status)
+static void check_readers(void *context, int resolved, const struct stat *status)
 {
-	struct judgement *judgement = context;
-	struct readers *readers = judgement->readers;
-	judgement->followed_link |= S_ISLNK(status->st_mode);
+	struct access_check *check = context;
+	struct readers *readers = check->readers;
+	check->followed_link |= S_ISLNK(status->st_mode);
 	if (S_ISLNK(status->st_mode) || !readers->all.count)
 		return;
 	char path[40];
@@ -97,7 +97,7 @@ static void judge(void *context, int resolved, const struct stat *status)
 bool access_permits(struct readers *readers, int resolved, const struct stat *status)
 {
 	readers->refused = false;
-	judge(&(struct judgement){.readers = readers}, resolved, status);
+	check_readers(&(struct access_check){.readers = readers}, resolved, status);
 	return !readers->refused;
 }
 
@@ -112,11 +112,11 @@ static bool is_kernel_interface(int descriptor)
 
 int access_open(const char *root, const char *path, struct readers *readers, struct stat *status)
 {
-	struct judgement judgement = {.readers = readers};
+	struct access_check check = {.readers = readers};
 	readers->refused = false;
-	AUTO_CLOSE int resolved = files_walk(root, path, judge, &judgement);
-	readers->refused &= judgement.followed_link || !readers->refused_for.has_mapped;
-	/* Whether a file is there behind a closed folder is not told either. */
+	AUTO_CLOSE int resolved = files_walk(root, path, check_readers, &check);
+	readers->refused &= check.followed_link || !readers->refused_for.has_mapped;
+	/* Nor may the error reveal whether a file exists behind a closed folder. */
 	if (readers->refused || (resolved >= 0 && is_kernel_interface(resolved))) {
 		errno = readers->refused ? EACCES : EINVAL;
 		return -1;

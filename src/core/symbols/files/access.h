@@ -1,7 +1,7 @@
 /* The one rule for every file that a target names: binaries, debug files, sources and JIT maps.
  * ptop may have more rights than the target, whose files can name any path. So such a file is read
- * only if each user with a say in that name could read it, through every folder and symlink on the
- * way. users.h says who those are. */
+ * only if each user who could have chosen that path could read it, through every folder and symlink
+ * on the way. users.h says who those are. */
 #pragma once
 
 #include "core/symbols/files/files.h"
@@ -32,7 +32,7 @@ void readers_deinit(struct readers *readers);
 void readers_add(struct readers *readers, struct reader reader);
 
 /* As files_open. If a reader is kept out it fails with EACCES and sets `refused`. `root` itself is
- * ptop's choice and is not judged. Files of /proc and its like count as not regular. */
+ * ptop's choice and is not checked. Files of /proc and its like count as not regular. */
 int access_open(const char *root, const char *path, struct readers *readers, struct stat *status);
 
 /* For a file that has been reached already, by an O_PATH descriptor. */

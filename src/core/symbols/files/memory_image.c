@@ -25,7 +25,7 @@ enum {
 	SECTION_COUNT
 };
 
-struct copy {
+struct memory_copy {
 	int memory;
 	uint64_t bias;      /* From the linker's addresses to the process's. */
 	struct image *head; /* The first page, for its segments. */
@@ -58,7 +58,7 @@ static const struct mmap_record *find_header(const struct process_maps *maps,
 }
 
 /* The bytes from an address to the end of its segment. */
-static uint64_t rest_of_segment(const struct copy *copy, uint64_t address)
+static uint64_t rest_of_segment(const struct memory_copy *copy, uint64_t address)
 {
 	ARRAY_EACH(segment, &copy->head->segments)
 		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
@@ -67,7 +67,7 @@ static uint64_t rest_of_segment(const struct copy *copy, uint64_t address)
 }
 
 /* Copies a part to its place in the file. Empty if it is not all there. */
-static struct cursor fetch(struct copy *copy, uint64_t address, uint64_t size)
+static struct cursor fetch(struct memory_copy *copy, uint64_t address, uint64_t size)
 {
 	uint64_t offset = 0;
 	const bool done =
@@ -77,7 +77,7 @@ static struct cursor fetch(struct copy *copy, uint64_t address, uint64_t size)
 	return cursor_over(done ? copy->bytes + offset : NULL, done ? size : 0);
 }
 
-static void fetch_unwind_tables(struct copy *copy, const GElf_Phdr *index)
+static void fetch_unwind_tables(struct memory_copy *copy, const GElf_Phdr *index)
 {
 	struct cursor header = fetch(copy, index->p_vaddr, index->p_filesz);
 	const uint8_t encoding = (uint8_t)(cursor_u32(&header) >> 8);
@@ -95,7 +95,7 @@ struct dynamic {
 };
 
 /* glibc's loader relocates these addresses in place, and musl's does not. */
-static struct dynamic read_dynamic(struct copy *copy, const GElf_Phdr *segment)
+static struct dynamic read_dynamic(struct memory_copy *copy, const GElf_Phdr *segment)
 {
 	struct dynamic dynamic = {0};
 	struct cursor entries = fetch(copy, segment->p_vaddr, segment->p_filesz);
@@ -116,7 +116,7 @@ static struct dynamic read_dynamic(struct copy *copy, const GElf_Phdr *segment)
 }
 
 /* Only the hash tables say. In GNU's, the last symbol ends the chain of the highest bucket. */
-static uint64_t count_symbols(struct copy *copy, const struct dynamic *dynamic)
+static uint64_t count_symbols(struct memory_copy *copy, const struct dynamic *dynamic)
 {
 	const uint64_t word = sizeof(uint32_t);
 	if (!dynamic->gnu_hash) {
@@ -144,7 +144,7 @@ static uint64_t count_symbols(struct copy *copy, const struct dynamic *dynamic)
 	return last + 1;
 }
 
-static GElf_Shdr section_of(const struct copy *copy, uint32_t type, struct cursor bytes)
+static GElf_Shdr section_of(const struct memory_copy *copy, uint32_t type, struct cursor bytes)
 {
 	return (GElf_Shdr){.sh_type = type,
 			   .sh_offset = bytes.left ? (uint64_t)(bytes.next - copy->bytes) : 0,
@@ -152,7 +152,8 @@ static GElf_Shdr section_of(const struct copy *copy, uint32_t type, struct curso
 }
 
 /* The symbols name sections of the real file, and there is only one for all code here. */
-static void move_symbols_to_text(struct copy *copy, const GElf_Shdr *table, size_t symbol_bytes)
+static void move_symbols_to_text(struct memory_copy *copy, const GElf_Shdr *table,
+				 size_t symbol_bytes)
 {
 	const bool wide = copy->head->wide;
 	for (uint64_t at = 0; at + symbol_bytes <= table->sh_size; at += symbol_bytes) {
@@ -173,7 +174,7 @@ static void move_symbols_to_text(struct copy *copy, const GElf_Shdr *table, size
 	}
 }
 
-static void fetch_symbols(struct copy *copy, const GElf_Phdr *segment, GElf_Shdr *sections)
+static void fetch_symbols(struct memory_copy *copy, const GElf_Phdr *segment, GElf_Shdr *sections)
 {
 	const struct dynamic dynamic = read_dynamic(copy, segment);
 	const size_t symbol_bytes = copy->head->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
@@ -187,7 +188,7 @@ static void fetch_symbols(struct copy *copy, const GElf_Phdr *segment, GElf_Shdr
 }
 
 /* Sets the file's size and the bias. False if the headers ask for too much. */
-static bool measure(struct copy *copy, uint64_t header_address)
+static bool measure(struct memory_copy *copy, uint64_t header_address)
 {
 	ARRAY_EACH(segment, &copy->head->segments) {
 		if (segment->p_type != PT_LOAD)
@@ -203,7 +204,7 @@ static bool measure(struct copy *copy, uint64_t header_address)
 	return true;
 }
 
-static struct image *rebuild(struct copy *copy)
+static struct image *rebuild(struct memory_copy *copy)
 {
 	struct image *image = image_blank(copy->size + SECTION_COUNT * sizeof(Elf64_Shdr));
 	if (!image)
@@ -256,7 +257,8 @@ static uint64_t file_size(const struct image *head)
 
 /* A program that unpacks a library, or that prints its own backtraces, may have all of the file
  * mapped as data. That has the symbols that the loader leaves out. */
-static struct image *copy_whole_file(const struct copy *copy, const struct process_maps *maps,
+static struct image *copy_whole_file(const struct memory_copy *copy,
+				     const struct process_maps *maps,
 				     const struct mmap_record *start)
 {
 	const uint64_t size = file_size(copy->head);
@@ -284,7 +286,7 @@ struct image *memory_image_read(int32_t pid, const struct mmap_record *mapping)
 	uint8_t header[HEADER_BYTES];
 	if (!start || !files_read_at(memory, header, sizeof header, start->start))
 		return NULL;
-	struct copy copy = {.memory = memory, .head = image_of_bytes(header, sizeof header)};
+	struct memory_copy copy = {.memory = memory, .head = image_of_bytes(header, sizeof header)};
 	struct image *image = copy.head ? copy_whole_file(&copy, &maps, start) : NULL;
 	if (!image && copy.head && measure(&copy, start->start))
 		image = rebuild(&copy);

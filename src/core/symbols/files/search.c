@@ -115,7 +115,7 @@ static bool has_inode(struct image *image, const struct mmap_record *mapping)
 	return image->status.st_dev == makedev(mapping->major, mapping->minor);
 }
 
-struct attempt {
+struct search_attempt {
 	struct file_search *search;
 	const struct record *record;
 	struct readers readers;
@@ -123,7 +123,7 @@ struct attempt {
 	enum search_result result;
 };
 
-static enum search_result judge(const struct attempt *attempt, struct image *image)
+static enum search_result check_identity(const struct search_attempt *attempt, struct image *image)
 {
 	const struct file_search *search = attempt->search;
 	const struct mmap_record *mapping = &attempt->record->mmap;
@@ -155,12 +155,12 @@ static enum search_result result_of_error(int cause)
 	}
 }
 
-static bool try_file(struct attempt *attempt, const char *root, const char *path,
+static bool try_file(struct search_attempt *attempt, const char *root, const char *path,
 		     struct readers *readers)
 {
 	struct image *image = image_open(&attempt->search->images, root, path, readers);
 	const int cause = errno;
-	const enum search_result result = image                         ? judge(attempt, image)
+	const enum search_result result = image ? check_identity(attempt, image)
 					  : readers && readers->refused ? SEARCH_REFUSED
 									: result_of_error(cause);
 	attempt->result = MAX(attempt->result, result);
@@ -175,13 +175,13 @@ static bool try_file(struct attempt *attempt, const char *root, const char *path
 	return false;
 }
 
-static bool try_path(struct attempt *attempt, const char *root, const char *path)
+static bool try_path(struct search_attempt *attempt, const char *root, const char *path)
 {
 	return try_file(attempt, root, path, &attempt->readers);
 }
 
 /* /proc's links reach a file that has no name any more. A wrong one says nothing about it. */
-static bool try_link(struct attempt *attempt, const char *path)
+static bool try_link(struct search_attempt *attempt, const char *path)
 {
 	const enum search_result before = attempt->result;
 	if (try_file(attempt, "", path, NULL))
@@ -202,7 +202,7 @@ static bool may_be_mapped(int folder, const char *name, const struct mmap_record
 }
 
 /* Without privilege, this is the only way to all of a library that has no path. */
-static bool try_descriptors(struct attempt *attempt, const char *process)
+static bool try_descriptors(struct search_attempt *attempt, const char *process)
 {
 	AUTO_FREE char *folder_path = memory_format("%s/fd", process);
 	DIR *folder = opendir(folder_path);
@@ -227,7 +227,7 @@ const char *search_path_in_root(const char *root, const char *path)
 										   : path;
 }
 
-static bool try_process(struct attempt *attempt, int32_t task)
+static bool try_process(struct search_attempt *attempt, int32_t task)
 {
 	const struct mmap_record *mapping = &attempt->record->mmap;
 	AUTO_FREE char *process = memory_format("/proc/%d", task);
@@ -244,7 +244,7 @@ static bool try_process(struct attempt *attempt, int32_t task)
 	       try_descriptors(attempt, process);
 }
 
-static bool try_memory(struct attempt *attempt, int32_t task)
+static bool try_memory(struct search_attempt *attempt, int32_t task)
 {
 	const struct mmap_record *mapping = &attempt->record->mmap;
 	/* A JIT may map thousands of pieces of one memfd. */
@@ -264,7 +264,7 @@ static bool try_memory(struct attempt *attempt, int32_t task)
 	return true;
 }
 
-static bool try_everywhere(struct attempt *attempt)
+static bool try_everywhere(struct search_attempt *attempt)
 {
 	const struct file_search *search = attempt->search;
 	const struct record *record = attempt->record;
@@ -289,9 +289,10 @@ static bool try_everywhere(struct attempt *attempt)
 struct image *search_mapped_file(struct file_search *search, const struct record *record,
 				 enum search_result *result)
 {
-	struct attempt attempt = {.search = search,
-				  .record = record,
-				  .readers = users_for_mapped(&search->users, record->mmap.path)};
+	struct search_attempt attempt = {
+		.search = search,
+		.record = record,
+		.readers = users_for_mapped(&search->users, record->mmap.path)};
 	try_everywhere(&attempt);
 	readers_deinit(&attempt.readers);
 	*result = attempt.result;

@@ -96,7 +96,7 @@ struct readers users_for_mapped(const struct users *users, const char *path)
 }
 
 /* For an unknown user: the least that it takes to have run the file. */
-static struct reader stand_in(struct users *users, const char *path, const struct stat *found)
+static struct reader presumed_user(struct users *users, const char *path, const struct stat *found)
 {
 	const struct reader anybody = {.uid = ANYBODY};
 	CLEANUP(readers_deinit) struct readers probe = {0};
@@ -108,15 +108,15 @@ static struct reader stand_in(struct users *users, const char *path, const struc
 		return anybody;
 	if (!closed->st_gid || !(closed->st_mode & (S_ISDIR(closed->st_mode) ? S_IXGRP : S_IRGRP)))
 		return (struct reader){.uid = closed->st_uid};
-	users->stand_in_group = closed->st_gid;
-	return (struct reader){.uid = ANYBODY, .group_count = 1, .groups = &users->stand_in_group};
+	users->presumed_group = closed->st_gid;
+	return (struct reader){.uid = ANYBODY, .group_count = 1, .groups = &users->presumed_group};
 }
 
 struct readers users_for_named(struct users *users, const char *path, const struct stat *found)
 {
 	struct readers readers = {0};
 	if (!users_add_known(users, path, false, &readers))
-		readers_add(&readers, stand_in(users, path, found));
+		readers_add(&readers, presumed_user(users, path, found));
 	readers_add(&readers, (struct reader){.uid = found->st_uid});
 	return readers;
 }

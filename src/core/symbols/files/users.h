@@ -17,7 +17,7 @@ struct users {
 	struct text_pool paths;
 	uid_t recorder; /* Who owns the recording, or runs ptop on a live target. */
 	bool foreign;   /* The numbers are another machine's. */
-	uint32_t stand_in_group;
+	uint32_t presumed_group;
 };
 
 void users_deinit(struct users *users);

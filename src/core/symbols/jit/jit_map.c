@@ -130,7 +130,7 @@ static bool is_open_to_target(const struct jit_map *map, int resolved, const str
 	return access_permits(&readers, resolved, status);
 }
 
-static const char *judge(const struct jit_map *map, int resolved, const struct stat *status)
+static const char *refusal_of(const struct jit_map *map, int resolved, const struct stat *status)
 {
 	if (!S_ISREG(status->st_mode) || status->st_nlink > 1)
 		return "is a link or a special file, which ptop does not read";
@@ -153,7 +153,7 @@ static int find_map(struct jit_map *map, struct stat *status)
 	int resolved = openat(map->folder < 0 ? AT_FDCWD : map->folder, path,
 			      O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (resolved < 0 || fstat(resolved, status) != 0 ||
-	    (map->refusal = judge(map, resolved, status)))
+	    (map->refusal = refusal_of(map, resolved, status)))
 		file_close(&resolved);
 	return resolved;
 }
@@ -275,7 +275,7 @@ size_t jit_map_bytes(const struct jit_map *map)
 
 void jit_map_unload(struct jit_map *map)
 {
-	map->skipped |= map->table.forgot && map->lacked_names;
+	map->skipped |= map->table.dropped_entries && map->lacked_names;
 	jit_table_deinit(&map->table);
 	map->table = (struct jit_table){.limit_bytes = map->search->jit_map_bytes};
 	map->status = (struct stat){0};
@@ -285,7 +285,7 @@ void jit_map_unload(struct jit_map *map)
 
 bool jit_map_is_incomplete(const struct jit_map *map)
 {
-	return (map->table.forgot && map->lacked_names) || map->skipped;
+	return (map->table.dropped_entries && map->lacked_names) || map->skipped;
 }
 
 static char *explain(const struct jit_map *map)

@@ -3,10 +3,10 @@
 #include "core/symbols/text_lines.h"
 
 enum {
-	/* The bounds of a table's limit, and the least that is worth tidying. */
+	/* The bounds of a table's limit, and the least growth that is worth a compaction. */
 	MOST_BYTES = 128 << 20,
 	LEAST_BYTES = 8 << 20,
-	UNTIDY_BYTES = 1 << 20,
+	COMPACTION_SLACK_BYTES = 1 << 20,
 	LONGEST_NAME_BYTES = 1024,
 	MOST_RECENT = 1024,
 };
@@ -117,26 +117,26 @@ static size_t limit_of(const struct jit_table *table)
 static bool *choose_entries(struct jit_table *table)
 {
 	const size_t count = table->entries.count;
-	AUTO_FREE bool *shows = memory_zeroed(count, sizeof *shows);
+	AUTO_FREE bool *is_visible = memory_zeroed(count, sizeof *is_visible);
 	bool *stays = memory_zeroed(count, sizeof *stays);
 	ARRAY_EACH(span, &table->visible)
-		shows[span->value] = true;
+		is_visible[span->value] = true;
 	size_t bytes = 0;
 	for (int wanted = 1; wanted >= 0; wanted--)
 		for (size_t index = count; index--;) {
-			if (!shows[index] || table->found.items[index] != wanted)
+			if (!is_visible[index] || table->found.items[index] != wanted)
 				continue;
 			bytes += entry_bytes(
 				1, strlen(name_of(table, &table->entries.items[index])) + 1);
 			stays[index] = bytes <= limit_of(table) * 3 / 4;
-			table->forgot |= !stays[index];
+			table->dropped_entries |= !stays[index];
 		}
 	return stays;
 }
 
 /* A long-lived JIT writes without end, but most of what it wrote has been replaced. What stays
  * moves down in place, so that the table never takes twice its room. */
-static void tidy(struct jit_table *table)
+static void compact(struct jit_table *table)
 {
 	jit_table_commit(table);
 	merge_into(&table->visible, &table->recent);
@@ -161,7 +161,7 @@ static void tidy(struct jit_table *table)
 				(struct span){span->start, span->size, numbers[span->value]};
 	table->visible.count = shown;
 	table->committed = table->entries.count;
-	table->tidied_bytes = jit_table_bytes(table);
+	table->compacted_bytes = jit_table_bytes(table);
 	ARRAY_EXTEND(&table->found, table->entries.count);
 }
 
@@ -176,8 +176,9 @@ void jit_table_add_line(struct jit_table *table, struct cursor line)
 	length -= length && line.next[length - 1] == '\r';
 	if (!length)
 		return;
-	if (jit_table_bytes(table) >= MIN(2 * table->tidied_bytes + UNTIDY_BYTES, limit_of(table)))
-		tidy(table);
+	if (jit_table_bytes(table) >=
+	    MIN(2 * table->compacted_bytes + COMPACTION_SLACK_BYTES, limit_of(table)))
+		compact(table);
 	ARRAY_PUSH(&table->found, false);
 	spans_add(&table->entries, start, size, table->names.count);
 	buffer_append(&table->names, line.next, length);

@@ -16,10 +16,10 @@ struct jit_table {
 	struct spans visible;
 	struct spans recent;
 	size_t committed;
-	ARRAY(bool) found;  /* By entry: since the last tidying. */
+	ARRAY(bool) found;  /* By entry: whether a lookup found it since the last compaction. */
 	size_t limit_bytes; /* 0 for the most that is ever allowed. */
-	size_t tidied_bytes;
-	bool forgot; /* Entries that had not been replaced. */
+	size_t compacted_bytes;
+	bool dropped_entries; /* It had to drop some that had not been replaced. */
 };
 
 void jit_table_deinit(struct jit_table *table);

@@ -52,7 +52,7 @@ START_TEST(replaced_entries_do_not_fill_the_table)
 	for (uint32_t number = 0; number < count; number++)
 		add(&table, 16 + number % 10000, 1, number);
 	jit_table_commit(&table);
-	ck_assert(!table.forgot);
+	ck_assert(!table.dropped_entries);
 	ck_assert_uint_lt(table.entries.count, count / 10);
 	ck_assert_uint_eq(number_at(&table, 1), 5);
 	ck_assert_uint_eq(number_at(&table, 16 + 9999), count - 1);
@@ -71,7 +71,7 @@ START_TEST(a_full_table_keeps_the_newest_entries_and_those_in_use)
 		ck_assert_uint_eq(number_at(&table, 7), 7);
 		ck_assert_uint_le(jit_table_bytes(&table), table.limit_bytes + KIB);
 	}
-	ck_assert(table.forgot);
+	ck_assert(table.dropped_entries);
 	ck_assert_uint_eq(number_at(&table, 8), 0);
 	ck_assert_uint_eq(number_at(&table, count), count);
 	jit_table_deinit(&table);
