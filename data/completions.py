@@ -12,7 +12,7 @@ from pathlib import Path
 # What completes a value, by its name in the help. The templates define each kind.
 KINDS = {"FILE": "file", "DIR": "folder", "PID": "process", "TID": "process", "EVENT": "event"}
 # The help of these values is a list of them.
-LISTED = ("MODE", "NAME", "VIEW", "FORMAT")
+LISTED = ("MODE", "NAME", "VIEW", "FORMAT", "KEY")
 SCREENS = "screens"
 
 

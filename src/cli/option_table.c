@@ -181,6 +181,16 @@ static const char *set_limit(struct options *options, const char *value)
 							     : "a number of rows, or 0 for all";
 }
 
+#define SORT_KEYS "symbol (default), dso, comm, pid, tid or cpu"
+
+static const char *set_sort(struct options *options, const char *value)
+{
+	for (options->grouping = 0; GROUPING_KEYS[options->grouping]; options->grouping++)
+		if (strcmp(value, GROUPING_KEYS[options->grouping]) == 0)
+			return NULL;
+	return "one of " SORT_KEYS;
+}
+
 #define TEXT_OPTION(function, member)                                                              \
 	static const char *function(struct options *options, const char *value)                    \
 	{                                                                                          \
@@ -284,6 +294,7 @@ const struct option_entry OPTIONS[] = {
 	 false, set_debuginfod},
 	{"view", 0, "VIEW", "functions, callers, pages, timeline, threads, overhead or findings",
 	 IN(SCREENS) | IN(REPORT) | IN(DEMO), false, set_view},
+	{"sort", 0, "KEY", SORT_KEYS, IN(SCREENS) | IN(REPORT) | IN(DEMO), false, set_sort},
 	{"annotate", 0, "FUNCTION", "print its lines and instructions", IN(REPORT), false,
 	 set_annotate},
 	{"format", 0, "FORMAT",

@@ -237,6 +237,12 @@ static bool check_together(const struct parser *parser)
 				   "give either a rate (-F) or a period (-c), not both.");
 	if (options->from_ns >= options->to_ns)
 		return error_usage(parser->error, "--to must be later than --from.");
+	const bool other_view = options->view && strcmp(options->view, "functions") != 0;
+	if (options->command == COMMAND_REPORT && options->grouping &&
+	    (other_view || options->annotate))
+		return error_usage(
+			parser->error,
+			"--sort chooses the rows of --view functions, and of no other view.");
 	if (options->view && options->annotate)
 		return error_usage(parser->error, "give either --view or --annotate, not both.");
 	return true;

@@ -4,6 +4,7 @@
 #include "core/analyser/analyser.h"
 #include "core/base/buffer.h"
 #include "core/formats/ptop/writer.h"
+#include "core/query/stacks/groups.h"
 #include "pmu/recorder.h"
 
 enum command {
@@ -29,6 +30,7 @@ struct options {
 	const char *output;
 	const char *format;
 	const char *view;
+	enum grouping grouping;
 	const char *annotate;
 	const char *select;
 	const char *operands[2]; /* diff's files, or list's filter. */

@@ -1,6 +1,7 @@
 #include "output/text_table.h"
 
 #include "core/base/text.h"
+#include "core/query/stacks/functions.h"
 
 /* Valid until the next call. */
 static const char *safe_cell(struct text_table *text, const struct column *column, size_t index)
@@ -26,7 +27,14 @@ static void fit_column(struct text_table *text, struct text_column *fitted, size
 	}
 	short_names_fit(&fitted->symbols);
 	widest = MAX(MIN(widest, max_width), short_names_width(&fitted->symbols));
-	fitted->width = MAX(widest, column->text.width);
+	fitted->width = MAX(widest, fitted->layout.width);
+}
+
+static struct column_layout default_layout(const struct column *column)
+{
+	const uint8_t widest = column->type == COLUMN_SYMBOL ? FUNCTION_NAME_COLUMNS : UINT8_MAX;
+	return (struct column_layout){.width = (uint8_t)text_width(column->heading),
+				      .max_width = widest};
 }
 
 static int compare_places(const void *first, const void *second)
@@ -39,19 +47,25 @@ struct text_table text_table_fit(struct table table, struct text_options options
 {
 	struct text_table text = {.table = table};
 	text.table.count = MIN(table.count, options.row_limit);
+	bool placed = false;
+	TABLE_EACH_COLUMN(column, &table)
+		placed |= column->text.place != 0;
 	TABLE_EACH_COLUMN(column, &table) {
-		if (column->text.place)
+		if (placed ? column->text.place != 0 : column->heading != NULL)
 			ARRAY_PUSH(&text.columns,
-				   (struct text_column){column, .heading = column->heading});
+				   (struct text_column){column, .heading = column->heading,
+							.layout = placed ? column->text
+									 : default_layout(column)});
 	}
-	ARRAY_SORT(&text.columns, compare_places);
+	if (placed)
+		ARRAY_SORT(&text.columns, compare_places);
 	ARRAY_EACH(fitted, &text.columns) {
 		const bool last = fitted == ARRAY_LAST(&text.columns);
 		if (last && options.last_heading)
 			fitted->heading = options.last_heading;
 		fit_column(&text, fitted,
 			   last && options.last_max_width ? options.last_max_width
-							  : fitted->column->text.max_width);
+							  : fitted->layout.max_width);
 	}
 	return text;
 }

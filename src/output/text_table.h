@@ -1,4 +1,5 @@
-/* Writes a table as aligned text, with the columns that have a place in a text report. */
+/* Writes a table as aligned text, with the columns that have a place in a text report. If none has,
+ * it takes all that have a heading, each as wide as its cells. */
 #pragma once
 
 #include "core/base/short_names.h"
@@ -14,6 +15,7 @@ struct text_options {
 struct text_column {
 	const struct column *column;
 	const char *heading;
+	struct column_layout layout;
 	size_t width;
 	struct short_names symbols; /* For a COLUMN_SYMBOL, one for each row. */
 };

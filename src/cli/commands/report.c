@@ -35,6 +35,7 @@ static bool plan(const struct options *options, struct report *report, struct er
 	*report = (struct report){
 		.format = format,
 		.view = options->view,
+		.grouping = options->grouping,
 		.annotate = options->annotate,
 		.row_limit = run_row_limit(options),
 		.columns = text_columns(options),
