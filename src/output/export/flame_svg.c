@@ -92,8 +92,12 @@ static void write_node(struct buffer *out, const struct calltree_node *node, str
 	CLEANUP(buffer_deinit) struct buffer aliases = {0};
 	aliases_append_note(&aliases, node->aliases, node->symbol, ALIAS_COLUMNS);
 	xml_text(out, buffer_text(&aliases));
-	buffer_format(out, ": %s, %.2f %%</title>",
-		      event_total(kind, node->total.samples, node->total.period).text, 100 * share);
+	/* "1 samples" too: every title has the same form, for scripts. */
+	if (event_role(kind)->total_word)
+		buffer_format(out, ": %s", event_total(kind, 0, node->total.period).text);
+	else
+		buffer_format(out, ": %s samples", units_count(node->total.samples).text);
+	buffer_format(out, ", %.2f %%</title>", 100 * share);
 	buffer_format(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"", x, y,
 		      share * GRAPH_WIDTH, ROW_HEIGHT - 1);
 	write_colour(out, node);

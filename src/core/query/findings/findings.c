@@ -1,6 +1,6 @@
 #include "core/query/findings/findings.h"
 
-#include "core/query/findings/inquiry.h"
+#include "core/query/findings/checks.h"
 
 static const struct {
 	const char *key;
@@ -50,16 +50,16 @@ const struct column FINDING_COLUMNS[] = {
 	{0},
 };
 
-struct finding *inquiry_find(struct inquiry *inquiry, enum finding_kind kind, double percent)
+struct finding *checks_add_finding(struct checks *checks, enum finding_kind kind, double percent)
 {
-	ARRAY_PUSH(&inquiry->findings->ranked,
+	ARRAY_PUSH(&checks->findings->ranked,
 		   (struct finding){.kind = kind, .object = NO_ID, .percent = percent});
-	return ARRAY_LAST(&inquiry->findings->ranked);
+	return ARRAY_LAST(&checks->findings->ranked);
 }
 
-void inquiry_warn(struct inquiry *inquiry, bool covered, const char *text)
+void checks_add_warning(struct checks *checks, bool covered, const char *text)
 {
-	ARRAY_PUSH(&inquiry->findings->warnings, (struct warning){covered, memory_copy_text(text)});
+	ARRAY_PUSH(&checks->findings->warnings, (struct warning){covered, memory_copy_text(text)});
 }
 
 static int compare_findings(const void *first_finding, const void *second_finding)
@@ -75,16 +75,16 @@ static int compare_findings(const void *first_finding, const void *second_findin
 void findings_query(struct queries *queries, const struct selection *selection,
 		    struct findings *findings)
 {
-	struct inquiry inquiry = {.queries = queries,
-				  .profile = queries->profile,
-				  .selection = selection,
-				  .findings = findings};
+	struct checks checks = {.queries = queries,
+				.profile = queries->profile,
+				.selection = selection,
+				.findings = findings};
 	*findings = (struct findings){0};
-	summary_query(queries, selection, &inquiry.summary);
+	summary_query(queries, selection, &checks.summary);
 	ARRAY_EACH(notice, &queries->profile->notices)
-		inquiry_warn(&inquiry, false, *notice);
-	inquire_into_target(&inquiry);
-	inquire_into_trust(&inquiry);
+		checks_add_warning(&checks, false, *notice);
+	checks_run_on_target(&checks);
+	checks_run_on_trust(&checks);
 	ARRAY_SORT(&findings->ranked, compare_findings);
 }
 

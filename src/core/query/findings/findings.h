@@ -1,4 +1,5 @@
-/* What stands out in a selection, and what limits it. A healthy profile has no findings. */
+/* Findings and warnings: what stands out in a selection, and what makes its figures less reliable.
+ */
 #pragma once
 
 #include "core/query/queries.h"
@@ -38,8 +39,7 @@ struct warning {
 
 struct findings {
 	ARRAY(struct finding) ranked;
-	/* The profile's notices, and all that makes a figure less than it seems, however slightly.
-	 */
+	/* The profile's notices, and every problem with it, even one too small to be a finding. */
 	ARRAY(struct warning) warnings;
 };
 

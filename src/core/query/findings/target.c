@@ -1,7 +1,7 @@
 /* Findings on the target: where its time goes other than on its own work. */
 #include <math.h>
 
-#include "core/query/findings/inquiry.h"
+#include "core/query/findings/checks.h"
 #include "core/query/pages/pages.h"
 #include "core/query/stacks/hottest.h"
 #include "core/query/time/threads.h"
@@ -10,24 +10,24 @@
 #define LEAST_PREEMPTED_NS NS_PER_S
 
 enum {
-	MOST_PERCENT = 50,
+	BLOCKED_FINDING_PERCENT = 50,
 	/* About what a first-level instruction TLB holds. */
 	MANY_PAGES = 64,
 	LEAST_SMALL_PERCENT = 20,
-	LEVEL_90 = 1,
+	LEVEL_90 = 1, /* The index of the hot set that holds 90 % of the samples. */
 };
 
 /* `thread` is NO_ID for all that are selected. */
-static struct sentence where_it_waits(struct inquiry *inquiry, uint32_t thread)
+static struct sentence advice_on_waits(struct checks *checks, uint32_t thread)
 {
 	struct selection waits;
 	struct hottest hottest;
-	if (!selection_of_waits(inquiry->profile, inquiry->selection, &waits))
+	if (!selection_of_waits(checks->profile, checks->selection, &waits))
 		return sentence_of(
 			"Run again with --off-cpu to see the stacks where threads wait. That "
 			"needs the right to sample the kernel; see ptop doctor.");
 	waits.thread = thread == NO_ID ? waits.thread : thread;
-	hottest_query(inquiry->queries, &waits, &hottest);
+	hottest_query(checks->queries, &waits, &hottest);
 	if (!hottest.count)
 		return sentence_of(
 			"Its waits began before sampling did, so they have no stacks. Start "
@@ -39,25 +39,24 @@ static struct sentence where_it_waits(struct inquiry *inquiry, uint32_t thread)
 		hottest.functions[0].name);
 }
 
-static void find_asleep(struct inquiry *inquiry)
+static void find_asleep(struct checks *checks)
 {
-	const struct summary *summary = &inquiry->summary;
-	const struct sentence next_step = where_it_waits(inquiry, NO_ID);
-	struct finding *finding = inquiry_find(inquiry, FINDING_ASLEEP, 100);
+	const struct summary *summary = &checks->summary;
+	const struct sentence next_step = advice_on_waits(checks, NO_ID);
+	struct finding *finding = checks_add_finding(checks, FINDING_ASLEEP, 100);
 	finding->title = sentence_of("The target %s asleep", summary->finished ? "was" : "is");
 	finding->evidence =
 		sentence_of("It used %s of a core over %s, so there is little to sample.",
 			    units_percent(summary->cpu_percent).text,
 			    units_duration(summary->to_ns - summary->from_ns).text);
 	finding->next_step = next_step;
-	inquiry_warn(inquiry, true,
-		     sentence_of("%s. %s", finding->title.text, finding->evidence.text).text);
+	checks_add_warning(checks, true,
+			   sentence_of("%s. %s", finding->title.text, finding->evidence.text).text);
 }
 
 struct waiting {
 	uint64_t times_ns[TIME_STATE_COUNT];
-	/* Each thread counts by how much it ran, so an idle pool beside a busy thread is no wait.
-	 */
+	/* A mean over the threads, weighted by running time, so that idle ones hardly count. */
 	double blocked_percent;
 	const struct thread_row *busiest;
 };
@@ -79,14 +78,15 @@ static struct waiting waiting_of(const struct thread_table *table)
 	return waiting;
 }
 
-static void find_blocked(struct inquiry *inquiry, const struct waiting *waiting)
+static void find_blocked(struct checks *checks, const struct waiting *waiting)
 {
 	const struct thread_row *busiest = waiting->busiest;
-	if (waiting->blocked_percent <= MOST_PERCENT ||
+	if (waiting->blocked_percent <= BLOCKED_FINDING_PERCENT ||
 	    waiting->times_ns[TIME_BLOCKED] < LEAST_BLOCKED_NS)
 		return;
-	const struct sentence next_step = where_it_waits(inquiry, busiest->id);
-	struct finding *finding = inquiry_find(inquiry, FINDING_BLOCKED, waiting->blocked_percent);
+	const struct sentence next_step = advice_on_waits(checks, busiest->id);
+	struct finding *finding =
+		checks_add_finding(checks, FINDING_BLOCKED, waiting->blocked_percent);
 	finding->title = sentence_of("Most time is blocked");
 	finding->evidence = sentence_of(
 		"The threads that do the work are blocked %s of the time, which a CPU profile "
@@ -98,14 +98,14 @@ static void find_blocked(struct inquiry *inquiry, const struct waiting *waiting)
 	finding->next_step = next_step;
 }
 
-static void find_preempted(struct inquiry *inquiry, const struct waiting *waiting)
+static void find_preempted(struct checks *checks, const struct waiting *waiting)
 {
 	const uint64_t running_ns = waiting->times_ns[TIME_RUNNING];
 	const uint64_t preempted_ns = waiting->times_ns[TIME_PREEMPTED];
 	if (preempted_ns < LEAST_PREEMPTED_NS || preempted_ns / 2 < running_ns)
 		return;
-	struct finding *finding = inquiry_find(
-		inquiry, FINDING_PREEMPTED, units_share(preempted_ns, preempted_ns + running_ns));
+	struct finding *finding = checks_add_finding(
+		checks, FINDING_PREEMPTED, units_share(preempted_ns, preempted_ns + running_ns));
 	finding->title = sentence_of("Threads wait for a CPU");
 	finding->evidence =
 		sentence_of("They ran for %s in all, and were ready to run but had no CPU for %s.",
@@ -115,40 +115,40 @@ static void find_preempted(struct inquiry *inquiry, const struct waiting *waitin
 			    "or a narrow affinity mask.");
 }
 
-static void find_waits(struct inquiry *inquiry)
+static void find_waits(struct checks *checks)
 {
-	const struct selection *selection = inquiry->selection;
-	const bool whole_machine = inquiry->profile->run.system_wide &&
+	const struct selection *selection = checks->selection;
+	const bool whole_machine = checks->profile->run.system_wide &&
 				   selection->process == NO_ID && selection->thread == NO_ID;
-	if (!inquiry->profile->schedule.has_switches || whole_machine)
+	if (!checks->profile->schedule.has_switches || whole_machine)
 		return;
 	CLEANUP(thread_table_deinit) struct thread_table table;
-	threads_query(inquiry->queries, selection, LEVEL_THREADS, &table);
+	threads_query(checks->queries, selection, LEVEL_THREADS, &table);
 	const struct waiting waiting = waiting_of(&table);
 	if (!waiting.busiest)
 		return;
-	find_blocked(inquiry, &waiting);
-	find_preempted(inquiry, &waiting);
+	find_blocked(checks, &waiting);
+	find_preempted(checks, &waiting);
 }
 
-static void warn_of_waits_without_stacks(struct inquiry *inquiry)
+static void warn_of_waits_without_stacks(struct checks *checks)
 {
-	const struct selection *selection = inquiry->selection;
+	const struct selection *selection = checks->selection;
 	struct selection waits = selection_all();
 	waits.from_ns = selection->from_ns;
 	waits.to_ns = selection->to_ns;
-	if (!selection_of_waits(inquiry->profile, &waits, &waits))
+	if (!selection_of_waits(checks->profile, &waits, &waits))
 		return;
 	CLEANUP(thread_table_deinit) struct thread_table table;
-	threads_query(inquiry->queries, &waits, LEVEL_THREADS, &table);
+	threads_query(checks->queries, &waits, LEVEL_THREADS, &table);
 	uint64_t blocked_ns = 0;
 	ARRAY_EACH(row, &table.rows)
 		blocked_ns +=
 			row->times_ns[TIME_BLOCKED] == UNKNOWN ? 0 : row->times_ns[TIME_BLOCKED];
 	const uint64_t missing_ns = blocked_ns - MIN(blocked_ns, table.all.period);
 	if (missing_ns >= LEAST_BLOCKED_NS && missing_ns > blocked_ns / 5)
-		inquiry_warn(
-			inquiry, false,
+		checks_add_warning(
+			checks, false,
 			sentence_of(
 				"off-cpu leaves out %s of the %s that threads were blocked: a wait "
 				"that began before sampling did has no stack.",
@@ -156,22 +156,22 @@ static void warn_of_waits_without_stacks(struct inquiry *inquiry)
 				.text);
 }
 
-static void find_small_pages(struct inquiry *inquiry)
+static void find_small_pages(struct checks *checks)
 {
-	if (event_role(inquiry->summary.kind)->waits ||
-	    inquiry->summary.selected.samples < ENOUGH_SAMPLES)
+	if (event_role(checks->summary.kind)->waits ||
+	    checks->summary.selected.samples < ENOUGH_SAMPLES)
 		return;
 	CLEANUP(pages_deinit) struct pages pages = {0};
-	pages_query(inquiry->queries, inquiry->selection, PAGES_CODE, &pages);
-	const double misses = counters_itlb_per_thousand(inquiry->profile, inquiry->selection);
+	pages_query(checks->queries, checks->selection, PAGES_CODE, &pages);
+	const double misses = counters_itlb_per_thousand(checks->profile, checks->selection);
 	ARRAY_EACH(zone, &pages.zones) {
 		const double percent = units_share(zone->small.period, pages.all.period);
 		if (zone->kind == ZONE_KERNEL || zone->advice.cause == SMALL_NO_LONGER ||
 		    !(percent >= LEAST_SMALL_PERCENT) || zone->hot.pages[LEVEL_90] < MANY_PAGES)
 			continue;
-		/* At best a few percent are to be gained, so it ranks below what hides half the
-		 * time. */
-		struct finding *finding = inquiry_find(inquiry, FINDING_SMALL_PAGES, percent / 4);
+		/* Huge pages gain a few percent at best, so it ranks at a quarter of its share. */
+		struct finding *finding =
+			checks_add_finding(checks, FINDING_SMALL_PAGES, percent / 4);
 		finding->object = zone->object;
 		finding->title =
 			sentence_of("Hot code in %.80s spans many small pages", zone->name);
@@ -194,12 +194,12 @@ static void find_small_pages(struct inquiry *inquiry)
 	}
 }
 
-void inquire_into_target(struct inquiry *inquiry)
+void checks_run_on_target(struct checks *checks)
 {
-	if (summary_slept(inquiry->profile, &inquiry->summary))
-		find_asleep(inquiry);
+	if (summary_slept(checks->profile, &checks->summary))
+		find_asleep(checks);
 	else
-		find_waits(inquiry);
-	warn_of_waits_without_stacks(inquiry);
-	find_small_pages(inquiry);
+		find_waits(checks);
+	warn_of_waits_without_stacks(checks);
+	find_small_pages(checks);
 }

@@ -2,14 +2,14 @@
 #include <math.h>
 
 #include "core/base/buffer.h"
-#include "core/query/findings/inquiry.h"
+#include "core/query/findings/checks.h"
 #include "core/query/stacks/functions.h"
 #include "core/query/stacks/inlining.h"
 #include "core/query/time/overhead.h"
 
-/* The scheduler's account is in ticks, so a few of them prove nothing. */
+/* The scheduler counts system time in ticks, so less than a few ticks of it is noise. */
 #define LEAST_HIDDEN_NS (30 * NS_PER_MS)
-#define LEAST_COSTED_NS (50 * NS_PER_MS)
+#define LEAST_CPU_FOR_COST_NS (50 * NS_PER_MS)
 #define LEAST_LOST_PERCENT 0.1
 
 enum {
@@ -23,19 +23,20 @@ enum {
 	INCOMPLETE_FINDING_PERCENT = 10,
 };
 
-static struct range inquiry_range(const struct inquiry *inquiry)
+static struct range checked_range(const struct checks *checks)
 {
-	return (struct range){inquiry->summary.from_ns, inquiry->summary.to_ns};
+	return (struct range){checks->summary.from_ns, checks->summary.to_ns};
 }
 
-/* Every such matter is a warning. If it is large enough, it is a finding too. */
-static void report(struct inquiry *inquiry, const struct finding *matter, bool is_finding)
+/* A problem with the profile is always a warning. A large one is a finding too. */
+static void warn_or_add_finding(struct checks *checks, const struct finding *finding,
+				bool is_finding)
 {
-	AUTO_FREE char *text = memory_format("%s. %s %s", matter->title.text, matter->evidence.text,
-					     matter->next_step.text);
-	inquiry_warn(inquiry, is_finding, text);
+	AUTO_FREE char *text = memory_format("%s. %s %s", finding->title.text,
+					     finding->evidence.text, finding->next_step.text);
+	checks_add_warning(checks, is_finding, text);
 	if (is_finding)
-		*inquiry_find(inquiry, matter->kind, matter->percent) = *matter;
+		*checks_add_finding(checks, finding->kind, finding->percent) = *finding;
 }
 
 static double unsampled_share(const struct function_table *table)
@@ -46,13 +47,13 @@ static double unsampled_share(const struct function_table *table)
 	return 0;
 }
 
-static void check_unsampled(struct inquiry *inquiry, double percent)
+static void check_unsampled(struct checks *checks, double percent)
 {
-	const double hidden = inquiry->summary.hidden_kernel_percent;
+	const double hidden = checks->summary.hidden_kernel_percent;
 	const double unexplained = percent - (hidden > 0 ? hidden : 0);
 	if (unexplained < UNSAMPLED_WARNING_PERCENT)
 		return;
-	const struct finding matter = {
+	const struct finding finding = {
 		FINDING_UNSAMPLED,
 		NO_ID,
 		unexplained,
@@ -63,23 +64,22 @@ static void check_unsampled(struct inquiry *inquiry, double percent)
 			    units_percent(percent).text,
 			    hidden >= HIDDEN_WARNING_PERCENT ? "the kernel's part, and " : ""),
 		sentence_of("Raise the rate with -F, or sample whole CPUs with -a.")};
-	report(inquiry, &matter, unexplained >= UNSAMPLED_FINDING_PERCENT);
+	warn_or_add_finding(checks, &finding, unexplained >= UNSAMPLED_FINDING_PERCENT);
 }
 
-static void check_hidden_kernel(struct inquiry *inquiry, double unsampled_percent)
+static void check_hidden_kernel(struct checks *checks, double unsampled_percent)
 {
-	const struct summary *summary = &inquiry->summary;
+	const struct summary *summary = &checks->summary;
 	const struct track_point used =
-		track_between(&inquiry->profile->ledger.target, summary->from_ns, summary->to_ns);
+		track_between(&checks->profile->ledger.target, summary->from_ns, summary->to_ns);
 	const double percent = summary->hidden_kernel_percent;
 	if (!(percent >= HIDDEN_WARNING_PERCENT) || used.values[TARGET_SYSTEM_NS] < LEAST_HIDDEN_NS)
 		return;
-	const char *requested =
-		inquiry->profile->events.items[summary->event].description.requested;
+	const char *requested = checks->profile->events.items[summary->event].description.requested;
 	const char *modifiers = strrchr(requested, ':');
-	const bool chosen =
+	const bool asked_for_user_only =
 		modifiers && strchr(modifiers, 'u') && strlen(modifiers) < sizeof ":uppp" + 1;
-	const struct finding matter = {
+	const struct finding finding = {
 		FINDING_HIDDEN_KERNEL,
 		NO_ID,
 		percent,
@@ -90,11 +90,11 @@ static void check_hidden_kernel(struct inquiry *inquiry, double unsampled_percen
 			    units_duration(used.values[TARGET_SYSTEM_NS]).text, summary->event_name,
 			    unsampled_percent > 0 ? "It is in the row [unsampled]."
 						  : "Shares are of the rest."),
-		sentence_of(
-			chosen ? "Leave the u modifier off the event."
-			       : "Run as root, or set kernel.perf_event_paranoid to 1; ptop doctor "
-				 "prints the command.")};
-	report(inquiry, &matter, percent >= HIDDEN_FINDING_PERCENT);
+		sentence_of(asked_for_user_only ? "Leave the u modifier off the event."
+						: "Run as root, or set kernel.perf_event_paranoid "
+						  "to 1; ptop doctor "
+						  "prints the command.")};
+	warn_or_add_finding(checks, &finding, percent >= HIDDEN_FINDING_PERCENT);
 }
 
 static const struct gap *largest_gap(const gap_list *gaps, bool throttled, size_t *count)
@@ -111,9 +111,9 @@ static const struct gap *largest_gap(const gap_list *gaps, bool throttled, size_
 	return largest;
 }
 
-static void check_loss(struct inquiry *inquiry, const gap_list *gaps)
+static void check_loss(struct checks *checks, const gap_list *gaps)
 {
-	const struct summary *summary = &inquiry->summary;
+	const struct summary *summary = &checks->summary;
 	size_t count = 0;
 	const struct gap *largest = largest_gap(gaps, false, &count);
 	if (!largest)
@@ -127,7 +127,7 @@ static void check_loss(struct inquiry *inquiry, const gap_list *gaps)
 		       (gap->from_ns < summary->from_ns || gap->to_ns > summary->to_ns);
 	const struct sentence lead =
 		count > 1 ? sentence_of("The largest of %zu gaps", count) : sentence_of("The gap");
-	const struct finding matter = {
+	const struct finding finding = {
 		FINDING_LOST,
 		NO_ID,
 		percent,
@@ -139,20 +139,20 @@ static void check_loss(struct inquiry *inquiry, const gap_list *gaps)
 			    missing == 1 ? "is" : "are", cut ? "at most " : "",
 			    units_part(percent, 1).text, lead.text, gap_text(largest).text),
 		sentence_of("%s A range that avoids the gaps is sound.",
-			    gap_remedy(inquiry->profile, largest).text)};
-	report(inquiry, &matter, percent >= LEAST_LOST_PERCENT);
+			    gap_remedy(checks->profile, largest).text)};
+	warn_or_add_finding(checks, &finding, percent >= LEAST_LOST_PERCENT);
 }
 
-static void check_throttling(struct inquiry *inquiry, const gap_list *gaps)
+static void check_throttling(struct checks *checks, const gap_list *gaps)
 {
-	const struct summary *summary = &inquiry->summary;
+	const struct summary *summary = &checks->summary;
 	size_t count = 0;
 	const struct gap *largest = largest_gap(gaps, true, &count);
 	if (!largest)
 		return;
 	const double percent =
 		fmin(100, units_share(summary->throttled_ns, summary->to_ns - summary->from_ns));
-	const struct finding matter = {
+	const struct finding finding = {
 		FINDING_THROTTLED,
 		NO_ID,
 		percent,
@@ -160,21 +160,21 @@ static void check_throttling(struct inquiry *inquiry, const gap_list *gaps)
 		sentence_of("Samples came faster than kernel.perf_event_max_sample_rate allows, so "
 			    "it took none for %s, added up over CPUs and events.",
 			    units_duration(summary->throttled_ns).text),
-		gap_remedy(inquiry->profile, largest)};
-	report(inquiry, &matter, percent >= THROTTLED_FINDING_PERCENT);
+		gap_remedy(checks->profile, largest)};
+	warn_or_add_finding(checks, &finding, percent >= THROTTLED_FINDING_PERCENT);
 }
 
-static void check_cost(struct inquiry *inquiry)
+static void check_cost(struct checks *checks)
 {
-	const struct summary *summary = &inquiry->summary;
+	const struct summary *summary = &checks->summary;
 	if (!(summary->cost_percent > COST_WARNING_PERCENT) ||
-	    counters_cpu_ns(inquiry->profile, (struct range){0, summary->duration_ns}) <
-		    LEAST_COSTED_NS)
+	    counters_cpu_ns(checks->profile, (struct range){0, summary->duration_ns}) <
+		    LEAST_CPU_FOR_COST_NS)
 		return;
-	const struct track_point spent = track_at(&inquiry->profile->ledger.cost, UINT64_MAX);
+	const struct track_point spent = track_at(&checks->profile->ledger.cost, UINT64_MAX);
 	const bool switching = spent.values[COST_SIDE_BAND] + spent.values[COST_BIRTHS] >
 			       spent.values[COST_SAMPLING];
-	const struct finding matter = {
+	const struct finding finding = {
 		FINDING_COST,
 		NO_ID,
 		summary->cost_percent,
@@ -187,10 +187,10 @@ static void check_cost(struct inquiry *inquiry)
 					"threads. Sampling "
 					"CPUs with -a or -C avoids it.")
 			  : sentence_of("Lower the rate with -F, -c or --max-overhead.")};
-	report(inquiry, &matter, true);
+	warn_or_add_finding(checks, &finding, true);
 }
 
-static const char *how_to_name(const struct object *object)
+static const char *symbols_advice(const struct object *object)
 {
 	const char *problem = object->binary ? binary_problem(object->binary) : NULL;
 	if (problem)
@@ -211,33 +211,33 @@ static double take_heaviest(uint64_t *unnamed, size_t count, uint64_t all, uint3
 	return percent;
 }
 
-static void check_doubtful_names(struct inquiry *inquiry, const struct function_table *table)
+static void check_doubtful_names(struct checks *checks, const struct function_table *table)
 {
-	const struct code *code = &inquiry->profile->code;
-	AUTO_FREE bool *told = memory_zeroed(code->objects.count, sizeof *told);
+	const struct code *code = &checks->profile->code;
+	AUTO_FREE bool *warned = memory_zeroed(code->objects.count, sizeof *warned);
 	ARRAY_EACH(row, &table->rows) {
 		struct binary *binary = code->objects.items[row->object].binary;
-		if (!row->named || told[row->object] || !binary || !binary_is_doubtful(binary))
+		if (!row->named || warned[row->object] || !binary || !binary_is_doubtful(binary))
 			continue;
-		told[row->object] = true;
-		inquiry_warn(inquiry, false, binary_problem(binary));
+		warned[row->object] = true;
+		checks_add_warning(checks, false, binary_problem(binary));
 	}
 }
 
-static void check_inlining(struct inquiry *inquiry, const struct function_table *table)
+static void check_inlining(struct checks *checks, const struct function_table *table)
 {
 	AUTO_FREE char *problem =
-		inquiry->profile->options.inline_frames ? inlining_problem(table) : NULL;
+		checks->profile->options.inline_frames ? inlining_problem(table) : NULL;
 	if (problem)
-		inquiry_warn(inquiry, false, problem);
+		checks_add_warning(checks, false, problem);
 }
 
-static void check_symbols(struct inquiry *inquiry, const struct function_table *table)
+static void check_symbols(struct checks *checks, const struct function_table *table)
 {
-	const struct code *code = &inquiry->profile->code;
+	const struct code *code = &checks->profile->code;
 	AUTO_FREE uint64_t *unnamed = memory_zeroed(code->objects.count, sizeof *unnamed);
-	CLEANUP(buffer_deinit) struct buffer lesser = {0};
-	const struct object *first_lesser = NULL;
+	CLEANUP(buffer_deinit) struct buffer minor = {0};
+	const struct object *first_minor = NULL;
 	ARRAY_EACH(row, &table->rows)
 		unnamed[row->object] += row->named ? 0 : row->self.period;
 	for (;;) {
@@ -248,7 +248,7 @@ static void check_symbols(struct inquiry *inquiry, const struct function_table *
 		if (!(percent >= UNNAMED_WARNING_PERCENT))
 			break;
 		if (percent >= UNNAMED_FINDING_PERCENT) {
-			const struct finding matter = {
+			const struct finding finding = {
 				FINDING_NO_SYMBOLS,
 				number,
 				percent,
@@ -257,30 +257,30 @@ static void check_symbols(struct inquiry *inquiry, const struct function_table *
 					: sentence_of("Some code belongs to no known object"),
 				sentence_of("%s of the samples fell where it has no name.",
 					    units_percent(percent).text),
-				sentence_of("%s", how_to_name(object))};
-			report(inquiry, &matter, true);
+				sentence_of("%s", symbols_advice(object))};
+			warn_or_add_finding(checks, &finding, true);
 		} else if (object->binary && binary_problem(object->binary)) {
-			buffer_format(&lesser, "%s %s (%s)",
-				      first_lesser ? "," : "Symbols are missing for", object->name,
+			buffer_format(&minor, "%s %s (%s)",
+				      first_minor ? "," : "Symbols are missing for", object->name,
 				      units_percent(percent).text);
-			first_lesser = first_lesser ? first_lesser : object;
+			first_minor = first_minor ? first_minor : object;
 		}
 	}
-	if (!first_lesser)
+	if (!first_minor)
 		return;
-	buffer_format(&lesser, ". %s", how_to_name(first_lesser));
-	inquiry_warn(inquiry, false, buffer_text(&lesser));
+	buffer_format(&minor, ". %s", symbols_advice(first_minor));
+	checks_add_warning(checks, false, buffer_text(&minor));
 }
 
-static void check_stacks(struct inquiry *inquiry, const struct function_table *table)
+static void check_stacks(struct checks *checks, const struct function_table *table)
 {
-	const double percent = 100 - inquiry->summary.whole_stacks_percent;
+	const double percent = 100 - checks->summary.whole_stacks_percent;
 	const uint64_t truncated = table->stack_ends[STACK_TRUNCATED].period;
 	const uint64_t broken = table->stack_ends[STACK_BROKEN].period;
 	if (!(percent >= INCOMPLETE_FINDING_PERCENT) || table->all.samples < ENOUGH_SAMPLES)
 		return;
 	const struct event_record *event =
-		&inquiry->profile->events.items[inquiry->summary.event].description;
+		&checks->profile->events.items[checks->summary.event].description;
 	const char *step = "Some code has neither unwind tables nor frame pointers, or its file is "
 			   "missing. [broken] in Flame shows where the stacks end.";
 	if (event->call_graph != CALL_GRAPH_DWARF)
@@ -291,8 +291,8 @@ static void check_stacks(struct inquiry *inquiry, const struct function_table *t
 		step = "They are deeper than the kernel can copy. Build with "
 		       "-fno-omit-frame-pointer and "
 		       "use --call-graph fp.";
-	/* Self time is right even so. */
-	struct finding *finding = inquiry_find(inquiry, FINDING_STACKS, percent / 2);
+	/* It ranks at half its share, since self time is still right. */
+	struct finding *finding = checks_add_finding(checks, FINDING_STACKS, percent / 2);
 	finding->title = sentence_of("Many stacks are incomplete");
 	finding->evidence = sentence_of(
 		"%s do not reach their thread's first frame, so outer callers count for too "
@@ -303,19 +303,19 @@ static void check_stacks(struct inquiry *inquiry, const struct function_table *t
 	finding->next_step = sentence_of("%s", step);
 }
 
-static void check_sample_count(struct inquiry *inquiry)
+static void check_sample_count(struct checks *checks)
 {
-	const struct summary *summary = &inquiry->summary;
+	const struct summary *summary = &checks->summary;
 	const uint64_t samples = summary->selected.samples;
 	if (samples >= ENOUGH_SAMPLES || event_role(summary->kind)->total_word ||
-	    summary_slept(inquiry->profile, summary))
+	    summary_slept(checks->profile, summary))
 		return;
 	/* An event that samples every occurrence has no sampling error. */
 	if (samples && summary->selected.period == samples && *summary->rate.text)
 		return;
 	/* Two standard errors of a share of one half. */
 	const double points = samples ? 100 / sqrt((double)samples) : 100;
-	struct finding *finding = inquiry_find(inquiry, FINDING_FEW_SAMPLES, points / 2);
+	struct finding *finding = checks_add_finding(checks, FINDING_FEW_SAMPLES, points / 2);
 	finding->title = sentence_of("Too few samples to tell");
 	finding->evidence =
 		samples < 4 ? sentence_of("This selection has %s.",
@@ -327,12 +327,12 @@ static void check_sample_count(struct inquiry *inquiry)
 					 : "Choose a longer range, or raise the rate with -F.");
 }
 
-static void warn_of_budget(struct inquiry *inquiry)
+static void warn_of_budget(struct checks *checks)
 {
-	const struct profile *profile = inquiry->profile;
-	if (inquiry->summary.cuts_merged)
-		inquiry_warn(
-			inquiry, false,
+	const struct profile *profile = checks->profile;
+	if (checks->summary.cuts_merged)
+		checks_add_warning(
+			checks, false,
 			sentence_of(
 				"The range is approximate: to stay within --max-memory, samples "
 				"before %s were merged into slices of %s.",
@@ -340,29 +340,29 @@ static void warn_of_budget(struct inquiry *inquiry)
 				units_duration(profile->history.slice_ns).text)
 				.text);
 	if (profile->callers_folded)
-		inquiry_warn(
-			inquiry, false,
+		checks_add_warning(
+			checks, false,
 			"To stay within --max-memory, rare callers were folded into [folded]. Self "
 			"time is exact; those callers' totals are too low.");
 }
 
-void inquire_into_trust(struct inquiry *inquiry)
+void checks_run_on_trust(struct checks *checks)
 {
 	CLEANUP(function_table_deinit) struct function_table table;
 	gap_list gaps = {0};
-	functions_query(inquiry->queries, inquiry->selection, &table);
-	gaps_query(inquiry->profile, inquiry_range(inquiry), &gaps);
+	functions_query(checks->queries, checks->selection, &table);
+	gaps_query(checks->profile, checked_range(checks), &gaps);
 	const double unsampled_percent = unsampled_share(&table);
-	check_hidden_kernel(inquiry, unsampled_percent);
-	check_unsampled(inquiry, unsampled_percent);
-	check_loss(inquiry, &gaps);
-	check_throttling(inquiry, &gaps);
-	check_cost(inquiry);
-	check_symbols(inquiry, &table);
-	check_doubtful_names(inquiry, &table);
-	check_inlining(inquiry, &table);
-	check_stacks(inquiry, &table);
-	check_sample_count(inquiry);
-	warn_of_budget(inquiry);
+	check_hidden_kernel(checks, unsampled_percent);
+	check_unsampled(checks, unsampled_percent);
+	check_loss(checks, &gaps);
+	check_throttling(checks, &gaps);
+	check_cost(checks);
+	check_symbols(checks, &table);
+	check_doubtful_names(checks, &table);
+	check_inlining(checks, &table);
+	check_stacks(checks, &table);
+	check_sample_count(checks);
+	warn_of_budget(checks);
 	ARRAY_FREE(&gaps);
 }

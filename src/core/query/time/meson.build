@@ -5,6 +5,7 @@ sources += files(
   'overhead_columns.c',
   'slices.c',
   'thread_columns.c',
+  'thread_strips.c',
   'threads.c',
   'timeline.c',
 )

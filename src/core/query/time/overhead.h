@@ -28,7 +28,7 @@ struct event_row {
 	const char *name;
 	uint64_t samples;
 	double exact_percent; /* Samples whose address did not skid. */
-	char *story;          /* How it came to be opened as it is. */
+	char *story;          /* In words: what raises it, its precision and its fallbacks. */
 };
 
 struct overhead {

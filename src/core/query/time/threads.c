@@ -1,14 +1,11 @@
 #include "core/query/time/threads.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
 #include "core/model/budget/pool.h"
 #include "core/query/stacks/hottest.h"
-
-/* A cell is never drawn as a state that it holds less of. */
-#define LEAST_SHOWN_SHARE 0.02F
+#include "core/query/time/thread_ids.h"
 
 static bool has_states(const struct profile *profile)
 {
@@ -58,33 +55,11 @@ void threads_count(const struct profile *profile, struct range range, uint32_t *
 	}
 }
 
-static uint32_t id_of_thread(const struct profile *profile, enum threads_level level,
-			     uint32_t thread)
-{
-	return level == LEVEL_THREADS ? thread : profile->tasks.threads.items[thread].process;
-}
-
-static uint32_t id_of_entry(const struct profile *profile, enum threads_level level,
-			    const struct entry *entry)
-{
-	const struct sample_context *context = history_context(&profile->history, entry);
-	return level == LEVEL_CPUS ? (uint32_t)context->cpu
-				   : id_of_thread(profile, level, context->thread);
-}
-
-static bool is_in_focus(const struct profile *profile, const struct selection *selection,
-			uint32_t thread)
-{
-	return (selection->thread == NO_ID || selection->thread == thread) &&
-	       (selection->process == NO_ID ||
-		selection->process == profile->tasks.threads.items[thread].process);
-}
-
-/* `places` holds each id's row, counted from 1. */
+/* `row_of_id` counts rows from 1. */
 static struct thread_row *row_of(const struct profile *profile, struct thread_table *table,
-				 struct map *places, uint32_t id)
+				 struct map *row_of_id, uint32_t id)
 {
-	uint64_t *place = map_at(places, id);
+	uint64_t *place = map_at(row_of_id, id);
 	if (*place)
 		return &table->rows.items[*place - 1];
 	struct thread_row row = {.id = id,
@@ -111,15 +86,15 @@ static struct thread_row *row_of(const struct profile *profile, struct thread_ta
 }
 
 static void add_samples(struct queries *queries, const struct selection *selection,
-			struct thread_table *table, struct map *places, bool *sampled)
+			struct thread_table *table, struct map *row_of_id, bool *sampled)
 {
 	const struct profile *profile = queries->profile;
 	const bool is_wait = event_role(selection_kind(profile, selection))->waits;
 	CLEANUP(map_deinit) struct map periods = {0};
 	struct scan scan = scan_start(queries, selection);
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
-		struct thread_row *row =
-			row_of(profile, table, places, id_of_entry(profile, table->level, entry));
+		struct thread_row *row = row_of(profile, table, row_of_id,
+						id_of_entry(profile, table->level, entry));
 		const uint32_t function = hottest_function_of(profile, entry, is_wait);
 		uint64_t *period = map_at(&periods, map_pair(row->id, function));
 		sampled[history_context(&profile->history, entry)->thread] = true;
@@ -192,12 +167,12 @@ void threads_query(struct queries *queries, const struct selection *selection,
 {
 	const struct profile *profile = queries->profile;
 	const size_t count = profile->tasks.threads.count;
-	CLEANUP(map_deinit) struct map places = {0};
+	CLEANUP(map_deinit) struct map row_of_id = {0};
 	AUTO_FREE bool *sampled = memory_zeroed(count, sizeof *sampled);
 	*table = (struct thread_table){.level = level,
 				       .range = range_of(profile, selection),
 				       .has_states = has_states(profile) && level != LEVEL_CPUS};
-	add_samples(queries, selection, table, &places, sampled);
+	add_samples(queries, selection, table, &row_of_id, sampled);
 	for (uint32_t thread = 0; level != LEVEL_CPUS && thread < count; thread++) {
 		if (!is_in_focus(profile, selection, thread) || is_reaped(profile, thread))
 			continue;
@@ -205,7 +180,7 @@ void threads_query(struct queries *queries, const struct selection *selection,
 			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
 		if (sampled[thread] || profile_counts_thread(profile, thread, false, &spent))
 			add_thread(profile, table, thread, &spent,
-				   row_of(profile, table, &places,
+				   row_of(profile, table, &row_of_id,
 					  id_of_thread(profile, level, thread)));
 	}
 	mark_unknown_times(profile, selection, table);
@@ -216,115 +191,6 @@ void thread_table_deinit(struct thread_table *table)
 {
 	ARRAY_FREE(&table->rows);
 	ARRAY_FREE(&table->cells);
-}
-
-static void fill_from_states(const struct profile *profile, const struct selection *selection,
-			     struct thread_table *table, const struct map *strips)
-{
-	const size_t columns = table->strip_columns;
-	for (uint32_t thread = 0; thread < profile->schedule.lives.count; thread++) {
-		const uint64_t strip = map_get(strips, id_of_thread(profile, table->level, thread));
-		if (!strip || !is_in_focus(profile, selection, thread))
-			continue;
-		for (size_t column = 0; column < columns; column++) {
-			struct strip_cell *cell =
-				&table->cells.items[(strip - 1) * columns + column];
-			const struct range step = range_step(table->range, column, columns);
-			const struct track_point spent = schedule_between(
-				&profile->schedule, thread, step.from_ns, step.to_ns);
-			for (size_t state = 0; spent.time_ns && state < TIME_STATE_COUNT; state++)
-				cell->threads[state] += (float)spent.values[state] /
-							(float)(step.to_ns - step.from_ns);
-		}
-	}
-}
-
-static void fill_from_samples(struct queries *queries, const struct selection *selection,
-			      struct thread_table *table, const struct map *strips)
-{
-	const size_t columns = table->strip_columns;
-	const struct range range = table->range;
-	float heaviest = 1;
-	struct scan scan = scan_start(queries, selection);
-	for (const struct entry *entry; (entry = scan_next(&scan));) {
-		const uint64_t strip =
-			map_get(strips, id_of_entry(queries->profile, table->level, entry));
-		if (!strip)
-			continue;
-		const size_t column =
-			MIN(columns - 1, units_scale(columns, entry->time_ns - range.from_ns,
-						     range.to_ns - range.from_ns));
-		float *weight =
-			&table->cells.items[(strip - 1) * columns + column].threads[TIME_RUNNING];
-		*weight += (float)entry->period;
-		heaviest = fmaxf(heaviest, *weight);
-	}
-	const float full = event_role(selection_kind(queries->profile, selection))->cpu_time
-				   ? (float)(range.to_ns - range.from_ns) / (float)columns
-				   : heaviest;
-	ARRAY_EACH(cell, &table->cells)
-		cell->threads[TIME_RUNNING] /= full;
-}
-
-/* A process is blocked only for as long as its threads leave it nothing to do. */
-static void shares_of(const struct strip_cell *cell, float shares[TIME_STATE_COUNT])
-{
-	const float *threads = cell->threads;
-	const float active = threads[TIME_RUNNING] + threads[TIME_PREEMPTED];
-	const float blocked = fminf(threads[TIME_BLOCKED], fmaxf(1 - active, 0));
-	const float all = fmaxf(active + blocked, FLT_MIN);
-	shares[TIME_RUNNING] = threads[TIME_RUNNING] / all;
-	shares[TIME_PREEMPTED] = threads[TIME_PREEMPTED] / all;
-	shares[TIME_BLOCKED] = blocked / all;
-}
-
-/* A thread may change state far more often than a strip has cells. Each cell shows the state, of
- * those that it holds, which the cells before it have shown too little of. */
-static void choose_shown_states(struct strip_cell *cells, size_t count)
-{
-	float owed[TIME_STATE_COUNT] = {0};
-	for (struct strip_cell *cell = cells; cell < cells + count; cell++) {
-		float shares[TIME_STATE_COUNT];
-		shares_of(cell, shares);
-		cell->shown = TIME_STATE_COUNT;
-		for (uint32_t state = 0; state < TIME_STATE_COUNT; state++) {
-			const bool held = shares[state] >= LEAST_SHOWN_SHARE;
-			owed[state] += held ? shares[state] : 0;
-			if (held &&
-			    (cell->shown == TIME_STATE_COUNT || owed[state] > owed[cell->shown]))
-				cell->shown = state;
-		}
-		if (cell->shown < TIME_STATE_COUNT)
-			owed[cell->shown] -= 1;
-	}
-}
-
-void threads_add_strips(struct queries *queries, const struct selection *selection,
-			struct thread_table *table, size_t first, size_t count, size_t columns)
-{
-	if (first >= table->rows.count || !columns || table->range.from_ns == table->range.to_ns)
-		return;
-	count = MIN(count, table->rows.count - first);
-	CLEANUP(map_deinit) struct map strips = {0};
-	for (size_t index = 0; index < count; index++)
-		*map_at(&strips, table->rows.items[first + index].id) = index + 1;
-	table->first_strip = first;
-	table->strip_columns = columns;
-	table->cells.count = 0;
-	ARRAY_EXTEND(&table->cells, count * columns);
-	if (table->has_states)
-		fill_from_states(queries->profile, selection, table, &strips);
-	else
-		fill_from_samples(queries, selection, table, &strips);
-	for (size_t index = 0; index < count; index++)
-		choose_shown_states(&table->cells.items[index * columns], columns);
-}
-
-const struct strip_cell *threads_strip(const struct thread_table *table, size_t row)
-{
-	const size_t start = (row - table->first_strip) * table->strip_columns;
-	return row >= table->first_strip && start < table->cells.count ? &table->cells.items[start]
-								       : NULL;
 }
 
 struct selection threads_focus(const struct selection *selection, enum threads_level level,

@@ -17,7 +17,7 @@ struct thread_row {
 	int32_t tid;
 	const char *name;
 	uint32_t thread_count;
-	/* It stands for threads or processes that have exited, and this many lived in the range. */
+	/* A pool stands for exited threads or processes, of which `pooled` lived in the range. */
 	bool is_pool;
 	uint32_t pooled;
 	enum life_state state; /* At the end of the run so far. Of a process: its most active. */
@@ -25,7 +25,7 @@ struct thread_row {
 	const char *hottest; /* The function with the most weight, or NULL. */
 	uint64_t hottest_period;
 	/* These are sums over its threads, whatever function or page is in focus. Without switches
-	 * they are UNKNOWN, but for the running time that a clock event's samples add up to. */
+	 * they are UNKNOWN, except that a timer's samples give the running time. */
 	uint64_t times_ns[TIME_STATE_COUNT];
 	uint64_t switches;
 	uint64_t lived_ns;
@@ -34,9 +34,9 @@ struct thread_row {
 	uint64_t exited_ns;
 };
 
-/* A row's step of time, in threads: 1 is one thread in that state throughout. Without switches,
- * TIME_RUNNING holds the time that a clock's samples add up to, or for another event their weight
- * against the heaviest cell's. */
+/* One step of time in a row's strip. `threads` is the mean number of threads in each state. Without
+ * switches only TIME_RUNNING is set: from the CPU time of a timer's samples, or for other events as
+ * a fraction of the heaviest cell's weight. */
 struct strip_cell {
 	float threads[TIME_STATE_COUNT];
 	/* The one state that it is drawn as, or TIME_STATE_COUNT for none. Where cells hold
