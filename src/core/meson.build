@@ -8,6 +8,7 @@ foreach folder : [
   'formats',
   'symbols',
   'unwind',
+  'runtimes',
   'model',
   'backlog',
   'query',

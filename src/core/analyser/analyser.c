@@ -5,6 +5,7 @@
 
 #include "core/analyser/hybrid.h"
 #include "core/analyser/stack_step.h"
+#include "core/runtimes/runtimes.h"
 
 enum {
 	RECORDS_PER_STEP = 512
@@ -18,6 +19,7 @@ struct analyser {
 	struct profile *profile;
 	struct queries queries;
 	struct stack_step stack_step;
+	struct runtimes *runtimes;
 	struct hybrid hybrid;
 	uint64_t names_refreshed_ns;
 	uint64_t analyse_ns;
@@ -82,6 +84,7 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 	struct profile *profile = profile_new(&profile_options);
 	analyser->source = source;
 	analyser->profile = profile;
+	analyser->runtimes = runtimes_new();
 	if (sink)
 		analyser_add_sink(analyser, sink);
 	analyser->hybrid.keeps_apart =
@@ -97,6 +100,7 @@ void analyser_free(struct analyser *analyser)
 		return;
 	struct profile *profile = analyser->profile;
 	stack_step_deinit(&analyser->stack_step);
+	runtimes_free(analyser->runtimes);
 	hybrid_deinit(&analyser->hybrid);
 	ARRAY_EACH(probe, &analyser->probes)
 		(*probe)->close(*probe);
@@ -143,6 +147,8 @@ static void take(struct analyser *analyser, struct record *record)
 		complete_status(analyser, &record->status);
 	else if (record->kind == RECORD_SWITCH)
 		record->time_ns = record_kept_time(record);
+	if (!runtimes_see(analyser->runtimes, record))
+		return;
 	profile_add(profile, record);
 	record->event = given_event;
 	write_to_sinks(analyser, record);

@@ -19,11 +19,6 @@
 #define NO_CPU (-1)
 /* The pid of the kernel's own mappings and symbols. */
 #define KERNEL_PID (-1)
-/* The path of the made-up mapping that holds the names of folded stacks. No file is behind it. */
-#define FOLDED_STACKS_PATH "[folded stacks]"
-/* A root that gave its thread a name, as the line had none, is at most this far into its function.
- */
-#define FOLDED_THREAD_OFFSET 2
 
 enum record_kind {
 	RECORD_OTHER, /* A valid record of the kernel's, of a type that ptop does not decode. */

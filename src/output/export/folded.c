@@ -27,11 +27,7 @@ static int compare_lines(const void *first, const void *second)
 
 static bool thread_is_made_up(const struct profile *profile, uint32_t root)
 {
-	const uint32_t frame = stacks_frame(&profile->stacks, root);
-	const struct function *function = code_function_of(&profile->code, frame);
-	return function->object != NO_OBJECT &&
-	       !strcmp(code_object_of(&profile->code, frame)->path, FOLDED_STACKS_PATH) &&
-	       profile->code.frames.items[frame].offset - function->start <= FOLDED_THREAD_OFFSET;
+	return profile->code.frames.items[stacks_frame(&profile->stacks, root)].names_thread;
 }
 
 struct export_names {

@@ -1,32 +1,28 @@
-/* Folded stacks as a source. Each name becomes a symbol at a made-up address of one mapping. */
+/* Folded stacks as a source. Each line becomes a sample of named frames, with no address. */
 #include <math.h>
-#include <sys/mman.h>
 
 #include "core/base/intern.h"
 #include "core/formats/folded/survey.h"
 #include "core/formats/perf/format.h"
 #include "core/formats/readers.h"
+#include "core/record/named_frames.h"
 
-#define FIRST_ADDRESS UINT64_C(0x1000000)
-#define MAPPING_BYTES (UINT64_C(1) << 40)
 /* Below this part of the total, rounding cannot show in any share. */
 #define NOTABLE_ROUNDING 1e-4
 
 enum {
-	PROCESS = 1,
-	FUNCTION_BYTES = 16
+	PROCESS = 1
 };
 
 struct folded {
 	struct source source;
 	struct input input;
 	struct text_pool texts;
-	struct map address_of_name;
 	struct map tid_of_name;
 	struct folded_survey survey;
 	struct buffer line;
-	ARRAY(const char *) names;
-	ARRAY(uint64_t) chain;
+	ARRAY(const char *) names; /* They point into `line`. */
+	struct buffer frames;
 	ARRAY(struct record) queue;
 	size_t next_queued;
 	uint64_t line_number;
@@ -70,11 +66,6 @@ static void queue_introduction(struct folded *self)
 		/* In a copy, other tools must not take it for an event that they know. */
 		.attr = {.type = PERF_TYPE_RAW, .sample_period = 1},
 		.call_graph = CALL_GRAPH_FP};
-	queue(self, RECORD_MMAP, PROCESS)->mmap =
-		(struct mmap_record){.start = FIRST_ADDRESS,
-				     .length = MAPPING_BYTES,
-				     .protection = PROT_READ | PROT_EXEC,
-				     .path = FOLDED_STACKS_PATH};
 }
 
 static int32_t thread_named(struct folded *self, const char *name)
@@ -85,18 +76,6 @@ static int32_t thread_named(struct folded *self, const char *name)
 		queue(self, RECORD_COMM, (int32_t)*tid)->comm = (struct comm_record){.name = name};
 	}
 	return (int32_t)*tid;
-}
-
-static uint64_t function_named(struct folded *self, const char *name)
-{
-	uint64_t *address = map_at(&self->address_of_name, (uintptr_t)name);
-	if (!*address) {
-		*address = FIRST_ADDRESS + self->address_of_name.count * FUNCTION_BYTES;
-		queue(self, RECORD_SYMBOL, PROCESS)->symbol = (struct symbol_record){
-			.start = *address, .size = FUNCTION_BYTES, .name = name, .named = true};
-	}
-	/* In the middle, so that it serves as a return address too. */
-	return *address + FUNCTION_BYTES / 2;
 }
 
 static enum stack_end end_marked_by(const char *name)
@@ -117,8 +96,7 @@ static void split_names(struct folded *self, struct cursor stack)
 		if (self->names.count && (!name.left || (name.left == 1 && *name.next == '-')))
 			continue;
 		self->line.items[name.next + name.left - self->line.items] = '\0';
-		ARRAY_PUSH(&self->names,
-			   folded_survey_name(&self->survey, (const char *)name.next));
+		ARRAY_PUSH(&self->names, name.left ? (const char *)name.next : "[unknown]");
 	} while (rest.left);
 }
 
@@ -127,25 +105,24 @@ static void queue_stack(struct folded *self, struct cursor stack, uint64_t count
 	split_names(self, stack);
 	const char *const *names = self->names.items;
 	const size_t depth = self->names.count;
-	const int32_t tid = thread_named(self, names[0]);
-	const enum stack_end end = depth > 2 ? end_marked_by(names[1]) : STACK_COMPLETE;
-	const size_t root = end != STACK_COMPLETE
-				    ? 2
-				    : !folded_survey_is_code(&self->survey, names[0],
-							     depth > 1 ? names[1] : NULL);
-	self->chain.count = 0;
-	ARRAY_PUSH(&self->chain, PERF_CONTEXT_USER);
-	for (size_t index = depth; index > root; index--)
-		ARRAY_PUSH(&self->chain, function_named(self, names[index - 1]));
-	if (!root)
-		*ARRAY_LAST(&self->chain) -= FUNCTION_BYTES / 2 - FOLDED_THREAD_OFFSET;
+	const char *first = folded_survey_name(&self->survey, names[0]);
+	const char *second = depth > 1 ? folded_survey_name(&self->survey, names[1]) : NULL;
+	const int32_t tid = thread_named(self, first);
+	const enum stack_end end = depth > 2 ? end_marked_by(second) : STACK_COMPLETE;
+	const size_t root =
+		end != STACK_COMPLETE ? 2 : !folded_survey_is_code(&self->survey, first, second);
+	self->frames.count = 0;
+	for (size_t index = depth; index-- > root;)
+		named_frames_add(&self->frames, &(struct named_frame){.kind = OBJECT_FOLDED,
+								      .function = names[index],
+								      .file = FOLDED_OBJECT_NAME,
+								      .names_thread = index == 0});
 	struct record *record = queue(self, RECORD_SAMPLE, tid);
 	record->event = 0;
-	record->sample = (struct sample_record){.ip = self->chain.items[1],
-						.period = count,
+	record->sample = (struct sample_record){.period = count,
 						.count = count,
-						.chain = self->chain.items,
-						.chain_length = (uint32_t)self->chain.count,
+						.named_frames = self->frames.items,
+						.named_frames_bytes = (uint32_t)self->frames.count,
 						.end = end};
 }
 
@@ -288,12 +265,11 @@ static void close_folded(struct source *source)
 	struct folded *self = (struct folded *)source;
 	input_deinit(&self->input);
 	text_pool_deinit(&self->texts);
-	map_deinit(&self->address_of_name);
 	map_deinit(&self->tid_of_name);
 	folded_survey_deinit(&self->survey);
 	buffer_deinit(&self->line);
 	ARRAY_FREE(&self->names);
-	ARRAY_FREE(&self->chain);
+	buffer_deinit(&self->frames);
 	ARRAY_FREE(&self->queue);
 	free(self);
 }

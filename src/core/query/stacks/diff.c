@@ -146,7 +146,7 @@ static void name_folded_alike(struct diff_row *rows, size_t count)
 	const char *real = NULL;
 	bool folded = false;
 	for (size_t index = 0; index < count; index++) {
-		if (!strcmp(rows[index].object_name, FOLDED_STACKS_PATH))
+		if (frame_traits(rows[index].object_kind)->lacks_object)
 			folded = true;
 		else
 			real = real ? "[several]" : rows[index].object_name;
@@ -173,11 +173,13 @@ void diff_query(const struct function_table *before, const struct function_table
 	ARRAY_EACH(row, &before->rows)
 		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,
 							  .aliases = row->aliases,
+							  .object_kind = row->object_kind,
 							  .self_before = row->self,
 							  .total_before = row->total});
 	ARRAY_EACH(row, &after->rows)
 		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,
 							  .aliases = row->aliases,
+							  .object_kind = row->object_kind,
 							  .self_after = row->self,
 							  .total_after = row->total});
 	for (size_t index = 0; index < diff->rows.count; index++) {

@@ -6,11 +6,13 @@
 
 static char *explain(const struct object *object, double own_percent, double total_percent)
 {
-	if (object->kind != OBJECT_FILE || object->saved_calls ||
-	    total_percent < LEAST_PERCENT_WITHOUT_FILE)
+	const struct frame_traits *traits = object_traits(object);
+	if (object->saved_calls || total_percent < LEAST_PERCENT_WITHOUT_FILE)
 		return NULL;
-	if (!strcmp(object->path, FOLDED_STACKS_PATH))
-		return memory_copy_text("No inlined functions: folded stacks do not have them.");
+	if (!traits->in_file)
+		return traits->no_inlining
+			       ? memory_format("No inlined functions: %s.", traits->no_inlining)
+			       : NULL;
 	if (*object->path == '/' && !binary_elf(object->binary))
 		return memory_format(
 			"No inlined functions in %s: the file that ran has gone or changed. Name a "

@@ -121,7 +121,7 @@ static bool may_be_one(const struct unpaired_function *before,
 	const struct function *second = after->function;
 	const struct build_id *id = binary_build_id(before->object->binary);
 	if (id->size && build_id_equal(id, binary_build_id(after->object->binary)) &&
-	    before->object->kind == OBJECT_FILE)
+	    object_traits(before->object)->in_file)
 		return first->start == second->start && first->line == second->line &&
 		       !strcmp(symbol_of(before), symbol_of(after));
 	const bool moved =
@@ -177,7 +177,7 @@ static size_t pair_by(struct unpaired_function **single, size_t count, unsigned 
 /* JIT code has only its names, however often and in however many processes it was compiled. */
 static bool goes_by_name(const struct unpaired_function *candidate)
 {
-	return !candidate->object->binary || candidate->object->kind == OBJECT_JIT ||
+	return object_traits(candidate->object)->pairs_by_name ||
 	       (!candidate->function->symbol && !candidate->function->size);
 }
 
@@ -252,7 +252,7 @@ static void label(const struct unpaired_function *candidates, size_t count,
 
 static bool is_folded(const struct unpaired_function *candidate)
 {
-	return !strcmp(candidate->object->path, FOLDED_STACKS_PATH);
+	return object_traits(candidate->object)->lacks_object;
 }
 
 /* Folded stacks have ptop's names, maybe with aliases after them, or another tool's plain ones. */

@@ -1,0 +1,2 @@
+sources += files('runtimes.c')
+subdir('old_folded')

@@ -1,0 +1,23 @@
+/* What a runtime implements: code that knows which named frames a stack's addresses stand for.
+ * "Add a runtime" in docs/development.md has the steps. */
+#pragma once
+
+#include "core/record/named_frames.h"
+#include "core/record/record.h"
+
+#define RUNTIMES(RUNTIME) RUNTIME(OLD_FOLDED_RUNTIME)
+
+struct runtime {
+	size_t state_bytes; /* Its state starts as zeroes. */
+	/* Sees each record but the samples, so that it can follow processes and their mappings.
+	 * False keeps the record from the model and from recordings. */
+	bool (*note)(void *state, const struct record *record);
+	/* Sees each sample once it is unwound, and may add to `frames` with named_frames_add. The
+	 * first runtime that does has the sample to itself. */
+	void (*add_frames)(void *state, struct record *sample, struct buffer *frames);
+	void (*deinit)(void *state);
+};
+
+#define DECLARE_RUNTIME(name) extern const struct runtime name;
+RUNTIMES(DECLARE_RUNTIME)
+#undef DECLARE_RUNTIME
