@@ -7,8 +7,9 @@
 #include "cli/run.h"
 #include "cli/signals.h"
 #include "core/base/text.h"
+#include "core/query/time/gaps.h"
 #include "pmu/target/family.h"
-#include "ui/ui.h"
+#include "ui/panes/panes.h"
 
 /* timeout(1) and systemd signal ptop first, and the others a moment later. */
 #define SETTLE_NS (100 * NS_PER_MS)
@@ -36,7 +37,7 @@ static void print_line(struct waiter *waiter)
 	CLEANUP(buffer_deinit) struct buffer safe = {0};
 	const uint8_t *text = waiter->line.items;
 	if (text)
-		text_append_safe(&safe, ui_tidy_output(text, text + waiter->line.count, &tidy),
+		text_append_safe(&safe, output_tidy_line(text, text + waiter->line.count, &tidy),
 				 false);
 	fprintf(stderr, "%s\n", buffer_text(&safe));
 	waiter->line.count = 0;

@@ -1,3 +1,9 @@
+# A library of its own, so that the tests see the same views as the program.
+views = declare_dependency(
+  link_with: static_library('views', 'views.c', c_args: strict_warnings, dependencies: [output, ui]),
+  dependencies: [output, ui],
+)
+
 sources = []
 sources += files(
   'ending.c',
@@ -17,6 +23,6 @@ ptop = executable(
   'ptop',
   sources,
   c_args: strict_warnings,
-  dependencies: [core, pmu, output, ui],
+  dependencies: [core, pmu, views],
   install: true,
 )

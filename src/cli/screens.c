@@ -12,11 +12,13 @@
 #include "cli/run.h"
 #include "cli/save.h"
 #include "cli/signals.h"
+#include "cli/views.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "pmu/target/process_list.h"
-#include "ui/terminal/terminal.h"
-#include "ui/ui.h"
+#include "ui/loop.h"
+#include "ui/panes/panes.h"
+#include "ui/views/views.h"
 
 struct screens {
 	struct options options; /* A shallow copy, to which the picker adds a target. */
@@ -38,11 +40,9 @@ static bool first_event(void *context, const struct profile *profile, uint32_t *
 	return found;
 }
 
-static bool save(void *context, struct queries *queries, const char *path, struct sentence *note,
-		 struct error *error)
+static bool save(void *context, const char *path, struct sentence *note, struct error *error)
 {
 	const struct screens *screens = context;
-	(void)queries;
 	return save_write(screens->backlog, &screens->options, path, note, error);
 }
 
@@ -107,33 +107,39 @@ static int send_log_to_pane(const struct screens *screens)
 	return pane;
 }
 
-static bool show_without_profile(struct terminal *terminal, struct ui_options options,
+static bool show_without_profile(struct terminal *terminal, struct ui_subject shown, bool live,
 				 struct error *error)
 {
-	options.ascii = terminal_is_ascii(terminal);
-	struct ui *ui = ui_new(&options);
-	const bool shown = ui_run(ui, terminal, -1, error);
+	struct ui *ui = ui_new(&(struct ui_options){.views = views_screen,
+						    .first_view = shown.view,
+						    .subjects = {shown},
+						    .live = live,
+						    .ascii = terminal_is_ascii(terminal)});
+	const bool done = loop_run(ui, NULL, terminal, error);
 	ui_free(ui);
-	return shown;
+	return done;
 }
 
 static struct ui *new_ui(struct screens *screens, struct worker *worker, bool ascii)
 {
+	static const struct trial_subject TRIAL = {hugepages_try};
 	const struct options *options = &screens->options;
 	const bool ranged = options->from_ns || options->to_ns != UNKNOWN;
 	return ui_new(&(struct ui_options){
+		.views = views_screen,
+		.subjects = {{&OUTPUT_VIEW, &screens->output},
+			     {&TRIAL_VIEW, &TRIAL},
+			     {&FUNCTIONS_VIEW, &options->grouping}},
 		.worker = worker,
 		.live = screens->run.source->live,
 		.inlined = options->analyser.profile.inline_frames,
-		.has_output = screens->output >= 0,
 		.ascii = ascii,
 		.from_ns = options->from_ns,
 		.to_ns = ranged ? options->to_ns : 0,
 		.recording = options->output,
-		.hooks = {.context = screens,
-			  .first_event = first_event,
-			  .save = save,
-			  .try_huge_pages = hugepages_try},
+		.first_event = first_event,
+		.save = save,
+		.context = screens,
 	});
 }
 
@@ -147,7 +153,7 @@ static bool show_run(struct screens *screens, struct terminal *terminal, struct 
 		return false;
 	}
 	struct ui *ui = new_ui(screens, worker, terminal_is_ascii(terminal));
-	const bool shown = ui_run(ui, terminal, screens->output, error);
+	const bool shown = loop_run(ui, worker, terminal, error);
 	terminal_close(terminal);
 	struct error later;
 	const bool stopped = worker_stop(worker, shown ? error : &later);
@@ -160,13 +166,11 @@ static bool show(struct screens *screens, struct error *error)
 	struct terminal *terminal = terminal_open(error);
 	if (!terminal)
 		return false;
-	const struct ui_options picker = {
-		.first_view = VIEW_PICKER,
-		.live = true,
-		.hooks = {.context = screens, .list_processes = list_processes, .attach = attach},
-	};
+	const struct picker_subject picker = {screens, list_processes, attach};
 	AUTO_CLOSE int log_pane = send_log_to_pane(screens);
-	bool shown = screens->run.analyser || show_without_profile(terminal, picker, error);
+	bool shown = screens->run.analyser ||
+		     show_without_profile(terminal, (struct ui_subject){&PICKER_VIEW, &picker},
+					  true, error);
 	if (screens->run.analyser)
 		shown = show_run(screens, terminal, error);
 	else
@@ -228,8 +232,7 @@ bool screens_show_diff(const struct diff_report *report, struct error *error)
 	if (!terminal)
 		return false;
 	const bool shown = show_without_profile(
-		terminal, (struct ui_options){.first_view = VIEW_DIFF, .subject = &comparison},
-		error);
+		terminal, (struct ui_subject){&DIFF_VIEW, &comparison}, false, error);
 	terminal_close(terminal);
 	return shown;
 }

@@ -1,8 +1,8 @@
 ui_libraries = [core, dependency('ncursesw')]
 sources = []
 sources += files(
+  'loop.c',
   'ui.c',
-  'views.c',
 )
 subdir('frame')
 subdir('panes')

@@ -3,71 +3,45 @@
 #pragma once
 
 #include "core/analyser/worker.h"
-#include "core/base/process_table.h"
-#include "core/query/stacks/diff.h"
-#include "core/query/time/gaps.h"
-#include "ui/frame/conversation.h"
-#include "ui/view.h"
+#include "ui/frame/saving.h"
+#include "ui/frame/status.h"
 
-/* What the screens need from the layers beside them. Each may be NULL. */
-struct ui_hooks {
-	void *context;
-	/* On the profile's thread. */
-	bool (*first_event)(void *context, const struct profile *profile, uint32_t *event,
-			    struct error *error);
-	/* `note` gets what the file holds and lacks. */
-	bool (*save)(void *context, struct queries *queries, const char *path,
-		     struct sentence *note, struct error *error);
-	/* On a thread of its own. */
-	conversation_work *try_huge_pages;
-	/* For the picker. `attach` ends the picker by succeeding. */
-	void (*list_processes)(void *context, struct process_table *table);
-	bool (*attach)(void *context, int32_t pid, struct error *error);
-};
-
-struct ui_compared {
-	const char *path;
-	const char *event;
-	uint64_t duration_ns; /* Or UNKNOWN, as may `lost` be. */
-	uint64_t lost;
-	uint64_t dropped;
-};
-
-/* The subject of VIEW_DIFF. */
-struct ui_comparison {
-	const struct diff_table *table;
-	struct ui_compared before;
-	struct ui_compared after;
+/* What one view shows or works on, from outside the profile. Its header says of what type. */
+struct ui_subject {
+	const struct view *view;
+	const void *data;
 };
 
 struct ui_options {
-	enum view_id first_view;
+	view_list *views;
+	const struct view *first_view; /* NULL for the first tab. */
+	struct ui_subject subjects[3];
 	/* Queries run as jobs of `worker`, or else at once on `queries`. With neither there is no
 	 * profile, and so no header and no tabs. */
 	struct worker *worker;
 	struct queries *queries;
-	const void *subject; /* What a view without a profile shows. */
 	bool live;
 	bool inlined;
-	bool has_output; /* There is a command, whose output will be passed in. */
 	bool ascii;
 	uint64_t from_ns; /* The range to start with, unless both are 0. */
 	uint64_t to_ns;
 	const char *recording; /* The file that the run is being written to, or NULL. */
-	struct ui_hooks hooks;
+	/* Both of these run on the profile's thread, get `context`, and may be NULL. */
+	event_chooser *first_event;
+	run_saver *save;
+	void *context;
 };
 
 struct ui *ui_new(const struct ui_options *options);
-/* Stop the worker first: a job in hand uses the ui. */
+/* Stop the worker first: a running job uses the ui. */
 void ui_free(struct ui *ui);
 
 void ui_resize(struct ui *ui, int width, int height);
 
 /* Queues a key or a click, whose action need not be set. */
 void ui_input(struct ui *ui, struct keystroke input);
-void ui_add_output(struct ui *ui, const char *bytes, size_t size);
-/* A line of output as a terminal would have left it, without its colours. `line` holds it. */
-const char *ui_tidy_output(const uint8_t *text, const uint8_t *end, struct buffer *line);
+/* Takes back the oldest input that has not been acted on. False if there is none. */
+bool ui_take_input(struct ui *ui, struct keystroke *input);
 
 /* Asks for a refresh with the samples that have come since the last one. */
 void ui_tick(struct ui *ui);
@@ -76,12 +50,18 @@ void ui_tick(struct ui *ui);
  * Never waits. True if the screen may have changed. */
 bool ui_step(struct ui *ui);
 
-const struct canvas *ui_draw(struct ui *ui);
+/* What the view with this index polls, or -1. When one is readable, call ui_receive, which is true
+ * if the screen has changed. */
+int ui_descriptor(const struct ui *ui, size_t view);
+bool ui_receive(struct ui *ui);
 
-/* Runs on the terminal until the user quits. `output` is read into the output pane, unless it is
- * negative. */
-struct terminal;
-bool ui_run(struct ui *ui, struct terminal *terminal, int output, struct error *error);
+const struct canvas *ui_draw(struct ui *ui);
+/* The area that the top view gets. */
+struct area ui_body(struct ui *ui);
+/* True once after the user has asked for the whole screen to be painted again. */
+bool ui_take_repaint(struct ui *ui);
+
+const struct ui_status *ui_status(const struct ui *ui);
 
 /* The user has quit, and no save is still to be done. */
 bool ui_done(const struct ui *ui);

@@ -1,7 +1,7 @@
 /* What a view is, and what it may ask of the frame around it.
  *
  * `query` runs on the profile's thread, on a copy of the view's state, and leaves a result that
- * stands alone. `draw` and `act` run on the screen's thread and see only that result. */
+ * does not point into the profile. All else runs on the screen's thread. */
 #pragma once
 
 #include "core/query/queries.h"
@@ -24,14 +24,11 @@ struct view_scope {
 	bool has_baseline;
 	bool difference;        /* Show what changed since the baseline. */
 	struct event_kind kind; /* Of the selected event. */
-	bool off_cpu;           /* The event weighs waits, in nanoseconds. */
 	bool live;              /* The target's processes run on this machine now. */
 	bool ended;
-	uint32_t function;         /* What Annotate was opened on. */
 	char search[SEARCH_BYTES]; /* This view's; "" for none. */
 	int width;                 /* Of the area that `draw` gets. */
 	int height;
-	const void *subject; /* What a view without a profile shows. */
 };
 
 enum outcome {
@@ -41,34 +38,93 @@ enum outcome {
 	OUTCOME_RELOAD,  /* Query again for other rows. Later keys wait for them. */
 };
 
-/* Only `draw` is required. A result starts as zeroes, and is never NULL in `draw` or `act`. */
+/* A list of these ends with one that is all zeroes. */
+struct binding {
+	unsigned action;
+	uint32_t keys[9]; /* The footer shows the first. */
+	/* A few words; more, after a newline, for the manual only. NULL shares the row above's. */
+	const char *help;
+};
+
+/* One line that a view wants seen from the other views. */
+struct advice {
+	size_t finding_count; /* If it is 0, the text is only a note. */
+	char text[400];
+};
+
+/* Only `name` and `draw` are required. The state and each result start as zeroes, and neither is
+ * ever NULL. A view with a query keeps plain data in its state, since that is copied. */
 struct view {
-	const char *manual_section; /* A heading of ptop-analysis(7) or ptop(1), in any case. */
-	bool searches;              /* `/` edits scope.search. */
-	size_t state_size; /* Plain data that starts as zeroes: it is copied and never freed. */
+	const char *name;
+	/* A heading in one of the manuals, in any case. NULL stands for the view's name. */
+	const char *manual_section;
+	const struct binding *keys; /* Beside those that work everywhere. */
+	bool is_pane;               /* It has no tab, and opens over another view until Esc. */
+	/* This key leads here from every other view. A tab then gets the key too. */
+	enum action opened_by;
+	bool searches;         /* `/` edits scope.search. */
+	bool shows_difference; /* It heeds scope.difference. */
+	bool takes_text;       /* Letters may be typed into it, q among them. */
+
+	size_t state_size;
+	/* What `init` gets, unless ui_options has another subject for this view. */
+	const void *subject;
+	void (*init)(void *state, const void *subject);
+	void (*deinit)(void *state);
+	/* Called before a pane opens. It returns false, with a message, to stay closed. */
+	bool (*open)(struct ui *ui, void *state, const void *argument);
+	/* For a pane with input of its own: what to poll, or -1, and how to take in what has come.
+	 * `receive` never waits, and returns whether there was anything. */
+	int (*descriptor)(const void *state);
+	bool (*receive)(void *state);
+
 	size_t result_size;
 	void (*query)(struct queries *queries, const struct view_scope *scope, const void *state,
 		      void *result);
 	void (*release)(void *result); /* Frees what it holds. */
+	/* Runs like `query`, but only now and then, whichever view is on top. One tab may have it.
+	 */
+	void (*advise)(struct queries *queries, const struct view_scope *scope,
+		       struct advice *advice);
+
 	void (*draw)(struct ui *ui, void *state, const void *result, struct area area);
 	/* Gets each key before the frame does. */
 	enum outcome (*act)(struct ui *ui, void *state, const void *result,
 			    const struct keystroke *input);
 };
 
-const struct view *view_of(enum view_id id);
-const char *view_name(enum view_id id);
+/* Gives the registered view for each index from 0, the tabs first, and then NULL. */
+typedef const struct view *view_list(size_t index);
+
+static inline size_t view_tab_count(view_list *views)
+{
+	size_t count = 0;
+	while (views(count) && !views(count)->is_pane)
+		count++;
+	return count;
+}
+
+view_list *ui_views(const struct ui *ui);
+const struct view *ui_top_view(const struct ui *ui);
+/* The view that the top one was opened over, or the top one if it is alone. */
+const struct view *ui_view_beneath(const struct ui *ui);
 
 /* In `draw` and `act`: the scope that the result was made for. */
 const struct view_scope *ui_scope(const struct ui *ui);
 
+/* The search as it has been typed so far, for a view that has no query to wait for. */
+const char *ui_search(const struct ui *ui);
+
 /* In `draw`: why the selection has no samples and what to do, or NULL if it has some. */
 const char *ui_why_empty(const struct ui *ui);
 
-/* In `draw`: teaches a key in the footer, most useful first. Help and quit are always there. */
-void ui_hint(struct ui *ui, enum action action, const char *label);
+/* In `draw`: shows a key in the footer, most useful first. Help and quit are always there. */
+void ui_hint(struct ui *ui, unsigned action, const char *label);
 
-/* In `draw`: takes a row off the bottom for the first finding or warning, if there is one. */
+/* In `draw`: q would be typed as text now, so the footer offers Ctrl-C to quit. */
+void ui_hint_typing(struct ui *ui);
+
+/* In `draw`: takes a row off the bottom for the advice, if there is any. */
 void ui_draw_advice(struct ui *ui, struct area *area);
 
 /* In `draw`: the free end of the row of tabs, for a word on the view's mode. It may be empty. */
@@ -97,20 +153,13 @@ size_t ui_focus_depth(const struct ui *ui);
 void ui_choose_range(struct ui *ui, uint64_t from_ns, uint64_t to_ns);
 void ui_set_baseline(struct ui *ui, uint64_t from_ns, uint64_t to_ns);
 
-/* Switches to a tab, or opens another view over this one until Esc. */
-void ui_open(struct ui *ui, enum view_id id);
+/* Keeps the memory budget from giving this function's number to another. */
+void ui_pin_function(struct ui *ui, uint32_t function);
 
-/* Opens Annotate with a fresh state. */
-void ui_annotate(struct ui *ui, uint32_t function);
-void ui_open_manual(struct ui *ui, const char *section);
-
-/* Runs the huge-page trial on a thread, in a pane that shows its question and its progress. */
-void ui_try_huge_pages(struct ui *ui, int32_t pid);
+/* Switches to a tab, or opens a pane, whose `open` gets the argument. */
+void ui_open(struct ui *ui, const struct view *view, const void *argument);
 
 /* A message above the footer, until the next key. */
 PRINTF_LIKE(3) void ui_say(struct ui *ui, unsigned style, const char *format, ...);
 
-/* Asks in the footer. `answered` is not called after Esc, nor after a no. */
-typedef void ui_answer(struct ui *ui, const char *text);
-void ui_prompt(struct ui *ui, const char *question, const char *suggestion, ui_answer *answered);
-void ui_confirm(struct ui *ui, const char *question, ui_answer *answered);
+void ui_quit(struct ui *ui);

@@ -52,7 +52,7 @@ if host_machine.cpu_family() == 'x86_64'
   unit_tests += ['core/analyser/precise', 'core/analyser/precise_kernel', 'core/unwind/stepping']
 endif
 
-layers = [check, core, pmu, output, ui]
+layers = [check, core, pmu, views]
 support = static_library(
   'support',
   'support/churn.c',

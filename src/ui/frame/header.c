@@ -1,63 +1,62 @@
+#include "ui/frame/header.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "core/base/text.h"
-#include "ui/frame/state.h"
 
 enum {
 	ESSENTIAL = 9,
 	MOST_ITEMS = 16
 };
 
-/* A row of facts. Where they do not all fit, the least important go. */
+/* A row of items. Where they do not all fit, the least important go. */
 struct header_row {
 	struct header_item {
 		int importance;
 		unsigned style;
-		const char *before; /* What parts it from the last. */
+		const char *before; /* What separates it from the item before. */
 		char text[256];
 	} items[MOST_ITEMS];
 	int count;
 };
 
 PRINTF_LIKE(5)
-static void add(struct header_row *facts, int importance, unsigned style, const char *before,
+static void add(struct header_row *row, int importance, unsigned style, const char *before,
 		const char *format, ...)
 {
-	if (facts->count == MOST_ITEMS)
+	if (row->count == MOST_ITEMS)
 		return;
-	struct header_item *fact = &facts->items[facts->count++];
-	*fact = (struct header_item){.importance = importance, .style = style, .before = before};
+	struct header_item *item = &row->items[row->count++];
+	*item = (struct header_item){.importance = importance, .style = style, .before = before};
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(fact->text, sizeof fact->text, format, arguments);
+	vsnprintf(item->text, sizeof item->text, format, arguments);
 	va_end(arguments);
 }
 
-static int row_width(const struct header_row *facts, struct area line, int least_importance)
+static int row_width(const struct header_row *row, struct area line, int least_importance)
 {
 	int width = 0;
-	for (const struct header_item *fact = facts->items; fact < facts->items + facts->count;
-	     fact++)
-		if (fact->importance >= least_importance)
-			width += (width ? draw_width(line, fact->before) : 0) +
-				 draw_width(line, fact->text);
+	for (const struct header_item *item = row->items; item < row->items + row->count; item++)
+		if (item->importance >= least_importance)
+			width += (width ? draw_width(line, item->before) : 0) +
+				 draw_width(line, item->text);
 	return width;
 }
 
-static void draw_row(const struct header_row *facts, struct area line)
+static void draw_row(const struct header_row *row, struct area line)
 {
 	int least = 0;
-	while (least < ESSENTIAL && row_width(facts, line, least) > line.width)
+	while (least < ESSENTIAL && row_width(row, line, least) > line.width)
 		least++;
 	const int start = line.x;
-	for (const struct header_item *fact = facts->items; fact < facts->items + facts->count;
-	     fact++) {
-		if (fact->importance < least)
+	for (const struct header_item *item = row->items; item < row->items + row->count; item++) {
+		if (item->importance < least)
 			continue;
-		draw_text(&line, STYLE_DIM, line.x > start ? fact->before : "");
-		draw_text(&line, fact->style, fact->text);
+		draw_text(&line, STYLE_DIM, line.x > start ? item->before : "");
+		draw_text(&line, item->style, item->text);
 	}
 }
 
@@ -74,23 +73,23 @@ static struct label range_label(uint64_t from_ns, uint64_t to_ns)
 	return label;
 }
 
-static void draw_state(const struct ui *ui, struct area *line)
+static void draw_state(const struct ui_status *status, struct area *line)
 {
-	const struct summary *summary = &ui->summary;
+	const struct summary *summary = &status->summary;
 	char reading[32] = "receiving";
-	if (!isnan(ui->status.progress))
-		snprintf(reading, sizeof reading, "reading %.0f %%", ui->status.progress * 100);
-	if (ui->job_running && jobs_result_is_stale(ui))
+	if (!isnan(status->worker.progress))
+		snprintf(reading, sizeof reading, "reading %.0f %%", status->worker.progress * 100);
+	if (status->job_running && status->outdated)
 		draw_at_end(line, STYLE_DIM, "… updating");
-	else if (ui->paused)
+	else if (status->paused)
 		draw_at_end(line, STYLE_WARNING, "‖ paused");
-	else if (ui->status.failed)
+	else if (status->worker.failed)
 		draw_at_end(line, STYLE_BAD, "■ failed");
-	else if (!ui->options.live)
-		draw_at_end(line, STYLE_DIM, ui_scope(ui)->ended ? "recording" : reading);
+	else if (!status->live)
+		draw_at_end(line, STYLE_DIM, status->complete ? "recording" : reading);
 	else if (summary->exited)
 		draw_at_end(line, STYLE_WARNING, "■ target exited");
-	else if (ui->status.ended)
+	else if (status->worker.ended)
 		draw_at_end(line, STYLE_WARNING, "■ sampling ended");
 	else if (summary->asleep)
 		draw_at_end(line, STYLE_ACCENT, "○ live, asleep");
@@ -98,39 +97,39 @@ static void draw_state(const struct ui *ui, struct area *line)
 		draw_at_end(line, STYLE_GOOD, "● live");
 }
 
-static void draw_range(const struct ui *ui, struct area *line)
+static void draw_range(const struct ui_status *status, const struct focus *focus, struct area *line)
 {
-	const struct summary *summary = &ui->summary;
+	const struct summary *summary = &status->summary;
 	const struct label length = summary->duration_ns < 10 * NS_PER_S
 					    ? units_duration(summary->duration_ns)
 					    : units_clock(summary->duration_ns);
 	char text[128];
 	if (!summary->timed)
 		return;
-	if (ui->view_options.range_chosen)
+	if (focus->options.range_chosen)
 		snprintf(text, sizeof text, "%s%s of %s", summary->cuts_merged ? "about " : "",
 			 range_label(summary->from_ns, summary->to_ns).text, length.text);
 	else if (summary->from_ns)
-		snprintf(text, sizeof text, "%s %d s of %s", ui->paused ? "held" : "last",
+		snprintf(text, sizeof text, "%s %d s of %s", status->paused ? "held" : "last",
 			 (int)(RECENT_NS / NS_PER_S), length.text);
 	else
-		snprintf(text, sizeof text, "%s %s", ui_shows_recent(ui) ? "last" : "all",
+		snprintf(text, sizeof text, "%s %s", focus_shows_recent(focus) ? "last" : "all",
 			 units_duration(summary->to_ns).text);
 	area_take_right(line, 3);
-	draw_at_end(line, ui->view_options.range_chosen ? STYLE_MATCH : STYLE_PLAIN, text);
+	draw_at_end(line, focus->options.range_chosen ? STYLE_MATCH : STYLE_PLAIN, text);
 }
 
-static void draw_target(const struct ui *ui, struct area line)
+static void draw_target(const struct ui_status *status, const struct focus *focus, struct area line)
 {
-	const struct summary *summary = &ui->summary;
+	const struct summary *summary = &status->summary;
 	draw_text(&line, STYLE_TAB, "ptop  ");
-	if (!ui->has_summary)
+	if (!status->has_summary)
 		return;
-	draw_state(ui, &line);
+	draw_state(status, &line);
 	if (line.width > 36)
-		draw_range(ui, &line);
+		draw_range(status, focus, &line);
 	area_take_right(&line, 2);
-	struct header_row facts = {0};
+	struct header_row row = {0};
 	CLEANUP(buffer_deinit) struct buffer target = {0};
 	buffer_append_text(&target, summary->target);
 	/* The event matters more than the end of a long command line. */
@@ -140,26 +139,26 @@ static void draw_target(const struct ui *ui, struct area line)
 		buffer_append_text(&target, "…");
 	}
 	if (target.count)
-		add(&facts, ESSENTIAL, STYLE_BOLD, "", "%s", buffer_text(&target));
+		add(&row, ESSENTIAL, STYLE_BOLD, "", "%s", buffer_text(&target));
 	if (summary->process_count > 1)
-		add(&facts, 3, STYLE_PLAIN, " · ", "%s processes",
+		add(&row, 3, STYLE_PLAIN, " · ", "%s processes",
 		    units_count(summary->process_count).text);
 	const bool many = summary->process_count > 1;
 	if (summary->thread_count > (many ? summary->process_count : 0))
-		add(&facts, many ? 2 : 3, STYLE_PLAIN, " · ", "%s thread%s",
+		add(&row, many ? 2 : 3, STYLE_PLAIN, " · ", "%s thread%s",
 		    units_count(summary->thread_count).text, summary->thread_count > 1 ? "s" : "");
-	add(&facts, ESSENTIAL, STYLE_ACCENT, "   ", "%s", summary->event_name);
+	add(&row, ESSENTIAL, STYLE_ACCENT, "   ", "%s", summary->event_name);
 	if (summary->event_count > 1)
-		add(&facts, 4, STYLE_DIM, " ", "(%u of %u)", summary->event + 1,
+		add(&row, 4, STYLE_DIM, " ", "(%u of %u)", summary->event + 1,
 		    summary->event_count);
 	if (summary->rate.text[0])
-		add(&facts, 5, STYLE_PLAIN, " ", "%s", summary->rate.text);
-	add(&facts, 1, STYLE_PLAIN, " · ", "%s", summary->call_graph);
-	if (ui->view_options.inlined)
-		add(&facts, 6, STYLE_MATCH, " · ", "inlined");
-	if (ui->options.recording && !ui->status.sink_failed)
-		add(&facts, 0, STYLE_PLAIN, " → ", "%s", ui->options.recording);
-	draw_row(&facts, line);
+		add(&row, 5, STYLE_PLAIN, " ", "%s", summary->rate.text);
+	add(&row, 1, STYLE_PLAIN, " · ", "%s", summary->call_graph);
+	if (focus->options.inlined)
+		add(&row, 6, STYLE_MATCH, " · ", "inlined");
+	if (status->recording && !status->worker.sink_failed)
+		add(&row, 0, STYLE_PLAIN, " → ", "%s", status->recording);
+	draw_row(&row, line);
 }
 
 static void draw_cpu(const struct summary *summary, struct area *line)
@@ -178,101 +177,101 @@ static void draw_cpu(const struct summary *summary, struct area *line)
 	draw_format(line, STYLE_BOLD, " %3.0f %%   ", summary->cpu_percent);
 }
 
-static void draw_health(const struct ui *ui, struct area line)
+static void draw_health(const struct ui_status *status, struct area line)
 {
-	const struct summary *summary = &ui->summary;
-	struct header_row facts = {0};
+	const struct summary *summary = &status->summary;
+	struct header_row row = {0};
 	draw_cpu(summary, &line);
-	add(&facts, ESSENTIAL, STYLE_PLAIN, "", "%s sample%s",
+	add(&row, ESSENTIAL, STYLE_PLAIN, "", "%s sample%s",
 	    units_count(summary->selected.samples).text, summary->selected.samples == 1 ? "" : "s");
-	if (ui->status.sink_failed)
-		add(&facts, ESSENTIAL, STYLE_BAD, " · ", "recording stopped");
+	if (status->worker.sink_failed)
+		add(&row, ESSENTIAL, STYLE_BAD, " · ", "recording stopped");
 	if (event_role(summary->kind)->total_word)
-		add(&facts, ESSENTIAL, STYLE_PLAIN, " · ", "%s",
+		add(&row, ESSENTIAL, STYLE_PLAIN, " · ", "%s",
 		    event_total(summary->kind, summary->selected.samples, summary->selected.period)
 			    .text);
 	if (summary->damaged)
-		add(&facts, ESSENTIAL, STYLE_BAD, " · ", "file damaged");
+		add(&row, ESSENTIAL, STYLE_BAD, " · ", "file damaged");
 	if (summary->lost != UNKNOWN)
-		add(&facts, summary->lost ? ESSENTIAL : 3, summary->lost ? STYLE_BAD : STYLE_PLAIN,
+		add(&row, summary->lost ? ESSENTIAL : 3, summary->lost ? STYLE_BAD : STYLE_PLAIN,
 		    " · ", "%s lost", units_count(summary->lost).text);
 	if (summary->dropped && summary->dropped != UNKNOWN)
-		add(&facts, ESSENTIAL, STYLE_BAD, " · ", "%s dropped",
+		add(&row, ESSENTIAL, STYLE_BAD, " · ", "%s dropped",
 		    units_count(summary->dropped).text);
 	if (summary->throttled_ns && summary->throttled_ns != UNKNOWN)
-		add(&facts, 7, STYLE_WARNING, " · ", "throttled %s",
+		add(&row, 7, STYLE_WARNING, " · ", "throttled %s",
 		    units_duration(summary->throttled_ns).text);
 	if (summary->hidden_kernel_percent >= 1)
-		add(&facts, 6, STYLE_WARNING, " · ", "%s hidden in kernel",
+		add(&row, 6, STYLE_WARNING, " · ", "%s hidden in kernel",
 		    units_part(summary->hidden_kernel_percent, 0).text);
-	else if (ui->kernel_hidden)
-		add(&facts, 4, STYLE_PLAIN, " · ", "kernel hidden");
+	else if (status->kernel_hidden)
+		add(&row, 4, STYLE_PLAIN, " · ", "kernel hidden");
 	if (!isnan(summary->whole_stacks_percent)) {
 		const bool poor = summary->whole_stacks_percent < 90;
-		add(&facts, poor ? 7 : 2, poor ? STYLE_WARNING : STYLE_PLAIN, " · ",
+		add(&row, poor ? 7 : 2, poor ? STYLE_WARNING : STYLE_PLAIN, " · ",
 		    "stacks %s whole", units_part(summary->whole_stacks_percent, 0).text);
 	}
 	if (!isnan(summary->cost_percent)) {
 		const bool high = summary->cost_percent > COST_WARNING_PERCENT;
-		add(&facts, high ? 8 : 1, high ? STYLE_BAD : STYLE_PLAIN, " · ", "cost ≈%s",
+		add(&row, high ? 8 : 1, high ? STYLE_BAD : STYLE_PLAIN, " · ", "cost ≈%s",
 		    units_percent(summary->cost_percent).text);
 	}
-	draw_row(&facts, line);
+	draw_row(&row, line);
 }
 
-static bool is_hidden(const struct ui *ui, const struct narrowing *narrowing)
+static bool is_hidden(const struct focus *focus, const struct narrowing *narrowing)
 {
-	const struct narrowing *end = ui->narrowings.items + ui->narrowings.count;
+	const struct narrowing *end = focus->narrowings.items + focus->narrowings.count;
 	for (const struct narrowing *later = narrowing + 1; later < end; later++)
 		if (!later->is_range && later->kind == narrowing->kind)
 			return true;
 	return narrowing->is_range;
 }
 
-static bool has_focus(const struct ui *ui)
+static bool has_focus(const struct focus *focus)
 {
-	return ui->narrowings.count > (size_t)ui->view_options.range_chosen;
+	return focus->narrowings.count > (size_t)focus->options.range_chosen;
 }
 
-static void draw_focus(const struct ui *ui, struct area line)
+static void draw_focus(const struct focus *focus, struct area line)
 {
-	const struct view_options *view_options = &ui->view_options;
-	struct header_row facts = {0};
+	const struct view_options *options = &focus->options;
+	struct header_row row = {0};
 	CLEANUP(buffer_deinit) struct buffer name = {0};
-	if (has_focus(ui))
-		add(&facts, ESSENTIAL, STYLE_DIM, "", "Focus");
-	ARRAY_EACH(narrowing, &ui->narrowings) {
-		if (is_hidden(ui, narrowing))
+	if (has_focus(focus))
+		add(&row, ESSENTIAL, STYLE_DIM, "", "Focus");
+	ARRAY_EACH(narrowing, &focus->narrowings) {
+		if (is_hidden(focus, narrowing))
 			continue;
 		names_shorten(narrowing->name, (size_t)line.width / 2, &name);
-		add(&facts, ESSENTIAL, STYLE_MATCH, facts.count > 1 ? " · " : " ", "%s %s",
+		add(&row, ESSENTIAL, STYLE_MATCH, row.count > 1 ? " · " : " ", "%s %s",
 		    focus_kind_name(narrowing->kind), buffer_text(&name));
 	}
-	if (view_options->has_baseline) {
-		add(&facts, ESSENTIAL, STYLE_DIM, "   ", "%s",
-		    view_options->difference ? "Difference from baseline" : "Baseline");
-		add(&facts, ESSENTIAL, STYLE_MATCH, " ", "%s",
-		    range_label(view_options->baseline_from_ns, view_options->baseline_to_ns).text);
+	if (options->has_baseline) {
+		add(&row, ESSENTIAL, STYLE_DIM, "   ", "%s",
+		    options->difference ? "Difference from baseline" : "Baseline");
+		add(&row, ESSENTIAL, STYLE_MATCH, " ", "%s",
+		    range_label(options->baseline.from_ns, options->baseline.to_ns).text);
 	}
-	add(&facts, 0, STYLE_DIM, "   ", "(Esc undoes)");
-	draw_row(&facts, line);
+	add(&row, 0, STYLE_DIM, "   ", "(Esc undoes)");
+	draw_row(&row, line);
 }
 
-int header_rows(const struct ui *ui)
+int header_rows(const struct ui_status *status, const struct focus *focus)
 {
-	return ui_has_profile(ui) ? 2 + (has_focus(ui) || ui->view_options.has_baseline) : 0;
+	return status->has_profile ? 2 + (has_focus(focus) || focus->options.has_baseline) : 0;
 }
 
-void header_draw(struct ui *ui, struct area area)
+void header_draw(const struct ui_status *status, const struct focus *focus, struct area area)
 {
 	if (!area.height)
 		return;
 	area_take_left(&area, 1);
 	area_take_right(&area, 1);
-	draw_target(ui, area_take_top(&area, 1));
+	draw_target(status, focus, area_take_top(&area, 1));
 	/* What narrows the figures matters more than the figures. */
-	if (header_rows(ui) > 2)
-		draw_focus(ui, area_take_bottom(&area, 1));
-	if (ui->has_summary)
-		draw_health(ui, area_take_top(&area, 1));
+	if (header_rows(status, focus) > 2)
+		draw_focus(focus, area_take_bottom(&area, 1));
+	if (status->has_summary)
+		draw_health(status, area_take_top(&area, 1));
 }

@@ -1,11 +1,13 @@
 sources += files(
-  'actions.c',
-  'commands.c',
-  'conversation.c',
+  'focus.c',
   'footer.c',
   'header.c',
   'jobs.c',
-  'loop.c',
+  'keys.c',
+  'message.c',
   'prompt.c',
-  'selecting.c',
+  'saving.c',
+  'stack.c',
+  'status.c',
+  'tabs.c',
 )

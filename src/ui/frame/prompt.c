@@ -1,109 +1,58 @@
+#include "ui/frame/prompt.h"
+
 #include <limits.h>
-#include <stdio.h>
 
-#include "core/base/text.h"
-#include "ui/frame/state.h"
+#include "ui/view.h"
 
-static void start(struct ui *ui, enum prompt_kind kind, const char *question,
-		  const char *suggestion, ui_answer *answered)
+void prompt_start(struct prompt *prompt, enum prompt_kind kind, const char *question,
+		  const char *suggestion, prompt_answer *answered, void *context)
 {
-	struct prompt *prompt = &ui->prompt;
 	prompt_deinit(prompt);
-	*prompt = (struct prompt){.kind = kind, .answered = answered};
+	*prompt = (struct prompt){
+		.kind = kind, .suggestion = suggestion, .answered = answered, .context = context};
 	buffer_append_text(&prompt->question, question);
-	buffer_append_text(&prompt->suggestion, suggestion);
-}
-
-void ui_prompt(struct ui *ui, const char *question, const char *suggestion, ui_answer *answered)
-{
-	start(ui, PROMPT_TEXT, question, suggestion, answered);
-}
-
-void ui_confirm(struct ui *ui, const char *question, ui_answer *answered)
-{
-	start(ui, PROMPT_CONFIRM, question, "", answered);
-}
-
-static void set_search(struct ui *ui, const char *text)
-{
-	char *search = ui->slots[ui_view(ui)].search;
-	if (strcmp(search, text) == 0)
-		return;
-	snprintf(search, SEARCH_BYTES, "%s", text);
-	jobs_outdate(ui, ui_view(ui), OUTCOME_RELOAD);
-}
-
-void prompt_search(struct ui *ui)
-{
-	start(ui, PROMPT_SEARCH, "Search", "", NULL);
-	set_search(ui, "");
 }
 
 void prompt_deinit(struct prompt *prompt)
 {
 	buffer_deinit(&prompt->question);
-	buffer_deinit(&prompt->suggestion);
 	buffer_deinit(&prompt->typed);
 	*prompt = (struct prompt){0};
 }
 
-bool prompt_edit(struct buffer *typed, uint32_t key, size_t limit_bytes)
+static void finish(struct prompt *prompt)
 {
-	enum {
-		LONGEST_CHARACTER = 4
-	};
-	if (key == INPUT_BACKSPACE) {
-		while (typed->count && (typed->items[--typed->count] & 0xc0) == 0x80)
-			continue;
-	} else if (key == INPUT_CONTROL('U') || key == INPUT_CONTROL('W')) {
-		typed->count = 0;
-	} else if (key < ' ' || key >= INPUT_UP) {
+	/* The answer may lead to the next question. */
+	CLEANUP(prompt_deinit) struct prompt asked = *prompt;
+	*prompt = (struct prompt){0};
+	asked.answered(asked.context,
+		       asked.typed.count ? buffer_text(&asked.typed) : asked.suggestion);
+}
+
+bool prompt_input(struct prompt *prompt, uint32_t key)
+{
+	const bool searching = prompt->kind == PROMPT_SEARCH;
+	const bool confirming = prompt->kind == PROMPT_CONFIRM;
+	if (confirming ? key == 'y' || key == 'Y' : key == INPUT_ENTER) {
+		finish(prompt);
+	} else if (searching &&
+		   (key == INPUT_ESCAPE || (key == INPUT_BACKSPACE && !prompt->typed.count))) {
+		prompt->typed.count = 0;
+		finish(prompt);
+	} else if (confirming || key == INPUT_ESCAPE) {
+		prompt_deinit(prompt);
+	} else if (edit_typed_text(&prompt->typed, key, searching ? SEARCH_BYTES : PATH_MAX)) {
+		if (searching)
+			prompt->answered(prompt->context, buffer_text(&prompt->typed));
+	} else if (searching) {
+		prompt_deinit(prompt);
 		return false;
-	} else if (typed->count + LONGEST_CHARACTER < limit_bytes) {
-		text_append_character(typed, key);
 	}
 	return true;
 }
 
-static void answer(struct ui *ui)
+void prompt_draw(struct prompt *prompt, struct area line)
 {
-	/* The answer may lead to the next question. */
-	CLEANUP(prompt_deinit) struct prompt prompt = ui->prompt;
-	ui->prompt = (struct prompt){0};
-	if (prompt.answered)
-		prompt.answered(
-			ui, buffer_text(prompt.typed.count ? &prompt.typed : &prompt.suggestion));
-}
-
-void prompt_input(struct ui *ui, const struct keystroke *input)
-{
-	struct prompt *prompt = &ui->prompt;
-	const bool searching = prompt->kind == PROMPT_SEARCH;
-	if (prompt->kind == PROMPT_CONFIRM) {
-		if (input->key == 'y' || input->key == 'Y')
-			answer(ui);
-		else
-			prompt_deinit(prompt);
-	} else if (input->key == INPUT_ENTER) {
-		answer(ui);
-	} else if (input->key == INPUT_ESCAPE ||
-		   (searching && input->key == INPUT_BACKSPACE && !prompt->typed.count)) {
-		prompt_deinit(prompt);
-		if (searching)
-			set_search(ui, "");
-	} else if (prompt_edit(&prompt->typed, input->key, searching ? SEARCH_BYTES : PATH_MAX)) {
-		if (searching)
-			set_search(ui, buffer_text(&prompt->typed));
-	} else if (searching) {
-		/* An arrow keeps the search and moves among what it found. */
-		prompt_deinit(prompt);
-		ui->forwarded = *input;
-	}
-}
-
-void prompt_draw(struct ui *ui, struct area line)
-{
-	struct prompt *prompt = &ui->prompt;
 	draw_gap(&line, 1);
 	if (prompt->kind == PROMPT_CONFIRM) {
 		const char *keys = " [y/N]";
@@ -120,7 +69,7 @@ void prompt_draw(struct ui *ui, struct area line)
 	draw_text(&line, STYLE_PLAIN, typed);
 	draw_text(&line, STYLE_ACCENT, "▏");
 	if (!prompt->typed.count)
-		draw_text(&line, STYLE_DIM, buffer_text(&prompt->suggestion));
+		draw_text(&line, STYLE_DIM, prompt->suggestion);
 	const char *keys = "Enter accepts   Esc cancels ";
 	if (line.width > draw_width(line, keys))
 		draw_at_end(&line, STYLE_DIM, keys);

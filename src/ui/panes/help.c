@@ -1,7 +1,8 @@
-/* The action table, in as many columns as fit. The keys of the view beneath come first. */
+/* The key bindings, in as many columns as fit. The keys of the view beneath come first. */
 #include <stdio.h>
 
-#include "ui/frame/state.h"
+#include "ui/frame/keys.h"
+#include "ui/panes/panes.h"
 
 enum {
 	KEY_COLUMNS = 9,
@@ -22,6 +23,7 @@ struct help_row {
 };
 
 struct help_rows {
+	view_list *views;
 	ARRAY(struct help_row) rows;
 };
 
@@ -30,13 +32,13 @@ static int key_columns(const struct help_row *row)
 	return MAX((int)strlen(row->keys) + 2, KEY_COLUMNS);
 }
 
-static void add_binding(struct help_rows *help, size_t index, int width)
+static void add_binding(struct help_rows *help, const struct binding *binding, int width)
 {
 	CLEANUP(buffer_deinit) struct buffer keys = {0};
 	struct help_row row = {0};
-	actions_name_keys(index, &keys);
+	keys_name_all(help->views, binding, &keys);
 	snprintf(row.keys, sizeof row.keys, "%s", buffer_text(&keys));
-	for (const char *text = actions_binding(index)->help; *text && *text != '\n';) {
+	for (const char *text = binding->help; *text && *text != '\n';) {
 		const size_t room = (size_t)MAX(1, MIN(width - key_columns(&row), 63));
 		size_t length = strcspn(text, "\n");
 		if (length > room) {
@@ -50,18 +52,14 @@ static void add_binding(struct help_rows *help, size_t index, int width)
 	}
 }
 
-static void add_view(struct help_rows *help, enum view_id view, int width)
+static void add_bindings(struct help_rows *help, const char *heading, const struct binding *binding,
+			 int width)
 {
-	const char *heading = view == VIEW_ANY ? "Everywhere" : view_name(view);
-	const struct binding *binding = NULL;
-	for (size_t index = 0; (binding = actions_binding(index)); index++) {
-		if (binding->view != view || !binding->help)
-			continue;
-		if (heading)
-			ARRAY_PUSH(&help->rows, (struct help_row){.heading = heading});
-		heading = NULL;
-		add_binding(help, index, width);
-	}
+	if (binding)
+		ARRAY_PUSH(&help->rows, (struct help_row){.heading = heading});
+	for (; binding && binding->action; binding++)
+		if (binding->help)
+			add_binding(help, binding, width);
 }
 
 static void draw_row(const struct help_row *row, struct area line)
@@ -78,16 +76,17 @@ static void draw_row(const struct help_row *row, struct area line)
 static void draw(struct ui *ui, void *state, const void *result, struct area area)
 {
 	struct help_state *scroll = state;
-	const enum view_id beneath = ui->open[ui->depth ? ui->depth - 1 : 0];
+	const struct view *beneath = ui_view_beneath(ui);
 	const int columns = MAX(MIN(area.width / COLUMN_WIDTH, 3), 1);
 	const int width = MIN(area.width / columns, COLUMN_WIDTH + 10);
-	struct help_rows help = {0};
+	struct help_rows help = {.views = ui_views(ui)};
 	(void)result;
-	add_view(&help, beneath, width - 1);
-	add_view(&help, VIEW_ANY, width - 1);
-	for (enum view_id view = 0; view < VIEW_COUNT; view++)
-		if (view != beneath)
-			add_view(&help, view, width - 1);
+	add_bindings(&help, beneath->name, beneath->keys, width - 1);
+	add_bindings(&help, "Everywhere", COMMON_KEYS, width - 1);
+	for (size_t index = 0; help.views(index); index++)
+		if (help.views(index) != beneath)
+			add_bindings(&help, help.views(index)->name, help.views(index)->keys,
+				     width - 1);
 	scroll->lines = (int)help.rows.count;
 	scroll->page = MAX(area.height - 1, 1) * columns;
 	scroll->top = MAX(0, MIN(scroll->top, scroll->lines - scroll->page));
@@ -116,9 +115,20 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 									     : OUTCOME_IGNORED;
 }
 
+static bool open_at_top(struct ui *ui, void *state, const void *argument)
+{
+	(void)ui;
+	(void)argument;
+	((struct help_state *)state)->top = 0;
+	return true;
+}
+
 const struct view HELP_VIEW = {
-	.manual_section = "Keys",
+	.name = "Keys",
+	.is_pane = true,
+	.opened_by = ACTION_HELP,
 	.state_size = sizeof(struct help_state),
+	.open = open_at_top,
 	.draw = draw,
 	.act = act,
 };

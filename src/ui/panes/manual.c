@@ -3,7 +3,8 @@
 #include "ptop-overhead.7.h"
 #include "ptop-pages.7.h"
 #include "ptop.1.h"
-#include "ui/frame/state.h"
+#include "ui/panes/panes.h"
+#include "ui/widgets/roff.h"
 
 enum {
 	READABLE_COLUMNS = 100
@@ -12,7 +13,9 @@ enum {
 static const unsigned char *const MANUALS[] = {ANALYSIS, PAGES, OVERHEAD, REFERENCE};
 
 struct manual_state {
-	bool opened;
+	struct roff_page page; /* Set when it is first shown. */
+	int columns;
+	const char *section; /* To go to at the next draw, or NULL. */
 	int top;
 	int rows;
 	char search[SEARCH_BYTES]; /* What `top` has been moved to. */
@@ -69,33 +72,33 @@ static void draw_line(const struct roff_page *page, size_t index, const char *se
 	}
 }
 
-static void set_page(struct ui *ui, int width)
+static void set_page(struct manual_state *manual, int width)
 {
 	const int columns = MAX(20, MIN(width - 2, READABLE_COLUMNS));
-	if (columns == ui->manual_columns)
+	if (columns == manual->columns)
 		return;
-	roff_page_deinit(&ui->manual);
+	roff_page_deinit(&manual->page);
 	for (size_t index = 0; index < COUNT_OF(MANUALS); index++)
-		roff_set(&ui->manual, (const char *)MANUALS[index], columns);
-	ui->manual_columns = columns;
+		roff_set(&manual->page, (const char *)MANUALS[index], columns);
+	manual->columns = columns;
 }
 
 static void draw(struct ui *ui, void *state, const void *result, struct area area)
 {
 	struct manual_state *manual = state;
-	const struct roff_page *page = &ui->manual;
-	const char *search = ui->slots[VIEW_MANUAL].search;
+	const struct roff_page *page = &manual->page;
+	const char *search = ui_search(ui);
 	const int64_t lines_before = (int64_t)page->lines.count;
 	(void)result;
-	set_page(ui, area.width);
-	if (!manual->opened)
-		manual->top = find_section(page, ui->manual_section);
+	set_page(manual, area.width);
+	if (manual->section)
+		manual->top = find_section(page, manual->section);
 	else if (lines_before)
 		manual->top = (int)(manual->top * (int64_t)page->lines.count / lines_before);
 	if (*search && strcmp(search, manual->search) != 0)
 		manual->top = find_line(page, manual->top - 1, true, search);
 	memcpy(manual->search, search, sizeof manual->search);
-	manual->opened = true;
+	manual->section = NULL;
 	manual->rows = area.height;
 	for (size_t line = (size_t)manual->top; line < page->lines.count && area.height; line++)
 		draw_line(page, line, search, area_take_top(&area, 1));
@@ -109,9 +112,10 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 {
 	struct manual_state *manual = state;
 	struct keystroke scroll = *input;
+	(void)ui;
 	(void)result;
 	if (input->action == ACTION_NEXT || input->action == ACTION_PREVIOUS) {
-		manual->top = find_line(&ui->manual, manual->top, input->action == ACTION_NEXT,
+		manual->top = find_line(&manual->page, manual->top, input->action == ACTION_NEXT,
 					manual->search);
 		return OUTCOME_REDRAW;
 	}
@@ -120,13 +124,32 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 		scroll.action = input->key == ' ' ? ACTION_PAGE_DOWN : ACTION_PAGE_UP;
 	if (!list_distance(&scroll, manual->rows))
 		return OUTCOME_IGNORED;
-	scroll_move(&manual->top, (int)ui->manual.lines.count, manual->rows, &scroll);
+	scroll_move(&manual->top, (int)manual->page.lines.count, manual->rows, &scroll);
 	return OUTCOME_REDRAW;
 }
 
+static bool open_section(struct ui *ui, void *state, const void *section)
+{
+	struct manual_state *manual = state;
+	const struct view *view = ui_top_view(ui);
+	manual->section = section ?: view->manual_section ?: view->name;
+	manual->search[0] = '\0';
+	return true;
+}
+
+static void deinit(void *state)
+{
+	roff_page_deinit(&((struct manual_state *)state)->page);
+}
+
 const struct view MANUAL_VIEW = {
+	.name = "Manual",
+	.is_pane = true,
+	.opened_by = ACTION_MANUAL,
 	.searches = true,
 	.state_size = sizeof(struct manual_state),
+	.deinit = deinit,
+	.open = open_section,
 	.draw = draw,
 	.act = act,
 };

@@ -1,4 +1,5 @@
 sources += files(
+  'conversation.c',
   'help.c',
   'manual.c',
   'output.c',

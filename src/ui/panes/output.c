@@ -1,26 +1,68 @@
 /* What the profiled command writes. */
-#include "ui/frame/state.h"
+#include <errno.h>
+#include <unistd.h>
+
+#include "ui/panes/panes.h"
 
 enum {
 	KEPT_BYTES = 256 * 1024
 };
 
 struct output_state {
+	bool has_command;
+	int descriptor; /* -1 once it has closed. */
+	struct buffer text;
 	bool scrolled; /* Otherwise it follows the end. */
 	int top;
 	int lines;
 	int page;
 };
 
-void ui_add_output(struct ui *ui, const char *bytes, size_t size)
+static void init(void *state, const void *subject)
 {
-	struct buffer *output = &ui->output;
-	buffer_append(output, bytes, size);
-	ui->output_unread = true;
-	if (output->count > 2 * (size_t)KEPT_BYTES) {
-		memmove(output->items, output->items + output->count - KEPT_BYTES, KEPT_BYTES);
-		output->count = KEPT_BYTES;
+	const int descriptor = subject ? *(const int *)subject : -1;
+	*(struct output_state *)state =
+		(struct output_state){.has_command = descriptor >= 0, .descriptor = descriptor};
+}
+
+static void deinit(void *state)
+{
+	buffer_deinit(&((struct output_state *)state)->text);
+}
+
+static bool open_at_end(struct ui *ui, void *state, const void *argument)
+{
+	struct output_state *output = state;
+	(void)argument;
+	output->scrolled = false;
+	if (!output->has_command)
+		ui_say(ui, STYLE_PLAIN, "Only a command that ptop started has output here.");
+	return output->has_command;
+}
+
+static int descriptor(const void *state)
+{
+	return ((const struct output_state *)state)->descriptor;
+}
+
+static bool receive(void *state)
+{
+	struct output_state *output = state;
+	struct buffer *text = &output->text;
+	char bytes[16384];
+	if (output->descriptor < 0)
+		return false;
+	const ssize_t size = read(output->descriptor, bytes, sizeof bytes);
+	if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
+		output->descriptor = -1;
+	if (size <= 0)
+		return false;
+	buffer_append(text, bytes, (size_t)size);
+	if (text->count > 2 * (size_t)KEPT_BYTES) {
+		memmove(text->items, text->items + text->count - KEPT_BYTES, KEPT_BYTES);
+		text->count = KEPT_BYTES;
 	}
+	return true;
 }
 
 /* The length of the colour or cursor command at `text`, or 0. */
@@ -34,7 +76,7 @@ static size_t command_length(const uint8_t *text, const uint8_t *end)
 	return last < end ? (size_t)(last + 1 - text) : 0;
 }
 
-const char *ui_tidy_output(const uint8_t *text, const uint8_t *end, struct buffer *line)
+const char *output_tidy_line(const uint8_t *text, const uint8_t *end, struct buffer *line)
 {
 	line->count = 0;
 	for (; text < end; text++) {
@@ -61,26 +103,25 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 {
 	struct output_state *output = state;
 	(void)result;
-	ui->output_unread = false;
-	if (!ui->output.count) {
+	if (!output->text.count) {
 		draw_empty(area, "The command has written nothing.");
 		return;
 	}
-	const uint8_t *end = ui->output.items + ui->output.count;
+	const uint8_t *end = output->text.items + output->text.count;
 	output->lines = 0;
-	for (const uint8_t *text = ui->output.items; text < end; text = line_end(text, end) + 1)
+	for (const uint8_t *text = output->text.items; text < end; text = line_end(text, end) + 1)
 		output->lines++;
 	output->page = area.height;
 	if (!output->scrolled)
 		output->top = MAX(output->lines - output->page, 0);
 	area_take_left(&area, 1);
 	CLEANUP(buffer_deinit) struct buffer line = {0};
-	const uint8_t *text = ui->output.items;
+	const uint8_t *text = output->text.items;
 	for (int index = 0; text < end && area.height; index++, text = line_end(text, end) + 1) {
 		if (index < output->top)
 			continue;
 		struct area row = area_take_top(&area, 1);
-		draw_text(&row, STYLE_PLAIN, ui_tidy_output(text, line_end(text, end), &line));
+		draw_text(&row, STYLE_PLAIN, output_tidy_line(text, line_end(text, end), &line));
 	}
 	ui_hint(ui, ACTION_UP, "scroll");
 	ui_hint(ui, ACTION_END, "follow");
@@ -99,8 +140,16 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 }
 
 const struct view OUTPUT_VIEW = {
+	.name = "Output",
 	.manual_section = "Screens",
+	.is_pane = true,
+	.opened_by = ACTION_OUTPUT,
 	.state_size = sizeof(struct output_state),
+	.init = init,
+	.deinit = deinit,
+	.open = open_at_end,
+	.descriptor = descriptor,
+	.receive = receive,
 	.draw = draw,
 	.act = act,
 };

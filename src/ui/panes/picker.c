@@ -1,12 +1,18 @@
 /* The processes of this machine, busiest first. Typing filters them. */
 #include <stdio.h>
 
-#include "ui/frame/state.h"
+#include "ui/panes/panes.h"
 
 struct picker_state {
+	const struct picker_subject *subject;
 	struct list list;
 	char filter[SEARCH_BYTES];
 };
+
+static void init(void *state, const void *subject)
+{
+	((struct picker_state *)state)->subject = subject;
+}
 
 static int compare_processes(const void *left, const void *right)
 {
@@ -24,11 +30,11 @@ static int compare_processes(const void *left, const void *right)
 static void query(struct queries *queries, const struct view_scope *scope, const void *state,
 		  void *result)
 {
-	const struct ui_hooks *hooks = scope->subject;
+	const struct picker_subject *subject = ((const struct picker_state *)state)->subject;
 	struct process_table *table = result;
 	(void)queries;
-	(void)state;
-	hooks->list_processes(hooks->context, table);
+	(void)scope;
+	subject->list_processes(subject->context, table);
 	ARRAY_SORT(&table->processes, compare_processes);
 }
 
@@ -111,7 +117,8 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	draw_text(&corner, STYLE_PLAIN, picker->filter);
 	draw_text(&corner, STYLE_ACCENT, "▏");
 	draw_text(&corner, STYLE_DIM, picker->filter[0] ? "" : "type a name or a pid");
-	ui->typing = !q_quits(picker, result);
+	if (!q_quits(picker, result))
+		ui_hint_typing(ui);
 	ui_hint(ui, ACTION_ENTER, "profile it");
 	if (picker->filter[0])
 		ui_hint(ui, ACTION_BACK, "clear the filter");
@@ -140,7 +147,7 @@ static bool edit_filter(struct picker_state *picker, uint32_t key)
 	CLEANUP(buffer_deinit) struct buffer typed = {0};
 	if (key != INPUT_ESCAPE) {
 		buffer_append_text(&typed, picker->filter);
-		if (!prompt_edit(&typed, key, sizeof picker->filter))
+		if (!edit_typed_text(&typed, key, sizeof picker->filter))
 			return false;
 	}
 	snprintf(picker->filter, sizeof picker->filter, "%s", buffer_text(&typed));
@@ -152,7 +159,7 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 			const struct keystroke *input)
 {
 	struct picker_state *picker = state;
-	const struct ui_hooks *hooks = &ui->options.hooks;
+	const struct picker_subject *subject = picker->subject;
 	if (!picker->filter[0] && input->action == ACTION_SEARCH)
 		return OUTCOME_REDRAW;
 	if ((!picker->filter[0] && input->action == ACTION_HELP) ||
@@ -166,9 +173,10 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	struct error error = {0};
 	if (!shown.processes.items || !list_enters(&picker->list, rows, input))
 		outcome = list_move(&picker->list, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
-	else if (hooks->attach(hooks->context,
-			       shown.processes.items[list_cursor(&picker->list, rows)].pid, &error))
-		ui->quit = true;
+	else if (subject->attach(subject->context,
+				 shown.processes.items[list_cursor(&picker->list, rows)].pid,
+				 &error))
+		ui_quit(ui);
 	else
 		ui_say(ui, STYLE_BAD, "%s", error.message);
 	ARRAY_FREE(&shown.processes);
@@ -176,8 +184,12 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 }
 
 const struct view PICKER_VIEW = {
+	.name = "Processes",
 	.manual_section = "Screens",
+	.is_pane = true,
+	.takes_text = true,
 	.state_size = sizeof(struct picker_state),
+	.init = init,
 	.result_size = sizeof(struct process_table),
 	.query = query,
 	.release = release,

@@ -1,7 +1,10 @@
 /* From what ncurses reads to keys and clicks. */
 #pragma once
 
-#include "ui/frame/actions.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "ui/widgets/input.h"
 
 /* All zeroes is a keyboard between keys. */
 struct keyboard {

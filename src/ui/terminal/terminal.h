@@ -2,8 +2,8 @@
  * While it is open, every way out of the process puts it back as it was, a crash included. */
 #pragma once
 
-#include "ui/frame/actions.h"
 #include "ui/widgets/canvas.h"
+#include "ui/widgets/input.h"
 
 struct terminal;
 

@@ -6,6 +6,14 @@ enum {
 	FURTHEST_SHIFT_COLUMNS = 400
 };
 
+static bool open_function(struct ui *ui, void *state, const void *argument)
+{
+	const uint32_t function = *(const uint32_t *)argument;
+	*(struct annotate_state *)state = (struct annotate_state){.function = function};
+	ui_pin_function(ui, function);
+	return true;
+}
+
 static void query(struct queries *queries, const struct view_scope *scope, const void *view_state,
 		  void *view_result)
 {
@@ -13,7 +21,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	struct annotate_result *result = view_result;
 	const uint32_t function = state->trail_length
 					  ? state->trail[state->trail_length - 1].function
-					  : scope->function;
+					  : state->function;
 	result->request = state->request;
 	if (function < MARK_COUNT || function >= queries->profile->code.functions.count)
 		return;
@@ -232,13 +240,13 @@ static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
 		state->shift_columns =
 			MIN(state->shift_columns + SHIFT_COLUMNS, FURTHEST_SHIFT_COLUMNS);
 		return OUTCOME_REDRAW;
-	case ACTION_ANNOTATE_MODE:
+	case ANNOTATE_MODE:
 		if (annotation->has_text)
 			return show_as(state, annotation, row,
 				       (state->options.mode + 1) % LISTING_MODE_COUNT);
 		ui_say(ui, STYLE_PLAIN, "There is no source to show.");
 		return OUTCOME_REDRAW;
-	case ACTION_ANNOTATE_UNFOLD:
+	case ANNOTATE_UNFOLD:
 		state->options.unfolded = !state->options.unfolded;
 		state->options.opening_count = 0;
 		state->options.shown_key = row->key;
@@ -269,10 +277,19 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	return result->listing.rows.count ? act_on_row(ui, state, result, input) : OUTCOME_IGNORED;
 }
 
+static const struct binding KEYS[] = {
+	{ANNOTATE_MODE, {'v'}, "Source, instructions, or both"},
+	{ANNOTATE_UNFOLD, {'u'}, "Unfold or fold the cold code"},
+	{0},
+};
+
 const struct view ANNOTATE_VIEW = {
-	.manual_section = "Annotate",
+	.name = "Annotate",
+	.keys = KEYS,
+	.is_pane = true,
 	.searches = true,
 	.state_size = sizeof(struct annotate_state),
+	.open = open_function,
 	.result_size = sizeof(struct annotate_result),
 	.query = query,
 	.release = release,

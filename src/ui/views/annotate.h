@@ -2,7 +2,12 @@
 #pragma once
 
 #include "core/query/annotate/rows.h"
-#include "ui/view.h"
+#include "ui/views/views.h"
+
+enum {
+	ANNOTATE_MODE = ACTION_OWN,
+	ANNOTATE_UNFOLD,
+};
 
 enum {
 	ANNOTATE_TRAIL_STEPS = 32
@@ -15,6 +20,7 @@ struct annotate_step {
 };
 
 struct annotate_state {
+	uint32_t function; /* The one that it was opened on. */
 	struct list list;
 	struct listing_options options;
 	struct annotate_step trail[ANNOTATE_TRAIL_STEPS];

@@ -198,8 +198,8 @@ static void teach_keys(struct ui *ui, const struct listing_layout *layout,
 	if (what_enter_does(layout, row))
 		ui_hint(ui, ACTION_ENTER, what_enter_does(layout, row));
 	if (layout->annotation->has_text)
-		ui_hint(ui, ACTION_ANNOTATE_MODE, "view");
-	ui_hint(ui, ACTION_ANNOTATE_UNFOLD, layout->state->options.unfolded ? "fold" : "unfold");
+		ui_hint(ui, ANNOTATE_MODE, "view");
+	ui_hint(ui, ANNOTATE_UNFOLD, layout->state->options.unfolded ? "fold" : "unfold");
 	ui_hint(ui, ACTION_BACK, "back");
 	ui_hint(ui, ACTION_SEARCH, "search");
 }

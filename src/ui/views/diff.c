@@ -1,9 +1,10 @@
 /* Two recordings side by side, for `ptop diff`. */
 #include <math.h>
 
-#include "ui/ui.h"
+#include "ui/views/views.h"
 
 struct diff_state {
+	const struct ui_comparison *comparison;
 	struct list list;
 	bool by_total;
 };
@@ -19,6 +20,11 @@ struct diff_result {
 	double largest_points;
 };
 
+static void init(void *state, const void *comparison)
+{
+	((struct diff_state *)state)->comparison = comparison;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct shown_row *first = left;
@@ -32,7 +38,7 @@ static int compare_rows(const void *left, const void *right)
 static void query(struct queries *queries, const struct view_scope *scope, const void *state,
 		  void *result)
 {
-	const struct ui_comparison *comparison = scope->subject;
+	const struct ui_comparison *comparison = ((const struct diff_state *)state)->comparison;
 	struct diff_result *found = result;
 	(void)queries;
 	found->by_total = ((const struct diff_state *)state)->by_total;
@@ -128,7 +134,7 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 {
 	struct list *list = &((struct diff_state *)state)->list;
 	const struct diff_result *found = result;
-	const struct ui_comparison *comparison = ui_scope(ui)->subject;
+	const struct ui_comparison *comparison = ((struct diff_state *)state)->comparison;
 	const struct rows rows = rows_of(found);
 	const bool roomy = area.height > 10;
 	ui_hint(ui, ACTION_SEARCH, "search");
@@ -170,16 +176,20 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	struct diff_state *diff = state;
 	(void)ui;
 	if (input->action == ACTION_SORT) {
-		*diff = (struct diff_state){.by_total = !diff->by_total};
+		*diff = (struct diff_state){.comparison = diff->comparison,
+					    .by_total = !diff->by_total};
 		return OUTCOME_RELOAD;
 	}
 	return list_move(&diff->list, rows_of(result), input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 }
 
 const struct view DIFF_VIEW = {
+	.name = "Difference",
 	.manual_section = "Commands",
+	.is_pane = true,
 	.searches = true,
 	.state_size = sizeof(struct diff_state),
+	.init = init,
 	.result_size = sizeof(struct diff_result),
 	.query = query,
 	.release = release,

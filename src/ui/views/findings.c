@@ -1,6 +1,9 @@
 #include "core/query/findings/findings.h"
 
-#include "ui/view.h"
+#include <stdio.h>
+
+#include "ui/panes/panes.h"
+#include "ui/views/views.h"
 
 enum {
 	LABEL_COLUMNS = 10,
@@ -8,13 +11,13 @@ enum {
 };
 
 /* Where each finding's evidence can be seen. */
-static const enum view_id EVIDENCE[FINDING_KIND_COUNT] = {
-	[FINDING_ASLEEP] = VIEW_THREADS,         [FINDING_BLOCKED] = VIEW_THREADS,
-	[FINDING_PREEMPTED] = VIEW_THREADS,      [FINDING_SMALL_PAGES] = VIEW_PAGES,
-	[FINDING_HIDDEN_KERNEL] = VIEW_OVERHEAD, [FINDING_LOST] = VIEW_OVERHEAD,
-	[FINDING_THROTTLED] = VIEW_OVERHEAD,     [FINDING_COST] = VIEW_OVERHEAD,
-	[FINDING_NO_SYMBOLS] = VIEW_FUNCTIONS,   [FINDING_STACKS] = VIEW_FLAME,
-	[FINDING_FEW_SAMPLES] = VIEW_TIMELINE,   [FINDING_UNSAMPLED] = VIEW_THREADS,
+static const struct view *const EVIDENCE[FINDING_KIND_COUNT] = {
+	[FINDING_ASLEEP] = &THREADS_VIEW,         [FINDING_BLOCKED] = &THREADS_VIEW,
+	[FINDING_PREEMPTED] = &THREADS_VIEW,      [FINDING_SMALL_PAGES] = &PAGES_VIEW,
+	[FINDING_HIDDEN_KERNEL] = &OVERHEAD_VIEW, [FINDING_LOST] = &OVERHEAD_VIEW,
+	[FINDING_THROTTLED] = &OVERHEAD_VIEW,     [FINDING_COST] = &OVERHEAD_VIEW,
+	[FINDING_NO_SYMBOLS] = &FUNCTIONS_VIEW,   [FINDING_STACKS] = &FLAME_VIEW,
+	[FINDING_FEW_SAMPLES] = &TIMELINE_VIEW,   [FINDING_UNSAMPLED] = &THREADS_VIEW,
 };
 
 static void query(struct queries *queries, const struct view_scope *scope, const void *state,
@@ -29,6 +32,21 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 static void release(void *result)
 {
 	findings_deinit(result);
+}
+
+/* The first thing that this view would say, so that nobody has to think of looking here. */
+static void advise(struct queries *queries, const struct view_scope *scope, struct advice *advice)
+{
+	CLEANUP(findings_deinit) struct findings findings;
+	findings_query(queries, &scope->selection, &findings);
+	/* Every run has few samples at first. */
+	ARRAY_EACH(finding, &findings.ranked)
+		if ((scope->ended || finding->kind != FINDING_FEW_SAMPLES) &&
+		    !advice->finding_count++)
+			snprintf(advice->text, sizeof advice->text, "%s", finding->title.text);
+	ARRAY_EACH(warning, &findings.warnings)
+		if (!advice->text[0] && !warning->covered)
+			snprintf(advice->text, sizeof advice->text, "%s", warning->text);
 }
 
 /* The warnings follow the findings in one list. */
@@ -82,8 +100,7 @@ static void draw_details(struct ui *ui, struct area area, const struct findings 
 		      sentence_of("\"%s\" in ptop-analysis(7). Press m to read it.",
 				  finding_manual_section(finding->kind))
 			      .text);
-	ui_hint(ui, ACTION_ENTER,
-		sentence_of("see it in %s", view_name(EVIDENCE[finding->kind])).text);
+	ui_hint(ui, ACTION_ENTER, sentence_of("see it in %s", EVIDENCE[finding->kind]->name).text);
 	ui_hint(ui, ACTION_MANUAL, "manual");
 }
 
@@ -123,18 +140,19 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 		return list_move(state, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 	const enum finding_kind kind = findings->ranked.items[index].kind;
 	if (enters)
-		ui_open(ui, EVIDENCE[kind]);
+		ui_open(ui, EVIDENCE[kind], NULL);
 	else
-		ui_open_manual(ui, finding_manual_section(kind));
+		ui_open(ui, &MANUAL_VIEW, finding_manual_section(kind));
 	return OUTCOME_REDRAW;
 }
 
 const struct view FINDINGS_VIEW = {
-	.manual_section = "Findings",
+	.name = "Findings",
 	.state_size = sizeof(struct list),
 	.result_size = sizeof(struct findings),
 	.query = query,
 	.release = release,
+	.advise = advise,
 	.draw = draw,
 	.act = act,
 };

@@ -209,7 +209,7 @@ static enum outcome move(struct flame_state *state, const struct flame_result *r
 			 const struct keystroke *input)
 {
 	const uint32_t cursor = flame_cursor(state, result);
-	const enum action action = input->action;
+	const unsigned action = input->action;
 	const int rows = list_distance(input, state->area.height);
 	if (rows)
 		return move_to(state, result, climb(result, cursor, rows));
@@ -232,11 +232,11 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	struct flame_state *flame = state;
 	const struct flame_result *found = result;
 	const bool back = input->action == ACTION_BACK && !ui_scope(ui)->search[0];
-	if (input->action == ACTION_REVERSE) {
+	if (input->action == FLAME_REVERSE) {
 		*flame = (struct flame_state){.bottom_up = !flame->bottom_up};
 		return OUTCOME_RELOAD;
 	}
-	if (input->action == ACTION_WIDTHS && ui_scope(ui)->difference) {
+	if (input->action == FLAME_WIDTHS && ui_scope(ui)->difference) {
 		flame->baseline_widths = !flame->baseline_widths;
 		return OUTCOME_RELOAD;
 	}
@@ -248,14 +248,25 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	if (node->function != NO_ID && input->action == ACTION_FOCUS)
 		ui_focus(ui, FOCUS_FUNCTION, node->function, node->name);
 	else if (node->function != NO_ID && input->action == ACTION_ANNOTATE)
-		ui_annotate(ui, node->function);
+		ui_open(ui, &ANNOTATE_VIEW, &node->function);
 	else
 		return move(flame, found, input);
 	return OUTCOME_REDRAW;
 }
 
+static const struct binding KEYS[] = {
+	{FLAME_REVERSE, {'r'}, "Top-down or bottom-up"},
+	{FLAME_WIDTHS,
+	 {'v'},
+	 "Diff: the baseline's widths\nFrames that have vanished since the baseline show only "
+	 "there"},
+	{0},
+};
+
 const struct view FLAME_VIEW = {
-	.manual_section = "Flame",
+	.name = "Flame",
+	.keys = KEYS,
+	.shows_difference = true,
 	.searches = true,
 	.state_size = sizeof(struct flame_state),
 	.result_size = sizeof(struct flame_result),

@@ -2,7 +2,12 @@
 #pragma once
 
 #include "core/query/stacks/calltree.h"
-#include "ui/view.h"
+#include "ui/views/views.h"
+
+enum {
+	FLAME_REVERSE = ACTION_OWN,
+	FLAME_WIDTHS,
+};
 
 enum {
 	FLAME_DEEPEST = 1024

@@ -150,12 +150,12 @@ static void hint_keys(struct ui *ui, const struct flame_state *state)
 	if (ui_scope(ui)->search[0])
 		ui_hint(ui, ACTION_NEXT, "next");
 	if (ui_scope(ui)->difference)
-		ui_hint(ui, ACTION_WIDTHS, state->baseline_widths ? "as now" : "as it was");
+		ui_hint(ui, FLAME_WIDTHS, state->baseline_widths ? "as now" : "as it was");
 	ui_hint(ui, ACTION_ENTER, "zoom");
 	if (state->zoom.length)
 		ui_hint(ui, ACTION_BACK, "zoom out");
 	ui_hint(ui, ACTION_SEARCH, "search");
-	ui_hint(ui, ACTION_REVERSE, state->bottom_up ? "top-down" : "bottom-up");
+	ui_hint(ui, FLAME_REVERSE, state->bottom_up ? "top-down" : "bottom-up");
 	ui_hint(ui, ACTION_FOCUS, "focus");
 	ui_hint(ui, ACTION_ANNOTATE, "annotate");
 }

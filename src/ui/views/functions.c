@@ -40,6 +40,12 @@ enum grouping functions_next_grouping(const struct functions_result *result)
 	return next == GROUP_PROCESSES && !result->many_processes ? GROUP_OBJECTS : next;
 }
 
+static void init(void *state, const void *grouping)
+{
+	if (grouping)
+		((struct functions_state *)state)->grouping = *(const enum grouping *)grouping;
+}
+
 static void query_details(struct queries *queries, const struct view_scope *scope,
 			  const struct rank *selected, struct functions_result *result)
 {
@@ -72,7 +78,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	ranking_query(queries, &scope->selection, &options, &found->ranking);
 	found->many_processes = queries->profile->tasks.processes.count > 1;
 	found->system_wide = queries->profile->run.system_wide;
-	if (scope->off_cpu && found->grouping == GROUP_FUNCTIONS)
+	if (event_role(scope->kind)->waits && found->grouping == GROUP_FUNCTIONS)
 		hottest_query(queries, &scope->selection, &found->waits);
 	const struct rank *selected = functions_selected(functions, found);
 	if (selected && found->grouping == GROUP_FUNCTIONS)
@@ -154,7 +160,7 @@ static void follow_click(struct functions_state *state, const struct functions_r
 }
 
 static enum outcome act_on_function(struct ui *ui, const struct functions_state *state,
-				    const struct functions_result *result, enum action action)
+				    const struct functions_result *result, unsigned action)
 {
 	const struct function_row *row = &functions_selected(state, result)->row;
 	const struct call_row *call = selected_call(state, result);
@@ -162,13 +168,13 @@ static enum outcome act_on_function(struct ui *ui, const struct functions_state 
 	if (action == ACTION_FOCUS)
 		ui_focus(ui, FOCUS_FUNCTION, function, call ? call->name : row->name);
 	else if (action == ACTION_ANNOTATE)
-		ui_annotate(ui, function);
-	else if (action == ACTION_FOCUS_OBJECT)
+		ui_open(ui, &ANNOTATE_VIEW, &function);
+	else if (action == FUNCTIONS_FOCUS_OBJECT)
 		ui_focus(ui, FOCUS_OBJECT, row->object, row->object_name);
-	else if (action == ACTION_FOCUS_PAGE_SIZE && row->page_bytes)
+	else if (action == FUNCTIONS_FOCUS_PAGE_SIZE && row->page_bytes)
 		ui_focus(ui, FOCUS_CODE_PAGE_SIZE, row->page_bytes,
 			 units_page_size(row->page_bytes).text);
-	else if (action == ACTION_FOCUS_PAGE_SIZE)
+	else if (action == FUNCTIONS_FOCUS_PAGE_SIZE)
 		ui_say(ui, STYLE_PLAIN, "No sample tells the size of this function's pages.");
 	else
 		return OUTCOME_IGNORED;
@@ -246,7 +252,7 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	const struct functions_result *found = result;
 	const bool grouped = found->grouping != GROUP_FUNCTIONS;
 	enum outcome outcome = OUTCOME_IGNORED;
-	if (input->action == ACTION_GROUP)
+	if (input->action == FUNCTIONS_GROUP)
 		return regroup(functions, functions_next_grouping(found));
 	if (input->action == ACTION_BACK && grouped && !ui_scope(ui)->search[0])
 		return regroup(functions, GROUP_FUNCTIONS);
@@ -274,10 +280,22 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	return outcome;
 }
 
+static const struct binding KEYS[] = {
+	{FUNCTIONS_GROUP,
+	 {'g'},
+	 "List processes, objects, CPUs\nEnter then shows the functions of one"},
+	{FUNCTIONS_FOCUS_OBJECT, {'o'}, "Focus on its object"},
+	{FUNCTIONS_FOCUS_PAGE_SIZE, {'p'}, "Focus on its page size"},
+	{0},
+};
+
 const struct view FUNCTIONS_VIEW = {
-	.manual_section = "Functions",
+	.name = "Functions",
+	.keys = KEYS,
+	.shows_difference = true,
 	.searches = true,
 	.state_size = sizeof(struct functions_state),
+	.init = init,
 	.result_size = sizeof(struct functions_result),
 	.query = query,
 	.release = release,

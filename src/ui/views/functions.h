@@ -3,7 +3,13 @@
 
 #include "core/query/stacks/hottest.h"
 #include "core/query/stacks/ranking.h"
-#include "ui/view.h"
+#include "ui/views/views.h"
+
+enum {
+	FUNCTIONS_GROUP = ACTION_OWN,
+	FUNCTIONS_FOCUS_OBJECT,
+	FUNCTIONS_FOCUS_PAGE_SIZE,
+};
 
 enum pane {
 	PANE_CALLERS,

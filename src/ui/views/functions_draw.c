@@ -227,7 +227,7 @@ static void hint_keys(struct ui *ui, const struct functions_state *state,
 	} else if (result->grouping != GROUP_FUNCTIONS) {
 		ui_hint(ui, ACTION_ENTER,
 			result->grouping == GROUP_THREAD_NAMES ? "threads" : "its functions");
-		ui_hint(ui, ACTION_GROUP, next);
+		ui_hint(ui, FUNCTIONS_GROUP, next);
 	} else if (result->ranking.has_stacks) {
 		ui_hint(ui, ACTION_ENTER, "callers");
 	}
@@ -238,11 +238,11 @@ static void hint_keys(struct ui *ui, const struct functions_state *state,
 	ui_hint(ui, ACTION_SEARCH, "search");
 	ui_hint(ui, ACTION_FOCUS, "focus");
 	if (result->system_wide)
-		ui_hint(ui, ACTION_GROUP, next);
+		ui_hint(ui, FUNCTIONS_GROUP, next);
 	if (!ui_scope(ui)->ended)
 		ui_hint(ui, ACTION_PAUSE, "pause");
 	ui_hint(ui, ACTION_SORT, "sort");
-	ui_hint(ui, ACTION_GROUP, next);
+	ui_hint(ui, FUNCTIONS_GROUP, next);
 }
 
 static void draw_notes(struct ui *ui, const struct ranking *ranking, struct area *area)

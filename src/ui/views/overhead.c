@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "ui/view.h"
+#include "ui/views/views.h"
 
 enum {
 	MOST_STEPS = 200,
@@ -365,7 +365,7 @@ static enum outcome act(struct ui *ui, void *own_state, const void *result,
 }
 
 const struct view OVERHEAD_VIEW = {
-	.manual_section = "Overhead",
+	.name = "Overhead",
 	.state_size = sizeof(struct overhead_state),
 	.result_size = sizeof(struct overhead_result),
 	.query = query,

@@ -2,6 +2,7 @@
 #include "ui/views/pages.h"
 
 #include "core/query/time/counters.h"
+#include "ui/panes/panes.h"
 
 enum {
 	/* The rows that the map usually leaves to the sizes above it and the details below. */
@@ -172,9 +173,9 @@ static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
 		state->listing = false;
 		ui_focus(ui, FOCUS_FUNCTION, row->function, row->name);
 		if (enters)
-			ui_open(ui, VIEW_FUNCTIONS);
+			ui_open(ui, &FUNCTIONS_VIEW, NULL);
 	} else if (input->action == ACTION_ANNOTATE) {
-		ui_annotate(ui, row->function);
+		ui_open(ui, &ANNOTATE_VIEW, &row->function);
 	} else if (!list_move(&state->list, rows, input)) {
 		return OUTCOME_IGNORED;
 	}
@@ -218,12 +219,12 @@ static void focus_on_size(struct ui *ui, const struct pages_result *result)
 }
 
 static enum outcome act_on_cell(struct ui *ui, struct pages_state *state,
-				const struct pages_result *result, enum action action)
+				const struct pages_result *result, unsigned action)
 {
 	const struct page_cell *cell = &result->cell;
 	if (action == ACTION_FOCUS) {
 		focus_on_size(ui, result);
-	} else if (action == ACTION_FOCUS_OBJECT && result->zone->object != NO_ID) {
+	} else if (action == PAGES_FOCUS_OBJECT && result->zone->object != NO_ID) {
 		ui_focus(ui, FOCUS_OBJECT, result->zone->object, result->zone->name);
 
 	} else if (action != ACTION_ENTER && action != ACTION_ANNOTATE) {
@@ -231,7 +232,7 @@ static enum outcome act_on_cell(struct ui *ui, struct pages_state *state,
 	} else if (!cell->functions.count) {
 		ui_say(ui, STYLE_DIM, "This cell has no samples. Press n for one that has.");
 	} else if (action == ACTION_ANNOTATE) {
-		ui_annotate(ui, cell->functions.items[0].function);
+		ui_open(ui, &ANNOTATE_VIEW, &cell->functions.items[0].function);
 	} else {
 		state->listing = true;
 		state->list = (struct list){0};
@@ -244,7 +245,7 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 {
 	struct pages_state *state = view_state;
 	const struct pages_result *result = view_result;
-	if (input->action == ACTION_PAGES_SIDE) {
+	if (input->action == PAGES_SWITCH_SIDE) {
 		*state = (struct pages_state){.side_chosen = true,
 					      .side = result->pages.side == PAGES_CODE ? PAGES_DATA
 										       : PAGES_CODE,
@@ -253,7 +254,7 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	}
 	if (input->action == ACTION_HUGE_PAGES) {
 		if (result->cell.pid > 0 || !ui_scope(ui)->live)
-			ui_try_huge_pages(ui, result->cell.pid);
+			ui_open(ui, &TRIAL_VIEW, &result->cell.pid);
 		else
 			ui_say(ui, STYLE_WARNING, "Put the cursor on a process's hot code first.");
 		return OUTCOME_REDRAW;
@@ -262,7 +263,7 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 		return act_in_list(ui, state, result, input);
 	if (!result->zone)
 		return OUTCOME_IGNORED;
-	if (input->action == ACTION_PAGES_LAYOUT) {
+	if (input->action == PAGES_SWITCH_LAYOUT) {
 		state->over_time = !state->over_time;
 		state->zoomed_bytes = state->time_ns = state->top = 0;
 		return OUTCOME_RELOAD;
@@ -288,8 +289,17 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	return outcome;
 }
 
+static const struct binding KEYS[] = {
+	{PAGES_SWITCH_SIDE, {'c'}, "Code or data"},
+	{PAGES_SWITCH_LAYOUT, {'v'}, "A map, or address against time"},
+	{PAGES_FOCUS_OBJECT, {'o'}, "Focus on the cell's object"},
+	{0},
+};
+
 const struct view PAGES_VIEW = {
-	.manual_section = "Pages",
+	.name = "Pages",
+	.keys = KEYS,
+	.opened_by = ACTION_HUGE_PAGES, /* It knows which process the hot code belongs to. */
 	.state_size = sizeof(struct pages_state),
 	.result_size = sizeof(struct pages_result),
 	.query = query,

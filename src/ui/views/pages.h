@@ -2,7 +2,13 @@
 #pragma once
 
 #include "core/query/pages/map.h"
-#include "ui/view.h"
+#include "ui/views/views.h"
+
+enum {
+	PAGES_SWITCH_SIDE = ACTION_OWN,
+	PAGES_SWITCH_LAYOUT,
+	PAGES_FOCUS_OBJECT,
+};
 
 struct page_cursor {
 	uint32_t zone;

@@ -165,9 +165,9 @@ static void give_hints(struct ui *ui, const struct pages_state *state,
 	if (result->zone) {
 		ui_hint(ui, ACTION_ENTER, "functions");
 		ui_hint(ui, ACTION_ZOOM_IN, "zoom");
-		ui_hint(ui, ACTION_PAGES_LAYOUT, state->over_time ? "map" : "over time");
+		ui_hint(ui, PAGES_SWITCH_LAYOUT, state->over_time ? "map" : "over time");
 	}
-	ui_hint(ui, ACTION_PAGES_SIDE, result->pages.side == PAGES_CODE ? "data" : "code");
+	ui_hint(ui, PAGES_SWITCH_SIDE, result->pages.side == PAGES_CODE ? "data" : "code");
 	if (!result->zone)
 		return;
 	if (ui_scope(ui)->live && result->pages.side == PAGES_CODE)

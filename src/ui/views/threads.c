@@ -117,7 +117,7 @@ static enum outcome focus(struct ui *ui, const struct thread_row *row, enum thre
 	}
 	ui_focus(ui, KINDS[level], row->id, threads_row_name(row, level).text);
 	if (enters && level != LEVEL_PROCESSES)
-		ui_open(ui, VIEW_FUNCTIONS);
+		ui_open(ui, &FUNCTIONS_VIEW, NULL);
 	return OUTCOME_RELOAD;
 }
 
@@ -128,7 +128,7 @@ static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
 	const struct thread_table *table = &((const struct threads_result *)own_result)->table;
 	struct list *list = &state->lists[table->level];
 	const struct rows rows = threads_rows(table);
-	if (input->action == ACTION_GROUP) {
+	if (input->action == THREADS_GROUP) {
 		state->level_chosen = true;
 		state->level = (table->level + 1) % LEVEL_COUNT;
 		state->level +=
@@ -148,8 +148,14 @@ static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
 	return list_move(list, rows, input) ? OUTCOME_REFRESH : OUTCOME_IGNORED;
 }
 
+static const struct binding KEYS[] = {
+	{THREADS_GROUP, {'g'}, "List threads, processes or CPUs"},
+	{0},
+};
+
 const struct view THREADS_VIEW = {
-	.manual_section = "Threads",
+	.name = "Threads",
+	.keys = KEYS,
 	.searches = true,
 	.state_size = sizeof(struct threads_state),
 	.result_size = sizeof(struct threads_result),

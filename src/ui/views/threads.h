@@ -4,7 +4,11 @@
 #include "core/query/stacks/hottest.h"
 #include "core/query/time/gaps.h"
 #include "core/query/time/threads.h"
-#include "ui/view.h"
+#include "ui/views/views.h"
+
+enum {
+	THREADS_GROUP = ACTION_OWN,
+};
 
 /* The three in the middle are those of a thread's track, moved up by one. */
 enum threads_order {

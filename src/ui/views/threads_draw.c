@@ -192,7 +192,7 @@ static void add_hints(struct ui *ui, enum threads_level level)
 	const bool in_process = level == LEVEL_THREADS && ui_scope(ui)->selection.process != NO_ID;
 	ui_hint(ui, ACTION_ENTER, level == LEVEL_PROCESSES ? "threads" : "functions");
 	ui_hint(ui, ACTION_FOCUS, "focus");
-	ui_hint(ui, ACTION_GROUP, NEXT_LEVELS[level + in_process]);
+	ui_hint(ui, THREADS_GROUP, NEXT_LEVELS[level + in_process]);
 	ui_hint(ui, ACTION_SORT, "sort");
 	ui_hint(ui, ACTION_SEARCH, "search");
 }

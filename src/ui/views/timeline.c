@@ -231,7 +231,7 @@ static enum outcome seek(struct ui *ui, struct timeline_state *state,
 }
 
 static enum outcome act_on_marking(struct ui *ui, struct timeline_state *state,
-				   const struct timeline_result *result, enum action action)
+				   const struct timeline_result *result, unsigned action)
 {
 	if (!state->marking)
 		return OUTCOME_IGNORED;
@@ -247,7 +247,7 @@ static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
 {
 	struct timeline_state *state = own_state;
 	const struct timeline_result *result = own_result;
-	const enum action action = input->action;
+	const unsigned action = input->action;
 	if (!result->timeline.cells.count)
 		return OUTCOME_IGNORED;
 	switch (action) {
@@ -287,8 +287,16 @@ static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
 	}
 }
 
+static const struct binding KEYS[] = {
+	{ACTION_ENTER, {INPUT_ENTER}, "Start a range, or end it"},
+	{ACTION_FOCUS, {'f'}, "Choose the cursor's column as the range"},
+	{ACTION_NEXT, {'n'}, "Next spike or loss"},
+	{0},
+};
+
 const struct view TIMELINE_VIEW = {
-	.manual_section = "Timeline",
+	.name = "Timeline",
+	.keys = KEYS,
 	.state_size = sizeof(struct timeline_state),
 	.result_size = sizeof(struct timeline_result),
 	.query = query,

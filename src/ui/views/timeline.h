@@ -3,7 +3,7 @@
 
 #include "core/query/stacks/hottest.h"
 #include "core/query/time/timeline.h"
-#include "ui/view.h"
+#include "ui/views/views.h"
 
 enum {
 	TIMELINE_LABEL_COLUMNS = 9,

@@ -5,8 +5,8 @@
  *	} */
 #pragma once
 
-#include "ui/frame/actions.h"
 #include "ui/widgets/canvas.h"
+#include "ui/widgets/input.h"
 
 struct rows {
 	const void *items;

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/symbols/elf/aliases.h"
+#include "ui/widgets/input.h"
 
 static double clamp_fraction(double fraction)
 {
@@ -174,4 +175,22 @@ void draw_empty(struct area area, const char *reason)
 	area.width = MIN(area.width, width);
 	area_take_top(&area, (area.height - wrapped_rows(area, reason)) / 3);
 	draw_wrapped(&area, STYLE_PLAIN, reason);
+}
+
+bool edit_typed_text(struct buffer *typed, uint32_t key, size_t limit_bytes)
+{
+	enum {
+		LONGEST_CHARACTER = 4
+	};
+	if (key == INPUT_BACKSPACE) {
+		while (typed->count && (typed->items[--typed->count] & 0xc0) == 0x80)
+			continue;
+	} else if (key == INPUT_CONTROL('U') || key == INPUT_CONTROL('W')) {
+		typed->count = 0;
+	} else if (key < ' ' || key >= INPUT_UP) {
+		return false;
+	} else if (typed->count + LONGEST_CHARACTER < limit_bytes) {
+		text_append_character(typed, key);
+	}
+	return true;
 }

@@ -53,3 +53,6 @@ void draw_labelled(struct area *area, int label_columns, const char *label, unsi
 
 /* Says, in the middle of an area, why it is empty. */
 void draw_empty(struct area area, const char *reason);
+
+/* Applies a key to a line of typed text. False if the key is not for typing. */
+bool edit_typed_text(struct buffer *typed, uint32_t key, size_t limit_bytes);

@@ -1,16 +1,18 @@
 #include <stdio.h>
 
+#include "cli/views.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "support/scene.h"
-#include "ui/frame/state.h"
+#include "ui/frame/keys.h"
 #include "unit.h"
 
 void scene_open(struct scene *scene, struct ui_options options, int width, int height)
 {
 	if (scene->ui)
 		ui_free(scene->ui);
-	if (!options.worker && options.first_view < VIEW_TAB_COUNT) {
+	options.views = views_screen;
+	if (!options.worker && !(options.first_view && options.first_view->is_pane)) {
 		options.queries = &scene->queries;
 		if (!options.live && !scene->profile->finished)
 			profile_finish(scene->profile);
@@ -20,14 +22,26 @@ void scene_open(struct scene *scene, struct ui_options options, int width, int h
 	ui_step(scene->ui);
 }
 
+/* The common bindings and then each view's, for each index from 0; then NULL. */
+static const struct binding *binding_at(size_t index)
+{
+	for (size_t list = 0; !list || views_screen(list - 1); list++)
+		for (const struct binding *binding = list ? views_screen(list - 1)->keys
+							  : COMMON_KEYS;
+		     binding && binding->action; binding++)
+			if (!index--)
+				return binding;
+	return NULL;
+}
+
 static uint32_t key_named(const char *name, size_t length)
 {
 	const struct binding *binding = NULL;
-	for (size_t index = 0; (binding = actions_binding(index)); index++) {
+	for (size_t index = 0; (binding = binding_at(index)); index++) {
 		for (size_t slot = 0; slot < COUNT_OF(binding->keys) && binding->keys[slot];
 		     slot++) {
 			CLEANUP(buffer_deinit) struct buffer known = {0};
-			actions_name_key(binding->keys[slot], &known);
+			keys_name(binding->keys[slot], &known);
 			if (known.count == length && memcmp(known.items, name, length) == 0)
 				return binding->keys[slot];
 		}
@@ -59,13 +73,13 @@ void scene_click(struct scene *scene, int x, int y)
 static uint32_t random_key(uint64_t *seed)
 {
 	size_t count = 1;
-	while (actions_binding(count))
+	while (binding_at(count))
 		count++;
 	if (unit_random(seed) % 8 == 0)
 		return unit_random(seed) % 2 ? INPUT_ENTER : INPUT_CLICK;
 	if (unit_random(seed) % 32 == 0)
 		return 'r' + (uint32_t)(unit_random(seed) % 2) * 0x89e3;
-	const struct binding *binding = actions_binding(unit_random(seed) % count);
+	const struct binding *binding = binding_at(unit_random(seed) % count);
 	const uint32_t key = binding->keys[unit_random(seed) % COUNT_OF(binding->keys)];
 	return binding->action == ACTION_QUIT ? INPUT_ESCAPE : key ? key : binding->keys[0];
 }
@@ -83,12 +97,12 @@ void scene_press_at_random(struct scene *scene, uint64_t *seed, int count)
 			ui_resize(ui, 5 + (int)((dice >> 8) % 150), 2 + (int)((dice >> 24) % 40));
 		else if (dice % 16 == 2)
 			ui_tick(ui);
-		if (dice % 16 < 2)
-			ui_draw(ui); /* Clicks keep off the footer, where one would quit. */
-		ui_input(ui, (struct keystroke){
-				     .key = random_key(seed),
-				     .x = (int)((dice >> 32) % 90),
-				     .y = (int)((dice >> 48) % (uint64_t)MAX(ui->height - 1, 1))});
+		/* Clicks keep off the footer, where one would quit. */
+		ui_input(ui,
+			 (struct keystroke){.key = random_key(seed),
+					    .x = (int)((dice >> 32) % 90),
+					    .y = (int)((dice >> 48) %
+						       (uint64_t)MAX(ui_draw(ui)->height - 1, 1))});
 		ui_step(ui);
 		const struct canvas *canvas = ui_draw(ui);
 		for (int cell = 0; cell < canvas->width * canvas->height; cell++) {
@@ -98,7 +112,7 @@ void scene_press_at_random(struct scene *scene, uint64_t *seed, int count)
 				ck_abort_msg("bad cell at turn %d on\n%.1800s", turn,
 					     scene_screen(scene));
 		}
-		if (ui->quit || ui->inputs.count)
+		if (ui_status(ui)->quit || ui_take_input(ui, &(struct keystroke){0}))
 			ck_abort_msg("turn %d quit, or left a key waiting", turn);
 	}
 }

@@ -1,6 +1,11 @@
 /* What keys do, on the scene. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/views.h"
 #include "core/query/findings/findings.h"
 #include "support/scene.h"
+#include "ui/panes/panes.h"
 #include "unit.h"
 
 #define SCENE CLEANUP(scene_deinit) struct scene
@@ -220,9 +225,13 @@ START_TEST(panes_open_over_a_view_and_close_again)
 {
 	SCENE scene;
 	scene_init(&scene);
-	scene_open(&scene, (struct ui_options){.has_output = true}, 80, 24);
+	int ends[2];
+	ck_assert_int_eq(pipe2(ends, O_NONBLOCK), 0);
+	scene_open(&scene, (struct ui_options){.subjects = {{&OUTPUT_VIEW, &ends[0]}}}, 80, 24);
 	const char written[] = "\033[31mred\033[0m\tx\n10 %\r20 %\n\033]0;title\a\n";
-	ui_add_output(scene.ui, written, strlen(written));
+	ck_assert_int_gt(write(ends[1], written, strlen(written)), 0);
+	ck_assert(ui_receive(scene.ui));
+	ASSERT_SHOWS(&scene, "O output");
 	scene_press(&scene, "2O");
 	ASSERT_SHOWS(&scene, " red     x\n 20 %\n \\x1b]0;title\\x07");
 	scene_press(&scene, "?");
@@ -238,7 +247,7 @@ END_TEST
 
 static void expect_section(struct scene *scene, const char *section)
 {
-	ui_open_manual(scene->ui, section);
+	ui_open(scene->ui, &MANUAL_VIEW, section);
 	scene_press(scene, "<Ctrl-L>");
 	const char *first = strstr(scene_screen(scene), "[Manual]\n") + strlen("[Manual]\n");
 	first += strspn(first, " ");
@@ -249,18 +258,17 @@ START_TEST(the_manual_has_a_section_for_every_view_and_finding)
 {
 	SCENE scene;
 	start(&scene, false, "");
-	for (enum view_id view = 0; view < VIEW_COUNT; view++)
-		if (view != VIEW_MANUAL)
-			expect_section(&scene, view_of(view)->manual_section);
+	const struct view *view = NULL;
+	for (size_t index = 0; (view = views_screen(index)); index++)
+		if (view != &MANUAL_VIEW)
+			expect_section(&scene, view->manual_section ?: view->name);
 	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
 		expect_section(&scene, finding_manual_section(kind));
 }
 END_TEST
 
-static bool note_save(void *context, struct queries *queries, const char *path,
-		      struct sentence *note, struct error *error)
+static bool note_save(void *context, const char *path, struct sentence *note, struct error *error)
 {
-	(void)queries;
 	(void)note;
 	buffer_format(context, "%s;", path);
 	return path[0] != '/' || error_set(error, "the disk is full");
@@ -271,8 +279,7 @@ START_TEST(saving_asks_before_it_replaces)
 	SCENE scene;
 	CLEANUP(buffer_deinit) struct buffer saved = {0};
 	scene_init(&scene);
-	scene_open(&scene, (struct ui_options){.hooks = {.context = &saved, .save = note_save}}, 80,
-		   24);
+	scene_open(&scene, (struct ui_options){.context = &saved, .save = note_save}, 80, 24);
 	scene_press(&scene, "wquiet.datx<Backspace>a<Enter>");
 	ASSERT_SHOWS(&scene, "Saved to quiet.data");
 	scene_press(&scene, "wother<Esc>w/dev/null<Enter>");
@@ -286,20 +293,22 @@ END_TEST
 START_TEST(thousands_of_keys_and_resizes_leave_it_alive)
 {
 	uint64_t seed = 2024;
-	for (enum view_id view = 0; view < 4 * VIEW_TAB_COUNT; view++) {
+	const size_t tabs = view_tab_count(views_screen);
+	const int output = open("/dev/null", O_RDONLY);
+	for (size_t view = 0; view < 4 * tabs; view++) {
 		SCENE scene;
 		scene_init(&scene);
-		const unsigned round = view / VIEW_TAB_COUNT;
+		const size_t round = view / tabs;
 		if (round == 3) {
 			profile_free(scene.profile);
 			scene.queries.profile = scene.profile =
 				profile_new(&(struct profile_options){.inline_frames = false});
 		}
 		scene_open(&scene,
-			   (struct ui_options){.first_view = view % VIEW_TAB_COUNT,
+			   (struct ui_options){.first_view = views_screen(view % tabs),
 					       .live = round == 1,
 					       .ascii = round == 2,
-					       .has_output = true},
+					       .subjects = {{&OUTPUT_VIEW, &output}}},
 			   80, 24);
 		scene_press_at_random(&scene, &seed, 250);
 	}

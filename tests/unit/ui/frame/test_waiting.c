@@ -4,8 +4,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "cli/views.h"
 #include "support/scene.h"
-#include "ui/frame/state.h"
+#include "ui/panes/panes.h"
 #include "unit.h"
 
 struct rig {
@@ -30,10 +31,8 @@ static void stop(struct source *source)
 	eventfd_write(source->descriptor, 1);
 }
 
-static bool save_slowly(void *context, struct queries *queries, const char *path,
-			struct sentence *note, struct error *error)
+static bool save_slowly(void *context, const char *path, struct sentence *note, struct error *error)
 {
-	(void)queries;
 	(void)note;
 	(void)path;
 	(void)error;
@@ -53,13 +52,17 @@ static bool ask_and_report(int32_t pid, struct dialogue *dialogue, struct error 
 static void settle(struct rig *rig, const char *text)
 {
 	struct ui *ui = rig->scene.ui;
-	for (ui_step(ui); ui->job_running || !scene_line(&rig->scene, text); ui_step(ui)) {
-		struct pollfd news[] = {
-			{worker_descriptor(rig->worker), POLLIN, 0},
-			{ui->trial ? conversation_descriptor(ui->trial) : -1, POLLIN, 0}};
-		ck_assert_msg(ui->job_running || ui->trial, "no \"%s\" on\n%.1800s", text,
-			      scene_screen(&rig->scene));
+	size_t trial = 0;
+	while (views_screen(trial) != &TRIAL_VIEW)
+		trial++;
+	for (ui_step(ui); ui_status(ui)->job_running || !scene_line(&rig->scene, text);
+	     ui_step(ui)) {
+		struct pollfd news[] = {{worker_descriptor(rig->worker), POLLIN, 0},
+					{ui_descriptor(ui, trial), POLLIN, 0}};
+		ck_assert_msg(ui_status(ui)->job_running || news[1].fd >= 0,
+			      "no \"%s\" on\n%.1800s", text, scene_screen(&rig->scene));
 		poll(news, COUNT_OF(news), -1);
+		ui_receive(ui);
 	}
 }
 
@@ -74,11 +77,14 @@ static void rig_init(struct rig *rig)
 				     &(struct analyser_options){.profile.inline_frames = false});
 	scene_add_run(analyser_profile(rig->analyser));
 	rig->worker = worker_start(rig->analyser, &error);
-	const struct ui_hooks hooks = {
-		.context = &rig->gate, .save = save_slowly, .try_huge_pages = ask_and_report};
+	static const struct trial_subject TRIAL = {ask_and_report};
 	scene_open(&rig->scene,
-		   (struct ui_options){.worker = rig->worker, .live = true, .hooks = hooks}, 120,
-		   30);
+		   (struct ui_options){.worker = rig->worker,
+				       .live = true,
+				       .subjects = {{&TRIAL_VIEW, &TRIAL}},
+				       .save = save_slowly,
+				       .context = &rig->gate},
+		   120, 30);
 	settle(rig, "sort_rows");
 }
 
@@ -114,7 +120,7 @@ START_TEST(views_switch_during_a_slow_job_and_quitting_waits_only_for_a_save)
 	scene_press(&rig.scene, "wslow.data<Enter>2");
 	ASSERT_SHOWS(&rig.scene, "[2 Flame]");
 	scene_press(&rig.scene, "<Down>q");
-	ck_assert(rig.scene.ui->quit && !ui_done(rig.scene.ui));
+	ck_assert(ui_status(rig.scene.ui)->quit && !ui_done(rig.scene.ui));
 	sem_post(&rig.gate);
 	settle(&rig, "Saved");
 	ck_assert(ui_done(rig.scene.ui));

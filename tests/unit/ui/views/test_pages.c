@@ -1,5 +1,6 @@
 #include "support/page_samples.h"
 #include "support/scene.h"
+#include "ui/views/views.h"
 #include "unit.h"
 
 #define SCENE CLEANUP(scene_deinit) struct scene
@@ -26,7 +27,7 @@ static void open_pages(struct scene *scene, int width, int height)
 		add_sample(queries, now_ns, TEXT + SMALL + 12 * MIB, SMALL, 1);
 		add_sample(queries, now_ns, JIT, tick < 600 ? SMALL : HUGE_PAGE, 3);
 	}
-	scene_open(scene, (struct ui_options){.first_view = VIEW_PAGES}, width, height);
+	scene_open(scene, (struct ui_options){.first_view = &PAGES_VIEW}, width, height);
 }
 
 START_TEST(the_cursor_starts_on_the_hottest_cell_and_says_why_it_is_small)

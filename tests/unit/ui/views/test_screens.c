@@ -1,4 +1,6 @@
 #include "support/scene.h"
+#include "ui/panes/panes.h"
+#include "ui/views/views.h"
 #include "unit.h"
 
 #define SCENE CLEANUP(scene_deinit) struct scene
@@ -46,9 +48,9 @@ START_TEST(picker_screens)
 {
 	SCENE scene;
 	scene_init(&scene);
-	const struct ui_options options = {
-		.first_view = VIEW_PICKER,
-		.hooks = {.list_processes = list_processes, .attach = refuse}};
+	const struct picker_subject subject = {.list_processes = list_processes, .attach = refuse};
+	const struct ui_options options = {.first_view = &PICKER_VIEW,
+					   .subjects = {{&PICKER_VIEW, &subject}}};
 	scene_expect_screen(&scene, "picker", options, "");
 	scene_press(&scene, "SERVq");
 	ASSERT_SHOWS(&scene, "No process matches");
@@ -79,7 +81,8 @@ START_TEST(diff_screens)
 						 {"old.data", "cycles", 10 * NS_PER_S, 0, 7},
 						 {"new.data", "cycles", 10 * NS_PER_S, 48, 0}};
 	scene_expect_screen(&scene, "diff",
-			    (struct ui_options){.first_view = VIEW_DIFF, .subject = &comparison},
+			    (struct ui_options){.first_view = &DIFF_VIEW,
+						.subjects = {{&DIFF_VIEW, &comparison}}},
 			    "");
 	scene_press(&scene, "s/row<Enter>");
 	ASSERT_SHOWS(&scene, "in total");

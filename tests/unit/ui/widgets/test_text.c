@@ -1,9 +1,11 @@
 /* The canvas, names, the manuals' macros and the keyboard. */
 #include <glob.h>
 
+#include "cli/views.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "support/scene.h"
+#include "ui/frame/keys.h"
 #include "ui/terminal/keyboard.h"
 #include "ui/widgets/roff.h"
 #include "unit.h"
@@ -112,19 +114,24 @@ START_TEST(the_manual_lists_the_action_table)
 	const char *section = strstr(text, "\n.SH KEYS\n");
 	ck_assert_ptr_nonnull(section);
 	buffer_append(&expected, text, (size_t)(strstr(section, "\n.TP") + 1 - text));
-	actions_write_manual(&expected);
+	keys_write_manual(views_screen, &expected);
 	buffer_append_text(&expected, strstr(section + 1, "\n.SH") + 1);
 	scene_expect_file("man/ptop.1", buffer_text(&expected));
 }
 END_TEST
 
+static void expect_actions(const struct view *view, const struct binding *binding)
+{
+	for (; binding && binding->action; binding++)
+		for (size_t slot = 0; slot < COUNT_OF(binding->keys) && binding->keys[slot]; slot++)
+			ck_assert_uint_eq(keys_action(view, binding->keys[slot]), binding->action);
+}
+
 START_TEST(no_key_has_two_meanings_in_one_view)
 {
-	const struct binding *binding = NULL;
-	for (size_t index = 0; (binding = actions_binding(index)); index++)
-		for (size_t slot = 0; slot < COUNT_OF(binding->keys) && binding->keys[slot]; slot++)
-			ck_assert_int_eq(actions_for_key(binding->view, binding->keys[slot]),
-					 binding->action);
+	expect_actions(&(struct view){0}, COMMON_KEYS);
+	for (size_t index = 0; views_screen(index); index++)
+		expect_actions(views_screen(index), views_screen(index)->keys);
 }
 END_TEST
 

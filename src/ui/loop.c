@@ -1,19 +1,18 @@
-/* Joins a ui to the terminal and the clock. It sleeps whenever nothing is due. */
-#include <errno.h>
-#include <poll.h>
-#include <unistd.h>
+#include "ui/loop.h"
 
-#include "ui/frame/state.h"
-#include "ui/terminal/terminal.h"
+#include <poll.h>
 
 /* How long a key waits for its result before the old one is drawn. */
 #define PATIENCE_NS (20 * NS_PER_MS)
+/* How long a pane's input waits to be drawn, so that a flood of it costs little. */
+#define GATHER_NS (100 * NS_PER_MS)
 #define NEVER UINT64_MAX
 
 struct loop {
 	struct ui *ui;
 	struct terminal *terminal;
-	int output;
+	struct worker *worker;
+	ARRAY(struct pollfd) watched;
 	uint64_t start_ns;
 	uint64_t last_tick_ns;
 	uint64_t draw_by_ns; /* NEVER while the screen is up to date. */
@@ -27,16 +26,16 @@ static uint64_t next_tick_ns(const struct loop *loop)
 		LIVE_RATIO = 40,
 		LOADING_RATIO = 5
 	};
-	const struct ui *ui = loop->ui;
-	if (ui->status.ended || ui->paused || ui->job_running)
+	const struct ui_status *status = ui_status(loop->ui);
+	if (status->worker.ended || status->paused || status->job_running)
 		return NEVER;
 	/* Quick at first, when each refresh shows much more than the last. */
 	const uint64_t age_ns = loop->last_tick_ns - loop->start_ns;
-	const bool empty = ui->has_summary && !ui->summary.selected.samples;
+	const bool empty = status->has_summary && !status->summary.selected.samples;
 	const uint64_t wanted_ns = MAX(empty ? age_ns / 6 : age_ns, 25 * NS_PER_MS);
-	const bool hurried = !ui->options.live || age_ns < NS_PER_S;
-	const uint64_t fair_ns = ui->job_cpu_ns * (hurried ? LOADING_RATIO : LIVE_RATIO);
-	const uint64_t least_ns = ui_has_profile(ui) ? 0 : 250 * NS_PER_MS;
+	const bool hurried = !status->live || age_ns < NS_PER_S;
+	const uint64_t fair_ns = status->job_cpu_ns * (hurried ? LOADING_RATIO : LIVE_RATIO);
+	const uint64_t least_ns = status->has_profile ? 0 : 250 * NS_PER_MS;
 	return loop->last_tick_ns +
 	       MAX(MAX(MIN(wanted_ns, NS_PER_S), least_ns), MIN(fair_ns, 4 * NS_PER_S));
 }
@@ -65,57 +64,47 @@ static bool read_terminal(struct loop *loop)
 		else if (news == TERMINAL_RESIZED)
 			follow_size(loop);
 		else
-			loop->ui->quit = true;
+			ui_quit(loop->ui);
 	}
 	return any;
 }
 
-static void read_output(struct loop *loop)
-{
-	char bytes[16384];
-	const ssize_t size = read(loop->output, bytes, sizeof bytes);
-	const bool was_unread = loop->ui->output_unread;
-	if (size > 0)
-		ui_add_output(loop->ui, bytes, (size_t)size);
-	else if (size == 0 || (errno != EAGAIN && errno != EINTR))
-		loop->output = -1;
-	if (size > 0 && (ui_view(loop->ui) == VIEW_OUTPUT || !was_unread))
-		draw_soon(loop, 100 * NS_PER_MS);
-}
-
 static void draw(struct loop *loop)
 {
-	struct ui *ui = loop->ui;
-	terminal_show(loop->terminal, ui_draw(ui), ui->repaint);
-	ui->repaint = false;
+	terminal_show(loop->terminal, ui_draw(loop->ui), ui_take_repaint(loop->ui));
 	loop->draw_by_ns = NEVER;
 	const uint64_t cpu_ns = clock_thread_cpu_ns();
-	if (ui->options.worker)
-		worker_add_draw_time(ui->options.worker, cpu_ns - loop->counted_cpu_ns);
+	if (loop->worker)
+		worker_add_draw_time(loop->worker, cpu_ns - loop->counted_cpu_ns);
 	loop->counted_cpu_ns = cpu_ns;
 }
 
+static void watch(struct loop *loop, int descriptor)
+{
+	ARRAY_PUSH(&loop->watched, (struct pollfd){descriptor, POLLIN, 0});
+}
+
 /* Returns whether the user did something. */
-static bool wait_for_news(struct loop *loop)
+static bool wait_for_events(struct loop *loop)
 {
 	struct ui *ui = loop->ui;
-	struct pollfd watched[] = {
-		{ui->quit ? -1 : terminal_key_descriptor(loop->terminal), POLLIN, 0},
-		{terminal_signal_descriptor(loop->terminal), POLLIN, 0},
-		{loop->output, POLLIN, 0},
-		{ui->options.worker ? worker_descriptor(ui->options.worker) : -1, POLLIN, 0},
-		{ui->trial ? conversation_descriptor(ui->trial) : -1, POLLIN, 0},
-	};
+	loop->watched.count = 0;
+	watch(loop, ui_status(ui)->quit ? -1 : terminal_key_descriptor(loop->terminal));
+	watch(loop, terminal_signal_descriptor(loop->terminal));
+	watch(loop, loop->worker ? worker_descriptor(loop->worker) : -1);
+	for (size_t view = 0; ui_views(ui)(view); view++)
+		watch(loop, ui_descriptor(ui, view));
+	struct pollfd *watched = loop->watched.items;
 	const uint64_t tick_ns = next_tick_ns(loop);
 	const uint64_t due_ns = MIN(tick_ns, loop->draw_by_ns);
 	const uint64_t now_ns = clock_now_ns();
 	const int wait_ms = due_ns <= now_ns ? 0 : (int)((due_ns - now_ns) / NS_PER_MS + 1);
-	if (poll(watched, COUNT_OF(watched), due_ns == NEVER ? -1 : wait_ms) < 0)
+	if (poll(watched, loop->watched.count, due_ns == NEVER ? -1 : wait_ms) < 0)
 		return false;
 	if (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL))
-		ui->quit = true;
-	if (watched[2].revents)
-		read_output(loop);
+		ui_quit(ui);
+	if (ui_receive(ui))
+		draw_soon(loop, GATHER_NS);
 	if (clock_now_ns() >= tick_ns) {
 		loop->last_tick_ns = clock_now_ns();
 		ui_tick(ui);
@@ -123,11 +112,12 @@ static bool wait_for_news(struct loop *loop)
 	return (watched[0].revents || watched[1].revents) && read_terminal(loop);
 }
 
-bool ui_run(struct ui *ui, struct terminal *terminal, int output, struct error *error)
+bool loop_run(struct ui *ui, struct worker *worker, struct terminal *terminal, struct error *error)
 {
+	const struct ui_status *status = ui_status(ui);
 	struct loop loop = {.ui = ui,
 			    .terminal = terminal,
-			    .output = output,
+			    .worker = worker,
 			    .start_ns = clock_now_ns(),
 			    .last_tick_ns = clock_now_ns(),
 			    .draw_by_ns = NEVER,
@@ -135,18 +125,19 @@ bool ui_run(struct ui *ui, struct terminal *terminal, int output, struct error *
 	terminal_claim(terminal);
 	follow_size(&loop);
 	read_terminal(&loop);
-	for (bool touched = true;; touched = wait_for_news(&loop)) {
+	for (bool touched = true;; touched = wait_for_events(&loop)) {
 		const bool changed = ui_step(ui);
 		if (ui_done(ui))
 			break;
 		if (changed || touched)
-			draw_soon(&loop, jobs_result_is_stale(ui) ? PATIENCE_NS : 0);
+			draw_soon(&loop, status->outdated ? PATIENCE_NS : 0);
 		if (clock_now_ns() >= loop.draw_by_ns)
 			draw(&loop);
 	}
-	ARRAY_EACH(input, &ui->inputs)
-		terminal_put_back(terminal, *input);
-	if (ui->failed)
-		*error = ui->error;
-	return !ui->failed;
+	ARRAY_FREE(&loop.watched);
+	for (struct keystroke input; ui_take_input(ui, &input);)
+		terminal_put_back(terminal, input);
+	if (status->failed)
+		*error = status->error;
+	return !status->failed;
 }

@@ -1,4 +1,4 @@
-#include "ui/frame/conversation.h"
+#include "ui/panes/conversation.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>

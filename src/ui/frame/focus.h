@@ -1,0 +1,62 @@
+/* What the user has chosen to see in every view: the focus, the range, the baseline and the event.
+ * Esc undoes these choices one at a time. */
+#pragma once
+
+#include "core/query/time/counters.h"
+#include "ui/frame/message.h"
+#include "ui/frame/status.h"
+
+#define RECENT_NS (10 * NS_PER_S)
+
+enum time_span {
+	SPAN_AUTOMATIC, /* The last seconds while a target runs, then the whole run. */
+	SPAN_RECENT,
+	SPAN_WHOLE,
+};
+
+/* Plain data: each job gets a copy. */
+struct view_options {
+	struct selection selection; /* Its range counts only if it was chosen. */
+	bool event_chosen;
+	bool range_chosen;
+	enum time_span span;
+	bool has_baseline;
+	struct range baseline;
+	bool difference;
+	bool inlined;
+	uint32_t pinned_function;
+};
+
+/* One step that Esc undoes. */
+struct narrowing {
+	bool is_range; /* The range itself is in the view_options. */
+	enum focus_kind kind;
+	uint64_t value;
+	char *name;
+};
+
+struct focus {
+	struct view_options options;
+	ARRAY(struct narrowing) narrowings;
+	bool changed; /* Every view's rows are out of date. Whoever sees to that clears it. */
+	const struct ui_status *status;
+	struct message *message;
+};
+
+void focus_init(struct focus *focus, const struct ui_status *status, struct message *message);
+void focus_deinit(struct focus *focus);
+
+void focus_narrow(struct focus *focus, enum focus_kind kind, uint64_t value, const char *name);
+void focus_choose_range(struct focus *focus, uint64_t from_ns, uint64_t to_ns);
+void focus_set_baseline(struct focus *focus, struct range range);
+void focus_undo(struct focus *focus);
+
+/* Follows the keys for the range, the baseline, the event and inlining, and ignores the others. */
+void focus_act(struct focus *focus, unsigned action);
+
+/* Whether the range is the last RECENT_NS of the run. */
+bool focus_shows_recent(const struct focus *focus);
+const char *focus_kind_name(enum focus_kind kind);
+
+/* The range that the options mean, for a run that has reached `now_ns`. */
+struct range view_options_range(const struct view_options *options, uint64_t now_ns, bool running);

@@ -1,0 +1,19 @@
+/* The keys that work in every view, and lookups over those and a view's own. The footer, the help
+ * and the KEYS section of ptop(1) are all made from these bindings. */
+#pragma once
+
+#include "ui/view.h"
+
+extern const struct binding COMMON_KEYS[];
+
+/* A view's own bindings hide the common ones. Each returns 0 if there is none. */
+unsigned keys_action(const struct view *view, uint32_t key);
+uint32_t keys_for_action(const struct view *view, unsigned action);
+uint32_t keys_for_tab(view_list *views, const struct view *view);
+
+void keys_name(uint32_t key, struct buffer *out);
+/* The keys of a binding, with those of the following bindings that share its help. */
+void keys_name_all(view_list *views, const struct binding *binding, struct buffer *out);
+
+/* The body of the KEYS section, in man(7) macros. */
+void keys_write_manual(view_list *views, struct buffer *out);

@@ -1,0 +1,74 @@
+#include "ui/frame/saving.h"
+
+#include <unistd.h>
+
+static void accept_path(void *context, const char *answer)
+{
+	struct saving *saving = context;
+	(void)answer;
+	free(saving->waiting_path);
+	saving->waiting_path = saving->typed_path;
+	saving->typed_path = NULL;
+	message_set(saving->message, STYLE_PLAIN, "Saving to %s…", saving->waiting_path);
+}
+
+static void check_path(void *context, const char *path)
+{
+	struct saving *saving = context;
+	const char *home = getenv("HOME");
+	const bool at_home = home && strncmp(path, "~/", 2) == 0;
+	free(saving->typed_path);
+	saving->typed_path = memory_format("%s%s", at_home ? home : "", path + at_home);
+	if (strcmp(path, "-") == 0) {
+		message_set(saving->message, STYLE_WARNING,
+			    "Standard output is the screen. Give a file's name.");
+	} else if (saving->recording && strcmp(saving->recording, path) == 0) {
+		message_set(saving->message, STYLE_WARNING,
+			    "The run is already being recorded to %s.", path);
+	} else if (access(saving->typed_path, F_OK) == 0) {
+		AUTO_FREE char *question = memory_format("Replace %s?", path);
+		prompt_start(saving->prompt, PROMPT_CONFIRM, question, "", accept_path, saving);
+	} else {
+		accept_path(saving, NULL);
+	}
+}
+
+void saving_ask(struct saving *saving, const char *recording)
+{
+	saving->recording = recording;
+	if (saving->save)
+		prompt_start(saving->prompt, PROMPT_TEXT, "Save to", "perf.data", check_path,
+			     saving);
+}
+
+void saving_deinit(struct saving *saving)
+{
+	free(saving->typed_path);
+	free(saving->waiting_path);
+	free(saving->running_path);
+}
+
+void saving_start(struct saving *saving)
+{
+	saving->running_path = saving->waiting_path;
+	saving->waiting_path = NULL;
+}
+
+void saving_run(struct saving *saving)
+{
+	if (saving->running_path)
+		saving->saved = saving->save(saving->context, saving->running_path, &saving->note,
+					     &saving->error);
+}
+
+void saving_finish(struct saving *saving)
+{
+	if (saving->running_path && saving->saved)
+		message_set(saving->message, STYLE_GOOD, "Saved to %s. %s", saving->running_path,
+			    saving->note.text);
+	else if (saving->running_path)
+		message_set(saving->message, STYLE_BAD, "%s", saving->error.message);
+	free(saving->running_path);
+	saving->running_path = NULL;
+	saving->note.text[0] = '\0';
+}

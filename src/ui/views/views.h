@@ -1,0 +1,35 @@
+/* The views of a profile that draw themselves. cli/views.c registers them. */
+#pragma once
+
+#include "core/query/stacks/diff.h"
+#include "core/query/stacks/groups.h"
+#include "ui/view.h"
+
+/* Its subject is the enum grouping to start with. */
+extern const struct view FUNCTIONS_VIEW;
+extern const struct view FLAME_VIEW;
+extern const struct view PAGES_VIEW;
+extern const struct view TIMELINE_VIEW;
+extern const struct view THREADS_VIEW;
+extern const struct view OVERHEAD_VIEW;
+extern const struct view FINDINGS_VIEW;
+
+/* Its argument is a uint32_t: the number of the function. */
+extern const struct view ANNOTATE_VIEW;
+
+/* Its subject is a struct ui_comparison. */
+extern const struct view DIFF_VIEW;
+
+struct ui_compared {
+	const char *path;
+	const char *event;
+	uint64_t duration_ns; /* Or UNKNOWN, as may `lost` be. */
+	uint64_t lost;
+	uint64_t dropped;
+};
+
+struct ui_comparison {
+	const struct diff_table *table;
+	struct ui_compared before;
+	struct ui_compared after;
+};
