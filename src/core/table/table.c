@@ -77,10 +77,22 @@ bool table_row_matches(const struct table *table, const void *row, const char *s
 			continue;
 		const struct cell_value value = cell_read(table, column, row);
 		number.count = 0;
-		if (value.kind != CELL_TEXT && value.kind != CELL_UNKNOWN)
+		if (value.kind != CELL_TEXT && (value.kind != CELL_UNKNOWN || column->format))
 			cell_format(table, column, row, &number);
 		if (strcasestr(value.kind == CELL_TEXT ? value.text : buffer_text(&number), search))
 			return true;
 	}
 	return !*search;
+}
+
+void table_keep_matches(struct table *table, const char *search)
+{
+	if (!*search)
+		return;
+	size_t kept = 0;
+	for (size_t index = 0; index < table->count; index++)
+		if (table_row_matches(table, table_row(table, index), search))
+			memmove(table_row(table, kept++), table_row(table, index),
+				table->row_bytes);
+	table->count = kept;
 }

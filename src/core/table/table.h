@@ -55,12 +55,25 @@ struct cell_value cell_of_count(uint64_t count);
 struct cell_value cell_of_real(double real);
 struct cell_value cell_of_bool(bool truth);
 
-/* Where a text report or a screen puts a column. */
+/* Where a text report puts a column. */
 struct column_layout {
 	uint8_t place; /* From 1 at the left. 0 leaves the column out. */
 	uint8_t width;
-	uint8_t max_width;  /* If set, it grows from `width` to this with its cells. */
-	uint8_t from_width; /* A narrower window leaves it out. */
+	uint8_t max_width; /* If set, it grows from `width` to this with its cells. */
+};
+
+/* Where a screen puts a column, and how it looks there. */
+struct screen_place {
+	uint8_t place;      /* From 1 at the left. 0 leaves the column out. */
+	uint8_t width;      /* 0 takes a share of what the other columns leave. */
+	uint8_t gap;        /* Before it. */
+	uint8_t from_width; /* A narrower list leaves it out. */
+	uint8_t bar_width;  /* Of a bar that follows it. */
+	bool dim;
+	bool bold;
+	bool rounded;        /* A percentage has no decimals. */
+	bool unformatted;    /* `format` is for text reports only. */
+	const char *heading; /* If it is not the column's own. */
 };
 
 /* JSON and CSV have the columns that have a key, in the order of their list. */
@@ -71,12 +84,13 @@ struct column {
 	enum column_type type;
 	size_t offset;
 	struct column_layout text;
-	struct column_layout screen;
+	struct screen_place screen;
 	/* Gives a value that is derived from the row, in place of the one at `offset`. */
 	struct cell_value (*compute)(const void *row);
 	struct table (*nested)(const void *row);
 	/* Appends the cell for people to read, where its type alone would not say it all. */
 	void (*format)(const void *row, struct buffer *out);
+	size_t noise_offset; /* Of a COLUMN_POINTS: a bool that is true if it may be noise. */
 	bool searched;
 	uint32_t only_in; /* If set, the VARIANT bits of the tables that have this column. */
 	/* These two keep a released CSV header as it is. */
@@ -139,6 +153,8 @@ void table_sort(struct table *table, const struct column *column);
 
 /* Whether a `searched` column of the row holds the text, in any case. */
 bool table_row_matches(const struct table *table, const void *row, const char *search);
+/* Drops the rows that do not match. */
+void table_keep_matches(struct table *table, const char *search);
 
 struct cell_value cell_read(const struct table *table, const struct column *column,
 			    const void *row);

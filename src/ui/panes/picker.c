@@ -2,6 +2,11 @@
 #include <stdio.h>
 
 #include "ui/panes/panes.h"
+#include "ui/widgets/table.h"
+
+enum {
+	WIDE = 70 /* From here on, a row has more than the id, the CPU use and the command. */
+};
 
 struct picker_state {
 	const struct picker_subject *subject;
@@ -79,21 +84,36 @@ static const char *arguments_of(const struct process_facts *process)
 	return repeats ? end + (*end != '\0') : command;
 }
 
-static void draw_process(const struct process_facts *process, struct area line)
+static void format_cpu(const void *row, struct buffer *out)
 {
-	const unsigned style = process->allowed ? STYLE_PLAIN : STYLE_DIM;
-	const bool wide = line.width >= 70;
-	draw_format(&line, style, "%7d ", process->pid);
-	draw_format(&line, style, process->cpu_percent < 999 ? "%5.1f %% " : "%5.0f %% ",
-		    process->cpu_percent);
-	if (wide) {
-		draw_bar(&line, 5, STYLE_ACCENT, process->cpu_percent / 100);
-		draw_right(&line, 9, style, units_bytes(process->memory_bytes).text);
-		draw_format(&line, style, " %4u  ", process->threads);
-		draw_left(&line, 8, style, process->user);
-	}
+	const double percent = ((const struct process_facts *)row)->cpu_percent;
+	buffer_format(out, "%.*f %%", percent < 999, percent);
+}
+
+#define PROCESS(field) .offset = offsetof(struct process_facts, field)
+static const struct column COLUMNS[] = {
+	{NULL, "PID", COLUMN_ID, PROCESS(pid), .screen = {1, 7}},
+	{NULL, "CPU", COLUMN_PERCENT, PROCESS(cpu_percent), .screen = {2, 7, 1, .bar_width = 5},
+	 .format = format_cpu},
+	{NULL, "Memory", COLUMN_SIZE, PROCESS(memory_bytes), .screen = {3, 9, .from_width = WIDE}},
+	{NULL, "Thr", COLUMN_ID, PROCESS(threads), .screen = {4, 5, .from_width = WIDE}},
+	{NULL, "User", COLUMN_CHARS, PROCESS(user), .screen = {5, 8, 2, .from_width = WIDE}},
+	{NULL, "Command", COLUMN_CUSTOM, .screen = {6, .heading = "   Command"}},
+	{0},
+};
+
+static unsigned style_process(const void *row, double amount)
+{
+	(void)amount;
+	return ((const struct process_facts *)row)->allowed ? STYLE_PLAIN : STYLE_DIM;
+}
+
+static void paint_command(const void *context, const void *row, struct area line)
+{
+	const struct process_facts *process = row;
+	(void)context;
 	draw_text(&line, STYLE_WARNING, process->allowed ? "   " : " × ");
-	draw_text(&line, style | STYLE_BOLD, process->name);
+	draw_text(&line, style_process(row, 0) | STYLE_BOLD, process->name);
 	draw_gap(&line, 2);
 	draw_text(&line, STYLE_DIM, arguments_of(process));
 }
@@ -130,13 +150,17 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	draw_text(&line, STYLE_WARNING, " × ");
 	draw_text(&line, STYLE_DIM,
 		  "You may not profile these. Run ptop with sudo, or see ptop doctor.");
-	line = area_take_top(&area, area.height > 1);
-	draw_text(&line, STYLE_HEADING,
-		  line.width >= 73 ? "      PID     CPU         Memory  Thr  User       Command"
-				   : "      PID     CPU    Command");
-	for (size_t index = list_layout(&picker->list, rows, area); index < picker->list.end;
-	     index++)
-		draw_process(&shown.processes.items[index], list_row(&picker->list, index));
+	struct table_widget widget =
+		table_widget_new(TABLE_OF(COLUMNS, &shown.processes, 0), area.width);
+	widget.style = style_process;
+	widget.full_bar = 100;
+	table_widget_field(&widget, "Command")->paint = paint_command;
+	if (widget.width < WIDE) {
+		table_widget_field(&widget, "CPU")->bar_width = 0;
+		table_widget_field(&widget, "Command")->gap = 1;
+	}
+	table_widget_draw_headings(&widget, area_take_top(&area, area.height > 1));
+	table_widget_draw_rows(&widget, &picker->list, rows, area);
 	if (!rows.count)
 		draw_empty(area, "No process matches. Esc clears the filter.");
 	ARRAY_FREE(&shown.processes);

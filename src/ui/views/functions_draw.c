@@ -4,79 +4,12 @@
 #include "core/query/time/gaps.h"
 #include "ui/views/functions.h"
 #include "ui/views/hot_list.h"
+#include "ui/widgets/table.h"
 
-/* Widths; 0 leaves a column out. */
-struct columns {
-	bool changes;
-	int bar;
-	int samples;
-	int total;
-	int trend;
-	int page;
-	int name;
-	int object;
-};
-
-static struct columns fit_columns(const struct functions_result *result, int width)
+static void paint_trend(const void *context, const void *row, struct area line)
 {
-	const bool functions = result->grouping == GROUP_FUNCTIONS;
-	struct columns columns = {.changes = result->ranking.baseline.period != 0};
-	columns.bar = width < 56 ? 0 : width < 100 && functions ? 6 : 12;
-	columns.samples = width >= 110 || (!functions && width >= 50) ? 11 : 0;
-	columns.total = functions && width >= 36 ? PERCENT_COLUMNS + 1 : 0;
-	columns.trend = result->trends.count && width >= 72 ? TREND_STEPS + 2 : 0;
-	columns.page = result->ranking.has_page_sizes && width >= 64 && !columns.changes ? 5 : 0;
-	const int shares = columns.changes && width >= 64 ? 2 * (PERCENT_COLUMNS + 1) : 0;
-	const int rest = width - PERCENT_COLUMNS - 1 - columns.bar - columns.samples - shares -
-			 columns.total - columns.trend - columns.page - 2;
-	if (functions && rest >= 30)
-		columns.object =
-			MIN(MAX(result->ranking.longest_object, 8) + 1, MIN(rest * 3 / 10, 28));
-	columns.name = MIN(rest - columns.object, MAX(result->ranking.longest_name + 2, 40));
-	return columns;
-}
-
-static void draw_head(struct area *line, int columns, const char *title, bool sorted, bool right)
-{
-	char text[32];
-	snprintf(text, sizeof text, "%s%s%s", sorted && right ? "▾ " : "", title,
-		 sorted && !right ? " ▴" : "");
-	(right ? draw_right : draw_left)(line, columns, sorted ? STYLE_TAB : STYLE_HEADING, text);
-}
-
-static void draw_heads(const struct functions_result *result, const struct columns *columns,
-		       struct area line)
-{
-	const bool shares = columns->changes && line.width - LIST_MARGIN - 1 >= 64;
-	const struct table table = ranking_table(&result->ranking);
-	draw_gap(&line, LIST_MARGIN - 1);
-	draw_head(&line, PERCENT_COLUMNS + 1, columns->changes ? "Change" : "Self",
-		  result->order == ORDER_SELF, true);
-	draw_gap(&line, 1 + columns->bar);
-	if (shares) {
-		draw_head(&line, PERCENT_COLUMNS + 1, "Before", false, true);
-		draw_head(&line, PERCENT_COLUMNS + 1, "Now", false, true);
-	}
-	draw_head(&line, columns->samples, "Samples", false, true);
-	draw_head(&line, columns->total, "Total", result->order == ORDER_TOTAL, true);
-	draw_head(&line, columns->trend, "  Trend", false, false);
-	draw_head(&line, columns->page, "Page", false, true);
-	draw_gap(&line, 2);
-	draw_head(&line, columns->name, table_column(&table, "name")->heading,
-		  result->order == ORDER_NAME, false);
-	draw_head(&line, columns->object, " Object", result->order == ORDER_OBJECT, false);
-}
-
-static void draw_share(struct area *line, int columns, double percent)
-{
-	if (!columns)
-		return;
-	draw_gap(line, columns - PERCENT_COLUMNS);
-	draw_percent(line, percent > 0 ? STYLE_PLAIN : STYLE_DIM, percent);
-}
-
-static void draw_trend(const struct functions_result *result, size_t index, struct area line)
-{
+	const struct functions_result *result = context;
+	const size_t index = (size_t)((const struct rank *)row - result->ranking.ranks.items);
 	const size_t place = index - result->first_trend;
 	double values[TREND_STEPS];
 	if (index < result->first_trend || place >= result->trends.count ||
@@ -91,12 +24,13 @@ static void draw_trend(const struct functions_result *result, size_t index, stru
 	}
 	/* A steady function stays at half height, so that one which changes stands out. */
 	top = fmax(top, 2.2 * sum / TREND_STEPS);
-	draw_gap(&line, 2);
 	draw_sparkline(&line, STYLE_ACCENT, values, TREND_STEPS, top);
 }
 
-static void draw_page(const struct function_row *row, struct area line)
+static void paint_page(const void *context, const void *item, struct area line)
 {
+	const struct function_row *row = item;
+	(void)context;
 	enum {
 		LARGEST_SMALL_PAGE = 64 * KIB
 	};
@@ -107,36 +41,10 @@ static void draw_page(const struct function_row *row, struct area line)
 		    units_page_size(row->page_bytes).text);
 }
 
-static void draw_rank(const struct functions_result *result, const struct columns *columns,
-		      size_t index, struct area line)
+static void paint_name(const void *context, const void *item, struct area name)
 {
-	const struct rank *rank = &result->ranking.ranks.items[index];
-	const struct function_row *row = &rank->row;
-	const bool shares = columns->changes && line.width >= 64;
-	const unsigned change_style =
-		result->order == ORDER_TOTAL
-			? style_of_change(rank->total_change, rank->total_is_noise)
-			: style_of_change(rank->self_change, rank->self_is_noise);
-	if (columns->changes)
-		draw_change(&line, PERCENT_COLUMNS, rank->self_change, rank->self_is_noise);
-	else
-		draw_share(&line, PERCENT_COLUMNS, rank->self_percent);
-	draw_gap(&line, 1);
-	draw_bar(&line, columns->bar, columns->changes ? change_style : STYLE_ACCENT,
-		 rank_measure(rank, result->order) / result->ranking.largest);
-	if (shares) {
-		draw_share(&line, PERCENT_COLUMNS + 1, rank->self_percent - rank->self_change);
-		draw_share(&line, PERCENT_COLUMNS + 1, rank->self_percent);
-	}
-	draw_right(&line, columns->samples, STYLE_DIM, units_count(row->self.samples).text);
-	if (columns->changes)
-		draw_change(&line, columns->total, rank->total_change, rank->total_is_noise);
-	else
-		draw_share(&line, columns->total, rank->total_percent);
-	draw_trend(result, index, area_take_left(&line, columns->trend));
-	draw_page(row, area_take_left(&line, columns->page));
-	draw_gap(&line, 2);
-	struct area name = area_take_left(&line, columns->name);
+	const struct functions_result *result = context;
+	const struct function_row *row = item;
 	if (result->grouping == GROUP_PROCESSES || result->grouping == GROUP_THREADS) {
 		draw_text(&name, STYLE_PLAIN, row->name);
 		draw_format(&name, STYLE_DIM, " %s", group_id_label(row, result->grouping).text);
@@ -147,9 +55,60 @@ static void draw_rank(const struct functions_result *result, const struct column
 	if (row->aliases)
 		draw_at_end(&name, STYLE_DIM, name.width >= 40 ? " aliased" : " [a]");
 	draw_name(&name, name.width, style_of_object(row->object_kind), row->name);
-	draw_gap(&line, 1);
-	if (columns->object)
-		draw_left(&line, columns->object - 1, STYLE_DIM, row->object_name);
+}
+
+static unsigned style_share(const void *row, double percent)
+{
+	(void)row;
+	return percent > 0 ? STYLE_PLAIN : STYLE_DIM;
+}
+
+/* The name and the object are as wide as the longest of all, so that a search moves neither. */
+static void fit_names(struct table_widget *widget, const struct ranking *ranking)
+{
+	struct table_field *object = table_widget_field(widget, "object");
+	const int spare = table_widget_spare_width(widget) + object->gap;
+	object->width = MIN(MAX(ranking->longest_object, 8), MIN(spare * 3 / 10, 28) - 1);
+	if (spare < 30)
+		object->column = NULL;
+	table_widget_field(widget, "name")->max_width = MAX(ranking->longest_name + 2, 40);
+}
+
+static void draw_ranking(struct list *list, const struct functions_result *result, struct area area)
+{
+	const struct ranking *ranking = &result->ranking;
+	const bool changes = ranking->baseline.period;
+	const char *const sorted[ORDER_COUNT] = {changes ? "Change" : "Self", "Total", "name",
+						 "object"};
+	struct table_widget widget = table_widget_new(ranking_table(ranking), area.width);
+	if (changes)
+		table_widget_add(&widget, RANK_CHANGE_COLUMNS);
+	widget.context = result;
+	widget.full_bar = ranking->largest;
+	widget.sorted = table_widget_field(&widget, sorted[result->order])->column;
+	struct table_field *first = table_widget_field(&widget, sorted[ORDER_SELF]);
+	if (result->order == ORDER_TOTAL && widget.sorted)
+		first->bar_column = widget.sorted;
+	if (widget.width < 100 && result->grouping == GROUP_FUNCTIONS)
+		first->bar_width /= 2;
+	table_widget_field(&widget, "Before")->style = style_share;
+	table_widget_field(&widget, "Now")->style = style_share;
+	table_widget_field(&widget, "Trend")->paint = paint_trend;
+	table_widget_field(&widget, "Page")->paint = paint_page;
+	table_widget_field(&widget, "name")->paint = paint_name;
+	if (!result->trends.count)
+		table_widget_field(&widget, "Trend")->column = NULL;
+	if (!ranking->has_page_sizes || changes)
+		table_widget_field(&widget, "Page")->column = NULL;
+	fit_names(&widget, ranking);
+	table_widget_draw_headings(&widget, area_take_top(&area, area.height > 1));
+	table_widget_draw_rows(&widget, list, ranking_rows(ranking), area);
+}
+
+static unsigned style_call(const void *row, double amount)
+{
+	(void)amount;
+	return ((const struct call_row *)row)->function < MARK_COUNT ? STYLE_DIM : STYLE_PLAIN;
 }
 
 static void draw_pane(struct functions_state *state, const struct functions_result *result,
@@ -158,15 +117,12 @@ static void draw_pane(struct functions_state *state, const struct functions_resu
 	const struct rows rows = functions_pane_rows(result, pane);
 	struct list *list = &state->panes[pane];
 	list->inactive = !state->walking || state->pane != pane;
-	for (size_t index = list_layout(list, rows, area); index < list->end; index++) {
-		const struct call_row *call = (const struct call_row *)rows.items + index;
-		struct area line = list_row(list, index);
-		draw_percent(&line, STYLE_PLAIN,
-			     units_share(call->weight.period, result->calls.total.period));
-		draw_gap(&line, 2);
-		draw_name(&line, line.width, call->function < MARK_COUNT ? STYLE_DIM : STYLE_PLAIN,
-			  call->name);
-	}
+	struct table_widget widget =
+		table_widget_new(table_over(CALL_COLUMNS, rows.items, rows.count,
+					    sizeof(struct call_row), result->calls.total.period),
+				 area.width);
+	table_widget_field(&widget, "Function")->style = style_call;
+	table_widget_draw_rows(&widget, list, rows, area);
 	if (rows.count)
 		return;
 	draw_gap(&area, LIST_MARGIN + 1);
@@ -304,21 +260,7 @@ void functions_draw(struct ui *ui, void *state, const void *result, struct area 
 	draw_notes(ui, &found->ranking, &area);
 	if (!ui_scope(ui)->search[0] && !ui_scope(ui)->difference)
 		draw_waits(&found->waits, &area);
-	const struct columns columns = fit_columns(found, area.width - LIST_MARGIN - 1);
-	draw_heads(found, &columns, area_take_top(&area, area.height > 1));
-	struct list *list = &functions->list;
-	list->inactive = functions->walking;
-	for (size_t index = list_layout(list, rows, area); index < list->end; index++) {
-		struct area line = list_row(list, index);
-		if (index == list->index && list->inactive) {
-			struct area margin = area_row(area, (int)(index - list->top));
-			draw_text(&margin, STYLE_KEY, "›");
-			line.flags |= STYLE_BOLD;
-		}
-		draw_rank(found, &columns, index, line);
-	}
-	for (size_t index = 0; index < rows.count; index++)
-		if (list_is_nearby(list, index))
-			canvas_add_hidden_name(area.canvas, columns.name,
-					       found->ranking.ranks.items[index].row.name);
+	functions->list.inactive = functions->walking;
+	functions->list.keeps_mark = true;
+	draw_ranking(&functions->list, found, area);
 }

@@ -1,28 +1,32 @@
 #include "ui/views/hot_list.h"
 
+#include "ui/widgets/table.h"
+
 enum {
-	NARROWEST_COLUMN = 56,
-	WIDEST_BAR = 10
+	NARROWEST_COLUMN = 56
 };
+
+static unsigned style_function(const void *row, double amount)
+{
+	(void)amount;
+	return style_of_object(((const struct hot_function *)row)->object_kind);
+}
 
 void draw_hottest(struct area area, const struct hottest *hottest)
 {
 	const bool paired =
 		area.width >= 2 * NARROWEST_COLUMN && hottest->count > (size_t)area.height;
 	const int width = paired ? area.width / 2 : area.width;
+	/* Its rows have no margin on the left. */
+	struct table_widget widget = table_widget_new(hottest_table(hottest), width + LIST_MARGIN);
+	table_widget_field(&widget, "Share")->bar_width = MIN(width / 8, 10);
+	table_widget_field(&widget, "Function")->style = style_function;
+	widget.full_bar = units_share(hottest->functions[0].period, hottest->all.period);
 	struct area column = area_take_left(&area, width);
 	for (size_t index = 0; index < hottest->count; index++) {
-		const struct hot_function *hot = &hottest->functions[index];
-		const double percent = units_share(hot->period, hottest->all.period);
 		if (!column.height)
 			column = area_take_left(&area, width);
-		struct area line = area_take_top(&column, 1);
-		draw_gap(&line, 1);
-		draw_percent(&line, STYLE_PLAIN, percent);
-		draw_gap(&line, 1);
-		draw_bar(&line, MIN(width / 8, WIDEST_BAR), STYLE_ACCENT,
-			 (double)hot->period / (double)hottest->functions[0].period);
-		draw_gap(&line, 1);
-		draw_name(&line, line.width - 1, style_of_object(hot->object_kind), hot->name);
+		table_widget_draw_row(&widget, &hottest->functions[index],
+				      area_take_top(&column, 1));
 	}
 }

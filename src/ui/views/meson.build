@@ -13,6 +13,7 @@ sources += files(
   'pages_cursor.c',
   'pages_draw.c',
   'pages_grid.c',
+  'plain_table.c',
   'threads.c',
   'threads_draw.c',
   'timeline.c',

@@ -4,6 +4,7 @@
 
 #include "core/base/short_names.h"
 #include "ui/views/pages.h"
+#include "ui/widgets/table.h"
 
 enum {
 	DETAIL_LABEL_COLUMNS = 9,
@@ -87,9 +88,7 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 		names_shorten(row->name, (size_t)room, &text);
 		draw_left(&line, MIN(draw_width(line, buffer_text(&text)), room),
 			  style_of_object(row->object_kind), buffer_text(&text));
-		draw_format(&line, STYLE_DIM, " %s",
-			    units_percent(units_share(row->weight.period, result->pages.all.period))
-				    .text);
+		draw_format(&line, STYLE_DIM, " %s", units_percent(row->percent_of_all).text);
 	}
 	draw_gap(&line, cell->functions.count && !state->listing);
 	draw_repeat(&line, line.width, STYLE_DIM, "─");
@@ -127,30 +126,25 @@ static void draw_details(struct area *area, const struct pages_state *state,
 	}
 }
 
+static unsigned style_function(const void *row, double amount)
+{
+	(void)amount;
+	return style_of_object(((const struct cell_function *)row)->object_kind);
+}
+
 static void draw_functions(struct pages_state *state, const struct pages_result *result,
 			   struct area area)
 {
 	const struct page_cell *cell = &result->cell;
-	struct area head = area_take_top(&area, 1);
-	draw_format(&head, STYLE_HEADING, "  %7s  %7s %10s  Function %s", "Cell", "All", "Samples",
-		    result->pages.side == PAGES_CODE ? "in this cell" : "that touched this cell");
-	struct list *list = &state->list;
-	for (size_t index = list_layout(list, pages_cell_rows(result), area); index < list->end;
-	     index++) {
-		const struct cell_function *row = &cell->functions.items[index];
-		struct area line = list_row(list, index);
-		draw_percent(&line, STYLE_PLAIN,
-			     units_share(row->weight.period, cell->weight.period));
-		draw_gap(&line, 2);
-		draw_percent(&line, STYLE_PLAIN,
-			     units_share(row->weight.period, result->pages.all.period));
-		draw_right(&line, 11, STYLE_DIM, units_count(row->weight.samples).text);
-		draw_gap(&line, 2);
-		draw_name(&line, MAX(line.width - 18, line.width / 2),
-			  style_of_object(row->object_kind), row->name);
-		draw_gap(&line, 2);
-		draw_left(&line, line.width, STYLE_DIM, row->object_name);
-	}
+	struct table_widget widget = table_widget_new(
+		TABLE_OF(CELL_FUNCTION_COLUMNS, &cell->functions, cell->weight.period), area.width);
+	struct table_field *name = table_widget_field(&widget, "Function");
+	name->heading = result->pages.side == PAGES_CODE ? "Function in this cell"
+							 : "Function that touched this cell";
+	name->style = style_function;
+	table_widget_field(&widget, "Object")->max_width = 16;
+	table_widget_draw_headings(&widget, area_take_top(&area, 1));
+	table_widget_draw_rows(&widget, &state->list, pages_cell_rows(result), area);
 }
 
 static void give_hints(struct ui *ui, const struct pages_state *state,

@@ -1,6 +1,6 @@
 #include "ui/views/threads.h"
 
-#include <math.h>
+#include "ui/widgets/table.h"
 
 static uint64_t key_of(const void *items, size_t index)
 {
@@ -10,15 +10,6 @@ static uint64_t key_of(const void *items, size_t index)
 struct rows threads_rows(const struct thread_table *table)
 {
 	return (struct rows){table->rows.items, table->rows.count, key_of};
-}
-
-struct sentence threads_row_name(const struct thread_row *row, enum threads_level level)
-{
-	if (level == LEVEL_CPUS)
-		return row->id == (uint32_t)NO_CPU ? sentence_of("unknown")
-						   : sentence_of("%u", row->id);
-	return sentence_of("%s %s", row->name,
-			   row->is_pool ? "(pooled)" : thread_row_id(row, level).text);
 }
 
 /* Several processes come first, and one of them opens into its threads. */
@@ -36,34 +27,6 @@ static enum threads_level level_for(const struct profile *profile, const struct 
 	}
 	return level == LEVEL_PROCESSES && scope->selection.process != NO_ID ? LEVEL_THREADS
 									     : level;
-}
-
-static double rank_of(const struct thread_row *row, enum threads_order order)
-{
-	if (order == BY_NUMBER)
-		return -(double)(row->tid >= 0 ? row->tid : row->pid);
-	return fmax(thread_row_share(row, order - BY_RUNNING), -1);
-}
-
-static int compare_rows(const void *first_row, const void *second_row, void *order)
-{
-	const struct thread_row *first = first_row;
-	const struct thread_row *second = second_row;
-	const double first_rank = rank_of(first, *(enum threads_order *)order);
-	const double second_rank = rank_of(second, *(enum threads_order *)order);
-	return first_rank != second_rank ? COMPARE(second_rank, first_rank)
-					 : COMPARE(first->id, second->id);
-}
-
-static void arrange(struct thread_table *table, enum threads_order order, const char *search)
-{
-	size_t kept = 0;
-	ARRAY_EACH(row, &table->rows)
-		if (!*search || strcasestr(threads_row_name(row, table->level).text, search))
-			table->rows.items[kept++] = *row;
-	table->rows.count = kept;
-	if (order != BY_SHARE && kept)
-		qsort_r(table->rows.items, kept, sizeof *table->rows.items, compare_rows, &order);
 }
 
 static void query_subject(struct queries *queries, const struct view_scope *scope,
@@ -91,14 +54,21 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	threads_query(queries, &scope->selection, level_for(queries->profile, scope, state), table);
 	gaps_total(queries->profile, table->range, gaps);
 	result->lossy = gaps[GAP_RING] || gaps[GAP_DROPPED];
-	result->order = state->order;
-	arrange(table, state->order, scope->search);
+	struct table rows = threads_table(table);
+	struct table_widget widget = table_widget_new(rows, scope->width);
+	const char *const sorted[] = {"Share", "Run", "Preempt", "Blocked",
+				      threads_number_heading(table->level)};
+	result->sorted =
+		table_widget_field(&widget, sorted[state->order % COUNT_OF(sorted)])->column;
+	table_keep_matches(&rows, scope->search);
+	table_sort(&rows, result->sorted);
+	table->rows.count = rows.count;
 	if (!table->rows.count)
 		return;
 	const size_t cursor = list_cursor(&state->lists[table->level], threads_rows(table));
 	const size_t page = (size_t)scope->height;
 	threads_add_strips(queries, &scope->selection, table, cursor - MIN(cursor, page), 2 * page,
-			   (size_t)threads_strip_columns(scope->width));
+			   (size_t)threads_strip_columns(table, scope->width));
 	query_subject(queries, scope, &table->rows.items[cursor], result);
 }
 
@@ -115,7 +85,7 @@ static enum outcome focus(struct ui *ui, const struct thread_row *row, enum thre
 		ui_say(ui, STYLE_PLAIN, "These samples do not say which CPU they were taken on.");
 		return OUTCOME_REDRAW;
 	}
-	ui_focus(ui, KINDS[level], row->id, threads_row_name(row, level).text);
+	ui_focus(ui, KINDS[level], row->id, thread_row_name(row).text);
 	if (enters && level != LEVEL_PROCESSES)
 		ui_open(ui, &FUNCTIONS_VIEW, NULL);
 	return OUTCOME_RELOAD;
@@ -136,7 +106,7 @@ static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
 		return OUTCOME_RELOAD;
 	}
 	if (input->action == ACTION_SORT) {
-		state->order = (state->order + 1) % THREADS_ORDER_COUNT;
+		state->order++;
 		list->chosen = false;
 		return OUTCOME_RELOAD;
 	}

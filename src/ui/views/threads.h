@@ -2,34 +2,23 @@
 #pragma once
 
 #include "core/query/stacks/hottest.h"
-#include "core/query/time/gaps.h"
-#include "core/query/time/threads.h"
+#include "core/query/time/thread_columns.h"
 #include "ui/views/views.h"
 
 enum {
 	THREADS_GROUP = ACTION_OWN,
 };
 
-/* The three in the middle are those of a thread's track, moved up by one. */
-enum threads_order {
-	BY_SHARE,
-	BY_RUNNING,
-	BY_PREEMPTED,
-	BY_BLOCKED,
-	BY_NUMBER,
-	THREADS_ORDER_COUNT
-};
-
 struct threads_state {
 	bool level_chosen;
 	enum threads_level level;
-	enum threads_order order;
+	unsigned order; /* How many times `s` was pressed. */
 	struct list lists[LEVEL_COUNT];
 };
 
 struct threads_result {
 	struct thread_table table;
-	enum threads_order order;
+	const struct column *sorted;
 	bool lossy;
 	uint32_t subject; /* The row that the next two are of. */
 	struct hottest runs;
@@ -39,8 +28,11 @@ struct threads_result {
 
 struct rows threads_rows(const struct thread_table *table);
 
-/* "worker 4122" */
-struct sentence threads_row_name(const struct thread_row *row, enum threads_level level);
+/* The heading of the column that numbers the rows. */
+static inline const char *threads_number_heading(enum threads_level level)
+{
+	return level == LEVEL_THREADS ? "TID" : level == LEVEL_PROCESSES ? "PID" : "Number";
+}
 
-int threads_strip_columns(int width);
+int threads_strip_columns(const struct thread_table *table, int width);
 void threads_draw(struct ui *ui, void *state, const void *result, struct area area);

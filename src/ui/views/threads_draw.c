@@ -2,57 +2,24 @@
 
 #include "ui/views/hot_list.h"
 #include "ui/views/threads.h"
-
-enum {
-	NAME_COLUMNS = 16,
-	ID_COLUMNS = 8,
-	SHARE_COLUMNS = 8,
-	STATE_COLUMNS = 8,
-	FIXED_COLUMNS = LIST_MARGIN + NAME_COLUMNS + ID_COLUMNS + SHARE_COLUMNS +
-			TIME_STATE_COUNT * STATE_COLUMNS + 3,
-	/* From this width on, there is a column for the hottest function. */
-	WIDE = 120,
-};
+#include "ui/widgets/table.h"
 
 /* A cell that is drawn as blocked takes the colour of running if it ran for this much. */
 #define TRACE 0.01F
 
-static int hottest_columns(int width)
+/* The strip takes all that is left, or two thirds of it beside the hottest function. */
+static struct table_widget lay_out(const struct thread_table *table, int width)
 {
-	return width >= WIDE ? (width - FIXED_COLUMNS) / 3 : 0;
+	struct table_widget widget = table_widget_new(threads_table(table), width);
+	struct table_field *hottest = table_widget_field(&widget, "hottest");
+	hottest->width = (table_widget_spare_width(&widget) + hottest->gap) / 3 - hottest->gap;
+	return widget;
 }
 
-int threads_strip_columns(int width)
+int threads_strip_columns(const struct thread_table *table, int width)
 {
-	return MAX(width - FIXED_COLUMNS - hottest_columns(width), 0);
-}
-
-static void draw_head(struct area *line, int columns, const char *name, bool sorted)
-{
-	draw_right(line, columns, STYLE_HEADING, sentence_of("%s%s", sorted ? "▾" : "", name).text);
-}
-
-static void draw_heads(struct area line, const struct threads_result *result)
-{
-	static const char *const NAMES[] = {"Thread", "Process", "CPU"};
-	static const char *const NUMBERS[] = {"TID", "PID", ""};
-	static const char *const STATES[] = {"Run", "Preempt", "Blocked"};
-	const struct thread_table *table = &result->table;
-	const int width = line.width;
-	draw_gap(&line, LIST_MARGIN);
-	draw_left(&line, NAME_COLUMNS, STYLE_HEADING, NAMES[table->level]);
-	draw_head(&line, ID_COLUMNS, NUMBERS[table->level], result->order == BY_NUMBER);
-	draw_head(&line, SHARE_COLUMNS, "Share", result->order == BY_SHARE);
-	for (unsigned state = 0; state < TIME_STATE_COUNT; state++)
-		draw_head(&line, STATE_COLUMNS, STATES[state], result->order == BY_RUNNING + state);
-	draw_gap(&line, 2);
-	struct area axis = area_take_left(&line, threads_strip_columns(width));
-	if (table->strip_columns && axis.width >= 16) {
-		draw_text(&axis, STYLE_DIM,
-			  table->range.from_ns ? units_duration(table->range.from_ns).text : "0 s");
-		draw_at_end(&axis, STYLE_DIM, units_duration(table->range.to_ns).text);
-	}
-	draw_text(&line, STYLE_HEADING, hottest_columns(width) ? "  Hottest" : "");
+	const struct table_widget widget = lay_out(table, width);
+	return MAX(table_widget_spare_width(&widget), 0);
 }
 
 /* In ASCII a low bar would look like the dot of a blocked thread. */
@@ -67,8 +34,12 @@ static void draw_running(struct area *line, double fraction)
 		draw_sparkline(line, STYLE_GOOD, &fraction, 1, SPARKLINE_HEADROOM);
 }
 
-static void draw_strip(struct area line, const struct strip_cell *cells, size_t count)
+static void paint_strip(const void *context, const void *row, struct area line)
 {
+	const struct thread_table *table = context;
+	const struct strip_cell *cells =
+		threads_strip(table, (size_t)((const struct thread_row *)row - table->rows.items));
+	const size_t count = table->strip_columns;
 	double top = 1;
 	for (size_t index = 0; cells && index < count; index++)
 		top = fmax(top, cells[index].threads[TIME_RUNNING]);
@@ -85,32 +56,52 @@ static void draw_strip(struct area line, const struct strip_cell *cells, size_t 
 	}
 }
 
-static void draw_row(struct area line, const struct thread_table *table, size_t index, int width)
+static unsigned style_name(const void *row, double amount)
 {
-	const struct thread_row *row = &table->rows.items[index];
-	const bool of_cpus = table->level == LEVEL_CPUS;
-	draw_left(&line, NAME_COLUMNS, row->state == LIFE_ENDED ? STYLE_DIM : STYLE_PLAIN,
-		  of_cpus ? threads_row_name(row, LEVEL_CPUS).text : row->name);
-	const int32_t id = table->level == LEVEL_THREADS ? row->tid : row->pid;
-	draw_right(&line, ID_COLUMNS, row->is_pool ? STYLE_PLAIN : STYLE_DIM,
-		   id < 0 && !row->is_pool ? "" : thread_row_id(row, table->level).text);
-	draw_gap(&line, SHARE_COLUMNS - PERCENT_COLUMNS);
-	draw_percent(&line, row->weight.period ? STYLE_BOLD : STYLE_DIM,
-		     units_share(row->weight.period, table->all.period));
-	for (size_t state = 0; state < TIME_STATE_COUNT; state++) {
-		const double percent = thread_row_share(row, state);
-		const bool starved = state == TIME_PREEMPTED && percent >= 25;
-		draw_right(&line, STATE_COLUMNS,
-			   starved          ? STYLE_WARNING
-			   : percent >= 0.5 ? STYLE_PLAIN
-					    : STYLE_DIM,
-			   isnan(percent) ? "-" : units_part(percent, 0).text);
+	(void)amount;
+	return ((const struct thread_row *)row)->state == LIFE_ENDED ? STYLE_DIM : STYLE_PLAIN;
+}
+
+static unsigned style_number(const void *row, double amount)
+{
+	(void)amount;
+	return ((const struct thread_row *)row)->is_pool ? STYLE_PLAIN : STYLE_DIM;
+}
+
+static unsigned style_state(const void *row, double percent)
+{
+	(void)row;
+	return percent >= 0.5 ? STYLE_PLAIN : STYLE_DIM;
+}
+
+static unsigned style_preempted(const void *row, double percent)
+{
+	return percent >= 25 ? STYLE_WARNING : style_state(row, percent);
+}
+
+static void draw_table(struct list *list, const struct threads_result *result, struct area headings,
+		       struct area area)
+{
+	const struct thread_table *table = &result->table;
+	struct table_widget widget = lay_out(table, area.width);
+	struct table_field *strip = table_widget_field(&widget, "Strip");
+	widget.context = table;
+	widget.sorted = result->sorted;
+	widget.narrow_mark = true;
+	strip->paint = paint_strip;
+	table_widget_field(&widget, "name")->style = style_name;
+	table_widget_field(&widget, threads_number_heading(table->level))->style = style_number;
+	table_widget_field(&widget, "Run")->style = style_state;
+	table_widget_field(&widget, "Preempt")->style = style_preempted;
+	table_widget_field(&widget, "Blocked")->style = style_state;
+	table_widget_draw_headings(&widget, headings);
+	struct area axis = strip->heading_area;
+	if (table->strip_columns && axis.width >= 16) {
+		draw_text(&axis, STYLE_DIM,
+			  table->range.from_ns ? units_duration(table->range.from_ns).text : "0 s");
+		draw_at_end(&axis, STYLE_DIM, units_duration(table->range.to_ns).text);
 	}
-	draw_gap(&line, 2);
-	draw_strip(area_take_left(&line, threads_strip_columns(width)), threads_strip(table, index),
-		   table->strip_columns);
-	draw_gap(&line, 2);
-	draw_name(&line, line.width, STYLE_PLAIN, row->hottest ? row->hottest : "");
+	table_widget_draw_rows(&widget, list, threads_rows(table), area);
 }
 
 static void draw_legend(struct area line, const struct threads_result *result)
@@ -134,10 +125,10 @@ static void draw_legend(struct area line, const struct threads_result *result)
 	draw_text(&line, STYLE_WARNING, result->lossy ? "   Approximate: records were lost." : "");
 }
 
-static struct sentence facts_of(const struct thread_row *row, enum threads_level level)
+static struct sentence title_of(const struct thread_row *row, enum threads_level level)
 {
 	const uint64_t *times_ns = row->times_ns;
-	const struct sentence name = threads_row_name(row, level);
+	const struct sentence name = thread_row_name(row);
 	const struct sentence samples =
 		sentence_of("%s sample%s", units_count(row->weight.samples).text,
 			    row->weight.samples == 1 ? "" : "s");
@@ -172,7 +163,7 @@ static void draw_side(struct area area, const char *verb, uint64_t ns,
 static void draw_pane(struct area area, const struct threads_result *result,
 		      const struct thread_row *row)
 {
-	draw_rule(&area, facts_of(row, result->table.level).text);
+	draw_rule(&area, title_of(row, result->table.level).text);
 	if (row->id != result->subject)
 		return;
 	const uint64_t blocked_ns = row->times_ns[TIME_BLOCKED];
@@ -212,11 +203,9 @@ void threads_draw(struct ui *ui, void *own_state, const void *own_result, struct
 	const int least_pane = area.height >= 14 ? MIN(area.height / 3, HOTTEST_COUNT + 2) : 0;
 	const int spare = area.height - 2 - (int)MIN(table->rows.count, (size_t)area.height);
 	const struct area pane = area_take_bottom(&area, MAX(least_pane, spare));
-	draw_heads(area_take_top(&area, 1), result);
+	const struct area headings = area_take_top(&area, 1);
 	if (area.height > 3 || spare >= 0)
 		draw_legend(area_take_bottom(&area, 1), result);
-	for (size_t index = list_layout(list, threads_rows(table), area); index < list->end;
-	     index++)
-		draw_row(list_row(list, index), table, index, area.width);
+	draw_table(list, result, headings, area);
 	draw_pane(pane, result, &table->rows.items[list->index]);
 }

@@ -64,7 +64,12 @@ struct area list_row(const struct list *list, size_t index)
 		line.flags |= STYLE_SELECTED;
 		area_add_flags(line, STYLE_SELECTED);
 	}
-	draw_left(&line, LIST_MARGIN, STYLE_PLAIN, selected ? "▸" : "");
+	const bool marked = index == list->index && list->inactive && list->keeps_mark;
+	draw_left(&line, LIST_MARGIN, marked ? STYLE_KEY : STYLE_PLAIN,
+		  selected ? "▸"
+		  : marked ? "›"
+			   : "");
+	line.flags |= marked ? STYLE_BOLD : 0;
 	return line;
 }
 

@@ -23,7 +23,8 @@ struct list {
 	size_t top;   /* The rows on screen. */
 	size_t end;
 	size_t count;
-	bool inactive; /* Hides the cursor, while another list has the keys. */
+	bool inactive;   /* Hides the cursor, while another list has the keys. */
+	bool keeps_mark; /* Its row is then still marked, as the one that the other is about. */
 	struct area area;
 };
 

@@ -2,6 +2,7 @@ sources += files(
   'canvas.c',
   'list.c',
   'roff.c',
+  'table.c',
   'theme.c',
   'widgets.c',
 )

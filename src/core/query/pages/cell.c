@@ -2,6 +2,17 @@
 #include "core/query/pages/map.h"
 #include "core/query/pages/tally.h"
 
+#define ROW(field) .offset = offsetof(struct cell_function, field)
+const struct column CELL_FUNCTION_COLUMNS[] = {
+	{NULL, "Cell", COLUMN_SHARE, ROW(weight.period), .screen = {1, 7}},
+	{NULL, "All", COLUMN_PERCENT, ROW(percent_of_all), .screen = {2, 7, 2}},
+	{NULL, "Samples", COLUMN_COUNT, ROW(weight.samples), .screen = {3, 11, .dim = true}},
+	{NULL, "Function", COLUMN_SYMBOL, ROW(name), .screen = {4, .gap = 2}},
+	{NULL, "Object", COLUMN_TEXT, ROW(object_name),
+	 .screen = {5, .gap = 2, .dim = true, .heading = ""}},
+	{0},
+};
+
 struct cell_sum {
 	const struct profile *profile;
 	const struct page_tally *tally;
@@ -72,6 +83,8 @@ void pages_cell(struct queries *queries, const struct pages *pages, const struct
 	add_samples(&sum, queries, from_ns, to_ns);
 	map_deinit(&sum.row_of_function);
 	ARRAY_SORT(&cell->functions, compare_functions);
+	ARRAY_EACH(row, &cell->functions)
+		row->percent_of_all = units_share(row->weight.period, pages->all.period);
 
 	const size_t first = zone_find(zone, places.start);
 	const struct spot *near = &zone->spots.items[MIN(first, zone->spots.count - 1)];

@@ -158,7 +158,10 @@ struct cell_function {
 	const char *object_name;
 	enum object_kind object_kind;
 	struct weight weight;
+	double percent_of_all; /* Of the samples in every cell. */
 };
+
+extern const struct column CELL_FUNCTION_COLUMNS[];
 
 /* A range of places in one zone. */
 struct page_cell {

@@ -35,15 +35,20 @@ static void list_aliases(const void *item, struct buffer *out)
 #define FUNCTION(field) .offset = offsetof(struct function_row, field)
 const struct column FUNCTION_COLUMNS[] = {
 	{"name", "Function", COLUMN_SYMBOL, FUNCTION(name), .text = {5, 8, FUNCTION_NAME_COLUMNS},
-	 .searched = true},
+	 .screen = {8, .gap = 2}, .searched = true},
 	{"object", "Object", COLUMN_TEXT, FUNCTION(object_name), .text = {6},
-	 .format = format_object, .searched = true},
-	{"self", "Samples", COLUMN_COUNT, FUNCTION(self.samples), .text = {3, 9}},
+	 .screen = {9, .gap = 1, .dim = true, .unformatted = true}, .format = format_object,
+	 .searched = true},
+	{"self", "Samples", COLUMN_COUNT, FUNCTION(self.samples), .text = {3, 9},
+	 .screen = {4, 11, .from_width = 110, .dim = true}},
 	{"total", NULL, COLUMN_COUNT, FUNCTION(total.samples)},
-	{"self_percent", "Self", COLUMN_SHARE, FUNCTION(self.period), .text = {1, 8}},
-	{"total_percent", "Total", COLUMN_SHARE, FUNCTION(total.period), .text = {2, 8}},
+	{"self_percent", "Self", COLUMN_SHARE, FUNCTION(self.period), .text = {1, 8},
+	 .screen = {1, 7, .bar_width = 12}},
+	{"total_percent", "Total", COLUMN_SHARE, FUNCTION(total.period), .text = {2, 8},
+	 .screen = {5, 8, .from_width = 36}},
+	{NULL, "Trend", COLUMN_CUSTOM, .screen = {6, TREND_STEPS, 2, .from_width = 72}},
 	{"page_bytes", "Page", COLUMN_PAGE_SIZE, FUNCTION(page_bytes), .text = {4, 4},
-	 .format = format_page},
+	 .screen = {7, 5, .from_width = 64}, .format = format_page},
 	{"named", NULL, COLUMN_BOOL, FUNCTION(named), .csv_appended = true},
 	{"inlined", NULL, COLUMN_BOOL, FUNCTION(inlined)},
 	{"aliases", NULL, COLUMN_LIST, .format = list_aliases},
@@ -146,8 +151,8 @@ struct short_names function_table_short_names(const struct function_table *table
 
 #define CALL(field) .offset = offsetof(struct call_row, field)
 const struct column CALL_COLUMNS[] = {
-	{NULL, "Share", COLUMN_SHARE, CALL(weight.period), .text = {1, 8}},
-	{NULL, "Function", COLUMN_SYMBOL, CALL(name), .text = {2}},
+	{NULL, "Share", COLUMN_SHARE, CALL(weight.period), .text = {1, 8}, .screen = {1, 7}},
+	{NULL, "Function", COLUMN_SYMBOL, CALL(name), .text = {2}, .screen = {2, .gap = 2}},
 	{0},
 };
 

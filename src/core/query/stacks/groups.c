@@ -5,20 +5,19 @@
 const char *const GROUPING_KEYS[] = {"symbol", "pid", "dso", "cpu", "tid", "comm", NULL};
 
 #define ROW(field) .offset = offsetof(struct function_row, field)
+#define NAME COLUMN_TEXT, ROW(name), .text = {6}, .screen = {8, .gap = 2}, .searched = true
 /* The first six keys are those of FUNCTION_COLUMNS, so that one script can read either table. */
 static const struct column GROUP_COLUMNS[] = {
-	{"name", "Process", COLUMN_TEXT, ROW(name), .text = {6}, .searched = true,
-	 .only_in = VARIANT(GROUP_PROCESSES)},
-	{"name", "Object", COLUMN_TEXT, ROW(name), .text = {6}, .searched = true,
-	 .only_in = VARIANT(GROUP_OBJECTS)},
-	{"name", "CPU", COLUMN_TEXT, ROW(name), .text = {6}, .searched = true,
-	 .only_in = VARIANT(GROUP_CPUS)},
-	{"name", "Thread", COLUMN_TEXT, ROW(name), .text = {6}, .searched = true,
-	 .only_in = VARIANT(GROUP_THREADS) | VARIANT(GROUP_THREAD_NAMES)},
+	{"name", "Process", NAME, .only_in = VARIANT(GROUP_PROCESSES)},
+	{"name", "Object", NAME, .only_in = VARIANT(GROUP_OBJECTS)},
+	{"name", "CPU", NAME, .only_in = VARIANT(GROUP_CPUS)},
+	{"name", "Thread", NAME, .only_in = VARIANT(GROUP_THREADS) | VARIANT(GROUP_THREAD_NAMES)},
 	{"object", NULL, COLUMN_TEXT, ROW(object_name)},
-	{"self", "Samples", COLUMN_COUNT, ROW(self.samples), .text = {3, 9}},
+	{"self", "Samples", COLUMN_COUNT, ROW(self.samples), .text = {3, 9},
+	 .screen = {4, 11, .from_width = 50, .dim = true}},
 	{"total", NULL, COLUMN_COUNT, ROW(total.samples)},
-	{"self_percent", "Self", COLUMN_SHARE, ROW(self.period), .text = {1, 8}},
+	{"self_percent", "Self", COLUMN_SHARE, ROW(self.period), .text = {1, 8},
+	 .screen = {1, 7, .bar_width = 12}},
 	{"total_percent", NULL, COLUMN_SHARE, ROW(total.period)},
 	{NULL, "Total", COLUMN_SHARE, ROW(total.period), .text = {2, 8},
 	 .only_in = VARIANT(GROUP_OBJECTS)},

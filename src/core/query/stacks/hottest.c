@@ -70,9 +70,9 @@ static void rank(struct hottest *hottest, struct hot_function hot)
 
 #define HOT(field) .offset = offsetof(struct hot_function, field)
 static const struct column HOT_COLUMNS[] = {
-	{NULL, "Share", COLUMN_SHARE, HOT(period), .text = {1, 8}},
+	{NULL, "Share", COLUMN_SHARE, HOT(period), .text = {1, 8}, .screen = {1, 7, 1}},
 	{NULL, "Time", COLUMN_DURATION, HOT(period), .text = {2, 10}},
-	{NULL, "Function", COLUMN_SYMBOL, HOT(name), .text = {3}},
+	{NULL, "Function", COLUMN_SYMBOL, HOT(name), .text = {3}, .screen = {2, .gap = 1}},
 	{0},
 };
 

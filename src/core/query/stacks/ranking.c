@@ -2,11 +2,17 @@
 
 #include <math.h>
 
-#include "core/query/stacks/diff.h"
-
-static const struct column CHANGE_COLUMNS[] = {
-	[ORDER_SELF] = {.type = COLUMN_POINTS, .offset = offsetof(struct rank, self_change)},
-	[ORDER_TOTAL] = {.type = COLUMN_POINTS, .offset = offsetof(struct rank, total_change)},
+#define RANK(field) .offset = offsetof(struct rank, field)
+#define CHANGE(side)                                                                               \
+	COLUMN_POINTS, RANK(side.points), .noise_offset = offsetof(struct rank, side.within_noise)
+const struct column RANK_CHANGE_COLUMNS[] = {
+	[ORDER_SELF] = {NULL, "Change", CHANGE(self), .screen = {1, 7, .bar_width = 12}},
+	[ORDER_TOTAL] = {NULL, "Total", CHANGE(total), .screen = {5, 8, .from_width = 36},
+			 .only_in = VARIANT(GROUP_FUNCTIONS)},
+	{NULL, "Before", COLUMN_PERCENT, RANK(self.before_percent),
+	 .screen = {2, 8, .from_width = 64}},
+	{NULL, "Now", COLUMN_PERCENT, RANK(self.after_percent), .screen = {3, 8, .from_width = 64}},
+	{0},
 };
 
 static void sum(struct queries *queries, const struct selection *selection, enum grouping grouping,
@@ -17,10 +23,7 @@ static void sum(struct queries *queries, const struct selection *selection, enum
 	*ranking = (struct ranking){.grouping = grouping, .all = table.all};
 	ARRAY_RESERVE(&ranking->ranks, table.rows.count);
 	ARRAY_EACH(row, &table.rows)
-		ARRAY_PUSH(&ranking->ranks,
-			   (struct rank){*row, units_share(row->self.period, table.all.period),
-					 units_share(row->total.period, table.all.period),
-					 .self_change = NAN, .total_change = NAN});
+		ARRAY_PUSH(&ranking->ranks, (struct rank){.row = *row});
 }
 
 struct table ranking_table(const struct ranking *ranking)
@@ -33,13 +36,8 @@ struct table ranking_table(const struct ranking *ranking)
 
 static void set_change(struct rank *rank, const struct ranking *now, const struct function_row *old)
 {
-	const struct change self = diff_change(old->self, now->baseline, rank->row.self, now->all);
-	const struct change total =
-		diff_change(old->total, now->baseline, rank->row.total, now->all);
-	rank->self_change = self.points;
-	rank->self_is_noise = self.within_noise;
-	rank->total_change = total.points;
-	rank->total_is_noise = total.within_noise;
+	rank->self = diff_change(old->self, now->baseline, rank->row.self, now->all);
+	rank->total = diff_change(old->total, now->baseline, rank->row.total, now->all);
 }
 
 /* What is only in the baseline gets a row too: it shrank to nothing. */
@@ -71,18 +69,22 @@ static void keep_matches(struct ranking *ranking, const char *search, uint32_t k
 	ARRAY_EACH(rank, &ranking->ranks) {
 		const bool matches = table_row_matches(&table, rank, search);
 		if (matches)
-			ranking->matched_percent += rank->self_percent;
+			ranking->matched_percent +=
+				units_share(rank->row.self.period, ranking->all.period);
 		if (matches || (kept != NO_ID && rank->row.function == kept))
 			ranking->ranks.items[count++] = *rank;
 	}
 	ranking->ranks.count = count;
 }
 
-double rank_measure(const struct rank *rank, enum order order)
+/* What a row's bar shows. */
+static double bar_of(const struct ranking *ranking, const struct rank *rank, enum order order)
 {
-	if (isnan(rank->self_change))
-		return order == ORDER_TOTAL ? rank->total_percent : rank->self_percent;
-	return fabs(order == ORDER_TOTAL ? rank->total_change : rank->self_change);
+	const bool by_total = order == ORDER_TOTAL;
+	if (ranking->baseline.period)
+		return fabs(by_total ? rank->total.points : rank->self.points);
+	return units_share(by_total ? rank->row.total.period : rank->row.self.period,
+			   ranking->all.period);
 }
 
 /* The rows come in order of self. Each sort decides over those before it. */
@@ -94,8 +96,8 @@ static void sort(struct ranking *ranking, enum order order)
 	if (changes) {
 		const bool by_total = order == ORDER_TOTAL;
 		table_sort(&table, table_column(&table, "name"));
-		table_sort(&table, &CHANGE_COLUMNS[by_total ? ORDER_SELF : ORDER_TOTAL]);
-		table_sort(&table, &CHANGE_COLUMNS[by_total ? ORDER_TOTAL : ORDER_SELF]);
+		table_sort(&table, &RANK_CHANGE_COLUMNS[by_total ? ORDER_SELF : ORDER_TOTAL]);
+		table_sort(&table, &RANK_CHANGE_COLUMNS[by_total ? ORDER_TOTAL : ORDER_SELF]);
 	}
 	if (order > (changes ? ORDER_TOTAL : ORDER_SELF))
 		table_sort(&table, table_column(&table, KEYS[order]));
@@ -108,7 +110,7 @@ static void measure(struct ranking *ranking, enum order order)
 	};
 	ARRAY_EACH(rank, &ranking->ranks) {
 		const struct function_row *row = &rank->row;
-		ranking->largest = fmax(ranking->largest, rank_measure(rank, order));
+		ranking->largest = fmax(ranking->largest, bar_of(ranking, rank, order));
 		ranking->has_stacks |= row->total.period > row->self.period;
 		ranking->has_page_sizes |= row->page_bytes != 0;
 		ranking->longest_name =

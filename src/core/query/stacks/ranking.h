@@ -1,6 +1,7 @@
 /* The Functions table as the screen has it: compared with a baseline, searched and sorted. */
 #pragma once
 
+#include "core/query/stacks/diff.h"
 #include "core/query/stacks/groups.h"
 
 enum order {
@@ -21,13 +22,9 @@ struct ranking_options {
 
 struct rank {
 	struct function_row row; /* First, so that its columns describe a rank too. */
-	double self_percent;
-	double total_percent;
-	/* In points since the baseline; NAN unless the difference is shown. */
-	double self_change;
-	double total_change;
-	bool self_is_noise;
-	bool total_is_noise;
+	/* Since the baseline. They are set only if ranking.baseline has samples. */
+	struct change self;
+	struct change total;
 };
 
 struct ranking {
@@ -50,5 +47,5 @@ void ranking_deinit(struct ranking *ranking);
 
 struct table ranking_table(const struct ranking *ranking);
 
-/* What a row's bar shows. */
-double rank_measure(const struct rank *rank, enum order order);
+/* Where the baseline has samples, these take the places of the shares on the screen. */
+extern const struct column RANK_CHANGE_COLUMNS[];
