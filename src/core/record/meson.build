@@ -4,4 +4,5 @@ sources += files(
   'encode.c',
   'event_kind.c',
   'order.c',
+  'queue.c',
 )

@@ -5,7 +5,7 @@
  * fits, if ever. So it gives the interval, and the capture gives the count: see loss_counter. */
 #pragma once
 
-#include "pmu/capture/queue.h"
+#include "core/record/queue.h"
 
 /* An interval in which records went missing, and that has not been reported yet. */
 struct loss_gap {

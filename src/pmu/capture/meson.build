@@ -4,7 +4,6 @@ sources += files(
   'intake.c',
   'lifetimes.c',
   'loss.c',
-  'queue.c',
   'ring.c',
   'ring_set.c',
   'stack_tops.c',

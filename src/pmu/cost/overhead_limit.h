@@ -2,7 +2,7 @@
  * target's CPU time. It goes by the unit costs on any kernel, since they include the interrupt. */
 #pragma once
 
-#include "pmu/capture/queue.h"
+#include "core/record/queue.h"
 #include "pmu/cost/unit_costs.h"
 
 struct overhead_limit {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/intern.h"
-#include "pmu/capture/queue.h"
+#include "core/record/queue.h"
 #include "pmu/events/event.h"
 
 struct negotiation {

@@ -1,7 +1,7 @@
 /* Records made from /proc, for what happened before sampling began or while records were lost. */
 #pragma once
 
-#include "pmu/capture/queue.h"
+#include "core/record/queue.h"
 #include "pmu/events/event.h"
 #include "pmu/target/usage.h"
 

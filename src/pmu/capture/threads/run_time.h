@@ -2,7 +2,7 @@
  * these readings in order with the samples, so they go through the queue as READ records. */
 #pragma once
 
-#include "pmu/capture/queue.h"
+#include "core/record/queue.h"
 #include "pmu/capture/threads/event_table.h"
 #include "pmu/events/event.h"
 

@@ -21,6 +21,8 @@ struct queue_block;
 
 struct queue {
 	int descriptor; /* Readable when something has been published. */
+	/* These two may be changed before the first push. */
+	bool keeps_order; /* Records come out as they went in, whatever their times. */
 	size_t lane_limits[LANE_COUNT];
 	_Atomic size_t lane_bytes[LANE_COUNT];
 	/* The producer's. */
@@ -42,8 +44,7 @@ struct queue {
 bool queue_init(struct queue *queue, size_t sample_bytes, struct error *error);
 void queue_deinit(struct queue *queue);
 
-/* Copies the record and what it points to, except for the texts of RUN, EVENT and READ records,
- * which must outlast the queue. False if its lane is full. */
+/* Copies a live run's record, and all that it points to. False if its lane is full. */
 bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *record);
 PRINTF_LIKE(2) void queue_notice(struct queue *queue, const char *format, ...);
 
