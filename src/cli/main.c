@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/option_table.h"
+#include "cli/result.h"
 #include "cli/run.h"
 #include "cli/signals.h"
 #include "config.h"
@@ -33,8 +34,7 @@ static int print_help_or_version(const struct options *options)
 	else
 		buffer_append_text(&text, "ptop " PTOP_VERSION "\n");
 	struct error error;
-	return run_write_result(&(struct options){0}, &text, &error) ? STATUS_DONE
-								     : run_fail(&error);
+	return result_write(&(struct options){0}, &text, &error) ? STATUS_DONE : run_fail(&error);
 }
 
 int main(int count, char **arguments)

@@ -191,9 +191,3 @@ bool result_write(const struct options *options, const struct buffer *text, stru
 	result.stream.failed = !write_piece(&result, text->items, text->count);
 	return result_finish(&result, error);
 }
-
-bool run_write_result(const struct options *options, const struct buffer *result,
-		      struct error *error)
-{
-	return result_write(options, result, error);
-}

@@ -50,10 +50,6 @@ struct options run_with_digest(const struct options *options, bool wanted);
 bool run_selection(const struct profile *profile, const struct options *options,
 		   struct selection *selection, struct error *error);
 
-/* Writes a result to -o FILE, which is replaced only once it is whole, or to standard output. */
-bool run_write_result(const struct options *options, const struct buffer *result,
-		      struct error *error);
-
 /* Prints a message on standard error, made safe. */
 PRINTF_LIKE(1) void run_say(const char *format, ...);
 

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
+#include "cli/result.h"
 #include "cli/run.h"
 #include "config.h"
 #include "core/base/text.h"
@@ -61,7 +62,7 @@ int command_export(const struct options *options)
 	struct selection selection;
 	if (!run_selection(queries->profile, options, &selection, &error) ||
 	    !WRITERS[format](queries, &selection, &result, &error) ||
-	    !run_write_result(options, &result, &error))
+	    !result_write(options, &result, &error))
 		return run_fail(&error);
 	run_print_warnings(queries, &selection);
 	return STATUS_DONE;

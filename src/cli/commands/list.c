@@ -1,5 +1,6 @@
 /* ptop list: the events that open here. */
 #include "cli/commands/commands.h"
+#include "cli/result.h"
 #include "cli/run.h"
 #include "core/base/text.h"
 #include "pmu/abilities.h"
@@ -59,5 +60,5 @@ int command_list(const struct options *options)
 	    !(listing.has_heading[FAMILY_HARDWARE] && listing.has_heading[FAMILY_TRACEPOINT]))
 		buffer_append_text(&text,
 				   "\n`ptop doctor` says why other kinds of event are missing.\n");
-	return run_write_result(options, &text, &error) ? STATUS_DONE : run_fail(&error);
+	return result_write(options, &text, &error) ? STATUS_DONE : run_fail(&error);
 }
