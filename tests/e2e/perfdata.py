@@ -121,6 +121,43 @@ def plain(count=100):
     return [comm(), mmap(), *(sample(within("leaf"), 1000 + time) for time in range(count))]
 
 
+def zstd(data):
+    """A frame of one block that is stored as it is."""
+    return b"\x28\xb5\x2f\xfd\x00\x50" + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+def bundle(steps, items):
+    """One of ptop's own records."""
+    packed = zstd(varint(len(steps)) + steps + items)
+    return record(65, packed + bytes(-len(packed) % 8), misc=0x7002)
+
+
+def scripted():
+    """Three samples of main, middle, a script's `serve` and leaf: at its lines 2, 3 and 2."""
+
+    def item(kind, fields):
+        return varint(kind) + varint(len(fields)) + fields
+
+    def field(tag, data):
+        return varint(2 * tag + 1) + varint(len(data)) + data
+
+    def name(function):
+        bounds = b"\x10" + varint(FUNCTIONS[function]) + b"\x12" + varint(0x100)
+        return item(5, b"\x08" + varint(PID) + bounds + field(10, padded(function)) + b"\x16\1")
+
+    def serve(number, line=None):
+        definition = bytes([6, 0, 1, line]) + b"serve\0/nowhere/app.py\0" if line else b""
+        frames = bytes([0, 2, 2 * number + bool(line)]) + definition
+        return bundle(b"\0", item(4, field(17, frames)))
+
+    chain = counted(USER, within("leaf"), within("middle"), within("main"))
+    mmap2 = side_band(10, task() + words(TEXT, 0x1000, 0, 0, 0, 0, 5) + padded(PROGRAM), 0, IN_USER)
+    records = [bundle(b"", b""), comm(), mmap2, bundle(bytes(3), b"".join(map(name, FUNCTIONS)))]
+    for time, frames in enumerate([serve(0, 2), serve(1, 3), serve(0)], 1000):
+        records += [frames, sample(within("leaf"), time, chain, IN_USER | 1 << 8)]
+    return stream(records, [attr(USUAL | CALLCHAIN)])
+
+
 def deferred():
     """Two samples whose user callchain comes later, and one whose callchain never does."""
     kernel = 0xFFFFFFFF81000000

@@ -8,7 +8,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.append(str(TESTS / "e2e"))
 import perfdata  # noqa: E402
-from perfdata import record, sized, words  # noqa: E402
+from perfdata import record, sized, words, zstd  # noqa: E402
 
 FOLDED = [
     b"worker;main;leaf 30\nio;[truncated];leaf 5\n",
@@ -18,19 +18,13 @@ JIT_MAPS = [b"1000 80 first\n0x1040 0x100 LazyCompile:*second a.js:1\n\n1010 8 t
 EVENTS = [b"cycles:P", b"{r1a8,cpu/event=0x3c,inv,name='a'/pp}:u,sched:sched_switch"]
 
 
-def zstd(data):
-    """A frame of one block that is stored as it is."""
-    return b"\x28\xb5\x2f\xfd\x00\x50" + (len(data) << 3 | 1).to_bytes(3, "little") + data
-
-
 def bundled(records):
     """Items that wait for the kernel's records, in a frame with no checksum to stop the fuzzer."""
     run = b"\2\4\x22\1\x28\1"
     switch = b"\x0d\6\x08\x2a\x0a\x2a\x10\1"
     chain = b"\4\x12\x15\x10" + words(2**64 - 512, 0x401000)
     steps = bytes([0, 43, 1, 1, 2, 20])
-    items = zstd(bytes([len(steps)]) + steps + run + switch + chain + b"\1\0")
-    return perfdata.stream([record(65, items + bytes(-len(items) % 8), misc=0x7002), *records])
+    return perfdata.stream([perfdata.bundle(steps, run + switch + chain + b"\1\0"), *records])
 
 
 def recordings():
@@ -54,13 +48,15 @@ def recordings():
         record(71, words(8)) + bytes(8),
         record(32774, words(1, 0, 9)),
     ]
-    own = (TESTS / "unit/perfdata/version-1.data").read_bytes()
+    own = (TESTS / "unit/core/formats/version-1.data").read_bytes()
     stream = perfdata.stream([*extras, *records])
     return [
         own,
         own + b"\0",
-        (TESTS / "unit/perfdata/version-2.data").read_bytes(),
+        (TESTS / "unit/core/formats/version-2.data").read_bytes(),
+        (TESTS / "unit/core/formats/folded-saved.data").read_bytes(),
         bundled(records),
+        perfdata.scripted(),
         stream,
         perfdata.file(records, features=features),
         perfdata.file([record(81, packed[:50]), record(81, packed[50:])]),

@@ -16,6 +16,7 @@ unit_tests = [
   'core/model/companion',
   'core/model/digest',
   'core/model/ledger',
+  'core/model/named_frames',
   'core/model/schedule',
   'core/model/tasks',
   'core/query/findings',
