@@ -19,6 +19,11 @@ sources += files(
 )
 subdir('commands')
 
+# A sanitizer brings its own allocator.
+if get_option('b_sanitize') == 'none'
+  sources += files('allocator.c')
+endif
+
 ptop = executable(
   'ptop',
   sources,

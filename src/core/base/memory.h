@@ -33,7 +33,7 @@ __attribute__((noreturn)) void memory_exhausted(void);
 /* For what a library has allocated: returns it, unless it is NULL. */
 NEVER_NULL void *memory_insist(void *block);
 
-/* For a call that has just failed: returns false, unless it failed for lack of memory. */
+/* For an mmap that has just failed: returns false, unless it failed for lack of memory. */
 bool memory_check_errno(void);
 
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);

@@ -61,7 +61,7 @@ static bool append_packed(struct bundle_writer *bundle, struct buffer *out)
 	const size_t size = ZSTD_compress2(bundle->compressor, out->items + out->count, room,
 					   plain.items, plain.count);
 	if (ZSTD_isError(size))
-		return memory_check_errno();
+		return false;
 	out->count += size;
 	wire_end(out, start);
 	return true;

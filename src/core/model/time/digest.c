@@ -71,7 +71,7 @@ static void add_growth(struct track_point *sum, struct track_point growth)
 
 static void coarsen(struct digest *digest)
 {
-	digest->step_ns *= COARSENING;
+	digest->step_ns = MAX(digest->step_ns, DIGEST_SHORTEST_STEP_NS) * COARSENING;
 	ARRAY_EACH(steps, &digest->events) {
 		const size_t count = steps->count;
 		steps->count = 0;

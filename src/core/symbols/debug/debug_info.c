@@ -56,9 +56,9 @@ static bool inflate_into(struct buffer *out, uint32_t method, struct cursor pack
 		made = ZSTD_decompress(out->items + out->count, size, packed.next, packed.left);
 	else if (method != ELFCOMPRESS_ZLIB ||
 		 uncompress(out->items + out->count, &made, packed.next, packed.left) != Z_OK)
-		return memory_check_errno();
+		return false;
 	out->count += made == size ? size : 0;
-	return made == size || memory_check_errno();
+	return made == size;
 }
 
 static bool append_part(struct buffer *out, struct image *image, const struct section *section)
@@ -131,12 +131,8 @@ void debug_info_init(struct debug_info *info, struct image *image, bool frames_o
 		info->elf = elf_memory((char *)info->bytes.items, info->bytes.count);
 	if (info->elf)
 		info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
-	if (info->dwarf) {
-		dwarf_new_oom_handler(info->dwarf, memory_exhausted);
-		return;
-	}
-	memory_check_errno();
-	debug_info_deinit(info);
+	if (!info->dwarf)
+		debug_info_deinit(info);
 }
 
 void debug_info_deinit(struct debug_info *info)
@@ -165,7 +161,5 @@ struct image *debug_info_mini(struct image *image)
 		bytes.count = stream.total_out;
 	}
 	lzma_end(&stream);
-	if (result == LZMA_MEM_ERROR)
-		memory_exhausted();
 	return result == LZMA_STREAM_END ? image_of_bytes(bytes.items, bytes.count) : NULL;
 }

@@ -168,8 +168,6 @@ size_t lines_find(struct lines *lines, uint64_t address, struct source_place *pl
 	Dwarf_Die *unit = &lines->units.dies.items[span->value];
 	struct source_place place = {0};
 	Dwarf_Line *line = dwarf_getsrc_die(unit, address);
-	if (!line)
-		memory_check_errno();
 	int number = 0;
 	if (line && dwarf_lineno(line, &number) == 0)
 		place = (struct source_place){.file = dwarf_linesrc(line, NULL, NULL),
