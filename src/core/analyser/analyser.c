@@ -3,8 +3,9 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "core/analyser/callchains.h"
 #include "core/analyser/hybrid.h"
-#include "core/analyser/stack_step.h"
+#include "core/analyser/relay.h"
 #include "core/runtimes/runtimes.h"
 
 enum {
@@ -18,15 +19,20 @@ struct analyser {
 	ARRAY(struct probe *) probes;
 	struct profile *profile;
 	struct queries queries;
-	struct stack_step stack_step;
+	struct callchains callchains;
 	struct runtimes *runtimes;
 	struct hybrid hybrid;
 	uint64_t names_refreshed_ns;
-	uint64_t analyse_ns;
-	atomic_uint_fast64_t draw_ns;
 	bool unflushed;
-	bool sink_failed;
-	struct error sink_error;
+	/* The analyser that reads the real source: this one, or the one upstream. Only its copy of
+	 * the members below is used, and so two threads may share them. */
+	struct analyser *first;
+	_Atomic uint64_t analyse_ns;
+	_Atomic uint64_t draw_ns;
+	_Atomic uint64_t downstream_bytes; /* The size of that profile, and its budget; or 0. */
+	_Atomic uint64_t downstream_budget_bytes;
+	atomic_bool sink_failed;
+	struct error sink_error; /* It does not change once `sink_failed` is set. */
 };
 
 static void drop_sink(struct analyser *analyser, struct sink **sink, const struct error *error)
@@ -82,6 +88,7 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 	struct profile_options profile_options = options->profile;
 	profile_options.binaries.live = source->live;
 	struct profile *profile = profile_new(&profile_options);
+	analyser->first = analyser;
 	analyser->source = source;
 	analyser->profile = profile;
 	analyser->runtimes = runtimes_new();
@@ -90,7 +97,23 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 	analyser->hybrid.keeps_apart =
 		options->selected_event && hybrid_names_core(options->selected_event);
 	analyser->queries.profile = profile;
-	stack_step_init(&analyser->stack_step, source, profile, options->unwinder);
+	callchains_init(&analyser->callchains, source, profile, options->unwinder);
+	return analyser;
+}
+
+struct analyser *analyser_new_downstream(struct analyser *upstream,
+					 const struct profile_options *profile, size_t queue_bytes,
+					 struct error *error)
+{
+	struct analyser_options options = {.profile = *profile};
+	options.profile.binaries = upstream->profile->options.binaries;
+	struct source *relay = relay_start(upstream, queue_bytes, error);
+	if (!relay)
+		return NULL;
+	struct analyser *analyser = analyser_new(relay, NULL, &options);
+	analyser->first = upstream;
+	analyser->hybrid.keeps_apart = upstream->hybrid.keeps_apart;
+	upstream->downstream_budget_bytes = analyser->profile->options.memory_budget_bytes;
 	return analyser;
 }
 
@@ -98,8 +121,10 @@ void analyser_free(struct analyser *analyser)
 {
 	if (!analyser)
 		return;
+	if (analyser->first != analyser)
+		analyser->source->close(analyser->source);
 	struct profile *profile = analyser->profile;
-	stack_step_deinit(&analyser->stack_step);
+	callchains_deinit(&analyser->callchains);
 	runtimes_free(analyser->runtimes);
 	hybrid_deinit(&analyser->hybrid);
 	ARRAY_EACH(probe, &analyser->probes)
@@ -111,46 +136,53 @@ void analyser_free(struct analyser *analyser)
 	free(analyser);
 }
 
+/* The memory that it reports is that of the profile that the user sees. */
 static void complete_status(struct analyser *analyser, struct status_record *status)
 {
 	const struct profile *profile = analyser->profile;
 	status->self_ns = clock_process_cpu_ns();
 	status->analyse_ns = analyser->analyse_ns;
-	status->draw_ns = atomic_load(&analyser->draw_ns);
-	status->memory_bytes = profile_bytes(profile);
-	status->memory_budget_bytes = profile->options.memory_budget_bytes;
+	status->draw_ns = analyser->draw_ns;
+	status->memory_bytes = analyser->downstream_bytes ?: profile_bytes(profile);
+	status->memory_budget_bytes =
+		analyser->downstream_budget_bytes ?: profile->options.memory_budget_bytes;
 }
 
-static void take(struct analyser *analyser, struct record *record)
+/* Fills in what the source leaves open. False if the record is to go no further. */
+static bool complete(struct analyser *analyser, struct record *record)
 {
-	struct profile *profile = analyser->profile;
-	const bool live = analyser->source->live;
-	if (record->kind == RECORD_VERBATIM) {
-		write_to_sinks(analyser, record);
-		return;
-	}
-	if (record->kind == RECORD_EVENT) {
-		const struct record merged = hybrid_describe(&analyser->hybrid, record);
-		profile_add(profile, &merged);
-		write_to_sinks(analyser, record);
-		return;
-	}
-	const uint32_t given_event = record->event;
-	record->event = hybrid_event(&analyser->hybrid, given_event);
 	ARRAY_EACH(probe, &analyser->probes)
 		(*probe)->inspect(*probe, analyser, record);
 	if (record->kind == RECORD_SAMPLE)
-		stack_step_run(&analyser->stack_step, record);
+		callchains_complete(&analyser->callchains, record);
 	else if (record->kind == RECORD_MMAP && (record->mmap.protection & PROT_EXEC))
-		binaries_complete_mmap(profile->binaries, record);
-	else if (live && record->kind == RECORD_STATUS)
+		binaries_complete_mmap(analyser->profile->binaries, record);
+	else if (record->kind == RECORD_STATUS && analyser->source->live)
 		complete_status(analyser, &record->status);
 	else if (record->kind == RECORD_SWITCH)
 		record->time_ns = record_kept_time(record);
-	if (!runtimes_see(analyser->runtimes, record))
-		return;
-	profile_add(profile, record);
-	record->event = given_event;
+	return runtimes_see(analyser->runtimes, record);
+}
+
+/* The profile gets the merged events of a hybrid CPU, and the sinks get the source's. */
+static void take(struct analyser *analyser, struct record *record)
+{
+	struct profile *profile = analyser->profile;
+	const bool is_downstream = analyser->first != analyser;
+	const uint32_t source_event = record->event;
+	if (is_downstream && record->kind == RECORD_STATUS)
+		analyser->first->downstream_bytes = record->status.memory_bytes =
+			profile_bytes(profile);
+	if (record->kind == RECORD_EVENT) {
+		const struct record merged = hybrid_describe(&analyser->hybrid, record);
+		profile_add(profile, &merged);
+	} else if (record->kind != RECORD_VERBATIM) {
+		record->event = hybrid_event(&analyser->hybrid, source_event);
+		if (!is_downstream && !complete(analyser, record))
+			return;
+		profile_add(profile, record);
+		record->event = source_event;
+	}
 	write_to_sinks(analyser, record);
 }
 
@@ -183,13 +215,13 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 		flush_sinks(analyser);
 	if (result == SOURCE_END || result == SOURCE_FAILED)
 		profile_finish(profile);
-	analyser->analyse_ns += clock_thread_cpu_ns() - started_ns;
+	analyser->first->analyse_ns += clock_thread_cpu_ns() - started_ns;
 	return result;
 }
 
 const struct error *analyser_sink_error(const struct analyser *analyser)
 {
-	return analyser->sink_failed ? &analyser->sink_error : NULL;
+	return analyser->first->sink_failed ? &analyser->first->sink_error : NULL;
 }
 
 struct source *analyser_source(struct analyser *analyser)
@@ -209,5 +241,5 @@ struct queries *analyser_queries(struct analyser *analyser)
 
 void analyser_add_draw_time(struct analyser *analyser, uint64_t cpu_ns)
 {
-	atomic_fetch_add(&analyser->draw_ns, cpu_ns);
+	analyser->first->draw_ns += cpu_ns;
 }

@@ -28,6 +28,13 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 			      const struct analyser_options *options);
 void analyser_free(struct analyser *analyser);
 
+/* Starts a thread that runs `upstream`, and returns an analyser that builds a second profile from
+ * its unwound and named records. However seldom that one is stepped, `upstream` and its sinks keep
+ * pace with the target: see relay.h. Leave `upstream` alone until the result is freed. */
+struct analyser *analyser_new_downstream(struct analyser *upstream,
+					 const struct profile_options *profile, size_t queue_bytes,
+					 struct error *error);
+
 /* Call these two before the first step. The analyser closes its probes, but not its sinks. */
 void analyser_add_sink(struct analyser *analyser, struct sink *sink);
 void analyser_add_probe(struct analyser *analyser, struct probe *probe);
@@ -39,7 +46,7 @@ void analyser_insert(struct analyser *analyser, const struct record *record);
  * After a failure the profile holds what came before it. */
 enum source_result analyser_step(struct analyser *analyser, struct error *error);
 
-/* The first failure of a sink, or NULL. The analysis and the other sinks go on without it. */
+/* The first failure of a sink, here or upstream, or NULL. The analysis goes on without it. */
 const struct error *analyser_sink_error(const struct analyser *analyser);
 
 struct source *analyser_source(struct analyser *analyser);

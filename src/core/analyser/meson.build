@@ -1,9 +1,10 @@
 sources += files(
   'analyser.c',
   'call_rates.c',
+  'callchains.c',
   'credentials.c',
   'hybrid.c',
   'precise.c',
-  'stack_step.c',
+  'relay.c',
   'worker.c',
 )

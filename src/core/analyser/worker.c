@@ -1,9 +1,7 @@
 #include "core/analyser/worker.h"
 
-#include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <sys/eventfd.h>
 
 #include "core/base/file.h"
 #include "core/base/thread.h"
@@ -100,13 +98,11 @@ struct worker *worker_start(struct analyser *analyser, struct error *error)
 	struct worker *worker = NEW(struct worker);
 	worker->analyser = analyser;
 	worker->status.progress = (double)NAN;
-	worker->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	worker->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	worker->wake = file_new_signal(error);
+	worker->news = file_new_signal(error);
 	pthread_mutex_init(&worker->lock, NULL);
-	if (worker->wake < 0 || worker->news < 0)
-		error_set(error, "cannot start the analysis: %s. Raise `ulimit -n`.",
-			  strerror(errno));
-	else if (thread_start(&worker->thread, "ptop-analyse", work, worker, error))
+	if (worker->wake >= 0 && worker->news >= 0 &&
+	    thread_start(&worker->thread, "ptop-analyse", work, worker, error))
 		return worker;
 	worker_free(worker);
 	return NULL;

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/analyser/stack_step.h"
+#include "core/analyser/callchains.h"
 #include "core/base/buffer.h"
 #include "core/model/sample.h"
 #include "core/unwind/registers.h"
@@ -166,8 +166,8 @@ static bool is_beyond_telling(const struct moment *sampled, const struct moment 
 static void check_driver(const struct driver *driver, size_t skid)
 {
 	struct source source = {0};
-	struct stack_step step;
-	stack_step_init(&step, &source, profile, UNWINDER_FAST);
+	struct callchains step;
+	callchains_init(&step, &source, profile, UNWINDER_FAST);
 	unsigned total = 0;
 	unsigned right = 0;
 	unsigned wrong = 0;
@@ -177,7 +177,7 @@ static void check_driver(const struct driver *driver, size_t skid)
 		const struct moment *interrupt = sampled + skid;
 		CLEANUP(buffer_deinit) struct buffer truth = {0};
 		struct record record = sample_of(sampled->registers, sampled);
-		stack_step_run(&step, &record);
+		callchains_complete(&step, &record);
 		ck_assert(record.sample.end == STACK_COMPLETE);
 		name_stack(&record, &truth);
 
@@ -195,7 +195,7 @@ static void check_driver(const struct driver *driver, size_t skid)
 			record.sample.registers = NULL;
 			record.sample.chain_length = follow_pointers(interrupt, chain);
 		}
-		stack_step_run(&step, &record);
+		callchains_complete(&step, &record);
 		CLEANUP(buffer_deinit) struct buffer found = {0};
 		name_stack(&record, &found);
 		const bool same = strcmp(buffer_text(&truth), buffer_text(&found)) == 0;
@@ -203,7 +203,7 @@ static void check_driver(const struct driver *driver, size_t skid)
 		wrong += record.sample.end == STACK_COMPLETE && !same &&
 			 !is_beyond_telling(sampled, interrupt);
 	}
-	stack_step_deinit(&step);
+	callchains_deinit(&step);
 	ck_assert_msg(100 * wrong <= MAX(driver->most_wrong_percent, 1) * total &&
 			      100 * right >= driver->least_right_percent * total,
 		      "%s, %zu instructions late: %u right and %u wrong but complete, of %u",

@@ -1,5 +1,5 @@
 /* Precise samples in the kernel, whose frames are those of the interrupt too. */
-#include "core/analyser/stack_step.h"
+#include "core/analyser/callchains.h"
 #include "core/base/buffer.h"
 #include "core/base/file.h"
 #include "support/one_event.h"
@@ -22,13 +22,13 @@ static uint32_t length_after(uint32_t type, uint64_t ip, enum stack_end expected
 	record.sample =
 		(struct sample_record){.ip = ip, .chain = chain, .chain_length = COUNT_OF(chain)};
 	struct source source = {0};
-	struct stack_step step;
-	stack_step_init(&step, &source, profile, UNWINDER_FAST);
-	stack_step_run(&step, &record);
+	struct callchains step;
+	callchains_init(&step, &source, profile, UNWINDER_FAST);
+	callchains_complete(&step, &record);
 	ck_assert(record.sample.end == expected);
 	ck_assert(record.sample.chain[1] == (type == PRECISE_PMU ? ip : chain[1]));
 	ck_assert(record.sample.chain[record.sample.chain_length - 1] == outer + 8);
-	stack_step_deinit(&step);
+	callchains_deinit(&step);
 	profile_free(profile);
 	return record.sample.chain_length;
 }

@@ -1,4 +1,4 @@
-#include "core/analyser/stack_step.h"
+#include "core/analyser/callchains.h"
 
 #include "core/model/chain.h"
 
@@ -11,45 +11,45 @@ enum {
 
 static void forget_binary(void *context, struct binary *binary)
 {
-	struct stack_step *step = context;
-	unwinder_forget(step->unwinder, binary);
-	call_sites_deinit(&step->precise.sites);
-	step->precise.sites = (struct call_sites){0};
+	struct callchains *callchains = context;
+	unwinder_forget(callchains->unwinder, binary);
+	call_sites_deinit(&callchains->precise.sites);
+	callchains->precise.sites = (struct call_sites){0};
 }
 
-void stack_step_init(struct stack_step *step, struct source *source, struct profile *profile,
+void callchains_init(struct callchains *callchains, struct source *source, struct profile *profile,
 		     enum unwinder_kind kind)
 {
-	*step = (struct stack_step){.source = source,
-				    .profile = profile,
-				    .unwinder = unwinder_new(kind),
-				    .second_opinion = kind == UNWINDER_LIBUNWIND};
-	step->precise.unwinder = step->unwinder;
+	*callchains = (struct callchains){.source = source,
+					  .profile = profile,
+					  .unwinder = unwinder_new(kind),
+					  .unwinds_again = kind == UNWINDER_LIBUNWIND};
+	callchains->precise.unwinder = callchains->unwinder;
 	profile->on_unload = forget_binary;
-	profile->on_unload_context = step;
+	profile->on_unload_context = callchains;
 }
 
-void stack_step_deinit(struct stack_step *step)
+void callchains_deinit(struct callchains *callchains)
 {
-	step->profile->on_unload = NULL;
-	unwinder_free(step->unwinder);
-	precise_deinit(&step->precise);
-	ARRAY_FREE(&step->chain);
-	ARRAY_FREE(&step->rewound);
+	callchains->profile->on_unload = NULL;
+	unwinder_free(callchains->unwinder);
+	precise_deinit(&callchains->precise);
+	ARRAY_FREE(&callchains->chain);
+	ARRAY_FREE(&callchains->rewound);
 }
 
 static bool locate(void *context, uint64_t address, struct unwind_code *code)
 {
-	const struct stack_step *step = context;
-	const struct region *region = space_find(step->space, address);
+	const struct callchains *callchains = context;
+	const struct region *region = space_find(callchains->space, address);
 	if (!region)
 		return false;
-	const struct mapping *mapping = tasks_mapping(&step->profile->tasks, region->mapping);
+	const struct mapping *mapping = tasks_mapping(&callchains->profile->tasks, region->mapping);
 	*code = (struct unwind_code){
 		.start = region->start,
 		.end = region->end,
 		.offset = mapping->offset + (region->start - mapping->start),
-		.binary = step->profile->code.objects.items[mapping->object].binary,
+		.binary = callchains->profile->code.objects.items[mapping->object].binary,
 	};
 	return code->binary != NULL;
 }
@@ -81,13 +81,13 @@ static bool has_stack_registers(const struct unwind_space *space,
 }
 
 /* `precise` says that the sampled address is in user space, and earlier than the stack copy. */
-static void unwind(struct stack_step *step, const struct unwind_space *space, struct record *record,
-		   bool precise)
+static void unwind(struct callchains *callchains, const struct unwind_space *space,
+		   struct record *record, bool precise)
 {
 	struct sample_record *sample = &record->sample;
 	const uint32_t kept = user_part_start(sample);
-	ARRAY_RESERVE(&step->chain, (size_t)kept + 1 + MOST_USER_FRAMES);
-	uint64_t *chain = step->chain.items;
+	ARRAY_RESERVE(&callchains->chain, (size_t)kept + 1 + MOST_USER_FRAMES);
+	uint64_t *chain = callchains->chain.items;
 	if (kept)
 		memcpy(chain, sample->chain, kept * sizeof *chain);
 	chain[kept] = (uint64_t)PERF_CONTEXT_USER;
@@ -95,13 +95,13 @@ static void unwind(struct stack_step *step, const struct unwind_space *space, st
 	if (precise && sample->end == STACK_UNJUDGED && has_stack_registers(space, sample)) {
 		const uint64_t interrupted =
 			kept + 1 < sample->chain_length ? sample->chain[kept + 1] : 0;
-		precise_unwind(&step->precise, space, record, interrupted, &frames);
+		precise_unwind(&callchains->precise, space, record, interrupted, &frames);
 	} else {
-		sample->end = unwinder_walk(step->unwinder, space, sample, frames.addresses,
+		sample->end = unwinder_walk(callchains->unwinder, space, sample, frames.addresses,
 					    frames.capacity, &frames.count);
 		/* A saved sample has the registers that were found to go with its copy. */
 		if (precise)
-			precise_rewind(&step->precise, space, sample->ip, &frames);
+			precise_rewind(&callchains->precise, space, sample->ip, &frames);
 	}
 	sample->chain = chain;
 	sample->chain_length = kept + (frames.count ? (uint32_t)frames.count + 1 : 0);
@@ -109,19 +109,21 @@ static void unwind(struct stack_step *step, const struct unwind_space *space, st
 
 static bool locate_in_kernel(void *context, uint64_t address, struct unwind_code *code)
 {
-	const struct stack_step *step = context;
+	const struct callchains *callchains = context;
 	*code = (struct unwind_code){.end = UINT64_MAX,
-				     .binary = binaries_kernel(step->profile->binaries)};
+				     .binary = binaries_kernel(callchains->profile->binaries)};
 	return address >> 63;
 }
 
-/* For the part of a chain that the kernel or the hardware made, and that the exact address is in.
+/* Corrects for skid in the part of the chain that holds the sampled address, where the kernel or
+ * the hardware made that part.
  */
-static void rewind_chain(struct stack_step *step, const struct unwind_space *user,
+static void rewind_chain(struct callchains *callchains, const struct unwind_space *user,
 			 struct record *record, enum call_graph call_graph)
 {
 	struct sample_record *sample = &record->sample;
-	const struct unwind_space kernel = {user->architecture, locate_in_kernel, step, UNKNOWN};
+	const struct unwind_space kernel = {user->architecture, locate_in_kernel, callchains,
+					    UNKNOWN};
 	const bool in_user = chain_sampled_domain(record) == DOMAIN_USER;
 	const struct unwind_space *space = in_user ? user : &kernel;
 	const uint32_t user_start = user_part_start(sample);
@@ -136,12 +138,12 @@ static void rewind_chain(struct stack_step *step, const struct unwind_space *use
 		return;
 	}
 	const size_t length = sample->chain_length;
-	ARRAY_RESERVE(&step->rewound, length + 1);
-	uint64_t *chain = step->rewound.items;
+	ARRAY_RESERVE(&callchains->rewound, length + 1);
+	uint64_t *chain = callchains->rewound.items;
 	memcpy(chain, sample->chain, end * sizeof *chain);
 	struct frames frames = {chain + first, end - first, end - first + 1};
 	const bool by_pointers = in_user && call_graph != CALL_GRAPH_LBR;
-	if (!(by_pointers ? precise_rewind_chain : precise_rewind)(&step->precise, space,
+	if (!(by_pointers ? precise_rewind_chain : precise_rewind)(&callchains->precise, space,
 								   sample->ip, &frames))
 		sample->end = STACK_BROKEN;
 	memcpy(frames.addresses + frames.count, sample->chain + end,
@@ -150,26 +152,28 @@ static void rewind_chain(struct stack_step *step, const struct unwind_space *use
 	sample->chain_length = (uint32_t)(first + frames.count + length - end);
 }
 
-/* A coroutine's stack can be complete too, and lie within a frame of its thread's. So only a stack
- * that the C library began tells where the thread's ends. */
-static void tell_top(struct stack_step *step, const struct unwind_space *space,
-		     const struct record *record)
+/* Lets the source copy less of the thread's stack. A coroutine's stack can be complete too, and lie
+ * within a frame of its thread's, so only stacks that start in the C library count. */
+static void report_stack_top(struct callchains *callchains, const struct unwind_space *space,
+			     const struct record *record)
 {
 	const struct sample_record *sample = &record->sample;
-	const struct stack_top top = unwinder_last_top(step->unwinder);
-	if (!step->source->note_stack_top || !top.address ||
-	    (top.address == step->told_top && record->tid == step->told_tid) ||
+	const struct stack_top top = unwinder_last_top(callchains->unwinder);
+	if (!callchains->source->note_stack_top || !top.address ||
+	    (top.address == callchains->reported_top && record->tid == callchains->reported_tid) ||
 	    sample->chain_length < 2 ||
-	    !unwinder_reached_start(step->unwinder, space, sample->chain[sample->chain_length - 2]))
+	    !unwinder_reached_start(callchains->unwinder, space,
+				    sample->chain[sample->chain_length - 2]))
 		return;
-	step->told_top = top.address;
-	step->told_tid = record->tid;
-	step->source->note_stack_top(step->source, record->tid, top);
+	callchains->reported_top = top.address;
+	callchains->reported_tid = record->tid;
+	callchains->source->note_stack_top(callchains->source, record->tid, top);
 }
 
 /* For a chain that the kernel or the hardware made. */
-static enum stack_end judge(struct stack_step *step, const struct unwind_space *space,
-			    const struct sample_record *sample, const struct perf_event_attr *attr)
+static enum stack_end classify_end(struct callchains *callchains, const struct unwind_space *space,
+				   const struct sample_record *sample,
+				   const struct perf_event_attr *attr)
 {
 	uint32_t frames = 0;
 	for (uint32_t index = 0; index < sample->chain_length; index++)
@@ -185,33 +189,33 @@ static enum stack_end judge(struct stack_step *step, const struct unwind_space *
 	/* Past the first frame the kernel may have followed a pointer that was none. */
 	for (uint32_t index = sample->chain_length - 1; index > user; index--) {
 		struct unwind_code code;
-		if (!locate(step, sample->chain[index], &code))
+		if (!locate(callchains, sample->chain[index], &code))
 			continue;
 		if (binary_is_missing(code.binary))
 			return STACK_UNJUDGED;
-		return unwinder_reached_start(step->unwinder, space, sample->chain[index])
+		return unwinder_reached_start(callchains->unwinder, space, sample->chain[index])
 			       ? STACK_COMPLETE
 			       : STACK_BROKEN;
 	}
 	return STACK_BROKEN;
 }
 
-void stack_step_run(struct stack_step *step, struct record *record)
+void callchains_complete(struct callchains *callchains, struct record *record)
 {
-	struct profile *profile = step->profile;
+	struct profile *profile = callchains->profile;
 	struct sample_record *sample = &record->sample;
 	const bool has_copy = sample->registers && sample->stack_limit_bytes;
-	if ((sample->end != STACK_UNJUDGED && !(has_copy && step->second_opinion)) ||
+	if ((sample->end != STACK_UNJUDGED && !(has_copy && callchains->unwinds_again)) ||
 	    record->event >= profile->events.count)
 		return;
 	const struct event_record *event = &profile->events.items[record->event].description;
 	if (event->call_graph == CALL_GRAPH_NONE)
 		return;
 	const uint32_t thread = tasks_thread(&profile->tasks, record->pid, record->tid);
-	step->space =
+	callchains->space =
 		&profile->tasks.processes.items[profile->tasks.threads.items[thread].process].space;
-	const struct unwind_space space = {profile->run.architecture, locate, step,
-					   step->space->version};
+	const struct unwind_space space = {profile->run.architecture, locate, callchains,
+					   callchains->space->version};
 	const bool precise = is_precise(profile, record);
 	const enum domain domain = chain_sampled_domain(record);
 	const bool in_user = domain == DOMAIN_USER;
@@ -220,14 +224,14 @@ void stack_step_run(struct stack_step *step, struct record *record)
 	if (precise && sample->end == STACK_BROKEN)
 		return;
 	if (has_copy) {
-		unwind(step, &space, record, precise && in_user);
-		tell_top(step, &space, record);
+		unwind(callchains, &space, record, precise && in_user);
+		report_stack_top(callchains, &space, record);
 	} else {
-		sample->end = judge(step, &space, sample, &event->attr);
+		sample->end = classify_end(callchains, &space, sample, &event->attr);
 	}
 	const bool in_chain =
 		in_user ? !has_copy
 			: domain == DOMAIN_KERNEL && !event->attr.exclude_callchain_kernel;
 	if (precise && is_new && in_chain)
-		rewind_chain(step, &space, record, event->call_graph);
+		rewind_chain(callchains, &space, record, event->call_graph);
 }

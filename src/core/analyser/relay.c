@@ -1,0 +1,185 @@
+#include "core/analyser/relay.h"
+
+#include <poll.h>
+
+#include "core/base/file.h"
+#include "core/base/thread.h"
+#include "core/record/queue.h"
+
+struct relay {
+	struct source source;
+	struct sink sink;
+	struct analyser *analyser;
+	struct queue queue;
+	pthread_t thread;
+	int stop_request; /* An eventfd. */
+	atomic_bool stopping;
+	/* The thread's. The reader may look at `failed` and `error` once the queue has ended. */
+	ARRAY(struct loss_record) dropped; /* By event, since the last heartbeat. */
+	bool dropped_side_band;
+	bool failed;
+	struct error error;
+};
+
+static struct relay *relay_of(struct sink *sink)
+{
+	return (struct relay *)((char *)sink - offsetof(struct relay, sink));
+}
+
+static void count_dropped(struct relay *relay, const struct record *sample)
+{
+	ARRAY_EXTEND(&relay->dropped, (size_t)sample->event + 1);
+	struct loss_record *loss = &relay->dropped.items[sample->event];
+	*loss = (struct loss_record){.cause = LOSS_DROPPED,
+				     .count = loss->count + sample->sample.count,
+				     .from_ns = loss->count ? loss->from_ns : sample->time_ns,
+				     .to_ns = sample->time_ns,
+				     .exact = true};
+}
+
+static void report_dropped(struct relay *relay, uint64_t time_ns)
+{
+	struct record record = record_of(RECORD_LOSS, time_ns);
+	for (record.event = 0; record.event < relay->dropped.count; record.event++) {
+		record.loss = relay->dropped.items[record.event];
+		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
+	}
+	if (relay->dropped.count) {
+		record = record_of(RECORD_NOTICE, time_ns);
+		record.notice.text = "The screens fell behind and dropped samples. What -o and w "
+				     "write still has them.";
+		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
+	}
+	ARRAY_FREE(&relay->dropped);
+}
+
+static void push_side_band(struct relay *relay, enum queue_lane lane, const struct record *record)
+{
+	if (queue_push(&relay->queue, lane, record) || relay->dropped_side_band)
+		return;
+	relay->dropped_side_band = true;
+	struct record notice = record_of(RECORD_NOTICE, record->time_ns);
+	notice.notice.text = "The screens fell behind and dropped records of context switches or "
+			     "mappings, so thread times and names may be off. What -o and w write "
+			     "still has them.";
+	queue_push(&relay->queue, LANE_UNBOUNDED, &notice);
+}
+
+static bool publish(struct sink *sink, struct error *error)
+{
+	struct relay *relay = relay_of(sink);
+	(void)error;
+	queue_publish(&relay->queue, 0);
+	return true;
+}
+
+static bool push(struct sink *sink, const struct record *given, struct error *error)
+{
+	struct relay *relay = relay_of(sink);
+	struct record record = *given;
+	switch (record.kind) {
+	case RECORD_SAMPLE:
+		record.sample.stack = NULL;
+		record.sample.stack_bytes = 0;
+		record.sample.registers = NULL;
+		if (!queue_push(&relay->queue, LANE_SAMPLES, &record))
+			count_dropped(relay, &record);
+		break;
+	case RECORD_SWITCH:
+		push_side_band(relay, LANE_SWITCHES, &record);
+		break;
+	case RECORD_STATUS:
+		report_dropped(relay, record.time_ns);
+		record.status.side_band_lost |= relay->dropped_side_band;
+		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
+		break;
+	case RECORD_RUN:
+	case RECORD_EVENT:
+	case RECORD_LOSS:
+	case RECORD_NOTICE:
+		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
+		break;
+	default:
+		push_side_band(relay, LANE_SIDE_BAND, &record);
+	}
+	return !queue_is_worth_publishing(&relay->queue) || publish(sink, error);
+}
+
+static void *run_analyser(void *context)
+{
+	struct relay *relay = context;
+	struct source *source = analyser_source(relay->analyser);
+	struct pollfd waits[] = {{source->descriptor, POLLIN, 0}, {relay->stop_request, POLLIN, 0}};
+	bool stopped = false;
+	enum source_result result = SOURCE_RECORD;
+	while (result == SOURCE_RECORD || result == SOURCE_IDLE) {
+		if (!stopped && relay->stopping) {
+			stopped = true;
+			source->stop(source);
+		} else if (result == SOURCE_IDLE) {
+			poll(waits, stopped ? 1 : 2, -1);
+		}
+		result = analyser_step(relay->analyser, &relay->error);
+	}
+	relay->failed = result == SOURCE_FAILED;
+	report_dropped(relay, 0);
+	queue_publish(&relay->queue, UINT64_MAX);
+	return NULL;
+}
+
+static enum source_result next(struct source *source, struct record *record, struct error *error)
+{
+	struct relay *relay = (struct relay *)source;
+	const enum source_result result = queue_take(&relay->queue, record);
+	if (result != SOURCE_END || !relay->failed)
+		return result;
+	*error = relay->error;
+	return SOURCE_FAILED;
+}
+
+static void stop(struct source *source)
+{
+	struct relay *relay = (struct relay *)source;
+	relay->stopping = true;
+	file_signal(relay->stop_request);
+}
+
+static void relay_free(struct relay *relay)
+{
+	queue_deinit(&relay->queue);
+	file_close(&relay->stop_request);
+	free(relay);
+}
+
+static void close_relay(struct source *source)
+{
+	struct relay *relay = (struct relay *)source;
+	stop(source);
+	pthread_join(relay->thread, NULL);
+	relay_free(relay);
+}
+
+struct source *relay_start(struct analyser *analyser, size_t queue_bytes, struct error *error)
+{
+	struct relay *relay = NEW(struct relay);
+	relay->analyser = analyser;
+	relay->sink = (struct sink){.write = push, .flush = publish};
+	relay->stop_request = file_new_signal(error);
+	if (!queue_init(&relay->queue, queue_bytes, error) || relay->stop_request < 0) {
+		relay_free(relay);
+		return NULL;
+	}
+	relay->queue.keeps_order = true;
+	relay->queue.lane_limits[LANE_SWITCHES] = relay->queue.lane_limits[LANE_SIDE_BAND] =
+		queue_bytes / 2;
+	relay->source = (struct source){.next = next,
+					.stop = stop,
+					.close = close_relay,
+					.descriptor = relay->queue.descriptor,
+					.live = analyser_source(analyser)->live};
+	analyser_add_sink(analyser, &relay->sink);
+	if (thread_start(&relay->thread, "ptop-unwind", run_analyser, relay, error))
+		return &relay->source;
+	relay_free(relay);
+	return NULL;
+}
