@@ -1,9 +1,9 @@
-/* The Pages section. In text, each zone has a heatmap and advice. */
+/* The Pages section. In text, each segment has a heatmap and advice. */
 #include <math.h>
 
 #include "core/base/text.h"
 #include "core/query/pages/columns.h"
-#include "core/query/pages/map.h"
+#include "core/query/pages/heatmap.h"
 #include "output/csv.h"
 #include "output/sections.h"
 
@@ -11,8 +11,8 @@ enum {
 	MAP_COLUMNS = 64,
 	MAP_ROWS = 8,
 	LABEL_COLUMNS = 13,
-	/* A report of every section shows so many zones, and no maps. */
-	BRIEF_ZONES = 3,
+	/* A report of every section shows so many segments, and no maps. */
+	BRIEF_SEGMENTS = 3,
 };
 
 static void write_labelled(const struct report *report, const char *label, const char *text,
@@ -26,34 +26,35 @@ static void write_labelled(const struct report *report, const char *label, const
 	buffer_append_text(out, "\n");
 }
 
-static void write_map_row(const struct page_map *map, const struct zone *zone, uint64_t start,
-			  struct buffer *out)
+static void write_map_row(const struct page_map *map, const struct page_segment *segment,
+			  uint64_t start, struct buffer *out)
 {
 	struct page_heat cells[MAP_COLUMNS];
-	page_map_cells(map, zone, start, cells);
-	buffer_format(out, "    %s  ", zone_place_label(zone, start).text);
+	page_map_cells(map, segment, start, cells);
+	buffer_format(out, "    %s  ", segment_place_label(segment, start).text);
 	for (size_t column = 0; column < map->columns; column++) {
 		const bool mapped =
-			zone_maps(zone, start + column * map->cell_bytes, map->cell_bytes);
+			segment_maps(segment, start + column * map->cell_bytes, map->cell_bytes);
 		const int level = heat_level(&map->scale, cells[column].period, 4);
 		buffer_format(out, "%c", mapped ? ".:+*#"[level] : ' ');
 	}
 	buffer_append_text(out, "  ");
-	heat_describe_sizes(cells, map->columns, out);
+	page_heat_describe_sizes(cells, map->columns, out);
 	while (*ARRAY_LAST(out) == ' ')
 		out->count--;
 	buffer_append_text(out, "\n");
 }
 
 static void write_map(const struct report *report, const struct pages *pages,
-		      const struct zone *zone, struct buffer *out)
+		      const struct page_segment *segment, struct buffer *out)
 {
-	const size_t margin = strlen(zone_place_label(zone, zone->spots.items[0].place).text) + 10;
+	const size_t margin =
+		strlen(segment_place_label(segment, segment->spots.items[0].place).text) + 10;
 	CLEANUP(page_map_deinit)
 	struct page_map map = {
 		.columns = report->columns >= MAP_COLUMNS + margin ? MAP_COLUMNS : MAP_COLUMNS / 2};
-	map.cell_bytes = page_map_cell_to_fit(pages, zone, map.columns, MAP_ROWS);
-	page_map_build(&map, zone);
+	map.cell_bytes = page_map_cell_to_fit(pages, segment, map.columns, MAP_ROWS);
+	page_map_build(&map, segment);
 	buffer_format(out,
 		      "    One cell is %s: . has no samples, and : + * # are hotter in turn.\n",
 		      units_bytes(map.cell_bytes).text);
@@ -62,34 +63,34 @@ static void write_map(const struct report *report, const struct pages *pages,
 			buffer_format(out, "    (%s without samples)\n",
 				      units_bytes(row->skipped_bytes).text);
 		else
-			write_map_row(&map, zone, row->start, out);
+			write_map_row(&map, segment, row->start, out);
 	}
 }
 
 /* A map of less would be a few dots, and advice on it not worth reading. */
-static bool is_warm(const struct pages *pages, const struct zone *zone)
+static bool is_warm(const struct pages *pages, const struct page_segment *segment)
 {
-	return zone->weight.period >= pages->all.period / 100;
+	return segment->weight.period >= pages->all.period / 100;
 }
 
-static void write_zone(const struct report *report, const struct pages *pages,
-		       const struct zone *zone, struct buffer *out)
+static void write_segment(const struct report *report, const struct pages *pages,
+			  const struct page_segment *segment, struct buffer *out)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	zone_describe_name(pages, zone, &text);
-	zone_describe_share(pages, zone, &text);
+	segment_describe_name(pages, segment, &text);
+	segment_describe_share(pages, segment, &text);
 	buffer_append_text(out, "\n  ");
 	text_append_safe(out, buffer_text(&text), false);
 	buffer_append_text(out, "\n");
-	if (report->view && is_warm(pages, zone))
-		write_map(report, pages, zone, out);
+	if (report->view && is_warm(pages, segment))
+		write_map(report, pages, segment, out);
 	text.count = 0;
-	zone_describe_hot_set(pages, zone, &text);
+	segment_describe_hot_set(pages, segment, &text);
 	write_labelled(report, "Hot set", buffer_text(&text), out);
-	if (!is_warm(pages, zone))
+	if (!is_warm(pages, segment))
 		return;
-	write_labelled(report, zone_why_label(pages, zone).text, zone->advice.why, out);
-	write_labelled(report, "Try", zone->advice.remedy, out);
+	write_labelled(report, segment_why_label(pages, segment).text, segment->advice.why, out);
+	write_labelled(report, "Try", segment->advice.remedy, out);
 }
 
 static void write_side(const struct report *report, const struct pages *pages,
@@ -116,11 +117,11 @@ static void write_side(const struct report *report, const struct pages *pages,
 	if (pages->side == PAGES_CODE && !isnan(misses))
 		buffer_format(out, "  %.2f iTLB misses per 1,000 instructions\n", misses);
 	const size_t shown =
-		MIN(pages->zones.count, report->view ? report->row_limit : BRIEF_ZONES);
+		MIN(pages->segments.count, report->view ? report->row_limit : BRIEF_SEGMENTS);
 	for (size_t index = 0; index < shown && stream_pass_on(stream); index++)
-		write_zone(report, pages, &pages->zones.items[index], out);
-	if (shown < pages->zones.count)
-		buffer_format(out, "\n  %zu more%s.\n", pages->zones.count - shown,
+		write_segment(report, pages, &pages->segments.items[index], out);
+	if (shown < pages->segments.count)
+		buffer_format(out, "\n  %zu more%s.\n", pages->segments.count - shown,
 			      report->view ? "" : "; --view pages shows them, with heatmaps");
 }
 
@@ -129,7 +130,7 @@ static void pages_text(const struct report *report, struct stream *stream)
 	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
 		CLEANUP(pages_deinit) struct pages pages;
 		pages_query(report->queries, &report->selection, side, &pages);
-		if (side == PAGES_DATA && !pages.sizes_sampled && !pages.zones.count)
+		if (side == PAGES_DATA && !pages.sizes_sampled && !pages.segments.count)
 			continue;
 		buffer_append_text(&stream->text, side == PAGES_DATA ? "\n" : "");
 		write_side(report, &pages, stream);

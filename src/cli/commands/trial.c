@@ -117,8 +117,8 @@ static bool confirm(const struct trial *trial)
 		*map_at(&collapsed, page->address) = true;
 	uint64_t samples = 0;
 	uint64_t huge = 0;
-	ARRAY_EACH(zone, &trial->after.pages.zones) {
-		ARRAY_EACH(spot, &zone->spots) {
+	ARRAY_EACH(segment, &trial->after.pages.segments) {
+		ARRAY_EACH(spot, &segment->spots) {
 			if (!map_get(&collapsed, spot->address & -plan->huge_bytes))
 				continue;
 			samples += spot->weight.samples;

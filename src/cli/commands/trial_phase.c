@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "core/query/pages/map.h"
+#include "core/query/pages/heatmap.h"
 #include "core/query/summary.h"
 #include "core/query/time/counters.h"
 
@@ -139,9 +139,9 @@ void phase_report(const struct phase *phase, const char *heading, struct dialogu
 	append_measure(&text, phase->cpu_percent, 1, "% CPU");
 	append_measure(&text, phase->instructions_per_cycle, 3, "instructions per cycle");
 	append_measure(&text, phase->itlb_per_thousand, 3, "iTLB misses per 1,000 instructions");
-	if (pages->zones.count) {
-		buffer_format(&text, " Hot set of %s: ", pages->zones.items->name);
-		zone_describe_hot_set(pages, pages->zones.items, &text);
+	if (pages->segments.count) {
+		buffer_format(&text, " Hot set of %s: ", pages->segments.items->name);
+		segment_describe_hot_set(pages, pages->segments.items, &text);
 	}
 	dialogue->say(dialogue, heading, buffer_text(&text));
 }

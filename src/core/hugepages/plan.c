@@ -40,21 +40,21 @@ static void drop_cold_pages(struct plan *plan, size_t first)
 	plan->pages.count = kept;
 }
 
-static void plan_zone(const struct profile *profile, const struct pages *pages,
-		      const struct zone *zone, struct plan *plan)
+static void plan_segment(const struct profile *profile, const struct pages *pages,
+			 const struct page_segment *segment, struct plan *plan)
 {
 	const size_t first = plan->pages.count;
 	ARRAY(struct spot) refused = {0};
 	uint64_t refused_period = 0;
-	ARRAY_EACH(spot, &zone->spots) {
-		const struct small_case found = small_case_judge(profile, pages, zone, spot);
+	ARRAY_EACH(spot, &segment->spots) {
+		const struct small_case found = small_case_diagnose(profile, pages, segment, spot);
 		const uint64_t address = spot->address & -plan->huge_bytes;
 		if (can_collapse(&found)) {
 			if (plan->pages.count == first ||
 			    ARRAY_LAST(&plan->pages)->address != address)
 				ARRAY_PUSH(&plan->pages,
-					   (struct plan_page){address, 0, zone->name,
-							      zone->kind == ZONE_FILE});
+					   (struct plan_page){address, 0, segment->name,
+							      segment->kind == SEGMENT_FILE});
 			ARRAY_LAST(&plan->pages)->period += spot->weight.period;
 		} else if (found.cause != SMALL_NOT) {
 			ARRAY_PUSH(&refused, *spot);
@@ -65,9 +65,9 @@ static void plan_zone(const struct profile *profile, const struct pages *pages,
 	}
 	drop_cold_pages(plan, first);
 	if (refused_period > plan->refused_period) {
-		plan->refused_name = zone->name;
+		plan->refused_name = segment->name;
 		plan->refused_period = refused_period;
-		pages_advise(profile, pages, zone, refused.items, refused.count, &plan->refusal);
+		pages_advise(profile, pages, segment, refused.items, refused.count, &plan->refusal);
 	}
 	ARRAY_FREE(&refused);
 }
@@ -75,9 +75,9 @@ static void plan_zone(const struct profile *profile, const struct pages *pages,
 void plan_make(const struct profile *profile, const struct pages *pages, struct plan *plan)
 {
 	*plan = (struct plan){.huge_bytes = pages->huge_bytes, .period = pages->all.period};
-	ARRAY_EACH(zone, &pages->zones) {
-		if (zone->kind != ZONE_KERNEL)
-			plan_zone(profile, pages, zone, plan);
+	ARRAY_EACH(segment, &pages->segments) {
+		if (segment->kind != SEGMENT_KERNEL)
+			plan_segment(profile, pages, segment, plan);
 	}
 }
 

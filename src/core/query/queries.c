@@ -13,7 +13,7 @@ void queries_deinit(struct queries *queries)
 	for (size_t index = 0; index < COUNT_OF(queries->tallies); index++)
 		tally_free(queries->tallies[index]);
 	paths_free(queries->paths);
-	pages_forget(queries);
+	pages_free_cache(queries);
 	annotate_forget(queries);
 }
 

@@ -1,6 +1,6 @@
 /* The heatmaps as one picture, with a tooltip on each cell that has samples. */
 #include "core/base/text.h"
-#include "core/query/pages/map.h"
+#include "core/query/pages/heatmap.h"
 #include "core/query/summary.h"
 #include "output/export/exports.h"
 #include "output/export/xml.h"
@@ -8,7 +8,7 @@
 enum {
 	COLUMNS = 128,
 	ROWS = 24,
-	ZONES = 12,
+	SEGMENTS = 12,
 	LEVELS = 6,
 	/* In pixels. */
 	CELL = 8,
@@ -83,50 +83,51 @@ static void put_cell(struct picture *picture, double x, double width,
 	put_box(picture, x, width, COLOURS[page_class_of(pages, heat->page_bytes)][level], tooltip);
 }
 
-static void end_row(struct picture *picture, const struct zone *zone, uint64_t start,
+static void end_row(struct picture *picture, const struct page_segment *segment, uint64_t start,
 		    const struct page_heat *cells, size_t count)
 {
 	CLEANUP(buffer_deinit) struct buffer sizes = {0};
-	heat_describe_sizes(cells, count, &sizes);
-	put_text(picture, GRID_X - 8, "label", zone_place_label(zone, start).text);
+	page_heat_describe_sizes(cells, count, &sizes);
+	put_text(picture, GRID_X - 8, "label", segment_place_label(segment, start).text);
 	put_text(picture, GRID_X + GRID_WIDTH + 6, "dim", buffer_text(&sizes));
 	picture->y += ROW;
 }
 
-static void put_row(struct picture *picture, const struct zone *zone, const struct page_map *map,
-		    uint64_t start)
+static void put_row(struct picture *picture, const struct page_segment *segment,
+		    const struct page_map *map, uint64_t start)
 {
 	struct page_heat cells[COLUMNS];
 	for (size_t column = 0; column < COLUMNS; column++) {
 		const uint64_t place = start + column * map->cell_bytes;
-		const struct spot *hottest = zone_sum(zone, place, map->cell_bytes, &cells[column]);
+		const struct spot *hottest =
+			segment_sum(segment, place, map->cell_bytes, &cells[column]);
 		const double x = GRID_X + (double)column * CELL;
 		if (hottest)
 			put_cell(picture, x, CELL - 1, &map->scale, &cells[column],
-				 zone_place_label(zone, place).text, hottest->function);
-		else if (zone_maps(zone, place, map->cell_bytes))
+				 segment_place_label(segment, place).text, hottest->function);
+		else if (segment_maps(segment, place, map->cell_bytes))
 			put_box(picture, x, CELL - 1, COLOURS[PAGE_UNKNOWN][0], NULL);
 	}
-	end_row(picture, zone, start, cells, COLUMNS);
+	end_row(picture, segment, start, cells, COLUMNS);
 }
 
-static void put_zone(struct picture *picture, const struct zone *zone)
+static void put_segment(struct picture *picture, const struct page_segment *segment)
 {
 	const struct pages *pages = picture->pages;
 	CLEANUP(page_map_deinit)
-	struct page_map map = {.cell_bytes = page_map_cell_to_fit(pages, zone, COLUMNS, ROWS),
+	struct page_map map = {.cell_bytes = page_map_cell_to_fit(pages, segment, COLUMNS, ROWS),
 			       .columns = COLUMNS};
-	page_map_build(&map, zone);
+	page_map_build(&map, segment);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	zone_describe_name(pages, zone, &text);
-	zone_describe_share(pages, zone, &text);
+	segment_describe_name(pages, segment, &text);
+	segment_describe_share(pages, segment, &text);
 	buffer_format(&text, "   one cell = %s", units_bytes(map.cell_bytes).text);
 	picture->y += LINE;
 	put_text(picture, MARGIN, "zone", buffer_text(&text));
 	picture->y += LINE + 2;
 	ARRAY_EACH(row, &map.rows) {
 		if (!row->skipped_bytes) {
-			put_row(picture, zone, &map, row->start);
+			put_row(picture, segment, &map, row->start);
 			continue;
 		}
 		text.count = 0;
@@ -136,20 +137,22 @@ static void put_zone(struct picture *picture, const struct zone *zone)
 	}
 	picture->y += 6;
 	text.count = 0;
-	zone_describe_hot_set(pages, zone, &text);
+	segment_describe_hot_set(pages, segment, &text);
 	put_paragraph(picture, "Hot set", buffer_text(&text));
-	put_paragraph(picture, zone_why_label(pages, zone).text, zone->advice.why);
-	put_paragraph(picture, "Try", zone->advice.remedy);
+	put_paragraph(picture, segment_why_label(pages, segment).text, segment->advice.why);
+	put_paragraph(picture, "Try", segment->advice.remedy);
 }
 
-static void put_history(struct picture *picture, struct queries *queries, const struct zone *zone)
+static void put_history(struct picture *picture, struct queries *queries,
+			const struct page_segment *segment)
 {
 	CLEANUP(page_history_deinit)
-	struct page_history history = {.band_bytes = pages_band_to_fit(picture->pages, zone, ROWS)};
-	pages_history(queries, picture->pages, zone, 0, COLUMNS, &history);
+	struct page_history history = {.band_bytes =
+					       pages_band_to_fit(picture->pages, segment, ROWS)};
+	pages_history(queries, picture->pages, segment, 0, COLUMNS, &history);
 	const size_t steps = history.step_count;
 	AUTO_FREE char *title =
-		memory_format("%s over time, from %s to %s   one row = %s", zone->name,
+		memory_format("%s over time, from %s to %s   one row = %s", segment->name,
 			      units_duration(history.from_ns).text,
 			      units_duration(history.from_ns + steps * history.step_ns).text,
 			      units_bytes(history.band_bytes).text);
@@ -168,7 +171,7 @@ static void put_history(struct picture *picture, struct queries *queries, const 
 						 .text,
 					 "");
 		}
-		end_row(picture, zone, history.bands.items[band], cells, steps);
+		end_row(picture, segment, history.bands.items[band], cells, steps);
 	}
 }
 
@@ -202,16 +205,16 @@ static void put_side(struct picture *picture, struct queries *queries, const str
 	picture->y += LINE + 10;
 	put_sizes(picture);
 	put_paragraph(picture, "Note", pages->note);
-	for (size_t index = 0; index < MIN(pages->zones.count, ZONES); index++) {
-		put_zone(picture, &pages->zones.items[index]);
+	for (size_t index = 0; index < MIN(pages->segments.count, SEGMENTS); index++) {
+		put_segment(picture, &pages->segments.items[index]);
 		if (!index && queries->profile->run.timed)
-			put_history(picture, queries, pages->zones.items);
+			put_history(picture, queries, pages->segments.items);
 	}
-	if (pages->zones.count > ZONES) {
+	if (pages->segments.count > SEGMENTS) {
 		AUTO_FREE char *rest =
 			memory_format("%zu cooler ones are left out; ptop report --view "
 				      "pages lists them.",
-				      pages->zones.count - ZONES);
+				      pages->segments.count - SEGMENTS);
 		picture->y += LINE;
 		put_paragraph(picture, "", rest);
 	}
@@ -225,7 +228,7 @@ bool pages_svg_write(struct queries *queries, const struct selection *selection,
 	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
 		CLEANUP(pages_deinit) struct pages pages;
 		pages_query(queries, selection, side, &pages);
-		if (pages.zones.count)
+		if (pages.segments.count)
 			put_side(&picture, queries, &pages);
 	}
 	if (!picture.body.count)

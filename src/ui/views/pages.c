@@ -30,8 +30,9 @@ static enum pages_side choose_side(const struct profile *profile, const struct v
 static int choose_label_columns(const struct pages *pages, int width)
 {
 	int columns = SHORT_LABEL;
-	ARRAY_EACH(zone, &pages->zones) {
-		const struct label last = zone_place_label(zone, ARRAY_LAST(&zone->spots)->place);
+	ARRAY_EACH(segment, &pages->segments) {
+		const struct label last =
+			segment_place_label(segment, ARRAY_LAST(&segment->spots)->place);
 		columns = MAX(columns, (int)strlen(last.text) + 1);
 	}
 	return width >= FULL_LABEL + 64 + SIZE_COLUMNS + 2 ? columns : SHORT_LABEL;
@@ -39,19 +40,22 @@ static int choose_label_columns(const struct pages *pages, int width)
 
 static void find_cursor(const struct pages_state *state, struct pages_result *result)
 {
-	result->zone = state->placed ? pages_zone(&result->pages, state->cursor.zone) : NULL;
+	result->segment =
+		state->placed ? pages_segment(&result->pages, state->cursor.segment) : NULL;
 	result->place = state->cursor.place;
-	if (result->zone)
+	if (result->segment)
 		return;
 	struct page_heat heat;
-	result->zone = result->pages.zones.items;
-	const struct spot *hottest = zone_sum(result->zone, 0, UINT64_MAX, &heat);
+	result->segment = result->pages.segments.items;
+	const struct spot *hottest = segment_sum(result->segment, 0, UINT64_MAX, &heat);
 	result->place = hottest ? hottest->place : 0;
 }
 
-static uint64_t zoomed_or(const struct pages_state *state, const struct zone *zone, uint64_t bytes)
+static uint64_t zoomed_or(const struct pages_state *state, const struct page_segment *segment,
+			  uint64_t bytes)
 {
-	return state->zoomed_bytes && state->zoomed_zone == zone->id ? state->zoomed_bytes : bytes;
+	return state->zoomed_bytes && state->zoomed_segment == segment->id ? state->zoomed_bytes
+									   : bytes;
 }
 
 static void lay_out_maps(const struct view_scope *scope, const struct pages_state *state,
@@ -62,28 +66,29 @@ static void lay_out_maps(const struct view_scope *scope, const struct pages_stat
 	size_t columns = 4;
 	while ((int)columns * 2 + (columns < 64 ? 0 : NAME_COLUMNS) <= room && columns < 256)
 		columns *= 2;
-	/* Zones share the rows by their heat, once the first few have had a heading and a row. */
+	/* Segments share the rows by their heat, once the first few have had a heading and a row.
+	 */
 	const int spare_rows =
-		MAX(scope->height - OTHER_ROWS - 2 * (int)MIN(pages->zones.count, 3), 0);
-	result->maps = memory_zeroed(pages->zones.count, sizeof *result->maps);
-	ARRAY_EACH(zone, &pages->zones) {
-		struct page_map *map = &result->maps[zone - pages->zones.items];
+		MAX(scope->height - OTHER_ROWS - 2 * (int)MIN(pages->segments.count, 3), 0);
+	result->maps = memory_zeroed(pages->segments.count, sizeof *result->maps);
+	ARRAY_EACH(segment, &pages->segments) {
+		struct page_map *map = &result->maps[segment - pages->segments.items];
 		const double share =
-			(double)zone->weight.period / (double)MAX(pages->all.period, 1);
+			(double)segment->weight.period / (double)MAX(pages->all.period, 1);
 		const size_t rows = 2 + (size_t)(MIN(share, 1) * spare_rows);
-		const uint64_t fitting = page_map_cell_to_fit(pages, zone, columns, rows);
-		*map = (struct page_map){.cell_bytes = zoomed_or(state, zone, fitting),
+		const uint64_t fitting = page_map_cell_to_fit(pages, segment, columns, rows);
+		*map = (struct page_map){.cell_bytes = zoomed_or(state, segment, fitting),
 					 .columns = columns};
-		page_map_build(map, zone);
-		ARRAY_PUSH(&result->lines, (struct page_line){zone, map, NULL});
+		page_map_build(map, segment);
+		ARRAY_PUSH(&result->lines, (struct page_line){segment, map, NULL});
 		ARRAY_EACH(row, &map->rows)
-			ARRAY_PUSH(&result->lines, (struct page_line){zone, map, row});
-		if (zone == result->zone) {
+			ARRAY_PUSH(&result->lines, (struct page_line){segment, map, row});
+		if (segment == result->segment) {
 			result->cell_bytes = map->cell_bytes;
 			result->fitting_bytes = fitting;
 		}
 	}
-	const struct page_cursor cursor = {result->zone->id, result->place};
+	const struct page_cursor cursor = {result->segment->id, result->place};
 	const struct page_row *row = result->lines.items[pages_cursor_line(result, cursor)].row;
 	result->place = row->start + result->place % (result->cell_bytes * columns);
 }
@@ -95,10 +100,11 @@ static void lay_out_history(struct queries *queries, const struct view_scope *sc
 	const int room = scope->width - result->label_columns - 1 - SIZE_COLUMNS;
 	const int steps = room >= 72 + NAME_COLUMNS + 8 ? room - NAME_COLUMNS - 8 : MAX(room, 2);
 	struct page_history *history = &result->history;
-	result->fitting_bytes = pages_band_to_fit(&result->pages, result->zone, (size_t)bands);
-	result->cell_bytes = zoomed_or(state, result->zone, result->fitting_bytes);
+	result->fitting_bytes = pages_band_to_fit(&result->pages, result->segment, (size_t)bands);
+	result->cell_bytes = zoomed_or(state, result->segment, result->fitting_bytes);
 	history->band_bytes = result->cell_bytes;
-	pages_history(queries, &result->pages, result->zone, result->place, (size_t)steps, history);
+	pages_history(queries, &result->pages, result->segment, result->place, (size_t)steps,
+		      history);
 	result->place = history->bands.items[pages_cursor_band(history, result->place)] +
 			result->place % history->band_bytes;
 }
@@ -111,7 +117,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	pages_query(queries, &scope->selection, choose_side(queries->profile, scope, state),
 		    &result->pages);
 	result->itlb_per_thousand = counters_itlb_per_thousand(queries->profile, &scope->selection);
-	if (!result->pages.zones.count)
+	if (!result->pages.segments.count)
 		return;
 	result->label_columns = choose_label_columns(&result->pages, scope->width);
 	find_cursor(state, result);
@@ -130,13 +136,13 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	const uint64_t start = result->place & -result->cell_bytes;
 	const struct address_range places = {start,
 					     start + MIN(result->cell_bytes, UINT64_MAX - start)};
-	pages_cell(queries, &result->pages, result->zone, places, from_ns, to_ns, &result->cell);
+	pages_cell(queries, &result->pages, result->segment, places, from_ns, to_ns, &result->cell);
 }
 
 static void release(void *view_result)
 {
 	struct pages_result *result = view_result;
-	for (size_t index = 0; result->maps && index < result->pages.zones.count; index++)
+	for (size_t index = 0; result->maps && index < result->pages.segments.count; index++)
 		page_map_deinit(&result->maps[index]);
 	free(result->maps);
 	ARRAY_FREE(&result->lines);
@@ -185,13 +191,13 @@ static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
 static enum outcome zoom(struct ui *ui, struct pages_state *state,
 			 const struct pages_result *result, bool in)
 {
-	const struct zone *zone = result->zone;
-	const uint64_t extent = ARRAY_LAST(&zone->spans)->end - zone->spans.items[0].start;
+	const struct page_segment *segment = result->segment;
+	const uint64_t extent = ARRAY_LAST(&segment->spans)->end - segment->spans.items[0].start;
 	const uint64_t row_bytes = result->cell_bytes * (result->maps ? result->maps->columns : 1);
 	if (in && result->cell_bytes <= result->pages.base_bytes) {
 		ui_say(ui, STYLE_DIM, "This is as close as it goes: single pages.");
 	} else if (!in && (row_bytes >= extent || result->cell_bytes >> 48)) {
-		ui_say(ui, STYLE_DIM, "This is as far as it goes: all of %s.", zone->name);
+		ui_say(ui, STYLE_DIM, "This is as far as it goes: all of %s.", segment->name);
 	} else {
 		/* Mappings scattered over the address space would take dozens of presses. */
 		const uint64_t factor =
@@ -200,10 +206,10 @@ static enum outcome zoom(struct ui *ui, struct pages_state *state,
 			in ? result->cell_bytes / factor : result->cell_bytes * factor;
 		/* Closing in keeps the cursor on the hotter half. */
 		struct page_heat heat;
-		const struct spot *hottest = zone_sum(zone, result->place & -result->cell_bytes,
-						      result->cell_bytes, &heat);
+		const struct spot *hottest = segment_sum(
+			segment, result->place & -result->cell_bytes, result->cell_bytes, &heat);
 		state->cursor.place = hottest ? hottest->place : result->place;
-		state->zoomed_zone = zone->id;
+		state->zoomed_segment = segment->id;
 		state->zoomed_bytes = bytes == result->fitting_bytes ? 0 : bytes;
 	}
 	return OUTCOME_RELOAD;
@@ -212,8 +218,8 @@ static enum outcome zoom(struct ui *ui, struct pages_state *state,
 static void focus_on_size(struct ui *ui, const struct pages_result *result)
 {
 	const size_shares *sizes =
-		result->cell.sizes.count ? &result->cell.sizes : &result->zone->sizes;
-	const uint64_t bytes = sizes_commonest(sizes);
+		result->cell.sizes.count ? &result->cell.sizes : &result->segment->sizes;
+	const uint64_t bytes = size_shares_commonest(sizes);
 	ui_focus(ui, result->pages.side == PAGES_CODE ? FOCUS_CODE_PAGE_SIZE : FOCUS_DATA_PAGE_SIZE,
 		 bytes, units_page_size(bytes).text);
 }
@@ -224,8 +230,8 @@ static enum outcome act_on_cell(struct ui *ui, struct pages_state *state,
 	const struct page_cell *cell = &result->cell;
 	if (action == ACTION_FOCUS) {
 		focus_on_size(ui, result);
-	} else if (action == PAGES_FOCUS_OBJECT && result->zone->object != NO_ID) {
-		ui_focus(ui, FOCUS_OBJECT, result->zone->object, result->zone->name);
+	} else if (action == PAGES_FOCUS_OBJECT && result->segment->object != NO_ID) {
+		ui_focus(ui, FOCUS_OBJECT, result->segment->object, result->segment->name);
 
 	} else if (action != ACTION_ENTER && action != ACTION_ANNOTATE) {
 		return OUTCOME_IGNORED;
@@ -259,9 +265,9 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 			ui_say(ui, STYLE_WARNING, "Put the cursor on a process's hot code first.");
 		return OUTCOME_REDRAW;
 	}
-	if (state->listing && result->zone)
+	if (state->listing && result->segment)
 		return act_in_list(ui, state, result, input);
-	if (!result->zone)
+	if (!result->segment)
 		return OUTCOME_IGNORED;
 	if (input->action == PAGES_SWITCH_LAYOUT) {
 		state->over_time = !state->over_time;
@@ -274,14 +280,14 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	}
 	struct pages_state next = *state;
 	next.placed = true;
-	next.cursor = (struct page_cursor){result->zone->id, result->place};
+	next.cursor = (struct page_cursor){result->segment->id, result->place};
 	enum outcome outcome = OUTCOME_RELOAD;
 	if (input->action == ACTION_ZOOM_IN || input->action == ACTION_ZOOM_OUT)
 		outcome = zoom(ui, &next, result, input->action == ACTION_ZOOM_IN);
 	else if (!(result->maps ? pages_move_on_map : pages_move_over_time)(&next, result, input))
 		outcome = act_on_cell(ui, &next, result, input->action);
 	if (input->action == ACTION_CLICK && outcome == OUTCOME_RELOAD &&
-	    next.cursor.zone == result->zone->id && next.time_ns == state->time_ns &&
+	    next.cursor.segment == result->segment->id && next.time_ns == state->time_ns &&
 	    (next.cursor.place ^ result->place) < result->cell_bytes)
 		outcome = act_on_cell(ui, &next, result, ACTION_ENTER);
 	if (outcome != OUTCOME_IGNORED)

@@ -1,7 +1,7 @@
 /* What the files of the Pages view share. */
 #pragma once
 
-#include "core/query/pages/map.h"
+#include "core/query/pages/heatmap.h"
 #include "ui/views/views.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
 };
 
 struct page_cursor {
-	uint32_t zone;
+	uint32_t segment;
 	uint64_t place;
 };
 
@@ -22,17 +22,17 @@ struct pages_state {
 	bool placed; /* Until then the cursor keeps to the hottest page. */
 	struct page_cursor cursor;
 	uint64_t time_ns; /* Of the cursor, over time; 0 stands for the whole range. */
-	uint32_t zoomed_zone;
-	uint64_t zoomed_bytes; /* Of a cell or a band in that zone; 0 if it fits the screen. */
+	uint32_t zoomed_segment;
+	uint64_t zoomed_bytes; /* Of a cell or a band in that segment; 0 if it fits the screen. */
 	size_t top;            /* The first line on screen. */
 	struct area grid;      /* Where the cells were drawn, for clicks. */
 	bool listing;          /* The cell's functions are shown in place of the map. */
 	struct list list;
 };
 
-/* A zone's heading if `row` is NULL. */
+/* A segment's heading if `row` is NULL. */
 struct page_line {
-	const struct zone *zone;
+	const struct page_segment *segment;
 	const struct page_map *map;
 	const struct page_row *row;
 };
@@ -41,12 +41,13 @@ struct pages_result {
 	struct pages pages;
 	double itlb_per_thousand;
 	int label_columns;
-	struct page_map *maps; /* One for each zone, unless the layout is over time. */
+	struct page_map *maps; /* One for each segment, unless the layout is over time. */
 	ARRAY(struct page_line) lines;
 	struct page_history history;
-	/* The cursor as the query found it, and what lies under it. `zone` is NULL without samples.
+	/* The cursor as the query found it, and what lies under it. `segment` is NULL without
+	 * samples.
 	 */
-	const struct zone *zone;
+	const struct page_segment *segment;
 	uint64_t place;
 	uint64_t cell_bytes;
 	uint64_t fitting_bytes;

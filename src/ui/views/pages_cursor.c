@@ -10,7 +10,7 @@ size_t pages_cursor_line(const struct pages_result *result, struct page_cursor c
 {
 	size_t found = 0;
 	ARRAY_EACH(line, &result->lines) {
-		if (line->zone->id == cursor.zone && has_cells(line) &&
+		if (line->segment->id == cursor.segment && has_cells(line) &&
 		    (!found || line->row->start <= cursor.place))
 			found = (size_t)(line - result->lines.items);
 	}
@@ -78,13 +78,15 @@ static void go_to_cell(struct pages_state *state, const struct page_line *line, 
 	size_t nearest = column;
 	for (size_t distance = line->map->columns; distance--;) {
 		if (column >= distance &&
-		    zone_maps(line->zone, line->row->start + (column - distance) * bytes, bytes))
+		    segment_maps(line->segment, line->row->start + (column - distance) * bytes,
+				 bytes))
 			nearest = column - distance;
 		if (column + distance < line->map->columns &&
-		    zone_maps(line->zone, line->row->start + (column + distance) * bytes, bytes))
+		    segment_maps(line->segment, line->row->start + (column + distance) * bytes,
+				 bytes))
 			nearest = column + distance;
 	}
-	state->cursor = (struct page_cursor){line->zone->id, line->row->start + nearest * bytes};
+	state->cursor = (struct page_cursor){line->segment->id, line->row->start + nearest * bytes};
 }
 
 /* To the next mapped cell, in reading order. */
@@ -94,7 +96,7 @@ static void go_sideways(struct pages_state *state, const struct pages_result *re
 	const struct page_line *line = &result->lines.items[from];
 	const uint64_t bytes = line->map->cell_bytes;
 	while ((column += (size_t)direction) < line->map->columns) {
-		if (zone_maps(line->zone, line->row->start + column * bytes, bytes)) {
+		if (segment_maps(line->segment, line->row->start + column * bytes, bytes)) {
 			go_to_cell(state, line, column);
 			return;
 		}
@@ -107,7 +109,7 @@ static void go_sideways(struct pages_state *state, const struct pages_result *re
 
 struct ranked_cell {
 	uint64_t period;
-	const struct zone *zone;
+	const struct page_segment *segment;
 	uint64_t place;
 };
 
@@ -116,37 +118,38 @@ static int compare_rank(const struct ranked_cell *first, const struct ranked_cel
 {
 	if (first->period != second->period)
 		return COMPARE(second->period, first->period);
-	return first->zone != second->zone ? COMPARE(first->zone, second->zone)
-					   : COMPARE(first->place, second->place);
+	return first->segment != second->segment ? COMPARE(first->segment, second->segment)
+						 : COMPARE(first->place, second->place);
 }
 
 /* To the next cooler cell, or with a `direction` of -1 the next hotter. From a cell without
  * samples, and past either end, it goes to the hottest. */
 static void go_by_heat(struct pages_state *state, const struct pages_result *result, int direction)
 {
-	const struct ranked_cell here = {result->cell.weight.period, result->zone,
+	const struct ranked_cell here = {result->cell.weight.period, result->segment,
 					 result->place & -result->cell_bytes};
 	struct ranked_cell next = {0};
 	struct ranked_cell hottest = {0};
-	ARRAY_EACH(zone, &result->pages.zones) {
-		const uint64_t bytes = result->maps[zone - result->pages.zones.items].cell_bytes;
-		for (size_t index = 0; index < zone->spots.count;) {
-			struct ranked_cell cell = {0, zone,
-						   zone->spots.items[index].place & -bytes};
-			while (index < zone->spots.count &&
-			       zone->spots.items[index].place - cell.place < bytes)
-				cell.period += zone->spots.items[index++].weight.period;
-			if (!hottest.zone || compare_rank(&cell, &hottest) < 0)
+	ARRAY_EACH(segment, &result->pages.segments) {
+		const uint64_t bytes =
+			result->maps[segment - result->pages.segments.items].cell_bytes;
+		for (size_t index = 0; index < segment->spots.count;) {
+			struct ranked_cell cell = {0, segment,
+						   segment->spots.items[index].place & -bytes};
+			while (index < segment->spots.count &&
+			       segment->spots.items[index].place - cell.place < bytes)
+				cell.period += segment->spots.items[index++].weight.period;
+			if (!hottest.segment || compare_rank(&cell, &hottest) < 0)
 				hottest = cell;
 			if (compare_rank(&cell, &here) * direction > 0 &&
-			    (!next.zone || compare_rank(&cell, &next) * direction < 0))
+			    (!next.segment || compare_rank(&cell, &next) * direction < 0))
 				next = cell;
 		}
 	}
-	if (!next.zone || !here.period)
+	if (!next.segment || !here.period)
 		next = hottest;
-	if (next.zone)
-		state->cursor = (struct page_cursor){next.zone->id, next.place};
+	if (next.segment)
+		state->cursor = (struct page_cursor){next.segment->id, next.place};
 }
 
 bool pages_move_on_map(struct pages_state *state, const struct pages_result *result,
@@ -174,14 +177,16 @@ bool pages_move_on_map(struct pages_state *state, const struct pages_result *res
 	return true;
 }
 
-static void go_to_zone(struct pages_state *state, const struct pages_result *result, long direction)
+static void go_to_segment(struct pages_state *state, const struct pages_result *result,
+			  long direction)
 {
-	const long index = result->zone - result->pages.zones.items + direction;
-	if (index < 0 || index >= (long)result->pages.zones.count)
+	const long index = result->segment - result->pages.segments.items + direction;
+	if (index < 0 || index >= (long)result->pages.segments.count)
 		return;
-	const struct zone *zone = &result->pages.zones.items[index];
-	const struct spot *spot = direction > 0 ? zone->spots.items : ARRAY_LAST(&zone->spots);
-	state->cursor = (struct page_cursor){zone->id, spot->place};
+	const struct page_segment *segment = &result->pages.segments.items[index];
+	const struct spot *spot =
+		direction > 0 ? segment->spots.items : ARRAY_LAST(&segment->spots);
+	state->cursor = (struct page_cursor){segment->id, spot->place};
 }
 
 static void go_to_step(struct pages_state *state, const struct page_history *history, size_t step)
@@ -200,9 +205,9 @@ bool pages_move_over_time(struct pages_state *state, const struct pages_result *
 	const size_t step = MIN(pages_cursor_step(state, history), history->step_count);
 	const long lines = lines_down(state, input);
 	if (input->action == ACTION_NEXT || input->action == ACTION_PREVIOUS) {
-		go_to_zone(state, result, input->action == ACTION_NEXT ? 1 : -1);
+		go_to_segment(state, result, input->action == ACTION_NEXT ? 1 : -1);
 	} else if ((lines == 1 && band == last) || (lines == -1 && !band)) {
-		go_to_zone(state, result, lines);
+		go_to_segment(state, result, lines);
 	} else if (lines) {
 		state->cursor.place = history->bands.items[MAX(MIN(band + lines, last), 0)];
 	} else if (input->action == ACTION_LEFT) {

@@ -33,7 +33,7 @@ static void draw_sizes(struct area line, const struct pages_result *result)
 		draw_text(&legend, STYLE_DIM, "· none ");
 		for (int level = 1; level <= HEAT_LEVELS; level++)
 			draw_text(&legend,
-				  pages_style(pages, sizes_commonest(&pages->sizes), level),
+				  pages_style(pages, size_shares_commonest(&pages->sizes), level),
 				  pages_glyph(level));
 		draw_text(&legend, STYLE_DIM, " hotter");
 	}
@@ -58,15 +58,15 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 	const struct page_cell *cell = &result->cell;
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (cell->address == UNKNOWN)
-		buffer_append_text(
-			&text,
-			zone_place_label(result->zone, result->place & -result->cell_bytes).text);
+		buffer_append_text(&text, segment_place_label(result->segment,
+							      result->place & -result->cell_bytes)
+						  .text);
 	else
 		buffer_format(&text, "0x%" PRIx64, cell->address);
 	if (!result->maps && state->time_ns)
 		buffer_format(&text, " at %s", units_duration(state->time_ns).text);
 	buffer_append_text(&text, " · ");
-	sizes_describe(&cell->sizes, &text);
+	size_shares_describe(&cell->sizes, &text);
 	if (cell->sizes.count)
 		buffer_format(
 			&text, " · %s",
@@ -100,13 +100,13 @@ static void draw_details(struct area *area, const struct pages_state *state,
 {
 	const struct pages *pages = &result->pages;
 	const struct page_advice *advice =
-		result->cell.sizes.count ? &result->cell.advice : &result->zone->advice;
+		result->cell.sizes.count ? &result->cell.advice : &result->segment->advice;
 	CLEANUP(buffer_deinit) struct buffer hot_set = {0};
-	zone_describe_hot_set(pages, result->zone, &hot_set);
+	segment_describe_hot_set(pages, result->segment, &hot_set);
 	if (pages->side == PAGES_CODE && !isnan(result->itlb_per_thousand))
 		buffer_format(&hot_set, " %.2f iTLB misses per 1,000 instructions.",
 			      result->itlb_per_thousand);
-	const struct label why = zone_why_label(pages, result->zone);
+	const struct label why = segment_why_label(pages, result->segment);
 	const char *const labels[] = {"Hot set", why.text, "Try"};
 	const char *const texts[] = {buffer_text(&hot_set), advice->why, advice->remedy};
 
@@ -150,19 +150,19 @@ static void draw_functions(struct pages_state *state, const struct pages_result 
 static void give_hints(struct ui *ui, const struct pages_state *state,
 		       const struct pages_result *result)
 {
-	if (state->listing && result->zone) {
+	if (state->listing && result->segment) {
 		ui_hint(ui, ACTION_ENTER, "show in Functions");
 		ui_hint(ui, ACTION_ANNOTATE, "annotate");
 		ui_hint(ui, ACTION_BACK, "back");
 		return;
 	}
-	if (result->zone) {
+	if (result->segment) {
 		ui_hint(ui, ACTION_ENTER, "functions");
 		ui_hint(ui, ACTION_ZOOM_IN, "zoom");
 		ui_hint(ui, PAGES_SWITCH_LAYOUT, state->over_time ? "map" : "over time");
 	}
 	ui_hint(ui, PAGES_SWITCH_SIDE, result->pages.side == PAGES_CODE ? "data" : "code");
-	if (!result->zone)
+	if (!result->segment)
 		return;
 	if (ui_scope(ui)->live && result->pages.side == PAGES_CODE)
 		ui_hint(ui, ACTION_HUGE_PAGES, "try huge");
@@ -190,7 +190,7 @@ void pages_draw(struct ui *ui, void *view_state, const void *view_result, struct
 	const struct pages_result *result = view_result;
 	draw_side(ui_corner(ui), result->pages.side);
 	give_hints(ui, state, result);
-	if (!result->zone) {
+	if (!result->segment) {
 		draw_empty(area, why_empty(ui, &result->pages));
 		return;
 	}

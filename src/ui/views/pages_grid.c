@@ -29,9 +29,9 @@ static void draw_cell(struct area *line, const struct pages *pages, const struct
 
 /* An address that is too long keeps its end, where rows differ. */
 static void draw_place(struct area *line, const struct pages_result *result,
-		       const struct zone *zone, uint64_t place, bool selected)
+		       const struct page_segment *segment, uint64_t place, bool selected)
 {
-	const struct label label = zone_place_label(zone, place);
+	const struct label label = segment_place_label(segment, place);
 	const int extra = (int)strlen(label.text) - result->label_columns;
 	const unsigned style = selected ? STYLE_SELECTED : STYLE_DIM;
 	if (extra > 0) {
@@ -44,15 +44,17 @@ static void draw_place(struct area *line, const struct pages_result *result,
 }
 
 /* The row's page size in words, then as room allows its share and its hottest function. */
-static void draw_row_end(struct area line, const struct pages *pages, const struct zone *zone,
-			 struct address_range places, const struct page_heat *cells, size_t count)
+static void draw_row_end(struct area line, const struct pages *pages,
+			 const struct page_segment *segment, struct address_range places,
+			 const struct page_heat *cells, size_t count)
 {
 	struct page_heat heat;
-	const struct spot *hottest = zone_sum(zone, places.start, places.end - places.start, &heat);
+	const struct spot *hottest =
+		segment_sum(segment, places.start, places.end - places.start, &heat);
 	if (!hottest)
 		return;
 	CLEANUP(buffer_deinit) struct buffer sizes = {0};
-	heat_describe_sizes(cells, count, &sizes);
+	page_heat_describe_sizes(cells, count, &sizes);
 	const bool mixed = strchr(buffer_text(&sizes), ' ');
 	draw_gap(&line, 1);
 	draw_left(&line, SIZE_COLUMNS - 1,
@@ -65,27 +67,27 @@ static void draw_row_end(struct area line, const struct pages *pages, const stru
 		draw_name(&line, line.width - 1, STYLE_DIM, hottest->function);
 }
 
-static unsigned style_of_zone(const struct zone *zone)
+static unsigned style_of_segment(const struct page_segment *segment)
 {
-	if (zone->kind == ZONE_KERNEL)
+	if (segment->kind == SEGMENT_KERNEL)
 		return STYLE_KERNEL;
-	return zone->kind == ZONE_JIT ? STYLE_JIT : STYLE_PLAIN;
+	return segment->kind == SEGMENT_JIT ? STYLE_JIT : STYLE_PLAIN;
 }
 
-static void draw_heading(struct area line, const struct pages *pages, const struct zone *zone,
-			 const char *scale)
+static void draw_heading(struct area line, const struct pages *pages,
+			 const struct page_segment *segment, const char *scale)
 {
 	CLEANUP(buffer_deinit) struct buffer name = {0};
 	CLEANUP(buffer_deinit) struct buffer share = {0};
-	zone_describe_name(pages, zone, &name);
-	zone_describe_share(pages, zone, &share);
+	segment_describe_name(pages, segment, &name);
+	segment_describe_share(pages, segment, &share);
 	const int needed =
 		draw_width(line, buffer_text(&name)) + draw_width(line, buffer_text(&share));
 	area_take_right(&line, 1);
 	if (line.width > needed + draw_width(line, scale) + 2)
 		draw_at_end(&line, STYLE_DIM, scale);
 	draw_gap(&line, 1);
-	draw_text(&line, style_of_zone(zone) | STYLE_BOLD, buffer_text(&name));
+	draw_text(&line, style_of_segment(segment) | STYLE_BOLD, buffer_text(&name));
 	draw_text(&line, STYLE_PLAIN, buffer_text(&share));
 }
 
@@ -94,7 +96,7 @@ static void draw_map_heading(struct area line, const struct pages *pages,
 {
 	AUTO_FREE char *scale =
 		memory_format("one cell = %s", units_bytes(of->map->cell_bytes).text);
-	draw_heading(line, pages, of->zone, scale);
+	draw_heading(line, pages, of->segment, scale);
 }
 
 static void draw_map_row(struct area line, const struct pages_result *result,
@@ -109,17 +111,17 @@ static void draw_map_row(struct area line, const struct pages_result *result,
 		return;
 	}
 	AUTO_FREE struct page_heat *cells = memory_zeroed(map->columns, sizeof *cells);
-	page_map_cells(map, of->zone, start, cells);
-	draw_place(&line, result, of->zone, start, selected);
+	page_map_cells(map, of->segment, start, cells);
+	draw_place(&line, result, of->segment, start, selected);
 	for (size_t column = 0; column < map->columns; column++) {
 		const uint64_t place = start + column * map->cell_bytes;
 		const bool under_cursor = selected && result->place - place < map->cell_bytes;
-		if (under_cursor || zone_maps(of->zone, place, map->cell_bytes))
+		if (under_cursor || segment_maps(of->segment, place, map->cell_bytes))
 			draw_cell(&line, &result->pages, &map->scale, &cells[column], under_cursor);
 		else
 			draw_gap(&line, 1);
 	}
-	draw_row_end(line, &result->pages, of->zone,
+	draw_row_end(line, &result->pages, of->segment,
 		     (struct address_range){start, start + map->columns * map->cell_bytes}, cells,
 		     map->columns);
 }
@@ -139,12 +141,12 @@ static void scroll_to(struct pages_state *state, const struct pages_result *resu
 void pages_draw_map(struct pages_state *state, const struct pages_result *result, struct area area)
 {
 	const size_t cursor =
-		pages_cursor_line(result, (struct page_cursor){result->zone->id, result->place});
+		pages_cursor_line(result, (struct page_cursor){result->segment->id, result->place});
 	scroll_to(state, result, cursor, result->lines.count, 2, area);
 	for (size_t index = state->top; index < result->lines.count && area.height; index++) {
 		const struct page_line *of = &result->lines.items[index];
 		const struct area line = area_take_top(&area, 1);
-		/* A zone that has scrolled off the top keeps its heading there. */
+		/* A segment that has scrolled off the top keeps its heading there. */
 		if (!of->row || (index == state->top && index != cursor))
 			draw_map_heading(line, &result->pages, of);
 		else
@@ -164,7 +166,7 @@ static void draw_axis(struct area line, const struct page_history *history)
 	}
 }
 
-/* The whole zone in one row, which shows a collapse at a glance. */
+/* The whole segment in one row, which shows a collapse at a glance. */
 static void draw_totals(struct area line, const struct pages_result *result)
 {
 	const struct page_history *history = &result->history;
@@ -188,22 +190,23 @@ static void draw_totals(struct area line, const struct pages_result *result)
 	}
 }
 
-/* Rows that the bands leave free show the other zones, one row each. */
-static void draw_other_zones(struct area area, const struct pages_result *result)
+/* Rows that the bands leave free show the other segments, one row each. */
+static void draw_other_segments(struct area area, const struct pages_result *result)
 {
 	const struct page_history *history = &result->history;
 	area_take_top(&area, area.height > 3);
-	for (size_t index = 0; index < history->zone_count && area.height; index++) {
-		const struct zone *zone = &result->pages.zones.items[index];
-		if (zone == result->zone)
+	for (size_t index = 0; index < history->segment_count && area.height; index++) {
+		const struct page_segment *segment = &result->pages.segments.items[index];
+		if (segment == result->segment)
 			continue;
-		const struct page_heat *cells = &history->zones[index * history->step_count];
+		const struct page_heat *cells = &history->segments[index * history->step_count];
 		struct area line = area_take_top(&area, 1);
-		draw_right(&line, result->label_columns, style_of_zone(zone), zone->name);
+		draw_right(&line, result->label_columns, style_of_segment(segment), segment->name);
 		draw_gap(&line, 1);
 		for (size_t step = 0; step < history->step_count; step++)
-			draw_cell(&line, &result->pages, &history->zone_scale, &cells[step], false);
-		draw_row_end(line, &result->pages, zone, (struct address_range){0, UINT64_MAX},
+			draw_cell(&line, &result->pages, &history->segment_scale, &cells[step],
+				  false);
+		draw_row_end(line, &result->pages, segment, (struct address_range){0, UINT64_MAX},
 			     cells, history->step_count);
 	}
 }
@@ -218,7 +221,7 @@ void pages_draw_history(struct pages_state *state, const struct pages_result *re
 	AUTO_FREE char *scale =
 		memory_format("one cell = %s × %s", units_bytes(history->band_bytes).text,
 			      units_duration(history->step_ns).text);
-	draw_heading(area_take_top(&area, 1), &result->pages, result->zone, scale);
+	draw_heading(area_take_top(&area, 1), &result->pages, result->segment, scale);
 	draw_totals(area_take_top(&area, 1), result);
 	struct area rows = area_take_top(&area, MIN(area.height - 1, (int)history->bands.count));
 	scroll_to(state, result, cursor, history->bands.count, 0, rows);
@@ -226,16 +229,16 @@ void pages_draw_history(struct pages_state *state, const struct pages_result *re
 		struct area line = area_take_top(&rows, 1);
 		const struct page_heat *cells = &history->cells[band * steps];
 		const uint64_t start = history->bands.items[band];
-		draw_place(&line, result, result->zone, start, band == cursor);
+		draw_place(&line, result, result->segment, start, band == cursor);
 		for (size_t step = 0; step < steps; step++)
 			draw_cell(&line, &result->pages, &history->scale, &cells[step],
 				  band == cursor && step == cursor_step);
-		draw_row_end(line, &result->pages, result->zone,
+		draw_row_end(line, &result->pages, result->segment,
 			     (struct address_range){start, start + history->band_bytes}, cells,
 			     steps);
 	}
 	struct area axis = area_take_top(&area, 1);
 	area_take_left(&axis, result->label_columns + 1);
 	draw_axis(axis, history);
-	draw_other_zones(area, result);
+	draw_other_segments(area, result);
 }

@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-#include "core/query/pages/map.h"
+#include "core/query/pages/heatmap.h"
 
 #define SMALL (4 * KIB)
 #define HUGE_PAGE (2 * MIB)

@@ -164,23 +164,23 @@ static void find_small_pages(struct checks *checks)
 	CLEANUP(pages_deinit) struct pages pages = {0};
 	pages_query(checks->queries, checks->selection, PAGES_CODE, &pages);
 	const double misses = counters_itlb_per_thousand(checks->profile, checks->selection);
-	ARRAY_EACH(zone, &pages.zones) {
-		const double percent = units_share(zone->small.period, pages.all.period);
-		if (zone->kind == ZONE_KERNEL || zone->advice.cause == SMALL_NO_LONGER ||
-		    !(percent >= LEAST_SMALL_PERCENT) || zone->hot.pages[LEVEL_90] < MANY_PAGES)
+	ARRAY_EACH(segment, &pages.segments) {
+		const double percent = units_share(segment->small.period, pages.all.period);
+		if (segment->kind == SEGMENT_KERNEL || segment->advice.cause == SMALL_NO_LONGER ||
+		    !(percent >= LEAST_SMALL_PERCENT) || segment->hot.pages[LEVEL_90] < MANY_PAGES)
 			continue;
 		/* Huge pages gain a few percent at best, so it ranks at a quarter of its share. */
 		struct finding *finding =
 			checks_add_finding(checks, FINDING_SMALL_PAGES, percent / 4);
-		finding->object = zone->object;
+		finding->object = segment->object;
 		finding->title =
-			sentence_of("Hot code in %.80s spans many small pages", zone->name);
+			sentence_of("Hot code in %.80s spans many small pages", segment->name);
 		finding->evidence = sentence_of(
 			"%s of the profile is in its code on small pages. Nine tenths of its "
 			"samples need %s pages; with %s pages, %s would do. %s",
-			units_part(percent, 0).text, units_count(zone->hot.pages[LEVEL_90]).text,
+			units_part(percent, 0).text, units_count(segment->hot.pages[LEVEL_90]).text,
 			units_page_size(pages.huge_bytes).text,
-			units_count(zone->hot_if_huge.pages[LEVEL_90]).text,
+			units_count(segment->hot_if_huge.pages[LEVEL_90]).text,
 			isnan(misses)
 				? "iTLB misses were not counted, so the gain is unknown."
 				: sentence_of(
@@ -188,8 +188,8 @@ static void find_small_pages(struct checks *checks)
 					  misses)
 					  .text);
 		finding->next_step =
-			*zone->advice.remedy
-				? sentence_of("%s", zone->advice.remedy)
+			*segment->advice.remedy
+				? sentence_of("%s", segment->advice.remedy)
 				: sentence_of("Measure the effect with ptop hugepages -p PID.");
 	}
 }

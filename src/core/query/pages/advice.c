@@ -18,7 +18,7 @@ bool path_is_system_library(const char *path)
 
 static void try_advising(const struct small_case *found, struct page_advice *advice)
 {
-	if (found->zone->kind == ZONE_JIT)
+	if (found->segment->kind == SEGMENT_JIT)
 		TRY("Use the runtime's option, such as java -XX:+UseTransparentHugePages, or call "
 		    "madvise(MADV_HUGEPAGE) on code space that is aligned to %s.",
 		    HUGE_SIZE);
@@ -30,7 +30,7 @@ static void try_advising(const struct small_case *found, struct page_advice *adv
 
 static void try_aligning(const struct small_case *found, struct page_advice *advice)
 {
-	if (!strcmp(found->zone->name, "node"))
+	if (!strcmp(found->segment->name, "node"))
 		TRY("Run node --use-largepages=on.");
 	else
 		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64 ", then run ptop hugepages.",
@@ -62,14 +62,14 @@ static void explain_small_mapping(const struct small_case *found, struct page_ad
 {
 	const struct label size = units_bytes(found->bounds.end - found->bounds.start);
 	const struct mapping *mapping = found->mapping;
-	if (found->zone->kind == ZONE_VDSO) {
+	if (found->segment->kind == SEGMENT_VDSO) {
 		WHY("The kernel provides the vdso, and it is only %s.", size.text);
-	} else if (found->zone->by_offset) {
+	} else if (found->segment->by_offset) {
 		const bool aligned =
 			(mapping->start - mapping->offset) % found->pages->huge_bytes == 0;
 		WHY("The text segment is %s, too small to fill a %s page%s.", size.text, HUGE_SIZE,
 		    aligned ? "" : ", and is not aligned to one");
-		if (path_is_system_library(found->zone->path))
+		if (path_is_system_library(found->segment->path))
 			TRY("Link it statically, so that it is laid out with the program's text.");
 		else
 			TRY("Pack the hot functions with ptop export --format order. Huge pages "
@@ -79,7 +79,7 @@ static void explain_small_mapping(const struct small_case *found, struct page_ad
 	} else {
 		WHY("The mapping was %s when it was sampled, too small to fill a %s page.",
 		    size.text, HUGE_SIZE);
-		if (found->zone->kind != ZONE_FILE)
+		if (found->segment->kind != SEGMENT_FILE)
 			try_advising(found, advice);
 	}
 }
@@ -106,7 +106,7 @@ static void explain_misaligned(const struct small_case *found, struct page_advic
 
 static void explain_edge(const struct small_case *found, struct page_advice *advice)
 {
-	if (found->zone->kind == ZONE_HEAP) {
+	if (found->segment->kind == SEGMENT_HEAP) {
 		WHY("The heap grows in small steps, so it ended inside the %s page around these "
 		    "addresses when they were touched.",
 		    HUGE_SIZE);
@@ -116,11 +116,11 @@ static void explain_edge(const struct small_case *found, struct page_advice *adv
 	WHY("This lies at an unaligned end of its %s mapping: the %s page around it would reach "
 	    "outside.",
 	    units_bytes(found->bounds.end - found->bounds.start).text, HUGE_SIZE);
-	if (found->zone->by_offset && found->bounds.start % found->pages->huge_bytes == 0)
+	if (found->segment->by_offset && found->bounds.start % found->pages->huge_bytes == 0)
 		TRY("Move the hot functions to the start with ptop export --format order, or pad "
 		    "the text to a multiple of %s.",
 		    units_bytes(found->pages->huge_bytes).text);
-	else if (found->zone->by_offset)
+	else if (found->segment->by_offset)
 		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64
 		    " -Wl,-z,separate-code, and move the "
 		    "hot functions to the start with ptop export --format order.",

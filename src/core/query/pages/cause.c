@@ -23,11 +23,11 @@ static enum small_cause cause_in_layout(const struct small_case *found)
 {
 	const uint64_t huge = found->pages->huge_bytes;
 	const struct mapping *mapping = found->mapping;
-	if (found->zone->kind == ZONE_STACK)
+	if (found->segment->kind == SEGMENT_STACK)
 		return SMALL_STACK;
 	if (found->bounds.end - found->bounds.start < huge)
 		return SMALL_MAPPING;
-	if (found->zone->by_offset && (mapping->start - mapping->offset) % huge)
+	if (found->segment->by_offset && (mapping->start - mapping->offset) % huge)
 		return SMALL_MISALIGNED;
 	return fits(found) ? SMALL_NOT : SMALL_EDGE;
 }
@@ -35,7 +35,7 @@ static enum small_cause cause_in_layout(const struct small_case *found)
 static enum small_cause cause_in_settings(const struct small_case *found)
 {
 	const struct backing_record *backing = found->backing;
-	const bool file = found->zone->kind == ZONE_FILE;
+	const bool file = found->segment->kind == SEGMENT_FILE;
 	if (backing->flags & BACKING_NO_THP)
 		return SMALL_NO_THP;
 	if (backing->flags & BACKING_PROCESS_OPTED_OUT)
@@ -57,14 +57,14 @@ static enum small_cause cause_in_settings(const struct small_case *found)
 	return *backing->thp_enabled ? SMALL_NOT_ADVISED : SMALL_NO_EVIDENCE;
 }
 
-struct small_case small_case_judge(const struct profile *profile, const struct pages *pages,
-				   const struct zone *zone, const struct spot *spot)
+struct small_case small_case_diagnose(const struct profile *profile, const struct pages *pages,
+				      const struct page_segment *segment, const struct spot *spot)
 {
-	struct small_case found = {.pages = pages, .zone = zone, .spot = spot};
+	struct small_case found = {.pages = pages, .segment = segment, .spot = spot};
 	if (!spot->page_bytes || spot->page_bytes >= pages->huge_bytes)
 		return found;
-	found.cause = zone->kind == ZONE_KERNEL ? SMALL_KERNEL : SMALL_NO_EVIDENCE;
-	if (zone->kind == ZONE_KERNEL || spot->mapping == NO_ID)
+	found.cause = segment->kind == SEGMENT_KERNEL ? SMALL_KERNEL : SMALL_NO_EVIDENCE;
+	if (segment->kind == SEGMENT_KERNEL || spot->mapping == NO_ID)
 		return found;
 	found.pid = profile->tasks.processes.items[spot->process].pid;
 	found.mapping = tasks_mapping(&profile->tasks, spot->mapping);
@@ -89,42 +89,43 @@ static bool same_case(const struct pages *pages, const struct spot *first,
 	       (first->address ^ second->address) < pages->huge_bytes;
 }
 
-struct huge_frame {
+struct huge_page_span {
 	const struct spot *end;
 	uint32_t
 		collapsed_in; /* The process whose last sample here was on a huge page, or NO_ID. */
 };
 
 /* The spots from `first` on that one huge page would hold. */
-static struct huge_frame huge_frame_at(const struct pages *pages, const struct spot *first,
-				       const struct spot *end)
+static struct huge_page_span huge_page_span_at(const struct pages *pages, const struct spot *first,
+					       const struct spot *end)
 {
 	const struct spot *latest = first;
 	const struct spot *spot = first;
 	for (; spot < end && (spot->place ^ first->place) < pages->huge_bytes; spot++)
 		latest = spot->latest_ns > latest->latest_ns ? spot : latest;
-	return (struct huge_frame){spot, latest->page_bytes >= pages->huge_bytes ? latest->process
-										 : NO_ID};
+	return (struct huge_page_span){
+		spot, latest->page_bytes >= pages->huge_bytes ? latest->process : NO_ID};
 }
 
-void pages_advise(const struct profile *profile, const struct pages *pages, const struct zone *zone,
-		  const struct spot *spots, size_t count, struct page_advice *advice)
+void pages_advise(const struct profile *profile, const struct pages *pages,
+		  const struct page_segment *segment, const struct spot *spots, size_t count,
+		  struct page_advice *advice)
 {
 	uint64_t totals[SMALL_CAUSE_COUNT] = {0};
 	const struct spot *hottest[SMALL_CAUSE_COUNT] = {0};
-	enum small_cause judged = SMALL_NOT;
-	struct huge_frame frame = {.end = spots};
+	enum small_cause diagnosed = SMALL_NOT;
+	struct huge_page_span span = {.end = spots};
 	enum small_cause heaviest = SMALL_NOT;
 	for (const struct spot *spot = spots; spot < spots + count; spot++) {
 		if (spot == spots || !same_case(pages, spot, spot - 1))
-			judged = small_case_judge(profile, pages, zone, spot).cause;
-		if (spot == frame.end)
-			frame = huge_frame_at(pages, spot, spots + count);
-		if (judged == SMALL_NOT)
+			diagnosed = small_case_diagnose(profile, pages, segment, spot).cause;
+		if (spot == span.end)
+			span = huge_page_span_at(pages, spot, spots + count);
+		if (diagnosed == SMALL_NOT)
 			continue;
 		const bool collapsed =
-			zone->kind != ZONE_KERNEL && spot->process == frame.collapsed_in;
-		const enum small_cause cause = collapsed ? SMALL_NO_LONGER : judged;
+			segment->kind != SEGMENT_KERNEL && spot->process == span.collapsed_in;
+		const enum small_cause cause = collapsed ? SMALL_NO_LONGER : diagnosed;
 		totals[cause] += spot->weight.period;
 		if (!hottest[cause] || spot->weight.period > hottest[cause]->weight.period)
 			hottest[cause] = spot;
@@ -134,7 +135,7 @@ void pages_advise(const struct profile *profile, const struct pages *pages, cons
 	*advice = (struct page_advice){0};
 	if (!hottest[heaviest])
 		return;
-	struct small_case found = small_case_judge(profile, pages, zone, hottest[heaviest]);
+	struct small_case found = small_case_diagnose(profile, pages, segment, hottest[heaviest]);
 	found.cause = heaviest;
 	small_case_explain(&found, advice);
 }

@@ -5,7 +5,7 @@
 
 struct small_case {
 	const struct pages *pages;
-	const struct zone *zone;
+	const struct page_segment *segment;
 	const struct spot *spot;
 	const struct mapping *mapping;        /* Or NULL. */
 	const struct backing_record *backing; /* Or NULL. */
@@ -14,6 +14,6 @@ struct small_case {
 	enum small_cause cause;
 };
 
-struct small_case small_case_judge(const struct profile *profile, const struct pages *pages,
-				   const struct zone *zone, const struct spot *spot);
+struct small_case small_case_diagnose(const struct profile *profile, const struct pages *pages,
+				      const struct page_segment *segment, const struct spot *spot);
 void small_case_explain(const struct small_case *found, struct page_advice *advice);

@@ -13,36 +13,36 @@ static const struct column SIZE_COLUMNS[] = {
 	{0},
 };
 
-static struct cell_value kind_of(const void *zone)
+static struct cell_value kind_of(const void *segment)
 {
-	return cell_of_text(zone_kind_name(((const struct zone *)zone)->kind));
+	return cell_of_text(segment_kind_name(((const struct page_segment *)segment)->kind));
 }
 
-static struct table sizes_of_zone(const void *row)
+static struct table sizes_of_segment(const void *row)
 {
-	const struct zone *zone = row;
-	return TABLE_OF(SIZE_COLUMNS, &zone->sizes, zone->weight.period);
+	const struct page_segment *segment = row;
+	return TABLE_OF(SIZE_COLUMNS, &segment->sizes, segment->weight.period);
 }
 
-static struct cell_value cause_of(const void *zone)
+static struct cell_value cause_of(const void *segment)
 {
-	return cell_of_text(small_cause_name(((const struct zone *)zone)->advice.cause));
+	return cell_of_text(small_cause_name(((const struct page_segment *)segment)->advice.cause));
 }
 
-static void format_remedy(const void *zone, struct buffer *out)
+static void format_remedy(const void *segment, struct buffer *out)
 {
-	buffer_append_text(out, ((const struct zone *)zone)->advice.remedy);
+	buffer_append_text(out, ((const struct page_segment *)segment)->advice.remedy);
 }
 
-static void format_advice(const void *zone, struct buffer *out)
+static void format_advice(const void *segment, struct buffer *out)
 {
-	const struct page_advice *advice = &((const struct zone *)zone)->advice;
+	const struct page_advice *advice = &((const struct page_segment *)segment)->advice;
 	buffer_format(out, "%s%s%s", advice->why, *advice->remedy ? " " : "", advice->remedy);
 }
 
-/* A row of the flat table: a zone, cut down to its samples on one size of page. */
-struct zone_part {
-	struct zone zone; /* First, so that its columns describe the part. */
+/* A row of the flat table: a segment, cut down to its samples on one size of page. */
+struct segment_part {
+	struct page_segment segment; /* First, so that its columns describe the part. */
 	const char *side;
 	const char *event_name;
 	uint64_t page_bytes;
@@ -53,31 +53,31 @@ enum {
 	FLAT
 };
 
-#define ZONE(field) .offset = offsetof(struct zone, field)
-#define PART(field) .offset = offsetof(struct zone_part, field), .only_in = VARIANT(FLAT)
-static const struct column ZONE_COLUMNS[] = {
+#define SEGMENT(field) .offset = offsetof(struct page_segment, field)
+#define PART(field) .offset = offsetof(struct segment_part, field), .only_in = VARIANT(FLAT)
+static const struct column SEGMENT_COLUMNS[] = {
 	{"side", NULL, COLUMN_TEXT, PART(side)},
 	{"event", NULL, COLUMN_TEXT, PART(event_name)},
-	{"name", NULL, COLUMN_TEXT, ZONE(name), .csv_key = "object"},
+	{"name", NULL, COLUMN_TEXT, SEGMENT(name), .csv_key = "object"},
 	{"kind", NULL, COLUMN_TEXT, .compute = kind_of},
-	{"pid", NULL, COLUMN_ID, ZONE(pid)},
+	{"pid", NULL, COLUMN_ID, SEGMENT(pid)},
 	{"page_bytes", NULL, COLUMN_SIZE, PART(page_bytes)},
-	{"samples", NULL, COLUMN_COUNT, ZONE(weight.samples)},
-	{"percent", NULL, COLUMN_SHARE, ZONE(weight.period)},
-	{"mapped_bytes", NULL, COLUMN_SIZE, ZONE(mapped_bytes), .csv_appended = true},
-	{"sizes", NULL, COLUMN_ARRAY, .nested = sizes_of_zone},
-	{"hot_pages.p50", NULL, COLUMN_COUNT, ZONE(hot.pages[0]), .csv_key = "hot_p50"},
-	{"hot_pages.p90", NULL, COLUMN_COUNT, ZONE(hot.pages[1]), .csv_key = "hot_p90"},
-	{"hot_pages.p99", NULL, COLUMN_COUNT, ZONE(hot.pages[2]), .csv_key = "hot_p99"},
-	{"hot_pages_if_huge.p50", NULL, COLUMN_COUNT, ZONE(hot_if_huge.pages[0]),
+	{"samples", NULL, COLUMN_COUNT, SEGMENT(weight.samples)},
+	{"percent", NULL, COLUMN_SHARE, SEGMENT(weight.period)},
+	{"mapped_bytes", NULL, COLUMN_SIZE, SEGMENT(mapped_bytes), .csv_appended = true},
+	{"sizes", NULL, COLUMN_ARRAY, .nested = sizes_of_segment},
+	{"hot_pages.p50", NULL, COLUMN_COUNT, SEGMENT(hot.pages[0]), .csv_key = "hot_p50"},
+	{"hot_pages.p90", NULL, COLUMN_COUNT, SEGMENT(hot.pages[1]), .csv_key = "hot_p90"},
+	{"hot_pages.p99", NULL, COLUMN_COUNT, SEGMENT(hot.pages[2]), .csv_key = "hot_p99"},
+	{"hot_pages_if_huge.p50", NULL, COLUMN_COUNT, SEGMENT(hot_if_huge.pages[0]),
 	 .csv_key = "if_huge_p50"},
-	{"hot_pages_if_huge.p90", NULL, COLUMN_COUNT, ZONE(hot_if_huge.pages[1]),
+	{"hot_pages_if_huge.p90", NULL, COLUMN_COUNT, SEGMENT(hot_if_huge.pages[1]),
 	 .csv_key = "if_huge_p90"},
-	{"hot_pages_if_huge.p99", NULL, COLUMN_COUNT, ZONE(hot_if_huge.pages[2]),
+	{"hot_pages_if_huge.p99", NULL, COLUMN_COUNT, SEGMENT(hot_if_huge.pages[2]),
 	 .csv_key = "if_huge_p99"},
 	{"cause", NULL, COLUMN_TEXT, .compute = cause_of},
 	{"why_small", NULL, COLUMN_CUSTOM, .format = format_advice, .only_in = VARIANT(NESTED)},
-	{"why", NULL, COLUMN_CHARS, ZONE(advice.why), .only_in = VARIANT(FLAT)},
+	{"why", NULL, COLUMN_CHARS, SEGMENT(advice.why), .only_in = VARIANT(FLAT)},
 	{"try", NULL, COLUMN_CUSTOM, .format = format_remedy},
 	{0},
 };
@@ -88,10 +88,10 @@ static struct table sizes_of_side(const void *row)
 	return TABLE_OF(SIZE_COLUMNS, &pages->sizes, pages->all.period);
 }
 
-static struct table zones_of(const void *row)
+static struct table segments_of(const void *row)
 {
 	const struct pages *pages = row;
-	return TABLE_OF(ZONE_COLUMNS, &pages->zones, pages->all.period);
+	return TABLE_OF(SEGMENT_COLUMNS, &pages->segments, pages->all.period);
 }
 
 #define SIDE(field) .offset = offsetof(struct pages, field)
@@ -104,7 +104,7 @@ static const struct column SIDE_COLUMNS[] = {
 	{"first_touches", NULL, COLUMN_BOOL, SIDE(first_touches), .only_in = VARIANT(PAGES_DATA)},
 	{"note", NULL, COLUMN_TEXT, SIDE(note)},
 	{"sizes", NULL, COLUMN_ARRAY, .nested = sizes_of_side},
-	{"objects", NULL, COLUMN_ARRAY, .nested = zones_of},
+	{"objects", NULL, COLUMN_ARRAY, .nested = segments_of},
 	{0},
 };
 
@@ -116,20 +116,20 @@ struct table pages_nested_table(const struct pages *pages)
 
 struct table pages_flat_table(const struct pages *pages)
 {
-	ARRAY(struct zone_part) parts = {0};
-	ARRAY_EACH(zone, &pages->zones) {
-		ARRAY_EACH(size, &zone->sizes) {
-			struct zone_part part = {*zone, pages_side_name(pages->side),
-						 pages->event_name, size->bytes};
-			part.zone.weight = size->weight;
+	ARRAY(struct segment_part) parts = {0};
+	ARRAY_EACH(segment, &pages->segments) {
+		ARRAY_EACH(size, &segment->sizes) {
+			struct segment_part part = {*segment, pages_side_name(pages->side),
+						    pages->event_name, size->bytes};
+			part.segment.weight = size->weight;
 			if (!size->bytes || size->bytes >= pages->huge_bytes)
-				part.zone.advice = (struct page_advice){.cause = SMALL_NOT};
+				part.segment.advice = (struct page_advice){.cause = SMALL_NOT};
 			if (!pages->sizes_sampled) {
 				part.page_bytes = UNKNOWN;
-				part.zone.hot = (struct hot_set){{UNKNOWN, UNKNOWN, UNKNOWN}};
+				part.segment.hot = (struct hot_set){{UNKNOWN, UNKNOWN, UNKNOWN}};
 			}
 			ARRAY_PUSH(&parts, part);
 		}
 	}
-	return table_variant(TABLE_OF(ZONE_COLUMNS, &parts, pages->all.period), FLAT);
+	return table_variant(TABLE_OF(SEGMENT_COLUMNS, &parts, pages->all.period), FLAT);
 }

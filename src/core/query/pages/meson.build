@@ -1,12 +1,12 @@
 sources += files(
   'advice.c',
   'cause.c',
-  'cell.c',
   'columns.c',
-  'history.c',
-  'hot.c',
-  'map.c',
+  'describe.c',
+  'heatmap.c',
+  'heatmap_cell.c',
+  'heatmap_history.c',
+  'hot_set.c',
   'pages.c',
   'tally.c',
-  'words.c',
 )

@@ -22,18 +22,18 @@ uint64_t pages_huge_bytes(const struct profile *profile)
 	return is_page_size(bytes) && bytes > base ? bytes : base * (base / sizeof(uint64_t));
 }
 
-const char *zone_kind_name(enum zone_kind kind)
+const char *segment_kind_name(enum segment_kind kind)
 {
 	static const char *const NAMES[] = {
-		[ZONE_FILE] = "file",           [ZONE_JIT] = "jit",
-		[ZONE_KERNEL] = "kernel",       [ZONE_VDSO] = "vdso",
-		[ZONE_HEAP] = "heap",           [ZONE_STACK] = "stack",
-		[ZONE_ANONYMOUS] = "anonymous", [ZONE_UNMAPPED] = "unknown",
+		[SEGMENT_FILE] = "file",           [SEGMENT_JIT] = "jit",
+		[SEGMENT_KERNEL] = "kernel",       [SEGMENT_VDSO] = "vdso",
+		[SEGMENT_HEAP] = "heap",           [SEGMENT_STACK] = "stack",
+		[SEGMENT_ANONYMOUS] = "anonymous", [SEGMENT_UNMAPPED] = "unknown",
 	};
 	return NAMES[kind];
 }
 
-void sizes_add(size_shares *sizes, uint64_t bytes, struct weight weight)
+void size_shares_add(size_shares *sizes, uint64_t bytes, struct weight weight)
 {
 	/* No machine has so many; a damaged file could. */
 	if (bytes & (bytes - 1) && sizes->count > 64)
@@ -50,7 +50,7 @@ void sizes_add(size_shares *sizes, uint64_t bytes, struct weight weight)
 	weight_add(&sizes->items[index].weight, weight);
 }
 
-uint64_t sizes_commonest(const size_shares *sizes)
+uint64_t size_shares_commonest(const size_shares *sizes)
 {
 	const struct size_share *best = NULL;
 	ARRAY_EACH(size, sizes) {
@@ -62,7 +62,7 @@ uint64_t sizes_commonest(const size_shares *sizes)
 
 /* How likely an event's samples are to have data addresses. Cycles and timers accept the flag and
  * report 0. */
-static int data_fitness(const struct profile_event *event)
+static int data_address_rank(const struct profile_event *event)
 {
 	const struct perf_event_attr *attr = &event->description.attr;
 	if (!(attr->sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)))
@@ -82,45 +82,45 @@ static uint32_t choose_event(const struct profile *profile, const struct selecti
 	if (side == PAGES_CODE && exact != NO_ID && selection->function == NO_ID)
 		return exact;
 	for (uint32_t event = 0; side == PAGES_DATA && event < profile->events.count; event++) {
-		if (data_fitness(&profile->events.items[event]) >
-		    data_fitness(&profile->events.items[best]))
+		if (data_address_rank(&profile->events.items[event]) >
+		    data_address_rank(&profile->events.items[best]))
 			best = event;
 	}
 	return best;
 }
 
-static struct zone start_zone(const struct profile *profile, const struct page_tally *tally,
-			      uint32_t id)
+static struct page_segment start_segment(const struct profile *profile,
+					 const struct page_tally *tally, uint32_t id)
 {
-	static const char *const NAMES[] = {[ZONE_KERNEL] = "[kernel]",
-					    [ZONE_HEAP] = "[heap]",
-					    [ZONE_STACK] = "[stack]",
-					    [ZONE_ANONYMOUS] = "[anon]",
-					    [ZONE_UNMAPPED] = "[unknown]"};
-	const struct zone_key *key = page_tally_zone(tally, id);
-	struct zone zone = {.id = id, .object = NO_ID, .pid = -1, .kind = key->kind};
+	static const char *const NAMES[] = {[SEGMENT_KERNEL] = "[kernel]",
+					    [SEGMENT_HEAP] = "[heap]",
+					    [SEGMENT_STACK] = "[stack]",
+					    [SEGMENT_ANONYMOUS] = "[anon]",
+					    [SEGMENT_UNMAPPED] = "[unknown]"};
+	const struct segment_key *key = page_tally_segment(tally, id);
+	struct page_segment segment = {.id = id, .object = NO_ID, .pid = -1, .kind = key->kind};
 	if (tally->side == PAGES_CODE) {
 		const struct object *object = &profile->code.objects.items[key->owner];
-		zone.object = key->owner;
-		zone.name = object->name;
-		zone.path = object->path;
-		zone.by_offset = zone.kind == ZONE_FILE || zone.kind == ZONE_VDSO;
-		return zone;
+		segment.object = key->owner;
+		segment.name = object->name;
+		segment.path = object->path;
+		segment.by_offset = segment.kind == SEGMENT_FILE || segment.kind == SEGMENT_VDSO;
+		return segment;
 	}
-	zone.name = key->path ? text_file_name(key->path) : NAMES[zone.kind];
-	zone.path = key->path ? key->path : zone.name;
+	segment.name = key->path ? text_file_name(key->path) : NAMES[segment.kind];
+	segment.path = key->path ? key->path : segment.name;
 	if (key->owner != NO_ID)
-		zone.pid = tasks_shown_pid(&profile->tasks, key->owner);
-	return zone;
+		segment.pid = tasks_shown_pid(&profile->tasks, key->owner);
+	return segment;
 }
 
 /* The mapping around a spot. The kernel's have no useful bounds, so a huge page stands in. */
 static struct address_range span_around(const struct profile *profile, const struct pages *pages,
-					const struct zone *zone, const struct spot *spot)
+					const struct page_segment *segment, const struct spot *spot)
 {
-	if (spot->mapping != NO_ID && zone->kind != ZONE_KERNEL) {
+	if (spot->mapping != NO_ID && segment->kind != SEGMENT_KERNEL) {
 		const struct mapping *mapping = tasks_mapping(&profile->tasks, spot->mapping);
-		const uint64_t start = zone->by_offset ? mapping->offset : mapping->start;
+		const uint64_t start = segment->by_offset ? mapping->offset : mapping->start;
 		const struct address_range span = {start, start + (mapping->end - mapping->start)};
 		if (span.start <= spot->place && spot->place < span.end)
 			return span;
@@ -130,39 +130,41 @@ static struct address_range span_around(const struct profile *profile, const str
 }
 
 /* Spots come in order and lie within their spans, so only the last spans can overlap a new one. */
-static void add_span(struct zone *zone, struct address_range span)
+static void add_span(struct page_segment *segment, struct address_range span)
 {
-	while (zone->spans.count && ARRAY_LAST(&zone->spans)->end >= span.start) {
-		const struct address_range last = zone->spans.items[--zone->spans.count];
+	while (segment->spans.count && ARRAY_LAST(&segment->spans)->end >= span.start) {
+		const struct address_range last = segment->spans.items[--segment->spans.count];
 		span = (struct address_range){MIN(span.start, last.start), MAX(span.end, last.end)};
 	}
-	ARRAY_PUSH(&zone->spans, span);
+	ARRAY_PUSH(&segment->spans, span);
 }
 
-static void finish_zone(const struct profile *profile, const struct pages *pages, struct zone *zone)
+static void finish_segment(const struct profile *profile, const struct pages *pages,
+			   struct page_segment *segment)
 {
-	ARRAY_EACH(spot, &zone->spots) {
-		weight_add(&zone->weight, spot->weight);
-		sizes_add(&zone->sizes, spot->page_bytes, spot->weight);
+	ARRAY_EACH(spot, &segment->spots) {
+		weight_add(&segment->weight, spot->weight);
+		size_shares_add(&segment->sizes, spot->page_bytes, spot->weight);
 		if (spot->page_bytes && spot->page_bytes < pages->huge_bytes)
-			weight_add(&zone->small, spot->weight);
-		add_span(zone, span_around(profile, pages, zone, spot));
-		if (zone->kind == ZONE_JIT)
-			zone->pid = tasks_shown_pid(&profile->tasks, spot->process);
+			weight_add(&segment->small, spot->weight);
+		add_span(segment, span_around(profile, pages, segment, spot));
+		if (segment->kind == SEGMENT_JIT)
+			segment->pid = tasks_shown_pid(&profile->tasks, spot->process);
 	}
-	ARRAY_EACH(span, &zone->spans)
-		zone->mapped_bytes += span->end - span->start;
-	if (zone->kind == ZONE_KERNEL || zone->kind == ZONE_UNMAPPED)
-		zone->mapped_bytes = UNKNOWN;
-	zone->least_hot_period = pages->all.period / 200;
-	pages_measure_hot_sets(pages, zone);
-	pages_advise(profile, pages, zone, zone->spots.items, zone->spots.count, &zone->advice);
+	ARRAY_EACH(span, &segment->spans)
+		segment->mapped_bytes += span->end - span->start;
+	if (segment->kind == SEGMENT_KERNEL || segment->kind == SEGMENT_UNMAPPED)
+		segment->mapped_bytes = UNKNOWN;
+	segment->least_hot_period = pages->all.period / 200;
+	pages_measure_hot_sets(pages, segment);
+	pages_advise(profile, pages, segment, segment->spots.items, segment->spots.count,
+		     &segment->advice);
 }
 
-static int compare_zones(const void *first_zone, const void *second_zone)
+static int compare_segments(const void *first_segment, const void *second_segment)
 {
-	const struct zone *first = first_zone;
-	const struct zone *second = second_zone;
+	const struct page_segment *first = first_segment;
+	const struct page_segment *second = second_segment;
 	if (first->weight.period != second->weight.period)
 		return COMPARE(second->weight.period, first->weight.period);
 	const int by_path = strcmp(first->path, second->path);
@@ -173,7 +175,7 @@ static const char *note_on_data(const struct pages *pages, const struct event_re
 {
 	if (!(event->attr.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)))
 		return "Data addresses were not sampled. Run with --data-page-size.";
-	if (pages->all.samples && !pages->zones.count)
+	if (pages->all.samples && !pages->segments.count)
 		return "This event's samples have no data address. Use a precise memory event, or "
 		       "-e minor-faults.";
 	if (!pages->sizes_sampled)
@@ -235,7 +237,7 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 	/* Most runs have no data addresses, and need no pass over their samples to say so. */
 	const struct profile_event *event = &profile->events.items[chosen.event];
 	if (event_role(event->description.kind)->imported ||
-	    (side == PAGES_DATA && !data_fitness(event))) {
+	    (side == PAGES_DATA && !data_address_rank(event))) {
 		describe_event(profile, pages);
 		return;
 	}
@@ -246,38 +248,39 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 		if (!found->spot.weight.samples && !found->spot.weight.period)
 			continue;
 		weight_add(&pages->all, found->spot.weight);
-		sizes_add(&pages->sizes, found->spot.page_bytes, found->spot.weight);
-		if (found->zone == NO_ID)
+		size_shares_add(&pages->sizes, found->spot.page_bytes, found->spot.weight);
+		if (found->segment == NO_ID)
 			continue;
-		if (!pages->zones.count || ARRAY_LAST(&pages->zones)->id != found->zone)
-			ARRAY_PUSH(&pages->zones, start_zone(profile, tally, found->zone));
-		struct zone *zone = ARRAY_LAST(&pages->zones);
-		ARRAY_PUSH(&zone->spots, found->spot);
+		if (!pages->segments.count || ARRAY_LAST(&pages->segments)->id != found->segment)
+			ARRAY_PUSH(&pages->segments, start_segment(profile, tally, found->segment));
+		struct page_segment *segment = ARRAY_LAST(&pages->segments);
+		ARRAY_PUSH(&segment->spots, found->spot);
 		const uint32_t function = tally->sites.items[heaviest[*number]].function;
-		ARRAY_LAST(&zone->spots)->function = profile->code.functions.items[function].name;
+		ARRAY_LAST(&segment->spots)->function =
+			profile->code.functions.items[function].name;
 	}
-	ARRAY_EACH(zone, &pages->zones)
-		finish_zone(profile, pages, zone);
-	ARRAY_SORT(&pages->zones, compare_zones);
+	ARRAY_EACH(segment, &pages->segments)
+		finish_segment(profile, pages, segment);
+	ARRAY_SORT(&pages->segments, compare_segments);
 	describe_event(profile, pages);
 }
 
 void pages_deinit(struct pages *pages)
 {
-	ARRAY_EACH(zone, &pages->zones) {
-		ARRAY_FREE(&zone->sizes);
-		ARRAY_FREE(&zone->spans);
-		ARRAY_FREE(&zone->spots);
+	ARRAY_EACH(segment, &pages->segments) {
+		ARRAY_FREE(&segment->sizes);
+		ARRAY_FREE(&segment->spans);
+		ARRAY_FREE(&segment->spots);
 	}
-	ARRAY_FREE(&pages->zones);
+	ARRAY_FREE(&pages->segments);
 	ARRAY_FREE(&pages->sizes);
 }
 
-const struct zone *pages_zone(const struct pages *pages, uint32_t id)
+const struct page_segment *pages_segment(const struct pages *pages, uint32_t id)
 {
-	ARRAY_EACH(zone, &pages->zones) {
-		if (zone->id == id)
-			return zone;
+	ARRAY_EACH(segment, &pages->segments) {
+		if (segment->id == id)
+			return segment;
 	}
 	return NULL;
 }

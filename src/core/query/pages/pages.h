@@ -9,15 +9,15 @@ enum pages_side {
 	PAGES_SIDE_COUNT
 };
 
-enum zone_kind {
-	ZONE_FILE,
-	ZONE_JIT,
-	ZONE_KERNEL,
-	ZONE_VDSO,
-	ZONE_HEAP,
-	ZONE_STACK,
-	ZONE_ANONYMOUS,
-	ZONE_UNMAPPED, /* Data addresses that no known mapping covers. */
+enum segment_kind {
+	SEGMENT_FILE,
+	SEGMENT_JIT,
+	SEGMENT_KERNEL,
+	SEGMENT_VDSO,
+	SEGMENT_HEAP,
+	SEGMENT_STACK,
+	SEGMENT_ANONYMOUS,
+	SEGMENT_UNMAPPED, /* Data addresses that no known mapping covers. */
 };
 
 /* Why a place is on small pages. */
@@ -57,7 +57,7 @@ enum {
 /* 50, 90 and 99. */
 extern const unsigned HOT_PERCENTS[HOT_LEVELS];
 
-/* The fewest pages that hold each of HOT_PERCENTS of a zone's samples. */
+/* The fewest pages that hold each of HOT_PERCENTS of a segment's samples. */
 struct hot_set {
 	uint64_t pages[HOT_LEVELS];
 };
@@ -70,8 +70,8 @@ struct size_share {
 /* Smallest first. */
 typedef ARRAY(struct size_share) size_shares;
 
-/* A base page's worth of a zone, while it lay on a page of one size. A `place` is an offset in the
- * file for the code of files, so that processes add up, and an address for all else. */
+/* A base page's worth of a segment, while it lay on a page of one size. A `place` is an offset in
+ * the file for the code of files, so that processes add up, and an address for all else. */
 struct spot {
 	uint64_t place;
 	uint64_t address; /* In the process that was sampled there last. */
@@ -89,11 +89,11 @@ struct address_range {
 };
 
 /* For code, an object. For data, one process's heap, stack, anonymous memory or mapped file. */
-struct zone {
+struct page_segment {
 	uint32_t id;     /* The same from one query to the next. */
 	uint32_t object; /* NO_ID for data. */
 	int32_t pid;     /* -1 if processes can share it. */
-	enum zone_kind kind;
+	enum segment_kind kind;
 	const char *name;
 	const char *path;
 	bool by_offset; /* Places are file offsets. */
@@ -123,7 +123,7 @@ struct pages {
 	const char *note;            /* What limits this result, or why it is empty; else NULL. */
 	struct weight all;
 	size_shares sizes;
-	ARRAY(struct zone) zones; /* Heaviest first. */
+	ARRAY(struct page_segment) segments; /* Heaviest first. */
 };
 
 /* Costs what has changed since the last call, and a pass over the sampled pages. */
@@ -132,13 +132,13 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 void pages_deinit(struct pages *pages);
 
 /* NULL if it has no samples now. */
-const struct zone *pages_zone(const struct pages *pages, uint32_t id);
-const char *zone_kind_name(enum zone_kind kind);
+const struct page_segment *pages_segment(const struct pages *pages, uint32_t id);
+const char *segment_kind_name(enum segment_kind kind);
 /* The size with the most weight, or 0. */
-uint64_t sizes_commonest(const size_shares *sizes);
+uint64_t size_shares_commonest(const size_shares *sizes);
 
 /* Frees what the queries have kept. */
-void pages_forget(struct queries *queries);
+void pages_free_cache(struct queries *queries);
 
 /* Whether it is a shared library that the user is unlikely to have linked. */
 bool path_is_system_library(const char *path);
@@ -163,7 +163,7 @@ struct cell_function {
 
 extern const struct column CELL_FUNCTION_COLUMNS[];
 
-/* A range of places in one zone. */
+/* A range of places in one segment. */
 struct page_cell {
 	struct weight weight;
 	size_shares sizes;
@@ -175,7 +175,7 @@ struct page_cell {
 };
 
 /* Only samples from `from_ns` up to `to_ns` count, which may be 0 and UNKNOWN. */
-void pages_cell(struct queries *queries, const struct pages *pages, const struct zone *zone,
-		struct address_range places, uint64_t from_ns, uint64_t to_ns,
-		struct page_cell *cell);
+void pages_cell(struct queries *queries, const struct pages *pages,
+		const struct page_segment *segment, struct address_range places, uint64_t from_ns,
+		uint64_t to_ns, struct page_cell *cell);
 void page_cell_deinit(struct page_cell *cell);

@@ -3,13 +3,13 @@
 #include "core/base/text.h"
 
 enum {
-	MOST_REMEMBERED_ZONES = 1 << 14
+	MAX_NUMBERED_SEGMENTS = 1 << 14
 };
 
 struct spot_key {
 	uint64_t place;
 	uint64_t page_bytes;
-	uint64_t zone;
+	uint64_t segment;
 };
 
 static void empty_tally(struct page_tally *tally)
@@ -24,33 +24,33 @@ static void empty_tally(struct page_tally *tally)
 	tally->site_of_pair = (struct map){0};
 }
 
-void pages_forget(struct queries *queries)
+void pages_free_cache(struct queries *queries)
 {
 	for (size_t side = 0; side < PAGES_SIDE_COUNT; side++) {
 		struct page_tally *tally = queries->page_tallies[side];
 		if (!tally)
 			continue;
 		empty_tally(tally);
-		intern_table_deinit(&tally->zones);
+		intern_table_deinit(&tally->segments);
 		free(tally);
 		queries->page_tallies[side] = NULL;
 	}
 }
 
-static uint32_t number_zone(struct page_tally *tally, enum zone_kind kind, uint32_t owner,
-			    const char *path)
+static uint32_t number_segment(struct page_tally *tally, enum segment_kind kind, uint32_t owner,
+			       const char *path)
 {
-	const struct zone_key key = {path, owner, kind};
-	return intern_value(&tally->zones, &key, sizeof key);
+	const struct segment_key key = {path, owner, kind};
+	return intern_value(&tally->segments, &key, sizeof key);
 }
 
-static enum zone_kind kind_of_code(const struct frame_traits *traits)
+static enum segment_kind kind_of_code(const struct frame_traits *traits)
 {
 	if (traits->in_kernel)
-		return ZONE_KERNEL;
+		return SEGMENT_KERNEL;
 	if (traits->per_process)
-		return ZONE_JIT;
-	return traits->in_file ? ZONE_FILE : ZONE_VDSO;
+		return SEGMENT_JIT;
+	return traits->in_file ? SEGMENT_FILE : SEGMENT_VDSO;
 }
 
 static struct tally_spot locate_code(struct page_tally *tally, const struct profile *profile,
@@ -60,10 +60,11 @@ static struct tally_spot locate_code(struct page_tally *tally, const struct prof
 	const struct sample_context *context = history_context(&profile->history, entry);
 	const uint32_t frame = code_host_frame(code, profile_sampled_frame(profile, entry));
 	const uint32_t object = code_function_of(code, frame)->object;
-	struct tally_spot found = {.spot.page_bytes = context->code_page_bytes, .zone = NO_ID};
+	struct tally_spot found = {.spot.page_bytes = context->code_page_bytes, .segment = NO_ID};
 	if (code_is_pooled(code, frame) || !code_traits_of(code, frame)->has_address)
 		return found;
-	found.zone = number_zone(tally, kind_of_code(code_traits_of(code, frame)), object, NULL);
+	found.segment =
+		number_segment(tally, kind_of_code(code_traits_of(code, frame)), object, NULL);
 	found.spot.place = code->frames.items[frame].offset;
 	found.spot.address = profile_address_of(profile, entry);
 	found.spot.mapping = context->mapping;
@@ -71,16 +72,16 @@ static struct tally_spot locate_code(struct page_tally *tally, const struct prof
 	return found;
 }
 
-static enum zone_kind kind_of_data(const char *path)
+static enum segment_kind kind_of_data(const char *path)
 {
 	if (!strcmp(path, "[heap]"))
-		return ZONE_HEAP;
+		return SEGMENT_HEAP;
 	if (text_starts_with(path, "[stack"))
-		return ZONE_STACK;
+		return SEGMENT_STACK;
 	const bool anonymous = *path != '/' || text_starts_with(path, "//") ||
 			       text_starts_with(path, "/anon_hugepage") ||
 			       text_starts_with(path, "/dev/zero");
-	return anonymous ? ZONE_ANONYMOUS : ZONE_FILE;
+	return anonymous ? SEGMENT_ANONYMOUS : SEGMENT_FILE;
 }
 
 static struct tally_spot locate_data(struct page_tally *tally, const struct profile *profile,
@@ -88,21 +89,21 @@ static struct tally_spot locate_data(struct page_tally *tally, const struct prof
 {
 	const struct data_page *page = history_data_page(&profile->history, entry);
 	if (!page)
-		return (struct tally_spot){.zone = NO_ID};
+		return (struct tally_spot){.segment = NO_ID};
 	struct tally_spot found = {.spot = {.place = page->address,
 					    .address = page->address,
 					    .page_bytes = page->page_bytes,
 					    .mapping = page->mapping,
 					    .process = page->process}};
 	if (page->address >> 63) {
-		found.zone = number_zone(tally, ZONE_KERNEL, NO_ID, NULL);
+		found.segment = number_segment(tally, SEGMENT_KERNEL, NO_ID, NULL);
 	} else if (page->mapping == NO_ID) {
-		found.zone = number_zone(tally, ZONE_UNMAPPED, page->process, NULL);
+		found.segment = number_segment(tally, SEGMENT_UNMAPPED, page->process, NULL);
 	} else {
 		const char *path = tasks_mapping(&profile->tasks, page->mapping)->path;
-		const enum zone_kind kind = kind_of_data(path);
-		found.zone =
-			number_zone(tally, kind, page->process, kind == ZONE_FILE ? path : NULL);
+		const enum segment_kind kind = kind_of_data(path);
+		found.segment = number_segment(tally, kind, page->process,
+					       kind == SEGMENT_FILE ? path : NULL);
 	}
 	return found;
 }
@@ -116,7 +117,7 @@ static uint32_t number_site(struct page_tally *tally, const struct profile *prof
 	found.spot.place -= within;
 	found.spot.latest_ns = entry->time_ns;
 	found.spot.address -= MIN(within, found.spot.address);
-	const struct spot_key key = {found.spot.place, found.spot.page_bytes, found.zone};
+	const struct spot_key key = {found.spot.place, found.spot.page_bytes, found.segment};
 	const uint32_t spot = intern_value(&tally->spot_keys, &key, sizeof key);
 	ARRAY_EXTEND(&tally->spots, (size_t)spot + 1);
 	found.spot.weight = tally->spots.items[spot].spot.weight;
@@ -148,8 +149,8 @@ static int compare_spots(const void *first_number, const void *second_number, vo
 		(struct tally_spot *)spots + *(const uint32_t *)first_number;
 	const struct tally_spot *second =
 		(struct tally_spot *)spots + *(const uint32_t *)second_number;
-	if (first->zone != second->zone)
-		return COMPARE(first->zone, second->zone);
+	if (first->segment != second->segment)
+		return COMPARE(first->segment, second->segment);
 	if (first->spot.place != second->spot.place)
 		return COMPARE(first->spot.place, second->spot.place);
 	return COMPARE(first->spot.page_bytes, second->spot.page_bytes);
@@ -183,10 +184,11 @@ const struct page_tally *page_tally_move(struct queries *queries, const struct s
 		queries->page_tallies[side] = NEW(struct page_tally);
 	struct page_tally *tally = queries->page_tallies[side];
 	struct window_change change = window_move(&tally->window, queries, selection);
-	/* Zones keep their numbers, so that a cursor stays where it is, until too many have gone.
+	/* Segments keep their numbers, so that a cursor stays where it is, until too many have
+	 * gone.
 	 */
-	if (change.restart && tally->zones.count > MOST_REMEMBERED_ZONES)
-		intern_table_deinit(&tally->zones);
+	if (change.restart && tally->segments.count > MAX_NUMBERED_SEGMENTS)
+		intern_table_deinit(&tally->segments);
 	if (change.restart)
 		empty_tally(tally);
 	tally->side = side;

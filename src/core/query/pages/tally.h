@@ -3,7 +3,7 @@
 
 #include "core/query/pages/pages.h"
 
-struct zone_key {
+struct segment_key {
 	const char *path; /* Of a file of data; otherwise NULL. */
 	uint32_t owner;   /* The object for code, the process for data. */
 	uint32_t kind;
@@ -11,7 +11,7 @@ struct zone_key {
 
 struct tally_spot {
 	struct spot spot;
-	uint32_t zone; /* NO_ID where there is no place to show: it counts by its size alone. */
+	uint32_t segment; /* NO_ID where there is no place to show: it counts by its size alone. */
 };
 
 /* What one function has on one spot. */
@@ -25,10 +25,10 @@ struct page_tally {
 	struct window window;
 	enum pages_side side;
 	uint64_t base_bytes;
-	struct intern_table zones; /* Of zone_key. */
+	struct intern_table segments; /* Of segment_key. */
 	struct intern_table spot_keys;
 	ARRAY(struct tally_spot) spots;
-	ARRAY(uint32_t) order; /* The spots by zone, place and page size. */
+	ARRAY(uint32_t) order; /* The spots by segment, place and page size. */
 	struct map site_of_pair;
 	ARRAY(struct page_site) sites;
 	ARRAY(uint32_t) site_of_entry; /* Valid for the selected entries. */
@@ -38,9 +38,10 @@ struct page_tally {
 const struct page_tally *page_tally_move(struct queries *queries, const struct selection *selection,
 					 enum pages_side side);
 
-static inline const struct zone_key *page_tally_zone(const struct page_tally *tally, uint32_t zone)
+static inline const struct segment_key *page_tally_segment(const struct page_tally *tally,
+							   uint32_t segment)
 {
-	return (const struct zone_key *)tally->zones.items + zone;
+	return (const struct segment_key *)tally->segments.items + segment;
 }
 
 /* The site of an entry that a scan of the tally's selection gave. */
@@ -52,10 +53,11 @@ static inline const struct page_site *page_tally_site(const struct page_tally *t
 			.items[tally->site_of_entry.items[entry - profile->history.entries.items]];
 }
 
-void sizes_add(size_shares *sizes, uint64_t bytes, struct weight weight);
+void size_shares_add(size_shares *sizes, uint64_t bytes, struct weight weight);
 
-/* Explains the cause that holds the most weight among these spots of a zone. */
-void pages_advise(const struct profile *profile, const struct pages *pages, const struct zone *zone,
-		  const struct spot *spots, size_t count, struct page_advice *advice);
+/* Explains the cause that holds the most weight among these spots of a segment. */
+void pages_advise(const struct profile *profile, const struct pages *pages,
+		  const struct page_segment *segment, const struct spot *spots, size_t count,
+		  struct page_advice *advice);
 
-void pages_measure_hot_sets(const struct pages *pages, struct zone *zone);
+void pages_measure_hot_sets(const struct pages *pages, struct page_segment *segment);

@@ -18,9 +18,9 @@ START_TEST(forty_equal_pages)
 	for (uint64_t page = 0; page < 40; page++)
 		add_sample(&queries, 1, TEXT + page * 128 * KIB + page, SMALL, 1000);
 	AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
-	assert_hot_set(pages.zones.items->hot, 20, 36, 40);
-	assert_hot_set(pages.zones.items->hot_if_huge, 2, 3, 3);
-	ck_assert_uint_eq(pages.zones.items->mapped_bytes, 8 * MIB);
+	assert_hot_set(pages.segments.items->hot, 20, 36, 40);
+	assert_hot_set(pages.segments.items->hot_if_huge, 2, 3, 3);
+	ck_assert_uint_eq(pages.segments.items->mapped_bytes, 8 * MIB);
 }
 
 START_TEST(a_huge_page_counts_once_and_periods_weigh)
@@ -32,10 +32,10 @@ START_TEST(a_huge_page_counts_once_and_periods_weigh)
 	add_sample(&queries, 1, TEXT + 4 * MIB, SMALL, 25);
 	add_sample(&queries, 1, TEXT + 4 * MIB + SMALL, SMALL, 5);
 	AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
-	assert_hot_set(pages.zones.items->hot, 1, 2, 3);
-	assert_hot_set(pages.zones.items->hot_if_huge, 1, 2, 2);
-	ck_assert_uint_eq(pages.zones.items->small.period, 30);
-	ck_assert_uint_eq(sizes_commonest(&pages.sizes), HUGE_PAGE);
+	assert_hot_set(pages.segments.items->hot, 1, 2, 3);
+	assert_hot_set(pages.segments.items->hot_if_huge, 1, 2, 2);
+	ck_assert_uint_eq(pages.segments.items->small.period, 30);
+	ck_assert_uint_eq(size_shares_commonest(&pages.sizes), HUGE_PAGE);
 }
 
 static enum small_cause cause_after(uint64_t first_bytes, uint64_t then_bytes)
@@ -45,7 +45,7 @@ static enum small_cause cause_after(uint64_t first_bytes, uint64_t then_bytes)
 	add_sample(&queries, 1, TEXT + SMALL, first_bytes, 1);
 	add_sample(&queries, 2, TEXT + MIB, then_bytes, 1);
 	AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
-	return pages.zones.items->advice.cause;
+	return pages.segments.items->advice.cause;
 }
 
 START_TEST(text_that_was_collapsed_gets_no_advice_to_collapse_it)
@@ -54,7 +54,7 @@ START_TEST(text_that_was_collapsed_gets_no_advice_to_collapse_it)
 	ck_assert_int_eq(cause_after(HUGE_PAGE, SMALL), SMALL_NO_EVIDENCE);
 }
 
-static enum zone_kind kind_of_anonymous(uint64_t start)
+static enum segment_kind kind_of_anonymous(uint64_t start)
 {
 	AUTO_PROFILE queries = start_profile();
 	add_mapping(&queries, PID, "/none/app", 4 * MIB, MIB, PROT_EXEC);
@@ -62,16 +62,16 @@ static enum zone_kind kind_of_anonymous(uint64_t start)
 	add_mapping(&queries, PID, "//anon", start, 33 * SMALL, PROT_WRITE);
 	add_touch(&queries, start, SMALL);
 	AUTO_PAGES pages = all_pages(&queries, PAGES_DATA);
-	return pages.zones.items->kind;
+	return pages.segments.items->kind;
 }
 
 START_TEST(the_first_piece_of_a_heap_is_known_by_its_place)
 {
-	ck_assert_int_eq(kind_of_anonymous(20 * MIB), ZONE_HEAP);
+	ck_assert_int_eq(kind_of_anonymous(20 * MIB), SEGMENT_HEAP);
 	/* The program's zeroed data, MAP_32BIT, Go's arena and a usual mmap. */
 	const uint64_t others[] = {5 * MIB, 0x40001000, 0xc000000000, 0x7effffe00000};
 	for (size_t index = 0; index < COUNT_OF(others); index++)
-		ck_assert_int_eq(kind_of_anonymous(others[index]), ZONE_ANONYMOUS);
+		ck_assert_int_eq(kind_of_anonymous(others[index]), SEGMENT_ANONYMOUS);
 }
 
 START_TEST(processes_that_run_one_file_add_up)
@@ -85,16 +85,17 @@ START_TEST(processes_that_run_one_file_add_up)
 	add_sample(&queries, 1, 0x1000, SMALL, 1);
 	AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
 	ck_assert_uint_eq(pages.all.samples, 4);
-	ck_assert_uint_eq(pages.zones.count, 1);
-	ck_assert_uint_eq(pages.zones.items->spots.count, 1);
-	ck_assert_uint_eq(pages.zones.items->spots.items->place, 5 * SMALL);
-	ck_assert_uint_eq(pages.zones.items->weight.samples, 3);
+	ck_assert_uint_eq(pages.segments.count, 1);
+	ck_assert_uint_eq(pages.segments.items->spots.count, 1);
+	ck_assert_uint_eq(pages.segments.items->spots.items->place, 5 * SMALL);
+	ck_assert_uint_eq(pages.segments.items->weight.samples, 3);
 }
 
 START_TEST(data_is_grouped_by_kind_from_the_event_that_has_addresses)
 {
 	static const char *const PATHS[] = {"[heap]", "[stack]", "//anon", "/none/table"};
-	static const enum zone_kind KINDS[] = {ZONE_HEAP, ZONE_STACK, ZONE_ANONYMOUS, ZONE_FILE};
+	static const enum segment_kind KINDS[] = {SEGMENT_HEAP, SEGMENT_STACK, SEGMENT_ANONYMOUS,
+						  SEGMENT_FILE};
 	AUTO_PROFILE queries = start_profile();
 	add_sample(&queries, 1, TEXT, SMALL, 1);
 	for (uint64_t index = 0; index < 4; index++) {
@@ -105,10 +106,10 @@ START_TEST(data_is_grouped_by_kind_from_the_event_that_has_addresses)
 	AUTO_PAGES pages = all_pages(&queries, PAGES_DATA);
 	ck_assert(pages.first_touches);
 	ck_assert_str_eq(pages.event_name, "minor-faults");
-	ck_assert_uint_eq(pages.zones.count, 4);
+	ck_assert_uint_eq(pages.segments.count, 4);
 	for (size_t index = 0; index < 4; index++) {
-		ck_assert_int_eq(pages.zones.items[index].kind, KINDS[index]);
-		ck_assert_uint_eq(pages.zones.items[index].spots.count, 4 - index);
+		ck_assert_int_eq(pages.segments.items[index].kind, KINDS[index]);
+		ck_assert_uint_eq(pages.segments.items[index].spots.count, 4 - index);
 	}
 }
 
@@ -156,7 +157,7 @@ START_TEST(each_kind_of_evidence_gives_its_cause)
 				    CASES[index].enabled, CASES[index].file_system,
 				    CASES[index].flags);
 		AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
-		const struct page_advice *advice = &pages.zones.items->advice;
+		const struct page_advice *advice = &pages.segments.items->advice;
 		ck_assert_str_eq(small_cause_name(advice->cause), CASES[index].cause);
 		ck_assert_msg(strstr(advice->remedy, CASES[index].remedy), "%s", advice->remedy);
 		ck_assert_int_eq(advice->why[strlen(advice->why) - 1], '.');
@@ -175,19 +176,19 @@ START_TEST(advice_splits_a_mapping_and_a_cell_has_its_own_cause)
 	add_sample(&queries, 2, TEXT + 64, SMALL, 2);
 	add_sample(&queries, 3, TEXT + 5 * MIB, SMALL, 9);
 	AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
-	const struct zone *zone = pages.zones.items;
-	ck_assert_int_eq(zone->advice.cause, SMALL_NOT_ADVISED);
-	ck_assert_str_eq(zone->spots.items->function, "second");
+	const struct page_segment *segment = pages.segments.items;
+	ck_assert_int_eq(segment->advice.cause, SMALL_NOT_ADVISED);
+	ck_assert_str_eq(segment->spots.items->function, "second");
 
 	CLEANUP(page_cell_deinit) struct page_cell cell;
-	pages_cell(&queries, &pages, zone, (struct address_range){TEXT, TEXT + SMALL}, 0, UNKNOWN,
-		   &cell);
+	pages_cell(&queries, &pages, segment, (struct address_range){TEXT, TEXT + SMALL}, 0,
+		   UNKNOWN, &cell);
 	ck_assert_int_eq(cell.advice.cause, SMALL_MAPPING_OPTED_OUT);
 	ck_assert_uint_eq(cell.address, TEXT);
 	ck_assert_uint_eq(cell.functions.count, 2);
 	ck_assert_str_eq(cell.functions.items->name, "second");
 	CLEANUP(page_cell_deinit) struct page_cell early;
-	pages_cell(&queries, &pages, zone, (struct address_range){TEXT, TEXT + SMALL}, 0, 2,
+	pages_cell(&queries, &pages, segment, (struct address_range){TEXT, TEXT + SMALL}, 0, 2,
 		   &early);
 	ck_assert_uint_eq(early.functions.count, 1);
 	ck_assert_str_eq(early.functions.items->name, "first");
@@ -218,13 +219,13 @@ START_TEST(a_sliding_window_equals_a_fresh_sum)
 		AUTO_PAGES expected;
 		pages_query(&queries, &selection, PAGES_CODE, &slid);
 		pages_query(&fresh, &selection, PAGES_CODE, &expected);
-		const struct zone *zone = slid.zones.items;
+		const struct page_segment *segment = slid.segments.items;
 		ck_assert_uint_eq(slid.all.samples, MIN(now_ns, 700));
-		ck_assert_uint_eq(zone->spots.count, expected.zones.items->spots.count);
-		for (size_t index = 0; index < zone->spots.count; index++) {
-			const struct spot *spot = &expected.zones.items->spots.items[index];
-			ck_assert(zone->spots.items[index].place == spot->place &&
-				  zone->spots.items[index].weight.period == spot->weight.period);
+		ck_assert_uint_eq(segment->spots.count, expected.segments.items->spots.count);
+		for (size_t index = 0; index < segment->spots.count; index++) {
+			const struct spot *spot = &expected.segments.items->spots.items[index];
+			ck_assert(segment->spots.items[index].place == spot->place &&
+				  segment->spots.items[index].weight.period == spot->weight.period);
 		}
 	}
 }
@@ -236,22 +237,22 @@ START_TEST(a_map_shows_every_sample_once_at_any_zoom)
 	add_mapping(&queries, PID, "/none/app", TEXT, 64 * MIB, PROT_EXEC);
 	add_random_samples(&queries, &seed, 1, 500);
 	AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
-	const struct zone *zone = pages.zones.items;
-	const uint64_t fitting = page_map_cell_to_fit(&pages, zone, 16, 10);
+	const struct page_segment *segment = pages.segments.items;
+	const uint64_t fitting = page_map_cell_to_fit(&pages, segment, 16, 10);
 	for (uint64_t bytes = SMALL; bytes <= 8 * MIB; bytes *= 2) {
 		CLEANUP(page_map_deinit) struct page_map map = {.cell_bytes = bytes, .columns = 16};
-		page_map_build(&map, zone);
+		page_map_build(&map, segment);
 		uint64_t period = 0;
 		uint64_t next = 0;
 		ARRAY_EACH(row, &map.rows) {
 			struct page_heat cells[16];
-			page_map_cells(&map, zone, row->start, cells);
+			page_map_cells(&map, segment, row->start, cells);
 			for (size_t column = 0; column < 16; column++)
 				period += cells[column].period;
 			ck_assert_uint_eq(row->start, next);
 			next += row->skipped_bytes ? row->skipped_bytes : 16 * bytes;
 		}
-		ck_assert_uint_eq(period, zone->weight.period);
+		ck_assert_uint_eq(period, segment->weight.period);
 		ck_assert_uint_ge(next, 64 * MIB);
 		ck_assert(bytes > fitting || (map.rows.count <= 10) == (bytes == fitting));
 	}
@@ -278,8 +279,8 @@ START_TEST(a_collapse_shows_over_time)
 	AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
 	CLEANUP(page_history_deinit)
 	struct page_history history = {.band_bytes =
-					       pages_band_to_fit(&pages, pages.zones.items, 2)};
-	pages_history(&queries, &pages, pages.zones.items, 0, 11, &history);
+					       pages_band_to_fit(&pages, pages.segments.items, 2)};
+	pages_history(&queries, &pages, pages.segments.items, 0, 11, &history);
 	ck_assert_uint_eq(history.bands.count, 2);
 	ck_assert_uint_eq(history.step_count, 10);
 	for (size_t index = 0; index < 20; index++) {
@@ -295,13 +296,13 @@ START_TEST(the_ends_of_the_address_space_are_safe)
 	add_touch(&queries, UINT64_MAX, UINT64_MAX);
 	add_touch(&queries, UINT64_C(1) << 63, 3);
 	AUTO_PAGES pages = all_pages(&queries, PAGES_DATA);
-	const struct zone *zone = pages.zones.items;
+	const struct page_segment *segment = pages.segments.items;
 	CLEANUP(page_map_deinit)
-	struct page_map map = {.cell_bytes = page_map_cell_to_fit(&pages, zone, 64, 1),
+	struct page_map map = {.cell_bytes = page_map_cell_to_fit(&pages, segment, 64, 1),
 			       .columns = 64};
-	page_map_build(&map, zone);
+	page_map_build(&map, segment);
 	ck_assert_uint_eq(map.rows.count, 3);
-	ck_assert_uint_ge(pages_band_to_fit(&pages, zone, 1), UINT64_C(1) << 62);
+	ck_assert_uint_ge(pages_band_to_fit(&pages, segment, 1), UINT64_C(1) << 62);
 }
 
 UNIT_TESTS(text_that_was_collapsed_gets_no_advice_to_collapse_it,

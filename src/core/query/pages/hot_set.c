@@ -1,4 +1,4 @@
-/* Hot sets: how few pages hold most of a zone's samples. */
+/* Hot sets: how few pages hold most of a segment's samples. */
 #include "core/query/pages/tally.h"
 
 const unsigned HOT_PERCENTS[HOT_LEVELS] = {50, 90, 99};
@@ -35,9 +35,9 @@ static struct hot_set hot_set_of(const struct map *pages_of_period, uint64_t tot
 }
 
 /* Text that was copied onto huge pages need not line up with its file: their addresses decide. */
-static uint64_t shift_to_huge_pages(const struct pages *pages, const struct zone *zone)
+static uint64_t shift_to_huge_pages(const struct pages *pages, const struct page_segment *segment)
 {
-	ARRAY_EACH(spot, &zone->spots) {
+	ARRAY_EACH(spot, &segment->spots) {
 		if (spot->page_bytes >= pages->huge_bytes && spot->address)
 			return (spot->address - spot->place) % pages->huge_bytes;
 	}
@@ -46,14 +46,15 @@ static uint64_t shift_to_huge_pages(const struct pages *pages, const struct zone
 
 /* Counts as if no page were smaller than `least_bytes`. Spots are in order, so of each size only
  * one page is open at a time. */
-static struct hot_set measure(const struct zone *zone, uint64_t least_bytes, uint64_t shift)
+static struct hot_set measure(const struct page_segment *segment, uint64_t least_bytes,
+			      uint64_t shift)
 {
 	struct {
 		uint64_t page;
 		uint64_t period;
 	} open[64] = {0};
 	CLEANUP(map_deinit) struct map pages_of_period = {0};
-	ARRAY_EACH(spot, &zone->spots) {
+	ARRAY_EACH(spot, &segment->spots) {
 		const int power = 63 - __builtin_clzll(MAX(spot->page_bytes, least_bytes));
 		const uint64_t page = (spot->place + shift) >> power;
 		if (open[power].page != page) {
@@ -65,12 +66,12 @@ static struct hot_set measure(const struct zone *zone, uint64_t least_bytes, uin
 	}
 	for (size_t power = 0; power < COUNT_OF(open); power++)
 		++*map_at(&pages_of_period, open[power].period);
-	return hot_set_of(&pages_of_period, zone->weight.period);
+	return hot_set_of(&pages_of_period, segment->weight.period);
 }
 
-void pages_measure_hot_sets(const struct pages *pages, struct zone *zone)
+void pages_measure_hot_sets(const struct pages *pages, struct page_segment *segment)
 {
-	const uint64_t shift = shift_to_huge_pages(pages, zone);
-	zone->hot = measure(zone, pages->base_bytes, shift);
-	zone->hot_if_huge = measure(zone, pages->huge_bytes, shift);
+	const uint64_t shift = shift_to_huge_pages(pages, segment);
+	segment->hot = measure(segment, pages->base_bytes, shift);
+	segment->hot_if_huge = measure(segment, pages->huge_bytes, shift);
 }

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "core/query/pages/map.h"
+#include "core/query/pages/heatmap.h"
 
-void sizes_describe(const size_shares *sizes, struct buffer *out)
+void size_shares_describe(const size_shares *sizes, struct buffer *out)
 {
 	uint64_t total = 0;
 	ARRAY_EACH(size, sizes)
@@ -16,20 +16,21 @@ void sizes_describe(const size_shares *sizes, struct buffer *out)
 	}
 }
 
-void zone_describe_hot_set(const struct pages *pages, const struct zone *zone, struct buffer *out)
+void segment_describe_hot_set(const struct pages *pages, const struct page_segment *segment,
+			      struct buffer *out)
 {
-	const uint64_t *now = zone->hot.pages;
-	const uint64_t *huge = zone->hot_if_huge.pages;
+	const uint64_t *now = segment->hot.pages;
+	const uint64_t *huge = segment->hot_if_huge.pages;
 	buffer_format(out, "%u %% on %s page%s, %u %% on %s, %u %% on %s.", HOT_PERCENTS[0],
 		      units_count(now[0]).text, now[0] == 1 ? "" : "s", HOT_PERCENTS[1],
 		      units_count(now[1]).text, HOT_PERCENTS[2], units_count(now[2]).text);
-	if (zone->sizes.items[0].bytes < pages->huge_bytes)
+	if (segment->sizes.items[0].bytes < pages->huge_bytes)
 		buffer_format(out, " On %s pages: %s, %s, %s.",
 			      units_page_size(pages->huge_bytes).text, units_count(huge[0]).text,
 			      units_count(huge[1]).text, units_count(huge[2]).text);
 }
 
-void heat_describe_sizes(const struct page_heat *cells, size_t count, struct buffer *out)
+void page_heat_describe_sizes(const struct page_heat *cells, size_t count, struct buffer *out)
 {
 	uint64_t smallest = UNKNOWN;
 	uint64_t largest = 0;
@@ -45,10 +46,10 @@ void heat_describe_sizes(const struct page_heat *cells, size_t count, struct buf
 		buffer_append_text(out, units_page_size(largest).text);
 }
 
-struct label zone_why_label(const struct pages *pages, const struct zone *zone)
+struct label segment_why_label(const struct pages *pages, const struct page_segment *segment)
 {
 	uint64_t bytes = pages->base_bytes;
-	ARRAY_EACH(size, &zone->sizes) {
+	ARRAY_EACH(size, &segment->sizes) {
 		if (size->bytes && size->bytes < pages->huge_bytes) {
 			bytes = size->bytes;
 			break;
@@ -59,23 +60,25 @@ struct label zone_why_label(const struct pages *pages, const struct zone *zone)
 	return label;
 }
 
-void zone_describe_name(const struct pages *pages, const struct zone *zone, struct buffer *out)
+void segment_describe_name(const struct pages *pages, const struct page_segment *segment,
+			   struct buffer *out)
 {
-	buffer_append_text(out, zone->name);
-	for (size_t index = 0; zone->pid >= 0 && index < pages->zones.count; index++) {
-		const int32_t other = pages->zones.items[index].pid;
-		if (other >= 0 && other != zone->pid) {
-			buffer_format(out, " of %d", zone->pid);
+	buffer_append_text(out, segment->name);
+	for (size_t index = 0; segment->pid >= 0 && index < pages->segments.count; index++) {
+		const int32_t other = pages->segments.items[index].pid;
+		if (other >= 0 && other != segment->pid) {
+			buffer_format(out, " of %d", segment->pid);
 			return;
 		}
 	}
 }
 
-void zone_describe_share(const struct pages *pages, const struct zone *zone, struct buffer *out)
+void segment_describe_share(const struct pages *pages, const struct page_segment *segment,
+			    struct buffer *out)
 {
-	if (zone->mapped_bytes != UNKNOWN)
-		buffer_format(out, "   %s", units_bytes(zone->mapped_bytes).text);
+	if (segment->mapped_bytes != UNKNOWN)
+		buffer_format(out, "   %s", units_bytes(segment->mapped_bytes).text);
 	buffer_format(out, "   %s of samples   ",
-		      units_percent(units_share(zone->weight.period, pages->all.period)).text);
-	sizes_describe(&zone->sizes, out);
+		      units_percent(units_share(segment->weight.period, pages->all.period)).text);
+	size_shares_describe(&segment->sizes, out);
 }

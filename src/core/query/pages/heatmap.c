@@ -1,4 +1,4 @@
-#include "core/query/pages/map.h"
+#include "core/query/pages/heatmap.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,7 +13,7 @@ enum {
 };
 
 /* A running majority vote, which is exact for two sizes. */
-void heat_add(struct page_heat *heat, uint64_t page_bytes, uint64_t period)
+void page_heat_add(struct page_heat *heat, uint64_t page_bytes, uint64_t period)
 {
 	heat->period += period;
 	if (heat->page_bytes == page_bytes) {
@@ -55,12 +55,12 @@ int heat_level(const struct heat_scale *scale, uint64_t period, int levels)
 	return MAX(level, 1);
 }
 
-size_t zone_find(const struct zone *zone, uint64_t place)
+size_t segment_find(const struct page_segment *segment, uint64_t place)
 {
 	size_t low = 0;
-	for (size_t high = zone->spots.count; low < high;) {
+	for (size_t high = segment->spots.count; low < high;) {
 		const size_t middle = low + (high - low) / 2;
-		if (zone->spots.items[middle].place < place)
+		if (segment->spots.items[middle].place < place)
 			low = middle + 1;
 		else
 			high = middle;
@@ -68,55 +68,55 @@ size_t zone_find(const struct zone *zone, uint64_t place)
 	return low;
 }
 
-bool zone_maps(const struct zone *zone, uint64_t start, uint64_t bytes)
+bool segment_maps(const struct page_segment *segment, uint64_t start, uint64_t bytes)
 {
 	size_t low = 0;
-	for (size_t high = zone->spans.count; low < high;) {
+	for (size_t high = segment->spans.count; low < high;) {
 		const size_t middle = low + (high - low) / 2;
-		if (zone->spans.items[middle].end <= start)
+		if (segment->spans.items[middle].end <= start)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < zone->spans.count && (zone->spans.items[low].start <= start ||
-					   zone->spans.items[low].start - start < bytes);
+	return low < segment->spans.count && (segment->spans.items[low].start <= start ||
+					      segment->spans.items[low].start - start < bytes);
 }
 
-const struct spot *zone_sum(const struct zone *zone, uint64_t start, uint64_t bytes,
-			    struct page_heat *heat)
+const struct spot *segment_sum(const struct page_segment *segment, uint64_t start, uint64_t bytes,
+			       struct page_heat *heat)
 {
 	const struct spot *hottest = NULL;
 	*heat = (struct page_heat){0};
-	for (size_t index = zone_find(zone, start); index < zone->spots.count; index++) {
-		const struct spot *spot = &zone->spots.items[index];
+	for (size_t index = segment_find(segment, start); index < segment->spots.count; index++) {
+		const struct spot *spot = &segment->spots.items[index];
 		if (spot->place - start >= bytes)
 			break;
-		heat_add(heat, spot->page_bytes, spot->weight.period);
+		page_heat_add(heat, spot->page_bytes, spot->weight.period);
 		if (!hottest || spot->weight.period > hottest->weight.period)
 			hottest = spot;
 	}
 	return hottest;
 }
 
-struct label zone_place_label(const struct zone *zone, uint64_t place)
+struct label segment_place_label(const struct page_segment *segment, uint64_t place)
 {
 	struct label label;
-	if (zone->by_offset)
+	if (segment->by_offset)
 		snprintf(label.text, sizeof label.text, "+0x%0*" PRIx64,
-			 ARRAY_LAST(&zone->spans)->end > 16 * MIB ? 7 : 6, place);
+			 ARRAY_LAST(&segment->spans)->end > 16 * MIB ? 7 : 6, place);
 	else
 		snprintf(label.text, sizeof label.text, "0x%" PRIx64, place);
 	return label;
 }
 
 /* Takes rows by their numbers: from `first` up to `end`. */
-static void add_cold_rows(struct page_map *map, const struct zone *zone, uint64_t first,
+static void add_cold_rows(struct page_map *map, const struct page_segment *segment, uint64_t first,
 			  uint64_t end)
 {
 	const uint64_t row_bytes = map->cell_bytes * map->columns;
 	if (end <= first)
 		return;
-	if (end - first > COLD_ROWS_KEPT || !zone_maps(zone, first * row_bytes, row_bytes)) {
+	if (end - first > COLD_ROWS_KEPT || !segment_maps(segment, first * row_bytes, row_bytes)) {
 		ARRAY_PUSH(&map->rows,
 			   (struct page_row){first * row_bytes, (end - first) * row_bytes});
 		return;
@@ -126,44 +126,44 @@ static void add_cold_rows(struct page_map *map, const struct zone *zone, uint64_
 }
 
 /* Stops once there are more than `row_limit`. */
-static void lay_out_rows(struct page_map *map, const struct zone *zone, size_t row_limit)
+static void lay_out_rows(struct page_map *map, const struct page_segment *segment, size_t row_limit)
 {
 	const uint64_t row_bytes = map->cell_bytes * map->columns;
-	uint64_t next = zone->spans.items[0].start / row_bytes;
+	uint64_t next = segment->spans.items[0].start / row_bytes;
 	map->rows.count = 0;
-	for (size_t index = 0; index < zone->spots.count && map->rows.count <= row_limit;) {
-		const uint64_t row = zone->spots.items[index].place / row_bytes;
-		add_cold_rows(map, zone, next, row);
+	for (size_t index = 0; index < segment->spots.count && map->rows.count <= row_limit;) {
+		const uint64_t row = segment->spots.items[index].place / row_bytes;
+		add_cold_rows(map, segment, next, row);
 		ARRAY_PUSH(&map->rows, (struct page_row){.start = row * row_bytes});
 		next = row + 1;
 		const uint64_t end = next * row_bytes;
-		index = end ? zone_find(zone, end) : zone->spots.count;
+		index = end ? segment_find(segment, end) : segment->spots.count;
 	}
-	add_cold_rows(map, zone, next, (ARRAY_LAST(&zone->spans)->end - 1) / row_bytes + 1);
+	add_cold_rows(map, segment, next, (ARRAY_LAST(&segment->spans)->end - 1) / row_bytes + 1);
 }
 
-uint64_t page_map_cell_to_fit(const struct pages *pages, const struct zone *zone, size_t columns,
-			      size_t row_limit)
+uint64_t page_map_cell_to_fit(const struct pages *pages, const struct page_segment *segment,
+			      size_t columns, size_t row_limit)
 {
 	CLEANUP(page_map_deinit) struct page_map map = {pages->base_bytes, columns, {0}, {0}};
 	/* Mappings that lie far apart keep a row each, or they would shrink to a dot. */
-	row_limit = MAX(row_limit, MIN(zone->spans.count, 3) * 2 - 1);
+	row_limit = MAX(row_limit, MIN(segment->spans.count, 3) * 2 - 1);
 	for (; map.cell_bytes < LARGEST_CELL; map.cell_bytes *= 2) {
-		lay_out_rows(&map, zone, row_limit);
+		lay_out_rows(&map, segment, row_limit);
 		if (map.rows.count <= row_limit)
 			break;
 	}
 	return map.cell_bytes;
 }
 
-void page_map_build(struct page_map *map, const struct zone *zone)
+void page_map_build(struct page_map *map, const struct page_segment *segment)
 {
 	map->cell_bytes = MIN(map->cell_bytes, LARGEST_CELL);
-	lay_out_rows(map, zone, SIZE_MAX);
-	map->scale = (struct heat_scale){.hottest = zone->least_hot_period};
+	lay_out_rows(map, segment, SIZE_MAX);
+	map->scale = (struct heat_scale){.hottest = segment->least_hot_period};
 	uint64_t cell = 0;
 	uint64_t period = 0;
-	ARRAY_EACH(spot, &zone->spots) {
+	ARRAY_EACH(spot, &segment->spots) {
 		if ((spot->place & -map->cell_bytes) != cell) {
 			heat_scale_add(&map->scale, period);
 			cell = spot->place & -map->cell_bytes;
@@ -179,9 +179,10 @@ void page_map_deinit(struct page_map *map)
 	ARRAY_FREE(&map->rows);
 }
 
-void page_map_cells(const struct page_map *map, const struct zone *zone, uint64_t start,
+void page_map_cells(const struct page_map *map, const struct page_segment *segment, uint64_t start,
 		    struct page_heat *cells)
 {
 	for (size_t column = 0; column < map->columns; column++)
-		zone_sum(zone, start + column * map->cell_bytes, map->cell_bytes, &cells[column]);
+		segment_sum(segment, start + column * map->cell_bytes, map->cell_bytes,
+			    &cells[column]);
 }

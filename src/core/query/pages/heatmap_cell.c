@@ -1,5 +1,5 @@
 /* What lies under the cursor of a heatmap. */
-#include "core/query/pages/map.h"
+#include "core/query/pages/heatmap.h"
 #include "core/query/pages/tally.h"
 
 #define ROW(field) .offset = offsetof(struct cell_function, field)
@@ -16,7 +16,7 @@ const struct column CELL_FUNCTION_COLUMNS[] = {
 struct cell_sum {
 	const struct profile *profile;
 	const struct page_tally *tally;
-	uint32_t zone;
+	uint32_t segment;
 	struct address_range places;
 	struct map row_of_function;
 	struct page_cell *cell;
@@ -25,12 +25,12 @@ struct cell_sum {
 static void add_site(struct cell_sum *sum, const struct page_site *site, struct weight weight)
 {
 	const struct tally_spot *found = &sum->tally->spots.items[site->spot];
-	if (found->zone != sum->zone || found->spot.place < sum->places.start ||
+	if (found->segment != sum->segment || found->spot.place < sum->places.start ||
 	    found->spot.place >= sum->places.end || (!weight.samples && !weight.period))
 		return;
 	struct page_cell *cell = sum->cell;
 	weight_add(&cell->weight, weight);
-	sizes_add(&cell->sizes, found->spot.page_bytes, weight);
+	size_shares_add(&cell->sizes, found->spot.page_bytes, weight);
 	uint64_t *row = map_at(&sum->row_of_function, site->function);
 	if (!*row) {
 		const struct code *code = &sum->profile->code;
@@ -69,15 +69,15 @@ static int compare_functions(const void *first_row, const void *second_row)
 	return by_weight ? by_weight : strcmp(first->name, second->name);
 }
 
-void pages_cell(struct queries *queries, const struct pages *pages, const struct zone *zone,
-		struct address_range places, uint64_t from_ns, uint64_t to_ns,
-		struct page_cell *cell)
+void pages_cell(struct queries *queries, const struct pages *pages,
+		const struct page_segment *segment, struct address_range places, uint64_t from_ns,
+		uint64_t to_ns, struct page_cell *cell)
 {
 	const struct profile *profile = queries->profile;
 	*cell = (struct page_cell){0};
 	struct cell_sum sum = {.profile = profile,
 			       .tally = queries->page_tallies[pages->side],
-			       .zone = zone->id,
+			       .segment = segment->id,
 			       .places = places,
 			       .cell = cell};
 	add_samples(&sum, queries, from_ns, to_ns);
@@ -86,12 +86,12 @@ void pages_cell(struct queries *queries, const struct pages *pages, const struct
 	ARRAY_EACH(row, &cell->functions)
 		row->percent_of_all = units_share(row->weight.period, pages->all.period);
 
-	const size_t first = zone_find(zone, places.start);
-	const struct spot *near = &zone->spots.items[MIN(first, zone->spots.count - 1)];
+	const size_t first = segment_find(segment, places.start);
+	const struct spot *near = &segment->spots.items[MIN(first, segment->spots.count - 1)];
 	cell->address = near->address ? near->address - near->place + places.start : UNKNOWN;
 	cell->pid = tasks_shown_pid(&profile->tasks, near->process);
-	pages_advise(profile, pages, zone, zone->spots.items + first,
-		     zone_find(zone, places.end) - first, &cell->advice);
+	pages_advise(profile, pages, segment, segment->spots.items + first,
+		     segment_find(segment, places.end) - first, &cell->advice);
 }
 
 void page_cell_deinit(struct page_cell *cell)
