@@ -17,7 +17,7 @@ struct option_entry {
 	const char *name;
 	char letter;       /* Or 0. */
 	const char *value; /* Its name in the help, or NULL for a switch. */
-	const char *help;
+	const char *help;  /* NULL for the names of the views. */
 	uint32_t commands; /* A bit for each command that takes it. */
 	bool for_sampling; /* It means nothing for a recording. */
 	/* On failure, gives what was expected. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/option_table.h"
+#include "cli/views.h"
 #include "core/base/text.h"
 
 /* getopt's codes: an operand, and where the options without a letter start. */
@@ -22,6 +23,16 @@ struct parser {
 	size_t operand_count;
 };
 
+void options_list_choices(const char *const *choices, struct buffer *out)
+{
+	for (size_t index = 0; choices[index]; index++)
+		buffer_format(out, "%s%s",
+			      !index               ? ""
+			      : choices[index + 1] ? ", "
+						   : " or ",
+			      choices[index]);
+}
+
 bool options_choose(const char *option, const char *value, const char *const *choices,
 		    size_t *chosen, struct error *error)
 {
@@ -31,12 +42,8 @@ bool options_choose(const char *option, const char *value, const char *const *ch
 		if (!value || strcmp(value, choices[*chosen]) == 0)
 			return true;
 		suggestion_offer(&suggestion, choices[*chosen]);
-		buffer_format(&listed, "%s%s",
-			      !*chosen               ? ""
-			      : choices[*chosen + 1] ? ", "
-						     : " or ",
-			      choices[*chosen]);
 	}
+	options_list_choices(choices, &listed);
 	if (suggestion.nearest)
 		return error_usage(error, "there is no %s '%s'. Did you mean %s?", option, value,
 				   suggestion.nearest);
@@ -245,7 +252,7 @@ static bool check_together(const struct parser *parser)
 			"--sort chooses the rows of --view functions, and of no other view.");
 	if (options->view && options->annotate)
 		return error_usage(parser->error, "give either --view or --annotate, not both.");
-	return true;
+	return options_choose("--view", options->view, views_names(), &(size_t){0}, parser->error);
 }
 
 bool options_parse(struct options *options, int count, char **arguments, struct error *error)

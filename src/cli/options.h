@@ -49,6 +49,9 @@ struct options {
 bool options_parse(struct options *options, int count, char **arguments, struct error *error);
 void options_deinit(struct options *options);
 
+/* Appends "a, b or c", of choices that end with NULL. */
+void options_list_choices(const char *const *choices, struct buffer *out);
+
 /* The position of `value` among `choices`, which end with NULL; the first if it is NULL. */
 bool options_choose(const char *option, const char *value, const char *const *choices,
 		    size_t *chosen, struct error *error);

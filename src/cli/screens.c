@@ -127,6 +127,7 @@ static struct ui *new_ui(struct screens *screens, struct worker *worker, bool as
 	const bool ranged = options->from_ns || options->to_ns != UNKNOWN;
 	return ui_new(&(struct ui_options){
 		.views = views_screen,
+		.first_view = views_find(options->view).screen,
 		.subjects = {{&OUTPUT_VIEW, &screens->output},
 			     {&TRIAL_VIEW, &TRIAL},
 			     {&FUNCTIONS_VIEW, &options->grouping}},
@@ -221,13 +222,7 @@ bool screens_available(void)
 
 bool screens_show_diff(const struct diff_report *report, struct error *error)
 {
-	const struct diff_side *before = &report->before;
-	const struct diff_side *after = &report->after;
-	const struct ui_comparison comparison = {
-		&report->table,
-		{before->path, before->event_name, before->duration_ns, before->lost,
-		 before->dropped},
-		{after->path, after->event_name, after->duration_ns, after->lost, after->dropped}};
+	const struct diff_subject comparison = {&report->table, &report->before, &report->after};
 	struct terminal *terminal = terminal_open(error);
 	if (!terminal)
 		return false;

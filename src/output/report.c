@@ -5,27 +5,9 @@
 #include "output/sections.h"
 #include "output/text_table.h"
 
-static const struct report_section *const SECTIONS[] = {
-	&functions_section, &callers_section,  &pages_section,    &timeline_section,
-	&threads_section,   &overhead_section, &findings_section,
-};
-
-const char *report_view_name(size_t index)
-{
-	return index < COUNT_OF(SECTIONS) ? SECTIONS[index]->name : NULL;
-}
-
-static const struct report_section *chosen_section(const struct report *report)
-{
-	for (size_t index = 0; report->view && index < COUNT_OF(SECTIONS); index++)
-		if (strcmp(SECTIONS[index]->name, report->view) == 0)
-			return SECTIONS[index];
-	return NULL;
-}
-
 bool report_needs_times(const struct report *report)
 {
-	return report->format == REPORT_TEXT && chosen_section(report) == &timeline_section;
+	return report->format == REPORT_TEXT && report->view == &timeline_section;
 }
 
 static struct table table_of(const struct report *report, const struct report_section *section)
@@ -99,9 +81,9 @@ static void write_json(const struct report *report, const struct report_section 
 	heading_json(report, &json);
 	if (chosen && chosen != &findings_section)
 		section_json(report, chosen, &json);
-	for (size_t index = 0; index < COUNT_OF(SECTIONS); index++)
-		if (!chosen || SECTIONS[index] == &findings_section)
-			section_json(report, SECTIONS[index], &json);
+	for (size_t index = 0; report->sections(index); index++)
+		if (!chosen || report->sections(index) == &findings_section)
+			section_json(report, report->sections(index), &json);
 	json_finish(&json);
 }
 
@@ -113,8 +95,7 @@ bool report_write(const struct report *report, struct stream *stream, struct err
 			   &annotated.annotated_function, error))
 		return false;
 	report = &annotated;
-	const struct report_section *chosen =
-		report->annotate ? &annotate_section : chosen_section(report);
+	const struct report_section *chosen = report->annotate ? &annotate_section : report->view;
 	if (report->format == REPORT_JSON)
 		write_json(report, chosen, stream);
 	else if (report->format == REPORT_CSV)

@@ -10,14 +10,18 @@ enum report_format {
 	REPORT_CSV
 };
 
+/* Gives the registered section for each index from 0, and then NULL. */
+typedef const struct report_section *section_list(size_t index);
+
 struct report {
+	section_list *sections;
 	struct queries *queries;
 	struct selection selection;
 	enum report_format format;
-	enum grouping grouping;      /* What a row of the Functions table is. */
-	const char *view;            /* A section's name, or NULL for the usual ones. */
-	const char *annotate;        /* A function's name, or NULL. */
-	uint32_t annotated_function; /* What report_write finds for that name. */
+	enum grouping grouping;            /* What a row of the Functions table is. */
+	const struct report_section *view; /* NULL for the usual ones. */
+	const char *annotate;              /* A function's name, or NULL. */
+	uint32_t annotated_function;       /* What report_write finds for that name. */
 	size_t row_limit; /* For the tables of a text report. JSON and CSV have every row. */
 	size_t columns;   /* Where text wraps. */
 };
@@ -38,6 +42,3 @@ bool report_write(const struct report *report, struct stream *stream, struct err
 
 /* Whether it shows more of the samples' times than a digest keeps. */
 bool report_needs_times(const struct report *report);
-
-/* The section's name for each index from 0, then NULL. */
-const char *report_view_name(size_t index);

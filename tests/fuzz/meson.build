@@ -5,7 +5,7 @@ foreach name, layers : {
   'folded': [],
   'jit_map': [],
   'event_syntax': [pmu],
-  'report': [output],
+  'report': [views],
 }
   if get_option('fuzzers')
     executable(

@@ -1,5 +1,5 @@
 /* Any bytes as a recording, all the way: analysed, reported in every view, and saved. */
-#include "output/report.h"
+#include "cli/views.h"
 
 #include "core/analyser/analyser.h"
 #include "core/model/budget/compact.h"
@@ -29,7 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		profile->options.memory_budget_bytes = KIB;
 		compact_to_budget(profile);
 	}
-	struct report report = {.queries = analyser_queries(analyser),
+	struct report report = {.sections = views_section,
+				.queries = analyser_queries(analyser),
 				.selection = selection_all(),
 				.format = REPORT_JSON,
 				.row_limit = 10,
@@ -37,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct stream out = {0};
 	report_write(&report, &out, &error);
 	report.format = size % 3 ? REPORT_TEXT : REPORT_CSV;
-	for (size_t index = 0; (report.view = report_view_name(index)); index++)
+	for (size_t index = 0; (report.view = views_section(index)); index++)
 		report_write(&report, &out, &error);
 	buffer_deinit(&out.text);
 	analyser_free(analyser);

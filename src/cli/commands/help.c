@@ -1,4 +1,5 @@
 #include "cli/option_table.h"
+#include "cli/views.h"
 #include "core/base/text.h"
 
 enum {
@@ -27,6 +28,8 @@ void help_write(enum command command, struct buffer *out)
 	}
 	if (strstr(COMMANDS[command].operands, "TARGET"))
 		buffer_append_text(out, "\nTARGET is -p, -t, -a, -C, -G, or -- COMMAND...\n");
+	CLEANUP(buffer_deinit) struct buffer views = {0};
+	options_list_choices(views_names(), &views);
 	buffer_append_text(out, "\nOptions:\n");
 	for (const struct option_entry *option = OPTIONS; option->name; option++) {
 		const char letter[] = {'-', option->letter, ',', 0};
@@ -34,7 +37,7 @@ void help_write(enum command command, struct buffer *out)
 			memory_format("  %-3s --%s %s", option->letter ? letter : "", option->name,
 				      option->value ? option->value : "");
 		if (everything || option->commands & 1U << command)
-			write_row(out, term, OPTION_COLUMN, option->help);
+			write_row(out, term, OPTION_COLUMN, option->help ?: buffer_text(&views));
 	}
 	buffer_append_text(
 		out, "\nThe manual is ptop(1). ptop-analysis(7) leads from symptom to remedy.\n");

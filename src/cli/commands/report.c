@@ -7,9 +7,9 @@
 #include "cli/recording.h"
 #include "cli/result.h"
 #include "cli/run.h"
+#include "cli/views.h"
 
 enum {
-	MOST_VIEWS = 16,
 	NARROWEST_COLUMNS = 60,
 	WIDEST_COLUMNS = 100
 };
@@ -24,17 +24,13 @@ static size_t text_columns(const struct options *options)
 
 static bool plan(const struct options *options, struct report *report, struct error *error)
 {
-	const char *views[MOST_VIEWS] = {0};
-	for (size_t index = 0; report_view_name(index); index++)
-		views[index] = report_view_name(index);
 	enum report_format format = REPORT_TEXT;
-	size_t view = 0;
-	if (!run_report_format(options, &format, error) ||
-	    !options_choose("--view", options->view, views, &view, error))
+	if (!run_report_format(options, &format, error))
 		return false;
 	*report = (struct report){
 		.format = format,
-		.view = options->view,
+		.sections = views_section,
+		.view = views_find(options->view).section,
 		.grouping = options->grouping,
 		.annotate = options->annotate,
 		.row_limit = run_row_limit(options),

@@ -17,19 +17,9 @@ extern const struct view FINDINGS_VIEW;
 /* Its argument is a uint32_t: the number of the function. */
 extern const struct view ANNOTATE_VIEW;
 
-/* Its subject is a struct ui_comparison. */
 extern const struct view DIFF_VIEW;
-
-struct ui_compared {
-	const char *path;
-	const char *event;
-	uint64_t duration_ns; /* Or UNKNOWN, as may `lost` be. */
-	uint64_t lost;
-	uint64_t dropped;
-};
-
-struct ui_comparison {
+struct diff_subject {
 	const struct diff_table *table;
-	struct ui_compared before;
-	struct ui_compared after;
+	const struct diff_side *before;
+	const struct diff_side *after;
 };

@@ -1,7 +1,7 @@
 /* A damaged recording can hold any numbers. Every report and view must still come out. */
 #include <stdio.h>
 
-#include "output/report.h"
+#include "cli/views.h"
 #include "support/scene.h"
 #include "support/timed_records.h"
 #include "unit.h"
@@ -60,10 +60,11 @@ static void check_reports(struct queries *queries, FILE *json_parser)
 {
 	static const char *const VIEWS[] = {"timeline", "threads", "overhead", "findings"};
 	for (size_t index = 0; index < 3 * COUNT_OF(VIEWS); index++) {
-		const struct report report = {.queries = queries,
+		const struct report report = {.sections = views_section,
+					      .queries = queries,
 					      .selection = selection_all(),
 					      .format = index % 3,
-					      .view = VIEWS[index / 3],
+					      .view = views_find(VIEWS[index / 3]).section,
 					      .row_limit = 30,
 					      .columns = 80};
 		struct stream stream = {0};

@@ -57,25 +57,34 @@ static void format_object(const void *item, struct buffer *out)
 }
 
 #define ROW(field) .offset = offsetof(struct diff_row, field)
+#define SELF .only_in = VARIANT(DIFF_BOTH) | VARIANT(DIFF_SELF)
+#define TOTAL .only_in = VARIANT(DIFF_BOTH) | VARIANT(DIFF_TOTAL)
+#define CHANGE(side)                                                                               \
+	COLUMN_POINTS, ROW(side.points),                                                           \
+		.noise_offset = offsetof(struct diff_row, side.within_noise),                      \
+		.screen = {1, 7, .heading = "Change"}
 const struct column DIFF_COLUMNS[] = {
 	{"name", "Function", COLUMN_SYMBOL, ROW(name), .text = {5, 32, FUNCTION_NAME_COLUMNS},
-	 .searched = true},
-	{"object", "Object", COLUMN_TEXT, ROW(object_name), .text = {6}, .format = format_object,
-	 .searched = true},
+	 .screen = {4, .gap = 2}, .searched = true},
+	{"object", "Object", COLUMN_TEXT, ROW(object_name), .text = {6},
+	 .screen = {5, .gap = 1, .from_width = 67, .dim = true, .unformatted = true},
+	 .format = format_object, .searched = true},
 	{"self.before", NULL, COLUMN_COUNT, ROW(self_before.samples), .csv_appended = true},
 	{"self.after", NULL, COLUMN_COUNT, ROW(self_after.samples), .csv_appended = true},
-	{"self.before_percent", "Before", COLUMN_PERCENT, ROW(self.before_percent), .text = {1, 8}},
-	{"self.after_percent", "After", COLUMN_PERCENT, ROW(self.after_percent), .text = {2, 8}},
-	{"self.points", "Self", COLUMN_POINTS, ROW(self.points), .text = {3, 9},
-	 .format = format_self},
+	{"self.before_percent", "Before", COLUMN_PERCENT, ROW(self.before_percent), .text = {1, 8},
+	 .screen = {2, 7}, SELF},
+	{"self.after_percent", "After", COLUMN_PERCENT, ROW(self.after_percent), .text = {2, 8},
+	 .screen = {3, 8}, SELF},
+	{"self.points", "Self", CHANGE(self), .text = {3, 9}, .format = format_self, SELF},
 	{"self.noise_points", NULL, COLUMN_REAL, ROW(self.noise_points), .csv_appended = true},
 	{"self.within_noise", NULL, COLUMN_BOOL, ROW(self.within_noise)},
 	{"total.before", NULL, COLUMN_COUNT, ROW(total_before.samples), .csv_appended = true},
 	{"total.after", NULL, COLUMN_COUNT, ROW(total_after.samples), .csv_appended = true},
-	{"total.before_percent", NULL, COLUMN_PERCENT, ROW(total.before_percent)},
-	{"total.after_percent", NULL, COLUMN_PERCENT, ROW(total.after_percent)},
-	{"total.points", "Total", COLUMN_POINTS, ROW(total.points), .text = {4, 9},
-	 .format = format_total},
+	{"total.before_percent", "Before", COLUMN_PERCENT, ROW(total.before_percent),
+	 .screen = {2, 7}, TOTAL},
+	{"total.after_percent", "After", COLUMN_PERCENT, ROW(total.after_percent), .screen = {3, 8},
+	 TOTAL},
+	{"total.points", "Total", CHANGE(total), .text = {4, 9}, .format = format_total, TOTAL},
 	{"total.noise_points", NULL, COLUMN_REAL, ROW(total.noise_points), .csv_appended = true},
 	{"total.within_noise", NULL, COLUMN_BOOL, ROW(total.within_noise)},
 	{0},
@@ -168,7 +177,7 @@ static void name_all_folded_alike(struct diff_table *diff)
 void diff_query(const struct function_table *before, const struct function_table *after,
 		struct diff_table *diff)
 {
-	*diff = (struct diff_table){.all_before = before->all, .all_after = after->all};
+	*diff = (struct diff_table){0};
 	AUTO_FREE struct paired_name *names = pairing_name_rows(before, after, &diff->texts);
 	ARRAY_EACH(row, &before->rows)
 		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,

@@ -29,6 +29,13 @@ struct diff_row {
 	struct change total;
 };
 
+/* The variants of its table. A screen shows one of the two changes at a time. */
+enum {
+	DIFF_BOTH,
+	DIFF_SELF,
+	DIFF_TOTAL
+};
+
 extern const struct column DIFF_COLUMNS[];
 
 /* One of two recordings that are compared. */
@@ -45,8 +52,6 @@ struct diff_side {
 extern const struct column DIFF_SIDE_COLUMNS[];
 
 struct diff_table {
-	struct weight all_before;
-	struct weight all_after;
 	ARRAY(struct diff_row) rows; /* The largest change in self first. */
 	struct text_pool texts;
 };

@@ -1,10 +1,10 @@
 /* The figures above and beside a view weigh the run as the view does. */
+#include "cli/views.h"
 #include "core/query/findings/findings.h"
 #include "core/query/stacks/functions.h"
 #include "core/query/summary.h"
 #include "core/query/time/threads.h"
 #include "output/export/exports.h"
-#include "output/report.h"
 #include "support/timed_records.h"
 #include "unit.h"
 
@@ -24,7 +24,8 @@ static void add_weighted(struct queries *queries, uint64_t ms, uint64_t period, 
 
 static void assert_reports(struct queries *queries, enum report_format format, const char *words)
 {
-	const struct report report = {.queries = queries,
+	const struct report report = {.sections = views_section,
+				      .queries = queries,
 				      .selection = selection_all(),
 				      .format = format,
 				      .row_limit = 30,

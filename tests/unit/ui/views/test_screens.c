@@ -77,9 +77,11 @@ START_TEST(diff_screens)
 	}
 	CLEANUP(diff_table_deinit) struct diff_table table = {0};
 	diff_query(&halves[0], &halves[1], &table);
-	const struct ui_comparison comparison = {&table,
-						 {"old.data", "cycles", 10 * NS_PER_S, 0, 7},
-						 {"new.data", "cycles", 10 * NS_PER_S, 48, 0}};
+	const struct diff_side before = {"old.data", "cycles", 10 * NS_PER_S,
+					 0,          7,        .all = halves[0].all};
+	const struct diff_side after = {"new.data", "cycles", 10 * NS_PER_S,
+					48,         0,        .all = halves[1].all};
+	const struct diff_subject comparison = {&table, &before, &after};
 	scene_expect_screen(&scene, "diff",
 			    (struct ui_options){.first_view = &DIFF_VIEW,
 						.subjects = {{&DIFF_VIEW, &comparison}}},
