@@ -30,6 +30,13 @@ static void trust_line(const struct summary *summary, struct buffer *out)
 {
 	buffer_format(out, "%s sample%s, ", units_count(summary->selected.samples).text,
 		      summary->selected.samples == 1 ? "" : "s");
+	/* For waits, the Threads table has the time blocked. */
+	const struct role_traits *role = event_role(summary->kind);
+	if (role->total_word && !role->waits)
+		buffer_format(out, "%s, ",
+			      event_total(summary->kind, summary->selected.samples,
+					  summary->selected.period)
+				      .text);
 	summary_append_ledger(out, summary, false);
 	if (!isnan(summary->whole_stacks_percent))
 		buffer_format(out, ", stacks %s whole",

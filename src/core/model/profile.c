@@ -242,7 +242,7 @@ static void add_wait(void *context, const struct entry *stretch)
 static void schedule_sample(struct profile *profile, struct entry *entry)
 {
 	const struct sample_context context = *history_context(&profile->history, entry);
-	const bool waits = profile->events.items[context.event].description.off_cpu;
+	const bool waits = profile->events.items[context.event].description.period_from_switches;
 	if (waits)
 		entry->period = 0;
 	if (!profile->run.has_switches || profile->tasks.threads.items[context.thread].tid <= 0)

@@ -32,7 +32,9 @@ struct event_record {
 	enum call_graph call_graph;
 	const struct fallback_step *fallbacks;
 	uint32_t fallback_count;
-	bool off_cpu; /* Each sample is a thread leaving the CPU, to be weighted by its wait. */
+	/* A sample's period is the time until its thread runs again, which the model works out.
+	 * Waits that ptop 0.1.0 saved with `w` have their periods already. */
+	bool period_from_switches;
 	/* A precise event without stacks, which runs beside event 0 to give it exact addresses. */
 	bool lends_addresses;
 	const char *pmu; /* Its PMU's name, where a recording lists that. Otherwise "" or NULL. */

@@ -185,7 +185,7 @@ void plan_describe_events(const event_list *events, struct text_pool *texts, uin
 			.call_graph = event->call_graph,
 			.fallbacks = event->steps,
 			.fallback_count = event->step_count,
-			.off_cpu = event_role(event_kind(event))->waits,
+			.period_from_switches = event_role(event_kind(event))->waits,
 			.lends_addresses = event->lends_addresses,
 		};
 		queue_push(queue, LANE_UNBOUNDED, &record);

@@ -59,7 +59,7 @@ struct queries timed_start(bool has_switches, uint64_t budget_bytes)
 				 .sample_type = PERF_SAMPLE_CODE_PAGE_SIZE},
 			.kind = {waits ? ROLE_WAIT : ROLE_TIMER, UNIT_NS},
 			.call_graph = CALL_GRAPH_DWARF,
-			.off_cpu = waits};
+			.period_from_switches = waits};
 		timed_add(&queries, record);
 	}
 	add_code(&queries);

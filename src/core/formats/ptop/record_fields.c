@@ -43,7 +43,7 @@ static const struct ptop_field EVENT[] = {
 	FIELD(10, PTOP_BYTES, description.attr),
 	CHOICE(11, description.call_graph, CALL_GRAPH_LBR),
 	LIST(12, description.fallbacks, description.fallback_count, FALLBACK),
-	FLAG(13, description.off_cpu),
+	FLAG(13, description.period_from_switches),
 	FLAG(14, description.lends_addresses),
 	TEXT(15, description.pmu),
 	CHOICE(16, description.kind.role, ROLE_COUNT - 1),

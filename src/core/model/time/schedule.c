@@ -345,8 +345,3 @@ void schedule_finish(struct schedule *schedule)
 {
 	count_waits(schedule, schedule->clock.now_ns);
 }
-
-bool schedule_is_off_cpu(const struct event_record *event)
-{
-	return event->off_cpu || strcmp(event->name, "off-cpu") == 0;
-}

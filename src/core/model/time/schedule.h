@@ -80,6 +80,3 @@ void schedule_add_to_pool(struct schedule *schedule, uint32_t thread, const stru
 
 /* Ends a life whose EXIT was lost, at the last that is known of it. */
 void schedule_end_unseen(struct schedule *schedule, uint32_t thread);
-
-/* Whether the event's periods are time spent blocked. */
-bool schedule_is_off_cpu(const struct event_record *event);

@@ -36,19 +36,12 @@ uint32_t hottest_function_of(const struct profile *profile, const struct entry *
 	return profile_function_of(profile, best);
 }
 
-bool selection_is_off_cpu(const struct profile *profile, const struct selection *selection)
-{
-	const uint32_t event = selection_event(profile, selection);
-	return event < profile->events.count &&
-	       schedule_is_off_cpu(&profile->events.items[event].description);
-}
-
 bool selection_of_waits(const struct profile *profile, const struct selection *selection,
 			struct selection *waits)
 {
 	*waits = *selection;
 	for (waits->event = 0; waits->event < profile->events.count; waits->event++)
-		if (selection_is_off_cpu(profile, waits))
+		if (event_role(selection_kind(profile, waits))->waits)
 			return true;
 	return false;
 }
@@ -86,7 +79,7 @@ void hottest_query(struct queries *queries, const struct selection *selection,
 		   struct hottest *hottest)
 {
 	const struct profile *profile = queries->profile;
-	const bool is_wait = selection_is_off_cpu(profile, selection);
+	const bool is_wait = event_role(selection_kind(profile, selection))->waits;
 	CLEANUP(map_deinit) struct map periods = {0};
 	*hottest = (struct hottest){0};
 	struct scan scan = scan_start(queries, selection);

@@ -32,9 +32,6 @@ struct table hottest_table(const struct hottest *hottest);
 uint32_t hottest_function_of(const struct profile *profile, const struct entry *entry,
 			     bool is_wait);
 
-/* Whether the selection's event weighs waits. */
-bool selection_is_off_cpu(const struct profile *profile, const struct selection *selection);
-
-/* The selection with its event changed to off-cpu. False if the profile has no such event. */
+/* The selection with its event changed to one that weighs waits. False if there is none. */
 bool selection_of_waits(const struct profile *profile, const struct selection *selection,
 			struct selection *waits);

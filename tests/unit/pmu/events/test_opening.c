@@ -175,7 +175,9 @@ START_TEST(stacks_come_from_plain_cycles_and_addresses_from_precise_ones)
 		struct record record;
 		for (uint32_t event = 0; event < 3; event++) {
 			ck_assert(script_next(source, RECORD_EVENT, &record));
-			ck_assert(record.description.off_cpu == (event == 1));
+			ck_assert(record.description.period_from_switches == (event == 1));
+			ck_assert_int_eq(record.description.kind.unit,
+					 event == 1 ? UNIT_NS : UNIT_CYCLES);
 			ck_assert(record.description.lends_addresses == (event == 2));
 		}
 		finish(source);

@@ -156,7 +156,6 @@ START_TEST(waits_are_put_down_to_the_callers_that_made_them)
 	SCENE scene;
 	scene_init(&scene);
 	scene.profile->events.items[0].description.kind = (struct event_kind){ROLE_WAIT, UNIT_NS};
-	scene.profile->events.items[0].description.off_cpu = true;
 	scene_open(&scene, (struct ui_options){0}, 80, 24);
 	scene_press(&scene, "/vfs_write<Enter>f<Esc>");
 	ASSERT_SHOWS(&scene, "Blocked for");
