@@ -155,10 +155,8 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	widget.style = style_process;
 	widget.full_bar = 100;
 	table_widget_field(&widget, "Command")->paint = paint_command;
-	if (widget.width < WIDE) {
+	if (widget.width < WIDE)
 		table_widget_field(&widget, "CPU")->bar_width = 0;
-		table_widget_field(&widget, "Command")->gap = 1;
-	}
 	table_widget_draw_headings(&widget, area_take_top(&area, area.height > 1));
 	table_widget_draw_rows(&widget, &picker->list, rows, area);
 	if (!rows.count)

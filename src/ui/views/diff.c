@@ -90,7 +90,7 @@ static void draw_table(struct list *list, const struct diff_result *result, stru
 	const bool by_total = result->table.variant == DIFF_TOTAL;
 	struct table_widget widget = table_widget_new(result->table, area.width);
 	struct table_field *change = table_widget_field(&widget, by_total ? "Total" : "Self");
-	widget.sorted = change->column;
+	widget.sorted = change->bar_column = change->column;
 	widget.full_bar = result->largest_points;
 	change->bar_width = area.width < 70 ? 0 : area.width / 8;
 	change->bar_heading = by_total ? "in total" : "in self";

@@ -19,7 +19,9 @@ void draw_hottest(struct area area, const struct hottest *hottest)
 	const int width = paired ? area.width / 2 : area.width;
 	/* Its rows have no margin on the left. */
 	struct table_widget widget = table_widget_new(hottest_table(hottest), width + LIST_MARGIN);
-	table_widget_field(&widget, "Share")->bar_width = MIN(width / 8, 10);
+	struct table_field *share = table_widget_field(&widget, "Share");
+	share->bar_column = share->column;
+	share->bar_width = MIN(width / 8, 10);
 	table_widget_field(&widget, "Function")->style = style_function;
 	widget.full_bar = units_share(hottest->functions[0].period, hottest->all.period);
 	struct area column = area_take_left(&area, width);

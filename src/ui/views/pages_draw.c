@@ -143,7 +143,10 @@ static void draw_functions(struct pages_state *state, const struct pages_result 
 							 : "Function that touched this cell";
 	name->style = style_function;
 	table_widget_field(&widget, "Object")->max_width = 16;
-	table_widget_draw_headings(&widget, area_take_top(&area, 1));
+	/* The long heading runs on over the objects. */
+	struct table_widget headings = widget;
+	table_widget_field(&headings, "Object")->column = NULL;
+	table_widget_draw_headings(&headings, area_take_top(&area, 1));
 	table_widget_draw_rows(&widget, &state->list, pages_cell_rows(result), area);
 }
 

@@ -29,7 +29,7 @@ static void place(struct table_widget *widget, const struct column *column,
 	widget->fields[screen.place] = (struct table_field){
 		.column = widget->width >= screen.from_width ? column : NULL,
 		.heading = screen.heading ?: column->heading ?: "",
-		.bar_column = column,
+		.bar_column = screen.bar_width ? column : NULL,
 		.gap = screen.gap,
 		.width = screen.width,
 		.max_width = INT_MAX,
@@ -96,7 +96,7 @@ int table_widget_spare_width(const struct table_widget *widget)
 {
 	int spare = widget->width;
 	EACH_FIELD(field, widget)
-	spare -= field->gap + field->width + (field->bar_width ? field->bar_width + 1 : 0);
+	spare -= field->gap + field->width + (field->bar_column ? field->bar_width + 1 : 0);
 	return spare;
 }
 
@@ -183,7 +183,7 @@ void table_widget_draw_headings(struct table_widget *widget, struct area line)
 		draw_gap(&line, gap - lent);
 		field->heading_area = area_take_left(&line, lent + field->width);
 		draw_heading(widget, field);
-		draw_gap(&line, field->bar_width > 0);
+		draw_gap(&line, field->bar_column != NULL);
 		draw_left(&line, field->bar_width, STYLE_HEADING, field->bar_heading ?: "");
 		margin = 0;
 	}
@@ -238,7 +238,7 @@ void table_widget_draw_row(struct table_widget *widget, const void *row, struct 
 			field->paint(widget->context, row, cell);
 		else
 			draw_cell(widget, field, row, cell);
-		if (!field->bar_width)
+		if (!field->bar_column)
 			continue;
 		const struct column *column = field->bar_column;
 		const double amount = amount_of(&widget->table, column, row);

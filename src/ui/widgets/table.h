@@ -21,10 +21,10 @@ struct table_field {
 	const struct column *column; /* NULL leaves the field out. */
 	const char *heading;
 	int gap;
-	int width;     /* 0 takes a share of what the others leave, */
-	int max_width; /* up to this. */
+	int width;                       /* 0 takes a share of what the others leave, */
+	int max_width;                   /* up to this. */
+	const struct column *bar_column; /* What the bar after it shows, or NULL. */
 	int bar_width;
-	const struct column *bar_column;
 	const char *bar_heading;
 	/* Each of these is NULL for the usual. */
 	cell_styler *style;
