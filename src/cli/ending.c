@@ -8,7 +8,7 @@
 #include "cli/signals.h"
 #include "core/base/text.h"
 #include "core/query/time/gaps.h"
-#include "pmu/target/family.h"
+#include "pmu/target/command_tree.h"
 #include "ui/panes/panes.h"
 
 /* timeout(1) and systemd signal ptop first, and the others a moment later. */
@@ -26,7 +26,7 @@ enum {
 };
 
 struct waiter {
-	struct family family;
+	struct command_tree tree;
 	int output;
 	struct buffer line; /* The last, unfinished line of the command's output. */
 };
@@ -60,7 +60,7 @@ static bool pass_output_on(struct waiter *waiter)
 /* Ends early at an interrupt, or when the command exits. */
 static void pause_for(struct waiter *waiter, uint64_t pause_ns)
 {
-	const struct child *child = waiter->family.child;
+	const struct child *child = waiter->tree.child;
 	int status;
 	struct pollfd waits[] = {
 		{signals_descriptor(), POLLIN, 0},
@@ -78,13 +78,13 @@ static void pause_for(struct waiter *waiter, uint64_t pause_ns)
 
 /* The oldest process that is waited for or, with `left_alone`, that is left running. NULL if there
  * is none. `names` gets a list of them. */
-static const struct family_member *oldest_member(const struct family *family, bool left_alone,
-						 struct sentence *names)
+static const struct command_process *oldest_member(const struct command_tree *tree, bool left_alone,
+						   struct sentence *names)
 {
-	const struct family_member *first = NULL;
+	const struct command_process *first = NULL;
 	CLEANUP(buffer_deinit) struct buffer list = {0};
 	size_t count = 0;
-	ARRAY_EACH(member, &family->members) {
+	ARRAY_EACH(member, &tree->members) {
 		if (member->left_alone != left_alone || count++ >= MOST_NAMES)
 			continue;
 		buffer_format(&list, "%s%s %d", first ? ", " : "", member->status.name,
@@ -100,7 +100,7 @@ static const struct family_member *oldest_member(const struct family *family, bo
 /* Returns whether the command still runs. */
 static bool let_run(struct waiter *waiter, uint64_t until_ns)
 {
-	const struct child *child = waiter->family.child;
+	const struct child *child = waiter->tree.child;
 	int status;
 	for (bool said = false; !command_has_exited(child, &status); said = true) {
 		const uint64_t now_ns = clock_now_ns();
@@ -117,31 +117,31 @@ static bool let_run(struct waiter *waiter, uint64_t until_ns)
 static void let_signals_settle(struct waiter *waiter)
 {
 	const uint64_t end_ns = clock_now_ns() + SETTLE_NS;
-	while (!command_group_signals(waiter->family.child) && clock_now_ns() < end_ns) {
+	while (!command_group_signals(waiter->tree.child) && clock_now_ns() < end_ns) {
 		signals_take_ctrl_c();
 		pause_for(waiter, SHORTEST_PAUSE_NS);
 	}
 }
 
-static void announce(const struct family_member *first, const char *names)
+static void announce(const struct command_process *first, const char *names)
 {
-	if (first->told)
+	if (first->signalled)
 		run_say("waiting for %s to finish. Press Ctrl-C to kill instead.", names);
 	else
 		run_say("waiting for %s to finish, with SIGTERM after %d s. Press Ctrl-C to kill "
 			"instead.",
-			names, FAMILY_GRACE_SECONDS);
+			names, COMMAND_TREE_GRACE_SECONDS);
 }
 
 static void stop_and_wait(struct waiter *waiter)
 {
-	struct family *family = &waiter->family;
+	struct command_tree *tree = &waiter->tree;
 	const uint64_t start_ns = clock_now_ns();
 	struct sentence names;
 	pid_t announced = 0;
 	bool killing = false;
-	family_stop(family);
-	for (const struct family_member *first; (first = oldest_member(family, false, &names));) {
+	command_tree_stop(tree);
+	for (const struct command_process *first; (first = oldest_member(tree, false, &names));) {
 		const uint64_t age_ns = clock_now_ns() - start_ns;
 		const bool ctrl_c = signals_take_ctrl_c();
 		if (ctrl_c && announced && killing) {
@@ -157,15 +157,15 @@ static void stop_and_wait(struct waiter *waiter)
 			announced = first->pid;
 		}
 		if (killing)
-			family_kill(family);
+			command_tree_kill(tree);
 		pause_for(waiter, MAX(MIN(age_ns / 4, LONGEST_PAUSE_NS), SHORTEST_PAUSE_NS));
-		family_update(family);
+		command_tree_update(tree);
 	}
 }
 
 void ending_await(const struct child *child, struct ending ending)
 {
-	struct waiter waiter = {.family.child = child,
+	struct waiter waiter = {.tree.child = child,
 				.output = ending.after_screens ? ending.output : -1};
 	const bool runs = let_run(&waiter, ending.spared_until_ns);
 	const bool interrupted = signals_interrupted();
@@ -174,8 +174,8 @@ void ending_await(const struct child *child, struct ending ending)
 	if (runs || interrupted || command_group_signals(child)) {
 		stop_and_wait(&waiter);
 	} else {
-		family_update(&waiter.family);
-		ARRAY_EACH(member, &waiter.family.members)
+		command_tree_update(&waiter.tree);
+		ARRAY_EACH(member, &waiter.tree.members)
 			member->left_alone = true;
 	}
 	for (int count = 0; count < MOST_LAST_READS && pass_output_on(&waiter); count++)
@@ -183,8 +183,8 @@ void ending_await(const struct child *child, struct ending ending)
 	if (waiter.line.count)
 		print_line(&waiter);
 	struct sentence names;
-	if (oldest_member(&waiter.family, true, &names))
+	if (oldest_member(&waiter.tree, true, &names))
 		run_say("the command has left %s running.", names.text);
-	family_deinit(&waiter.family);
+	command_tree_deinit(&waiter.tree);
 	buffer_deinit(&waiter.line);
 }

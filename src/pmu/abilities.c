@@ -5,20 +5,20 @@
 
 #include "pmu/capture/ring_set.h"
 #include "pmu/cost/patches.h"
-#include "pmu/events/plan.h"
+#include "pmu/events/event_set.h"
 
 static const struct recorder_options USUAL = {.target.kind = TARGET_PROCESSES,
 					      .call_graph = CALL_GRAPH_DWARF};
 
-/* Plans a recording as ptop would. The events are the caller's to free. */
-static event_list try_plan(const struct kernel *kernel, const struct recorder_options *options)
+/* Chooses events as a recording would. The events are the caller's to free. */
+static event_list try_events(const struct kernel *kernel, const struct recorder_options *options)
 {
 	CLEANUP(text_pool_deinit) struct text_pool texts = {0};
 	const struct negotiation negotiation = {
 		.kernel = kernel, .cpus = sysfs_online_cpus(kernel), .texts = &texts};
 	event_list events = {0};
 	struct error ignored;
-	if (!plan_events(options, &negotiation, &events, &ignored))
+	if (!event_set_choose(options, &negotiation, &events, &ignored))
 		events.count = 0;
 	return events;
 }
@@ -40,7 +40,7 @@ static uint64_t largest_ring(const struct kernel *kernel, size_t count, uint64_t
 
 static void probe_events(const struct kernel *kernel, struct abilities *abilities)
 {
-	event_list events = try_plan(kernel, &USUAL);
+	event_list events = try_events(kernel, &USUAL);
 	if (events.count) {
 		const struct perf_event_attr *attr = &events.items[0].attr;
 		abilities->samples_cycles = event_is_hardware(events.items);
@@ -58,7 +58,7 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 	ARRAY_FREE(&events);
 	struct recorder_options with_data = USUAL;
 	with_data.data_page_size = true;
-	events = try_plan(kernel, &with_data);
+	events = try_events(kernel, &with_data);
 	ARRAY_EACH(event, &events)
 		if (event->attr.sample_type & PERF_SAMPLE_ADDR)
 			abilities->memory_events = event_is_hardware(event);
@@ -68,7 +68,7 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 struct abilities abilities_probe(const struct kernel *kernel)
 {
 	const cpu_set_t cpus = sysfs_online_cpus(kernel);
-	CLEANUP(names_deinit) struct names cores = sysfs_core_pmus(kernel);
+	CLEANUP(file_names_deinit) struct file_names cores = sysfs_core_pmus(kernel);
 	AUTO_FREE char *tracepoints = sysfs_tracepoint_folder(kernel);
 	struct abilities abilities = {
 		.paranoid_level = kernel_setting(kernel, "perf_event_paranoid", 2),
@@ -94,7 +94,7 @@ struct abilities abilities_probe(const struct kernel *kernel)
 	return abilities;
 }
 
-struct sieve {
+struct event_filter {
 	const struct kernel *kernel;
 	const char *filter;
 	catalogue_visitor *visit;
@@ -104,7 +104,7 @@ struct sieve {
 static bool can_sample(const struct kernel *kernel, const char *name, enum event_family family)
 {
 	const struct recorder_options options = {.target.kind = TARGET_PROCESSES, .events = name};
-	event_list events = try_plan(kernel, &options);
+	event_list events = try_events(kernel, &options);
 	/* A timer that stands in for cycles is not cycles. */
 	const bool opens =
 		events.count && (family != FAMILY_HARDWARE || event_is_hardware(events.items));
@@ -112,26 +112,26 @@ static bool can_sample(const struct kernel *kernel, const char *name, enum event
 	return opens;
 }
 
-static void sift(void *context, const struct catalogue_entry *entry)
+static void visit_if_wanted(void *context, const struct catalogue_entry *entry)
 {
-	struct sieve *sieve = context;
-	const char *filter = sieve->filter;
+	struct event_filter *wanted = context;
+	const char *filter = wanted->filter;
 	if (filter && !strcasestr(entry->name, filter) && !strcasestr(entry->alias, filter) &&
 	    !strcasestr(entry->description, filter))
 		return;
 	/* Closing a tracepoint makes the kernel wait some tens of milliseconds. */
 	const bool opens = entry->family == FAMILY_TRACEPOINT ||
-			   can_sample(sieve->kernel, entry->name, entry->family);
+			   can_sample(wanted->kernel, entry->name, entry->family);
 	if (opens)
-		sieve->visit(sieve->context, entry);
+		wanted->visit(wanted->context, entry);
 }
 
 void abilities_visit_events(const struct kernel *kernel, enum event_family family,
 			    const char *filter, catalogue_visitor *visit, void *context)
 {
-	struct sieve sieve = {
+	struct event_filter wanted = {
 		.kernel = kernel, .filter = filter, .visit = visit, .context = context};
 	/* Vendors' names are known from the CPU's model, even where no PMU is passed through. */
 	if (family != FAMILY_VENDOR || can_sample(kernel, "cycles", FAMILY_HARDWARE))
-		catalogue_visit(kernel, family, sift, &sieve);
+		catalogue_visit(kernel, family, visit_if_wanted, &wanted);
 }

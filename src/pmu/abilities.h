@@ -4,7 +4,7 @@
 #include "pmu/events/catalogue.h"
 
 struct abilities {
-	int refusal; /* Why not even an idle event opens, or 0. */
+	int refusal; /* Why not even a dummy event opens, or 0. */
 	int64_t paranoid_level;
 	bool kernel_time;
 	bool whole_cpus;

@@ -37,7 +37,7 @@ bool kernel_accepts(const struct kernel *kernel, const struct perf_event_attr *a
 /* A value from /proc/sys/kernel. */
 int64_t kernel_setting(const struct kernel *kernel, const char *name, int64_t otherwise);
 
-/* An event that counts nothing and that any user may open, on the clock of live records. */
+/* A dummy event, which counts nothing and which any user may open, on the clock of live records. */
 struct perf_event_attr kernel_idle_event(void);
 
 /* ENOENT and the like. */

@@ -11,7 +11,7 @@
 #include "core/base/thread.h"
 #include "pmu/capture/collector.h"
 #include "pmu/capture/lifetimes.h"
-#include "pmu/events/plan.h"
+#include "pmu/events/event_set.h"
 #include "pmu/target/snapshot.h"
 
 /* The first that opens is used. */
@@ -168,7 +168,7 @@ static bool start_sampling(struct recorder *recorder, const struct kernel *kerne
 	const struct capture_request request = {kernel, options, &recorder->target,
 						&recorder->negotiation,
 						.events = &recorder->events};
-	return plan_events(options, &recorder->negotiation, &recorder->events, error) &&
+	return event_set_choose(options, &recorder->negotiation, &recorder->events, error) &&
 	       prepare_command(recorder, error) &&
 	       collector_init(&recorder->collector, captures, request, &recorder->command,
 			      &recorder->collected, error) &&
@@ -204,7 +204,7 @@ static void describe_start(struct recorder *recorder, const struct kernel *kerne
 		.has_switches = capture->has_switches,
 	};
 	queue_push(&recorder->from_proc, LANE_UNBOUNDED, &record);
-	plan_describe_events(&recorder->events, &recorder->texts, 0, &recorder->from_proc);
+	event_set_describe(&recorder->events, &recorder->texts, 0, &recorder->from_proc);
 	snapshot_init(&recorder->snapshot, &recorder->from_proc, recorder->target.kind,
 		      &recorder->events, capture->has_data_mappings);
 	snapshot_target(&recorder->snapshot, &collector->usage,

@@ -1,4 +1,4 @@
-/* The recording engine: a source of records from a live target. */
+/* The recorder: a source of records from a live target. */
 #pragma once
 
 #include "core/record/source.h"
@@ -14,7 +14,7 @@ enum target_kind {
 /* As the user wrote it. */
 struct target {
 	enum target_kind kind;
-	const char *ids;    /* -p or -t: numbers or a name, parted by commas or spaces. */
+	const char *ids;    /* -p or -t: numbers or a name, separated by commas or spaces. */
 	const char *cpus;   /* -C, or NULL for all. */
 	const char *cgroup; /* -G, or NULL. */
 	char *const *command;
@@ -41,7 +41,7 @@ struct recorder_options {
 	bool data_page_size;
 	bool keep_stacks; /* For perf to unwind, which takes whole copies and the data mappings. */
 	bool off_cpu;
-	bool exit_counts; /* By the kernel, which makes the target's switches dearer. */
+	bool exit_counts; /* --stat: the kernel reports each thread's CPU time as it exits. */
 	uint64_t ring_bytes;
 	uint64_t queue_bytes; /* For samples that wait to be analysed. */
 	uint64_t duration_ns;
@@ -51,7 +51,7 @@ struct recorder_options {
 };
 
 /* Starts sampling. The source ends by itself when the target exits or the duration is over.
- * A command runs on even when the source is closed: see family.h. */
+ * A command runs on even when the source is closed: see command_tree.h. */
 struct source *recorder_open(const struct recorder_options *options, struct error *error);
 
 /* The command that a source has started, or NULL. Any source will do. */

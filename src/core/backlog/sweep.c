@@ -172,11 +172,6 @@ static void unmark_older_half(const struct checkpoint *self, size_t class, size_
 	}
 }
 
-static int compare_serials(const void *first, const void *second)
-{
-	return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
-}
-
 /* Threads whose EXIT was lost are among the silent ones. */
 static void drop_more_silent_half(struct checkpoint *self)
 {
@@ -184,7 +179,7 @@ static void drop_more_silent_half(struct checkpoint *self)
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&self->threads, &position, &slot);)
 		ARRAY_PUSH(&heard, ((const struct kept_thread *)map_pointer(slot.value))->heard);
-	ARRAY_SORT(&heard, compare_serials);
+	ARRAY_SORT(&heard, compare_uint64);
 	if (heard.count)
 		sweep_tasks(self, heard.items[(heard.count - 1) / 2] + 1);
 	ARRAY_FREE(&heard);

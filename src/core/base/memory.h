@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #include "core/base/error.h"
@@ -41,6 +42,11 @@ NEVER_NULL void *memory_resize(void *block, size_t count, size_t size);
 NEVER_NULL void *memory_copy(const void *bytes, size_t size);
 NEVER_NULL char *memory_copy_text(const char *text);
 NEVER_NULL PRINTF_LIKE(1) char *memory_format(const char *format, ...);
+
+static inline int compare_uint64(const void *first, const void *second)
+{
+	return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
 
 static inline void memory_release(void *variable)
 {

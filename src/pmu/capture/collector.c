@@ -8,7 +8,7 @@
 #include "core/base/file.h"
 #include "core/base/log.h"
 #include "pmu/cost/patches.h"
-#include "pmu/events/plan.h"
+#include "pmu/events/event_set.h"
 
 enum {
 	/* A round hands records to the analyser. The first come early, for the first screen. */
@@ -159,8 +159,8 @@ static void hold_overhead_limit(struct collector *collector)
 	capture->ops->stop(capture, false);
 	drain(collector, true);
 	overhead_limit_begin_window(&collector->overhead_limit, sample_counts, cpu_ns);
-	plan_describe_events(collector->request.events, collector->request.negotiation->texts,
-			     clock_now_ns(), collector->intake.queue);
+	event_set_describe(collector->request.events, collector->request.negotiation->texts,
+			   clock_now_ns(), collector->intake.queue);
 	collector->failed = !capture->ops->start(capture, collector->start_ns, &collector->failure);
 }
 

@@ -1,4 +1,4 @@
-/* A ring that the kernel writes records to. It belongs to an idle event, so that it outlives the
+/* A ring that the kernel writes records to. It belongs to a dummy event, so that it outlives the
  * threads and events that are sent to it, and polling it never hangs up. */
 #pragma once
 

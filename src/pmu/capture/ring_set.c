@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "pmu/cost/measure_sample.h"
-#include "pmu/events/plan.h"
+#include "pmu/events/event_set.h"
 
 enum {
 	/* A guess for events that come at the target's pace. */

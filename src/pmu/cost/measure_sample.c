@@ -35,16 +35,11 @@ struct gaps {
 	size_t count;
 };
 
-static int compare_gaps(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static uint64_t typical_ns(struct gaps *gaps)
 {
 	if (gaps->count < FEWEST_GAPS)
 		return UNKNOWN;
-	qsort(gaps->ns, gaps->count, sizeof *gaps->ns, compare_gaps);
+	qsort(gaps->ns, gaps->count, sizeof *gaps->ns, compare_uint64);
 	const uint64_t limit_ns = gaps->ns[gaps->count / 2] * OUTLIER_FACTOR;
 	uint64_t total_ns = gaps->ns[0];
 	size_t count = 1;

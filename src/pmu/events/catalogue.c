@@ -77,11 +77,12 @@ static void visit_caches(catalogue_visitor *visit, void *context)
 
 static void visit_pmus(const struct kernel *kernel, catalogue_visitor *visit, void *context)
 {
-	CLEANUP(names_deinit) struct names pmus = sysfs_pmus(kernel);
+	CLEANUP(file_names_deinit) struct file_names pmus = sysfs_pmus(kernel);
 	char name[EVENT_NAME_BYTES];
 	struct catalogue_entry entry = {FAMILY_PMU, name, "", "", 0, 0};
 	ARRAY_EACH(pmu, &pmus) {
-		CLEANUP(names_deinit) struct names events = sysfs_pmu_files(kernel, *pmu, "events");
+		CLEANUP(file_names_deinit)
+		struct file_names events = sysfs_pmu_files(kernel, *pmu, "events");
 		ARRAY_EACH(event, &events) {
 			snprintf(name, sizeof name, "%s/%s/", *pmu, *event);
 			/* NAME.scale and NAME.unit describe an event. */
@@ -99,12 +100,13 @@ static void visit_tracepoints(const struct kernel *kernel, catalogue_visitor *vi
 	AUTO_FREE char *folder = sysfs_tracepoint_folder(kernel);
 	if (!folder)
 		return;
-	CLEANUP(names_deinit) struct names systems = names_in("%s", folder);
+	CLEANUP(file_names_deinit) struct file_names systems = file_names_in("%s", folder);
 	char name[EVENT_NAME_BYTES];
 	const struct catalogue_entry entry = {FAMILY_TRACEPOINT,    name, "", "",
 					      PERF_TYPE_TRACEPOINT, 0};
 	ARRAY_EACH(system, &systems) {
-		CLEANUP(names_deinit) struct names events = names_in("%s/%s", folder, *system);
+		CLEANUP(file_names_deinit)
+		struct file_names events = file_names_in("%s/%s", folder, *system);
 		ARRAY_EACH(event, &events) {
 			snprintf(name, sizeof name, "%s:%s", *system, *event);
 			if (strcmp(*event, "enable") != 0 && strcmp(*event, "filter") != 0)

@@ -19,8 +19,8 @@ struct catalogue_entry {
 	const char *name;
 	const char *alias;       /* "" if it has none. */
 	const char *description; /* Likewise. */
-	uint32_t type;           /* These two are set up to FAMILY_CACHE, and for tracepoints */
-	uint64_t config;         /* the type alone. */
+	uint32_t type;           /* Set up to FAMILY_CACHE, and for tracepoints. */
+	uint64_t config;         /* Set up to FAMILY_CACHE. */
 };
 
 /* The entry lasts for the call. */

@@ -1,7 +1,7 @@
 #include "pmu/events/clusters.h"
 
-/* What the PMUs call the timelines' counters. Older kernels take only these on a chosen PMU. */
-static const char *const OWN_NAMES[][2] = {
+/* Arm's names for the timelines' counters. On a chosen PMU, older kernels accept only these. */
+static const char *const ARM_NAMES[][2] = {
 	{"cycles", "cpu_cycles"},
 	{"instructions", "inst_retired"},
 	{"iTLB-load-misses", "l1i_tlb_refill"},
@@ -23,15 +23,15 @@ void clusters_split(const struct kernel *kernel, struct event *event)
 {
 	if (!event_is_hardware(event) || event->encoding_count > 1)
 		return;
-	const char *own_name = event->name;
-	for (size_t index = 0; index < COUNT_OF(OWN_NAMES); index++)
-		if (strcmp(event->name, OWN_NAMES[index][0]) == 0)
-			own_name = OWN_NAMES[index][1];
-	CLEANUP(names_deinit) struct names pmus = sysfs_core_pmus(kernel);
+	const char *arm_name = event->name;
+	for (size_t index = 0; index < COUNT_OF(ARM_NAMES); index++)
+		if (strcmp(event->name, ARM_NAMES[index][0]) == 0)
+			arm_name = ARM_NAMES[index][1];
+	CLEANUP(file_names_deinit) struct file_names pmus = sysfs_core_pmus(kernel);
 	size_t count = 0;
 	ARRAY_EACH(pmu, &pmus)
 		if (count < EVENT_ENCODING_LIMIT &&
-		    (encode_on(kernel, *pmu, own_name, &event->encodings[count]) ||
+		    (encode_on(kernel, *pmu, arm_name, &event->encodings[count]) ||
 		     encode_on(kernel, *pmu, event->name, &event->encodings[count])))
 			event->encoding_count = ++count;
 }

@@ -46,7 +46,8 @@ struct event_label {
 	char text[EVENT_NAME_BYTES + 32];
 };
 
-/* As it stands: "cycles:pp". With `exact`, a restriction that ptop added shows too. */
+/* Its name after any fallback: "cycles:pp". With `exact`, a restriction that ptop added shows too.
+ */
 struct event_label event_label(const struct event *event, bool exact);
 
 /* Its role and unit as it stands: a fallback can change them, as from cycles to a timer. */
@@ -55,7 +56,7 @@ bool event_is(const struct event *event, uint32_t type, uint64_t config);
 bool event_is_clock(const struct event *event);
 /* Whether a hardware counter raises it. */
 bool event_is_hardware(const struct event *event);
-/* Whether the hardware notes its samples ahead of their interrupts, as PEBS and IBS do. */
+/* Whether the hardware records the address before the interrupt, as PEBS and IBS do. */
 bool event_is_precise(const struct kernel *kernel, const struct event *event);
-/* Whether it does nothing but lend addresses. Such an event is the last. */
+/* Whether it is only there to give the first event exact addresses. Such an event is the last. */
 bool event_is_companion(const struct event *event);

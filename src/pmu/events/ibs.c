@@ -17,7 +17,7 @@ bool ibs_serves(const struct kernel *kernel, const struct event *event)
 	return sysfs_pmu_encoding(kernel, "ibs_op", &ibs) && (forwarded || type == ibs.type);
 }
 
-static bool insists(const struct kernel *kernel, const struct event *event)
+static bool requires_ibs(const struct kernel *kernel, const struct event *event)
 {
 	return !event->modifiers.most_precise || names_ibs(kernel, event);
 }
@@ -41,14 +41,14 @@ bool ibs_assign(const struct negotiation *negotiation, event_list *events, struc
 	ARRAY_EACH(event, events) {
 		if (!ibs_serves(kernel, event))
 			continue;
-		if (holder && insists(kernel, holder) && insists(kernel, event))
+		if (holder && requires_ibs(kernel, holder) && requires_ibs(kernel, event))
 			return error_set(
 				error,
 				"'%s' and '%s' both need IBS, which samples one event at a "
 				"time.\nLeave one out, or use :P for it: that gives way.",
 				holder->requested, event->requested);
 		struct event *loser = event;
-		if (!holder || insists(kernel, event)) {
+		if (!holder || requires_ibs(kernel, event)) {
 			loser = holder;
 			holder = event;
 		}

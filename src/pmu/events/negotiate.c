@@ -103,9 +103,9 @@ static bool explain(const struct negotiation *negotiation, const struct event *e
 			 kernel_error_name(cause));
 }
 
-/* Says what the user would otherwise assume to be there. */
-static void tell_changes(const struct negotiation *negotiation, const struct event *wanted,
-			 const struct event *event)
+/* Names what was given up, where the user would otherwise assume that it is there. */
+static void warn_of_changes(const struct negotiation *negotiation, const struct event *wanted,
+			    const struct event *event)
 {
 	struct queue *notices = negotiation->notices;
 	if (event->attr.exclude_kernel && !wanted->attr.exclude_kernel)
@@ -154,6 +154,6 @@ bool negotiate(const struct negotiation *negotiation, struct event *event,
 			"later. Leave out --%s-page-size.",
 			lacks_data ? "data" : "code", lacks_data ? "data" : "code");
 	if (negotiation->notices)
-		tell_changes(negotiation, &wanted, event);
+		warn_of_changes(negotiation, &wanted, event);
 	return true;
 }

@@ -69,7 +69,7 @@ static void add_on_every_core(const struct kernel *kernel, struct event *event,
 	if (kernel->architecture == ARCH_X86_64 &&
 	    (generic->type == PERF_TYPE_HARDWARE || generic->type == PERF_TYPE_HW_CACHE ||
 	     generic->type == PERF_TYPE_RAW)) {
-		CLEANUP(names_deinit) struct names cores = sysfs_core_pmus(kernel);
+		CLEANUP(file_names_deinit) struct file_names cores = sysfs_core_pmus(kernel);
 		struct encoding encoding;
 		ARRAY_EACH(core, &cores)
 			if (sysfs_pmu_encoding(kernel, *core, &encoding)) {
@@ -101,8 +101,10 @@ static bool apply_common_term(struct event *event, struct encoding *encoding, co
 static bool unknown_term(const struct kernel *kernel, const char *pmu, const char *key,
 			 const struct event *event, struct error *error)
 {
-	CLEANUP(names_deinit) struct names formats = sysfs_pmu_files(kernel, pmu, "format");
-	CLEANUP(names_deinit) struct names aliases = sysfs_pmu_files(kernel, pmu, "events");
+	CLEANUP(file_names_deinit)
+	struct file_names formats = sysfs_pmu_files(kernel, pmu, "format");
+	CLEANUP(file_names_deinit)
+	struct file_names aliases = sysfs_pmu_files(kernel, pmu, "events");
 	struct suggestion suggestion = {.typed = key};
 	suggestion_offer(&suggestion, "period");
 	suggestion_offer(&suggestion, "freq");
@@ -159,7 +161,7 @@ static bool apply_terms(const struct kernel *kernel, const char *pmu, const char
 static bool add_aliases(const struct kernel *kernel, const struct event_phrase *phrase,
 			struct event *event, struct error *error)
 {
-	CLEANUP(names_deinit) struct names pmus = sysfs_pmus(kernel);
+	CLEANUP(file_names_deinit) struct file_names pmus = sysfs_pmus(kernel);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	ARRAY_EACH(pmu, &pmus) {
 		struct encoding encoding;

@@ -39,7 +39,7 @@ static bool add_modifiers(struct modifiers *modifiers, const char *letters, size
 	return true;
 }
 
-/* Commas between slashes part terms, not events. */
+/* Commas between slashes separate terms, not events. */
 static size_t event_length(const char *text)
 {
 	bool in_terms = false;

@@ -17,14 +17,14 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-struct names names_in(const char *folder_format, ...)
+struct file_names file_names_in(const char *folder_format, ...)
 {
 	char path[PATH_MAX];
 	va_list arguments;
 	va_start(arguments, folder_format);
 	vsnprintf(path, sizeof path, folder_format, arguments);
 	va_end(arguments);
-	struct names names = {0};
+	struct file_names names = {0};
 	DIR *folder = opendir(path);
 	if (!folder)
 		return names;
@@ -36,7 +36,7 @@ struct names names_in(const char *folder_format, ...)
 	return names;
 }
 
-void names_deinit(struct names *names)
+void file_names_deinit(struct file_names *names)
 {
 	ARRAY_EACH(name, names)
 		free(*name);
@@ -97,28 +97,28 @@ uint64_t sysfs_huge_page_bytes(const struct kernel *kernel)
 	return (uint64_t)bytes;
 }
 
-struct names sysfs_pmus(const struct kernel *kernel)
+struct file_names sysfs_pmus(const struct kernel *kernel)
 {
-	return names_in(PMU_FOLDER, kernel->root);
+	return file_names_in(PMU_FOLDER, kernel->root);
 }
 
-struct names sysfs_core_pmus(const struct kernel *kernel)
+struct file_names sysfs_core_pmus(const struct kernel *kernel)
 {
-	CLEANUP(names_deinit) struct names all = sysfs_pmus(kernel);
-	struct names cores = {0};
+	CLEANUP(file_names_deinit) struct file_names all = sysfs_pmus(kernel);
+	struct file_names cores = {0};
 	CLEANUP(buffer_deinit) struct buffer cpus = {0};
 	/* Other PMUs name their CPUs in `cpumask`. */
 	ARRAY_EACH(pmu, &all)
 		if (sysfs_pmu_read(kernel, *pmu, ".", "cpus", &cpus))
 			ARRAY_PUSH(&cores, memory_copy_text(*pmu));
 	if (cores.count == 1)
-		names_deinit(&cores);
+		file_names_deinit(&cores);
 	return cores;
 }
 
-struct names sysfs_pmu_files(const struct kernel *kernel, const char *pmu, const char *folder)
+struct file_names sysfs_pmu_files(const struct kernel *kernel, const char *pmu, const char *folder)
 {
-	return names_in(PMU_FOLDER "/%s/%s", kernel->root, pmu, folder);
+	return file_names_in(PMU_FOLDER "/%s/%s", kernel->root, pmu, folder);
 }
 
 bool sysfs_pmu_read(const struct kernel *kernel, const char *pmu, const char *folder,

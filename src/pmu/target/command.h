@@ -15,8 +15,8 @@ struct child {
 	int descriptor; /* Readable once it has exited; -1 before Linux 5.3. */
 	const char *name;
 	bool runs; /* Its exec has succeeded. */
-	/* An idle process beside the command. A signal does not say whether it was for ptop alone
-	 * or for its whole process group, but only the second kind reaches this one too. */
+	/* An idle process in the command's group. A signal does not say whether it was for ptop
+	 * alone or for its whole process group, but only the second kind reaches this one too. */
 	pid_t witness;
 	int witness_input;
 	/* The command's orphans become ptop's children, so that they can still be found. */
@@ -39,5 +39,5 @@ void command_let_go(struct child *child);
 uint64_t command_group_signals(const struct child *child);
 bool command_starts_ignoring(int signal_number);
 
-/* Sends no signal: see family.h. */
+/* Sends no signal: see command_tree.h. */
 void command_end(struct child *child);

@@ -1,6 +1,6 @@
 sources += files(
   'command.c',
-  'family.c',
+  'command_tree.c',
   'process_list.c',
   'procfs.c',
   'sleepers.c',

@@ -1,11 +1,11 @@
 #include "pmu/target/snapshot.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/symbols/files/process_maps.h"
 #include "pmu/target/sleepers.h"
 
 enum {
@@ -44,33 +44,6 @@ static void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_
 				  snapshot->queue);
 }
 
-static bool parse_mapping(char *line, struct mmap_record *mapping)
-{
-	char *rest = line;
-	*mapping = (struct mmap_record){.start = strtoull(rest, &rest, 16)};
-	if (*rest != '-')
-		return false;
-	mapping->length = strtoull(rest + 1, &rest, 16) - mapping->start;
-	if (strnlen(rest, 6) < 6)
-		return false;
-	mapping->protection = (rest[1] == 'r' ? PROT_READ : 0U) |
-			      (rest[2] == 'w' ? PROT_WRITE : 0U) |
-			      (rest[3] == 'x' ? PROT_EXEC : 0U);
-	mapping->flags = rest[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	mapping->file_offset = strtoull(rest + 5, &rest, 16);
-	mapping->major = (uint32_t)strtoul(rest, &rest, 16);
-	if (*rest != ':')
-		return false;
-	mapping->minor = (uint32_t)strtoul(rest + 1, &rest, 16);
-	mapping->inode = strtoull(rest, &rest, 10);
-	rest += strspn(rest, " ");
-	/* As the kernel's own records have them. */
-	mapping->path = !*rest || text_starts_with(rest, "[anon:") ? "//anon"
-			: strlen(rest) >= PATH_MAX                 ? "//toolong"
-								   : rest;
-	return true;
-}
-
 /* A process whose first thread has exited shows its mappings only through the others. */
 static void read_maps(pid_t pid, struct buffer *text)
 {
@@ -98,7 +71,7 @@ void snapshot_mappings(struct snapshot *snapshot, int32_t pid, uint64_t time_ns)
 	for (char *line = strtok_r((char *)text.items, "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest)) {
 		struct mmap_record mapping;
-		if (parse_mapping(line, &mapping) &&
+		if (process_maps_parse(line, &mapping) &&
 		    (mapping.protection & PROT_EXEC ||
 		     (snapshot->with_data && mapping.protection))) {
 			ARRAY_PUSH(&mappings, mapping);

@@ -4,7 +4,7 @@
 
 #include "core/base/file.h"
 #include "pmu/capture/collector.h"
-#include "pmu/events/plan.h"
+#include "pmu/events/event_set.h"
 #include "support/scripted_kernel.h"
 #include "unit.h"
 
@@ -28,7 +28,7 @@ static void collector_start(struct script script, const struct recorder_options 
 					   .notices = &queue};
 	const struct capture_request request = {kernel, &options, &target, &negotiation,
 						.events = &events};
-	ck_assert_msg(plan_events(&options, &negotiation, &events, &error) &&
+	ck_assert_msg(event_set_choose(&options, &negotiation, &events, &error) &&
 			      collector_init(&collector, SCRIPT_CAPTURES, request, &NO_COMMAND,
 					     &queue, &error),
 		      "%s", error.message);

@@ -141,18 +141,13 @@ static void presence_deinit(struct presence *presence)
 	free(presence->callee);
 }
 
-static int compare_offsets(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static void list_sampled_addresses(struct profile *profile, struct annotation *annotation)
 {
 	ARRAY(uint64_t) offsets = {0};
 	ARRAY_EACH(frame, &profile->code.frames)
 		if (frame->function == annotation->function && frame->function >= MARK_COUNT)
 			ARRAY_PUSH(&offsets, frame->offset);
-	ARRAY_SORT(&offsets, compare_offsets);
+	ARRAY_SORT(&offsets, compare_uint64);
 	ARRAY_EACH(offset, &offsets)
 		if (offset == offsets.items || *offset != offset[-1])
 			listing_add_bare(profile, annotation, *offset);

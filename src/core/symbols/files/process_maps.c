@@ -1,23 +1,37 @@
 #include "core/symbols/files/process_maps.h"
 
+#include <limits.h>
 #include <sys/mman.h>
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/symbols/mapped_path.h"
 
-/* Parses a line of /proc/PID/maps. True if it maps a file. */
-static bool parse_mapping(const char *line, struct mmap_record *mapping)
+bool process_maps_parse(const char *line, struct mmap_record *mapping)
 {
 	char *rest = NULL;
 	*mapping = (struct mmap_record){.start = strtoull(line, &rest, 16)};
+	if (*rest != '-')
+		return false;
 	mapping->length = strtoull(rest + 1, &rest, 16) - mapping->start;
-	mapping->protection = rest[3] == 'x' ? PROT_EXEC : 0;
+	if (strnlen(rest, 6) < 6)
+		return false;
+	mapping->protection = (rest[1] == 'r' ? PROT_READ : 0U) |
+			      (rest[2] == 'w' ? PROT_WRITE : 0U) |
+			      (rest[3] == 'x' ? PROT_EXEC : 0U);
+	mapping->flags = rest[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	mapping->file_offset = strtoull(rest + 5, &rest, 16);
 	mapping->major = (uint32_t)strtoul(rest, &rest, 16);
+	if (*rest != ':')
+		return false;
 	mapping->minor = (uint32_t)strtoul(rest + 1, &rest, 16);
 	mapping->inode = strtoull(rest, &rest, 10);
-	mapping->path = rest + strspn(rest, " ");
-	return mapping->inode && !mapped_path_is_anonymous(mapping->path);
+	rest += strspn(rest, " ");
+	/* As the kernel's own records have them. */
+	mapping->path = !*rest || text_starts_with(rest, "[anon:") ? "//anon"
+			: strlen(rest) >= PATH_MAX                 ? "//toolong"
+								   : rest;
+	return true;
 }
 
 struct process_maps process_maps_read(int32_t pid)
@@ -30,7 +44,8 @@ struct process_maps process_maps_read(int32_t pid)
 	for (const char *line = strtok_r((char *)maps.text.items, "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest)) {
 		struct mmap_record mapping;
-		if (parse_mapping(line, &mapping))
+		if (process_maps_parse(line, &mapping) && mapping.inode &&
+		    !mapped_path_is_anonymous(mapping.path))
 			ARRAY_PUSH(&maps.files, mapping);
 	}
 	return maps;

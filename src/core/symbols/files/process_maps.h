@@ -9,6 +9,9 @@ struct process_maps {
 	struct buffer text;
 };
 
+/* Parses a line of /proc/PID/maps. The path may point into it. */
+bool process_maps_parse(const char *line, struct mmap_record *mapping);
+
 /* Empty if the process cannot be read. */
 struct process_maps process_maps_read(int32_t pid);
 void process_maps_deinit(struct process_maps *maps);

@@ -1,6 +1,6 @@
 #include "pmu/capture/threads/columns.h"
 
-#include "pmu/events/plan.h"
+#include "pmu/events/event_set.h"
 
 static void ask_for_side_band(struct perf_event_attr *attr, bool build_ids, bool data_mappings)
 {

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "pmu/events/plan.h"
+#include "pmu/events/event_set.h"
 
 enum {
 	MOST_THREADS = 8,

@@ -2,6 +2,9 @@
 
 #include "pmu/cost/patches.h"
 
+/* A loss may go on between reading its count and its times, so they are read several times. */
+static const int READ_ATTEMPTS = 3;
+
 void lost_counters_skip_missed_ticks(struct event_table *samplers, struct cpu_ring *cpu)
 {
 	ARRAY_EACH(column, &samplers->columns) {
@@ -13,7 +16,7 @@ void lost_counters_skip_missed_ticks(struct event_table *samplers, struct cpu_ri
 	}
 }
 
-void lost_counters_read(struct event_table *table, struct loss_ledger *ledger,
+static void read_counts(struct event_table *table, struct loss_ledger *ledger,
 			struct buffer_losses *buffer)
 {
 	ARRAY_EACH(column, &table->columns) {
@@ -27,7 +30,8 @@ void lost_counters_read(struct event_table *table, struct loss_ledger *ledger,
 	}
 }
 
-void lost_counters_read_times(const struct event_table *samplers, struct buffer_losses *buffer)
+/* Asks a patched kernel for the times of a loss that has no LOST record yet. */
+static void read_times(const struct event_table *samplers, struct buffer_losses *buffer)
 {
 	/* Any event that writes to the ring can answer for it. */
 	struct loss_record pending;
@@ -39,4 +43,35 @@ void lost_counters_read_times(const struct event_table *samplers, struct buffer_
 			loss_note_pending_times(buffer, &pending);
 			return;
 		}
+}
+
+void lost_counters_count(struct event_table *samplers, struct event_table *tracking,
+			 struct ring_set *rings, struct loss_ledger *ledger,
+			 struct buffer_losses *buffer, bool stopped)
+{
+	ARRAY_EACH(cpu, &rings->cpus)
+		if (stopped && cpu->losses == buffer)
+			lost_counters_skip_missed_ticks(samplers, cpu);
+	const bool has_counters = samplers->columns.items[0].attr.read_format & PERF_FORMAT_LOST;
+	for (int attempt = 0; has_counters && attempt < READ_ATTEMPTS; attempt++) {
+		read_counts(samplers, ledger, buffer);
+		read_counts(tracking, ledger, buffer);
+		if (!samplers->patched || buffer->counted_total <= buffer->timed_total)
+			break;
+		/* The kernel either still holds the times, or has written them in a LOST record. */
+		read_times(samplers, buffer);
+		ring_set_drain(rings);
+	}
+	if (!has_counters)
+		loss_add(ledger, buffer, 0, buffer->announced_total - buffer->counted_total);
+	if (!has_counters && stopped && buffer->peak_bytes + WIRE_RECORD_LIMIT > buffer->size_bytes)
+		queue_notice(ledger->queue,
+			     "Before Linux 6.0, the count of lost samples misses the "
+			     "end of the run and includes other records.");
+	/* In these cases the first event's count includes the side band's. */
+	if (!has_counters || !tracking->columns.count)
+		ledger->side_band_gap |= buffer->unreported[0].lost > 0;
+	for (size_t event = 0; event < ledger->event_count; event++)
+		if (buffer->unreported[event].lost)
+			ring_set_warn_if_small(rings);
 }

@@ -82,11 +82,6 @@ static bool map_code(void *context)
 	return code != MAP_FAILED && munmap(code, 1) == 0;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* A thread's own clock misses its exit. Wall time includes other programs, and ptop's CPU time its
  * other threads, so the lesser of those two is used. The median batch is returned: the quickest
  * would be too low, as a timer is cheap to start while another is due before it. */
@@ -105,7 +100,7 @@ static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *cont
 		const uint64_t cpu_ns = clock_process_cpu_ns() - start_cpu_ns;
 		batch_ns[batch] = MIN(wall_ns, cpu_ns) / count;
 	}
-	qsort(batch_ns, BATCHES, sizeof *batch_ns, compare_times);
+	qsort(batch_ns, BATCHES, sizeof *batch_ns, compare_uint64);
 	return batch_ns[BATCHES / 2];
 }
 

@@ -2,7 +2,7 @@
  *
  * At a switch between two threads that inherited the same events, the kernel swaps the events and
  * leaves them running. If the second then exits, the first one's unfinished period is lost with it,
- * so a spawner is hardly ever sampled. A guard, an idle event on the spawner, stops the swapping.
+ * so a spawner is hardly ever sampled. A guard, a dummy event on the spawner, stops the swapping.
  * That makes its switches more expensive, so only threads that need a guard get one. */
 #pragma once
 

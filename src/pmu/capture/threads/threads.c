@@ -14,7 +14,6 @@
 enum {
 	/* Every read of a running event interrupts the target, and few ticks are missed. */
 	POLLS_PER_TICK_CHECK = 4,
-	LOSS_READ_ATTEMPTS = 3,
 	FEWEST_BRIEF_THREADS = 100,
 };
 
@@ -256,33 +255,8 @@ static void drain(struct capture *capture)
 static void count_lost(struct capture *capture, struct buffer_losses *buffer, bool stopped)
 {
 	struct thread_capture *threads = threads_of(capture);
-	struct loss_ledger *ledger = &threads->request->intake->losses;
-	ARRAY_EACH(cpu, &threads->rings.cpus)
-		if (stopped && cpu->losses == buffer)
-			lost_counters_skip_missed_ticks(&threads->samplers, cpu);
-	const bool has_counters = threads->side_band.read_format & PERF_FORMAT_LOST;
-	/* The loss may go on between reading its count and its times, hence the attempts. */
-	for (int attempt = 0; has_counters && attempt < LOSS_READ_ATTEMPTS; attempt++) {
-		lost_counters_read(&threads->samplers, ledger, buffer);
-		lost_counters_read(&threads->tracking, ledger, buffer);
-		if (!threads->request->patched || buffer->counted_total <= buffer->timed_total)
-			break;
-		/* The kernel either still holds the times, or has written them in a LOST record. */
-		lost_counters_read_times(&threads->samplers, buffer);
-		ring_set_drain(&threads->rings);
-	}
-	if (!has_counters)
-		loss_add(ledger, buffer, 0, buffer->announced_total - buffer->counted_total);
-	if (!has_counters && stopped && buffer->peak_bytes + WIRE_RECORD_LIMIT > buffer->size_bytes)
-		queue_notice(ledger->queue,
-			     "Before Linux 6.0, the count of lost samples misses the "
-			     "end of the run and includes other records.");
-	/* In these cases the first event's count includes the side band's. */
-	if (!has_counters || !threads->side_band_is_separate)
-		ledger->side_band_gap |= buffer->unreported[0].lost > 0;
-	for (size_t event = 0; event < ledger->event_count; event++)
-		if (buffer->unreported[event].lost)
-			ring_set_warn_if_small(&threads->rings);
+	lost_counters_count(&threads->samplers, &threads->tracking, &threads->rings,
+			    &threads->request->intake->losses, buffer, stopped);
 }
 
 static void read_counters(struct capture *capture, struct read_record readings[COUNTER_COUNT])

@@ -5,12 +5,12 @@
 #include "pmu/recorder.h"
 
 /* Resolves and negotiates the options' events, and those that other options add. */
-bool plan_events(const struct recorder_options *options, const struct negotiation *negotiation,
-		 event_list *events, struct error *error);
+bool event_set_choose(const struct recorder_options *options, const struct negotiation *negotiation,
+		      event_list *events, struct error *error);
 
 /* Queues an EVENT record for each. They point into `events` and `texts`. */
-void plan_describe_events(const event_list *events, struct text_pool *texts, uint64_t time_ns,
-			  struct queue *queue);
+void event_set_describe(const event_list *events, struct text_pool *texts, uint64_t time_ns,
+			struct queue *queue);
 
 enum {
 	STACK_USUAL_BYTES = 32 * 1024

@@ -10,34 +10,35 @@
 enum {
 	/* The wait for a process that may be shutting down already: on a signal from a parent that
 	 * has since exited, or at the end of its input. */
-	FAMILY_GRACE_SECONDS = 10
+	COMMAND_TREE_GRACE_SECONDS = 10
 };
 
-struct family_member {
+struct command_process {
 	pid_t pid;
 	struct task_status status;
 	bool left_alone; /* A daemon, or one that ptop may not signal. */
-	bool told;
-	bool late; /* So perhaps a part of the shutdown. */
-	bool parent_may_tell;
+	bool signalled;
+	bool born_after_signal; /* So perhaps a part of the shutdown. */
+	bool parent_may_signal;
 	bool holds_up_shell; /* Its parent is a shell, which runs no trap until it has exited. */
-	pid_t feeder; /* The one before it in a pipeline, which would die of SIGPIPE without it. */
+	pid_t upstream; /* The one before it in a pipeline, which would die of SIGPIPE without it.
+			 */
 	uint64_t alone_ns; /* Since when no other process will end it, or 0. */
 };
 
-/* All zeroes but for `child` is a family that has not been looked at yet. */
-struct family {
+/* All zeroes but for `child` is a tree that has not been looked at yet. */
+struct command_tree {
 	const struct child *child;
-	ARRAY(struct family_member) members; /* The living, parents first. */
-	struct map place_of_pid;             /* In `members`, plus one. */
+	ARRAY(struct command_process) members; /* The living, parents first. */
+	struct map place_of_pid;               /* In `members`, plus one. */
 	struct map unrelated;
 	bool stopping;
 };
 
-void family_deinit(struct family *family);
+void command_tree_deinit(struct command_tree *tree);
 
-/* Sees who lives. After family_stop, it also signals those whose turn has come. */
-void family_update(struct family *family);
+/* Sees who lives. After command_tree_stop, it also signals those whose turn has come. */
+void command_tree_update(struct command_tree *tree);
 
-void family_stop(struct family *family);
-void family_kill(struct family *family);
+void command_tree_stop(struct command_tree *tree);
+void command_tree_kill(struct command_tree *tree);

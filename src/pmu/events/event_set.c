@@ -1,4 +1,4 @@
-#include "pmu/events/plan.h"
+#include "pmu/events/event_set.h"
 
 #include <stdio.h>
 
@@ -28,8 +28,8 @@ static void choose_rate(const struct recorder_options *options, const struct ker
 		attr->sample_freq = options->frequency_hz ? options->frequency_hz : DEFAULT_RATE_HZ;
 }
 
-static void plan_sampling(const struct recorder_options *options, const struct kernel *kernel,
-			  struct event *event)
+static void choose_sample_fields(const struct recorder_options *options,
+				 const struct kernel *kernel, struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 	choose_rate(options, kernel, event);
@@ -68,7 +68,7 @@ static bool add_events(const struct recorder_options *options,
 	const struct event *leader = NULL;
 	for (size_t index = first; done && index < events->count; index++) {
 		struct event *event = &events->items[index];
-		plan_sampling(options, negotiation->kernel, event);
+		choose_sample_fields(options, negotiation->kernel, event);
 		done = negotiate(negotiation, event, event->member ? leader : NULL, error);
 		leader = event->member ? leader : event;
 	}
@@ -79,7 +79,7 @@ static bool add_events(const struct recorder_options *options,
 
 static bool has_pmu_event(const struct kernel *kernel, const char *name)
 {
-	CLEANUP(names_deinit) struct names pmus = sysfs_pmus(kernel);
+	CLEANUP(file_names_deinit) struct file_names pmus = sysfs_pmus(kernel);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	struct encoding encoding;
 	ARRAY_EACH(pmu, &pmus)
@@ -146,14 +146,14 @@ static bool split_precise_default(const struct recorder_options *options,
 	return true;
 }
 
-bool plan_events(const struct recorder_options *options, const struct negotiation *negotiation,
-		 event_list *events, struct error *error)
+bool event_set_choose(const struct recorder_options *options, const struct negotiation *negotiation,
+		      event_list *events, struct error *error)
 {
 	const bool adds_data = options->data_page_size && !options->events;
 	const char *text = options->events ? options->events : "cycles:P";
-	struct recorder_options own = *options;
-	own.data_page_size &= !adds_data;
-	if (!add_events(&own, negotiation, text, events, error))
+	struct recorder_options main_options = *options;
+	main_options.data_page_size &= !adds_data;
+	if (!add_events(&main_options, negotiation, text, events, error))
 		return false;
 	ARRAY_EACH(event, events)
 		if (negotiation->notices && options->events && event_is_clock(event) &&
@@ -168,11 +168,11 @@ bool plan_events(const struct recorder_options *options, const struct negotiatio
 	if (options->off_cpu && !add_events(options, negotiation, "off-cpu", events, error))
 		return false;
 	return options->events ? ibs_assign(negotiation, events, error)
-			       : split_precise_default(&own, *negotiation, events, error);
+			       : split_precise_default(&main_options, *negotiation, events, error);
 }
 
-void plan_describe_events(const event_list *events, struct text_pool *texts, uint64_t time_ns,
-			  struct queue *queue)
+void event_set_describe(const event_list *events, struct text_pool *texts, uint64_t time_ns,
+			struct queue *queue)
 {
 	ARRAY_EACH(event, events) {
 		struct record record = record_of(RECORD_EVENT, time_ns);
