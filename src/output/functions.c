@@ -1,5 +1,6 @@
 /* The Functions and Callers sections. */
 #include "core/base/text.h"
+#include "core/query/stacks/calls.h"
 #include "core/query/stacks/hottest.h"
 #include "output/csv.h"
 #include "output/sections.h"
@@ -102,10 +103,12 @@ static void callers_text(const struct report *report, struct stream *stream)
 			compared = MAX(shown, report->row_limit);
 	CLEANUP(short_names_deinit)
 	struct short_names names = function_table_short_names(&table, compared);
+	CLEANUP(call_index_deinit)
+	struct call_index all_calls = call_index_build(report->queries, &report->selection);
 	for (size_t index = 0; index < shown && !stream->failed; index++) {
 		const struct function_row *row = &table.rows.items[index];
 		CLEANUP(calls_deinit) struct calls calls;
-		calls_query(report->queries, &report->selection, row->function, &calls);
+		call_index_query(&all_calls, row->function, &calls);
 		if (!calls.callers.count && !calls.callees.count)
 			continue;
 		buffer_format(out, "%s (", short_names_text(&names, index));

@@ -3,7 +3,7 @@
 
 #include "core/base/text.h"
 #include "core/query/pages/columns.h"
-#include "core/query/pages/heatmap.h"
+#include "core/query/pages/describe.h"
 #include "output/csv.h"
 #include "output/sections.h"
 

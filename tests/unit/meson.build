@@ -32,6 +32,7 @@ unit_tests = [
   'core/symbols/kallsyms',
   'core/symbols/symbols',
   'core/unwind/fixtures',
+  'output/tables',
   'output/wild',
   'pmu/capture/collecting',
   'pmu/capture/interface',

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "core/query/pages/heatmap.h"
+#include "core/query/pages/describe.h"
 #include "core/query/summary.h"
 #include "core/query/time/counters.h"
 

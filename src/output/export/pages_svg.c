@@ -1,6 +1,6 @@
 /* The heatmaps as one picture, with a tooltip on each cell that has samples. */
 #include "core/base/text.h"
-#include "core/query/pages/heatmap.h"
+#include "core/query/pages/describe.h"
 #include "core/query/summary.h"
 #include "output/export/exports.h"
 #include "output/export/xml.h"

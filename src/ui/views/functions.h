@@ -1,8 +1,10 @@
 /* What the two halves of the Functions view share. */
 #pragma once
 
+#include "core/query/stacks/calls.h"
 #include "core/query/stacks/hottest.h"
 #include "core/query/stacks/ranking.h"
+#include "core/query/stacks/trends.h"
 #include "ui/views/views.h"
 
 enum {

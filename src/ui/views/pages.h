@@ -1,7 +1,7 @@
 /* What the files of the Pages view share. */
 #pragma once
 
-#include "core/query/pages/heatmap.h"
+#include "core/query/pages/describe.h"
 #include "ui/views/views.h"
 
 enum {

@@ -81,7 +81,7 @@ struct small_case small_case_diagnose(const struct profile *profile, const struc
 	return found;
 }
 
-/* Neighbours on one would-be huge page share their cause, which saves judging a million spots. */
+/* Spots within one aligned huge page have the same cause, so only the first is diagnosed. */
 static bool same_case(const struct pages *pages, const struct spot *first,
 		      const struct spot *second)
 {
@@ -91,8 +91,8 @@ static bool same_case(const struct pages *pages, const struct spot *first,
 
 struct huge_page_span {
 	const struct spot *end;
-	uint32_t
-		collapsed_in; /* The process whose last sample here was on a huge page, or NO_ID. */
+	/* The process whose last sample here was on a huge page, or NO_ID. */
+	uint32_t collapsed_in;
 };
 
 /* The spots from `first` on that one huge page would hold. */

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "core/query/pages/heatmap.h"
+#include "core/query/pages/describe.h"
 
 void size_shares_describe(const size_shares *sizes, struct buffer *out)
 {

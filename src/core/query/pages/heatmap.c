@@ -46,8 +46,7 @@ int heat_level(const struct heat_scale *scale, uint64_t period, int levels)
 		return 0;
 	if (period >= scale->hottest)
 		return levels;
-	/* A level spans a factor of two at least, so that noise among equals does not look like
-	 * heat.
+	/* A level spans at least a factor of two, so that sampling noise does not look like heat.
 	 */
 	const double range = log2((double)scale->hottest / (double)MAX(scale->coolest, 1));
 	const double below = log2((double)scale->hottest / (double)period);

@@ -7,8 +7,8 @@
 /* What a heatmap shows in one cell. */
 struct page_heat {
 	uint64_t period;
-	uint64_t page_bytes; /* The size that outweighs the others. */
-	uint64_t lead;       /* By how much it does. */
+	uint64_t page_bytes; /* The page size with the most weight. */
+	uint64_t lead;       /* How much more it has than the other sizes. */
 };
 
 void page_heat_add(struct page_heat *heat, uint64_t page_bytes, uint64_t period);
@@ -33,7 +33,8 @@ struct heat_scale {
 void heat_scale_add(struct heat_scale *scale, uint64_t period);
 int heat_level(const struct heat_scale *scale, uint64_t period, int levels);
 
-/* Place against time. Only bands with samples are in it. */
+/* A heatmap of place against time. A band is a row of it, and those without samples are left out.
+ */
 struct page_history {
 	uint64_t band_bytes;
 	uint64_t from_ns;
@@ -53,7 +54,7 @@ struct page_history {
 uint64_t pages_band_to_fit(const struct pages *pages, const struct page_segment *segment,
 			   size_t band_limit);
 
-/* Set `band_bytes` first. Of very many bands, it keeps those around `place`. */
+/* Set `band_bytes` first. If there are too many bands, it keeps those around `place`. */
 void pages_history(struct queries *queries, const struct pages *pages,
 		   const struct page_segment *segment, uint64_t place, size_t step_limit,
 		   struct page_history *history);
@@ -97,22 +98,3 @@ const struct spot *segment_sum(const struct page_segment *segment, uint64_t star
 
 /* "+0x040000" for an offset, "0x7f3a00200000" for an address. */
 struct label segment_place_label(const struct page_segment *segment, uint64_t place);
-
-/* The words that every picture of a segment uses. Each appends to `out`. */
-
-/* "4K", or "4K 78 %, 2M 22 %" if there are several. */
-void size_shares_describe(const size_shares *sizes, struct buffer *out);
-/* "50 % on 15 pages, 90 % on 135, 99 % on 345. On 2M pages: 2, 3, 3." */
-void segment_describe_hot_set(const struct pages *pages, const struct page_segment *segment,
-			      struct buffer *out);
-/* "4K", or "4K 2M" if the cells differ. */
-void page_heat_describe_sizes(const struct page_heat *cells, size_t count, struct buffer *out);
-
-/* "Why 4K" */
-struct label segment_why_label(const struct pages *pages, const struct page_segment *segment);
-/* "   5.6 MiB   71.2 % of samples   4K", to follow the name. */
-void segment_describe_share(const struct pages *pages, const struct page_segment *segment,
-			    struct buffer *out);
-/* The name, with the pid if the segments belong to several processes. */
-void segment_describe_name(const struct pages *pages, const struct page_segment *segment,
-			   struct buffer *out);

@@ -7,7 +7,7 @@ static bool is_page_size(uint64_t bytes)
 	return bytes >= KIB && bytes <= 1024 * MIB && !(bytes & (bytes - 1));
 }
 
-/* Other recorders do not say, and then the smallest size of every architecture stands in. */
+/* Other tools do not record it. 4 KiB is the smallest size on every architecture. */
 uint64_t pages_base_bytes(const struct profile *profile)
 {
 	const uint64_t bytes = profile->run.page_bytes;
@@ -35,7 +35,7 @@ const char *segment_kind_name(enum segment_kind kind)
 
 void size_shares_add(size_shares *sizes, uint64_t bytes, struct weight weight)
 {
-	/* No machine has so many; a damaged file could. */
+	/* Only a damaged file has so many page sizes. */
 	if (bytes & (bytes - 1) && sizes->count > 64)
 		bytes = 0;
 	size_t index = 0;

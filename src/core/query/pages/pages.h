@@ -70,8 +70,9 @@ struct size_share {
 /* Smallest first. */
 typedef ARRAY(struct size_share) size_shares;
 
-/* A base page's worth of a segment, while it lay on a page of one size. A `place` is an offset in
- * the file for the code of files, so that processes add up, and an address for all else. */
+/* A spot is one base page of a segment, with the samples taken while it was mapped with one page
+ * size. Its `place` is its file offset for code from a file, so that the samples of all processes
+ * add up, and its address otherwise. */
 struct spot {
 	uint64_t place;
 	uint64_t address; /* In the process that was sampled there last. */
@@ -100,8 +101,7 @@ struct page_segment {
 	struct weight weight;
 	struct weight small; /* On pages known to be smaller than huge ones. */
 	size_shares sizes;
-	uint64_t least_hot_period; /* A cell with less never looks hottest, even if it is the best
-				      here. */
+	uint64_t least_hot_period; /* The least that a heatmap draws in its hottest shade. */
 	uint64_t mapped_bytes;
 	ARRAY(struct address_range) spans; /* The mappings that had samples, as places, in order. */
 	ARRAY(struct spot) spots;          /* By place, then page size. */
@@ -137,7 +137,7 @@ const char *segment_kind_name(enum segment_kind kind);
 /* The size with the most weight, or 0. */
 uint64_t size_shares_commonest(const size_shares *sizes);
 
-/* Frees what the queries have kept. */
+/* Frees the sums that pages_query keeps in `queries`. */
 void pages_free_cache(struct queries *queries);
 
 /* Whether it is a shared library that the user is unlikely to have linked. */
@@ -150,7 +150,7 @@ const char *small_cause_name(enum small_cause cause);
 uint64_t pages_base_bytes(const struct profile *profile);
 uint64_t pages_huge_bytes(const struct profile *profile);
 
-/* The rest take a result of pages_query that no other call of it has followed. */
+/* What follows needs the result of the latest pages_query. */
 
 struct cell_function {
 	uint32_t function;

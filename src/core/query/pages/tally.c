@@ -136,7 +136,7 @@ static uint32_t number_site(struct page_tally *tally, const struct profile *prof
 static void add_to_site(struct page_tally *tally, uint32_t number, struct weight weight)
 {
 	struct page_site *site = &tally->sites.items[number];
-	/* That time lies on no page that is known, so shares are of the rest. */
+	/* Unsampled time lies on no known page, so it is left out of the shares. */
 	if (site->function == MARK_UNSAMPLED)
 		return;
 	weight_add(&site->weight, weight);
@@ -184,9 +184,7 @@ const struct page_tally *page_tally_move(struct queries *queries, const struct s
 		queries->page_tallies[side] = NEW(struct page_tally);
 	struct page_tally *tally = queries->page_tallies[side];
 	struct window_change change = window_move(&tally->window, queries, selection);
-	/* Segments keep their numbers, so that a cursor stays where it is, until too many have
-	 * gone.
-	 */
+	/* Segments keep their numbers across a restart, so that the cursor stays on its segment. */
 	if (change.restart && tally->segments.count > MAX_NUMBERED_SEGMENTS)
 		intern_table_deinit(&tally->segments);
 	if (change.restart)

@@ -1,4 +1,5 @@
-/* The sums that the page queries share. They follow a selection at the cost of what changed. */
+/* The sums that the page queries share. When the selection moves, only the samples that enter or
+ * leave it are counted. */
 #pragma once
 
 #include "core/query/pages/pages.h"
@@ -11,10 +12,10 @@ struct segment_key {
 
 struct tally_spot {
 	struct spot spot;
-	uint32_t segment; /* NO_ID where there is no place to show: it counts by its size alone. */
+	uint32_t segment; /* NO_ID if its place is unknown: it counts only towards its page size. */
 };
 
-/* What one function has on one spot. */
+/* The samples of one function on one spot. */
 struct page_site {
 	uint32_t spot;
 	uint32_t function;
@@ -34,7 +35,7 @@ struct page_tally {
 	ARRAY(uint32_t) site_of_entry; /* Valid for the selected entries. */
 };
 
-/* Brings the side's tally to the selection. */
+/* Updates the side's tally so that it sums the selection. */
 const struct page_tally *page_tally_move(struct queries *queries, const struct selection *selection,
 					 enum pages_side side);
 

@@ -1,4 +1,4 @@
-/* Where the time goes by function, and who calls whom. */
+/* Where the time goes, by function. */
 #pragma once
 
 #include "core/base/short_names.h"
@@ -7,7 +7,7 @@
 struct function_row {
 	uint32_t function;
 	uint32_t object;
-	const char *name; /* With the object's, it is unlike any other row's. */
+	const char *name; /* Unique within its object. */
 	const char *object_name;
 	const char *symbol; /* These two are as in struct function. */
 	const char *aliases;
@@ -16,10 +16,8 @@ struct function_row {
 	bool inlined;
 	struct weight self;
 	struct weight total; /* Recursion counts once. */
-	/* The page size that most of its own time was on, or 0; and whether others were seen.
-	 */
-	uint64_t page_bytes;
-	bool mixed_pages;
+	uint64_t page_bytes; /* The page size that most of its self time was on, or 0. */
+	bool mixed_pages;    /* Some of that time was on another size. */
 	/* Only in a row that is a process or a thread (see groups.h). A pool has -1. */
 	int32_t pid;
 	int32_t tid;
@@ -47,43 +45,6 @@ enum {
 /* The names of the first rows, as a text report shows them. */
 struct short_names function_table_short_names(const struct function_table *table, size_t rows);
 
-/* The totals of a function_table without its rows, for less. */
+/* Fills in only the table's totals, which is much cheaper than its rows. */
 void functions_totals(struct queries *queries, const struct selection *selection,
 		      struct function_table *table);
-
-struct call_row {
-	uint32_t function;
-	const char *name;
-	struct weight weight; /* Samples with this call on their stack, each counted once. */
-};
-
-/* Its shares are of `struct calls`'s total. */
-extern const struct column CALL_COLUMNS[];
-
-/* With recursion a sample can lie under several callers, so shares may add up past the total. */
-struct calls {
-	struct weight total;            /* The function's own. */
-	ARRAY(struct call_row) callers; /* Heaviest first. */
-	ARRAY(struct call_row) callees;
-};
-
-void calls_query(struct queries *queries, const struct selection *selection, uint32_t function,
-		 struct calls *calls);
-void calls_deinit(struct calls *calls);
-
-/* Every call in the selection, heaviest first. Only for the profile's thread. */
-table_query call_pairs_query;
-
-enum {
-	TREND_STEPS = 8
-};
-
-/* A function's own period in equal steps of the selection's range. */
-struct trend {
-	uint32_t function;
-	uint64_t period[TREND_STEPS];
-};
-
-/* Fills in the trends whose `function` the caller has set. */
-void trends_query(struct queries *queries, const struct selection *selection, struct trend *trends,
-		  size_t count);

@@ -1,5 +1,6 @@
 sources += files(
   'branches.c',
+  'calls.c',
   'calltree.c',
   'diff.c',
   'functions.c',
@@ -12,4 +13,5 @@ sources += files(
   'stack_list.c',
   'stack_sums.c',
   'tally.c',
+  'trends.c',
 )

@@ -10,6 +10,7 @@
 #include "core/formats/ptop/writer.h"
 #include "core/formats/reader.h"
 #include "core/query/annotate/annotate.h"
+#include "core/query/stacks/calls.h"
 #include "core/query/stacks/diff.h"
 #include "output/export/exports.h"
 #include "unit.h"

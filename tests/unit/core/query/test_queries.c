@@ -1,6 +1,8 @@
 /* Each query against a count of the plain samples. Few functions make for much recursion. */
+#include "core/query/stacks/calls.h"
 #include "core/query/stacks/calltree.h"
 #include "core/query/stacks/diff.h"
+#include "core/query/stacks/trends.h"
 #include "support/made_up.h"
 #include "unit.h"
 
