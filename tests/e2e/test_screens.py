@@ -41,6 +41,13 @@ def assert_restored(terminal):
     assert {"icanon", "echo"} <= set((terminal.folder / "modes").read_text().split())
 
 
+def test_view_and_sort_choose_the_first_screen(recording):
+    with screen.ptop("-i", recording, "--view", "threads", "--sort", "dso") as terminal:
+        terminal.wait_for("[5 Threads]", "split")
+        terminal.press("1")
+        terminal.wait_for("[1 Functions]", "Object", "its functions")
+
+
 @pytest.mark.threaded
 def test_a_live_target_through_the_views_then_its_exit(tmp_path):
     recorded, saved = tmp_path / "recorded.data", tmp_path / "saved.data"

@@ -69,11 +69,22 @@ void table_sort(struct table *table, const struct column *column)
 		       table->row_bytes);
 }
 
+bool table_searches(const struct table *table, const struct column *column)
+{
+	if (column->searched || column->type > COLUMN_CHARS)
+		return column->searched;
+	TABLE_EACH_COLUMN(other, table) {
+		if (other->searched)
+			return false;
+	}
+	return true;
+}
+
 bool table_row_matches(const struct table *table, const void *row, const char *search)
 {
 	CLEANUP(buffer_deinit) struct buffer number = {0};
 	TABLE_EACH_COLUMN(column, table) {
-		if (!column->searched)
+		if (!table_searches(table, column))
 			continue;
 		const struct cell_value value = cell_read(table, column, row);
 		number.count = 0;

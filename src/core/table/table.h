@@ -91,8 +91,8 @@ struct column {
 	/* Appends the cell for people to read, where its type alone would not say it all. */
 	void (*format)(const void *row, struct buffer *out);
 	size_t noise_offset; /* Of a COLUMN_POINTS: a bool that is true if it may be noise. */
-	bool searched;
-	uint32_t only_in; /* If set, the VARIANT bits of the tables that have this column. */
+	bool searched;       /* If no column has this, those that hold text do. */
+	uint32_t only_in;    /* If set, the VARIANT bits of the tables that have this column. */
 	/* These two keep a released CSV header as it is. */
 	const char *csv_key;
 	bool csv_appended; /* It comes after the columns that do not have this. */
@@ -150,6 +150,9 @@ const struct column *table_column(const struct table *table, const char *key);
 /* Puts the largest amounts first, names and ids in rising order, and what is not known last. Rows
  * that tie keep their order. */
 void table_sort(struct table *table, const struct column *column);
+
+/* Whether a search looks at this column. */
+bool table_searches(const struct table *table, const struct column *column);
 
 /* Whether a `searched` column of the row holds the text, in any case. */
 bool table_row_matches(const struct table *table, const void *row, const char *search);

@@ -27,8 +27,12 @@ void plain_table_draw(struct ui *ui, void *state, const void *result, struct are
 	struct plain_table_state *view = state;
 	const struct table *table = result;
 	if (!table->count) {
-		draw_empty(area, ui_scope(ui)->search[0] ? "Nothing matches the search. Esc clears it."
-					 : ui_why_empty(ui) ?: "There is nothing to list in this range.");
+		const char *reason = ui_why_empty(ui) ?: "There is nothing to list in this range.";
+		if (table->unknown)
+			reason = "This profile does not hold what this view needs.";
+		else if (ui_scope(ui)->search[0])
+			reason = "Nothing matches the search. Esc clears it.";
+		draw_empty(area, reason);
 		return;
 	}
 	ui_hint(ui, ACTION_SEARCH, "search");

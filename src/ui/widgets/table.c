@@ -284,7 +284,7 @@ static uint64_t key_of_row(const void *items, size_t index)
 	uint64_t key = 0;
 	TABLE_EACH_COLUMN(column, table) {
 		const struct cell_value value = cell_read(table, column, table_row(table, index));
-		if (value.kind == CELL_TEXT)
+		if (value.kind == CELL_TEXT && table_searches(table, column))
 			key = key * 31 + hash_bytes(value.text, strlen(value.text));
 		else if (value.kind == CELL_INTEGER &&
 			 (column->type == COLUMN_ID || column->type == COLUMN_ADDRESS))

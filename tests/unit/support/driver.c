@@ -11,7 +11,7 @@ void scene_open(struct scene *scene, struct ui_options options, int width, int h
 {
 	if (scene->ui)
 		ui_free(scene->ui);
-	options.views = views_screen;
+	options.views = options.views ?: views_screen;
 	if (!options.worker && !(options.first_view && options.first_view->is_pane)) {
 		options.queries = &scene->queries;
 		if (!options.live && !scene->profile->finished)

@@ -120,6 +120,24 @@ START_TEST(the_manual_lists_the_action_table)
 }
 END_TEST
 
+START_TEST(every_tab_has_a_key_and_every_name_is_in_the_manual)
+{
+	BUFFER manual = {0};
+	scene_read_file("man/ptop.1", &manual);
+	const char *option = strstr(buffer_text(&manual), "\n.BI \\-\\-view");
+	ck_assert_ptr_nonnull(option);
+	for (const char *const *name = views_names(); *name; name++) {
+		const char *found = strstr(option, *name);
+		ck_assert_msg(found && found < strstr(option, "\n.TP"), "--view lacks %s", *name);
+	}
+	for (size_t index = 0; views_screen(index); index++) {
+		const uint32_t key = keys_for_tab(views_screen, views_screen(index));
+		ck_assert_uint_eq(keys_action(views_screen(index), key),
+				  views_screen(index)->is_pane ? ACTION_NONE : ACTION_VIEW);
+	}
+}
+END_TEST
+
 static void expect_actions(const struct view *view, const struct binding *binding)
 {
 	for (; binding && binding->action; binding++)
@@ -159,7 +177,8 @@ START_TEST(without_colours_the_theme_uses_none)
 }
 END_TEST
 
-UNIT_TESTS(texts_are_made_safe_and_cut_by_columns, half_a_wide_character_is_never_left,
+UNIT_TESTS(every_tab_has_a_key_and_every_name_is_in_the_manual,
+	   texts_are_made_safe_and_cut_by_columns, half_a_wide_character_is_never_left,
 	   wrapping_keeps_words_and_marks_what_is_left_out, macros_are_set_as_man_would,
 	   the_manuals_use_only_what_can_be_set, the_manual_lists_the_action_table,
 	   no_key_has_two_meanings_in_one_view, typed_bytes_become_characters,
