@@ -26,7 +26,14 @@ static bool is_address(uint64_t word)
 	return word - 1 < (uint64_t)PERF_CONTEXT_MAX - 1;
 }
 
-static void add_run(struct chain *chain, struct chain_run run)
+static uint32_t end_of_addresses(const uint64_t *words, size_t index, size_t limit)
+{
+	while (index < limit && is_address(words[index]))
+		index++;
+	return (uint32_t)index;
+}
+
+static inline void add_run(struct chain *chain, struct chain_run run)
 {
 	ARRAY_PUSH(&chain->runs, run);
 	chain->frame_count += run.count;
@@ -42,7 +49,7 @@ static void unpack_named(struct chain *chain, const struct sample_record *sample
 	}
 }
 
-/* Adds the named frames up to a position, and returns the position of the next. */
+/* Adds the named frames up to a position, and returns the position of the next, or UINT32_MAX. */
 static uint32_t add_named(struct chain *chain, uint32_t position)
 {
 	const struct named_frame *frames = chain->named_frames.items;
@@ -57,25 +64,26 @@ static uint32_t add_named(struct chain *chain, uint32_t position)
 	return end < chain->named_frames.count ? frames[end].position : UINT32_MAX;
 }
 
-/* The sampled address stands in for the chain's first, so it calls the named frames before that. */
-static void add_leaf(struct chain *chain, const struct sample_record *sample, enum domain domain)
+/* The sampled address stands in for the chain's first, so it calls the named frames before that.
+ * Returns a position that no other named frame comes before. */
+static uint32_t add_named_leaves(struct chain *chain, const struct sample_record *sample)
 {
+	unpack_named(chain, sample);
 	uint32_t index = 0;
 	while (index < sample->chain_length && !is_address(sample->chain[index]))
 		index++;
-	if (index < sample->chain_length && sample->ip)
-		add_named(chain, index);
-	if (sample->ip || !chain->named_frames.count)
-		add_run(chain, (struct chain_run){&sample->ip, 1, domain, ADDRESS_SAMPLED});
+	return sample->ip && index < sample->chain_length ? add_named(chain, index) : 0;
 }
 
 void chain_split(struct chain *chain, const struct record *record)
 {
 	const struct sample_record *sample = &record->sample;
 	const enum domain sampled = chain_sampled_domain(record);
+	const bool has_named = sample->named_frames_bytes;
 	chain->runs.count = chain->frame_count = 0;
-	unpack_named(chain, sample);
-	add_leaf(chain, sample, sampled);
+	uint32_t next_named = has_named ? add_named_leaves(chain, sample) : UINT32_MAX;
+	if (sample->ip || !has_named)
+		add_run(chain, (struct chain_run){&sample->ip, 1, sampled, ADDRESS_SAMPLED});
 	enum domain domain = sampled;
 	bool exact = true;
 	bool first = true;
@@ -91,10 +99,11 @@ void chain_split(struct chain *chain, const struct record *record)
 		 * be from before the thread entered the kernel. */
 		if (first && sampled == DOMAIN_USER && domain == DOMAIN_KERNEL)
 			continue;
-		const uint32_t next_named = add_named(chain, start);
-		const uint32_t end = MIN(next_named, sample->chain_length);
-		while (word && !exact && index < end && is_address(sample->chain[index]))
-			index++;
+		if (next_named <= start)
+			next_named = add_named(chain, start);
+		if (word && !exact)
+			index = end_of_addresses(sample->chain, index,
+						 MIN(next_named, sample->chain_length));
 		const bool is_leaf = first && domain == sampled;
 		if (word && !is_leaf)
 			add_run(chain,
@@ -102,7 +111,8 @@ void chain_split(struct chain *chain, const struct record *record)
 						   exact ? ADDRESS_SAMPLED : ADDRESS_CALL});
 		first = exact = false;
 	}
-	add_named(chain, UINT32_MAX);
+	if (has_named)
+		add_named(chain, UINT32_MAX);
 }
 
 void chain_deinit(struct chain *chain)

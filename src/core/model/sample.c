@@ -5,8 +5,7 @@
 struct recent_call {
 	uint64_t word;
 	uint32_t stack;
-	uint16_t domain; /* These two are its run's. */
-	uint16_t use;
+	uint32_t context; /* See context_of. */
 };
 
 /* A thread's last stack, outermost frame first. The next one mostly starts the same way. */
@@ -111,6 +110,12 @@ static struct locality find_locality(struct profile *profile, const struct proce
 				 profile_object_in(profile, mapping, process->pid)};
 }
 
+/* Equal words are the same frame only in runs that are looked up the same way. */
+static uint32_t context_of(const struct chain_run *run)
+{
+	return run->domain * ADDRESS_USE_COUNT + run->use;
+}
+
 /* A return address points past the call, which may be the next function's first byte. */
 static uint64_t lookup_address(struct chain_run run, uint32_t index)
 {
@@ -119,9 +124,9 @@ static uint64_t lookup_address(struct chain_run run, uint32_t index)
 
 /* Asking for all the frames at once lets their cache misses overlap. */
 static void prefetch_frames(struct profile *profile, const struct process *process,
-			    struct chain_run run)
+			    struct chain_run run, struct locality *last)
 {
-	struct locality near = {0};
+	struct locality near = *last;
 	for (uint32_t index = 0; index < MIN(run.count, MOST_PREFETCHED); index++) {
 		const uint64_t address = lookup_address(run, index);
 		if (address - near.start >= near.size)
@@ -129,6 +134,7 @@ static void prefetch_frames(struct profile *profile, const struct process *proce
 		small_map_prefetch(&profile->code.objects.items[near.object].fixed_frames[run.use],
 				   (uint32_t)(address + near.shift));
 	}
+	*last = near;
 }
 
 void sample_announce_frame(struct profile *profile, uint32_t frame, int32_t pid, uint64_t address)
@@ -168,14 +174,14 @@ static uint32_t find_frame(struct profile *profile, const struct process *proces
 
 /* Hangs the run's frames from `stack`, notes them from `call` on, and returns the last. */
 static uint32_t add_addresses(struct profile *profile, const struct process *process,
-			      const struct chain_run *given, uint32_t stack,
+			      const struct chain_run *given, struct locality *last, uint32_t stack,
 			      struct recent_call *call)
 {
 	const struct chain_run run = *given;
 	const bool inlined = profile->options.inline_frames;
 	const bool keeps_stacks = !profile->options.names_only;
 	struct stacks *stacks = &profile->stacks;
-	struct locality near = {0};
+	struct locality near = *last;
 	for (uint32_t index = run.count; index--;) {
 		const uint64_t address = lookup_address(run, index);
 		if (address - near.start >= near.size)
@@ -189,9 +195,9 @@ static uint32_t add_addresses(struct profile *profile, const struct process *pro
 		if (keeps_stacks && !repeats_unknown)
 			stack = inlined ? stacks_call(stacks, &profile->code, stack, frame, true)
 					: stacks_child(stacks, stack, frame);
-		*call++ = (struct recent_call){run.words[index], stack, (uint16_t)run.domain,
-					       (uint16_t)run.use};
+		*call++ = (struct recent_call){run.words[index], stack, context_of(&run)};
 	}
+	*last = near;
 	return stack;
 }
 
@@ -207,7 +213,7 @@ static uint32_t add_named_frames(struct profile *profile, const struct chain_run
 				chain_named_frame(&profile->scratch->chain, run, index));
 		if (!profile->options.names_only)
 			stack = stacks_child(&profile->stacks, stack, frame);
-		*call++ = (struct recent_call){run->words[index], stack, DOMAIN_NAMED, 0};
+		*call++ = (struct recent_call){run->words[index], stack, context_of(run)};
 	}
 	return stack;
 }
@@ -245,15 +251,16 @@ static size_t drop_shared(struct chain *chain, const struct recent_stack *recent
 	const struct recent_call *calls = recent->calls.items;
 	size_t depth = 0;
 	for (; chain->runs.count; chain->runs.count--) {
-		struct chain_run run = *ARRAY_LAST(&chain->runs);
-		while (run.count && depth < recent->calls.count &&
-		       calls[depth].word == run.words[run.count - 1] &&
-		       calls[depth].domain == run.domain && calls[depth].use == run.use) {
-			run.count--;
-			depth++;
-		}
-		ARRAY_LAST(&chain->runs)->count = run.count;
-		if (run.count)
+		struct chain_run *run = ARRAY_LAST(&chain->runs);
+		const uint32_t context = context_of(run);
+		const uint64_t *word = run->words + run->count;
+		const size_t end = MIN(depth + run->count, recent->calls.count);
+		for (; depth < end && calls[depth].word == word[-1] &&
+		       calls[depth].context == context;
+		     depth++)
+			word--;
+		run->count = (uint32_t)(word - run->words);
+		if (run->count)
 			break;
 	}
 	return depth;
@@ -267,16 +274,18 @@ static uint32_t intern_stack(struct profile *profile, const struct process *proc
 	ARRAY_RESERVE(&recent->calls, chain->frame_count);
 	size_t depth = drop_shared(chain, recent);
 	uint32_t stack = depth ? recent->calls.items[depth - 1].stack : recent->root;
+	struct locality last[DOMAIN_NAMED] = {0};
 	if (profile->code.frames.count > FRAMES_THAT_STAY_CACHED)
 		ARRAY_EACH(run, &chain->runs)
 			if (run->domain != DOMAIN_NAMED)
-				prefetch_frames(profile, process, *run);
+				prefetch_frames(profile, process, *run, &last[run->domain]);
 	for (size_t index = chain->runs.count; index--;) {
 		const struct chain_run *run = &chain->runs.items[index];
 		struct recent_call *calls = recent->calls.items + depth;
 		stack = run->domain == DOMAIN_NAMED
 				? add_named_frames(profile, run, stack, calls)
-				: add_addresses(profile, process, run, stack, calls);
+				: add_addresses(profile, process, run, &last[run->domain], stack,
+						calls);
 		depth += run->count;
 	}
 	recent->calls.count = depth;

@@ -6,7 +6,7 @@
 #include "core/base/text.h"
 #include "core/unwind/conventions.h"
 
-/* They fit in 2 MiB. A compiler is sampled at new addresses for hours. */
+/* This many fit in 2 MiB. Without a limit, a compiler would add new addresses for hours. */
 enum {
 	MOST_RULES = 160000
 };
@@ -69,7 +69,7 @@ static Dwarf_Frame *find_row(Dwarf_CFI *cfi, uint64_t address)
 	return cfi && !dwarf_cfi_addrframe(cfi, address, &row) ? row : NULL;
 }
 
-/* It can mean a search for the debug file, so it comes last. */
+/* Loading it can mean a search for the debug file, so it is tried last. */
 static Dwarf_CFI *debug_frame(struct unwind_table *table)
 {
 	if (!table->debug_frame_sought) {
@@ -79,27 +79,27 @@ static Dwarf_CFI *debug_frame(struct unwind_table *table)
 	return table->debug_frame;
 }
 
-enum place {
-	PLACE_UNCHANGED,
-	PLACE_UNDEFINED,
-	PLACE_SAVED,
-	PLACE_OTHER
+enum register_location {
+	REGISTER_UNCHANGED,
+	REGISTER_UNDEFINED,
+	REGISTER_SAVED,
+	REGISTER_ELSEWHERE
 };
 
-static enum place place_of(Dwarf_Frame *row, int number, int64_t *offset)
+static enum register_location location_of(Dwarf_Frame *row, int number, int64_t *offset)
 {
 	Dwarf_Op space[3];
 	Dwarf_Op *operations = NULL;
 	size_t count = 0;
 	if (dwarf_frame_register(row, number, space, &operations, &count))
-		return PLACE_OTHER;
+		return REGISTER_ELSEWHERE;
 	if (!count)
-		return operations ? PLACE_UNDEFINED : PLACE_UNCHANGED;
+		return operations ? REGISTER_UNDEFINED : REGISTER_UNCHANGED;
 	if (count != 2 || operations[0].atom != DW_OP_call_frame_cfa ||
 	    operations[1].atom != DW_OP_plus_uconst || !operations[1].number)
-		return PLACE_OTHER;
+		return REGISTER_ELSEWHERE;
 	*offset = (int64_t)operations[1].number;
-	return PLACE_SAVED;
+	return REGISTER_SAVED;
 }
 
 static struct rule reduce(const struct machine *machine, Dwarf_Frame *row)
@@ -107,16 +107,17 @@ static struct rule reduce(const struct machine *machine, Dwarf_Frame *row)
 	bool signal = false;
 	const int return_column = dwarf_frame_info(row, NULL, NULL, &signal);
 	int64_t return_offset = 0;
-	const enum place return_place = place_of(row, return_column, &return_offset);
-	if (return_place == PLACE_UNDEFINED)
+	const enum register_location return_location =
+		location_of(row, return_column, &return_offset);
+	if (return_location == REGISTER_UNDEFINED)
 		return RULE_OF(RULE_OUTERMOST);
 
 	int64_t fp_offset = 0;
 	Dwarf_Op *cfa = NULL;
 	size_t count = 0;
-	if (signal || return_place == PLACE_OTHER ||
-	    (return_place == PLACE_UNCHANGED && return_column != machine->link) ||
-	    place_of(row, machine->fp, &fp_offset) == PLACE_OTHER ||
+	if (signal || return_location == REGISTER_ELSEWHERE ||
+	    (return_location == REGISTER_UNCHANGED && return_column != machine->link) ||
+	    location_of(row, machine->fp, &fp_offset) == REGISTER_ELSEWHERE ||
 	    dwarf_frame_cfa(row, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
 	    (cfa->number != machine->sp && cfa->number != machine->fp))
 		return RULE_OF(RULE_ROW);
@@ -133,14 +134,14 @@ static struct rule reduce(const struct machine *machine, Dwarf_Frame *row)
 	return fits ? rule : RULE_OF(RULE_ROW);
 }
 
-/* libdw has no code for this, only a message. */
+/* Whether libdw found CFI and could not parse it. Only its message says so. */
 static bool failed_on_contents(void)
 {
 	const int failure = dwarf_errno();
 	return failure && strstr(dwarf_errmsg(failure), "CFI");
 }
 
-static struct rule work_out(struct unwind_table *table, uint64_t offset)
+static struct rule compute_rule(struct unwind_table *table, uint64_t offset)
 {
 	uint64_t address = 0;
 	if (!table->elf || !binary_offset_to_address(table->binary, offset, &address))
@@ -165,19 +166,19 @@ static struct rule work_out(struct unwind_table *table, uint64_t offset)
 struct rule unwind_table_rule(struct unwind_table *table, uint64_t offset)
 {
 	if (offset > UINT32_MAX)
-		return work_out(table, offset);
+		return compute_rule(table, offset);
 	const uint32_t known = small_map_get(&table->rules, (uint32_t)offset);
 	if (known)
 		return ((const struct rule *)table->distinct_rules.items)[known - 1];
 	if (table->rules.count == MOST_RULES)
 		small_map_deinit(&table->rules);
-	const struct rule rule = work_out(table, offset);
+	const struct rule rule = compute_rule(table, offset);
 	small_map_add(&table->rules, (uint32_t)offset,
 		      intern_value(&table->distinct_rules, &rule, sizeof rule) + 1);
 	return rule;
 }
 
-Dwarf_Frame *table_row(struct unwind_table *table, uint64_t offset)
+Dwarf_Frame *unwind_table_row(struct unwind_table *table, uint64_t offset)
 {
 	uint64_t *kept = map_at(&table->rows, offset);
 	uint64_t address = 0;

@@ -1,4 +1,4 @@
-/* The unwind rules of one binary, worked out address by address and kept. */
+/* The unwind rules of one binary, computed for each address when it is first seen, and cached. */
 #pragma once
 
 #include "core/base/intern.h"
@@ -36,4 +36,4 @@ void unwind_table_free(struct unwind_table *table);
 struct rule unwind_table_rule(struct unwind_table *table, uint64_t offset);
 
 /* The whole row of CFI, or NULL. It lasts as long as the table. */
-Dwarf_Frame *table_row(struct unwind_table *table, uint64_t offset);
+Dwarf_Frame *unwind_table_row(struct unwind_table *table, uint64_t offset);

@@ -236,7 +236,7 @@ static enum step_result step_by_cfi(struct unwind_pass *pass, struct rule rule,
 				    struct unwind_table *table, uint64_t offset)
 {
 	struct walk *walk = &pass->walk;
-	Dwarf_Frame *row = rule.kind == RULE_UNREADABLE ? NULL : table_row(table, offset);
+	Dwarf_Frame *row = rule.kind == RULE_UNREADABLE ? NULL : unwind_table_row(table, offset);
 	if (!row && rule.kind <= RULE_FROM_FP)
 		return walk_by_rule(walk, rule);
 	enum step_result result = row ? walk_by_row(walk, row) : STEP_UNSUPPORTED;

@@ -151,6 +151,9 @@ static bool take_frame(struct frame_reader *reader, struct cursor *packed, uint3
 
 bool frame_reader_unpack(struct frame_reader *reader, struct sample_record *sample)
 {
+	sample->named_frames_bytes = 0;
+	if (!reader->packed.count)
+		return true;
 	struct cursor packed = cursor_over(reader->packed.items, reader->packed.count);
 	bool sound = true;
 	reader->packed.count = reader->frames.count = 0;
