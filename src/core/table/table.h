@@ -123,9 +123,9 @@ static inline struct table table_variant(struct table table, uint32_t variant)
 	return table;
 }
 
-#define TABLE_EACH_COLUMN(column, table)                                                           \
-	for (const struct column *column = table_next_column(table, (table)->columns); column;     \
-	     column = table_next_column(table, column + 1))
+#define TABLE_EACH_COLUMN(name, table)                                                             \
+	for (const struct column *name = table_next_column(table, (table)->columns); name;         \
+	     name = table_next_column(table, name + 1))
 
 /* The first column from this one on that the table has, or NULL. */
 static inline const struct column *table_next_column(const struct table *table,
