@@ -272,10 +272,8 @@ bool options_parse(struct options *options, int count, char **arguments, struct 
 		.options = options, .error = error, .arguments = arguments + skipped};
 	if (!take_arguments(&parser, count - skipped))
 		return false;
-	/* The queue has to outlast a query over the whole history, so it grows with the budget. */
-	const uint64_t budget = options->analyser.profile.memory_budget_bytes;
-	options->recorder.queue_bytes =
-		MAX(MIN(budget ? budget / 2 : UINT64_MAX, 128 * MIB), 16 * MIB);
+	const uint64_t budget = profile_budget_bytes(&options->analyser.profile);
+	options->recorder.queue_bytes = MAX(MIN(budget / 2, 128 * MIB), 16 * MIB);
 	options->recorder.target.ids = options->ids.count ? buffer_text(&options->ids) : NULL;
 	options->recorder.events = options->events.count ? buffer_text(&options->events) : NULL;
 	return options->help || options->version || check_together(&parser);

@@ -37,6 +37,7 @@ struct options {
 	uint64_t from_ns;
 	uint64_t to_ns;     /* UNKNOWN if not given. */
 	uint64_t row_limit; /* UNKNOWN if not given. */
+	bool debuginfod;
 	bool yes;
 	bool verbose;
 	bool help;

@@ -16,10 +16,15 @@
 #include "core/formats/reader.h"
 #include "core/hugepages/evidence.h"
 #include "core/query/findings/findings.h"
+#include "core/symbols/files/debuginfod.h"
 #include "core/symbols/files/files.h"
 
+/* After a live run, a server that has sent nothing for this long is given up on. */
+#define DOWNLOAD_TIMEOUT_NS (5 * NS_PER_S)
+
 enum {
-	PROGRESS_MS = 500
+	PROGRESS_MS = 500,
+	DOWNLOAD_POLL_MS = 20,
 };
 
 static bool is_standard_stream(const char *path)
@@ -63,7 +68,8 @@ void run_add_analyser(struct run *run, const struct analyser_options *options)
 		analyser_add_probe(run->analyser, credentials_probe_new());
 		analyser_add_probe(run->analyser, evidence_probe_new());
 	}
-	run->queries = analyser_queries(run->analyser);
+	run->queries = NEW(struct queries);
+	run->queries->profile = analyser_profile(run->analyser);
 }
 
 bool run_open(struct run *run, const struct options *options, const char *record_to,
@@ -94,6 +100,10 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	struct analyser_options analyser = options->analyser;
 	describe_input(options, &analyser.profile.binaries);
 	analyser.selected_event = options->select;
+	run->debuginfod = analyser.profile.binaries.debuginfod =
+		options->debuginfod ? debuginfod_new() : NULL;
+	if (run->source->live)
+		debuginfod_set_timeout(run->debuginfod, 0);
 	run_add_analyser(run, &analyser);
 	return true;
 }
@@ -103,6 +113,16 @@ struct options run_with_digest(const struct options *options, bool wanted)
 	struct options changed = *options;
 	changed.analyser.profile.digest =
 		(struct digest_options){wanted, options->from_ns, options->to_ns};
+	return changed;
+}
+
+struct options run_with_names_only(const struct options *options, uint64_t budget_bytes)
+{
+	struct options changed = run_with_digest(options, true);
+	struct profile_options *profile = &changed.analyser.profile;
+	profile->names_only = true;
+	profile->binaries.jit_map_bytes = profile_budget_bytes(profile);
+	profile->memory_budget_bytes = budget_bytes;
 	return changed;
 }
 
@@ -117,6 +137,21 @@ static void show_progress(const struct run *run)
 	else if (!isnan(done))
 		fprintf(stderr, ", %.0f %% read", 100 * done);
 	fputs("\033[K", stderr);
+}
+
+/* Sampling has ended, so waiting costs no samples. The result and the recording get the names. */
+static void await_downloads(struct run *run)
+{
+	const int interrupts = signals_interrupted();
+	debuginfod_set_timeout(run->debuginfod, DOWNLOAD_TIMEOUT_NS);
+	if (debuginfod_is_worth_waiting(run->debuginfod) && isatty(STDERR_FILENO))
+		run_say("Waiting for debuginfod. Ctrl-C goes on without it.");
+	while (debuginfod_is_worth_waiting(run->debuginfod)) {
+		poll(NULL, 0, DOWNLOAD_POLL_MS);
+		if (signals_interrupted() != interrupts)
+			debuginfod_set_timeout(run->debuginfod, 0);
+	}
+	profile_refresh_names(run->queries->profile);
 }
 
 bool run_to_end(struct run *run, struct error *error)
@@ -151,6 +186,8 @@ bool run_to_end(struct run *run, struct error *error)
 	}
 	if (shown_ns != started_ns)
 		fputs("\r\033[K", stderr);
+	if (run->debuginfod && run->source->live && result == SOURCE_END)
+		await_downloads(run);
 	/* Nobody has asked for the command to stop. */
 	if (result == SOURCE_FAILED || (run->told_sink_error && run->only_records))
 		run->ending.spared_until_ns = run->due_ns;
@@ -178,7 +215,11 @@ void run_deinit(struct run *run)
 		ending_await(command, run->ending);
 	if (run->source)
 		run->source->close(run->source);
+	if (run->queries)
+		queries_deinit(run->queries);
+	free(run->queries);
 	analyser_free(run->analyser);
+	debuginfod_free(run->debuginfod);
 	*run = (struct run){0};
 }
 

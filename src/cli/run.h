@@ -15,7 +15,8 @@ struct run {
 	struct source *source;
 	struct sink *sink;
 	struct analyser *analyser;
-	struct queries *queries; /* On the profile that reports and screens show. */
+	struct queries *queries;       /* On the analyser's profile. */
+	struct debuginfod *debuginfod; /* Or NULL. */
 	struct writer_tally written;
 	const char *record_to;
 	int recording;     /* With record_to: see recording_hold. */
@@ -45,6 +46,9 @@ void run_deinit(struct run *run);
 
 /* For a command that asks only for sums over --from and --to, and so need not keep each sample. */
 struct options run_with_digest(const struct options *options, bool wanted);
+
+/* For a run whose samples go to its sinks, and whose own profile nobody looks at. */
+struct options run_with_names_only(const struct options *options, uint64_t budget_bytes);
 
 /* What --from, --to and --select ask for. Fails if the profile has no such event or range. */
 bool run_selection(const struct profile *profile, const struct options *options,

@@ -17,7 +17,7 @@ struct counting_sink {
 
 struct backlog *save_keep_records(struct run *run, const struct options *options)
 {
-	const uint64_t budget_bytes = analyser_profile(run->analyser)->options.memory_budget_bytes;
+	const uint64_t budget_bytes = profile_budget_bytes(&options->analyser.profile);
 	struct backlog *backlog =
 		backlog_new(MAX(budget_bytes / BUDGET_PARTS_FOR_BACKLOG, LEAST_BACKLOG_BYTES),
 			    options->writer.keep_stacks);

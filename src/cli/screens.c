@@ -15,10 +15,15 @@
 #include "cli/views.h"
 #include "core/base/file.h"
 #include "core/base/log.h"
+#include "core/symbols/files/debuginfod.h"
 #include "pmu/target/process_list.h"
 #include "ui/loop.h"
 #include "ui/panes/panes.h"
 #include "ui/views/views.h"
+
+enum {
+	BUDGET_PARTS_FOR_UNWINDING = 4
+};
 
 struct screens {
 	struct options options; /* A shallow copy, to which the picker adds a target. */
@@ -52,13 +57,25 @@ static void list_processes(void *context, struct process_table *table)
 	process_list_read(&screens->processes, table);
 }
 
+/* The analyser of a live run only unwinds, names and records: show_run gives the screens a profile
+ * of their own. */
+static bool open_analyser(struct screens *screens, struct error *error)
+{
+	struct options options = screens->options;
+	if (options.recorder.target.kind != TARGET_NONE)
+		options = run_with_names_only(&options,
+					      profile_budget_bytes(&options.analyser.profile) /
+						      BUDGET_PARTS_FOR_UNWINDING);
+	return run_open(&screens->run, &options, options.output, error);
+}
+
 static bool attach(void *context, int32_t pid, struct error *error)
 {
 	struct screens *screens = context;
 	snprintf(screens->picked, sizeof screens->picked, "%d", pid);
 	screens->options.recorder.target =
 		(struct target){.kind = TARGET_PROCESSES, .ids = screens->picked};
-	return run_open(&screens->run, &screens->options, screens->options.output, error);
+	return open_analyser(screens, error);
 }
 
 /* A terminal, as the command would have had, so that it does not hold its lines back. */
@@ -91,7 +108,7 @@ static bool open_run(struct screens *screens, struct error *error)
 		command && isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
 	streams[STDIN_FILENO] = nothing;
 	streams[STDOUT_FILENO] = streams[STDERR_FILENO] = screens->output_end;
-	return run_open(&screens->run, &screens->options, screens->options.output, error);
+	return open_analyser(screens, error);
 }
 
 /* The log of -v would scribble over the screens. Returns where it goes now, or -1. */
@@ -120,7 +137,8 @@ static bool show_without_profile(struct terminal *terminal, struct ui_subject sh
 	return done;
 }
 
-static struct ui *new_ui(struct screens *screens, struct worker *worker, bool ascii)
+static struct ui *new_ui(struct screens *screens, struct worker *worker, struct queries *queries,
+			 bool ascii)
 {
 	static const struct trial_subject TRIAL = {hugepages_try};
 	const struct options *options = &screens->options;
@@ -132,6 +150,7 @@ static struct ui *new_ui(struct screens *screens, struct worker *worker, bool as
 			     {&TRIAL_VIEW, &TRIAL},
 			     {&FUNCTIONS_VIEW, &options->grouping}},
 		.worker = worker,
+		.queries = queries,
 		.live = screens->run.source->live,
 		.inlined = options->analyser.profile.inline_frames,
 		.ascii = ascii,
@@ -145,21 +164,40 @@ static struct ui *new_ui(struct screens *screens, struct worker *worker, bool as
 }
 
 /* Closes the terminal as soon as the user quits: the rest may take a moment. */
-static bool show_run(struct screens *screens, struct terminal *terminal, struct error *error)
+static bool show_profile(struct screens *screens, struct analyser *analyser,
+			 struct terminal *terminal, struct error *error)
 {
-	screens->backlog = save_keep_records(&screens->run, &screens->options);
-	struct worker *worker = worker_start(screens->run.analyser, error);
+	struct worker *worker = analyser ? worker_start(analyser, error) : NULL;
 	if (!worker) {
 		terminal_close(terminal);
 		return false;
 	}
-	struct ui *ui = new_ui(screens, worker, terminal_is_ascii(terminal));
+	CLEANUP(queries_deinit) struct queries queries = {.profile = analyser_profile(analyser)};
+	struct ui *ui = new_ui(screens, worker, &queries, terminal_is_ascii(terminal));
 	const bool shown = loop_run(ui, worker, terminal, error);
 	terminal_close(terminal);
+	debuginfod_set_timeout(screens->run.debuginfod, 0);
 	struct error later;
 	const bool stopped = worker_stop(worker, shown ? error : &later);
 	ui_free(ui);
-	return shown && stopped && run_finish_recording(&screens->run, error);
+	return shown && stopped;
+}
+
+/* A file waits while a query runs. A live target does not, so it is unwound on a second thread. */
+static bool show_run(struct screens *screens, struct terminal *terminal, struct error *error)
+{
+	struct run *run = &screens->run;
+	const struct options *options = &screens->options;
+	const bool live = run->source->live;
+	screens->backlog = save_keep_records(run, options);
+	struct analyser *downstream =
+		live ? analyser_new_downstream(run->analyser, &options->analyser.profile,
+					       options->recorder.queue_bytes, error)
+		     : NULL;
+	const bool shown =
+		show_profile(screens, live ? downstream : run->analyser, terminal, error);
+	analyser_free(downstream);
+	return shown && run_finish_recording(run, error);
 }
 
 static bool show(struct screens *screens, struct error *error)

@@ -58,9 +58,9 @@ void signals_catch_interrupts(void)
 	handle(SIGHUP, note_interrupt, false);
 }
 
-bool signals_interrupted(void)
+int signals_interrupted(void)
 {
-	return interrupts > 0;
+	return interrupts;
 }
 
 bool signals_take_ctrl_c(void)

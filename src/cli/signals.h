@@ -9,7 +9,8 @@ void signals_survive_failed_writes(void);
 
 /* Ctrl-C, SIGTERM and SIGHUP then ask for a normal end. The third one ends ptop at once. */
 void signals_catch_interrupts(void);
-bool signals_interrupted(void);
+/* How many of them there have been. */
+int signals_interrupted(void);
 
 /* Forgets the interrupts so far, and says whether one of them was a SIGINT. */
 bool signals_take_ctrl_c(void);

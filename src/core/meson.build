@@ -11,9 +11,9 @@ foreach folder : [
   'runtimes',
   'model',
   'backlog',
+  'analyser',
   'query',
   'hugepages',
-  'analyser',
 ]
   sources = []
   subdir(folder)

@@ -23,14 +23,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	for (int step = 0; step < MOST_STEPS && analyser_step(analyser, &error) == SOURCE_RECORD;
 	     step++)
 		continue;
+	struct queries queries = {.profile = analyser_profile(analyser)};
 	/* No input is long enough to reach a real budget. */
 	if (size % 5 < 2) {
-		struct profile *profile = analyser_queries(analyser)->profile;
-		profile->options.memory_budget_bytes = KIB;
-		compact_to_budget(profile);
+		queries.profile->options.memory_budget_bytes = KIB;
+		compact_to_budget(queries.profile);
 	}
 	struct report report = {.sections = views_section,
-				.queries = analyser_queries(analyser),
+				.queries = &queries,
 				.selection = selection_all(),
 				.format = REPORT_JSON,
 				.row_limit = 10,
@@ -41,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	for (size_t index = 0; (report.view = views_section(index)); index++)
 		report_write(&report, &out, &error);
 	buffer_deinit(&out.text);
+	queries_deinit(&queries);
 	analyser_free(analyser);
 	source->close(source);
 	return 0;

@@ -5,6 +5,7 @@ endif
 
 # The folders mirror src. core/model/tasks is the program core/model/test_tasks.c.
 unit_tests = [
+  'core/analyser/relay',
   'core/base/base',
   'core/base/short_names',
   'core/formats/perfdata',
@@ -24,6 +25,7 @@ unit_tests = [
   'core/query/queries',
   'core/query/weights',
   'core/record/order',
+  'core/record/queue',
   'core/record/wire',
   'core/symbols/damaged',
   'core/symbols/demangle',

@@ -25,11 +25,8 @@ static void print_remedies(const struct profile *profile)
 
 int command_record(const struct options *options)
 {
-	struct options own = run_with_digest(options, true);
-	uint64_t *budget_bytes = &own.analyser.profile.memory_budget_bytes;
-	*budget_bytes = *budget_bytes ? *budget_bytes : BUDGET_BYTES;
-	own.analyser.profile.names_only = true;
-
+	const struct options own = run_with_names_only(
+		options, options->analyser.profile.memory_budget_bytes ?: BUDGET_BYTES);
 	const char *path = options->output ? options->output : "perf.data";
 	CLEANUP(run_deinit) struct run run = {0};
 	struct error error;

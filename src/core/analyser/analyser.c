@@ -18,7 +18,6 @@ struct analyser {
 	ARRAY(struct sink *) sinks; /* Those that have failed are NULL. */
 	ARRAY(struct probe *) probes;
 	struct profile *profile;
-	struct queries queries;
 	struct callchains callchains;
 	struct runtimes *runtimes;
 	struct hybrid hybrid;
@@ -96,7 +95,6 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 		analyser_add_sink(analyser, sink);
 	analyser->hybrid.keeps_apart =
 		options->selected_event && hybrid_names_core(options->selected_event);
-	analyser->queries.profile = profile;
 	callchains_init(&analyser->callchains, source, profile, options->unwinder);
 	return analyser;
 }
@@ -131,7 +129,6 @@ void analyser_free(struct analyser *analyser)
 		(*probe)->close(*probe);
 	ARRAY_FREE(&analyser->probes);
 	ARRAY_FREE(&analyser->sinks);
-	queries_deinit(&analyser->queries);
 	profile_free(profile);
 	free(analyser);
 }
@@ -232,11 +229,6 @@ struct source *analyser_source(struct analyser *analyser)
 struct profile *analyser_profile(struct analyser *analyser)
 {
 	return analyser->profile;
-}
-
-struct queries *analyser_queries(struct analyser *analyser)
-{
-	return &analyser->queries;
 }
 
 void analyser_add_draw_time(struct analyser *analyser, uint64_t cpu_ns)

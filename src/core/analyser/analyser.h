@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/model/profile.h"
-#include "core/query/queries.h"
 #include "core/record/source.h"
 #include "core/unwind/unwinder.h"
 
@@ -51,7 +50,6 @@ const struct error *analyser_sink_error(const struct analyser *analyser);
 
 struct source *analyser_source(struct analyser *analyser);
 struct profile *analyser_profile(struct analyser *analyser);
-struct queries *analyser_queries(struct analyser *analyser);
 
 /* Counts CPU time as drawing. Any thread may call this. */
 void analyser_add_draw_time(struct analyser *analyser, uint64_t cpu_ns);

@@ -22,7 +22,7 @@ struct worker {
 static void run_job(struct worker *worker, worker_job *job, void *argument)
 {
 	const uint64_t started_ns = clock_thread_cpu_ns();
-	job(analyser_queries(worker->analyser), argument);
+	job(argument);
 	analyser_add_draw_time(worker->analyser, clock_thread_cpu_ns() - started_ns);
 	pthread_mutex_lock(&worker->lock);
 	worker->job_done = true;

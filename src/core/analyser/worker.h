@@ -15,7 +15,7 @@ struct worker_status {
 	struct error sink_error;
 };
 
-typedef void worker_job(struct queries *queries, void *argument);
+typedef void worker_job(void *argument);
 
 struct worker *worker_start(struct analyser *analyser, struct error *error);
 

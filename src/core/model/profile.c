@@ -21,8 +21,7 @@ struct profile *profile_new(const struct profile_options *options)
 {
 	struct profile *profile = NEW(struct profile);
 	profile->options = *options;
-	if (!options->memory_budget_bytes)
-		profile->options.memory_budget_bytes = 256 * MIB;
+	profile->options.memory_budget_bytes = profile_budget_bytes(options);
 	profile->run = (struct run_record){
 		.start_ns = UNKNOWN, .target = "", .host = "", .kernel_release = ""};
 	if (!options->binaries.jit_map_bytes)

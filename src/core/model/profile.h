@@ -31,6 +31,11 @@ struct profile_options {
 	bool names_only;
 };
 
+static inline uint64_t profile_budget_bytes(const struct profile_options *options)
+{
+	return options->memory_budget_bytes ?: 256 * MIB;
+}
+
 struct sample_scratch;
 
 struct profile {

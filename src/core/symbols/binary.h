@@ -11,6 +11,7 @@
 
 struct binaries;
 struct binary;
+struct debuginfod;
 struct readers;
 struct stat;
 struct users;
@@ -18,7 +19,7 @@ struct users;
 struct binaries_options {
 	bool live;         /* Reach files through /proc/PID, and trust this machine's kallsyms. */
 	const char *symfs; /* Or NULL. */
-	bool debuginfod;
+	struct debuginfod *debuginfod; /* Or NULL. It must outlive the binaries. */
 	size_t jit_map_bytes; /* For the names of one process; 0 for the most that is ever allowed.
 			       */
 	int64_t recorded_ns;  /* When the recording was last written, since 1970; 0 if unknown. */

@@ -81,10 +81,10 @@ static void check_inlining(struct job *job)
 	job->inlining_problem = inlining_problem(&table);
 }
 
-static void run_job(struct queries *queries, void *argument)
+static void run_job(void *argument)
 {
 	struct job *job = argument;
-	job->queries = queries;
+	struct queries *queries = job->queries;
 	saving_run(job->saving);
 	const bool toggles =
 		queries && queries->profile->options.inline_frames != job->options.inlined;
@@ -268,11 +268,12 @@ bool jobs_start(struct jobs *jobs, struct area body, bool narrowed)
 	saving_start(jobs->saving);
 	jobs->tick_due = false;
 	status->job_running = true;
+	job->queries = jobs->queries;
 	if (jobs->worker) {
 		worker_submit(jobs->worker, run_job, job);
 		return false;
 	}
-	run_job(jobs->queries, job);
+	run_job(job);
 	finish_job(jobs);
 	return true;
 }

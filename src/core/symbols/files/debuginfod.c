@@ -45,7 +45,8 @@ static int note_progress(void *client, long done, long total)
 	(void)client;
 	(void)total;
 	pthread_mutex_lock(&current->lock);
-	if (done > current->received_bytes)
+	/* Until a server answers, `done` counts the calls and not bytes. */
+	if (done > current->received_bytes + 1)
 		current->progress_ns = clock_now_ns();
 	current->received_bytes = done;
 	while (current->closing)
@@ -166,11 +167,15 @@ void debuginfod_set_timeout(struct debuginfod *debuginfod, uint64_t timeout_ns)
 	pthread_mutex_unlock(&debuginfod->lock);
 }
 
+static bool has_timed_out(const struct debuginfod *debuginfod)
+{
+	return clock_now_ns() - debuginfod->progress_ns >= debuginfod->timeout_ns;
+}
+
 /* Waits, with the lock held, until this many downloads have finished or the time is out. */
 static void wait_for(struct debuginfod *debuginfod, size_t count)
 {
-	while (debuginfod->finished_count < count &&
-	       clock_now_ns() - debuginfod->progress_ns < debuginfod->timeout_ns) {
+	while (debuginfod->finished_count < count && !has_timed_out(debuginfod)) {
 		struct timespec next_check;
 		clock_gettime(CLOCK_REALTIME, &next_check);
 		next_check.tv_sec++;
@@ -209,23 +214,14 @@ const char *debuginfod_fetch(struct debuginfod *debuginfod, const struct build_i
 	return path;
 }
 
-bool debuginfod_is_busy(struct debuginfod *debuginfod)
+bool debuginfod_is_worth_waiting(struct debuginfod *debuginfod)
 {
 	if (!debuginfod)
 		return false;
 	pthread_mutex_lock(&debuginfod->lock);
-	const bool busy = is_busy(debuginfod);
+	const bool is_worth = is_busy(debuginfod) && !has_timed_out(debuginfod);
 	pthread_mutex_unlock(&debuginfod->lock);
-	return busy;
-}
-
-void debuginfod_wait_for_all(struct debuginfod *debuginfod)
-{
-	if (!debuginfod)
-		return;
-	pthread_mutex_lock(&debuginfod->lock);
-	wait_for(debuginfod, debuginfod->downloads.count);
-	pthread_mutex_unlock(&debuginfod->lock);
+	return is_worth;
 }
 
 bool debuginfod_next_arrival(struct debuginfod *debuginfod, size_t *position,
@@ -248,8 +244,10 @@ const char *debuginfod_advice(struct debuginfod *debuginfod)
 {
 	if (!debuginfod)
 		return HAVE_DEBUGINFOD ? "--debuginfod asks a server for it." : "";
-	return debuginfod->problem
-		       ?: debuginfod_is_busy(debuginfod)
-			  ? "A download from DEBUGINFOD_URLS has not finished."
-			  : "No server in DEBUGINFOD_URLS supplied it.";
+	pthread_mutex_lock(&debuginfod->lock);
+	const char *advice = is_busy(debuginfod)
+				     ? "A download from DEBUGINFOD_URLS has not finished."
+				     : "No server in DEBUGINFOD_URLS supplied it.";
+	pthread_mutex_unlock(&debuginfod->lock);
+	return debuginfod->problem ?: advice;
 }

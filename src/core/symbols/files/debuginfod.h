@@ -27,8 +27,8 @@ void debuginfod_set_timeout(struct debuginfod *debuginfod, uint64_t timeout_ns);
 const char *debuginfod_fetch(struct debuginfod *debuginfod, const struct build_id *id,
 			     enum debuginfod_file file, const struct build_id *binary);
 
-bool debuginfod_is_busy(struct debuginfod *debuginfod);
-void debuginfod_wait_for_all(struct debuginfod *debuginfod);
+/* Whether a download is under way, and its time is not out. */
+bool debuginfod_is_worth_waiting(struct debuginfod *debuginfod);
 
 /* Gives each binary whose file has arrived after debuginfod_fetch returned without it. Each caller
  * has its own `position`, which starts at 0. */

@@ -26,7 +26,7 @@ void search_init(struct file_search *search, const struct binaries_options *opti
 		.jit_map_bytes = options->jit_map_bytes,
 		.users.recorder = options->live ? geteuid() : options->recorder,
 		.symfs = memory_copy_text(options->symfs ? options->symfs : ""),
-		.debuginfod = options->debuginfod ? debuginfod_new() : NULL};
+		.debuginfod = options->debuginfod};
 	if (cache)
 		search->cache = memory_copy_text(cache);
 	else if (home)
@@ -35,7 +35,6 @@ void search_init(struct file_search *search, const struct binaries_options *opti
 
 void search_deinit(struct file_search *search)
 {
-	debuginfod_free(search->debuginfod);
 	free(search->symfs);
 	free(search->cache);
 	users_deinit(&search->users);

@@ -192,11 +192,20 @@ static size_t check_stacks(struct analyser *analyser, const struct script_source
 	return profile->history.entries.count;
 }
 
+/* They last until the next call. */
+static struct queries *fresh_queries(struct analyser *analyser)
+{
+	static struct queries queries;
+	queries_deinit(&queries);
+	queries = (struct queries){.profile = analyser_profile(analyser)};
+	return &queries;
+}
+
 static struct function_table functions_of(struct analyser *analyser)
 {
 	const struct selection all = selection_all();
 	struct function_table table;
-	functions_query(analyser_queries(analyser), &all, &table);
+	functions_query(fresh_queries(analyser), &all, &table);
 	return table;
 }
 
@@ -230,7 +239,7 @@ START_TEST(frames_keep_their_order_lines_and_totals)
 
 	const struct selection all = selection_all();
 	struct calls calls;
-	calls_query(analyser_queries(analyser), &all, serve->function, &calls);
+	calls_query(fresh_queries(analyser), &all, serve->function, &calls);
 	ck_assert_uint_eq(calls.callers.count, 1);
 	ck_assert_str_eq(calls.callers.items[0].name, "eval");
 	ck_assert_uint_eq(calls.callees.count, 2);
@@ -249,7 +258,7 @@ START_TEST(exports_show_them)
 {
 	CLEANUP(script_source_deinit) struct script_source source = script_source(200, 1);
 	struct analyser *analyser = analyse(&source.source, NULL, 0);
-	struct queries *queries = analyser_queries(analyser);
+	struct queries *queries = fresh_queries(analyser);
 	const struct selection all = selection_all();
 	struct error error;
 	CLEANUP(buffer_deinit) struct buffer out = {0};
@@ -281,8 +290,8 @@ START_TEST(annotate_counts_each_line_of_a_script)
 		CLEANUP(function_table_deinit) struct function_table table = functions_of(analyser);
 		const struct selection all = selection_all();
 		CLEANUP(annotation_deinit) struct annotation annotation;
-		annotate_query(analyser_queries(analyser), &all,
-			       row_named(&table, "serve")->function, &annotation);
+		annotate_query(fresh_queries(analyser), &all, row_named(&table, "serve")->function,
+			       &annotation);
 		ck_assert_uint_eq(annotation.instructions.count, 0);
 		ck_assert(annotation.has_text == !mode);
 		const struct annotated_line *lines = ARRAY_LAST(&annotation.lines) - 2;

@@ -13,6 +13,7 @@ struct rig {
 	struct scene scene;
 	struct source source;
 	struct analyser *analyser;
+	struct queries queries;
 	struct worker *worker;
 	sem_t gate;
 };
@@ -75,11 +76,13 @@ static void rig_init(struct rig *rig)
 		.next = stay_idle, .stop = stop, .descriptor = eventfd(0, 0), .live = true};
 	rig->analyser = analyser_new(&rig->source, NULL,
 				     &(struct analyser_options){.profile.inline_frames = false});
-	scene_add_run(analyser_profile(rig->analyser));
+	rig->queries = (struct queries){.profile = analyser_profile(rig->analyser)};
+	scene_add_run(rig->queries.profile);
 	rig->worker = worker_start(rig->analyser, &error);
 	static const struct trial_subject TRIAL = {ask_and_report};
 	scene_open(&rig->scene,
 		   (struct ui_options){.worker = rig->worker,
+				       .queries = &rig->queries,
 				       .live = true,
 				       .subjects = {{&TRIAL_VIEW, &TRIAL}},
 				       .save = save_slowly,
@@ -93,6 +96,7 @@ static void rig_deinit(struct rig *rig)
 	struct error error;
 	ck_assert(worker_stop(rig->worker, &error));
 	scene_deinit(&rig->scene);
+	queries_deinit(&rig->queries);
 	analyser_free(rig->analyser);
 	close(rig->source.descriptor);
 }
