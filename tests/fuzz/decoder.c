@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct wire_details details;
 	const uint64_t time_ns = wire_time(&format, header, input.left);
 	if (wire_decode(&format, header, input.left, &record, &details)) {
-		REQUIRE(record.time_ns == time_ns || record.kind == RECORD_OTHER);
+		REQUIRE(record.time_ns == time_ns || record.kind == RECORD_UNDECODED);
 		touch_record(&record, &details, attr.read_format);
 		check_trimming(&format, header, input.left, &record);
 		CLEANUP(buffer_deinit) struct buffer again = {0};

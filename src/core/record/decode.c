@@ -254,7 +254,7 @@ bool wire_decode(const struct wire_format *format, const void *bytes, size_t siz
 	struct cursor body = cursor_over(bytes, size);
 	struct perf_event_header header;
 	cursor_read(&body, &header, sizeof header);
-	*record = record_of(RECORD_OTHER, 0);
+	*record = record_of(RECORD_UNDECODED, 0);
 	*details = (struct wire_details){.type = header.type};
 	if (body.overrun || header.size != size)
 		return false;

@@ -21,7 +21,7 @@
 #define KERNEL_PID (-1)
 
 enum record_kind {
-	RECORD_OTHER, /* A valid record of the kernel's, of a type that ptop does not decode. */
+	RECORD_UNDECODED, /* A valid record of the kernel's, of a type that ptop does not decode. */
 	RECORD_SAMPLE,
 	RECORD_MMAP,
 	RECORD_COMM,
@@ -46,7 +46,8 @@ enum record_kind {
 	RECORD_INLINED,
 	/* Internal to a source, which never yields them. */
 	RECORD_SIDE_BAND_LOST, /* Mappings, tasks or switches may be missing before this time. */
-	RECORD_END_OF_FILE,    /* The writer closed the recording in good order. */
+	RECORD_RUN_TIME,
+	RECORD_END_OF_FILE, /* The writer closed the recording in good order. */
 };
 
 enum verbatim_kind {
@@ -85,6 +86,7 @@ struct record {
 		struct notice_record notice;
 		struct status_record status;
 		struct cost_record cost;
+		struct run_time_record run_time;
 		struct symbol_record symbol;
 		struct thread_state_record thread_state;
 		struct backing_record backing;

@@ -68,3 +68,13 @@ struct cost_record {
 	/* With `from_kernel`: how much of `ns` the kernel cannot see, and calibration added. */
 	uint64_t estimated_ns[COST_PART_COUNT];
 };
+
+/* How much the target has run, in the unit of record.event. Capture compares it with the samples'
+ * periods to find the time that no sample covers. */
+struct run_time_record {
+	uint64_t amount; /* Since the first reading. */
+	/* About how much of it the event could not sample: in a hidden kernel, or late in exits. */
+	uint64_t hidden;
+	uint64_t cpu_ns;
+	bool last;
+};

@@ -73,7 +73,7 @@ static inline uint32_t wire_event_of_id(const struct wire_format *format, uint64
  * record->event is NO_ID if the id is of no known event. LOST becomes a LOSS_RING and
  * LOST_SAMPLES a LOSS_HARDWARE; both end at the record's time and have from_ns UNKNOWN, unless a
  * patched kernel timed them. READ gives its first value and an empty name. KSYMBOL becomes a
- * SYMBOL. Types that ptop has no use for become RECORD_OTHER, with their time. */
+ * SYMBOL. Types that ptop has no use for become RECORD_UNDECODED, with their time. */
 bool wire_decode(const struct wire_format *format, const void *bytes, size_t size,
 		 struct record *record, struct wire_details *details);
 

@@ -165,7 +165,7 @@ static bool complete(struct foreign *foreign, const struct order_item *item, str
 		foreign_make_verbatim(&foreign->kernel_symbol, details);
 		foreign->has_kernel_symbol = true;
 		return true;
-	case RECORD_OTHER:
+	case RECORD_UNDECODED:
 		if (details->type == WIRE_RECORD_CALLCHAIN_DEFERRED) {
 			samples_take_deferred(&foreign->samples, record, details);
 			return false;

@@ -95,7 +95,7 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 	if (record->kind == RECORD_MMAP)
 		record->mmap.length = MIN(record->mmap.length, UINT64_MAX - record->mmap.start);
 	/* Kernel symbols and losses are there for perf. ptop's own records say more. */
-	if (record->kind == RECORD_OTHER || record->kind == RECORD_SYMBOL)
+	if (record->kind == RECORD_UNDECODED || record->kind == RECORD_SYMBOL)
 		foreign_make_verbatim(record, &self->details);
 	if (record->kind != RECORD_SAMPLE)
 		return record->kind != RECORD_LOSS;

@@ -68,9 +68,9 @@ void run_time_report(struct run_time *run_time, const struct event_table *sample
 		uint64_t hidden = event->in_ns ? exiting_ns : 0;
 		if (event->misses_kernel && scheduled_ns)
 			hidden = units_scale(amount, scheduled_ns - user_ns, scheduled_ns);
-		const struct record record =
-			run_time_record(event->number, time_ns,
-					(struct run_time_reading){amount, hidden, cpu_ns, last});
+		struct record record = record_of(RECORD_RUN_TIME, time_ns);
+		record.event = event->number;
+		record.run_time = (struct run_time_record){amount, hidden, cpu_ns, last};
 		queue_push(queue, LANE_UNBOUNDED, &record);
 	}
 	run_time->started = true;

@@ -1,18 +1,10 @@
 /* How much the target has run, in the unit of each event that measures CPU time. unsampled.h needs
- * these readings in order with the samples, so they go through the queue as READ records. */
+ * these readings in order with the samples, so they go through the queue as RUN_TIME records. */
 #pragma once
 
 #include "core/record/queue.h"
 #include "pmu/capture/threads/event_table.h"
 #include "pmu/events/event.h"
-
-struct run_time_reading {
-	uint64_t amount; /* Since the first reading. */
-	/* About how much of it the event could not sample: in a hidden kernel, or late in exits. */
-	uint64_t hidden;
-	uint64_t cpu_ns;
-	bool last;
-};
 
 /* The target's totals at one moment. */
 struct cpu_times {
@@ -46,28 +38,3 @@ void run_time_report(struct run_time *run_time, const struct event_table *sample
 
 /* Call before closing the samplers. */
 void run_time_carry_over(struct run_time *run_time, const struct event_table *samplers);
-
-static inline struct record run_time_record(uint32_t event, uint64_t time_ns,
-					    struct run_time_reading reading)
-{
-	struct record record = record_of(RECORD_READ, time_ns);
-	record.event = event;
-	record.misc = reading.last;
-	record.read = (struct read_record){.name = "",
-					   .value = reading.amount,
-					   .enabled_ns = reading.hidden,
-					   .running_ns = reading.cpu_ns,
-					   .polled = true};
-	return record;
-}
-
-static inline bool run_time_is_reading(const struct record *record)
-{
-	return record->kind == RECORD_READ && record->read.polled && record->event != NO_ID;
-}
-
-static inline struct run_time_reading run_time_reading_of(const struct record *record)
-{
-	return (struct run_time_reading){record->read.value, record->read.enabled_ns,
-					 record->read.running_ns, record->misc};
-}

@@ -70,7 +70,7 @@ static void take_record(void *context, struct buffer_losses *buffer, struct reco
 		event_table_identify(&threads->samplers, details->id, writer, &wanted);
 	if (!column)
 		column = event_table_identify(&threads->tracking, details->id, writer, &wanted);
-	if (!column || !wanted || record->kind == RECORD_OTHER)
+	if (!column || !wanted || record->kind == RECORD_UNDECODED)
 		return;
 	record->event = column->purpose == PURPOSE_SAMPLES ? column->number : NO_ID;
 	if (!buffer) {
@@ -330,7 +330,7 @@ static bool filter(struct capture *capture, const struct record *record, record_
 {
 	ARRAY_EACH(unsampled, &threads_of(capture)->unsampled)
 		unsampled_follow(unsampled, record, before);
-	return !run_time_is_reading(record);
+	return record->kind != RECORD_RUN_TIME;
 }
 
 const struct capture_ops THREAD_CAPTURE = {

@@ -211,7 +211,7 @@ static void end_window(struct unsampled *unsampled, double ran, double missing)
 static void follow_reading(struct unsampled *unsampled, const struct record *record,
 			   record_list *out)
 {
-	const struct run_time_reading reading = run_time_reading_of(record);
+	const struct run_time_record reading = record->run_time;
 	const double ran = (double)reading.amount;
 	if (!unsampled->started) {
 		/* Samples came while the attach went on, which the readings leave out. */
@@ -265,7 +265,7 @@ void unsampled_follow(struct unsampled *unsampled, const struct record *record, 
 	    (record->kind == RECORD_SAMPLE && own)) {
 		if (record->cpu >= 0 && record->tid > 0)
 			follow_thread(unsampled, record, out);
-	} else if (run_time_is_reading(record) && own) {
+	} else if (record->kind == RECORD_RUN_TIME && own) {
 		follow_reading(unsampled, record, out);
 	} else if (record->kind == RECORD_LOSS && own) {
 		follow_loss(unsampled, record->loss.count);

@@ -339,7 +339,7 @@ START_TEST(old_and_patched_layouts_decode)
 	const struct patched_overhead_record cost = {
 		.header = {PATCHED_RECORD_OVERHEAD, 0, sizeof cost}};
 	ck_assert(wire_decode(&format, &cost, sizeof cost, &record, NULL));
-	ck_assert_int_eq(record.kind, RECORD_OTHER);
+	ck_assert_int_eq(record.kind, RECORD_UNDECODED);
 	wire_format_deinit(&format);
 }
 

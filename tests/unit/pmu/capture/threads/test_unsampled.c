@@ -25,9 +25,10 @@ static void feed(struct record record, int32_t tid)
 
 static void read_run_time(bool last)
 {
-	const struct run_time_reading reading = {ran_ns * units_per_ns, hidden_ns * units_per_ns,
-						 ran_ns, last};
-	const struct record record = run_time_record(0, now_ns, reading);
+	struct record record = record_of(RECORD_RUN_TIME, now_ns);
+	record.event = 0;
+	record.run_time = (struct run_time_record){ran_ns * units_per_ns, hidden_ns * units_per_ns,
+						   ran_ns, last};
 	unsampled_follow(&unsampled, &record, &emitted);
 }
 
