@@ -87,8 +87,8 @@ static void update_operations(struct unit_costs *costs)
 	for (size_t operation = 0; operation < OPERATION_COUNT; operation++) {
 		struct unit_cost *cost = &costs->operations[operation];
 		cost->ns = trimmed_mean_ns(cost);
-		log_line("cost: time for one %s: %s", NAMES[operation],
-			 units_duration(cost->ns).text);
+		log_line("cost: time for one %s with %zu events: %s", NAMES[operation],
+			 costs->benchmark.event_count, units_duration(cost->ns).text);
 	}
 }
 

@@ -38,6 +38,7 @@ struct sample_unit_cost {
 struct operation_benchmark {
 	void (*run)(const void *context, uint64_t ns[OPERATION_COUNT]);
 	const void *context;
+	size_t event_count; /* How many it measures with, for the log. */
 };
 
 /* One thread at a time calls the functions below. */

@@ -214,8 +214,8 @@ static void start_thread_accounting(struct thread_capture *threads)
 	threads->capture.drain_by_ns = swap_guards_deadline_ns(&threads->guards, threads->start_ns);
 	thread_events_init(&threads->thread_events, &threads->tracking, &threads->samplers,
 			   &threads->guards.guard);
-	request->unit_costs->benchmark =
-		(struct operation_benchmark){measure_operations, &threads->thread_events};
+	request->unit_costs->benchmark = (struct operation_benchmark){
+		measure_operations, &threads->thread_events, threads->thread_events.columns.count};
 }
 
 static bool start(struct capture *capture, uint64_t start_ns, struct error *error)
