@@ -104,6 +104,15 @@ static inline size_t view_tab_count(view_list *views)
 	return count;
 }
 
+/* The `act` of a view whose state is a struct scroll. */
+static inline enum outcome view_scroll(struct ui *ui, void *state, const void *result,
+				       const struct keystroke *input)
+{
+	(void)ui;
+	(void)result;
+	return scroll_move(state, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
+}
+
 view_list *ui_views(const struct ui *ui);
 const struct view *ui_top_view(const struct ui *ui);
 /* The view that the top one was opened over, or the top one if it is alone. */

@@ -177,7 +177,7 @@ static void draw_cpu(const struct summary *summary, struct area *line)
 	draw_format(line, STYLE_BOLD, " %3.0f %%   ", summary->cpu_percent);
 }
 
-static void draw_health(const struct ui_status *status, struct area line)
+static void draw_figures(const struct ui_status *status, struct area line)
 {
 	const struct summary *summary = &status->summary;
 	struct header_row row = {0};
@@ -219,7 +219,7 @@ static void draw_health(const struct ui_status *status, struct area line)
 	draw_row(&row, line);
 }
 
-static bool is_hidden(const struct focus *focus, const struct narrowing *narrowing)
+static bool is_overridden(const struct focus *focus, const struct narrowing *narrowing)
 {
 	const struct narrowing *end = focus->narrowings.items + focus->narrowings.count;
 	for (const struct narrowing *later = narrowing + 1; later < end; later++)
@@ -241,7 +241,7 @@ static void draw_focus(const struct focus *focus, struct area line)
 	if (has_focus(focus))
 		add(&row, ESSENTIAL, STYLE_DIM, "", "Focus");
 	ARRAY_EACH(narrowing, &focus->narrowings) {
-		if (is_hidden(focus, narrowing))
+		if (is_overridden(focus, narrowing))
 			continue;
 		names_shorten(narrowing->name, (size_t)line.width / 2, &name);
 		add(&row, ESSENTIAL, STYLE_MATCH, row.count > 1 ? " · " : " ", "%s %s",
@@ -269,9 +269,9 @@ void header_draw(const struct ui_status *status, const struct focus *focus, stru
 	area_take_left(&area, 1);
 	area_take_right(&area, 1);
 	draw_target(status, focus, area_take_top(&area, 1));
-	/* What narrows the figures matters more than the figures. */
+	/* With room for only one more row, the focus comes before the figures. */
 	if (header_rows(status, focus) > 2)
 		draw_focus(focus, area_take_bottom(&area, 1));
 	if (status->has_summary)
-		draw_health(status, area_take_top(&area, 1));
+		draw_figures(status, area_take_top(&area, 1));
 }

@@ -152,30 +152,3 @@ void keys_name_all(view_list *views, const struct binding *binding, struct buffe
 		}
 	}
 }
-
-static void write_bindings(view_list *views, const struct binding *binding, struct buffer *out)
-{
-	for (; binding->action; binding++) {
-		if (!binding->help)
-			continue;
-		CLEANUP(buffer_deinit) struct buffer keys = {0};
-		keys_name_all(views, binding, &keys);
-		buffer_append_text(out, ".TP 16\n.B ");
-		ARRAY_EACH(byte, &keys)
-			buffer_format(out, "%s%c", *byte == '-' ? "\\" : "", *byte);
-		const int length = (int)strcspn(binding->help, "\n");
-		buffer_format(out, "\n%.*s.%s%s\n", length, binding->help, binding->help + length,
-			      binding->help[length] ? "." : "");
-	}
-}
-
-void keys_write_manual(view_list *views, struct buffer *out)
-{
-	write_bindings(views, COMMON_KEYS, out);
-	for (size_t index = 0; views(index); index++) {
-		if (!views(index)->keys)
-			continue;
-		buffer_format(out, ".SS Keys in %s\n", views(index)->name);
-		write_bindings(views, views(index)->keys, out);
-	}
-}

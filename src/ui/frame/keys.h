@@ -14,6 +14,3 @@ uint32_t keys_for_tab(view_list *views, const struct view *view);
 void keys_name(uint32_t key, struct buffer *out);
 /* The keys of a binding, with those of the following bindings that share its help. */
 void keys_name_all(view_list *views, const struct binding *binding, struct buffer *out);
-
-/* The body of the KEYS section, in man(7) macros. */
-void keys_write_manual(view_list *views, struct buffer *out);

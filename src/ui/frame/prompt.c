@@ -41,7 +41,7 @@ bool prompt_input(struct prompt *prompt, uint32_t key)
 		finish(prompt);
 	} else if (confirming || key == INPUT_ESCAPE) {
 		prompt_deinit(prompt);
-	} else if (edit_typed_text(&prompt->typed, key, searching ? SEARCH_BYTES : PATH_MAX)) {
+	} else if (input_edit_text(&prompt->typed, key, searching ? SEARCH_BYTES : PATH_MAX)) {
 		if (searching)
 			prompt->answered(prompt->context, buffer_text(&prompt->typed));
 	} else if (searching) {

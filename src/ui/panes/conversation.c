@@ -7,17 +7,17 @@
 #include "core/base/thread.h"
 
 struct conversation {
-	struct dialogue dialogue; /* First, so that it leads back here. */
+	struct dialogue dialogue; /* First, so that a pointer to it is one to this. */
 	conversation_work *work;
 	int32_t pid;
 	pthread_t thread;
 	int descriptor;
-	struct transcript shown; /* The screen's own. */
+	struct transcript shown; /* Only the screen's thread touches it. */
 
 	pthread_mutex_t lock; /* Guards the rest. */
 	pthread_cond_t answered;
-	struct transcript news;
-	bool has_news;
+	struct transcript pending;
+	bool has_pending;
 	bool asking;
 	bool yes;
 	bool cancelled;
@@ -30,28 +30,28 @@ static struct conversation *lock(struct dialogue *dialogue)
 	return conversation;
 }
 
-static void announce(struct conversation *conversation)
+static void wake_screen(struct conversation *conversation)
 {
-	conversation->has_news = true;
+	conversation->has_pending = true;
 	file_signal(conversation->descriptor);
 }
 
 static void say(struct dialogue *dialogue, const char *heading, const char *text)
 {
 	struct conversation *conversation = lock(dialogue);
-	ARRAY_PUSH(&conversation->news.remarks,
+	ARRAY_PUSH(&conversation->pending.remarks,
 		   (struct remark){memory_copy_text(heading), memory_copy_text(text)});
-	announce(conversation);
+	wake_screen(conversation);
 	pthread_mutex_unlock(&conversation->lock);
 }
 
 static bool ask(struct dialogue *dialogue, const char *question)
 {
 	struct conversation *conversation = lock(dialogue);
-	free(conversation->news.question);
-	conversation->news.question = memory_copy_text(question);
+	free(conversation->pending.question);
+	conversation->pending.question = memory_copy_text(question);
 	conversation->asking = true;
-	announce(conversation);
+	wake_screen(conversation);
 	while (conversation->asking && !conversation->cancelled)
 		pthread_cond_wait(&conversation->answered, &conversation->lock);
 	const bool yes = conversation->yes && !conversation->cancelled;
@@ -73,10 +73,10 @@ static void *run_work(void *argument)
 	struct error error = {0};
 	const bool worked = conversation->work(conversation->pid, &conversation->dialogue, &error);
 	lock(&conversation->dialogue);
-	conversation->news.done = true;
-	conversation->news.failed = !worked;
-	conversation->news.error = error;
-	announce(conversation);
+	conversation->pending.done = true;
+	conversation->pending.failed = !worked;
+	conversation->pending.error = error;
+	wake_screen(conversation);
 	pthread_mutex_unlock(&conversation->lock);
 	return NULL;
 }
@@ -107,24 +107,24 @@ int conversation_descriptor(const struct conversation *conversation)
 bool conversation_update(struct conversation *conversation)
 {
 	struct transcript *shown = &conversation->shown;
-	struct transcript *news = &conversation->news;
+	struct transcript *pending = &conversation->pending;
 	lock(&conversation->dialogue);
-	const bool has_news = conversation->has_news;
-	if (has_news) {
+	const bool has_pending = conversation->has_pending;
+	if (has_pending) {
 		file_clear_signal(conversation->descriptor);
-		ARRAY_EACH(remark, &news->remarks)
+		ARRAY_EACH(remark, &pending->remarks)
 			ARRAY_PUSH(&shown->remarks, *remark);
-		news->remarks.count = 0;
+		pending->remarks.count = 0;
 		free(shown->question);
-		shown->question = news->question;
-		news->question = NULL;
-		shown->done = news->done;
-		shown->failed = news->failed;
-		shown->error = news->error;
+		shown->question = pending->question;
+		pending->question = NULL;
+		shown->done = pending->done;
+		shown->failed = pending->failed;
+		shown->error = pending->error;
 	}
-	conversation->has_news = false;
+	conversation->has_pending = false;
 	pthread_mutex_unlock(&conversation->lock);
-	return has_news;
+	return has_pending;
 }
 
 const struct transcript *conversation_transcript(const struct conversation *conversation)
@@ -169,6 +169,6 @@ void conversation_free(struct conversation *conversation)
 	pthread_join(conversation->thread, NULL);
 	file_close(&conversation->descriptor);
 	transcript_deinit(&conversation->shown);
-	transcript_deinit(&conversation->news);
+	transcript_deinit(&conversation->pending);
 	free(conversation);
 }

@@ -25,10 +25,10 @@ typedef bool conversation_work(int32_t pid, struct dialogue *dialogue, struct er
 
 struct conversation *conversation_start(conversation_work *work, int32_t pid, struct error *error);
 
-/* Readable when there is news. */
+/* Readable when the work has said or asked something, or has ended. */
 int conversation_descriptor(const struct conversation *conversation);
 
-/* Takes the news into the transcript, and says whether there was any. */
+/* Takes that into the transcript. False if there was nothing. */
 bool conversation_update(struct conversation *conversation);
 const struct transcript *conversation_transcript(const struct conversation *conversation);
 void conversation_answer(struct conversation *conversation, bool yes);

@@ -9,12 +9,6 @@ enum {
 	COLUMN_WIDTH = 40
 };
 
-struct help_state {
-	int top;
-	int lines;
-	int page;
-};
-
 /* One row of the screen. */
 struct help_row {
 	const char *heading;
@@ -75,7 +69,7 @@ static void draw_row(const struct help_row *row, struct area line)
 
 static void draw(struct ui *ui, void *state, const void *result, struct area area)
 {
-	struct help_state *scroll = state;
+	struct scroll *scroll = state;
 	const struct view *beneath = ui_view_beneath(ui);
 	const int columns = MAX(MIN(area.width / COLUMN_WIDTH, 3), 1);
 	const int width = MIN(area.width / columns, COLUMN_WIDTH + 10);
@@ -87,9 +81,7 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 		if (help.views(index) != beneath)
 			add_bindings(&help, help.views(index)->name, help.views(index)->keys,
 				     width - 1);
-	scroll->lines = (int)help.rows.count;
-	scroll->page = MAX(area.height - 1, 1) * columns;
-	scroll->top = MAX(0, MIN(scroll->top, scroll->lines - scroll->page));
+	scroll_fit(scroll, (int)help.rows.count, MAX(area.height - 1, 1) * columns);
 	const int rows = MIN(area.height, (scroll->lines + columns - 1) / columns + 1);
 	int index = scroll->top;
 	for (int column = 0; column < columns; column++) {
@@ -105,21 +97,11 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	ARRAY_FREE(&help.rows);
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
-{
-	struct help_state *scroll = state;
-	(void)ui;
-	(void)result;
-	return scroll_move(&scroll->top, scroll->lines, scroll->page, input) ? OUTCOME_REDRAW
-									     : OUTCOME_IGNORED;
-}
-
 static bool open_at_top(struct ui *ui, void *state, const void *argument)
 {
 	(void)ui;
 	(void)argument;
-	((struct help_state *)state)->top = 0;
+	((struct scroll *)state)->top = 0;
 	return true;
 }
 
@@ -127,8 +109,8 @@ const struct view HELP_VIEW = {
 	.name = "Keys",
 	.is_pane = true,
 	.opened_by = ACTION_HELP,
-	.state_size = sizeof(struct help_state),
+	.state_size = sizeof(struct scroll),
 	.open = open_at_top,
 	.draw = draw,
-	.act = act,
+	.act = view_scroll,
 };

@@ -13,12 +13,11 @@ enum {
 static const unsigned char *const MANUALS[] = {ANALYSIS, PAGES, OVERHEAD, REFERENCE};
 
 struct manual_state {
-	struct roff_page page; /* Set when it is first shown. */
+	struct roff_page page; /* Formatted when it is first shown. */
 	int columns;
-	const char *section; /* To go to at the next draw, or NULL. */
-	int top;
-	int rows;
-	char search[SEARCH_BYTES]; /* What `top` has been moved to. */
+	const char *section;  /* To go to at the next draw, or NULL. */
+	struct scroll scroll; /* A section may be at the top although less than a page follows. */
+	char search[SEARCH_BYTES]; /* The one that it last scrolled to. */
 };
 
 /* The heading that is `title`, or else the first that starts with it. */
@@ -72,14 +71,14 @@ static void draw_line(const struct roff_page *page, size_t index, const char *se
 	}
 }
 
-static void set_page(struct manual_state *manual, int width)
+static void format_page(struct manual_state *manual, int width)
 {
 	const int columns = MAX(20, MIN(width - 2, READABLE_COLUMNS));
 	if (columns == manual->columns)
 		return;
 	roff_page_deinit(&manual->page);
 	for (size_t index = 0; index < COUNT_OF(MANUALS); index++)
-		roff_set(&manual->page, (const char *)MANUALS[index], columns);
+		roff_format(&manual->page, (const char *)MANUALS[index], columns);
 	manual->columns = columns;
 }
 
@@ -90,17 +89,20 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	const char *search = ui_search(ui);
 	const int64_t lines_before = (int64_t)page->lines.count;
 	(void)result;
-	set_page(manual, area.width);
+	format_page(manual, area.width);
 	if (manual->section)
-		manual->top = find_section(page, manual->section);
+		manual->scroll.top = find_section(page, manual->section);
 	else if (lines_before)
-		manual->top = (int)(manual->top * (int64_t)page->lines.count / lines_before);
+		manual->scroll.top =
+			(int)(manual->scroll.top * (int64_t)page->lines.count / lines_before);
 	if (*search && strcmp(search, manual->search) != 0)
-		manual->top = find_line(page, manual->top - 1, true, search);
+		manual->scroll.top = find_line(page, manual->scroll.top - 1, true, search);
 	memcpy(manual->search, search, sizeof manual->search);
 	manual->section = NULL;
-	manual->rows = area.height;
-	for (size_t line = (size_t)manual->top; line < page->lines.count && area.height; line++)
+	manual->scroll.lines = (int)page->lines.count;
+	manual->scroll.page = area.height;
+	for (size_t line = (size_t)manual->scroll.top; line < page->lines.count && area.height;
+	     line++)
 		draw_line(page, line, search, area_take_top(&area, 1));
 	ui_hint(ui, ACTION_PAGE_DOWN, "read on");
 	ui_hint(ui, ACTION_NEXT, *search ? "next match" : "next section");
@@ -115,17 +117,14 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	(void)ui;
 	(void)result;
 	if (input->action == ACTION_NEXT || input->action == ACTION_PREVIOUS) {
-		manual->top = find_line(&manual->page, manual->top, input->action == ACTION_NEXT,
-					manual->search);
+		manual->scroll.top = find_line(&manual->page, manual->scroll.top,
+					       input->action == ACTION_NEXT, manual->search);
 		return OUTCOME_REDRAW;
 	}
 	/* As in every pager. */
 	if (input->key == ' ' || input->key == 'b')
 		scroll.action = input->key == ' ' ? ACTION_PAGE_DOWN : ACTION_PAGE_UP;
-	if (!list_distance(&scroll, manual->rows))
-		return OUTCOME_IGNORED;
-	scroll_move(&manual->top, (int)manual->page.lines.count, manual->rows, &scroll);
-	return OUTCOME_REDRAW;
+	return scroll_move(&manual->scroll, &scroll) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 }
 
 static bool open_section(struct ui *ui, void *state, const void *section)

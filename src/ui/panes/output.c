@@ -13,9 +13,7 @@ struct output_state {
 	int descriptor; /* -1 once it has closed. */
 	struct buffer text;
 	bool scrolled; /* Otherwise it follows the end. */
-	int top;
-	int lines;
-	int page;
+	struct scroll scroll;
 };
 
 static void init(void *state, const void *subject)
@@ -108,17 +106,17 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 		return;
 	}
 	const uint8_t *end = output->text.items + output->text.count;
-	output->lines = 0;
+	int lines = 0;
 	for (const uint8_t *text = output->text.items; text < end; text = line_end(text, end) + 1)
-		output->lines++;
-	output->page = area.height;
+		lines++;
 	if (!output->scrolled)
-		output->top = MAX(output->lines - output->page, 0);
+		output->scroll.top = lines;
+	scroll_fit(&output->scroll, lines, area.height);
 	area_take_left(&area, 1);
 	CLEANUP(buffer_deinit) struct buffer line = {0};
 	const uint8_t *text = output->text.items;
 	for (int index = 0; text < end && area.height; index++, text = line_end(text, end) + 1) {
-		if (index < output->top)
+		if (index < output->scroll.top)
 			continue;
 		struct area row = area_take_top(&area, 1);
 		draw_text(&row, STYLE_PLAIN, output_tidy_line(text, line_end(text, end), &line));
@@ -133,9 +131,9 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	struct output_state *output = state;
 	(void)ui;
 	(void)result;
-	if (!scroll_move(&output->top, output->lines, output->page, input))
+	if (!scroll_move(&output->scroll, input))
 		return OUTCOME_IGNORED;
-	output->scrolled = output->top + output->page < output->lines;
+	output->scrolled = output->scroll.top + output->scroll.page < output->scroll.lines;
 	return OUTCOME_REDRAW;
 }
 

@@ -169,7 +169,7 @@ static bool edit_filter(struct picker_state *picker, uint32_t key)
 	CLEANUP(buffer_deinit) struct buffer typed = {0};
 	if (key != INPUT_ESCAPE) {
 		buffer_append_text(&typed, picker->filter);
-		if (!edit_typed_text(&typed, key, sizeof picker->filter))
+		if (!input_edit_text(&typed, key, sizeof picker->filter))
 			return false;
 	}
 	snprintf(picker->filter, sizeof picker->filter, "%s", buffer_text(&typed));

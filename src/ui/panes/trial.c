@@ -92,7 +92,7 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	area_take_left(&area, 2);
 	area.width = MAX(0, MIN(area.width - 1, READABLE_COLUMNS));
 	area_take_top(&area, 1);
-	/* The end is what matters, so the start gives way. */
+	/* Where not all fits, the oldest remarks are left out. */
 	size_t first = transcript->remarks.count;
 	int room = area.height - wrapped_rows(area, last) - 1;
 	while (first && (room -= remark_rows(&remarks[first - 1], area)) >= 0)

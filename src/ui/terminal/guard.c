@@ -9,7 +9,7 @@
 
 #include "core/base/file.h"
 
-static const int NOTED[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
+static const int DEFERRED[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
 static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
 /* These end a process too, unless it has other plans for them. */
 static const int FATAL[] = {SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM};
@@ -22,7 +22,7 @@ static struct {
 	int wake;
 	int terminal;
 	struct termios modes;
-	char farewell[256];
+	char exit_sequence[256];
 } guard;
 
 static void restore_terminal(void)
@@ -34,12 +34,12 @@ static void restore_terminal(void)
 	const int screen = dup(STDOUT_FILENO);
 	if (screen >= 0)
 		close(STDOUT_FILENO);
-	file_write_all(screen >= 0 ? screen : STDOUT_FILENO, guard.farewell,
-		       strlen(guard.farewell));
+	file_write_all(screen >= 0 ? screen : STDOUT_FILENO, guard.exit_sequence,
+		       strlen(guard.exit_sequence));
 	tcsetattr(guard.terminal, TCSANOW, &guard.modes);
 }
 
-static void note(int number)
+static void defer(int number)
 {
 	const int saved = errno;
 	guard.caught[number] = true;
@@ -90,8 +90,8 @@ int guard_start(int descriptor)
 
 void guard_renew(void)
 {
-	for (size_t index = 0; index < COUNT_OF(NOTED); index++)
-		handle(NOTED[index], note);
+	for (size_t index = 0; index < COUNT_OF(DEFERRED); index++)
+		handle(DEFERRED[index], defer);
 	for (size_t index = 0; index < COUNT_OF(FAULTS); index++)
 		handle(FAULTS[index], crash);
 	for (size_t index = 0; index < COUNT_OF(FATAL); index++)
@@ -105,15 +105,15 @@ static void restore_handlers(const int *numbers, size_t count)
 		sigaction(numbers[index], &guard.before[numbers[index]], NULL);
 }
 
-void guard_set_farewell(const char *farewell)
+void guard_set_exit_sequence(const char *exit_sequence)
 {
-	snprintf(guard.farewell, sizeof guard.farewell, "%s", farewell);
+	snprintf(guard.exit_sequence, sizeof guard.exit_sequence, "%s", exit_sequence);
 }
 
 void guard_end(void)
 {
 	guard.active = false;
-	restore_handlers(NOTED, COUNT_OF(NOTED));
+	restore_handlers(DEFERRED, COUNT_OF(DEFERRED));
 	restore_handlers(FAULTS, COUNT_OF(FAULTS));
 	restore_handlers(FATAL, COUNT_OF(FATAL));
 	file_close(&guard.wake);
@@ -131,5 +131,5 @@ void guard_suspend(void)
 {
 	handle(SIGTSTP, SIG_DFL);
 	raise(SIGTSTP);
-	handle(SIGTSTP, note);
+	handle(SIGTSTP, defer);
 }

@@ -1,9 +1,6 @@
 /* From what ncurses reads to keys and clicks. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "ui/widgets/input.h"
 
 /* All zeroes is a keyboard between keys. */

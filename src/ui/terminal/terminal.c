@@ -78,14 +78,14 @@ static void load_theme(struct terminal *terminal)
 	/* A direct-colour terminal reads numbers above 7 as red, green and blue. */
 	const int colours = !coloured ? 0 : COLORS > 256 ? 8 : COLORS;
 	for (unsigned style = 0; style < STYLE_COUNT; style++) {
-		const struct look look = theme_look(style, colours);
-		if (look.foreground != COLOUR_DEFAULT) {
+		const struct text_attributes shown = theme_attributes(style, colours);
+		if (shown.foreground != COLOUR_DEFAULT) {
 			terminal->pairs[style] = (short)(style + 1);
-			init_pair(terminal->pairs[style], look.foreground, look.background);
+			init_pair(terminal->pairs[style], shown.foreground, shown.background);
 		}
-		terminal->attributes[style] = (look.bold ? A_BOLD : 0) | (look.dim ? A_DIM : 0) |
-					      (look.reverse ? A_REVERSE : 0) |
-					      (look.underline ? A_UNDERLINE : 0);
+		terminal->attributes[style] = (shown.bold ? A_BOLD : 0) | (shown.dim ? A_DIM : 0) |
+					      (shown.reverse ? A_REVERSE : 0) |
+					      (shown.underline ? A_UNDERLINE : 0);
 	}
 }
 
@@ -96,16 +96,16 @@ static void set_mouse(const struct terminal *terminal, const char *sequence)
 }
 
 /* What endwin would send, for where it cannot be called. */
-static void prepare_farewell(const struct terminal *terminal)
+static void prepare_exit_sequence(const struct terminal *terminal)
 {
 	static const char *const NAMES[] = {"sgr0", "rmkx", "cnorm", "rmcup"};
-	CLEANUP(buffer_deinit) struct buffer farewell = {0};
-	buffer_append_text(&farewell, terminal->mouse ? MOUSE_OFF : "");
+	CLEANUP(buffer_deinit) struct buffer exit_sequence = {0};
+	buffer_append_text(&exit_sequence, terminal->mouse ? MOUSE_OFF : "");
 	for (size_t index = 0; index < COUNT_OF(NAMES); index++) {
 		const char *text = capability(NAMES[index]);
-		buffer_append(&farewell, text, strcspn(text, "$")); /* Without its padding. */
+		buffer_append(&exit_sequence, text, strcspn(text, "$")); /* Without its padding. */
 	}
-	guard_set_farewell(buffer_text(&farewell));
+	guard_set_exit_sequence(buffer_text(&exit_sequence));
 }
 
 static bool start_screen(struct terminal *terminal)
@@ -138,7 +138,7 @@ struct terminal *terminal_open(struct error *error)
 		return NULL;
 	}
 	terminal->mouse = *capability("kmous");
-	prepare_farewell(terminal);
+	prepare_exit_sequence(terminal);
 	cbreak();
 	noecho();
 	nodelay(stdscr, true);

@@ -191,8 +191,8 @@ static const char *what_enter_does(const struct listing_layout *layout,
 	return layout->listing->mode == LISTING_INSTRUCTIONS ? NULL : "instructions";
 }
 
-static void teach_keys(struct ui *ui, const struct listing_layout *layout,
-		       const struct listing_row *row)
+static void add_hints(struct ui *ui, const struct listing_layout *layout,
+		      const struct listing_row *row)
 {
 	ui_hint(ui, ACTION_NEXT, *layout->search ? "next match" : "next hot");
 	if (what_enter_does(layout, row))
@@ -235,6 +235,6 @@ void annotate_draw(struct ui *ui, void *view_state, const void *view_result, str
 	annotate_place_cursor(state, result, layout.search, area.height);
 	list_layout(&state->list, annotate_rows(result), area);
 	draw_rows(&state->list, &layout);
-	teach_keys(ui, &layout, &result->listing.rows.items[state->list.index]);
+	add_hints(ui, &layout, &result->listing.rows.items[state->list.index]);
 	buffer_deinit(&layout.text);
 }

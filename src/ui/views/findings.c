@@ -1,3 +1,4 @@
+/* The Findings view: a list of what stands out, with the evidence for the selected one. */
 #include "core/query/findings/findings.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* What the two halves of the Flame view share. The root is at the top. */
+/* The state and the result of the Flame view. The root is at the top. */
 #pragma once
 
 #include "core/query/stacks/calltree.h"
@@ -24,7 +24,7 @@ struct flame_state {
 	bool baseline_widths; /* While the difference is shown. */
 	struct flame_path zoom;
 	bool was_zoomed[FLAME_DEEPEST + 1]; /* The depths that Esc steps back through. */
-	bool chosen;                        /* Otherwise the cursor rests where the trunk forks. */
+	bool chosen;                        /* Otherwise the cursor is where the hot path forks. */
 	struct flame_path cursor;
 	int top; /* The depth in the first row. */
 	struct area area;
@@ -34,7 +34,7 @@ struct flame_state {
 struct flame_box {
 	int x;
 	int width;
-	int children_width; /* What they would fill, were none too narrow to show. */
+	int children_width; /* Of its children together, with those too narrow to show. */
 	double change;      /* In points since the baseline, or NAN. */
 	bool changed;       /* By more than noise. */
 };

@@ -28,7 +28,7 @@ static unsigned box_style(const struct flame_result *result, uint32_t index)
 	return (node->object_kind == OBJECT_JIT ? STYLE_BOX_JIT : STYLE_BOX_USER) + shade;
 }
 
-/* What the colour says, in letters. */
+/* A tag that says what the colour does, for those who cannot see that. */
 static struct label box_note(const struct flame_result *result, uint32_t index)
 {
 	const struct calltree_node *node = &result->tree.nodes.items[index];
@@ -78,7 +78,7 @@ static void scroll(struct flame_state *state, const struct flame_result *result,
 {
 	const int rows = state->area.height;
 	const int margin = MIN(3, (rows - 1) / 2);
-	/* A long trunk would fill the screen, so it starts out above it. */
+	/* A long chain of common callers would fill the screen, so it starts scrolled off. */
 	if (!state->chosen)
 		state->top = depth > rows / 3 ? depth - margin : 0;
 	state->top = MIN(state->top, depth - MIN(margin, 1));
@@ -132,20 +132,20 @@ static void draw_selected(const struct flame_result *result, uint32_t index, str
 		draw_gap(&line, 1);
 	}
 	if (line.width >= 50) {
-		char facts[96];
-		snprintf(facts, sizeof facts, "  %.24s%s%s%.48s",
+		char details[96];
+		snprintf(details, sizeof details, "  %.24s%s%s%.48s",
 			 node->function == NO_ID ? "" : node->object_name,
 			 node->function == NO_ID || !*node->object_name ? "" : " · ",
 			 node->inlined ? "inlined · " : "",
 			 event_total(kind, node->total.samples, node->total.period).text);
-		draw_at_end(&line, STYLE_DIM, facts);
+		draw_at_end(&line, STYLE_DIM, details);
 	}
 	draw_gap(&line, 1);
 	draw_aliases(&line, line.width / 3, node->aliases, node->symbol);
 	draw_name(&line, line.width, STYLE_BOLD, name_of(node));
 }
 
-static void hint_keys(struct ui *ui, const struct flame_state *state)
+static void add_hints(struct ui *ui, const struct flame_state *state)
 {
 	if (ui_scope(ui)->search[0])
 		ui_hint(ui, ACTION_NEXT, "next");
@@ -170,7 +170,7 @@ void flame_draw(struct ui *ui, void *state, const void *result, struct area area
 		draw_empty(area, reason ? reason : "There are no stacks to draw.");
 		return;
 	}
-	hint_keys(ui, flame);
+	add_hints(ui, flame);
 	const uint32_t cursor = flame_cursor(flame, found);
 	draw_selected(found, cursor, ui_scope(ui)->kind, area_take_bottom(&area, area.height > 2));
 	const struct area status = area_take_bottom(&area, area.height > 3);
@@ -183,8 +183,7 @@ void flame_draw(struct ui *ui, void *state, const void *result, struct area area
 		line = area_take_left(&line, found->boxes[index].width);
 		if (line.width && line.height)
 			draw_box(found, index, index == cursor, line);
-		/* Its children come later and cover their part. A blank there would read as Self.
-		 */
+		/* The children are drawn over this. A blank would look like self time. */
 		line = area_row(area, (int)tree->nodes.items[index].depth + 1 - flame->top);
 		area_take_left(&line, found->boxes[index].x);
 		draw_repeat(&line, found->boxes[index].children_width, STYLE_DIM, "░");

@@ -17,7 +17,7 @@ static uint64_t key_of_call(const void *items, size_t index)
 	return ((const struct call_row *)items)[index].function;
 }
 
-struct rows functions_pane_rows(const struct functions_result *result, enum pane pane)
+struct rows functions_pane_rows(const struct functions_result *result, enum call_pane pane)
 {
 	const struct calls *calls = &result->calls;
 	if (pane == PANE_CALLERS)
@@ -52,8 +52,8 @@ static void query_details(struct queries *queries, const struct view_scope *scop
 	const struct ranking *ranking = &result->ranking;
 	const size_t cursor = (size_t)(selected - ranking->ranks.items);
 	const size_t page = (size_t)scope->height;
-	result->calls_of = selected->row.function;
-	calls_query(queries, &scope->selection, result->calls_of, &result->calls);
+	result->calls_function = selected->row.function;
+	calls_query(queries, &scope->selection, result->calls_function, &result->calls);
 	if (!queries->profile->run.timed || scope->difference)
 		return;
 	result->first_trend = cursor - MIN(cursor, page);
@@ -71,10 +71,10 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	struct functions_result *found = result;
 	found->grouping = functions->grouping;
 	found->order = functions->order;
-	found->calls_of = NO_ID;
+	found->calls_function = NO_ID;
 	const struct ranking_options options = {
 		found->grouping, found->order, scope->difference ? &scope->baseline : NULL,
-		scope->search, functions->walking ? (uint32_t)functions->list.key : NO_ID};
+		scope->search, functions->in_calls ? (uint32_t)functions->list.key : NO_ID};
 	ranking_query(queries, &scope->selection, &options, &found->ranking);
 	found->many_processes = queries->profile->tasks.processes.count > 1;
 	found->system_wide = queries->profile->run.system_wide;
@@ -93,12 +93,12 @@ static void release(void *result)
 	ARRAY_FREE(&found->trends);
 }
 
-static enum outcome go_to(struct functions_state *state, uint32_t function, enum pane pane)
+static enum outcome go_to(struct functions_state *state, uint32_t function, enum call_pane pane)
 {
 	state->list.chosen = true;
 	state->list.key = function;
 	state->pane = pane;
-	state->walking = true;
+	state->in_calls = true;
 	memset(state->panes, 0, sizeof state->panes);
 	return OUTCOME_RELOAD;
 }
@@ -107,7 +107,7 @@ static const struct call_row *selected_call(const struct functions_state *state,
 					    const struct functions_result *result)
 {
 	const struct rows rows = functions_pane_rows(result, state->pane);
-	if (!state->walking || !rows.count)
+	if (!state->in_calls || !rows.count)
 		return NULL;
 	return (const struct call_row *)rows.items + list_cursor(&state->panes[state->pane], rows);
 }
@@ -121,7 +121,7 @@ static enum outcome walk(struct functions_state *state, const struct functions_r
 		if (state->trail_length == TRAIL_LENGTH)
 			memmove(state->trail, state->trail + 1,
 				--state->trail_length * sizeof *state->trail);
-		state->trail[state->trail_length].function = result->calls_of;
+		state->trail[state->trail_length].function = result->calls_function;
 		state->trail[state->trail_length++].pane = state->pane;
 		return go_to(state, selected_call(state, result)->function, state->pane);
 	}
@@ -134,7 +134,7 @@ static enum outcome walk(struct functions_state *state, const struct functions_r
 		return OUTCOME_RELOAD;
 	}
 	if (input->action == ACTION_BACK)
-		state->walking = false;
+		state->in_calls = false;
 	else if (input->action == ACTION_LEFT || input->action == ACTION_RIGHT)
 		state->pane = input->action == ACTION_LEFT ? PANE_CALLERS : PANE_CALLEES;
 	else if (!list_move(list, rows, input))
@@ -147,13 +147,14 @@ static void follow_click(struct functions_state *state, const struct functions_r
 			 const struct keystroke *input)
 {
 	if (area_holds(state->list.area, input->x, input->y)) {
-		state->walking = false;
+		state->in_calls = false;
 		state->trail_length = 0;
 	}
-	for (enum pane pane = 0; pane < PANE_COUNT && result->calls_of != NO_ID; pane++) {
+	for (enum call_pane pane = 0; pane < PANE_COUNT && result->calls_function != NO_ID;
+	     pane++) {
 		if (area_holds(state->panes[pane].area, input->x, input->y)) {
-			state->list.chosen = state->walking = true;
-			state->list.key = result->calls_of;
+			state->list.chosen = state->in_calls = true;
+			state->list.key = result->calls_function;
 			state->pane = pane;
 		}
 	}
@@ -259,7 +260,7 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	const bool compares = input->action == ACTION_DIFFERENCE && ui_scope(ui)->has_baseline &&
 			      !ui_scope(ui)->difference;
 	if (input->action == ACTION_SORT || input->action == ACTION_SEARCH || compares) {
-		functions->walking = false;
+		functions->in_calls = false;
 		functions->trail_length = 0;
 		functions->list = (struct list){0};
 	}
@@ -269,7 +270,7 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	}
 	if (input->action == ACTION_CLICK)
 		follow_click(functions, found, input);
-	if (found->ranking.ranks.count && functions->walking)
+	if (found->ranking.ranks.count && functions->in_calls)
 		outcome = walk(functions, found, input);
 	else if (found->ranking.ranks.count)
 		outcome = act_on_list(ui, functions, found, input);

@@ -1,4 +1,4 @@
-/* What the two halves of the Functions view share. */
+/* The state and the result of the Functions view, which its keys and its drawing share. */
 #pragma once
 
 #include "core/query/stacks/calls.h"
@@ -13,7 +13,7 @@ enum {
 	FUNCTIONS_FOCUS_PAGE_SIZE,
 };
 
-enum pane {
+enum call_pane {
 	PANE_CALLERS,
 	PANE_CALLEES,
 	PANE_COUNT
@@ -27,16 +27,16 @@ struct functions_state {
 	struct list list;
 	enum grouping grouping;
 	enum order order;
-	bool walking; /* The keys are in `pane`, and not in the list. */
-	enum pane pane;
+	bool in_calls; /* The keys are in `pane`, and not in the list. */
+	enum call_pane pane;
 	struct list panes[PANE_COUNT];
 	/* The functions walked through, which Esc returns to. */
 	struct {
 		uint32_t function;
-		enum pane pane;
+		enum call_pane pane;
 	} trail[TRAIL_LENGTH];
 	size_t trail_length;
-	/* The list that a group was entered from, which Esc returns to at that depth of focus. */
+	/* The list of groups that Enter came from. Esc returns to it at that depth of focus. */
 	enum grouping entered;
 	struct list entered_list;
 	size_t entered_depth;
@@ -48,9 +48,9 @@ struct functions_result {
 	enum order order;
 	bool many_processes;
 	bool system_wide;
-	struct hottest waits; /* Of off-cpu, whose Self is nearly all in the scheduler. */
+	struct hottest waits; /* For an event of waits, whose self time is all in the scheduler. */
 	/* These are for the row under the cursor and those around it. */
-	uint32_t calls_of;
+	uint32_t calls_function;
 	struct calls calls;
 	size_t first_trend;
 	ARRAY(struct trend) trends;
@@ -60,7 +60,7 @@ struct rows ranking_rows(const struct ranking *ranking);
 /* NULL if there are no rows. */
 const struct rank *functions_selected(const struct functions_state *state,
 				      const struct functions_result *result);
-struct rows functions_pane_rows(const struct functions_result *result, enum pane pane);
+struct rows functions_pane_rows(const struct functions_result *result, enum call_pane pane);
 enum grouping functions_next_grouping(const struct functions_result *result);
 
 void functions_draw(struct ui *ui, void *state, const void *result, struct area area);

@@ -112,11 +112,11 @@ static unsigned style_call(const void *row, double amount)
 }
 
 static void draw_pane(struct functions_state *state, const struct functions_result *result,
-		      enum pane pane, struct area area)
+		      enum call_pane pane, struct area area)
 {
 	const struct rows rows = functions_pane_rows(result, pane);
 	struct list *list = &state->panes[pane];
-	list->inactive = !state->walking || state->pane != pane;
+	list->inactive = !state->in_calls || state->pane != pane;
 	struct table_widget widget =
 		table_widget_new(table_over(CALL_COLUMNS, rows.items, rows.count,
 					    sizeof(struct call_row), result->calls.total.period),
@@ -154,28 +154,28 @@ static void draw_calls(struct functions_state *state, const struct functions_res
 		       struct area area)
 {
 	const struct rank *rank = functions_selected(state, result);
-	const bool current = rank->row.function == result->calls_of;
+	const bool current = rank->row.function == result->calls_function;
 	struct area panes[PANE_COUNT];
 	draw_selected(rank, result->waits.count, area_take_bottom(&area, area.height > 3));
 	if (area.width >= 50) {
 		panes[PANE_CALLERS] = area_take_left(&area, area.width / 2);
 	} else {
-		const bool callees = state->walking && state->pane == PANE_CALLEES;
+		const bool callees = state->in_calls && state->pane == PANE_CALLEES;
 		panes[PANE_CALLERS] = area_take_left(&area, callees ? 0 : area.width);
 	}
 	panes[PANE_CALLEES] = area;
-	for (enum pane pane = 0; pane < PANE_COUNT; pane++) {
+	for (enum call_pane pane = 0; pane < PANE_COUNT; pane++) {
 		draw_rule(&panes[pane], pane == PANE_CALLERS ? "Called by" : "Calls");
 		if (current)
 			draw_pane(state, result, pane, panes[pane]);
 	}
 }
 
-static void hint_keys(struct ui *ui, const struct functions_state *state,
+static void add_hints(struct ui *ui, const struct functions_state *state,
 		      const struct functions_result *result)
 {
 	const char *next = grouping_plural(functions_next_grouping(result));
-	if (state->walking) {
+	if (state->in_calls) {
 		ui_hint(ui, ACTION_ENTER, "go to it");
 		ui_hint(ui, state->pane == PANE_CALLERS ? ACTION_RIGHT : ACTION_LEFT,
 			state->pane == PANE_CALLERS ? "callees" : "callers");
@@ -242,25 +242,25 @@ void functions_draw(struct ui *ui, void *state, const void *result, struct area 
 	struct functions_state *functions = state;
 	const struct functions_result *found = result;
 	const struct rows rows = ranking_rows(&found->ranking);
-	for (enum pane pane = 0; pane < PANE_COUNT; pane++)
+	for (enum call_pane pane = 0; pane < PANE_COUNT; pane++)
 		functions->panes[pane].area = (struct area){0};
 	if (!rows.count) {
 		const char *reason = ui_why_empty(ui);
 		draw_empty(area, reason ? reason : "No name matches. Esc clears the search.");
 		return;
 	}
-	hint_keys(ui, functions, found);
+	add_hints(ui, functions, found);
 	ui_draw_advice(ui, &area);
 	if (found->grouping == GROUP_FUNCTIONS && found->ranking.has_stacks) {
-		const int wanted = functions->walking ? area.height / 2 : area.height * 3 / 10;
-		if (wanted >= 3 || functions->walking)
+		const int wanted = functions->in_calls ? area.height / 2 : area.height * 3 / 10;
+		if (wanted >= 3 || functions->in_calls)
 			draw_calls(functions, found,
 				   area_take_bottom(&area, MIN(MAX(wanted, 2), 18)));
 	}
 	draw_notes(ui, &found->ranking, &area);
 	if (!ui_scope(ui)->search[0] && !ui_scope(ui)->difference)
 		draw_waits(&found->waits, &area);
-	functions->list.inactive = functions->walking;
+	functions->list.inactive = functions->in_calls;
 	functions->list.keeps_mark = true;
 	draw_ranking(&functions->list, found, area);
 }

@@ -1,3 +1,4 @@
+/* The Overhead view: what sampling costs, what was lost, and the counters. */
 #include "core/query/time/overhead.h"
 
 #include <math.h>
@@ -8,21 +9,16 @@ enum {
 	MOST_STEPS = 200,
 	LABEL_COLUMNS = 14,
 	FIRST_GAPS = 3,
-	/* What the sheet takes with a line between its parts. Charts grow into what is left. */
+	/* The rows that all takes, with a blank one between parts. Charts grow into what is left.
+	 */
 	USUAL_ROWS = 26,
 	TALLEST_CHART = 4,
 	MOST_GAPS = 200,
-	/* All is drawn on a sheet this long, of which the screen shows a part. */
+	/* All is drawn on a canvas this high, of which the screen shows a part. */
 	SHEET_ROWS = MOST_GAPS + 200,
 	SIDE_BY_SIDE_COLUMNS = 78,
 	VALUE_COLUMNS = 9,
 	UNIT_COLUMNS = 24,
-};
-
-struct overhead_state {
-	int top;
-	int rows;
-	int page;
 };
 
 struct overhead_result {
@@ -32,9 +28,9 @@ struct overhead_result {
 };
 
 static void query(struct queries *queries, const struct view_scope *scope, const void *state,
-		  void *own_result)
+		  void *view_result)
 {
-	struct overhead_result *result = own_result;
+	struct overhead_result *result = view_result;
 	const struct range range = range_of(queries->profile, &scope->selection);
 	const int room = scope->width - 2 - LABEL_COLUMNS - VALUE_COLUMNS - UNIT_COLUMNS - 2;
 	(void)state;
@@ -48,9 +44,9 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 					.value;
 }
 
-static void release(void *own_result)
+static void release(void *view_result)
 {
-	overhead_deinit(&((struct overhead_result *)own_result)->overhead);
+	overhead_deinit(&((struct overhead_result *)view_result)->overhead);
 }
 
 static struct area labelled_line(struct area *area, const char *label)
@@ -270,7 +266,7 @@ static void draw_chart(struct area area, const double *values, size_t count, dou
 	for (int row = 0; row < area.height; row++) {
 		struct area line = area_row(area, area.height - 1 - row);
 		for (size_t step = 0; step < count; step++) {
-			/* The last sixth of a row stays free, to part it from the chart above. */
+			/* The last sixth of a row stays free, as a gap below the chart above. */
 			const double part = (top > 0 ? values[step] / top : values[step]) *
 						    (area.height - 1 + 1 / SPARKLINE_HEADROOM) -
 					    row;
@@ -336,40 +332,28 @@ static void draw_sheet(struct area *area, const struct overhead_result *result, 
 	draw_gaps(area, overhead, MOST_GAPS);
 }
 
-static void draw(struct ui *ui, void *own_state, const void *own_result, struct area area)
+static void draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
 {
-	struct overhead_state *state = own_state;
+	struct scroll *state = view_state;
 	CLEANUP(canvas_deinit) struct canvas sheet = {.ascii = area.canvas->ascii};
 	struct area rest = canvas_start(&sheet, area.width, SHEET_ROWS);
-	draw_sheet(&rest, own_result, area.height);
-	state->rows = SHEET_ROWS - rest.height;
-	state->page = area.height;
-	state->top = MAX(0, MIN(state->top, state->rows - state->page));
-	for (int row = 0; row < MIN(area.height, state->rows - state->top); row++)
+	draw_sheet(&rest, view_result, area.height);
+	scroll_fit(state, SHEET_ROWS - rest.height, area.height);
+	for (int row = 0; row < MIN(area.height, state->lines - state->top); row++)
 		memcpy(&area.canvas->cells[(area.y + row) * area.canvas->width + area.x],
 		       &sheet.cells[(state->top + row) * sheet.width],
 		       (size_t)area.width * sizeof *sheet.cells);
-	if (state->top + state->page < state->rows)
+	if (state->top + state->page < state->lines)
 		ui_hint(ui, ACTION_DOWN, "more");
 	ui_hint(ui, ACTION_MANUAL, "how to read this");
 }
 
-static enum outcome act(struct ui *ui, void *own_state, const void *result,
-			const struct keystroke *input)
-{
-	struct overhead_state *state = own_state;
-	(void)ui;
-	(void)result;
-	return scroll_move(&state->top, state->rows, state->page, input) ? OUTCOME_REDRAW
-									 : OUTCOME_IGNORED;
-}
-
 const struct view OVERHEAD_VIEW = {
 	.name = "Overhead",
-	.state_size = sizeof(struct overhead_state),
+	.state_size = sizeof(struct scroll),
 	.result_size = sizeof(struct overhead_result),
 	.query = query,
 	.release = release,
 	.draw = draw,
-	.act = act,
+	.act = view_scroll,
 };

@@ -204,7 +204,7 @@ static enum outcome zoom(struct ui *ui, struct pages_state *state,
 			result->cell_bytes >= (in ? 16 * STRIDE_BYTES : STRIDE_BYTES) ? 16 : 2;
 		const uint64_t bytes =
 			in ? result->cell_bytes / factor : result->cell_bytes * factor;
-		/* Closing in keeps the cursor on the hotter half. */
+		/* Zooming in keeps the cursor on the hotter half. */
 		struct page_heat heat;
 		const struct spot *hottest = segment_sum(
 			segment, result->place & -result->cell_bytes, result->cell_bytes, &heat);

@@ -1,4 +1,4 @@
-/* What the files of the Pages view share. */
+/* The state and the result of the Pages view, which its files share. */
 #pragma once
 
 #include "core/query/pages/describe.h"
@@ -73,7 +73,6 @@ void pages_draw_history(struct pages_state *state, const struct pages_result *re
 
 /* `level` is from 1 to HEAT_LEVELS. */
 unsigned pages_style(const struct pages *pages, uint64_t page_bytes, int level);
-const char *pages_glyph(int level);
 
 /* Follow the keys and clicks that move the cursor. False for any other input. */
 bool pages_move_on_map(struct pages_state *state, const struct pages_result *result,

@@ -33,26 +33,10 @@ size_t pages_cursor_step(const struct pages_state *state, const struct page_hist
 	return MIN(since_ns / history->step_ns, history->step_count - 1);
 }
 
-/* How many lines an input moves down by; 0 if it is no such input. */
+/* How many lines an input moves down by; 0 if it is no such input. The wheel moves by one. */
 static long lines_down(const struct pages_state *state, const struct keystroke *input)
 {
-	const long page = MAX(state->grid.height - 1, 1);
-	switch (input->action) {
-	case ACTION_UP:
-		return -1;
-	case ACTION_DOWN:
-		return 1;
-	case ACTION_PAGE_UP:
-		return -page;
-	case ACTION_PAGE_DOWN:
-		return page;
-	case ACTION_HOME:
-		return -INT32_MAX;
-	case ACTION_END:
-		return INT32_MAX;
-	default:
-		return 0;
-	}
+	return list_distance(&(struct keystroke){.action = input->action}, state->grid.height);
 }
 
 /* The line of cells that is `lines` away or just beyond, else the last one in that direction. */

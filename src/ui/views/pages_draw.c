@@ -34,7 +34,7 @@ static void draw_sizes(struct area line, const struct pages_result *result)
 		for (int level = 1; level <= HEAT_LEVELS; level++)
 			draw_text(&legend,
 				  pages_style(pages, size_shares_commonest(&pages->sizes), level),
-				  pages_glyph(level));
+				  heat_glyph(level));
 		draw_text(&legend, STYLE_DIM, " hotter");
 	}
 	const int bars = MIN(MAX(line.width - words - (int)pages->sizes.count, 0), 60);
@@ -150,8 +150,8 @@ static void draw_functions(struct pages_state *state, const struct pages_result 
 	table_widget_draw_rows(&widget, &state->list, pages_cell_rows(result), area);
 }
 
-static void give_hints(struct ui *ui, const struct pages_state *state,
-		       const struct pages_result *result)
+static void add_hints(struct ui *ui, const struct pages_state *state,
+		      const struct pages_result *result)
 {
 	if (state->listing && result->segment) {
 		ui_hint(ui, ACTION_ENTER, "show in Functions");
@@ -192,7 +192,7 @@ void pages_draw(struct ui *ui, void *view_state, const void *view_result, struct
 	struct pages_state *state = view_state;
 	const struct pages_result *result = view_result;
 	draw_side(ui_corner(ui), result->pages.side);
-	give_hints(ui, state, result);
+	add_hints(ui, state, result);
 	if (!result->segment) {
 		draw_empty(area, why_empty(ui, &result->pages));
 		return;

@@ -10,12 +10,6 @@ unsigned pages_style(const struct pages *pages, uint64_t page_bytes, int level)
 	return class == PAGE_UNKNOWN ? STYLE_PLAIN : RAMPS[class] + (unsigned)level - 1;
 }
 
-const char *pages_glyph(int level)
-{
-	static const char *const GLYPHS[HEAT_LEVELS + 1] = {"·", "░", "▒", "▓", "█"};
-	return GLYPHS[level];
-}
-
 static void draw_cell(struct area *line, const struct pages *pages, const struct heat_scale *scale,
 		      const struct page_heat *heat, bool under_cursor)
 {
@@ -24,7 +18,7 @@ static void draw_cell(struct area *line, const struct pages *pages, const struct
 		draw_text(line, STYLE_SELECTED | STYLE_BOLD, "X");
 	else
 		draw_text(line, level ? pages_style(pages, heat->page_bytes, level) : STYLE_DIM,
-			  pages_glyph(level));
+			  heat_glyph(level));
 }
 
 /* An address that is too long keeps its end, where rows differ. */
@@ -92,36 +86,36 @@ static void draw_heading(struct area line, const struct pages *pages,
 }
 
 static void draw_map_heading(struct area line, const struct pages *pages,
-			     const struct page_line *of)
+			     const struct page_line *entry)
 {
 	AUTO_FREE char *scale =
-		memory_format("one cell = %s", units_bytes(of->map->cell_bytes).text);
-	draw_heading(line, pages, of->segment, scale);
+		memory_format("one cell = %s", units_bytes(entry->map->cell_bytes).text);
+	draw_heading(line, pages, entry->segment, scale);
 }
 
 static void draw_map_row(struct area line, const struct pages_result *result,
-			 const struct page_line *of, bool selected)
+			 const struct page_line *entry, bool selected)
 {
-	const struct page_map *map = of->map;
-	const uint64_t start = of->row->start;
-	if (of->row->skipped_bytes) {
+	const struct page_map *map = entry->map;
+	const uint64_t start = entry->row->start;
+	if (entry->row->skipped_bytes) {
 		draw_gap(&line, result->label_columns + 1);
 		draw_format(&line, STYLE_DIM, "… %s without samples",
-			    units_bytes(of->row->skipped_bytes).text);
+			    units_bytes(entry->row->skipped_bytes).text);
 		return;
 	}
 	AUTO_FREE struct page_heat *cells = memory_zeroed(map->columns, sizeof *cells);
-	page_map_cells(map, of->segment, start, cells);
-	draw_place(&line, result, of->segment, start, selected);
+	page_map_cells(map, entry->segment, start, cells);
+	draw_place(&line, result, entry->segment, start, selected);
 	for (size_t column = 0; column < map->columns; column++) {
 		const uint64_t place = start + column * map->cell_bytes;
 		const bool under_cursor = selected && result->place - place < map->cell_bytes;
-		if (under_cursor || segment_maps(of->segment, place, map->cell_bytes))
+		if (under_cursor || segment_maps(entry->segment, place, map->cell_bytes))
 			draw_cell(&line, &result->pages, &map->scale, &cells[column], under_cursor);
 		else
 			draw_gap(&line, 1);
 	}
-	draw_row_end(line, &result->pages, of->segment,
+	draw_row_end(line, &result->pages, entry->segment,
 		     (struct address_range){start, start + map->columns * map->cell_bytes}, cells,
 		     map->columns);
 }
@@ -144,13 +138,13 @@ void pages_draw_map(struct pages_state *state, const struct pages_result *result
 		pages_cursor_line(result, (struct page_cursor){result->segment->id, result->place});
 	scroll_to(state, result, cursor, result->lines.count, 2, area);
 	for (size_t index = state->top; index < result->lines.count && area.height; index++) {
-		const struct page_line *of = &result->lines.items[index];
+		const struct page_line *entry = &result->lines.items[index];
 		const struct area line = area_take_top(&area, 1);
 		/* A segment that has scrolled off the top keeps its heading there. */
-		if (!of->row || (index == state->top && index != cursor))
-			draw_map_heading(line, &result->pages, of);
+		if (!entry->row || (index == state->top && index != cursor))
+			draw_map_heading(line, &result->pages, entry);
 		else
-			draw_map_row(line, result, of, index == cursor);
+			draw_map_row(line, result, entry, index == cursor);
 	}
 }
 

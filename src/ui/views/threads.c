@@ -12,7 +12,7 @@ struct rows threads_rows(const struct thread_table *table)
 	return (struct rows){table->rows.items, table->rows.count, key_of};
 }
 
-/* Several processes come first, and one of them opens into its threads. */
+/* With several processes the view starts with those, and Enter shows the threads of one. */
 static enum threads_level level_for(const struct profile *profile, const struct view_scope *scope,
 				    const struct threads_state *state)
 {
@@ -29,12 +29,12 @@ static enum threads_level level_for(const struct profile *profile, const struct 
 									     : level;
 }
 
-static void query_subject(struct queries *queries, const struct view_scope *scope,
-			  const struct thread_row *row, struct threads_result *result)
+static void query_pane(struct queries *queries, const struct view_scope *scope,
+		       const struct thread_row *row, struct threads_result *result)
 {
 	struct selection runs = threads_focus(&scope->selection, result->table.level, row->id);
 	struct selection waits;
-	result->subject = row->id;
+	result->pane_row = row->id;
 	result->has_waits = selection_of_waits(queries->profile, &runs, &waits);
 	if (result->has_waits)
 		hottest_query(queries, &waits, &result->waits);
@@ -44,11 +44,11 @@ static void query_subject(struct queries *queries, const struct view_scope *scop
 		hottest_query(queries, &runs, &result->runs);
 }
 
-static void query(struct queries *queries, const struct view_scope *scope, const void *own_state,
-		  void *own_result)
+static void query(struct queries *queries, const struct view_scope *scope, const void *view_state,
+		  void *view_result)
 {
-	const struct threads_state *state = own_state;
-	struct threads_result *result = own_result;
+	const struct threads_state *state = view_state;
+	struct threads_result *result = view_result;
 	struct thread_table *table = &result->table;
 	uint64_t gaps[GAP_KIND_COUNT];
 	threads_query(queries, &scope->selection, level_for(queries->profile, scope, state), table);
@@ -69,12 +69,12 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	const size_t page = (size_t)scope->height;
 	threads_add_strips(queries, &scope->selection, table, cursor - MIN(cursor, page), 2 * page,
 			   (size_t)threads_strip_columns(table, scope->width));
-	query_subject(queries, scope, &table->rows.items[cursor], result);
+	query_pane(queries, scope, &table->rows.items[cursor], result);
 }
 
-static void release(void *own_result)
+static void release(void *view_result)
 {
-	thread_table_deinit(&((struct threads_result *)own_result)->table);
+	thread_table_deinit(&((struct threads_result *)view_result)->table);
 }
 
 static enum outcome focus(struct ui *ui, const struct thread_row *row, enum threads_level level,
@@ -91,11 +91,11 @@ static enum outcome focus(struct ui *ui, const struct thread_row *row, enum thre
 	return OUTCOME_RELOAD;
 }
 
-static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
+static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
 			const struct keystroke *input)
 {
-	struct threads_state *state = own_state;
-	const struct thread_table *table = &((const struct threads_result *)own_result)->table;
+	struct threads_state *state = view_state;
+	const struct thread_table *table = &((const struct threads_result *)view_result)->table;
 	struct list *list = &state->lists[table->level];
 	const struct rows rows = threads_rows(table);
 	if (input->action == THREADS_GROUP) {

@@ -1,4 +1,4 @@
-/* What the parts of the Threads view share. */
+/* The state and the result of the Threads view, which its keys and its drawing share. */
 #pragma once
 
 #include "core/query/stacks/hottest.h"
@@ -20,7 +20,7 @@ struct threads_result {
 	struct thread_table table;
 	const struct column *sorted;
 	bool lossy;
-	uint32_t subject; /* The row that the next two are of. */
+	uint32_t pane_row; /* The id of the row that `runs` and `waits` are for. */
 	struct hottest runs;
 	struct hottest waits;
 	bool has_waits;

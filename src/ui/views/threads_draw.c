@@ -5,7 +5,7 @@
 #include "ui/widgets/table.h"
 
 /* A cell that is drawn as blocked takes the colour of running if it ran for this much. */
-#define TRACE 0.01F
+#define LEAST_RUNNING 0.01F
 
 /* The strip takes all that is left, or two thirds of it beside the hottest function. */
 static struct table_widget lay_out(const struct thread_table *table, int width)
@@ -50,7 +50,7 @@ static void paint_strip(const void *context, const void *row, struct area line)
 		else if (cells[index].shown == TIME_PREEMPTED)
 			draw_text(&line, STYLE_WARNING, "░");
 		else if (cells[index].shown == TIME_BLOCKED)
-			draw_text(&line, running >= TRACE ? STYLE_GOOD : STYLE_DIM, "·");
+			draw_text(&line, running >= LEAST_RUNNING ? STYLE_GOOD : STYLE_DIM, "·");
 		else
 			draw_gap(&line, 1);
 	}
@@ -164,7 +164,7 @@ static void draw_pane(struct area area, const struct threads_result *result,
 		      const struct thread_row *row)
 {
 	draw_rule(&area, title_of(row, result->table.level).text);
-	if (row->id != result->subject)
+	if (row->id != result->pane_row)
 		return;
 	const uint64_t blocked_ns = row->times_ns[TIME_BLOCKED];
 	const bool has_waits = blocked_ns != UNKNOWN || result->waits.count;
@@ -188,10 +188,10 @@ static void add_hints(struct ui *ui, enum threads_level level)
 	ui_hint(ui, ACTION_SEARCH, "search");
 }
 
-void threads_draw(struct ui *ui, void *own_state, const void *own_result, struct area area)
+void threads_draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
 {
-	struct threads_state *state = own_state;
-	const struct threads_result *result = own_result;
+	struct threads_state *state = view_state;
+	const struct threads_result *result = view_result;
 	const struct thread_table *table = &result->table;
 	struct list *list = &state->lists[table->level];
 	add_hints(ui, table->level);

@@ -9,7 +9,7 @@ enum {
 	LEAST_ROOM_COLUMNS = 11,
 };
 
-/* Each divides a round time evenly. */
+/* Each choice divides a column into cells of a round length of time. */
 static size_t rows_for(int height)
 {
 	static const int CHOICES[] = {50, 40, 25, 20, 10, 5, 2};
@@ -59,8 +59,8 @@ struct range timeline_marked(const struct timeline_state *state,
 			      last_ns + MIN(cell_ns, UINT64_MAX - last_ns)};
 }
 
-static void query_subject(struct queries *queries, const struct view_scope *scope,
-			  const struct timeline_state *state, struct timeline_result *result)
+static void query_pane(struct queries *queries, const struct view_scope *scope,
+		       const struct timeline_state *state, struct timeline_result *result)
 {
 	struct selection selection = scope->selection;
 	const struct range marked = timeline_marked(state, result);
@@ -70,12 +70,12 @@ static void query_subject(struct queries *queries, const struct view_scope *scop
 		selection.from_ns = known.from_ns;
 		selection.to_ns = MIN(known.to_ns, scope->now_ns);
 	}
-	result->subject = range_of(queries->profile, &selection);
+	result->pane_range = range_of(queries->profile, &selection);
 	result->kind = selection_kind(queries->profile, &selection);
-	result->cpu_percent = counters_read(queries->profile, METRIC_CPU, result->subject).value;
+	result->cpu_percent = counters_read(queries->profile, METRIC_CPU, result->pane_range).value;
 	hottest_query(queries, &selection, &result->hottest);
 	gap_list gaps = {0};
-	gaps_query(queries->profile, result->subject, &gaps);
+	gaps_query(queries->profile, result->pane_range, &gaps);
 	for (; result->gap_count < MIN(gaps.count, TIMELINE_GAPS_SHOWN); result->gap_count++) {
 		const struct gap *gap = &gaps.items[result->gap_count];
 		result->gaps[result->gap_count] = sentence_of(
@@ -84,11 +84,11 @@ static void query_subject(struct queries *queries, const struct view_scope *scop
 	ARRAY_FREE(&gaps);
 }
 
-static void query(struct queries *queries, const struct view_scope *scope, const void *own_state,
-		  void *own_result)
+static void query(struct queries *queries, const struct view_scope *scope, const void *view_state,
+		  void *view_result)
 {
-	const struct timeline_state *state = own_state;
-	struct timeline_result *result = own_result;
+	const struct timeline_state *state = view_state;
+	struct timeline_result *result = view_result;
 	const int room = MAX(scope->width - TIMELINE_LABEL_COLUMNS - 1, 1);
 	const uint64_t column_ns = state->column_ns ? state->column_ns : usual_column_ns(scope);
 	result->timed = queries->profile->run.timed;
@@ -127,12 +127,12 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	     !scope->range_chosen && !scope->live && cell--;)
 		if (result->timeline.cells.items[cell].weight.period)
 			result->cursor_ns = timeline_range(&result->timeline, cell).from_ns;
-	query_subject(queries, scope, state, result);
+	query_pane(queries, scope, state, result);
 }
 
-static void release(void *own_result)
+static void release(void *view_result)
 {
-	struct timeline_result *result = own_result;
+	struct timeline_result *result = view_result;
 	timeline_deinit(&result->timeline);
 	ARRAY_FREE(&result->cpu_percents);
 }
@@ -242,11 +242,11 @@ static enum outcome act_on_marking(struct ui *ui, struct timeline_state *state,
 	return OUTCOME_REFRESH;
 }
 
-static enum outcome act(struct ui *ui, void *own_state, const void *own_result,
+static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
 			const struct keystroke *input)
 {
-	struct timeline_state *state = own_state;
-	const struct timeline_result *result = own_result;
+	struct timeline_state *state = view_state;
+	const struct timeline_result *result = view_result;
 	const unsigned action = input->action;
 	if (!result->timeline.cells.count)
 		return OUTCOME_IGNORED;

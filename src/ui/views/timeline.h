@@ -1,4 +1,4 @@
-/* What the parts of the Timeline view share. Columns are seconds, and rows their fractions. */
+/* The state and the result of the Timeline view. Columns are seconds, and rows their fractions. */
 #pragma once
 
 #include "core/query/stacks/hottest.h"
@@ -30,9 +30,8 @@ struct timeline_result {
 	size_t columns; /* That fit. */
 	int cell_width;
 	ARRAY(double) cpu_percents; /* For each column that has cells. */
-	/* The pane's: the marked cells, the chosen range while the cursor is in it, or the cursor.
-	 */
-	struct range subject;
+	/* The marked cells, the chosen range while the cursor is in it, or the cursor's cell. */
+	struct range pane_range;
 	struct hottest hottest;
 	double cpu_percent;
 	struct event_kind kind;

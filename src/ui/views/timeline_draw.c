@@ -49,11 +49,10 @@ static void draw_axis(struct area line, const struct timeline_result *result)
 static void draw_cell(struct area *line, const struct timeline_result *result, size_t index,
 		      bool faded, bool is_cursor)
 {
-	static const char *const GLYPHS[] = {"·", "░", "▒", "▓", "█"};
 	const struct timeline_cell *cell = &result->timeline.cells.items[index];
 	const int level = timeline_level(&result->timeline, index, HEAT_LEVELS);
-	unsigned style = level ? STYLE_HEAT_1 + (unsigned)level - 1 : STYLE_DIM;
-	const char *glyph = GLYPHS[level];
+	unsigned style = style_of_heat(level);
+	const char *glyph = heat_glyph(level);
 	if (cell->lossy || cell->throttled) {
 		style = cell->lossy ? STYLE_BAD : STYLE_WARNING;
 		glyph = cell->lossy ? "×" : "~";
@@ -132,7 +131,7 @@ static void draw_pane(struct area area, const struct timeline_result *result, bo
 	const struct event_total amount = event_total(result->kind, all.samples, all.period);
 	draw_rule(&area,
 		  sentence_of("%s%s · %s%s", marking ? "Marking " : "",
-			      range_text(result->subject).text, amount.text,
+			      range_text(result->pane_range).text, amount.text,
 			      isnan(result->cpu_percent)
 				      ? ""
 				      : sentence_of(" · CPU %.0f %%", result->cpu_percent).text)
@@ -178,10 +177,10 @@ static void add_hints(struct ui *ui, bool marking)
 	ui_hint(ui, ACTION_ZOOM_IN, "zoom");
 }
 
-void timeline_draw(struct ui *ui, void *own_state, const void *own_result, struct area area)
+void timeline_draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
 {
-	struct timeline_state *state = own_state;
-	const struct timeline_result *result = own_result;
+	struct timeline_state *state = view_state;
+	const struct timeline_result *result = view_result;
 	const struct view_scope *scope = ui_scope(ui);
 	state->grid = (struct area){0};
 	if (!result->timeline.cells.count) {

@@ -42,21 +42,6 @@ void canvas_deinit(struct canvas *canvas)
 	*canvas = (struct canvas){0};
 }
 
-void canvas_text(const struct canvas *canvas, struct buffer *out)
-{
-	for (int y = 0; y < canvas->height; y++) {
-		const struct cell *row = &canvas->cells[y * canvas->width];
-		int end = canvas->width;
-		while (end && row[end - 1].character == ' ')
-			end--;
-		for (int x = 0; x < end; x++) {
-			text_append_character(out, row[x].character);
-			text_append_character(out, row[x].combining);
-		}
-		buffer_append_text(out, "\n");
-	}
-}
-
 static int clamp(int wanted, int room)
 {
 	return MAX(0, MIN(wanted, room));

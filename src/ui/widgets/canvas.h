@@ -37,9 +37,6 @@ struct area {
 struct area canvas_start(struct canvas *canvas, int width, int height);
 void canvas_deinit(struct canvas *canvas);
 
-/* Appends the characters, a line a row, without trailing spaces. */
-void canvas_text(const struct canvas *canvas, struct buffer *out);
-
 /* Each cuts a part off `area` and returns it: smaller, or empty, if there is less room. */
 struct area area_take_top(struct area *area, int rows);
 struct area area_take_bottom(struct area *area, int rows);

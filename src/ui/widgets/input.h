@@ -1,7 +1,7 @@
 /* Keys and clicks, and the actions that they stand for in every view. */
 #pragma once
 
-#include <stdint.h>
+#include "core/base/buffer.h"
 
 enum action {
 	ACTION_NONE,
@@ -73,3 +73,6 @@ struct keystroke {
 	int x;           /* Of a click, on the canvas. */
 	int y;
 };
+
+/* Applies a key to a line of typed text. False if the key is not for typing. */
+bool input_edit_text(struct buffer *typed, uint32_t key, size_t limit_bytes);

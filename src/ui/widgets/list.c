@@ -131,9 +131,16 @@ bool list_enters(const struct list *list, struct rows rows, const struct keystro
 		clicked_row(list, rows, input) == list_cursor(list, rows));
 }
 
-bool scroll_move(int *top, int lines, int page, const struct keystroke *input)
+void scroll_fit(struct scroll *scroll, int lines, int page)
 {
-	const int distance = list_distance(input, page);
-	*top = (int)MAX(0, MIN((int64_t)*top + distance, lines - page));
+	*scroll = (struct scroll){MAX(0, MIN(scroll->top, lines - page)), lines, page};
+}
+
+bool scroll_move(struct scroll *scroll, const struct keystroke *input)
+{
+	const int distance = list_distance(input, scroll->page);
+	if (distance)
+		scroll->top = (int)MAX(
+			0, MIN((int64_t)scroll->top + distance, scroll->lines - scroll->page));
 	return distance != 0;
 }

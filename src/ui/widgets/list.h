@@ -54,5 +54,15 @@ bool list_enters(const struct list *list, struct rows rows, const struct keystro
 /* The rows that an input moves down by, or up if negative; 0 if it does not move. */
 int list_distance(const struct keystroke *input, int page);
 
-/* Scrolls text that has no cursor: `lines` of it, with `page` on screen. False for other input. */
-bool scroll_move(int *top, int lines, int page, const struct keystroke *input);
+/* Text that scrolls without a cursor. */
+struct scroll {
+	int top;
+	int lines;
+	int page; /* The lines that are on screen. */
+};
+
+/* Takes the sizes of the text and of the screen, and keeps `top` within the text. */
+void scroll_fit(struct scroll *scroll, int lines, int page);
+
+/* False for an input that does not scroll. */
+bool scroll_move(struct scroll *scroll, const struct keystroke *input);

@@ -1,5 +1,6 @@
 sources += files(
   'canvas.c',
+  'input.c',
   'list.c',
   'roff.c',
   'table.c',

@@ -9,7 +9,7 @@ enum {
 	DEEPEST = 8,
 };
 
-struct setter {
+struct formatter {
 	struct roff_page *page;
 	int columns;
 	struct buffer line;
@@ -37,7 +37,7 @@ static const struct {
 	{"(rs", "\\"}, {"(<=", "≤"}, {"(>=", "≥"}, {"(ba", "|"}, {"(mi", "-"}, {"(pc", "·"},
 };
 
-static void unescape(struct setter *setter, const char *text, struct buffer *out)
+static void unescape(struct formatter *formatter, const char *text, struct buffer *out)
 {
 	while (*text) {
 		const size_t plain = strcspn(text, "\\");
@@ -52,87 +52,88 @@ static void unescape(struct setter *setter, const char *text, struct buffer *out
 			buffer_append_text(out, ESCAPES[index].text);
 			text += strlen(ESCAPES[index].escape);
 		} else {
-			setter->page->unknown++;
+			formatter->page->unknown++;
 		}
 	}
 }
 
-static void push_line(struct setter *setter, int heading)
+static void push_line(struct formatter *formatter, int heading)
 {
-	struct roff_page *page = setter->page;
+	struct roff_page *page = formatter->page;
 	ARRAY_PUSH(&page->lines,
-		   (struct roff_line){page->text.count, setter->line_indent, heading});
-	ARRAY_EACH(byte, &setter->line)
+		   (struct roff_line){page->text.count, formatter->line_indent, heading});
+	ARRAY_EACH(byte, &formatter->line)
 		ARRAY_PUSH(&page->text, *byte == FIXED_SPACE ? ' ' : *byte);
 	ARRAY_PUSH(&page->text, 0);
-	setter->line.count = 0;
-	setter->used = 0;
-	setter->needs_space = false;
+	formatter->line.count = 0;
+	formatter->used = 0;
+	formatter->needs_space = false;
 }
 
-static void end_line(struct setter *setter)
+static void end_line(struct formatter *formatter)
 {
-	if (setter->line.count)
-		push_line(setter, 0);
+	if (formatter->line.count)
+		push_line(formatter, 0);
 }
 
-static void end_paragraph(struct setter *setter)
+static void end_paragraph(struct formatter *formatter)
 {
-	const struct roff_page *page = setter->page;
-	end_line(setter);
+	const struct roff_page *page = formatter->page;
+	end_line(formatter);
 	if (page->lines.count && *roff_line_text(page, page->lines.count - 1) &&
 	    !ARRAY_LAST(&page->lines)->heading)
-		push_line(setter, 0);
+		push_line(formatter, 0);
 }
 
-static void put_word(struct setter *setter, const char *word, size_t length)
+static void put_word(struct formatter *formatter, const char *word, size_t length)
 {
 	int width = 0;
 	for (size_t index = 0; index < length; index++)
 		width += (uint8_t)word[index] >= FIXED_SPACE && (word[index] & 0xc0) != 0x80;
-	if (setter->needs_space && setter->line_indent + setter->used + 1 + width > setter->columns)
-		end_line(setter);
-	if (!setter->line.count) {
-		setter->line_indent = setter->indent;
-		ARRAY_PUSH(&setter->line, (uint8_t)setter->font);
+	if (formatter->needs_space &&
+	    formatter->line_indent + formatter->used + 1 + width > formatter->columns)
+		end_line(formatter);
+	if (!formatter->line.count) {
+		formatter->line_indent = formatter->indent;
+		ARRAY_PUSH(&formatter->line, (uint8_t)formatter->font);
 	}
-	buffer_append(&setter->line, " ", setter->needs_space);
-	buffer_append(&setter->line, word, length);
-	setter->used += width + setter->needs_space;
-	setter->needs_space = true;
+	buffer_append(&formatter->line, " ", formatter->needs_space);
+	buffer_append(&formatter->line, word, length);
+	formatter->used += width + formatter->needs_space;
+	formatter->needs_space = true;
 	for (size_t index = 0; index < length; index++)
 		if (word[index] >= FONT_ROMAN && word[index] <= FONT_ITALIC)
-			setter->font = word[index];
+			formatter->font = word[index];
 }
 
-static void end_tag(struct setter *setter)
+static void end_tag(struct formatter *formatter)
 {
-	const int gap = setter->tag_columns - setter->used;
-	setter->wants_tag = false;
-	setter->indent += setter->tag_columns;
+	const int gap = formatter->tag_columns - formatter->used;
+	formatter->wants_tag = false;
+	formatter->indent += formatter->tag_columns;
 	if (gap < 1) {
-		end_line(setter);
+		end_line(formatter);
 		return;
 	}
-	buffer_format(&setter->line, "%*s", gap, "");
-	setter->used += gap;
-	setter->needs_space = false;
+	buffer_format(&formatter->line, "%*s", gap, "");
+	formatter->used += gap;
+	formatter->needs_space = false;
 }
 
-static void put_text(struct setter *setter, const char *source)
+static void put_text(struct formatter *formatter, const char *source)
 {
 	CLEANUP(buffer_deinit) struct buffer buffer = {0};
-	unescape(setter, source, &buffer);
+	unescape(formatter, source, &buffer);
 	const char *text = buffer_text(&buffer);
-	if (setter->verbatim) {
-		put_word(setter, text, strlen(text));
-		end_line(setter);
+	if (formatter->verbatim) {
+		put_word(formatter, text, strlen(text));
+		end_line(formatter);
 		return;
 	}
 	for (size_t length; (length = strcspn(text += strspn(text, " "), " ")); text += length)
-		put_word(setter, text, length);
-	if (setter->wants_tag)
-		end_tag(setter);
+		put_word(formatter, text, length);
+	if (formatter->wants_tag)
+		end_tag(formatter);
 }
 
 /* Appends the next argument, which may be quoted, and returns the rest. NULL if there is none. */
@@ -154,7 +155,7 @@ static const char *take_argument(const char *text, struct buffer *out)
 }
 
 /* .B and .I join their arguments with spaces; .BR and the like change font at each. */
-static void put_in_fonts(struct setter *setter, const char *fonts, const char *arguments)
+static void put_in_fonts(struct formatter *formatter, const char *fonts, const char *arguments)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	for (size_t index = 0; arguments; index++) {
@@ -164,42 +165,42 @@ static void put_in_fonts(struct setter *setter, const char *fonts, const char *a
 			buffer_append_text(&text, " ");
 	}
 	buffer_append_text(&text, "\\fR");
-	put_text(setter, buffer_text(&text));
+	put_text(formatter, buffer_text(&text));
 }
 
-static void put_heading(struct setter *setter, int level, const char *arguments)
+static void put_heading(struct formatter *formatter, int level, const char *arguments)
 {
 	CLEANUP(buffer_deinit) struct buffer title = {0};
-	end_paragraph(setter);
+	end_paragraph(formatter);
 	while ((arguments = take_argument(arguments, &title)) && *arguments)
 		buffer_append_text(&title, " ");
-	unescape(setter, buffer_text(&title), &setter->line);
-	setter->line_indent = 2 * (level - 1);
-	push_line(setter, level);
-	setter->depth = 0;
-	setter->indent = MARGIN;
-	setter->tag_columns = STEP;
-	setter->verbatim = false;
+	unescape(formatter, buffer_text(&title), &formatter->line);
+	formatter->line_indent = 2 * (level - 1);
+	push_line(formatter, level);
+	formatter->depth = 0;
+	formatter->indent = MARGIN;
+	formatter->tag_columns = STEP;
+	formatter->verbatim = false;
 }
 
 /* "ptop(1)", from the first two arguments. */
-static void put_title(struct setter *setter, const char *arguments)
+static void put_title(struct formatter *formatter, const char *arguments)
 {
 	CLEANUP(buffer_deinit) struct buffer title = {0};
 	arguments = take_argument(arguments, &title);
 	buffer_append_text(&title, "(");
 	take_argument(arguments ? arguments : "", &title);
 	buffer_append_text(&title, ")");
-	put_heading(setter, 1, buffer_text(&title));
+	put_heading(formatter, 1, buffer_text(&title));
 }
 
-static void start_item(struct setter *setter, const char *width)
+static void start_item(struct formatter *formatter, const char *width)
 {
 	const int columns = (int)strtol(width, NULL, 10);
-	setter->indent = setter->margins[setter->depth];
+	formatter->indent = formatter->margins[formatter->depth];
 	if (columns > 0)
-		setter->tag_columns = MIN(columns, setter->columns / 3);
-	setter->wants_tag = true;
+		formatter->tag_columns = MIN(columns, formatter->columns / 3);
+	formatter->wants_tag = true;
 }
 
 static bool is_among(const char *macro, const char *list)
@@ -208,37 +209,39 @@ static bool is_among(const char *macro, const char *list)
 	return strstr(list, spaced);
 }
 
-static void obey_layout(struct setter *setter, const char *macro, const char *arguments)
+static void run_layout_request(struct formatter *formatter, const char *macro,
+			       const char *arguments)
 {
 	if (is_among(macro, " PP P LP TP IP sp "))
-		end_paragraph(setter);
-	end_line(setter);
+		end_paragraph(formatter);
+	end_line(formatter);
 	if (is_among(macro, " PP P LP ")) {
-		setter->indent = setter->margins[setter->depth];
-		setter->tag_columns = STEP;
+		formatter->indent = formatter->margins[formatter->depth];
+		formatter->tag_columns = STEP;
 	} else if (is_among(macro, " TP TQ ")) {
-		start_item(setter, arguments);
+		start_item(formatter, arguments);
 	} else if (is_among(macro, " IP ")) {
 		CLEANUP(buffer_deinit) struct buffer tag = {0};
 		arguments = take_argument(arguments, &tag);
-		start_item(setter, arguments ? arguments : "");
-		put_word(setter, "", 0);
-		setter->needs_space = false;
-		put_text(setter, buffer_text(&tag));
-	} else if (is_among(macro, " RS ") && setter->depth + 1 < DEEPEST) {
-		setter->indent = MAX(setter->indent, setter->margins[setter->depth] + MARGIN);
-		setter->margins[++setter->depth] = setter->indent;
+		start_item(formatter, arguments ? arguments : "");
+		put_word(formatter, "", 0);
+		formatter->needs_space = false;
+		put_text(formatter, buffer_text(&tag));
+	} else if (is_among(macro, " RS ") && formatter->depth + 1 < DEEPEST) {
+		formatter->indent =
+			MAX(formatter->indent, formatter->margins[formatter->depth] + MARGIN);
+		formatter->margins[++formatter->depth] = formatter->indent;
 	} else if (is_among(macro, " RE ")) {
-		setter->depth -= setter->depth > 0;
-		setter->indent = setter->margins[setter->depth];
+		formatter->depth -= formatter->depth > 0;
+		formatter->indent = formatter->margins[formatter->depth];
 	} else if (is_among(macro, " nf EX fi EE ")) {
-		setter->verbatim = is_among(macro, " nf EX ");
+		formatter->verbatim = is_among(macro, " nf EX ");
 	} else if (!is_among(macro, " br sp ")) {
-		setter->page->unknown++;
+		formatter->page->unknown++;
 	}
 }
 
-static void obey(struct setter *setter, char *request)
+static void run_request(struct formatter *formatter, char *request)
 {
 	char *arguments = request + strcspn(request, " ");
 	if (*arguments)
@@ -246,35 +249,35 @@ static void obey(struct setter *setter, char *request)
 	if (!*request || *request == '\\' || is_among(request, " PD ad na nh hy ne in UE "))
 		return;
 	if (is_among(request, " TH "))
-		put_title(setter, arguments);
+		put_title(formatter, arguments);
 	else if (is_among(request, " SH SS "))
-		put_heading(setter, request[1] == 'H' ? 1 : 2, arguments);
+		put_heading(formatter, request[1] == 'H' ? 1 : 2, arguments);
 	else if (is_among(request, " B I BR BI IB IR RB RI "))
-		put_in_fonts(setter, request, arguments);
+		put_in_fonts(formatter, request, arguments);
 	else if (is_among(request, " UR "))
-		put_text(setter, arguments);
+		put_text(formatter, arguments);
 	else
-		obey_layout(setter, request, arguments);
+		run_layout_request(formatter, request, arguments);
 }
 
-void roff_set(struct roff_page *page, const char *source, int columns)
+void roff_format(struct roff_page *page, const char *source, int columns)
 {
-	struct setter setter = {.page = page,
-				.columns = columns,
-				.font = FONT_ROMAN,
-				.margins = {MARGIN},
-				.tag_columns = STEP};
+	struct formatter formatter = {.page = page,
+				      .columns = columns,
+				      .font = FONT_ROMAN,
+				      .margins = {MARGIN},
+				      .tag_columns = STEP};
 	AUTO_FREE char *copy = memory_copy_text(source);
 	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
 		if (*line == '.' || *line == '\'')
-			obey(&setter, line + 1);
-		else if (*line || setter.verbatim)
-			put_text(&setter, line);
+			run_request(&formatter, line + 1);
+		else if (*line || formatter.verbatim)
+			put_text(&formatter, line);
 		else if (rest)
-			end_paragraph(&setter);
+			end_paragraph(&formatter);
 	}
-	end_line(&setter);
-	buffer_deinit(&setter.line);
+	end_line(&formatter);
+	buffer_deinit(&formatter.line);
 }
 
 void roff_page_deinit(struct roff_page *page)

@@ -1,4 +1,4 @@
-/* Sets the part of man(7) that ptop's own manuals use, so that reading them needs no man(1). */
+/* Formats the part of man(7) that ptop's own manuals use, so that reading them needs no man(1). */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -24,7 +24,7 @@ struct roff_page {
 };
 
 /* Appends a manual, filled to this width. */
-void roff_set(struct roff_page *page, const char *source, int columns);
+void roff_format(struct roff_page *page, const char *source, int columns);
 void roff_page_deinit(struct roff_page *page);
 
 static inline const char *roff_line_text(const struct roff_page *page, size_t line)

@@ -43,41 +43,43 @@ static const struct {
 	{{189, 153, 117, 75}, CYAN},     {{213, 213, 213, 213}, CYAN},
 };
 
-static struct look shaded_look(unsigned style, int colours)
+static struct text_attributes shaded_attributes(unsigned style, int colours)
 {
 	const unsigned family = (style - STYLE_PAGE_SMALL) / STYLE_SHADES;
 	const unsigned shade = (style - STYLE_PAGE_SMALL) % STYLE_SHADES;
-	struct look look = {.foreground = NONE, .background = NONE};
-	look.underline = colours < 8 && style >= STYLE_BOX_USER;
+	struct text_attributes shown = {.foreground = NONE, .background = NONE};
+	shown.underline = colours < 8 && style >= STYLE_BOX_USER;
 	if (colours < 8)
-		return look;
-	look.foreground = SHADED[family].of_8;
+		return shown;
+	shown.foreground = SHADED[family].of_8;
 	if (colours >= 256)
-		look.foreground = SHADED[family].of_256[shade];
+		shown.foreground = SHADED[family].of_256[shade];
 	if (style >= STYLE_BOX_USER) {
-		look.background = look.foreground;
-		look.foreground = colours >= 256 ? INK : BLACK;
+		shown.background = shown.foreground;
+		shown.foreground = colours >= 256 ? INK : BLACK;
 	}
-	return look;
+	return shown;
 }
 
-struct look theme_look(unsigned style, int colours)
+struct text_attributes theme_attributes(unsigned style, int colours)
 {
 	const bool bar = style == STYLE_CURSOR_BAR;
 	if (style >= STYLE_CURSOR && colours >= 256)
-		return (struct look){.foreground = bar ? 81 : PAPER, .background = 25};
+		return (struct text_attributes){.foreground = bar ? 81 : PAPER, .background = 25};
 	if (style >= STYLE_CURSOR && colours >= 8)
-		return (struct look){
+		return (struct text_attributes){
 			.foreground = bar ? CYAN : WHITE, .background = BLUE, .bold = !bar};
 	if (style >= STYLE_CURSOR)
-		return (struct look){.foreground = NONE, .background = NONE, .reverse = !bar};
+		return (struct text_attributes){
+			.foreground = NONE, .background = NONE, .reverse = !bar};
 	if (style >= STYLE_PAGE_SMALL)
-		return shaded_look(style, colours);
-	struct look look = {.foreground = NONE, .background = NONE, .bold = TEXTS[style].bold};
+		return shaded_attributes(style, colours);
+	struct text_attributes shown = {
+		.foreground = NONE, .background = NONE, .bold = TEXTS[style].bold};
 	if (colours >= 256)
-		look.foreground = TEXTS[style].of_256;
+		shown.foreground = TEXTS[style].of_256;
 	else if (colours >= 8)
-		look.foreground = TEXTS[style].of_8;
-	look.dim = style == STYLE_DIM && colours < 256;
-	return look;
+		shown.foreground = TEXTS[style].of_8;
+	shown.dim = style == STYLE_DIM && colours < 256;
+	return shown;
 }

@@ -49,7 +49,7 @@ enum {
 	COLOUR_DEFAULT = -1
 };
 
-struct look {
+struct text_attributes {
 	short foreground;
 	short background;
 	bool bold;
@@ -59,4 +59,4 @@ struct look {
 };
 
 /* `style` has no flags. `colours` is how many the terminal may use: 0 under NO_COLOR. */
-struct look theme_look(unsigned style, int colours);
+struct text_attributes theme_attributes(unsigned style, int colours);

@@ -5,7 +5,6 @@
 
 #include "core/base/text.h"
 #include "core/symbols/elf/aliases.h"
-#include "ui/widgets/input.h"
 
 static double clamp_fraction(double fraction)
 {
@@ -40,18 +39,22 @@ void draw_sparkline(struct area *line, unsigned style, const double *values, siz
 	}
 }
 
-static void draw_heat(struct area *line, int level)
+const char *heat_glyph(int level)
 {
-	static const char *const GLYPHS[] = {"·", "░", "▒", "▓", "█"};
-	level = MAX(0, MIN(level, HEAT_LEVELS));
-	draw_repeat(line, 1, level ? STYLE_HEAT_1 + (unsigned)level - 1 : STYLE_DIM, GLYPHS[level]);
+	static const char *const GLYPHS[HEAT_LEVELS + 1] = {"·", "░", "▒", "▓", "█"};
+	return GLYPHS[level];
+}
+
+unsigned style_of_heat(int level)
+{
+	return level ? STYLE_HEAT_1 + (unsigned)level - 1 : STYLE_DIM;
 }
 
 void draw_heat_legend(struct area *line)
 {
 	draw_text(line, STYLE_DIM, "· none  ");
 	for (int level = 1; level <= HEAT_LEVELS; level++)
-		draw_heat(line, level);
+		draw_text(line, style_of_heat(level), heat_glyph(level));
 	draw_text(line, STYLE_DIM, " hotter");
 }
 
@@ -175,22 +178,4 @@ void draw_empty(struct area area, const char *reason)
 	area.width = MIN(area.width, width);
 	area_take_top(&area, (area.height - wrapped_rows(area, reason)) / 3);
 	draw_wrapped(&area, STYLE_PLAIN, reason);
-}
-
-bool edit_typed_text(struct buffer *typed, uint32_t key, size_t limit_bytes)
-{
-	enum {
-		LONGEST_CHARACTER = 4
-	};
-	if (key == INPUT_BACKSPACE) {
-		while (typed->count && (typed->items[--typed->count] & 0xc0) == 0x80)
-			continue;
-	} else if (key == INPUT_CONTROL('U') || key == INPUT_CONTROL('W')) {
-		typed->count = 0;
-	} else if (key < ' ' || key >= INPUT_UP) {
-		return false;
-	} else if (typed->count + LONGEST_CHARACTER < limit_bytes) {
-		text_append_character(typed, key);
-	}
-	return true;
 }

@@ -19,6 +19,8 @@ void draw_sparkline(struct area *line, unsigned style, const double *values, siz
 enum {
 	HEAT_LEVELS = 4
 };
+const char *heat_glyph(int level);
+unsigned style_of_heat(int level);
 void draw_heat_legend(struct area *line);
 
 /* "21.4 %" in PERCENT_COLUMNS; "-" for NAN. */
@@ -53,6 +55,3 @@ void draw_labelled(struct area *area, int label_columns, const char *label, unsi
 
 /* Says, in the middle of an area, why it is empty. */
 void draw_empty(struct area area, const char *reason);
-
-/* Applies a key to a line of typed text. False if the key is not for typing. */
-bool edit_typed_text(struct buffer *typed, uint32_t key, size_t limit_bytes);

@@ -117,6 +117,21 @@ void scene_press_at_random(struct scene *scene, uint64_t *seed, int count)
 	}
 }
 
+void canvas_text(const struct canvas *canvas, struct buffer *out)
+{
+	for (int y = 0; y < canvas->height; y++) {
+		const struct cell *row = &canvas->cells[y * canvas->width];
+		int end = canvas->width;
+		while (end && row[end - 1].character == ' ')
+			end--;
+		for (int x = 0; x < end; x++) {
+			text_append_character(out, row[x].character);
+			text_append_character(out, row[x].combining);
+		}
+		buffer_append_text(out, "\n");
+	}
+}
+
 const char *scene_screen(struct scene *scene)
 {
 	scene->text.count = 0;

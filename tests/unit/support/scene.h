@@ -31,6 +31,9 @@ void scene_click(struct scene *scene, int x, int y);
 /* Keys, clicks and resizes, each followed by a check of the screen. It never quits. */
 void scene_press_at_random(struct scene *scene, uint64_t *seed, int count);
 
+/* Appends the characters, a line a row, without trailing spaces. */
+void canvas_text(const struct canvas *canvas, struct buffer *out);
+
 /* The screen's text, until the next call. */
 const char *scene_screen(struct scene *scene);
 

@@ -66,11 +66,12 @@ END_TEST
 START_TEST(macros_are_set_as_man_would)
 {
 	CLEANUP(roff_page_deinit) struct roff_page page = {0};
-	roff_set(&page,
-		 ".TH A 1\n.SH \"SEE ALSO\"\n.\\\" comment\nOne two\n.BR three (3),\nfour five.\n"
-		 ".TP\n.B \\-v\nLogs.\n.TP\n.BI \\-\\-long \" X\"\nBelow.\n"
-		 ".PP\n.RS\n.EX\na   b\n.EE\n.RE\n.IP \\(bu 2\nItem.\n",
-		 24);
+	roff_format(
+		&page,
+		".TH A 1\n.SH \"SEE ALSO\"\n.\\\" comment\nOne two\n.BR three (3),\nfour five.\n"
+		".TP\n.B \\-v\nLogs.\n.TP\n.BI \\-\\-long \" X\"\nBelow.\n"
+		".PP\n.RS\n.EX\na   b\n.EE\n.RE\n.IP \\(bu 2\nItem.\n",
+		24);
 	BUFFER text = {0};
 	for (size_t line = 0; line < page.lines.count; line++) {
 		const char *set = roff_line_text(&page, line);
@@ -97,13 +98,41 @@ START_TEST(the_manuals_use_only_what_can_be_set)
 		CLEANUP(roff_page_deinit) struct roff_page page = {0};
 		BUFFER text = {0};
 		ck_assert(file_read(&text, "%s", found.gl_pathv[index]));
-		roff_set(&page, buffer_text(&text), 78);
+		roff_format(&page, buffer_text(&text), 78);
 		ck_assert_msg(!page.unknown, "%s has a macro or escape that ui/roff.c lacks",
 			      found.gl_pathv[index]);
 	}
 	globfree(&found);
 }
 END_TEST
+
+static void write_bindings(view_list *views, const struct binding *binding, struct buffer *out)
+{
+	for (; binding->action; binding++) {
+		if (!binding->help)
+			continue;
+		CLEANUP(buffer_deinit) struct buffer keys = {0};
+		keys_name_all(views, binding, &keys);
+		buffer_append_text(out, ".TP 16\n.B ");
+		ARRAY_EACH(byte, &keys)
+			buffer_format(out, "%s%c", *byte == '-' ? "\\" : "", *byte);
+		const int length = (int)strcspn(binding->help, "\n");
+		buffer_format(out, "\n%.*s.%s%s\n", length, binding->help, binding->help + length,
+			      binding->help[length] ? "." : "");
+	}
+}
+
+/* The body of the KEYS section, in man(7) macros. */
+static void write_keys(view_list *views, struct buffer *out)
+{
+	write_bindings(views, COMMON_KEYS, out);
+	for (size_t index = 0; views(index); index++) {
+		if (!views(index)->keys)
+			continue;
+		buffer_format(out, ".SS Keys in %s\n", views(index)->name);
+		write_bindings(views, views(index)->keys, out);
+	}
+}
 
 START_TEST(the_manual_lists_the_action_table)
 {
@@ -114,7 +143,7 @@ START_TEST(the_manual_lists_the_action_table)
 	const char *section = strstr(text, "\n.SH KEYS\n");
 	ck_assert_ptr_nonnull(section);
 	buffer_append(&expected, text, (size_t)(strstr(section, "\n.TP") + 1 - text));
-	keys_write_manual(views_screen, &expected);
+	write_keys(views_screen, &expected);
 	buffer_append_text(&expected, strstr(section + 1, "\n.SH") + 1);
 	scene_expect_file("man/ptop.1", buffer_text(&expected));
 }
@@ -168,12 +197,12 @@ END_TEST
 START_TEST(without_colours_the_theme_uses_none)
 {
 	for (unsigned style = 0; style < STYLE_COUNT; style++) {
-		ck_assert_int_eq(theme_look(style, 0).foreground, COLOUR_DEFAULT);
-		ck_assert_int_eq(theme_look(style, 0).background, COLOUR_DEFAULT);
-		ck_assert_int_lt(theme_look(style, 8).foreground, 8);
-		ck_assert_int_lt(theme_look(style, 8).background, 8);
+		ck_assert_int_eq(theme_attributes(style, 0).foreground, COLOUR_DEFAULT);
+		ck_assert_int_eq(theme_attributes(style, 0).background, COLOUR_DEFAULT);
+		ck_assert_int_lt(theme_attributes(style, 8).foreground, 8);
+		ck_assert_int_lt(theme_attributes(style, 8).background, 8);
 	}
-	ck_assert(theme_look(STYLE_CURSOR, 0).reverse);
+	ck_assert(theme_attributes(STYLE_CURSOR, 0).reverse);
 }
 END_TEST
 
