@@ -1,7 +1,7 @@
 /* `ptop report --annotate FUNCTION`. In text it is a listing, with what is cold folded away. */
 #include "core/base/text.h"
 #include "core/query/annotate/columns.h"
-#include "core/query/annotate/rows.h"
+#include "core/query/annotate/listing.h"
 #include "output/csv.h"
 #include "output/sections.h"
 

@@ -14,7 +14,7 @@ void queries_deinit(struct queries *queries)
 		tally_free(queries->tallies[index]);
 	paths_free(queries->paths);
 	pages_free_cache(queries);
-	annotate_forget(queries);
+	annotate_free_cache(queries);
 }
 
 static const bool *stacks_holding(struct queries *queries, uint32_t function)
@@ -38,7 +38,7 @@ struct scan scan_start(struct queries *queries, const struct selection *selectio
 	/* Every query starts here, and reads names only afterwards. */
 	labels_update(&queries->profile->code);
 	if (queries->listing_sweeps != queries->profile->sweeps)
-		annotate_forget(queries);
+		annotate_free_cache(queries);
 	queries->listing_sweeps = queries->profile->sweeps;
 	const struct profile *profile = queries->profile;
 	struct selection open = selection_all();

@@ -64,10 +64,10 @@ static int compare_spots(const struct annotate_result *result, const struct list
 			 const struct listing_row *right)
 {
 	const struct annotation *annotation = &result->annotation;
-	const struct code_heat heats[] = {listing_own_heat(annotation, left),
-					  listing_own_heat(annotation, right)};
+	const struct code_heat heats[] = {listing_heat_without_inlined(annotation, left),
+					  listing_heat_without_inlined(annotation, right)};
 	return COMPARE(is_asked_for(annotation, right), is_asked_for(annotation, left))
-		       ?: heat_compare(&heats[0], &heats[1]) ?: COMPARE(left, right);
+		       ?: code_heat_compare(&heats[0], &heats[1]) ?: COMPARE(left, right);
 }
 
 /* The spot after `from` from hottest to coldest, or with a negative direction the one before.
@@ -158,7 +158,7 @@ static enum outcome show_as(struct annotate_state *state, const struct annotatio
 	if (row->kind == ROW_INSTRUCTION)
 		line = annotation->instructions.items[instruction].line;
 	state->options.mode = mode;
-	state->options.opening_count = 0;
+	state->options.unfolded_key_count = 0;
 	if ((mode == LISTING_INSTRUCTIONS ? instruction : line) == NO_ID || !state->moved) {
 		state->moved = false;
 		state->request++;
@@ -175,7 +175,7 @@ static enum outcome enter(struct ui *ui, struct annotate_state *state,
 {
 	state->moved = true;
 	if (row->kind == ROW_FOLD) {
-		listing_open(&state->options, row->key);
+		listing_unfold(&state->options, row->key);
 		list_select(&state->list, (struct rows){row, 1, key_of}, 0);
 		return OUTCOME_RELOAD;
 	}
@@ -248,7 +248,7 @@ static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
 		return OUTCOME_REDRAW;
 	case ANNOTATE_UNFOLD:
 		state->options.unfolded = !state->options.unfolded;
-		state->options.opening_count = 0;
+		state->options.unfolded_key_count = 0;
 		state->options.shown_key = row->key;
 		return reload_at(state, row->key);
 	case ACTION_FOCUS:

@@ -1,7 +1,7 @@
 /* What Annotate's keys and its drawing share. */
 #pragma once
 
-#include "core/query/annotate/rows.h"
+#include "core/query/annotate/listing.h"
 #include "ui/views/views.h"
 
 enum {

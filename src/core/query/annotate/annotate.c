@@ -1,6 +1,6 @@
 #include "core/query/annotate/annotate.h"
 
-#include "core/query/annotate/listing.h"
+#include "core/query/annotate/decode.h"
 #include "core/query/annotate/visits.h"
 
 /* A focus that holds this much of a function's own weight leaves its instructions' shares as they
@@ -8,7 +8,7 @@
 static const double WHOLE_FUNCTION_PERCENT = 99;
 
 /* Where the function is on the selected stacks. */
-struct presence {
+struct function_nodes {
 	const struct profile *profile;
 	/* For each stack node, the nearest one in the function: itself, a caller, or STACK_ROOT. */
 	uint32_t *nearest;
@@ -16,7 +16,7 @@ struct presence {
 };
 
 /* What one scan found of the function. */
-struct sightings {
+struct visit_scan {
 	visit_list visits;
 	struct weight all; /* Of the scan. */
 	uint32_t event;    /* Whose addresses the visits have. */
@@ -29,7 +29,7 @@ void annotation_deinit(struct annotation *annotation)
 	ARRAY_FREE(&annotation->lines);
 }
 
-void annotate_forget(struct queries *queries)
+void annotate_free_cache(struct queries *queries)
 {
 	if (queries->listing)
 		annotation_deinit(queries->listing);
@@ -49,42 +49,42 @@ static uint64_t offset_of(const struct profile *profile, uint32_t node)
 	return profile->code.frames.items[stacks_frame(&profile->stacks, node)].offset;
 }
 
-static void find_nodes(struct presence *presence, uint32_t function)
+static void find_nodes(struct function_nodes *nodes, uint32_t function)
 {
-	const struct profile *profile = presence->profile;
+	const struct profile *profile = nodes->profile;
 	const size_t count = profile->stacks.nodes.count;
-	presence->nearest = memory_zeroed(count, sizeof *presence->nearest);
-	presence->callee = memory_zeroed(count, sizeof *presence->callee);
+	nodes->nearest = memory_zeroed(count, sizeof *nodes->nearest);
+	nodes->callee = memory_zeroed(count, sizeof *nodes->callee);
 	for (uint32_t node = STACK_ROOT + 1; node < count; node++) {
 		const uint32_t parent = stacks_parent(&profile->stacks, node);
-		const uint32_t own = profile_function_of(profile, node);
-		presence->nearest[node] = own == function ? node : presence->nearest[parent];
-		presence->callee[node] = own == function ? NO_ID : presence->callee[parent];
-		if (own != function && presence->callee[node] == NO_ID &&
-		    !profile->code.functions.items[own].inlined)
-			presence->callee[node] = own;
+		const uint32_t here = profile_function_of(profile, node);
+		nodes->nearest[node] = here == function ? node : nodes->nearest[parent];
+		nodes->callee[node] = here == function ? NO_ID : nodes->callee[parent];
+		if (here != function && nodes->callee[node] == NO_ID &&
+		    !profile->code.functions.items[here].inlined)
+			nodes->callee[node] = here;
 	}
 }
 
-static uint32_t outer_node(const struct presence *presence, uint32_t node)
+static uint32_t outer_node(const struct function_nodes *nodes, uint32_t node)
 {
-	return presence->nearest[stacks_parent(&presence->profile->stacks, node)];
+	return nodes->nearest[stacks_parent(&nodes->profile->stacks, node)];
 }
 
-static struct sightings find_visits(const struct presence *presence, struct scan scan)
+static struct visit_scan find_visits(const struct function_nodes *nodes, struct scan scan)
 {
-	const struct profile *profile = presence->profile;
-	struct sightings seen = {.event = scan.selection.event};
+	const struct profile *profile = nodes->profile;
+	struct visit_scan seen = {.event = scan.selection.event};
 	CLEANUP(map_deinit) struct map index_of_key = {0};
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
 		weight_add(&seen.all, weight_of(entry));
-		struct visit visit = {.node = presence->nearest[entry->stack],
-				      .callee = presence->callee[entry->stack],
+		struct visit visit = {.node = nodes->nearest[entry->stack],
+				      .callee = nodes->callee[entry->stack],
 				      .weight = weight_of(entry)};
 		if (visit.node == STACK_ROOT ||
 		    profile->code.frames.items[stacks_frame(&profile->stacks, visit.node)].rounded)
 			continue;
-		visit.outer = outer_node(presence, visit.node);
+		visit.outer = outer_node(nodes, visit.node);
 		visits_add(&seen.visits, &index_of_key, &visit);
 		const struct sample_context *context = history_context(&profile->history, entry);
 		seen.skids |= visit.callee == NO_ID && !context->exact_address;
@@ -92,42 +92,42 @@ static struct sightings find_visits(const struct presence *presence, struct scan
 	return seen;
 }
 
-static void sightings_deinit(struct sightings *seen)
+static void visit_scan_deinit(struct visit_scan *seen)
 {
 	ARRAY_FREE(&seen->visits);
 }
 
-static bool focus_splits_function(struct queries *queries, const struct presence *presence,
-				  struct selection selection, const struct sightings *seen)
+static bool focus_splits_function(struct queries *queries, const struct function_nodes *nodes,
+				  struct selection selection, const struct visit_scan *seen)
 {
 	if (selection.function == NO_ID)
 		return false;
 	selection.function = NO_ID;
-	CLEANUP(sightings_deinit)
-	struct sightings unfocused = find_visits(presence, scan_start(queries, &selection));
+	CLEANUP(visit_scan_deinit)
+	struct visit_scan unfocused = find_visits(nodes, scan_start(queries, &selection));
 	return units_share(visits_self(&seen->visits).period,
 			   visits_self(&unfocused.visits).period) < WHOLE_FUNCTION_PERCENT;
 }
 
 /* Places the function's own samples by the exact addresses of the same time and threads. */
-static void use_exact_addresses(struct queries *queries, const struct presence *presence,
-				struct selection selection, struct sightings *seen,
+static void use_exact_addresses(struct queries *queries, const struct function_nodes *nodes,
+				struct selection selection, struct visit_scan *seen,
 				struct annotation *annotation)
 {
 	struct profile *profile = queries->profile;
 	const uint32_t event = selection_address_event(profile, &selection);
 	if (event == NO_ID || !seen->skids)
 		return;
-	if (focus_splits_function(queries, presence, selection, seen)) {
-		listing_notice(
+	if (focus_splits_function(queries, nodes, selection, seen)) {
+		annotation_add_notice(
 			profile, annotation, ANNOTATION_SKID,
 			"Exact addresses have no callers, so in this focus samples may skid.");
 		return;
 	}
 	selection.event = event;
 	selection.function = NO_ID;
-	CLEANUP(sightings_deinit)
-	struct sightings exact = find_visits(presence, scan_start(queries, &selection));
+	CLEANUP(visit_scan_deinit)
+	struct visit_scan exact = find_visits(nodes, scan_start(queries, &selection));
 	if (!visits_self(&exact.visits).period)
 		return;
 	visits_spread_like(&seen->visits, &exact.visits);
@@ -135,10 +135,10 @@ static void use_exact_addresses(struct queries *queries, const struct presence *
 	seen->event = event;
 }
 
-static void presence_deinit(struct presence *presence)
+static void function_nodes_deinit(struct function_nodes *nodes)
 {
-	free(presence->nearest);
-	free(presence->callee);
+	free(nodes->nearest);
+	free(nodes->callee);
 }
 
 static void list_sampled_addresses(struct profile *profile, struct annotation *annotation)
@@ -150,25 +150,25 @@ static void list_sampled_addresses(struct profile *profile, struct annotation *a
 	ARRAY_SORT(&offsets, compare_uint64);
 	ARRAY_EACH(offset, &offsets)
 		if (offset == offsets.items || *offset != offset[-1])
-			listing_add_bare(profile, annotation, *offset);
+			annotation_add_address(profile, annotation, *offset);
 	ARRAY_FREE(&offsets);
 }
 
 /* A live view asks again and again, so the last listing is kept. */
-static void copy_listing(struct queries *queries, struct annotation *annotation)
+static void copy_decoded_function(struct queries *queries, struct annotation *annotation)
 {
 	struct profile *profile = queries->profile;
 	struct annotation *kept = queries->listing;
 	if (!kept || kept->function != annotation->function || kept->notices[ANNOTATION_NO_CODE]) {
-		annotate_forget(queries);
+		annotate_free_cache(queries);
 		kept = queries->listing = NEW(struct annotation);
 		*kept = (struct annotation){.function = annotation->function,
 					    .name = annotation->name,
 					    .object_name = annotation->object_name};
-		listing_decode(profile, kept);
+		annotation_decode(profile, kept);
 		if (!kept->instructions.count)
 			list_sampled_addresses(profile, kept);
-		listing_add_lines(profile, kept);
+		annotation_add_lines(profile, kept);
 	}
 	annotation->has_text = kept->has_text;
 	memcpy(annotation->notices, kept->notices, sizeof kept->notices);
@@ -179,65 +179,68 @@ static void copy_listing(struct queries *queries, struct annotation *annotation)
 }
 
 /* Which visit last counted towards each instruction and line, and the weight of each callee. */
-struct marks {
+struct counted_visits {
 	const struct visit **instructions;
 	const struct visit **lines;
 	struct map calls;
 };
 
-static void count_callee(struct annotation *annotation, struct marks *marks, uint32_t index,
-			 const struct visit *visit)
+static void count_callee(struct annotation *annotation, struct counted_visits *counted,
+			 uint32_t index, const struct visit *visit)
 {
 	uint32_t *callee = &annotation->instructions.items[index].callee;
-	const uint64_t period = *map_at(&marks->calls, map_pair(index, visit->callee)) +=
+	const uint64_t period = *map_at(&counted->calls, map_pair(index, visit->callee)) +=
 		visit->weight.period;
 	if (visit->callee >= MARK_COUNT &&
-	    period > map_get(&marks->calls, map_pair(index, *callee)))
+	    period > map_get(&counted->calls, map_pair(index, *callee)))
 		*callee = visit->callee;
 }
 
-static void count_at(struct annotation *annotation, struct marks *marks, uint32_t index,
+static void count_at(struct annotation *annotation, struct counted_visits *counted, uint32_t index,
 		     const struct visit *visit, bool self)
 {
 	const struct code_heat heat = {self ? visit->weight : (struct weight){0}, visit->weight};
 	struct annotated_instruction *instruction = &annotation->instructions.items[index];
-	if (marks->instructions[index] == visit)
+	if (counted->instructions[index] == visit)
 		return;
-	marks->instructions[index] = visit;
-	heat_add(&instruction->heat, &heat);
+	counted->instructions[index] = visit;
+	code_heat_add(&instruction->heat, &heat);
 	if (instruction->line != NO_ID)
-		weight_add(&annotation->lines.items[instruction->line].own, heat.self);
-	for (uint32_t line = instruction->line; line != NO_ID && marks->lines[line] != visit;
+		weight_add(&annotation->lines.items[instruction->line].self_without_inlined,
+			   heat.self);
+	for (uint32_t line = instruction->line; line != NO_ID && counted->lines[line] != visit;
 	     line = annotation->lines.items[line].parent) {
-		marks->lines[line] = visit;
-		heat_add(&annotation->lines.items[line].heat, &heat);
+		counted->lines[line] = visit;
+		code_heat_add(&annotation->lines.items[line].heat, &heat);
 	}
 }
 
-static void count_visits(const struct presence *presence, const visit_list *visits,
+static void count_visits(const struct function_nodes *nodes, const visit_list *visits,
 			 struct annotation *annotation)
 {
-	const struct profile *profile = presence->profile;
-	struct marks marks = {memory_zeroed(annotation->instructions.count + 1, sizeof(void *)),
-			      memory_zeroed(annotation->lines.count + 1, sizeof(void *)),
-			      {0}};
+	const struct profile *profile = nodes->profile;
+	struct counted_visits counted = {
+		memory_zeroed(annotation->instructions.count + 1, sizeof(void *)),
+		memory_zeroed(annotation->lines.count + 1, sizeof(void *)),
+		{0}};
 	ARRAY_EACH(visit, visits) {
 		const bool self = visit->callee == NO_ID;
-		heat_add(&annotation->heat,
-			 &(struct code_heat){self ? visit->weight : (struct weight){0},
-					     visit->weight});
+		code_heat_add(&annotation->heat,
+			      &(struct code_heat){self ? visit->weight : (struct weight){0},
+						  visit->weight});
 		for (uint32_t node = visit->node;
 		     node != STACK_ROOT && annotation->instructions.count;
-		     node = node == visit->node ? visit->outer : outer_node(presence, node)) {
-			const uint32_t index = listing_find(annotation, offset_of(profile, node));
-			count_at(annotation, &marks, index, visit, self && node == visit->node);
+		     node = node == visit->node ? visit->outer : outer_node(nodes, node)) {
+			const uint32_t index =
+				annotation_instruction_at(annotation, offset_of(profile, node));
+			count_at(annotation, &counted, index, visit, self && node == visit->node);
 			if (!self && node == visit->node)
-				count_callee(annotation, &marks, index, visit);
+				count_callee(annotation, &counted, index, visit);
 		}
 	}
-	free(marks.instructions);
-	free(marks.lines);
-	map_deinit(&marks.calls);
+	free(counted.instructions);
+	free(counted.lines);
+	map_deinit(&counted.calls);
 }
 
 static bool is_inlined_at(struct code *code, uint32_t frame, uint32_t function)
@@ -284,33 +287,34 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 		(struct annotation){.function = function,
 				    .name = profile->code.functions.items[function].name_in_object,
 				    .inlined_name = asked.inlined ? asked.name_in_object : NULL};
-	annotation->object_name = listing_object(profile, annotation)->name;
+	annotation->object_name = annotation_object(profile, annotation)->name;
 
-	CLEANUP(presence_deinit) struct presence presence = {.profile = profile};
-	find_nodes(&presence, function);
-	CLEANUP(sightings_deinit)
-	struct sightings seen = find_visits(&presence, scan_start(queries, selection));
+	CLEANUP(function_nodes_deinit) struct function_nodes nodes = {.profile = profile};
+	find_nodes(&nodes, function);
+	CLEANUP(visit_scan_deinit)
+	struct visit_scan seen = find_visits(&nodes, scan_start(queries, selection));
 	annotation->all = seen.all;
-	copy_listing(queries, annotation);
+	copy_decoded_function(queries, annotation);
 	/* A named frame's line took an instruction's place in the listing, only to be counted. */
 	const bool is_named = function >= MARK_COUNT &&
-			      !object_traits(listing_object(profile, annotation))->has_address;
+			      !object_traits(annotation_object(profile, annotation))->has_address;
 	seen.skids &= !is_named;
-	use_exact_addresses(queries, &presence, *selection, &seen, annotation);
-	count_visits(&presence, &seen.visits, annotation);
+	use_exact_addresses(queries, &nodes, *selection, &seen, annotation);
+	count_visits(&nodes, &seen.visits, annotation);
 	if (is_named)
 		annotation->instructions.count = 0;
 
 	if (asked.inlined && annotation->name != asked.name_in_object)
-		listing_notice(profile, annotation, ANNOTATION_INLINED,
-			       "%s is inlined. This is where most of it runs.",
-			       asked.name_in_object);
+		annotation_add_notice(profile, annotation, ANNOTATION_INLINED,
+				      "%s is inlined. This is where most of it runs.",
+				      asked.name_in_object);
 	if (seen.event == NO_ID)
 		return;
 	const struct event_record *event = &profile->events.items[seen.event].description;
 	annotation->event_name = event->name;
 	if (seen.skids && event_role(event->kind)->skids)
-		listing_notice(profile, annotation, ANNOTATION_SKID,
-			       "%s is not precise: samples may skid past the instruction at fault.",
-			       event->name);
+		annotation_add_notice(
+			profile, annotation, ANNOTATION_SKID,
+			"%s is not precise: samples may skid past the instruction at fault.",
+			event->name);
 }

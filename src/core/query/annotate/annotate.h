@@ -27,8 +27,8 @@ struct annotated_line {
 	uint32_t number;
 	uint32_t parent; /* Or NO_ID. */
 	uint32_t depth;
-	struct code_heat heat; /* With all that is inlined into it. */
-	struct weight own;     /* The self weight without that. */
+	struct code_heat heat;              /* With all that is inlined into it. */
+	struct weight self_without_inlined; /* The self weight without that. */
 };
 
 enum annotation_notice_kind {
@@ -59,7 +59,7 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 void annotation_deinit(struct annotation *annotation);
 
 /* Frees what annotate_query keeps in `queries`. */
-void annotate_forget(struct queries *queries);
+void annotate_free_cache(struct queries *queries);
 
 /* The sampled function of this name, which may lack its scopes and parameters, end in @OBJECT, or
  * be shortened as in a text report of `rows_shown` rows. It can be an inlined one. If there are
@@ -75,9 +75,9 @@ struct annotated_line *annotation_hot_lines(const struct annotation *annotation,
 uint32_t annotation_hottest_instruction(const struct annotation *annotation, uint32_t line);
 
 /* By self, then total: negative if `left` is hotter. */
-int heat_compare(const struct code_heat *left, const struct code_heat *right);
+int code_heat_compare(const struct code_heat *left, const struct code_heat *right);
 
-static inline void heat_add(struct code_heat *sum, const struct code_heat *heat)
+static inline void code_heat_add(struct code_heat *sum, const struct code_heat *heat)
 {
 	weight_add(&sum->self, heat->self);
 	weight_add(&sum->total, heat->total);

@@ -73,7 +73,7 @@ static void add_loop(struct annotation *listing)
 
 static void plant_listing(void)
 {
-	annotate_forget(&scene.queries);
+	annotate_free_cache(&scene.queries);
 	struct annotation *listing = NEW(struct annotation);
 	struct error error;
 	const struct selection all = selection_all();

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "core/base/text.h"
-#include "core/query/annotate/rows.h"
+#include "core/query/annotate/listing.h"
 
 bool listing_row_matches(const struct annotation *annotation, const struct listing_row *row,
 			 const char *search)

@@ -1,18 +1,19 @@
-#include "core/query/annotate/fold.h"
+#include "core/query/annotate/listing_fold.h"
 
 enum {
 	CONTEXT_ROWS = 2,
 	SHORTEST_FOLD_ROWS = 3,
-	OPENING_ROWS = 100,
+	UNFOLDED_ROWS = 100,
 	/* A listing this short is not folded at all. */
 	SHORT_LISTING_ROWS = 16,
 	SHORT_LOOP_INSTRUCTIONS = 32,
 };
 
-static bool is_opened(const struct listing_options *options, uint64_t key)
+static bool is_unfolded(const struct listing_options *options, uint64_t key)
 {
-	for (size_t index = 0; index < MIN(options->opening_count, LISTING_OPENINGS); index++)
-		if (options->openings[index] == key)
+	for (size_t index = 0; index < MIN(options->unfolded_key_count, LISTING_UNFOLDED_KEYS);
+	     index++)
+		if (options->unfolded_keys[index] == key)
 			return true;
 	return false;
 }
@@ -57,20 +58,20 @@ static void keep_loop(const struct listing_builder *builder, size_t end, bool *k
 /* A row needs its label, and the line that it was inlined into. */
 static void keep_parents(const struct listing_builder *builder, bool *kept)
 {
-	uint64_t lines_owed = 0; /* A bit for each depth. */
-	uint64_t labels_owed = 0;
+	uint64_t lines_needed = 0; /* A bit for each depth. */
+	uint64_t labels_needed = 0;
 	for (size_t index = builder->all.count; index--;) {
 		const struct listing_row *row = &builder->all.items[index];
 		const uint64_t bit = UINT64_C(1) << MIN(row->depth, 63);
-		uint64_t *owed = is_label(row) ? &labels_owed : &lines_owed;
+		uint64_t *needed = is_label(row) ? &labels_needed : &lines_needed;
 		if (row->kind != ROW_INSTRUCTION) {
-			kept[index] |= (*owed & bit) != 0;
-			*owed &= ~bit;
+			kept[index] |= (*needed & bit) != 0;
+			*needed &= ~bit;
 		}
 		if (!kept[index])
 			continue;
-		lines_owed |= row->kind == ROW_INSTRUCTION ? bit : bit >> 1;
-		labels_owed |= is_label(row) ? 0 : bit;
+		lines_needed |= row->kind == ROW_INSTRUCTION ? bit : bit >> 1;
+		labels_needed |= is_label(row) ? 0 : bit;
 	}
 }
 
@@ -87,8 +88,8 @@ static bool *choose_rows(const struct listing_builder *builder, enum listing_mod
 
 		const bool matches = row->key == builder->options->shown_key ||
 				     listing_row_matches(builder->annotation, row, builder->search);
-		if (is_opened(builder->options, row->key))
-			open_until = MAX(open_until, index + OPENING_ROWS);
+		if (is_unfolded(builder->options, row->key))
+			open_until = MAX(open_until, index + UNFOLDED_ROWS);
 		kept[index] |= index < open_until || row->hot || matches;
 		if (mode == LISTING_INSTRUCTIONS && row->kind == ROW_INSTRUCTION)
 			keep_loop(builder, index, kept);
@@ -117,7 +118,7 @@ static void fold(const struct listing_builder *builder, size_t first, size_t end
 	for (size_t index = first; index < end; index++)
 		if (rows[index].depth == folded.depth && rows[index].kind == counted) {
 			folded.index++;
-			heat_add(&folded.heat, &rows[index].heat);
+			code_heat_add(&folded.heat, &rows[index].heat);
 		}
 	folded.heat.total.period =
 		MIN(folded.heat.total.period, builder->annotation->heat.total.period);

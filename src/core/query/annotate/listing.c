@@ -1,12 +1,12 @@
-#include "core/query/annotate/rows.h"
+#include "core/query/annotate/listing.h"
 
 #include <stdio.h>
 
-#include "core/query/annotate/fold.h"
+#include "core/query/annotate/listing_fold.h"
 
-void listing_open(struct listing_options *options, uint64_t key)
+void listing_unfold(struct listing_options *options, uint64_t key)
 {
-	options->openings[options->opening_count++ % LISTING_OPENINGS] = key;
+	options->unfolded_keys[options->unfolded_key_count++ % LISTING_UNFOLDED_KEYS] = key;
 }
 
 static uint64_t key_of(enum listing_row_kind kind, uint64_t identity)
@@ -124,7 +124,7 @@ static void add_by_line(struct listing_builder *builder, bool with_instructions)
 		ARRAY_PUSH(&builder->all,
 			   (struct listing_row){ROW_LINE, index, line->depth,
 						key_of(ROW_LINE, index), line->heat, hot,
-						inlines ? line->own.period >
+						inlines ? line->self_without_inlined.period >
 								  builder->threshold.self.period
 							: hot});
 		for (uint32_t link = first[index]; link; link = next[link]) {
@@ -159,10 +159,11 @@ void listing_rows_build(const struct annotation *annotation, const struct listin
 	ARRAY_FREE(&builder.all);
 }
 
-struct code_heat listing_own_heat(const struct annotation *annotation,
-				  const struct listing_row *row)
+struct code_heat listing_heat_without_inlined(const struct annotation *annotation,
+					      const struct listing_row *row)
 {
-	return (struct code_heat){row->kind == ROW_LINE ? annotation->lines.items[row->index].own
-							: row->heat.self,
+	return (struct code_heat){row->kind == ROW_LINE
+					  ? annotation->lines.items[row->index].self_without_inlined
+					  : row->heat.self,
 				  row->heat.total};
 }

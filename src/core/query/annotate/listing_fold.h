@@ -1,7 +1,7 @@
 /* Decides which rows of a listing stay, and sums up the others. */
 #pragma once
 
-#include "core/query/annotate/rows.h"
+#include "core/query/annotate/listing.h"
 
 struct listing_builder {
 	const struct annotation *annotation;

@@ -5,13 +5,13 @@
 
 #include "core/base/buffer.h"
 #include "core/model/code/labels.h"
-#include "core/query/annotate/listing.h"
+#include "core/query/annotate/decode.h"
 #include "core/symbols/disassemble.h"
 
 #define LARGEST_FUNCTION_BYTES MIB
 
 /* An instruction that goes to another function. */
-struct exit {
+struct outgoing_branch {
 	uint32_t instruction;
 	uint32_t callee;   /* Among `callees`. */
 	uint64_t distance; /* From the callee's start. */
@@ -24,13 +24,13 @@ struct decoding {
 	struct machine_code code;
 	uint64_t offset;
 	ARRAY(uint64_t) targets; /* For each instruction, as a distance from the first. */
-	ARRAY(struct exit) exits;
+	ARRAY(struct outgoing_branch) outgoing;
 	ARRAY(struct function) callees;
 	struct map callee_of_start;
 };
 
-void listing_notice(struct profile *profile, struct annotation *annotation,
-		    enum annotation_notice_kind kind, const char *format, ...)
+void annotation_add_notice(struct profile *profile, struct annotation *annotation,
+			   enum annotation_notice_kind kind, const char *format, ...)
 {
 	char text[1024];
 	va_list arguments;
@@ -41,7 +41,7 @@ void listing_notice(struct profile *profile, struct annotation *annotation,
 		annotation->notices[kind] = intern_text(&profile->texts, text);
 }
 
-uint32_t listing_find(const struct annotation *annotation, uint64_t offset)
+uint32_t annotation_instruction_at(const struct annotation *annotation, uint64_t offset)
 {
 	size_t low = 0;
 	for (size_t high = annotation->instructions.count; high - low > 1;) {
@@ -64,9 +64,9 @@ static void add(struct annotation *annotation, uint64_t offset, uint64_t address
 									     .callee = NO_ID});
 }
 
-void listing_add_bare(struct profile *profile, struct annotation *annotation, uint64_t offset)
+void annotation_add_address(struct profile *profile, struct annotation *annotation, uint64_t offset)
 {
-	struct binary *binary = listing_object(profile, annotation)->binary;
+	struct binary *binary = annotation_object(profile, annotation)->binary;
 	uint64_t address = 0;
 	const bool linked = binary && binary_offset_to_address(binary, offset, &address);
 	add(annotation, offset, linked ? address : offset, NULL);
@@ -88,16 +88,16 @@ static uint32_t callee_of(struct decoding *decoding, const struct symbol *symbol
 	return (uint32_t)*number - 1;
 }
 
-static void note_exit(struct decoding *decoding, uint64_t address)
+static void note_outgoing(struct decoding *decoding, uint64_t address)
 {
 	uint64_t offset = 0;
 	struct symbol symbol;
 	if (!binary_address_to_offset(decoding->binary, address, &offset) ||
 	    !binary_symbol(decoding->binary, offset, &symbol) || !symbol.name)
 		return;
-	const struct exit exit = {(uint32_t)decoding->annotation->instructions.count,
-				  callee_of(decoding, &symbol), offset - symbol.start};
-	ARRAY_PUSH(&decoding->exits, exit);
+	const struct outgoing_branch branch = {(uint32_t)decoding->annotation->instructions.count,
+					       callee_of(decoding, &symbol), offset - symbol.start};
+	ARRAY_PUSH(&decoding->outgoing, branch);
 }
 
 static void take_instruction(void *context, const struct decoded *decoded)
@@ -107,7 +107,7 @@ static void take_instruction(void *context, const struct decoded *decoded)
 	/* A branch to the first byte is nearly always a recursive call. */
 	const bool inside = distance && distance < decoding->code.size;
 	if (decoded->target != UNKNOWN && !inside)
-		note_exit(decoding, decoded->target);
+		note_outgoing(decoding, decoded->target);
 	ARRAY_PUSH(&decoding->targets, inside ? distance : UNKNOWN);
 	add(decoding->annotation, decoded->address - decoding->code.address + decoding->offset,
 	    decoded->address, intern_text(&decoding->profile->texts, decoded->text));
@@ -115,12 +115,12 @@ static void take_instruction(void *context, const struct decoded *decoded)
 
 /* Callees that were never sampled are not in the profile, so they are told apart here: from one
  * another, and from the function itself. */
-static void name_exits(struct decoding *decoding, const struct object *object)
+static void name_outgoing(struct decoding *decoding, const struct object *object)
 {
 	struct text_pool *texts = &decoding->profile->texts;
-	struct symbol own;
-	if (binary_symbol(decoding->binary, decoding->offset, &own) && own.name)
-		callee_of(decoding, &own);
+	struct symbol annotated;
+	if (binary_symbol(decoding->binary, decoding->offset, &annotated) && annotated.name)
+		callee_of(decoding, &annotated);
 	const size_t count = decoding->callees.count;
 	AUTO_FREE struct label_subject *callees = memory_zeroed(count + 1, sizeof *callees);
 	for (uint32_t number = 0; number < count; number++)
@@ -129,13 +129,14 @@ static void name_exits(struct decoding *decoding, const struct object *object)
 					       .object = object,
 					       .number = number};
 	labels_assign(callees, count, texts);
-	ARRAY_EACH(exit, &decoding->exits) {
+	ARRAY_EACH(branch, &decoding->outgoing) {
 		const char **text =
-			&decoding->annotation->instructions.items[exit->instruction].text;
-		const char *name = callees[exit->callee].name;
-		AUTO_FREE char *named = exit->distance ? memory_format("%s <%s+%#" PRIx64 ">",
-								       *text, name, exit->distance)
-						       : memory_format("%s <%s>", *text, name);
+			&decoding->annotation->instructions.items[branch->instruction].text;
+		const char *name = callees[branch->callee].name;
+		AUTO_FREE char *named = branch->distance
+						? memory_format("%s <%s+%#" PRIx64 ">", *text, name,
+								branch->distance)
+						: memory_format("%s <%s>", *text, name);
 		*text = intern_text(texts, named);
 	}
 }
@@ -146,7 +147,7 @@ static void link_jumps(const struct decoding *decoding)
 	for (size_t index = 0; index < decoding->targets.count; index++) {
 		if (decoding->targets.items[index] == UNKNOWN)
 			continue;
-		instructions[index].jump = listing_find(
+		instructions[index].jump = annotation_instruction_at(
 			decoding->annotation, decoding->offset + decoding->targets.items[index]);
 		instructions[instructions[index].jump].jumped_to = true;
 	}
@@ -173,10 +174,10 @@ static bool decode(struct decoding *decoding, const struct object *object, struc
 	return disassemble(&decoding->code, take_instruction, decoding, error);
 }
 
-void listing_decode(struct profile *profile, struct annotation *annotation)
+void annotation_decode(struct profile *profile, struct annotation *annotation)
 {
 	const struct function *function = &profile->code.functions.items[annotation->function];
-	const struct object *object = listing_object(profile, annotation);
+	const struct object *object = annotation_object(profile, annotation);
 	struct decoding decoding = {.profile = profile,
 				    .annotation = annotation,
 				    .binary = object->binary,
@@ -185,16 +186,16 @@ void listing_decode(struct profile *profile, struct annotation *annotation)
 	struct error error;
 	if (decode(&decoding, object, &error)) {
 		link_jumps(&decoding);
-		name_exits(&decoding, object);
+		name_outgoing(&decoding, object);
 	} else {
-		listing_notice(profile, annotation, ANNOTATION_NO_CODE, "%s%s",
-			       object_traits(object)->has_address || !object->binary
-				       ? "Only the sampled addresses are shown. "
-				       : "",
-			       error.message);
+		annotation_add_notice(profile, annotation, ANNOTATION_NO_CODE, "%s%s",
+				      object_traits(object)->has_address || !object->binary
+					      ? "Only the sampled addresses are shown. "
+					      : "",
+				      error.message);
 	}
 	ARRAY_FREE(&decoding.targets);
-	ARRAY_FREE(&decoding.exits);
+	ARRAY_FREE(&decoding.outgoing);
 	ARRAY_FREE(&decoding.callees);
 	map_deinit(&decoding.callee_of_start);
 }

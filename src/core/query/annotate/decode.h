@@ -1,0 +1,28 @@
+/* The part of an annotation that samples do not change: instructions, lines and their texts. */
+#pragma once
+
+#include "core/query/annotate/annotate.h"
+
+/* Fills in the instructions of annotation->function. If they cannot be read, it says why. */
+void annotation_decode(struct profile *profile, struct annotation *annotation);
+
+/* Adds an instruction that is known only by its place. Add them in order. */
+void annotation_add_address(struct profile *profile, struct annotation *annotation,
+			    uint64_t offset);
+
+/* Fills in the lines of those instructions. */
+void annotation_add_lines(struct profile *profile, struct annotation *annotation);
+
+/* The instruction that holds this offset. There must be some. */
+uint32_t annotation_instruction_at(const struct annotation *annotation, uint64_t offset);
+
+PRINTF_LIKE(4)
+void annotation_add_notice(struct profile *profile, struct annotation *annotation,
+			   enum annotation_notice_kind kind, const char *format, ...);
+
+static inline const struct object *annotation_object(const struct profile *profile,
+						     const struct annotation *annotation)
+{
+	const struct code *code = &profile->code;
+	return &code->objects.items[code->functions.items[annotation->function].object];
+}
