@@ -95,8 +95,8 @@ void text_table_heading(const struct text_table *text, struct buffer *out)
 	ARRAY_EACH(fitted, &text->columns) {
 		/* A change is followed by the mark for noise, and its heading stands over the
 		 * digits. */
-		AUTO_FREE char *heading = memory_format(
-			"%s%s", fitted->heading, fitted->column->type == COLUMN_POINTS ? "  " : "");
+		AUTO_FREE char *heading = memory_format("%s%s", fitted->heading,
+							fitted->column->noise_offset ? "  " : "");
 		append_aligned(text, fitted, heading, out);
 	}
 }

@@ -94,6 +94,11 @@ static void format_number(enum column_type type, struct cell_value value, struct
 	}
 }
 
+bool cell_is_noise(const struct column *column, const void *row)
+{
+	return column->noise_offset && *(const bool *)((const char *)row + column->noise_offset);
+}
+
 void cell_format(const struct table *table, const struct column *column, const void *row,
 		 struct buffer *out)
 {
@@ -108,6 +113,8 @@ void cell_format(const struct table *table, const struct column *column, const v
 		buffer_append_text(out, value.integer ? "yes" : "no");
 	else
 		format_number(column->type, value, out);
+	if (column->noise_offset)
+		buffer_append_text(out, cell_is_noise(column, row) ? " ~" : "  ");
 }
 
 struct cell_value cell_for_scripts(const struct table *table, const struct column *column,

@@ -162,6 +162,9 @@ void table_keep_matches(struct table *table, const char *search);
 struct cell_value cell_read(const struct table *table, const struct column *column,
 			    const void *row);
 
+/* Whether a COLUMN_POINTS holds a change that may be noise. */
+bool cell_is_noise(const struct column *column, const void *row);
+
 /* Appends a cell as people read it, such as "21.4 %" or "3.1 us". A name is not yet made safe. */
 void cell_format(const struct table *table, const struct column *column, const void *row,
 		 struct buffer *out);

@@ -189,11 +189,6 @@ void table_widget_draw_headings(struct table_widget *widget, struct area line)
 	}
 }
 
-static bool is_noise(const struct column *column, const void *row)
-{
-	return column->noise_offset && *(const bool *)((const char *)row + column->noise_offset);
-}
-
 static unsigned usual_style(const struct column *column, double amount)
 {
 	if (column->screen.dim || (column->type == COLUMN_SHARE && !(amount > 0)))
@@ -207,7 +202,7 @@ static void draw_cell(const struct table_widget *widget, const struct table_fiel
 	struct column column = *field->column;
 	const double amount = amount_of(&widget->table, &column, row);
 	if (column.type == COLUMN_POINTS) {
-		draw_change(&cell, cell.width, amount, is_noise(&column, row));
+		draw_change(&cell, cell.width, amount, cell_is_noise(&column, row));
 		return;
 	}
 	cell_styler *styler = field->style ?: widget->style;
@@ -245,7 +240,7 @@ void table_widget_draw_row(struct table_widget *widget, const void *row, struct 
 		draw_gap(&line, 1);
 		draw_bar(&line, field->bar_width,
 			 column->type == COLUMN_POINTS
-				 ? style_of_change(amount, is_noise(column, row))
+				 ? style_of_change(amount, cell_is_noise(column, row))
 				 : STYLE_ACCENT,
 			 fabs(amount) / widget->full_bar);
 	}

@@ -3,8 +3,8 @@
 #include "core/query/annotate/decode.h"
 #include "core/query/annotate/visits.h"
 
-/* A focus that holds this much of a function's own weight leaves its instructions' shares as they
- * are without it. */
+/* Exact addresses have no callers, so they are used under a focus on a function only if the focus
+ * keeps at least this much of the annotated function's self weight. */
 static const double WHOLE_FUNCTION_PERCENT = 99;
 
 /* Where the function is on the selected stacks. */
@@ -109,7 +109,7 @@ static bool focus_splits_function(struct queries *queries, const struct function
 			   visits_self(&unfocused.visits).period) < WHOLE_FUNCTION_PERCENT;
 }
 
-/* Places the function's own samples by the exact addresses of the same time and threads. */
+/* Distributes the self samples as the precise event's are, over the same range and threads. */
 static void use_exact_addresses(struct queries *queries, const struct function_nodes *nodes,
 				struct selection selection, struct visit_scan *seen,
 				struct annotation *annotation)
@@ -154,7 +154,7 @@ static void list_sampled_addresses(struct profile *profile, struct annotation *a
 	ARRAY_FREE(&offsets);
 }
 
-/* A live view asks again and again, so the last listing is kept. */
+/* A live view repeats its query at each refresh, so the last decoded function is kept. */
 static void copy_decoded_function(struct queries *queries, struct annotation *annotation)
 {
 	struct profile *profile = queries->profile;

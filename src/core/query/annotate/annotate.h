@@ -27,8 +27,8 @@ struct annotated_line {
 	uint32_t number;
 	uint32_t parent; /* Or NO_ID. */
 	uint32_t depth;
-	struct code_heat heat;              /* With all that is inlined into it. */
-	struct weight self_without_inlined; /* The self weight without that. */
+	struct code_heat heat; /* With all that is inlined into it. */
+	struct weight self_without_inlined;
 };
 
 enum annotation_notice_kind {
@@ -68,7 +68,8 @@ bool annotate_find(struct queries *queries, const struct selection *selection, c
 		   size_t rows_shown, uint32_t *function, struct error *error);
 
 /* Each distinct source line that has samples, wherever it was inlined; the hottest first. Their
- * `heat` is the line's own, and their `parent` is NO_ID. The caller frees them. */
+ * `heat` leaves out the self weight of inlined code, and their `parent` is NO_ID. The caller frees
+ * them. */
 struct annotated_line *annotation_hot_lines(const struct annotation *annotation, size_t *count);
 
 /* Among those of a line and of what is inlined there; NO_ID if it has none. */

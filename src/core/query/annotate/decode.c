@@ -113,8 +113,8 @@ static void take_instruction(void *context, const struct decoded *decoded)
 	    decoded->address, intern_text(&decoding->profile->texts, decoded->text));
 }
 
-/* Callees that were never sampled are not in the profile, so they are told apart here: from one
- * another, and from the function itself. */
+/* A callee that was never sampled has no name in the profile, so it gets one here, which differs
+ * from those of the other callees and of the annotated function. */
 static void name_outgoing(struct decoding *decoding, const struct object *object)
 {
 	struct text_pool *texts = &decoding->profile->texts;

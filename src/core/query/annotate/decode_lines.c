@@ -1,3 +1,4 @@
+/* Finds the source lines of a function's instructions, as a tree of inlined calls. */
 #include "core/base/text.h"
 #include "core/model/code/labels.h"
 #include "core/query/annotate/decode.h"
@@ -13,7 +14,7 @@ enum {
 
 /* A line, at one place in the tree of inlined calls. */
 struct inlined_line {
-	uint64_t function; /* As wide as it is to leave no padding. */
+	uint64_t function; /* 64 bits, since an interned struct may have no padding. */
 	const char *file;
 	uint32_t number;
 	uint32_t parent;

@@ -1,3 +1,4 @@
+/* Finds the function that --annotate names. */
 #include "core/base/name_parts.h"
 #include "core/base/short_names.h"
 #include "core/base/text.h"

@@ -1,3 +1,4 @@
+/* A function's hottest lines and instructions. */
 #include "core/query/annotate/annotate.h"
 
 int code_heat_compare(const struct code_heat *left, const struct code_heat *right)

@@ -24,7 +24,8 @@ uint64_t listing_instruction_key(const struct annotation *annotation, uint32_t i
 	return key_of(ROW_INSTRUCTION, annotation->instructions.items[instruction].offset);
 }
 
-/* One part in 100 matters; in a function with no peaks, a quarter of its highest does. */
+/* A row is hot above 1 % of the function, or a quarter of its hottest instruction if that is less.
+ */
 static struct code_heat find_threshold(const struct annotation *annotation)
 {
 	uint64_t self = 0;

@@ -25,8 +25,8 @@ struct listing_row {
 	uint32_t depth;
 	uint64_t key; /* Stays the same as samples come in. A fold has its first row's. */
 	struct code_heat heat;
-	bool hot;  /* It has a share that matters. */
-	bool spot; /* And that is not just the sum of the rows under it. */
+	bool hot;  /* Its share is large enough to be shown. */
+	bool spot; /* It is hot, and not only through the rows under it. */
 };
 
 enum {
@@ -38,7 +38,7 @@ struct listing_options {
 	enum listing_mode mode;
 	bool unfolded;
 	size_t room_rows; /* More context is shown while the listing stays within this. */
-	/* Keys at which rows stay unfolded for a stretch: the latest few. */
+	/* The folds that the user opened last. */
 	uint64_t unfolded_keys[LISTING_UNFOLDED_KEYS];
 	size_t unfolded_key_count;
 	uint64_t shown_key; /* A row to show however cold it is, or 0. */

@@ -1,3 +1,4 @@
+/* The text of the rows of a listing. */
 #include <inttypes.h>
 
 #include "core/base/text.h"

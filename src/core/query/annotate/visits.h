@@ -18,6 +18,6 @@ void visits_add(visit_list *visits, struct map *index_of_key, const struct visit
 /* The weight of the samples in the function itself. */
 struct weight visits_self(const visit_list *visits);
 
-/* Spreads the function's own samples over its instructions as `exact` is spread.
- * Their sum and their callers stay, so the function's share is that of every view. */
+/* Redistributes the self samples over the instructions, in the proportions of `exact`. Their sum
+ * and their callers do not change, so the function keeps the share that other views show. */
 void visits_spread_like(visit_list *visits, const visit_list *exact);

@@ -7,7 +7,7 @@ static bool has_weight(struct weight weight)
 	return weight.samples || weight.period;
 }
 
-static void start_climbers(struct branches *branches)
+static void start_cursors(struct branches *branches)
 {
 	const struct path_links *links = branches->paths->links.items;
 	branches->root.handle = NO_ID;
@@ -20,9 +20,9 @@ static void start_climbers(struct branches *branches)
 			weight_add(&self, weight_negated(branches->totals[child]));
 		if (!has_weight(self))
 			continue;
-		ARRAY_PUSH(&branches->climbers,
-			   (struct climber){path, branches->root.handle, self});
-		branches->root.handle = (uint32_t)branches->climbers.count - 1;
+		ARRAY_PUSH(&branches->cursors,
+			   (struct caller_cursor){path, branches->root.handle, self});
+		branches->root.handle = (uint32_t)branches->cursors.count - 1;
 	}
 }
 
@@ -39,13 +39,13 @@ void branches_init(struct branches *branches, struct queries *queries,
 	if (bottom_up) {
 		branches->branch_of_function = memory_zeroed(queries->profile->code.functions.count,
 							     sizeof *branches->branch_of_function);
-		start_climbers(branches);
+		start_cursors(branches);
 	}
 }
 
 void branches_deinit(struct branches *branches)
 {
-	ARRAY_FREE(&branches->climbers);
+	ARRAY_FREE(&branches->cursors);
 	free(branches->branch_of_function);
 }
 
@@ -54,11 +54,11 @@ static void open_callers(struct branches *branches, uint32_t handle, struct bran
 	const struct stacks *tree = &branches->paths->tree;
 	const size_t first = children->count;
 	for (uint32_t next; handle != NO_ID; handle = next) {
-		struct climber *climber = &branches->climbers.items[handle];
-		next = climber->next;
-		if (climber->path == STACK_ROOT)
+		struct caller_cursor *cursor = &branches->cursors.items[handle];
+		next = cursor->next;
+		if (cursor->path == STACK_ROOT)
 			continue;
-		const uint32_t function = stacks_frame(tree, climber->path);
+		const uint32_t function = stacks_frame(tree, cursor->path);
 		uint32_t *number = &branches->branch_of_function[function];
 		if (!*number) {
 			ARRAY_PUSH(children,
@@ -66,9 +66,9 @@ static void open_callers(struct branches *branches, uint32_t handle, struct bran
 			*number = (uint32_t)children->count;
 		}
 		struct branch *child = &children->items[*number - 1];
-		weight_add(&child->total, climber->weight);
-		climber->path = stacks_parent(tree, climber->path);
-		climber->next = child->handle;
+		weight_add(&child->total, cursor->weight);
+		cursor->path = stacks_parent(tree, cursor->path);
+		cursor->next = child->handle;
 		child->handle = handle;
 	}
 	for (size_t index = first; index < children->count; index++)

@@ -15,8 +15,9 @@ struct branch_list {
 	size_t capacity;
 };
 
-/* Bottom-up, a branch is a list of stacks, each followed this far from its leaf. */
-struct climber {
+/* A bottom-up branch is a linked list of these. Each is a sampled path, at the caller that the walk
+ * from its leaf has reached. */
+struct caller_cursor {
 	uint32_t path;
 	uint32_t next; /* Or NO_ID. */
 	struct weight weight;
@@ -27,7 +28,7 @@ struct branches {
 	const struct weight *totals; /* By path. */
 	struct branch root;
 	bool bottom_up;
-	ARRAY(struct climber) climbers;
+	ARRAY(struct caller_cursor) cursors;
 	uint32_t *branch_of_function;
 };
 

@@ -8,7 +8,7 @@ struct pending {
 	uint64_t before;
 };
 
-struct growth {
+struct calltree_builder {
 	const struct code *code;
 	const struct calltree_request *request;
 	struct calltree *tree;
@@ -20,16 +20,18 @@ struct growth {
 	double least_period;
 };
 
-static int compare_by_name(const void *first_branch, const void *second_branch, void *growth)
+static int compare_by_name(const void *first_branch, const void *second_branch, void *builder)
 {
-	const struct function *functions = ((const struct growth *)growth)->code->functions.items;
+	const struct function *functions =
+		((const struct calltree_builder *)builder)->code->functions.items;
 	const uint32_t first = ((const struct branch *)first_branch)->function;
 	const uint32_t second = ((const struct branch *)second_branch)->function;
 	const int by_name = strcmp(functions[first].name, functions[second].name);
 	return by_name ? by_name : COMPARE(first, second);
 }
 
-static struct calltree_node node_of(const struct growth *growth, const struct pending *pending)
+static struct calltree_node node_of(const struct calltree_builder *builder,
+				    const struct pending *pending)
 {
 	struct calltree_node node = {
 		.parent = pending->parent,
@@ -41,74 +43,75 @@ static struct calltree_node node_of(const struct growth *growth, const struct pe
 	};
 	if (node.function == NO_ID)
 		return node;
-	const struct function *function = &growth->code->functions.items[node.function];
-	const struct object *object = &growth->code->objects.items[function->object];
-	node.depth = growth->tree->nodes.items[node.parent].depth + 1;
+	const struct function *function = &builder->code->functions.items[node.function];
+	const struct object *object = &builder->code->objects.items[function->object];
+	node.depth = builder->tree->nodes.items[node.parent].depth + 1;
 	node.name = function->name;
 	node.symbol = function->symbol;
 	node.aliases = function->aliases;
 	node.object_name = object->name;
 	node.object_kind = object->kind;
 	node.inlined = function->inlined;
-	node.matches = growth->matches && growth->matches[node.function];
+	node.matches = builder->matches && builder->matches[node.function];
 	return node;
 }
 
 /* The child that the zoom goes on to, or NO_ID once it has arrived. */
-static uint32_t follow_zoom(struct growth *growth, uint32_t number)
+static uint32_t follow_zoom(struct calltree_builder *builder, uint32_t number)
 {
-	const struct calltree_node *node = &growth->tree->nodes.items[number];
-	if (!growth->zooming)
+	const struct calltree_node *node = &builder->tree->nodes.items[number];
+	if (!builder->zooming)
 		return NO_ID;
-	ARRAY_EACH(child, &growth->children)
-		if (node->depth < growth->request->zoom_length &&
-		    child->function == growth->request->zoom[node->depth])
+	ARRAY_EACH(child, &builder->children)
+		if (node->depth < builder->request->zoom_length &&
+		    child->function == builder->request->zoom[node->depth])
 			return child->function;
-	growth->zooming = false;
-	growth->tree->zoomed = number;
-	growth->least_period = growth->request->least_share * (double)node->total.period;
+	builder->zooming = false;
+	builder->tree->zoomed = number;
+	builder->least_period = builder->request->least_share * (double)node->total.period;
 	return NO_ID;
 }
 
-static void grow(struct growth *growth, struct pending pending)
+static void add_node(struct calltree_builder *builder, struct pending pending)
 {
-	const uint32_t number = (uint32_t)growth->tree->nodes.count;
-	const struct calltree_node node = node_of(growth, &pending);
-	ARRAY_PUSH(&growth->tree->nodes, node);
-	struct branch_list *children = &growth->children;
+	const uint32_t number = (uint32_t)builder->tree->nodes.count;
+	const struct calltree_node node = node_of(builder, &pending);
+	ARRAY_PUSH(&builder->tree->nodes, node);
+	struct branch_list *children = &builder->children;
 	children->count = 0;
-	branches_open(&growth->branches, pending.branch.handle, children);
-	const uint32_t only = follow_zoom(growth, number);
+	branches_open(&builder->branches, pending.branch.handle, children);
+	const uint32_t only = follow_zoom(builder, number);
 	if (children->count > 1)
 		qsort_r(children->items, children->count, sizeof *children->items, compare_by_name,
-			growth);
+			builder);
 	uint64_t edge = pending.before;
 	ARRAY_EACH(child, children)
 		edge += child->total.period;
-	growth->tree->nodes.items[number].children_period = edge - pending.before;
+	builder->tree->nodes.items[number].children_period = edge - pending.before;
 	/* From the right, so that the leftmost is taken up first. */
 	for (size_t index = children->count; index--;) {
 		const struct branch *child = &children->items[index];
 		edge -= child->total.period;
-		if (only == NO_ID ? (double)child->total.period >= growth->least_period
+		if (only == NO_ID ? (double)child->total.period >= builder->least_period
 				  : child->function == only)
-			ARRAY_PUSH(&growth->pending, (struct pending){*child, number, edge});
+			ARRAY_PUSH(&builder->pending, (struct pending){*child, number, edge});
 	}
 }
 
-static void search(struct growth *growth)
+static void search(struct calltree_builder *builder)
 {
-	const struct paths *paths = growth->branches.paths;
-	growth->matches = memory_zeroed(growth->code->functions.count, sizeof *growth->matches);
-	for (size_t function = 0; function < growth->code->functions.count; function++)
-		growth->matches[function] = strcasestr(growth->code->functions.items[function].name,
-						       growth->request->search) != NULL;
+	const struct paths *paths = builder->branches.paths;
+	builder->matches = memory_zeroed(builder->code->functions.count, sizeof *builder->matches);
+	for (size_t function = 0; function < builder->code->functions.count; function++)
+		builder->matches[function] =
+			strcasestr(builder->code->functions.items[function].name,
+				   builder->request->search) != NULL;
 	AUTO_FREE bool *counted = memory_zeroed(paths->links.count, sizeof *counted);
 	for (uint32_t path = 1; path < paths->links.count; path++) {
 		counted[path] = counted[stacks_parent(&paths->tree, path)];
-		if (!counted[path] && growth->matches[stacks_frame(&paths->tree, path)]) {
+		if (!counted[path] && builder->matches[stacks_frame(&paths->tree, path)]) {
 			counted[path] = true;
-			weight_add(&growth->tree->matched, growth->branches.totals[path]);
+			weight_add(&builder->tree->matched, builder->branches.totals[path]);
 		}
 	}
 }
@@ -117,18 +120,18 @@ void calltree_query(struct queries *queries, const struct selection *selection,
 		    const struct calltree_request *request, struct calltree *tree)
 {
 	*tree = (struct calltree){0};
-	struct growth growth = {
+	struct calltree_builder builder = {
 		.code = &queries->profile->code, .request = request, .tree = tree, .zooming = true};
-	branches_init(&growth.branches, queries, selection, request->bottom_up);
+	branches_init(&builder.branches, queries, selection, request->bottom_up);
 	if (request->search && *request->search)
-		search(&growth);
-	grow(&growth, (struct pending){.branch = growth.branches.root, .parent = NO_ID});
-	while (growth.pending.count)
-		grow(&growth, growth.pending.items[--growth.pending.count]);
-	branches_deinit(&growth.branches);
-	ARRAY_FREE(&growth.children);
-	ARRAY_FREE(&growth.pending);
-	free(growth.matches);
+		search(&builder);
+	add_node(&builder, (struct pending){.branch = builder.branches.root, .parent = NO_ID});
+	while (builder.pending.count)
+		add_node(&builder, builder.pending.items[--builder.pending.count]);
+	branches_deinit(&builder.branches);
+	ARRAY_FREE(&builder.children);
+	ARRAY_FREE(&builder.pending);
+	free(builder.matches);
 }
 
 void calltree_deinit(struct calltree *tree)

@@ -34,21 +34,6 @@ static int compare_names(const void *first_row, const void *second_row)
 	return by_name ? by_name : strcmp(first->object_name, second->object_name);
 }
 
-static void format_change(struct change change, struct buffer *out)
-{
-	buffer_format(out, "%+.1f %c", change.points, change.within_noise ? '~' : ' ');
-}
-
-static void format_self(const void *row, struct buffer *out)
-{
-	format_change(((const struct diff_row *)row)->self, out);
-}
-
-static void format_total(const void *row, struct buffer *out)
-{
-	format_change(((const struct diff_row *)row)->total, out);
-}
-
 static void format_object(const void *item, struct buffer *out)
 {
 	const struct diff_row *row = item;
@@ -75,7 +60,7 @@ const struct column DIFF_COLUMNS[] = {
 	 .screen = {2, 7}, SELF},
 	{"self.after_percent", "After", COLUMN_PERCENT, ROW(self.after_percent), .text = {2, 8},
 	 .screen = {3, 8}, SELF},
-	{"self.points", "Self", CHANGE(self), .text = {3, 9}, .format = format_self, SELF},
+	{"self.points", "Self", CHANGE(self), .text = {3, 9}, SELF},
 	{"self.noise_points", NULL, COLUMN_REAL, ROW(self.noise_points), .csv_appended = true},
 	{"self.within_noise", NULL, COLUMN_BOOL, ROW(self.within_noise)},
 	{"total.before", NULL, COLUMN_COUNT, ROW(total_before.samples), .csv_appended = true},
@@ -84,7 +69,7 @@ const struct column DIFF_COLUMNS[] = {
 	 .screen = {2, 7}, TOTAL},
 	{"total.after_percent", "After", COLUMN_PERCENT, ROW(total.after_percent), .screen = {3, 8},
 	 TOTAL},
-	{"total.points", "Total", CHANGE(total), .text = {4, 9}, .format = format_total, TOTAL},
+	{"total.points", "Total", CHANGE(total), .text = {4, 9}, TOTAL},
 	{"total.noise_points", NULL, COLUMN_REAL, ROW(total.noise_points), .csv_appended = true},
 	{"total.within_noise", NULL, COLUMN_BOOL, ROW(total.within_noise)},
 	{0},
@@ -116,8 +101,8 @@ static int compare_changes(const void *first_row, const void *second_row)
 	return by_self ? by_self : by_total ? by_total : compare_names(first, second);
 }
 
-/* Namesakes can call one another, so their totals cannot be added. The largest is a true lower
- * bound. */
+/* Functions of one name can call one another, so their totals cannot be added. The largest is a
+ * true lower bound. */
 static struct weight joint_total(struct weight first, struct weight second, struct weight self)
 {
 	const struct weight larger = first.period >= second.period ? first : second;
@@ -136,7 +121,7 @@ static void join(struct diff_row *row, const struct diff_row *other)
 	row->total_after = joint_total(row->total_after, other->total_after, row->self_after);
 }
 
-static void join_namesakes(struct diff_table *diff)
+static void join_same_names(struct diff_table *diff)
 {
 	struct diff_row *rows = diff->rows.items;
 	size_t kept = 0;
@@ -196,9 +181,9 @@ void diff_query(const struct function_table *before, const struct function_table
 		diff->rows.items[index].object_name = names[index].object_name;
 	}
 	ARRAY_SORT(&diff->rows, compare_names);
-	join_namesakes(diff);
+	join_same_names(diff);
 	name_all_folded_alike(diff);
-	join_namesakes(diff);
+	join_same_names(diff);
 	ARRAY_EACH(row, &diff->rows) {
 		row->self = diff_change(row->self_before, before->all, row->self_after, after->all);
 		row->total =

@@ -4,7 +4,7 @@
 #define LEAST_PERCENT_WITHOUT_DEBUG_INFO 25.0
 #define LEAST_PERCENT_WITHOUT_FILE 1.0
 
-static char *explain(const struct object *object, double own_percent, double total_percent)
+static char *explain(const struct object *object, double self_percent, double total_percent)
 {
 	const struct frame_traits *traits = object_traits(object);
 	if (object->saved_calls || total_percent < LEAST_PERCENT_WITHOUT_FILE)
@@ -18,7 +18,7 @@ static char *explain(const struct object *object, double own_percent, double tot
 			"No inlined functions in %s: the file that ran has gone or changed. Name a "
 			"folder with a copy with --symfs, or save them with ptop record --inline.",
 			object->name);
-	if (own_percent < LEAST_PERCENT_WITHOUT_DEBUG_INFO || binary_dwarf(object->binary))
+	if (self_percent < LEAST_PERCENT_WITHOUT_DEBUG_INFO || binary_dwarf(object->binary))
 		return NULL;
 	return memory_format(
 		"No inlined functions in %s: it has no debug info. Build it with -g, or "
@@ -29,12 +29,12 @@ static char *explain(const struct object *object, double own_percent, double tot
 char *inlining_problem(const struct function_table *table)
 {
 	const struct code *code = table->code;
-	AUTO_FREE uint64_t *own = memory_zeroed(code->objects.count, sizeof *own);
+	AUTO_FREE uint64_t *self = memory_zeroed(code->objects.count, sizeof *self);
 	AUTO_FREE uint64_t *total = memory_zeroed(code->objects.count, sizeof *total);
 	ARRAY_EACH(row, &table->rows) {
-		own[row->object] += row->self.period;
+		self[row->object] += row->self.period;
 		total[row->object] =
-			MAX(MAX(total[row->object], row->total.period), own[row->object]);
+			MAX(MAX(total[row->object], row->total.period), self[row->object]);
 	}
 	CLEANUP(buffer_deinit) struct buffer problems = {0};
 	size_t count = 0;
@@ -44,7 +44,7 @@ char *inlining_problem(const struct function_table *table)
 			continue;
 		AUTO_FREE char *problem =
 			explain(&code->objects.items[row->object],
-				units_share(own[row->object], table->all.period),
+				units_share(self[row->object], table->all.period),
 				units_share(total[row->object], table->all.period));
 		total[row->object] = 0;
 		if (problem && !count++)

@@ -10,12 +10,12 @@ struct unpaired_function {
 	const struct function *function;
 	const struct object *object;
 	struct unpaired_function *partner;
-	uint64_t key; /* A hash of what the pass in hand compares. */
+	uint64_t key; /* A hash of what the current pass compares. */
 	bool is_after;
 };
 
 /* What two functions must have in common, besides their name. */
-enum trait {
+enum pairing_trait {
 	SAME_START = 1 << 0,
 	SAME_SIZE = 1 << 1,
 	SAME_PATH = 1 << 2,
@@ -28,7 +28,7 @@ enum trait {
 	IN_ORDER = 1 << 9, /* Equally many on each side pair up by address or line. */
 };
 
-/* From sure to likely. Each pairs only what those before it have left. */
+/* The strictest match comes first. Each pass pairs only the functions that are still unpaired. */
 static const unsigned PASSES[] = {
 	SAME_SYMBOL | SAME_SOURCE | SAME_PATH | SAME_LINE | SAME_START,
 	SAME_SYMBOL | SAME_SOURCE | SAME_PATH | IN_ORDER,
@@ -60,15 +60,15 @@ static uint64_t hash_text(const char *text)
 	return hash_bytes(text, strlen(text));
 }
 
-/* The same for all that may turn out to be one function. */
-static uint64_t hash_family(const struct unpaired_function *candidate)
+/* Equal for any two functions that some pass could pair. */
+static uint64_t hash_base_name(const struct unpaired_function *candidate)
 {
 	const char *name = candidate->function->plain_name;
 	const struct symbol_parts parts = symbol_split(symbol_of(candidate));
 	return parts.mangled ? hash_text(name) : hash_bytes(name, symbol_split(name).stem_bytes);
 }
 
-static uint64_t hash_likeness(const struct unpaired_function *candidate, unsigned traits)
+static uint64_t hash_similar_symbol(const struct unpaired_function *candidate, unsigned traits)
 {
 	const char *symbol = symbol_of(candidate);
 	const struct symbol_parts parts = symbol_split(symbol);
@@ -90,9 +90,9 @@ static uint64_t hash_likeness(const struct unpaired_function *candidate, unsigne
 static uint64_t key_of(const struct unpaired_function *candidate, unsigned traits)
 {
 	const struct function *function = candidate->function;
-	const uint64_t facts[] = {
+	const uint64_t compared[] = {
 		traits & SAME_SYMBOL ? hash_text(symbol_of(candidate))
-				     : hash_likeness(candidate, traits),
+				     : hash_similar_symbol(candidate, traits),
 		function->inlined,
 		traits & SAME_START ? function->start : 0,
 		traits & SAME_SIZE ? function->size : 0,
@@ -101,7 +101,7 @@ static uint64_t key_of(const struct unpaired_function *candidate, unsigned trait
 		traits & SAME_PATH ? hash_text(candidate->object->path) : 0,
 		traits & SAME_OBJECT ? hash_text(candidate->object->name) : 0,
 	};
-	return hash_bytes(facts, sizeof facts);
+	return hash_bytes(compared, sizeof compared);
 }
 
 static enum symbol_presence presence_in(const struct unpaired_function *host,
@@ -113,7 +113,7 @@ static enum symbol_presence presence_in(const struct unpaired_function *host,
 				   guest->function->source);
 }
 
-/* Unlike symbols are one function only if one has taken the place of the other. */
+/* Two different symbols are one function only if neither build has both of them. */
 static bool may_be_one(const struct unpaired_function *before,
 		       const struct unpaired_function *after, unsigned traits)
 {
@@ -149,66 +149,66 @@ static int compare_candidates(const void *first_item, const void *second_item)
 }
 
 /* Returns how many are left, at the start of the array. */
-static size_t pair_by(struct unpaired_function **single, size_t count, unsigned traits)
+static size_t pair_by(struct unpaired_function **unpaired, size_t count, unsigned traits)
 {
 	for (size_t index = 0; index < count; index++)
-		single[index]->key = key_of(single[index], traits);
-	qsort((void *)single, count, sizeof(struct unpaired_function *), compare_candidates);
+		unpaired[index]->key = key_of(unpaired[index], traits);
+	qsort((void *)unpaired, count, sizeof(struct unpaired_function *), compare_candidates);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		size_t half = 0;
-		for (; end < count && single[end]->key == single[first]->key; end++)
-			half += !single[end]->is_after;
+		for (; end < count && unpaired[end]->key == unpaired[first]->key; end++)
+			half += !unpaired[end]->is_after;
 		if (2 * half != end - first || (half > 1 && !(traits & IN_ORDER)))
 			continue;
 		for (size_t index = first; index < first + half; index++) {
-			if (!may_be_one(single[index], single[index + half], traits))
+			if (!may_be_one(unpaired[index], unpaired[index + half], traits))
 				continue;
-			single[index]->partner = single[index + half];
-			single[index + half]->partner = single[index];
+			unpaired[index]->partner = unpaired[index + half];
+			unpaired[index + half]->partner = unpaired[index];
 		}
 	}
 	size_t left = 0;
 	for (size_t index = 0; index < count; index++)
-		if (!single[index]->partner)
-			single[left++] = single[index];
+		if (!unpaired[index]->partner)
+			unpaired[left++] = unpaired[index];
 	return left;
 }
 
 /* JIT code has only its names, however often and in however many processes it was compiled. */
-static bool goes_by_name(const struct unpaired_function *candidate)
+static bool has_only_a_name(const struct unpaired_function *candidate)
 {
 	return object_traits(candidate->object)->pairs_by_name ||
 	       (!candidate->function->symbol && !candidate->function->size);
 }
 
-/* Drops those with no namesake on the other side, and returns how many are left. */
-static size_t keep_hopeful(struct unpaired_function **single, size_t count)
+/* Drops those whose name the other profile does not have, and returns how many are left. */
+static size_t keep_pairable(struct unpaired_function **unpaired, size_t count)
 {
 	CLEANUP(map_deinit) struct map sides = {0};
 	for (size_t index = 0; index < count; index++) {
-		single[index]->key = hash_family(single[index]);
-		*map_at(&sides, single[index]->key) |= 1U << single[index]->is_after;
+		unpaired[index]->key = hash_base_name(unpaired[index]);
+		*map_at(&sides, unpaired[index]->key) |= 1U << unpaired[index]->is_after;
 	}
 	size_t left = 0;
 	for (size_t index = 0; index < count; index++)
-		if (map_get(&sides, single[index]->key) >> !single[index]->is_after & 1)
-			single[left++] = single[index];
+		if (map_get(&sides, unpaired[index]->key) >> !unpaired[index]->is_after & 1)
+			unpaired[left++] = unpaired[index];
 	return left;
 }
 
 static void pair_all(struct unpaired_function *candidates, size_t count)
 {
-	AUTO_FREE struct unpaired_function **single =
+	AUTO_FREE struct unpaired_function **unpaired =
 		memory_zeroed(count + 1, sizeof(struct unpaired_function *));
 	size_t left = 0;
 	for (size_t index = 0; index < count; index++)
-		if (!goes_by_name(&candidates[index]))
-			single[left++] = &candidates[index];
+		if (!has_only_a_name(&candidates[index]))
+			unpaired[left++] = &candidates[index];
 	for (size_t pass = 0; pass < COUNT_OF(PASSES); pass++)
-		left = pair_by(single, keep_hopeful(single, left), PASSES[pass]);
+		left = pair_by(unpaired, keep_pairable(unpaired, left), PASSES[pass]);
 }
 
-/* A function that has gone is told apart from those of the object that took its object's place. */
+/* A function that only the old build has gets a name unlike those in the matching new object. */
 static void label(const struct unpaired_function *candidates, size_t count,
 		  struct paired_name *names, struct text_pool *texts)
 {
@@ -224,7 +224,7 @@ static void label(const struct unpaired_function *candidates, size_t count,
 	for (uint32_t index = 0; index < count; index++) {
 		const struct unpaired_function *each = &candidates[index];
 		names[index] = (struct paired_name){each->function->plain_name, each->object->name};
-		if (goes_by_name(each) || (each->partner && !each->is_after))
+		if (has_only_a_name(each) || (each->partner && !each->is_after))
 			continue;
 		const struct unpaired_function *home =
 			each->is_after

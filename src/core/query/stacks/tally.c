@@ -66,7 +66,7 @@ static void add_nodes(struct tally *tally, const struct profile *profile, struct
 		      size_t given)
 {
 	const struct stack_node *nodes = profile->stacks.nodes.items;
-	/* Where a call repeats, so does its function. */
+	/* A call that is already further up the stack is skipped: so is its function. */
 	size_t count = 0;
 	for (size_t index = 0; index < given; index++) {
 		sums[count] = sums[index];
