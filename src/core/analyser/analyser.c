@@ -90,7 +90,7 @@ struct analyser *analyser_new(struct source *source, struct sink *sink,
 	analyser->first = analyser;
 	analyser->source = source;
 	analyser->profile = profile;
-	analyser->runtimes = runtimes_new();
+	analyser->runtimes = runtimes_new((struct runtime_host){source->live, profile->binaries});
 	if (sink)
 		analyser_add_sink(analyser, sink);
 	analyser->hybrid.keeps_apart =

@@ -53,7 +53,7 @@ void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_
 	const struct function *function = &profile->code.functions.items[frame->function];
 	if (!profile->on_symbol || !function->size)
 		return;
-	const uint32_t round = profile->code.objects.items[function->object].round;
+	const uint32_t round = profile->code.objects.items[function->object].announce_round;
 	uint64_t *announced =
 		map_at(&profile->scratch->announced,
 		       hash_number(function->start) + map_pair(round, function->object));

@@ -3,15 +3,22 @@
 #pragma once
 
 #include "core/record/named_frames.h"
-#include "core/record/record.h"
+#include "core/symbols/binary.h"
 
 #define RUNTIMES(RUNTIME) RUNTIME(OLD_FOLDED_RUNTIME)
+
+struct runtime_host {
+	/* The processes run on this machine now. Otherwise their pids mean nothing here, and their
+	 * samples have been through the runtimes once, when they were recorded. */
+	bool live;
+	struct binaries *binaries; /* A binary from it lasts until the next record. */
+};
 
 struct runtime {
 	size_t state_bytes; /* Its state starts as zeroes. */
 	/* Sees each record but the samples, so that it can follow processes and their mappings.
 	 * False keeps the record from the model and from recordings. */
-	bool (*note)(void *state, const struct record *record);
+	bool (*note)(void *state, const struct runtime_host *host, const struct record *record);
 	/* Sees each sample once it is unwound, and may add to `frames` with named_frames_add. The
 	 * first runtime that does has the sample to itself. */
 	void (*add_frames)(void *state, struct record *sample, struct buffer *frames);

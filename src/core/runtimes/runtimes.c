@@ -1,18 +1,18 @@
 #include "core/runtimes/runtimes.h"
 
-#include "core/runtimes/runtime.h"
-
 #define LIST_RUNTIME(name) &(name),
 static const struct runtime *const ALL[] = {RUNTIMES(LIST_RUNTIME)};
 
 struct runtimes {
+	struct runtime_host host;
 	void *states[COUNT_OF(ALL)];
 	struct buffer frames;
 };
 
-struct runtimes *runtimes_new(void)
+struct runtimes *runtimes_new(struct runtime_host host)
 {
 	struct runtimes *runtimes = NEW(struct runtimes);
+	runtimes->host = host;
 	for (size_t index = 0; index < COUNT_OF(ALL); index++)
 		runtimes->states[index] = memory_zeroed(1, ALL[index]->state_bytes);
 	return runtimes;
@@ -33,7 +33,8 @@ bool runtimes_see(struct runtimes *runtimes, struct record *record)
 	if (record->kind != RECORD_SAMPLE) {
 		bool goes_on = true;
 		for (size_t index = 0; index < COUNT_OF(ALL); index++)
-			goes_on &= ALL[index]->note(runtimes->states[index], record);
+			goes_on &=
+				ALL[index]->note(runtimes->states[index], &runtimes->host, record);
 		return goes_on;
 	}
 	struct sample_record *sample = &record->sample;

@@ -1,11 +1,11 @@
 /* Shows each record to the runtimes, between unwinding and the model. */
 #pragma once
 
-#include "core/record/record.h"
+#include "core/runtimes/runtime.h"
 
 struct runtimes;
 
-struct runtimes *runtimes_new(void);
+struct runtimes *runtimes_new(struct runtime_host host);
 void runtimes_free(struct runtimes *runtimes);
 
 /* A sample that has no named frames may get some, which last until the next call. False if the

@@ -138,7 +138,7 @@ static void unload(struct profile *profile, struct object *object)
 	if (profile->on_unload)
 		profile->on_unload(profile->on_unload_context, object->binary);
 	binary_unload(object->binary);
-	object->loaded = object->watched = false;
+	object->loaded = object->in_changing = false;
 }
 
 static void sweep_objects(struct profile *profile)
@@ -218,7 +218,7 @@ static void unload_idle(struct profile *profile, size_t bytes)
 						    (double)object->mapped_at};
 		if (!stays[*number])
 			ARRAY_PUSH(&idle, candidate);
-		if (!stays[*number] && object->recurs && code_is_recent(code, object))
+		if (!stays[*number] && object->mapped_repeatedly && code_is_recent(code, object))
 			ARRAY_PUSH(&recurring, candidate);
 	}
 	shortlist_choose(&idle, bytes, 0, stays);

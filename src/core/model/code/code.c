@@ -1,3 +1,4 @@
+/* Objects and their frames. */
 #include "core/model/code/code.h"
 
 #include "core/base/text.h"
@@ -33,15 +34,9 @@ void code_init(struct code *code, struct text_pool *texts)
 	}
 }
 
-static void forget_fixed_frames(struct object *object)
-{
-	for (size_t use = 0; use < ADDRESS_USE_COUNT; use++)
-		small_map_deinit(&object->fixed_frames[use]);
-}
-
 void code_object_deinit(struct object *object)
 {
-	forget_fixed_frames(object);
+	code_forget_fixed_frames(object);
 	small_map_deinit(&object->fixed_functions);
 	map_deinit(&object->other_frames);
 	saved_symbols_free(object->saved);
@@ -119,10 +114,10 @@ void code_note_mapping(struct code *code, uint32_t number, bool announces)
 {
 	struct object *object = &code->objects.items[number];
 	if (announces && !code_is_recent(code, object)) {
-		object->round++;
-		forget_fixed_frames(object);
+		object->announce_round++;
+		code_forget_fixed_frames(object);
 	}
-	object->recurs = object->mapped_at && !object_traits(object)->per_process;
+	object->mapped_repeatedly = object->mapped_at && !object_traits(object)->per_process;
 	object->mapped_at = ++code->mapping_count;
 	note_loading(code, number);
 }
@@ -130,7 +125,7 @@ void code_note_mapping(struct code *code, uint32_t number, bool announces)
 static uint32_t other_frame(struct code *code, uint32_t object_number, uint64_t offset, bool *added)
 {
 	struct object *object = &code->objects.items[object_number];
-	/* The frame's generation is kept beside its number, to spare a hit a second cache miss. */
+	/* The generation lies beside the frame's number, so that a hit costs one cache miss. */
 	uint64_t *known = map_at(&object->other_frames, offset);
 	if (*known && *known >> 32 == object->generation)
 		return (uint32_t)*known;
@@ -152,9 +147,9 @@ uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
 	struct object *object = &code->objects.items[object_number];
 	if (object_number == NO_OBJECT)
 		return MARK_UNKNOWN;
-	if (!object->watched && code_names_can_change(object))
+	if (!object->in_changing && code_names_can_change(object))
 		ARRAY_PUSH(&code->changing, object_number);
-	object->has_frames = object->watched = true;
+	object->has_frames = object->in_changing = true;
 	note_loading(code, object_number);
 	if (!code_is_fixed(object, offset))
 		return other_frame(code, object_number, offset, added);
@@ -165,117 +160,4 @@ uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
 		*added = true;
 	}
 	return frame;
-}
-
-static void note_new_names(struct code *code, struct object *object)
-{
-	object->generation++;
-	code->generation++;
-}
-
-void code_note_announcement(struct code *code, uint32_t number)
-{
-	struct object *object = &code->objects.items[number];
-	if (!object_traits(object)->per_process || ++object->announced_count % CODE_NAMES_PER_ROUND)
-		return;
-	object->round++;
-	note_new_names(code, object);
-}
-
-void code_save_symbol(struct code *code, uint32_t object_number, const struct symbol *symbol)
-{
-	struct object *object = &code->objects.items[object_number];
-	if (!object->saved)
-		object->saved = saved_symbols_new(object_traits(object)->per_process);
-	struct symbol kept = *symbol;
-	if (kept.name)
-		kept.name = intern_text(code->texts, kept.name);
-	kept.source = code_keep_text(code, kept.source);
-	kept.aliases = code_keep_text(code, kept.aliases);
-	if (saved_symbols_add(object->saved, &kept))
-		code_note_new_symbols(code, object_number);
-	code->has_found_names |= object->was_missing;
-	if (code_names_can_change(object))
-		note_new_names(code, object);
-}
-
-struct symbol_record code_symbol_record(const struct code *code, uint32_t frame, uint64_t address)
-{
-	const struct function *function = code_function_of(code, frame);
-	const char *symbol = function->symbol ? function->symbol : "";
-	return (struct symbol_record){
-		.start = address - (code->frames.items[frame].offset - function->start),
-		.size = function->size,
-		/* The start of a mangled name cannot be decoded. */
-		.name = strlen(symbol) > SYMBOL_NAME_LIMIT_BYTES ? function->plain_name : symbol,
-		.named = function->symbol != NULL,
-		.source = function->source,
-		.aliases = function->aliases};
-}
-
-void code_refresh(struct code *code)
-{
-	ARRAY_EACH(number, &code->changing) {
-		struct object *object = &code->objects.items[*number];
-		if (!object->saved && binary_refresh(object->binary))
-			note_new_names(code, object);
-	}
-}
-
-bool code_name_late(struct code *code, void (*named)(void *context, uint32_t frame), void *context)
-{
-	if (code->named_generation == code->generation)
-		return false;
-	code->named_generation = code->generation;
-	const size_t before = code->unnamed.count;
-	code->unnamed.count = 0;
-	for (size_t index = 0; index < before; index++) {
-		const uint32_t frame = code->unnamed.items[index];
-		const uint32_t function =
-			code_function_at(code, code_function_of(code, frame)->object,
-					 code->frames.items[frame].offset);
-		if (code->functions.items[function].symbol) {
-			code->frames.items[frame].function = function;
-			named(context, frame);
-		} else {
-			code->unnamed.items[code->unnamed.count++] = frame;
-		}
-	}
-	return code->unnamed.count != before;
-}
-
-void code_note_found(struct code *code, uint32_t object)
-{
-	/* Its frames count as new again, so that their names reach a recording. */
-	forget_fixed_frames(&code->objects.items[object]);
-	code->has_found_names = true;
-}
-
-void code_note_new_symbols(struct code *code, uint32_t object)
-{
-	code->objects.items[object].has_new_symbols = code->has_found_names = true;
-}
-
-bool code_name_found(struct code *code)
-{
-	bool named = false;
-	if (!code->has_found_names)
-		return false;
-	for (uint32_t frame = MARK_COUNT; frame < code->frames.count; frame++) {
-		const struct function *function = code_function_of(code, frame);
-		const struct object *object = &code->objects.items[function->object];
-		const bool has_chance =
-			object->has_new_symbols || (object->was_missing && !function->size &&
-						    !code->frames.items[frame].rounded);
-		if (function->symbol || !has_chance || code_is_pooled(code, frame))
-			continue;
-		const uint32_t found =
-			code_function_at(code, function->object, code->frames.items[frame].offset);
-		named |= found != code->frames.items[frame].function;
-		code->frames.items[frame].function = found;
-	}
-	ARRAY_EACH(object, &code->objects)
-		object->has_new_symbols = false;
-	code->has_found_names = false;
-	return named;
 }

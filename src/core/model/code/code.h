@@ -1,4 +1,5 @@
-/* Objects, their functions, and frames: the places in them that stacks are made of. */
+/* The code that a profile has seen. An object is a binary, a process's JIT code or a script. It
+ * holds functions, and a frame is one place in a function. Stacks are made of frames. */
 #pragma once
 
 #include "core/base/intern.h"
@@ -7,22 +8,22 @@
 #include "core/record/named_frames.h"
 #include "core/symbols/binary.h"
 
-/* In any object, the place of the one function that stands for all that the budget has pooled. No
- * file is so long, and no 32-bit process can map this page. */
+/* The offset of an object's "[pooled in ...]" function, which replaces those that the memory budget
+ * has pooled. No file is this long, and no 32-bit process can map this page. */
 #define POOLED_OFFSET UINT64_C(0xfffff000)
 
 enum {
-	/* With its binary, while that is not loaded. */
+	/* The memory of an object and of its binary, with no symbols loaded. */
 	CODE_BYTES_PER_OBJECT = 2560,
-	/* A reader cannot keep every name. So a recording gives a file's again when it is mapped
-	 * after this many other mappings of code, and a JIT's after each round of this many names.
-	 */
+	/* To announce a name is to write it to a recording. A reader may have swept older names, so
+	 * a file's are announced again if it is mapped after this many other mappings of code, and
+	 * a JIT's after each round of this many names. */
 	CODE_RECENT_MAPPINGS = 1024,
 	CODE_NAMES_PER_ROUND = 16384,
 };
 
-/* Most frames of a stack are calls, which are few beside the places where a sample can fall. Kept
- * apart, they stay in the cache. */
+/* Return addresses make up most of a stack, but there are far fewer distinct ones than sampled
+ * addresses. With a table of their own, they stay in the CPU's cache. */
 enum address_use {
 	ADDRESS_SAMPLED,
 	ADDRESS_CALL,
@@ -37,7 +38,8 @@ struct object {
 	const char *name; /* libc.so.6, [kernel], [jit] */
 	const char *path;
 	struct binary *binary; /* NULL for OBJECT_NONE. */
-	/* By offset. These two are for the first 4 GiB of a file, whose names do not change. */
+	/* All by offset. The `fixed_` maps hold the first 4 GiB of an object whose names cannot
+	 * change, and `other_frames` holds the rest. */
 	struct small_map fixed_frames[ADDRESS_USE_COUNT];
 	struct small_map fixed_functions;
 	struct map other_frames;
@@ -46,23 +48,24 @@ struct object {
 	int32_t pid;                     /* Whose JIT code it is, else KERNEL_PID. */
 	uint32_t generation;             /* Grows when its names may have changed. */
 	uint64_t mapped_at;              /* The code's mapping_count when it was last mapped. */
-	uint32_t round;                  /* Grows when its names have to be announced again. */
+	uint32_t announce_round;         /* Grows when its names have to be announced again. */
 	uint32_t announced_count;
 	bool has_frames;
 	bool was_missing;     /* Frames were left without names for lack of its file. */
 	bool has_new_symbols; /* Functions that had only bounds may now have names. */
-	bool recurs;          /* It has been mapped more than once. */
-	bool loaded;          /* In the code's `loaded`. */
-	bool watched;         /* In the code's `changing`. */
+	bool mapped_repeatedly;
+	bool loaded;      /* In the code's `loaded`. */
+	bool in_changing; /* In the code's `changing`. */
 };
 
-/* The first functions, and the frames with the same numbers, are marks and not code. */
+/* Marks stand in a stack for what is missing. They are the first functions, and the frames with the
+ * same numbers. */
 enum {
-	MARK_TRUNCATED,
+	MARK_TRUNCATED, /* These two are the roots of incomplete stacks. */
 	MARK_BROKEN,
-	MARK_FOLDED,
-	MARK_UNKNOWN,
-	MARK_UNSAMPLED,
+	MARK_FOLDED,    /* Callers that the memory budget dropped. */
+	MARK_UNKNOWN,   /* Addresses at which nothing is mapped. */
+	MARK_UNSAMPLED, /* Time that no sample covered. */
 	MARK_COUNT
 };
 enum {
@@ -73,21 +76,20 @@ enum {
 struct function {
 	/* Demangled; made up from the object and offset if it has none. */
 	const char *plain_name;
-	/* With what tells it from every other function, and from those in objects of its object's
-	 * name: the latter is for where that name is shown too. See labels.h. */
-	const char *name;
-	const char *name_in_object;
-	const char *symbol; /* As the linker knows it, or NULL if it has no name. */
-	const char *source; /* These two are as in struct symbol. */
+	const char *name;           /* Unique in the profile. See labels.h. */
+	const char *name_in_object; /* Unique together with the object's name. */
+	const char *symbol;         /* As the linker knows it, or NULL if it has no name. */
+	const char *source;         /* These two are as in struct symbol. */
 	const char *aliases;
 	/* An offset in the object. The size is 0 if the bounds are unknown. An inlined function has
-	 * no size, and starts at its source_place's instance. */
+	 * no size, and starts at its source_place's instance. A script's starts at its first line.
+	 */
 	uint64_t start;
 	uint64_t size;
 	uint32_t object;
-	uint32_t line; /* Of the declaration in `source`, or 0. */
-	bool inlined;  /* It has no code of its own. */
-	bool unlabelled;
+	uint32_t line;   /* Of the declaration in `source`, or 0. */
+	bool inlined;    /* It has no code of its own. */
+	bool unlabelled; /* labels_update has yet to make its names unique. */
 };
 
 struct frame {
@@ -101,7 +103,7 @@ struct code {
 	ARRAY(struct object) objects;
 	ARRAY(struct function) functions;
 	ARRAY(struct frame) frames;
-	/* What has a vacant number has no name and no frames. */
+	/* A swept object or function leaves a vacant number, with no name and no frames. */
 	struct numbering object_numbers;
 	struct numbering function_numbers;
 	struct text_pool *texts;
@@ -137,7 +139,8 @@ void code_index_functions(struct code *code);
 
 uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid);
 
-/* The frame at this place, with the name that it has now. Sets *added if that may be news. */
+/* The frame at this place, with the name that it has now. Sets *added if its name may
+ * need announcing. */
 uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum address_use use,
 		    bool *added);
 
@@ -145,10 +148,10 @@ uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum ad
 uint32_t code_add_named_frame(struct code *code, struct binaries *binaries,
 			      const struct named_frame *named);
 
-/* Takes each mapping of an object. With `announces`, its frames may count as new again. */
+/* Call it for each mapping of an object. With `announces`, its names may be announced again. */
 void code_note_mapping(struct code *code, uint32_t number, bool announces);
 
-/* Takes each name of an object that goes to a recording. */
+/* Call it for each name of an object that is announced. */
 void code_note_announcement(struct code *code, uint32_t number);
 
 /* What an inlined frame becomes if its host becomes `host`, or NO_ID if it goes. */
@@ -166,10 +169,10 @@ struct symbol_record code_symbol_record(const struct code *code, uint32_t frame,
 void code_save_call(struct code *code, uint32_t object, uint64_t offset,
 		    const struct inlined_record *call);
 
-/* Tells of each call that is known to be inlined at a real frame, in a copy of `record`, whose
- * inlined.address is the frame's. */
+/* Emits a copy of `record` for each call that is known to be inlined at a real frame. The record's
+ * inlined.address must be the frame's. */
 void code_announce_calls(const struct code *code, uint32_t frame, struct record record,
-			 void (*tell)(void *context, const struct record *record), void *context);
+			 void (*emit)(void *context, const struct record *record), void *context);
 
 /* The function of any place from binary_places but the last. */
 uint32_t code_inlined_function(struct code *code, uint32_t object, const struct source_place *call);
@@ -189,7 +192,8 @@ void code_note_new_symbols(struct code *code, uint32_t object);
 /* Forgets that a frame was found to have no inlined ones. */
 void code_retry_inlined(struct code *code, uint32_t frame);
 
-/* Names the earlier frames of both kinds of object. True if there was one. */
+/* Names the earlier frames of objects whose file or debug file has turned up. True if any changed.
+ */
 bool code_name_found(struct code *code);
 
 /* The frames inlined at a real one, outermost first, are numbered from *first. Returns how many. */
@@ -222,7 +226,7 @@ static inline uint32_t code_host_frame(const struct code *code, uint32_t frame)
 						      : frame;
 }
 
-/* A short cut past code_frame, which gives 0 for some frames that are known. */
+/* The fast path of code_frame. If it gives 0, call that. */
 static inline uint32_t code_known_frame(const struct object *object, uint64_t offset,
 					enum address_use use)
 {
@@ -234,12 +238,6 @@ static inline uint32_t code_known_frame(const struct object *object, uint64_t of
 static inline uint32_t code_known_named_frame(const struct code *code, uint64_t key)
 {
 	return (uint32_t)map_get(&code->named_frames, key);
-}
-
-/* False too if code_inlined_frames has not been asked about it. */
-static inline bool code_has_inlined_frames(const struct code *code, uint32_t frame)
-{
-	return (uint32_t)map_get(&code->inlined_frames, frame) != 0;
 }
 
 static inline bool code_is_pooled(const struct code *code, uint32_t frame)

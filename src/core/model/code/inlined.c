@@ -1,4 +1,4 @@
-/* Frames that derive from a real one: those inlined at it, and the one rounded to its page. */
+/* Frames that derive from a host frame: the calls inlined at it, and its copy rounded to a page. */
 #include "core/model/code/parts.h"
 #include "core/model/code/saved_calls.h"
 
@@ -65,7 +65,7 @@ void code_save_call(struct code *code, uint32_t object_number, uint64_t offset,
 }
 
 void code_announce_calls(const struct code *code, uint32_t frame, struct record record,
-			 void (*tell)(void *context, const struct record *record), void *context)
+			 void (*emit)(void *context, const struct record *record), void *context)
 {
 	const uint64_t known = map_get(&code->inlined_frames, frame);
 	struct source_place places[MOST_INLINED];
@@ -85,7 +85,7 @@ void code_announce_calls(const struct code *code, uint32_t frame, struct record 
 		record.inlined = (struct inlined_record){record.inlined.address, depth,
 							 call->declared_at,      call->instance,
 							 call->function,         call->declared_in};
-		tell(context, &record);
+		emit(context, &record);
 	}
 }
 

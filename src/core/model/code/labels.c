@@ -12,7 +12,7 @@ enum {
 	HASH_STEP_DIGITS = 4,
 };
 
-/* A subject with the name that it has so far, and one that is being tried. */
+/* A function with its name so far, and a longer name that is being tried. */
 struct draft {
 	struct label_subject *subject;
 	const char *name;
@@ -95,7 +95,7 @@ static char *with_line(const struct draft *draft, unsigned level)
 		       : memory_format("%s@%s:%u", draft->name, file, function->line);
 }
 
-/* Other code lies somewhere else in each run. */
+/* Only code in a file is at the same offset in every run. */
 static char *with_offset(const struct draft *draft, unsigned level)
 {
 	(void)level;
@@ -169,7 +169,7 @@ static int by_object_name(const void *first, const void *second)
 typedef void group_visitor(struct draft *drafts, size_t count, const struct detail *details,
 			   struct text_pool *texts);
 
-/* Visits each two or more that are equal in this order. */
+/* Sorts the drafts, and visits each group of two or more that compare equal. */
 static void each_group(struct draft *drafts, size_t count, draft_order *order, group_visitor *visit,
 		       const struct detail *details, struct text_pool *texts)
 {
@@ -201,7 +201,7 @@ static size_t try_detail(struct draft *drafts, size_t count, const struct detail
 	return different;
 }
 
-/* A runtime's name stands for the same function in each of its processes. */
+/* A JIT's name means the same function in each of its processes. */
 static bool is_one_jit_function(const struct draft *drafts, const struct detail *end)
 {
 	return end == &AMONG_OBJECTS[1] && object_traits(drafts->subject->object)->per_process;

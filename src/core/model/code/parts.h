@@ -23,7 +23,19 @@ static inline bool code_names_can_change(const struct object *object)
 	return object_traits(object)->names_change;
 }
 
-/* Whether the place belongs in the object's `fixed_` maps. */
+static inline void code_forget_fixed_frames(struct object *object)
+{
+	for (size_t use = 0; use < ADDRESS_USE_COUNT; use++)
+		small_map_deinit(&object->fixed_frames[use]);
+}
+
+static inline void code_note_changed_names(struct code *code, struct object *object)
+{
+	object->generation++;
+	code->generation++;
+}
+
+/* Whether the offset belongs in the object's `fixed_` maps. */
 static inline bool code_is_fixed(const struct object *object, uint64_t offset)
 {
 	return !code_names_can_change(object) && offset <= UINT32_MAX;

@@ -26,7 +26,7 @@ uint32_t hottest_function_of(const struct profile *profile, const struct entry *
 			code_object_of(&profile->code, stacks_frame(&profile->stacks, stack));
 		if (object_traits(object)->in_kernel && is_scheduler(profile, best))
 			best = stack;
-		if (object_traits(object)->in_kernel || object->kind == OBJECT_NONE)
+		if (object_traits(object)->in_kernel || !object->binary)
 			continue;
 		if (!is_c_library(object))
 			return profile_function_of(profile, stack);

@@ -30,10 +30,11 @@ static uint64_t offset_of(const struct old_folded *folded, uint64_t address)
 	return address - folded->mapping.start + folded->mapping.file_offset;
 }
 
-static bool old_folded_note(void *state, const struct record *record)
+static bool old_folded_note(void *state, const struct runtime_host *host,
+			    const struct record *record)
 {
 	struct old_folded *folded = state;
-	if (record->kind == RECORD_MMAP && record->mmap.path &&
+	if (!host->live && record->kind == RECORD_MMAP && record->mmap.path &&
 	    !strcmp(record->mmap.path, FOLDED_OBJECT_NAME)) {
 		folded->mapping = record->mmap;
 		return false;
