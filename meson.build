@@ -24,8 +24,11 @@ strict_warnings = compiler.get_supported_arguments(
   '-Wvla',
   '-Wwrite-strings',
 )
-# Cutting a text to fit is what snprintf is used for here.
-add_project_arguments(compiler.get_supported_arguments('-Wno-format-truncation'), language: 'c')
+# snprintf is used to cut a text to fit, and a table's columns leave out the members that are 0.
+add_project_arguments(
+  compiler.get_supported_arguments('-Wno-format-truncation', '-Wno-missing-field-initializers'),
+  language: 'c',
+)
 
 config = configuration_data()
 config.set_quoted('PTOP_VERSION', meson.project_version())

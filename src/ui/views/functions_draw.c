@@ -174,7 +174,7 @@ static void draw_calls(struct functions_state *state, const struct functions_res
 static void add_hints(struct ui *ui, const struct functions_state *state,
 		      const struct functions_result *result)
 {
-	const char *next = grouping_plural(functions_next_grouping(result));
+	const char *next = grouping_noun(functions_next_grouping(result), 2);
 	if (state->in_calls) {
 		ui_hint(ui, ACTION_ENTER, "go to it");
 		ui_hint(ui, state->pane == PANE_CALLERS ? ACTION_RIGHT : ACTION_LEFT,

@@ -38,11 +38,6 @@ const char *grouping_noun(enum grouping grouping, size_t count)
 	return NOUNS[grouping][count != 1];
 }
 
-const char *grouping_plural(enum grouping grouping)
-{
-	return grouping_noun(grouping, 2);
-}
-
 struct table groups_table(const struct function_table *groups, enum grouping grouping)
 {
 	const struct column *columns =

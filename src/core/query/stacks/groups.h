@@ -18,7 +18,6 @@ extern const char *const GROUPING_KEYS[GROUP_COUNT + 1];
 
 /* What so many of its rows are: "process" or "processes". */
 const char *grouping_noun(enum grouping grouping, size_t count);
-const char *grouping_plural(enum grouping grouping);
 
 /* In a row that is no function, `function` is the number of the process, object, CPU or thread.
  * An object's total is left equal to its self. */

@@ -78,7 +78,8 @@ static void keep_matches(struct ranking *ranking, const char *search, uint32_t k
 }
 
 /* What a row's bar shows. */
-static double bar_of(const struct ranking *ranking, const struct rank *rank, enum order order)
+static double bar_of(const struct ranking *ranking, const struct rank *rank,
+		     enum ranking_order order)
 {
 	const bool by_total = order == ORDER_TOTAL;
 	if (ranking->baseline.period)
@@ -88,7 +89,7 @@ static double bar_of(const struct ranking *ranking, const struct rank *rank, enu
 }
 
 /* The rows come in order of self. Each sort decides over those before it. */
-static void sort(struct ranking *ranking, enum order order)
+static void sort(struct ranking *ranking, enum ranking_order order)
 {
 	static const char *const KEYS[ORDER_COUNT] = {NULL, "total_percent", "name", "object"};
 	struct table table = ranking_table(ranking);
@@ -103,7 +104,7 @@ static void sort(struct ranking *ranking, enum order order)
 		table_sort(&table, table_column(&table, KEYS[order]));
 }
 
-static void measure(struct ranking *ranking, enum order order)
+static void measure(struct ranking *ranking, enum ranking_order order)
 {
 	enum {
 		LONG_ENOUGH = 200

@@ -4,7 +4,7 @@
 #include "core/query/stacks/diff.h"
 #include "core/query/stacks/groups.h"
 
-enum order {
+enum ranking_order {
 	ORDER_SELF,
 	ORDER_TOTAL,
 	ORDER_NAME,
@@ -14,7 +14,7 @@ enum order {
 
 struct ranking_options {
 	enum grouping grouping;
-	enum order order;
+	enum ranking_order order;
 	const struct selection *baseline; /* NULL unless changes are wanted. */
 	const char *search;
 	uint32_t kept; /* The row to keep even if it does not match the search, or NO_ID. */
