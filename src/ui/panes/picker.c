@@ -48,11 +48,6 @@ static void release(void *result)
 	ARRAY_FREE(&((struct process_table *)result)->processes);
 }
 
-static uint64_t key_of_process(const void *items, size_t index)
-{
-	return (uint64_t)((const struct process_facts *)items)[index].pid;
-}
-
 /* Matches by name or pid come before those by user or command line. */
 static struct rows filter_rows(const struct process_table *all, const char *filter,
 			       struct process_table *shown)
@@ -69,7 +64,7 @@ static struct rows filter_rows(const struct process_table *all, const char *filt
 				ARRAY_PUSH(&shown->processes, *process);
 		}
 	}
-	return (struct rows){shown->processes.items, shown->processes.count, key_of_process};
+	return ROWS_OF(&shown->processes, pid);
 }
 
 /* The command line, less a first word that only repeats the name. */

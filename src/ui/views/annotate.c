@@ -40,14 +40,9 @@ static void release(void *view_result)
 	ARRAY_FREE(&result->listing.rows);
 }
 
-static uint64_t key_of(const void *items, size_t index)
-{
-	return ((const struct listing_row *)items)[index].key;
-}
-
 struct rows annotate_rows(const struct annotate_result *result)
 {
-	return (struct rows){result->listing.rows.items, result->listing.rows.count, key_of};
+	return ROWS_OF(&result->listing.rows, key);
 }
 
 /* The hot spots of an inlined function that was asked for come before its host's. */
@@ -176,7 +171,9 @@ static enum outcome enter(struct ui *ui, struct annotate_state *state,
 	state->moved = true;
 	if (row->kind == ROW_FOLD) {
 		listing_unfold(&state->options, row->key);
-		list_select(&state->list, (struct rows){row, 1, key_of}, 0);
+		state->list.chosen = true;
+		state->list.key = row->key;
+		state->list.index = 0;
 		return OUTCOME_RELOAD;
 	}
 	const uint32_t index = instruction_of(annotation, row);

@@ -61,7 +61,8 @@ static uint64_t key_of(const void *items, size_t index)
 
 static struct rows rows_of(const struct findings *findings)
 {
-	return (struct rows){findings, findings->ranked.count + findings->warnings.count, key_of};
+	return (struct rows){findings, findings->ranked.count + findings->warnings.count,
+			     .key = key_of};
 }
 
 static void draw_row(struct area line, const struct findings *findings, size_t index)

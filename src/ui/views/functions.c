@@ -2,27 +2,15 @@
 
 #include <stdio.h>
 
-static uint64_t key_of_rank(const void *items, size_t index)
-{
-	return ((const struct rank *)items)[index].row.function;
-}
-
 struct rows ranking_rows(const struct ranking *ranking)
 {
-	return (struct rows){ranking->ranks.items, ranking->ranks.count, key_of_rank};
-}
-
-static uint64_t key_of_call(const void *items, size_t index)
-{
-	return ((const struct call_row *)items)[index].function;
+	return ROWS_OF(&ranking->ranks, row.function);
 }
 
 struct rows functions_pane_rows(const struct functions_result *result, enum call_pane pane)
 {
-	const struct calls *calls = &result->calls;
-	if (pane == PANE_CALLERS)
-		return (struct rows){calls->callers.items, calls->callers.count, key_of_call};
-	return (struct rows){calls->callees.items, calls->callees.count, key_of_call};
+	return pane == PANE_CALLERS ? ROWS_OF(&result->calls.callers, function)
+				    : ROWS_OF(&result->calls.callees, function);
 }
 
 const struct rank *functions_selected(const struct functions_state *state,

@@ -151,21 +151,10 @@ static void release(void *view_result)
 	pages_deinit(&result->pages);
 }
 
-static uint64_t key_of_function(const void *items, size_t index)
-{
-	return ((const struct cell_function *)items)[index].function;
-}
-
-struct rows pages_cell_rows(const struct pages_result *result)
-{
-	return (struct rows){result->cell.functions.items, result->cell.functions.count,
-			     key_of_function};
-}
-
 static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
 				const struct pages_result *result, const struct keystroke *input)
 {
-	const struct rows rows = pages_cell_rows(result);
+	const struct rows rows = ROWS_OF(&result->cell.functions, function);
 	if (input->action == ACTION_BACK) {
 		state->listing = false;
 		return OUTCOME_REDRAW;

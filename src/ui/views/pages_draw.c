@@ -147,7 +147,7 @@ static void draw_functions(struct pages_state *state, const struct pages_result 
 	struct table_widget headings = widget;
 	table_widget_field(&headings, "Object")->column = NULL;
 	table_widget_draw_headings(&headings, area_take_top(&area, 1));
-	table_widget_draw_rows(&widget, &state->list, pages_cell_rows(result), area);
+	table_widget_draw_rows(&widget, &state->list, ROWS_OF(&cell->functions, function), area);
 }
 
 static void add_hints(struct ui *ui, const struct pages_state *state,

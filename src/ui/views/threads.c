@@ -2,16 +2,6 @@
 
 #include "ui/widgets/table.h"
 
-static uint64_t key_of(const void *items, size_t index)
-{
-	return ((const struct thread_row *)items)[index].id;
-}
-
-struct rows threads_rows(const struct thread_table *table)
-{
-	return (struct rows){table->rows.items, table->rows.count, key_of};
-}
-
 /* With several processes the view starts with those, and Enter shows the threads of one. */
 static enum threads_level level_for(const struct profile *profile, const struct view_scope *scope,
 				    const struct threads_state *state)
@@ -65,7 +55,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	table->rows.count = rows.count;
 	if (!table->rows.count)
 		return;
-	const size_t cursor = list_cursor(&state->lists[table->level], threads_rows(table));
+	const size_t cursor = list_cursor(&state->lists[table->level], ROWS_OF(&table->rows, id));
 	const size_t page = (size_t)scope->height;
 	threads_add_strips(queries, &scope->selection, table, cursor - MIN(cursor, page), 2 * page,
 			   (size_t)threads_strip_columns(table, scope->width));
@@ -97,7 +87,7 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	struct threads_state *state = view_state;
 	const struct thread_table *table = &((const struct threads_result *)view_result)->table;
 	struct list *list = &state->lists[table->level];
-	const struct rows rows = threads_rows(table);
+	const struct rows rows = ROWS_OF(&table->rows, id);
 	if (input->action == THREADS_GROUP) {
 		state->level_chosen = true;
 		state->level = (table->level + 1) % LEVEL_COUNT;

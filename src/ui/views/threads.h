@@ -26,8 +26,6 @@ struct threads_result {
 	bool has_waits;
 };
 
-struct rows threads_rows(const struct thread_table *table);
-
 /* The heading of the column that numbers the rows. */
 static inline const char *threads_number_heading(enum threads_level level)
 {

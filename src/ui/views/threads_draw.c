@@ -101,7 +101,7 @@ static void draw_table(struct list *list, const struct threads_result *result, s
 			  table->range.from_ns ? units_duration(table->range.from_ns).text : "0 s");
 		draw_at_end(&axis, STYLE_DIM, units_duration(table->range.to_ns).text);
 	}
-	table_widget_draw_rows(&widget, list, threads_rows(table), area);
+	table_widget_draw_rows(&widget, list, ROWS_OF(&table->rows, id), area);
 }
 
 static void draw_legend(struct area line, const struct threads_result *result)

@@ -4,7 +4,10 @@
 
 static uint64_t key_of(struct rows rows, size_t index)
 {
-	return rows.key ? rows.key(rows.items, index) : index;
+	if (rows.key)
+		return rows.key(rows.items, index);
+	const void *key = (const char *)rows.items + index * rows.item_bytes + rows.key_offset;
+	return rows.key_bytes == sizeof(uint32_t) ? *(const uint32_t *)key : *(const uint64_t *)key;
 }
 
 size_t list_cursor(const struct list *list, struct rows rows)

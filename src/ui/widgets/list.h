@@ -5,15 +5,27 @@
  *	} */
 #pragma once
 
+#include <stddef.h>
+
 #include "ui/widgets/canvas.h"
 #include "ui/widgets/input.h"
 
 struct rows {
 	const void *items;
 	size_t count;
-	/* What tells an item from the others, from one result to the next. NULL uses the index. */
+	/* A key tells an item from the others, from one result to the next. It is what `key` gives,
+	 * or without that the integer of 4 or 8 bytes at `key_offset` in the item. */
 	uint64_t (*key)(const void *items, size_t index);
+	size_t item_bytes;
+	size_t key_offset;
+	size_t key_bytes;
 };
+
+/* The items of an ARRAY, with this member as their key. */
+#define ROWS_OF(array, member)                                                                     \
+	((struct rows){(array)->items, (array)->count, NULL, ARRAY_ITEM_SIZE(array),               \
+		       offsetof(__typeof__(*(array)->items), member),                              \
+		       sizeof(array)->items->member})
 
 /* Plain data. All zeroes is a list whose cursor keeps to the first row until it is moved. */
 struct list {

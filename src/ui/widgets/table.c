@@ -290,5 +290,5 @@ static uint64_t key_of_row(const void *items, size_t index)
 
 struct rows table_widget_rows(const struct table *table)
 {
-	return (struct rows){table, table->count, key_of_row};
+	return (struct rows){table, table->count, .key = key_of_row};
 }
