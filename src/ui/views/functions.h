@@ -26,7 +26,7 @@ enum {
 struct functions_state {
 	struct list list;
 	enum grouping grouping;
-	enum order order;
+	enum ranking_order order;
 	bool in_calls; /* The keys are in `pane`, and not in the list. */
 	enum call_pane pane;
 	struct list panes[PANE_COUNT];
@@ -45,7 +45,7 @@ struct functions_state {
 struct functions_result {
 	struct ranking ranking;
 	enum grouping grouping;
-	enum order order;
+	enum ranking_order order;
 	bool many_processes;
 	bool system_wide;
 	struct hottest waits; /* For an event of waits, whose self time is all in the scheduler. */
