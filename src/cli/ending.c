@@ -60,11 +60,11 @@ static bool pass_output_on(struct waiter *waiter)
 /* Ends early at an interrupt, or when the command exits. */
 static void pause_for(struct waiter *waiter, uint64_t pause_ns)
 {
-	const struct child *child = waiter->tree.child;
+	const struct launched_command *command = waiter->tree.command;
 	int status;
 	struct pollfd waits[] = {
 		{signals_descriptor(), POLLIN, 0},
-		{command_has_exited(child, &status) ? -1 : child->descriptor, POLLIN, 0},
+		{command_has_exited(command, &status) ? -1 : command->descriptor, POLLIN, 0},
 		{waiter->output, POLLIN, 0}};
 	const uint64_t end_ns = clock_now_ns() + pause_ns;
 	for (uint64_t now_ns; (now_ns = clock_now_ns()) < end_ns;) {
@@ -100,15 +100,15 @@ static const struct command_process *oldest_member(const struct command_tree *tr
 /* Returns whether the command still runs. */
 static bool let_run(struct waiter *waiter, uint64_t until_ns)
 {
-	const struct child *child = waiter->tree.child;
+	const struct launched_command *command = waiter->tree.command;
 	int status;
-	for (bool said = false; !command_has_exited(child, &status); said = true) {
+	for (bool said = false; !command_has_exited(command, &status); said = true) {
 		const uint64_t now_ns = clock_now_ns();
 		if (signals_interrupted() || now_ns >= until_ns)
 			return true;
 		if (!said)
 			run_say("waiting for %s %d, which runs on. Ctrl-C asks it to stop.",
-				text_file_name(child->name), child->pid);
+				text_file_name(command->name), command->pid);
 		pause_for(waiter, MIN(until_ns - now_ns, LONGEST_PAUSE_NS));
 	}
 	return false;
@@ -117,7 +117,7 @@ static bool let_run(struct waiter *waiter, uint64_t until_ns)
 static void let_signals_settle(struct waiter *waiter)
 {
 	const uint64_t end_ns = clock_now_ns() + SETTLE_NS;
-	while (!command_group_signals(waiter->tree.child) && clock_now_ns() < end_ns) {
+	while (!command_group_signals(waiter->tree.command) && clock_now_ns() < end_ns) {
 		signals_take_ctrl_c();
 		pause_for(waiter, SHORTEST_PAUSE_NS);
 	}
@@ -163,15 +163,15 @@ static void stop_and_wait(struct waiter *waiter)
 	}
 }
 
-void ending_await(const struct child *child, struct ending ending)
+void ending_await(const struct launched_command *command, struct ending ending)
 {
-	struct waiter waiter = {.tree.child = child,
+	struct waiter waiter = {.tree.command = command,
 				.output = ending.after_screens ? ending.output : -1};
 	const bool runs = let_run(&waiter, ending.spared_until_ns);
 	const bool interrupted = signals_interrupted();
 	if (runs && (interrupted || ending.after_screens))
 		let_signals_settle(&waiter);
-	if (runs || interrupted || command_group_signals(child)) {
+	if (runs || interrupted || command_group_signals(command)) {
 		stop_and_wait(&waiter);
 	} else {
 		command_tree_update(&waiter.tree);

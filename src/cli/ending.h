@@ -15,4 +15,4 @@ struct ending {
 
 /* Returns when the command and its children have exited. It says what it waits for, and only a
  * Ctrl-C after that kills them. What a command leaves behind as it ends by itself is named. */
-void ending_await(const struct child *child, struct ending ending);
+void ending_await(const struct launched_command *command, struct ending ending);

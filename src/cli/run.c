@@ -210,7 +210,7 @@ void run_deinit(struct run *run)
 	run_finish_recording(run, &already_reported);
 	if (run->record_to)
 		file_close(&run->recording);
-	const struct child *command = run->source ? recorder_command(run->source) : NULL;
+	const struct launched_command *command = run->source ? recorder_command(run->source) : NULL;
 	if (command)
 		ending_await(command, run->ending);
 	if (run->source)

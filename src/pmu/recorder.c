@@ -24,7 +24,7 @@ struct recorder {
 	struct source source;
 	struct recorder_options options; /* Its texts are gone once recorder_open returns. */
 	struct resolved_target target;
-	struct child command;
+	struct launched_command command;
 	struct text_pool texts;
 	struct negotiation negotiation;
 	event_list events;
@@ -161,7 +161,7 @@ static bool start_sampling(struct recorder *recorder, const struct kernel *kerne
 		.kernel = kernel,
 		.tid = recorder->target.kind == TARGET_CPUS ? -1 : 0,
 		.cpus = recorder->target.cpus,
-		.needs_code_page_size = options->code_page_size == WISH_ON,
+		.needs_code_page_size = options->code_page_size == TRISTATE_ON,
 		.texts = &recorder->texts,
 		.notices = &recorder->collected,
 	};
@@ -247,9 +247,10 @@ struct source *recorder_open(const struct recorder_options *options, struct erro
 	return recorder_open_with(&REAL_KERNEL, CAPTURES, options, error);
 }
 
-const struct child *recorder_command(const struct source *source)
+const struct launched_command *recorder_command(const struct source *source)
 {
-	const struct child *command = source->next == next ? &recorder_of(source)->command : NULL;
+	const struct launched_command *command =
+		source->next == next ? &recorder_of(source)->command : NULL;
 	return command && command->pid ? command : NULL;
 }
 

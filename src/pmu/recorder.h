@@ -20,10 +20,10 @@ struct target {
 	char *const *command;
 };
 
-enum wish {
-	WISH_DEFAULT,
-	WISH_ON,
-	WISH_OFF
+enum tristate {
+	TRISTATE_DEFAULT,
+	TRISTATE_ON,
+	TRISTATE_OFF
 };
 
 #define FREQUENCY_MAX UINT64_MAX
@@ -37,7 +37,7 @@ struct recorder_options {
 	uint64_t period;
 	enum call_graph call_graph;
 	uint32_t stack_bytes;
-	enum wish code_page_size;
+	enum tristate code_page_size;
 	bool data_page_size;
 	bool keep_stacks; /* For perf to unwind, which takes whole copies and the data mappings. */
 	bool off_cpu;
@@ -55,7 +55,7 @@ struct recorder_options {
 struct source *recorder_open(const struct recorder_options *options, struct error *error);
 
 /* The command that a source has started, or NULL. Any source will do. */
-const struct child *recorder_command(const struct source *source);
+const struct launched_command *recorder_command(const struct source *source);
 
 /* After SOURCE_END: the command's exit status as a shell would give it. It is 0 if there was no
  * command, or if sampling ended first. */

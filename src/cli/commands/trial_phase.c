@@ -84,7 +84,7 @@ bool phase_measure(struct phase *phase, int32_t pid, uint64_t duration_ns,
 	const struct recorder_options recorder = {.target = {.kind = TARGET_PROCESSES, .ids = ids},
 						  .no_inherit = true,
 						  .call_graph = CALL_GRAPH_NONE,
-						  .code_page_size = WISH_ON,
+						  .code_page_size = TRISTATE_ON,
 						  .command_streams = {-1, -1, -1}};
 	phase->run.source = recorder_open(&recorder, error);
 	if (!phase->run.source)

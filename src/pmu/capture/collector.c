@@ -47,7 +47,7 @@ static struct capture *open_capture(const struct capture_ops *const *captures,
 }
 
 bool collector_init(struct collector *collector, const struct capture_ops *const *captures,
-		    struct capture_request request, const struct child *command,
+		    struct capture_request request, const struct launched_command *command,
 		    struct queue *queue, struct error *error)
 {
 	request.patched = patches_detect(request.kernel);
@@ -242,7 +242,7 @@ static bool wait_for_work(const struct collector *collector, uint64_t round_ns,
 /* Returns whether it was the target's exit that ended the run. */
 static bool collect(struct collector *collector)
 {
-	const struct child *command = collector->command;
+	const struct launched_command *command = collector->command;
 	const size_t count = collector->capture->descriptors.count + 2;
 	AUTO_FREE struct pollfd *watched = memory_zeroed(count, sizeof *watched);
 	watched[0] = (struct pollfd){collector->stop_descriptor, POLLIN, 0};

@@ -10,7 +10,7 @@
 struct collector {
 	struct capture_request request;
 	struct capture *capture;
-	const struct child *command; /* Its pid is 0 if there is none. */
+	const struct launched_command *command; /* Its pid is 0 if there is none. */
 	struct usage usage;
 	struct intake intake;
 	uint64_t counters[COUNTER_COUNT]; /* At the last poll. */
@@ -29,12 +29,12 @@ struct collector {
 /* Starts sampling with the first of `captures` that opens. It fills in the request from `patched`
  * on. Call collector_deinit whatever the result. */
 bool collector_init(struct collector *collector, const struct capture_ops *const *captures,
-		    struct capture_request request, const struct child *command,
+		    struct capture_request request, const struct launched_command *command,
 		    struct queue *queue, struct error *error);
 void collector_deinit(struct collector *collector);
 
 /* Empties the buffers once. For the time before collector_run. */
 void collector_drain(struct collector *collector);
 
-/* The body of its thread. It returns when the run is over, and has ended the queue by then. */
-void *collector_run(void *collector);
+/* The body of its thread, given the collector. It ends the queue when the run is over. */
+void *collector_run(void *context);

@@ -42,7 +42,7 @@ static void choose_sample_fields(const struct recorder_options *options,
 	 */
 	attr->sample_type =
 		SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | (attr->freq ? PERF_SAMPLE_PERIOD : 0);
-	if (options->code_page_size != WISH_OFF)
+	if (options->code_page_size != TRISTATE_OFF)
 		attr->sample_type |= PERF_SAMPLE_CODE_PAGE_SIZE;
 	if (options->data_page_size && !event_role(event_kind(event))->waits)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE;

@@ -64,16 +64,16 @@ static _Noreturn void become_command(int release, int failure, char *const *argu
 	_exit(STATUS_NOT_RUN);
 }
 
-static void close_pipes(struct child *child)
+static void close_pipes(struct launched_command *command)
 {
-	file_close(&child->release[0]);
-	file_close(&child->release[1]);
-	file_close(&child->failure);
+	file_close(&command->release[0]);
+	file_close(&command->release[1]);
+	file_close(&command->failure);
 }
 
 /* It blocks every signal, so they stay pending, and it ends with its input if ptop is killed. It
  * becomes another program so that `pkill ptop` and `pidof ptop` do not take it for ptop. */
-static bool start_witness(struct child *child)
+static bool start_witness(struct launched_command *command)
 {
 	int input[2];
 	if (pipe2(input, O_CLOEXEC) != 0)
@@ -84,7 +84,7 @@ static bool start_witness(struct child *child)
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	const pid_t pid = fork();
 	if (pid == 0) {
-		close_pipes(child);
+		close_pipes(command);
 		close(input[1]);
 		for (int stream = 0; stream < 3; stream++)
 			dup2(input[0], stream);
@@ -94,121 +94,121 @@ static bool start_witness(struct child *child)
 	}
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	file_close(&input[0]);
-	child->witness = MAX(pid, 0);
-	child->witness_input = input[1];
+	command->witness = MAX(pid, 0);
+	command->witness_input = input[1];
 	return pid > 0;
 }
 
 /* Does for orphans what init would: whoever waits for one to go must not find a zombie. */
 static void *reap(void *context)
 {
-	struct child *child = context;
+	struct launched_command *command = context;
 	for (siginfo_t info;
-	     waitid(P_ALL, 0, &info, WEXITED | WNOWAIT) == 0 && info.si_pid != child->witness;) {
-		if (info.si_pid == child->pid)
-			TEMP_FAILURE_RETRY(sem_wait(&child->may_reap));
+	     waitid(P_ALL, 0, &info, WEXITED | WNOWAIT) == 0 && info.si_pid != command->witness;) {
+		if (info.si_pid == command->pid)
+			TEMP_FAILURE_RETRY(sem_wait(&command->may_reap));
 		waitpid(info.si_pid, NULL, 0);
 	}
 	return NULL;
 }
 
-bool command_prepare(struct child *child, char *const *arguments, const int streams[3],
+bool command_prepare(struct launched_command *command, char *const *arguments, const int streams[3],
 		     struct error *error)
 {
-	*child = (struct child){
+	*command = (struct launched_command){
 		.release = {-1, -1}, .failure = -1, .name = arguments[0], .witness_input = -1};
 	/* Children from before an exec of ptop have orphans too, which are not the command's. */
 	const bool childless = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0;
 	int failure[2];
-	if (pipe2(child->release, O_CLOEXEC) != 0 || pipe2(failure, O_CLOEXEC) != 0) {
+	if (pipe2(command->release, O_CLOEXEC) != 0 || pipe2(failure, O_CLOEXEC) != 0) {
 		error_set(error, "cannot start %s: %s. Raise `ulimit -n`.", arguments[0],
 			  strerror(errno));
-		close_pipes(child);
+		close_pipes(command);
 		return false;
 	}
-	child->failure = failure[0];
+	command->failure = failure[0];
 	/* An ignored SIGCHLD would throw the exit status away. */
 	if (command_starts_ignoring(SIGCHLD))
 		signal(SIGCHLD, SIG_DFL);
 	const pid_t pid = fork();
 	if (pid == 0) {
-		close(child->release[1]);
-		become_command(child->release[0], failure[1], arguments, streams);
+		close(command->release[1]);
+		become_command(command->release[0], failure[1], arguments, streams);
 	}
 	file_close(&failure[1]);
 	if (pid < 0) {
 		error_set(error, "cannot start %s: %s. Check `ulimit -u`.", arguments[0],
 			  strerror(errno));
-		close_pipes(child);
+		close_pipes(command);
 		return false;
 	}
-	child->pid = pid;
-	child->descriptor = (int)syscall(SYS_pidfd_open, pid, 0);
-	sem_init(&child->may_reap, 0, 0);
-	if (!start_witness(child))
+	command->pid = pid;
+	command->descriptor = (int)syscall(SYS_pidfd_open, pid, 0);
+	sem_init(&command->may_reap, 0, 0);
+	if (!start_witness(command))
 		return error_set(error, "cannot start %s: %s. Check `ulimit -u` and `ulimit -n`.",
 				 arguments[0], strerror(errno));
 	if (!childless)
 		return true;
-	child->adopts_orphans = thread_start(&child->reaper, "ptop-reap", reap, child, error);
-	prctl(PR_SET_CHILD_SUBREAPER, (unsigned long)child->adopts_orphans);
-	return child->adopts_orphans;
+	command->adopts_orphans = thread_start(&command->reaper, "ptop-reap", reap, command, error);
+	prctl(PR_SET_CHILD_SUBREAPER, (unsigned long)command->adopts_orphans);
+	return command->adopts_orphans;
 }
 
-bool command_release(struct child *child, struct error *error)
+bool command_release(struct launched_command *command, struct error *error)
 {
 	int cause = 0;
-	file_write_all(child->release[1], "", 1);
-	const ssize_t size = TEMP_FAILURE_RETRY(read(child->failure, &cause, sizeof cause));
-	close_pipes(child);
-	child->runs = size <= 0;
-	return child->runs ||
-	       error_set(error, "cannot run %s: %s. Check %s.", child->name, strerror(cause),
+	file_write_all(command->release[1], "", 1);
+	const ssize_t size = TEMP_FAILURE_RETRY(read(command->failure, &cause, sizeof cause));
+	close_pipes(command);
+	command->runs = size <= 0;
+	return command->runs ||
+	       error_set(error, "cannot run %s: %s. Check %s.", command->name, strerror(cause),
 			 cause == ENOENT ? "its name and PATH"
 					 : "that it is a program that you may run");
 }
 
-bool command_has_exited(const struct child *child, int *status)
+bool command_has_exited(const struct launched_command *command, int *status)
 {
 	siginfo_t info = {0};
-	if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+	if (waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
 		return true;
 	if (info.si_pid)
 		*status = info.si_status + (info.si_code == CLD_EXITED ? 0 : 128);
 	return info.si_pid != 0;
 }
 
-void command_let_go(struct child *child)
+void command_let_go(struct launched_command *command)
 {
-	if (child->pid)
-		sem_post(&child->may_reap);
+	if (command->pid)
+		sem_post(&command->may_reap);
 }
 
-uint64_t command_group_signals(const struct child *child)
+uint64_t command_group_signals(const struct launched_command *command)
 {
 	/* Under nohup, a hangup asks nothing of anyone. */
 	const uint64_t hangup = command_starts_ignoring(SIGHUP) ? 0 : SIGNAL_BIT(SIGHUP);
-	return procfs_pending_signals(child->witness) &
+	return procfs_pending_signals(command->witness) &
 	       (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM) | hangup);
 }
 
-void command_end(struct child *child)
+void command_end(struct launched_command *command)
 {
-	if (!child->pid)
+	if (!command->pid)
 		return;
-	close_pipes(child);
-	command_let_go(child);
-	if (child->witness)
-		kill(child->witness, SIGKILL);
-	if (child->adopts_orphans) {
-		pthread_join(child->reaper, NULL);
+	close_pipes(command);
+	command_let_go(command);
+	if (command->witness)
+		kill(command->witness, SIGKILL);
+	if (command->adopts_orphans) {
+		pthread_join(command->reaper, NULL);
 		prctl(PR_SET_CHILD_SUBREAPER, 0UL);
 	}
-	if (child->witness)
-		TEMP_FAILURE_RETRY(waitpid(child->witness, NULL, 0));
-	TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, child->runs ? WNOHANG : 0));
-	sem_destroy(&child->may_reap);
-	file_close(&child->witness_input);
-	file_close(&child->descriptor);
-	child->pid = 0;
+	if (command->witness)
+		TEMP_FAILURE_RETRY(waitpid(command->witness, NULL, 0));
+	TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, command->runs ? WNOHANG : 0));
+	sem_destroy(&command->may_reap);
+	file_close(&command->witness_input);
+	file_close(&command->descriptor);
+	command->pid = 0;
 }

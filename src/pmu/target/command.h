@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 
-struct child {
+struct launched_command {
 	pid_t pid;      /* 0 if there is none. */
 	int release[2]; /* A pipe. Holding its read end too spares ptop a SIGPIPE. */
 	int failure;    /* Brings back why exec failed. */
@@ -26,18 +26,18 @@ struct child {
 };
 
 /* It gets the limits, signal mask and ignored signals that ptop itself started with. */
-bool command_prepare(struct child *child, char *const *arguments, const int streams[3],
+bool command_prepare(struct launched_command *command, char *const *arguments, const int streams[3],
 		     struct error *error);
-bool command_release(struct child *child, struct error *error);
+bool command_release(struct launched_command *command, struct error *error);
 
 /* Gives the status as a shell would. Until command_let_go, the child stays a zombie, so /proc still
  * has its totals. */
-bool command_has_exited(const struct child *child, int *status);
-void command_let_go(struct child *child);
+bool command_has_exited(const struct launched_command *command, int *status);
+void command_let_go(struct launched_command *command);
 
 /* The requests to stop that ptop's whole process group has had, as a set of SIGNAL_BIT. */
-uint64_t command_group_signals(const struct child *child);
+uint64_t command_group_signals(const struct launched_command *command);
 bool command_starts_ignoring(int signal_number);
 
 /* Sends no signal: see command_tree.h. */
-void command_end(struct child *child);
+void command_end(struct launched_command *command);

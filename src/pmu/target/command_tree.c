@@ -50,18 +50,19 @@ static void add_new_member(struct command_tree *tree, pid_t pid)
 	struct command_process member = {.pid = pid,
 					 .born_after_signal = tree->stopping,
 					 .parent_may_signal = tree->stopping};
-	if (pid == tree->child->witness || !refresh(&member))
+	if (pid == tree->command->witness || !refresh(&member))
 		return;
 	const struct command_process *parent = parent_of(tree, &member);
 	/* A daemon has left its parent and its session, and means to outlive both. */
-	member.left_alone = parent ? parent->left_alone
-				   : pid != tree->child->pid && member.status.session != getsid(0);
+	member.left_alone =
+		parent ? parent->left_alone
+		       : pid != tree->command->pid && member.status.session != getsid(0);
 	add_member(tree, member);
 }
 
 static void find_members(struct command_tree *tree)
 {
-	const struct child *child = tree->child;
+	const struct launched_command *command = tree->command;
 	const size_t known = tree->members.count;
 	tree->members.count = 0;
 	map_deinit(&tree->place_of_pid);
@@ -69,12 +70,12 @@ static void find_members(struct command_tree *tree)
 		if (refresh(&tree->members.items[index]))
 			add_member(tree, tree->members.items[index]);
 	int status;
-	if (!known && !command_has_exited(child, &status))
-		add_new_member(tree, child->pid);
+	if (!known && !command_has_exited(command, &status))
+		add_new_member(tree, command->pid);
 	CLEANUP(map_deinit) struct map roots = {0};
 	ARRAY_EACH(member, &tree->members)
 		*map_at(&roots, (uint64_t)member->pid) = true;
-	if (child->adopts_orphans)
+	if (command->adopts_orphans)
 		*map_at(&roots, (uint64_t)getpid()) = true;
 	pid_list found = procfs_descendants(&roots, &tree->unrelated);
 	ARRAY_EACH(pid, &found)
@@ -106,7 +107,7 @@ static bool ignores_ctrl_c(const struct command_tree *tree, const struct command
 	const struct task_status *status = &member->status;
 	return status->ignored_signals & SIGNAL_BIT(SIGINT) &&
 	       (status->ignored_signals | status->caught_signals) & SIGNAL_BIT(SIGQUIT) &&
-	       (member->pid != tree->child->pid || command_starts_ignoring(SIGINT));
+	       (member->pid != tree->command->pid || command_starts_ignoring(SIGINT));
 }
 
 /* Where ptop itself was started in the background, all inherit those two signals ignored. A job's
@@ -146,7 +147,7 @@ static void find_pipelines(struct command_tree *tree)
 
 static bool is_due(const struct command_tree *tree, struct command_process *member)
 {
-	if (member->pid == tree->child->pid)
+	if (member->pid == tree->command->pid)
 		return true;
 	const struct command_process *parent = parent_of(tree, member);
 	if ((parent && !(member->holds_up_shell && parent->signalled)) ||
@@ -185,7 +186,7 @@ void command_tree_stop(struct command_tree *tree)
 {
 	find_members(tree);
 	find_pipelines(tree);
-	const uint64_t sent = command_group_signals(tree->child);
+	const uint64_t sent = command_group_signals(tree->command);
 	ARRAY_EACH(member, &tree->members) {
 		const struct command_process *parent = parent_of(tree, member);
 		member->signalled = sent && member->status.group == getpgrp() &&

@@ -26,9 +26,9 @@ struct command_process {
 	uint64_t alone_ns; /* Since when no other process will end it, or 0. */
 };
 
-/* All zeroes but for `child` is a tree that has not been looked at yet. */
+/* All zeroes but for `command` is a tree that has not been looked at yet. */
 struct command_tree {
-	const struct child *child;
+	const struct launched_command *command;
 	ARRAY(struct command_process) members; /* The living, parents first. */
 	struct map place_of_pid;               /* In `members`, plus one. */
 	struct map unrelated;

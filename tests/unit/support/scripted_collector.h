@@ -18,7 +18,7 @@ static void collector_start(struct script script, const struct recorder_options 
 {
 	static struct recorder_options options;
 	static struct negotiation negotiation;
-	static const struct child NO_COMMAND;
+	static const struct launched_command NO_COMMAND;
 	const struct kernel *kernel = script_start(script);
 	struct error error;
 	options = *wanted;

@@ -323,9 +323,9 @@ START_TEST(an_old_kernel_loses_only_what_it_lacks)
 	ASSERT_HAS(outcome_with(old, &options),
 		   "cpu-clock EINVAL, cpu-clock EINVAL, cpu-clock EINVAL, "
 		   "cpu-clock; [Code page sizes are off");
-	options.code_page_size = WISH_ON;
+	options.code_page_size = TRISTATE_ON;
 	ASSERT_HAS(outcome_with(old, &options), "cannot report code page sizes");
-	options.code_page_size = WISH_DEFAULT;
+	options.code_page_size = TRISTATE_DEFAULT;
 	options.data_page_size = true;
 	ASSERT_HAS(outcome_with(old, &options), "cannot report data page sizes");
 	options.data_page_size = false;
