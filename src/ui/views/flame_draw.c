@@ -20,12 +20,13 @@ static unsigned box_style(const struct flame_result *result, uint32_t index)
 	if (result->boxes[index].changed)
 		return (change > 0 ? STYLE_BOX_GREW : STYLE_BOX_SHRANK) +
 		       (unsigned)lround(fabs(change) / result->largest_change * (STYLE_SHADES - 1));
-	if (!isnan(change) || index < result->tree.zoomed || node->function == NO_ID ||
-	    node->function < MARK_COUNT)
+	if (!isnan(change) || index < result->tree.zoomed || node->function == NO_ID)
 		return STYLE_BOX_GREY + shade;
-	if (node->object_kind == OBJECT_KERNEL)
-		return STYLE_BOX_KERNEL + shade;
-	return (node->object_kind == OBJECT_JIT ? STYLE_BOX_JIT : STYLE_BOX_USER) + shade;
+	static const unsigned STYLES[] = {[FRAME_COLOUR_MARK] = STYLE_BOX_GREY,
+					  [FRAME_COLOUR_USER] = STYLE_BOX_USER,
+					  [FRAME_COLOUR_KERNEL] = STYLE_BOX_KERNEL,
+					  [FRAME_COLOUR_RUNTIME] = STYLE_BOX_JIT};
+	return STYLES[frame_traits(node->object_kind)->colour] + shade;
 }
 
 /* A tag that says what the colour does, for those who cannot see that. */
@@ -36,10 +37,9 @@ static struct label box_note(const struct flame_result *result, uint32_t index)
 	struct label note = {""};
 	if (result->boxes[index].changed)
 		snprintf(note.text, sizeof note.text, " %+.0f", change);
-	else if (node->object_kind == OBJECT_KERNEL)
-		note = (struct label){" [k]"};
-	else if (node->object_kind == OBJECT_JIT)
-		note = (struct label){" [j]"};
+	else if (frame_traits(node->object_kind)->letter)
+		snprintf(note.text, sizeof note.text, " %s",
+			 frame_traits(node->object_kind)->letter);
 	else if (node->inlined)
 		note = (struct label){" [i]"};
 	return note;

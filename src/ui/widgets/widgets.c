@@ -88,16 +88,11 @@ void draw_aliases(struct area *line, int columns, const char *aliases, const cha
 
 unsigned style_of_object(enum object_kind kind)
 {
-	switch (kind) {
-	case OBJECT_KERNEL:
-		return STYLE_KERNEL;
-	case OBJECT_JIT:
-		return STYLE_JIT;
-	case OBJECT_NONE:
-		return STYLE_DIM;
-	default:
-		return STYLE_PLAIN;
-	}
+	static const unsigned STYLES[] = {[FRAME_COLOUR_MARK] = STYLE_DIM,
+					  [FRAME_COLOUR_USER] = STYLE_PLAIN,
+					  [FRAME_COLOUR_KERNEL] = STYLE_KERNEL,
+					  [FRAME_COLOUR_RUNTIME] = STYLE_JIT};
+	return STYLES[frame_traits(kind)->colour];
 }
 
 void draw_rule(struct area *area, const char *title)
