@@ -14,12 +14,19 @@ void *libc_malloc(size_t size) __asm__("__libc_malloc");
 void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void *libc_realloc(void *block, size_t size) __asm__("__libc_realloc");
 
-/* A stack that cannot grow is a crash with no message, and libdw puts large arrays there. So it
- * grows at the start. The kernel makes the access, which then only fails if the limit is lower. */
+__attribute__((noinline)) static void touch_stack(void)
+{
+	volatile char room[STACK_BYTES];
+	room[0] = 0;
+	(void)room[0];
+}
+
+/* A stack that cannot grow is a crash with no message, and libdw puts large arrays there. */
 __attribute__((constructor)) static void grow_stack(void)
 {
-	getrlimit(RLIMIT_STACK,
-		  (struct rlimit *)((uintptr_t)__builtin_frame_address(0) - STACK_BYTES));
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur >= 2 * STACK_BYTES)
+		touch_stack();
 }
 
 static void *check(void *block, size_t count, size_t size)

@@ -2,6 +2,7 @@ sources += files(
   'backings.c',
   'chain.c',
   'history.c',
+  'ingest.c',
   'late_names.c',
   'numbering.c',
   'profile.c',

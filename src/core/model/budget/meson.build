@@ -1,7 +1,6 @@
 sources += files(
   'code_sweep.c',
   'compact.c',
-  'pool.c',
   'pool_code.c',
   'pool_names.c',
   'pool_places.c',

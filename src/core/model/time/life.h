@@ -1,8 +1,8 @@
 /* One thread's life: how long it has run, waited for a CPU and been blocked, over time. */
 #pragma once
 
-#include "core/model/budget/pool.h"
 #include "core/model/history.h"
+#include "core/model/time/pool.h"
 
 /* The values of a thread's track. Time in a state that is not known adds to none of them. */
 enum {

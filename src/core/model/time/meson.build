@@ -2,6 +2,7 @@ sources += files(
   'digest.c',
   'ledger.c',
   'life.c',
+  'pool.c',
   'schedule.c',
   'track.c',
 )

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/model/budget/pool.h"
+#include "core/model/time/pool.h"
 #include "core/query/stacks/hottest.h"
 #include "core/query/time/thread_ids.h"
 

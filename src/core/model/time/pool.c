@@ -1,4 +1,4 @@
-#include "core/model/budget/pool.h"
+#include "core/model/time/pool.h"
 
 #define SHORTEST_STEP_NS (100 * NS_PER_MS)
 
