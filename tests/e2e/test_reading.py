@@ -1,18 +1,22 @@
 """Recordings as other tools write them, and as people pass them on."""
 
+import bz2
 import csv
 import gzip
 import json
 import lzma
+import os
 import random
 import re
 import resource
 import subprocess
+import zlib
 
 import pytest
 
 import harness
 import perfdata
+import screen
 from harness import function, ptop, report
 
 
@@ -50,6 +54,9 @@ def zstd(data):
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
 
+WRAPS = [gzip.compress, lzma.compress, zstd, lambda data: bz2.compress(data, 1)]
+
+
 @pytest.mark.parametrize("row", manifest())
 def test_public_recording(row):
     path = harness.RECORDINGS / row["file"]
@@ -61,7 +68,7 @@ def test_public_recording(row):
     assert piped(path.read_bytes()) == profile
 
 
-@pytest.mark.parametrize("wrap", [gzip.compress, lzma.compress, zstd])
+@pytest.mark.parametrize("wrap", WRAPS)
 def test_compression_around_a_file_changes_nothing(read, wrap):
     data = perfdata.file(perfdata.plain())
     expected = read(data)
@@ -70,12 +77,46 @@ def test_compression_around_a_file_changes_nothing(read, wrap):
     assert piped(wrap(data[:1000]) + wrap(data[1000:])) == expected
 
 
-@pytest.mark.parametrize("wrap", [gzip.compress, lzma.compress, zstd])
+@pytest.mark.parametrize("wrap", WRAPS)
 def test_cut_compression_keeps_its_start(read, wrap):
     packed = wrap(perfdata.file(perfdata.plain(20000)))
     profile = read(packed[: len(packed) // 2])
     assert 0 < profile["totals"]["samples"] < 20000
     assert "data is cut short" in warnings(profile)
+
+
+@pytest.mark.parametrize("wrap", WRAPS)
+def test_damaged_compression_is_never_silent(tmp_path, wrap):
+    generator = random.Random(2)
+    text = "".join(f"t;main;f{generator.getrandbits(20)} 1\n" for _ in range(60000))
+    packed = bytearray(wrap(text.encode()))
+    packed[len(packed) * 3 // 4] ^= 4
+    (tmp_path / "input").write_bytes(packed)
+    result = ptop("report", "--format", "json", "-i", tmp_path / "input", status=None)
+    # A sum is checked only after its block, whose garbled lines may be refused before that.
+    assert result.returncode == 1 or "data is damaged" in warnings(json.loads(result.stdout))
+
+
+@pytest.mark.parametrize("wrap", [gzip.compress, lzma.compress])
+def test_padding_between_compressed_parts_hides_nothing(read, wrap):
+    assert read(2 * (wrap(b"t;main 5\n") + bytes(8)))["totals"]["samples"] == 10
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("wrap", WRAPS)
+def test_a_compressed_pipe_that_stalls_does_not_hold_up_the_screens(tmp_path, wrap):
+    os.mkfifo(tmp_path / "pipe")
+    pipe = os.open(tmp_path / "pipe", os.O_RDWR)
+    with screen.terminal() as terminal, open(pipe, "wb") as writer:
+        terminal.start("-i", tmp_path / "pipe")
+        records = perfdata.plain(20000)
+        records[100:100] = perfdata.ROUND, perfdata.ROUND
+        writer.write(wrap(perfdata.stream(records)))
+        writer.flush()
+        terminal.wait_for("program", " quit")
+        terminal.press("2")
+        terminal.wait_for("[2 Flame]")
+        terminal.quit()
 
 
 @pytest.mark.parametrize("build", [perfdata.file, perfdata.stream])
@@ -272,6 +313,14 @@ def test_a_bad_folded_line_is_named(read):
 
 
 GOOD = perfdata.file(perfdata.plain())
+
+
+def xz_with_dictionary(code):
+    """Code 36 asks for 1 GiB."""
+    header = bytes([2, 0, 0x21, 1, code, 0, 0, 0])
+    return lzma.compress(b"")[:12] + header + zlib.crc32(header).to_bytes(4, "little") + bytes(64)
+
+
 REFUSED = {
     "empty": b"",
     "byte order": b"2ELIFREP" + bytes(200),
@@ -284,6 +333,8 @@ REFUSED = {
     "the limit is 4096": GOOD[:32] + perfdata.words(2**60) + GOOD[40:],
     "before it describes an event": b"PERFILE2" + perfdata.words(16),
     "gzip data is damaged": b"\x1f\x8b" + bytes(100),
+    "compressed data is cut short": lzma.compress(GOOD)[:60],
+    "needs over 256 MiB": xz_with_dictionary(36),
 }
 
 

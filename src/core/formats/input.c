@@ -11,6 +11,7 @@
 
 #include "core/base/file.h"
 #include "core/base/units.h"
+#include "core/formats/unpack.h"
 
 #define READ_BYTES (128 * KIB)
 /* Mapped pages are given back in steps of this size, one step behind. A multiple of any page. */
@@ -32,16 +33,19 @@ static bool read_some(struct input *input, struct buffer *out)
 {
 	ARRAY_RESERVE(out, out->count + READ_BYTES);
 	for (;;) {
-		struct pollfd wanted = {.fd = input->descriptor, .events = POLLIN};
-		const int ready = poll(&wanted, 1, input->waits ? -1 : 0);
-		if (ready == 0)
+		struct pollfd wanted[] = {{input->descriptor, POLLIN, 0},
+					  {input->interrupt_descriptor, 0, 0}};
+		/* A compressed file comes through a pipe too, but nothing can hold it up. */
+		const int ready =
+			poll(wanted, COUNT_OF(wanted), input->waits || input->file_size ? -1 : 0);
+		input->ended = wanted[1].revents;
+		if (ready == 0 || input->ended)
 			return false;
 		const ssize_t size =
 			ready < 0 ? -1
 				  : read(input->descriptor, out->items + out->count, READ_BYTES);
 		if (size > 0) {
 			out->count += (size_t)size;
-			input->read_bytes += (size_t)size;
 			return true;
 		}
 		/* Only Ctrl-C interrupts a wait, and it should end it. */
@@ -49,28 +53,11 @@ static bool read_some(struct input *input, struct buffer *out)
 			continue;
 		if (size < 0)
 			input->problem = memory_format("Reading failed: %s.", strerror(errno));
+		else if (input->unpacker)
+			input->problem = unpacker_take_problem(input->unpacker);
 		input->ended = true;
 		return false;
 	}
-}
-
-static bool unpack_some(struct input *input)
-{
-	const char *codec = unpacker_name(input->unpacker);
-	const size_t before = input->window.count;
-	if (!unpacker_step(input->unpacker, &input->packed_left, &input->window)) {
-		input->problem = memory_format("The %s data is damaged.", codec);
-		input->ended = true;
-		return false;
-	}
-	if (input->window.count > before || input->packed_left.left)
-		return true;
-	input->packed.count = 0;
-	const bool more = read_some(input, &input->packed);
-	input->packed_left = cursor_over(input->packed.items, input->packed.count);
-	if (input->ended && !input->problem && !unpacker_is_whole(input->unpacker))
-		input->problem = memory_format("The %s data is cut short.", codec);
-	return more;
 }
 
 static struct cursor from_position(const struct input *input, const uint8_t *bytes, uint64_t start,
@@ -94,7 +81,7 @@ struct cursor input_peek(struct input *input, size_t size)
 			memmove(window->items, ready.next, ready.left);
 		input->window_position += window->count - ready.left;
 		window->count = ready.left;
-		more = input->unpacker ? unpack_some(input) : read_some(input, window);
+		more = read_some(input, window);
 	}
 }
 
@@ -135,7 +122,7 @@ void input_revisit(struct input *input, const void *bytes, size_t size)
 bool input_open(struct input *input, const char *path, struct error *error)
 {
 	const bool standard = strcmp(path, "-") == 0;
-	*input = (struct input){.waits = true};
+	*input = (struct input){.interrupt_descriptor = -1, .waits = true};
 	input->name = memory_copy_text(standard ? "standard input" : path);
 	input->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
 				     : open(path, O_RDONLY | O_CLOEXEC);
@@ -164,15 +151,10 @@ bool input_open(struct input *input, const char *path, struct error *error)
 	const bool plain = S_ISREG(status.st_mode) && lseek(input->descriptor, 0, SEEK_CUR) == 0;
 	input->file_size = plain ? (uint64_t)status.st_size : 0;
 
-	input->unpacker = unpacker_for(input_peek(input, UNPACK_MAGIC_BYTES));
-	if (input->unpacker) {
-		input->packed = input->window;
-		input->packed_left = cursor_over(input->packed.items, input->packed.count);
-		input->window = (struct buffer){0};
-		input->ended = input->problem;
-	} else if (input->file_size) {
+	if (!unpacker_start(input, error))
+		return false;
+	if (input->file_size && !input->unpacker)
 		map_file(input, input->descriptor, input->file_size);
-	}
 	return true;
 }
 
@@ -183,7 +165,6 @@ void input_deinit(struct input *input)
 	file_close(&input->descriptor);
 	unpacker_free(input->unpacker);
 	buffer_deinit(&input->window);
-	buffer_deinit(&input->packed);
 	free(input->name);
 	free(input->problem);
 }
@@ -228,7 +209,9 @@ bool input_spool(struct input *input, uint64_t expected_size, uint64_t size_limi
 
 double input_progress(const struct input *input)
 {
-	const uint64_t done = input->mapped ? input->position : input->read_bytes;
+	const uint64_t done = input->unpacker && !input->mapped
+				      ? unpacker_read_bytes(input->unpacker)
+				      : input->position;
 	return input->file_size ? (double)MIN(done, input->file_size) / (double)input->file_size
 				: NAN;
 }

@@ -2,25 +2,26 @@
  * read; anything else passes through a window. */
 #pragma once
 
-#include "core/formats/unpack.h"
+#include "core/base/buffer.h"
+#include "core/base/cursor.h"
+
+struct unpacker;
 
 struct input {
 	char *name; /* For messages. */
 	int descriptor;
-	bool waits;        /* Peeks block, as they do until this is cleared. */
-	bool ended;        /* There is no more than a peek shows. */
-	char *problem;     /* Why it ended early, as a sentence; or NULL. */
-	uint64_t position; /* Of the next byte. */
+	int interrupt_descriptor; /* An error on it ends the input. -1 for none. */
+	bool waits;               /* Peeks block, as they do until this is cleared. */
+	bool ended;               /* There is no more than a peek shows. */
+	char *problem;            /* Why it ended early, as a sentence; or NULL. */
+	uint64_t position;        /* Of the next byte. */
 	uint8_t *mapped;
-	uint64_t file_size; /* 0 for a pipe. */
+	uint64_t file_size; /* As stored, so perhaps compressed. 0 for a pipe. */
 	uint64_t released;  /* Mapped pages before this were given back. */
 	uint64_t revisited; /* Bytes of those that were used again since. */
-	uint64_t read_bytes;
 	struct buffer window;
 	uint64_t window_position;
-	struct unpacker *unpacker;
-	struct buffer packed;
-	struct cursor packed_left;
+	struct unpacker *unpacker; /* What writes to `descriptor`, or NULL. */
 };
 
 /* "-" is standard input. Waits for the first bytes. Call input_deinit even if it fails. */

@@ -1,4 +1,9 @@
-libraries += [dependency('libzstd'), dependency('liblzma'), dependency('zlib')]
+libraries += [
+  dependency('libarchive'),
+  dependency('liblzma'),
+  dependency('libzstd'),
+  dependency('zlib'),
+]
 
 sources += files(
   'input.c',

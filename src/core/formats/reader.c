@@ -25,7 +25,7 @@ static const struct {
 	 "an ELF program, not a recording. To profile it, run `ptop -- PROGRAM`"},
 	{SIGN(0, "PK\3\4"), "a zip archive. Unpack it and name the recording inside"},
 	{SIGN(257, "ustar"), "a tar archive. Unpack it and name the recording inside"},
-	{SIGN(0, "BZh"), "compressed with bzip2. Pipe it in: `bzcat FILE | ptop -i -`"},
+	{SIGN(0, "BZh"), "compressed twice, or with damaged bzip2. Try `bzcat FILE | ptop -i -`"},
 	{SIGN(0, "\4\"M\30"), "compressed with lz4. Pipe it in: `lz4cat FILE | ptop -i -`"},
 	{SIGN(0, "\37\213"), "compressed twice. Unpack it once"},
 	{SIGN(0, "\377\376"),

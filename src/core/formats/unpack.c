@@ -1,157 +1,209 @@
 #include "core/formats/unpack.h"
 
 #define ZLIB_CONST
+#include <archive.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <lzma.h>
+#include <stdatomic.h>
+#include <unistd.h>
 #include <zlib.h>
-#include <zstd.h>
 
+#include "core/base/file.h"
+#include "core/base/thread.h"
 #include "core/base/units.h"
 
-#define STEP_BYTES (128 * KIB)
+#define STEP_BYTES (64 * KIB)
 #define XZ_MEMORY_BYTES (256 * MIB)
-
-/* One call of a library. It counts both sizes down. */
-struct inflation {
-	const uint8_t *in;
-	size_t in_left;
-	uint8_t *out;
-	size_t out_left;
-};
-
-enum step_result {
-	STEP_MORE,
-	STEP_STREAM_END,
-	STEP_DAMAGED
-};
-
-struct codec {
-	const char *name;
-	const char *magic;
-	size_t magic_size;
-	enum step_result (*step)(struct unpacker *unpacker, struct inflation *step);
-};
+#define GZIP_MAGIC "\x1f\x8b"
 
 struct unpacker {
-	const struct codec *codec;
-	bool in_stream;
-	z_stream gzip;
-	lzma_stream xz;
-	ZSTD_DStream *zstd;
+	struct input packed;
+	size_t given_bytes;      /* Of those at its position. */
+	bool ran_out;            /* More were asked for than it has. */
+	struct archive *archive; /* NULL for gzip. */
+	bool refused;
+	int pipe_end; /* -1 until the input is known to be compressed. */
+	pthread_t thread;
+	bool started;
+	atomic_uint_fast64_t read_bytes;
+	char *_Atomic problem;
 };
 
-static enum step_result step_gzip(struct unpacker *unpacker, struct inflation *step)
+/* Until the input is known to be compressed, it stays at its start. */
+static struct cursor next_packed(struct unpacker *self)
 {
-	z_stream *stream = &unpacker->gzip;
-	const int gzip_window = MAX_WBITS + 16;
-	if (!unpacker->in_stream &&
-	    (stream->state ? inflateReset(stream) : inflateInit2(stream, gzip_window)) != Z_OK)
-		return STEP_DAMAGED;
-	stream->next_in = step->in;
-	stream->avail_in = (uInt)step->in_left;
-	stream->next_out = step->out;
-	stream->avail_out = (uInt)step->out_left;
-	const int result = inflate(stream, Z_NO_FLUSH);
-	step->in_left = stream->avail_in;
-	step->out_left = stream->avail_out;
-	if (result == Z_STREAM_END)
-		return STEP_STREAM_END;
-	return result == Z_OK || result == Z_BUF_ERROR ? STEP_MORE : STEP_DAMAGED;
-}
-
-static enum step_result step_xz(struct unpacker *unpacker, struct inflation *step)
-{
-	lzma_stream *stream = &unpacker->xz;
-	if (!unpacker->in_stream && lzma_stream_decoder(stream, XZ_MEMORY_BYTES, 0) != LZMA_OK)
-		return STEP_DAMAGED;
-	stream->next_in = step->in;
-	stream->avail_in = step->in_left;
-	stream->next_out = step->out;
-	stream->avail_out = step->out_left;
-	const lzma_ret result = lzma_code(stream, LZMA_RUN);
-	step->in_left = stream->avail_in;
-	step->out_left = stream->avail_out;
-	if (result == LZMA_STREAM_END)
-		return STEP_STREAM_END;
-	return result == LZMA_OK || result == LZMA_BUF_ERROR ? STEP_MORE : STEP_DAMAGED;
-}
-
-static enum step_result step_zstd(struct unpacker *unpacker, struct inflation *step)
-{
-	if (!unpacker->zstd)
-		unpacker->zstd = memory_insist(ZSTD_createDStream());
-	ZSTD_inBuffer in = {.src = step->in, .size = step->in_left};
-	ZSTD_outBuffer out = {.dst = step->out, .size = step->out_left};
-	const size_t result = ZSTD_decompressStream(unpacker->zstd, &out, &in);
-	step->in_left -= in.pos;
-	step->out_left -= out.pos;
-	if (ZSTD_isError(result)) {
-		memory_check_errno();
-		return STEP_DAMAGED;
+	if (self->pipe_end >= 0) {
+		input_skip(&self->packed, self->given_bytes);
+		self->given_bytes = 0;
 	}
-	return result ? STEP_MORE : STEP_STREAM_END;
+	struct cursor bytes = input_peek(&self->packed, self->given_bytes + 1);
+	cursor_take(&bytes, self->given_bytes);
+	self->given_bytes += bytes.left;
+	self->read_bytes += bytes.left;
+	self->ran_out |= !bytes.left;
+	return bytes;
 }
 
-static const struct codec CODECS[] = {
-	{"zstd", "\x28\xb5\x2f\xfd", 4, step_zstd},
-	{"zstd", "\x50\x2a\x4d\x18", 4, step_zstd}, /* pzstd starts with a frame to skip. */
-	{"gzip", "\x1f\x8b", 2, step_gzip},
-	{"xz", "\xfd\x37\x7a\x58\x5a\x00", 6, step_xz},
-};
-
-static struct unpacker *unpacker_new(const struct codec *codec)
+static la_ssize_t give_packed(struct archive *archive, void *unpacker, const void **start)
 {
-	struct unpacker *unpacker = NEW(struct unpacker);
-	unpacker->codec = codec;
-	return unpacker;
+	(void)archive;
+	const struct cursor bytes = next_packed(unpacker);
+	*start = bytes.next;
+	return (la_ssize_t)bytes.left;
 }
 
-struct unpacker *unpacker_for(struct cursor start)
+/* libarchive checks no CRC in gzip, and stops in silence at padding between two members. Either
+ * would give a wrong profile with no warning, so zlib does this one. */
+static bool unpack_gzip(struct unpacker *self, uint8_t *plain)
 {
-	for (const struct codec *codec = CODECS; codec < CODECS + COUNT_OF(CODECS); codec++)
-		if (start.left >= codec->magic_size &&
-		    memcmp(start.next, codec->magic, codec->magic_size) == 0)
-			return unpacker_new(codec);
+	z_stream stream = {0};
+	if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK)
+		memory_exhausted();
+	int result = Z_STREAM_END;
+	for (bool more = true; more;) {
+		if (!stream.avail_in && (result == Z_STREAM_END || stream.avail_out)) {
+			const struct cursor bytes = next_packed(self);
+			stream.next_in = bytes.next;
+			stream.avail_in = (uInt)bytes.left;
+			more = bytes.left;
+		} else if (result == Z_STREAM_END && !*stream.next_in) {
+			stream.next_in++;
+			stream.avail_in--;
+		} else {
+			if (result == Z_STREAM_END)
+				inflateReset(&stream);
+			stream.next_out = plain;
+			stream.avail_out = STEP_BYTES;
+			result = inflate(&stream, Z_NO_FLUSH);
+			more = file_write_all(self->pipe_end, plain,
+					      STEP_BYTES - stream.avail_out) &&
+			       (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR);
+		}
+	}
+	inflateEnd(&stream);
+	return result == Z_STREAM_END;
+}
+
+static bool unpack_archive(struct unpacker *self, uint8_t *plain)
+{
+	la_ssize_t size = -1;
+	while (!self->refused && (size = archive_read_data(self->archive, plain, STEP_BYTES)) > 0 &&
+	       file_write_all(self->pipe_end, plain, (size_t)size))
+		continue;
+	if (size < 0 && archive_errno(self->archive) == ENOMEM)
+		memory_exhausted();
+	return !size;
+}
+
+static void *unpack(void *unpacker)
+{
+	struct unpacker *self = unpacker;
+	AUTO_FREE uint8_t *plain = memory_resize(NULL, STEP_BYTES, 1);
+	const bool whole = self->archive ? unpack_archive(self, plain) : unpack_gzip(self, plain);
+	const char *name = !self->archive  ? "gzip"
+			   : self->refused ? "compressed"
+					   : archive_filter_name(self->archive, 0);
+	if (self->packed.problem)
+		self->problem = memory_copy_text(self->packed.problem);
+	else if (!whole)
+		self->problem = memory_format("The %s data is %s.", name,
+					      self->ran_out ? "cut short" : "damaged");
+	file_close(&self->pipe_end);
 	return NULL;
 }
 
-struct unpacker *unpacker_for_zstd(void)
+/* libarchive sets no limit on the dictionary that an xz file may ask for. */
+static bool asks_too_much(struct cursor start)
 {
-	return unpacker_new(&CODECS[0]);
+	lzma_stream stream = LZMA_STREAM_INIT;
+	stream.next_in = start.next;
+	stream.avail_in = start.left;
+	const bool refused = lzma_stream_decoder(&stream, XZ_MEMORY_BYTES, 0) == LZMA_OK &&
+			     lzma_code(&stream, LZMA_RUN) == LZMA_MEMLIMIT_ERROR;
+	lzma_end(&stream);
+	return refused;
 }
 
-void unpacker_free(struct unpacker *unpacker)
+/* Returns whether the input is compressed. */
+static bool open_archive(struct unpacker *self)
 {
-	if (!unpacker)
-		return;
-	if (unpacker->gzip.state)
-		inflateEnd(&unpacker->gzip);
-	lzma_end(&unpacker->xz);
-	ZSTD_freeDStream(unpacker->zstd);
-	free(unpacker);
+	int (*const filters[])(struct archive *) = {archive_read_support_filter_xz,
+						    archive_read_support_filter_zstd,
+						    archive_read_support_filter_bzip2};
+	self->archive = memory_insist(archive_read_new());
+	for (size_t index = 0; index < COUNT_OF(filters); index++) {
+		/* A filter that is not built in gives a warning, and would run a program. */
+		struct archive *trial = memory_insist(archive_read_new());
+		if (filters[index](trial) == ARCHIVE_OK)
+			filters[index](self->archive);
+		archive_read_free(trial);
+	}
+	archive_read_support_format_raw(self->archive);
+	archive_read_support_format_empty(self->archive);
+	self->refused =
+		archive_read_open(self->archive, self, NULL, give_packed, NULL) != ARCHIVE_OK;
+	if (!self->refused && archive_filter_code(self->archive, 0) == ARCHIVE_FILTER_NONE)
+		return false;
+	struct archive_entry *entry;
+	self->refused =
+		self->refused || archive_read_next_header(self->archive, &entry) == ARCHIVE_FATAL;
+	return true;
 }
 
-bool unpacker_step(struct unpacker *unpacker, struct cursor *packed, struct buffer *out)
+bool unpacker_start(struct input *input, struct error *error)
 {
-	/* Streams may follow one another, with zeroes between them. */
-	while (!unpacker->in_stream && packed->left && !*packed->next)
-		cursor_u8(packed);
-	if (!unpacker->in_stream && !packed->left)
+	const struct cursor start = input_peek(input, strlen(GZIP_MAGIC));
+	const bool is_gzip = start.left >= strlen(GZIP_MAGIC) &&
+			     !memcmp(start.next, GZIP_MAGIC, strlen(GZIP_MAGIC));
+	if (asks_too_much(start))
+		return error_set(error,
+				 "%s needs over %s of memory to unpack. Pipe it in: `xzcat FILE | "
+				 "ptop -i -`.",
+				 input->name, units_bytes(XZ_MEMORY_BYTES).text);
+	struct unpacker *self = NEW(struct unpacker);
+	self->packed = *input;
+	self->pipe_end = -1;
+	if (!is_gzip && !open_archive(self)) {
+		*input = self->packed;
+		archive_read_free(self->archive);
+		free(self);
 		return true;
-	ARRAY_RESERVE(out, out->count + STEP_BYTES);
-	struct inflation step = {packed->next, packed->left, out->items + out->count, STEP_BYTES};
-	const enum step_result result = unpacker->codec->step(unpacker, &step);
-	cursor_take(packed, packed->left - step.in_left);
-	out->count += STEP_BYTES - step.out_left;
-	unpacker->in_stream = result != STEP_STREAM_END;
-	return result != STEP_DAMAGED;
+	}
+	int ends[2] = {-1, -1};
+	const bool piped = pipe2(ends, O_CLOEXEC) == 0;
+	*input = (struct input){.name = memory_copy_text(input->name),
+				.descriptor = ends[0],
+				.interrupt_descriptor = -1,
+				.waits = true,
+				.file_size = input->file_size,
+				.unpacker = self};
+	self->packed.interrupt_descriptor = self->pipe_end = ends[1];
+	if (!piped)
+		return error_set(error, "cannot unpack %s: %s.", input->name, strerror(errno));
+	self->started = thread_start(&self->thread, "ptop-unpack", unpack, self, error);
+	return self->started;
 }
 
-bool unpacker_is_whole(const struct unpacker *unpacker)
+void unpacker_free(struct unpacker *self)
 {
-	return !unpacker->in_stream;
+	if (!self)
+		return;
+	if (self->started)
+		pthread_join(self->thread, NULL);
+	file_close(&self->pipe_end);
+	archive_read_free(self->archive);
+	input_deinit(&self->packed);
+	free(self->problem);
+	free(self);
 }
 
-const char *unpacker_name(const struct unpacker *unpacker)
+char *unpacker_take_problem(struct unpacker *self)
 {
-	return unpacker->codec->name;
+	return atomic_exchange(&self->problem, NULL);
+}
+
+uint64_t unpacker_read_bytes(const struct unpacker *self)
+{
+	return self->read_bytes;
 }

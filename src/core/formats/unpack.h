@@ -1,24 +1,17 @@
-/* gzip, xz and zstd behind one streaming call. */
+/* Reads an input that is inside gzip, xz, zstd or bzip2. libarchive can only wait for its bytes, so
+ * a thread unpacks into a pipe, which can then be read without waiting like any other. */
 #pragma once
 
-#include "core/base/buffer.h"
-#include "core/base/cursor.h"
+#include "core/formats/input.h"
 
-struct unpacker;
+/* If the input is compressed, starts the thread, and turns `input` into what comes out of it. */
+bool unpacker_start(struct input *input, struct error *error);
 
-enum {
-	UNPACK_MAGIC_BYTES = 6
-};
-
-/* NULL unless the bytes start like one of the three formats. */
-struct unpacker *unpacker_for(struct cursor start);
-struct unpacker *unpacker_for_zstd(void);
+/* Call it once the pipe has been closed at this end. */
 void unpacker_free(struct unpacker *unpacker);
 
-/* Takes from `packed` and appends a bounded amount to `out`. It needs more input once it has taken
- * all and appended nothing. False if the data is damaged. */
-bool unpacker_step(struct unpacker *unpacker, struct cursor *packed, struct buffer *out);
+/* Once the pipe has ended: why that was early, as a sentence for the caller to free; or NULL. */
+char *unpacker_take_problem(struct unpacker *unpacker);
 
-/* The input so far ends where a compressed stream does. */
-bool unpacker_is_whole(const struct unpacker *unpacker);
-const char *unpacker_name(const struct unpacker *unpacker);
+/* How much of the compressed input it has read. */
+uint64_t unpacker_read_bytes(const struct unpacker *unpacker);

@@ -8,12 +8,13 @@
 /* What perf prints as it ends, which `2>&1` puts into the stream. */
 static const char CONSOLE_TEXT[] = "[ perf r";
 enum {
-	CONSOLE_LINE_BYTES = 256
+	CONSOLE_LINE_BYTES = 256,
+	UNPACK_STEP_BYTES = 128 << 10,
 };
 
 void scanner_deinit(struct scanner *scanner)
 {
-	unpacker_free(scanner->unpacker);
+	ZSTD_freeDStream(scanner->decompressor);
 	buffer_deinit(&scanner->packed);
 	buffer_deinit(&scanner->unpacked);
 	buffer_deinit(&scanner->aligned);
@@ -51,6 +52,27 @@ static enum source_result end_scan(struct scanner *scanner, enum scan_end end)
 	return SOURCE_END;
 }
 
+/* False if the data is damaged. */
+static bool unpack_some(struct scanner *scanner)
+{
+	struct buffer *unpacked = &scanner->unpacked;
+	const uint8_t *packed = scanner->packed.items;
+	/* A record is padded with zeroes, which matters only where a frame has ended. */
+	while (!scanner->in_frame && scanner->packed_used < scanner->packed.count &&
+	       !packed[scanner->packed_used])
+		scanner->packed_used++;
+	if (!scanner->in_frame && scanner->packed_used == scanner->packed.count)
+		return true;
+	ARRAY_RESERVE(unpacked, unpacked->count + UNPACK_STEP_BYTES);
+	ZSTD_inBuffer in = {packed, scanner->packed.count, scanner->packed_used};
+	ZSTD_outBuffer out = {unpacked->items + unpacked->count, UNPACK_STEP_BYTES, 0};
+	const size_t result = ZSTD_decompressStream(scanner->decompressor, &out, &in);
+	scanner->packed_used = in.pos;
+	scanner->in_frame = result != 0;
+	unpacked->count += out.pos;
+	return !ZSTD_isError(result) || memory_check_errno();
+}
+
 /* SOURCE_IDLE means that the next compressed record is needed. */
 static enum source_result scan_unpacked(struct scanner *scanner, struct raw_record *raw)
 {
@@ -73,11 +95,9 @@ static enum source_result scan_unpacked(struct scanner *scanner, struct raw_reco
 			memmove(unpacked->items, ready.next, ready.left);
 		scanner->unpacked_used -= used;
 		unpacked->count = ready.left;
-		const bool sound =
-			unpacker_step(scanner->unpacker, &scanner->packed_left, unpacked);
-		if (!sound)
+		if (!unpack_some(scanner))
 			return end_scan(scanner, SCAN_DAMAGED);
-		if (unpacked->count == ready.left && !scanner->packed_left.left)
+		if (unpacked->count == ready.left && scanner->packed_used == scanner->packed.count)
 			return SOURCE_IDLE;
 	}
 }
@@ -125,8 +145,9 @@ static enum source_result enter_block(struct scanner *scanner)
 	if (result == SOURCE_END)
 		return end_scan(scanner, blocks->cut ? SCAN_CUT_SHORT : SCAN_WHOLE);
 	if (result == SOURCE_RECORD && blocks->resumed) {
-		unpacker_free(scanner->unpacker);
-		scanner->unpacker = NULL;
+		ZSTD_freeDStream(scanner->decompressor);
+		scanner->decompressor = NULL;
+		scanner->in_frame = false;
 		scanner->unpacked.count = scanner->unpacked_used = 0;
 	}
 	return result;
@@ -182,11 +203,10 @@ static void start_unpacking(struct scanner *scanner, const struct raw_record *ra
 	struct cursor body = raw_body(raw);
 	if (raw->header.type == FILE_RECORD_COMPRESSED2)
 		body = cursor_part(&body, cursor_u64(&body));
-	if (!scanner->unpacker)
-		scanner->unpacker = unpacker_for_zstd();
-	scanner->packed.count = 0;
+	if (!scanner->decompressor)
+		scanner->decompressor = memory_insist(ZSTD_createDStream());
+	scanner->packed.count = scanner->packed_used = 0;
 	buffer_append(&scanner->packed, body.next, body.left);
-	scanner->packed_left = cursor_over(scanner->packed.items, scanner->packed.count);
 	scanner->unpacking = true;
 }
 

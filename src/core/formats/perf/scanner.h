@@ -2,6 +2,8 @@
  * that follow some. */
 #pragma once
 
+#include <zstd.h>
+
 #include "core/formats/ptop/blocks.h"
 
 struct raw_record {
@@ -22,10 +24,11 @@ struct scanner {
 	struct blocks blocks;
 	uint64_t end_position; /* UNKNOWN to read until the input ends. */
 	enum scan_end end;     /* Set with SOURCE_END. */
-	bool unpacking;
-	struct unpacker *unpacker;
+	bool unpacking;        /* A compressed record is in hand. */
+	bool in_frame;
+	ZSTD_DStream *decompressor;
 	struct buffer packed;
-	struct cursor packed_left;
+	size_t packed_used;
 	struct buffer unpacked;
 	uint64_t unpacked_used; /* Past the count while a payload is skipped. */
 	struct buffer aligned;
