@@ -92,6 +92,7 @@ static bool wait_for_events(struct loop *loop)
 	watch(loop, ui_status(ui)->quit ? -1 : terminal_key_descriptor(loop->terminal));
 	watch(loop, terminal_signal_descriptor(loop->terminal));
 	watch(loop, loop->worker ? worker_descriptor(loop->worker) : -1);
+	watch(loop, ui_save_descriptor(ui));
 	for (size_t view = 0; ui_views(ui)(view); view++)
 		watch(loop, ui_descriptor(ui, view));
 	struct pollfd *watched = loop->watched.items;

@@ -48,7 +48,8 @@ struct ui *ui_new(const struct ui_options *options)
 	ui->saving = (struct saving){.save = options->save,
 				     .context = options->context,
 				     .prompt = &ui->prompt,
-				     .message = &ui->message};
+				     .message = &ui->message,
+				     .waits = !options->worker};
 	ui->jobs = (struct jobs){.worker = options->worker,
 				 .queries = options->queries,
 				 .first_event = options->first_event,
@@ -57,7 +58,6 @@ struct ui *ui_new(const struct ui_options *options)
 				 .options = &ui->focus.options,
 				 .status = &ui->status,
 				 .message = &ui->message,
-				 .saving = &ui->saving,
 				 .tick_due = true};
 
 	focus_init(&ui->focus, &ui->status, &ui->message);
@@ -389,6 +389,7 @@ bool ui_step(struct ui *ui)
 		if (!jobs_start(&ui->jobs, ui_body(ui), ui_focus_depth(ui)))
 			break;
 	}
+	changed |= saving_step(&ui->saving);
 	ui->status.outdated = top_slot(ui)->made_at < top_slot(ui)->refresh_at;
 	return changed;
 }
@@ -397,6 +398,11 @@ int ui_descriptor(const struct ui *ui, size_t view)
 {
 	const struct view_slot *slot = &ui->stack.slots.items[view];
 	return slot->view->descriptor ? slot->view->descriptor(slot->state) : -1;
+}
+
+int ui_save_descriptor(const struct ui *ui)
+{
+	return ui->saving.running_path ? ui->saving.done_signal : -1;
 }
 
 bool ui_receive(struct ui *ui)

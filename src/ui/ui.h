@@ -26,7 +26,8 @@ struct ui_options {
 	uint64_t from_ns; /* The range to start with, unless both are 0. */
 	uint64_t to_ns;
 	const char *recording; /* The file that the run is being written to, or NULL. */
-	/* Both of these run on the profile's thread, get `context`, and may be NULL. */
+	/* Both get `context`, and may be NULL. The first runs on the profile's thread, and the
+	 * second on one of its own. */
 	event_chooser *first_event;
 	run_saver *save;
 	void *context;
@@ -62,6 +63,9 @@ struct area ui_body(struct ui *ui);
 bool ui_take_repaint(struct ui *ui);
 
 const struct ui_status *ui_status(const struct ui *ui);
+
+/* Readable when a save is done; -1 while none runs. */
+int ui_save_descriptor(const struct ui *ui);
 
 /* The user has quit, and no save is still to be done. */
 bool ui_done(const struct ui *ui);

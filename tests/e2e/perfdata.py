@@ -2,8 +2,8 @@
 
 import struct
 
-IP, TID, TIME, READ, CALLCHAIN, ID, CPU, PERIOD, BRANCHES = (
-    1 << bit for bit in (0, 1, 2, 4, 5, 6, 7, 8, 11)
+IP, TID, TIME, READ, CALLCHAIN, ID, CPU, PERIOD, RAW, BRANCHES = (
+    1 << bit for bit in (0, 1, 2, 4, 5, 6, 7, 8, 10, 11)
 )
 USUAL = IP | TID | TIME | ID | CPU | PERIOD
 READ_ID, READ_GROUP, READ_LOST = 4, 8, 16

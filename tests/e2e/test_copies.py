@@ -94,13 +94,13 @@ def save(terminal, path, *expected):
     terminal.wait_for("Saved to", *expected)
 
 
-def test_saving_a_replay_keeps_them_or_says_so(original, tmp_path):
+def test_saving_a_replay_keeps_them_even_if_its_file_has_gone(original, tmp_path):
     (tmp_path / "input").write_bytes(original.read_bytes())
     with screen.ptop("-i", tmp_path / "input", width=200) as terminal:
-        save(terminal, tmp_path / "copy")
-        assert_same(tmp_path / "copy", original)
+        terminal.wait_for("page-faults")
         (tmp_path / "input").unlink()
-        save(terminal, tmp_path / "less", "Left out: header facts")
+        save(terminal, tmp_path / "copy")
+    assert_same(tmp_path / "copy", original)
 
 
 def public(name):

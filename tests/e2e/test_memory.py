@@ -41,11 +41,12 @@ def test_pooled_processes_keep_their_totals_on_screen_in_reports_and_in_files(tm
     whole = report("-i", recorded)
     assert not any(row["pooled"] for row in whole["threads"])
     assert totals(whole)["processes"] == CHILDREN + 1
-    for pooled in report("-i", recorded, *TIGHT), report("-i", saved):
-        assert totals(pooled) == totals(whole)
-        assert len(pooled["threads"]) < CHILDREN
+    assert totals(report("-i", saved)) == totals(whole)
+    pooled = report("-i", recorded, *TIGHT)
+    assert totals(pooled) == totals(whole)
+    assert len(pooled["threads"]) < CHILDREN
 
-    arguments = ("report", "-i", saved, "--view", "threads")
+    arguments = ("report", "-i", saved, *TIGHT, "--view", "threads")
     rows = csv.DictReader(io.StringIO(ptop(*arguments, "--format", "csv").stdout))
     pool = next(row for row in rows if row["pooled"] and row["name"] == "true")
     assert pool["tid"] == ""

@@ -6,6 +6,7 @@ endif
 # The folders mirror src. core/model/tasks is the program core/model/test_tasks.c.
 unit_tests = [
   'core/analyser/relay',
+  'core/backlog/backlog',
   'core/base/base',
   'core/base/short_names',
   'core/formats/perfdata',
@@ -16,6 +17,7 @@ unit_tests = [
   'core/model/churn_code',
   'core/model/companion',
   'core/model/digest',
+  'core/model/facts',
   'core/model/ledger',
   'core/model/named_frames',
   'core/model/schedule',
@@ -24,6 +26,7 @@ unit_tests = [
   'core/query/pages',
   'core/query/queries',
   'core/query/weights',
+  'core/record/event_kind',
   'core/record/order',
   'core/record/queue',
   'core/record/wire',
@@ -65,6 +68,7 @@ support = static_library(
   'support/scene.c',
   'support/scripted_kernel.c',
   'support/timed_records.c',
+  'support/workday.c',
   'unit.c',
   dependencies: layers,
 )

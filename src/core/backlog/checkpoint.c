@@ -29,9 +29,9 @@ static uint64_t mix(uint64_t first, uint64_t second)
 	return hash_number(hash_number(first) + second);
 }
 
-static uint64_t slot_key(enum record_kind slot, uint64_t owner, uint64_t key)
+static uint64_t key_of(enum record_kind kind, uint64_t owner, uint64_t key)
 {
-	return mix(mix(slot, owner), key);
+	return mix(mix(kind, owner), key);
 }
 
 static struct kept_thread *start_thread(struct checkpoint *self, const struct kept_process *process,
@@ -147,7 +147,7 @@ static bool place(struct checkpoint *self, struct kept_record *kept, const struc
 		where = mapping->key;
 	else if (mapping && mapping->file != NO_FILE)
 		where = mix(mapping->file, rule->address - mapping->address);
-	kept->key = slot_key(rule->slot, where, rule->key);
+	kept->key = key_of(record->kind, where, rule->key);
 	return true;
 }
 
@@ -159,8 +159,6 @@ static void add_state(struct checkpoint *self, struct record record)
 				   .pid = record.pid,
 				   .tid = record.tid,
 				   .mapping = NO_ID};
-	if (rule.scope == STATE_NONE)
-		return;
 	if (rule.scope == STATE_OF_PROCESS)
 		kept.owner = process_of(self, record.pid)->serial;
 	if (rule.scope == STATE_IDENTITY || rule.scope == STATE_OF_THREAD) {
@@ -170,21 +168,23 @@ static void add_state(struct checkpoint *self, struct record record)
 			return;
 		kept.owner = thread_of(self, record.pid, record.tid)->serial;
 	}
-	kept.key = slot_key(rule.slot, kept.owner, rule.key);
+	const uint64_t owner = rule.key_is_global ? 0 : kept.owner;
+	if (rule.ends)
+		map_remove(&self->latest, key_of(rule.ended, owner, rule.key));
+	if (rule.scope == STATE_NONE)
+		return;
+	kept.key = key_of(record.kind, owner, rule.key);
 	if (rule.scope == STATE_MAPPING)
 		map_region(self, &kept, &record);
 	if ((rule.scope == STATE_OF_MAPPING || rule.scope == STATE_OF_CODE) &&
 	    !place(self, &kept, &record, &rule))
 		return;
-	if (rule.clears)
-		map_remove(&self->latest, kept.key);
-	else
-		keep(self, kept, &record);
+	keep(self, kept, &record);
 }
 
 static void inherit_name(struct checkpoint *self, const struct record *fork, uint64_t parent)
 {
-	const uint64_t named = map_get(&self->latest, slot_key(RECORD_COMM, parent, 0));
+	const uint64_t named = map_get(&self->latest, key_of(RECORD_COMM, parent, 0));
 	if (!named)
 		return;
 	CLEANUP(unpacker_deinit) struct unpacker unpacker = {0};

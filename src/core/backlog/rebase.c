@@ -57,7 +57,7 @@ bool rebase_apply(struct rebase *rebase, struct record *record)
 	const struct state_rule rule = state_rule_of(&copy, false);
 	if (rule.scope != STATE_TOTALS)
 		return true;
-	struct rebase_base *base = base_of(rebase, rule.key + rule.slot);
+	struct rebase_base *base = base_of(rebase, rule.key + record->kind);
 	if (record->time_ns > rebase->start_ns)
 		subtract_base(rebase, base, record);
 	else if (!base->settled)

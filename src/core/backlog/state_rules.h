@@ -18,11 +18,12 @@ enum state_scope {
 
 struct state_rule {
 	enum state_scope scope;
-	/* Within its scope, a record replaces the last one with the same slot and key. */
-	enum record_kind slot;
+	/* Within its scope, a record replaces the last one of its kind with the same key. */
 	uint64_t key;
 	uint64_t address;
-	bool clears; /* It only removes that one. */
+	bool ends; /* It removes the record of the kind `ended` with the same key. */
+	enum record_kind ended;
+	bool key_is_global; /* The key matches whichever thread has it. */
 };
 
 /* Also turns the record from news into a statement of state, where the two differ. */

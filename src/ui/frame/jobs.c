@@ -5,7 +5,6 @@
 /* All that the profile's thread may touch while it runs a query. */
 struct job {
 	struct queries *queries;
-	struct saving *saving;
 	const struct view *view;
 	void *state;
 	struct view_options options;
@@ -85,7 +84,6 @@ static void run_job(void *argument)
 {
 	struct job *job = argument;
 	struct queries *queries = job->queries;
-	saving_run(job->saving);
 	const bool toggles =
 		queries && queries->profile->options.inline_frames != job->options.inlined;
 	if (toggles)
@@ -183,7 +181,6 @@ static void drop_swept_results(struct view_stack *stack, uint64_t sweeps)
 static void finish_job(struct jobs *jobs)
 {
 	struct job *job = jobs->running;
-	saving_finish(jobs->saving);
 	if (job->inlining_problem)
 		message_set(jobs->message, STYLE_WARNING, "%s", job->inlining_problem);
 	if (job->options.event_chosen && !jobs->options->event_chosen) {
@@ -238,17 +235,15 @@ bool jobs_start(struct jobs *jobs, struct area body, bool narrowed)
 {
 	struct ui_status *status = jobs->status;
 	struct view_slot *slot = view_stack_top(jobs->stack);
-	const bool saves = saving_is_busy(jobs->saving);
-	if (jobs->running || (status->quit && !saves))
+	if (jobs->running || status->quit)
 		return false;
 	if (body.width != slot->scope.width || body.height != slot->scope.height)
 		view_stack_outdate(jobs->stack, slot, OUTCOME_REFRESH);
-	if (slot->made_at >= slot->refresh_at && !jobs->tick_due && !saves)
+	if (slot->made_at >= slot->refresh_at && !jobs->tick_due)
 		return false;
 	struct job *job = jobs->running = NEW(struct job);
 	*job = (struct job){
 		.queries = jobs->queries,
-		.saving = jobs->saving,
 		.view = slot->view,
 		.state = memory_copy(slot->state, slot->view->state_size + 1),
 		.options = *jobs->options,
@@ -265,7 +260,6 @@ bool jobs_start(struct jobs *jobs, struct area body, bool narrowed)
 			  .height = body.height},
 	};
 	memcpy(job->scope.search, slot->search, sizeof slot->search);
-	saving_start(jobs->saving);
 	jobs->tick_due = false;
 	status->job_running = true;
 	job->queries = jobs->queries;

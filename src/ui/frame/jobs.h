@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/frame/focus.h"
-#include "ui/frame/saving.h"
+#include "ui/frame/message.h"
 #include "ui/frame/stack.h"
 
 /* Set all but the last three members. */
@@ -17,7 +17,6 @@ struct jobs {
 	struct view_options *options;
 	struct ui_status *status;
 	struct message *message;
-	struct saving *saving;
 
 	struct job *running;
 	bool tick_due;          /* The next job takes in the samples that have come. */

@@ -1,6 +1,9 @@
 #include "ui/frame/saving.h"
 
+#include <sys/eventfd.h>
 #include <unistd.h>
+
+#include "core/base/file.h"
 
 static void accept_path(void *context, const char *answer)
 {
@@ -41,34 +44,63 @@ void saving_ask(struct saving *saving, const char *recording)
 			     saving);
 }
 
-void saving_deinit(struct saving *saving)
+static void *run_save(void *context)
 {
-	free(saving->typed_path);
-	free(saving->waiting_path);
-	free(saving->running_path);
+	struct saving *saving = context;
+	saving->saved =
+		saving->save(saving->context, saving->running_path, &saving->note, &saving->error);
+	file_signal(saving->done_signal);
+	return NULL;
 }
 
-void saving_start(struct saving *saving)
+static void report(struct saving *saving)
+{
+	if (saving->saved)
+		message_set(saving->message, STYLE_GOOD, "Saved to %s. %s", saving->running_path,
+			    saving->note.text);
+	else
+		message_set(saving->message, STYLE_BAD, "%s", saving->error.message);
+	file_close(&saving->done_signal);
+	free(saving->running_path);
+	saving->running_path = NULL;
+}
+
+static void finish(struct saving *saving)
+{
+	pthread_join(saving->thread, NULL);
+	report(saving);
+}
+
+static void start(struct saving *saving)
 {
 	saving->running_path = saving->waiting_path;
 	saving->waiting_path = NULL;
+	saving->saved = false;
+	saving->note.text[0] = '\0';
+	saving->done_signal = file_new_signal(&saving->error);
+	if (saving->done_signal < 0 ||
+	    !thread_start(&saving->thread, "ptop-save", run_save, saving, &saving->error))
+		report(saving);
+	else if (saving->waits)
+		finish(saving);
 }
 
-void saving_run(struct saving *saving)
+bool saving_step(struct saving *saving)
+{
+	eventfd_t count;
+	const bool done = saving->running_path && eventfd_read(saving->done_signal, &count) == 0;
+	if (done)
+		finish(saving);
+	const bool starts = saving->waiting_path && !saving->running_path;
+	if (starts)
+		start(saving);
+	return done || starts;
+}
+
+void saving_deinit(struct saving *saving)
 {
 	if (saving->running_path)
-		saving->saved = saving->save(saving->context, saving->running_path, &saving->note,
-					     &saving->error);
-}
-
-void saving_finish(struct saving *saving)
-{
-	if (saving->running_path && saving->saved)
-		message_set(saving->message, STYLE_GOOD, "Saved to %s. %s", saving->running_path,
-			    saving->note.text);
-	else if (saving->running_path)
-		message_set(saving->message, STYLE_BAD, "%s", saving->error.message);
-	free(saving->running_path);
-	saving->running_path = NULL;
-	saving->note.text[0] = '\0';
+		finish(saving);
+	free(saving->typed_path);
+	free(saving->waiting_path);
 }

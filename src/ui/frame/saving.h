@@ -1,6 +1,7 @@
-/* The key `w`: asks for a file's name, and has the run saved there. */
+/* The key `w`: asks for a file's name, and has the run saved there on a thread of its own. */
 #pragma once
 
+#include "core/base/thread.h"
 #include "core/query/time/gaps.h"
 #include "ui/frame/message.h"
 #include "ui/frame/prompt.h"
@@ -8,17 +9,22 @@
 /* `note` gets what the file holds and lacks. */
 typedef bool run_saver(void *context, const char *path, struct sentence *note, struct error *error);
 
-/* Set the first four members, and leave the rest as zeroes. */
+/* Set the first five members, and leave the rest as zeroes. */
 struct saving {
 	run_saver *save; /* May be NULL. */
 	void *context;
 	struct prompt *prompt;
 	struct message *message;
+	bool waits; /* Saves at once, as screens without a worker run their queries. */
 
 	const char *recording;
 	char *typed_path;   /* While the user is asked whether to replace it. */
-	char *waiting_path; /* Until a job is free. */
+	char *waiting_path; /* Until the last save is done. */
 	char *running_path;
+	pthread_t thread;
+	int done_signal;
+
+	/* The thread's, until it has been joined. */
 	bool saved;
 	struct sentence note;
 	struct error error;
@@ -28,10 +34,8 @@ struct saving {
 void saving_ask(struct saving *saving, const char *recording);
 void saving_deinit(struct saving *saving);
 
-/* A job calls these in turn, the second on the profile's thread. Without a save they do nothing. */
-void saving_start(struct saving *saving);
-void saving_run(struct saving *saving);
-void saving_finish(struct saving *saving);
+/* Reports a save that is done, and starts one that waits. Returns whether the message changed. */
+bool saving_step(struct saving *saving);
 
 static inline bool saving_is_busy(const struct saving *saving)
 {

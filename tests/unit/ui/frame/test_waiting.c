@@ -16,6 +16,8 @@ struct rig {
 	struct queries queries;
 	struct worker *worker;
 	sem_t gate;
+	sem_t stalled;
+	sem_t save_gate;
 };
 
 static enum source_result stay_idle(struct source *source, struct record *record,
@@ -23,6 +25,12 @@ static enum source_result stay_idle(struct source *source, struct record *record
 {
 	(void)record;
 	(void)error;
+	struct rig *rig = (void *)((char *)source - offsetof(struct rig, source));
+	eventfd_t stalls = 0;
+	if (source->live && eventfd_read(source->descriptor, &stalls) == 0) {
+		sem_post(&rig->stalled);
+		sem_wait(&rig->gate);
+	}
 	return source->live ? SOURCE_IDLE : SOURCE_END;
 }
 
@@ -59,8 +67,9 @@ static void settle(struct rig *rig, const char *text)
 	for (ui_step(ui); ui_status(ui)->job_running || !scene_line(&rig->scene, text);
 	     ui_step(ui)) {
 		struct pollfd news[] = {{worker_descriptor(rig->worker), POLLIN, 0},
-					{ui_descriptor(ui, trial), POLLIN, 0}};
-		ck_assert_msg(ui_status(ui)->job_running || news[1].fd >= 0,
+					{ui_descriptor(ui, trial), POLLIN, 0},
+					{ui_save_descriptor(ui), POLLIN, 0}};
+		ck_assert_msg(ui_status(ui)->job_running || news[1].fd >= 0 || news[2].fd >= 0,
 			      "no \"%s\" on\n%.1800s", text, scene_screen(&rig->scene));
 		poll(news, COUNT_OF(news), -1);
 		ui_receive(ui);
@@ -72,8 +81,12 @@ static void rig_init(struct rig *rig)
 	struct error error;
 	scene_init(&rig->scene);
 	sem_init(&rig->gate, 0, 0);
-	rig->source = (struct source){
-		.next = stay_idle, .stop = stop, .descriptor = eventfd(0, 0), .live = true};
+	sem_init(&rig->stalled, 0, 0);
+	sem_init(&rig->save_gate, 0, 0);
+	rig->source = (struct source){.next = stay_idle,
+				      .stop = stop,
+				      .descriptor = eventfd(0, EFD_NONBLOCK),
+				      .live = true};
 	rig->analyser = analyser_new(&rig->source, NULL,
 				     &(struct analyser_options){.profile.inline_frames = false});
 	rig->queries = (struct queries){.profile = analyser_profile(rig->analyser)};
@@ -86,9 +99,18 @@ static void rig_init(struct rig *rig)
 				       .live = true,
 				       .subjects = {{&TRIAL_VIEW, &TRIAL}},
 				       .save = save_slowly,
-				       .context = &rig->gate},
+				       .context = &rig->save_gate},
 		   120, 30);
 	settle(rig, "sort_rows");
+}
+
+/* Starts a job that cannot end before the gate opens. */
+static void start_slow_job(struct rig *rig)
+{
+	eventfd_write(rig->source.descriptor, 1);
+	sem_wait(&rig->stalled);
+	ui_tick(rig->scene.ui);
+	ui_step(rig->scene.ui);
 }
 
 static void rig_deinit(struct rig *rig)
@@ -105,7 +127,8 @@ START_TEST(keys_typed_during_a_slow_job_act_in_order_on_the_right_rows)
 {
 	CLEANUP(rig_deinit) struct rig rig;
 	rig_init(&rig);
-	scene_press(&rig.scene, "wslow.data<Enter><Down><Down>");
+	start_slow_job(&rig);
+	scene_press(&rig.scene, "<Down><Down>");
 	ck_assert_ptr_nonnull(strstr(scene_line(&rig.scene, "▸"), "_M_realloc_insert"));
 	scene_press(&rig.scene, "/parse<Enter>f<Esc>s<Down>");
 	ASSERT_SHOWS(&rig.scene, "updating");
@@ -121,11 +144,13 @@ START_TEST(views_switch_during_a_slow_job_and_quitting_waits_only_for_a_save)
 {
 	CLEANUP(rig_deinit) struct rig rig;
 	rig_init(&rig);
+	start_slow_job(&rig);
 	scene_press(&rig.scene, "wslow.data<Enter>2");
 	ASSERT_SHOWS(&rig.scene, "[2 Flame]");
 	scene_press(&rig.scene, "<Down>q");
 	ck_assert(ui_status(rig.scene.ui)->quit && !ui_done(rig.scene.ui));
 	sem_post(&rig.gate);
+	sem_post(&rig.save_gate);
 	settle(&rig, "Saved");
 	ck_assert(ui_done(rig.scene.ui));
 }

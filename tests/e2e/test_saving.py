@@ -1,0 +1,71 @@
+"""`w` on the screens."""
+
+import os
+import random
+import re
+
+import pytest
+
+import harness
+import perfdata
+import screen
+from harness import report
+
+pytestmark = pytest.mark.threaded
+
+
+def save(terminal, path):
+    terminal.press("w", "C-u", str(path), "Enter")
+    return terminal.wait_for("Saved to")
+
+
+def test_a_saved_run_reports_as_its_recording_does(perf_events, tmp_path):
+    recorded, saved = tmp_path / "run.data", tmp_path / "saved.data"
+    naps = harness.WORKLOADS / "tasks", "naps", 100
+    with screen.ptop("--off-cpu", "-o", recorded, "--", *naps) as terminal:
+        terminal.wait_for("target exited")
+        save(terminal, saved)
+    assert report("-i", saved) == report("-i", recorded)
+
+
+def test_past_the_cap_both_the_screen_and_the_file_say_what_was_saved(tmp_path):
+    """Raw data that cannot be compressed fills the smallest cap, 4 MiB, with few samples."""
+    count, noise = 400, random.Random(3)
+    samples = [
+        perfdata.sample(
+            perfdata.within("leaf"), index * 10**7 + 1, perfdata.sized(noise.randbytes(20004))
+        )
+        for index in range(count)
+    ]
+    attrs = [perfdata.attr(perfdata.USUAL | perfdata.RAW)]
+    records = perfdata.comm(), perfdata.mmap(), *samples
+    (tmp_path / "input").write_bytes(perfdata.file(records, attrs))
+    before = f"cat {tmp_path}/input |"
+    with screen.ptop("-i", "-", "--max-memory", "1M", before=before, width=200) as terminal:
+        terminal.wait_for("400 samples")
+        said = save(terminal, tmp_path / "saved")
+    part = re.search(r"Only (the run from [\d.]+ s to [\d.]+ s): the oldest", said)[1]
+    profile = report("-i", tmp_path / "saved")
+    kept = profile["totals"]["samples"]
+    assert 150 < kept < 220 and f"It has {kept} samples" in said
+    assert any(f"holds only {part}" in warning for warning in profile["warnings"])
+    assert profile["duration_ns"] == kept * 10**7
+    assert [(row["name"], row["self"]) for row in profile["functions"]] == [("leaf", kept)]
+    assert [row["name"] for row in profile["threads"]] == ["program"]
+
+
+def test_a_save_that_stalls_holds_up_neither_samples_nor_keys(perf_events, tmp_path):
+    def samples(text):
+        return int(re.search(r"([\d,]+) samples", text)[1].replace(",", ""))
+
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with screen.ptop("--", harness.WORKLOADS / "split") as terminal:
+        terminal.wait_for("sixty")
+        terminal.press("w", "C-u", str(pipe), "Enter", "y")
+        before = samples(terminal.wait_for("Saving to"))
+        terminal.press("5")
+        terminal.wait_for("[5 Threads]", "split")
+        terminal.wait_until(lambda text: samples(text) > before, "more samples")
+        assert report("-i", pipe)["totals"]["samples"] > 0
+        terminal.wait_for("Saved to")
