@@ -95,3 +95,14 @@ def attached(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with harness.started(*command, **pipes, **options) as process:
         yield Session(process)
+
+
+def record_with_losses(path):
+    """The ring overflows while the recorder is stopped. Gives what the recorder said."""
+    with harness.workload("tasks", "faults", 20000, stdin=subprocess.PIPE) as target:
+        options = "-p", target.pid, *EVERY_FAULT, *NO_STACKS, "-m", 1, "-o", path
+        with harness.started(harness.PTOP, "record", *options, stderr=subprocess.PIPE) as recorder:
+            with Session(recorder).stopped():
+                target.stdin.close()
+                target.wait()
+            return recorder.communicate(timeout=harness.PATIENCE)[1].decode()

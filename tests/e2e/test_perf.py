@@ -12,6 +12,7 @@ import pytest
 
 import harness
 import screen
+from attaching import record_with_losses
 from harness import function, ptop, report
 
 pytestmark = pytest.mark.usefixtures("perf_events")
@@ -159,10 +160,27 @@ def test_perf_shows_events_and_page_sizes(perf, tmp_path):
     assert ours.get(4096, 0) == sum("cpu-clock" in line and "4K" in line for line in lines)
 
 
-def test_perf_shows_losses(perf, tmp_path):
-    shutil.copy(harness.SOURCE / "tests/unit/core/formats/version-1.data", tmp_path / "perf.data")
-    assert b"lost 148" in perf("script", "--show-lost-events")
-    assert b"Total Lost Samples: 151" in perf("report", "--stdio")
+@pytest.fixture
+def lost(tmp_path):
+    """Records to perf.data while the ring overflows, and gives the number of samples lost."""
+    record_with_losses(tmp_path / "perf.data")
+    totals = report(cwd=tmp_path)["totals"]
+    assert totals["lost"] > 19000 and not totals["dropped"]
+    return totals["lost"]
+
+
+def lost_for_perf(perf, path):
+    """By the records of the gaps, and by the total of its report."""
+    gaps = re.findall(rb"LOST lost (\d+)", perf("script", "-i", path, "--show-lost-events"))
+    total = re.search(rb"Total Lost Samples: (\d+)", perf("report", "-i", path, "--stdio"))
+    return sum(map(int, gaps)), int(total[1])
+
+
+def test_perf_shows_losses(perf, lost, tmp_path):
+    assert lost_for_perf(perf, "perf.data") == (lost, lost)
+    # These 148 were lost in the ring, and 3 more were dropped by ptop.
+    ptop("-i", harness.SOURCE / "tests/unit/core/formats/version-2.data", "-o", tmp_path / "copy")
+    assert lost_for_perf(perf, "copy") == (148, 151)
 
 
 def test_samples_are_twenty_times_smaller_than_with_perf(perf, tmp_path):
@@ -230,15 +248,16 @@ def test_switches_take_little_room_unless_perf_is_to_see_them(perf, tmp_path):
     assert report(cwd=tmp_path) == report("-i", "shown", cwd=tmp_path)
 
 
-def test_losses_count_once_after_perf_inject(perf, tmp_path):
+def test_losses_count_once_after_perf_inject(perf, lost, tmp_path):
     """perf drops ptop's own records, and keeps both the gaps and their total."""
-    shutil.copy(harness.SOURCE / "tests/unit/core/formats/version-1.data", tmp_path / "perf.data")
     perf("inject", "-i", "perf.data", "-o", "injected")
-    assert report("-i", tmp_path / "injected")["totals"]["lost"] == 151
+    assert report("-i", tmp_path / "injected")["totals"]["lost"] == lost
 
 
 def test_samply_imports_the_same_samples_and_callers(tmp_path):
-    samply = shutil.which("samply") or pytest.skip("samply is not installed")
+    if not shutil.which("samply") and not shutil.which("micromamba"):
+        pytest.skip("samply is not installed, and there is no micromamba to install it")
+    samply = harness.need_program("samply")
     ptop("record", *CLOCK, "--", SPLIT, 0.1, cwd=tmp_path)
     profile = report(cwd=tmp_path)
     command = [samply, "import", "--save-only", "-o", "out.json.gz", "perf.data"]

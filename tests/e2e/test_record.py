@@ -13,7 +13,7 @@ import pytest
 
 import harness
 import screen
-from attaching import EVERY_FAULT, NO_STACKS, Session
+from attaching import record_with_losses
 from harness import function, ptop, report
 
 pytestmark = pytest.mark.usefixtures("perf_events")
@@ -153,12 +153,7 @@ def test_the_closing_line_gives_the_ledger(tmp_path):
     assert clean.endswith("0 lost, 0 dropped by ptop, never throttled.\n")
 
     path = tmp_path / "perf.data"
-    with harness.workload("tasks", "faults", 20000, stdin=subprocess.PIPE) as target:
-        with recording("-p", target.pid, *EVERY_FAULT, *NO_STACKS, "-m", 1, "-o", path) as recorder:
-            with Session(recorder).stopped():
-                target.stdin.close()
-                target.wait()
-            closing = recorder.communicate(timeout=harness.PATIENCE)[1].decode().splitlines()[-1]
+    closing = record_with_losses(path).splitlines()[-1]
     totals = report("-i", path)["totals"]
     ledger = f"{totals['lost']:,} lost"
     assert totals["lost"] > 19000 and f"wrote {totals['samples']:,} samples" in closing

@@ -48,7 +48,7 @@ def recordings():
         record(71, words(8)) + bytes(8),
         record(32774, words(1, 0, 9)),
     ]
-    own = (TESTS / "unit/core/formats/version-1.data").read_bytes()
+    own = (TESTS / "unit/core/formats/version-2-sealed.data").read_bytes()
     stream = perfdata.stream([*extras, *records])
     return [
         own,

@@ -27,6 +27,7 @@ struct perf_source {
 	struct frame_reader named_frames;
 	struct wire_details details;
 	bool closed_well;
+	bool unreleased_version;
 	uint64_t stop_position; /* UNKNOWN until it is asked to stop. */
 	bool stopped;
 	bool scanned;
@@ -119,6 +120,10 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 static void take_own(struct perf_source *self, const struct raw_record *raw)
 {
 	const uint32_t version = raw->header.misc & PTOP_VERSION_MASK;
+	if (self->origin == ORIGIN_UNDECIDED && version < PTOP_VERSION) {
+		self->unreleased_version = self->ended = true;
+		return;
+	}
 	if (self->origin == ORIGIN_UNDECIDED && version > PTOP_VERSION) {
 		self->origin = ORIGIN_FOREIGN;
 		features_notice(
@@ -130,7 +135,7 @@ static void take_own(struct perf_source *self, const struct raw_record *raw)
 	if (self->origin == ORIGIN_FOREIGN)
 		return;
 	self->origin = ORIGIN_PTOP;
-	self->foreign.unreadable += !bundle_load(&self->bundle, version, raw_body(raw));
+	self->foreign.unreadable += !bundle_load(&self->bundle, raw_body(raw));
 }
 
 /* True if the raw record gives a record at once. */
@@ -303,6 +308,13 @@ static enum source_result next_record(struct source *source, struct record *reco
 		if (result == SOURCE_IDLE)
 			return result;
 		self->holding = result == SOURCE_RECORD;
+	}
+	if (self->unreleased_version) {
+		error_set(error,
+			  "cannot read %s: it has ptop's format 1, from before the first release. "
+			  "`perf inject -i FILE -o NEW` makes a plain perf.data of it.",
+			  self->input.name);
+		return SOURCE_FAILED;
 	}
 	if (!self->features.format.attrs.count && !self->stopped && self->ended) {
 		error_set(error,

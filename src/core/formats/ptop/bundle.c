@@ -111,14 +111,12 @@ static bool unpack(struct bundle_reader *bundle, struct cursor body)
 	return !bundle->items.overrun;
 }
 
-bool bundle_load(struct bundle_reader *bundle, uint32_t version, struct cursor body)
+bool bundle_load(struct bundle_reader *bundle, struct cursor body)
 {
 	const bool finished = !bundle->items.left;
-	const bool plain = version == PTOP_PLAIN_VERSION;
-	bundle->steps = (struct cursor){0};
-	bundle->items = plain ? body : (struct cursor){0};
+	bundle->steps = bundle->items = (struct cursor){0};
 	bundle->time_ns = 0;
-	const bool sound = plain || unpack(bundle, body);
+	const bool sound = unpack(bundle, body);
 	take_step(bundle);
 	return sound && finished;
 }

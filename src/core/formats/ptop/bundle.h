@@ -44,7 +44,7 @@ void bundle_reader_deinit(struct bundle_reader *bundle);
 
 /* Takes the body of the next record. False if it is damaged, or the last one was left unfinished.
  */
-bool bundle_load(struct bundle_reader *bundle, uint32_t version, struct cursor body);
+bool bundle_load(struct bundle_reader *bundle, struct cursor body);
 
 /* The next item, unless it has to wait. It lasts until the next call. */
 bool bundle_next(struct bundle_reader *bundle, struct record *record);

@@ -14,7 +14,6 @@ enum {
 	PTOP_MARK = 0x7000,
 	PTOP_VERSION_MASK = 0xff,
 	PTOP_VERSION = 2,
-	PTOP_PLAIN_VERSION = 1, /* Its items are not compressed, and stand where they belong. */
 	/* A sample's enum stack_end lies in bits of `misc` that the kernel does not use. */
 	PTOP_STACK_END_SHIFT = 8,
 	PTOP_STACK_END_MASK = 3 << PTOP_STACK_END_SHIFT,

@@ -186,7 +186,7 @@ static void expect_round_trip(struct writer_options options, const struct record
 START_TEST(a_file_of_each_version_still_opens)
 {
 	const char *source = getenv("PTOP_SOURCE");
-	static const char *const VERSIONS[] = {"1", "2", "2-sealed"};
+	static const char *const VERSIONS[] = {"2", "2-sealed"};
 	for (size_t index = 0; index < COUNT_OF(VERSIONS); index++) {
 		AUTO_FREE char *path = memory_format("%s/tests/unit/core/formats/version-%s.data",
 						     source ? source : ".", VERSIONS[index]);
@@ -324,8 +324,8 @@ START_TEST(what_a_later_release_adds_is_skipped)
 		9 << 1,      17,                 /* and its count. */
 		0,           0,   0,
 	};
-	CLEANUP(bundle_reader_deinit) struct bundle_reader reader = {0};
-	ck_assert(bundle_load(&reader, PTOP_PLAIN_VERSION, cursor_over(ITEMS, sizeof ITEMS)));
+	CLEANUP(bundle_reader_deinit)
+	struct bundle_reader reader = {.items = cursor_over(ITEMS, sizeof ITEMS)};
 	struct record record;
 	ck_assert(bundle_next(&reader, &record));
 	ck_assert(record.kind == RECORD_LOSS && record.loss.count == 17 &&
