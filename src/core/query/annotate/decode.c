@@ -155,19 +155,24 @@ static void link_jumps(const struct decoding *decoding)
 
 static bool decode(struct decoding *decoding, const struct object *object, struct error *error)
 {
-	if (object_traits(object)->no_code)
-		return error_set(error, "%s", object_traits(object)->no_code);
-	GElf_Ehdr header;
-	if (!object->binary || !gelf_getehdr(binary_elf(object->binary), &header))
+	/* Code that is in no ELF file is the profiled machine's, and its offset is its address. */
+	const char *no_code = object_traits(object)->no_code;
+	const bool is_arm = decoding->profile->run.architecture == ARCH_AARCH64;
+	GElf_Ehdr header = {.e_machine = is_arm ? EM_AARCH64 : EM_X86_64};
+	if (no_code && !binary_read(object->binary, decoding->offset, &(uint8_t){0}, 1))
+		return error_set(error, "%s", no_code);
+	if (!no_code && (!object->binary || !gelf_getehdr(binary_elf(object->binary), &header)))
 		return error_set(error, "%s is missing here, or is not the file that ran.",
 				 object->name);
+	decoding->code.address = decoding->offset;
 	const size_t size = decoding->code.size;
 	if (!size || size > LARGEST_FUNCTION_BYTES)
 		return error_set(error, size ? "The function is too large to decode."
 					     : "The function's bounds are unknown.");
 	AUTO_FREE uint8_t *bytes = memory_zeroed(size, 1);
 	if (binary_read(object->binary, decoding->offset, bytes, size) != size ||
-	    !binary_offset_to_address(object->binary, decoding->offset, &decoding->code.address))
+	    (!no_code &&
+	     !binary_offset_to_address(object->binary, decoding->offset, &decoding->code.address)))
 		return error_set(error, "The function's code is not in %s.", object->name);
 	decoding->code.elf_machine = header.e_machine;
 	decoding->code.bytes = bytes;
