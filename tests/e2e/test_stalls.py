@@ -170,3 +170,15 @@ def test_quitting_does_not_wait_for_a_download(stalled, tmp_path, live):
             source = ["-i", tmp_path / "run.data"]
         with screen.ptop("--debuginfod", *source, before=stalled.shell):
             harness.wait_until(lambda: stalled.asked, "a request")
+
+
+def test_the_screens_load_symbols_once_and_know_why_names_are_missing(stalled):
+    with harness.workload(stalled.program, 1000) as target:
+        with screen.terminal(width=200) as terminal:
+            terminal.start("-v", *USER_TIME, "-p", target.pid, before="exec 2> log;")
+            terminal.wait_for("program+0x")
+            terminal.press("7")
+            terminal.wait_for("program is stripped")
+            terminal.quit()
+            log = (terminal.folder / "log").read_text()
+    assert len(re.findall(r"/program: \d+ symbols", log)) == 1

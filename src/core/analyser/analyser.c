@@ -110,6 +110,8 @@ struct analyser *analyser_new_downstream(struct analyser *upstream,
 		return NULL;
 	struct analyser *analyser = analyser_new(relay, NULL, &options);
 	analyser->first = upstream;
+	analyser->profile->code.names_are_sent = true;
+	analyser->profile->code.calls_are_sent = profile->inline_frames;
 	analyser->hybrid.keeps_apart = upstream->hybrid.keeps_apart;
 	upstream->downstream_budget_bytes = analyser->profile->options.memory_budget_bytes;
 	return analyser;

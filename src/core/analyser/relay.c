@@ -53,6 +53,23 @@ static void report_dropped(struct relay *relay, uint64_t time_ns)
 	ARRAY_FREE(&relay->dropped);
 }
 
+/* The reader looks up no names, so it cannot tell why some are missing. */
+static void report_name_problems(struct relay *relay, uint64_t time_ns)
+{
+	struct code *code = &analyser_profile(relay->analyser)->code;
+	struct record record = record_of(RECORD_NAME_PROBLEM, time_ns);
+	ARRAY_EACH(number, &code->loaded) {
+		struct object *object = &code->objects.items[*number];
+		if (!object->has_frames)
+			continue;
+		record.pid = object->pid;
+		record.name_problem = (struct name_problem_record){
+			object->path, code_problem(code, object), code_is_doubtful(code, object)};
+		if (code_set_problem(object, &record.name_problem))
+			queue_push(&relay->queue, LANE_SIDE_BAND, &record);
+	}
+}
+
 static void push_side_band(struct relay *relay, enum queue_lane lane, const struct record *record)
 {
 	if (queue_push(&relay->queue, lane, record) || relay->dropped_side_band)
@@ -90,6 +107,7 @@ static bool push(struct sink *sink, const struct record *given, struct error *er
 		break;
 	case RECORD_STATUS:
 		report_dropped(relay, record.time_ns);
+		report_name_problems(relay, record.time_ns);
 		record.status.side_band_lost |= relay->dropped_side_band;
 		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
 		break;

@@ -125,6 +125,14 @@ static void add_symbol(struct profile *profile, const struct record *record)
 		code_save_symbol(&profile->code, object, &symbol);
 }
 
+static void add_name_problem(struct code *code, const struct record *record)
+{
+	ARRAY_EACH(object, &code->objects)
+		if (object->binary && object->pid == record->pid &&
+		    strcmp(object->path, record->name_problem.path) == 0)
+			code_set_problem(object, &record->name_problem);
+}
+
 static void add_inlined_call(struct profile *profile, const struct record *record)
 {
 	const uint64_t address = record->inlined.address;
@@ -316,6 +324,9 @@ void profile_add(struct profile *profile, const struct record *record)
 		break;
 	case RECORD_INLINED:
 		add_inlined_call(profile, record);
+		break;
+	case RECORD_NAME_PROBLEM:
+		add_name_problem(&profile->code, record);
 		break;
 	case RECORD_SYMBOL:
 		add_symbol(profile, record);

@@ -19,6 +19,14 @@ enum {
 	SYMBOL_NAME_LIMIT_BYTES = 56000
 };
 
+/* Why names are missing or doubtful in the object at this path. record.pid is as in struct object.
+ */
+struct name_problem_record {
+	const char *path;
+	const char *text; /* NULL if nothing is amiss any more. */
+	bool is_doubtful;
+};
+
 /* A call that is inlined at this address of record.pid. The rest is as in struct source_place. */
 struct inlined_record {
 	uint64_t address;

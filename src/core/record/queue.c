@@ -188,6 +188,10 @@ static void keep_parts(struct room *room, struct record *record)
 		keep_text(room, &record->inlined.symbol);
 		keep_text(room, &record->inlined.source);
 		break;
+	case RECORD_NAME_PROBLEM:
+		keep_text(room, &record->name_problem.path);
+		keep_text(room, &record->name_problem.text);
+		break;
 	case RECORD_BACKING:
 		keep_text(room, &record->backing.file_system);
 		keep_text(room, &record->backing.thp_enabled);

@@ -44,6 +44,7 @@ enum record_kind {
 	RECORD_BACKING,
 	RECORD_USER,
 	RECORD_INLINED,
+	RECORD_NAME_PROBLEM, /* It passes between the threads of a live run, and is never saved. */
 	/* Internal to a source, which never yields them. */
 	RECORD_SIDE_BAND_LOST, /* Mappings, tasks or switches may be missing before this time. */
 	RECORD_RUN_TIME,
@@ -92,6 +93,7 @@ struct record {
 		struct backing_record backing;
 		struct user_record user;
 		struct inlined_record inlined;
+		struct name_problem_record name_problem;
 	};
 };
 

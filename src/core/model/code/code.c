@@ -41,6 +41,7 @@ void code_object_deinit(struct object *object)
 	map_deinit(&object->other_frames);
 	saved_symbols_free(object->saved);
 	saved_calls_free(object->saved_calls);
+	free(object->problem);
 }
 
 void code_deinit(struct code *code)
@@ -160,4 +161,26 @@ uint32_t code_frame(struct code *code, uint32_t object_number, uint64_t offset,
 		*added = true;
 	}
 	return frame;
+}
+
+const char *code_problem(const struct code *code, const struct object *object)
+{
+	return code->names_are_sent || !object->binary ? object->problem
+						       : binary_problem(object->binary);
+}
+
+bool code_is_doubtful(const struct code *code, const struct object *object)
+{
+	return code->names_are_sent || !object->binary ? object->is_doubtful
+						       : binary_is_doubtful(object->binary);
+}
+
+bool code_set_problem(struct object *object, const struct name_problem_record *problem)
+{
+	if (strcmp(object->problem ?: "", problem->text ?: "") == 0)
+		return false;
+	free(object->problem);
+	object->problem = problem->text ? memory_copy_text(problem->text) : NULL;
+	object->is_doubtful = problem->is_doubtful;
+	return true;
 }

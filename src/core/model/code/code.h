@@ -50,6 +50,8 @@ struct object {
 	uint64_t mapped_at;              /* The code's mapping_count when it was last mapped. */
 	uint32_t announce_round;         /* Grows when its names have to be announced again. */
 	uint32_t announced_count;
+	char *problem; /* The last that code_set_problem was given, or NULL. */
+	bool is_doubtful;
 	bool has_frames;
 	bool was_missing;     /* Frames were left without names for lack of its file. */
 	bool has_new_symbols; /* Functions that had only bounds may now have names. */
@@ -121,6 +123,9 @@ struct code {
 	number_list loaded; /* Objects whose binaries may hold symbols and the like. */
 	size_t loaded_at_check;
 	size_t bytes_after_unloading;
+	/* Another profile looks these up and sends them as records, so binaries are not asked. */
+	bool names_are_sent;
+	bool calls_are_sent;
 	bool has_unlabelled;
 	bool has_found_names; /* For an object that was missing, or that has new symbols. */
 	bool has_found_calls; /* Frames in use may have inlined ones that their stacks lack. */
@@ -179,6 +184,13 @@ uint32_t code_inlined_function(struct code *code, uint32_t object, const struct 
 
 /* Looks for new JIT and kernel names. */
 void code_refresh(struct code *code);
+
+/* As binary_problem and binary_is_doubtful, from whichever profile looked the names up. */
+const char *code_problem(const struct code *code, const struct object *object);
+bool code_is_doubtful(const struct code *code, const struct object *object);
+
+/* Keeps a copy. False if the object had it already. */
+bool code_set_problem(struct object *object, const struct name_problem_record *problem);
 
 /* Calls `named` for each frame that had no name and now has. True if there was one. */
 bool code_name_late(struct code *code, void (*named)(void *context, uint32_t frame), void *context);

@@ -80,13 +80,16 @@ static uint32_t intern_function(struct code *code, struct function function)
 	}
 }
 
-static bool find_symbol(const struct object *object, uint64_t offset, struct symbol *symbol)
+static bool find_symbol(const struct code *code, const struct object *object, uint64_t offset,
+			struct symbol *symbol)
 {
+	/* No names are sent for the frames from before a missing file turned up. */
+	const bool asks_binary = !code->names_are_sent || object->was_missing;
 	if (!object->saved || !saved_symbols_find(object->saved, offset, symbol))
-		return binary_symbol(object->binary, offset, symbol);
+		return asks_binary && binary_symbol(object->binary, offset, symbol);
 	/* Debug symbols may have been installed since the recording was made. */
 	struct symbol local;
-	if (!symbol->name && binary_symbol(object->binary, offset, &local) &&
+	if (!symbol->name && asks_binary && binary_symbol(object->binary, offset, &local) &&
 	    local.start == symbol->start)
 		*symbol = (struct symbol){symbol->start, symbol->size, local.name, local.source,
 					  local.aliases};
@@ -109,7 +112,7 @@ uint32_t code_function_at(struct code *code, uint32_t object_number, uint64_t of
 	struct symbol symbol;
 	if (offset == POOLED_OFFSET)
 		return pooled_function(code, object_number);
-	if (!find_symbol(object, offset, &symbol)) {
+	if (!find_symbol(code, object, offset, &symbol)) {
 		object->was_missing |= !object->saved && binary_is_missing(object->binary);
 		return intern_function(code, function);
 	}

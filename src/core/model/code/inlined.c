@@ -97,7 +97,7 @@ static uint64_t add_inlined_frames(struct code *code, uint32_t host)
 	struct source_place places[MOST_INLINED];
 	const struct object *home = &code->objects.items[object];
 	size_t count = saved_calls_find(home->saved_calls, offset, places, COUNT_OF(places));
-	if (!count) {
+	if (!count && !code->calls_are_sent) {
 		count = binary_places(home->binary, offset, places, COUNT_OF(places));
 		count -= count != 0; /* The last is the host. */
 	}

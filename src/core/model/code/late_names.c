@@ -5,7 +5,7 @@ void code_refresh(struct code *code)
 {
 	ARRAY_EACH(number, &code->changing) {
 		struct object *object = &code->objects.items[*number];
-		if (!object->saved && binary_refresh(object->binary))
+		if (!object->saved && !code->names_are_sent && binary_refresh(object->binary))
 			code_note_changed_names(code, object);
 	}
 }

@@ -190,9 +190,9 @@ static void check_cost(struct checks *checks)
 	warn_or_add_finding(checks, &finding, true);
 }
 
-static const char *symbols_advice(const struct object *object)
+static const char *symbols_advice(const struct code *code, const struct object *object)
 {
-	const char *problem = object->binary ? binary_problem(object->binary) : NULL;
+	const char *problem = code_problem(code, object);
 	if (problem)
 		return problem;
 	return object->binary ? "Install its debug symbols, or build it without stripping."
@@ -216,11 +216,11 @@ static void check_doubtful_names(struct checks *checks, const struct function_ta
 	const struct code *code = &checks->profile->code;
 	AUTO_FREE bool *warned = memory_zeroed(code->objects.count, sizeof *warned);
 	ARRAY_EACH(row, &table->rows) {
-		struct binary *binary = code->objects.items[row->object].binary;
-		if (!row->named || warned[row->object] || !binary || !binary_is_doubtful(binary))
+		const struct object *object = &code->objects.items[row->object];
+		if (!row->named || warned[row->object] || !code_is_doubtful(code, object))
 			continue;
 		warned[row->object] = true;
-		checks_add_warning(checks, false, binary_problem(binary));
+		checks_add_warning(checks, false, code_problem(code, object));
 	}
 }
 
@@ -257,9 +257,9 @@ static void check_symbols(struct checks *checks, const struct function_table *ta
 					: sentence_of("Some code belongs to no known object"),
 				sentence_of("%s of the samples fell where it has no name.",
 					    units_percent(percent).text),
-				sentence_of("%s", symbols_advice(object))};
+				sentence_of("%s", symbols_advice(code, object))};
 			warn_or_add_finding(checks, &finding, true);
-		} else if (object->binary && binary_problem(object->binary)) {
+		} else if (code_problem(code, object)) {
 			buffer_format(&minor, "%s %s (%s)",
 				      first_minor ? "," : "Symbols are missing for", object->name,
 				      units_percent(percent).text);
@@ -268,7 +268,7 @@ static void check_symbols(struct checks *checks, const struct function_table *ta
 	}
 	if (!first_minor)
 		return;
-	buffer_format(&minor, ". %s", symbols_advice(first_minor));
+	buffer_format(&minor, ". %s", symbols_advice(code, first_minor));
 	checks_add_warning(checks, false, buffer_text(&minor));
 }
 
