@@ -1,5 +1,4 @@
 sources += files(
-  'conversation.c',
   'help.c',
   'manual.c',
   'output.c',

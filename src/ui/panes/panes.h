@@ -1,8 +1,8 @@
 /* The views that show something other than a profile, and the subject that each takes. */
 #pragma once
 
+#include "core/base/dialogue.h"
 #include "core/base/process_table.h"
-#include "ui/panes/conversation.h"
 #include "ui/view.h"
 
 extern const struct view HELP_VIEW;
@@ -20,7 +20,7 @@ const char *output_tidy_line(const uint8_t *text, const uint8_t *end, struct buf
 /* Its argument is an int32_t: the process to try huge pages on. */
 extern const struct view TRIAL_VIEW;
 struct trial_subject {
-	conversation_work *try_huge_pages;
+	bool (*try_huge_pages)(int32_t pid, struct dialogue *dialogue, struct error *error);
 };
 
 extern const struct view PICKER_VIEW;

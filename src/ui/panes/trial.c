@@ -1,4 +1,12 @@
-/* The huge-page trial, which runs on a thread of its own. */
+/* The huge-page trial. It runs on a thread of its own, and talks to this pane over a socket: each
+ * packet is a remark, a question is answered with one byte, and hanging up cancels the trial. */
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+#include "core/base/file.h"
+#include "core/base/thread.h"
 #include "ui/panes/panes.h"
 
 enum {
@@ -17,19 +25,91 @@ static const struct binding KEYS[] = {
 	{0},
 };
 
-struct trial_state {
-	const struct trial_subject *subject;
-	struct conversation *conversation; /* NULL until the first trial. */
+struct remark {
+	enum remark_kind {
+		REMARK_TEXT,
+		REMARK_QUESTION,
+		REMARK_DONE,
+		REMARK_FAILED
+	} kind;
+	char heading[32];
+	char text[4096];
 };
+
+static const struct remark WORKING = {.text = "Working…"};
+
+struct trial_state {
+	struct dialogue dialogue; /* First, so that a pointer to it is one to this. */
+	const struct trial_subject *subject;
+	int32_t pid;
+	int ends[2]; /* The pane's, and the thread's. */
+	/* The thread touches none of the rest. */
+	bool started;
+	pthread_t thread;
+	ARRAY(struct remark) remarks;
+	struct remark last; /* How things stand. */
+};
+
+static int thread_end(struct dialogue *dialogue)
+{
+	return ((struct trial_state *)dialogue)->ends[1];
+}
+
+static void send_remark(struct dialogue *dialogue, enum remark_kind kind, const char *heading,
+			const char *text)
+{
+	struct remark remark = {.kind = kind};
+	snprintf(remark.heading, sizeof remark.heading, "%s", heading);
+	snprintf(remark.text, sizeof remark.text, "%s", text);
+	send(thread_end(dialogue), &remark, sizeof remark, MSG_NOSIGNAL);
+}
+
+static void say(struct dialogue *dialogue, const char *heading, const char *text)
+{
+	send_remark(dialogue, REMARK_TEXT, heading, text);
+}
+
+static bool cancelled(struct dialogue *dialogue)
+{
+	return poll(&(struct pollfd){thread_end(dialogue), POLLRDHUP, 0}, 1, 0) > 0;
+}
+
+static bool ask(struct dialogue *dialogue, const char *question)
+{
+	bool yes = false;
+	send_remark(dialogue, REMARK_QUESTION, "", question);
+	return recv(thread_end(dialogue), &yes, 1, 0) == 1 && yes && !cancelled(dialogue);
+}
+
+static void *run_trial(void *argument)
+{
+	struct trial_state *trial = argument;
+	struct error error = {0};
+	if (trial->subject->try_huge_pages(trial->pid, &trial->dialogue, &error))
+		send_remark(&trial->dialogue, REMARK_DONE, "", "The trial is over.");
+	else
+		send_remark(&trial->dialogue, REMARK_FAILED, "", error.message);
+	return NULL;
+}
 
 static void init(void *state, const void *subject)
 {
-	((struct trial_state *)state)->subject = subject;
+	*(struct trial_state *)state = (struct trial_state){.dialogue = {say, ask, cancelled},
+							    .subject = subject,
+							    .ends = {-1, -1},
+							    .last = WORKING};
 }
 
 static void deinit(void *state)
 {
-	conversation_free(((struct trial_state *)state)->conversation);
+	struct trial_state *trial = state;
+	if (trial->started) {
+		shutdown(trial->ends[0], SHUT_RDWR);
+		pthread_join(trial->thread, NULL);
+	}
+	file_close(&trial->ends[0]);
+	file_close(&trial->ends[1]);
+	ARRAY_FREE(&trial->remarks);
 }
 
 /* Starts a trial, unless one is under way. */
@@ -42,26 +122,37 @@ static bool start(struct ui *ui, void *state, const void *pid)
 		       "Huge pages can be tried only on a target that is running.");
 		return false;
 	}
-	if (trial->conversation && !conversation_transcript(trial->conversation)->done)
+	if (trial->started && trial->last.kind < REMARK_DONE)
 		return true;
-	conversation_free(trial->conversation);
-	trial->conversation =
-		conversation_start(trial->subject->try_huge_pages, *(const int32_t *)pid, &error);
-	if (!trial->conversation)
+	deinit(trial);
+	init(trial, trial->subject);
+	trial->pid = *(const int32_t *)pid;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, trial->ends) != 0)
+		error_set(&error, "Cannot start the trial: %s.", strerror(errno));
+	else
+		trial->started =
+			thread_start(&trial->thread, "ptop-trial", run_trial, trial, &error);
+	if (!trial->started)
 		ui_say(ui, STYLE_BAD, "%s", error.message);
-	return trial->conversation;
+	return trial->started;
 }
 
 static int descriptor(const void *state)
 {
-	const struct trial_state *trial = state;
-	return trial->conversation ? conversation_descriptor(trial->conversation) : -1;
+	return ((const struct trial_state *)state)->ends[0];
 }
 
 static bool receive(void *state)
 {
-	const struct trial_state *trial = state;
-	return trial->conversation && conversation_update(trial->conversation);
+	struct trial_state *trial = state;
+	struct remark remark;
+	if (!trial->started || recv(trial->ends[0], &remark, sizeof remark, MSG_DONTWAIT) <= 0)
+		return false;
+	if (remark.kind == REMARK_TEXT)
+		ARRAY_PUSH(&trial->remarks, remark);
+	else
+		trial->last = remark;
+	return true;
 }
 
 static int remark_rows(const struct remark *remark, struct area area)
@@ -72,51 +163,48 @@ static int remark_rows(const struct remark *remark, struct area area)
 
 static void draw(struct ui *ui, void *state, const void *result, struct area area)
 {
+	static const unsigned STYLES[] = {[REMARK_TEXT] = STYLE_ACCENT,
+					  [REMARK_QUESTION] = STYLE_WARNING,
+					  [REMARK_DONE] = STYLE_DIM,
+					  [REMARK_FAILED] = STYLE_BAD};
 	const struct trial_state *trial = state;
-	const struct transcript *transcript = conversation_transcript(trial->conversation);
-	const struct remark *remarks = transcript->remarks.items;
-	const char *last = "Working…";
-	unsigned style = STYLE_ACCENT;
+	const struct remark *remarks = trial->remarks.items;
 	(void)result;
-	if (transcript->done) {
-		last = transcript->failed ? transcript->error.message : "The trial is over.";
-		style = transcript->failed ? STYLE_BAD : STYLE_DIM;
-	} else if (transcript->question) {
-		last = transcript->question;
-		style = STYLE_WARNING;
+	if (trial->last.kind == REMARK_QUESTION) {
 		ui_hint(ui, TRIAL_YES, "go ahead");
 		ui_hint(ui, TRIAL_NO, "change nothing");
-	} else {
+	} else if (trial->last.kind == REMARK_TEXT) {
 		ui_hint(ui, ACTION_BACK, "stop");
 	}
 	area_take_left(&area, 2);
 	area.width = MAX(0, MIN(area.width - 1, READABLE_COLUMNS));
 	area_take_top(&area, 1);
 	/* Where not all fits, the oldest remarks are left out. */
-	size_t first = transcript->remarks.count;
-	int room = area.height - wrapped_rows(area, last) - 1;
+	size_t first = trial->remarks.count;
+	int room = area.height - remark_rows(&trial->last, area) - 1;
 	while (first && (room -= remark_rows(&remarks[first - 1], area)) >= 0)
 		first--;
-	for (size_t index = first; index < transcript->remarks.count; index++)
+	for (size_t index = first; index < trial->remarks.count; index++)
 		draw_labelled(&area, *remarks[index].heading ? HEADING_COLUMNS : 0,
 			      remarks[index].heading, STYLE_PLAIN, remarks[index].text);
-	area_take_top(&area, first < transcript->remarks.count);
-	draw_wrapped(&area, style, last);
+	area_take_top(&area, first < trial->remarks.count);
+	draw_wrapped(&area, STYLES[trial->last.kind], trial->last.text);
 }
 
 static enum outcome act(struct ui *ui, void *state, const void *result,
 			const struct keystroke *input)
 {
-	const struct trial_state *trial = state;
-	const bool asking = conversation_transcript(trial->conversation)->question;
+	struct trial_state *trial = state;
+	const bool yes = input->action == TRIAL_YES;
 	(void)ui;
 	(void)result;
-	if (asking && (input->action == TRIAL_YES || input->action == TRIAL_NO)) {
-		conversation_answer(trial->conversation, input->action == TRIAL_YES);
+	if (trial->last.kind == REMARK_QUESTION && (yes || input->action == TRIAL_NO)) {
+		send(trial->ends[0], &yes, 1, MSG_NOSIGNAL);
+		trial->last = WORKING;
 		return OUTCOME_REDRAW;
 	}
 	if (input->action == ACTION_BACK)
-		conversation_cancel(trial->conversation);
+		shutdown(trial->ends[0], SHUT_WR);
 	return OUTCOME_IGNORED;
 }
 

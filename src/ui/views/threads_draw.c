@@ -68,15 +68,10 @@ static unsigned style_number(const void *row, double amount)
 	return ((const struct thread_row *)row)->is_pool ? STYLE_PLAIN : STYLE_DIM;
 }
 
-static unsigned style_state(const void *row, double percent)
-{
-	(void)row;
-	return percent >= 0.5 ? STYLE_PLAIN : STYLE_DIM;
-}
-
 static unsigned style_preempted(const void *row, double percent)
 {
-	return percent >= 25 ? STYLE_WARNING : style_state(row, percent);
+	(void)row;
+	return percent >= 25 ? STYLE_WARNING : percent >= 0.5 ? STYLE_PLAIN : STYLE_DIM;
 }
 
 static void draw_table(struct list *list, const struct threads_result *result, struct area headings,
@@ -91,9 +86,7 @@ static void draw_table(struct list *list, const struct threads_result *result, s
 	strip->paint = paint_strip;
 	table_widget_field(&widget, "name")->style = style_name;
 	table_widget_field(&widget, threads_number_heading(table->level))->style = style_number;
-	table_widget_field(&widget, "Run")->style = style_state;
 	table_widget_field(&widget, "Preempt")->style = style_preempted;
-	table_widget_field(&widget, "Blocked")->style = style_state;
 	table_widget_draw_headings(&widget, headings);
 	struct area axis = strip->heading_area;
 	if (table->strip_columns && axis.width >= 16) {

@@ -25,16 +25,13 @@ struct formatter {
 	bool verbatim;
 };
 
+/* A test fails if a manual needs an escape or a macro that is not here. */
 static const struct {
 	const char *escape;
 	const char *text;
 } ESCAPES[] = {
-	{"fR", "\1"},  {"fP", "\1"}, {"fB", "\2"}, {"fI", "\3"}, {"-", "-"},   {"e", "\\"},
-	{"\\", "\\"},  {"&", ""},    {"%", ""},    {":", ""},    {"|", ""},    {"^", ""},
-	{" ", "\4"},   {"~", "\4"},  {"(em", "—"}, {"(en", "–"}, {"(bu", "•"}, {"(aq", "'"},
-	{"(dq", "\""}, {"(lq", "“"}, {"(rq", "”"}, {"(oq", "‘"}, {"(cq", "’"}, {"(ti", "~"},
-	{"(ha", "^"},  {"(mu", "×"}, {"(->", "→"}, {"(+-", "±"}, {"(mc", "µ"}, {"(ga", "`"},
-	{"(rs", "\\"}, {"(<=", "≤"}, {"(>=", "≥"}, {"(ba", "|"}, {"(mi", "-"}, {"(pc", "·"},
+	{"fR", "\1"}, {"fP", "\1"}, {"fB", "\2"}, {"fI", "\3"}, {"-", "-"},
+	{"e", "\\"},  {"&", ""},    {"~", "\4"},  {"(bu", "•"}, {"(mu", "×"},
 };
 
 static void unescape(struct formatter *formatter, const char *text, struct buffer *out)
@@ -212,13 +209,13 @@ static bool is_among(const char *macro, const char *list)
 static void run_layout_request(struct formatter *formatter, const char *macro,
 			       const char *arguments)
 {
-	if (is_among(macro, " PP P LP TP IP sp "))
+	if (is_among(macro, " PP TP IP "))
 		end_paragraph(formatter);
 	end_line(formatter);
-	if (is_among(macro, " PP P LP ")) {
+	if (is_among(macro, " PP ")) {
 		formatter->indent = formatter->margins[formatter->depth];
 		formatter->tag_columns = STEP;
-	} else if (is_among(macro, " TP TQ ")) {
+	} else if (is_among(macro, " TP ")) {
 		start_item(formatter, arguments);
 	} else if (is_among(macro, " IP ")) {
 		CLEANUP(buffer_deinit) struct buffer tag = {0};
@@ -236,7 +233,7 @@ static void run_layout_request(struct formatter *formatter, const char *macro,
 		formatter->indent = formatter->margins[formatter->depth];
 	} else if (is_among(macro, " nf EX fi EE ")) {
 		formatter->verbatim = is_among(macro, " nf EX ");
-	} else if (!is_among(macro, " br sp ")) {
+	} else if (!is_among(macro, " br ")) {
 		formatter->page->unknown++;
 	}
 }
@@ -246,7 +243,7 @@ static void run_request(struct formatter *formatter, char *request)
 	char *arguments = request + strcspn(request, " ");
 	if (*arguments)
 		*arguments++ = '\0';
-	if (!*request || *request == '\\' || is_among(request, " PD ad na nh hy ne in UE "))
+	if (!*request || *request == '\\')
 		return;
 	if (is_among(request, " TH "))
 		put_title(formatter, arguments);
@@ -254,8 +251,6 @@ static void run_request(struct formatter *formatter, char *request)
 		put_heading(formatter, request[1] == 'H' ? 1 : 2, arguments);
 	else if (is_among(request, " B I BR BI IB IR RB RI "))
 		put_in_fonts(formatter, request, arguments);
-	else if (is_among(request, " UR "))
-		put_text(formatter, arguments);
 	else
 		run_layout_request(formatter, request, arguments);
 }

@@ -191,7 +191,8 @@ void table_widget_draw_headings(struct table_widget *widget, struct area line)
 
 static unsigned usual_style(const struct column *column, double amount)
 {
-	if (column->screen.dim || (column->type == COLUMN_SHARE && !(amount > 0)))
+	if (column->screen.dim || (column->type == COLUMN_SHARE && !(amount > 0)) ||
+	    (column->screen.rounded && !(amount >= 0.5)))
 		return STYLE_DIM;
 	return column->screen.bold ? STYLE_BOLD : STYLE_PLAIN;
 }

@@ -170,6 +170,13 @@ START_TEST(the_trial_asks_first)
 	scene_press(&rig.scene, "y");
 	settle(&rig, "The trial is over.");
 	ASSERT_SHOWS(&rig.scene, "inconclusive");
+	/* Leaving the pane is a no, and quitting does not wait for an answer. */
+	scene_press(&rig.scene, "<Esc>H");
+	settle(&rig, "Go ahead?");
+	scene_press(&rig.scene, "<Esc>Hy");
+	settle(&rig, "left 4121 alone");
+	scene_press(&rig.scene, "<Esc>H");
+	settle(&rig, "Go ahead?");
 }
 END_TEST
 
