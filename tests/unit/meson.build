@@ -51,6 +51,7 @@ unit_tests = [
   'ui/frame/waiting',
   'ui/views/annotate',
   'ui/views/pages',
+  'ui/views/plain_table',
   'ui/views/screens',
   'ui/views/time',
   'ui/widgets/text',
