@@ -21,6 +21,8 @@ enum {
 	BUDGET_PARTS_FOR_POOLED_TASKS = 16,
 	BUDGET_PARTS_FOR_FUNCTIONS = 4,
 	BUDGET_PARTS_FOR_DATA_PAGES = 4,
+	/* Each different fact makes contexts of its own, which count with the tasks. */
+	MOST_PLAUSIBLE_FACTS = 1024,
 	FEWEST_ENTRIES_TO_SUM = 1 << 15,
 };
 
@@ -274,6 +276,7 @@ static void pool_tasks(struct profile *profile)
 {
 	const uint64_t budget = profile->options.memory_budget_bytes;
 	pool_presume_exits(profile, budget / BUDGET_PARTS_FOR_TASKS);
+	pool_facts(profile, MOST_PLAUSIBLE_FACTS);
 	pool_threads(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS, false);
 	pool_mappings(profile, budget / BUDGET_PARTS_FOR_POOLED_TASKS);
 	sweep_places(profile);
@@ -301,7 +304,7 @@ static void shrink_samples(struct profile *profile)
 		sweep_places(profile);
 		merge_entries(profile, entry_limit);
 	}
-	if (profile->history.entries.count > entry_limit && pool_facts(profile)) {
+	if (profile->history.entries.count > entry_limit && pool_facts(profile, 0)) {
 		sweep_places(profile);
 		merge_entries(profile, entry_limit);
 	}

@@ -206,7 +206,7 @@ bool pool_data_pages(struct profile *profile, size_t bytes)
 	return true;
 }
 
-bool pool_facts(struct profile *profile)
+bool pool_facts(struct profile *profile, size_t most)
 {
 	struct history *history = &profile->history;
 	struct sample_context *contexts = history->contexts.items;
@@ -216,7 +216,7 @@ bool pool_facts(struct profile *profile)
 		numbers[index] =
 			intern_value(&distinct, &contexts[index].facts, sizeof contexts->facts);
 	/* The unknown facts that an earlier pooling left are one more. */
-	if (distinct.count <= KEPT_FACTS + 1)
+	if (distinct.count <= MAX(most, KEPT_FACTS + 1))
 		return false;
 	shortlist list = {0};
 	for (uint32_t number = 0; number < distinct.count; number++)

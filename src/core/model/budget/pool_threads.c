@@ -333,7 +333,7 @@ bool pool_threads(struct profile *profile, size_t bytes, bool with_entries)
 		.process_stays = memory_zeroed(tasks->processes.count, sizeof(bool)),
 		.names.texts = tasks->texts,
 	};
-	const size_t entry_bytes = with_entries ? sizeof(struct entry) : 0;
+	const size_t entry_bytes = with_entries ? history_entry_bytes(&profile->history) : 0;
 	weigh(&plan);
 	choose_threads(&plan, bytes, entry_bytes);
 	choose_processes(&plan, bytes / 4, entry_bytes);

@@ -18,8 +18,9 @@ void pool_mappings(struct profile *profile, size_t bytes);
 /* Where data pages take more than `bytes`, the coldest keep only their size. True if so. */
 bool pool_data_pages(struct profile *profile, size_t bytes);
 
-/* If samples have many different facts, all but the commonest become unknown. True if so. */
-bool pool_facts(struct profile *profile);
+/* If there are over `most` different facts, all but the commonest few become unknown. True if so.
+ */
+bool pool_facts(struct profile *profile, size_t most);
 
 /* Where functions, or frames, take more than `bytes`, pools the coldest. True if it did. */
 bool pool_code(struct profile *profile, size_t bytes);

@@ -124,8 +124,7 @@ static bool add_columns(struct bench *bench, const struct thread_events *events)
 		attr.disabled = attr.enable_on_exec = 0;
 		/* Samples have their own cost, and such an event might take one at each switch. A
 		 * timer keeps its period: setting the CPU's next interrupt is most of its cost. */
-		const bool is_timer =
-			attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+		const bool is_timer = event_role(event_kind_of(&attr, ""))->cpu_time;
 		if (column->purpose == PURPOSE_SAMPLES && !is_timer) {
 			attr.freq = 0;
 			attr.sample_period = INT32_MAX;

@@ -28,7 +28,7 @@ struct thread_balance {
 void unsampled_init(struct unsampled *unsampled, uint32_t event, const struct perf_event_attr *attr,
 		    bool has_switches)
 {
-	const bool in_ns = attr->type == PERF_TYPE_SOFTWARE;
+	const bool in_ns = event_kind_of(attr, "").unit == UNIT_NS;
 	/* Until a sample tells the period of cycles, a clock of 1 GHz is near enough. */
 	const uint64_t period = attr->freq ? NS_PER_S / attr->sample_freq : attr->sample_period;
 	*unsampled = (struct unsampled){.event = event,
