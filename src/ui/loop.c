@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include "ui/terminal/guard.h"
+
 /* How long a key waits for its result before the old one is drawn. */
 #define PATIENCE_NS (20 * NS_PER_MS)
 /* How long a pane's input waits to be drawn, so that a flood of it costs little. */
@@ -123,7 +125,7 @@ bool loop_run(struct ui *ui, struct worker *worker, struct terminal *terminal, s
 			    .last_tick_ns = clock_now_ns(),
 			    .draw_by_ns = NEVER,
 			    .counted_cpu_ns = clock_thread_cpu_ns()};
-	terminal_claim(terminal);
+	guard_renew(); /* Opening a target may have changed how signals are handled. */
 	follow_size(&loop);
 	read_terminal(&loop);
 	for (bool touched = true;; touched = wait_for_events(&loop)) {

@@ -37,45 +37,33 @@ struct range view_options_range(const struct view_options *options, uint64_t now
 	return (struct range){cut ? now_ns - 1 - RECENT_NS : 0, now_ns};
 }
 
+#define MEMBER(name) offsetof(struct selection, name), sizeof(((struct selection *)0)->name)
+static const struct {
+	const char *name;
+	size_t offset; /* These two are of its member in the selection. */
+	size_t bytes;
+} KINDS[] = {
+	[FOCUS_FUNCTION] = {"function", MEMBER(function)},
+	[FOCUS_OBJECT] = {"object", MEMBER(object)},
+	[FOCUS_PROCESS] = {"process", MEMBER(process)},
+	[FOCUS_THREAD] = {"thread", MEMBER(thread)},
+	[FOCUS_CPU] = {"CPU", MEMBER(cpu)},
+	[FOCUS_CODE_PAGE_SIZE] = {"code pages", MEMBER(code_page_bytes)},
+	[FOCUS_DATA_PAGE_SIZE] = {"data pages", MEMBER(data_page_bytes)},
+};
+
 const char *focus_kind_name(enum focus_kind kind)
 {
-	static const char *const NAMES[] = {
-		[FOCUS_FUNCTION] = "function",
-		[FOCUS_OBJECT] = "object",
-		[FOCUS_PROCESS] = "process",
-		[FOCUS_THREAD] = "thread",
-		[FOCUS_CPU] = "CPU",
-		[FOCUS_CODE_PAGE_SIZE] = "code pages",
-		[FOCUS_DATA_PAGE_SIZE] = "data pages",
-	};
-	return NAMES[kind];
+	return KINDS[kind].name;
 }
 
 static void narrow(struct selection *selection, const struct narrowing *narrowing)
 {
-	switch (narrowing->kind) {
-	case FOCUS_FUNCTION:
-		selection->function = (uint32_t)narrowing->value;
-		break;
-	case FOCUS_OBJECT:
-		selection->object = (uint32_t)narrowing->value;
-		break;
-	case FOCUS_PROCESS:
-		selection->process = (uint32_t)narrowing->value;
-		break;
-	case FOCUS_THREAD:
-		selection->thread = (uint32_t)narrowing->value;
-		break;
-	case FOCUS_CPU:
-		selection->cpu = (int32_t)narrowing->value;
-		break;
-	case FOCUS_CODE_PAGE_SIZE:
-		selection->code_page_bytes = narrowing->value;
-		break;
-	case FOCUS_DATA_PAGE_SIZE:
-		selection->data_page_bytes = narrowing->value;
-		break;
-	}
+	void *member = (char *)selection + KINDS[narrowing->kind].offset;
+	if (KINDS[narrowing->kind].bytes == sizeof(uint32_t))
+		*(uint32_t *)member = (uint32_t)narrowing->value;
+	else
+		*(uint64_t *)member = narrowing->value;
 }
 
 /* A later focus of one kind hides an earlier one, until it is undone. */

@@ -236,12 +236,6 @@ void terminal_put_back(struct terminal *terminal, struct keystroke input)
 	ARRAY_PUSH(&terminal->put_back, input);
 }
 
-void terminal_claim(struct terminal *terminal)
-{
-	(void)terminal;
-	guard_renew();
-}
-
 static unsigned style_of_cell(const struct cell *cell)
 {
 	const unsigned style = cell->style & STYLE_MASK;

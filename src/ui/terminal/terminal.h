@@ -37,8 +37,5 @@ enum terminal_news terminal_read(struct terminal *terminal, struct keystroke *in
 /* Leaves an input for the next screens that use this terminal. */
 void terminal_put_back(struct terminal *terminal, struct keystroke input);
 
-/* Call when screens start: opening a target may have changed how signals are handled. */
-void terminal_claim(struct terminal *terminal);
-
 /* With `repaint`, assumes nothing about what is on the screen. */
 void terminal_show(struct terminal *terminal, const struct canvas *canvas, bool repaint);

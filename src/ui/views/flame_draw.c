@@ -8,6 +8,11 @@ static const char *name_of(const struct calltree_node *node)
 	return node->function == NO_ID ? "all" : node->name;
 }
 
+static struct label share_of_all(const struct flame_result *result, uint64_t period)
+{
+	return units_percent(units_share(period, result->tree.nodes.items[0].total.period));
+}
+
 /* A function keeps its shade from one refresh, and one run, to the next. */
 static unsigned box_style(const struct flame_result *result, uint32_t index)
 {
@@ -55,8 +60,7 @@ static void draw_box(const struct flame_result *result, uint32_t index, bool sel
 	const struct calltree_node *node = &result->tree.nodes.items[index];
 	const unsigned style = box_style(result, index) | (selected ? STYLE_SELECTED : 0);
 	const struct label note = box_note(result, index);
-	const struct label share = units_percent(
-		units_share(node->total.period, result->tree.nodes.items[0].total.period));
+	const struct label share = share_of_all(result, node->total.period);
 	const int name_columns = draw_width(line, name_of(node));
 	const int note_columns = (int)strlen(note.text);
 	draw_text(&line, style, selected ? "▸" : node->matches ? "*" : "▏");
@@ -95,9 +99,7 @@ static void draw_status(struct ui *ui, const struct flame_state *state,
 	draw_text(&line, STYLE_HEADING, result->bottom_up ? "Bottom-up" : "Top-down");
 	if (ui_scope(ui)->search[0])
 		draw_format(&line, STYLE_MATCH, " · matched %s",
-			    units_percent(units_share(tree->matched.period,
-						      tree->nodes.items[0].total.period))
-				    .text);
+			    share_of_all(result, tree->matched.period).text);
 	if (tree->zoomed)
 		draw_text(&line, STYLE_PLAIN, " · zoomed");
 	if (ui_scope(ui)->difference && isnan(result->boxes[0].change))
@@ -122,10 +124,7 @@ static void draw_selected(const struct flame_result *result, uint32_t index, str
 {
 	const struct calltree_node *node = &result->tree.nodes.items[index];
 	area_take_right(&line, 1);
-	draw_format(&line, STYLE_BOLD, " %s ",
-		    units_percent(units_share(node->total.period,
-					      result->tree.nodes.items[0].total.period))
-			    .text);
+	draw_format(&line, STYLE_BOLD, " %s ", share_of_all(result, node->total.period).text);
 	if (!isnan(result->boxes[index].change)) {
 		draw_change(&line, PERCENT_COLUMNS - 1, result->boxes[index].change,
 			    !result->boxes[index].changed);

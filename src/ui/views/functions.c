@@ -2,11 +2,6 @@
 
 #include <stdio.h>
 
-struct rows ranking_rows(const struct ranking *ranking)
-{
-	return ROWS_OF(&ranking->ranks, row.function);
-}
-
 struct rows functions_pane_rows(const struct functions_result *result, enum call_pane pane)
 {
 	return pane == PANE_CALLERS ? ROWS_OF(&result->calls.callers, function)
@@ -16,7 +11,7 @@ struct rows functions_pane_rows(const struct functions_result *result, enum call
 const struct rank *functions_selected(const struct functions_state *state,
 				      const struct functions_result *result)
 {
-	const struct rows rows = ranking_rows(&result->ranking);
+	const struct rows rows = ROWS_OF(&result->ranking.ranks, row.function);
 	return rows.count ? &result->ranking.ranks.items[list_cursor(&state->list, rows)] : NULL;
 }
 
@@ -217,7 +212,7 @@ static enum outcome act_on_list(struct ui *ui, struct functions_state *state,
 				const struct functions_result *result,
 				const struct keystroke *input)
 {
-	const struct rows rows = ranking_rows(&result->ranking);
+	const struct rows rows = ROWS_OF(&result->ranking.ranks, row.function);
 	const struct rank *rank = functions_selected(state, result);
 	const bool enters = list_enters(&state->list, rows, input);
 	if (result->grouping != GROUP_FUNCTIONS && (enters || input->action == ACTION_FOCUS))

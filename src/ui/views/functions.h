@@ -56,7 +56,6 @@ struct functions_result {
 	ARRAY(struct trend) trends;
 };
 
-struct rows ranking_rows(const struct ranking *ranking);
 /* NULL if there are no rows. */
 const struct rank *functions_selected(const struct functions_state *state,
 				      const struct functions_result *result);

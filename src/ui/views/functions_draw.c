@@ -102,7 +102,7 @@ static void draw_ranking(struct list *list, const struct functions_result *resul
 		table_widget_field(&widget, "Page")->column = NULL;
 	fit_names(&widget, ranking);
 	table_widget_draw_headings(&widget, area_take_top(&area, area.height > 1));
-	table_widget_draw_rows(&widget, list, ranking_rows(ranking), area);
+	table_widget_draw_rows(&widget, list, ROWS_OF(&ranking->ranks, row.function), area);
 }
 
 static unsigned style_call(const void *row, double amount)
@@ -241,7 +241,7 @@ void functions_draw(struct ui *ui, void *state, const void *result, struct area 
 {
 	struct functions_state *functions = state;
 	const struct functions_result *found = result;
-	const struct rows rows = ranking_rows(&found->ranking);
+	const struct rows rows = ROWS_OF(&found->ranking.ranks, row.function);
 	for (enum call_pane pane = 0; pane < PANE_COUNT; pane++)
 		functions->panes[pane].area = (struct area){0};
 	if (!rows.count) {

@@ -59,10 +59,7 @@ static struct area labelled_line(struct area *area, const char *label)
 
 static void draw_note(struct area *area, const char *text)
 {
-	struct area rest = *area;
-	area_take_left(&rest, 2);
-	draw_wrapped(&rest, STYLE_DIM, text);
-	area_take_top(area, area->height - rest.height);
+	draw_labelled(area, 2, "", STYLE_DIM, text);
 }
 
 static void draw_cost(struct area *area, const struct overhead *overhead)
@@ -220,14 +217,9 @@ static void draw_worst_gap(struct area *area, const struct overhead *overhead)
 static void draw_samples(struct area *area, const struct overhead *overhead)
 {
 	const struct summary *summary = &overhead->summary;
-	draw_rule(
-		area,
-		summary->whole_run
-			? "Samples"
-			: sentence_of(
-				  "Samples from %s",
-				  range_text((struct range){summary->from_ns, summary->to_ns}).text)
-				  .text);
+	const struct range range = {summary->from_ns, summary->to_ns};
+	const struct sentence title = sentence_of("Samples from %s", range_text(range).text);
+	draw_rule(area, summary->whole_run ? "Samples" : title.text);
 	struct area line = area_take_top(area, 1);
 	draw_amount(&line, "  kept ", overhead->kept, units_count(overhead->kept), STYLE_BOLD);
 	draw_amount(&line, "   lost ", summary->lost, units_count(summary->lost), STYLE_BAD);
@@ -302,13 +294,10 @@ static void draw_counters(struct area *area, const struct overhead_result *resul
 			   metric == METRIC_CPU ? 100 : 0);
 		least_percent = fmin(least_percent, readings[metric].counted_percent);
 	}
+	const struct sentence shared = sentence_of(
+		"The PMU was shared: scaled from as little as %.0f %% of the time.", least_percent);
 	if (least_percent < FULLY_COUNTED_PERCENT)
-		draw_note(
-			area,
-			sentence_of(
-				"The PMU was shared: scaled from as little as %.0f %% of the time.",
-				least_percent)
-				.text);
+		draw_note(area, shared.text);
 	if (isnan(readings[METRIC_IPC].value))
 		draw_note(area, "IPC and TLB misses were not counted. ptop counts them where there "
 				"is a PMU.");

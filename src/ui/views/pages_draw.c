@@ -199,12 +199,8 @@ void pages_draw(struct ui *ui, void *view_state, const void *view_result, struct
 	}
 	if (area.height > 4)
 		draw_sizes(area_take_top(&area, 1), result);
-	if (result->pages.note && area.height > 8) {
-		struct area inner = area;
-		area_take_left(&inner, 1);
-		draw_wrapped(&inner, STYLE_WARNING, result->pages.note);
-		area_take_top(&area, area.height - inner.height);
-	}
+	if (result->pages.note && area.height > 8)
+		draw_labelled(&area, 1, "", STYLE_WARNING, result->pages.note);
 	draw_details(&area, state, result);
 	if (state->listing)
 		draw_functions(state, result, area);

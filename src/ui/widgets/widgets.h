@@ -49,7 +49,7 @@ void draw_rule(struct area *area, const char *title);
 void draw_wrapped(struct area *area, unsigned style, const char *text);
 int wrapped_rows(struct area area, const char *text);
 
-/* A heading in a column of its own, with wrapped text beside it. */
+/* A heading in a column of its own, with wrapped text beside it. The heading may be "". */
 void draw_labelled(struct area *area, int label_columns, const char *label, unsigned style,
 		   const char *text);
 
