@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/run.h"
+#include "cli/message.h"
 #include "cli/signals.h"
 #include "core/base/text.h"
 #include "core/query/time/gaps.h"
@@ -107,8 +107,8 @@ static bool let_run(struct waiter *waiter, uint64_t until_ns)
 		if (signals_interrupted() || now_ns >= until_ns)
 			return true;
 		if (!said)
-			run_say("waiting for %s %d, which runs on. Ctrl-C asks it to stop.",
-				text_file_name(command->name), command->pid);
+			message_print("waiting for %s %d, which runs on. Ctrl-C asks it to stop.",
+				      text_file_name(command->name), command->pid);
 		pause_for(waiter, MIN(until_ns - now_ns, LONGEST_PAUSE_NS));
 	}
 	return false;
@@ -126,9 +126,10 @@ static void let_signals_settle(struct waiter *waiter)
 static void announce(const struct command_process *first, const char *names)
 {
 	if (first->signalled)
-		run_say("waiting for %s to finish. Press Ctrl-C to kill instead.", names);
+		message_print("waiting for %s to finish. Press Ctrl-C to kill instead.", names);
 	else
-		run_say("waiting for %s to finish, with SIGTERM after %d s. Press Ctrl-C to kill "
+		message_print(
+			"waiting for %s to finish, with SIGTERM after %d s. Press Ctrl-C to kill "
 			"instead.",
 			names, COMMAND_TREE_GRACE_SECONDS);
 }
@@ -146,11 +147,11 @@ static void stop_and_wait(struct waiter *waiter)
 		const bool ctrl_c = signals_take_ctrl_c();
 		if (ctrl_c && announced && killing) {
 			/* Not even SIGKILL ends one that is stuck in the kernel. */
-			run_say("%s will not die.", names.text);
+			message_print("%s will not die.", names.text);
 			return;
 		}
 		if (ctrl_c && announced) {
-			run_say("killing %s.", names.text);
+			message_print("killing %s.", names.text);
 			killing = true;
 		} else if (!killing && age_ns >= ANNOUNCE_NS && first->pid != announced) {
 			announce(first, names.text);
@@ -184,7 +185,7 @@ void ending_await(const struct launched_command *command, struct ending ending)
 		print_line(&waiter);
 	struct sentence names;
 	if (oldest_member(&waiter.tree, true, &names))
-		run_say("the command has left %s running.", names.text);
+		message_print("the command has left %s running.", names.text);
 	command_tree_deinit(&waiter.tree);
 	buffer_deinit(&waiter.line);
 }

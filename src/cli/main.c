@@ -2,9 +2,9 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "cli/message.h"
 #include "cli/option_table.h"
 #include "cli/result.h"
-#include "cli/run.h"
 #include "cli/signals.h"
 #include "config.h"
 #include "core/base/file.h"
@@ -34,7 +34,8 @@ static int print_help_or_version(const struct options *options)
 	else
 		buffer_append_text(&text, "ptop " PTOP_VERSION "\n");
 	struct error error;
-	return result_write(&(struct options){0}, &text, &error) ? STATUS_DONE : run_fail(&error);
+	return result_write(&(struct options){0}, &text, &error) ? STATUS_DONE
+								 : message_fail(&error);
 }
 
 int main(int count, char **arguments)
@@ -48,7 +49,7 @@ int main(int count, char **arguments)
 	CLEANUP(options_deinit) struct options options;
 	struct error error;
 	if (!options_parse(&options, count, arguments, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	if (options.help || options.version)
 		return print_help_or_version(&options);
 	if (options.verbose)

@@ -8,6 +8,7 @@ sources = []
 sources += files(
   'ending.c',
   'main.c',
+  'message.c',
   'option_table.c',
   'options.c',
   'recording.c',

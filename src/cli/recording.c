@@ -62,7 +62,7 @@ static void print_notes(const struct run *run, const struct options *options)
 {
 	const struct writer_tally *written = &run->written;
 	if (*written->left_out)
-		run_say("Left out of the new file: %s.", written->left_out);
+		message_print("Left out of the new file: %s.", written->left_out);
 	if (written->shortened_stacks)
 		fprintf(stderr,
 			"ptop: perf and samply see every function of the deep stacks (%s), but "
@@ -98,5 +98,5 @@ void recording_print(const struct run *run, const struct options *options)
 	append_place(&line, run->record_to, run->recording);
 	buffer_append_text(&line, ": ");
 	recording_append_ledger(&line, queries);
-	run_say("%s.", buffer_text(&line));
+	message_print("%s.", buffer_text(&line));
 }

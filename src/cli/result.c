@@ -9,22 +9,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/run.h"
 #include "core/base/file.h"
 
 enum {
 	DEFAULT_ROW_LIMIT = 30
 };
 
-size_t run_row_limit(const struct options *options)
+size_t result_row_limit(const struct options *options)
 {
 	if (options->row_limit == UNKNOWN)
 		return DEFAULT_ROW_LIMIT;
 	return options->row_limit ? options->row_limit : SIZE_MAX;
 }
 
-bool run_report_format(const struct options *options, enum report_format *format,
-		       struct error *error)
+bool result_format(const struct options *options, enum report_format *format, struct error *error)
 {
 	static const char *const FORMATS[] = {
 		[REPORT_TEXT] = "text", [REPORT_JSON] = "json", [REPORT_CSV] = "csv", NULL};
@@ -50,7 +48,7 @@ static bool is_same_file(const struct stat *file, const char *path)
 	       other.st_ino == file->st_ino;
 }
 
-bool run_check_output(const struct options *options, const char *path, struct error *error)
+bool result_check_path(const struct options *options, const char *path, struct error *error)
 {
 	if (!path || strcmp(path, "-") == 0)
 		return true;
@@ -69,10 +67,10 @@ bool run_check_output(const struct options *options, const char *path, struct er
 	return (!S_ISDIR(file.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
 }
 
-bool run_check_result(const struct options *options, struct error *error)
+bool result_check(const struct options *options, struct error *error)
 {
 	const char *path = options->output;
-	if (!run_check_output(options, path, error))
+	if (!result_check_path(options, path, error))
 		return false;
 	struct stat file;
 	char start[8] = "";

@@ -1,13 +1,12 @@
 #include "cli/run.h"
 
-#include <limits.h>
 #include <math.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/recording.h"
+#include "cli/result.h"
 #include "cli/signals.h"
 #include "core/analyser/credentials.h"
 #include "core/base/file.h"
@@ -15,7 +14,6 @@
 #include "core/formats/ptop/writer.h"
 #include "core/formats/reader.h"
 #include "core/hugepages/evidence.h"
-#include "core/query/findings/findings.h"
 #include "core/symbols/files/debuginfod.h"
 #include "core/symbols/files/files.h"
 
@@ -76,8 +74,8 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	      struct error *error)
 {
 	*run = (struct run){0};
-	if (record_to ? !run_check_output(options, record_to, error)
-		      : !run_check_result(options, error))
+	if (record_to ? !result_check_path(options, record_to, error)
+		      : !result_check(options, error))
 		return false;
 	/* The source comes first, so that a refused target leaves an earlier recording in place. */
 	run->source = open_source(options, record_to, error);
@@ -145,7 +143,7 @@ static void await_downloads(struct run *run)
 	const int interrupts = signals_interrupted();
 	debuginfod_set_timeout(run->debuginfod, DOWNLOAD_TIMEOUT_NS);
 	if (debuginfod_is_worth_waiting(run->debuginfod) && isatty(STDERR_FILENO))
-		run_say("Waiting for debuginfod. Ctrl-C goes on without it.");
+		message_print("Waiting for debuginfod. Ctrl-C goes on without it.");
 	while (debuginfod_is_worth_waiting(run->debuginfod)) {
 		poll(NULL, 0, DOWNLOAD_POLL_MS);
 		if (signals_interrupted() != interrupts)
@@ -160,24 +158,17 @@ bool run_to_end(struct run *run, struct error *error)
 				  tcgetpgrp(STDERR_FILENO) == getpgrp();
 	const uint64_t started_ns = clock_now_ns();
 	uint64_t shown_ns = started_ns;
-	bool stopping = false;
 	enum source_result result = SOURCE_RECORD;
 	while (result == SOURCE_RECORD || result == SOURCE_IDLE) {
-		if (!stopping &&
-		    (signals_interrupted() || (run->told_sink_error && run->only_records))) {
-			stopping = true;
-			run->source->stop(run->source);
-		} else if (result == SOURCE_IDLE) {
-			struct pollfd waits[] = {{run->source->descriptor, POLLIN, 0},
-						 {signals_descriptor(), POLLIN, 0}};
-			poll(waits, stopping ? 1 : 2, PROGRESS_MS);
-		}
-		result = analyser_step(run->analyser, error);
+		const bool stop =
+			signals_interrupted() || (run->reported_sink_error && run->only_records);
+		result = analyser_wait_and_step(run->analyser, stop, signals_descriptor(),
+						PROGRESS_MS, error);
 		const struct error *sink_error = analyser_sink_error(run->analyser);
-		if (sink_error && !run->told_sink_error) {
+		if (sink_error && !run->reported_sink_error) {
 			fputs(shown_ns != started_ns ? "\r\033[K" : "", stderr);
-			run_fail(sink_error);
-			run->told_sink_error = true;
+			message_fail(sink_error);
+			run->reported_sink_error = true;
 		}
 		if (has_terminal && clock_now_ns() - shown_ns > PROGRESS_MS * NS_PER_MS) {
 			shown_ns = clock_now_ns();
@@ -189,7 +180,7 @@ bool run_to_end(struct run *run, struct error *error)
 	if (run->debuginfod && run->source->live && result == SOURCE_END)
 		await_downloads(run);
 	/* Nobody has asked for the command to stop. */
-	if (result == SOURCE_FAILED || (run->told_sink_error && run->only_records))
+	if (result == SOURCE_FAILED || (run->reported_sink_error && run->only_records))
 		run->ending.spared_until_ns = run->due_ns;
 	return result == SOURCE_END;
 }
@@ -199,7 +190,7 @@ bool run_finish_recording(struct run *run, struct error *error)
 	struct sink *sink = run->sink;
 	run->sink = NULL;
 	const bool finished = !sink || sink->close(sink, error);
-	if (run->told_sink_error)
+	if (run->reported_sink_error)
 		*error = (struct error){0};
 	return finished;
 }
@@ -259,48 +250,4 @@ bool run_selection(const struct profile *profile, const struct options *options,
 				   units_duration(options->from_ns).text,
 				   units_duration(profile->duration_ns).text);
 	return !options->select || select_event(profile, options->select, &selection->event, error);
-}
-
-static void print_message(const char *message)
-{
-	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	AUTO_FREE char *lines = memory_copy_text(message);
-	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
-		text_append_safe(&safe, line, false);
-		buffer_append_text(&safe, "\n");
-	}
-	fprintf(stderr, "ptop: %s", buffer_text(&safe));
-}
-
-void run_say(const char *format, ...)
-{
-	char text[2 * PATH_MAX];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
-	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	text_append_safe(&safe, text, false);
-	fprintf(stderr, "ptop: %s\n", buffer_text(&safe));
-}
-
-int run_fail(const struct error *error)
-{
-	if (*error->message)
-		print_message(error->message);
-	return error->usage ? STATUS_USAGE : STATUS_FAILED;
-}
-
-void run_print_warnings(struct queries *queries, const struct selection *selection)
-{
-	CLEANUP(findings_deinit) struct findings findings;
-	findings_query(queries, selection, &findings);
-	ARRAY_EACH(warning, &findings.warnings)
-		print_message(warning->text);
-}
-
-void run_print_notices(const struct profile *profile)
-{
-	ARRAY_EACH(notice, &profile->notices)
-		print_message(*notice);
 }

@@ -1,15 +1,9 @@
-/* What the commands share: from options to a running analyser, and from there to an exit status. */
+/* What the commands share: from options to a source, a recording and a running analyser. */
 #pragma once
 
 #include "cli/ending.h"
+#include "cli/message.h"
 #include "cli/options.h"
-#include "output/report.h"
-
-enum {
-	STATUS_DONE = 0,
-	STATUS_FAILED = 1,
-	STATUS_USAGE = 2
-};
 
 struct run {
 	struct source *source;
@@ -21,7 +15,7 @@ struct run {
 	const char *record_to;
 	int recording;     /* With record_to: see recording_hold. */
 	bool only_records; /* So sampling ends if the recording does. */
-	bool told_sink_error;
+	bool reported_sink_error;
 	uint64_t due_ns; /* The end of --duration, or UNKNOWN. */
 	struct ending ending;
 	bool shares_terminal; /* With a command, whose output progress would garble. */
@@ -36,7 +30,7 @@ bool run_open(struct run *run, const struct options *options, const char *record
 void run_add_analyser(struct run *run, const struct analyser_options *options);
 
 /* Analyses on this thread until the source ends, which Ctrl-C makes it do. Shows progress on a
- * terminal. A recording that fails is told of at once, and fails run_finish_recording. */
+ * terminal. A recording that fails is reported at once, and fails run_finish_recording. */
 bool run_to_end(struct run *run, struct error *error);
 
 /* Completes the recording, if there is one. */
@@ -53,28 +47,3 @@ struct options run_with_names_only(const struct options *options, uint64_t budge
 /* What --from, --to and --select ask for. Fails if the profile has no such event or range. */
 bool run_selection(const struct profile *profile, const struct options *options,
 		   struct selection *selection, struct error *error);
-
-/* Prints a message on standard error, made safe. */
-PRINTF_LIKE(1) void run_say(const char *format, ...);
-
-/* Prints the error, and returns the exit status that goes with it. */
-int run_fail(const struct error *error);
-
-/* Prints the profile's notices on standard error, for commands whose result has no place for them.
- */
-void run_print_notices(const struct profile *profile);
-
-/* Finds a path that cannot be written, or is an input, before any work is spent. NULL passes. */
-bool run_check_output(const struct options *options, const char *path, struct error *error);
-
-/* The same for a report or an export, which may not replace a recording either. */
-bool run_check_result(const struct options *options, struct error *error);
-
-/* The rows of a text table that --limit asks for. */
-size_t run_row_limit(const struct options *options);
-
-bool run_report_format(const struct options *options, enum report_format *format,
-		       struct error *error);
-
-/* The same, with every warning that a report on the selection would have. */
-void run_print_warnings(struct queries *queries, const struct selection *selection);

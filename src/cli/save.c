@@ -1,6 +1,7 @@
 #include "cli/save.h"
 
 #include "cli/recording.h"
+#include "cli/result.h"
 
 #define LEAST_BACKLOG_BYTES (4 * MIB)
 
@@ -70,7 +71,7 @@ bool save_write(struct backlog *backlog, const struct options *options, const ch
 	writer.path = path;
 	writer.tally = &written;
 	struct sink *file =
-		run_check_output(options, path, error) ? writer_open(&writer, error) : NULL;
+		result_check_path(options, path, error) ? writer_open(&writer, error) : NULL;
 	if (!file)
 		return false;
 	struct profile *totals =

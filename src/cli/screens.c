@@ -228,12 +228,12 @@ int command_screens(const struct options *options)
 	if (options->output && strcmp(options->output, "-") == 0) {
 		error_usage(&error, "-o - needs standard output, which the screens use.\n"
 				    "Use ptop record -o - instead.");
-		return run_fail(&error);
+		return message_fail(&error);
 	}
 	if (!terminal_present() && picks) {
 		error_usage(&error, "there is no terminal to pick a process on.\n"
 				    "Name a target, as in ptop -p PID, or see ptop --help.");
-		return run_fail(&error);
+		return message_fail(&error);
 	}
 	if (!terminal_present())
 		return command_report(options);
@@ -241,7 +241,7 @@ int command_screens(const struct options *options)
 		open_output(&screens);
 	const bool shown = terminal_check(&error) && (picks || open_run(&screens, &error)) &&
 			   (signals_interrupted() || show(&screens, &error));
-	const int status = shown ? STATUS_DONE : run_fail(&error);
+	const int status = shown ? STATUS_DONE : message_fail(&error);
 	if (shown && screens.run.analyser && options->output)
 		recording_print(&screens.run, options);
 	screens.run.ending = (struct ending){.after_screens = true, .output = screens.output};

@@ -241,7 +241,7 @@ static void act_on_profile(struct ui *ui, const struct keystroke *input)
 		ui_say(ui, STYLE_PLAIN, "Select a function to annotate, in Functions or Flame.");
 		break;
 	case ACTION_SAVE:
-		saving_ask(&ui->saving, status->worker.sink_failed ? NULL : status->recording);
+		saving_ask(&ui->saving, status->worker.sink_error ? NULL : status->recording);
 		break;
 	default:
 		focus_act(&ui->focus, input->action);

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
-#include "cli/run.h"
+#include "cli/message.h"
 #include "config.h"
 
 #define SECONDS_WITHOUT_TERMINAL 5
@@ -28,7 +28,7 @@ int command_demo(const struct options *options)
 		struct error error;
 		error_set(&error, "the demo's workload is not at %s. Install ptop again.",
 			  DEMO_INSTALLED_PATH);
-		return run_fail(&error);
+		return message_fail(&error);
 	}
 	char *const command[] = {workload, NULL};
 	struct options demo = *options;

@@ -59,12 +59,12 @@ int command_diff(const struct options *options)
 {
 	CLEANUP(side_deinit) struct side before = {0};
 	CLEANUP(side_deinit) struct side after = {0};
-	struct diff_report report = {.row_limit = run_row_limit(options)};
+	struct diff_report report = {.row_limit = result_row_limit(options)};
 	struct error error;
-	if (!run_report_format(options, &report.format, &error) ||
+	if (!result_format(options, &report.format, &error) ||
 	    !read_side(options, options->operands[0], &before, &report.before, &error) ||
 	    !read_side(options, options->operands[1], &after, &report.after, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	diff_query(&before.functions, &after.functions, &report.table);
 	bool done = false;
 	if (screens_available() && !options->output && !options->format) {
@@ -77,12 +77,12 @@ int command_diff(const struct options *options)
 	}
 	diff_table_deinit(&report.table);
 	if (!done)
-		return run_fail(&error);
+		return message_fail(&error);
 	if (events_differ(&report.before, &report.after))
 		fputs("ptop: The two recordings are of different events, so a change may be the "
 		      "event's and not the program's. --select picks one in both.\n",
 		      stderr);
-	run_print_warnings(before.run.queries, &before.selection);
-	run_print_warnings(after.run.queries, &after.selection);
+	message_print_warnings(before.run.queries, &before.selection);
+	message_print_warnings(after.run.queries, &after.selection);
 	return STATUS_DONE;
 }

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
+#include "cli/message.h"
 #include "cli/result.h"
-#include "cli/run.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "pmu/abilities.h"
@@ -220,5 +220,5 @@ int command_doctor(const struct options *options)
 		check_patches(&out, &can);
 	}
 	struct error error;
-	return result_write(options, &out, &error) ? STATUS_DONE : run_fail(&error);
+	return result_write(options, &out, &error) ? STATUS_DONE : message_fail(&error);
 }

@@ -54,16 +54,16 @@ int command_export(const struct options *options)
 	struct error error;
 	size_t format = 0;
 	if (!choose_format(options, &format, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	const struct options reading = run_with_digest(options, format != PAGES_SVG);
 	if (!run_open(&run, &reading, NULL, &error) || !run_to_end(&run, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	struct queries *queries = run.queries;
 	struct selection selection;
 	if (!run_selection(queries->profile, options, &selection, &error) ||
 	    !WRITERS[format](queries, &selection, &result, &error) ||
 	    !result_write(options, &result, &error))
-		return run_fail(&error);
-	run_print_warnings(queries, &selection);
+		return message_fail(&error);
+	message_print_warnings(queries, &selection);
 	return STATUS_DONE;
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
-#include "cli/run.h"
+#include "cli/message.h"
 #include "cli/signals.h"
 #include "core/base/text.h"
 #include "pmu/target/process_list.h"
@@ -103,9 +103,9 @@ int command_hugepages(const struct options *options)
 	signals_catch_interrupts();
 	if (!find_process(&options->recorder.target, &pid, &error) ||
 	    !hugepages_try_for(pid, options->recorder.duration_ns, &console.dialogue, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	if (!console.unanswered)
 		return STATUS_DONE;
 	error_set(&error, "No answer came. Pass --yes to go ahead without being asked.");
-	return run_fail(&error);
+	return message_fail(&error);
 }

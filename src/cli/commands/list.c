@@ -1,7 +1,7 @@
 /* ptop list: the events that open here. */
 #include "cli/commands/commands.h"
+#include "cli/message.h"
 #include "cli/result.h"
-#include "cli/run.h"
 #include "core/base/text.h"
 #include "pmu/abilities.h"
 
@@ -54,11 +54,11 @@ int command_list(const struct options *options)
 				  filter);
 		else
 			error_set(&error, "no event opens here. `ptop doctor` says why.");
-		return run_fail(&error);
+		return message_fail(&error);
 	}
 	if (!filter &&
 	    !(listing.has_heading[FAMILY_HARDWARE] && listing.has_heading[FAMILY_TRACEPOINT]))
 		buffer_append_text(&text,
 				   "\n`ptop doctor` says why other kinds of event are missing.\n");
-	return result_write(options, &text, &error) ? STATUS_DONE : run_fail(&error);
+	return result_write(options, &text, &error) ? STATUS_DONE : message_fail(&error);
 }

@@ -17,9 +17,9 @@ static void print_remedies(const struct profile *profile)
 			largest[gap->kind] = gap;
 	for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++)
 		if (largest[kind])
-			run_say("Samples are missing, most of all from %s. %s",
-				gap_text(largest[kind]).text,
-				gap_remedy(profile, largest[kind]).text);
+			message_print("Samples are missing, most of all from %s. %s",
+				      gap_text(largest[kind]).text,
+				      gap_remedy(profile, largest[kind]).text);
 	ARRAY_FREE(&gaps);
 }
 
@@ -32,9 +32,9 @@ int command_record(const struct options *options)
 	struct error error;
 	if (!run_open(&run, &own, path, &error) || !run_to_end(&run, &error) ||
 	    !run_finish_recording(&run, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	const struct profile *profile = run.queries->profile;
-	run_print_notices(profile);
+	message_print_notices(profile);
 	print_remedies(profile);
 	recording_print(&run, options);
 	/* Ctrl-C reaches both, and whether the command has died of it yet is chance. */

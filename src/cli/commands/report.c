@@ -25,7 +25,7 @@ static size_t text_columns(const struct options *options)
 static bool plan(const struct options *options, struct report *report, struct error *error)
 {
 	enum report_format format = REPORT_TEXT;
-	if (!run_report_format(options, &format, error))
+	if (!result_format(options, &format, error))
 		return false;
 	*report = (struct report){
 		.format = format,
@@ -33,7 +33,7 @@ static bool plan(const struct options *options, struct report *report, struct er
 		.view = views_find(options->view).section,
 		.grouping = options->grouping,
 		.annotate = options->annotate,
-		.row_limit = run_row_limit(options),
+		.row_limit = result_row_limit(options),
 		.columns = text_columns(options),
 	};
 	return true;
@@ -45,12 +45,12 @@ static int print_report(const struct options *options, const char *record_to)
 	struct report report;
 	struct error error;
 	if (!plan(options, &report, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	const struct options reading = run_with_digest(options, !report_needs_times(&report));
 	if (!run_open(&run, &reading, record_to, &error) || !run_to_end(&run, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	/* A recording that has failed is no reason to withhold the report. */
-	const int status = run_finish_recording(&run, &error) ? STATUS_DONE : run_fail(&error);
+	const int status = run_finish_recording(&run, &error) ? STATUS_DONE : message_fail(&error);
 	if (record_to && status == STATUS_DONE)
 		recording_print(&run, options);
 	report.queries = run.queries;
@@ -58,9 +58,9 @@ static int print_report(const struct options *options, const char *record_to)
 	result_start(&result, options);
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
 	    !report_write(&report, &result.stream, &error) || !result_finish(&result, &error))
-		return run_fail(&error);
+		return message_fail(&error);
 	if (report.format == REPORT_CSV)
-		run_print_warnings(report.queries, &report.selection);
+		message_print_warnings(report.queries, &report.selection);
 	return status;
 }
 

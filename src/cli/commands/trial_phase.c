@@ -1,7 +1,6 @@
 #include "cli/commands/trial_phase.h"
 
 #include <math.h>
-#include <poll.h>
 #include <stdio.h>
 
 #include "core/query/pages/describe.h"
@@ -26,20 +25,13 @@ static bool has_enough(const struct profile *profile, uint64_t duration_ns)
 static bool sample(struct phase *phase, uint64_t duration_ns, struct dialogue *dialogue,
 		   struct error *error)
 {
-	struct source *source = phase->run.source;
-	bool stopping = false;
-	for (;;) {
-		const enum source_result result = analyser_step(phase->run.analyser, error);
-		if (result == SOURCE_END || result == SOURCE_FAILED)
-			return result == SOURCE_END;
-		if (!stopping &&
-		    (has_enough(phase->profile, duration_ns) || dialogue->cancelled(dialogue))) {
-			stopping = true;
-			source->stop(source);
-		} else if (result == SOURCE_IDLE) {
-			poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, POLL_MS);
-		}
+	enum source_result result = SOURCE_RECORD;
+	while (result == SOURCE_RECORD || result == SOURCE_IDLE) {
+		const bool stop =
+			has_enough(phase->profile, duration_ns) || dialogue->cancelled(dialogue);
+		result = analyser_wait_and_step(phase->run.analyser, stop, -1, POLL_MS, error);
 	}
+	return result == SOURCE_END;
 }
 
 static double huge_percent_of(const struct pages *pages)

@@ -1,5 +1,6 @@
 #include "core/analyser/analyser.h"
 
+#include <poll.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
@@ -23,6 +24,8 @@ struct analyser {
 	struct hybrid hybrid;
 	uint64_t names_refreshed_ns;
 	bool unflushed;
+	bool idle;
+	bool stopped;
 	/* The analyser that reads the real source: this one, or the one upstream. Only its copy of
 	 * the members below is used, and so two threads may share them. */
 	struct analyser *first;
@@ -215,6 +218,23 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 	if (result == SOURCE_END || result == SOURCE_FAILED)
 		profile_finish(profile);
 	analyser->first->analyse_ns += clock_thread_cpu_ns() - started_ns;
+	return result;
+}
+
+enum source_result analyser_wait_and_step(struct analyser *analyser, bool stop, int wake,
+					  int timeout_ms, struct error *error)
+{
+	struct source *source = analyser->source;
+	const bool ended = analyser->profile->finished;
+	struct pollfd waits[] = {{ended ? -1 : source->descriptor, POLLIN, 0},
+				 {stop ? -1 : wake, POLLIN, 0}};
+	if (stop && !analyser->stopped && !ended)
+		source->stop(source);
+	else if (ended ? !stop : analyser->idle)
+		poll(waits, COUNT_OF(waits), timeout_ms);
+	analyser->stopped |= stop;
+	const enum source_result result = analyser_step(analyser, error);
+	analyser->idle = result == SOURCE_IDLE;
 	return result;
 }
 

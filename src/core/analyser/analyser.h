@@ -45,6 +45,12 @@ void analyser_insert(struct analyser *analyser, const struct record *record);
  * After a failure the profile holds what came before it. */
 enum source_result analyser_step(struct analyser *analyser, struct error *error);
 
+/* The body of a loop. If the last step found the source idle or ended, this first waits for it, for
+ * `wake` (unless -1) or for the timeout. With `stop` it asks the source to end, and ignores `wake`.
+ */
+enum source_result analyser_wait_and_step(struct analyser *analyser, bool stop, int wake,
+					  int timeout_ms, struct error *error);
+
 /* The first failure of a sink, here or upstream, or NULL. The analysis goes on without it. */
 const struct error *analyser_sink_error(const struct analyser *analyser);
 

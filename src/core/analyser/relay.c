@@ -1,7 +1,5 @@
 #include "core/analyser/relay.h"
 
-#include <poll.h>
-
 #include "core/base/file.h"
 #include "core/base/thread.h"
 #include "core/record/queue.h"
@@ -37,6 +35,16 @@ static void count_dropped(struct relay *relay, const struct record *sample)
 				     .exact = true};
 }
 
+static void warn(struct relay *relay, const char *dropped)
+{
+	AUTO_FREE char *text = memory_format(
+		"The screens fell behind and dropped %s. What -o and w write still has them.",
+		dropped);
+	struct record record = record_of(RECORD_NOTICE, 0);
+	record.notice.text = text;
+	queue_push(&relay->queue, LANE_UNBOUNDED, &record);
+}
+
 static void report_dropped(struct relay *relay, uint64_t time_ns)
 {
 	struct record record = record_of(RECORD_LOSS, time_ns);
@@ -44,12 +52,8 @@ static void report_dropped(struct relay *relay, uint64_t time_ns)
 		record.loss = relay->dropped.items[record.event];
 		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
 	}
-	if (relay->dropped.count) {
-		record = record_of(RECORD_NOTICE, time_ns);
-		record.notice.text = "The screens fell behind and dropped samples. What -o and w "
-				     "write still has them.";
-		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
-	}
+	if (relay->dropped.count)
+		warn(relay, "samples");
 	ARRAY_FREE(&relay->dropped);
 }
 
@@ -75,11 +79,7 @@ static void push_side_band(struct relay *relay, enum queue_lane lane, const stru
 	if (queue_push(&relay->queue, lane, record) || relay->dropped_side_band)
 		return;
 	relay->dropped_side_band = true;
-	struct record notice = record_of(RECORD_NOTICE, record->time_ns);
-	notice.notice.text = "The screens fell behind and dropped records of context switches or "
-			     "mappings, so thread times and names may be off. What -o and w write "
-			     "still has them.";
-	queue_push(&relay->queue, LANE_UNBOUNDED, &notice);
+	warn(relay, "context switches or mappings, so thread times and names may be off");
 }
 
 static bool publish(struct sink *sink, struct error *error)
@@ -126,19 +126,10 @@ static bool push(struct sink *sink, const struct record *given, struct error *er
 static void *run_analyser(void *context)
 {
 	struct relay *relay = context;
-	struct source *source = analyser_source(relay->analyser);
-	struct pollfd waits[] = {{source->descriptor, POLLIN, 0}, {relay->stop_request, POLLIN, 0}};
-	bool stopped = false;
 	enum source_result result = SOURCE_RECORD;
-	while (result == SOURCE_RECORD || result == SOURCE_IDLE) {
-		if (!stopped && relay->stopping) {
-			stopped = true;
-			source->stop(source);
-		} else if (result == SOURCE_IDLE) {
-			poll(waits, stopped ? 1 : 2, -1);
-		}
-		result = analyser_step(relay->analyser, &relay->error);
-	}
+	while (result == SOURCE_RECORD || result == SOURCE_IDLE)
+		result = analyser_wait_and_step(relay->analyser, relay->stopping,
+						relay->stop_request, -1, &relay->error);
 	relay->failed = result == SOURCE_FAILED;
 	report_dropped(relay, 0);
 	queue_publish(&relay->queue, UINT64_MAX);

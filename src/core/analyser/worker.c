@@ -1,7 +1,6 @@
 #include "core/analyser/worker.h"
 
 #include <math.h>
-#include <poll.h>
 
 #include "core/base/file.h"
 #include "core/base/thread.h"
@@ -30,59 +29,44 @@ static void run_job(struct worker *worker, worker_job *job, void *argument)
 	file_signal(worker->news);
 }
 
-static enum source_result step(struct worker *worker)
+static void publish_status(struct worker *worker, enum source_result result,
+			   const struct error *error)
 {
 	const struct source *source = analyser_source(worker->analyser);
-	struct error error;
-	const enum source_result result = analyser_step(worker->analyser, &error);
-	const bool ended = result == SOURCE_END || result == SOURCE_FAILED;
-	const double progress = source->progress ? source->progress(source) : (double)NAN;
 	const struct error *sink_error = analyser_sink_error(worker->analyser);
+	struct worker_status *status = &worker->status;
 	pthread_mutex_lock(&worker->lock);
-	const bool sink_just_failed = sink_error && !worker->status.sink_failed;
-	if (sink_just_failed) {
-		worker->status.sink_failed = true;
-		worker->status.sink_error = *sink_error;
-	}
-	worker->status.ended = ended;
-	worker->status.progress = progress;
-	worker->status.failed = result == SOURCE_FAILED;
-	if (worker->status.failed)
-		worker->status.error = error;
-	pthread_mutex_unlock(&worker->lock);
-	if (ended || sink_just_failed)
+	status->progress = source->progress ? source->progress(source) : (double)NAN;
+	status->ended = result == SOURCE_END || result == SOURCE_FAILED;
+	status->failed = result == SOURCE_FAILED;
+	if (status->failed)
+		status->error = *error;
+	if (status->ended || (sink_error && !status->sink_error))
 		file_signal(worker->news);
-	return ended ? SOURCE_END : result;
+	status->sink_error = sink_error;
+	pthread_mutex_unlock(&worker->lock);
 }
 
 static void *work(void *context)
 {
 	struct worker *worker = context;
-	struct source *source = analyser_source(worker->analyser);
-	bool asked_to_stop = false;
-	for (enum source_result result = SOURCE_RECORD;;) {
-		if (result != SOURCE_END)
-			result = step(worker);
+	for (bool stopping = false; !stopping || !worker->status.ended;) {
+		struct error error;
+		const enum source_result result = analyser_wait_and_step(worker->analyser, stopping,
+									 worker->wake, -1, &error);
+		if (!worker->status.ended)
+			publish_status(worker, result, &error);
+		file_clear_signal(worker->wake);
 		pthread_mutex_lock(&worker->lock);
 		worker_job *job = worker->job;
 		void *argument = worker->argument;
-		const bool stopping = worker->stopping;
+		stopping = worker->stopping;
 		worker->job = NULL;
 		pthread_mutex_unlock(&worker->lock);
 		if (job)
 			run_job(worker, job, argument);
-		if (stopping && result == SOURCE_END)
-			return NULL;
-		if (stopping && !asked_to_stop) {
-			asked_to_stop = true;
-			source->stop(source);
-		} else if (result != SOURCE_RECORD) {
-			struct pollfd waits[] = {{worker->wake, POLLIN, 0},
-						 {source->descriptor, POLLIN, 0}};
-			if (poll(waits, result == SOURCE_END ? 1 : 2, -1) > 0 && waits[0].revents)
-				file_clear_signal(worker->wake);
-		}
 	}
+	return NULL;
 }
 
 static void worker_free(struct worker *worker)

@@ -11,15 +11,14 @@ struct worker_status {
 	double progress; /* From 0 to 1, or NAN. */
 	bool failed;
 	struct error error;
-	bool sink_failed; /* The recording has stopped, and the analysis goes on. */
-	struct error sink_error;
+	const struct error *sink_error; /* Why the recording has stopped, or NULL. */
 };
 
 typedef void worker_job(void *argument);
 
 struct worker *worker_start(struct analyser *analyser, struct error *error);
 
-/* Waits for the job in hand, ends the source and takes in its last records. False if it failed. */
+/* Waits for the running job, ends the source and takes in its last records. False if it failed. */
 bool worker_stop(struct worker *worker, struct error *error);
 
 /* One job at a time. `argument` is the job's until worker_job_done has returned true. */

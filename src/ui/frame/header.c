@@ -156,7 +156,7 @@ static void draw_target(const struct ui_status *status, const struct focus *focu
 	add(&row, 1, STYLE_PLAIN, " · ", "%s", summary->call_graph);
 	if (focus->options.inlined)
 		add(&row, 6, STYLE_MATCH, " · ", "inlined");
-	if (status->recording && !status->worker.sink_failed)
+	if (status->recording && !status->worker.sink_error)
 		add(&row, 0, STYLE_PLAIN, " → ", "%s", status->recording);
 	draw_row(&row, line);
 }
@@ -184,7 +184,7 @@ static void draw_figures(const struct ui_status *status, struct area line)
 	draw_cpu(summary, &line);
 	add(&row, ESSENTIAL, STYLE_PLAIN, "", "%s sample%s",
 	    units_count(summary->selected.samples).text, summary->selected.samples == 1 ? "" : "s");
-	if (status->worker.sink_failed)
+	if (status->worker.sink_error)
 		add(&row, ESSENTIAL, STYLE_BAD, " · ", "recording stopped");
 	if (event_role(summary->kind)->total_word)
 		add(&row, ESSENTIAL, STYLE_PLAIN, " · ", "%s",

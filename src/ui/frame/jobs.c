@@ -200,10 +200,10 @@ bool jobs_collect(struct jobs *jobs)
 	const bool done = worker_job_done(jobs->worker);
 	const struct worker_status before = jobs->status->worker;
 	const struct worker_status now = jobs->status->worker = worker_status(jobs->worker);
-	const bool sink_just_failed = now.sink_failed && !before.sink_failed;
+	const bool sink_just_failed = now.sink_error && !before.sink_error;
 	if (sink_just_failed)
 		message_set(jobs->message, STYLE_BAD, "Only the recording has stopped: %s",
-			    now.sink_error.message);
+			    now.sink_error->message);
 	if (done)
 		finish_job(jobs);
 	if (now.ended && !before.ended) {
