@@ -1,6 +1,5 @@
 /* `ptop report --annotate FUNCTION`. In text it is a listing, with what is cold folded away. */
 #include "core/base/text.h"
-#include "core/query/annotate/columns.h"
 #include "core/query/annotate/listing.h"
 #include "output/csv.h"
 #include "output/sections.h"

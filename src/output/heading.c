@@ -78,14 +78,12 @@ void heading_text(const struct report *report, struct stream *stream)
 						       : "No samples.\n");
 }
 
-static void stacks_json(const struct report *report, const struct summary *summary,
-			struct json *json)
+static void stacks_json(const struct summary *summary, struct json *json)
 {
-	CLEANUP(function_table_deinit) struct function_table table;
-	functions_totals(report->queries, &report->selection, &table);
-	const struct weight *ends = table.stack_ends;
-	const bool judged = !table.all.samples || ends[STACK_UNJUDGED].samples < table.all.samples;
-	const uint64_t all = judged ? table.all.period : 0;
+	const struct weight *ends = summary->stack_ends;
+	const uint64_t samples = summary->selected.samples;
+	const bool judged = !samples || ends[STACK_UNJUDGED].samples < samples;
+	const uint64_t all = judged ? summary->selected.period : 0;
 	json_open(json, "stacks", '{');
 	json_value(json, "complete",
 		   cell_of_count(judged ? ends[STACK_COMPLETE].samples : UNKNOWN));
@@ -117,6 +115,6 @@ void heading_json(const struct report *report, struct json *json)
 	json_table(json, "events", events);
 	struct overhead totals = {.kept = overhead_kept(profile, selection)};
 	summary_query(report->queries, selection, &totals.summary);
-	stacks_json(report, &totals.summary, json);
+	stacks_json(&totals.summary, json);
 	json_object(json, "totals", TABLE_OF_ROW(TOTALS_COLUMNS, &totals));
 }

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "core/base/text.h"
-#include "core/query/pages/columns.h"
 #include "core/query/pages/describe.h"
 #include "output/csv.h"
 #include "output/sections.h"

@@ -42,6 +42,21 @@
 		 ? qsort((array)->items, (array)->count, ARRAY_ITEM_SIZE(array), compare)          \
 		 : (void)0)
 
+/* Binary search: how many items at the start meet the condition, in which `item` points to one. */
+#define ARRAY_COUNT_WHILE(item, array, condition)                                                  \
+	({                                                                                         \
+		size_t low_ = 0;                                                                   \
+		for (size_t high_ = (array)->count; low_ < high_;) {                               \
+			const size_t middle_ = low_ + (high_ - low_) / 2;                          \
+			const __typeof__(*(array)->items) *item = &(array)->items[middle_];        \
+			if (condition)                                                             \
+				low_ = middle_ + 1;                                                \
+			else                                                                       \
+				high_ = middle_;                                                   \
+		}                                                                                  \
+		low_;                                                                              \
+	})
+
 /* Declares `item` as a pointer to each item in turn. */
 #define ARRAY_EACH(item, array)                                                                    \
 	for (__typeof__(*(array)->items) *item = (array)->items;                                   \

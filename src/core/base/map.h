@@ -72,6 +72,18 @@ static inline uint64_t *map_at(struct map *map, uint64_t key)
 	return &slot->value;
 }
 
+/* For a map of positions in an ARRAY, counted from 1: points to the key's item. The last argument
+ * is evaluated and appended only if the key is new, and may not use the map. */
+#define MAP_ITEM(map, key, array, ...)                                                             \
+	({                                                                                         \
+		uint64_t *position_ = map_at(map, key);                                            \
+		if (!*position_) {                                                                 \
+			ARRAY_PUSH(array, __VA_ARGS__);                                            \
+			*position_ = (array)->count;                                               \
+		}                                                                                  \
+		&(array)->items[*position_ - 1];                                                   \
+	})
+
 /* For a map whose values are pointers. */
 static inline void *map_pointer(uint64_t value)
 {

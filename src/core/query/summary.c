@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/query/stacks/functions.h"
+#include "core/query/stacks/tally.h"
 #include "core/query/time/gaps.h"
 #include "core/query/time/overhead.h"
 #include "core/query/time/threads.h"
@@ -72,10 +72,10 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 			struct summary *summary)
 {
 	const struct profile *profile = queries->profile;
-	CLEANUP(function_table_deinit) struct function_table table = {0};
-	functions_totals(queries, selection, &table);
-	const struct weight *ends = table.stack_ends;
-	summary->selected = table.all;
+	const struct tally *tally = tally_for(queries, selection);
+	const struct weight *ends =
+		memcpy(summary->stack_ends, tally->stack_ends, sizeof tally->stack_ends);
+	summary->selected = tally->all;
 	const uint64_t judged = ends[STACK_COMPLETE].period + ends[STACK_TRUNCATED].period +
 				ends[STACK_BROKEN].period;
 	/* The few that could be judged say little about the rest. */

@@ -41,6 +41,7 @@ struct summary {
 	double cpu_steps[SUMMARY_STEPS]; /* The same, in equal steps of the range. */
 
 	struct weight selected;
+	struct weight stack_ends[STACK_END_COUNT];
 	double whole_stacks_percent; /* By period, of the stacks that could be judged. */
 	/* Within the range. A loss that straddles one of its ends counts in full. */
 	uint64_t lost;

@@ -63,35 +63,19 @@ struct cell_value cell_read(const struct table *table, const struct column *colu
 
 static void format_number(enum column_type type, struct cell_value value, struct buffer *out)
 {
-	switch (type) {
-	case COLUMN_ID:
-		buffer_format(out, "%" PRIu64, value.integer);
-		break;
-	case COLUMN_DURATION:
-		buffer_append_text(out, units_duration(value.integer).text);
-		break;
-	case COLUMN_SIZE:
-		buffer_append_text(out, units_bytes(value.integer).text);
-		break;
-	case COLUMN_ADDRESS:
-		buffer_format(out, "0x%" PRIx64, value.integer);
-		break;
-	case COLUMN_PAGE_SIZE:
-		buffer_append_text(out, units_page_size(value.integer).text);
-		break;
-	case COLUMN_SHARE:
-	case COLUMN_PERCENT:
+	static struct label (*const UNITS[])(uint64_t) = {[COLUMN_COUNT] = units_count,
+							  [COLUMN_DURATION] = units_duration,
+							  [COLUMN_SIZE] = units_bytes,
+							  [COLUMN_PAGE_SIZE] = units_page_size};
+	if (type == COLUMN_SHARE || type == COLUMN_PERCENT)
 		buffer_append_text(out, units_percent(value.real).text);
-		break;
-	case COLUMN_REAL:
-		buffer_format(out, "%.2f", value.real);
-		break;
-	case COLUMN_POINTS:
-		buffer_format(out, "%+.1f", value.real);
-		break;
-	default:
-		buffer_append_text(out, units_count(value.integer).text);
-	}
+	else if (value.kind == CELL_REAL)
+		buffer_format(out, type == COLUMN_POINTS ? "%+.1f" : "%.2f", value.real);
+	else if (type < COUNT_OF(UNITS) && UNITS[type])
+		buffer_append_text(out, UNITS[type](value.integer).text);
+	else
+		buffer_format(out, type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64,
+			      value.integer);
 }
 
 bool cell_is_noise(const struct column *column, const void *row)

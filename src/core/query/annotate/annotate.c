@@ -79,13 +79,14 @@ static struct visit_scan find_visits(const struct function_nodes *nodes, struct 
 	for (const struct entry *entry; (entry = scan_next(&scan));) {
 		weight_add(&seen.all, weight_of(entry));
 		struct visit visit = {.node = nodes->nearest[entry->stack],
-				      .callee = nodes->callee[entry->stack],
-				      .weight = weight_of(entry)};
+				      .callee = nodes->callee[entry->stack]};
 		if (visit.node == STACK_ROOT ||
 		    profile->code.frames.items[stacks_frame(&profile->stacks, visit.node)].rounded)
 			continue;
 		visit.outer = outer_node(nodes, visit.node);
-		visits_add(&seen.visits, &index_of_key, &visit);
+		const uint64_t key = map_pair(visit.node, visit.callee);
+		weight_add(&MAP_ITEM(&index_of_key, key, &seen.visits, visit)->weight,
+			   weight_of(entry));
 		const struct sample_context *context = history_context(&profile->history, entry);
 		seen.skids |= visit.callee == NO_ID && !context->exact_address;
 	}

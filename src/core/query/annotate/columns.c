@@ -1,4 +1,5 @@
-#include "core/query/annotate/columns.h"
+/* An annotation as tables. */
+#include "core/query/annotate/annotate.h"
 
 static const char *const *notices_of(const void *annotation)
 {

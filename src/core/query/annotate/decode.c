@@ -43,15 +43,9 @@ void annotation_add_notice(struct profile *profile, struct annotation *annotatio
 
 uint32_t annotation_instruction_at(const struct annotation *annotation, uint64_t offset)
 {
-	size_t low = 0;
-	for (size_t high = annotation->instructions.count; high - low > 1;) {
-		const size_t middle = (low + high) / 2;
-		if (annotation->instructions.items[middle].offset <= offset)
-			low = middle;
-		else
-			high = middle;
-	}
-	return (uint32_t)low;
+	const size_t count =
+		ARRAY_COUNT_WHILE(each, &annotation->instructions, each->offset <= offset);
+	return count ? (uint32_t)count - 1 : 0;
 }
 
 static void add(struct annotation *annotation, uint64_t offset, uint64_t address, const char *text)

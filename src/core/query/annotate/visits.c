@@ -1,16 +1,5 @@
 #include "core/query/annotate/visits.h"
 
-void visits_add(visit_list *visits, struct map *index_of_key, const struct visit *visit)
-{
-	uint64_t *index = map_at(index_of_key, map_pair(visit->node, visit->callee));
-	if (*index) {
-		weight_add(&visits->items[*index - 1].weight, visit->weight);
-		return;
-	}
-	ARRAY_PUSH(visits, *visit);
-	*index = visits->count;
-}
-
 struct weight visits_self(const visit_list *visits)
 {
 	struct weight self = {0};

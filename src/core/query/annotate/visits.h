@@ -12,9 +12,6 @@ struct visit {
 
 typedef ARRAY(struct visit) visit_list;
 
-/* Adds to the visit with the same node and callee. `index_of_key` starts empty with the list. */
-void visits_add(visit_list *visits, struct map *index_of_key, const struct visit *visit);
-
 /* The weight of the samples in the function itself. */
 struct weight visits_self(const visit_list *visits);
 

@@ -275,8 +275,8 @@ static void check_symbols(struct checks *checks, const struct function_table *ta
 static void check_stacks(struct checks *checks, const struct function_table *table)
 {
 	const double percent = 100 - checks->summary.whole_stacks_percent;
-	const uint64_t truncated = table->stack_ends[STACK_TRUNCATED].period;
-	const uint64_t broken = table->stack_ends[STACK_BROKEN].period;
+	const uint64_t truncated = checks->summary.stack_ends[STACK_TRUNCATED].period;
+	const uint64_t broken = checks->summary.stack_ends[STACK_BROKEN].period;
 	if (!(percent >= INCOMPLETE_FINDING_PERCENT) || table->all.samples < ENOUGH_SAMPLES)
 		return;
 	const struct event_record *event =

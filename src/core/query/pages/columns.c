@@ -1,4 +1,5 @@
-#include "core/query/pages/columns.h"
+/* The result of pages_query as tables. */
+#include "core/query/pages/pages.h"
 
 const char *pages_side_name(enum pages_side side)
 {

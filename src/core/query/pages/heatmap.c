@@ -56,29 +56,16 @@ int heat_level(const struct heat_scale *scale, uint64_t period, int levels)
 
 size_t segment_find(const struct page_segment *segment, uint64_t place)
 {
-	size_t low = 0;
-	for (size_t high = segment->spots.count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		if (segment->spots.items[middle].place < place)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ARRAY_COUNT_WHILE(spot, &segment->spots, spot->place < place);
 }
 
 bool segment_maps(const struct page_segment *segment, uint64_t start, uint64_t bytes)
 {
-	size_t low = 0;
-	for (size_t high = segment->spans.count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		if (segment->spans.items[middle].end <= start)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < segment->spans.count && (segment->spans.items[low].start <= start ||
-					      segment->spans.items[low].start - start < bytes);
+	const size_t index = ARRAY_COUNT_WHILE(span, &segment->spans, span->end <= start);
+	if (index == segment->spans.count)
+		return false;
+	const uint64_t first = segment->spans.items[index].start;
+	return first <= start || first - start < bytes;
 }
 
 const struct spot *segment_sum(const struct page_segment *segment, uint64_t start, uint64_t bytes,

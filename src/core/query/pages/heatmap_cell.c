@@ -31,18 +31,12 @@ static void add_site(struct cell_sum *sum, const struct page_site *site, struct 
 	struct page_cell *cell = sum->cell;
 	weight_add(&cell->weight, weight);
 	size_shares_add(&cell->sizes, found->spot.page_bytes, weight);
-	uint64_t *row = map_at(&sum->row_of_function, site->function);
-	if (!*row) {
-		const struct code *code = &sum->profile->code;
-		const struct function *function = &code->functions.items[site->function];
-		const struct object *object = &code->objects.items[function->object];
-		ARRAY_PUSH(&cell->functions, (struct cell_function){.function = site->function,
-								    .name = function->name,
-								    .object_name = object->name,
-								    .object_kind = object->kind});
-		*row = cell->functions.count;
-	}
-	weight_add(&cell->functions.items[*row - 1].weight, weight);
+	const struct function *function = &sum->profile->code.functions.items[site->function];
+	const struct object *object = &sum->profile->code.objects.items[function->object];
+	struct cell_function *row = MAP_ITEM(
+		&sum->row_of_function, site->function, &cell->functions,
+		(struct cell_function){site->function, function->name, object->name, object->kind});
+	weight_add(&row->weight, weight);
 }
 
 static void add_samples(struct cell_sum *sum, struct queries *queries, uint64_t from_ns,

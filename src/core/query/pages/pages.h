@@ -179,3 +179,12 @@ void pages_cell(struct queries *queries, const struct pages *pages,
 		const struct page_segment *segment, struct address_range places, uint64_t from_ns,
 		uint64_t to_ns, struct page_cell *cell);
 void page_cell_deinit(struct page_cell *cell);
+
+/* "code" or "data". */
+const char *pages_side_name(enum pages_side side);
+
+/* One row, with its sizes and segments nested in it; none if page sizes were not sampled. */
+struct table pages_nested_table(const struct pages *pages);
+
+/* One row for each page size of each segment. Free it with table_deinit. */
+struct table pages_flat_table(const struct pages *pages);

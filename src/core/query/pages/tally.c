@@ -125,12 +125,9 @@ static uint32_t number_site(struct page_tally *tally, const struct profile *prof
 
 	const uint32_t function =
 		profile->code.frames.items[profile_sampled_frame(profile, entry)].function;
-	uint64_t *site = map_at(&tally->site_of_pair, map_pair(spot, function));
-	if (!*site) {
-		ARRAY_PUSH(&tally->sites, (struct page_site){.spot = spot, .function = function});
-		*site = tally->sites.count;
-	}
-	return (uint32_t)(*site - 1);
+	return (uint32_t)(MAP_ITEM(&tally->site_of_pair, map_pair(spot, function), &tally->sites,
+				   (struct page_site){.spot = spot, .function = function}) -
+			  tally->sites.items);
 }
 
 static void add_to_site(struct page_tally *tally, uint32_t number, struct weight weight)

@@ -81,79 +81,59 @@ void calls_deinit(struct calls *calls)
 	ARRAY_FREE(&calls->callees);
 }
 
-/* There are several times more calls than functions, so a row only points to its names. */
 struct call_pair {
-	const struct code *code;
-	uint32_t caller;
-	uint32_t callee;
-	struct weight weight;
+	const char *callee;
+	const char *callee_object;
+	const char *caller;
+	const char *caller_object;
+	uint64_t samples;
 	double percent; /* Of the callee's total. */
 };
 
-static const struct function *pair_function(const struct call_pair *pair, bool caller)
-{
-	return &pair->code->functions.items[caller ? pair->caller : pair->callee];
-}
-
-static struct cell_value pair_object(const struct call_pair *pair, bool caller)
-{
-	return cell_of_text(pair->code->objects.items[pair_function(pair, caller)->object].name);
-}
-
-static struct cell_value callee_name(const void *pair)
-{
-	return cell_of_text(pair_function(pair, false)->name_in_object);
-}
-
-static struct cell_value callee_object(const void *pair)
-{
-	return pair_object(pair, false);
-}
-
-static struct cell_value caller_name(const void *pair)
-{
-	return cell_of_text(pair_function(pair, true)->name_in_object);
-}
-
-static struct cell_value caller_object(const void *pair)
-{
-	return pair_object(pair, true);
-}
-
 #define PAIR(field) .offset = offsetof(struct call_pair, field)
 static const struct column PAIR_COLUMNS[] = {
-	{"name", "Function", COLUMN_SYMBOL, .compute = callee_name},
-	{"object", "Object", COLUMN_TEXT, .compute = callee_object},
-	{"caller", "Caller", COLUMN_SYMBOL, .compute = caller_name},
-	{"caller_object", "Object", COLUMN_TEXT, .compute = caller_object},
-	{"samples", "Samples", COLUMN_COUNT, PAIR(weight.samples)},
+	{"name", "Function", COLUMN_SYMBOL, PAIR(callee)},
+	{"object", "Object", COLUMN_TEXT, PAIR(callee_object)},
+	{"caller", "Caller", COLUMN_SYMBOL, PAIR(caller)},
+	{"caller_object", "Object", COLUMN_TEXT, PAIR(caller_object)},
+	{"samples", "Samples", COLUMN_COUNT, PAIR(samples)},
 	{"percent", "Share", COLUMN_PERCENT, PAIR(percent)},
 	{0},
 };
 
-static int compare_pairs(const void *first_row, const void *second_row)
+static int compare_pairs(const void *first_call, const void *second_call, void *all_functions)
 {
-	const struct call_pair *first = first_row;
-	const struct call_pair *second = second_row;
+	const struct call_tally *first = *(const struct call_tally *const *)first_call;
+	const struct call_tally *second = *(const struct call_tally *const *)second_call;
+	const struct function *functions = all_functions;
 	return COMPARE(second->weight.period, first->weight.period)
-		       ?: strcmp(pair_function(first, false)->name, pair_function(second, false)->name)
-		       ?: strcmp(pair_function(first, true)->name, pair_function(second, true)->name);
+		       ?: strcmp(functions[first->callee].name, functions[second->callee].name)
+		       ?: strcmp(functions[first->caller].name, functions[second->caller].name);
 }
 
 void call_pairs_query(struct queries *queries, const struct selection *selection,
 		      struct table *table)
 {
 	const struct tally *tally = tally_for(queries, selection);
-	ARRAY(struct call_pair) rows = {0};
-	ARRAY_RESERVE(&rows, tally->calls.count);
-	ARRAY_EACH(call, &tally->calls) {
-		const uint64_t total = tally->functions.items[call->callee].total.period;
+	struct function *functions = queries->profile->code.functions.items;
+	const struct object *objects = queries->profile->code.objects.items;
+	AUTO_FREE const struct call_tally **calls =
+		memory_zeroed(tally->calls.count, sizeof(void *));
+	size_t count = 0;
+	ARRAY_EACH(call, &tally->calls)
 		if (call->weight.samples || call->weight.period)
-			ARRAY_PUSH(&rows,
-				   (struct call_pair){&queries->profile->code, call->caller,
-						      call->callee, call->weight,
-						      units_share(call->weight.period, total)});
+			calls[count++] = call;
+	qsort_r((void *)calls, count, sizeof(void *), compare_pairs, functions);
+	struct call_pair *rows = memory_zeroed(count, sizeof *rows);
+	for (size_t index = 0; index < count; index++) {
+		const struct call_tally *call = calls[index];
+		const struct function *callee = &functions[call->callee];
+		const struct function *caller = &functions[call->caller];
+		const uint64_t total = tally->functions.items[call->callee].total.period;
+		rows[index] = (struct call_pair){
+			callee->name_in_object, objects[callee->object].name,
+			caller->name_in_object, objects[caller->object].name,
+			call->weight.samples,   units_share(call->weight.period, total)};
 	}
-	ARRAY_SORT(&rows, compare_pairs);
-	*table = TABLE_OF(PAIR_COLUMNS, &rows, 0);
+	*table = table_over(PAIR_COLUMNS, rows, count, sizeof *rows, 0);
 }

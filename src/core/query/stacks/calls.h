@@ -37,5 +37,5 @@ struct call_index call_index_build(struct queries *queries, const struct selecti
 void call_index_deinit(struct call_index *index);
 void call_index_query(const struct call_index *index, uint32_t function, struct calls *calls);
 
-/* Every call in the selection, heaviest first. Only for the profile's thread. */
+/* Every call in the selection, heaviest first. */
 table_query call_pairs_query;

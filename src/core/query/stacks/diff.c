@@ -164,21 +164,16 @@ void diff_query(const struct function_table *before, const struct function_table
 {
 	*diff = (struct diff_table){0};
 	AUTO_FREE struct paired_name *names = pairing_name_rows(before, after, &diff->texts);
-	ARRAY_EACH(row, &before->rows)
-		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,
-							  .aliases = row->aliases,
-							  .object_kind = row->object_kind,
-							  .self_before = row->self,
-							  .total_before = row->total});
-	ARRAY_EACH(row, &after->rows)
-		ARRAY_PUSH(&diff->rows, (struct diff_row){.symbol = row->symbol,
-							  .aliases = row->aliases,
-							  .object_kind = row->object_kind,
-							  .self_after = row->self,
-							  .total_after = row->total});
-	for (size_t index = 0; index < diff->rows.count; index++) {
-		diff->rows.items[index].name = names[index].name;
-		diff->rows.items[index].object_name = names[index].object_name;
+	for (size_t index = 0; index < before->rows.count + after->rows.count; index++) {
+		const bool is_before = index < before->rows.count;
+		const struct function_row *from =
+			is_before ? &before->rows.items[index]
+				  : &after->rows.items[index - before->rows.count];
+		struct diff_row row = {names[index].name, names[index].object_name, from->symbol,
+				       from->aliases, from->object_kind};
+		*(is_before ? &row.self_before : &row.self_after) = from->self;
+		*(is_before ? &row.total_before : &row.total_after) = from->total;
+		ARRAY_PUSH(&diff->rows, row);
 	}
 	ARRAY_SORT(&diff->rows, compare_names);
 	join_same_names(diff);

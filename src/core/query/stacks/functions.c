@@ -55,16 +55,11 @@ static int compare_rows(const void *first_row, const void *second_row)
 {
 	const struct function_row *first = first_row;
 	const struct function_row *second = second_row;
-	if (first->self.period != second->self.period)
-		return COMPARE(second->self.period, first->self.period);
-	if (first->total.period != second->total.period)
-		return COMPARE(second->total.period, first->total.period);
-	const int by_name = strcmp(first->name, second->name);
-	if (by_name)
-		return by_name;
-	return first->object_name != second->object_name
-		       ? strcmp(first->object_name, second->object_name)
-		       : COMPARE(first->function, second->function);
+	return COMPARE(second->self.period, first->self.period)
+		       ?: COMPARE(second->total.period, first->total.period)
+		       ?: strcmp(first->name, second->name)
+		       ?: strcmp(first->object_name ?: "", second->object_name ?: "")
+		       ?: COMPARE(first->function, second->function);
 }
 
 void function_table_sort(struct function_table *table)
@@ -85,27 +80,13 @@ static void find_page_size(const struct tally *tally, struct function_row *row)
 	}
 }
 
-static const struct tally *start_table(struct queries *queries, const struct selection *selection,
-				       struct function_table *table)
-{
-	const struct tally *tally = tally_for(queries, selection);
-	*table = (struct function_table){.code = &queries->profile->code, .all = tally->all};
-	memcpy(table->stack_ends, tally->stack_ends, sizeof table->stack_ends);
-	return tally;
-}
-
-void functions_totals(struct queries *queries, const struct selection *selection,
-		      struct function_table *table)
-{
-	start_table(queries, selection, table);
-}
-
 void functions_query(struct queries *queries, const struct selection *selection,
 		     struct function_table *table)
 {
 	const struct code *code = &queries->profile->code;
-	const struct tally *tally = start_table(queries, selection, table);
-	/* The marks of incomplete stacks are counted in stack_ends. */
+	const struct tally *tally = tally_for(queries, selection);
+	*table = (struct function_table){.code = code, .all = tally->all};
+	/* The marks of incomplete stacks are counted in the tally's stack_ends. */
 	for (uint32_t number = MARK_FOLDED; number < tally->functions.count; number++) {
 		const struct function_tally *sums = &tally->functions.items[number];
 		if (!sums->total.samples && !sums->total.period)

@@ -26,8 +26,6 @@ struct function_row {
 struct function_table {
 	const struct code *code; /* Only for the profile's thread. */
 	struct weight all;
-	/* By how the stacks ended. Time that no sample covered is in none of them. */
-	struct weight stack_ends[STACK_END_COUNT];
 	ARRAY(struct function_row) rows; /* By self, then total, then name. */
 };
 
@@ -44,7 +42,3 @@ enum {
 
 /* The names of the first rows, as a text report shows them. */
 struct short_names function_table_short_names(const struct function_table *table, size_t rows);
-
-/* Fills in only the table's totals, which is much cheaper than its rows. */
-void functions_totals(struct queries *queries, const struct selection *selection,
-		      struct function_table *table);

@@ -97,12 +97,7 @@ static struct function_row new_row(struct profile *profile, enum grouping groupi
 static struct function_row *row_of(struct profile *profile, enum grouping grouping, uint64_t key,
 				   struct map *places, struct function_table *table)
 {
-	uint64_t *place = map_at(places, key);
-	if (!*place) {
-		ARRAY_PUSH(&table->rows, new_row(profile, grouping, key));
-		*place = table->rows.count;
-	}
-	return &table->rows.items[*place - 1];
+	return MAP_ITEM(places, key, &table->rows, new_row(profile, grouping, key));
 }
 
 void groups_query(struct queries *queries, const struct selection *selection,

@@ -50,14 +50,10 @@ static void subtract(struct ranking *ranking, const struct ranking *before)
 		set_change(rank, ranking, &(struct function_row){0});
 	}
 	ARRAY_EACH(old, &before->ranks) {
-		const uint64_t place = map_get(&places, old->row.function);
-		if (!place) {
-			struct rank gone = {.row = old->row};
-			gone.row.self = gone.row.total = (struct weight){0};
-			ARRAY_PUSH(&ranking->ranks, gone);
-		}
-		set_change(&ranking->ranks.items[(place ? place : ranking->ranks.count) - 1],
-			   ranking, &old->row);
+		struct rank gone = {.row = old->row};
+		gone.row.self = gone.row.total = (struct weight){0};
+		set_change(MAP_ITEM(&places, old->row.function, &ranking->ranks, gone), ranking,
+			   &old->row);
 	}
 	map_deinit(&places);
 }

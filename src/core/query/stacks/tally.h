@@ -25,6 +25,7 @@ struct call_tally {
 struct tally {
 	struct window window;
 	struct weight all;
+	/* By how the stacks ended. Time that no sample covered is in none of them. */
 	struct weight stack_ends[STACK_END_COUNT];
 	uint64_t page_sizes[TALLY_PAGE_SIZES];
 	ARRAY(struct function_tally) functions;
