@@ -1,2 +1,4 @@
-sources += files('runtimes.c')
-subdir('old_folded')
+sources += files(
+  'old_folded/old_folded.c',
+  'runtimes.c',
+)

@@ -17,11 +17,8 @@ struct identity {
 
 struct binaries *binaries_new(const struct binaries_options *options)
 {
-	struct binaries *binaries = memory_zeroed(1, sizeof *binaries + sizeof KINDS);
+	struct binaries *binaries = NEW(struct binaries);
 	search_init(&binaries->search, options);
-	for (size_t index = 0; index < COUNT_OF(KINDS); index++)
-		if (KINDS[index]->shared_bytes)
-			binaries->shared[index] = memory_zeroed(1, KINDS[index]->shared_bytes);
 	int64_t huge_page_bytes = 0;
 	if (file_read_number(&huge_page_bytes,
 			     "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"))
@@ -35,11 +32,10 @@ void binaries_free(struct binaries *binaries)
 		return;
 	for (size_t index = binaries->all.count; index--;)
 		binary_free(binaries->all.items[index]);
-	for (size_t index = 0; index < COUNT_OF(KINDS); index++) {
-		if (KINDS[index]->shared_deinit)
-			KINDS[index]->shared_deinit(binaries->shared[index]);
-		free(binaries->shared[index]);
-	}
+	struct map_slot process;
+	for (size_t position = 0; map_next(&binaries->process_of_pid, &position, &process);)
+		free(map_pointer(process.value));
+	map_deinit(&binaries->process_of_pid);
 	ARRAY_FREE(&binaries->all);
 	map_deinit(&binaries->binary_of_identity);
 	text_pool_deinit(&binaries->paths);
@@ -74,12 +70,11 @@ struct users *binaries_users(struct binaries *binaries)
 	return &binaries->search.users;
 }
 
-void *binaries_shared(struct binaries *binaries, const struct binary_kind *kind)
+struct process_binaries *binaries_of_process(struct binaries *binaries, int32_t pid)
 {
-	size_t index = 0;
-	while (KINDS[index] != kind)
-		index++;
-	return binaries->shared[index];
+	uint64_t *slot = map_at(&binaries->process_of_pid, (uint32_t)pid);
+	*slot = *slot ?: (uintptr_t)NEW(struct process_binaries);
+	return map_pointer(*slot);
 }
 
 void *binaries_add(struct binaries *binaries, const struct binary_kind *kind, size_t size)
@@ -131,9 +126,10 @@ struct binary *binaries_find_supplement(struct binary *host)
 
 void binaries_end_process(struct binaries *binaries, int32_t pid)
 {
-	for (size_t index = 0; index < COUNT_OF(KINDS); index++)
-		if (KINDS[index]->end_process)
-			KINDS[index]->end_process(binaries->shared[index], pid);
+	AUTO_FREE struct process_binaries *process = binaries_of_process(binaries, pid);
+	map_remove(&binaries->process_of_pid, (uint32_t)pid);
+	if (process->anonymous && process->anonymous->kind->end_process)
+		process->anonymous->kind->end_process(process->anonymous);
 }
 
 static void sweep_identities(struct binaries *binaries)
@@ -149,9 +145,13 @@ static void sweep_identities(struct binaries *binaries)
 
 void binaries_sweep(struct binaries *binaries)
 {
-	for (size_t index = 0; index < COUNT_OF(KINDS); index++)
-		if (KINDS[index]->shared_keep)
-			KINDS[index]->shared_keep(binaries->shared[index]);
+	binary_keep(binaries->kernel);
+	struct map_slot entry;
+	for (size_t position = 0; map_next(&binaries->process_of_pid, &position, &entry);) {
+		const struct process_binaries *process = map_pointer(entry.value);
+		binary_keep(process->anonymous);
+		binary_keep(process->program);
+	}
 	sweep_identities(binaries);
 	CLEANUP(map_deinit) struct map paths = {0};
 	text_mark(&paths, binaries->latest_path);

@@ -85,7 +85,9 @@ bool binary_refresh(struct binary *binary)
 
 const char *binary_problem(struct binary *binary)
 {
-	return ASK(binary->supplement, problem, NULL) ?: ASK(binary, problem, NULL);
+	free(binary->problem);
+	binary->problem = ASK(binary->supplement, problem, NULL) ?: ASK(binary, problem, NULL);
+	return binary->problem;
 }
 
 bool binary_is_missing(struct binary *binary)
@@ -124,8 +126,10 @@ void binary_keep(struct binary *binary)
 
 void binary_free(struct binary *binary)
 {
-	if (binary)
-		binary_free(binary->supplement);
+	if (!binary)
+		return;
+	binary_free(binary->supplement);
 	ASK(binary, deinit, (void)0);
+	free(binary->problem);
 	free(binary);
 }

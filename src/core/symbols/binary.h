@@ -12,6 +12,7 @@
 struct binaries;
 struct binary;
 struct debuginfod;
+struct image;
 struct readers;
 struct stat;
 struct users;
@@ -145,6 +146,8 @@ struct readers binary_readers(struct binary *binary);
 /* NULL if the file is missing or is not the one that ran. Only its headers and unwind tables are
  * loaded: take any other bytes from binary_read. */
 Elf *binary_elf(struct binary *binary);
+/* NULL in the same cases. See elf/image.h. */
+struct image *binary_image(struct binary *binary);
 /* Its own debug info or its debug file's, or NULL. This can take a while. */
 Dwarf *binary_dwarf(struct binary *binary);
 /* Its .debug_frame, without the rest of the debug info, or NULL. The binary owns it. */

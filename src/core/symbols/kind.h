@@ -18,13 +18,6 @@
 struct binary_kind {
 	enum object_kind frame_kind;
 
-	/* What all binaries of the kind share. It starts as zeroes: see binaries_shared. */
-	size_t shared_bytes;
-	void (*shared_deinit)(void *shared);
-	/* Before a sweep: calls binary_keep for the binaries that `shared` points to. */
-	void (*shared_keep)(void *shared);
-	void (*end_process)(void *shared, int32_t pid);
-
 	/* These two return false or NULL for a mapping that is not of the kind. */
 	bool (*complete_mmap)(struct binaries *binaries, struct record *record);
 	struct binary *(*for_mmap)(struct binaries *binaries, const struct record *record);
@@ -40,10 +33,10 @@ struct binary_kind {
 	enum symbol_presence (*has_function)(struct binary *binary, const char *name,
 					     const char *source);
 	struct readers (*readers)(struct binary *binary);
-	struct elf_file *(*elf_file)(struct binary *binary);
 	/* Reads what is new, and returns how often the names have changed so far. */
 	uint32_t (*refresh)(struct binary *binary);
-	const char *(*problem)(struct binary *binary);
+	char *(*problem)(struct binary *binary);    /* The caller frees it. */
+	void (*end_process)(struct binary *binary); /* For a process's `anonymous`. */
 	bool (*is_missing)(struct binary *binary);
 	bool (*is_doubtful)(const struct binary *binary);
 	size_t (*loaded_bytes)(const struct binary *binary);
@@ -69,6 +62,14 @@ struct binary {
 	bool running; /* As in binary_is_running. */
 	bool kept;    /* In the next sweep. */
 	uint32_t change_count;
+	char *problem;
+};
+
+/* These binaries stay for as long as the process does. Either may be NULL. */
+struct process_binaries {
+	struct binary *anonymous; /* All its code that no file holds. */
+	struct binary *program;   /* The first file that it mapped, which it cannot unload. */
+	struct mmap_record program_mapping;
 };
 
 struct binaries {
@@ -78,10 +79,11 @@ struct binaries {
 	const char *latest_path; /* A record that is on its way to a recording may point at it. */
 	ARRAY(struct binary *) all;
 	struct map binary_of_identity;
-	void *shared[]; /* For each kind. */
+	struct map process_of_pid;
+	struct binary *kernel; /* NULL until it is asked for. */
 };
 
-void *binaries_shared(struct binaries *binaries, const struct binary_kind *kind);
+struct process_binaries *binaries_of_process(struct binaries *binaries, int32_t pid);
 
 /* Allocates a kind's struct of this size, zeroed but for its struct binary. */
 void *binaries_add(struct binaries *binaries, const struct binary_kind *kind, size_t size);

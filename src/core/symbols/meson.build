@@ -16,18 +16,18 @@ sources += files(
   'binary.c',
   'build_id.c',
   'disassemble.c',
+  'go/go_binary.c',
   'mapped_path.c',
+  'named/named_binary.c',
   'spans.c',
+  'vdso/vdso_binary.c',
 )
 subdir('debug')
 subdir('demangle')
 subdir('elf')
 subdir('files')
-subdir('go')
 subdir('jit')
 subdir('kernel')
-subdir('named')
-subdir('vdso')
 
 zydis = compiler.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: get_option('zydis'))
 # Version 3 has another interface.

@@ -31,7 +31,7 @@ static const uint8_t *read_around(struct unwind_table *table, uint64_t offset,
 				  struct code_window *window)
 {
 	*window = (struct code_window){0};
-	if (table->elf && offset >= CODE_REACH_BYTES)
+	if (table->image && offset >= CODE_REACH_BYTES)
 		binary_read(table->binary, offset - CODE_REACH_BYTES, window->bytes,
 			    sizeof window->bytes);
 	return window->bytes + CODE_REACH_BYTES;

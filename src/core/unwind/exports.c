@@ -1,11 +1,6 @@
 #include "core/unwind/exports.h"
 
-#include <gelf.h>
-
-#include "core/base/buffer.h"
-
-/* No linker's table is larger, and a damaged one could be. */
-#define LARGEST_TABLE_BYTES (256 * MIB)
+#include "core/symbols/elf/symtab.h"
 
 void exports_deinit(struct exports *exports)
 {
@@ -18,47 +13,21 @@ static uint64_t key_of(const struct binary *binary, const char *name, size_t len
 	return hash_bytes(name, length) + hash_number((uintptr_t)binary);
 }
 
-static void read_section(struct binary *binary, const GElf_Shdr *header, struct buffer *bytes)
+static void add_binary(struct exports *exports, struct binary *binary)
 {
-	ARRAY_EXTEND(bytes, MIN(header->sh_size, LARGEST_TABLE_BYTES));
-	bytes->count = binary_read(binary, header->sh_offset, bytes->items, bytes->count);
-}
-
-static void add_table(struct exports *exports, struct binary *binary, const GElf_Shdr *table)
-{
-	GElf_Shdr strings;
-	if (!gelf_getshdr(elf_getscn(binary_elf(binary), table->sh_link), &strings))
+	struct symbol_section table;
+	if (!symbol_section_find(&table, binary_image(binary), SHT_DYNSYM))
 		return;
-	CLEANUP(buffer_deinit) struct buffer symbols = {0};
-	CLEANUP(buffer_deinit) struct buffer names = {0};
-	read_section(binary, table, &symbols);
-	read_section(binary, &strings, &names);
-	Elf64_Sym symbol;
-	for (size_t at = 0; at + sizeof symbol <= symbols.count; at += sizeof symbol) {
-		memcpy(&symbol, symbols.items + at, sizeof symbol);
-		if (symbol.st_shndx == SHN_UNDEF || symbol.st_name >= names.count)
+	for (size_t index = 1; index < table.count; index++) {
+		GElf_Sym symbol;
+		const char *name = symbol_section_get(&table, index, &symbol);
+		if (!name || symbol.st_shndx == SHN_UNDEF)
 			continue;
-		const char *name = (const char *)names.items + symbol.st_name;
-		uint64_t *address =
-			map_at(&exports->addresses,
-			       key_of(binary, name, strnlen(name, names.count - symbol.st_name)));
-		const bool certain = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
+		uint64_t *address = map_at(&exports->addresses, key_of(binary, name, strlen(name)));
+		const bool certain = GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
 				     (!*address || *address == symbol.st_value);
 		*address = certain ? symbol.st_value : UNKNOWN;
 	}
-}
-
-static void add_binary(struct exports *exports, struct binary *binary)
-{
-	Elf *elf = binary_elf(binary);
-	if (!elf || gelf_getclass(elf) != ELFCLASS64)
-		return;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM) {
-			add_table(exports, binary, &header);
-			return;
-		}
 }
 
 bool exports_find(struct exports *exports, struct binary *binary, const char *name, size_t length,

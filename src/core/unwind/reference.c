@@ -3,7 +3,7 @@
 #include <gelf.h>
 #include <libunwind.h>
 
-#include "core/base/cursor.h"
+#include "core/symbols/elf/eh_frame.h"
 
 /* Exported by libunwind for this very use, but declared in none of its headers. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -49,52 +49,19 @@ struct reference {
 	enum step_result failure;
 };
 
-static int compare_entries(const void *left, const void *right)
-{
-	return COMPARE(((const struct fde_index_entry *)left)->code,
-		       ((const struct fde_index_entry *)right)->code);
-}
-
-static Elf_Data *find_eh_frame(Elf *elf, uint64_t *address)
-{
-	size_t names = 0;
-	GElf_Shdr header;
-	if (!elf || elf_getshdrstrndx(elf, &names))
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
-		if (name && !strcmp(name, ".eh_frame")) {
-			*address = header.sh_addr;
-			return elf_rawdata(section, NULL);
-		}
-	}
-	return NULL;
-}
-
-static struct fde_index *index_new(Elf *elf)
+static struct fde_index *index_new(struct image *image)
 {
 	struct fde_index *index = NEW(struct fde_index);
-	Elf_Data *data = find_eh_frame(elf, &index->address);
-	if (!data || !data->d_buf || data->d_size > INT32_MAX)
-		return index;
-	index->bytes = data->d_buf;
-	index->size = data->d_size;
-	const unsigned char *identity = (const unsigned char *)elf_getident(elf, NULL);
-	Dwarf_CFI_Entry entry;
-	for (Dwarf_Off at = 0, next = 0; !dwarf_next_cfi(identity, data, true, at, &next, &entry);
-	     at = next) {
-		if (dwarf_cfi_cie_p(&entry))
-			continue;
-		/* Linkers give the code's place as 32 bits from here. libunwind checks it. */
-		struct cursor fields =
-			cursor_over(entry.fde.start, (size_t)(entry.fde.end - entry.fde.start));
-		const uint32_t code =
-			(uint32_t)(entry.fde.start - index->bytes) + cursor_u32(&fields);
-		ARRAY_PUSH(&index->entries, (struct fde_index_entry){(int32_t)code, (int32_t)at});
-	}
-	ARRAY_SORT(&index->entries, compare_entries);
+	const struct cursor eh_frame = eh_frame_load(image, &index->address);
+	CLEANUP(spans_deinit) struct spans functions = {0};
+	if (eh_frame.left <= INT32_MAX)
+		eh_frame_functions(image, &functions);
+	index->bytes = eh_frame.next;
+	index->size = eh_frame.left;
+	ARRAY_EACH(function, &functions)
+		ARRAY_PUSH(&index->entries,
+			   (struct fde_index_entry){(int32_t)(function->start - index->address),
+						    (int32_t)function->value});
 	return index;
 }
 
@@ -232,12 +199,12 @@ enum step_result reference_step(struct reference *reference, struct walk *walk,
 				struct unwind_table *table, uint64_t offset, uint64_t version)
 {
 	uint64_t address = 0;
-	if (walk->machine->elf_machine != HOST_MACHINE || !table->elf || walk->sp_guessed ||
-	    !binary_offset_to_address(table->binary, offset, &address))
+	if (walk->machine->elf_machine != HOST_MACHINE || !table->image || walk->sp_guessed ||
+	    !image_offset_to_address(table->image, offset, &address))
 		return STEP_UNSUPPORTED;
 	uint64_t *index = map_at(&reference->index_of_table, (uintptr_t)table);
 	if (!*index)
-		*index = (uintptr_t)index_new(table->elf);
+		*index = (uintptr_t)index_new(table->image);
 	if (version != reference->version)
 		unw_flush_cache(reference->space, 0, 0);
 	reference->version = version;

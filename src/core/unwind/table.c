@@ -13,20 +13,13 @@ enum {
 
 static void read_sections(struct unwind_table *table)
 {
-	size_t names = 0;
-	if (elf_getshdrstrndx(table->elf, &names))
-		return;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(table->elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(table->elf, names, header.sh_name)
-					   : NULL;
-		if (!name)
-			continue;
+	for (struct section section = {0}; image_next_section(table->image, &section);) {
+		const char *name = section.name;
 		const bool is_plt = text_starts_with(name, ".plt") || !strcmp(name, ".iplt");
 		if (is_plt || !strcmp(name, ".init") || !strcmp(name, ".fini"))
 			ARRAY_PUSH(&table->stubs,
-				   (struct stub_section){header.sh_addr, header.sh_size, is_plt});
+				   (struct stub_section){section.header.sh_addr,
+							 section.header.sh_size, is_plt});
 		table->is_go |=
 			text_ends_with(name, ".gopclntab") || !strcmp(name, ".go.buildinfo");
 	}
@@ -40,7 +33,7 @@ struct unwind_table *unwind_table_new(struct binary *binary, const struct machin
 	Elf *elf = binary_elf(binary);
 	GElf_Ehdr header;
 	if (elf && gelf_getehdr(elf, &header) && header.e_machine == machine->elf_machine) {
-		table->elf = elf;
+		table->image = binary_image(binary);
 		table->eh_frame = dwarf_getcfi_elf(elf);
 		table->entry_address = header.e_entry;
 		read_sections(table);
@@ -144,7 +137,7 @@ static bool failed_on_contents(void)
 static struct rule compute_rule(struct unwind_table *table, uint64_t offset)
 {
 	uint64_t address = 0;
-	if (!table->elf || !binary_offset_to_address(table->binary, offset, &address))
+	if (!table->image || !image_offset_to_address(table->image, offset, &address))
 		return RULE_FRAME_RECORD(RULE_FRAME_POINTER);
 
 	AUTO_FREE Dwarf_Frame *row = find_row(table->eh_frame, address);
@@ -182,7 +175,7 @@ Dwarf_Frame *unwind_table_row(struct unwind_table *table, uint64_t offset)
 {
 	uint64_t *kept = map_at(&table->rows, offset);
 	uint64_t address = 0;
-	if (!*kept && table->elf && binary_offset_to_address(table->binary, offset, &address)) {
+	if (!*kept && table->image && image_offset_to_address(table->image, offset, &address)) {
 		Dwarf_Frame *row = find_row(table->eh_frame, address);
 		*kept = (uintptr_t)(row ? row : find_row(table->debug_frame, address));
 	}

@@ -4,6 +4,7 @@
 #include "core/base/intern.h"
 #include "core/base/small_map.h"
 #include "core/symbols/binary.h"
+#include "core/symbols/elf/image.h"
 #include "core/unwind/machine.h"
 
 /* A section of code that the linker puts together, often without CFI. */
@@ -16,7 +17,7 @@ struct stub_section {
 struct unwind_table {
 	struct binary *binary;
 	const struct machine *machine;
-	Elf *elf; /* NULL if there is no file, or it is for another machine. */
+	struct image *image; /* NULL if there is no file, or it is for another machine. */
 	Dwarf_CFI *eh_frame;
 	Dwarf_CFI *debug_frame;
 	bool debug_frame_sought;

@@ -1,7 +1,7 @@
 /* When earlier releases saved folded stacks, they made up a mapping, with a symbol for each name.
  * This turns those addresses back into the named frames that the folded reader gives today. */
 #include "core/base/intern.h"
-#include "core/runtimes/runtime.h"
+#include "core/runtimes/runtimes.h"
 
 /* Where `w` put the functions that the memory budget had pooled. */
 #define POOL_OFFSET UINT64_C(0xfffff000)

@@ -127,7 +127,7 @@ void eh_frame_functions(struct image *image, struct spans *functions)
 			read_pointer(image, &entry, encoding, address + position + 8);
 		const uint64_t size = read_encoded(image, &entry, encoding);
 		if (!entry.overrun && size)
-			spans_add(functions, start, size, 0);
+			spans_add(functions, start, size, position);
 	}
 	spans_sort(functions);
 	spans_index(functions);

@@ -26,7 +26,7 @@ static bool first_time(struct elf_file *file, enum load_stage step)
 	return first;
 }
 
-size_t elf_file_loaded_bytes(const struct binary *binary)
+static size_t elf_file_loaded_bytes(const struct binary *binary)
 {
 	const struct elf_file *file = (const struct elf_file *)binary;
 	/* libelf, libdw and the unwinder each keep tables of their own for a file that is in use.
@@ -43,7 +43,7 @@ size_t elf_file_loaded_bytes(const struct binary *binary)
 	       file->debug_frame.bytes.count;
 }
 
-void elf_file_unload(struct binary *binary)
+static void elf_file_unload(struct binary *binary)
 {
 	struct elf_file *file = (struct elf_file *)binary;
 	lines_free(file->lines);
@@ -64,21 +64,19 @@ void elf_file_unload(struct binary *binary)
 	file->steps_done = 0;
 }
 
-void elf_file_deinit(struct binary *binary)
+static void elf_file_deinit(struct binary *binary)
 {
 	struct elf_file *file = (struct elf_file *)binary;
 	elf_file_unload(binary);
 	image_free(file->image);
-	free(file->problem);
 	free(file->refusal);
 }
 
-struct elf_file *elf_file_for(struct binaries *binaries, const struct binary_kind *kind,
-			      const struct mmap_record *mapping)
+struct elf_file *elf_file_for(struct binaries *binaries, const struct mmap_record *mapping)
 {
 	uint64_t *slot = binaries_slot(binaries, mapping);
 	if (!*slot) {
-		struct elf_file *file = binaries_add(binaries, kind, sizeof *file);
+		struct elf_file *file = binaries_add(binaries, &ELF_BINARY, sizeof *file);
 		file->binary.path = intern_text(&binaries->paths, mapping->path);
 		file->binary.build_id = mapping->build_id;
 		*slot = (uintptr_t)file;
@@ -86,19 +84,8 @@ struct elf_file *elf_file_for(struct binaries *binaries, const struct binary_kin
 	return (struct elf_file *)*slot;
 }
 
-struct elf_file *elf_file_self(struct binary *binary)
-{
-	return (struct elf_file *)binary;
-}
-
-void elf_file_open(struct elf_file *file, const struct record *record)
-{
-	file->pid = record->pid;
-	if (!file->image)
-		file->image = search_mapped_file(search_of(file), record, &file->result);
-}
-
-struct image *elf_file_image(struct elf_file *file)
+/* Also tries the caches and servers, once. NULL if the file cannot be had. */
+static struct image *elf_file_image(struct elf_file *file)
 {
 	if ((file->image && !file->image->from_memory) || !first_time(file, STEP_CACHES))
 		return file->image;
@@ -111,10 +98,17 @@ struct image *elf_file_image(struct elf_file *file)
 	return file->image;
 }
 
-struct elf_file *elf_file_of(struct binary *binary)
+/* NULL unless the binary is an ELF file and has been found. */
+static struct elf_file *elf_file_of(struct binary *binary)
 {
-	struct elf_file *file = binary->kind->elf_file ? binary->kind->elf_file(binary) : NULL;
+	struct elf_file *file = binary->kind == &ELF_BINARY ? (struct elf_file *)binary : NULL;
 	return file && elf_file_image(file) ? file : NULL;
+}
+
+struct image *binary_image(struct binary *binary)
+{
+	const struct elf_file *file = elf_file_of(binary);
+	return file ? file->image : NULL;
 }
 
 const struct stat *binary_status(struct binary *binary)
@@ -141,7 +135,7 @@ int binary_descriptor(struct binary *binary)
 	return file ? image_descriptor(file->image) : -1;
 }
 
-struct readers elf_file_readers(struct binary *binary)
+static struct readers elf_file_readers(struct binary *binary)
 {
 	const struct elf_file *file = elf_file_of(binary);
 	if (!file)
@@ -188,14 +182,14 @@ static struct symtab *symbols_of(struct elf_file *file)
 	return symtab;
 }
 
-bool elf_file_is_stripped(struct elf_file *file)
+bool elf_file_is_stripped(struct binary *binary)
 {
-	symbols_of(file);
-	return file->stripped;
+	struct elf_file *file = elf_file_of(binary);
+	return file && symbols_of(file) && file->stripped;
 }
 
-enum symbol_presence elf_file_has_function(struct binary *binary, const char *name,
-					   const char *source)
+static enum symbol_presence elf_file_has_function(struct binary *binary, const char *name,
+						  const char *source)
 {
 	struct elf_file *file = (struct elf_file *)binary;
 	if (symtab_has(&file->symtab, name, source))
@@ -220,7 +214,7 @@ static bool find_function(struct elf_file *file, uint64_t address, struct symbol
 	return entry != NULL;
 }
 
-bool elf_file_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol)
+static bool elf_file_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol)
 {
 	struct elf_file *file = (struct elf_file *)binary;
 	uint64_t address = 0;
@@ -233,7 +227,7 @@ bool elf_file_symbol(struct binary *binary, uint64_t offset, struct symbol *symb
 	return found;
 }
 
-size_t elf_file_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
+static size_t elf_file_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
 {
 	struct image *image = elf_file_image((struct elf_file *)binary);
 	if (!image || image->lacks_code || offset >= image->size)
@@ -290,8 +284,8 @@ Dwarf_CFI *binary_debug_frame(struct binary *binary)
 	return file && file->debug_frame.dwarf ? dwarf_getcfi(file->debug_frame.dwarf) : NULL;
 }
 
-size_t elf_file_places(struct binary *binary, uint64_t offset, struct source_place *places,
-		       size_t capacity)
+static size_t elf_file_places(struct binary *binary, uint64_t offset, struct source_place *places,
+			      size_t capacity)
 {
 	struct elf_file *file = (struct elf_file *)binary;
 	uint64_t address = 0;
@@ -371,12 +365,40 @@ static char *explain(struct elf_file *file)
 		file->image->build_id.size ? debuginfod_advice(search_of(file)->debuginfod) : "");
 }
 
-const char *elf_file_problem(struct binary *binary)
+static char *elf_file_problem(struct binary *binary)
 {
 	struct elf_file *file = (struct elf_file *)binary;
-	free(file->problem);
-	file->problem = explain(file);
-	if (file->problem && text_ends_with(file->problem, " "))
-		file->problem[strlen(file->problem) - 1] = '\0';
-	return file->problem;
+	if (file->absence && !elf_file_image(file))
+		return memory_copy_text(file->absence);
+	char *problem = file->absence || *binary->path == '/' ? explain(file) : NULL;
+	if (problem && text_ends_with(problem, " "))
+		problem[strlen(problem) - 1] = '\0';
+	return problem;
 }
+
+static bool elf_file_is_missing(struct binary *binary)
+{
+	return !elf_file_of(binary) && !((struct elf_file *)binary)->absence;
+}
+
+static bool elf_file_is_doubtful(const struct binary *binary)
+{
+	return ((const struct elf_file *)binary)->result == SEARCH_ASSUMED;
+}
+
+const struct binary_kind ELF_BINARY = {
+	.frame_kind = OBJECT_FILE,
+	.complete_mmap = elf_complete_mmap,
+	.for_mmap = elf_for_mmap,
+	.symbol = elf_file_symbol,
+	.places = elf_file_places,
+	.read = elf_file_read,
+	.has_function = elf_file_has_function,
+	.readers = elf_file_readers,
+	.problem = elf_file_problem,
+	.is_missing = elf_file_is_missing,
+	.is_doubtful = elf_file_is_doubtful,
+	.loaded_bytes = elf_file_loaded_bytes,
+	.unload = elf_file_unload,
+	.deinit = elf_file_deinit,
+};

@@ -1,5 +1,5 @@
 /* One ELF file with all that names its code: symbols, debug files and lines. Each loads on first
- * use. It serves the kinds of binary that are ELF files. */
+ * use. */
 #pragma once
 
 #include "core/symbols/debug/debug_info.h"
@@ -21,45 +21,26 @@ struct elf_file {
 	struct debug_info shared_debug_info;
 	struct debug_info debug_frame;
 	struct lines *lines;
-	char *problem;
-	char *refusal;     /* As in struct debug_search. */
-	bool stripped;     /* It has only the names that it exports. */
-	bool lacked_names; /* A lookup came back without one. */
+	const char *absence; /* Set for one that is on no disk: its problem if it has no image. */
+	char *refusal;       /* As in struct debug_search. */
+	bool stripped;       /* It has only the names that it exports. */
+	bool lacked_names;   /* A lookup came back without one. */
 	unsigned steps_done;
 };
 
 /* The one file for a mapping's contents. A new one has no image yet. */
-struct elf_file *elf_file_for(struct binaries *binaries, const struct binary_kind *kind,
-			      const struct mmap_record *mapping);
+struct elf_file *elf_file_for(struct binaries *binaries, const struct mmap_record *mapping);
 
-/* NULL unless the binary is an ELF file and has been found. */
-struct elf_file *elf_file_of(struct binary *binary);
+/* Whether it is an ELF file that has only the names that it exports. This loads its symbols. */
+bool elf_file_is_stripped(struct binary *binary);
 
-/* Looks for the file of this mapping, unless it is at hand. */
-void elf_file_open(struct elf_file *file, const struct record *record);
-
-/* Also tries the caches and servers, once. NULL if the file cannot be had. */
-struct image *elf_file_image(struct elf_file *file);
-
-/* Loads the symbols. The file must have its image. */
-bool elf_file_is_stripped(struct elf_file *file);
+/* Looks for the file behind a mapping. The mapping loses " (deleted)", and gains the file's
+ * build-id if the target is live. */
+struct elf_file *elf_open_mapped(struct binaries *binaries, struct record *record);
 
 /* For struct binary_kind. */
-bool elf_file_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol);
-size_t elf_file_places(struct binary *binary, uint64_t offset, struct source_place *places,
-		       size_t capacity);
-size_t elf_file_read(struct binary *binary, uint64_t offset, void *bytes, size_t size);
-enum symbol_presence elf_file_has_function(struct binary *binary, const char *name,
-					   const char *source);
-struct readers elf_file_readers(struct binary *binary);
-struct elf_file *elf_file_self(struct binary *binary);
-const char *elf_file_problem(struct binary *binary);
-size_t elf_file_loaded_bytes(const struct binary *binary);
-void elf_file_unload(struct binary *binary);
-void elf_file_deinit(struct binary *binary);
+bool elf_complete_mmap(struct binaries *binaries, struct record *record);
+struct binary *elf_for_mmap(struct binaries *binaries, const struct record *record);
 
-#define ELF_FILE_FUNCTIONS                                                                         \
-	.symbol = elf_file_symbol, .places = elf_file_places, .read = elf_file_read,               \
-	.has_function = elf_file_has_function, .readers = elf_file_readers,                        \
-	.elf_file = elf_file_self, .loaded_bytes = elf_file_loaded_bytes,                          \
-	.unload = elf_file_unload, .deinit = elf_file_deinit
+/* If an anonymous mapping took the place of a file's text, makes it a mapping of that file. */
+bool remapped_text_restore(struct binaries *binaries, struct record *record);

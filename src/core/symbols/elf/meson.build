@@ -1,10 +1,10 @@
 sources += files(
   'aliases.c',
   'eh_frame.c',
-  'elf_binary.c',
   'elf_file.c',
   'image.c',
   'layout.c',
+  'mapped_file.c',
   'plt.c',
   'remapped_text.c',
   'symtab.c',

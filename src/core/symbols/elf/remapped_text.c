@@ -5,15 +5,14 @@
 #include <unistd.h>
 
 #include "core/base/log.h"
-#include "core/symbols/elf/elf_binary.h"
+#include "core/symbols/elf/elf_file.h"
 #include "core/symbols/files/process_maps.h"
 
 /* Rewrites `record` if it lies in a code segment of the file that `neighbour` maps. */
 static bool restore_from(struct record *record, const struct mmap_record *neighbour,
-			 const struct elf_file *file, uint64_t huge_page_bytes)
+			 const struct image *image, uint64_t huge_page_bytes)
 {
 	struct mmap_record *mapping = &record->mmap;
-	const struct image *image = file->image;
 	if (!image)
 		return false;
 	ARRAY_EACH(mapped, &image->segments) {
@@ -66,23 +65,23 @@ static bool restore_from_neighbours(struct binaries *binaries, struct record *re
 		neighbour.time_ns = 0;
 		if (!neighbour.mmap.path)
 			continue;
-		const struct elf_file *file = elf_binary_open(binaries, &neighbour);
-		if (restore_from(record, &neighbour.mmap, file, binaries->huge_page_bytes))
+		const struct elf_file *file = elf_open_mapped(binaries, &neighbour);
+		if (restore_from(record, &neighbour.mmap, file->image, binaries->huge_page_bytes))
 			return true;
 	}
 	return false;
 }
 
-bool remapped_text_restore(struct binaries *binaries, const struct elf_program *program,
-			   struct record *record)
+bool remapped_text_restore(struct binaries *binaries, struct record *record)
 {
 	const uint64_t huge_page_bytes = binaries->huge_page_bytes;
 	/* This also spares the many small mappings of a JIT a look into /proc. */
 	if (!huge_page_bytes || record->mmap.start % huge_page_bytes ||
 	    record->mmap.length < huge_page_bytes)
 		return false;
-	if (program && elf_file_image(program->file) &&
-	    restore_from(record, &program->mapping, program->file, huge_page_bytes))
+	const struct process_binaries *process = binaries_of_process(binaries, record->pid);
+	if (process->program && restore_from(record, &process->program_mapping,
+					     binary_image(process->program), huge_page_bytes))
 		return true;
 	return binaries->search.live && restore_from_neighbours(binaries, record);
 }

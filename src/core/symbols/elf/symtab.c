@@ -2,10 +2,9 @@
 
 #include "core/symbols/elf/aliases.h"
 
-/* The name table must end in NUL, so that no name needs a check of its own. */
-static bool is_terminated(struct cursor names)
+static size_t symbol_bytes(const struct symbol_section *table)
 {
-	return names.left && !names.next[names.left - 1];
+	return table->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 }
 
 bool symbol_section_load(struct symbol_section *table, struct image *image,
@@ -18,12 +17,17 @@ bool symbol_section_load(struct symbol_section *table, struct image *image,
 	*table = (struct symbol_section){.symbols = image_section_bytes(image, section),
 					 .names = image_section_bytes(image, &names),
 					 .wide = image->wide};
-	return is_terminated(table->names);
+	table->count = table->symbols.left / symbol_bytes(table);
+	/* The name table must end in NUL, so that no name needs a check of its own. */
+	return table->names.left && !table->names.next[table->names.left - 1];
 }
 
-static size_t symbol_bytes(const struct symbol_section *table)
+bool symbol_section_find(struct symbol_section *table, struct image *image, uint32_t type)
 {
-	return table->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+	for (struct section section = {0}; image_next_section(image, &section);)
+		if (section.header.sh_type == type)
+			return symbol_section_load(table, image, &section);
+	return false;
 }
 
 const char *symbol_section_get(const struct symbol_section *table, size_t index, GElf_Sym *symbol)
@@ -78,22 +82,16 @@ static uint32_t add_source(struct symtab *symtab, const char *name)
 
 bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 {
-	struct section section = {0};
 	struct symbol_section table;
-	do {
-		if (!image_next_section(image, &section))
-			return false;
-	} while (section.header.sh_type != type);
-	if (!symbol_section_load(&table, image, &section))
+	if (!symbol_section_find(&table, image, type))
 		return false;
 	size_t section_count = 0;
 	AUTO_FREE uint64_t *ends = code_section_ends(image, &section_count);
 	const size_t before = symtab->entries.count;
-	const size_t count = table.symbols.left / symbol_bytes(&table);
-	ARRAY_RESERVE(&symtab->entries, before + count);
-	ARRAY_RESERVE(&symtab->sized, before + count);
+	ARRAY_RESERVE(&symtab->entries, before + table.count);
+	ARRAY_RESERVE(&symtab->sized, before + table.count);
 	uint32_t source = 0;
-	for (size_t index = 1; index < count; index++) {
+	for (size_t index = 1; index < table.count; index++) {
 		GElf_Sym symbol;
 		const char *name = symbol_section_get(&table, index, &symbol);
 		/* A file's name comes before its static symbols. */

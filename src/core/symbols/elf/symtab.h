@@ -28,11 +28,14 @@ struct symtab {
 struct symbol_section {
 	struct cursor symbols;
 	struct cursor names;
+	size_t count;
 	bool wide;
 };
 
 bool symbol_section_load(struct symbol_section *table, struct image *image,
 			 const struct section *section);
+/* The same for the first section of a type. The image may be NULL. */
+bool symbol_section_find(struct symbol_section *table, struct image *image, uint32_t type);
 /* Returns its name; NULL if it has none or the table is shorter. */
 const char *symbol_section_get(const struct symbol_section *table, size_t index, GElf_Sym *symbol);
 

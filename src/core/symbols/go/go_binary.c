@@ -58,11 +58,10 @@ static bool add_functions(struct symtab *symtab, struct image *image)
 
 static struct binary *go_for_host(struct binary *host)
 {
-	struct elf_file *file = elf_file_of(host);
-	struct go_binary go = {.binary = {.kind = &GO_BINARY, .owner = host->owner}};
-	if (!file || !elf_file_is_stripped(file) || !add_functions(&go.symtab, file->image))
+	struct go_binary go = {.binary = {.kind = &GO_BINARY, .owner = host->owner},
+			       .image = binary_image(host)};
+	if (!elf_file_is_stripped(host) || !add_functions(&go.symtab, go.image))
 		return NULL;
-	go.image = file->image;
 	symtab_sort(&go.symtab);
 	return memory_copy(&go, sizeof go);
 }

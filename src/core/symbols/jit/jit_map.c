@@ -1,5 +1,6 @@
-#include "core/symbols/jit/jit_map.h"
-
+/* All the anonymous code of one process, named by its /tmp/perf-PID.map as that grows. The process
+ * owns the file and ptop may be root, so nothing but a plain file of that process's user is read.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -7,7 +8,10 @@
 #include <unistd.h>
 
 #include "core/base/log.h"
+#include "core/base/text.h"
+#include "core/symbols/elf/elf_file.h"
 #include "core/symbols/jit/jit_table.h"
+#include "core/symbols/mapped_path.h"
 #include "core/symbols/text_lines.h"
 
 /* Of a map that is further ahead than this, only the newest part is read. */
@@ -20,6 +24,7 @@ enum {
 };
 
 struct jit_map {
+	struct binary binary; /* Its parent is the map that a forked process started with. */
 	const struct file_search *search;
 	int32_t pid;
 	char name[32];      /* With the pid as the process sees it. */
@@ -41,7 +46,6 @@ struct jit_map {
 	uint32_t changes;
 	bool ended;
 	const char *refusal;
-	char *problem;
 };
 
 static int64_t start_time_ns(int32_t pid)
@@ -91,27 +95,51 @@ static void inspect_process(struct jit_map *map)
 		file_close(&map->folder);
 }
 
-struct jit_map *jit_map_new(const struct file_search *search, int32_t pid)
+/* For a live process, notes at once what cannot be learnt after it has gone. */
+static struct binary *map_of_process(struct binaries *binaries, int32_t pid)
 {
-	struct jit_map *map = NEW(struct jit_map);
-	*map = (struct jit_map){.search = search, .pid = pid, .folder = -1, .owner = geteuid()};
+	struct process_binaries *process = binaries_of_process(binaries, pid);
+	const struct file_search *search = &binaries->search;
+	if (process->anonymous)
+		return process->anonymous;
+	struct jit_map *map = binaries_add(binaries, &JIT_BINARY, sizeof *map);
+	*map = (struct jit_map){map->binary, search, pid, .folder = -1, .owner = geteuid()};
+	map->binary.name = "[jit]";
+	map->binary.running = true;
 	map->table.limit_bytes = search->jit_map_bytes;
 	snprintf(map->name, sizeof map->name, "perf-%d.map", pid);
 	if (search->live)
 		inspect_process(map);
 	else if (*search->symfs)
 		map->folder = files_resolve(search->symfs, "/tmp");
-	return map;
+	return process->anonymous = &map->binary;
 }
 
-void jit_map_free(struct jit_map *map)
+static struct binary *jit_for_mmap(struct binaries *binaries, const struct record *record)
 {
-	if (!map)
-		return;
+	/* Some JITs map their code twice, through a memfd: once to write and once to run. */
+	struct record copy = *record;
+	const struct elf_file *memfd = text_starts_with(record->mmap.path, "/memfd:")
+					       ? elf_open_mapped(binaries, &copy)
+					       : NULL;
+	const bool is_jit = memfd ? !memfd->image && !memfd->binary.build_id.size
+				  : mapped_path_is_anonymous(record->mmap.path);
+	return is_jit ? map_of_process(binaries, record->pid) : NULL;
+}
+
+static struct binary *jit_for_child(struct binary *parent, int32_t pid)
+{
+	struct binary *binary = map_of_process(parent->owner, pid);
+	if (!binary->parent && binary != parent)
+		binary->parent = parent;
+	return binary;
+}
+
+static void jit_deinit(struct binary *binary)
+{
+	struct jit_map *map = (struct jit_map *)binary;
 	file_close(&map->folder);
 	jit_table_deinit(&map->table);
-	free(map->problem);
-	free(map);
 }
 
 static bool has_trusted_owner(const struct jit_map *map, const struct stat *status)
@@ -235,8 +263,9 @@ static void read_map(struct jit_map *map, bool last_time)
 	log_line("symbols: /tmp/%s: %zu entries", map->name, map->table.entries.count);
 }
 
-bool jit_map_find(struct jit_map *map, uint64_t address, struct symbol *symbol)
+static bool find_in(struct binary *binary, uint64_t address, struct symbol *symbol)
 {
+	struct jit_map *map = (struct jit_map *)binary;
 	if (!map->in_use)
 		read_map(map, !map->search->live);
 	map->in_use = true;
@@ -245,8 +274,15 @@ bool jit_map_find(struct jit_map *map, uint64_t address, struct symbol *symbol)
 	return found;
 }
 
-uint32_t jit_map_refresh(struct jit_map *map)
+static bool jit_symbol(struct binary *binary, uint64_t address, struct symbol *symbol)
 {
+	return find_in(binary, address, symbol) ||
+	       (binary->parent && find_in(binary->parent, address, symbol));
+}
+
+static uint32_t refresh(struct binary *binary)
+{
+	struct jit_map *map = (struct jit_map *)binary;
 	if (map->in_use && map->search->live && !map->ended) {
 		/* It may have changed its user or its root since it first mapped code. */
 		if (!map->table.entries.count &&
@@ -257,8 +293,16 @@ uint32_t jit_map_refresh(struct jit_map *map)
 	return map->changes;
 }
 
-void jit_map_end(struct jit_map *map)
+static uint32_t jit_refresh(struct binary *binary)
 {
+	return refresh(binary) + (binary->parent ? refresh(binary->parent) : 0);
+}
+
+/* Reads the map for the last time: its name may now pass to another process. */
+static void jit_end_process(struct binary *binary)
+{
+	struct jit_map *map = (struct jit_map *)binary;
+	binary->running = false;
 	if (!map->search->live)
 		return;
 	if (map->in_use)
@@ -268,13 +312,14 @@ void jit_map_end(struct jit_map *map)
 	file_close(&map->folder);
 }
 
-size_t jit_map_bytes(const struct jit_map *map)
+static size_t jit_loaded_bytes(const struct binary *binary)
 {
-	return sizeof *map + jit_table_bytes(&map->table);
+	return sizeof(struct jit_map) + jit_table_bytes(&((const struct jit_map *)binary)->table);
 }
 
-void jit_map_unload(struct jit_map *map)
+static void jit_unload(struct binary *binary)
 {
+	struct jit_map *map = (struct jit_map *)binary;
 	map->skipped |= map->table.dropped_entries && map->lacked_names;
 	jit_table_deinit(&map->table);
 	map->table = (struct jit_table){.limit_bytes = map->search->jit_map_bytes};
@@ -283,18 +328,20 @@ void jit_map_unload(struct jit_map *map)
 	map->in_use = false;
 }
 
-bool jit_map_is_incomplete(const struct jit_map *map)
+/* The map was too large, so entries may have been replaced unnoticed. */
+static bool jit_is_doubtful(const struct binary *binary)
 {
+	const struct jit_map *map = (const struct jit_map *)binary;
 	return (map->table.dropped_entries && map->lacked_names) || map->skipped;
 }
 
-static char *explain(const struct jit_map *map)
+static char *jit_problem(struct binary *binary)
 {
-	if (jit_map_is_incomplete(map))
+	const struct jit_map *map = (const struct jit_map *)(binary->parent ?: binary);
+	if (jit_is_doubtful(&map->binary))
 		return memory_format(
 			"/tmp/%s is too large to keep whole, so names of JIT code may be missing "
-			"or "
-			"out of date. Raise --max-memory, or restart the program for a new map.",
+			"or out of date. Raise --max-memory, or restart the program for a new map.",
 			map->name);
 	if (!map->lacked_names || (map->had_entries && !map->refusal))
 		return NULL;
@@ -305,9 +352,16 @@ static char *explain(const struct jit_map *map)
 			     map->refusal ? map->refusal : "is missing or empty", map->pid);
 }
 
-const char *jit_map_problem(struct jit_map *map)
-{
-	free(map->problem);
-	map->problem = explain(map);
-	return map->problem;
-}
+const struct binary_kind JIT_BINARY = {
+	.frame_kind = OBJECT_JIT,
+	.for_mmap = jit_for_mmap,
+	.for_child = jit_for_child,
+	.symbol = jit_symbol,
+	.refresh = jit_refresh,
+	.problem = jit_problem,
+	.end_process = jit_end_process,
+	.is_doubtful = jit_is_doubtful,
+	.loaded_bytes = jit_loaded_bytes,
+	.unload = jit_unload,
+	.deinit = jit_deinit,
+};

@@ -66,8 +66,6 @@ static void list_deinit(struct symbol_list *list)
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
-	if (!kallsyms)
-		return;
 	file_close(&kallsyms->descriptor);
 	buffer_deinit(&kallsyms->pending);
 	list_deinit(&kallsyms->core);

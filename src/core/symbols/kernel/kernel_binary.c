@@ -3,48 +3,29 @@
 #include "core/symbols/kernel/kallsyms.h"
 #include "core/symbols/kind.h"
 
-struct kernel_shared {
-	struct kallsyms *kallsyms;
-	struct binary *core;
-};
-
 struct kernel_binary {
-	struct binary binary; /* Only a module has a path. */
-	struct kallsyms *kallsyms;
+	struct binary binary;      /* Only a module has a path. */
+	struct kallsyms *kallsyms; /* The core's. */
 	uint64_t module_start;
 	bool module_checked;
 	bool module_in_place;
 };
 
-static struct kernel_binary *add_binary(struct binaries *binaries)
+static struct kernel_binary *add_binary(struct binaries *binaries, struct kallsyms *kallsyms)
 {
-	struct kernel_shared *shared = binaries_shared(binaries, &KERNEL_BINARY);
 	struct kernel_binary *kernel = binaries_add(binaries, &KERNEL_BINARY, sizeof *kernel);
-	if (!shared->kallsyms)
-		shared->kallsyms = kallsyms_new(&binaries->search);
 	kernel->binary.running = true;
-	kernel->kallsyms = shared->kallsyms;
+	kernel->kallsyms = kallsyms;
 	return kernel;
 }
 
 struct binary *binaries_kernel(struct binaries *binaries)
 {
-	struct kernel_shared *shared = binaries_shared(binaries, &KERNEL_BINARY);
-	if (!shared->core) {
-		shared->core = &add_binary(binaries)->binary;
-		shared->core->name = "[kernel]";
+	if (!binaries->kernel) {
+		binaries->kernel = &add_binary(binaries, kallsyms_new(&binaries->search))->binary;
+		binaries->kernel->name = "[kernel]";
 	}
-	return shared->core;
-}
-
-static void kernel_shared_deinit(void *shared)
-{
-	kallsyms_free(((struct kernel_shared *)shared)->kallsyms);
-}
-
-static void kernel_shared_keep(void *shared)
-{
-	binary_keep(((struct kernel_shared *)shared)->core);
+	return binaries->kernel;
 }
 
 static bool is_in_kernel(const struct record *record)
@@ -73,8 +54,8 @@ static struct binary *kernel_for_mmap(struct binaries *binaries, const struct re
 	const struct mmap_record *mapping = &record->mmap;
 	if (!is_in_kernel(record))
 		return NULL;
+	struct kernel_binary *core = (struct kernel_binary *)binaries_kernel(binaries);
 	if (is_core(mapping)) {
-		struct kernel_binary *core = (struct kernel_binary *)binaries_kernel(binaries);
 		kallsyms_describe(core->kallsyms, mapping);
 		core->binary.build_id = mapping->build_id;
 		return &core->binary;
@@ -83,7 +64,7 @@ static struct binary *kernel_for_mmap(struct binaries *binaries, const struct re
 		.path = mapping->path, .inode = mapping->start, .major = UINT32_MAX};
 	uint64_t *slot = binaries_slot(binaries, &identity);
 	if (!*slot) {
-		struct kernel_binary *module = add_binary(binaries);
+		struct kernel_binary *module = add_binary(binaries, core->kallsyms);
 		module->binary.path = intern_text(&binaries->paths, mapping->path);
 		module->binary.build_id = mapping->build_id;
 		module->module_start = mapping->start;
@@ -117,25 +98,30 @@ static uint32_t kernel_refresh(struct binary *binary)
 	return kallsyms_refresh(((struct kernel_binary *)binary)->kallsyms);
 }
 
-static const char *kernel_problem(struct binary *binary)
+static char *kernel_problem(struct binary *binary)
 {
 	struct kernel_binary *kernel = (struct kernel_binary *)binary;
 	const bool moved = binary->path && !trusts_loaded_code(kernel);
 	const char *problem = kallsyms_problem(kernel->kallsyms);
 	if (!problem && moved)
-		return "Some kernel modules are no longer where the recording has them, so their "
-		       "functions have no names. ptop record saves names with the samples.";
-	return problem;
+		problem =
+			"Some kernel modules are no longer where the recording has them, so their "
+			"functions have no names. ptop record saves names with the samples.";
+	return problem ? memory_copy_text(problem) : NULL;
+}
+
+static void kernel_deinit(struct binary *binary)
+{
+	if (!binary->path)
+		kallsyms_free(((struct kernel_binary *)binary)->kallsyms);
 }
 
 const struct binary_kind KERNEL_BINARY = {
 	.frame_kind = OBJECT_KERNEL,
-	.shared_bytes = sizeof(struct kernel_shared),
-	.shared_deinit = kernel_shared_deinit,
-	.shared_keep = kernel_shared_keep,
 	.complete_mmap = kernel_complete_mmap,
 	.for_mmap = kernel_for_mmap,
 	.symbol = kernel_symbol,
 	.refresh = kernel_refresh,
 	.problem = kernel_problem,
+	.deinit = kernel_deinit,
 };

@@ -4,23 +4,18 @@
 #include "core/base/text.h"
 #include "core/symbols/elf/elf_file.h"
 
-struct vdso_shared {
-	struct image *ptops_image;
-};
-
-static const struct image *ptops_image(struct binaries *binaries)
+/* `file` is a 64-bit ELF file. */
+static struct build_id build_id_in_memory(const uint8_t *file)
 {
-	struct vdso_shared *shared = binaries_shared(binaries, &VDSO_BINARY);
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	if (!shared->ptops_image && header && header->e_ident[EI_CLASS] == ELFCLASS64)
-		shared->ptops_image = image_of_bytes(
-			header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
-	return shared->ptops_image;
-}
-
-static void vdso_shared_deinit(void *shared)
-{
-	image_free(((struct vdso_shared *)shared)->ptops_image);
+	const Elf64_Ehdr *header = (const void *)file;
+	for (size_t index = 0; index < header->e_phnum; index++) {
+		const Elf64_Phdr *segment =
+			(const Elf64_Phdr *)(const void *)(file + header->e_phoff) + index;
+		if (segment->p_type == PT_NOTE)
+			return build_id_in_notes(
+				cursor_over(file + segment->p_offset, segment->p_filesz));
+	}
+	return (struct build_id){0};
 }
 
 static struct binary *vdso_for_mmap(struct binaries *binaries, const struct record *record)
@@ -29,20 +24,27 @@ static struct binary *vdso_for_mmap(struct binaries *binaries, const struct reco
 		return NULL;
 	const struct file_search *search = &binaries->search;
 	struct mmap_record mapping = record->mmap;
-	const struct image *ours = ptops_image(binaries);
+	const Elf64_Ehdr *ours = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	const bool can_be_ours =
+		ours && ours->e_ident[EI_CLASS] == ELFCLASS64 && mapping.start > UINT32_MAX;
+	const struct build_id our_id =
+		can_be_ours ? build_id_in_memory((const void *)ours) : (struct build_id){0};
 	const bool this_kernel = search->live || (search->this_release && !search->other_host);
 	const bool is_ours =
-		ours && mapping.start > UINT32_MAX &&
-		(mapping.build_id.size ? build_id_equal(&mapping.build_id, &ours->build_id)
-				       : this_kernel);
+		can_be_ours &&
+		(mapping.build_id.size ? build_id_equal(&mapping.build_id, &our_id) : this_kernel);
 	/* perf gives a 32-bit process's vdso the build-id of its own. */
 	if (is_ours)
-		mapping.build_id = ours->build_id;
+		mapping.build_id = our_id;
 	else if (mapping.start <= UINT32_MAX && strcmp(mapping.path, "[vdso]") == 0)
 		mapping = (struct mmap_record){.path = "[vdso32]"};
-	struct elf_file *file = elf_file_for(binaries, &VDSO_BINARY, &mapping);
+	struct elf_file *file = elf_file_for(binaries, &mapping);
+	file->binary.frame_kind = OBJECT_VDSO;
+	file->absence =
+		"The vdso that ran is not the one that ptop has, so its functions have no names.";
 	if (is_ours && !file->image) {
-		file->image = image_of_bytes(ours->bytes, ours->size);
+		file->image = image_of_bytes(ours, ours->e_shoff + (size_t)ours->e_shnum *
+									   ours->e_shentsize);
 		file->result = SEARCH_FOUND;
 	}
 	return &file->binary;
@@ -57,19 +59,6 @@ static bool vdso_complete_mmap(struct binaries *binaries, struct record *record)
 	return binary != NULL;
 }
 
-static const char *vdso_problem(struct binary *binary)
-{
-	if (elf_file_of(binary))
-		return elf_file_problem(binary);
-	return "The vdso that ran is not the one that ptop has, so its functions have no names.";
-}
-
-const struct binary_kind VDSO_BINARY = {
-	.frame_kind = OBJECT_VDSO,
-	.shared_bytes = sizeof(struct vdso_shared),
-	.shared_deinit = vdso_shared_deinit,
-	.complete_mmap = vdso_complete_mmap,
-	.for_mmap = vdso_for_mmap,
-	.problem = vdso_problem,
-	ELF_FILE_FUNCTIONS,
-};
+/* Its binaries are ELF files, so it only has to recognise them. */
+const struct binary_kind VDSO_BINARY = {.complete_mmap = vdso_complete_mmap,
+					.for_mmap = vdso_for_mmap};

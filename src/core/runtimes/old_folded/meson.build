@@ -1,1 +1,0 @@
-sources += files('old_folded.c')

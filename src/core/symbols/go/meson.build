@@ -1,1 +1,0 @@
-sources += files('go_binary.c')

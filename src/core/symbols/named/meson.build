@@ -1,1 +1,0 @@
-sources += files('named_binary.c')

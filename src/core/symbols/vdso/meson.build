@@ -1,1 +1,0 @@
-sources += files('vdso_binary.c')
