@@ -1,7 +1,5 @@
 #include "ui/loop.h"
 
-#include <poll.h>
-
 #include "ui/terminal/guard.h"
 
 /* How long a key waits for its result before the old one is drawn. */
@@ -14,7 +12,7 @@ struct loop {
 	struct ui *ui;
 	struct terminal *terminal;
 	struct worker *worker;
-	ARRAY(struct pollfd) watched;
+	poll_list watched;
 	uint64_t start_ns;
 	uint64_t last_tick_ns;
 	uint64_t draw_by_ns; /* NEVER while the screen is up to date. */
@@ -81,22 +79,16 @@ static void draw(struct loop *loop)
 	loop->counted_cpu_ns = cpu_ns;
 }
 
-static void watch(struct loop *loop, int descriptor)
-{
-	ARRAY_PUSH(&loop->watched, (struct pollfd){descriptor, POLLIN, 0});
-}
-
 /* Returns whether the user did something. */
 static bool wait_for_events(struct loop *loop)
 {
 	struct ui *ui = loop->ui;
 	loop->watched.count = 0;
-	watch(loop, ui_status(ui)->quit ? -1 : terminal_key_descriptor(loop->terminal));
-	watch(loop, terminal_signal_descriptor(loop->terminal));
-	watch(loop, loop->worker ? worker_descriptor(loop->worker) : -1);
-	watch(loop, ui_save_descriptor(ui));
-	for (size_t view = 0; ui_views(ui)(view); view++)
-		watch(loop, ui_descriptor(ui, view));
+	const int keys = ui_status(ui)->quit ? -1 : terminal_key_descriptor(loop->terminal);
+	ARRAY_PUSH(&loop->watched, (struct pollfd){keys, POLLIN, 0});
+	ARRAY_PUSH(&loop->watched,
+		   (struct pollfd){terminal_signal_descriptor(loop->terminal), POLLIN, 0});
+	ui_watch(ui, &loop->watched);
 	struct pollfd *watched = loop->watched.items;
 	const uint64_t tick_ns = next_tick_ns(loop);
 	const uint64_t due_ns = MIN(tick_ns, loop->draw_by_ns);

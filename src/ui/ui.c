@@ -212,16 +212,6 @@ static void set_search(void *stack, const char *text)
 	view_stack_search(stack, text);
 }
 
-static void toggle_pause(struct ui *ui)
-{
-	if (ui->status.worker.ended && !ui->status.paused) {
-		ui_say(ui, STYLE_PLAIN, "The run is over, so there is nothing to pause.");
-		return;
-	}
-	ui->status.paused = !ui->status.paused;
-	ui->jobs.tick_due = !ui->status.paused;
-}
-
 static void act_on_profile(struct ui *ui, const struct keystroke *input)
 {
 	const struct ui_status *status = &ui->status;
@@ -232,7 +222,7 @@ static void act_on_profile(struct ui *ui, const struct keystroke *input)
 		view_stack_switch_tab(&ui->stack, input);
 		break;
 	case ACTION_PAUSE:
-		toggle_pause(ui);
+		jobs_toggle_pause(&ui->jobs);
 		break;
 	case ACTION_FOCUS:
 		ui_say(ui, STYLE_PLAIN, "Select a function, object, thread or page to focus on.");
@@ -259,7 +249,7 @@ static bool act_in_frame(struct ui *ui, const struct keystroke *input)
 		ui_open(ui, opened, NULL);
 		return opened->is_pane;
 	}
-	if (input->action == ACTION_BACK || (opened == top && top->is_pane)) {
+	if (input->action == ACTION_BACK || (opened && opened == top && top->is_pane)) {
 		if (!view_stack_back(&ui->stack))
 			focus_undo(&ui->focus);
 	} else if (input->action == ACTION_SEARCH && top->searches) {
@@ -394,15 +384,18 @@ bool ui_step(struct ui *ui)
 	return changed;
 }
 
-int ui_descriptor(const struct ui *ui, size_t view)
+static void watch(poll_list *list, int descriptor)
 {
-	const struct view_slot *slot = &ui->stack.slots.items[view];
-	return slot->view->descriptor ? slot->view->descriptor(slot->state) : -1;
+	if (descriptor >= 0)
+		ARRAY_PUSH(list, (struct pollfd){descriptor, POLLIN, 0});
 }
 
-int ui_save_descriptor(const struct ui *ui)
+void ui_watch(const struct ui *ui, poll_list *list)
 {
-	return ui->saving.running_path ? ui->saving.done_signal : -1;
+	watch(list, ui->jobs.worker ? worker_descriptor(ui->jobs.worker) : -1);
+	watch(list, ui->saving.running_path ? ui->saving.done_signal : -1);
+	ARRAY_EACH(slot, &ui->stack.slots)
+		watch(list, slot->view->descriptor ? slot->view->descriptor(slot->state) : -1);
 }
 
 bool ui_receive(struct ui *ui)

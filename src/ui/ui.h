@@ -2,6 +2,8 @@
  * and a canvas comes out. */
 #pragma once
 
+#include <poll.h>
+
 #include "core/analyser/worker.h"
 #include "ui/frame/saving.h"
 #include "ui/frame/status.h"
@@ -51,9 +53,11 @@ void ui_tick(struct ui *ui);
  * Never waits. True if the screen may have changed. */
 bool ui_step(struct ui *ui);
 
-/* What the view with this index polls, or -1. When one is readable, call ui_receive, which is true
- * if the screen has changed. */
-int ui_descriptor(const struct ui *ui, size_t view);
+/* Adds the descriptors that become readable when there is work for ui_step or ui_receive. */
+typedef ARRAY(struct pollfd) poll_list;
+void ui_watch(const struct ui *ui, poll_list *list);
+
+/* Takes in what has come for the panes. True if the screen has changed. */
 bool ui_receive(struct ui *ui);
 
 const struct canvas *ui_draw(struct ui *ui);
@@ -63,9 +67,6 @@ struct area ui_body(struct ui *ui);
 bool ui_take_repaint(struct ui *ui);
 
 const struct ui_status *ui_status(const struct ui *ui);
-
-/* Readable when a save is done; -1 while none runs. */
-int ui_save_descriptor(const struct ui *ui);
 
 /* The user has quit, and no save is still to be done. */
 bool ui_done(const struct ui *ui);

@@ -128,7 +128,7 @@ void jobs_deinit(struct jobs *jobs)
 static void take_status(struct jobs *jobs, const struct job *job)
 {
 	enum {
-		/* Advice takes this much less time than the run, at least. */
+		/* The run goes on for at least this many times as long as the advice took. */
 		ADVICE_RATIO = 200
 	};
 	struct ui_status *status = jobs->status;
@@ -217,6 +217,18 @@ bool jobs_collect(struct jobs *jobs)
 	return done || sink_just_failed;
 }
 
+void jobs_toggle_pause(struct jobs *jobs)
+{
+	struct ui_status *status = jobs->status;
+	if (status->worker.ended && !status->paused) {
+		message_set(jobs->message, STYLE_PLAIN,
+			    "The run is over, so there is nothing to pause.");
+		return;
+	}
+	status->paused = !status->paused;
+	jobs->tick_due = !status->paused;
+}
+
 /* Advice is too expensive to work out at every refresh. */
 static const struct view *due_adviser(const struct jobs *jobs)
 {
@@ -262,7 +274,6 @@ bool jobs_start(struct jobs *jobs, struct area body, bool narrowed)
 	memcpy(job->scope.search, slot->search, sizeof slot->search);
 	jobs->tick_due = false;
 	status->job_running = true;
-	job->queries = jobs->queries;
 	if (jobs->worker) {
 		worker_submit(jobs->worker, run_job, job);
 		return false;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "ui/frame/focus.h"
-#include "ui/frame/message.h"
 #include "ui/frame/stack.h"
 
 /* Set all but the last three members. */
@@ -29,4 +28,7 @@ bool jobs_start(struct jobs *jobs, struct area body, bool narrowed);
 
 /* Takes in a finished job and the worker's status. True if the screen may have changed. */
 bool jobs_collect(struct jobs *jobs);
+
+/* While the screens are paused, the end of the range stays where it is. */
+void jobs_toggle_pause(struct jobs *jobs);
 void jobs_deinit(struct jobs *jobs);

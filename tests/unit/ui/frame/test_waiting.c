@@ -4,7 +4,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "cli/views.h"
 #include "support/scene.h"
 #include "ui/panes/panes.h"
 #include "unit.h"
@@ -61,17 +60,15 @@ static bool ask_and_report(int32_t pid, struct dialogue *dialogue, struct error 
 static void settle(struct rig *rig, const char *text)
 {
 	struct ui *ui = rig->scene.ui;
-	size_t trial = 0;
-	while (views_screen(trial) != &TRIAL_VIEW)
-		trial++;
 	for (ui_step(ui); ui_status(ui)->job_running || !scene_line(&rig->scene, text);
 	     ui_step(ui)) {
-		struct pollfd news[] = {{worker_descriptor(rig->worker), POLLIN, 0},
-					{ui_descriptor(ui, trial), POLLIN, 0},
-					{ui_save_descriptor(ui), POLLIN, 0}};
-		ck_assert_msg(ui_status(ui)->job_running || news[1].fd >= 0 || news[2].fd >= 0,
+		poll_list watched = {0};
+		ui_watch(ui, &watched);
+		/* The worker is always among them. */
+		ck_assert_msg(ui_status(ui)->job_running || watched.count > 1,
 			      "no \"%s\" on\n%.1800s", text, scene_screen(&rig->scene));
-		poll(news, COUNT_OF(news), -1);
+		poll(watched.items, watched.count, -1);
+		ARRAY_FREE(&watched);
 		ui_receive(ui);
 	}
 }
