@@ -2,12 +2,32 @@
 #include "cli/views.h"
 
 #include "core/analyser/analyser.h"
+#include "core/backlog/backlog.h"
+#include "core/formats/ptop/writer.h"
 #include "core/model/budget/compact.h"
 #include "fuzz.h"
 
 enum {
 	MOST_STEPS = 4
 };
+
+static void save(struct backlog *backlog)
+{
+	struct error error;
+	struct sink *file = writer_open(&(struct writer_options){.path = "/dev/null"}, &error);
+	backlog_save(backlog, file, &(struct backlog_extent){0}, &error);
+	file->close(file, &error);
+}
+
+/* A save closes a chunk, which the next record then pushes out of so small a backlog. */
+static void save_twice(struct backlog *backlog)
+{
+	save(backlog);
+	const struct record next = record_of(RECORD_THREAD_STATE, 0);
+	backlog_sink(backlog)->write(backlog_sink(backlog), &next, NULL);
+	save(backlog);
+	backlog_free(backlog);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -18,7 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	const struct analyser_options options = {
 		.profile.binaries.symfs = "/nonexistent",
 		.profile.digest = {.wanted = size % 2, .to_ns = UNKNOWN}};
-	struct analyser *analyser = analyser_new(source, NULL, &options);
+	struct backlog *backlog = backlog_new(size % 7 * KIB, size % 11 < 5);
+	struct analyser *analyser = analyser_new(source, backlog_sink(backlog), &options);
 	struct error error;
 	for (int step = 0; step < MOST_STEPS && analyser_step(analyser, &error) == SOURCE_RECORD;
 	     step++)
@@ -43,6 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	buffer_deinit(&out.text);
 	queries_deinit(&queries);
 	analyser_free(analyser);
+	save_twice(backlog);
 	source->close(source);
 	return 0;
 }

@@ -18,19 +18,13 @@ struct backlog {
 	/* Taken before the other. A save holds it while it copies the checkpoint, and the oldest
 	 * chunk then simply stays a little longer. */
 	pthread_mutex_t checkpoint_lock;
-	struct checkpoint *checkpoint;
+	struct checkpoint checkpoint;
 	struct chunk_reader reader;
 	struct backlog_extent extent;
 	uint64_t start_ns; /* Of sampling, or UNKNOWN. */
-	uint64_t cut_ns;   /* The latest time that has left. */
 
 	atomic_size_t checkpoint_bytes;
 };
-
-static uint64_t later(uint64_t time_ns, const struct record *record)
-{
-	return record->time_ns == UNKNOWN ? time_ns : MAX(time_ns, record->time_ns);
-}
 
 static void note_departure(struct backlog *self, const struct record *record)
 {
@@ -42,7 +36,6 @@ static void note_departure(struct backlog *self, const struct record *record)
 		self->start_ns = record->time_ns;
 	if (record->kind == RECORD_SAMPLE && !record->sample.derived)
 		self->extent.dropped_samples += record->sample.count;
-	self->cut_ns = later(self->cut_ns, record);
 	self->extent.is_cut = true;
 }
 
@@ -64,37 +57,29 @@ static void drop_excess(struct backlog *self)
 		chunk_reader_load(&self->reader, oldest);
 		for (struct record record; chunk_reader_next(&self->reader, &record);) {
 			note_departure(self, &record);
-			checkpoint_add(self->checkpoint, &record);
+			checkpoint_add(&self->checkpoint, &record);
 		}
-		self->checkpoint_bytes = checkpoint_bytes(self->checkpoint);
+		self->checkpoint_bytes = self->checkpoint.bytes;
 	}
 	pthread_mutex_unlock(&self->checkpoint_lock);
-}
-
-/* Registers that came with a stack copy go or stay with it, as in a file. */
-static struct record without_stack_copy(const struct record *record)
-{
-	struct record bare = *record;
-	struct sample_record *sample = &bare.sample;
-	sample->registers = NULL;
-	sample->stack = NULL;
-	sample->stack_bytes = sample->stack_limit_bytes = 0;
-	return bare;
 }
 
 static bool keep_record(struct sink *sink, const struct record *record, struct error *error)
 {
 	struct backlog *self = (struct backlog *)sink;
 	(void)error;
-	struct record bare;
-	if (record->kind == RECORD_SAMPLE && record->sample.stack_limit_bytes &&
-	    !self->keep_stacks) {
-		bare = without_stack_copy(record);
-		record = &bare;
+	struct record kept = *record;
+	struct sample_record *sample = &kept.sample;
+	/* Registers that came with a stack copy go or stay with it, as in a file. */
+	if (kept.kind == RECORD_SAMPLE && sample->stack_limit_bytes && !self->keep_stacks) {
+		sample->registers = NULL;
+		sample->stack = NULL;
+		sample->stack_bytes = sample->stack_limit_bytes = 0;
 	}
 	pthread_mutex_lock(&self->chunks_lock);
-	chunks_append(&self->chunks, record);
-	self->latest_ns = later(self->latest_ns, record);
+	chunks_append(&self->chunks, &kept);
+	if (record->time_ns != UNKNOWN)
+		self->latest_ns = MAX(self->latest_ns, record->time_ns);
 	const bool over = self->chunks.closed_bytes + self->checkpoint_bytes > self->cap_bytes;
 	pthread_mutex_unlock(&self->chunks_lock);
 	if (over)
@@ -114,7 +99,7 @@ void backlog_free(struct backlog *self)
 	if (!self)
 		return;
 	chunks_deinit(&self->chunks);
-	checkpoint_free(self->checkpoint);
+	checkpoint_deinit(&self->checkpoint);
 	chunk_reader_deinit(&self->reader);
 	free(self);
 }
@@ -128,7 +113,7 @@ struct backlog *backlog_new(size_t cap_bytes, bool keep_stacks)
 		.keep_stacks = keep_stacks,
 		.chunks_lock = PTHREAD_MUTEX_INITIALIZER,
 		.checkpoint_lock = PTHREAD_MUTEX_INITIALIZER,
-		.checkpoint = checkpoint_new(cap_bytes / 4 * 3),
+		.checkpoint.limit_bytes = cap_bytes / 4 * 3,
 		.start_ns = UNKNOWN,
 	};
 	return self;
@@ -170,7 +155,7 @@ static void take_snapshot(struct backlog *self, struct chunks *saved, struct bac
 			  struct rebase *rebase)
 {
 	pthread_mutex_lock(&self->checkpoint_lock);
-	checkpoint_restore(self->checkpoint, saved);
+	checkpoint_restore(&self->checkpoint, saved);
 	CLEANUP(chunks_deinit) struct chunks kept = {0};
 	pthread_mutex_lock(&self->chunks_lock);
 	chunks_share(&kept, &self->chunks);
@@ -178,12 +163,12 @@ static void take_snapshot(struct backlog *self, struct chunks *saved, struct bac
 	pthread_mutex_unlock(&self->chunks_lock);
 	/* Until the first sample has left, no time has. */
 	const uint64_t start_ns = self->start_ns;
-	*rebase =
-		(struct rebase){.old_start_ns = start_ns, .start_ns = MAX(self->cut_ns, start_ns)};
+	*rebase = (struct rebase){.old_start_ns = start_ns,
+				  .start_ns = MAX(self->checkpoint.now_ns, start_ns)};
 	*extent = self->extent;
 	extent->from_ns = rebase->start_ns - start_ns;
 	extent->to_ns = latest_ns - MIN(start_ns, latest_ns);
-	extent->may_lack_state = checkpoint_overflowed(self->checkpoint);
+	extent->may_lack_state = self->checkpoint.overflowed;
 	pthread_mutex_unlock(&self->checkpoint_lock);
 	extent->is_timed &= start_ns != UNKNOWN;
 	if (extent->is_cut)

@@ -3,26 +3,8 @@
 
 #include <sys/mman.h>
 
-#include "core/backlog/state.h"
 #include "core/base/text.h"
 #include "core/symbols/mapped_path.h"
-
-struct checkpoint *checkpoint_new(size_t limit_bytes)
-{
-	struct checkpoint *self = NEW(struct checkpoint);
-	self->limit_bytes = limit_bytes;
-	return self;
-}
-
-size_t checkpoint_bytes(const struct checkpoint *self)
-{
-	return self->bytes;
-}
-
-bool checkpoint_overflowed(const struct checkpoint *self)
-{
-	return self->overflowed;
-}
 
 static uint64_t mix(uint64_t first, uint64_t second)
 {
@@ -122,7 +104,10 @@ static void map_region(struct checkpoint *self, struct kept_record *kept,
 	kept->file = kept->is_code ? file_of(record) : NO_FILE;
 	kept->number = self->code_mappings += kept->is_code;
 	kept->address = mmap->start - mmap->file_offset;
-	space_put(space, checkpoint_region(mmap, (uint32_t)self->records.count));
+	space_put(space,
+		  (struct region){.start = mmap->start,
+				  .end = mmap->start + MIN(mmap->length, UINT64_MAX - mmap->start),
+				  .mapping = (uint32_t)self->records.count});
 	self->bytes += 2 * sizeof(struct region);
 }
 
@@ -187,7 +172,7 @@ static void inherit_name(struct checkpoint *self, const struct record *fork, uin
 	const uint64_t named = map_get(&self->latest, key_of(RECORD_COMM, parent, 0));
 	if (!named)
 		return;
-	CLEANUP(unpacker_deinit) struct unpacker unpacker = {0};
+	CLEANUP(packing_reader_deinit) struct packing_reader unpacker = {0};
 	struct record comm = kept_record_unpack(&self->records.items[named - 1], &unpacker);
 	comm.pid = fork->pid;
 	comm.tid = fork->tid;
@@ -201,7 +186,7 @@ static void add_fork(struct checkpoint *self, const struct record *fork)
 	const bool is_process = fork->pid == fork->tid && fork->pid != fork->task.parent_pid;
 	const struct kept_thread *earlier = checkpoint_thread(self, fork->tid);
 	/* A task born during the attach is known from /proc before its FORK arrives. */
-	if (!earlier || earlier->exit_number || earlier->pid != fork->pid) {
+	if (!earlier || earlier->exited || earlier->pid != fork->pid) {
 		if (is_process)
 			start_process(self, fork->pid);
 		else
@@ -237,8 +222,12 @@ void checkpoint_add(struct checkpoint *self, const struct record *record)
 	struct kept_thread *thread = record->tid > 0 ? checkpoint_thread(self, record->tid) : NULL;
 	if (thread)
 		thread->heard = ++self->serial;
-	if (thread && record->kind == RECORD_EXIT)
-		thread->exit_number = ++self->exits;
+	if (thread && record->kind == RECORD_EXIT) {
+		thread->exited = true;
+		thread->exited_ns = record->time_ns;
+	}
+	if (record->time_ns != UNKNOWN)
+		self->now_ns = MAX(self->now_ns, record->time_ns);
 	if (self->bytes > MIN(self->limit_bytes, 2 * self->swept_bytes + self->limit_bytes / 16))
 		checkpoint_sweep(self);
 }

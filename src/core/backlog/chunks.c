@@ -79,7 +79,7 @@ struct chunk *chunks_take_oldest(struct chunks *chunks)
 void chunk_reader_deinit(struct chunk_reader *reader)
 {
 	buffer_deinit(&reader->plain);
-	unpacker_deinit(&reader->unpacker);
+	packing_reader_deinit(&reader->unpacker);
 	ZSTD_freeDCtx(reader->decompressor);
 }
 

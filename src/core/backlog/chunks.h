@@ -37,7 +37,7 @@ struct chunk_reader {
 	struct buffer plain;
 	struct cursor rest;
 	uint64_t time_ns;
-	struct unpacker unpacker;
+	struct packing_reader unpacker;
 	ZSTD_DCtx *decompressor;
 };
 

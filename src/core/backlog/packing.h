@@ -6,7 +6,7 @@
 #include "core/record/wire.h"
 
 /* All zeroes is a fresh one. */
-struct unpacker {
+struct packing_reader {
 	struct ptop_reader reader;
 	struct wire_details details;
 };
@@ -15,6 +15,6 @@ struct unpacker {
 bool packing_append(struct buffer *out, const struct record *record);
 
 /* Takes the next record from `bytes`. It lasts as long as they do, and until the next call. */
-struct record packing_take(struct unpacker *unpacker, struct cursor *bytes);
+struct record packing_take(struct packing_reader *unpacker, struct cursor *bytes);
 
-void unpacker_deinit(struct unpacker *unpacker);
+void packing_reader_deinit(struct packing_reader *unpacker);

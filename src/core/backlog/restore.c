@@ -1,5 +1,5 @@
 /* Writes out a checkpoint, in an order that gives each record the meaning that it had. */
-#include "core/backlog/state.h"
+#include "core/backlog/checkpoint.h"
 
 /* A name is tied to a mapping, whose process may be long gone. So the names of files are given in
  * an address space of their own, under a pid that no kernel gives out. */
@@ -8,21 +8,14 @@
 struct restorer {
 	const struct checkpoint *checkpoint;
 	struct chunks *out;
-	struct unpacker unpacker;
-	struct map spaces; /* By pid: what has been mapped for the sake of names. */
+	struct packing_reader unpacker;
 };
 
-static struct record unpack(struct restorer *self, uint32_t number)
+static void append(struct restorer *self, const struct kept_record *kept, int32_t pid)
 {
-	const struct kept_record *kept = &self->checkpoint->records.items[number];
 	struct record record = kept_record_unpack(kept, &self->unpacker);
 	if (kept->scope != STATE_TOTALS)
 		record.time_ns = 0;
-	return record;
-}
-
-static void append_as(struct restorer *self, struct record record, int32_t pid)
-{
 	if (record.pid != pid)
 		record.pid = record.tid = pid;
 	chunks_append(self->out, &record);
@@ -30,42 +23,40 @@ static void append_as(struct restorer *self, struct record record, int32_t pid)
 
 static void append_scopes(struct restorer *self, enum state_scope first, enum state_scope last)
 {
-	for (uint32_t number = 0; number < self->checkpoint->records.count; number++) {
-		const struct kept_record *kept = &self->checkpoint->records.items[number];
+	ARRAY_EACH(kept, &self->checkpoint->records)
 		if (kept->scope >= first && kept->scope <= last)
-			append_as(self, unpack(self, number), kept->pid);
-	}
+			append(self, kept, kept->pid);
 }
 
-static void map_for_names(struct restorer *self, uint32_t mapping, int32_t pid)
+static int compare_names(const void *first_name, const void *second_name)
 {
-	uint64_t *known = map_at(&self->spaces, (uint32_t)pid);
-	if (!*known)
-		*known = (uintptr_t)NEW(struct space);
-	struct space *space = map_pointer(*known);
-	const struct record record = unpack(self, mapping);
-	const struct region wanted = checkpoint_region(&record.mmap, mapping);
-	const struct region *region = space_find(space, wanted.start);
-	if (region && region->mapping == mapping && region->end == wanted.end)
-		return;
-	space_put(space, wanted);
-	append_as(self, record, pid);
+	const struct kept_record *first = *(const struct kept_record *const *)first_name;
+	const struct kept_record *second = *(const struct kept_record *const *)second_name;
+	return first->mapping != second->mapping ? COMPARE(first->mapping, second->mapping)
+						 : COMPARE(first, second);
 }
 
+/* Each after its mapping. Whatever hid a mapping came later than all of its names. */
 static void append_names(struct restorer *self)
 {
 	const struct kept_record *records = self->checkpoint->records.items;
-	for (uint32_t number = 0; number < self->checkpoint->records.count; number++) {
-		const struct kept_record *kept = &records[number];
-		if (kept->scope != STATE_OF_MAPPING && kept->scope != STATE_OF_CODE)
-			continue;
+	ARRAY(const struct kept_record *) names = {0};
+	ARRAY_EACH(kept, &self->checkpoint->records)
+		if (kept->scope == STATE_OF_MAPPING || kept->scope == STATE_OF_CODE)
+			ARRAY_PUSH(&names, kept);
+	ARRAY_SORT(&names, compare_names);
+	uint64_t last_mapped = UNKNOWN;
+	ARRAY_EACH(name, &names) {
+		const struct kept_record *kept = *name;
 		const bool is_private = kept->mapping == NO_ID ||
 					(kept->file == NO_FILE && records[kept->mapping].is_code);
 		const int32_t pid = is_private ? kept->pid : NAMES_PID;
-		if (kept->mapping != NO_ID)
-			map_for_names(self, kept->mapping, pid);
-		append_as(self, unpack(self, number), pid);
+		if (kept->mapping != NO_ID && last_mapped != map_pair(kept->mapping, (uint32_t)pid))
+			append(self, &records[kept->mapping], pid);
+		last_mapped = map_pair(kept->mapping, (uint32_t)pid);
+		append(self, kept, pid);
 	}
+	ARRAY_FREE(&names);
 }
 
 static int compare_numbers(const void *first, const void *second)
@@ -82,7 +73,7 @@ static void append_mappings(struct restorer *self, const struct kept_process *pr
 	ARRAY_SORT(&numbers, compare_numbers);
 	ARRAY_EACH(number, &numbers)
 		if (number == numbers.items || *number != number[-1])
-			append_as(self, unpack(self, *number), process->pid);
+			append(self, &self->checkpoint->records.items[*number], process->pid);
 	ARRAY_FREE(&numbers);
 }
 
@@ -97,11 +88,5 @@ void checkpoint_restore(struct checkpoint *checkpoint, struct chunks *out)
 	for (size_t position = 0; map_next(&checkpoint->processes, &position, &slot);)
 		append_mappings(&self, map_pointer(slot.value));
 	append_scopes(&self, STATE_OF_THREAD, STATE_OF_THREAD);
-	for (size_t position = 0; map_next(&self.spaces, &position, &slot);) {
-		struct space *space = map_pointer(slot.value);
-		ARRAY_FREE(&space->regions);
-		free(space);
-	}
-	map_deinit(&self.spaces);
-	unpacker_deinit(&self.unpacker);
+	packing_reader_deinit(&self.unpacker);
 }

@@ -1,10 +1,11 @@
 /* Drops the records of a checkpoint that nothing later can need, and keeps it within its limit. */
-#include "core/backlog/state.h"
+#include "core/backlog/checkpoint.h"
 #include "core/model/code/code.h"
 
+/* Samples can follow a thread's EXIT record, so its state outlasts that by this long. */
+#define LINGER_NS (10 * NS_PER_MS)
+
 enum {
-	/* Samples can follow a thread's EXIT record, so its state outlasts it by this many more. */
-	LINGERING_EXITS = 32,
 	/* A recording repeats names after these spans, so older ones are not needed. A replay
 	 * gives each name twice: as it was read, and when a sample uses it. */
 	RECENT_MAPPINGS = CODE_RECENT_MAPPINGS + 1,
@@ -20,7 +21,7 @@ static bool is_listed(const struct checkpoint *self, const struct kept_thread *t
 	const struct kept_process *process = checkpoint_process(self, thread->pid);
 	return process && process->serial == thread->process &&
 	       (thread->pid == KERNEL_PID || thread->heard >= heard_since) &&
-	       (!thread->exit_number || self->exits - thread->exit_number < LINGERING_EXITS);
+	       (!thread->exited || thread->exited_ns + LINGER_NS > MAX(self->now_ns, LINGER_NS));
 }
 
 /* Keeps the threads that live and have had a record since then, and their processes. */
@@ -172,30 +173,28 @@ static void unmark_older_half(const struct checkpoint *self, size_t class, size_
 	}
 }
 
-/* Threads whose EXIT was lost are among the silent ones. */
-static void drop_more_silent_half(struct checkpoint *self)
+/* Threads whose EXIT was lost are among those that have been silent for longer than the mean. */
+static void drop_silent_threads(struct checkpoint *self)
 {
-	ARRAY(uint64_t) heard = {0};
+	double mean = 0;
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&self->threads, &position, &slot);)
-		ARRAY_PUSH(&heard, ((const struct kept_thread *)map_pointer(slot.value))->heard);
-	ARRAY_SORT(&heard, compare_uint64);
-	if (heard.count)
-		sweep_tasks(self, heard.items[(heard.count - 1) / 2] + 1);
-	ARRAY_FREE(&heard);
+		mean += (double)((const struct kept_thread *)map_pointer(slot.value))->heard /
+			(double)self->threads.count;
+	sweep_tasks(self, (uint64_t)mean + 1);
 }
 
 void checkpoint_sweep(struct checkpoint *self)
 {
 	size_t class_bytes[CLASS_OF_THREADS + 1] = {0};
-	/* The first pass loses nothing. It has no class to thin, as no file is without events. */
+	/* No file can do without its events. That class stands for none, as in the first pass. */
 	const size_t essential = class_of(&(struct kept_record){.kind = RECORD_EVENT});
 	size_t largest = essential;
 	sweep_tasks(self, 0);
 	for (size_t before = SIZE_MAX;; before = self->bytes) {
 		AUTO_FREE bool *needed = memory_zeroed(self->records.count, sizeof *needed);
 		if (largest == CLASS_OF_THREADS)
-			drop_more_silent_half(self);
+			drop_silent_threads(self);
 		mark(self, needed);
 		if (largest != essential && largest != CLASS_OF_THREADS)
 			unmark_older_half(self, largest, class_bytes[largest], needed);
@@ -216,7 +215,7 @@ void checkpoint_sweep(struct checkpoint *self)
 	self->swept_bytes = self->bytes;
 }
 
-void checkpoint_free(struct checkpoint *self)
+void checkpoint_deinit(struct checkpoint *self)
 {
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&self->threads, &position, &slot);)
@@ -229,5 +228,4 @@ void checkpoint_free(struct checkpoint *self)
 	map_deinit(&self->latest);
 	map_deinit(&self->waiting_events);
 	buffer_deinit(&self->scratch);
-	free(self);
 }

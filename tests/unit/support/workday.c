@@ -37,7 +37,7 @@ struct workday_source {
 	uint64_t faults;
 	struct buffer queue;
 	struct cursor unread;
-	struct unpacker unpacker;
+	struct packing_reader unpacker;
 };
 
 static uint64_t pick(struct workday_source *self, uint64_t count)
@@ -277,7 +277,7 @@ static void close_source(struct source *source)
 {
 	struct workday_source *self = (struct workday_source *)source;
 	buffer_deinit(&self->queue);
-	unpacker_deinit(&self->unpacker);
+	packing_reader_deinit(&self->unpacker);
 	free(self);
 }
 

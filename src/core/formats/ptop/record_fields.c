@@ -49,6 +49,9 @@ static const struct ptop_field EVENT[] = {
 	CHOICE(16, description.kind.role, ROLE_COUNT - 1),
 	CHOICE(17, description.kind.unit, UNIT_COUNT - 1),
 	CHOICE(18, description.decimals, EVENT_DECIMALS_LIMIT),
+	/* For the backlog. The reader of a file sets these two from its attrs. */
+	NUMBER(19, description.stored_fields),
+	FLAG(20, description.stored_switches),
 	{0},
 };
 

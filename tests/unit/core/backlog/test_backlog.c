@@ -201,8 +201,22 @@ static void expect_same_threads(struct queries *whole, struct selection range,
 			  duration_ns);
 }
 
+/* A profile joins close losses, so its figure for a range is only a bound. */
+static uint64_t dropped_after(const char *path, uint64_t time_ns)
+{
+	struct error error;
+	struct source *source = reader_open(path, &error);
+	uint64_t dropped = 0;
+	for (struct record record; source->next(source, &record, &error) == SOURCE_RECORD;)
+		dropped += record.kind == RECORD_LOSS && record.time_ns > time_ns
+				   ? record.loss.count
+				   : 0;
+	source->close(source);
+	return dropped;
+}
+
 static void expect_same_measures(struct queries *whole, struct selection range,
-				 struct queries *saved)
+				 struct queries *saved, uint64_t dropped)
 {
 	const struct selection all = selection_all();
 	CLEANUP(overhead_deinit) struct overhead wanted = {0};
@@ -211,7 +225,7 @@ static void expect_same_measures(struct queries *whole, struct selection range,
 	overhead_query(saved, &all, &got);
 	ck_assert_uint_eq(got.summary.thread_count, wanted.summary.thread_count);
 	ck_assert_uint_eq(got.summary.process_count, wanted.summary.process_count);
-	ck_assert_uint_eq(got.summary.dropped, wanted.summary.dropped);
+	ck_assert_uint_eq(got.summary.dropped, dropped);
 	ck_assert_double_eq_tol(got.summary.cpu_percent, wanted.summary.cpu_percent, 1e-3);
 	ck_assert_double_eq_tol(got.summary.cost_percent, wanted.summary.cost_percent, 1e-3);
 	ck_assert_double_eq_tol(got.readings[METRIC_FAULTS].value,
@@ -225,9 +239,9 @@ START_TEST(past_the_cap_the_rest_is_as_in_the_file_of_the_run)
 {
 	for (uint64_t seed = 1; seed <= 3; seed++) {
 		CLEANUP(rig_deinit)
-		struct rig rig = record_and_save(
-			(struct workday){.seed = seed, .turns = 50000 + 1700 * seed},
-			SMALL_CAP_BYTES);
+		struct rig rig =
+			record_and_save((struct workday){.seed = seed, .turns = 50000 + 170 * seed},
+					SMALL_CAP_BYTES);
 		ck_assert(rig.extent.is_cut && rig.extent.from_ns && !rig.extent.may_lack_state);
 		CLEANUP(close_file) struct opened whole = open_file(rig.whole_path);
 		CLEANUP(close_file) struct opened saved = open_file(rig.saved_path);
@@ -251,7 +265,8 @@ START_TEST(past_the_cap_the_rest_is_as_in_the_file_of_the_run)
 		struct selection rest = selection_all();
 		rest.from_ns = from_ns + 1;
 		expect_same_threads(&whole.queries, rest, &saved.queries);
-		expect_same_measures(&whole.queries, rest, &saved.queries);
+		expect_same_measures(&whole.queries, rest, &saved.queries,
+				     dropped_after(rig.whole_path, all->run.start_ns + from_ns));
 	}
 }
 
@@ -326,20 +341,20 @@ START_TEST(churn_leaves_a_checkpoint_bounded_and_spares_the_lasting_names)
 {
 	for (enum churn churn = 0; churn < CHURN_COUNT; churn++) {
 		const size_t limit_bytes = churn == CHURN_JIT_NAMES ? 12 * MIB : MIB;
-		struct checkpoint *checkpoint = checkpoint_new(limit_bytes);
+		struct checkpoint *checkpoint = &(struct checkpoint){.limit_bytes = limit_bytes};
 		add_code(checkpoint, 1, "/nowhere/server", "serve", 0x1000);
 		add_code(checkpoint, 1, "//anon", NULL, UINT64_C(1) << 32);
 		size_t most_bytes = 0;
 		for (uint32_t turn = 0; turn < (churn == CHURN_JIT_NAMES ? 150000 : 20000);
 		     turn++) {
 			add_turn(checkpoint, churn, turn);
-			most_bytes = MAX(most_bytes, checkpoint_bytes(checkpoint));
+			most_bytes = MAX(most_bytes, checkpoint->bytes);
 		}
 		ck_assert_uint_le(most_bytes, limit_bytes);
-		ck_assert_msg(checkpoint_overflowed(checkpoint) == (churn >= CHURN_LOST_EXITS),
-			      "churn %d", churn);
+		ck_assert_msg(checkpoint->overflowed == (churn >= CHURN_LOST_EXITS), "churn %d",
+			      churn);
 		ck_assert_msg(restores_name(checkpoint, "serve"), "churn %d", churn);
-		checkpoint_free(checkpoint);
+		checkpoint_deinit(checkpoint);
 	}
 }
 

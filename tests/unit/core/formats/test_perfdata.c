@@ -119,7 +119,11 @@ static void describe(struct buffer *out, const struct record *record)
 {
 	const struct perf_event_attr attr = ATTR;
 	buffer_u32(out, record->event);
-	ptop_encode(out, NULL, record);
+	struct record as_written = *record;
+	/* These tell of the file that the record came from. */
+	if (record->kind == RECORD_EVENT)
+		as_written.description.stored_fields = as_written.description.stored_switches = 0;
+	ptop_encode(out, NULL, &as_written);
 	wire_encode(out, &attr, record, NULL);
 	if (record->kind == RECORD_SAMPLE)
 		buffer_u32(out, record->sample.end);
