@@ -1,7 +1,6 @@
 #include "pmu/abilities.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "pmu/capture/ring_set.h"
 #include "pmu/cost/patches.h"
@@ -23,21 +22,6 @@ static event_list try_events(const struct kernel *kernel, const struct recorder_
 	return events;
 }
 
-static uint64_t largest_ring(const struct kernel *kernel, size_t count, uint64_t size)
-{
-	AUTO_FREE struct ring *rings = memory_zeroed(count, sizeof *rings);
-	for (; size >= (uint64_t)sysconf(_SC_PAGESIZE); size /= 2) {
-		size_t opened = 0;
-		while (opened < count && ring_open(&rings[opened], kernel, 0, -1, size, size))
-			opened++;
-		for (size_t index = 0; index < opened; index++)
-			ring_close(&rings[index], kernel);
-		if (opened == count)
-			return size;
-	}
-	return 0;
-}
-
 static void probe_events(const struct kernel *kernel, struct abilities *abilities)
 {
 	event_list events = try_events(kernel, &USUAL);
@@ -52,8 +36,8 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 		abilities->patched = patches_detect(kernel);
 		abilities->wanted_ring_bytes =
 			ring_set_wanted_bytes(&USUAL, &events, abilities->cpu_count);
-		abilities->ring_bytes =
-			largest_ring(kernel, abilities->cpu_count, abilities->wanted_ring_bytes);
+		abilities->ring_bytes = ring_largest_size(kernel, abilities->cpu_count,
+							  abilities->wanted_ring_bytes);
 	}
 	ARRAY_FREE(&events);
 	struct recorder_options with_data = USUAL;

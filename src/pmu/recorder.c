@@ -175,11 +175,6 @@ static bool start_sampling(struct recorder *recorder, const struct kernel *kerne
 	       (!recorder->command.pid || command_release(&recorder->command, error));
 }
 
-static void drain(void *collector)
-{
-	collector_drain(collector);
-}
-
 /* Queues what comes before the first sample: the run, the events, and the target as it is now. */
 static void describe_start(struct recorder *recorder, const struct kernel *kernel)
 {
@@ -208,7 +203,8 @@ static void describe_start(struct recorder *recorder, const struct kernel *kerne
 	snapshot_init(&recorder->snapshot, &recorder->from_proc, recorder->target.kind,
 		      &recorder->events, capture->has_data_mappings);
 	snapshot_target(&recorder->snapshot, &collector->usage,
-			capture->has_switches ? collector->start_ns : UNKNOWN, drain, collector);
+			capture->has_switches ? collector->start_ns : UNKNOWN, collector_drain,
+			collector);
 	queue_publish(&recorder->from_proc, collector->start_ns);
 	recorder->has_from_proc = true;
 	recorder->latest_ns = collector->start_ns;

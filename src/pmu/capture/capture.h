@@ -7,8 +7,6 @@
 #pragma once
 
 #include "pmu/capture/counters.h"
-#include "pmu/capture/intake.h"
-#include "pmu/cost/unit_costs.h"
 
 /* What to capture, and where it goes. All of it outlives the capture. */
 struct capture_request {
@@ -33,9 +31,8 @@ struct capture {
 	bool has_switches;
 	bool has_data_mappings;
 	bool wants_lifetimes; /* The recorder is to add up the CPU time of threads that exit. */
-	/* Kept up to date by `drain`. */
-	uint64_t handovers;   /* See OPERATION_HANDOVER. */
-	uint64_t drain_by_ns; /* When to drain again at the latest, or 0 for the usual pace. */
+	/* Set by `drain`: when to drain again at the latest, or 0 for the usual pace. */
+	uint64_t drain_by_ns;
 };
 
 typedef ARRAY(struct record) record_list;

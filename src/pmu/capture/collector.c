@@ -67,8 +67,7 @@ bool collector_init(struct collector *collector, const struct capture_ops *const
 	usage_init(request.usage, request.target);
 	if (!capture->ops->attach(capture, error))
 		return false;
-	collector->start_ns = clock_now_ns();
-	loss_start(&collector->intake.losses, collector->start_ns);
+	collector->start_ns = collector->intake.losses.start_ns = clock_now_ns();
 	if (!capture->ops->start(capture, collector->start_ns, error))
 		return false;
 	const uint64_t duration_ns = request.options->duration_ns;
@@ -100,7 +99,7 @@ static void drain(struct collector *collector, bool stopped)
 	loss_report(&collector->intake.losses, capture->ops->count_lost, capture, stopped);
 }
 
-void collector_drain(struct collector *collector)
+void collector_drain(void *collector)
 {
 	drain(collector, false);
 }
@@ -114,12 +113,8 @@ static void poll_counters(struct collector *collector, bool last)
 		readings[counter] = (struct read_record){
 			.value = UNKNOWN, .enabled_ns = UNKNOWN, .running_ns = UNKNOWN};
 	capture->ops->read_counters(capture, readings);
-	const struct counter_fallbacks fallbacks = {
-		.usage = &collector->usage,
-		.exits = collector->intake.exits,
-		.switches = capture->has_switches ? collector->intake.switches_out : UNKNOWN,
-		.kernel_is_hidden = collector->request.events->items[0].attr.exclude_kernel};
-	counters_report(collector->counters, readings, &fallbacks, collector->intake.queue);
+	counters_report(collector->counters, readings, &collector->intake, capture->has_switches,
+			collector->request.events->items[0].attr.exclude_kernel);
 	if (capture->ops->poll)
 		capture->ops->poll(capture, collector->counters[COUNTER_TASK_CLOCK], last);
 }
@@ -127,26 +122,22 @@ static void poll_counters(struct collector *collector, bool last)
 static void report_cost(struct collector *collector, uint64_t time_ns, bool last)
 {
 	struct capture *capture = collector->capture;
-	const struct intake *intake = &collector->intake;
+	struct intake *intake = &collector->intake;
+	uint64_t *operations = intake->counts.operations;
 	/* The counter also has the switches whose records were lost, or are off. */
 	const uint64_t switches =
 		MAX(intake->switches_out, collector->counters[COUNTER_CONTEXT_SWITCHES]);
-	const struct cost_counts counts = {
-		.samples = intake->losses.sample_counts,
-		.side_band_records = intake->side_band_records,
-		.operations = {[OPERATION_SWITCH] = switches - MIN(switches, capture->handovers),
-			       [OPERATION_HANDOVER] = capture->handovers,
-			       [OPERATION_BIRTH] = intake->forks,
-			       [OPERATION_MAPPING] = intake->mappings},
-		.cpu_ns = collector->counters[COUNTER_TASK_CLOCK]};
+	operations[OPERATION_SWITCH] = switches - MIN(switches, operations[OPERATION_HANDOVER]);
+	intake->counts.samples = intake->losses.sample_counts;
+	intake->counts.cpu_ns = collector->counters[COUNTER_TASK_CLOCK];
 	struct record record = record_of(RECORD_COST, time_ns);
-	if (!total_cost_estimate(&collector->total_cost, &collector->unit_costs, &counts, last,
-				 &record.cost))
+	if (!total_cost_estimate(&collector->total_cost, &collector->unit_costs, &intake->counts,
+				 last, &record.cost))
 		return;
 	if (collector->request.patched)
 		total_cost_add_measured(&record.cost, capture->ops->read_kernel_cost(capture));
 	queue_push(intake->queue, LANE_UNBOUNDED, &record);
-	overhead_limit_warn(&collector->overhead_limit, &record.cost, counts.cpu_ns, last);
+	overhead_limit_warn(&collector->overhead_limit, &record.cost, intake->counts.cpu_ns, last);
 }
 
 static void hold_overhead_limit(struct collector *collector)

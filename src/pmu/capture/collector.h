@@ -4,7 +4,6 @@
 
 #include "pmu/capture/capture.h"
 #include "pmu/cost/overhead_limit.h"
-#include "pmu/cost/total_cost.h"
 #include "pmu/target/command.h"
 
 struct collector {
@@ -34,7 +33,7 @@ bool collector_init(struct collector *collector, const struct capture_ops *const
 void collector_deinit(struct collector *collector);
 
 /* Empties the buffers once. For the time before collector_run. */
-void collector_drain(struct collector *collector);
+void collector_drain(void *collector);
 
 /* The body of its thread, given the collector. It ends the queue when the run is over. */
 void *collector_run(void *context);

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "pmu/capture/intake.h"
 #include "pmu/events/negotiate.h"
-#include "pmu/target/usage.h"
 
 enum {
 	COUNTER_TASK_CLOCK,
@@ -16,16 +16,8 @@ enum {
 bool counters_find_event(const struct negotiation *negotiation, size_t counter, bool inherit,
 			 struct event *event);
 
-/* What stands in for a counter that did not open, or that cannot see the kernel. */
-struct counter_fallbacks {
-	const struct usage *usage;
-	uint64_t exits;
-	uint64_t switches; /* From SWITCH records, or UNKNOWN. */
-	bool kernel_is_hidden;
-};
-
-/* Updates `totals`, and queues a READ record for each counter that is known. A reading's value is
- * UNKNOWN if the capture has no such counter. */
+/* Updates `totals`, and queues a READ record for each counter that is known. Where a reading is
+ * UNKNOWN, or misses a kernel that is hidden, /proc or the SWITCH records stand in for it. */
 void counters_report(uint64_t totals[COUNTER_COUNT],
-		     const struct read_record readings[COUNTER_COUNT],
-		     const struct counter_fallbacks *fallbacks, struct queue *queue);
+		     const struct read_record readings[COUNTER_COUNT], const struct intake *intake,
+		     bool has_switches, bool kernel_is_hidden);

@@ -3,11 +3,11 @@
 static void take_side_band(struct intake *intake, const struct record *record)
 {
 	const bool is_switch = record->kind == RECORD_SWITCH;
-	intake->side_band_records++;
+	intake->counts.side_band_records++;
 	intake->switches_out += is_switch && record->context_switch.out;
-	intake->forks += record->kind == RECORD_FORK;
+	intake->counts.operations[OPERATION_BIRTH] += record->kind == RECORD_FORK;
 	intake->exits += record->kind == RECORD_EXIT;
-	intake->mappings += record->kind == RECORD_MMAP;
+	intake->counts.operations[OPERATION_MAPPING] += record->kind == RECORD_MMAP;
 	if (record->kind == RECORD_FORK && record->pid != record->task.parent_pid)
 		usage_note_fork(intake->usage, record->pid);
 	if (!queue_push(intake->queue, is_switch ? LANE_SWITCHES : LANE_SIDE_BAND, record))
@@ -20,7 +20,8 @@ void intake_take(struct intake *intake, struct buffer_losses *buffer, struct rec
 		stack_tops_trim(&intake->stack_tops, record);
 		loss_queue_sample(&intake->losses, buffer, record);
 	} else if (record->kind == RECORD_LOSS) {
-		record->loss.from_ns = MIN(buffer->last_record_ns, record->time_ns);
+		record->loss.from_ns =
+			MIN(MAX(buffer->last_record_ns, intake->losses.start_ns), record->time_ns);
 		queue_push(intake->queue, LANE_UNBOUNDED, record);
 	} else {
 		take_side_band(intake, record);

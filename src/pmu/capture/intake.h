@@ -3,6 +3,7 @@
 
 #include "pmu/capture/loss.h"
 #include "pmu/capture/stack_tops.h"
+#include "pmu/cost/total_cost.h"
 #include "pmu/target/usage.h"
 
 struct intake {
@@ -10,11 +11,9 @@ struct intake {
 	struct usage *usage; /* Learns of new processes. */
 	struct loss_ledger losses;
 	struct stack_tops stack_tops;
-	uint64_t side_band_records;
+	struct cost_counts counts; /* The capture counts the handovers. */
 	uint64_t switches_out;
-	uint64_t forks;
 	uint64_t exits;
-	uint64_t mappings;
 };
 
 /* Takes a record of the target's from `buffer`. A sample or a LOSS_HARDWARE must have its event's

@@ -32,13 +32,6 @@ struct buffer_losses *loss_add_buffer(struct loss_ledger *ledger, int cpu, uint6
 	return ARRAY_PUSH(&ledger->buffers, buffer);
 }
 
-void loss_start(struct loss_ledger *ledger, uint64_t start_ns)
-{
-	ledger->start_ns = start_ns;
-	ARRAY_EACH(buffer, &ledger->buffers)
-		(*buffer)->last_record_ns = start_ns;
-}
-
 static void open_gap(struct loss_gap *gap, uint64_t from_ns)
 {
 	if (!gap->open)

@@ -39,7 +39,7 @@ struct loss_ledger {
 	size_t event_count;
 	uint64_t *sample_counts; /* For each event: those queued, lost or dropped. */
 	ARRAY(struct buffer_losses *) buffers;
-	uint64_t start_ns;
+	uint64_t start_ns; /* No gap begins before this. */
 	uint64_t next_report_ns;
 	bool side_band_gap; /* Side-band records have gone missing since the last report. */
 	bool side_band_ever_lost;
@@ -48,8 +48,6 @@ struct loss_ledger {
 void loss_init(struct loss_ledger *ledger, struct queue *queue, size_t event_count);
 void loss_deinit(struct loss_ledger *ledger);
 struct buffer_losses *loss_add_buffer(struct loss_ledger *ledger, int cpu, uint64_t size_bytes);
-/* No gap begins before this time. */
-void loss_start(struct loss_ledger *ledger, uint64_t start_ns);
 
 /* Queues the sample, or counts it as dropped. */
 void loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,

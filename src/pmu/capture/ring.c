@@ -35,6 +35,21 @@ void ring_close(struct ring *ring, const struct kernel *kernel)
 	buffer_deinit(&ring->joined);
 }
 
+uint64_t ring_largest_size(const struct kernel *kernel, size_t count, uint64_t size)
+{
+	AUTO_FREE struct ring *rings = memory_zeroed(count, sizeof *rings);
+	for (; size >= (uint64_t)sysconf(_SC_PAGESIZE); size /= 2) {
+		size_t opened = 0;
+		while (opened < count && ring_open(&rings[opened], kernel, 0, -1, size, size))
+			opened++;
+		for (size_t index = 0; index < opened; index++)
+			ring_close(&rings[index], kernel);
+		if (opened == count)
+			return size;
+	}
+	return 0;
+}
+
 static uint64_t load_head(const struct ring *ring)
 {
 	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);

@@ -23,6 +23,9 @@ bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cp
 	       uint64_t wake_bytes);
 void ring_close(struct ring *ring, const struct kernel *kernel);
 
+/* The largest size, up to `size`, at which locked memory allows `count` more rings; or 0. */
+uint64_t ring_largest_size(const struct kernel *kernel, size_t count, uint64_t size);
+
 /* Looks for new records, and returns how much of the ring is in use. */
 uint64_t ring_refresh(struct ring *ring);
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "pmu/cost/measure_sample.h"
 #include "pmu/events/event_set.h"
 
 enum {
@@ -14,6 +13,8 @@ enum {
 	STACK_DEEP_BYTES = 62 * 1024,
 	/* A ring should outlast a quarter of a second in which ptop does not run. */
 	RINGFULS_PER_SECOND = 4,
+	/* For two samples with the largest stack copy. */
+	MEASURING_BYTES = 128 * 1024,
 };
 
 static const uint64_t RING_LEAST_BYTES = 512 * KIB;
@@ -125,7 +126,7 @@ bool ring_set_open(struct ring_set *rings, const struct capture_request *request
 	if (!cause && !fit_stack_copies(request, size, error))
 		return false;
 	/* Measuring a sample needs a ring too. If none fits any more, it borrows one's room now. */
-	if (!cause && !measure_sample_has_room(rings->kernel)) {
+	if (!cause && ring_largest_size(rings->kernel, 1, MEASURING_BYTES) < MEASURING_BYTES) {
 		const int cpu = ARRAY_LAST(&rings->cpus)->ring.cpu;
 		close_rings(rings, rings->cpus.count - 1);
 		unit_costs_update(request->unit_costs);

@@ -5,7 +5,6 @@
 
 #include "pmu/capture/ring.h"
 #include "pmu/cost/patches.h"
-#include "pmu/events/clusters.h"
 #include "pmu/events/ibs.h"
 
 enum {
@@ -18,8 +17,6 @@ enum {
 };
 
 static const uint64_t TIME_LIMIT_CPU_NS = 40 * NS_PER_MS;
-/* Two samples with the largest stack copy. */
-static const uint64_t USEFUL_RING_BYTES = 128 * KIB;
 
 /* The calling thread's own samplers, one for each kind of core. */
 struct samplers {
@@ -141,7 +138,7 @@ static bool find_stand_in(const struct kernel *kernel, const struct event *event
 						       : "minor-faults",
 			       stand_in))
 		return false;
-	clusters_split(kernel, stand_in);
+	event_split_by_cluster(kernel, stand_in);
 	struct perf_event_attr *attr = &stand_in->attr;
 	*attr = event->attr;
 	attr->inherit = attr->inherit_thread = attr->enable_on_exec = attr->disabled = 0;
@@ -153,15 +150,6 @@ static bool find_stand_in(const struct kernel *kernel, const struct event *event
 	if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
 	    ibs_serves(kernel, event))
 		attr->precise_ip = 0;
-	return true;
-}
-
-bool measure_sample_has_room(const struct kernel *kernel)
-{
-	struct ring ring;
-	if (!ring_open(&ring, kernel, 0, -1, USEFUL_RING_BYTES, USEFUL_RING_BYTES))
-		return false;
-	ring_close(&ring, kernel);
 	return true;
 }
 

@@ -3,9 +3,6 @@
 
 #include "pmu/events/event.h"
 
-/* Whether there is locked memory left for its ring. */
-bool measure_sample_has_room(const struct kernel *kernel);
-
 struct sample_cost {
 	uint64_t whole_ns;
 	uint64_t untimed_ns; /* What a patched kernel does not time. On any other, the whole. */

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "pmu/events/syntax.h"
-#include "pmu/events/vendor.h"
 
 #define HARDWARE(config) FAMILY_HARDWARE, PERF_COUNT_HW_##config
 #define SOFTWARE(config) FAMILY_SOFTWARE, PERF_COUNT_SW_##config
@@ -125,7 +124,7 @@ void catalogue_visit(const struct kernel *kernel, enum event_family family,
 	else if (family == FAMILY_TRACEPOINT)
 		visit_tracepoints(kernel, visit, context);
 	else if (family == FAMILY_VENDOR)
-		vendor_visit(visit, context);
+		catalogue_visit_vendor(visit, context);
 	else
 		visit_generic(family, visit, context);
 }

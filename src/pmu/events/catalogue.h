@@ -41,3 +41,7 @@ const struct derived_event *catalogue_find_derived(const char *name);
 
 /* Finds a name that means the same on every machine: cycles, page-faults, LLC-load-misses. */
 bool catalogue_find_generic(const char *name, struct encoding *encoding);
+
+/* vendor.c: the CPU vendor's event names, from libpfm4. Without that library there are none. */
+bool catalogue_find_vendor(const char *name, struct encoding *encoding);
+void catalogue_visit_vendor(catalogue_visitor *visit, void *context);

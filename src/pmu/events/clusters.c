@@ -1,4 +1,6 @@
-#include "pmu/events/clusters.h"
+/* Arm's mixed CPUs have a PMU for each cluster. An event on a CPU finds its PMU by itself, but one
+ * that follows a thread binds to the first, and does not count while the thread is elsewhere. */
+#include "pmu/events/event.h"
 
 /* Arm's names for the timelines' counters. On a chosen PMU, older kernels accept only these. */
 static const char *const ARM_NAMES[][2] = {
@@ -19,7 +21,7 @@ static bool encode_on(const struct kernel *kernel, const char *pmu, const char *
 	return found;
 }
 
-void clusters_split(const struct kernel *kernel, struct event *event)
+void event_split_by_cluster(const struct kernel *kernel, struct event *event)
 {
 	if (!event_is_hardware(event) || event->encoding_count > 1)
 		return;

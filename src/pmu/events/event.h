@@ -37,6 +37,9 @@ bool event_resolve(const struct kernel *kernel, const char *text, event_list *ev
 /* The same for a text that names a single event. */
 bool event_resolve_one(const struct kernel *kernel, const char *text, struct event *event);
 
+/* On big.LITTLE, gives a generic hardware event an encoding for each cluster: see clusters.c. */
+void event_split_by_cluster(const struct kernel *kernel, struct event *event);
+
 struct perf_event_attr event_attr(const struct event *event, size_t encoding);
 
 /* The number of the encoding that this CPU counts, or -1. */

@@ -16,27 +16,15 @@ static const struct feature {
 	{"do without context switches (Linux 4.3)", {.context_switch = 1}},
 };
 
-/* False if the attr has none of the bits. */
-static bool remove_feature(struct perf_event_attr *attr, const struct perf_event_attr *bits)
+/* Sets or clears the bits of a feature, and returns whether that changed the attr. */
+static bool set_feature(struct perf_event_attr *attr, const struct feature *feature, bool on)
 {
 	const struct perf_event_attr before = *attr;
-	attr->read_format &= ~bits->read_format;
-	attr->sample_type &= ~bits->sample_type;
-	attr->build_id = attr->build_id && !bits->build_id;
-	attr->context_switch = attr->context_switch && !bits->context_switch;
-	return attr->read_format != before.read_format || attr->sample_type != before.sample_type ||
-	       attr->build_id != before.build_id || attr->context_switch != before.context_switch;
-}
-
-/* EINVAL has many causes, so a feature goes only if the kernel refuses it on its own as well. */
-static bool kernel_lacks(const struct kernel *kernel, const struct perf_event_attr *bits)
-{
-	struct perf_event_attr attr = kernel_idle_event();
-	attr.read_format = bits->read_format;
-	attr.sample_type = bits->sample_type;
-	attr.build_id = bits->build_id;
-	attr.context_switch = bits->context_switch;
-	return !kernel_accepts(kernel, &attr, 0, -1) && errno == EINVAL;
+	const uint8_t *bits = (const uint8_t *)&feature->bits;
+	uint8_t *bytes = (uint8_t *)attr;
+	for (size_t at = 0; at < sizeof *attr; at++)
+		bytes[at] = (uint8_t)(on ? bytes[at] | bits[at] : bytes[at] & ~bits[at]);
+	return memcmp(bytes, (const uint8_t *)&before, sizeof before) != 0;
 }
 
 static const char *lower_precision(const struct negotiation *negotiation, struct event *event,
@@ -60,8 +48,12 @@ static const char *drop_feature(const struct negotiation *negotiation, struct ev
 {
 	for (size_t index = 0; cause == EINVAL && index < COUNT_OF(FEATURES); index++) {
 		struct perf_event_attr without = event->attr;
-		if (remove_feature(&without, &FEATURES[index].bits) &&
-		    kernel_lacks(negotiation->kernel, &FEATURES[index].bits)) {
+		struct perf_event_attr alone = kernel_idle_event();
+		set_feature(&alone, &FEATURES[index], true);
+		/* EINVAL has many causes, so a feature goes only if it is refused on its own too.
+		 */
+		if (set_feature(&without, &FEATURES[index], false) &&
+		    !kernel_accepts(negotiation->kernel, &alone, 0, -1) && errno == EINVAL) {
 			event->attr = without;
 			return FEATURES[index].remedy;
 		}

@@ -5,8 +5,8 @@
 
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "pmu/events/catalogue.h"
 #include "pmu/events/event.h"
-#include "pmu/events/vendor.h"
 
 static struct event start_event(const struct event_phrase *phrase)
 {
@@ -65,7 +65,7 @@ static struct encoding encoding_on_pmu(const struct encoding *generic, struct en
 static void add_on_every_core(const struct kernel *kernel, struct event *event,
 			      const struct encoding *generic)
 {
-	/* On Arm the kernel picks the PMU from the CPU: see clusters.h. */
+	/* On Arm the kernel picks the PMU from the CPU: see clusters.c. */
 	if (kernel->architecture == ARCH_X86_64 &&
 	    (generic->type == PERF_TYPE_HARDWARE || generic->type == PERF_TYPE_HW_CACHE ||
 	     generic->type == PERF_TYPE_RAW)) {
@@ -306,7 +306,7 @@ static bool resolve_phrase(const struct kernel *kernel, const struct event_phras
 	} else if (!add_aliases(kernel, phrase, &event, error)) {
 		return false;
 	} else if (!event.encoding_count) {
-		if (!vendor_find(phrase->name, &encoding))
+		if (!catalogue_find_vendor(phrase->name, &encoding))
 			return unknown_event(kernel, phrase, event.name, error);
 		if (!apply_terms(kernel, "", phrase->terms, false, &event, &encoding, error))
 			return false;

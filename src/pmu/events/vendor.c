@@ -1,6 +1,6 @@
-#include "pmu/events/vendor.h"
-
+/* The part of the catalogue that comes from libpfm4. */
 #include "config.h"
+#include "pmu/events/catalogue.h"
 
 #ifdef HAVE_LIBPFM
 
@@ -20,7 +20,7 @@ struct encode_request {
 	int padding;
 };
 
-bool vendor_find(const char *name, struct encoding *encoding)
+bool catalogue_find_vendor(const char *name, struct encoding *encoding)
 {
 	struct perf_event_attr attr = {.size = sizeof attr};
 	struct encode_request request = {.attr = &attr, .size = sizeof request};
@@ -55,7 +55,7 @@ static void visit_event(int event, catalogue_visitor *visit, void *context)
 		      &(struct catalogue_entry){FAMILY_VENDOR, info.name, "", info.desc, 0, 0});
 }
 
-void vendor_visit(catalogue_visitor *visit, void *context)
+void catalogue_visit_vendor(catalogue_visitor *visit, void *context)
 {
 	if (pfm_initialize() != PFM_SUCCESS)
 		return;
@@ -71,14 +71,14 @@ void vendor_visit(catalogue_visitor *visit, void *context)
 
 #else
 
-bool vendor_find(const char *name, struct encoding *encoding)
+bool catalogue_find_vendor(const char *name, struct encoding *encoding)
 {
 	(void)name;
 	(void)encoding;
 	return false;
 }
 
-void vendor_visit(catalogue_visitor *visit, void *context)
+void catalogue_visit_vendor(catalogue_visitor *visit, void *context)
 {
 	(void)visit;
 	(void)context;

@@ -3,7 +3,6 @@ sources += files(
   'command_tree.c',
   'process_list.c',
   'procfs.c',
-  'sleepers.c',
   'snapshot.c',
   'target.c',
   'usage.c',

@@ -2,14 +2,17 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/symbols/files/process_maps.h"
-#include "pmu/target/sleepers.h"
+#include "core/unwind/registers.h"
 
 enum {
-	THREADS_BETWEEN_DRAINS = 64
+	THREADS_BETWEEN_DRAINS = 64,
+	MOST_STACK_PAGES = 17,
 };
 
 /* However often records are lost, a process's mappings are read no more often than this. */
@@ -22,6 +25,71 @@ static struct record record_for(enum record_kind kind, int32_t pid, int32_t tid,
 	record.tid = tid;
 	record.misc = pid == KERNEL_PID ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	return record;
+}
+
+/* /proc/PID/syscall ends in the stack pointer and the program counter, unless it says "running". */
+static bool parse_position(const char *line, uint64_t *sp, uint64_t *pc)
+{
+	size_t count = 0;
+	for (char *end = NULL;; line = end, count++) {
+		const uint64_t number = strtoull(line, &end, 0);
+		if (end == line)
+			return count >= 3 && *pc;
+		*sp = *pc;
+		*pc = number;
+	}
+}
+
+/* Page by page, since a read stops short only between its parts. */
+static uint32_t read_stack(pid_t tid, uint64_t sp, void *out, size_t size)
+{
+	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+	struct iovec pages[MOST_STACK_PAGES];
+	size_t count = 0;
+	for (; count < MOST_STACK_PAGES; count++) {
+		pages[count] = (struct iovec){(void *)(uintptr_t)sp, page_bytes - sp % page_bytes};
+		sp += pages[count].iov_len;
+	}
+	const ssize_t copied =
+		process_vm_readv(tid, &(struct iovec){out, size}, 1, pages, count, 0);
+	return (uint32_t)MAX(copied, 0);
+}
+
+/* For --off-cpu: a sample and a switch for a thread that was already waiting when ptop attached.
+ * The kernel samples a thread only as it leaves a CPU, which one that hangs never does again. */
+static void snapshot_wait(const struct snapshot *snapshot, struct record about)
+{
+	const struct perf_event_attr *attr = &snapshot->wait_attr;
+	CLEANUP(buffer_deinit) struct buffer before = {0};
+	CLEANUP(buffer_deinit) struct buffer after = {0};
+	uint64_t sp = 0;
+	uint64_t pc = 0;
+	if (!file_read(&before, "/proc/%d/task/%d/syscall", about.pid, about.tid) ||
+	    !parse_position(buffer_text(&before), &sp, &pc))
+		return;
+	struct record record = about;
+	record.kind = RECORD_SAMPLE;
+	record.event = snapshot->wait_event;
+	record.sample = (struct sample_record){.ip = pc, .period = 1, .count = 1};
+	AUTO_FREE uint8_t *stack = memory_zeroed(attr->sample_stack_user + 1, 1);
+	/* The other registers are not to be had without stopping the thread. */
+	uint64_t registers[64] = {[UNWIND_SP_POSITION] = sp, [UNWIND_PC_POSITION] = pc};
+	if (attr->sample_stack_user) {
+		record.sample.register_abi = PERF_SAMPLE_REGS_ABI_64;
+		record.sample.register_mask = attr->sample_regs_user;
+		record.sample.registers = registers;
+		record.sample.stack = stack;
+		record.sample.stack_bytes =
+			read_stack(about.tid, sp, stack, attr->sample_stack_user);
+		record.sample.stack_limit_bytes = attr->sample_stack_user;
+	}
+	if (!file_read(&after, "/proc/%d/task/%d/syscall", about.pid, about.tid) ||
+	    strcmp(buffer_text(&before), buffer_text(&after)) != 0)
+		return;
+	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
+	about.kind = RECORD_SWITCH;
+	about.context_switch = (struct switch_record){.out = true};
+	queue_push(snapshot->queue, LANE_UNBOUNDED, &about);
 }
 
 /* A thread's name as of `time_ns` and, unless `state_ns` is UNKNOWN, its state as of then. */
@@ -40,8 +108,7 @@ static void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_
 	record.thread_state.runnable = status.state == 'R';
 	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
 	if (snapshot->wait_event != NO_ID && !record.thread_state.runnable)
-		sleepers_describe(record, snapshot->wait_event, &snapshot->wait_attr,
-				  snapshot->queue);
+		snapshot_wait(snapshot, record);
 }
 
 /* A process whose first thread has exited shows its mappings only through the others. */

@@ -20,7 +20,7 @@ static bool read_cgroup(const struct resolved_target *target, uint64_t *usage)
 	return true;
 }
 
-static bool read_cpus(const struct resolved_target *target, uint64_t *usage)
+static bool read_machine(const struct resolved_target *target, uint64_t *usage)
 {
 	enum {
 		USER,
@@ -32,6 +32,8 @@ static bool read_cpus(const struct resolved_target *target, uint64_t *usage)
 		SOFT_INTERRUPT,
 		COLUMNS
 	};
+	if (target->cgroup_path)
+		return read_cgroup(target, usage);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (!file_read(&text, "/proc/stat"))
 		return false;
@@ -47,11 +49,6 @@ static bool read_cpus(const struct resolved_target *target, uint64_t *usage)
 							     ticks[SOFT_INTERRUPT]);
 	}
 	return true;
-}
-
-static bool read_machine(const struct resolved_target *target, uint64_t *usage)
-{
-	return target->cgroup_path ? read_cgroup(target, usage) : read_cpus(target, usage);
 }
 
 static void follow(struct usage *usage, struct followed_task followed)

@@ -10,7 +10,12 @@
 
 enum {
 	/* For the files that the rest of ptop reads. */
-	SPARE_DESCRIPTORS = 48
+	SPARE_DESCRIPTORS = 48,
+	/* In a busy target every scan finds new threads, but after the first few they have all
+	 * inherited the events. Only a thread that exited before it was reached calls for more. */
+	USUAL_SCANS = 3,
+	MOST_SCANS = 20,
+	CELLS_BETWEEN_DRAINS = 64,
 };
 
 /* Returns the limit as it then is. */
@@ -68,28 +73,67 @@ bool attach_fit_descriptors(const struct capture_request *request, struct event_
 	return with_side_band <= limit;
 }
 
-struct attach_context {
-	struct usage *usage;
-	struct ring_set *rings;
+struct thread_scan {
+	size_t opened;
+	size_t missed;
+	int cause;
+	pid_t refused;
 };
 
-static void drain(void *context)
+static struct thread_scan scan_once(struct event_table *table, struct usage *usage,
+				    struct ring_set *rings, struct map *tried)
 {
-	ring_set_drain(((struct attach_context *)context)->rings);
-}
-
-static size_t list_threads(void *context, pid_list *tids)
-{
-	struct usage *usage = ((struct attach_context *)context)->usage;
+	struct thread_scan scan = {0};
+	pid_list tids = {0};
+	size_t drain_at = table->cells.count + CELLS_BETWEEN_DRAINS;
 	/* FORK records name the children of threads that have events, and /proc the others. */
-	drain(context);
+	ring_set_drain(rings);
 	usage_find_descendants(usage);
-	return usage_list_threads(usage, tids);
+	const size_t named = usage_list_threads(usage, &tids);
+	for (size_t index = 0; !scan.cause && index < tids.count; index++) {
+		const pid_t tid = tids.items[index];
+		if ((*map_at(tried, (uint64_t)tid))++)
+			continue;
+		const int cause = event_table_add_row(table, tid, 0);
+		scan.opened += !cause;
+		if (!cause && index >= named)
+			*map_at(&table->descendants, (uint64_t)tid) = true;
+		/* A thread that is exiting can give other errors than ESRCH. */
+		if (cause && (cause == ESRCH || cause == ENOENT ||
+			      (cause != EMFILE && cause != ENFILE && !procfs_process_of(tid)))) {
+			scan.missed++;
+		} else if ((cause == EACCES || cause == EPERM) && index >= named) {
+			usage_leave_out(usage, procfs_process_of(tid));
+		} else if (cause) {
+			scan.cause = cause;
+			scan.refused = tid;
+		}
+		if (table->cells.count >= drain_at) {
+			ring_set_drain(rings);
+			drain_at = table->cells.count + CELLS_BETWEEN_DRAINS;
+		}
+	}
+	ARRAY_FREE(&tids);
+	return scan;
 }
 
-static void leave_out(void *context, pid_t tid)
+/* A thread that exits meanwhile is no failure. ESRCH means that all did. */
+static int scan_until_stable(struct event_table *table, struct usage *usage, struct ring_set *rings,
+			     pid_t *refused)
 {
-	usage_leave_out(((struct attach_context *)context)->usage, procfs_process_of(tid));
+	CLEANUP(map_deinit) struct map tried = {0};
+	table->first_scan_rows = SIZE_MAX;
+	struct thread_scan scan = scan_once(table, usage, rings, &tried);
+	table->first_scan_rows = table->rows.count;
+	*refused = scan.refused;
+	if (scan.cause)
+		return scan.cause;
+	/* A failure from here on is on a new thread, which has most likely inherited the events. */
+	for (int count = 1; !scan.cause && count < MOST_SCANS &&
+			    (scan.missed || (scan.opened && count < USUAL_SCANS));
+	     count++)
+		scan = scan_once(table, usage, rings, &tried);
+	return table->rows.count ? 0 : scan.cause ? scan.cause : ESRCH;
 }
 
 static bool has_spare_descriptor(void)
@@ -110,9 +154,7 @@ int attach_table(struct event_table *table, struct usage *usage, struct ring_set
 		return event_table_add_row(table, target->cgroup,
 					   target->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 	}
-	const struct thread_lister lister = {list_threads, leave_out, drain,
-					     &(struct attach_context){usage, rings}};
-	const int cause = event_table_add_threads(table, &lister, refused);
+	const int cause = scan_until_stable(table, usage, rings, refused);
 	/* Without a descriptor to list them with, there seem to be no threads. */
 	return cause == ESRCH && !has_spare_descriptor() ? EMFILE : cause;
 }

@@ -12,7 +12,8 @@ size_t attach_count_threads(const struct usage *usage);
  * the rest fits the limit. False if it came to the last. */
 bool attach_fit_descriptors(const struct capture_request *request, struct event_table *tracking);
 
-/* Returns an errno or 0. With `at_exec`, the events wait for a command's exec. */
+/* Opens a row on every thread, and drains the rings as it goes. With `at_exec`, the events wait for
+ * a command's exec. Returns 0, or an errno with the thread that it was about in *refused. */
 int attach_table(struct event_table *table, struct usage *usage, struct ring_set *rings,
 		 bool at_exec, pid_t *refused);
 /* Sets `error` for what attach_table returned, and returns false. */

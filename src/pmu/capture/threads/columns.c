@@ -121,7 +121,7 @@ void columns_read_counters(const struct event_table *table,
 		struct read_record *sum = &readings[column->number];
 		if (sum->value == UNKNOWN)
 			*sum = (struct read_record){0};
-		const struct column_total total = event_table_read(table, column);
+		const struct wire_read total = event_table_read(table, column);
 		sum->value += total.value;
 		sum->running_ns += total.running_ns;
 		/* On a hybrid CPU, a thread's counters take turns within one enabled time. */

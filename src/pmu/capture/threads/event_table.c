@@ -4,14 +4,7 @@
 
 #include "pmu/cost/patches.h"
 
-enum {
-	/* In a busy target every scan finds new threads, but after the first few they have all
-	 * inherited the events. Only a thread that exited before it was reached calls for more. */
-	USUAL_SCANS = 3,
-	MOST_SCANS = 20,
-	ROW_ATTEMPTS = 3,
-	CELLS_BETWEEN_DRAINS = 64,
-};
+static const int ROW_ATTEMPTS = 3;
 
 void event_table_add_column(struct event_table *table, struct event_column column)
 {
@@ -77,65 +70,6 @@ int event_table_add_row(struct event_table *table, pid_t tid, unsigned long flag
 	return cause;
 }
 
-struct thread_scan {
-	size_t opened;
-	size_t missed;
-	int cause;
-	pid_t refused;
-};
-
-static struct thread_scan scan_once(struct event_table *table, const struct thread_lister *lister,
-				    struct map *tried)
-{
-	struct thread_scan scan = {0};
-	pid_list tids = {0};
-	size_t drain_at = table->cells.count + CELLS_BETWEEN_DRAINS;
-	const size_t named = lister->list(lister->context, &tids);
-	for (size_t index = 0; !scan.cause && index < tids.count; index++) {
-		const pid_t tid = tids.items[index];
-		if ((*map_at(tried, (uint64_t)tid))++)
-			continue;
-		const int cause = event_table_add_row(table, tid, 0);
-		scan.opened += !cause;
-		if (!cause && index >= named)
-			*map_at(&table->descendants, (uint64_t)tid) = true;
-		/* A thread that is exiting can give other errors than ESRCH. */
-		if (cause && (cause == ESRCH || cause == ENOENT ||
-			      (cause != EMFILE && cause != ENFILE && !procfs_process_of(tid)))) {
-			scan.missed++;
-		} else if ((cause == EACCES || cause == EPERM) && index >= named) {
-			lister->leave_out(lister->context, tid);
-		} else if (cause) {
-			scan.cause = cause;
-			scan.refused = tid;
-		}
-		if (table->cells.count >= drain_at) {
-			lister->drain(lister->context);
-			drain_at = table->cells.count + CELLS_BETWEEN_DRAINS;
-		}
-	}
-	ARRAY_FREE(&tids);
-	return scan;
-}
-
-int event_table_add_threads(struct event_table *table, const struct thread_lister *lister,
-			    pid_t *refused)
-{
-	CLEANUP(map_deinit) struct map tried = {0};
-	table->first_scan_rows = SIZE_MAX;
-	struct thread_scan scan = scan_once(table, lister, &tried);
-	table->first_scan_rows = table->rows.count;
-	*refused = scan.refused;
-	if (scan.cause)
-		return scan.cause;
-	/* A failure from here on is on a new thread, which has most likely inherited the events. */
-	for (int count = 1; !scan.cause && count < MOST_SCANS &&
-			    (scan.missed || (scan.opened && count < USUAL_SCANS));
-	     count++)
-		scan = scan_once(table, lister, &tried);
-	return table->rows.count ? 0 : scan.cause ? scan.cause : ESRCH;
-}
-
 /* Columns open in order, so a thread that inherited one has inherited those before it. */
 static void turn_off_duplicates(struct event_table *table, size_t last)
 {
@@ -180,11 +114,11 @@ void event_table_forget(struct event_table *table, pid_t tid)
 		map_remove(&table->cell_of_task, map_pair((uint32_t)tid, column));
 }
 
-struct column_total event_table_read(const struct event_table *table,
-				     const struct event_column *column)
+struct wire_read event_table_read(const struct event_table *table,
+				  const struct event_column *column)
 {
 	const uint64_t format = column->attr.read_format;
-	struct column_total total = {0};
+	struct wire_read total = {0};
 	for (size_t row = 0; row < table->rows.count; row++) {
 		const struct event_cell *cell = event_table_cell(table, row, column);
 		uint64_t words[5];

@@ -47,24 +47,11 @@ struct event_table {
 		cell_of_task; /* Plus one, by thread and column: where its last record came from. */
 };
 
-struct thread_lister {
-	/* Returns how many of them, at the start, the user named. The rest are of descendants. */
-	size_t (*list)(void *context, pid_list *tids);
-	void (*leave_out)(void *context, pid_t tid); /* A descendant that may not be profiled. */
-	void (*drain)(void *context); /* Called between rows: the rings are already filling. */
-	void *context;
-};
-
 void event_table_add_column(struct event_table *table, struct event_column column);
 
 /* Opens one row: on a thread, on -1 for all, or with PERF_FLAG_PID_CGROUP on a cgroup. Returns 0,
  * or an errno with nothing of the row left open. */
 int event_table_add_row(struct event_table *table, pid_t tid, unsigned long flags);
-
-/* Opens a row on every thread, scanning until no more turn up. A thread that exits meanwhile is no
- * failure; ESRCH means that all did. *refused is the thread that a failure was about. */
-int event_table_add_threads(struct event_table *table, const struct thread_lister *lister,
-			    pid_t *refused);
 
 /* The column of the event with this id, or NULL. `tid` is the thread that wrote the record, and
  * *wanted is false if the record is a duplicate. */
@@ -74,16 +61,9 @@ const struct event_column *event_table_identify(struct event_table *table, uint6
 /* Call when a thread is born or exits, since its number may be used again. */
 void event_table_forget(struct event_table *table, pid_t tid);
 
-struct column_total {
-	uint64_t value;
-	uint64_t enabled_ns;
-	uint64_t running_ns;
-	uint64_t lost;
-};
-
 /* Sums a column over its rows and the threads that inherited from them. */
-struct column_total event_table_read(const struct event_table *table,
-				     const struct event_column *column);
+struct wire_read event_table_read(const struct event_table *table,
+				  const struct event_column *column);
 
 /* What a patched kernel has measured of the events since they were opened. */
 struct cost_record event_table_read_cost(const struct event_table *table);

@@ -21,11 +21,6 @@ void run_time_init(struct run_time *run_time, const event_list *events)
 	}
 }
 
-void run_time_deinit(struct run_time *run_time)
-{
-	ARRAY_FREE(&run_time->events);
-}
-
 static uint64_t read_samplers(const struct event_table *samplers, const struct timed_event *event)
 {
 	uint64_t count = 0;

@@ -2,9 +2,7 @@
  * these readings in order with the samples, so they go through the queue as RUN_TIME records. */
 #pragma once
 
-#include "core/record/queue.h"
 #include "pmu/capture/threads/event_table.h"
-#include "pmu/events/event.h"
 
 /* The target's totals at one moment. */
 struct cpu_times {
@@ -30,7 +28,6 @@ struct run_time {
 
 /* Takes the clocks and cycles, unless the user asked for a part of the time with `:u` or `:k`. */
 void run_time_init(struct run_time *run_time, const event_list *events);
-void run_time_deinit(struct run_time *run_time);
 
 /* Queues a reading for each event. The first one is where they count from. */
 void run_time_report(struct run_time *run_time, const struct event_table *samplers,

@@ -27,8 +27,7 @@ struct thread_capture {
 	const struct capture_request *request;
 	struct ring_set rings;
 	struct perf_event_attr side_band;
-	bool side_band_is_separate;  /* Otherwise a sampler carries it, to save descriptors. */
-	struct event_table tracking; /* The counters and the side band. */
+	struct event_table tracking; /* The counters and the side band, if descriptors allow. */
 	struct event_table samplers;
 	struct cost_record closed_samplers_cost;
 	struct exit_times exit_times;
@@ -53,8 +52,9 @@ static void count_handover(struct thread_capture *threads, int cpu, const struct
 {
 	ARRAY_EXTEND(&threads->last_switches, (size_t)cpu + 1);
 	struct last_switch *last = &threads->last_switches.items[cpu];
-	threads->capture.handovers += !record->context_switch.out && stream_id == last->stream_id &&
-				      record->tid != last->tid;
+	threads->request->intake->counts.operations[OPERATION_HANDOVER] +=
+		!record->context_switch.out && stream_id == last->stream_id &&
+		record->tid != last->tid;
 	*last = (struct last_switch){stream_id, record->tid};
 }
 
@@ -81,7 +81,7 @@ static void take_record(void *context, struct buffer_losses *buffer, struct reco
 	}
 	/* The parent writes a FORK even for a child that is not followed. */
 	if (is_fork && record->pid != record->task.parent_pid && threads->tracking.threads_only) {
-		intake->side_band_records++;
+		intake->counts.side_band_records++;
 		return;
 	}
 	if (record->kind == RECORD_SWITCH) {
@@ -109,7 +109,7 @@ static void detach(struct capture *capture)
 static void close_capture(struct capture *capture)
 {
 	struct thread_capture *threads = threads_of(capture);
-	run_time_deinit(&threads->run_time);
+	ARRAY_FREE(&threads->run_time.events);
 	ARRAY_EACH(unsampled, &threads->unsampled)
 		unsampled_deinit(unsampled);
 	ARRAY_FREE(&threads->unsampled);
@@ -175,19 +175,19 @@ static bool attach(struct capture *capture, struct error *error)
 						attach_count_threads(request->usage))))
 		queue_notice(request->intake->queue, "--stat is off: it needs -p or a command, and "
 						     "few threads at the start.");
-	threads->side_band_is_separate = attach_fit_descriptors(request, tracking);
-	if (threads->side_band_is_separate) {
+	const bool has_tracking = attach_fit_descriptors(request, tracking);
+	if (has_tracking) {
 		columns_add_side_band(tracking, request->target, &threads->rings,
 				      &threads->side_band);
 		if (!open_table(threads, tracking, error))
 			return false;
 		exit_times_open(&threads->exit_times, tracking);
 	}
-	capture->has_switches = threads->side_band_is_separate && threads->side_band.context_switch;
+	capture->has_switches = has_tracking && threads->side_band.context_switch;
 	capture->has_data_mappings = threads->side_band.mmap_data;
 	capture->wants_lifetimes = inherit && !threads->exit_times.rings.count;
 	ARRAY_EACH(event, request->events)
-		if (!threads->side_band_is_separate && event_role(event_kind(event))->waits)
+		if (!has_tracking && event_role(event_kind(event))->waits)
 			return attach_explain(request->usage, request->events->count, EMFILE, 0,
 					      error);
 	return true;
@@ -231,8 +231,8 @@ static bool start(struct capture *capture, uint64_t start_ns, struct error *erro
 	ARRAY_EACH(cpu, &threads->rings.cpus)
 		if (CPU_ISSET((size_t)cpu->ring.cpu, &request->target->cpus))
 			columns_add_samplers(&threads->samplers, request->events, &cpu->ring,
-					     threads->side_band_is_separate ? NULL
-									    : &threads->side_band);
+					     threads->tracking.columns.count ? NULL
+									     : &threads->side_band);
 	if (!open_table(threads, &threads->samplers, error))
 		return false;
 	const bool first = !threads->start_ns;

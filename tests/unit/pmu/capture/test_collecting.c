@@ -243,13 +243,21 @@ START_TEST(a_hybrid_cpus_counters_add_up)
 }
 END_TEST
 
-/* Thread 1 is there from the start, 2 exits during the attach, and 3 and 4 turn up later. */
-static size_t list_growing(void *scans, pid_list *tids)
+static struct usage listed;
+static const struct kernel *scripted;
+
+static void list_thread(pid_t tid)
 {
-	for (pid_t tid = 1; tid <= (*(int *)scans ? 4 : 2); tid++)
-		ARRAY_PUSH(tids, tid);
-	++*(int *)scans;
-	return tids->count;
+	ARRAY_PUSH(&listed.tasks, (struct followed_task){.task = {1, tid}, .named = true});
+}
+
+/* Thread 1 is there from the start, 2 exits during the attach, and 3 and 4 turn up meanwhile. */
+static int open_as_threads_start(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader,
+				 unsigned long flags)
+{
+	for (pid_t born = 3; tid == 2 && born <= 4; born++)
+		list_thread(born);
+	return scripted->open(attr, tid, cpu, leader, flags);
 }
 
 static bool is_wanted(struct event_table *table, uint64_t id, pid_t tid)
@@ -262,17 +270,21 @@ static bool is_wanted(struct event_table *table, uint64_t id, pid_t tid)
 START_TEST(a_thread_that_inherited_its_events_is_heard_once)
 {
 	struct wire_format format = {0};
-	struct event_table table = {.kernel = script_start((struct script){.exited_tid = 2}),
-				    .format = &format};
+	scripted = script_start((struct script){.exited_tid = 2});
+	struct kernel kernel = *scripted;
+	kernel.open = open_as_threads_start;
+	struct event_table table = {.kernel = &kernel, .format = &format};
 	for (int cpu = -1; cpu < 1; cpu++)
 		event_table_add_column(&table, (struct event_column){.attr = kernel_idle_event(),
 								     .cpu = cpu,
 								     .leader = -1,
 								     .output = -1});
-	int scans = 0;
+	listed.target = &(struct resolved_target){.kind = TARGET_THREADS};
+	list_thread(1);
+	list_thread(2);
 	pid_t refused;
-	const struct thread_lister lister = {.list = list_growing, .context = &scans};
-	ck_assert_int_eq(event_table_add_threads(&table, &lister, &refused), 0);
+	ck_assert_int_eq(attach_table(&table, &listed, &(struct ring_set){0}, false, &refused), 0);
+	usage_deinit(&listed);
 	ck_assert_uint_eq(table.rows.count, 3);
 	enum {
 		FIRSTS_ID = 101,
