@@ -8,8 +8,6 @@
 
 #include "core/record/record.h"
 
-#include "core/record/perf_abi.h"
-
 struct kernel {
 	const char *root; /* Goes before every path in /sys and /proc/sys. */
 	int (*open)(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader,

@@ -1,10 +1,29 @@
-/* Where a capture delivers its records. The intake counts and queues them. */
+/* Where a capture delivers its records. The intake counts them, trims their stack copies
+ * and queues them. */
 #pragma once
 
 #include "pmu/capture/loss.h"
-#include "pmu/capture/stack_tops.h"
 #include "pmu/cost/total_cost.h"
 #include "pmu/target/usage.h"
+
+enum {
+	STACK_TOP_SLOTS = 256
+};
+
+/* Where each thread's outermost frame ends. The kernel copies a stack to the end of its mapping,
+ * and what lies above the frames (arguments, the environment, random padding, thread-local data)
+ * is often more than they are. The analyser learns the place, and the intake stops there. */
+struct stack_tops {
+	struct stack_top_slot {
+		_Atomic int32_t tid; /* 0 while it is being written. */
+		_Atomic uint64_t address;
+		_Atomic uint64_t last_word;
+	} slots[STACK_TOP_SLOTS];
+};
+
+/* These two may run on different threads. */
+void stack_tops_note(struct stack_tops *tops, int32_t tid, struct stack_top top);
+void stack_tops_trim(const struct stack_tops *tops, struct record *record);
 
 struct intake {
 	struct queue *queue;

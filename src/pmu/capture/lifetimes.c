@@ -1,12 +1,5 @@
 #include "pmu/capture/lifetimes.h"
 
-static void leave_cpu(struct lifetimes *lifetimes, uint64_t tid, uint64_t time_ns)
-{
-	uint64_t *since_ns = map_at(&lifetimes->running_since_ns, tid);
-	*map_at(&lifetimes->total_ns, tid) += *since_ns ? time_ns - *since_ns : 0;
-	*since_ns = 0;
-}
-
 bool lifetimes_follow(struct lifetimes *lifetimes, const struct record *record, struct record *read)
 {
 	const uint64_t tid = (uint64_t)record->tid;
@@ -15,11 +8,11 @@ bool lifetimes_follow(struct lifetimes *lifetimes, const struct record *record, 
 	if ((record->kind != RECORD_SWITCH && record->kind != RECORD_EXIT) ||
 	    !map_get(&lifetimes->total_ns, tid))
 		return false;
-	if (record->kind == RECORD_SWITCH && !record->context_switch.out) {
-		*map_at(&lifetimes->running_since_ns, tid) = record_kept_time(record);
-		return false;
-	}
-	leave_cpu(lifetimes, tid, record_kept_time(record));
+	const bool arrives = record->kind == RECORD_SWITCH && !record->context_switch.out;
+	uint64_t *since_ns = map_at(&lifetimes->running_since_ns, tid);
+	if (*since_ns && !arrives)
+		*map_at(&lifetimes->total_ns, tid) += record_kept_time(record) - *since_ns;
+	*since_ns = arrives ? record_kept_time(record) : 0;
 	if (record->kind != RECORD_EXIT)
 		return false;
 	*read = record_of(RECORD_READ, record->time_ns);

@@ -6,6 +6,5 @@ sources += files(
   'loss.c',
   'ring.c',
   'ring_set.c',
-  'stack_tops.c',
 )
 subdir('threads')

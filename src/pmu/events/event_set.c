@@ -1,7 +1,5 @@
 #include "pmu/events/event_set.h"
 
-#include <stdio.h>
-
 #include "core/unwind/registers.h"
 #include "pmu/events/ibs.h"
 

@@ -2,12 +2,6 @@
 
 #include <errno.h>
 
-static bool names_ibs(const struct kernel *kernel, const struct event *event)
-{
-	struct encoding ibs;
-	return sysfs_pmu_encoding(kernel, "ibs_op", &ibs) && event->encodings[0].type == ibs.type;
-}
-
 bool ibs_serves(const struct kernel *kernel, const struct event *event)
 {
 	struct encoding ibs;
@@ -19,7 +13,9 @@ bool ibs_serves(const struct kernel *kernel, const struct event *event)
 
 static bool requires_ibs(const struct kernel *kernel, const struct event *event)
 {
-	return !event->modifiers.most_precise || names_ibs(kernel, event);
+	struct encoding ibs;
+	return !event->modifiers.most_precise ||
+	       (sysfs_pmu_encoding(kernel, "ibs_op", &ibs) && event->encodings[0].type == ibs.type);
 }
 
 static bool give_way(const struct negotiation *negotiation, struct event *event,

@@ -158,6 +158,13 @@ void swap_guards_note(struct swap_guards *guards, const struct record *record)
 	if (guards->creator_of.count > MOST_FOLLOWED)
 		map_deinit(&guards->creator_of);
 	const uint64_t tid = (uint32_t)record->tid;
+	if (record->kind == RECORD_COMM) {
+		/* What a launcher did says nothing of the program that it becomes. */
+		forget(guards, tid);
+		struct spawner *spawner = spawner_of(guards, tid);
+		spawner->exec_ns = spawner->last_active_ns = record->time_ns;
+		return;
+	}
 	const bool born = record->kind == RECORD_FORK;
 	const uint64_t exits = born ? 1 : 1 + forget(guards, tid);
 	const uint64_t new_state = born ? (uint32_t)record->task.parent_tid : EXITED;
@@ -171,15 +178,6 @@ void swap_guards_note(struct swap_guards *guards, const struct record *record)
 	const uint64_t creator = born ? new_state : *known;
 	map_remove(&guards->creator_of, tid);
 	count_exits(guards, creator, exits, record->time_ns);
-}
-
-void swap_guards_note_exec(struct swap_guards *guards, pid_t tid, uint64_t time_ns)
-{
-	if (!guards->kernel)
-		return;
-	forget(guards, (uint32_t)tid);
-	struct spawner *spawner = spawner_of(guards, (uint32_t)tid);
-	spawner->exec_ns = spawner->last_active_ns = time_ns;
 }
 
 static void open_guard(const struct swap_guards *guards, struct spawner *spawner, pid_t tid)

@@ -27,11 +27,8 @@ void swap_guards_init(struct swap_guards *guards, const struct kernel *kernel,
 		      const event_list *events, bool threads_only, int descriptor_limit);
 void swap_guards_deinit(struct swap_guards *guards);
 
-/* Takes FORK and EXIT records, in any order. */
+/* Takes FORK and EXIT records and the COMM of an exec, in any order. */
 void swap_guards_note(struct swap_guards *guards, const struct record *record);
-
-/* Forgets the thread's past: what a launcher did says nothing of the program that it becomes. */
-void swap_guards_note_exec(struct swap_guards *guards, pid_t tid, uint64_t time_ns);
 
 /* Opens the guards that the records so far call for, and closes those no longer needed. */
 void swap_guards_update(struct swap_guards *guards, uint64_t now_ns);

@@ -91,7 +91,7 @@ static void take_record(void *context, struct buffer_losses *buffer, struct reco
 		event_table_forget(&threads->tracking, record->tid);
 		event_table_forget(&threads->samplers, record->tid);
 	} else if (record->kind == RECORD_COMM && record->comm.exec) {
-		swap_guards_note_exec(&threads->guards, record->tid, record->time_ns);
+		swap_guards_note(&threads->guards, record);
 	}
 	intake_take(intake, buffer, record);
 }

@@ -81,7 +81,8 @@ START_TEST(a_program_does_not_keep_its_launchers_guard)
 {
 	start();
 	ck_assert_ptr_nonnull(churn(LAUNCHER, 30, 1000, 1000));
-	swap_guards_note_exec(&guards, LAUNCHER, 1100 * NS_PER_MS);
+	swap_guards_note(&guards, &(struct record){RECORD_COMM, .tid = LAUNCHER,
+						   .time_ns = 1100 * NS_PER_MS});
 	ck_assert_ptr_null(churn(LAUNCHER, 30, 1050, 1000));
 	ck_assert_ptr_nonnull(churn(LAUNCHER, 30, 1200, 1000));
 	finish();
