@@ -26,7 +26,7 @@ void findings_text(const struct report *report, struct stream *stream)
 			memory_format("%s. %s", finding->title.text, finding->evidence.text);
 		AUTO_FREE char *next =
 			memory_format("%s See \"%s\" in ptop-analysis(7).", finding->next_step.text,
-				      finding_manual_section(finding->kind));
+				      FINDING_KINDS[finding->kind].manual_section);
 		paragraph(report, sentence_of("%3zu. ", ++number).text, what, out);
 		paragraph(report, "     Next: ", next, out);
 	}

@@ -82,8 +82,8 @@ static void counters_text(const struct report *report, const struct overhead *ov
 		const struct counter_reading *reading = &overhead->readings[metric];
 		if (isnan(reading->value))
 			continue;
-		buffer_format(out, "%s  %-12s %20s  %s", heading, metric_name(metric),
-			      metric_label(metric, reading->value).text, metric_unit(metric));
+		buffer_format(out, "%s  %-12s %20s  %s", heading, METRICS[metric].name,
+			      metric_label(metric, reading->value).text, METRICS[metric].unit);
 		if (reading->counted_percent < FULLY_COUNTED_PERCENT)
 			buffer_format(out, ", scaled from %.0f %% of the time",
 				      reading->counted_percent);
@@ -146,7 +146,7 @@ static void overhead_json(const struct report *report, struct json *json)
 	json_object(json, "overhead", TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead));
 	json_open(json, "counters", '{');
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-		json_object(json, metric_key(metric),
+		json_object(json, METRICS[metric].key,
 			    TABLE_OF_ROW(READING_COLUMNS, &overhead.readings[metric]));
 	json_close(json, '}');
 }
@@ -180,7 +180,7 @@ static void overhead_csv(const struct report *report, struct stream *stream)
 	figures_csv(stream, TABLE_OF_ROW(TOTALS_COLUMNS, &overhead), TOTALS);
 	figures_csv(stream, TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead), COSTS);
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-		figure_csv(stream, metric_key(metric),
+		figure_csv(stream, METRICS[metric].key,
 			   cell_of_real(overhead.readings[metric].value));
 	figures_csv(stream, TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead), COST_PARTS);
 	csv_rows(stream, gaps);

@@ -58,8 +58,8 @@ static void measure_slices(struct phase *phase, struct queries *queries, struct 
 		summary_query(queries, &selection, &summary);
 		huge[slice] = huge_percent_of(&pages);
 		cpu[slice] = summary.cpu_percent;
-		instructions[slice] = counters_ipc(phase->profile, &selection);
-		misses[slice] = counters_itlb_per_thousand(phase->profile, &selection);
+		instructions[slice] = counters_value(phase->profile, METRIC_IPC, &selection);
+		misses[slice] = counters_value(phase->profile, METRIC_ITLB, &selection);
 	}
 	phase->huge_percent = measure_of(huge, SLICES);
 	phase->cpu_percent = measure_of(cpu, SLICES);

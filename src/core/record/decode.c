@@ -71,7 +71,7 @@ uint64_t wire_time(const struct wire_format *format, const void *bytes, size_t s
 		return word_at(body, layout_bytes(fields & before));
 	}
 	const size_t from_end =
-		layout_bytes(fields & SAMPLE_ID_FIELDS & ~(uint64_t)PERF_SAMPLE_TID);
+		layout_bytes(fields & LAYOUT_SAMPLE_ID & ~(uint64_t)PERF_SAMPLE_TID);
 	return attr->sample_id_all ? word_at(body, body.left - from_end) : 0;
 }
 
@@ -189,7 +189,7 @@ static bool decode_side_band(const struct perf_event_attr *attr, struct cursor b
 	if (attr->sample_id_all) {
 		struct cursor tail = body;
 		body = cursor_part(&tail,
-				   tail.left - layout_bytes(attr->sample_type & SAMPLE_ID_FIELDS));
+				   tail.left - layout_bytes(attr->sample_type & LAYOUT_SAMPLE_ID));
 		decode_sample_id(attr->sample_type, tail, record, details);
 	}
 	details->raw = body;

@@ -1,7 +1,6 @@
 #include "core/record/event_kind.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 
 static const struct role_traits ROLES[ROLE_COUNT] = {
 	[ROLE_UNKNOWN] = {.hardware = true, .skids = true},
@@ -99,15 +98,10 @@ struct event_kind event_kind_of(const struct perf_event_attr *attr, const char *
 			return row->kind;
 }
 
-struct event_total event_total(struct event_kind kind, uint64_t samples, uint64_t period)
+struct sentence event_total(struct event_kind kind, uint64_t samples, uint64_t period)
 {
 	const char *word = event_role(kind)->total_word;
-	struct event_total total;
-	if (word)
-		snprintf(total.text, sizeof total.text, "%s %s",
-			 event_unit(kind)->format(period).text, word);
-	else
-		snprintf(total.text, sizeof total.text, "%s sample%s", units_count(samples).text,
-			 samples == 1 ? "" : "s");
-	return total;
+	return word ? sentence_of("%s %s", event_unit(kind)->format(period).text, word)
+		    : sentence_of("%s sample%s", units_count(samples).text,
+				  samples == 1 ? "" : "s");
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/record/perf_abi.h"
 
@@ -75,8 +76,4 @@ const struct unit_traits *event_unit(struct event_kind kind);
 struct event_kind event_kind_of(const struct perf_event_attr *attr, const char *name);
 
 /* A total in the terms that suit the event: "1 sample", "18,702 samples", "1.2 s blocked". */
-struct event_total {
-	char text[64];
-};
-
-struct event_total event_total(struct event_kind kind, uint64_t samples, uint64_t period);
+struct sentence event_total(struct event_kind kind, uint64_t samples, uint64_t period);

@@ -4,7 +4,7 @@
 #include "core/record/wire.h"
 
 /* What sample_id_all appends to every record but a sample, a word each. */
-#define SAMPLE_ID_FIELDS                                                                           \
+#define LAYOUT_SAMPLE_ID                                                                           \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define SAMPLE_WEIGHTS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)

@@ -100,7 +100,7 @@ static void draw_details(struct ui *ui, struct area area, const struct findings 
 	area_take_top(&area, gap);
 	draw_labelled(&area, LABEL_COLUMNS, "Manual", STYLE_PLAIN,
 		      sentence_of("\"%s\" in ptop-analysis(7). Press m to read it.",
-				  finding_manual_section(finding->kind))
+				  FINDING_KINDS[finding->kind].manual_section)
 			      .text);
 	ui_hint(ui, ACTION_ENTER, sentence_of("see it in %s", EVIDENCE[finding->kind]->name).text);
 	ui_hint(ui, ACTION_MANUAL, "manual");
@@ -144,7 +144,7 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	if (enters)
 		ui_open(ui, EVIDENCE[kind], NULL);
 	else
-		ui_open(ui, &MANUAL_VIEW, finding_manual_section(kind));
+		ui_open(ui, &MANUAL_VIEW, FINDING_KINDS[kind].manual_section);
 	return OUTCOME_REDRAW;
 }
 

@@ -286,10 +286,10 @@ static void draw_counters(struct area *area, const struct overhead_result *resul
 		struct area words =
 			area_take_left(&chart, 2 + LABEL_COLUMNS + VALUE_COLUMNS + UNIT_COLUMNS);
 		words = area_take_bottom(&words, 1);
-		struct area line = labelled_line(&words, metric_name(metric));
+		struct area line = labelled_line(&words, METRICS[metric].name);
 		draw_right(&line, VALUE_COLUMNS, STYLE_BOLD,
 			   metric_label(metric, readings[metric].value).text);
-		draw_format(&line, STYLE_PLAIN, " %s", metric_unit(metric));
+		draw_format(&line, STYLE_PLAIN, " %s", METRICS[metric].unit);
 		draw_chart(chart, result->steps[metric], result->step_count,
 			   metric == METRIC_CPU ? 100 : 0);
 		least_percent = fmin(least_percent, readings[metric].counted_percent);

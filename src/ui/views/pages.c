@@ -116,7 +116,8 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	struct pages_result *result = view_result;
 	pages_query(queries, &scope->selection, choose_side(queries->profile, scope, state),
 		    &result->pages);
-	result->itlb_per_thousand = counters_itlb_per_thousand(queries->profile, &scope->selection);
+	result->itlb_per_thousand =
+		counters_value(queries->profile, METRIC_ITLB, &scope->selection);
 	if (!result->pages.segments.count)
 		return;
 	result->label_columns = choose_label_columns(&result->pages, scope->width);

@@ -128,7 +128,7 @@ static void draw_cpu(struct area line, const struct timeline_result *result)
 static void draw_pane(struct area area, const struct timeline_result *result, bool marking)
 {
 	const struct weight all = result->hottest.all;
-	const struct event_total amount = event_total(result->kind, all.samples, all.period);
+	const struct sentence amount = event_total(result->kind, all.samples, all.period);
 	draw_rule(&area,
 		  sentence_of("%s%s · %s%s", marking ? "Marking " : "",
 			      range_text(result->pane_range).text, amount.text,

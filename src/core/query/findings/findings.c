@@ -2,10 +2,7 @@
 
 #include "core/query/findings/checks.h"
 
-static const struct {
-	const char *key;
-	const char *manual_section;
-} KINDS[FINDING_KIND_COUNT] = {
+const struct finding_names FINDING_KINDS[FINDING_KIND_COUNT] = {
 	[FINDING_ASLEEP] = {"asleep", "Blocked time"},
 	[FINDING_BLOCKED] = {"blocked", "Blocked time"},
 	[FINDING_PREEMPTED] = {"preempted", "Waiting for a CPU"},
@@ -20,24 +17,14 @@ static const struct {
 	[FINDING_FEW_SAMPLES] = {"few-samples", "Too few samples"},
 };
 
-const char *finding_key(enum finding_kind kind)
-{
-	return KINDS[kind].key;
-}
-
-const char *finding_manual_section(enum finding_kind kind)
-{
-	return KINDS[kind].manual_section;
-}
-
 static struct cell_value kind_of(const void *finding)
 {
-	return cell_of_text(finding_key(((const struct finding *)finding)->kind));
+	return cell_of_text(FINDING_KINDS[((const struct finding *)finding)->kind].key);
 }
 
 static struct cell_value manual_section_of(const void *finding)
 {
-	return cell_of_text(finding_manual_section(((const struct finding *)finding)->kind));
+	return cell_of_text(FINDING_KINDS[((const struct finding *)finding)->kind].manual_section);
 }
 
 #define FINDING(field) .offset = offsetof(struct finding, field)

@@ -21,6 +21,13 @@ enum finding_kind {
 	FINDING_KIND_COUNT,
 };
 
+struct finding_names {
+	const char *key;            /* blocked, small-pages, ... */
+	const char *manual_section; /* A heading of ptop-analysis(7). */
+};
+
+extern const struct finding_names FINDING_KINDS[FINDING_KIND_COUNT];
+
 struct finding {
 	enum finding_kind kind;
 	uint32_t object; /* The one that it is about, or NO_ID. */
@@ -49,7 +56,3 @@ void findings_deinit(struct findings *findings);
 
 /* Leaves out the warnings that a finding repeats, for where both are shown. */
 void findings_drop_covered(struct findings *findings);
-
-const char *finding_key(enum finding_kind kind); /* blocked, small-pages, ... */
-/* A heading of ptop-analysis(7). */
-const char *finding_manual_section(enum finding_kind kind);

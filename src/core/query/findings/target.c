@@ -163,7 +163,7 @@ static void find_small_pages(struct checks *checks)
 		return;
 	CLEANUP(pages_deinit) struct pages pages = {0};
 	pages_query(checks->queries, checks->selection, PAGES_CODE, &pages);
-	const double misses = counters_itlb_per_thousand(checks->profile, checks->selection);
+	const double misses = counters_value(checks->profile, METRIC_ITLB, checks->selection);
 	ARRAY_EACH(segment, &pages.segments) {
 		const double percent = units_share(segment->small.period, pages.all.period);
 		if (segment->kind == SEGMENT_KERNEL || segment->advice.cause == SMALL_NO_LONGER ||

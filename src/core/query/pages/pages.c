@@ -231,7 +231,7 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 				.base_bytes = pages_base_bytes(profile),
 				.huge_bytes = pages_huge_bytes(profile),
 				.itlb_misses_per_1000 =
-					counters_itlb_per_thousand(profile, selection)};
+					counters_value(profile, METRIC_ITLB, selection)};
 	if (chosen.event == NO_ID)
 		return;
 	/* Most runs have no data addresses, and need no pass over their samples to say so. */

@@ -9,14 +9,7 @@ enum {
 	MOST_THREADS_FOR_SWITCHES = 256
 };
 
-static const struct {
-	const char *key;
-	const char *name;
-	const char *unit;
-	const char *counter;
-	const char *per; /* Another counter, or NULL for time. */
-	double factor;
-} METRICS[METRIC_COUNT] = {
+const struct metric_definition METRICS[METRIC_COUNT] = {
 	[METRIC_CPU] = {"cpu_percent", "CPU", "of one core", "task-clock", NULL, 100},
 	[METRIC_FAULTS] = {"faults_per_s", "page faults", "a second", "page-faults", NULL, 1e9},
 	[METRIC_SWITCHES] = {"switches_per_s", "switches", "a second", "context-switches", NULL,
@@ -27,21 +20,6 @@ static const struct {
 	[METRIC_DTLB] = {"dtlb_misses_per_1000", "dTLB misses", "per 1,000 instructions",
 			 "dTLB-load-misses", "instructions", 1000},
 };
-
-const char *metric_key(enum metric metric)
-{
-	return METRICS[metric].key;
-}
-
-const char *metric_name(enum metric metric)
-{
-	return METRICS[metric].name;
-}
-
-const char *metric_unit(enum metric metric)
-{
-	return METRICS[metric].unit;
-}
 
 struct label metric_label(enum metric metric, double value)
 {
@@ -207,12 +185,8 @@ struct counter_reading counters_read(const struct profile *profile, enum metric 
 					100 * fmin(amount.counted_share, per.counted_share)};
 }
 
-double counters_itlb_per_thousand(const struct profile *profile, const struct selection *selection)
+double counters_value(const struct profile *profile, enum metric metric,
+		      const struct selection *selection)
 {
-	return counters_read(profile, METRIC_ITLB, range_of(profile, selection)).value;
-}
-
-double counters_ipc(const struct profile *profile, const struct selection *selection)
-{
-	return counters_read(profile, METRIC_IPC, range_of(profile, selection)).value;
+	return counters_read(profile, metric, range_of(profile, selection)).value;
 }

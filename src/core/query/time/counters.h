@@ -13,6 +13,17 @@ enum metric {
 	METRIC_COUNT,
 };
 
+struct metric_definition {
+	const char *key;     /* itlb_misses_per_1000 */
+	const char *name;    /* iTLB misses */
+	const char *unit;    /* per 1,000 instructions */
+	const char *counter; /* The name in its READ records. */
+	const char *per;     /* Another counter, or NULL for time. */
+	double factor;
+};
+
+extern const struct metric_definition METRICS[METRIC_COUNT];
+
 /* A counter that ran for less of the time than this is labelled as scaled. */
 #define FULLY_COUNTED_PERCENT 99.5
 
@@ -23,16 +34,11 @@ struct counter_reading {
 
 struct counter_reading counters_read(const struct profile *profile, enum metric metric,
 				     struct range range);
+double counters_value(const struct profile *profile, enum metric metric,
+		      const struct selection *selection);
 
-const char *metric_key(enum metric metric);  /* itlb_misses_per_1000 */
-const char *metric_name(enum metric metric); /* iTLB misses */
-const char *metric_unit(enum metric metric); /* per 1,000 instructions */
 struct label metric_label(enum metric metric, double value);
 
 /* The target's CPU time, or UNKNOWN. It comes from the first that the profile has of: the
  * task-clock counter, the scheduler's statistics, context switches, and a timer's samples. */
 uint64_t counters_cpu_ns(const struct profile *profile, struct range range);
-
-/* Both are NAN without a PMU. */
-double counters_itlb_per_thousand(const struct profile *profile, const struct selection *selection);
-double counters_ipc(const struct profile *profile, const struct selection *selection);

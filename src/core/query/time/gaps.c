@@ -74,12 +74,6 @@ void gaps_total(const struct profile *profile, struct range range, uint64_t tota
 			totals[gap.kind] += gap.amount;
 }
 
-const char *gap_kind_key(enum gap_kind kind)
-{
-	static const char *const KEYS[] = {"ring", "hardware", "dropped", "throttled"};
-	return KEYS[kind];
-}
-
 struct sentence range_text(struct range range)
 {
 	const uint64_t length_ns = range.to_ns - range.from_ns;

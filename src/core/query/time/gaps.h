@@ -13,8 +13,6 @@ void gaps_query(const struct profile *profile, struct range range, gap_list *gap
 /* Adds up the same gaps by kind. */
 void gaps_total(const struct profile *profile, struct range range, uint64_t totals[GAP_KIND_COUNT]);
 
-const char *gap_kind_key(enum gap_kind kind); /* ring, hardware, dropped, throttled */
-
 /* "16.2 s to 17.7 s", with as many decimals as it takes to tell them apart. */
 struct sentence range_text(struct range range);
 

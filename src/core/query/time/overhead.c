@@ -157,7 +157,7 @@ static struct event_row event_row_of(const struct profile_event *event,
 {
 	const struct event_record *description = &event->description;
 	const struct profile_event *addresses = exact ? exact : event;
-	struct event_row row = {description->name, event->samples,
+	struct event_row row = {description->name,
 				units_share(addresses->exact_samples, addresses->samples), NULL};
 	CLEANUP(buffer_deinit) struct buffer story = {0};
 	if (exact)

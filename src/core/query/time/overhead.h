@@ -26,7 +26,6 @@ enum {
 
 struct event_row {
 	const char *name;
-	uint64_t samples;
 	double exact_percent; /* Samples whose address did not skid. */
 	char *story;          /* In words: what raises it, its precision and its fallbacks. */
 };

@@ -63,7 +63,8 @@ const struct column OVERHEAD_COLUMNS[] = {
 
 static struct cell_value cause_of(const void *row)
 {
-	return cell_of_text(gap_kind_key(((const struct gap_row *)row)->gap.kind));
+	static const char *const KEYS[] = {"ring", "hardware", "dropped", "throttled"};
+	return cell_of_text(KEYS[((const struct gap_row *)row)->gap.kind]);
 }
 
 static void format_figure_name(const void *row, struct buffer *out)

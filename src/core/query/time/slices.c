@@ -37,7 +37,7 @@ static const struct column *all_columns(void)
 	memcpy(columns, SLICE_COLUMNS, sizeof SLICE_COLUMNS);
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		columns[COUNT_OF(SLICE_COLUMNS) + metric] =
-			(struct column){metric_key(metric), metric_name(metric), COLUMN_REAL,
+			(struct column){METRICS[metric].key, METRICS[metric].name, COLUMN_REAL,
 					SLICE(rates) + metric * sizeof(double)};
 	return columns;
 }

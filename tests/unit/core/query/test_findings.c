@@ -98,7 +98,8 @@ static void check(const struct ailment *ailment)
 	findings_query(&queries, &selection, &findings);
 	findings_drop_covered(&findings);
 	ARRAY_EACH(finding, &findings.ranked) {
-		buffer_format(&keys, "%s%s", keys.count ? " " : "", finding_key(finding->kind));
+		buffer_format(&keys, "%s%s", keys.count ? " " : "",
+			      FINDING_KINDS[finding->kind].key);
 		buffer_format(&words, "%s\n%s\n%s\n", finding->title.text, finding->evidence.text,
 			      finding->next_step.text);
 		ck_assert(*finding->evidence.text && *finding->next_step.text);

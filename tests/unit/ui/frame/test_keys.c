@@ -262,7 +262,7 @@ START_TEST(the_manual_has_a_section_for_every_view_and_finding)
 		if (view != &MANUAL_VIEW)
 			expect_section(&scene, view->manual_section ?: view->name);
 	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
-		expect_section(&scene, finding_manual_section(kind));
+		expect_section(&scene, FINDING_KINDS[kind].manual_section);
 }
 END_TEST
 

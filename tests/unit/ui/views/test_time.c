@@ -114,7 +114,7 @@ START_TEST(findings_lead_to_their_evidence_and_to_the_manual)
 	scene_read_file("man/ptop-analysis.7", &manual);
 	for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++) {
 		const struct sentence heading =
-			sentence_of("\n.SS %s\n", finding_manual_section(kind));
+			sentence_of("\n.SS %s\n", FINDING_KINDS[kind].manual_section);
 		ck_assert_msg(strstr(buffer_text(&manual), heading.text), "no%s", heading.text);
 	}
 }
