@@ -9,11 +9,8 @@ enum {
 
 static void start_line(struct json *json)
 {
-	struct buffer *out = &json->stream->text;
-	ARRAY_RESERVE(out, out->count + 1 + 2 * json->depth);
-	out->items[out->count] = '\n';
-	memset(out->items + out->count + 1, ' ', 2 * json->depth);
-	out->count += 1 + 2 * json->depth;
+	buffer_append_text(&json->stream->text, "\n");
+	buffer_append_spaces(&json->stream->text, 2 * json->depth);
 }
 
 /* Keys are ptop's own, and need no escapes. */

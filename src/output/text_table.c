@@ -84,10 +84,11 @@ static void append_aligned(const struct text_table *text, const struct text_colu
 			   const char *safe_text, struct buffer *out)
 {
 	const bool right = column_is_numeric(fitted->column);
-	const int gap = fitted == text->columns.items ? 0 : right ? 1 : 2;
-	const int padding = (int)(fitted->width - MIN(fitted->width, text_width(safe_text)));
-	buffer_format(out, "%*s%s%*s", gap + (right ? padding : 0), "", safe_text,
-		      right ? 0 : padding, "");
+	const size_t gap = fitted == text->columns.items ? 0 : right ? 1 : 2;
+	const size_t padding = fitted->width - MIN(fitted->width, text_width(safe_text));
+	buffer_append_spaces(out, gap + (right ? padding : 0));
+	buffer_append_text(out, safe_text);
+	buffer_append_spaces(out, right ? 0 : padding);
 }
 
 void text_table_heading(const struct text_table *text, struct buffer *out)

@@ -30,6 +30,13 @@ static inline void buffer_append_text(struct buffer *buffer, const char *text)
 	buffer_append(buffer, text, strlen(text));
 }
 
+static inline void buffer_append_spaces(struct buffer *buffer, size_t count)
+{
+	ARRAY_RESERVE(buffer, buffer->count + count);
+	memset(buffer->items + buffer->count, ' ', count);
+	buffer->count += count;
+}
+
 static inline void buffer_u32(struct buffer *buffer, uint32_t value)
 {
 	buffer_append(buffer, &value, sizeof value);
