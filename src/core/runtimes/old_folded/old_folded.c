@@ -1,10 +1,7 @@
 /* When earlier releases saved folded stacks, they made up a mapping, with a symbol for each name.
  * This turns those addresses back into the named frames that the folded reader gives today. */
-#include "core/base/intern.h"
 #include "core/runtimes/runtimes.h"
 
-/* Where `w` put the functions that the memory budget had pooled. */
-#define POOL_OFFSET UINT64_C(0xfffff000)
 #define FRAMES_LIMIT_BYTES (64 * MIB)
 
 enum {
@@ -15,19 +12,14 @@ enum {
 
 struct old_folded {
 	struct mmap_record mapping; /* Its length is 0 in any other recording. */
-	struct text_pool texts;
-	struct map names; /* By the number of the function. */
+	struct buffer frames;       /* One for each symbol. */
+	struct map start_of_frame;  /* By address / FUNCTION_BYTES, and counted from 1. */
 	ARRAY(uint64_t) chain;
 };
 
 static bool is_made_up(const struct old_folded *folded, uint64_t address)
 {
 	return address - folded->mapping.start < folded->mapping.length;
-}
-
-static uint64_t offset_of(const struct old_folded *folded, uint64_t address)
-{
-	return address - folded->mapping.start + folded->mapping.file_offset;
 }
 
 static bool old_folded_note(void *state, const struct runtime_host *host,
@@ -41,21 +33,15 @@ static bool old_folded_note(void *state, const struct runtime_host *host,
 	}
 	if (record->kind != RECORD_SYMBOL || !is_made_up(folded, record->symbol.start))
 		return true;
-	*map_at(&folded->names, offset_of(folded, record->symbol.start) / FUNCTION_BYTES) =
-		(uintptr_t)intern_text(&folded->texts, record->symbol.name);
+	*map_at(&folded->start_of_frame, record->symbol.start / FUNCTION_BYTES) =
+		folded->frames.count + 1;
+	named_frames_add(&folded->frames, &(struct named_frame){.kind = OBJECT_FOLDED,
+								.function = record->symbol.name,
+								.file = FOLDED_OBJECT_NAME});
 	return false;
 }
 
-static const char *name_at(const struct old_folded *folded, uint64_t offset)
-{
-	const char *name = map_pointer(map_get(&folded->names, offset / FUNCTION_BYTES));
-	if (name)
-		return name;
-	return offset - POOL_OFFSET < FUNCTION_BYTES ? "[pooled in folded stacks]"
-						     : "[unknown in folded stacks]";
-}
-
-/* The addresses become 0, which is no frame. Those that stand for a mark stay. */
+/* Other addresses stay in the chain: they stand for marks, or their names were lost to damage. */
 static void old_folded_add_frames(void *state, struct record *record, struct buffer *frames)
 {
 	struct old_folded *folded = state;
@@ -63,23 +49,30 @@ static void old_folded_add_frames(void *state, struct record *record, struct buf
 	if (!folded->mapping.length)
 		return;
 	folded->chain.count = 0;
-	for (uint32_t index = 0; index < sample->chain_length && frames->count < FRAMES_LIMIT_BYTES;
-	     index++) {
+	for (uint32_t index = 0; index < sample->chain_length; index++) {
 		const uint64_t word = sample->chain[index];
-		const uint64_t offset = offset_of(folded, word);
-		ARRAY_PUSH(&folded->chain, is_made_up(folded, word) ? 0 : word);
-		if (is_made_up(folded, word))
-			named_frames_add(
-				frames,
-				&(struct named_frame){
-					.kind = OBJECT_FOLDED,
-					.position = index,
-					.function = name_at(folded, offset),
-					.file = FOLDED_OBJECT_NAME,
-					.names_thread = offset % FUNCTION_BYTES <= THREAD_OFFSET &&
-							offset - POOL_OFFSET >= FUNCTION_BYTES});
+		const uint64_t start = map_get(&folded->start_of_frame, word / FUNCTION_BYTES);
+		const uint32_t position = (uint32_t)folded->chain.count;
+		if (!start || frames->count > FRAMES_LIMIT_BYTES) {
+			ARRAY_PUSH(&folded->chain, word);
+			continue;
+		}
+		struct cursor bytes = cursor_over(folded->frames.items + start - 1,
+						  folded->frames.count - start + 1);
+		struct named_frame root;
+		if (word % FUNCTION_BYTES > THREAD_OFFSET) {
+			named_frames_add_copy(frames, bytes.next, position);
+		} else if (named_frames_next(&bytes, &root)) {
+			root.position = position;
+			root.names_thread = true;
+			named_frames_add(frames, &root);
+		}
+		/* The chain's first address is the sampled one, and 0 says that there is none. */
+		if (word == sample->ip) {
+			sample->ip = 0;
+			ARRAY_PUSH(&folded->chain, 0);
+		}
 	}
-	sample->ip = is_made_up(folded, sample->ip) ? 0 : sample->ip;
 	sample->chain = folded->chain.items;
 	sample->chain_length = (uint32_t)folded->chain.count;
 }
@@ -87,8 +80,8 @@ static void old_folded_add_frames(void *state, struct record *record, struct buf
 static void old_folded_deinit(void *state)
 {
 	struct old_folded *folded = state;
-	text_pool_deinit(&folded->texts);
-	map_deinit(&folded->names);
+	buffer_deinit(&folded->frames);
+	map_deinit(&folded->start_of_frame);
 	ARRAY_FREE(&folded->chain);
 }
 
