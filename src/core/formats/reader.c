@@ -1,4 +1,4 @@
-/* Tells what a file is, and says so if it is no recording. */
+/* Recognises an input's format, and says what it is if it is no recording. */
 #include "core/formats/reader.h"
 
 #include "core/formats/perf/features.h"
@@ -9,43 +9,45 @@ enum {
 	SNIFF_BYTES = FOLDED_SNIFF_BYTES
 };
 
-#define SIGN(offset, bytes) (offset), (bytes), sizeof(bytes) - 1
+#define MAGIC(offset, bytes) (offset), (bytes), sizeof(bytes) - 1
 
 static const struct {
 	size_t offset;
 	const char *bytes;
 	size_t size;
 	const char *explanation;
-} STRANGERS[] = {
-	{SIGN(0, "2ELIFREP"), "a perf.data in the other byte order (big-endian), which ptop does "
-			      "not read. Export folded stacks on the machine that made it"},
-	{SIGN(0, "PERFFILE"), "a perf.data from before Linux 3.3, which ptop does not read. "
-			      "Convert it with `perf inject`"},
-	{SIGN(0, "\177ELF"),
+} OTHER_FORMATS[] = {
+	{MAGIC(0, "2ELIFREP"), "a perf.data in the other byte order (big-endian), which ptop does "
+			       "not read. Export folded stacks on the machine that made it"},
+	{MAGIC(0, "PERFFILE"), "a perf.data from before Linux 3.3, which ptop does not read. "
+			       "Convert it with `perf inject`"},
+	{MAGIC(0, "\177ELF"),
 	 "an ELF program, not a recording. To profile it, run `ptop -- PROGRAM`"},
-	{SIGN(0, "PK\3\4"), "a zip archive. Unpack it and name the recording inside"},
-	{SIGN(257, "ustar"), "a tar archive. Unpack it and name the recording inside"},
-	{SIGN(0, "BZh"), "compressed twice, or with damaged bzip2. Try `bzcat FILE | ptop -i -`"},
-	{SIGN(0, "\4\"M\30"), "compressed with lz4. Pipe it in: `lz4cat FILE | ptop -i -`"},
-	{SIGN(0, "\37\213"), "compressed twice. Unpack it once"},
-	{SIGN(0, "\377\376"),
+	{MAGIC(0, "PK\3\4"), "a zip archive. Unpack it and name the recording inside"},
+	{MAGIC(257, "ustar"), "a tar archive. Unpack it and name the recording inside"},
+	{MAGIC(0, "BZh"), "compressed twice, or with damaged bzip2. Try `bzcat FILE | ptop -i -`"},
+	{MAGIC(0, "\4\"M\30"), "compressed with lz4. Pipe it in: `lz4cat FILE | ptop -i -`"},
+	{MAGIC(0, "\37\213"), "compressed twice. Unpack it once"},
+	{MAGIC(0, "\377\376"),
 	 "UTF-16 text. Convert it: `iconv -f UTF-16 -t UTF-8 FILE | ptop -i -`"},
-	{SIGN(0, "\376\377"),
+	{MAGIC(0, "\376\377"),
 	 "UTF-16 text. Convert it: `iconv -f UTF-16 -t UTF-8 FILE | ptop -i -`"},
-	{SIGN(0, "SIMPLEPERF"),
+	{MAGIC(0, "SIMPLEPERF"),
 	 "a simpleperf report, not a recording. Name the perf.data that it came from"},
-	{SIGN(0, "version https://git-lfs"),
+	{MAGIC(0, "version https://git-lfs"),
 	 "a Git LFS pointer, not the recording itself. Run `git lfs pull`"},
 };
 
 static void explain(const struct input *input, struct cursor start, struct error *error)
 {
-	for (size_t index = 0; index < COUNT_OF(STRANGERS); index++) {
+	for (size_t index = 0; index < COUNT_OF(OTHER_FORMATS); index++) {
 		struct cursor rest = start;
-		cursor_take(&rest, STRANGERS[index].offset);
-		const void *bytes = cursor_take(&rest, STRANGERS[index].size);
-		if (bytes && !memcmp(bytes, STRANGERS[index].bytes, STRANGERS[index].size)) {
-			error_set(error, "%s is %s.", input->name, STRANGERS[index].explanation);
+		cursor_take(&rest, OTHER_FORMATS[index].offset);
+		const void *bytes = cursor_take(&rest, OTHER_FORMATS[index].size);
+		if (bytes &&
+		    !memcmp(bytes, OTHER_FORMATS[index].bytes, OTHER_FORMATS[index].size)) {
+			error_set(error, "%s is %s.", input->name,
+				  OTHER_FORMATS[index].explanation);
 			return;
 		}
 	}
@@ -87,7 +89,7 @@ struct source *reader_open(const char *path, struct error *error)
 	if (input_open(&input, path, error)) {
 		struct cursor start = input_peek(&input, MAGIC_BYTES);
 		if ((start.left && !memcmp(start.next, FILE_MAGIC, MIN(start.left, MAGIC_BYTES))) ||
-		    features_sees_seal(&input))
+		    features_starts_with_checksum(&input))
 			return perf_source_open(&input, error);
 		if (looks_folded(&input, &start))
 			return folded_source_open(&input);

@@ -168,7 +168,7 @@ static bool take_line(struct folded *self, struct cursor text, struct error *err
 	struct folded_line line = folded_parse(text);
 	if (line.kind == FOLDED_BLANK)
 		return true;
-	if (line.kind == FOLDED_MALFORMED || folded_survey_is_stray(&self->survey, &line)) {
+	if (line.kind == FOLDED_MALFORMED || folded_survey_is_message(&self->survey, &line)) {
 		if (!self->malformed++)
 			self->first_malformed = self->line_number;
 		return true;

@@ -182,6 +182,6 @@ bool folded_recognise(struct cursor start, bool whole)
 		unlike_prose |= folded_is_nested(&line) &&
 				!memmem(line.stack.next, line.stack.left, "; ", 2);
 	}
-	/* Without one semicolon, only a perfect record tells stacks from prose with numbers. */
+	/* With no semicolon anywhere, every line must parse, or this may be prose with numbers. */
 	return stacks && others <= (nested ? stacks : 0) + (unlike_prose ? BANNER_LINES : 0);
 }

@@ -128,7 +128,7 @@ enum folded_look folded_look_of(const char *name)
 	const bool joined = joint && joint > name && isalpha((unsigned char)joint[1]);
 	if (joined || has_parameters(name) || is_qualified(name) || is_c_function(name))
 		return FOLDED_LOOKS_LIKELY_CODE;
-	return is_styled_as_function(name) ? FOLDED_LOOKS_PLAIN_CODE : FOLDED_LOOKS_OPEN;
+	return is_styled_as_function(name) ? FOLDED_LOOKS_PLAIN_CODE : FOLDED_LOOKS_UNCLEAR;
 }
 
 /* As Python's `<built-in method time.sleep>`, and unlike the `[INFO] pid` of a log. */
@@ -152,6 +152,6 @@ bool folded_is_prose(const char *name)
 	if (look == FOLDED_LOOKS_THREAD || look == FOLDED_LOOKS_CODE)
 		return false;
 	return is_sum || labels ||
-	       (look == FOLDED_LOOKS_OPEN && !is_bracketed(name) && space &&
+	       (look == FOLDED_LOOKS_UNCLEAR && !is_bracketed(name) && space &&
 		strchr(space + 1, ' '));
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 enum folded_look {
-	FOLDED_LOOKS_OPEN,
+	FOLDED_LOOKS_UNCLEAR,
 	FOLDED_LOOKS_THREAD,      /* As a tool marks threads and processes. */
 	FOLDED_LOOKS_PLAIN_CODE,  /* As `event_loop` or `doWork`: programs are named so too. */
 	FOLDED_LOOKS_LIKELY_CODE, /* A thread might have such a name too. */

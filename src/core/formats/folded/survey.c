@@ -23,7 +23,7 @@ enum trait {
 	PRECEDES_ROOT = 1 << 8, /* On some line, so it is a thread on the others too. */
 };
 
-struct root_census {
+struct survey_counts {
 	double largest;
 	uint64_t stacks;
 	uint64_t counted_twice;
@@ -55,7 +55,7 @@ static uint64_t add_traits(struct folded_survey *survey, const char *name, uint6
 	return before;
 }
 
-bool folded_survey_is_stray(struct folded_survey *survey, const struct folded_line *line)
+bool folded_survey_is_message(struct folded_survey *survey, const struct folded_line *line)
 {
 	struct cursor rest = line->stack;
 	const struct cursor first = folded_take_name(&rest);
@@ -87,7 +87,7 @@ static void survey_second(struct folded_survey *survey, const char *first, struc
 }
 
 static void survey_names(struct folded_survey *survey, struct cursor stack,
-			 struct root_census *census)
+			 struct survey_counts *counts)
 {
 	const char *first = copy_name(survey, folded_take_name(&stack));
 	if (!stack.left) {
@@ -98,11 +98,11 @@ static void survey_names(struct folded_survey *survey, struct cursor stack,
 		return;
 	survey->nested = true;
 	const uint64_t traits = add_traits(survey, first, LEADS);
-	census->leaders += !(traits & LEADS);
-	census->code_leaders +=
+	counts->leaders += !(traits & LEADS);
+	counts->code_leaders +=
 		!(traits & LEADS) && (traits & LOOK_MASK) >= FOLDED_LOOKS_LIKELY_CODE;
 	survey_second(survey, first, stack);
-	for (; stack.left && census->callees < SURVEYED_CALLEES; census->callees++) {
+	for (; stack.left && counts->callees < SURVEYED_CALLEES; counts->callees++) {
 		const char *name = copy_name(survey, folded_take_name(&stack));
 		/* A thread is often named after the function that it runs. */
 		if (name != first)
@@ -111,42 +111,42 @@ static void survey_names(struct folded_survey *survey, struct cursor stack,
 }
 
 static void survey_count(struct folded_survey *survey, struct folded_line line,
-			 struct root_census *census)
+			 struct survey_counts *counts)
 {
 	survey->places = MAX(survey->places, line.places);
-	census->largest = MAX(census->largest, line.count);
-	census->stacks++;
-	census->counted_twice += folded_drop_first_count(&line);
+	counts->largest = MAX(counts->largest, line.count);
+	counts->stacks++;
+	counts->counted_twice += folded_drop_first_count(&line);
 }
 
 void folded_survey_init(struct folded_survey *survey, struct cursor start, bool whole)
 {
 	*survey = (struct folded_survey){0};
-	struct root_census census = {0};
+	struct survey_counts counts = {0};
 	/* A line of one name may be a message, which shows only once the others are known. */
 	ARRAY(struct cursor) doubtful = {0};
 	for (struct cursor text; folded_take_line(&start, whole, &text);) {
 		const struct folded_line line = folded_parse(text);
 		if (line.kind != FOLDED_STACK)
 			continue;
-		survey_names(survey, line.stack, &census);
-		if (folded_is_nested(&line) && !folded_survey_is_stray(survey, &line))
-			survey_count(survey, line, &census);
+		survey_names(survey, line.stack, &counts);
+		if (folded_is_nested(&line) && !folded_survey_is_message(survey, &line))
+			survey_count(survey, line, &counts);
 		else
 			ARRAY_PUSH(&doubtful, text);
 	}
 	ARRAY_EACH(text, &doubtful) {
 		const struct folded_line line = folded_parse(*text);
-		if (!folded_survey_is_stray(survey, &line))
-			survey_count(survey, line, &census);
+		if (!folded_survey_is_message(survey, &line))
+			survey_count(survey, line, &counts);
 	}
 	ARRAY_FREE(&doubtful);
 	survey->places = MIN(survey->places, EVENT_DECIMALS_LIMIT);
-	while (survey->places && census.largest * pow(10, survey->places) >= pow(10, KEPT_DIGITS))
+	while (survey->places && counts.largest * pow(10, survey->places) >= pow(10, KEPT_DIGITS))
 		survey->places--;
 	survey->scale = pow(10, survey->places);
-	survey->differential = census.stacks > 1 && census.counted_twice == census.stacks;
-	survey->has_no_threads = 3 * census.code_leaders > 2 * census.leaders;
+	survey->differential = counts.stacks > 1 && counts.counted_twice == counts.stacks;
+	survey->has_no_threads = 3 * counts.code_leaders > 2 * counts.leaders;
 }
 
 void folded_survey_deinit(struct folded_survey *survey)

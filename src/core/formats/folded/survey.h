@@ -1,5 +1,5 @@
-/* What one folded line cannot tell, and the start of its file can: the precision of the counts,
- * which first names are functions, and which lines only look like stacks. */
+/* Looks over the start of a file for what no single line shows: the precision of the counts, which
+ * first names are functions and not threads, and which lines only look like stacks. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -30,7 +30,7 @@ void folded_survey_deinit(struct folded_survey *survey);
 const char *folded_survey_name(struct folded_survey *survey, const char *name);
 
 /* Whether the line is a tool's message that happens to end in a number. */
-bool folded_survey_is_stray(struct folded_survey *survey, const struct folded_line *line);
+bool folded_survey_is_message(struct folded_survey *survey, const struct folded_line *line);
 
 /* Whether a line's first name is a function. `second` is NULL if the line has no other. */
 bool folded_survey_is_code(struct folded_survey *survey, const char *first, const char *second);

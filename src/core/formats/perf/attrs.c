@@ -1,7 +1,7 @@
 #include "core/formats/perf/attrs.h"
 
 #include "config.h"
-#include "core/formats/ptop/seal.h"
+#include "core/formats/ptop/checksum.h"
 #include "core/record/patched_abi.h"
 #include "core/record/wire.h"
 
@@ -52,16 +52,16 @@ void attrs_add_event(struct attr_table *attrs, const struct event_record *event)
 	const bool chains =
 		event->call_graph != CALL_GRAPH_NONE || attr.sample_type & PERF_SAMPLE_STACK_USER;
 	/* The registers of a stack copy go or stay with it. */
-	const uint64_t carried =
-		event->stored_fields & CARRIED_FIELDS &
+	const uint64_t verbatim_fields =
+		event->stored_fields & VERBATIM_FIELDS &
 		~(event->stored_fields & PERF_SAMPLE_STACK_USER ? (uint64_t)STACK_COPY : 0);
 	attr.size = ATTR_BYTES;
-	attr.sample_type = ALWAYS_SAMPLED | (attr.sample_type & KEPT_IF_SAMPLED) | carried |
+	attr.sample_type = ALWAYS_SAMPLED | (attr.sample_type & KEPT_IF_SAMPLED) | verbatim_fields |
 			   (chains ? PERF_SAMPLE_CALLCHAIN : 0) | (copies ? STACK_COPY : 0);
 	attr.read_format = 0;
-	if (!(carried & PERF_SAMPLE_BRANCH_STACK))
+	if (!(verbatim_fields & PERF_SAMPLE_BRANCH_STACK))
 		attr.branch_sample_type = 0;
-	if (!(carried & PERF_SAMPLE_REGS_INTR))
+	if (!(verbatim_fields & PERF_SAMPLE_REGS_INTR))
 		attr.sample_regs_intr = 0;
 	if (!(attr.sample_type & PERF_SAMPLE_REGS_USER))
 		attr.sample_regs_user = 0;
@@ -198,20 +198,21 @@ static void append_tracing_record(const struct buffer *section, struct buffer *o
 	ARRAY_EXTEND(out, end);
 }
 
-/* Seals all that follows the room at `place`. */
-static void seal_rest(struct buffer *out, size_t place, uint32_t flags)
+/* Checksums all that follows the room at `place`. */
+static void checksum_rest(struct buffer *out, size_t place, uint32_t flags)
 {
-	const size_t start = place + sizeof(struct seal);
-	seal_write((struct seal){.flags = flags},
-		   cursor_over(out->items + start, out->count - start), out->items + place);
+	const size_t start = place + sizeof(struct checksum_record);
+	checksum_record_write((struct checksum_record){.flags = flags},
+			      cursor_over(out->items + start, out->count - start),
+			      out->items + place);
 }
 
 void attrs_append_stream(const struct attr_table *attrs, struct buffer *out)
 {
 	buffer_append_text(out, FILE_MAGIC);
 	buffer_u64(out, STREAM_HEADER_BYTES);
-	const size_t seal = out->count;
-	ARRAY_EXTEND(out, seal + sizeof(struct seal));
+	const size_t checksum = out->count;
+	ARRAY_EXTEND(out, checksum + sizeof(struct checksum_record));
 	for (size_t index = 0; index < attrs->events.count; index++) {
 		const size_t start = wire_begin(out, FILE_RECORD_ATTR, 0);
 		buffer_append(out, &attrs->events.items[index].attr, ATTR_BYTES);
@@ -228,7 +229,7 @@ void attrs_append_stream(const struct attr_table *attrs, struct buffer *out)
 	}
 	append_tracing_record(&attrs->sections[FEATURE_TRACING_DATA].bytes, out);
 	append_build_id_records(&attrs->sections[FEATURE_BUILD_ID].bytes, out);
-	seal_rest(out, seal, SEAL_RECORDS | SEAL_STANDS_ALONE);
+	checksum_rest(out, checksum, BLOCK_OF_RECORDS | BLOCK_STANDS_ALONE);
 }
 
 struct file_header attrs_file_header(uint64_t event_bytes)
@@ -236,8 +237,9 @@ struct file_header attrs_file_header(uint64_t event_bytes)
 	const uint64_t count = event_bytes / (WIRE_WORD + ATTR_ENTRY_BYTES);
 	struct file_header header = {.size = sizeof header, .attr_entry_size = ATTR_ENTRY_BYTES};
 	memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
-	header.attrs = (struct file_section){
-		sizeof header + sizeof(struct seal) + count * WIRE_WORD, count * ATTR_ENTRY_BYTES};
+	header.attrs = (struct file_section){sizeof header + sizeof(struct checksum_record) +
+						     count * WIRE_WORD,
+					     count * ATTR_ENTRY_BYTES};
 	header.data.offset = header.attrs.offset + header.attrs.size;
 	header.event_types.offset = checksum_of_header(header);
 	return header;
@@ -248,7 +250,7 @@ struct file_header attrs_append_file(const struct attr_table *attrs, struct buff
 	const size_t count = attrs->events.count;
 	const struct file_header header = attrs_file_header(count * (WIRE_WORD + ATTR_ENTRY_BYTES));
 	buffer_append(out, &header, sizeof header);
-	ARRAY_EXTEND(out, sizeof header + sizeof(struct seal));
+	ARRAY_EXTEND(out, sizeof header + sizeof(struct checksum_record));
 	const size_t first_id = out->count;
 	for (size_t index = 0; index < count; index++)
 		buffer_u64(out, index + 1);
@@ -257,7 +259,7 @@ struct file_header attrs_append_file(const struct attr_table *attrs, struct buff
 		buffer_append(out, &attrs->events.items[index].attr, ATTR_BYTES);
 		buffer_append(out, &ids, sizeof ids);
 	}
-	seal_rest(out, sizeof header, 0);
+	checksum_rest(out, sizeof header, 0);
 	return header;
 }
 
@@ -276,15 +278,17 @@ void attrs_append_features(const struct attr_table *attrs, struct file_header *h
 		table[count++] = (struct file_section){start, contents.count - start};
 		header->features[feature / 64] |= UINT64_C(1) << feature % 64;
 	}
-	/* perf looks for the table straight after the data, so its seal comes after it. */
+	/* perf looks for the table straight after the data, so its checksum record comes after it.
+	 */
 	const size_t table_bytes = count * sizeof *table;
 	for (size_t index = 0; index < count; index++)
 		table[index].offset += header->data.offset + header->data.size + table_bytes +
-				       2 * sizeof(struct seal);
+				       2 * sizeof(struct checksum_record);
 	buffer_append(out, table, table_bytes);
-	const size_t seals = out->count;
-	ARRAY_EXTEND(out, seals + 2 * sizeof(struct seal));
-	seal_write((struct seal){0}, cursor_over(table, table_bytes), out->items + seals);
+	const size_t checksums = out->count;
+	ARRAY_EXTEND(out, checksums + 2 * sizeof(struct checksum_record));
+	checksum_record_write((struct checksum_record){0}, cursor_over(table, table_bytes),
+			      out->items + checksums);
 	buffer_append(out, contents.items, contents.count);
-	seal_rest(out, seals + sizeof(struct seal), 0);
+	checksum_rest(out, checksums + sizeof(struct checksum_record), 0);
 }

@@ -1,11 +1,12 @@
-/* What perf and other readers need to know of a recording that ptop writes. */
+/* Writes all of a perf.data but its data: the header, the events' attrs and the feature sections.
+ */
 #pragma once
 
 #include "core/base/buffer.h"
 #include "core/formats/perf/format.h"
 
 /* The fields of a sample that ptop has no use for, and that a copy of a recording keeps. */
-#define CARRIED_FIELDS                                                                             \
+#define VERBATIM_FIELDS                                                                            \
 	(PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK |                      \
 	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR |                 \
 	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP)

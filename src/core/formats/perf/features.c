@@ -33,7 +33,7 @@ void features_deinit(struct perf_features *features)
 	ARRAY_FREE(&features->notices);
 	map_deinit(&features->build_id_of_path);
 	map_deinit(&features->pmu_of_type);
-	carried_deinit(&features->carried);
+	verbatim_deinit(&features->verbatim);
 }
 
 void features_notice(struct perf_features *features, const char *format, ...)
@@ -90,7 +90,7 @@ static void name_event(struct perf_features *features, size_t event, const char 
 		return;
 	ARRAY_EXTEND(&features->event_names, event + 1);
 	if (features->event_names.items[event] != name)
-		features->described = MIN(features->described, event);
+		features->emitted_events = MIN(features->emitted_events, event);
 	features->event_names.items[event] = name;
 }
 
@@ -203,7 +203,7 @@ static void take_command_line(struct perf_features *features, struct cursor byte
 }
 
 /* Pairs of texts. Events are listed as lines of "name,type,config". */
-static void take_simpleperf_facts(struct perf_features *features, struct cursor bytes)
+static void take_simpleperf_meta_info(struct perf_features *features, struct cursor bytes)
 {
 	while (bytes.left) {
 		const char *key = cursor_text(&bytes);
@@ -251,8 +251,8 @@ void features_take_feature(struct perf_features *features, uint64_t feature, str
 	case FEATURE_PMUS:
 		take_pmus(features, bytes);
 		break;
-	case FEATURE_SIMPLEPERF_FACTS:
-		take_simpleperf_facts(features, bytes);
+	case FEATURE_SIMPLEPERF_META_INFO:
+		take_simpleperf_meta_info(features, bytes);
 		break;
 	default:
 		break;
@@ -303,7 +303,7 @@ static void notice_trace(struct perf_features *features, uint32_t kind)
 
 void features_take_record(struct perf_features *features, const struct raw_record *raw)
 {
-	carried_add_record(&features->carried, raw);
+	verbatim_add_record(&features->verbatim, raw);
 	struct cursor body = raw_body(raw);
 	switch (raw->header.type) {
 	case FILE_RECORD_ATTR:
@@ -353,6 +353,6 @@ bool features_complete_mmap(struct perf_features *features, struct record *recor
 	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
 		record->pid = KERNEL_PID;
 	if (is_guest(record->misc))
-		carried_leave_out(&features->carried, "the mappings of virtual machines");
+		verbatim_leave_out(&features->verbatim, "the mappings of virtual machines");
 	return mmap->length && !is_guest(record->misc);
 }

@@ -1,12 +1,12 @@
-/* What a perf.data says about itself, in its header and features or in the records that take
- * their place in a stream. */
+/* The metadata of a perf.data that is being read: events, build-ids and the machine. A file has it
+ * in its header and feature sections, and a stream in records. */
 #pragma once
 
 #include "core/base/intern.h"
-#include "core/formats/perf/carried.h"
 #include "core/formats/perf/format.h"
 #include "core/formats/perf/scanner.h"
 #include "core/formats/perf/simpleperf.h"
+#include "core/formats/perf/verbatim.h"
 #include "core/record/wire.h"
 
 struct perf_features {
@@ -14,7 +14,7 @@ struct perf_features {
 	struct run_record run;
 	struct text_pool texts;
 	ARRAY(const char *) event_names; /* NULL where the file has none. */
-	size_t described; /* Events from this one on have changed since they were told. */
+	size_t emitted_events; /* Events from this one on have changed since they were emitted. */
 	ARRAY(struct build_id) build_ids;
 	struct map build_id_of_path;
 	ARRAY(const char *) notices;
@@ -22,7 +22,7 @@ struct perf_features {
 	bool lacks_features;
 	bool damaged_features;
 	struct map pmu_of_type; /* Each a name among `texts`. */
-	struct carried carried;
+	struct verbatim_queue verbatim;
 	struct simpleperf simpleperf;
 };
 
@@ -30,7 +30,7 @@ void features_init(struct perf_features *features);
 void features_deinit(struct perf_features *features);
 
 /* Whether the input starts as a recording of ptop's own does, even if its first bytes are lost. */
-bool features_sees_seal(struct input *input);
+bool features_starts_with_checksum(struct input *input);
 
 /* Reads all that is not data, and leaves the scanner at the first record. */
 bool features_read_header(struct perf_features *features, struct scanner *scanner,

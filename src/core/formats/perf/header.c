@@ -1,10 +1,10 @@
-/* The header of a perf.data and the sections that it points to. */
+/* Reads the header of a perf.data and the sections that it points to. */
 #include <inttypes.h>
 
 #include "core/formats/perf/attrs.h"
 #include "core/formats/perf/features.h"
 
-#define SEALED_START_BYTES (sizeof(struct file_header) + sizeof(struct seal))
+#define CHECKED_START_BYTES (sizeof(struct file_header) + sizeof(struct checksum_record))
 
 static struct cursor section_of(struct cursor file, struct file_section section)
 {
@@ -69,7 +69,7 @@ static void read_features(struct perf_features *features, const struct file_head
 			features->lacks_features = true;
 			continue;
 		}
-		carried_add_feature(&features->carried, feature, bytes, true);
+		verbatim_add_feature(&features->verbatim, feature, bytes, true);
 		if (feature == FEATURE_FOLDER) {
 			features_notice(
 				features,
@@ -92,51 +92,52 @@ static struct cursor from_offset(struct cursor file, uint64_t offset)
 	return file;
 }
 
-static bool has_seal_at(struct cursor start, size_t offset)
+static bool has_checksum_at(struct cursor start, size_t offset)
 {
-	start = from_offset(start, offset + offsetof(struct seal, magic));
-	const void *magic = cursor_take(&start, strlen(SEAL_MAGIC));
-	return magic && !memcmp(magic, SEAL_MAGIC, strlen(SEAL_MAGIC));
+	start = from_offset(start, offset + offsetof(struct checksum_record, magic));
+	const void *magic = cursor_take(&start, strlen(CHECKSUM_MAGIC));
+	return magic && !memcmp(magic, CHECKSUM_MAGIC, strlen(CHECKSUM_MAGIC));
 }
 
-bool features_sees_seal(struct input *input)
+bool features_starts_with_checksum(struct input *input)
 {
-	const struct cursor start = input_peek(input, SEALED_START_BYTES);
-	return (has_seal_at(start, STREAM_HEADER_BYTES) ||
-		has_seal_at(start, sizeof(struct file_header))) &&
-	       memchr(start.next, '\0', MIN(start.left, SEALED_START_BYTES));
+	const struct cursor start = input_peek(input, CHECKED_START_BYTES);
+	return (has_checksum_at(start, STREAM_HEADER_BYTES) ||
+		has_checksum_at(start, sizeof(struct file_header))) &&
+	       memchr(start.next, '\0', MIN(start.left, CHECKED_START_BYTES));
 }
 
-/* Whether the block at `offset` is as the seal at `seal_offset` says. */
-static bool verify_part(struct blocks *blocks, struct cursor file, uint64_t seal_offset,
+/* Whether the block at `offset` is as the checksum record at `checksum_offset` says. */
+static bool verify_part(struct verifier *verifier, struct cursor file, uint64_t checksum_offset,
 			uint64_t offset)
 {
-	struct seal seal;
-	if (!blocks_read_seal(blocks, from_offset(file, seal_offset), seal_offset, &seal))
+	struct checksum_record checksum;
+	if (!verifier_read_checksum(verifier, from_offset(file, checksum_offset), checksum_offset,
+				    &checksum))
 		return false;
-	const struct cursor block = section_of(file, (struct file_section){offset, seal.size});
-	return !block.overrun && blocks_verify(blocks, block, offset, seal.block_sum);
+	const struct cursor block = section_of(file, (struct file_section){offset, checksum.size});
+	return !block.overrun && verifier_check(verifier, block, offset, checksum.block_sum);
 }
 
-/* The table of features is followed by its seal, and the features follow theirs. */
-static bool verify_features(struct perf_features *features, struct blocks *blocks,
+/* The table of features is followed by its checksum record, and the features follow theirs. */
+static bool verify_features(struct perf_features *features, struct verifier *verifier,
 			    const struct file_header *header, struct cursor file)
 {
 	const uint64_t table = header->data.offset + header->data.size;
-	uint64_t first_seal = table;
+	uint64_t table_checksum = table;
 	for (size_t word = 0; word < COUNT_OF(header->features); word++)
-		first_seal += (size_t)__builtin_popcountll(header->features[word]) *
-			      sizeof(struct file_section);
-	const uint64_t second_seal = first_seal + sizeof(struct seal);
-	const uint64_t contents = second_seal + sizeof(struct seal);
-	if (first_seal == table)
+		table_checksum += (size_t)__builtin_popcountll(header->features[word]) *
+				  sizeof(struct file_section);
+	const uint64_t contents_checksum = table_checksum + sizeof(struct checksum_record);
+	const uint64_t contents = contents_checksum + sizeof(struct checksum_record);
+	if (table_checksum == table)
 		return false;
-	const bool sound_table = verify_part(blocks, file, first_seal, table);
-	if (sound_table && verify_part(blocks, file, second_seal, contents))
+	const bool valid_table = verify_part(verifier, file, table_checksum, table);
+	if (valid_table && verify_part(verifier, file, contents_checksum, contents))
 		return true;
 	struct file_section last = {contents, 0};
-	struct cursor entry = from_offset(file, first_seal - sizeof last);
-	if (sound_table)
+	struct cursor entry = from_offset(file, table_checksum - sizeof last);
+	if (valid_table)
 		cursor_read(&entry, &last, sizeof last);
 	features->lacks_features = section_of(file, last).overrun;
 	features->damaged_features = !features->lacks_features;
@@ -144,18 +145,18 @@ static bool verify_features(struct perf_features *features, struct blocks *block
 }
 
 /* Takes the header of a recording of ptop's own, repaired or made anew. False for any other. */
-static bool take_sealed_header(struct blocks *blocks, struct file_header *header)
+static bool take_checked_header(struct verifier *verifier, struct file_header *header)
 {
-	struct cursor start = input_peek(blocks->input, sizeof *header);
-	struct seal seal;
+	struct cursor start = input_peek(verifier->input, sizeof *header);
+	struct checksum_record checksum;
 	struct file_header found;
 	cursor_read(&(struct cursor){start.next, start.left, false}, &found, sizeof found);
-	if (blocks_read_seal(blocks, from_offset(start, STREAM_HEADER_BYTES), STREAM_HEADER_BYTES,
-			     &seal)) {
+	if (verifier_read_checksum(verifier, from_offset(start, STREAM_HEADER_BYTES),
+				   STREAM_HEADER_BYTES, &checksum)) {
 		*header = (struct file_header){.size = STREAM_HEADER_BYTES};
 		memcpy(header->magic, FILE_MAGIC, sizeof header->magic);
 		if (memcmp(start.next, header, STREAM_HEADER_BYTES) != 0)
-			blocks_note_repair(blocks, 0);
+			verifier_note_repair(verifier, 0);
 		return true;
 	}
 	if (found.size == STREAM_HEADER_BYTES)
@@ -163,15 +164,16 @@ static bool take_sealed_header(struct blocks *blocks, struct file_header *header
 	const uint64_t sum = found.event_types.offset;
 	found.event_types.offset = 0;
 	if (start.left >= sizeof found && sum &&
-	    blocks_verify(blocks, cursor_over(&found, sizeof found), 0, sum)) {
+	    verifier_check(verifier, cursor_over(&found, sizeof found), 0, sum)) {
 		*header = found;
 		return true;
 	}
-	start = input_peek(blocks->input, SEALED_START_BYTES);
-	if (!blocks_read_seal(blocks, from_offset(start, sizeof found), sizeof found, &seal))
+	start = input_peek(verifier->input, CHECKED_START_BYTES);
+	if (!verifier_read_checksum(verifier, from_offset(start, sizeof found), sizeof found,
+				    &checksum))
 		return false;
-	*header = attrs_file_header(seal.size);
-	blocks_note_repair(blocks, 0);
+	*header = attrs_file_header(checksum.size);
+	verifier_note_repair(verifier, 0);
 	return true;
 }
 
@@ -193,11 +195,11 @@ bool features_read_header(struct perf_features *features, struct scanner *scanne
 			  struct error *error)
 {
 	struct input *input = scanner->input;
-	struct blocks *blocks = &scanner->blocks;
+	struct verifier *verifier = &scanner->verifier;
 	struct file_header header = {0};
 	scanner->end_position = UNKNOWN;
-	blocks->sealed = take_sealed_header(blocks, &header);
-	if (!blocks->sealed && !take_plain_header(input, &header, error))
+	verifier->has_checksums = take_checked_header(verifier, &header);
+	if (!verifier->has_checksums && !take_plain_header(input, &header, error))
 		return false;
 	if (header.size == STREAM_HEADER_BYTES) {
 		input_skip(input, STREAM_HEADER_BYTES);
@@ -208,12 +210,13 @@ bool features_read_header(struct perf_features *features, struct scanner *scanne
 
 	/* Names and build-ids come after the data, and are needed before it. */
 	const bool has_end = header.data.size && header.data.size <= INT64_MAX / 2;
-	features->unfinished = !has_end && !blocks->sealed;
+	features->unfinished = !has_end && !verifier->has_checksums;
 	const uint64_t data_end = header.data.offset + header.data.size;
 	if (has_end && !input_spool(input, data_end, data_end + LIMIT_FEATURE_BYTES, error))
 		return false;
 	const struct cursor file = input_peek(input, MIN(header.data.offset, LIMIT_HEADER_BYTES));
-	if (blocks->sealed && !verify_part(blocks, file, sizeof header, SEALED_START_BYTES))
+	if (verifier->has_checksums &&
+	    !verify_part(verifier, file, sizeof header, CHECKED_START_BYTES))
 		return bad_header(input,
 				  "cut short (truncated) or damaged in the list of events, without "
 				  "which no sample can be read",
@@ -224,7 +227,8 @@ bool features_read_header(struct perf_features *features, struct scanner *scanne
 		scanner->end_position = data_end;
 		if (!input->mapped)
 			features->lacks_features = true;
-		else if (!blocks->sealed || verify_features(features, blocks, &header, file))
+		else if (!verifier->has_checksums ||
+			 verify_features(features, verifier, &header, file))
 			read_features(features, &header, file);
 	}
 	input_skip(input, header.data.offset);

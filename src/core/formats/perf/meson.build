@@ -1,12 +1,12 @@
 sources += files(
   'attrs.c',
-  'carried.c',
-  'describe.c',
   'features.c',
-  'foreign.c',
   'header.c',
+  'importer.c',
+  'run_and_events.c',
   'samples.c',
   'scanner.c',
   'simpleperf.c',
   'source.c',
+  'verbatim.c',
 )

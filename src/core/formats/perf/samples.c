@@ -165,7 +165,7 @@ void samples_take_deferred(struct samples *samples, const struct record *record,
 	buffer_append(&samples->deferred_chain, details->chain.next, details->chain.left);
 }
 
-bool samples_give_up(struct samples *samples)
+bool samples_stop_waiting(struct samples *samples)
 {
 	const bool any = samples->waiting.count;
 	release(samples, SIZE_MAX, NULL);

@@ -32,12 +32,13 @@ bool samples_complete(struct samples *samples, const struct wire_format *format,
 		      struct cursor bytes, struct record *record,
 		      const struct wire_details *details);
 
-/* Frees the samples that wait for this CALLCHAIN_DEFERRED. */
+/* Releases the samples that wait for this CALLCHAIN_DEFERRED. */
 void samples_take_deferred(struct samples *samples, const struct record *record,
 			   const struct wire_details *details);
 
-/* Frees those that still wait, as broken stacks. False if there were none. */
-bool samples_give_up(struct samples *samples);
+/* Releases those that still wait, as broken stacks. False if there were none. */
+bool samples_stop_waiting(struct samples *samples);
 
-/* The samples that earlier calls left to come. Take them all before any other call. */
+/* The next sample that an earlier call released or split off. Take them all before any other call.
+ */
 bool samples_next(struct samples *samples, const struct wire_format *format, struct record *record);

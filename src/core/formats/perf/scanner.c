@@ -3,7 +3,7 @@
 #include "core/formats/perf/format.h"
 #include "core/record/wire.h"
 
-#define HEADERS_FORESEEN UINT64_C(6)
+#define PREFETCH_RECORDS UINT64_C(6)
 
 /* What perf prints as it ends, which `2>&1` puts into the stream. */
 static const char CONSOLE_TEXT[] = "[ perf r";
@@ -140,11 +140,11 @@ static bool take_payload(struct input *input, struct raw_record *raw)
 
 static enum source_result enter_block(struct scanner *scanner)
 {
-	struct blocks *blocks = &scanner->blocks;
-	const enum source_result result = blocks_advance(blocks, scanner->end_position);
+	struct verifier *verifier = &scanner->verifier;
+	const enum source_result result = verifier_advance(verifier, scanner->end_position);
 	if (result == SOURCE_END)
-		return end_scan(scanner, blocks->cut ? SCAN_CUT_SHORT : SCAN_WHOLE);
-	if (result == SOURCE_RECORD && blocks->resumed) {
+		return end_scan(scanner, verifier->cut ? SCAN_CUT_SHORT : SCAN_WHOLE);
+	if (result == SOURCE_RECORD && verifier->resumed) {
 		ZSTD_freeDStream(scanner->decompressor);
 		scanner->decompressor = NULL;
 		scanner->in_frame = false;
@@ -158,7 +158,8 @@ static enum source_result scan_input(struct scanner *scanner, struct raw_record 
 	struct input *input = scanner->input;
 	struct cursor ready;
 	for (;;) {
-		if (scanner->blocks.sealed && input->position >= scanner->blocks.block_end) {
+		if (scanner->verifier.has_checksums &&
+		    input->position >= scanner->verifier.block_end) {
 			const enum source_result result = enter_block(scanner);
 			if (result != SOURCE_RECORD)
 				return result;
@@ -171,9 +172,9 @@ static enum source_result scan_input(struct scanner *scanner, struct raw_record 
 		if (ready.left < sizeof raw->header)
 			return run_out(scanner, ready.left);
 		memcpy(&raw->header, ready.next, sizeof raw->header);
-		if (!scanner->blocks.sealed && raw->header.type == SEAL_RECORD_TYPE &&
-		    raw->header.misc == SEAL_MARK)
-			scanner->blocks.sealed = true;
+		if (!scanner->verifier.has_checksums && raw->header.type == CHECKSUM_RECORD_TYPE &&
+		    raw->header.misc == CHECKSUM_MARK)
+			scanner->verifier.has_checksums = true;
 		else if (memcmp(ready.next, CONSOLE_TEXT, sizeof raw->header) != 0)
 			break;
 		else if (!skip_console_line(input))
@@ -188,11 +189,11 @@ static enum source_result scan_input(struct scanner *scanner, struct raw_record 
 	raw->payload = (struct cursor){0};
 	if (raw->header.type == FILE_RECORD_TRACING_DATA && !take_payload(input, raw))
 		return SOURCE_IDLE;
-	raw->lasting = input->mapped;
+	raw->is_mapped = input->mapped;
 	/* Samples with stack copies are far apart and of one size, so later headers can be
-	 * foreseen. */
+	 * prefetched. */
 	__builtin_prefetch(
-		(const void *)((uintptr_t)ready.next + HEADERS_FORESEEN * raw->header.size));
+		(const void *)((uintptr_t)ready.next + PREFETCH_RECORDS * raw->header.size));
 	input_skip(input, raw->header.size + payload_size(raw));
 	return SOURCE_RECORD;
 }
@@ -232,7 +233,7 @@ enum source_result scanner_next(struct scanner *scanner, struct raw_record *raw)
 		scanner->aligned.count = 0;
 		buffer_append(&scanner->aligned, raw->bytes, raw->header.size);
 		raw->bytes = scanner->aligned.items;
-		raw->lasting = false;
+		raw->is_mapped = false;
 	}
 	return SOURCE_RECORD;
 }

@@ -4,13 +4,13 @@
 
 #include <zstd.h>
 
-#include "core/formats/ptop/blocks.h"
+#include "core/formats/ptop/verifier.h"
 
 struct raw_record {
 	struct perf_event_header header;
 	const void *bytes;     /* Aligned; with the header. */
 	struct cursor payload; /* Of TRACING_DATA. */
-	bool lasting;          /* The bytes are mapped. Otherwise they last until the next scan. */
+	bool is_mapped;        /* The bytes are mapped. Otherwise they last until the next scan. */
 };
 
 enum scan_end {
@@ -21,10 +21,10 @@ enum scan_end {
 
 struct scanner {
 	struct input *input;
-	struct blocks blocks;
+	struct verifier verifier;
 	uint64_t end_position; /* UNKNOWN to read until the input ends. */
 	enum scan_end end;     /* Set with SOURCE_END. */
-	bool unpacking;        /* A compressed record is in hand. */
+	bool unpacking;        /* A compressed record is being unpacked. */
 	bool in_frame;
 	ZSTD_DStream *decompressor;
 	struct buffer packed;

@@ -15,7 +15,7 @@ enum {
 	FILE_TYPE = 2,
 	FILE_LOWEST_ADDRESS = 3,
 	FILE_SYMBOL = 4,
-	FILE_ELF_FACTS = 6,
+	FILE_ELF_DETAILS = 6,
 	ELF_LOWEST_OFFSET = 1,
 	SYMBOL_ADDRESS = 1,
 	SYMBOL_SIZE = 2,
@@ -92,7 +92,7 @@ static uint64_t read_protobuf_file(struct cursor file, struct cursor *path,
 	*path = find_field(file, FILE_PATH).bytes;
 	*table = (struct symbol_table){
 		file, find_field(file, FILE_LOWEST_ADDRESS).value,
-		find_field(find_field(file, FILE_ELF_FACTS).bytes, ELF_LOWEST_OFFSET).value};
+		find_field(find_field(file, FILE_ELF_DETAILS).bytes, ELF_LOWEST_OFFSET).value};
 	return find_field(file, FILE_TYPE).value;
 }
 
@@ -122,7 +122,7 @@ void simpleperf_deinit(struct simpleperf *names)
 {
 	ARRAY_FREE(&names->tables);
 	map_deinit(&names->table_of_path);
-	map_deinit(&names->told);
+	map_deinit(&names->emitted);
 	free(names->name);
 }
 
@@ -132,7 +132,7 @@ void simpleperf_mapped(struct simpleperf *names, const struct record *record)
 	const uint64_t number =
 		map_get(&names->table_of_path, hash_bytes(mmap->path, strlen(mmap->path)));
 	if (!number || !(mmap->protection & PROT_EXEC) ||
-	    (*map_at(&names->told,
+	    (*map_at(&names->emitted,
 		     hash_number(hash_number(number) + mmap->file_offset) + mmap->length))++)
 		return;
 	const struct symbol_table *table = &names->tables.items[number - 1];

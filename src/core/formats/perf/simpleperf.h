@@ -18,8 +18,8 @@ struct simpleperf {
 	bool is_protobuf;
 	ARRAY(struct symbol_table) tables;
 	struct map table_of_path;
-	struct map told;
-	/* The table being told, and for which mapping. */
+	struct map emitted;
+	/* The table being emitted, and for which mapping. */
 	struct cursor symbols;
 	struct record symbol;
 	uint64_t bias;

@@ -1,6 +1,6 @@
 /* A perf.data as a source. A file of ptop's own is in order already and describes itself, so its
  * records pass straight through. */
-#include "core/formats/perf/foreign.h"
+#include "core/formats/perf/importer.h"
 #include "core/formats/ptop/bundle.h"
 #include "core/formats/ptop/frame_table.h"
 #include "core/formats/readers.h"
@@ -11,7 +11,7 @@
 enum origin {
 	ORIGIN_UNDECIDED,
 	ORIGIN_PTOP,
-	ORIGIN_FOREIGN
+	ORIGIN_OTHER_TOOL
 };
 
 struct perf_source {
@@ -19,21 +19,21 @@ struct perf_source {
 	struct input input;
 	struct scanner scanner;
 	struct perf_features features;
-	struct foreign foreign;
+	struct importer importer;
 	enum origin origin;
 	struct bundle_reader bundle;
 	struct sample_record extra; /* For ptop's next sample. */
 	struct buffer extra_chain;
 	struct frame_reader named_frames;
 	struct wire_details details;
-	bool closed_well;
+	bool finalised;
 	bool unreleased_version;
 	uint64_t stop_position; /* UNKNOWN until it is asked to stop. */
 	bool stopped;
 	bool scanned;
 	bool ended;
-	bool run_told;
-	size_t notices_told;
+	bool run_emitted;
+	size_t notices_emitted;
 	const char *damage_notice;
 	bool holding;
 	struct record held; /* Until all that must come before it has. */
@@ -43,13 +43,13 @@ static const struct sample_record NO_EXTRA = {.count = UNKNOWN, .period = UNKNOW
 
 static void take_named_frames(struct perf_source *self, struct sample_record *sample)
 {
-	self->foreign.unreadable += !frame_reader_unpack(&self->named_frames, sample);
+	self->importer.unreadable += !frame_reader_unpack(&self->named_frames, sample);
 }
 
-static bool next_own(struct perf_source *self, struct record *record)
+static bool next_ptop_record(struct perf_source *self, struct record *record)
 {
 	while (bundle_next(&self->bundle, record)) {
-		self->closed_well = record->kind == RECORD_END_OF_FILE;
+		self->finalised = record->kind == RECORD_END_OF_FILE;
 		if (record->kind == RECORD_SAMPLE &&
 		    record->event < self->features.format.attrs.count) {
 			record->sample.count = 0;
@@ -67,7 +67,7 @@ static bool next_own(struct perf_source *self, struct record *record)
 				      record->sample.chain_length * sizeof(uint64_t));
 			self->extra.chain = (const void *)self->extra_chain.items;
 		} else if (record->kind == RECORD_RUN) {
-			if (!self->run_told)
+			if (!self->run_emitted)
 				return true;
 		} else if (record->kind == RECORD_EVENT) {
 			if (record->event < self->features.format.attrs.count)
@@ -80,14 +80,14 @@ static bool next_own(struct perf_source *self, struct record *record)
 }
 
 /* One of the kernel's kinds of record, in a file of ptop's own. */
-static bool decode_native(struct perf_source *self, const struct raw_record *raw,
-			  struct record *record)
+static bool decode_kernel_record(struct perf_source *self, const struct raw_record *raw,
+				 struct record *record)
 {
 	bundle_pass_kernel_record(&self->bundle);
 	if (!wire_decode(&self->features.format, raw->bytes, raw->header.size, record,
 			 &self->details) ||
 	    (record->kind == RECORD_SAMPLE && record->event == NO_ID)) {
-		self->foreign.unreadable++;
+		self->importer.unreadable++;
 		return false;
 	}
 	/* It is there for samply, and an MMAP2 follows. */
@@ -97,7 +97,7 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 		record->mmap.length = MIN(record->mmap.length, UINT64_MAX - record->mmap.start);
 	/* Kernel symbols and losses are there for perf. ptop's own records say more. */
 	if (record->kind == RECORD_UNDECODED || record->kind == RECORD_SYMBOL)
-		foreign_make_verbatim(record, &self->details);
+		importer_make_verbatim(record, &self->details);
 	if (record->kind != RECORD_SAMPLE)
 		return record->kind != RECORD_LOSS;
 	struct sample_record *sample = &record->sample;
@@ -117,7 +117,7 @@ static bool decode_native(struct perf_source *self, const struct raw_record *raw
 	return true;
 }
 
-static void take_own(struct perf_source *self, const struct raw_record *raw)
+static void take_bundle(struct perf_source *self, const struct raw_record *raw)
 {
 	const uint32_t version = raw->header.misc & PTOP_VERSION_MASK;
 	if (self->origin == ORIGIN_UNDECIDED && version < PTOP_VERSION) {
@@ -125,17 +125,17 @@ static void take_own(struct perf_source *self, const struct raw_record *raw)
 		return;
 	}
 	if (self->origin == ORIGIN_UNDECIDED && version > PTOP_VERSION) {
-		self->origin = ORIGIN_FOREIGN;
+		self->origin = ORIGIN_OTHER_TOOL;
 		features_notice(
 			&self->features,
 			"A newer ptop wrote this recording (format %u). Its samples are read, "
 			"but not its saved names and measurements: upgrade ptop for those.",
 			version);
 	}
-	if (self->origin == ORIGIN_FOREIGN)
+	if (self->origin == ORIGIN_OTHER_TOOL)
 		return;
 	self->origin = ORIGIN_PTOP;
-	self->foreign.unreadable += !bundle_load(&self->bundle, raw_body(raw));
+	self->importer.unreadable += !bundle_load(&self->bundle, raw_body(raw));
 }
 
 /* True if the raw record gives a record at once. */
@@ -144,17 +144,17 @@ static bool take_raw(struct perf_source *self, const struct raw_record *raw, str
 	const struct perf_event_header *header = &raw->header;
 	if (header->type < FILE_RECORD_ATTR) {
 		/* The first of its own records may be lost to damage. */
-		if (self->origin == ORIGIN_UNDECIDED && self->scanner.blocks.sealed)
+		if (self->origin == ORIGIN_UNDECIDED && self->scanner.verifier.has_checksums)
 			self->origin = ORIGIN_PTOP;
 		if (self->origin == ORIGIN_PTOP)
-			return decode_native(self, raw, record);
-		self->origin = ORIGIN_FOREIGN;
-		foreign_add(&self->foreign, raw);
+			return decode_kernel_record(self, raw, record);
+		self->origin = ORIGIN_OTHER_TOOL;
+		importer_add(&self->importer, raw);
 	} else if (header->type == FILE_RECORD_ROUND) {
-		order_end_round(&self->foreign.order);
+		order_end_round(&self->importer.order);
 	} else if (header->type == PTOP_RECORD_TYPE &&
 		   (header->misc & ~PTOP_VERSION_MASK) == PTOP_MARK) {
-		take_own(self, raw);
+		take_bundle(self, raw);
 	} else {
 		features_take_record(&self->features, raw);
 	}
@@ -164,27 +164,27 @@ static bool take_raw(struct perf_source *self, const struct raw_record *raw, str
 static void notice_damage(struct perf_source *self)
 {
 	CLEANUP(buffer_deinit) struct buffer damage = {0};
-	blocks_describe_damage(&self->scanner.blocks, &damage);
+	verifier_describe_damage(&self->scanner.verifier, &damage);
 	if (damage.count)
 		features_notice(&self->features, "%s", buffer_text(&damage));
-	if (blocks_lost_data(&self->scanner.blocks))
+	if (verifier_lost_data(&self->scanner.verifier))
 		self->damage_notice = *ARRAY_LAST(&self->features.notices);
 	/* A recorder that still runs writes over them. */
-	if (self->features.damaged_features && self->scanner.blocks.saw_last)
+	if (self->features.damaged_features && self->scanner.verifier.saw_last)
 		features_notice(&self->features,
 				"The original file is damaged in its closing sections, "
 				"which only other tools need. They were left out.");
-	if (self->foreign.unreadable)
+	if (self->importer.unreadable)
 		features_notice(&self->features, "Damaged records were skipped: %s in all.",
-				units_count(self->foreign.unreadable).text);
+				units_count(self->importer.unreadable).text);
 }
 
 static bool lacks_ending(const struct perf_source *self)
 {
-	const struct blocks *blocks = &self->scanner.blocks;
-	if (blocks->sealed)
-		return !blocks->gap_bytes && (!blocks->saw_last || blocks->cut);
-	return self->origin == ORIGIN_PTOP && !self->closed_well;
+	const struct verifier *verifier = &self->scanner.verifier;
+	if (verifier->has_checksums)
+		return !verifier->gap_bytes && (!verifier->saw_last || verifier->cut);
+	return self->origin == ORIGIN_PTOP && !self->finalised;
 }
 
 static void notice_what_was_missing(struct perf_source *self)
@@ -223,13 +223,14 @@ static void notice_what_was_missing(struct perf_source *self)
 		features_notice(features,
 				"The recording is cut short (truncated) within a record. What "
 				"came before is shown, and the rest is missing.");
-	if (self->origin != ORIGIN_PTOP && !scanner->blocks.sealed && features->lacks_features)
+	if (self->origin != ORIGIN_PTOP && !scanner->verifier.has_checksums &&
+	    features->lacks_features)
 		features_notice(features,
 				"The closing sections of the recording are missing or "
 				"truncated. Without its build-ids, ptop cannot check that the "
 				"binaries here are the ones that ran.");
-	else if (features->lacks_features && input->mapped && self->closed_well &&
-		 !scanner->blocks.skipped_bytes)
+	else if (features->lacks_features && input->mapped && self->finalised &&
+		 !scanner->verifier.skipped_bytes)
 		features_notice(features,
 				"The original file was cut short (truncated) in its closing "
 				"sections, which only other tools need. No data is missing.");
@@ -247,8 +248,8 @@ static enum source_result scan(struct perf_source *self, struct raw_record *raw)
 static enum source_result pull(struct perf_source *self, struct record *record)
 {
 	while (!self->ended) {
-		if (self->origin == ORIGIN_PTOP ? next_own(self, record)
-						: foreign_next(&self->foreign, record))
+		if (self->origin == ORIGIN_PTOP ? next_ptop_record(self, record)
+						: importer_next(&self->importer, record))
 			return SOURCE_RECORD;
 		if (self->scanned) {
 			notice_what_was_missing(self);
@@ -261,7 +262,7 @@ static enum source_result pull(struct perf_source *self, struct record *record)
 			return result;
 		if (result == SOURCE_END) {
 			self->scanned = true;
-			foreign_end(&self->foreign);
+			importer_end(&self->importer);
 		} else if (take_raw(self, &raw, record)) {
 			return SOURCE_RECORD;
 		}
@@ -276,25 +277,26 @@ static bool introduce(struct perf_source *self, const struct record *next, struc
 	struct perf_features *features = &self->features;
 	if (next && next->kind == RECORD_RUN)
 		return false;
-	if (!self->run_told) {
+	if (!self->run_emitted) {
 		*record = features_describe_run(features);
 		return true;
 	}
-	if (carried_is_due(&features->carried) && carried_next(&features->carried, record))
+	if (verbatim_is_due(&features->verbatim) && verbatim_next(&features->verbatim, record))
 		return true;
 	size_t due = features->format.attrs.count;
 	if (next && next->kind == RECORD_EVENT)
 		due = next->event;
 	else if (next && next->kind == RECORD_NOTICE)
 		due = 0;
-	if (features->described < due) {
-		*record = features_describe_event(features, (uint32_t)features->described);
+	if (features->emitted_events < due) {
+		*record = features_describe_event(features, (uint32_t)features->emitted_events);
 		return true;
 	}
-	if (self->notices_told == features->notices.count || (next && next->kind == RECORD_EVENT))
+	if (self->notices_emitted == features->notices.count ||
+	    (next && next->kind == RECORD_EVENT))
 		return false;
 	*record = record_of(RECORD_NOTICE, 0);
-	record->notice.text = features->notices.items[self->notices_told++];
+	record->notice.text = features->notices.items[self->notices_emitted++];
 	record->notice.tells_of_damage = record->notice.text == self->damage_notice;
 	return true;
 }
@@ -329,13 +331,14 @@ static enum source_result next_record(struct source *source, struct record *reco
 		*record = self->held;
 		self->holding = false;
 	}
-	self->run_told = true;
+	self->run_emitted = true;
 	if (record->kind == RECORD_EVENT) {
 		const struct perf_event_attr *stored =
 			&self->features.format.attrs.items[record->event];
 		record->description.stored_fields = stored->sample_type;
 		record->description.stored_switches = stored->context_switch;
-		self->features.described = MAX(self->features.described, (size_t)record->event + 1);
+		self->features.emitted_events =
+			MAX(self->features.emitted_events, (size_t)record->event + 1);
 	}
 	if (record->event >= self->features.format.attrs.count)
 		record->event = NO_ID;
@@ -362,7 +365,7 @@ static void close_source(struct source *source)
 	buffer_deinit(&self->extra_chain);
 	frame_reader_deinit(&self->named_frames);
 	bundle_reader_deinit(&self->bundle);
-	foreign_deinit(&self->foreign);
+	importer_deinit(&self->importer);
 	features_deinit(&self->features);
 	scanner_deinit(&self->scanner);
 	input_deinit(&self->input);
@@ -380,8 +383,8 @@ struct source *perf_source_open(const struct input *input, struct error *error)
 	self->input = *input;
 	self->stop_position = UNKNOWN;
 	self->extra = NO_EXTRA;
-	self->scanner.input = self->scanner.blocks.input = self->foreign.input = &self->input;
-	self->foreign.features = &self->features;
+	self->scanner.input = self->scanner.verifier.input = self->importer.input = &self->input;
+	self->importer.features = &self->features;
 	features_init(&self->features);
 	if (!features_read_header(&self->features, &self->scanner, error)) {
 		close_source(&self->source);

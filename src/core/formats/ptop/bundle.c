@@ -67,7 +67,7 @@ static bool append_packed(struct bundle_writer *bundle, struct buffer *out)
 	return true;
 }
 
-bool bundle_seal(struct bundle_writer *bundle, struct buffer *out)
+bool bundle_finish(struct bundle_writer *bundle, struct buffer *out)
 {
 	const bool packed = !bundle->items.count || append_packed(bundle, out);
 	bundle->steps.count = bundle->items.count = 0;
@@ -116,9 +116,9 @@ bool bundle_load(struct bundle_reader *bundle, struct cursor body)
 	const bool finished = !bundle->items.left;
 	bundle->steps = bundle->items = (struct cursor){0};
 	bundle->time_ns = 0;
-	const bool sound = unpack(bundle, body);
+	const bool valid = unpack(bundle, body);
 	take_step(bundle);
-	return sound && finished;
+	return valid && finished;
 }
 
 bool bundle_next(struct bundle_reader *bundle, struct record *record)

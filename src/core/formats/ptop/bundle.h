@@ -1,5 +1,6 @@
-/* One of ptop's own records: compressed items, each with its place among the kernel's records that
- * follow. docs/recordings.md gives the layout. */
+/* A bundle is one perf.data record that holds many of ptop's own records, compressed. It also says
+ * where each belongs among the kernel's records that follow it. docs/recordings.md gives the
+ * layout. */
 #pragma once
 
 #include <zstd.h>
@@ -26,7 +27,7 @@ void bundle_writer_deinit(struct bundle_writer *bundle);
 bool bundle_add(struct bundle_writer *bundle, const struct record *record);
 
 /* Appends the bundle as a record, unless it is empty, and starts the next. False without memory. */
-bool bundle_seal(struct bundle_writer *bundle, struct buffer *out);
+bool bundle_finish(struct bundle_writer *bundle, struct buffer *out);
 
 /* All zeroes is an empty one. */
 struct bundle_reader {

@@ -12,10 +12,10 @@
 
 #define PRIVATE_MODE 0600
 /* Damage costs the rest of a zstd frame, and each new frame costs room. */
-#define FRAME_BYTES MIB
+#define ZSTD_FRAME_BYTES MIB
 
 /* PATH becomes PATH.old. What had that name takes the first free one of PATH.old.1 and on. */
-static bool set_aside(const char *path, struct error *error)
+static bool rename_to_old(const char *path, struct error *error)
 {
 	AUTO_FREE char *old = memory_format("%s.old", path);
 	struct stat status;
@@ -31,7 +31,7 @@ static bool set_aside(const char *path, struct error *error)
 			 old, strerror(errno));
 }
 
-static bool clear_the_way(struct destination *destination, struct error *error)
+static bool move_earlier_file(struct destination *destination, struct error *error)
 {
 	struct stat status;
 	const char *path = destination->name;
@@ -39,11 +39,11 @@ static bool clear_the_way(struct destination *destination, struct error *error)
 	    (S_ISREG(status.st_mode) && !status.st_size && unlink(path) == 0))
 		return true;
 	destination->replaces = true;
-	return set_aside(path, error);
+	return rename_to_old(path, error);
 }
 
 /* For an error's end: whoever reads it may fear for the earlier file. */
-static char *whereabouts(const struct destination *destination)
+static char *earlier_file_note(const struct destination *destination)
 {
 	return destination->replaces
 		       ? memory_format(" The earlier file is now %s.old.", destination->name)
@@ -51,7 +51,7 @@ static char *whereabouts(const struct destination *destination)
 }
 
 /* A file without its header is of no use, so the earlier one gets its name back. Keeps errno. */
-static void withdraw(struct destination *destination)
+static void restore_earlier_file(struct destination *destination)
 {
 	const int cause = errno;
 	AUTO_FREE char *old = memory_format("%s.old", destination->name);
@@ -74,14 +74,14 @@ bool destination_open(struct destination *destination, const char *path, struct 
 		destination->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	else if (destination->streams)
 		destination->descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
-	else if (!clear_the_way(destination, error))
+	else if (!move_earlier_file(destination, error))
 		return false;
 	else
 		destination->descriptor =
 			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
 	if (destination->descriptor < 0) {
 		const int cause = errno;
-		AUTO_FREE char *earlier = whereabouts(destination);
+		AUTO_FREE char *earlier = earlier_file_note(destination);
 		return error_set(error, "cannot create %s: %s. Choose another place with -o.%s",
 				 destination->name, strerror(cause), earlier);
 	}
@@ -107,7 +107,7 @@ static void append_compressed(struct destination *destination, const struct buff
 		destination->compressor = memory_insist(ZSTD_createCCtx());
 	ZSTD_CCtx_setParameter(destination->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	destination->frame_bytes += records->count;
-	const bool ends_frame = destination->frame_bytes >= FRAME_BYTES;
+	const bool ends_frame = destination->frame_bytes >= ZSTD_FRAME_BYTES;
 	if (ends_frame)
 		destination->frame_bytes = 0;
 	for (size_t done = 0; done < records->count; done += COMPRESSION_CHUNK_BYTES) {
@@ -126,12 +126,14 @@ static void append_compressed(struct destination *destination, const struct buff
 	}
 }
 
-/* The first `size` of the bytes start with room for their seal. */
-static void seal_block(struct destination *destination, size_t size)
+/* The first `size` of the bytes start with room for their checksum record. */
+static void checksum_block(struct destination *destination, size_t size)
 {
 	uint8_t *bytes = destination->bytes.items;
-	seal_write(destination->seal,
-		   cursor_over(bytes + sizeof(struct seal), size - sizeof(struct seal)), bytes);
+	checksum_record_write(destination->checksum,
+			      cursor_over(bytes + sizeof(struct checksum_record),
+					  size - sizeof(struct checksum_record)),
+			      bytes);
 }
 
 static bool write_header(const struct destination *destination, struct file_header header)
@@ -148,7 +150,7 @@ static bool extend_file(struct destination *destination, const struct attr_table
 	const uint64_t end = header.data.offset + header.data.size;
 	header.data.size += size;
 	destination->bytes.count = size;
-	attrs_append_features(attrs, &header, destination->seal.flags & SEAL_LAST,
+	attrs_append_features(attrs, &header, destination->checksum.flags & BLOCK_IS_LAST,
 			      &destination->bytes);
 	/* The old features are about to be overwritten, so the header first stops claiming them. */
 	if (!write_header(destination, destination->header) ||
@@ -173,9 +175,9 @@ static bool salvage(struct destination *destination, const struct attr_table *at
 		if (end + kept + header.size + feature_bytes > (uint64_t)status.st_size)
 			break;
 	}
-	destination->seal.flags &= ~(uint32_t)SEAL_LAST;
+	destination->checksum.flags &= ~(uint32_t)BLOCK_IS_LAST;
 	if (kept)
-		seal_block(destination, kept);
+		checksum_block(destination, kept);
 	return extend_file(destination, attrs, kept) &&
 	       ftruncate(destination->descriptor, (off_t)(end + destination->bytes.count)) == 0;
 }
@@ -192,7 +194,7 @@ static bool write_failed(const struct destination *destination, int cause, bool 
 		remedy = "Its reader has gone.";
 	const bool could_shrink = readable && !destination->compressor &&
 				  (cause == ENOSPC || cause == EDQUOT || cause == EFBIG);
-	AUTO_FREE char *earlier = whereabouts(destination);
+	AUTO_FREE char *earlier = earlier_file_note(destination);
 	return error_set(error, "cannot write the recording to %s: %s. %s%s%s%s", destination->name,
 			 strerror(cause), remedy, could_shrink ? " -z would compress it." : "",
 			 readable ? " What was written so far can be read." : "", earlier);
@@ -206,7 +208,7 @@ bool destination_commit(struct destination *destination, const struct attr_table
 	bytes->count = 0;
 	/* A stream's header is its first block. */
 	const uint64_t sequence =
-		destination->begun ? destination->seal.sequence + 1 : destination->streams;
+		destination->begun ? destination->checksum.sequence + 1 : destination->streams;
 	if (!destination->begun) {
 		destination->begun = true;
 		if (destination->streams)
@@ -215,18 +217,18 @@ bool destination_commit(struct destination *destination, const struct attr_table
 			destination->header = attrs_append_file(attrs, bytes);
 		if (!file_write_all(destination->descriptor, bytes->items, bytes->count)) {
 			if (!destination->streams)
-				withdraw(destination);
+				restore_earlier_file(destination);
 			return write_failed(destination, errno, false, error);
 		}
 		bytes->count = 0;
 	}
-	destination->seal = (struct seal){
+	destination->checksum = (struct checksum_record){
 		.sequence = sequence,
-		.samples_before = destination->seal.samples_after,
+		.samples_before = destination->checksum.samples_after,
 		.samples_after = samples,
-		.flags = SEAL_RECORDS | (destination->frame_bytes ? 0 : SEAL_STANDS_ALONE) |
-			 (last ? SEAL_LAST : 0)};
-	ARRAY_EXTEND(bytes, sizeof(struct seal));
+		.flags = BLOCK_OF_RECORDS | (destination->frame_bytes ? 0 : BLOCK_STANDS_ALONE) |
+			 (last ? BLOCK_IS_LAST : 0)};
+	ARRAY_EXTEND(bytes, sizeof(struct checksum_record));
 	if (!attrs->compressed)
 		buffer_append(bytes, records->items, records->count);
 	else
@@ -234,7 +236,7 @@ bool destination_commit(struct destination *destination, const struct attr_table
 	/* perf holds every record in memory until a round ends. */
 	wire_end(bytes, wire_begin(bytes, FILE_RECORD_ROUND, 0));
 	const size_t size = bytes->count;
-	seal_block(destination, size);
+	checksum_block(destination, size);
 	if (destination->streams ? file_write_all(destination->descriptor, bytes->items, size)
 				 : extend_file(destination, attrs, size))
 		return true;

@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "core/formats/perf/attrs.h"
-#include "core/formats/ptop/seal.h"
+#include "core/formats/ptop/checksum.h"
 
 struct destination {
 	char *name;
@@ -14,8 +14,8 @@ struct destination {
 	bool begun;
 	bool replaces; /* An earlier file was set aside for it. */
 	struct file_header header;
-	struct seal seal;     /* Of the block in hand. */
-	uint64_t frame_bytes; /* What the open zstd frame unpacks to. */
+	struct checksum_record checksum; /* Of the current block. */
+	uint64_t frame_bytes;            /* What the open zstd frame unpacks to. */
 	ZSTD_CCtx *compressor;
 	struct buffer bytes;
 };

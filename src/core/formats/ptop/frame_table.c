@@ -155,12 +155,12 @@ bool frame_reader_unpack(struct frame_reader *reader, struct sample_record *samp
 	if (!reader->packed.count)
 		return true;
 	struct cursor packed = cursor_over(reader->packed.items, reader->packed.count);
-	bool sound = true;
+	bool valid = true;
 	reader->packed.count = reader->frames.count = 0;
-	for (uint32_t position = 0; sound && packed.left;)
-		sound = take_frame(reader, &packed, &position);
+	for (uint32_t position = 0; valid && packed.left;)
+		valid = take_frame(reader, &packed, &position);
 	sample->named_frames = reader->frames.items;
-	sample->named_frames_bytes = sound ? (uint32_t)reader->frames.count : 0;
-	sample->end = sound ? sample->end : STACK_BROKEN;
-	return sound;
+	sample->named_frames_bytes = valid ? (uint32_t)reader->frames.count : 0;
+	sample->end = valid ? sample->end : STACK_BROKEN;
+	return valid;
 }

@@ -1,11 +1,11 @@
 sources += files(
-  'blocks.c',
   'bundle.c',
+  'checksum.c',
   'destination.c',
   'frame_table.c',
   'ptop_records.c',
   'record_fields.c',
   'recursion.c',
-  'seal.c',
+  'verifier.c',
   'writer.c',
 )

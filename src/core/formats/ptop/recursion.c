@@ -26,7 +26,7 @@ bool recursion_shorten(struct sample_record *sample, uint32_t frames, struct buf
 	uint64_t *const end = (uint64_t *)(void *)room->items + length;
 	CLEANUP(map_deinit) struct map last_heights = {0};
 	uint32_t height = 0;
-	uint32_t newest_address = 0; /* Its height. Only repeats lie above it. */
+	uint32_t newest_address = 0; /* The height of the last new one. */
 	for (uint32_t index = length; index--;) {
 		const uint64_t word = sample->chain[index];
 		uint64_t *last = map_at(&last_heights, word);

@@ -37,7 +37,7 @@ struct writer {
 	struct attr_table attrs;
 	uint32_t chain_frames;
 	struct writer_tally *tally;
-	struct writer_tally unwanted_tally;
+	struct writer_tally default_tally;
 	struct buffer records; /* Ready for the next commit. */
 	struct bundle_writer bundle;
 	struct buffer kernel_records; /* They follow the bundle, which still takes items. */
@@ -61,9 +61,9 @@ static void leave_out(struct writer *self, const char *what)
 		snprintf(list + used, WRITER_LEFT_OUT_BYTES - used, "%s%s", used ? "; " : "", what);
 }
 
-static void seal_bundle(struct writer *self)
+static void finish_bundle(struct writer *self)
 {
-	if (!bundle_seal(&self->bundle, &self->records) && !self->failed)
+	if (!bundle_finish(&self->bundle, &self->records) && !self->failed)
 		self->failed = !error_set(&self->failure,
 					  "cannot write the recording to %s: memory has run out.",
 					  self->destination.name);
@@ -72,11 +72,11 @@ static void seal_bundle(struct writer *self)
 	self->kernel_records.count = 0;
 }
 
-static void append_own(struct writer *self, const struct record *record)
+static void append_ptop_record(struct writer *self, const struct record *record)
 {
 	if (bundle_add(&self->bundle, record))
 		return;
-	seal_bundle(self);
+	finish_bundle(self);
 	bundle_add(&self->bundle, record);
 }
 
@@ -93,7 +93,7 @@ static void append_as(struct writer *self, const struct record *record, uint32_t
 		.id = record->event < self->attrs.events.count ? record->event + 1 : 1,
 		.type = type};
 	if (record->kind == RECORD_SAMPLE && record->sample.details &&
-	    attr->sample_type & CARRIED_FIELDS) {
+	    attr->sample_type & VERBATIM_FIELDS) {
 		struct wire_details details = *record->sample.details;
 		details.id = bare.id;
 		if (wire_encode(&self->kernel_records, attr, record, &details)) {
@@ -111,10 +111,10 @@ static void append_wire(struct writer *self, const struct record *record)
 }
 
 /* At most. */
-static size_t carried_bytes(const struct perf_event_attr *attr, const struct wire_details *details)
+static size_t verbatim_bytes(const struct perf_event_attr *attr, const struct wire_details *details)
 {
 	const uint64_t fields =
-		attr->sample_type & CARRIED_FIELDS & ~(uint64_t)PERF_SAMPLE_REGS_USER;
+		attr->sample_type & VERBATIM_FIELDS & ~(uint64_t)PERF_SAMPLE_REGS_USER;
 	if (!fields)
 		return 0;
 	const int words =
@@ -135,7 +135,7 @@ static void keep_stack(const struct perf_event_attr *attr, struct sample_record 
 		kept++;
 	sample->chain_length = kept;
 	const uint32_t words = kept + (uint32_t)__builtin_popcountll(sample->register_mask);
-	const size_t taken = words * WIRE_WORD + carried_bytes(attr, sample->details);
+	const size_t taken = words * WIRE_WORD + verbatim_bytes(attr, sample->details);
 	const uint32_t room = (uint32_t)(STACK_LIMIT_BYTES - MIN(taken, STACK_LIMIT_BYTES));
 	if (sample->stack_bytes > room)
 		sample->stack_bytes = sample->stack_limit_bytes = room;
@@ -163,7 +163,7 @@ static void append_named_frames(void *writer, struct cursor piece)
 					     .period = UNKNOWN,
 					     .named_frames = piece.next,
 					     .named_frames_bytes = (uint32_t)piece.left};
-	append_own(writer, &item);
+	append_ptop_record(writer, &item);
 }
 
 static void append_sample(struct writer *self, struct record record)
@@ -173,7 +173,7 @@ static void append_sample(struct writer *self, struct record record)
 	if (!sample->count) {
 		frame_writer_pack(&self->named_frames, sample, false, append_named_frames, self);
 		sample->named_frames_bytes = 0;
-		append_own(self, &record);
+		append_ptop_record(self, &record);
 		return;
 	}
 	record.misc = (uint16_t)((record.misc & ~PTOP_STACK_END_MASK) |
@@ -193,14 +193,14 @@ static void append_sample(struct writer *self, struct record record)
 		keep_stack(attr_of(self, record.event), sample, &extra.sample);
 	else
 		shorten_chain(self, sample, &extra.sample);
-	/* A saved wait has no period, and would have no share in other tools. */
+	/* A wait that ptop 0.1.0 saved has no period, and would have no share in other tools. */
 	const uint64_t period = sample->period ? sample->period : sample->count;
 	for (uint64_t copy = 0; copy < copies; copy++) {
 		sample->period = period / copies + (copy < period % copies);
 		frame_writer_pack(&self->named_frames, sample, copy > 0, append_named_frames, self);
 		if (extra.sample.count != UNKNOWN || !extra.sample.period || extra.sample.derived ||
 		    extra.sample.chain_length)
-			append_own(self, &extra);
+			append_ptop_record(self, &extra);
 		append_wire(self, &record);
 		self->samples += counts ? sample->count / copies : 0;
 		if (copy + 1 < copies)
@@ -221,7 +221,7 @@ static void append_symbol(struct writer *self, struct record record)
 	record.symbol.name = name;
 	record.symbol.source = source;
 	record.symbol.aliases = aliases;
-	append_own(self, &record);
+	append_ptop_record(self, &record);
 }
 
 static void append_inlined(struct writer *self, struct record record)
@@ -230,12 +230,12 @@ static void append_inlined(struct writer *self, struct record record)
 	AUTO_FREE char *source = cut_to(NOTE_LIMIT_BYTES, record.inlined.source);
 	record.inlined.symbol = symbol;
 	record.inlined.source = source;
-	append_own(self, &record);
+	append_ptop_record(self, &record);
 }
 
 static void append_loss(struct writer *self, struct record record)
 {
-	append_own(self, &record);
+	append_ptop_record(self, &record);
 	if (record.loss.cause == LOSS_RING)
 		self->ring_lost += record.loss.count;
 	record.loss.exact = false;
@@ -316,7 +316,7 @@ static bool append_event(struct writer *self, const struct record *record)
 				 self->destination.name, record->description.name);
 	if (record->event == count)
 		add_event(self, record->event, &record->description);
-	append_own(self, record);
+	append_ptop_record(self, record);
 	return true;
 }
 
@@ -331,7 +331,7 @@ static bool append_record(struct writer *self, const struct record *record)
 		break;
 	case RECORD_RUN:
 		attrs_set_run(&self->attrs, &record->run);
-		append_own(self, record);
+		append_ptop_record(self, record);
 		break;
 	case RECORD_EVENT:
 		return append_event(self, record);
@@ -354,7 +354,7 @@ static bool append_record(struct writer *self, const struct record *record)
 		if (self->attrs.switch_events && !record->context_switch.rebuilt)
 			append_wire(self, record);
 		else
-			append_own(self, record);
+			append_ptop_record(self, record);
 		break;
 	case RECORD_COMM:
 	case RECORD_FORK:
@@ -364,12 +364,12 @@ static bool append_record(struct writer *self, const struct record *record)
 		append_wire(self, record);
 		break;
 	default:
-		append_own(self, record);
+		append_ptop_record(self, record);
 	}
 	return true;
 }
 
-static bool verdict(const struct writer *self, struct error *error)
+static bool report_failure(const struct writer *self, struct error *error)
 {
 	if (self->failed)
 		*error = self->failure;
@@ -379,7 +379,7 @@ static bool verdict(const struct writer *self, struct error *error)
 static void commit(struct writer *self, bool last)
 {
 	if (self->attrs.events.count)
-		seal_bundle(self);
+		finish_bundle(self);
 	if (!self->failed && self->records.count && self->attrs.events.count) {
 		fix_events(self);
 		self->failed = !destination_commit(&self->destination, &self->attrs, &self->records,
@@ -402,7 +402,7 @@ static bool flush(struct sink *sink, struct error *error)
 {
 	struct writer *self = (struct writer *)sink;
 	commit(self, false);
-	return verdict(self, error);
+	return report_failure(self, error);
 }
 
 static bool write_record(struct sink *sink, const struct record *record, struct error *error)
@@ -411,7 +411,7 @@ static bool write_record(struct sink *sink, const struct record *record, struct 
 	if (!self->failed && !append_record(self, record))
 		self->failed = true;
 	commit_when_due(self);
-	return verdict(self, error);
+	return report_failure(self, error);
 }
 
 static void append_ending(struct writer *self)
@@ -424,7 +424,7 @@ static void append_ending(struct writer *self)
 		append_wire(self, &total);
 	}
 	const struct record end = record_of(RECORD_END_OF_FILE, 0);
-	append_own(self, &end);
+	append_ptop_record(self, &end);
 }
 
 static bool free_writer(struct writer *self, struct error *error)
@@ -446,7 +446,7 @@ static bool close_writer(struct sink *sink, struct error *error)
 	struct writer *self = (struct writer *)sink;
 	append_ending(self);
 	commit(self, true);
-	const bool flushed = verdict(self, error);
+	const bool flushed = report_failure(self, error);
 	return free_writer(self, flushed ? error : &(struct error){0}) && flushed;
 }
 
@@ -459,7 +459,7 @@ struct sink *writer_open(const struct writer_options *options, struct error *err
 	self->attrs.switch_events = options->switch_events;
 	self->chain_frames = options->chain_frames ? options->chain_frames : USUAL_CHAIN_FRAMES;
 	self->copies_left = UINT64_MAX;
-	self->tally = options->tally ? options->tally : &self->unwanted_tally;
+	self->tally = options->tally ? options->tally : &self->default_tally;
 	if (destination_open(&self->destination, options->path, error))
 		return &self->sink;
 	free_writer(self, &(struct error){0});

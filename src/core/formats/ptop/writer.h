@@ -1,3 +1,4 @@
+/* A sink that writes a recording: a perf.data, with ptop's own records among the kernel's. */
 #pragma once
 
 #include "core/record/source.h"

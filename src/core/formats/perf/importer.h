@@ -1,5 +1,5 @@
-/* The kernel's records as perf or simpleperf wrote them: ring after ring, and with quirks. This
- * puts them in order of time and in the form that a source promises. */
+/* Imports the kernel's records from a file of perf or simpleperf, which has them ring after ring.
+ * It sorts them by time, reconciles the counts of lost samples, and mends what old tools wrote. */
 #pragma once
 
 #include "core/formats/perf/features.h"
@@ -11,14 +11,14 @@ enum {
 };
 
 /* When a ring last took samples. */
-struct ring_marks {
+struct ring_times {
 	uint64_t last_ns;
 	uint64_t last_sequence;
 	uint64_t before_last_ns;
 };
 
 /* All zeroes, with `features` and `input` set, is a fresh state. */
-struct foreign {
+struct importer {
 	struct perf_features *features;
 	struct input *input;
 	struct order order;
@@ -34,15 +34,15 @@ struct foreign {
 	uint64_t abis_seen;    /* Of stack copies. Each PERF_SAMPLE_REGS_ABI_ is a bit. */
 	uint64_t first_ns;
 	uint64_t last_ns;
-	struct ring_marks rings[RING_SLOTS];
+	struct ring_times rings[RING_SLOTS];
 };
 
-void foreign_deinit(struct foreign *foreign);
+void importer_deinit(struct importer *importer);
 
 /* Turns a decoded record that is not a sample into one that only a copy has a use for. */
-void foreign_make_verbatim(struct record *record, const struct wire_details *details);
+void importer_make_verbatim(struct record *record, const struct wire_details *details);
 
-/* Takes one of the kernel's records. Call it only when foreign_next has nothing. */
-void foreign_add(struct foreign *foreign, const struct raw_record *raw);
-void foreign_end(struct foreign *foreign);
-bool foreign_next(struct foreign *foreign, struct record *record);
+/* Takes one of the kernel's records. Call it only when importer_next has nothing. */
+void importer_add(struct importer *importer, const struct raw_record *raw);
+void importer_end(struct importer *importer);
+bool importer_next(struct importer *importer, struct record *record);

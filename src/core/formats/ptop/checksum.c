@@ -1,4 +1,4 @@
-#include "core/formats/ptop/seal.h"
+#include "core/formats/ptop/checksum.h"
 
 #include <limits.h>
 #include <lzma.h>
@@ -17,22 +17,23 @@ uint64_t checksum_of_header(struct file_header header)
 	return checksum_of(cursor_over(&header, sizeof header));
 }
 
-void seal_write(struct seal seal, struct cursor block, uint8_t *place)
+void checksum_record_write(struct checksum_record checksum, struct cursor block, uint8_t *place)
 {
-	seal.header = (struct perf_event_header){SEAL_RECORD_TYPE, SEAL_MARK, sizeof seal};
-	memcpy(seal.magic, SEAL_MAGIC, sizeof seal.magic);
-	seal.size = (uint32_t)block.left;
-	seal.block_sum = checksum_of(block);
-	seal.sum = checksum_of(cursor_over(&seal, offsetof(struct seal, sum)));
-	memcpy(place, &seal, sizeof seal);
+	checksum.header =
+		(struct perf_event_header){CHECKSUM_RECORD_TYPE, CHECKSUM_MARK, sizeof checksum};
+	memcpy(checksum.magic, CHECKSUM_MAGIC, sizeof checksum.magic);
+	checksum.size = (uint32_t)block.left;
+	checksum.block_sum = checksum_of(block);
+	checksum.sum = checksum_of(cursor_over(&checksum, offsetof(struct checksum_record, sum)));
+	memcpy(place, &checksum, sizeof checksum);
 }
 
 /* A CRC is linear, so the difference is the CRC of the flipped bits alone. Run backwards, it turns
  * into those bits at the place where they entered. Wider damage passes for such a flaw at one place
  * in 2^48. */
-bool checksum_locate(uint64_t difference, size_t size, struct flaw *flaw)
+bool checksum_locate(uint64_t difference, size_t size, struct flipped_bits *flipped)
 {
-	*flaw = (struct flaw){0};
+	*flipped = (struct flipped_bits){0};
 	if (!difference || difference >> __builtin_ctzll(difference) <= UINT16_MAX)
 		return true;
 	for (size_t offset = size; offset--;) {
@@ -40,7 +41,7 @@ bool checksum_locate(uint64_t difference, size_t size, struct flaw *flaw)
 			difference = difference >> 63 ? (difference ^ POLYNOMIAL) << 1 | 1
 						      : difference << 1;
 		if (difference <= (offset + 1 < size ? UINT16_MAX : UINT8_MAX)) {
-			*flaw = (struct flaw){offset, (uint16_t)difference};
+			*flipped = (struct flipped_bits){offset, (uint16_t)difference};
 			return true;
 		}
 	}

@@ -1,5 +1,4 @@
-/* RUN and EVENT records for a file that ptop did not write. */
-
+/* Makes the RUN and EVENT records for a file that ptop did not write. */
 #include "core/formats/perf/features.h"
 
 /* The registers that perf asks for, which tell the architecture when nothing else does. */
@@ -105,7 +104,7 @@ struct record features_describe_run(const struct perf_features *features)
 		    (attr->sample_regs_user & REGISTERS_AARCH64) == REGISTERS_AARCH64)
 			run->architecture = ARCH_AARCH64;
 	}
-	/* The file does not say, and only x86-64 has no choice. */
+	/* The file has no page sizes. Only on x86-64 are they always the same. */
 	if (run->architecture == ARCH_X86_64) {
 		run->page_bytes = 4 * KIB;
 		run->huge_page_bytes = 2 * MIB;
