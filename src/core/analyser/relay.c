@@ -24,17 +24,6 @@ static struct relay *relay_of(struct sink *sink)
 	return (struct relay *)((char *)sink - offsetof(struct relay, sink));
 }
 
-static void count_dropped(struct relay *relay, const struct record *sample)
-{
-	ARRAY_EXTEND(&relay->dropped, (size_t)sample->event + 1);
-	struct loss_record *loss = &relay->dropped.items[sample->event];
-	*loss = (struct loss_record){.cause = LOSS_DROPPED,
-				     .count = loss->count + sample->sample.count,
-				     .from_ns = loss->count ? loss->from_ns : sample->time_ns,
-				     .to_ns = sample->time_ns,
-				     .exact = true};
-}
-
 static void warn(struct relay *relay, const char *dropped)
 {
 	AUTO_FREE char *text = memory_format(
@@ -90,36 +79,43 @@ static bool publish(struct sink *sink, struct error *error)
 	return true;
 }
 
-static bool push(struct sink *sink, const struct record *given, struct error *error)
+static void push_sample(struct relay *relay, struct record record)
+{
+	record.sample.stack = NULL;
+	record.sample.stack_bytes = 0;
+	record.sample.registers = NULL;
+	if (queue_push(&relay->queue, LANE_SAMPLES, &record))
+		return;
+	ARRAY_EXTEND(&relay->dropped, (size_t)record.event + 1);
+	struct loss_record *loss = &relay->dropped.items[record.event];
+	*loss = (struct loss_record){.cause = LOSS_DROPPED,
+				     .count = loss->count + record.sample.count,
+				     .from_ns = loss->count ? loss->from_ns : record.time_ns,
+				     .to_ns = record.time_ns,
+				     .exact = true};
+}
+
+static void push_status(struct relay *relay, struct record record)
+{
+	report_dropped(relay, record.time_ns);
+	report_name_problems(relay, record.time_ns);
+	record.status.side_band_lost |= relay->dropped_side_band;
+	queue_push(&relay->queue, LANE_UNBOUNDED, &record);
+}
+
+static bool push(struct sink *sink, const struct record *record, struct error *error)
 {
 	struct relay *relay = relay_of(sink);
-	struct record record = *given;
-	switch (record.kind) {
-	case RECORD_SAMPLE:
-		record.sample.stack = NULL;
-		record.sample.stack_bytes = 0;
-		record.sample.registers = NULL;
-		if (!queue_push(&relay->queue, LANE_SAMPLES, &record))
-			count_dropped(relay, &record);
-		break;
-	case RECORD_SWITCH:
-		push_side_band(relay, LANE_SWITCHES, &record);
-		break;
-	case RECORD_STATUS:
-		report_dropped(relay, record.time_ns);
-		report_name_problems(relay, record.time_ns);
-		record.status.side_band_lost |= relay->dropped_side_band;
-		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
-		break;
-	case RECORD_RUN:
-	case RECORD_EVENT:
-	case RECORD_LOSS:
-	case RECORD_NOTICE:
-		queue_push(&relay->queue, LANE_UNBOUNDED, &record);
-		break;
-	default:
-		push_side_band(relay, LANE_SIDE_BAND, &record);
-	}
+	const enum record_kind kind = record->kind;
+	if (kind == RECORD_SAMPLE)
+		push_sample(relay, *record);
+	else if (kind == RECORD_STATUS)
+		push_status(relay, *record);
+	else if (kind == RECORD_EVENT || kind == RECORD_LOSS || kind == RECORD_NOTICE)
+		queue_push(&relay->queue, LANE_UNBOUNDED, record);
+	else
+		push_side_band(relay, kind == RECORD_SWITCH ? LANE_SWITCHES : LANE_SIDE_BAND,
+			       record);
 	return !queue_is_worth_publishing(&relay->queue) || publish(sink, error);
 }
 

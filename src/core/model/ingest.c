@@ -298,7 +298,8 @@ void profile_add(struct profile *profile, const struct record *record)
 		break;
 	case RECORD_SWITCH:
 	case RECORD_THREAD_STATE:
-		schedule_record(profile, record);
+		if (!profile->options.names_only)
+			schedule_record(profile, record);
 		break;
 	case RECORD_LOSS:
 		schedule_note_loss(&profile->schedule);

@@ -134,7 +134,7 @@ static void keep_sample(struct room *room, struct sample_record *sample)
 	sample->details = NULL;
 }
 
-static void keep_event(struct room *room, struct event_record *event)
+static void keep_fallbacks(struct room *room, struct event_record *event)
 {
 	struct fallback_step *steps =
 		keep(room, event->fallbacks, event->fallback_count * sizeof *steps);
@@ -147,92 +147,62 @@ static void keep_event(struct room *room, struct event_record *event)
 			steps[index] = step;
 	}
 	event->fallbacks = steps;
-	keep_text(room, &event->name);
-	keep_text(room, &event->requested);
-	keep_text(room, &event->pmu);
 }
 
 /* Copies what the record points to, and points it at the copies. */
 static void keep_parts(struct room *room, struct record *record)
 {
-	switch (record->kind) {
-	case RECORD_SAMPLE:
+#define AT(member) offsetof(struct record, member)
+	static const uint16_t TEXTS[][5] = {
+		[RECORD_MMAP] = {AT(mmap.path)},
+		[RECORD_COMM] = {AT(comm.name)},
+		[RECORD_READ] = {AT(read.name)},
+		[RECORD_RUN] = {AT(run.target), AT(run.host), AT(run.kernel_release)},
+		[RECORD_EVENT] = {AT(description.name), AT(description.requested),
+				  AT(description.pmu)},
+		[RECORD_NOTICE] = {AT(notice.text)},
+		[RECORD_SYMBOL] = {AT(symbol.name), AT(symbol.source), AT(symbol.aliases)},
+		[RECORD_BACKING] = {AT(backing.file_system), AT(backing.thp_enabled),
+				    AT(backing.thp_defrag), AT(backing.thp_shmem)},
+		[RECORD_USER] = {AT(user.path)},
+		[RECORD_INLINED] = {AT(inlined.symbol), AT(inlined.source)},
+		[RECORD_NAME_PROBLEM] = {AT(name_problem.path), AT(name_problem.text)},
+	};
+#undef AT
+	for (size_t index = 0; record->kind < COUNT_OF(TEXTS) && TEXTS[record->kind][index];
+	     index++)
+		keep_text(room, (const char **)((char *)record + TEXTS[record->kind][index]));
+	if (record->kind == RECORD_SAMPLE)
 		keep_sample(room, &record->sample);
-		break;
-	case RECORD_EVENT:
-		keep_event(room, &record->description);
-		break;
-	case RECORD_MMAP:
-		keep_text(room, &record->mmap.path);
-		break;
-	case RECORD_COMM:
-		keep_text(room, &record->comm.name);
-		break;
-	case RECORD_READ:
-		keep_text(room, &record->read.name);
-		break;
-	case RECORD_NOTICE:
-		keep_text(room, &record->notice.text);
-		break;
-	case RECORD_RUN:
-		keep_text(room, &record->run.target);
-		keep_text(room, &record->run.host);
-		keep_text(room, &record->run.kernel_release);
-		break;
-	case RECORD_SYMBOL:
-		keep_text(room, &record->symbol.name);
-		keep_text(room, &record->symbol.source);
-		keep_text(room, &record->symbol.aliases);
-		break;
-	case RECORD_INLINED:
-		keep_text(room, &record->inlined.symbol);
-		keep_text(room, &record->inlined.source);
-		break;
-	case RECORD_NAME_PROBLEM:
-		keep_text(room, &record->name_problem.path);
-		keep_text(room, &record->name_problem.text);
-		break;
-	case RECORD_BACKING:
-		keep_text(room, &record->backing.file_system);
-		keep_text(room, &record->backing.thp_enabled);
-		keep_text(room, &record->backing.thp_defrag);
-		keep_text(room, &record->backing.thp_shmem);
-		break;
-	case RECORD_USER:
-		keep_text(room, &record->user.path);
+	else if (record->kind == RECORD_EVENT)
+		keep_fallbacks(room, &record->description);
+	else if (record->kind == RECORD_USER)
 		record->user.groups = keep(room, record->user.groups,
 					   record->user.group_count * sizeof *record->user.groups);
-		break;
-	default:
-		break;
-	}
 }
 
 /* Writes an entry after those of the block, and returns its size. It is whole if that fits. */
-static size_t write_entry(struct queue_block *block, struct record record)
+static size_t write_entry(struct queue_block *block, const struct record *record)
 {
-	const size_t head_bytes = record_bytes(record.kind);
-	struct room room = {block->bytes + block->used, block->capacity - block->used,
-			    offsetof(struct queued_record, record) + head_bytes};
-	keep_parts(&room, &record);
-	if (room.used <= room.capacity) {
-		struct queued_record *entry = (struct queued_record *)room.bytes;
-		entry->size = room.used;
-		memcpy(&entry->record, &record, head_bytes);
-	}
-	return room.used;
+	struct queued_record *entry = (struct queued_record *)(block->bytes + block->used);
+	struct room room = {(uint8_t *)entry, block->capacity - block->used,
+			    offsetof(struct queued_record, record) + record_bytes(record->kind)};
+	memcpy(&entry->record, record, record_bytes(record->kind));
+	keep_parts(&room, &entry->record);
+	return entry->size = room.used;
 }
 
 bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *record)
 {
 	if (queue->lane_bytes[lane] >= queue->lane_limits[lane])
 		return false;
-	if (!queue->filling)
+	if (!queue->filling ||
+	    queue->filling->capacity - queue->filling->used < sizeof(struct queued_record))
 		start_block(queue, 0);
-	const size_t size = write_entry(queue->filling, *record);
+	const size_t size = write_entry(queue->filling, record);
 	if (size > queue->filling->capacity - queue->filling->used) {
 		start_block(queue, size);
-		write_entry(queue->filling, *record);
+		write_entry(queue->filling, record);
 	}
 	struct queue_block *block = queue->filling;
 	block->used += size;
