@@ -48,15 +48,7 @@ void history_weigh_last(struct history *history, const struct sample_weights *we
 
 size_t history_find(const struct history *history, uint64_t time_ns)
 {
-	size_t low = 0;
-	for (size_t high = history->entries.count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		if (history->entries.items[middle].time_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ARRAY_COUNT_WHILE(entry, &history->entries, entry->time_ns < time_ns);
 }
 
 static bool can_merge(const struct entry *first, const struct entry *second)

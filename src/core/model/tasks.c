@@ -256,15 +256,7 @@ struct space *tasks_space(struct tasks *tasks, int32_t pid)
 
 static size_t first_ending_after(const struct space *space, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = space->regions.count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		if (space->regions.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return ARRAY_COUNT_WHILE(region, &space->regions, region->end <= address);
 }
 
 struct region *space_find(const struct space *space, uint64_t address)

@@ -20,13 +20,9 @@ void pool_names_deinit(struct pool_names *names)
 
 void pool_names_vote(struct pool_names *names, const char *name, uint32_t thread, double weight)
 {
-	uint64_t *number = map_at(&names->votes_of_name, (uintptr_t)name);
-	if (!*number) {
-		ARRAY_PUSH(&names->votes,
-			   (struct name_votes){.name = name, .first_thread = thread});
-		*number = names->votes.count;
-	}
-	struct name_votes *votes = &names->votes.items[*number - 1];
+	struct name_votes *votes =
+		MAP_ITEM(&names->votes_of_name, (uintptr_t)name, &names->votes,
+			 (struct name_votes){.name = name, .first_thread = thread});
 	votes->weight += weight;
 	votes->shared |= thread == NO_ID || thread != votes->first_thread;
 }

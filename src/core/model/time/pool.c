@@ -6,8 +6,6 @@ enum {
 	MOST_STEPS = 128
 };
 
-_Static_assert((int)POOL_LIVED_NS == (int)TRACK_VALUES, "A step starts with a track's values.");
-
 static uint64_t cell_end(uint64_t step_ns, const struct digest_options *range, uint64_t time_ns)
 {
 	const uint64_t start_ns = time_ns - time_ns % step_ns;
@@ -26,14 +24,7 @@ uint64_t pool_step_end(const struct pool *pool, const struct digest_options *ran
 static void place(struct pool *pool, const struct digest_options *range, struct pool_step step)
 {
 	const uint64_t end_ns = pool_step_end(pool, range, step.from_ns);
-	size_t after = 0;
-	for (size_t high = pool->steps.count; after < high;) {
-		const size_t middle = after + (high - after) / 2;
-		if (pool->steps.items[middle].from_ns < end_ns)
-			after = middle + 1;
-		else
-			high = middle;
-	}
+	const size_t after = ARRAY_COUNT_WHILE(known, &pool->steps, known->from_ns < end_ns);
 	if (after && pool_step_end(pool, range, pool->steps.items[after - 1].from_ns) == end_ns) {
 		struct pool_step *sum = &pool->steps.items[after - 1];
 		sum->from_ns = MIN(sum->from_ns, step.from_ns);

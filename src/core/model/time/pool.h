@@ -8,11 +8,7 @@
 
 /* The first four are those of a thread's track. */
 enum pool_value {
-	POOL_RUNNING_NS,
-	POOL_PREEMPTED_NS,
-	POOL_BLOCKED_NS,
-	POOL_SWITCHES,
-	POOL_LIVED_NS,
+	POOL_LIVED_NS = TRACK_VALUES,
 	POOL_THREADS_BORN,
 	POOL_THREADS_ENDED,
 	POOL_PROCESSES_BORN,

@@ -19,14 +19,7 @@ struct track_point track_at(const struct track *track, uint64_t time_ns)
 	const struct track_point *points = track->points.items;
 	if (!track->points.count)
 		return (struct track_point){0};
-	size_t later = 0;
-	for (size_t high = track->points.count; later < high;) {
-		const size_t middle = later + (high - later) / 2;
-		if (points[middle].time_ns <= time_ns)
-			later = middle + 1;
-		else
-			high = middle;
-	}
+	const size_t later = ARRAY_COUNT_WHILE(known, &track->points, known->time_ns <= time_ns);
 	if (!later || later == track->points.count)
 		return points[later ? later - 1 : 0];
 	struct track_point point = points[later - 1];
