@@ -155,7 +155,8 @@ void summary_query(struct queries *queries, const struct selection *selection,
 		const struct event_record *event =
 			&profile->events.items[summary->event].description;
 		describe_event(event, summary);
-		if (event->attr.exclude_kernel && !event_role(event->kind)->waits)
+		summary->excludes_kernel = event->attr.exclude_kernel;
+		if (summary->excludes_kernel && !event_role(event->kind)->waits)
 			summary->hidden_kernel_percent = hidden_kernel_percent(profile, range);
 	}
 	for (size_t step = 0; step < SUMMARY_STEPS; step++)

@@ -52,6 +52,7 @@ struct summary {
 
 	double cost_percent; /* Of the target's CPU time. */
 	enum cost_source cost_source;
+	bool excludes_kernel; /* The event takes no samples there. */
 	/* Of the target's CPU time, what it spent in a kernel that the event cannot see. It is 0 if
 	 * the event sees the kernel. */
 	double hidden_kernel_percent;

@@ -204,7 +204,7 @@ static void draw_figures(const struct ui_status *status, struct area line)
 	if (summary->hidden_kernel_percent >= 1)
 		add(&row, 6, STYLE_WARNING, " · ", "%s hidden in kernel",
 		    units_part(summary->hidden_kernel_percent, 0).text);
-	else if (status->kernel_hidden)
+	else if (summary->excludes_kernel)
 		add(&row, 4, STYLE_PLAIN, " · ", "kernel hidden");
 	if (!isnan(summary->whole_stacks_percent)) {
 		const bool poor = summary->whole_stacks_percent < 90;

@@ -23,7 +23,6 @@ struct job {
 	uint64_t advice_cpu_ns;
 	uint64_t cpu_ns;
 	uint64_t sweeps;
-	bool kernel_hidden;
 	char *inlining_problem; /* If it has just turned inlined functions on. */
 	bool failed;            /* There is no such event. */
 	struct error error;
@@ -51,9 +50,6 @@ static void resolve_scope(struct job *job, const struct profile *profile)
 	scope->selection.event = selection_event(profile, &options->selection);
 	scope->selection.from_ns = range.from_ns;
 	scope->selection.to_ns = range.to_ns;
-	job->kernel_hidden =
-		scope->selection.event < profile->events.count &&
-		profile->events.items[scope->selection.event].description.attr.exclude_kernel;
 	scope->kind = selection_kind(profile, &scope->selection);
 	scope->baseline = scope->selection;
 	scope->baseline.from_ns = options->baseline.from_ns;
@@ -145,7 +141,6 @@ static void take_status(struct jobs *jobs, const struct job *job)
 	status->job_running = false;
 	status->now_ns = now_ns;
 	status->complete = job->scope.ended;
-	status->kernel_hidden = job->kernel_hidden;
 	status->job_cpu_ns = job->cpu_ns;
 	status->summary = job->summary;
 	status->has_summary = status->has_profile;

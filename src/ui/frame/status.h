@@ -30,7 +30,6 @@ struct ui_status {
 	bool complete; /* The source had ended before it ran. */
 	bool has_summary;
 	struct summary summary;
-	bool kernel_hidden; /* The event on screen does not see the kernel. */
 	struct advice advice;
 };
 
