@@ -51,7 +51,10 @@ const struct binding COMMON_KEYS[] = {
 	{ACTION_HUGE_PAGES,
 	 {'H'},
 	 "Try huge pages for hot code\nIt asks before it changes anything"},
-	{ACTION_SAVE, {'w'}, "Save the run to a file\nThe whole run is saved, whatever the focus"},
+	{ACTION_SAVE,
+	 {'w'},
+	 "Save the run to a file\nIt ignores the focus and the range, and says if the oldest "
+	 "records have gone"},
 	{ACTION_OUTPUT, {'O'}, "Show the command's output\nThe log of \\-v goes there too"},
 	{ACTION_HELP, {'?'}, "List the keys"},
 	{ACTION_MANUAL, {'m'}, "The manual for this view"},
