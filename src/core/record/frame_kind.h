@@ -5,14 +5,14 @@
 #include <stddef.h>
 
 /* Recordings hold these numbers: add new ones at the end. */
-enum object_kind {
-	OBJECT_NONE, /* Marks such as [truncated], and addresses that nothing is mapped at. */
-	OBJECT_FILE,
-	OBJECT_VDSO,
-	OBJECT_KERNEL,
-	OBJECT_JIT,
-	OBJECT_FOLDED,      /* A name from folded stacks. */
-	OBJECT_INTERPRETED, /* A function of a script, at a line of its file. */
+enum frame_kind {
+	FRAME_MARK, /* Marks such as [truncated], and addresses that nothing is mapped at. */
+	FRAME_NATIVE,
+	FRAME_VDSO,
+	FRAME_KERNEL,
+	FRAME_JIT,
+	FRAME_FOLDED,      /* A name from folded stacks. */
+	FRAME_INTERPRETED, /* A function of a script, at a line of its file. */
 	FRAME_KIND_COUNT
 };
 
@@ -43,43 +43,43 @@ struct frame_traits {
 	bool linkable;      /* Its name may be a symbol that a linker can order. */
 };
 
-static inline const struct frame_traits *frame_traits(enum object_kind kind)
+static inline const struct frame_traits *frame_traits(enum frame_kind kind)
 {
 	static const struct frame_traits TRAITS[FRAME_KIND_COUNT] = {
-		[OBJECT_NONE] = {.colour = FRAME_COLOUR_MARK, .pairs_by_name = true},
-		[OBJECT_FILE] = {.colour = FRAME_COLOUR_USER,
-				 .pool = "[pooled binaries]",
-				 .has_address = true,
-				 .in_file = true,
-				 .linkable = true},
-		[OBJECT_VDSO] = {.colour = FRAME_COLOUR_USER,
-				 .pool = "[pooled binaries]",
-				 .has_address = true},
-		[OBJECT_KERNEL] = {.colour = FRAME_COLOUR_KERNEL,
-				   .letter = "[k]",
-				   .no_code = "There is no image of this kernel here.",
-				   .has_address = true,
-				   .in_kernel = true,
-				   .names_change = true},
-		[OBJECT_JIT] = {.colour = FRAME_COLOUR_RUNTIME,
-				.letter = "[j]",
-				.pool = "[pooled JIT code]",
-				.no_code = "Generated code is not recorded.",
-				.has_address = true,
-				.per_process = true,
-				.names_change = true,
-				.pairs_by_name = true},
-		[OBJECT_FOLDED] = {.colour = FRAME_COLOUR_USER,
-				   .no_code = "Folded stacks hold no code.",
-				   .no_inlining = "folded stacks do not have them",
-				   .pairs_by_name = true,
-				   .lacks_object = true,
-				   .linkable = true},
-		[OBJECT_INTERPRETED] = {.colour = FRAME_COLOUR_RUNTIME,
-					.letter = "[s]",
-					.pool = "[pooled scripts]",
-					.no_code = "Interpreted code has no instructions.",
-					.has_line = true},
+		[FRAME_MARK] = {.colour = FRAME_COLOUR_MARK, .pairs_by_name = true},
+		[FRAME_NATIVE] = {.colour = FRAME_COLOUR_USER,
+				  .pool = "[pooled binaries]",
+				  .has_address = true,
+				  .in_file = true,
+				  .linkable = true},
+		[FRAME_VDSO] = {.colour = FRAME_COLOUR_USER,
+				.pool = "[pooled binaries]",
+				.has_address = true},
+		[FRAME_KERNEL] = {.colour = FRAME_COLOUR_KERNEL,
+				  .letter = "[k]",
+				  .no_code = "There is no image of this kernel here.",
+				  .has_address = true,
+				  .in_kernel = true,
+				  .names_change = true},
+		[FRAME_JIT] = {.colour = FRAME_COLOUR_RUNTIME,
+			       .letter = "[j]",
+			       .pool = "[pooled JIT code]",
+			       .no_code = "Generated code is not recorded.",
+			       .has_address = true,
+			       .per_process = true,
+			       .names_change = true,
+			       .pairs_by_name = true},
+		[FRAME_FOLDED] = {.colour = FRAME_COLOUR_USER,
+				  .no_code = "Folded stacks hold no code.",
+				  .no_inlining = "folded stacks do not have them",
+				  .pairs_by_name = true,
+				  .lacks_object = true,
+				  .linkable = true},
+		[FRAME_INTERPRETED] = {.colour = FRAME_COLOUR_RUNTIME,
+				       .letter = "[s]",
+				       .pool = "[pooled scripts]",
+				       .no_code = "Interpreted code has no instructions.",
+				       .has_line = true},
 	};
 	return &TRAITS[kind];
 }

@@ -17,7 +17,7 @@ enum {
 };
 
 struct named_frame {
-	enum object_kind kind; /* One that has no address. */
+	enum frame_kind kind; /* One that has no address. */
 	/* Its caller is the next named frame with this position, or else the address at this index
 	 * of the sample's chain, or after it. Positions never fall from the leaf to the root. */
 	uint32_t position;

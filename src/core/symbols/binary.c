@@ -15,7 +15,7 @@ static struct binary *supplement_of(struct binary *binary)
 	return binary->supplement;
 }
 
-enum object_kind binary_frame_kind(const struct binary *binary)
+enum frame_kind binary_frame_kind(const struct binary *binary)
 {
 	return binary->frame_kind;
 }

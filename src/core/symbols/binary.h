@@ -55,8 +55,7 @@ struct binary *binaries_for_mmap(struct binaries *binaries, const struct record 
 struct binary *binary_for_child(struct binary *parent, int32_t pid);
 
 /* The binary for an object that no process maps. See named/named_binary.c. */
-struct binary *binaries_for_name(struct binaries *binaries, enum object_kind kind,
-				 const char *path);
+struct binary *binaries_for_name(struct binaries *binaries, enum frame_kind kind, const char *path);
 
 /* For kernel addresses that no MMAP covers. */
 struct binary *binaries_kernel(struct binaries *binaries);
@@ -78,7 +77,7 @@ size_t binary_loaded_bytes(const struct binary *binary);
  * again when it is next used; the JIT map of a process that has exited does not. */
 void binary_unload(struct binary *binary);
 
-enum object_kind binary_frame_kind(const struct binary *binary);
+enum frame_kind binary_frame_kind(const struct binary *binary);
 /* What to call it, if that is not its file's name. Otherwise NULL. */
 const char *binary_name(const struct binary *binary);
 const struct build_id *binary_build_id(const struct binary *binary);

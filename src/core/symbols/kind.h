@@ -16,7 +16,7 @@
 
 /* Any function may be NULL. Those without a comment are as their namesakes in binary.h. */
 struct binary_kind {
-	enum object_kind frame_kind;
+	enum frame_kind frame_kind;
 
 	/* These two return false or NULL for a mapping that is not of the kind. */
 	bool (*complete_mmap)(struct binaries *binaries, struct record *record);
@@ -52,9 +52,9 @@ BINARY_KINDS(DECLARE_KIND)
 struct binary {
 	const struct binary_kind *kind;
 	struct binaries *owner;
-	enum object_kind frame_kind; /* Its kind's, at first. */
-	const char *path;            /* In the owner's `paths`, or NULL. */
-	const char *name;            /* As in binary_name. */
+	enum frame_kind frame_kind; /* Its kind's, at first. */
+	const char *path;           /* In the owner's `paths`, or NULL. */
+	const char *name;           /* As in binary_name. */
 	struct build_id build_id;
 	struct binary *parent;     /* Lasts as long as this one. See for_child. */
 	struct binary *supplement; /* From a kind's for_host. This binary owns it. */

@@ -86,7 +86,7 @@ void draw_aliases(struct area *line, int columns, const char *aliases, const cha
 	draw_at_end(line, STYLE_DIM, buffer_text(&note));
 }
 
-unsigned style_of_object(enum object_kind kind)
+unsigned style_of_object(enum frame_kind kind)
 {
 	static const unsigned STYLES[] = {[FRAME_COLOUR_MARK] = STYLE_DIM,
 					  [FRAME_COLOUR_USER] = STYLE_PLAIN,

@@ -38,7 +38,7 @@ unsigned style_of_change(double points, bool noise);
 void draw_aliases(struct area *line, int columns, const char *aliases, const char *symbol);
 
 /* Tells kernel and JIT code from the rest. */
-unsigned style_of_object(enum object_kind kind);
+unsigned style_of_object(enum frame_kind kind);
 
 /* These take whole rows off the top of `area`. */
 

@@ -113,7 +113,7 @@ static void queue_stack(struct folded *self, struct cursor stack, uint64_t count
 		end != STACK_COMPLETE ? 2 : !folded_survey_is_code(&self->survey, first, second);
 	self->frames.count = 0;
 	for (size_t index = depth; index-- > root;)
-		named_frames_add(&self->frames, &(struct named_frame){.kind = OBJECT_FOLDED,
+		named_frames_add(&self->frames, &(struct named_frame){.kind = FRAME_FOLDED,
 								      .function = names[index],
 								      .file = FOLDED_OBJECT_NAME,
 								      .names_thread = index == 0});

@@ -92,8 +92,8 @@ static uint32_t pool_of(struct profile *profile, uint32_t number)
 	if (!path || text_starts_with(object->path, "[pooled "))
 		return number;
 	/* A pool belongs to no process, and has no names to watch. */
-	const enum object_kind kind =
-		object_traits(object)->has_address ? OBJECT_FILE : object->kind;
+	const enum frame_kind kind =
+		object_traits(object)->has_address ? FRAME_NATIVE : object->kind;
 	return code_object(&profile->code, binaries_for_name(profile->binaries, kind, path), path,
 			   KERNEL_PID);
 }

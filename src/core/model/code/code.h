@@ -34,10 +34,10 @@ struct saved_calls;
 struct saved_symbols;
 
 struct object {
-	enum object_kind kind;
+	enum frame_kind kind;
 	const char *name; /* libc.so.6, [kernel], [jit] */
 	const char *path;
-	struct binary *binary; /* NULL for OBJECT_NONE. */
+	struct binary *binary; /* NULL for the objects of marks. */
 	/* All by offset. The `fixed_` maps hold the first 4 GiB of an object whose names cannot
 	 * change, and `other_frames` holds the rest. */
 	struct small_map fixed_frames[ADDRESS_USE_COUNT];

@@ -156,7 +156,7 @@ struct cell_function {
 	uint32_t function;
 	const char *name;
 	const char *object_name;
-	enum object_kind object_kind;
+	enum frame_kind object_kind;
 	struct weight weight;
 	double percent_of_all; /* Of the samples in every cell. */
 };

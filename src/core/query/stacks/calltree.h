@@ -20,7 +20,7 @@ struct calltree_node {
 	const char *object_name;
 	const char *symbol; /* These two are as in struct function. */
 	const char *aliases;
-	enum object_kind object_kind;
+	enum frame_kind object_kind;
 	bool inlined;
 	bool matches;
 	struct weight total;

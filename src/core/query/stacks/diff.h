@@ -20,7 +20,7 @@ struct diff_row {
 	const char *object_name;
 	const char *symbol; /* These two are as in struct function, in either profile. */
 	const char *aliases;
-	enum object_kind object_kind;
+	enum frame_kind object_kind;
 	struct weight self_before;
 	struct weight self_after;
 	struct weight total_before;

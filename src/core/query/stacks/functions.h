@@ -11,7 +11,7 @@ struct function_row {
 	const char *object_name;
 	const char *symbol; /* These two are as in struct function. */
 	const char *aliases;
-	enum object_kind object_kind;
+	enum frame_kind object_kind;
 	bool named;
 	bool inlined;
 	struct weight self;

@@ -67,7 +67,7 @@ static uint64_t key_of_entry(const struct profile *profile, enum grouping groupi
 static struct function_row new_row(struct profile *profile, enum grouping grouping, uint64_t key)
 {
 	const struct tasks *tasks = &profile->tasks;
-	struct function_row row = {.function = (uint32_t)key, .object_kind = OBJECT_FILE};
+	struct function_row row = {.function = (uint32_t)key, .object_kind = FRAME_NATIVE};
 	if (grouping == GROUP_OBJECTS) {
 		row.name = row.object_name = profile->code.objects.items[key].name;
 		row.object_kind = profile->code.objects.items[key].kind;

@@ -10,7 +10,7 @@ enum {
 struct hot_function {
 	uint32_t function;
 	const char *name;
-	enum object_kind object_kind;
+	enum frame_kind object_kind;
 	uint64_t period;
 };
 

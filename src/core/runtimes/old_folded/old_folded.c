@@ -35,7 +35,7 @@ static bool old_folded_note(void *state, const struct runtime_host *host,
 		return true;
 	*map_at(&folded->start_of_frame, record->symbol.start / FUNCTION_BYTES) =
 		folded->frames.count + 1;
-	named_frames_add(&folded->frames, &(struct named_frame){.kind = OBJECT_FOLDED,
+	named_frames_add(&folded->frames, &(struct named_frame){.kind = FRAME_FOLDED,
 								.function = record->symbol.name,
 								.file = FOLDED_OBJECT_NAME});
 	return false;

@@ -387,7 +387,7 @@ static bool elf_file_is_doubtful(const struct binary *binary)
 }
 
 const struct binary_kind ELF_BINARY = {
-	.frame_kind = OBJECT_FILE,
+	.frame_kind = FRAME_NATIVE,
 	.complete_mmap = elf_complete_mmap,
 	.for_mmap = elf_for_mmap,
 	.symbol = elf_file_symbol,

@@ -353,7 +353,7 @@ static char *jit_problem(struct binary *binary)
 }
 
 const struct binary_kind JIT_BINARY = {
-	.frame_kind = OBJECT_JIT,
+	.frame_kind = FRAME_JIT,
 	.for_mmap = jit_for_mmap,
 	.for_child = jit_for_child,
 	.symbol = jit_symbol,

@@ -117,7 +117,7 @@ static void kernel_deinit(struct binary *binary)
 }
 
 const struct binary_kind KERNEL_BINARY = {
-	.frame_kind = OBJECT_KERNEL,
+	.frame_kind = FRAME_KERNEL,
 	.complete_mmap = kernel_complete_mmap,
 	.for_mmap = kernel_for_mmap,
 	.symbol = kernel_symbol,

@@ -3,7 +3,7 @@
 #include "core/record/named_frames.h"
 #include "core/symbols/kind.h"
 
-struct binary *binaries_for_name(struct binaries *binaries, enum object_kind kind, const char *path)
+struct binary *binaries_for_name(struct binaries *binaries, enum frame_kind kind, const char *path)
 {
 	const struct mmap_record identity = {.path = path, .major = kind, .minor = UINT32_MAX};
 	uint64_t *slot = binaries_slot(binaries, &identity);

@@ -39,7 +39,7 @@ static struct binary *vdso_for_mmap(struct binaries *binaries, const struct reco
 	else if (mapping.start <= UINT32_MAX && strcmp(mapping.path, "[vdso]") == 0)
 		mapping = (struct mmap_record){.path = "[vdso32]"};
 	struct elf_file *file = elf_file_for(binaries, &mapping);
-	file->binary.frame_kind = OBJECT_VDSO;
+	file->binary.frame_kind = FRAME_VDSO;
 	file->absence =
 		"The vdso that ran is not the one that ptop has, so its functions have no names.";
 	if (is_ours && !file->image) {

@@ -90,13 +90,13 @@ static void make_sample(struct script_source *self, struct record *record)
 	if (has_deflate)
 		self->chain[length++] = DEFLATE;
 	if (has_task) {
-		named_frames_add(&self->frames, &(struct named_frame){OBJECT_INTERPRETED, length,
+		named_frames_add(&self->frames, &(struct named_frame){FRAME_INTERPRETED, length,
 								      name, file, 10, .line = 11});
 		self->chain[length++] = EVAL;
 	}
 	const uint32_t first_line = 2 + self->lines_added;
 	named_frames_add(&self->frames,
-			 &(struct named_frame){OBJECT_INTERPRETED, length, "serve", self->path,
+			 &(struct named_frame){FRAME_INTERPRETED, length, "serve", self->path,
 					       first_line, .line = first_line + step});
 	self->chain[length++] = EVAL;
 	self->chain[length++] = MAIN;
@@ -405,7 +405,7 @@ static void add_long_frames(struct buffer *frames, uint32_t count, uint32_t firs
 {
 	AUTO_FREE char *name = memory_format("%0100000d", 0);
 	for (uint32_t index = 0; index < count; index++)
-		named_frames_add(frames, &(struct named_frame){OBJECT_INTERPRETED, index, name,
+		named_frames_add(frames, &(struct named_frame){FRAME_INTERPRETED, index, name,
 							       "a.py", first_line, .line = index});
 }
 
@@ -462,7 +462,7 @@ START_TEST(a_kind_from_a_later_release_keeps_its_name)
 	ck_assert(frame_reader_unpack(&reader, &sample));
 	struct cursor frames = cursor_over(sample.named_frames, sample.named_frames_bytes);
 	struct named_frame frame;
-	ck_assert(named_frames_next(&frames, &frame) && frame.kind == OBJECT_INTERPRETED);
+	ck_assert(named_frames_next(&frames, &frame) && frame.kind == FRAME_INTERPRETED);
 	ck_assert(!strcmp(frame.function, "f") && frame.line == 2);
 }
 

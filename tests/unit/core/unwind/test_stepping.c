@@ -97,7 +97,7 @@ static void check_against_calls(const struct traced_thread *thread, const uint64
 static bool is_beyond_knowing(const struct unwind_code *code, uint64_t pc)
 {
 	struct symbol symbol;
-	return binary_frame_kind(code->binary) == OBJECT_JIT ||
+	return binary_frame_kind(code->binary) == FRAME_JIT ||
 	       (binary_symbol(code->binary, pc - code->start + code->offset, &symbol) &&
 		symbol.name &&
 		strstr("frame_dummy register_tm_clones __do_global_dtors_aux", symbol.name));
