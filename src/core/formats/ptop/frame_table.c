@@ -119,9 +119,10 @@ static bool take_definition(struct frame_reader *reader, struct cursor *packed, 
 		reader->table.count = reader->starts.count = 0;
 	/* A kind that a later ptop added is shown as the most general one. */
 	const uint64_t kind = varint_take(packed);
-	const bool is_known =
-		kind != FRAME_MARK && kind < FRAME_KIND_COUNT && !frame_traits(kind)->has_address;
-	struct named_frame frame = {.kind = is_known ? kind : FRAME_INTERPRETED};
+	struct named_frame frame = {.kind = kind < FRAME_KIND_COUNT ? (enum frame_kind)kind
+								    : FRAME_MARK};
+	if (frame.kind == FRAME_MARK || frame_traits(frame.kind)->has_address)
+		frame.kind = FRAME_INTERPRETED;
 	frame.names_thread = varint_take(packed) & FLAG_NAMES_THREAD;
 	frame.first_line = (uint32_t)varint_take(packed);
 	frame.line = (uint32_t)varint_take(packed);
