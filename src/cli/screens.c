@@ -57,12 +57,19 @@ static void list_processes(void *context, struct process_table *table)
 	process_list_read(&screens->processes, table);
 }
 
-/* The analyser of a live run only unwinds, names and records: show_run gives the screens a profile
- * of their own. */
+/* A file can wait while a query runs. A target cannot, nor can the copy of a stream. */
+static bool needs_unwinding_thread(const struct options *options)
+{
+	return options->recorder.target.kind != TARGET_NONE ||
+	       (options->output && strcmp(options->input, "-") == 0);
+}
+
+/* On that thread the analyser only unwinds, names and records, and show_run gives the screens a
+ * profile of their own. */
 static bool open_analyser(struct screens *screens, struct error *error)
 {
 	struct options options = screens->options;
-	if (options.recorder.target.kind != TARGET_NONE)
+	if (needs_unwinding_thread(&options))
 		options = run_with_names_only(&options,
 					      profile_budget_bytes(&options.analyser.profile) /
 						      BUDGET_PARTS_FOR_UNWINDING);
@@ -183,19 +190,18 @@ static bool show_profile(struct screens *screens, struct analyser *analyser,
 	return shown && stopped;
 }
 
-/* A file waits while a query runs. A live target does not, so it is unwound on a second thread. */
 static bool show_run(struct screens *screens, struct terminal *terminal, struct error *error)
 {
 	struct run *run = &screens->run;
 	const struct options *options = &screens->options;
-	const bool live = run->source->live;
+	const bool split = needs_unwinding_thread(options);
 	screens->backlog = save_keep_records(run, options);
 	struct analyser *downstream =
-		live ? analyser_new_downstream(run->analyser, &options->analyser.profile,
-					       options->recorder.queue_bytes, error)
-		     : NULL;
+		split ? analyser_new_downstream(run->analyser, &options->analyser.profile,
+						options->recorder.queue_bytes, error)
+		      : NULL;
 	const bool shown =
-		show_profile(screens, live ? downstream : run->analyser, terminal, error);
+		show_profile(screens, split ? downstream : run->analyser, terminal, error);
 	analyser_free(downstream);
 	return shown && run_finish_recording(run, error);
 }

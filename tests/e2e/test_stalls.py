@@ -75,6 +75,20 @@ def test_the_recording_grows_while_the_thread_of_the_queries_is_stuck(tmp_path):
     assert hottest(profile)["name"] == "sixty"
 
 
+def test_so_does_the_copy_of_a_stream(tmp_path):
+    saved = tmp_path / "copy.data"
+    with harness.workload("split", 1000) as target:
+        record = [harness.PTOP, "record", *USER_TIME, "-o", "-", "-p", target.pid]
+        before = shlex.join(map(str, record)) + " 2> /dev/null |"
+        with screen.ptop("-i", "-", "-o", saved, before=before) as terminal:
+            terminal.wait_for("sixty")
+            with frozen_thread(terminal.pid(), "ptop-analyse"):
+                wait_for_growth(saved)
+            target.kill()
+            terminal.wait_until(lambda text: f"{samples_in(saved):,} samples" in text, "all")
+    assert hottest(harness.report("-i", saved))["name"] == "sixty"
+
+
 @pytest.fixture
 def stalled(tmp_path):
     """A stripped program, and a debuginfod on loopback that has its names but does not answer until

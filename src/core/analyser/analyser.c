@@ -172,7 +172,7 @@ static void take(struct analyser *analyser, struct record *record)
 	struct profile *profile = analyser->profile;
 	const bool is_downstream = analyser->first != analyser;
 	const uint32_t source_event = record->event;
-	if (is_downstream && record->kind == RECORD_STATUS)
+	if (is_downstream && analyser->source->live && record->kind == RECORD_STATUS)
 		analyser->first->downstream_bytes = record->status.memory_bytes =
 			profile_bytes(profile);
 	if (record->kind == RECORD_EVENT) {

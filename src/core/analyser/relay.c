@@ -1,8 +1,15 @@
 #include "core/analyser/relay.h"
 
+#include <poll.h>
+
 #include "core/base/file.h"
 #include "core/base/thread.h"
 #include "core/record/queue.h"
+
+enum {
+	REPORT_MS = 250,
+	RETRY_MS = 5,
+};
 
 struct relay {
 	struct source source;
@@ -47,10 +54,10 @@ static void report_dropped(struct relay *relay, uint64_t time_ns)
 }
 
 /* The reader looks up no names, so it cannot tell why some are missing. */
-static void report_name_problems(struct relay *relay, uint64_t time_ns)
+static void report_name_problems(struct relay *relay)
 {
 	struct code *code = &analyser_profile(relay->analyser)->code;
-	struct record record = record_of(RECORD_NAME_PROBLEM, time_ns);
+	struct record record = record_of(RECORD_NAME_PROBLEM, 0);
 	ARRAY_EACH(number, &code->loaded) {
 		struct object *object = &code->objects.items[*number];
 		if (!object->has_frames)
@@ -59,13 +66,25 @@ static void report_name_problems(struct relay *relay, uint64_t time_ns)
 		record.name_problem = (struct name_problem_record){
 			object->path, code_problem(code, object), code_is_doubtful(code, object)};
 		if (code_set_problem(object, &record.name_problem))
-			queue_push(&relay->queue, LANE_SIDE_BAND, &record);
+			queue_push(&relay->queue, LANE_UNBOUNDED, &record);
 	}
+}
+
+/* A pipe can wait for room, which loses nothing here. A live target cannot. */
+static bool push_to_lane(struct relay *relay, enum queue_lane lane, const struct record *record)
+{
+	while (!queue_push(&relay->queue, lane, record)) {
+		if (relay->source.live || relay->stopping)
+			return false;
+		queue_publish(&relay->queue, 0);
+		poll(NULL, 0, RETRY_MS);
+	}
+	return true;
 }
 
 static void push_side_band(struct relay *relay, enum queue_lane lane, const struct record *record)
 {
-	if (queue_push(&relay->queue, lane, record) || relay->dropped_side_band)
+	if (push_to_lane(relay, lane, record) || relay->dropped_side_band)
 		return;
 	relay->dropped_side_band = true;
 	warn(relay, "context switches or mappings, so thread times and names may be off");
@@ -84,8 +103,9 @@ static void push_sample(struct relay *relay, struct record record)
 	record.sample.stack = NULL;
 	record.sample.stack_bytes = 0;
 	record.sample.registers = NULL;
-	if (queue_push(&relay->queue, LANE_SAMPLES, &record))
+	if (push_to_lane(relay, LANE_SAMPLES, &record))
 		return;
+	record.event = MIN(record.event, UINT16_MAX);
 	ARRAY_EXTEND(&relay->dropped, (size_t)record.event + 1);
 	struct loss_record *loss = &relay->dropped.items[record.event];
 	*loss = (struct loss_record){.cause = LOSS_DROPPED,
@@ -98,7 +118,6 @@ static void push_sample(struct relay *relay, struct record record)
 static void push_status(struct relay *relay, struct record record)
 {
 	report_dropped(relay, record.time_ns);
-	report_name_problems(relay, record.time_ns);
 	record.status.side_band_lost |= relay->dropped_side_band;
 	queue_push(&relay->queue, LANE_UNBOUNDED, &record);
 }
@@ -113,7 +132,7 @@ static bool push(struct sink *sink, const struct record *record, struct error *e
 		push_status(relay, *record);
 	else if (kind == RECORD_EVENT || kind == RECORD_LOSS || kind == RECORD_NOTICE)
 		queue_push(&relay->queue, LANE_UNBOUNDED, record);
-	else
+	else if (kind != RECORD_VERBATIM)
 		push_side_band(relay, kind == RECORD_SWITCH ? LANE_SWITCHES : LANE_SIDE_BAND,
 			       record);
 	return !queue_is_worth_publishing(&relay->queue) || publish(sink, error);
@@ -123,10 +142,19 @@ static void *run_analyser(void *context)
 {
 	struct relay *relay = context;
 	enum source_result result = SOURCE_RECORD;
-	while (result == SOURCE_RECORD || result == SOURCE_IDLE)
+	for (uint64_t due_ns = 0; result == SOURCE_RECORD || result == SOURCE_IDLE;) {
 		result = analyser_wait_and_step(relay->analyser, relay->stopping,
-						relay->stop_request, -1, &relay->error);
+						relay->stop_request, REPORT_MS, &relay->error);
+		if (clock_now_ns() < due_ns)
+			continue;
+		due_ns = clock_now_ns() + REPORT_MS * NS_PER_MS;
+		report_name_problems(relay);
+		/* The queue holds records back while its reader is behind. */
+		if (relay->queue.filling)
+			queue_publish(&relay->queue, 0);
+	}
 	relay->failed = result == SOURCE_FAILED;
+	report_name_problems(relay);
 	report_dropped(relay, 0);
 	queue_publish(&relay->queue, UINT64_MAX);
 	return NULL;

@@ -1,6 +1,6 @@
-/* Runs an analyser on a thread of its own, and gives what it writes as a source. The analyser never
- * waits for the reader of that source. Unwound records wait in a bounded queue; what does not fit
- * is reported to the reader as dropped, and still reaches the analyser's other sinks. */
+/* Runs an analyser on a thread of its own, and gives what it writes as a source. Unwound records
+ * wait in a bounded queue. If that is full, the analyser of a pipe waits. That of a live target
+ * does not: the reader is told of what was dropped, and the analyser's other sinks still get it. */
 #pragma once
 
 #include "core/analyser/analyser.h"

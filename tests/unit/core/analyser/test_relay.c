@@ -120,14 +120,14 @@ static void block(void *argument)
 	sem_wait(&rig.job_may_end);
 }
 
-static void start(size_t queue_bytes, uint64_t room, bool fails)
+static void start(size_t queue_bytes, uint64_t room, bool fails, bool live)
 {
 	struct error error;
 	const struct analyser_options options = {0};
 	rig = (struct rig){.source = {.next = next,
 				      .stop = stop,
 				      .descriptor = file_new_signal(&error),
-				      .live = true},
+				      .live = live},
 			   .fails = fails,
 			   .sink = {.write = write_record, .flush = flush},
 			   .room = room};
@@ -174,7 +174,7 @@ static void finish(void)
 
 START_TEST(a_blocked_job_costs_no_sample_and_the_sink_goes_on)
 {
-	start(64 * MIB, UINT64_MAX, false);
+	start(64 * MIB, UINT64_MAX, false, true);
 	const struct summary summary = write_all_during_a_job();
 	ck_assert_uint_eq(summary.selected.samples, SAMPLES);
 	ck_assert_uint_eq(summary.dropped, 0);
@@ -189,7 +189,7 @@ START_TEST(a_blocked_job_costs_no_sample_and_the_sink_goes_on)
 
 START_TEST(what_overflows_the_queue_is_counted_and_the_sink_still_has_it)
 {
-	start(256 * KIB, UINT64_MAX, false);
+	start(256 * KIB, UINT64_MAX, false, true);
 	const struct summary summary = write_all_during_a_job();
 	ck_assert(summary.dropped && summary.selected.samples);
 	ck_assert_uint_eq(summary.selected.samples + summary.dropped, SAMPLES);
@@ -201,7 +201,7 @@ START_TEST(what_overflows_the_queue_is_counted_and_the_sink_still_has_it)
 
 START_TEST(failures_upstream_reach_the_screens_after_the_samples)
 {
-	start(64 * MIB, 10, true);
+	start(64 * MIB, 10, true, true);
 	let_samples_come();
 	struct error error;
 	ck_assert(!worker_stop(rig.worker, &error));
@@ -211,6 +211,27 @@ START_TEST(failures_upstream_reach_the_screens_after_the_samples)
 	finish();
 }
 
-UNIT_TESTS(a_blocked_job_costs_no_sample_and_the_sink_goes_on,
+START_TEST(a_pipe_waits_for_room_and_loses_nothing)
+{
+	start(256 * KIB, UINT64_MAX, false, false);
+	worker_submit(rig.worker, block, NULL);
+	sem_wait(&rig.job_started);
+	let_samples_come();
+	/* Nearly as many as fit. */
+	while (rig.written < 500)
+		poll(NULL, 0, 1);
+	poll(NULL, 0, 20);
+	ck_assert_uint_lt(rig.written, SAMPLES);
+	sem_post(&rig.job_may_end);
+	while (rig.written < SAMPLES)
+		poll(NULL, 0, 1);
+	struct error error;
+	ck_assert(worker_stop(rig.worker, &error));
+	ck_assert_uint_eq(analyser_profile(rig.downstream)->samples, SAMPLES);
+	finish();
+}
+
+UNIT_TESTS(a_pipe_waits_for_room_and_loses_nothing,
+	   a_blocked_job_costs_no_sample_and_the_sink_goes_on,
 	   what_overflows_the_queue_is_counted_and_the_sink_still_has_it,
 	   failures_upstream_reach_the_screens_after_the_samples)
