@@ -122,6 +122,12 @@ def test_what_real_hardware_recorded_is_kept(tmp_path, name, names):
     ptop("-i", path, "-o", tmp_path / "copy")
     assert fields(tmp_path / "copy", names) == fields(path, names)
     assert header(tmp_path / "copy") == header(path)
+    with screen.ptop("-i", path) as terminal:
+        terminal.wait_for("samples")
+        terminal.wait_without("reading")
+        terminal.press("w", "C-u", str(tmp_path / "saved"), "Enter")
+        terminal.wait_for("Saved to")
+    assert fields(tmp_path / "saved", names) == fields(path, names)
 
 
 def test_tracepoints_keep_their_fields(tmp_path):

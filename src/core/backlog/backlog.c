@@ -131,7 +131,7 @@ struct backlog_part backlog_describe_part(const struct backlog_extent *extent)
 		snprintf(part.text, sizeof part.text, "the run from %s to %s",
 			 units_duration(extent->from_ns).text, units_duration(extent->to_ns).text);
 	else
-		snprintf(part.text, sizeof part.text, "all but the first %s samples",
+		snprintf(part.text, sizeof part.text, "what followed the first %s samples",
 			 units_count(extent->dropped_samples).text);
 	return part;
 }

@@ -18,17 +18,17 @@ struct backlog_extent {
 
 /* Stack copies are kept only with `keep_stacks`. */
 struct backlog *backlog_new(size_t cap_bytes, bool keep_stacks);
-void backlog_free(struct backlog *backlog);
+void backlog_free(struct backlog *self);
 
 /* Takes records from one thread, and never fails. It is not to be closed. */
-struct sink *backlog_sink(struct backlog *backlog);
+struct sink *backlog_sink(struct backlog *self);
 
 /* Gives `to` what is kept now, and leaves it open. Any thread may call this: records go on being
  * kept meanwhile, and never wait for `to`. */
-bool backlog_save(struct backlog *backlog, struct sink *to, struct backlog_extent *extent,
+bool backlog_save(struct backlog *self, struct sink *to, struct backlog_extent *extent,
 		  struct error *error);
 
-/* "the run from 65 s to 200 s", or "all but the first 1,200 samples" */
+/* "the run from 65 s to 200 s", or "what followed the first 1,200 samples" */
 struct backlog_part {
 	char text[96];
 };

@@ -69,17 +69,17 @@ enum {
 		sizeof(struct kept_thread) + sizeof(struct kept_process) + 2 * KEPT_OVERHEAD_BYTES,
 };
 
-void checkpoint_deinit(struct checkpoint *checkpoint);
+void checkpoint_deinit(struct checkpoint *self);
 
 /* Takes every record that leaves, in order. */
-void checkpoint_add(struct checkpoint *checkpoint, const struct record *record);
+void checkpoint_add(struct checkpoint *self, const struct record *record);
 
 /* Appends the records that bring a reader to this state. All have the time 0, as at an attach, but
  * for the latest running totals. */
 void checkpoint_restore(struct checkpoint *checkpoint, struct chunks *out);
 
 /* Drops what is obsolete, and more if that is not enough for the limit. */
-void checkpoint_sweep(struct checkpoint *checkpoint);
+void checkpoint_sweep(struct checkpoint *self);
 
 static inline struct kept_process *checkpoint_process(const struct checkpoint *checkpoint,
 						      int32_t pid)

@@ -59,18 +59,13 @@ static void append_names(struct restorer *self)
 	ARRAY_FREE(&names);
 }
 
-static int compare_numbers(const void *first, const void *second)
-{
-	return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);
-}
-
 /* In their order of arrival, so that each hides what it hid before. */
 static void append_mappings(struct restorer *self, const struct kept_process *process)
 {
-	number_list numbers = {0};
+	ARRAY(uint64_t) numbers = {0};
 	ARRAY_EACH(region, &process->space.regions)
 		ARRAY_PUSH(&numbers, region->mapping);
-	ARRAY_SORT(&numbers, compare_numbers);
+	ARRAY_SORT(&numbers, compare_uint64);
 	ARRAY_EACH(number, &numbers)
 		if (number == numbers.items || *number != number[-1])
 			append(self, &self->checkpoint->records.items[*number], process->pid);

@@ -8,10 +8,10 @@
 bool unpacker_start(struct input *input, struct error *error);
 
 /* Call it once the pipe has been closed at this end. */
-void unpacker_free(struct unpacker *unpacker);
+void unpacker_free(struct unpacker *self);
 
 /* Once the pipe has ended: why that was early, as a sentence for the caller to free; or NULL. */
-char *unpacker_take_problem(struct unpacker *unpacker);
+char *unpacker_take_problem(struct unpacker *self);
 
 /* How much of the compressed input it has read. */
-uint64_t unpacker_read_bytes(const struct unpacker *unpacker);
+uint64_t unpacker_read_bytes(const struct unpacker *self);

@@ -35,7 +35,8 @@ struct opened {
 static struct sink *open_writer(char *path)
 {
 	struct error error;
-	strcpy(path, "/tmp/ptop-test-XXXXXX");
+	static const char TEMPLATE[] = "/tmp/ptop-test-XXXXXX";
+	memcpy(path, TEMPLATE, sizeof TEMPLATE);
 	close(mkstemp(path));
 	unlink(path);
 	struct sink *sink = writer_open(&(struct writer_options){.path = path}, &error);
