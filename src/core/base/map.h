@@ -81,6 +81,8 @@ static inline uint64_t *map_at(struct map *map, uint64_t key)
 			ARRAY_PUSH(array, __VA_ARGS__);                                            \
 			*position_ = (array)->count;                                               \
 		}                                                                                  \
+		if (!(array)->items) /* For the static analyser. */                                \
+			__builtin_unreachable();                                                   \
 		&(array)->items[*position_ - 1];                                                   \
 	})
 
