@@ -1,4 +1,4 @@
-"""Neither a stuck query nor a stuck download holds up unwinding and the recording."""
+"""The two analysers of live screens, and downloads: nothing holds up unwinding and -o."""
 
 import contextlib
 import ctypes
@@ -16,7 +16,8 @@ import pytest
 
 import harness
 import screen
-from naming import USER_TIME, build, build_id, hottest, names, tool, wait_for_recording, warnings
+from naming import USER_TIME, build, build_id, hottest, names, remove_maps, tool
+from naming import wait_for_recording, warnings
 
 pytestmark = pytest.mark.threaded
 
@@ -196,3 +197,20 @@ def test_the_screens_load_symbols_once_and_know_why_names_are_missing(stalled):
             terminal.quit()
             log = (terminal.folder / "log").read_text()
     assert len(re.findall(r"/program: \d+ symbols", log)) == 1
+
+
+def test_a_late_jit_name_reaches_the_earlier_samples_on_the_screens():
+    steps = ["wait", "=late_name", 1000]
+    with harness.workload("jit", *steps, stdin=subprocess.PIPE) as target:
+        try:
+            with screen.ptop(*USER_TIME, "-p", target.pid, width=200) as terminal:
+                terminal.wait_for("[unknown in jit]")
+                terminal.press("7")
+                terminal.wait_for(f"perf-{target.pid}.map is missing")
+                terminal.press("1")
+                target.stdin.write(b"x")
+                target.stdin.flush()
+                terminal.wait_for("late_name")
+                terminal.wait_without("[unknown in jit]")
+        finally:
+            remove_maps(target.pid)

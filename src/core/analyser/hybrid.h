@@ -36,8 +36,3 @@ static inline uint32_t hybrid_event(const struct hybrid *hybrid, uint32_t event)
 {
 	return event < hybrid->events.count ? hybrid->events.items[event].merged : event;
 }
-
-static inline bool hybrid_has_merged(const struct hybrid *hybrid)
-{
-	return hybrid->firsts.count < hybrid->events.count;
-}

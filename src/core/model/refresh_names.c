@@ -84,14 +84,14 @@ void profile_refresh_names(struct profile *profile)
 	}
 }
 
-void profile_retry_missing_file(struct profile *profile, uint32_t number)
+void profile_retry_missing_file(struct profile *profile, uint32_t object)
 {
-	struct object *object = &profile->code.objects.items[number];
-	if (!object->was_missing || !binary_elf(object->binary))
+	struct object *missing = &profile->code.objects.items[object];
+	if (!missing->was_missing || !binary_elf(missing->binary))
 		return;
 	if (profile->on_unload)
-		profile->on_unload(profile->on_unload_context, object->binary);
-	code_note_found(&profile->code, number);
+		profile->on_unload(profile->on_unload_context, missing->binary);
+	code_note_found(&profile->code, object);
 	profile_refresh_names(profile);
-	object->was_missing = false;
+	missing->was_missing = false;
 }
