@@ -61,6 +61,23 @@ CURSOR_READER(cursor_u16, uint16_t)
 CURSOR_READER(cursor_u32, uint32_t)
 CURSOR_READER(cursor_u64, uint64_t)
 
+/* Seven bits to a byte, lowest first: protobuf's varint, and DWARF's unsigned LEB128. */
+static inline uint64_t cursor_varint(struct cursor *cursor)
+{
+	if (cursor->left && *cursor->next < 0x80) {
+		cursor->left--;
+		return *cursor->next++;
+	}
+	uint64_t value = 0;
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		const uint8_t byte = cursor_u8(cursor);
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			break;
+	}
+	return value;
+}
+
 /* A cursor over the next `size` bytes, which this one skips. */
 static inline struct cursor cursor_part(struct cursor *cursor, uint64_t size)
 {

@@ -1,8 +1,8 @@
 #include "core/formats/perf/simpleperf.h"
 
-#include <sys/mman.h>
+#include "core/formats/perf/format.h"
 
-#include "core/formats/ptop/ptop_records.h"
+#include <sys/mman.h>
 
 enum file_type {
 	FILE_KERNEL = 0,
@@ -31,8 +31,8 @@ struct field {
 /* These messages have only numbers and runs of bytes. */
 static bool take_field(struct cursor *message, struct field *field)
 {
-	const uint64_t key = varint_take(message);
-	const uint64_t value = varint_take(message);
+	const uint64_t key = cursor_varint(message);
+	const uint64_t value = cursor_varint(message);
 	*field = (struct field){key >> 3, value, cursor_part(message, key & 7 ? value : 0)};
 	return !message->overrun;
 }

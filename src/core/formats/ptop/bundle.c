@@ -84,8 +84,8 @@ void bundle_reader_deinit(struct bundle_reader *bundle)
 
 static void take_step(struct bundle_reader *bundle)
 {
-	const uint64_t step = varint_take(&bundle->steps);
-	bundle->kernel_records = step & STEP_WAITS ? varint_take(&bundle->steps) : 0;
+	const uint64_t step = cursor_varint(&bundle->steps);
+	bundle->kernel_records = step & STEP_WAITS ? cursor_varint(&bundle->steps) : 0;
 	bundle->timed = step >> STEP_FLAG_BITS;
 	const uint64_t elapsed = (step >> STEP_FLAG_BITS) - bundle->timed;
 	if (step & STEP_IN_MICROSECONDS)
@@ -107,7 +107,7 @@ static bool unpack(struct bundle_reader *bundle, struct cursor body)
 	if (ZSTD_isError(size))
 		return false;
 	bundle->items = cursor_over(bundle->unpacked.items, size);
-	bundle->steps = cursor_part(&bundle->items, varint_take(&bundle->items));
+	bundle->steps = cursor_part(&bundle->items, cursor_varint(&bundle->items));
 	return !bundle->items.overrun;
 }
 

@@ -118,14 +118,14 @@ static bool take_definition(struct frame_reader *reader, struct cursor *packed, 
 	if (!number)
 		reader->table.count = reader->starts.count = 0;
 	/* A kind that a later ptop added is shown as the most general one. */
-	const uint64_t kind = varint_take(packed);
+	const uint64_t kind = cursor_varint(packed);
 	struct named_frame frame = {.kind = kind < FRAME_KIND_COUNT ? (enum frame_kind)kind
 								    : FRAME_MARK};
 	if (frame.kind == FRAME_MARK || frame_traits(frame.kind)->has_address)
 		frame.kind = FRAME_INTERPRETED;
-	frame.names_thread = varint_take(packed) & FLAG_NAMES_THREAD;
-	frame.first_line = (uint32_t)varint_take(packed);
-	frame.line = (uint32_t)varint_take(packed);
+	frame.names_thread = cursor_varint(packed) & FLAG_NAMES_THREAD;
+	frame.first_line = (uint32_t)cursor_varint(packed);
+	frame.line = (uint32_t)cursor_varint(packed);
 	frame.function = cursor_text(packed);
 	frame.file = cursor_text(packed);
 	if (packed->overrun || number != reader->starts.count ||
@@ -138,8 +138,8 @@ static bool take_definition(struct frame_reader *reader, struct cursor *packed, 
 
 static bool take_frame(struct frame_reader *reader, struct cursor *packed, uint32_t *position)
 {
-	const uint64_t advance = varint_take(packed);
-	const uint64_t word = varint_take(packed);
+	const uint64_t advance = cursor_varint(packed);
+	const uint64_t word = cursor_varint(packed);
 	const uint64_t number = word >> 1;
 	if ((word & DEFINITION_FOLLOWS && !take_definition(reader, packed, number)) ||
 	    packed->overrun || number >= reader->starts.count || advance > UINT32_MAX - *position)

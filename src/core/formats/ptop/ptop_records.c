@@ -10,22 +10,6 @@ enum {
 	VARINT_LIMIT_BYTES = 10,
 };
 
-uint64_t varint_take(struct cursor *cursor)
-{
-	if (cursor->left && !(*cursor->next & VARINT_MORE)) {
-		cursor->left--;
-		return *cursor->next++;
-	}
-	uint64_t value = 0;
-	for (uint32_t shift = 0; shift < 64; shift += VARINT_BITS) {
-		const uint8_t byte = cursor_u8(cursor);
-		value |= (uint64_t)(byte & ~VARINT_MORE) << shift;
-		if (!(byte & VARINT_MORE))
-			break;
-	}
-	return value;
-}
-
 static size_t varint_store(uint8_t *place, uint64_t value)
 {
 	size_t size = 0;
@@ -189,7 +173,7 @@ static void decode_list(struct ptop_reader *reader, const struct ptop_field *fie
 	while (field->item_fields && bytes.left) {
 		ARRAY_EXTEND(&items, items.count + field->size);
 		decode_fields(reader, PTOP_NO_FIELDS, field->item_fields,
-			      cursor_part(&bytes, varint_take(&bytes)),
+			      cursor_part(&bytes, cursor_varint(&bytes)),
 			      items.items + items.count - field->size);
 	}
 	const uint32_t count = (uint32_t)(items.count / field->size);
@@ -237,8 +221,8 @@ static void decode_fields(struct ptop_reader *reader, const struct ptop_field *c
 	set_missing(reader, common, owner);
 	set_missing(reader, fields, owner);
 	while (bytes.left) {
-		const uint64_t key = varint_take(&bytes);
-		const uint64_t value = varint_take(&bytes);
+		const uint64_t key = cursor_varint(&bytes);
+		const uint64_t value = cursor_varint(&bytes);
 		const struct cursor run = key & 1 ? cursor_part(&bytes, value) : (struct cursor){0};
 		const struct ptop_field *field = find_field(common, key);
 		field = field ? field : find_field(fields, key);
@@ -273,8 +257,8 @@ bool ptop_decode(struct ptop_reader *reader, const struct ptop_kind *more_kinds,
 		 struct cursor *items, struct record *record)
 {
 	free_lists(reader);
-	const uint64_t number = varint_take(items);
-	const struct cursor bytes = cursor_part(items, varint_take(items));
+	const uint64_t number = cursor_varint(items);
+	const struct cursor bytes = cursor_part(items, cursor_varint(items));
 	const struct ptop_kind *kind = find_number(more_kinds, number);
 	kind = kind ? kind : find_number(PTOP_KINDS, number);
 	if (!kind || bytes.overrun)

@@ -67,6 +67,5 @@ bool ptop_decode(struct ptop_reader *reader, const struct ptop_kind *more_kinds,
 		 struct cursor *items, struct record *record);
 void ptop_reader_deinit(struct ptop_reader *reader);
 
-/* Seven bits to a byte, lowest first, as in protobuf. */
-uint64_t varint_take(struct cursor *cursor);
+/* What cursor_varint reads. */
 void varint_append(struct buffer *out, uint64_t value);

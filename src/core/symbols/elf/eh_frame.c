@@ -4,25 +4,13 @@
 
 #include "core/base/map.h"
 
-static uint64_t read_leb128(struct cursor *cursor)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		const uint8_t byte = cursor_u8(cursor);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
-	}
-	return value;
-}
-
 static uint64_t read_encoded(const struct image *image, struct cursor *cursor, uint8_t encoding)
 {
 	switch (encoding & 0x0f) {
 	case DW_EH_PE_absptr:
 		return image_word(image, cursor);
 	case DW_EH_PE_uleb128:
-		return read_leb128(cursor);
+		return cursor_varint(cursor);
 	case DW_EH_PE_udata4:
 		return cursor_u32(cursor);
 	case DW_EH_PE_sdata4:
@@ -86,17 +74,17 @@ static uint8_t address_encoding(const struct image *image, struct cursor cie)
 {
 	const uint8_t version = cursor_u8(&cie);
 	const char *augmentation = cursor_text(&cie);
-	read_leb128(&cie); /* The alignments of code and of data. */
-	read_leb128(&cie);
+	cursor_varint(&cie); /* The alignments of code and of data. */
+	cursor_varint(&cie);
 	if (version == 1) /* The return address's register. */
 		cursor_u8(&cie);
 	else
-		read_leb128(&cie);
+		cursor_varint(&cie);
 	for (const char *letter = augmentation; *letter; letter++) {
 		if (*letter == 'R')
 			return cursor_u8(&cie);
 		if (*letter == 'z')
-			read_leb128(&cie);
+			cursor_varint(&cie);
 		else if (*letter == 'L')
 			cursor_u8(&cie);
 		else if (*letter == 'P')
