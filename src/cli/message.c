@@ -1,7 +1,6 @@
 #include "cli/message.h"
 
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "core/base/text.h"
@@ -21,10 +20,7 @@ static void print_lines(const char *message)
 void message_print(const char *format, ...)
 {
 	char text[2 * PATH_MAX];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(text, format);
 	CLEANUP(buffer_deinit) struct buffer safe = {0};
 	text_append_safe(&safe, text, false);
 	fprintf(stderr, "ptop: %s\n", buffer_text(&safe));

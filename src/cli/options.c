@@ -71,10 +71,7 @@ static bool refuse_option(const struct parser *parser, const char *argument)
 
 static struct label spelling_of(const struct option_entry *option)
 {
-	struct label label = {{'-', option->letter}};
-	if (!option->letter)
-		snprintf(label.text, sizeof label.text, "--%s", option->name);
-	return label;
+	return option->letter ? label_of("-%c", option->letter) : label_of("--%s", option->name);
 }
 
 static bool take_option(struct parser *parser, const struct option_entry *option, const char *value)

@@ -3,8 +3,6 @@
 #include "ui/ui.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "ui/frame/footer.h"
 #include "ui/frame/header.h"
@@ -193,10 +191,7 @@ void ui_open(struct ui *ui, const struct view *view, const void *argument)
 
 void ui_say(struct ui *ui, unsigned style, const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(ui->message.text, sizeof ui->message.text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(ui->message.text, format);
 	ui->message.style = style;
 }
 

@@ -1,6 +1,5 @@
 /* ptop doctor: what this machine allows, and the command that lifts each limit. */
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -26,10 +25,7 @@ PRINTF_LIKE(4)
 static void say(struct buffer *out, bool fine, const char *subject, const char *format, ...)
 {
 	char text[512];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(text, format);
 	buffer_format(out, "%-7s%-20s", fine ? "ok" : "limit", subject);
 	text_append_wrapped(out, text, TEXT_COLUMN, LINE_COLUMNS);
 	buffer_append_text(out, "\n");

@@ -1,6 +1,4 @@
 /* The course of a huge-page trial: look, ask, measure, collapse, measure again. */
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "cli/commands/hugepages.h"
 #include "cli/commands/trial_phase.h"
@@ -35,10 +33,7 @@ PRINTF_LIKE(3)
 static void say(const struct trial *trial, const char *heading, const char *format, ...)
 {
 	char text[1024];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(text, format);
 	trial->dialogue->say(trial->dialogue, heading, text);
 }
 

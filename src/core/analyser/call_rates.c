@@ -22,12 +22,9 @@ struct call_rate *call_rates_add(struct call_rates *rates, struct function_bound
 {
 	if (rates->all.count >= MOST_FUNCTIONS || rates->samples >= UINT32_MAX)
 		call_rates_deinit(rates);
-	uint64_t *number = map_at(&rates->number_of, function.start + hash_number(function.size));
-	if (!*number) {
-		ARRAY_PUSH(&rates->all, (struct call_rate){0});
-		*number = rates->all.count;
-	}
-	struct call_rate *rate = &rates->all.items[*number - 1];
+	struct call_rate *rate =
+		MAP_ITEM(&rates->number_of, function.start + hash_number(function.size),
+			 &rates->all, (struct call_rate){0});
 	rates->samples++;
 	rate->samples++;
 	rate->stack_moves += x86_moves_stack(kind) || kind == X86_UNREADABLE;

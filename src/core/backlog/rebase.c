@@ -11,13 +11,8 @@ void rebase_deinit(struct rebase *rebase)
 
 static struct rebase_base *base_of(struct rebase *rebase, uint64_t key)
 {
-	uint64_t *known = map_at(&rebase->base_of_key, key);
-	if (!*known) {
-		ARRAY_EXTEND(&rebase->bases, rebase->bases.count + 1);
-		ARRAY_LAST(&rebase->bases)->totals.time_ns = rebase->old_start_ns;
-		*known = rebase->bases.count;
-	}
-	return &rebase->bases.items[*known - 1];
+	return MAP_ITEM(&rebase->base_of_key, key, &rebase->bases,
+			(struct rebase_base){.totals.time_ns = rebase->old_start_ns});
 }
 
 static uint64_t *total_in(struct record *record, const struct ptop_field *field)

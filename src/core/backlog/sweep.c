@@ -115,13 +115,9 @@ static void mark(const struct checkpoint *self, bool *needed)
 static size_t renumber_regions(struct kept_process *process, const uint32_t *numbers)
 {
 	struct space *space = &process->space;
-	size_t count = 0;
-	ARRAY_EACH(region, &space->regions) {
+	ARRAY_EACH(region, &space->regions)
 		region->mapping = numbers[region->mapping];
-		if (region->mapping != NO_ID)
-			space->regions.items[count++] = *region;
-	}
-	space->regions.count = count;
+	ARRAY_KEEP_IF(region, &space->regions, region->mapping != NO_ID);
 	ARRAY_TRIM(&space->regions);
 	return ARRAY_BYTES(&space->regions);
 }

@@ -42,6 +42,16 @@
 		 ? qsort((array)->items, (array)->count, ARRAY_ITEM_SIZE(array), compare)          \
 		 : (void)0)
 
+/* Keeps, in order, the items that meet the condition, in which `item` points to one. */
+#define ARRAY_KEEP_IF(item, array, condition)                                                      \
+	({                                                                                         \
+		size_t kept_ = 0;                                                                  \
+		ARRAY_EACH(item, array)                                                            \
+			if (condition)                                                             \
+				(array)->items[kept_++] = *(item);                                 \
+		(array)->count = kept_;                                                            \
+	})
+
 /* Binary search: how many items at the start meet the condition, in which `item` points to one. */
 #define ARRAY_COUNT_WHILE(item, array, condition)                                                  \
 	({                                                                                         \

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -23,11 +21,10 @@ void file_close(int *descriptor)
 	errno = cause;
 }
 
-__attribute__((format(printf, 2, 0))) static bool
-read_whole(struct buffer *out, const char *path_format, va_list arguments)
+bool file_read(struct buffer *out, const char *path_format, ...)
 {
 	char path[PATH_MAX];
-	vsnprintf(path, sizeof path, path_format, arguments);
+	FORMAT_INTO(path, path_format);
 	out->count = 0;
 	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 	while (descriptor >= 0) {
@@ -42,23 +39,12 @@ read_whole(struct buffer *out, const char *path_format, va_list arguments)
 	return false;
 }
 
-bool file_read(struct buffer *out, const char *path_format, ...)
-{
-	va_list arguments;
-	va_start(arguments, path_format);
-	const bool done = read_whole(out, path_format, arguments);
-	va_end(arguments);
-	return done;
-}
-
 bool file_read_number(int64_t *number, const char *path_format, ...)
 {
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
-	va_list arguments;
-	va_start(arguments, path_format);
-	const bool done = read_whole(&contents, path_format, arguments);
-	va_end(arguments);
-	if (!done)
+	char path[PATH_MAX];
+	FORMAT_INTO(path, path_format);
+	if (!file_read(&contents, "%s", path))
 		return false;
 	const char *text = buffer_text(&contents);
 	char *end = NULL;

@@ -1,8 +1,5 @@
 #include "core/base/log.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "core/base/file.h"
 #include "core/base/text.h"
 
@@ -23,10 +20,7 @@ void log_line(const char *format, ...)
 	if (!log_enabled())
 		return;
 	char text[1024];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(text, format);
 	CLEANUP(buffer_deinit) struct buffer line = {0};
 	buffer_append_text(&line, "ptop: ");
 	text_append_safe(&line, text, false);

@@ -5,7 +5,7 @@
 
 #include "core/base/array.h"
 
-struct process_facts {
+struct process_row {
 	int32_t pid;
 	uint32_t threads;
 	double cpu_percent; /* 100 is one core. */
@@ -17,5 +17,5 @@ struct process_facts {
 };
 
 struct process_table {
-	ARRAY(struct process_facts) processes;
+	ARRAY(struct process_row) processes;
 };

@@ -3,17 +3,12 @@
 #include <ctype.h>
 #include <locale.h>
 #include <pthread.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <wchar.h>
 
 struct sentence sentence_of(const char *format, ...)
 {
 	struct sentence sentence;
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(sentence.text, sizeof sentence.text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(sentence.text, format);
 	return sentence;
 }
 
@@ -122,8 +117,7 @@ void text_append_padded(struct buffer *out, const char *text, size_t columns)
 	const size_t start = out->count;
 	text_append_safe(out, text, false);
 	const size_t width = text_width(buffer_text(out) + start);
-	if (width < columns)
-		buffer_format(out, "%*s", (int)(columns - width), "");
+	buffer_append_spaces(out, columns - MIN(columns, width));
 }
 
 void text_append_wrapped(struct buffer *out, const char *text, size_t indent, size_t columns)

@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -13,13 +11,10 @@
 
 static const struct label NOT_MEASURED = {"unknown"};
 
-PRINTF_LIKE(1) static struct label label_of(const char *format, ...)
+struct label label_of(const char *format, ...)
 {
 	struct label label;
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(label.text, sizeof label.text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(label.text, format);
 	return label;
 }
 

@@ -1,8 +1,9 @@
 /* Quantities as people write and read them. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "core/base/error.h"
 
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
@@ -17,6 +18,8 @@
 struct label {
 	char text[32];
 };
+
+PRINTF_LIKE(1) struct label label_of(const char *format, ...);
 
 /* These give ASCII, and "unknown" for UNKNOWN or NAN. */
 struct label units_count(uint64_t count);     /* 18,702 */

@@ -1,7 +1,6 @@
 #include "core/query/summary.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "core/query/stacks/tally.h"
 #include "core/query/time/gaps.h"
@@ -17,20 +16,17 @@ static void describe_event(const struct event_record *event, struct summary *sum
 {
 	static const char *const CALL_GRAPHS[] = {"no stacks", "fp", "dwarf", "lbr"};
 	const uint64_t rate = event->attr.sample_period;
-	char *text = summary->rate.text;
 	summary->event_name = event->name;
 	summary->call_graph = CALL_GRAPHS[MIN(event->call_graph, CALL_GRAPH_LBR)];
 	summary->kind = event->kind;
 	const struct role_traits *role = event_role(event->kind);
 	if (role->imported)
 		summary->call_graph = "as given";
-	if (!rate || role->total_word || role->imported)
-		return;
-	if (event->attr.freq)
-		snprintf(text, sizeof summary->rate.text, "%s Hz", units_count(rate).text);
-	else
-		snprintf(text, sizeof summary->rate.text, "every %s",
-			 event_unit(event->kind)->format(rate).text);
+	else if (rate && !role->total_word)
+		summary->rate =
+			event->attr.freq
+				? label_of("%s Hz", units_count(rate).text)
+				: label_of("every %s", event_unit(event->kind)->format(rate).text);
 }
 
 static double cost_percent(const struct profile *profile, struct range range)

@@ -1,7 +1,5 @@
 #include "core/record/queue.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 #include "core/base/file.h"
@@ -219,10 +217,7 @@ bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *
 void queue_notice(struct queue *queue, const char *format, ...)
 {
 	char text[512];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(text, format);
 	struct record record = record_of(RECORD_NOTICE, clock_now_ns());
 	record.notice.text = text;
 	queue_push(queue, LANE_UNBOUNDED, &record);

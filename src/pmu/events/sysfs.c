@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
@@ -20,10 +18,7 @@ static int compare_names(const void *a, const void *b)
 struct file_names file_names_in(const char *folder_format, ...)
 {
 	char path[PATH_MAX];
-	va_list arguments;
-	va_start(arguments, folder_format);
-	vsnprintf(path, sizeof path, folder_format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(path, folder_format);
 	struct file_names names = {0};
 	DIR *folder = opendir(path);
 	if (!folder)

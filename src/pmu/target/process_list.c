@@ -35,7 +35,7 @@ static bool may_profile_anyone(void)
 		sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
 }
 
-static void read_owner(struct process_scan *scan, struct process_facts *process)
+static void read_owner(struct process_scan *scan, struct process_row *process)
 {
 	char path[64];
 	struct stat folder;
@@ -58,7 +58,7 @@ static void read_owner(struct process_scan *scan, struct process_facts *process)
 			   (maps >= 0 && (process->memory_bytes || folder.st_uid == geteuid()));
 }
 
-static void read_command(struct process_scan *scan, struct process_facts *process)
+static void read_command(struct process_scan *scan, struct process_row *process)
 {
 	if (!file_read(&scan->text, "/proc/%d/cmdline", process->pid))
 		return;
@@ -78,7 +78,7 @@ static void add_process(struct process_list *list, struct process_scan *scan, in
 	const bool seen = known && known - 1 <= cpu_ns;
 	const double age_ns = scan->uptime_ns - (double)procfs_ticks_to_ns(status.birth);
 	*map_at(&scan->cpu_ns, (uint64_t)pid) = cpu_ns + 1;
-	struct process_facts process = {
+	struct process_row process = {
 		.pid = pid,
 		.threads = (uint32_t)status.threads,
 		.cpu_percent = seen ? 100 * (double)(cpu_ns - (known - 1)) / scan->interval_ns

@@ -62,11 +62,7 @@ static void keep_roots(struct resolved_target *target)
 	CLEANUP(map_deinit) struct map named = {0};
 	ARRAY_EACH(task, &target->tasks)
 		*map_at(&named, (uint64_t)task->pid) = true;
-	size_t kept = 0;
-	ARRAY_EACH(task, &target->tasks)
-		if (!procfs_descends_from(task->pid, &named))
-			target->tasks.items[kept++] = *task;
-	target->tasks.count = kept;
+	ARRAY_KEEP_IF(task, &target->tasks, !procfs_descends_from(task->pid, &named));
 	target->holds_ptop = procfs_descends_from(getpid(), &named);
 }
 

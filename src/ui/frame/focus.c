@@ -100,11 +100,7 @@ void focus_narrow(struct focus *focus, enum focus_kind kind, uint64_t value, con
 
 static void forget_range(struct focus *focus)
 {
-	size_t kept = 0;
-	ARRAY_EACH(narrowing, &focus->narrowings)
-		if (!narrowing->is_range)
-			focus->narrowings.items[kept++] = *narrowing;
-	focus->narrowings.count = kept;
+	ARRAY_KEEP_IF(narrowing, &focus->narrowings, !narrowing->is_range);
 	apply_narrowings(focus);
 }
 

@@ -76,8 +76,7 @@ void footer_draw(struct footer *footer, const struct view_stack *stack, const st
 	ARRAY_EACH(slot, &stack->slots) {
 		if (!slot->unread)
 			continue;
-		struct label name;
-		snprintf(name.text, sizeof name.text, "%s", slot->view->name);
+		struct label name = label_of("%s", slot->view->name);
 		name.text[0] = (char)tolower(name.text[0]);
 		draw_hint(&line, buttons, top->view, slot->view->opened_by, name.text);
 	}

@@ -1,7 +1,6 @@
 #include "ui/frame/header.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "core/base/text.h"
@@ -30,10 +29,7 @@ static void add(struct header_row *row, int importance, unsigned style, const ch
 		return;
 	struct header_item *item = &row->items[row->count++];
 	*item = (struct header_item){.importance = importance, .style = style, .before = before};
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(item->text, sizeof item->text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(item->text, format);
 }
 
 static int row_width(const struct header_row *row, struct area line, int least_importance)
@@ -62,15 +58,13 @@ static void draw_row(const struct header_row *row, struct area line)
 
 static struct label range_label(uint64_t from_ns, uint64_t to_ns)
 {
-	struct label label;
 	const uint64_t hundredth_ns = 10 * NS_PER_MS;
 	const bool on_tenths = from_ns / hundredth_ns % 10 == 0 && to_ns / hundredth_ns % 10 == 0;
 	const int decimals =
 		to_ns - from_ns >= NS_PER_S && (on_tenths || to_ns - from_ns >= 10 * NS_PER_S) ? 1
 											       : 2;
-	snprintf(label.text, sizeof label.text, "%.*f–%.*f s", decimals, (double)from_ns / 1e9,
-		 decimals, (double)to_ns / 1e9);
-	return label;
+	return label_of("%.*f–%.*f s", decimals, (double)from_ns / 1e9, decimals,
+			(double)to_ns / 1e9);
 }
 
 static void draw_state(const struct ui_status *status, struct area *line)

@@ -1,16 +1,10 @@
 #include "ui/frame/message.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "ui/widgets/widgets.h"
 
 void message_set(struct message *message, unsigned style, const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(message->text, sizeof message->text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(message->text, format);
 	message->style = style;
 }
 

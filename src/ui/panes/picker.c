@@ -21,8 +21,8 @@ static void init(void *state, const void *subject)
 
 static int compare_processes(const void *left, const void *right)
 {
-	const struct process_facts *first = left;
-	const struct process_facts *second = right;
+	const struct process_row *first = left;
+	const struct process_row *second = right;
 	if (first->cpu_percent != second->cpu_percent)
 		return COMPARE(second->cpu_percent, first->cpu_percent);
 	if (first->allowed != second->allowed)
@@ -68,7 +68,7 @@ static struct rows filter_rows(const struct process_table *all, const char *filt
 }
 
 /* The command line, less a first word that only repeats the name. */
-static const char *arguments_of(const struct process_facts *process)
+static const char *arguments_of(const struct process_row *process)
 {
 	const char *command = process->command;
 	const char *end = command + strcspn(command, " ");
@@ -81,11 +81,11 @@ static const char *arguments_of(const struct process_facts *process)
 
 static void format_cpu(const void *row, struct buffer *out)
 {
-	const double percent = ((const struct process_facts *)row)->cpu_percent;
+	const double percent = ((const struct process_row *)row)->cpu_percent;
 	buffer_format(out, "%.*f %%", percent < 999, percent);
 }
 
-#define PROCESS(field) .offset = offsetof(struct process_facts, field)
+#define PROCESS(field) .offset = offsetof(struct process_row, field)
 static const struct column COLUMNS[] = {
 	{NULL, "PID", COLUMN_ID, PROCESS(pid), .screen = {1, 7}},
 	{NULL, "CPU", COLUMN_PERCENT, PROCESS(cpu_percent), .screen = {2, 7, 1, .bar_width = 5},
@@ -100,12 +100,12 @@ static const struct column COLUMNS[] = {
 static unsigned style_process(const void *row, double amount)
 {
 	(void)amount;
-	return ((const struct process_facts *)row)->allowed ? STYLE_PLAIN : STYLE_DIM;
+	return ((const struct process_row *)row)->allowed ? STYLE_PLAIN : STYLE_DIM;
 }
 
 static void paint_command(const void *context, const void *row, struct area line)
 {
-	const struct process_facts *process = row;
+	const struct process_row *process = row;
 	(void)context;
 	draw_text(&line, STYLE_WARNING, process->allowed ? "   " : " × ");
 	draw_text(&line, style_process(row, 0) | STYLE_BOLD, process->name);

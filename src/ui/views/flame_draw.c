@@ -38,16 +38,10 @@ static unsigned box_style(const struct flame_result *result, uint32_t index)
 static struct label box_note(const struct flame_result *result, uint32_t index)
 {
 	const struct calltree_node *node = &result->tree.nodes.items[index];
-	const double change = result->boxes[index].change;
-	struct label note = {""};
+	const char *letter = frame_traits(node->object_kind)->letter;
 	if (result->boxes[index].changed)
-		snprintf(note.text, sizeof note.text, " %+.0f", change);
-	else if (frame_traits(node->object_kind)->letter)
-		snprintf(note.text, sizeof note.text, " %s",
-			 frame_traits(node->object_kind)->letter);
-	else if (node->inlined)
-		note = (struct label){" [i]"};
-	return note;
+		return label_of(" %+.0f", result->boxes[index].change);
+	return letter || node->inlined ? label_of(" %s", letter ?: "[i]") : (struct label){""};
 }
 
 static void draw_box(const struct flame_result *result, uint32_t index, bool selected,

@@ -1,7 +1,5 @@
 #include "ui/widgets/canvas.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <uchar.h>
 
 #include "core/base/text.h"
@@ -194,10 +192,7 @@ void draw_text(struct area *line, unsigned style, const char *text)
 void draw_format(struct area *line, unsigned style, const char *format, ...)
 {
 	char text[2048];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(text, format);
 	draw_text(line, style, text);
 }
 

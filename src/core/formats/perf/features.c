@@ -1,8 +1,5 @@
 #include "core/formats/perf/features.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "core/base/text.h"
 #include "core/record/patched_abi.h"
 
@@ -39,10 +36,7 @@ void features_deinit(struct perf_features *features)
 void features_notice(struct perf_features *features, const char *format, ...)
 {
 	char text[TEXT_BYTES];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(text, format);
 	const char *notice = intern_text(&features->texts, text);
 	ARRAY_EACH(known, &features->notices)
 		if (*known == notice)

@@ -64,11 +64,9 @@ uint32_t *code_sweep_frames(struct code *code, bool *used)
 	renumber_values(&code->rounded_frames, numbers);
 	renumber_values(&code->named_frames, numbers);
 	renumber_inlined(code, numbers);
-	size_t unnamed = 0;
 	ARRAY_EACH(frame, &code->unnamed)
-		if (numbers[*frame])
-			code->unnamed.items[unnamed++] = numbers[*frame];
-	code->unnamed.count = unnamed;
+		*frame = numbers[*frame];
+	ARRAY_KEEP_IF(frame, &code->unnamed, *frame);
 	return numbers;
 }
 
@@ -122,25 +120,12 @@ void code_remove_object(struct code *code, uint32_t number)
 	numbering_give_back(&code->object_numbers, number);
 }
 
-static void keep_loaded(const struct code *code, number_list *objects)
-{
-	size_t kept = 0;
-	ARRAY_EACH(number, objects)
-		if (code->objects.items[*number].loaded)
-			objects->items[kept++] = *number;
-	objects->count = kept;
-}
-
 void code_forget_unloaded(struct code *code)
 {
-	keep_loaded(code, &code->loaded);
-	keep_loaded(code, &code->changing);
+	ARRAY_KEEP_IF(number, &code->loaded, code->objects.items[*number].loaded);
+	ARRAY_KEEP_IF(number, &code->changing, code->objects.items[*number].loaded);
 	code->loaded_at_check = MIN(code->loaded_at_check, code->loaded.count);
-	size_t kept = 0;
-	ARRAY_EACH(frame, &code->unnamed)
-		if (code_object_of(code, *frame)->loaded)
-			code->unnamed.items[kept++] = *frame;
-	code->unnamed.count = kept;
+	ARRAY_KEEP_IF(frame, &code->unnamed, code_object_of(code, *frame)->loaded);
 }
 
 void code_mark_texts(const struct code *code, struct map *used)

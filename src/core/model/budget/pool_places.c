@@ -115,11 +115,7 @@ static void forget_idle_regions(struct profile *profile, struct space *space, si
 	if (total <= 2 * bytes)
 		return;
 	choose_regions(tasks, space, bytes);
-	size_t kept = 0;
-	ARRAY_EACH(region, &space->regions)
-		if (region->mapping != NO_ID)
-			space->regions.items[kept++] = *region;
-	space->regions.count = kept;
+	ARRAY_KEEP_IF(region, &space->regions, region->mapping != NO_ID);
 	ARRAY_TRIM(&space->regions);
 	space->version = ++tasks->last_version;
 	compact_warn(profile, "a process's longest idle mappings were taken to have gone. Any that "

@@ -1,7 +1,5 @@
 #include <gelf.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "core/base/buffer.h"
 #include "core/model/code/labels.h"
@@ -33,10 +31,7 @@ void annotation_add_notice(struct profile *profile, struct annotation *annotatio
 			   enum annotation_notice_kind kind, const char *format, ...)
 {
 	char text[1024];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof text, format, arguments);
-	va_end(arguments);
+	FORMAT_INTO(text, format);
 	if (!annotation->notices[kind])
 		annotation->notices[kind] = intern_text(&profile->texts, text);
 }

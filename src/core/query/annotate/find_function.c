@@ -127,13 +127,9 @@ static void consider_inlined(struct name_match *search, struct code *code)
 static void drop_repeats(struct name_match *search)
 {
 	CLEANUP(map_deinit) struct map seen = {0};
-	size_t kept = 0;
-	ARRAY_EACH(number, &search->found) {
-		const struct function *function = &search->code->functions.items[*number];
-		if (!(*map_at(&seen, (uintptr_t)function->name))++)
-			search->found.items[kept++] = *number;
-	}
-	search->found.count = kept;
+	const struct function *functions = search->code->functions.items;
+	ARRAY_KEEP_IF(number, &search->found,
+		      !(*map_at(&seen, (uintptr_t)functions[*number].name))++);
 }
 
 static bool list_choices(const struct name_match *search, struct error *error)

@@ -85,12 +85,8 @@ void findings_deinit(struct findings *findings)
 
 void findings_drop_covered(struct findings *findings)
 {
-	size_t kept = 0;
-	ARRAY_EACH(warning, &findings->warnings) {
+	ARRAY_EACH(warning, &findings->warnings)
 		if (warning->covered)
 			free(warning->text);
-		else
-			findings->warnings.items[kept++] = *warning;
-	}
-	findings->warnings.count = kept;
+	ARRAY_KEEP_IF(warning, &findings->warnings, !warning->covered);
 }

@@ -1,4 +1,3 @@
-#include <stdio.h>
 
 #include "core/query/pages/describe.h"
 
@@ -48,16 +47,10 @@ void page_heat_describe_sizes(const struct page_heat *cells, size_t count, struc
 
 struct label segment_why_label(const struct pages *pages, const struct page_segment *segment)
 {
-	uint64_t bytes = pages->base_bytes;
-	ARRAY_EACH(size, &segment->sizes) {
-		if (size->bytes && size->bytes < pages->huge_bytes) {
-			bytes = size->bytes;
-			break;
-		}
-	}
-	struct label label;
-	snprintf(label.text, sizeof label.text, "Why %s", units_page_size(bytes).text);
-	return label;
+	ARRAY_EACH(size, &segment->sizes)
+		if (size->bytes && size->bytes < pages->huge_bytes)
+			return label_of("Why %s", units_page_size(size->bytes).text);
+	return label_of("Why %s", units_page_size(pages->base_bytes).text);
 }
 
 void segment_describe_name(const struct pages *pages, const struct page_segment *segment,

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 /* Rows stay well below the size of an address space, so that their sums cannot wrap. */
 #define LARGEST_CELL (UINT64_C(1) << 48)
@@ -86,13 +85,10 @@ const struct spot *segment_sum(const struct page_segment *segment, uint64_t star
 
 struct label segment_place_label(const struct page_segment *segment, uint64_t place)
 {
-	struct label label;
-	if (segment->by_offset)
-		snprintf(label.text, sizeof label.text, "+0x%0*" PRIx64,
-			 ARRAY_LAST(&segment->spans)->end > 16 * MIB ? 7 : 6, place);
-	else
-		snprintf(label.text, sizeof label.text, "0x%" PRIx64, place);
-	return label;
+	if (!segment->by_offset)
+		return label_of("0x%" PRIx64, place);
+	return label_of("+0x%0*" PRIx64, ARRAY_LAST(&segment->spans)->end > 16 * MIB ? 7 : 6,
+			place);
 }
 
 /* Takes rows by their numbers: from `first` up to `end`. */

@@ -157,8 +157,5 @@ void groups_add_object_totals(struct queries *queries, const struct selection *s
 struct label group_id_label(const struct function_row *row, enum grouping grouping)
 {
 	const int32_t id = grouping == GROUP_THREADS ? row->tid : row->pid;
-	struct label label = {"(pooled)"};
-	if (id >= 0)
-		snprintf(label.text, sizeof label.text, "%d", id);
-	return label;
+	return id < 0 ? label_of("(pooled)") : label_of("%d", id);
 }

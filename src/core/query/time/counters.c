@@ -1,7 +1,6 @@
 #include "core/query/time/counters.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #define SHORT_RANGE_NS (10 * NS_PER_S)
 
@@ -27,9 +26,7 @@ struct label metric_label(enum metric metric, double value)
 		return units_percent(value);
 	if (value >= 10 && value < 1e18)
 		return units_count((uint64_t)(value + 0.5));
-	struct label label;
-	snprintf(label.text, sizeof label.text, "%.*f", METRICS[metric].per ? 2 : 1, value);
-	return label;
+	return label_of("%.*f", METRICS[metric].per ? 2 : 1, value);
 }
 
 /* How much a counter grew within a range. */

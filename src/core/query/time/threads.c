@@ -1,7 +1,6 @@
 #include "core/query/time/threads.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "core/model/time/pool.h"
 #include "core/query/stacks/hottest.h"
@@ -214,11 +213,8 @@ double thread_row_share(const struct thread_row *row, size_t state)
 
 struct label thread_row_id(const struct thread_row *row, enum threads_level level)
 {
-	struct label id = {""};
-	if (row->is_pool)
-		snprintf(id.text, sizeof id.text, "×%u", row->pooled);
-	else if (level != LEVEL_CPUS)
-		snprintf(id.text, sizeof id.text, "%d",
-			 level == LEVEL_THREADS ? row->tid : row->pid);
-	return id;
+	if (level == LEVEL_CPUS)
+		return (struct label){""};
+	return row->is_pool ? label_of("×%u", row->pooled)
+			    : label_of("%d", level == LEVEL_THREADS ? row->tid : row->pid);
 }

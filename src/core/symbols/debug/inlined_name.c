@@ -151,14 +151,10 @@ void inlined_name(struct inlined_names *names, Dwarf_Die *call, struct source_pl
 {
 	Dwarf_Die declaration = declaration_of(*call);
 	/* The variants of a constructor share a declaration, and differ in their symbols. */
-	uint64_t *known = map_at(&names->known, hash_number((uintptr_t)declaration.addr) ^
-							(uintptr_t)linkage_name(call));
-	if (!*known) {
-		const struct source_place described = describe(names, call, &declaration);
-		ARRAY_PUSH(&names->places, described);
-		*known = names->places.count;
-	}
-	struct source_place named = names->places.items[*known - 1];
+	const uint64_t key =
+		hash_number((uintptr_t)declaration.addr) ^ (uintptr_t)linkage_name(call);
+	struct source_place named =
+		*MAP_ITEM(&names->known, key, &names->places, describe(names, call, &declaration));
 	named.file = place->file;
 	named.line = place->line;
 	*place = named;

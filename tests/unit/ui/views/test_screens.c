@@ -31,11 +31,11 @@ static void list_processes(void *context, struct process_table *table)
 {
 	(void)context;
 	ARRAY_PUSH(&table->processes,
-		   (struct process_facts){1, 1, 0, 12 * MIB, false, "root", "init", "/sbin/init"});
-	ARRAY_PUSH(&table->processes, (struct process_facts){4121, 9, 187, 310 * MIB, true, "web",
-							     "server", "server --port 80"});
-	ARRAY_PUSH(&table->processes, (struct process_facts){977, 4, 12.5, 80 * MIB, true, "web",
-							     "node", "node server.js \033[2J"});
+		   (struct process_row){1, 1, 0, 12 * MIB, false, "root", "init", "/sbin/init"});
+	ARRAY_PUSH(&table->processes, (struct process_row){4121, 9, 187, 310 * MIB, true, "web",
+							   "server", "server --port 80"});
+	ARRAY_PUSH(&table->processes, (struct process_row){977, 4, 12.5, 80 * MIB, true, "web",
+							   "node", "node server.js \033[2J"});
 }
 
 static bool refuse(void *context, int32_t pid, struct error *error)
