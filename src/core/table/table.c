@@ -19,7 +19,7 @@ void table_deinit(struct table *table)
 const struct column *table_column(const struct table *table, const char *key)
 {
 	TABLE_EACH_COLUMN(column, table) {
-		if (column->key && strcmp(column->key, key) == 0)
+		if (strcmp(column->key ?: column->heading ?: "", key) == 0)
 			return column;
 	}
 	return NULL;

@@ -144,7 +144,7 @@ static inline void *table_row(const struct table *table, size_t index)
 	return (char *)table->rows + index * table->row_bytes;
 }
 
-/* The column with this key, or NULL. */
+/* The column with this key, or NULL. One that has no key goes by its heading. */
 const struct column *table_column(const struct table *table, const char *key);
 
 /* Puts the largest amounts first, names and ids in rising order, and what is not known last. Rows

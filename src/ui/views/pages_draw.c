@@ -139,14 +139,14 @@ static void draw_functions(struct pages_state *state, const struct pages_result 
 	struct table_widget widget = table_widget_new(
 		TABLE_OF(CELL_FUNCTION_COLUMNS, &cell->functions, cell->weight.period), area.width);
 	struct table_field *name = table_widget_field(&widget, "Function");
-	name->heading = result->pages.side == PAGES_CODE ? "Function in this cell"
-							 : "Function that touched this cell";
 	name->style = style_function;
-	table_widget_field(&widget, "Object")->max_width = 16;
+	table_widget_field(&widget, "Object")->max_width =
+		MIN((table_widget_spare_width(&widget) - 1) / 2, 16);
+	table_widget_draw_headings(&widget, area_take_top(&area, 1));
 	/* The long heading runs on over the objects. */
-	struct table_widget headings = widget;
-	table_widget_field(&headings, "Object")->column = NULL;
-	table_widget_draw_headings(&headings, area_take_top(&area, 1));
+	name->heading_area.width = area.x + area.width - name->heading_area.x;
+	draw_format(&name->heading_area, STYLE_HEADING, "Function %s this cell",
+		    result->pages.side == PAGES_CODE ? "in" : "that touched");
 	table_widget_draw_rows(&widget, &state->list, ROWS_OF(&cell->functions, function), area);
 }
 

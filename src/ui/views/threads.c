@@ -1,7 +1,5 @@
 #include "ui/views/threads.h"
 
-#include "ui/widgets/table.h"
-
 /* With several processes the view starts with those, and Enter shows the threads of one. */
 static enum threads_level level_for(const struct profile *profile, const struct view_scope *scope,
 				    const struct threads_state *state)
@@ -34,6 +32,34 @@ static void query_pane(struct queries *queries, const struct view_scope *scope,
 		hottest_query(queries, &runs, &result->runs);
 }
 
+/* A pool of threads has no tid, and comes with its process. */
+static int compare_numbers(const void *left, const void *right)
+{
+	const struct thread_row *first = left;
+	const struct thread_row *second = right;
+	return COMPARE(first->tid >= 0 ? first->tid : first->pid,
+		       second->tid >= 0 ? second->tid : second->pid)
+		       ?: COMPARE(first->id, second->id);
+}
+
+static int compare_ages(const void *left, const void *right)
+{
+	return COMPARE(((const struct thread_row *)left)->id,
+		       ((const struct thread_row *)right)->id);
+}
+
+/* The query's order is by share. In the others, the oldest of rows that tie comes first. */
+static void sort(struct thread_table *table, enum threads_order order)
+{
+	struct table rows = threads_table(table);
+	if (order == BY_NUMBER) {
+		ARRAY_SORT(&table->rows, compare_numbers);
+	} else if (order != BY_SHARE) {
+		ARRAY_SORT(&table->rows, compare_ages);
+		table_sort(&rows, table_column(&rows, threads_order_heading(table->level, order)));
+	}
+}
+
 static void query(struct queries *queries, const struct view_scope *scope, const void *view_state,
 		  void *view_result)
 {
@@ -45,14 +71,10 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	gaps_total(queries->profile, table->range, gaps);
 	result->lossy = gaps[GAP_RING] || gaps[GAP_DROPPED];
 	struct table rows = threads_table(table);
-	struct table_widget widget = table_widget_new(rows, scope->width);
-	const char *const sorted[] = {"Share", "Run", "Preempt", "Blocked",
-				      threads_number_heading(table->level)};
-	result->sorted =
-		table_widget_field(&widget, sorted[state->order % COUNT_OF(sorted)])->column;
 	table_keep_matches(&rows, scope->search);
-	table_sort(&rows, result->sorted);
 	table->rows.count = rows.count;
+	result->order = state->order;
+	sort(table, state->order);
 	if (!table->rows.count)
 		return;
 	const size_t cursor = list_cursor(&state->lists[table->level], ROWS_OF(&table->rows, id));
@@ -96,7 +118,7 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 		return OUTCOME_RELOAD;
 	}
 	if (input->action == ACTION_SORT) {
-		state->order++;
+		state->order = (state->order + 1) % THREADS_ORDER_COUNT;
 		list->chosen = false;
 		return OUTCOME_RELOAD;
 	}

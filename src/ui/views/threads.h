@@ -9,16 +9,25 @@ enum {
 	THREADS_GROUP = ACTION_OWN,
 };
 
+enum threads_order {
+	BY_SHARE,
+	BY_RUNNING,
+	BY_PREEMPTED,
+	BY_BLOCKED,
+	BY_NUMBER,
+	THREADS_ORDER_COUNT
+};
+
 struct threads_state {
 	bool level_chosen;
 	enum threads_level level;
-	unsigned order; /* How many times `s` was pressed. */
+	enum threads_order order;
 	struct list lists[LEVEL_COUNT];
 };
 
 struct threads_result {
 	struct thread_table table;
-	const struct column *sorted;
+	enum threads_order order;
 	bool lossy;
 	uint32_t pane_row; /* The id of the row that `runs` and `waits` are for. */
 	struct hottest runs;
@@ -26,10 +35,12 @@ struct threads_result {
 	bool has_waits;
 };
 
-/* The heading of the column that numbers the rows. */
-static inline const char *threads_number_heading(enum threads_level level)
+/* The heading of the column that gives this order. */
+static inline const char *threads_order_heading(enum threads_level level, enum threads_order order)
 {
-	return level == LEVEL_THREADS ? "TID" : level == LEVEL_PROCESSES ? "PID" : "Number";
+	static const char *const HEADINGS[] = {"Share", "Run", "Preempt", "Blocked"};
+	static const char *const NUMBERS[LEVEL_COUNT] = {"TID", "PID", "Number"};
+	return order == BY_NUMBER ? NUMBERS[level] : HEADINGS[order];
 }
 
 int threads_strip_columns(const struct thread_table *table, int width);

@@ -81,11 +81,14 @@ static void draw_table(struct list *list, const struct threads_result *result, s
 	struct table_widget widget = lay_out(table, area.width);
 	struct table_field *strip = table_widget_field(&widget, "Strip");
 	widget.context = table;
-	widget.sorted = result->sorted;
+	widget.sorted =
+		table_widget_field(&widget, threads_order_heading(table->level, result->order))
+			->column;
 	widget.narrow_mark = true;
 	strip->paint = paint_strip;
 	table_widget_field(&widget, "name")->style = style_name;
-	table_widget_field(&widget, threads_number_heading(table->level))->style = style_number;
+	table_widget_field(&widget, threads_order_heading(table->level, BY_NUMBER))->style =
+		style_number;
 	table_widget_field(&widget, "Preempt")->style = style_preempted;
 	table_widget_draw_headings(&widget, headings);
 	struct area axis = strip->heading_area;

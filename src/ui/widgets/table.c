@@ -217,10 +217,12 @@ static void draw_cell(const struct table_widget *widget, const struct table_fiel
 		cell_format(&widget->table, &column, row, &text);
 	if (column.type == COLUMN_SYMBOL)
 		draw_name(&cell, cell.width, style, buffer_text(&text));
-	else if (is_aligned_right(&column))
-		draw_right(&cell, cell.width, style, buffer_text(&text));
-	else
+	else if (!is_aligned_right(&column))
 		draw_left(&cell, cell.width, style, buffer_text(&text));
+	else if (cell.width == field->width)
+		draw_right(&cell, cell.width, style, buffer_text(&text));
+	else /* The screen's edge cuts it, and it must not run into the number before. */
+		draw_format(&cell, style, "%*s", field->width, buffer_text(&text));
 }
 
 void table_widget_draw_row(struct table_widget *widget, const void *row, struct area line)

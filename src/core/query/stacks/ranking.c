@@ -84,6 +84,13 @@ static double bar_of(const struct ranking *ranking, const struct rank *rank,
 			   ranking->all.period);
 }
 
+static int compare_names(const void *left, const void *right)
+{
+	const struct function_row *first = &((const struct rank *)left)->row;
+	const struct function_row *second = &((const struct rank *)right)->row;
+	return strcmp(first->name, second->name) ?: COMPARE(first->function, second->function);
+}
+
 /* The rows come in order of self. Each sort decides over those before it. */
 static void sort(struct ranking *ranking, enum ranking_order order)
 {
@@ -92,7 +99,7 @@ static void sort(struct ranking *ranking, enum ranking_order order)
 	const bool changes = ranking->baseline.period;
 	if (changes) {
 		const bool by_total = order == ORDER_TOTAL;
-		table_sort(&table, table_column(&table, "name"));
+		ARRAY_SORT(&ranking->ranks, compare_names);
 		table_sort(&table, &RANK_CHANGE_COLUMNS[by_total ? ORDER_SELF : ORDER_TOTAL]);
 		table_sort(&table, &RANK_CHANGE_COLUMNS[by_total ? ORDER_TOTAL : ORDER_SELF]);
 	}

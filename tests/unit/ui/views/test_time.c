@@ -82,6 +82,29 @@ START_TEST(processes_open_into_threads_and_threads_into_functions)
 }
 END_TEST
 
+START_TEST(threads_that_tie_go_by_age)
+{
+	CLEANUP(scene_deinit) struct scene scene;
+	scene_init(&scene);
+	/* The helper has more samples in memcpy than the worker. Neither was ever preempted. */
+	start(&scene, "/memcpy<Enter>f<Esc>5gg<Down>");
+	ck_assert_ptr_nonnull(strstr(scene_line(&scene, "▸"), "helper"));
+	scene_press(&scene, "ss<Down>");
+	ASSERT_SHOWS(&scene, "▾Preempt");
+	ck_assert_ptr_nonnull(strstr(scene_line(&scene, "▸"), "worker"));
+}
+END_TEST
+
+START_TEST(a_number_that_is_cut_keeps_apart_from_the_one_before)
+{
+	CLEANUP(scene_deinit) struct scene scene;
+	scene_init(&scene);
+	scene_open(&scene, (struct ui_options){0}, 30, 9);
+	scene_press(&scene, "5");
+	ASSERT_SHOWS(&scene, "4121  …");
+}
+END_TEST
+
 START_TEST(of_many_gaps_the_worst_is_shown_first)
 {
 	CLEANUP(scene_deinit) struct scene scene;
@@ -123,5 +146,6 @@ END_TEST
 UNIT_TESTS(the_views_look_as_they_did,
 	   every_view_follows_a_range_and_the_difference_names_both_phases,
 	   the_timeline_takes_clicks_zooms_and_cancels,
-	   processes_open_into_threads_and_threads_into_functions,
+	   processes_open_into_threads_and_threads_into_functions, threads_that_tie_go_by_age,
+	   a_number_that_is_cut_keeps_apart_from_the_one_before,
 	   of_many_gaps_the_worst_is_shown_first, findings_lead_to_their_evidence_and_to_the_manual)
