@@ -64,16 +64,17 @@ static inline void named_frames_add(struct buffer *frames, const struct named_fr
 	frames->count += sizeof header + text_bytes;
 }
 
-/* Appends the frame whose bytes start at `frame`, at another position. */
-static inline void named_frames_add_copy(struct buffer *frames, const uint8_t *frame,
+/* Appends the first frame of `from`, at another position. */
+static inline void named_frames_add_copy(struct buffer *frames, struct cursor from,
 					 uint32_t position)
 {
 	struct named_frame_header header;
-	memcpy(&header, frame, sizeof header);
+	cursor_read(&from, &header, sizeof header);
 	header.position = position;
+	const struct cursor texts =
+		cursor_part(&from, (uint64_t)header.function_bytes + header.file_bytes);
 	buffer_append(frames, &header, sizeof header);
-	buffer_append(frames, frame + sizeof header,
-		      (size_t)header.function_bytes + header.file_bytes);
+	buffer_append(frames, texts.next, texts.left);
 }
 
 /* Takes the next of the frames that named_frames_add made. Its texts point into them. */
@@ -86,5 +87,5 @@ static inline bool named_frames_next(struct cursor *frames, struct named_frame *
 	*frame = (struct named_frame){
 		header.kind, header.position,     function,  file, header.first_line,
 		header.line, header.names_thread, header.key};
-	return !frames->overrun;
+	return function && file;
 }

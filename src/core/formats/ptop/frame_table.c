@@ -145,8 +145,9 @@ static bool take_frame(struct frame_reader *reader, struct cursor *packed, uint3
 	    packed->overrun || number >= reader->starts.count || advance > UINT32_MAX - *position)
 		return false;
 	*position += (uint32_t)advance;
-	named_frames_add_copy(&reader->frames, reader->table.items + reader->starts.items[number],
-			      *position);
+	struct cursor table = cursor_over(reader->table.items, reader->table.count);
+	cursor_take(&table, reader->starts.items[number]);
+	named_frames_add_copy(&reader->frames, table, *position);
 	return reader->frames.count <= SAMPLE_LIMIT_BYTES;
 }
 

@@ -61,7 +61,7 @@ static void old_folded_add_frames(void *state, struct record *record, struct buf
 						  folded->frames.count - start + 1);
 		struct named_frame root;
 		if (word % FUNCTION_BYTES > THREAD_OFFSET) {
-			named_frames_add_copy(frames, bytes.next, position);
+			named_frames_add_copy(frames, bytes, position);
 		} else if (named_frames_next(&bytes, &root)) {
 			root.position = position;
 			root.names_thread = true;
