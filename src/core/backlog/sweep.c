@@ -156,13 +156,13 @@ static void compact(struct checkpoint *self, const bool *needed, size_t *class_b
 		class_bytes[CLASS_OF_THREADS] += renumber_regions(map_pointer(slot.value), numbers);
 }
 
-static void unmark_older_half(const struct checkpoint *self, size_t class, size_t class_bytes,
+static void unmark_older_half(const struct checkpoint *self, size_t which, size_t class_bytes,
 			      bool *needed)
 {
 	size_t dropped_bytes = 0;
 	for (size_t number = 0; number < self->records.count && dropped_bytes <= class_bytes / 2;
 	     number++) {
-		if (class_of(&self->records.items[number]) != class)
+		if (class_of(&self->records.items[number]) != which)
 			continue;
 		needed[number] = false;
 		dropped_bytes += kept_record_bytes(&self->records.items[number]);
@@ -199,9 +199,9 @@ void checkpoint_sweep(struct checkpoint *self)
 		class_bytes[essential] =
 			class_bytes[class_of(&(struct kept_record){.kind = RECORD_RUN})] = 0;
 		self->bytes = 0;
-		for (size_t class = 0; class <= CLASS_OF_THREADS; class ++) {
-			self->bytes += class_bytes[class];
-			largest = class_bytes[class] > class_bytes[largest] ? class : largest;
+		for (size_t which = 0; which <= CLASS_OF_THREADS; which++) {
+			self->bytes += class_bytes[which];
+			largest = class_bytes[which] > class_bytes[largest] ? which : largest;
 		}
 		/* The room that this leaves pays for the next sweep. */
 		if (self->bytes <= self->limit_bytes / 4 * 3 || self->bytes == before)

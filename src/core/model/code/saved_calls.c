@@ -43,9 +43,10 @@ size_t saved_calls_bytes(const struct saved_calls *saved)
 void saved_calls_add(struct saved_calls *saved, uint64_t offset, const struct inlined_record *call)
 {
 	uint64_t *innermost = map_at(&saved->innermost, offset);
-	const struct saved_call kept = {intern_text(&saved->texts, call->symbol),
-					intern_text(&saved->texts, call->source), call->instance,
-					call->line, call->depth ? (uint32_t)*innermost : 0};
+	const struct saved_call kept = {
+		intern_text(&saved->texts, call->symbol ? call->symbol : ""),
+		intern_text(&saved->texts, call->source ? call->source : ""), call->instance,
+		call->line, call->depth ? (uint32_t)*innermost : 0};
 	*innermost = intern_value(&saved->calls, &kept, sizeof kept) + UINT64_C(1);
 }
 
