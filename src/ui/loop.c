@@ -17,6 +17,7 @@ struct loop {
 	uint64_t last_tick_ns;
 	uint64_t draw_by_ns; /* NEVER while the screen is up to date. */
 	uint64_t counted_cpu_ns;
+	uint32_t repaints; /* Those that are done. */
 };
 
 static uint64_t next_tick_ns(const struct loop *loop)
@@ -71,7 +72,9 @@ static bool read_terminal(struct loop *loop)
 
 static void draw(struct loop *loop)
 {
-	terminal_show(loop->terminal, ui_draw(loop->ui), ui_take_repaint(loop->ui));
+	const uint32_t repaints = ui_status(loop->ui)->repaints;
+	terminal_show(loop->terminal, ui_draw(loop->ui), repaints != loop->repaints);
+	loop->repaints = repaints;
 	loop->draw_by_ns = NEVER;
 	const uint64_t cpu_ns = clock_thread_cpu_ns();
 	if (loop->worker)

@@ -19,14 +19,11 @@ struct ui {
 	struct prompt prompt;
 	struct message message;
 	struct footer footer;
-	struct buttons buttons;
 
 	ARRAY(struct keystroke) inputs;
 	struct canvas canvas;
-	struct area corner;
 	int width;
 	int height;
-	bool repaint;
 };
 
 static struct view_slot *top_slot(const struct ui *ui)
@@ -46,8 +43,7 @@ struct ui *ui_new(const struct ui_options *options)
 	ui->saving = (struct saving){.save = options->save,
 				     .context = options->context,
 				     .prompt = &ui->prompt,
-				     .message = &ui->message,
-				     .waits = !options->worker};
+				     .message = &ui->message};
 	ui->jobs = (struct jobs){.worker = options->worker,
 				 .queries = options->queries,
 				 .first_event = options->first_event,
@@ -67,10 +63,10 @@ struct ui *ui_new(const struct ui_options *options)
 	view_stack_init(&ui->stack, options->views);
 	for (size_t index = 0; index < COUNT_OF(options->subjects); index++)
 		if (options->subjects[index].view)
-			view_stack_slot(&ui->stack, options->subjects[index].view)->subject =
+			view_stack_slot(&ui->stack, options->subjects[index].view)->scope.subject =
 				options->subjects[index].data;
 	ARRAY_EACH(slot, &ui->stack.slots)
-		view_stack_reset(&ui->stack, slot);
+		view_slot_reset(slot);
 	view_stack_open(&ui->stack,
 			view_stack_slot(&ui->stack, options->first_view ?: options->views(0)));
 	return ui;
@@ -82,9 +78,7 @@ void ui_free(struct ui *ui)
 	view_stack_deinit(&ui->stack);
 	focus_deinit(&ui->focus);
 	saving_deinit(&ui->saving);
-	prompt_deinit(&ui->prompt);
 	ARRAY_FREE(&ui->footer.hints);
-	ARRAY_FREE(&ui->buttons.all);
 	ARRAY_FREE(&ui->inputs);
 	canvas_deinit(&ui->canvas);
 	free(ui);
@@ -95,109 +89,32 @@ const struct ui_status *ui_status(const struct ui *ui)
 	return &ui->status;
 }
 
+void ui_quit(struct ui *ui)
+{
+	ui->status.quit = true;
+}
+
 bool ui_done(const struct ui *ui)
 {
 	return ui->status.quit && !saving_is_busy(&ui->saving);
 }
 
-/* What views may ask: see view.h. */
-
-view_list *ui_views(const struct ui *ui)
+static struct view_context top_context(struct ui *ui)
 {
-	return ui->stack.views;
-}
-
-const struct view *ui_top_view(const struct ui *ui)
-{
-	return top_slot(ui)->view;
-}
-
-const struct view *ui_view_beneath(const struct ui *ui)
-{
-	return ui->stack.open.items[MAX(ui->stack.open.count, 2) - 2]->view;
-}
-
-const struct view_scope *ui_scope(const struct ui *ui)
-{
-	return &top_slot(ui)->scope;
-}
-
-const char *ui_search(const struct ui *ui)
-{
-	return top_slot(ui)->search;
-}
-
-const char *ui_why_empty(const struct ui *ui)
-{
-	return status_why_empty(&top_slot(ui)->summary, ui->status.live, ui_scope(ui)->ended,
-				ui_focus_depth(ui));
-}
-
-void ui_hint(struct ui *ui, unsigned action, const char *label)
-{
-	footer_hint(&ui->footer, action, label);
-}
-
-void ui_hint_typing(struct ui *ui)
-{
-	ui->footer.typing = true;
-}
-
-void ui_draw_advice(struct ui *ui, struct area *area)
-{
-	if (!ui_focus_depth(ui))
-		tabs_draw_advice(ui->stack.views, &ui->status.advice, &ui->buttons, area);
-}
-
-struct area ui_corner(const struct ui *ui)
-{
-	return ui->corner;
-}
-
-void ui_focus(struct ui *ui, enum focus_kind kind, uint64_t value, const char *name)
-{
-	focus_narrow(&ui->focus, kind, value, name);
-}
-
-size_t ui_focus_depth(const struct ui *ui)
-{
-	return ui->focus.narrowings.count;
-}
-
-void ui_choose_range(struct ui *ui, uint64_t from_ns, uint64_t to_ns)
-{
-	focus_choose_range(&ui->focus, from_ns, to_ns);
-}
-
-void ui_set_baseline(struct ui *ui, uint64_t from_ns, uint64_t to_ns)
-{
-	focus_set_baseline(&ui->focus, (struct range){from_ns, to_ns});
-}
-
-void ui_pin_function(struct ui *ui, uint32_t function)
-{
-	ui->focus.options.pinned_function = function;
-}
-
-void ui_open(struct ui *ui, const struct view *view, const void *argument)
-{
-	struct view_slot *slot = view_stack_slot(&ui->stack, view);
-	if (view->open && !view->open(ui, slot->state, argument))
-		return;
-	if (view->is_pane)
-		view_stack_forget(&ui->stack, slot);
-	view_stack_open(&ui->stack, slot);
-}
-
-void ui_say(struct ui *ui, unsigned style, const char *format, ...)
-{
-	FORMAT_INTO(ui->message.text, format);
-	ui->message.style = style;
-}
-
-void ui_quit(struct ui *ui)
-{
-	ui->status.quit = true;
+	const struct view_slot *slot = top_slot(ui);
+	const size_t depth = ui->stack.open.count;
+	return (struct view_context){.state = slot->state,
+				     .result = slot->result,
+				     .scope = &slot->scope,
+				     .search = slot->search,
+				     .views = ui->stack.views,
+				     .beneath = depth > 1 ? ui->stack.open.items[depth - 2]->view
+							  : NULL,
+				     .footer = &ui->footer,
+				     .advice = &ui->status.advice,
+				     .focus = &ui->focus,
+				     .message = &ui->message,
+				     .stack = &ui->stack};
 }
 
 /* Keys. */
@@ -220,10 +137,12 @@ static void act_on_profile(struct ui *ui, const struct keystroke *input)
 		jobs_toggle_pause(&ui->jobs);
 		break;
 	case ACTION_FOCUS:
-		ui_say(ui, STYLE_PLAIN, "Select a function, object, thread or page to focus on.");
+		message_set(&ui->message, STYLE_PLAIN,
+			    "Select a function, object, thread or page to focus on.");
 		break;
 	case ACTION_ANNOTATE:
-		ui_say(ui, STYLE_PLAIN, "Select a function to annotate, in Functions or Flame.");
+		message_set(&ui->message, STYLE_PLAIN,
+			    "Select a function to annotate, in Functions or Flame.");
 		break;
 	case ACTION_SAVE:
 		saving_ask(&ui->saving, status->worker.sink_error ? NULL : status->recording);
@@ -238,24 +157,26 @@ static void act_on_profile(struct ui *ui, const struct keystroke *input)
 /* Follows a key that the top view had no use for. False if it led to a tab that must get it. */
 static bool act_in_frame(struct ui *ui, const struct keystroke *input)
 {
-	const struct view *top = ui_top_view(ui);
+	const struct view *top = top_slot(ui)->view;
 	const struct view *opened = view_stack_opened_by(&ui->stack, input->action);
 	if (opened && opened != top && (opened->is_pane || ui->status.has_profile)) {
-		ui_open(ui, opened, NULL);
+		const struct view_context context = top_context(ui);
+		view_open(&context, opened, NULL);
 		return opened->is_pane;
 	}
 	if (input->action == ACTION_BACK || (opened && opened == top && top->is_pane)) {
 		if (!view_stack_back(&ui->stack))
 			focus_undo(&ui->focus);
 	} else if (input->action == ACTION_SEARCH && top->searches) {
-		prompt_start(&ui->prompt, PROMPT_SEARCH, "Search", "", set_search, &ui->stack);
+		ui->prompt = (struct prompt){
+			PROMPT_SEARCH, {"Search"}, "", set_search, .context = &ui->stack};
 		view_stack_search(&ui->stack, "");
 	} else if (input->action == ACTION_SEARCH) {
-		ui_say(ui, STYLE_PLAIN, "This view has nothing to search.");
+		message_set(&ui->message, STYLE_PLAIN, "This view has nothing to search.");
 	} else if (input->action == ACTION_REDRAW) {
-		ui->repaint = true;
+		ui->status.repaints++;
 	} else if (input->action == ACTION_QUIT) {
-		ui_quit(ui);
+		ui->status.quit = true;
 	} else if (ui->status.has_profile) {
 		act_on_profile(ui, input);
 	}
@@ -288,10 +209,10 @@ static void outdate_results(struct ui *ui, const struct view_slot *top_before)
 	struct view_slot *top = top_slot(ui);
 	/* A view that comes to the top may hold rows from an earlier moment. */
 	if (top != top_before && (top->scope.now_ns != ui->status.now_ns || ui->status.job_running))
-		view_stack_outdate(&ui->stack, top, OUTCOME_RELOAD);
+		view_slot_outdate(top, OUTCOME_RELOAD);
 	ARRAY_EACH(slot, &ui->stack.slots)
 		if (ui->focus.changed)
-			view_stack_outdate(&ui->stack, slot, OUTCOME_RELOAD);
+			view_slot_outdate(slot, OUTCOME_RELOAD);
 	ui->focus.changed = false;
 }
 
@@ -301,7 +222,7 @@ static bool act(struct ui *ui)
 	struct keystroke *input = ui->inputs.items;
 	struct view_slot *slot = top_slot(ui);
 	if (input->key == INPUT_CLICK)
-		input->key = buttons_key_at(&ui->buttons, input->x, input->y) ?: INPUT_CLICK;
+		input->key = canvas_key_at(&ui->canvas, input->x, input->y) ?: INPUT_CLICK;
 	input->action = keys_action(slot->view, input->key);
 	const bool stale = slot->view->query && slot->made_at < slot->reload_at;
 	if (stale && !ui->prompt.kind && !needs_no_rows(slot, input->action))
@@ -315,9 +236,11 @@ static bool act(struct ui *ui)
 		if (!stale && slot->view->act) {
 			/* A view learns its layout as it draws, and keys can outrun screens. */
 			ui_draw(ui);
-			outcome = slot->view->act(ui, slot->state, slot->result, input);
+			const struct view_context context = top_context(ui);
+			outcome = slot->view->act(&context, input);
 		}
-		view_stack_outdate(&ui->stack, slot, outcome);
+		ui->status.quit |= outcome == OUTCOME_QUIT;
+		view_slot_outdate(slot, outcome);
 		used = outcome != OUTCOME_IGNORED || act_in_frame(ui, input);
 	}
 	outdate_results(ui, slot);
@@ -329,7 +252,7 @@ static bool act(struct ui *ui)
 /* Quitting does not wait behind a slow query, unless the key may be part of something typed. */
 static bool quits_at_once(const struct ui *ui, uint32_t key)
 {
-	const struct view *view = ui_top_view(ui);
+	const struct view *view = top_slot(ui)->view;
 	if (key == INPUT_CONTROL('C'))
 		return true;
 	if (keys_action(view, key) != ACTION_QUIT || ui->prompt.kind || view->takes_text)
@@ -345,7 +268,7 @@ static bool quits_at_once(const struct ui *ui, uint32_t key)
 void ui_input(struct ui *ui, struct keystroke input)
 {
 	if (quits_at_once(ui, input.key))
-		ui_quit(ui);
+		ui->status.quit = true;
 	else
 		ARRAY_PUSH(&ui->inputs, input);
 }
@@ -371,11 +294,11 @@ bool ui_step(struct ui *ui)
 	for (;; changed = true) {
 		while (ui->inputs.count && !ui->status.quit && act(ui))
 			changed = true;
-		if (!jobs_start(&ui->jobs, ui_body(ui), ui_focus_depth(ui)))
+		if (!jobs_start(&ui->jobs, ui_body(ui), focus_depth(&ui->focus)))
 			break;
 	}
 	changed |= saving_step(&ui->saving);
-	ui->status.outdated = top_slot(ui)->made_at < top_slot(ui)->refresh_at;
+	ui->status.outdated = top_slot(ui)->made_at < top_slot(ui)->changes;
 	return changed;
 }
 
@@ -395,7 +318,14 @@ void ui_watch(const struct ui *ui, poll_list *list)
 
 bool ui_receive(struct ui *ui)
 {
-	return view_stack_receive(&ui->stack);
+	bool changed = false;
+	ARRAY_EACH(slot, &ui->stack.slots) {
+		if (!slot->view->receive || !slot->view->receive(slot->state))
+			continue;
+		changed |= slot == top_slot(ui) || !slot->unread;
+		slot->unread = true;
+	}
+	return changed;
 }
 
 /* The screen. */
@@ -404,13 +334,6 @@ void ui_resize(struct ui *ui, int width, int height)
 {
 	ui->width = width;
 	ui->height = height;
-}
-
-bool ui_take_repaint(struct ui *ui)
-{
-	const bool repaint = ui->repaint;
-	ui->repaint = false;
-	return repaint;
 }
 
 struct screen_layout {
@@ -445,13 +368,14 @@ const struct canvas *ui_draw(struct ui *ui)
 {
 	struct view_slot *slot = top_slot(ui);
 	canvas_start(&ui->canvas, ui->width, ui->height);
-	ui->footer.hints.count = ui->buttons.all.count = 0;
+	ui->footer.hints.count = 0;
 	ui->footer.typing = slot->unread = false;
 	const struct screen_layout layout = lay_out(ui);
 	header_draw(&ui->status, &ui->focus, layout.header);
-	ui->corner = tabs_draw(&ui->stack, &ui->status, &ui->buttons, layout.tabs);
+	struct view_context context = top_context(ui);
+	context.corner = tabs_draw(&ui->stack, &ui->status, layout.tabs);
 	if (slot->result)
-		slot->view->draw(ui, slot->state, slot->result, layout.body);
+		slot->view->draw(&context, layout.body);
 	else
 		draw_empty(layout.body, "Working…");
 	canvas_draw_names(&ui->canvas);
@@ -459,7 +383,6 @@ const struct canvas *ui_draw(struct ui *ui)
 	if (ui->prompt.kind)
 		prompt_draw(&ui->prompt, layout.footer);
 	else
-		footer_draw(&ui->footer, &ui->stack, &ui->focus, &ui->status, &ui->buttons,
-			    layout.footer);
+		footer_draw(&ui->footer, &ui->stack, &ui->focus, &ui->status, layout.footer);
 	return &ui->canvas;
 }

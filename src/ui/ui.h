@@ -4,9 +4,8 @@
 
 #include <poll.h>
 
-#include "core/analyser/worker.h"
 #include "ui/frame/saving.h"
-#include "ui/frame/status.h"
+#include "ui/view.h"
 
 /* What one view shows or works on, from outside the profile. Its header says of what type. */
 struct ui_subject {
@@ -39,6 +38,8 @@ struct ui *ui_new(const struct ui_options *options);
 /* Stop the worker first: a running job uses the ui. */
 void ui_free(struct ui *ui);
 
+/* Quits at once, without waiting for earlier keys. */
+void ui_quit(struct ui *ui);
 void ui_resize(struct ui *ui, int width, int height);
 
 /* Queues a key or a click, whose action need not be set. */
@@ -63,8 +64,6 @@ bool ui_receive(struct ui *ui);
 const struct canvas *ui_draw(struct ui *ui);
 /* The area that the top view gets. */
 struct area ui_body(struct ui *ui);
-/* True once after the user has asked for the whole screen to be painted again. */
-bool ui_take_repaint(struct ui *ui);
 
 const struct ui_status *ui_status(const struct ui *ui);
 

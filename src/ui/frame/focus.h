@@ -5,6 +5,7 @@
 #include "core/query/time/counters.h"
 #include "ui/frame/message.h"
 #include "ui/frame/status.h"
+#include "ui/widgets/input.h"
 
 #define RECENT_NS (10 * NS_PER_S)
 
@@ -12,6 +13,16 @@ enum time_span {
 	SPAN_AUTOMATIC, /* The last seconds while a target runs, then the whole run. */
 	SPAN_RECENT,
 	SPAN_WHOLE,
+};
+
+enum focus_kind {
+	FOCUS_FUNCTION,
+	FOCUS_OBJECT,
+	FOCUS_PROCESS,
+	FOCUS_THREAD,
+	FOCUS_CPU,
+	FOCUS_CODE_PAGE_SIZE,
+	FOCUS_DATA_PAGE_SIZE,
 };
 
 /* Plain data: each job gets a copy. */
@@ -24,7 +35,7 @@ struct view_options {
 	struct range baseline;
 	bool difference;
 	bool inlined;
-	uint32_t pinned_function;
+	uint32_t pinned_function; /* The memory budget must not give its number to another. */
 };
 
 /* One step that Esc undoes. */
@@ -46,10 +57,17 @@ struct focus {
 void focus_init(struct focus *focus, const struct ui_status *status, struct message *message);
 void focus_deinit(struct focus *focus);
 
+/* `value` goes into the selection. The header shows the kind and the name: "thread worker 4122". */
 void focus_narrow(struct focus *focus, enum focus_kind kind, uint64_t value, const char *name);
 void focus_choose_range(struct focus *focus, uint64_t from_ns, uint64_t to_ns);
 void focus_set_baseline(struct focus *focus, struct range range);
 void focus_undo(struct focus *focus);
+
+/* How many times Esc can widen the focus or the range. */
+static inline size_t focus_depth(const struct focus *focus)
+{
+	return focus->narrowings.count;
+}
 
 /* Follows the keys for the range, the baseline, the event and inlining, and ignores the others. */
 void focus_act(struct focus *focus, unsigned action);

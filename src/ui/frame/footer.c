@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "ui/frame/keys.h"
+#include "ui/frame/stack.h"
 
 void footer_hint(struct footer *footer, unsigned action, const char *label)
 {
@@ -16,25 +17,24 @@ void footer_hint(struct footer *footer, unsigned action, const char *label)
 }
 
 /* Draws it whole or not at all. */
-static void draw_hint(struct area *line, struct buttons *buttons, const struct view *view,
-		      unsigned action, const char *label)
+static void draw_hint(struct area *line, const struct view *view, unsigned action,
+		      const char *label)
 {
-	CLEANUP(buffer_deinit) struct buffer name = {0};
 	const uint32_t key = keys_for_action(view, action);
-	keys_name(key, &name);
-	if (!key || (int)name.count + 1 + draw_width(*line, label) > line->width)
+	const struct label name = keys_name(key);
+	if (!key || (int)strlen(name.text) + 1 + draw_width(*line, label) > line->width)
 		return;
 	const struct area before = *line;
-	draw_text(line, STYLE_KEY, buffer_text(&name));
+	draw_text(line, STYLE_KEY, name.text);
 	draw_format(line, STYLE_PLAIN, " %s", label);
-	buttons_add(buttons, before, *line, key);
+	canvas_add_button(before, line->x, key);
 	draw_gap(line, 2);
 }
 
 static void add_common_hints(struct footer *footer, bool in_pane, const struct focus *focus,
 			     const struct ui_status *status)
 {
-	if (in_pane || focus->narrowings.count)
+	if (in_pane || focus_depth(focus))
 		footer_hint(footer, ACTION_BACK, "back");
 	if (in_pane || !status->has_profile)
 		return;
@@ -55,7 +55,7 @@ static void add_common_hints(struct footer *footer, bool in_pane, const struct f
 }
 
 void footer_draw(struct footer *footer, const struct view_stack *stack, const struct focus *focus,
-		 const struct ui_status *status, struct buttons *buttons, struct area line)
+		 const struct ui_status *status, struct area line)
 {
 	const struct view_slot *top = view_stack_top(stack);
 	const bool in_pane = stack->open.count > 1;
@@ -65,23 +65,23 @@ void footer_draw(struct footer *footer, const struct view_stack *stack, const st
 		draw_text(&last, STYLE_KEY, "Ctrl-C");
 		draw_text(&last, STYLE_PLAIN, " quit");
 	} else {
-		draw_hint(&last, buttons, top->view, ACTION_HELP, "help");
-		draw_hint(&last, buttons, top->view, ACTION_QUIT, "quit");
+		draw_hint(&last, top->view, ACTION_HELP, "help");
+		draw_hint(&last, top->view, ACTION_QUIT, "quit");
 	}
 	area_take_right(&line, 2);
 	if (top->search[0])
 		draw_format(&line, STYLE_MATCH, "/%s  ", top->search);
 	if (status->paused && !in_pane)
-		draw_hint(&line, buttons, top->view, ACTION_PAUSE, "resume");
+		draw_hint(&line, top->view, ACTION_PAUSE, "resume");
 	ARRAY_EACH(slot, &stack->slots) {
 		if (!slot->unread)
 			continue;
 		struct label name = label_of("%s", slot->view->name);
 		name.text[0] = (char)tolower(name.text[0]);
-		draw_hint(&line, buttons, top->view, slot->view->opened_by, name.text);
+		draw_hint(&line, top->view, slot->view->opened_by, name.text);
 	}
 	add_common_hints(footer, in_pane, focus, status);
 	ARRAY_EACH(hint, &footer->hints)
 		if (hint->action != ACTION_PAUSE || !status->paused)
-			draw_hint(&line, buttons, top->view, hint->action, hint->label);
+			draw_hint(&line, top->view, hint->action, hint->label);
 }

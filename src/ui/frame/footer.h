@@ -1,9 +1,9 @@
 /* The bottom row, which shows the keys that are most useful now. */
 #pragma once
 
-#include "ui/frame/buttons.h"
 #include "ui/frame/focus.h"
-#include "ui/frame/stack.h"
+
+struct view_stack;
 
 struct hint {
 	unsigned action;
@@ -13,12 +13,12 @@ struct hint {
 /* What the top view asked for as it drew. All zeroes is an empty one. */
 struct footer {
 	ARRAY(struct hint) hints;
-	bool typing; /* The view takes q as text. */
+	bool typing; /* The view would take q as text, so the footer offers Ctrl-C to quit. */
 };
 
-/* Only the first hint for an action counts. */
+/* Give the most useful first. Help and quit are always there, and no action comes twice. */
 void footer_hint(struct footer *footer, unsigned action, const char *label);
 
 /* Adds the hints that suit every view, and draws as many as fit. */
 void footer_draw(struct footer *footer, const struct view_stack *stack, const struct focus *focus,
-		 const struct ui_status *status, struct buttons *buttons, struct area line);
+		 const struct ui_status *status, struct area line);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/base/text.h"
+#include "ui/widgets/widgets.h"
 
 enum {
 	ESSENTIAL = 9,

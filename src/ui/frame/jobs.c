@@ -1,12 +1,14 @@
 #include "ui/frame/jobs.h"
 
 #include "core/query/stacks/inlining.h"
+#include "ui/frame/keys.h"
 
 /* All that the profile's thread may touch while it runs a query. */
 struct job {
 	struct queries *queries;
 	const struct view *view;
 	void *state;
+	bool narrowed;
 	struct view_options options;
 	bool advances; /* It moves scope.now_ns up to the latest record. */
 	bool target_runs;
@@ -135,6 +137,7 @@ static void take_status(struct jobs *jobs, const struct job *job)
 	}
 	if (job->adviser) {
 		status->advice = job->advice;
+		status->advice.key = keys_for_tab(jobs->stack->views, job->adviser);
 		jobs->advice_due_ns =
 			now_ns + MAX(MIN(now_ns, 4 * NS_PER_S), ADVICE_RATIO * job->advice_cpu_ns);
 	}
@@ -146,9 +149,9 @@ static void take_status(struct jobs *jobs, const struct job *job)
 	status->has_summary = status->has_profile;
 }
 
-static void take_result(struct view_stack *stack, struct job *job)
+static void take_result(struct jobs *jobs, struct job *job)
 {
-	struct view_slot *slot = view_stack_slot(stack, job->view);
+	struct view_slot *slot = view_stack_slot(jobs->stack, job->view);
 	if (job->made_at < slot->reset_at)
 		return;
 	if (job->result) {
@@ -157,7 +160,7 @@ static void take_result(struct view_stack *stack, struct job *job)
 		job->result = NULL;
 	}
 	slot->scope = job->scope;
-	slot->summary = job->summary;
+	slot->scope.why_empty = status_why_empty(jobs->status, job->narrowed);
 	slot->made_at = job->made_at;
 	slot->sweeps = job->sweeps;
 }
@@ -169,7 +172,7 @@ static void drop_swept_results(struct view_stack *stack, uint64_t sweeps)
 		if (!slot->view->query || !slot->result || slot->sweeps == sweeps)
 			continue;
 		view_free_result(slot->view, &slot->result);
-		view_stack_outdate(stack, slot, OUTCOME_RELOAD);
+		view_slot_outdate(slot, OUTCOME_RELOAD);
 	}
 }
 
@@ -183,7 +186,7 @@ static void finish_job(struct jobs *jobs)
 		jobs->options->selection.event = job->options.selection.event;
 	}
 	take_status(jobs, job);
-	take_result(jobs->stack, job);
+	take_result(jobs, job);
 	drop_swept_results(jobs->stack, job->sweeps);
 	jobs_deinit(jobs);
 }
@@ -205,7 +208,7 @@ bool jobs_collect(struct jobs *jobs)
 		jobs->tick_due = true;
 		ARRAY_EACH(slot, &jobs->stack->slots)
 			if (slot != view_stack_top(jobs->stack))
-				view_stack_outdate(jobs->stack, slot, OUTCOME_RELOAD);
+				view_slot_outdate(slot, OUTCOME_RELOAD);
 		if (now.failed)
 			message_set(jobs->message, STYLE_BAD, "%s", now.error.message);
 	}
@@ -245,8 +248,8 @@ bool jobs_start(struct jobs *jobs, struct area body, bool narrowed)
 	if (jobs->running || status->quit)
 		return false;
 	if (body.width != slot->scope.width || body.height != slot->scope.height)
-		view_stack_outdate(jobs->stack, slot, OUTCOME_REFRESH);
-	if (slot->made_at >= slot->refresh_at && !jobs->tick_due)
+		view_slot_outdate(slot, OUTCOME_REFRESH);
+	if (slot->made_at >= slot->changes && !jobs->tick_due)
 		return false;
 	struct job *job = jobs->running = NEW(struct job);
 	*job = (struct job){
@@ -259,8 +262,10 @@ bool jobs_start(struct jobs *jobs, struct area body, bool narrowed)
 		.first_event = jobs->options->event_chosen ? NULL : jobs->first_event,
 		.context = jobs->context,
 		.adviser = narrowed ? NULL : due_adviser(jobs),
-		.made_at = jobs->stack->changes,
+		.narrowed = narrowed,
+		.made_at = slot->changes,
 		.scope = {.now_ns = status->now_ns,
+			  .subject = slot->scope.subject,
 			  .live = status->live && !status->worker.ended,
 			  .ended = status->worker.ended,
 			  .width = body.width,

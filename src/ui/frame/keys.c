@@ -123,18 +123,12 @@ uint32_t keys_for_tab(view_list *views, const struct view *view)
 	return 0;
 }
 
-void keys_name(uint32_t key, struct buffer *out)
+struct label keys_name(uint32_t key)
 {
-	for (size_t index = 0; index < COUNT_OF(KEY_NAMES); index++) {
-		if (KEY_NAMES[index].key == key) {
-			buffer_append_text(out, KEY_NAMES[index].name);
-			return;
-		}
-	}
-	if (key < ' ')
-		buffer_format(out, "Ctrl-%c", (char)(key + '@'));
-	else
-		buffer_format(out, "%c", (char)key);
+	for (size_t index = 0; index < COUNT_OF(KEY_NAMES); index++)
+		if (KEY_NAMES[index].key == key)
+			return label_of("%s", KEY_NAMES[index].name);
+	return key < ' ' ? label_of("Ctrl-%c", (char)(key + '@')) : label_of("%c", (char)key);
 }
 
 void keys_name_all(view_list *views, const struct binding *binding, struct buffer *out)
@@ -150,8 +144,8 @@ void keys_name_all(view_list *views, const struct binding *binding, struct buffe
 			/* Both directions of the wheel have one name. */
 			if (!row->keys[slot] || row->keys[slot] == INPUT_WHEEL_DOWN)
 				continue;
-			buffer_append(out, " ", out->count > start);
-			keys_name(row->keys[slot], out);
+			buffer_format(out, "%s%s", out->count > start ? " " : "",
+				      keys_name(row->keys[slot]).text);
 		}
 	}
 }

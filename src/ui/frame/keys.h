@@ -11,6 +11,6 @@ unsigned keys_action(const struct view *view, uint32_t key);
 uint32_t keys_for_action(const struct view *view, unsigned action);
 uint32_t keys_for_tab(view_list *views, const struct view *view);
 
-void keys_name(uint32_t key, struct buffer *out);
+struct label keys_name(uint32_t key);
 /* The keys of a binding, with those of the following bindings that share its help. */
 void keys_name_all(view_list *views, const struct binding *binding, struct buffer *out);

@@ -29,8 +29,8 @@ static void check_path(void *context, const char *path)
 		message_set(saving->message, STYLE_WARNING,
 			    "The run is already being recorded to %s.", path);
 	} else if (access(saving->typed_path, F_OK) == 0) {
-		AUTO_FREE char *question = memory_format("Replace %s?", path);
-		prompt_start(saving->prompt, PROMPT_CONFIRM, question, "", accept_path, saving);
+		*saving->prompt = (struct prompt){PROMPT_CONFIRM, sentence_of("Replace %s?", path),
+						  "", accept_path, .context = saving};
 	} else {
 		accept_path(saving, NULL);
 	}
@@ -40,8 +40,8 @@ void saving_ask(struct saving *saving, const char *recording)
 {
 	saving->recording = recording;
 	if (saving->save)
-		prompt_start(saving->prompt, PROMPT_TEXT, "Save to", "perf.data", check_path,
-			     saving);
+		*saving->prompt = (struct prompt){
+			PROMPT_TEXT, {"Save to"}, "perf.data", check_path, .context = saving};
 }
 
 static void *run_save(void *context)
@@ -81,8 +81,6 @@ static void start(struct saving *saving)
 	if (saving->done_signal < 0 ||
 	    !thread_start(&saving->thread, "ptop-save", run_save, saving, &saving->error))
 		report(saving);
-	else if (saving->waits)
-		finish(saving);
 }
 
 bool saving_step(struct saving *saving)

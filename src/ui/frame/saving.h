@@ -2,20 +2,18 @@
 #pragma once
 
 #include "core/base/thread.h"
-#include "core/query/time/gaps.h"
 #include "ui/frame/message.h"
 #include "ui/frame/prompt.h"
 
 /* `note` gets what the file holds and lacks. */
 typedef bool run_saver(void *context, const char *path, struct sentence *note, struct error *error);
 
-/* Set the first five members, and leave the rest as zeroes. */
+/* Set the first four members, and leave the rest as zeroes. */
 struct saving {
 	run_saver *save; /* May be NULL. */
 	void *context;
 	struct prompt *prompt;
 	struct message *message;
-	bool waits; /* Saves at once, as screens without a worker run their queries. */
 
 	const char *recording;
 	char *typed_path;   /* While the user is asked whether to replace it. */

@@ -6,8 +6,9 @@ void view_stack_init(struct view_stack *stack, view_list *views)
 {
 	*stack = (struct view_stack){.views = views};
 	for (size_t index = 0; views(index); index++)
-		ARRAY_PUSH(&stack->slots, (struct view_slot){.view = views(index),
-							     .subject = views(index)->subject});
+		ARRAY_PUSH(&stack->slots,
+			   (struct view_slot){.view = views(index),
+					      .scope.subject = views(index)->subject});
 }
 
 void view_free_result(const struct view *view, void **result)
@@ -70,7 +71,7 @@ void view_stack_show_difference(struct view_stack *stack)
 		first++;
 	/* A cursor left on a steady row would scroll the largest changes out of sight. */
 	if (first != view_stack_top(stack))
-		view_stack_reset(stack, first);
+		view_slot_reset(first);
 	if (!view_stack_top(stack)->view->shows_difference)
 		view_stack_open(stack, first);
 }
@@ -81,18 +82,6 @@ const struct view *view_stack_opened_by(const struct view_stack *stack, unsigned
 		if (action && slot->view->opened_by == action)
 			return slot->view;
 	return NULL;
-}
-
-bool view_stack_receive(struct view_stack *stack)
-{
-	bool changed = false;
-	ARRAY_EACH(slot, &stack->slots) {
-		if (!slot->view->receive || !slot->view->receive(slot->state))
-			continue;
-		changed |= slot == view_stack_top(stack) || !slot->unread;
-		slot->unread = true;
-	}
-	return changed;
 }
 
 bool view_stack_back(struct view_stack *stack)
@@ -112,32 +101,45 @@ void view_stack_search(struct view_stack *stack, const char *search)
 	if (strcmp(slot->search, search) == 0)
 		return;
 	snprintf(slot->search, sizeof slot->search, "%s", search);
-	view_stack_outdate(stack, slot, OUTCOME_RELOAD);
+	view_slot_outdate(slot, OUTCOME_RELOAD);
 }
 
-void view_stack_outdate(struct view_stack *stack, struct view_slot *slot, enum outcome outcome)
+void view_slot_outdate(struct view_slot *slot, enum outcome outcome)
 {
 	if (outcome == OUTCOME_REFRESH || outcome == OUTCOME_RELOAD)
-		slot->refresh_at = ++stack->changes;
+		slot->changes++;
 	if (outcome == OUTCOME_RELOAD)
-		slot->reload_at = stack->changes;
+		slot->reload_at = slot->changes;
 }
 
-void view_stack_forget(struct view_stack *stack, struct view_slot *slot)
+static void forget_result(struct view_slot *slot)
 {
 	slot->search[0] = '\0';
 	view_free_result(slot->view, &slot->result);
 	if (!slot->view->query)
 		slot->result = memory_zeroed(1, slot->view->result_size + 1);
-	view_stack_outdate(stack, slot, OUTCOME_RELOAD);
-	slot->reset_at = stack->changes;
+	view_slot_outdate(slot, OUTCOME_RELOAD);
+	slot->reset_at = slot->changes;
 }
 
-void view_stack_reset(struct view_stack *stack, struct view_slot *slot)
+void view_slot_reset(struct view_slot *slot)
 {
 	free_state(slot);
 	slot->state = memory_zeroed(1, slot->view->state_size + 1);
 	if (slot->view->init)
-		slot->view->init(slot->state, slot->subject);
-	view_stack_forget(stack, slot);
+		slot->view->init(slot->state, slot->scope.subject);
+	forget_result(slot);
+}
+
+void view_open(const struct view_context *from, const struct view *view, const void *argument)
+{
+	struct view_slot *slot = view_stack_slot(from->stack, view);
+	struct view_context opened = *from;
+	opened.state = slot->state;
+	opened.beneath = view_stack_top(from->stack)->view;
+	if (view->open && !view->open(&opened, argument))
+		return;
+	if (view->is_pane)
+		forget_result(slot);
+	view_stack_open(from->stack, slot);
 }

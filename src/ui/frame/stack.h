@@ -2,34 +2,30 @@
  * over it. */
 #pragma once
 
-#include "core/query/summary.h"
 #include "ui/view.h"
 
 struct view_slot {
 	const struct view *view;
-	const void *subject;
 	void *state;
 	void *result; /* NULL until the first query is done. */
 	struct view_scope scope;
-	struct summary summary;
 	char search[SEARCH_BYTES];
-	bool unread;     /* It has received something since it was last drawn. */
-	uint64_t sweeps; /* The profile's count of them, when the result was made. */
-	/* Values of view_stack.changes. */
-	uint64_t made_at;    /* When the result was asked for. */
-	uint64_t refresh_at; /* When it last fell out of date. */
-	uint64_t reload_at;  /* When its rows last did. */
-	uint64_t reset_at;   /* Results from before this are about something else. */
+	bool unread;      /* It has received something since it was last drawn. */
+	uint64_t sweeps;  /* The profile's count of them, when the result was made. */
+	uint64_t changes; /* Counts each time that the result falls out of date. */
+	/* Values of `changes`. */
+	uint64_t made_at;   /* When the result was asked for. */
+	uint64_t reload_at; /* When its rows last fell out of date. */
+	uint64_t reset_at;  /* Results from before this are about something else. */
 };
 
 struct view_stack {
 	view_list *views;
 	ARRAY(struct view_slot) slots; /* In the order of `views`. */
 	ARRAY(struct view_slot *) open;
-	uint64_t changes; /* Counts each time that a result falls out of date. */
 };
 
-/* The views' states are made by view_stack_reset. */
+/* The views' states are made by view_slot_reset. */
 void view_stack_init(struct view_stack *stack, view_list *views);
 void view_stack_deinit(struct view_stack *stack);
 
@@ -53,17 +49,13 @@ void view_stack_show_difference(struct view_stack *stack);
 /* The view that an action leads to from all others, or NULL. */
 const struct view *view_stack_opened_by(const struct view_stack *stack, unsigned action);
 
-/* Lets each view take in its own input. True if the screen has changed. */
-bool view_stack_receive(struct view_stack *stack);
-
 /* Clears the top view's search, or else closes it if it lies over another. False if neither. */
 bool view_stack_back(struct view_stack *stack);
 void view_stack_search(struct view_stack *stack, const char *search);
 
-void view_stack_outdate(struct view_stack *stack, struct view_slot *slot, enum outcome outcome);
-/* Drops a view's result and search; `reset` gives it a new state as well. */
-void view_stack_forget(struct view_stack *stack, struct view_slot *slot);
-void view_stack_reset(struct view_stack *stack, struct view_slot *slot);
+void view_slot_outdate(struct view_slot *slot, enum outcome outcome);
+/* Gives the view a new state, and drops its result and its search. */
+void view_slot_reset(struct view_slot *slot);
 
 /* Frees a result of this view, which may be NULL. */
 void view_free_result(const struct view *view, void **result);

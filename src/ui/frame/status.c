@@ -1,10 +1,11 @@
 #include "ui/frame/status.h"
 
-const char *status_why_empty(const struct summary *summary, bool live, bool ended, bool narrowed)
+const char *status_why_empty(const struct ui_status *status, bool narrowed)
 {
+	const struct summary *summary = &status->summary;
 	if (summary->selected.samples || summary->selected.period)
 		return NULL;
-	if (!live && !ended)
+	if (!status->live && !status->complete)
 		return "Waiting for samples from the recording.";
 	if (narrowed)
 		return "No samples fall within this focus and range. Esc widens them again.";
@@ -23,5 +24,5 @@ const char *status_why_empty(const struct summary *summary, bool live, bool ende
 	if (summary->exited)
 		return "The target exited before it could be sampled. A higher rate, such as "
 		       "-F 10000, catches shorter runs.";
-	return ended ? "This run has no samples." : "Waiting for the first samples.";
+	return status->complete ? "This run has no samples." : "Waiting for the first samples.";
 }

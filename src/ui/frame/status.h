@@ -4,11 +4,17 @@
 
 #include "core/analyser/worker.h"
 #include "core/query/summary.h"
-#include "ui/view.h"
 
 /* Picks the event to show first. If it fails, the screens close with its error. */
 typedef bool event_chooser(void *context, const struct profile *profile, uint32_t *event,
 			   struct error *error);
+
+/* One line that a view wants seen from the other views. */
+struct advice {
+	size_t finding_count; /* If it is 0, the text is only a note. */
+	char text[400];
+	uint32_t key; /* Leads to that view. The frame sets it. */
+};
 
 struct ui_status {
 	bool has_profile;
@@ -17,6 +23,7 @@ struct ui_status {
 	struct worker_status worker;
 
 	bool paused;
+	uint32_t repaints; /* How often the user has asked for the whole screen to be painted. */
 	bool quit;
 	bool failed;
 	struct error error;
@@ -39,5 +46,5 @@ static inline bool status_is_running(const struct ui_status *status)
 	return status->live && (!status->worker.ended || status->paused);
 }
 
-/* Why a selection has no samples and what to do about it, or NULL if it has some. */
-const char *status_why_empty(const struct summary *summary, bool live, bool ended, bool narrowed);
+/* Why the latest job found no samples and what to do about it, or NULL if it found some. */
+const char *status_why_empty(const struct ui_status *status, bool narrowed);

@@ -1,7 +1,5 @@
 #include "ui/frame/tabs.h"
 
-#include <stdio.h>
-
 #include "ui/frame/keys.h"
 
 /* What is left of `width` if every tab shows its name. */
@@ -13,7 +11,7 @@ static int spare_columns(view_list *views, int width)
 }
 
 struct area tabs_draw(const struct view_stack *stack, const struct ui_status *status,
-		      struct buttons *buttons, struct area line)
+		      struct area line)
 {
 	enum {
 		ROOM_FOR_CORNER = 24
@@ -38,34 +36,9 @@ struct area tabs_draw(const struct view_stack *stack, const struct ui_status *st
 			draw_format(&line, STYLE_KEY | flags, named ? "%c " : "%c", (char)key);
 		draw_text(&line, flags, named ? view->name : "");
 		draw_text(&line, warns ? STYLE_WARNING : flags, warns ? "!" : current ? "]" : " ");
-		if (key)
-			buttons_add(buttons, before, line, key);
+		canvas_add_button(before, line.x, key);
 		draw_gap(&line, spare > ROOM_FOR_CORNER);
 	}
 	area_take_right(&line, 1);
 	return line;
-}
-
-void tabs_draw_advice(view_list *views, const struct advice *advice, struct buttons *buttons,
-		      struct area *area)
-{
-	enum {
-		LEAST_ROWS = 8
-	};
-	if (!advice->text[0] || area->height < LEAST_ROWS)
-		return;
-	size_t adviser = 0;
-	while (!views(adviser)->advise)
-		adviser++;
-	const uint32_t key = keys_for_tab(views, views(adviser));
-	struct area line = area_take_bottom(area, 1);
-	buttons_add(buttons, line, (struct area){0}, key);
-	char more[48] = " says more ";
-	if (advice->finding_count > 1 && line.width >= 70)
-		snprintf(more, sizeof more, " lists %zu findings ", advice->finding_count);
-	draw_at_end(&line, STYLE_DIM, more);
-	draw_at_end(&line, STYLE_KEY, (char[]){(char)key, '\0'});
-	draw_at_end(&line, STYLE_DIM, "  key ");
-	draw_format(&line, advice->finding_count ? STYLE_WARNING : STYLE_DIM, " %c %s",
-		    advice->finding_count ? '!' : 'i', advice->text);
 }

@@ -67,14 +67,13 @@ static void draw_row(const struct help_row *row, struct area line)
 	draw_text(&line, STYLE_PLAIN, row->text);
 }
 
-static void draw(struct ui *ui, void *state, const void *result, struct area area)
+static void draw(const struct view_context *view, struct area area)
 {
-	struct scroll *scroll = state;
-	const struct view *beneath = ui_view_beneath(ui);
+	struct scroll *scroll = view->state;
+	const struct view *beneath = view->beneath;
 	const int columns = MAX(MIN(area.width / COLUMN_WIDTH, 3), 1);
 	const int width = MIN(area.width / columns, COLUMN_WIDTH + 10);
-	struct help_rows help = {.views = ui_views(ui)};
-	(void)result;
+	struct help_rows help = {.views = view->views};
 	add_bindings(&help, beneath->name, beneath->keys, width - 1);
 	add_bindings(&help, "Everywhere", COMMON_KEYS, width - 1);
 	for (size_t index = 0; help.views(index); index++)
@@ -92,16 +91,15 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 				draw_row(&help.rows.items[index++], area_row(part, row));
 	}
 	if (index < scroll->lines)
-		ui_hint(ui, ACTION_PAGE_DOWN, "more keys");
-	ui_hint(ui, ACTION_MANUAL, "manual");
+		footer_hint(view->footer, ACTION_PAGE_DOWN, "more keys");
+	footer_hint(view->footer, ACTION_MANUAL, "manual");
 	ARRAY_FREE(&help.rows);
 }
 
-static bool open_at_top(struct ui *ui, void *state, const void *argument)
+static bool open_at_top(const struct view_context *view, const void *argument)
 {
-	(void)ui;
 	(void)argument;
-	((struct scroll *)state)->top = 0;
+	((struct scroll *)view->state)->top = 0;
 	return true;
 }
 

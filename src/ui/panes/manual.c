@@ -82,13 +82,12 @@ static void format_page(struct manual_state *manual, int width)
 	manual->columns = columns;
 }
 
-static void draw(struct ui *ui, void *state, const void *result, struct area area)
+static void draw(const struct view_context *view, struct area area)
 {
-	struct manual_state *manual = state;
+	struct manual_state *manual = view->state;
 	const struct roff_page *page = &manual->page;
-	const char *search = ui_search(ui);
+	const char *search = view->search;
 	const int64_t lines_before = (int64_t)page->lines.count;
-	(void)result;
 	format_page(manual, area.width);
 	if (manual->section)
 		manual->scroll.top = find_section(page, manual->section);
@@ -104,18 +103,15 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	for (size_t line = (size_t)manual->scroll.top; line < page->lines.count && area.height;
 	     line++)
 		draw_line(page, line, search, area_take_top(&area, 1));
-	ui_hint(ui, ACTION_PAGE_DOWN, "read on");
-	ui_hint(ui, ACTION_NEXT, *search ? "next match" : "next section");
-	ui_hint(ui, ACTION_SEARCH, "search");
+	footer_hint(view->footer, ACTION_PAGE_DOWN, "read on");
+	footer_hint(view->footer, ACTION_NEXT, *search ? "next match" : "next section");
+	footer_hint(view->footer, ACTION_SEARCH, "search");
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct manual_state *manual = state;
+	struct manual_state *manual = view->state;
 	struct keystroke scroll = *input;
-	(void)ui;
-	(void)result;
 	if (input->action == ACTION_NEXT || input->action == ACTION_PREVIOUS) {
 		manual->scroll.top = find_line(&manual->page, manual->scroll.top,
 					       input->action == ACTION_NEXT, manual->search);
@@ -127,11 +123,10 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	return scroll_move(&manual->scroll, &scroll) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 }
 
-static bool open_section(struct ui *ui, void *state, const void *section)
+static bool open_section(const struct view_context *view, const void *section)
 {
-	struct manual_state *manual = state;
-	const struct view *view = ui_top_view(ui);
-	manual->section = section ?: view->manual_section ?: view->name;
+	struct manual_state *manual = view->state;
+	manual->section = section ?: view->beneath->manual_section ?: view->beneath->name;
 	manual->search[0] = '\0';
 	return true;
 }

@@ -28,13 +28,14 @@ static void deinit(void *state)
 	buffer_deinit(&((struct output_state *)state)->text);
 }
 
-static bool open_at_end(struct ui *ui, void *state, const void *argument)
+static bool open_at_end(const struct view_context *view, const void *argument)
 {
-	struct output_state *output = state;
+	struct output_state *output = view->state;
 	(void)argument;
 	output->scrolled = false;
 	if (!output->has_command)
-		ui_say(ui, STYLE_PLAIN, "Only a command that ptop started has output here.");
+		message_set(view->message, STYLE_PLAIN,
+			    "Only a command that ptop started has output here.");
 	return output->has_command;
 }
 
@@ -97,10 +98,9 @@ static const uint8_t *line_end(const uint8_t *text, const uint8_t *end)
 	return newline ? newline : end;
 }
 
-static void draw(struct ui *ui, void *state, const void *result, struct area area)
+static void draw(const struct view_context *view, struct area area)
 {
-	struct output_state *output = state;
-	(void)result;
+	struct output_state *output = view->state;
 	if (!output->text.count) {
 		draw_empty(area, "The command has written nothing.");
 		return;
@@ -121,16 +121,13 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 		struct area row = area_take_top(&area, 1);
 		draw_text(&row, STYLE_PLAIN, output_tidy_line(text, line_end(text, end), &line));
 	}
-	ui_hint(ui, ACTION_UP, "scroll");
-	ui_hint(ui, ACTION_END, "follow");
+	footer_hint(view->footer, ACTION_UP, "scroll");
+	footer_hint(view->footer, ACTION_END, "follow");
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct output_state *output = state;
-	(void)ui;
-	(void)result;
+	struct output_state *output = view->state;
 	if (!scroll_move(&output->scroll, input))
 		return OUTCOME_IGNORED;
 	output->scrolled = output->scroll.top + output->scroll.page < output->scroll.lines;

@@ -1,6 +1,5 @@
 /* The processes of this machine, busiest first. Typing filters them. */
-#include <stdio.h>
-
+#include "core/base/text.h"
 #include "ui/panes/panes.h"
 #include "ui/widgets/table.h"
 
@@ -9,36 +8,24 @@ enum {
 };
 
 struct picker_state {
-	const struct picker_subject *subject;
 	struct list list;
 	char filter[SEARCH_BYTES];
 };
-
-static void init(void *state, const void *subject)
-{
-	((struct picker_state *)state)->subject = subject;
-}
 
 static int compare_processes(const void *left, const void *right)
 {
 	const struct process_row *first = left;
 	const struct process_row *second = right;
-	if (first->cpu_percent != second->cpu_percent)
-		return COMPARE(second->cpu_percent, first->cpu_percent);
-	if (first->allowed != second->allowed)
-		return COMPARE(second->allowed, first->allowed);
-	if (first->memory_bytes != second->memory_bytes)
-		return COMPARE(second->memory_bytes, first->memory_bytes);
-	return COMPARE(first->pid, second->pid);
+	return COMPARE(second->cpu_percent, first->cpu_percent) ?: COMPARE(second->allowed, first->allowed) ?: COMPARE(second->memory_bytes, first->memory_bytes) ?: COMPARE(first->pid, second->pid);
 }
 
 static void query(struct queries *queries, const struct view_scope *scope, const void *state,
 		  void *result)
 {
-	const struct picker_subject *subject = ((const struct picker_state *)state)->subject;
+	const struct picker_subject *subject = scope->subject;
 	struct process_table *table = result;
 	(void)queries;
-	(void)scope;
+	(void)state;
 	subject->list_processes(subject->context, table);
 	ARRAY_SORT(&table->processes, compare_processes);
 }
@@ -54,10 +41,9 @@ static struct rows filter_rows(const struct process_table *all, const char *filt
 {
 	for (int pass = 0; pass < 2; pass++) {
 		ARRAY_EACH(process, &all->processes) {
-			char pid[16];
-			snprintf(pid, sizeof pid, "%d", process->pid);
 			const bool close =
-				strcasestr(process->name, filter) || strstr(pid, filter) == pid;
+				strcasestr(process->name, filter) ||
+				text_starts_with(label_of("%d", process->pid).text, filter);
 			if (pass ? !close && (strcasestr(process->command, filter) ||
 					      strcasestr(process->user, filter))
 				 : close)
@@ -122,21 +108,21 @@ static bool q_quits(const struct picker_state *picker, const struct process_tabl
 	return !picker->filter[0];
 }
 
-static void draw(struct ui *ui, void *state, const void *result, struct area area)
+static void draw(const struct view_context *view, struct area area)
 {
-	struct picker_state *picker = state;
-	struct process_table shown = {0};
-	const struct rows rows = filter_rows(result, picker->filter, &shown);
-	struct area corner = ui_corner(ui);
+	struct picker_state *picker = view->state;
+	CLEANUP(release) struct process_table shown = {0};
+	const struct rows rows = filter_rows(view->result, picker->filter, &shown);
+	struct area corner = view->corner;
 	draw_text(&corner, STYLE_KEY, "  Filter: ");
 	draw_text(&corner, STYLE_PLAIN, picker->filter);
 	draw_text(&corner, STYLE_ACCENT, "▏");
 	draw_text(&corner, STYLE_DIM, picker->filter[0] ? "" : "type a name or a pid");
-	if (!q_quits(picker, result))
-		ui_hint_typing(ui);
-	ui_hint(ui, ACTION_ENTER, "profile it");
+	if (!q_quits(picker, view->result))
+		view->footer->typing = true;
+	footer_hint(view->footer, ACTION_ENTER, "profile it");
 	if (picker->filter[0])
-		ui_hint(ui, ACTION_BACK, "clear the filter");
+		footer_hint(view->footer, ACTION_BACK, "clear the filter");
 
 	bool refused = false;
 	ARRAY_EACH(process, &shown.processes)
@@ -156,48 +142,38 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	table_widget_draw_rows(&widget, &picker->list, rows, area);
 	if (!rows.count)
 		draw_empty(area, "No process matches. Esc clears the filter.");
-	ARRAY_FREE(&shown.processes);
 }
 
-static bool edit_filter(struct picker_state *picker, uint32_t key)
+static enum outcome attach(const struct view_context *view, int32_t pid)
 {
-	CLEANUP(buffer_deinit) struct buffer typed = {0};
-	if (key != INPUT_ESCAPE) {
-		buffer_append_text(&typed, picker->filter);
-		if (!input_edit_text(&typed, key, sizeof picker->filter))
-			return false;
-	}
-	snprintf(picker->filter, sizeof picker->filter, "%s", buffer_text(&typed));
-	picker->list = (struct list){0};
-	return true;
+	const struct picker_subject *subject = view->scope->subject;
+	struct error error = {0};
+	if (subject->attach(subject->context, pid, &error))
+		return OUTCOME_QUIT;
+	message_set(view->message, STYLE_BAD, "%s", error.message);
+	return OUTCOME_REDRAW;
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct picker_state *picker = state;
-	const struct picker_subject *subject = picker->subject;
+	struct picker_state *picker = view->state;
 	if (!picker->filter[0] && input->action == ACTION_SEARCH)
 		return OUTCOME_REDRAW;
 	if ((!picker->filter[0] && input->action == ACTION_HELP) ||
-	    (input->action == ACTION_QUIT && q_quits(picker, result)))
+	    (input->action == ACTION_QUIT && q_quits(picker, view->result)))
 		return OUTCOME_IGNORED;
-	if (edit_filter(picker, input->key))
+	if (input->key == INPUT_ESCAPE)
+		picker->filter[0] = '\0';
+	if (input->key == INPUT_ESCAPE ||
+	    input_edit_text(picker->filter, sizeof picker->filter, input->key)) {
+		picker->list = (struct list){0};
 		return OUTCOME_REDRAW;
-	struct process_table shown = {0};
-	const struct rows rows = filter_rows(result, picker->filter, &shown);
-	enum outcome outcome = OUTCOME_REDRAW;
-	struct error error = {0};
-	if (!shown.processes.items || !list_enters(&picker->list, rows, input))
-		outcome = list_move(&picker->list, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
-	else if (subject->attach(subject->context,
-				 shown.processes.items[list_cursor(&picker->list, rows)].pid,
-				 &error))
-		ui_quit(ui);
-	else
-		ui_say(ui, STYLE_BAD, "%s", error.message);
-	ARRAY_FREE(&shown.processes);
-	return outcome;
+	}
+	CLEANUP(release) struct process_table shown = {0};
+	const struct rows rows = filter_rows(view->result, picker->filter, &shown);
+	if (shown.processes.items && list_enters(&picker->list, rows, input))
+		return attach(view, shown.processes.items[list_cursor(&picker->list, rows)].pid);
+	return list_move(&picker->list, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 }
 
 const struct view PICKER_VIEW = {
@@ -206,7 +182,6 @@ const struct view PICKER_VIEW = {
 	.is_pane = true,
 	.takes_text = true,
 	.state_size = sizeof(struct picker_state),
-	.init = init,
 	.result_size = sizeof(struct process_table),
 	.query = query,
 	.release = release,

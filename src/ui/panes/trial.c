@@ -113,13 +113,13 @@ static void deinit(void *state)
 }
 
 /* Starts a trial, unless one is under way. */
-static bool start(struct ui *ui, void *state, const void *pid)
+static bool start(const struct view_context *view, const void *pid)
 {
-	struct trial_state *trial = state;
+	struct trial_state *trial = view->state;
 	struct error error = {0};
-	if (!trial->subject || !ui_scope(ui)->live) {
-		ui_say(ui, STYLE_WARNING,
-		       "Huge pages can be tried only on a target that is running.");
+	if (!trial->subject || !view->scope->live) {
+		message_set(view->message, STYLE_WARNING,
+			    "Huge pages can be tried only on a target that is running.");
 		return false;
 	}
 	if (trial->started && trial->last.kind < REMARK_DONE)
@@ -133,7 +133,7 @@ static bool start(struct ui *ui, void *state, const void *pid)
 		trial->started =
 			thread_start(&trial->thread, "ptop-trial", run_trial, trial, &error);
 	if (!trial->started)
-		ui_say(ui, STYLE_BAD, "%s", error.message);
+		message_set(view->message, STYLE_BAD, "%s", error.message);
 	return trial->started;
 }
 
@@ -161,20 +161,19 @@ static int remark_rows(const struct remark *remark, struct area area)
 	return wrapped_rows(area, remark->text);
 }
 
-static void draw(struct ui *ui, void *state, const void *result, struct area area)
+static void draw(const struct view_context *view, struct area area)
 {
 	static const unsigned STYLES[] = {[REMARK_TEXT] = STYLE_ACCENT,
 					  [REMARK_QUESTION] = STYLE_WARNING,
 					  [REMARK_DONE] = STYLE_DIM,
 					  [REMARK_FAILED] = STYLE_BAD};
-	const struct trial_state *trial = state;
+	const struct trial_state *trial = view->state;
 	const struct remark *remarks = trial->remarks.items;
-	(void)result;
 	if (trial->last.kind == REMARK_QUESTION) {
-		ui_hint(ui, TRIAL_YES, "go ahead");
-		ui_hint(ui, TRIAL_NO, "change nothing");
+		footer_hint(view->footer, TRIAL_YES, "go ahead");
+		footer_hint(view->footer, TRIAL_NO, "change nothing");
 	} else if (trial->last.kind == REMARK_TEXT) {
-		ui_hint(ui, ACTION_BACK, "stop");
+		footer_hint(view->footer, ACTION_BACK, "stop");
 	}
 	area_take_left(&area, 2);
 	area.width = MAX(0, MIN(area.width - 1, READABLE_COLUMNS));
@@ -191,13 +190,10 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	draw_wrapped(&area, STYLES[trial->last.kind], trial->last.text);
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct trial_state *trial = state;
+	struct trial_state *trial = view->state;
 	const bool yes = input->action == TRIAL_YES;
-	(void)ui;
-	(void)result;
 	if (trial->last.kind == REMARK_QUESTION && (yes || input->action == TRIAL_NO)) {
 		send(trial->ends[0], &yes, 1, MSG_NOSIGNAL);
 		trial->last = WORKING;

@@ -6,11 +6,11 @@ enum {
 	FURTHEST_SHIFT_COLUMNS = 400
 };
 
-static bool open_function(struct ui *ui, void *state, const void *argument)
+static bool open_function(const struct view_context *view, const void *argument)
 {
 	const uint32_t function = *(const uint32_t *)argument;
-	*(struct annotate_state *)state = (struct annotate_state){.function = function};
-	ui_pin_function(ui, function);
+	*(struct annotate_state *)view->state = (struct annotate_state){.function = function};
+	view->focus->options.pinned_function = function;
 	return true;
 }
 
@@ -165,7 +165,7 @@ static enum outcome show_as(struct annotate_state *state, const struct annotatio
 	return reload_at(state, state->options.shown_key);
 }
 
-static enum outcome enter(struct ui *ui, struct annotate_state *state,
+static enum outcome enter(const struct view_context *view, struct annotate_state *state,
 			  const struct annotation *annotation, const struct listing_row *row)
 {
 	state->moved = true;
@@ -178,7 +178,7 @@ static enum outcome enter(struct ui *ui, struct annotate_state *state,
 	}
 	const uint32_t index = instruction_of(annotation, row);
 	if (index == NO_ID) {
-		ui_say(ui, STYLE_PLAIN, "This line has no instructions.");
+		message_set(view->message, STYLE_PLAIN, "This line has no instructions.");
 		return OUTCOME_REDRAW;
 	}
 	const struct annotated_instruction *instruction = &annotation->instructions.items[index];
@@ -197,10 +197,10 @@ static enum outcome enter(struct ui *ui, struct annotate_state *state,
 	return OUTCOME_RELOAD;
 }
 
-static enum outcome jump(struct ui *ui, struct annotate_state *state,
+static enum outcome jump(const struct view_context *view, struct annotate_state *state,
 			 const struct annotate_result *result, size_t cursor, int direction)
 {
-	const char *search = ui_scope(ui)->search;
+	const char *search = view->scope->search;
 	const struct listing_row *from = &result->listing.rows.items[cursor];
 	const struct listing_row *row =
 		*search ? next_match(result, cursor, direction, search)
@@ -208,12 +208,13 @@ static enum outcome jump(struct ui *ui, struct annotate_state *state,
 	if (row)
 		go_to(state, result, row, state->list.area.height);
 	else
-		ui_say(ui, STYLE_PLAIN, *search ? "Nothing here matches." : "Nothing here is hot.");
+		message_set(view->message, STYLE_PLAIN,
+			    *search ? "Nothing here matches." : "Nothing here is hot.");
 	state->moved = true;
 	return OUTCOME_REDRAW;
 }
 
-static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
+static enum outcome act_on_row(const struct view_context *view, struct annotate_state *state,
 			       const struct annotate_result *result, const struct keystroke *input)
 {
 	const struct annotation *annotation = &result->annotation;
@@ -221,7 +222,7 @@ static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
 	const size_t cursor = list_cursor(&state->list, rows);
 	const struct listing_row *row = &result->listing.rows.items[cursor];
 	if (list_enters(&state->list, rows, input))
-		return enter(ui, state, annotation, row);
+		return enter(view, state, annotation, row);
 	if (list_move(&state->list, rows, input)) {
 		state->moved = true;
 		return OUTCOME_REDRAW;
@@ -229,7 +230,7 @@ static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
 	switch (input->action) {
 	case ACTION_NEXT:
 	case ACTION_PREVIOUS:
-		return jump(ui, state, result, cursor, input->action == ACTION_NEXT ? 1 : -1);
+		return jump(view, state, result, cursor, input->action == ACTION_NEXT ? 1 : -1);
 	case ACTION_LEFT:
 		state->shift_columns = MAX(state->shift_columns - SHIFT_COLUMNS, 0);
 		return OUTCOME_REDRAW;
@@ -241,7 +242,7 @@ static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
 		if (annotation->has_text)
 			return show_as(state, annotation, row,
 				       (state->options.mode + 1) % LISTING_MODE_COUNT);
-		ui_say(ui, STYLE_PLAIN, "There is no source to show.");
+		message_set(view->message, STYLE_PLAIN, "There is no source to show.");
 		return OUTCOME_REDRAW;
 	case ANNOTATE_UNFOLD:
 		state->options.unfolded = !state->options.unfolded;
@@ -249,21 +250,20 @@ static enum outcome act_on_row(struct ui *ui, struct annotate_state *state,
 		state->options.shown_key = row->key;
 		return reload_at(state, row->key);
 	case ACTION_FOCUS:
-		ui_focus(ui, FOCUS_FUNCTION, annotation->function, annotation->name);
+		focus_narrow(view->focus, FOCUS_FUNCTION, annotation->function, annotation->name);
 		return OUTCOME_REDRAW;
 	default:
 		return OUTCOME_IGNORED;
 	}
 }
 
-static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct annotate_state *state = view_state;
-	const struct annotate_result *result = view_result;
+	struct annotate_state *state = view->state;
+	const struct annotate_result *result = view->result;
 	/* Keys can come before the first frame is drawn. */
-	annotate_place_cursor(state, result, ui_scope(ui)->search, state->list.area.height);
-	if (input->action == ACTION_BACK && state->trail_length && !ui_scope(ui)->search[0]) {
+	annotate_place_cursor(state, result, view->scope->search, state->list.area.height);
+	if (input->action == ACTION_BACK && state->trail_length && !view->scope->search[0]) {
 		state->options = (struct listing_options){
 			.mode = state->options.mode,
 			.shown_key = state->trail[--state->trail_length].left_key};
@@ -271,7 +271,8 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	}
 	if (input->action == ACTION_ANNOTATE)
 		return OUTCOME_REDRAW;
-	return result->listing.rows.count ? act_on_row(ui, state, result, input) : OUTCOME_IGNORED;
+	return result->listing.rows.count ? act_on_row(view, state, result, input)
+					  : OUTCOME_IGNORED;
 }
 
 static const struct binding KEYS[] = {

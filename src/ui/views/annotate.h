@@ -45,4 +45,4 @@ struct rows annotate_rows(const struct annotate_result *result);
 void annotate_place_cursor(struct annotate_state *state, const struct annotate_result *result,
 			   const char *search, int height);
 
-void annotate_draw(struct ui *ui, void *state, const void *result, struct area area);
+void annotate_draw(const struct view_context *view, struct area area);

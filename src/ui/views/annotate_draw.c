@@ -191,34 +191,35 @@ static const char *what_enter_does(const struct listing_layout *layout,
 	return layout->listing->mode == LISTING_INSTRUCTIONS ? NULL : "instructions";
 }
 
-static void add_hints(struct ui *ui, const struct listing_layout *layout,
+static void add_hints(const struct view_context *view, const struct listing_layout *layout,
 		      const struct listing_row *row)
 {
-	ui_hint(ui, ACTION_NEXT, *layout->search ? "next match" : "next hot");
+	footer_hint(view->footer, ACTION_NEXT, *layout->search ? "next match" : "next hot");
 	if (what_enter_does(layout, row))
-		ui_hint(ui, ACTION_ENTER, what_enter_does(layout, row));
+		footer_hint(view->footer, ACTION_ENTER, what_enter_does(layout, row));
 	if (layout->annotation->has_text)
-		ui_hint(ui, ANNOTATE_MODE, "view");
-	ui_hint(ui, ANNOTATE_UNFOLD, layout->state->options.unfolded ? "fold" : "unfold");
-	ui_hint(ui, ACTION_BACK, "back");
-	ui_hint(ui, ACTION_SEARCH, "search");
+		footer_hint(view->footer, ANNOTATE_MODE, "view");
+	footer_hint(view->footer, ANNOTATE_UNFOLD,
+		    layout->state->options.unfolded ? "fold" : "unfold");
+	footer_hint(view->footer, ACTION_BACK, "back");
+	footer_hint(view->footer, ACTION_SEARCH, "search");
 }
 
-void annotate_draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
+void annotate_draw(const struct view_context *view, struct area area)
 {
-	struct annotate_state *state = view_state;
-	const struct annotate_result *result = view_result;
+	struct annotate_state *state = view->state;
+	const struct annotate_result *result = view->result;
 	const struct annotation *annotation = &result->annotation;
 	if (!result->listing.rows.count) {
 		draw_empty(area, "This stands for no code, so there is nothing to annotate.");
-		ui_hint(ui, ACTION_BACK, "back");
+		footer_hint(view->footer, ACTION_BACK, "back");
 		return;
 	}
 	struct listing_layout layout = {
 		.state = state,
 		.annotation = annotation,
 		.listing = &result->listing,
-		.search = ui_scope(ui)->search,
+		.search = view->scope->search,
 		.bar_columns = area.width >= WIDE_COLUMNS ? WIDE_BAR_COLUMNS : BAR_COLUMNS,
 		.narrow = area.width < WIDE_COLUMNS,
 		.has_calls = annotation->heat.total.period != annotation->heat.self.period,
@@ -228,13 +229,13 @@ void annotate_draw(struct ui *ui, void *view_state, const void *view_result, str
 	if (!annotation->heat.total.period) {
 		struct area line = area_take_top(&area, 1);
 		draw_format(&line, STYLE_WARNING, " %s",
-			    ui_why_empty(ui) ?: "It has no samples in this range and focus.");
+			    view->scope->why_empty ?: "It has no samples in this range and focus.");
 	}
 	draw_notices(&area, annotation);
 	draw_heads(&area, &layout);
 	annotate_place_cursor(state, result, layout.search, area.height);
 	list_layout(&state->list, annotate_rows(result), area);
 	draw_rows(&state->list, &layout);
-	add_hints(ui, &layout, &result->listing.rows.items[state->list.index]);
+	add_hints(view, &layout, &result->listing.rows.items[state->list.index]);
 	buffer_deinit(&layout.text);
 }

@@ -5,7 +5,6 @@
 #include "ui/widgets/table.h"
 
 struct diff_state {
-	const struct diff_subject *comparison;
 	struct list list;
 	bool by_total;
 };
@@ -14,11 +13,6 @@ struct diff_result {
 	struct table table;
 	double largest_points; /* Of all rows, whatever the search. */
 };
-
-static void init(void *state, const void *comparison)
-{
-	((struct diff_state *)state)->comparison = comparison;
-}
 
 static const struct change *change_of(const struct diff_row *row, bool by_total)
 {
@@ -29,7 +23,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 		  void *result)
 {
 	const struct diff_state *diff = state;
-	const struct diff_table *all = diff->comparison->table;
+	const struct diff_table *all = ((const struct diff_subject *)scope->subject)->table;
 	struct diff_result *found = result;
 	struct table *table = &found->table;
 	(void)queries;
@@ -99,16 +93,16 @@ static void draw_table(struct list *list, const struct diff_result *result, stru
 	table_widget_draw_rows(&widget, list, table_widget_rows(&result->table), area);
 }
 
-static void draw(struct ui *ui, void *state, const void *result, struct area area)
+static void draw(const struct view_context *view, struct area area)
 {
-	struct diff_state *diff = state;
-	const struct table *table = &((const struct diff_result *)result)->table;
-	const struct diff_subject *comparison = diff->comparison;
+	struct diff_state *diff = view->state;
+	const struct table *table = &((const struct diff_result *)view->result)->table;
+	const struct diff_subject *comparison = view->scope->subject;
 	const bool by_total = table->variant == DIFF_TOTAL;
 	const bool roomy = area.height > 10;
-	ui_hint(ui, ACTION_SEARCH, "search");
-	ui_hint(ui, ACTION_SORT, by_total ? "own time" : "time with callees");
-	ui_hint(ui, ACTION_MANUAL, "manual");
+	footer_hint(view->footer, ACTION_SEARCH, "search");
+	footer_hint(view->footer, ACTION_SORT, by_total ? "own time" : "time with callees");
+	footer_hint(view->footer, ACTION_MANUAL, "manual");
 	draw_side(area_take_top(&area, roomy), "Before", comparison->before, comparison->after);
 	draw_side(area_take_top(&area, roomy), "After", comparison->after, comparison->before);
 	if (!table->count) {
@@ -120,21 +114,19 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	if (roomy)
 		draw_selected(table_row(table, list_cursor(&diff->list, table_widget_rows(table))),
 			      by_total, &area);
-	draw_table(&diff->list, result, area);
+	draw_table(&diff->list, view->result, area);
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct diff_state *diff = state;
-	(void)ui;
+	struct diff_state *diff = view->state;
 	if (input->action == ACTION_SORT) {
-		*diff = (struct diff_state){.comparison = diff->comparison,
-					    .by_total = !diff->by_total};
+		*diff = (struct diff_state){.by_total = !diff->by_total};
 		return OUTCOME_RELOAD;
 	}
 	return list_move(&diff->list,
-			 table_widget_rows(&((const struct diff_result *)result)->table), input)
+			 table_widget_rows(&((const struct diff_result *)view->result)->table),
+			 input)
 		       ? OUTCOME_REDRAW
 		       : OUTCOME_IGNORED;
 }
@@ -145,7 +137,6 @@ const struct view DIFF_VIEW = {
 	.is_pane = true,
 	.searches = true,
 	.state_size = sizeof(struct diff_state),
-	.init = init,
 	.result_size = sizeof(struct diff_result),
 	.query = query,
 	.release = release,

@@ -80,8 +80,8 @@ static void draw_row(struct area line, const struct findings *findings, size_t i
 		draw_text(&line, STYLE_DIM, findings->ranked.items[index].evidence.text);
 }
 
-static void draw_details(struct ui *ui, struct area area, const struct findings *findings,
-			 size_t index)
+static void draw_details(const struct view_context *view, struct area area,
+			 const struct findings *findings, size_t index)
 {
 	const struct finding *finding =
 		index < findings->ranked.count ? &findings->ranked.items[index] : NULL;
@@ -102,16 +102,17 @@ static void draw_details(struct ui *ui, struct area area, const struct findings 
 		      sentence_of("\"%s\" in ptop-analysis(7). Press m to read it.",
 				  FINDING_KINDS[finding->kind].manual_section)
 			      .text);
-	ui_hint(ui, ACTION_ENTER, sentence_of("see it in %s", EVIDENCE[finding->kind]->name).text);
-	ui_hint(ui, ACTION_MANUAL, "manual");
+	footer_hint(view->footer, ACTION_ENTER,
+		    sentence_of("see it in %s", EVIDENCE[finding->kind]->name).text);
+	footer_hint(view->footer, ACTION_MANUAL, "manual");
 }
 
-static void draw(struct ui *ui, void *state, const void *result, struct area area)
+static void draw(const struct view_context *view, struct area area)
 {
 	static const char HEALTHY[] = "Nothing stands out: this profile looks sound.";
-	const struct findings *findings = result;
+	const struct findings *findings = view->result;
 	const struct rows rows = rows_of(findings);
-	struct list *list = state;
+	struct list *list = view->state;
 	if (!rows.count) {
 		draw_empty(area,
 			   sentence_of("%s Functions (1) and Flame (2) show where the time goes.",
@@ -128,23 +129,22 @@ static void draw(struct ui *ui, void *state, const void *result, struct area are
 	for (size_t index = list_layout(list, rows, top); index < list->end; index++)
 		draw_row(list_row(list, index), findings, index);
 	area_take_top(&area, area.height >= 12);
-	draw_details(ui, area, findings, list->index);
+	draw_details(view, area, findings, list->index);
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	const struct findings *findings = result;
+	const struct findings *findings = view->result;
 	const struct rows rows = rows_of(findings);
-	const size_t index = list_cursor(state, rows);
-	const bool enters = list_enters(state, rows, input);
+	const size_t index = list_cursor(view->state, rows);
+	const bool enters = list_enters(view->state, rows, input);
 	if (index >= findings->ranked.count || (!enters && input->action != ACTION_MANUAL))
-		return list_move(state, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
+		return list_move(view->state, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 	const enum finding_kind kind = findings->ranked.items[index].kind;
 	if (enters)
-		ui_open(ui, EVIDENCE[kind], NULL);
+		view_open(view, EVIDENCE[kind], NULL);
 	else
-		ui_open(ui, &MANUAL_VIEW, FINDING_KINDS[kind].manual_section);
+		view_open(view, &MANUAL_VIEW, FINDING_KINDS[kind].manual_section);
 	return OUTCOME_REDRAW;
 }
 

@@ -226,17 +226,16 @@ static enum outcome move(struct flame_state *state, const struct flame_result *r
 	return clicked == NO_ID ? OUTCOME_IGNORED : move_to(state, result, clicked);
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct flame_state *flame = state;
-	const struct flame_result *found = result;
-	const bool back = input->action == ACTION_BACK && !ui_scope(ui)->search[0];
+	struct flame_state *flame = view->state;
+	const struct flame_result *found = view->result;
+	const bool back = input->action == ACTION_BACK && !view->scope->search[0];
 	if (input->action == FLAME_REVERSE) {
 		*flame = (struct flame_state){.bottom_up = !flame->bottom_up};
 		return OUTCOME_RELOAD;
 	}
-	if (input->action == FLAME_WIDTHS && ui_scope(ui)->difference) {
+	if (input->action == FLAME_WIDTHS && view->scope->difference) {
 		flame->baseline_widths = !flame->baseline_widths;
 		return OUTCOME_RELOAD;
 	}
@@ -246,9 +245,9 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 		return OUTCOME_IGNORED;
 	const struct calltree_node *node = &found->tree.nodes.items[flame_cursor(flame, found)];
 	if (node->function != NO_ID && input->action == ACTION_FOCUS)
-		ui_focus(ui, FOCUS_FUNCTION, node->function, node->name);
+		focus_narrow(view->focus, FOCUS_FUNCTION, node->function, node->name);
 	else if (node->function != NO_ID && input->action == ACTION_ANNOTATE)
-		ui_open(ui, &ANNOTATE_VIEW, &node->function);
+		view_open(view, &ANNOTATE_VIEW, &node->function);
 	else
 		return move(flame, found, input);
 	return OUTCOME_REDRAW;

@@ -52,4 +52,4 @@ struct flame_result {
 /* The node under the cursor, or its nearest ancestor that is shown. The tree must have a root. */
 uint32_t flame_cursor(const struct flame_state *state, const struct flame_result *result);
 
-void flame_draw(struct ui *ui, void *state, const void *result, struct area area);
+void flame_draw(const struct view_context *view, struct area area);

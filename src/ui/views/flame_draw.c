@@ -84,21 +84,21 @@ static void scroll(struct flame_state *state, const struct flame_result *result,
 	state->top = MAX(0, MIN(state->top, result->depth + 1 - rows));
 }
 
-static void draw_status(struct ui *ui, const struct flame_state *state,
+static void draw_status(const struct view_context *view, const struct flame_state *state,
 			const struct flame_result *result, struct area line)
 {
 	const struct calltree *tree = &result->tree;
 	const int below = result->depth + 1 - state->top - state->area.height;
 	draw_text(&line, STYLE_DIM, "─ ");
 	draw_text(&line, STYLE_HEADING, result->bottom_up ? "Bottom-up" : "Top-down");
-	if (ui_scope(ui)->search[0])
+	if (view->scope->search[0])
 		draw_format(&line, STYLE_MATCH, " · matched %s",
 			    share_of_all(result, tree->matched.period).text);
 	if (tree->zoomed)
 		draw_text(&line, STYLE_PLAIN, " · zoomed");
-	if (ui_scope(ui)->difference && isnan(result->boxes[0].change))
+	if (view->scope->difference && isnan(result->boxes[0].change))
 		draw_text(&line, STYLE_WARNING, " · the baseline has no samples");
-	else if (ui_scope(ui)->difference)
+	else if (view->scope->difference)
 		draw_text(&line, STYLE_PLAIN,
 			  result->of_baseline ? " · the baseline, and how it changed"
 					      : " · + grew, - shrank, in points");
@@ -138,38 +138,39 @@ static void draw_selected(const struct flame_result *result, uint32_t index, str
 	draw_name(&line, line.width, STYLE_BOLD, name_of(node));
 }
 
-static void add_hints(struct ui *ui, const struct flame_state *state)
+static void add_hints(const struct view_context *view, const struct flame_state *state)
 {
-	if (ui_scope(ui)->search[0])
-		ui_hint(ui, ACTION_NEXT, "next");
-	if (ui_scope(ui)->difference)
-		ui_hint(ui, FLAME_WIDTHS, state->baseline_widths ? "as now" : "as it was");
-	ui_hint(ui, ACTION_ENTER, "zoom");
+	if (view->scope->search[0])
+		footer_hint(view->footer, ACTION_NEXT, "next");
+	if (view->scope->difference)
+		footer_hint(view->footer, FLAME_WIDTHS,
+			    state->baseline_widths ? "as now" : "as it was");
+	footer_hint(view->footer, ACTION_ENTER, "zoom");
 	if (state->zoom.length)
-		ui_hint(ui, ACTION_BACK, "zoom out");
-	ui_hint(ui, ACTION_SEARCH, "search");
-	ui_hint(ui, FLAME_REVERSE, state->bottom_up ? "top-down" : "bottom-up");
-	ui_hint(ui, ACTION_FOCUS, "focus");
-	ui_hint(ui, ACTION_ANNOTATE, "annotate");
+		footer_hint(view->footer, ACTION_BACK, "zoom out");
+	footer_hint(view->footer, ACTION_SEARCH, "search");
+	footer_hint(view->footer, FLAME_REVERSE, state->bottom_up ? "top-down" : "bottom-up");
+	footer_hint(view->footer, ACTION_FOCUS, "focus");
+	footer_hint(view->footer, ACTION_ANNOTATE, "annotate");
 }
 
-void flame_draw(struct ui *ui, void *state, const void *result, struct area area)
+void flame_draw(const struct view_context *view, struct area area)
 {
-	struct flame_state *flame = state;
-	const struct flame_result *found = result;
+	struct flame_state *flame = view->state;
+	const struct flame_result *found = view->result;
 	const struct calltree *tree = &found->tree;
-	const char *reason = ui_why_empty(ui);
+	const char *reason = view->scope->why_empty;
 	if (reason || !tree->nodes.count) {
 		draw_empty(area, reason ? reason : "There are no stacks to draw.");
 		return;
 	}
-	add_hints(ui, flame);
+	add_hints(view, flame);
 	const uint32_t cursor = flame_cursor(flame, found);
-	draw_selected(found, cursor, ui_scope(ui)->kind, area_take_bottom(&area, area.height > 2));
+	draw_selected(found, cursor, view->scope->kind, area_take_bottom(&area, area.height > 2));
 	const struct area status = area_take_bottom(&area, area.height > 3);
 	flame->area = area;
 	scroll(flame, found, (int)tree->nodes.items[cursor].depth);
-	draw_status(ui, flame, found, status);
+	draw_status(view, flame, found, status);
 	for (uint32_t index = 0; index < tree->nodes.count; index++) {
 		struct area line = area_row(area, (int)tree->nodes.items[index].depth - flame->top);
 		area_take_left(&line, found->boxes[index].x);

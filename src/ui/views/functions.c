@@ -143,23 +143,25 @@ static void follow_click(struct functions_state *state, const struct functions_r
 	}
 }
 
-static enum outcome act_on_function(struct ui *ui, const struct functions_state *state,
+static enum outcome act_on_function(const struct view_context *view,
+				    const struct functions_state *state,
 				    const struct functions_result *result, unsigned action)
 {
 	const struct function_row *row = &functions_selected(state, result)->row;
 	const struct call_row *call = selected_call(state, result);
 	const uint32_t function = call ? call->function : row->function;
 	if (action == ACTION_FOCUS)
-		ui_focus(ui, FOCUS_FUNCTION, function, call ? call->name : row->name);
+		focus_narrow(view->focus, FOCUS_FUNCTION, function, call ? call->name : row->name);
 	else if (action == ACTION_ANNOTATE)
-		ui_open(ui, &ANNOTATE_VIEW, &function);
+		view_open(view, &ANNOTATE_VIEW, &function);
 	else if (action == FUNCTIONS_FOCUS_OBJECT)
-		ui_focus(ui, FOCUS_OBJECT, row->object, row->object_name);
+		focus_narrow(view->focus, FOCUS_OBJECT, row->object, row->object_name);
 	else if (action == FUNCTIONS_FOCUS_PAGE_SIZE && row->page_bytes)
-		ui_focus(ui, FOCUS_CODE_PAGE_SIZE, row->page_bytes,
-			 units_page_size(row->page_bytes).text);
+		focus_narrow(view->focus, FOCUS_CODE_PAGE_SIZE, row->page_bytes,
+			     units_page_size(row->page_bytes).text);
 	else if (action == FUNCTIONS_FOCUS_PAGE_SIZE)
-		ui_say(ui, STYLE_PLAIN, "No sample tells the size of this function's pages.");
+		message_set(view->message, STYLE_PLAIN,
+			    "No sample tells the size of this function's pages.");
 	else
 		return OUTCOME_IGNORED;
 	return OUTCOME_REDRAW;
@@ -171,7 +173,7 @@ static enum outcome regroup(struct functions_state *state, enum grouping groupin
 	return OUTCOME_RELOAD;
 }
 
-static enum outcome enter_group(struct ui *ui, struct functions_state *state,
+static enum outcome enter_group(const struct view_context *view, struct functions_state *state,
 				const struct rank *rank)
 {
 	const struct list list = state->list;
@@ -180,35 +182,35 @@ static enum outcome enter_group(struct ui *ui, struct functions_state *state,
 	if (grouping == GROUP_THREAD_NAMES)
 		return regroup(state, GROUP_THREADS);
 	if (grouping == GROUP_OBJECTS) {
-		ui_focus(ui, FOCUS_OBJECT, rank->row.function, rank->row.name);
+		focus_narrow(view->focus, FOCUS_OBJECT, rank->row.function, rank->row.name);
 	} else if (grouping != GROUP_CPUS) {
 		snprintf(name, sizeof name, "%s %s", rank->row.name,
 			 group_id_label(&rank->row, grouping).text);
-		ui_focus(ui, grouping == GROUP_THREADS ? FOCUS_THREAD : FOCUS_PROCESS,
-			 rank->row.function, name);
+		focus_narrow(view->focus, grouping == GROUP_THREADS ? FOCUS_THREAD : FOCUS_PROCESS,
+			     rank->row.function, name);
 	} else if ((int32_t)rank->row.function != NO_CPU) {
 		snprintf(name, sizeof name, "%u", rank->row.function);
-		ui_focus(ui, FOCUS_CPU, rank->row.function, name);
+		focus_narrow(view->focus, FOCUS_CPU, rank->row.function, name);
 	}
 	regroup(state, GROUP_FUNCTIONS);
 	state->entered = grouping;
 	state->entered_list = list;
-	state->entered_depth = ui_focus_depth(ui);
+	state->entered_depth = focus_depth(view->focus);
 	return OUTCOME_RELOAD;
 }
 
 /* The frame undoes the focus; the list that led into it comes back with that. */
-static void leave_group(struct ui *ui, struct functions_state *state)
+static void leave_group(const struct view_context *view, struct functions_state *state)
 {
-	if (!state->entered || ui_scope(ui)->search[0] ||
-	    ui_focus_depth(ui) != state->entered_depth || !state->entered_depth)
+	if (!state->entered || view->scope->search[0] ||
+	    focus_depth(view->focus) != state->entered_depth || !state->entered_depth)
 		return;
 	const struct list list = state->entered_list;
 	regroup(state, state->entered);
 	state->list = list;
 }
 
-static enum outcome act_on_list(struct ui *ui, struct functions_state *state,
+static enum outcome act_on_list(const struct view_context *view, struct functions_state *state,
 				const struct functions_result *result,
 				const struct keystroke *input)
 {
@@ -216,7 +218,7 @@ static enum outcome act_on_list(struct ui *ui, struct functions_state *state,
 	const struct rank *rank = functions_selected(state, result);
 	const bool enters = list_enters(&state->list, rows, input);
 	if (result->grouping != GROUP_FUNCTIONS && (enters || input->action == ACTION_FOCUS))
-		return enter_group(ui, state, rank);
+		return enter_group(view, state, rank);
 	if (result->grouping == GROUP_FUNCTIONS && result->ranking.has_stacks) {
 		if (enters || input->action == ACTION_LEFT)
 			return go_to(state, rank->row.function, PANE_CALLERS);
@@ -229,19 +231,18 @@ static enum outcome act_on_list(struct ui *ui, struct functions_state *state,
 	return result->grouping == GROUP_FUNCTIONS ? OUTCOME_REFRESH : OUTCOME_REDRAW;
 }
 
-static enum outcome act(struct ui *ui, void *state, const void *result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct functions_state *functions = state;
-	const struct functions_result *found = result;
+	struct functions_state *functions = view->state;
+	const struct functions_result *found = view->result;
 	const bool grouped = found->grouping != GROUP_FUNCTIONS;
 	enum outcome outcome = OUTCOME_IGNORED;
 	if (input->action == FUNCTIONS_GROUP)
 		return regroup(functions, functions_next_grouping(found));
-	if (input->action == ACTION_BACK && grouped && !ui_scope(ui)->search[0])
+	if (input->action == ACTION_BACK && grouped && !view->scope->search[0])
 		return regroup(functions, GROUP_FUNCTIONS);
-	const bool compares = input->action == ACTION_DIFFERENCE && ui_scope(ui)->has_baseline &&
-			      !ui_scope(ui)->difference;
+	const bool compares = input->action == ACTION_DIFFERENCE && view->scope->has_baseline &&
+			      !view->scope->difference;
 	if (input->action == ACTION_SORT || input->action == ACTION_SEARCH || compares) {
 		functions->in_calls = false;
 		functions->trail_length = 0;
@@ -256,11 +257,11 @@ static enum outcome act(struct ui *ui, void *state, const void *result,
 	if (found->ranking.ranks.count && functions->in_calls)
 		outcome = walk(functions, found, input);
 	else if (found->ranking.ranks.count)
-		outcome = act_on_list(ui, functions, found, input);
+		outcome = act_on_list(view, functions, found, input);
 	if (outcome == OUTCOME_IGNORED && found->ranking.ranks.count && !grouped)
-		outcome = act_on_function(ui, functions, found, input->action);
+		outcome = act_on_function(view, functions, found, input->action);
 	if (outcome == OUTCOME_IGNORED && input->action == ACTION_BACK)
-		leave_group(ui, functions);
+		leave_group(view, functions);
 	return outcome;
 }
 

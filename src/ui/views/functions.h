@@ -62,4 +62,4 @@ const struct rank *functions_selected(const struct functions_state *state,
 struct rows functions_pane_rows(const struct functions_result *result, enum call_pane pane);
 enum grouping functions_next_grouping(const struct functions_result *result);
 
-void functions_draw(struct ui *ui, void *state, const void *result, struct area area);
+void functions_draw(const struct view_context *view, struct area area);

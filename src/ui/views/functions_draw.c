@@ -3,7 +3,6 @@
 
 #include "core/query/time/gaps.h"
 #include "ui/views/functions.h"
-#include "ui/views/hot_list.h"
 #include "ui/widgets/table.h"
 
 static void paint_trend(const void *context, const void *row, struct area line)
@@ -171,39 +170,40 @@ static void draw_calls(struct functions_state *state, const struct functions_res
 	}
 }
 
-static void add_hints(struct ui *ui, const struct functions_state *state,
+static void add_hints(const struct view_context *view, const struct functions_state *state,
 		      const struct functions_result *result)
 {
 	const char *next = grouping_noun(functions_next_grouping(result), 2);
 	if (state->in_calls) {
-		ui_hint(ui, ACTION_ENTER, "go to it");
-		ui_hint(ui, state->pane == PANE_CALLERS ? ACTION_RIGHT : ACTION_LEFT,
-			state->pane == PANE_CALLERS ? "callees" : "callers");
-		ui_hint(ui, ACTION_BACK, "back");
+		footer_hint(view->footer, ACTION_ENTER, "go to it");
+		footer_hint(view->footer, state->pane == PANE_CALLERS ? ACTION_RIGHT : ACTION_LEFT,
+			    state->pane == PANE_CALLERS ? "callees" : "callers");
+		footer_hint(view->footer, ACTION_BACK, "back");
 	} else if (result->grouping != GROUP_FUNCTIONS) {
-		ui_hint(ui, ACTION_ENTER,
-			result->grouping == GROUP_THREAD_NAMES ? "threads" : "its functions");
-		ui_hint(ui, FUNCTIONS_GROUP, next);
+		footer_hint(view->footer, ACTION_ENTER,
+			    result->grouping == GROUP_THREAD_NAMES ? "threads" : "its functions");
+		footer_hint(view->footer, FUNCTIONS_GROUP, next);
 	} else if (result->ranking.has_stacks) {
-		ui_hint(ui, ACTION_ENTER, "callers");
+		footer_hint(view->footer, ACTION_ENTER, "callers");
 	}
 	if (result->grouping == GROUP_FUNCTIONS)
-		ui_hint(ui, ACTION_ANNOTATE, "annotate");
-	if (ui_focus_depth(ui))
-		ui_hint(ui, ACTION_BACK, "back");
-	ui_hint(ui, ACTION_SEARCH, "search");
-	ui_hint(ui, ACTION_FOCUS, "focus");
+		footer_hint(view->footer, ACTION_ANNOTATE, "annotate");
+	if (focus_depth(view->focus))
+		footer_hint(view->footer, ACTION_BACK, "back");
+	footer_hint(view->footer, ACTION_SEARCH, "search");
+	footer_hint(view->footer, ACTION_FOCUS, "focus");
 	if (result->system_wide)
-		ui_hint(ui, FUNCTIONS_GROUP, next);
-	if (!ui_scope(ui)->ended)
-		ui_hint(ui, ACTION_PAUSE, "pause");
-	ui_hint(ui, ACTION_SORT, "sort");
-	ui_hint(ui, FUNCTIONS_GROUP, next);
+		footer_hint(view->footer, FUNCTIONS_GROUP, next);
+	if (!view->scope->ended)
+		footer_hint(view->footer, ACTION_PAUSE, "pause");
+	footer_hint(view->footer, ACTION_SORT, "sort");
+	footer_hint(view->footer, FUNCTIONS_GROUP, next);
 }
 
-static void draw_notes(struct ui *ui, const struct ranking *ranking, struct area *area)
+static void draw_notes(const struct view_context *view, const struct ranking *ranking,
+		       struct area *area)
 {
-	const struct view_scope *scope = ui_scope(ui);
+	const struct view_scope *scope = view->scope;
 	if (scope->difference && !ranking->baseline.period) {
 		struct area line = area_take_bottom(area, 1);
 		draw_text(&line, STYLE_WARNING, "  The baseline has no samples to compare with.");
@@ -219,6 +219,24 @@ static void draw_notes(struct ui *ui, const struct ranking *ranking, struct area
 			    units_count(ranking->ranks.count).text,
 			    units_percent(ranking->matched_percent).text);
 	}
+}
+
+/* A row at the bottom, for what another view wants seen. It is about the whole profile. */
+static void draw_advice(const struct view_context *view, struct area *area)
+{
+	const struct advice *advice = view->advice;
+	if (!advice->text[0] || area->height < 8 || focus_depth(view->focus))
+		return;
+	struct area line = area_take_bottom(area, 1);
+	canvas_add_button(line, line.x + line.width, advice->key);
+	draw_at_end(&line, STYLE_DIM,
+		    advice->finding_count > 1 && line.width >= 70
+			    ? label_of(" lists %zu findings ", advice->finding_count).text
+			    : " says more ");
+	draw_at_end(&line, STYLE_KEY, label_of("%c", (char)advice->key).text);
+	draw_at_end(&line, STYLE_DIM, "  key ");
+	draw_format(&line, advice->finding_count ? STYLE_WARNING : STYLE_DIM, " %c %s",
+		    advice->finding_count ? '!' : 'i', advice->text);
 }
 
 static void draw_waits(const struct hottest *waits, struct area *area)
@@ -237,28 +255,28 @@ static void draw_waits(const struct hottest *waits, struct area *area)
 	draw_rule(&part, "Every function on those stacks");
 }
 
-void functions_draw(struct ui *ui, void *state, const void *result, struct area area)
+void functions_draw(const struct view_context *view, struct area area)
 {
-	struct functions_state *functions = state;
-	const struct functions_result *found = result;
+	struct functions_state *functions = view->state;
+	const struct functions_result *found = view->result;
 	const struct rows rows = ROWS_OF(&found->ranking.ranks, row.function);
 	for (enum call_pane pane = 0; pane < PANE_COUNT; pane++)
 		functions->panes[pane].area = (struct area){0};
 	if (!rows.count) {
-		const char *reason = ui_why_empty(ui);
+		const char *reason = view->scope->why_empty;
 		draw_empty(area, reason ? reason : "No name matches. Esc clears the search.");
 		return;
 	}
-	add_hints(ui, functions, found);
-	ui_draw_advice(ui, &area);
+	add_hints(view, functions, found);
+	draw_advice(view, &area);
 	if (found->grouping == GROUP_FUNCTIONS && found->ranking.has_stacks) {
 		const int wanted = functions->in_calls ? area.height / 2 : area.height * 3 / 10;
 		if (wanted >= 3 || functions->in_calls)
 			draw_calls(functions, found,
 				   area_take_bottom(&area, MIN(MAX(wanted, 2), 18)));
 	}
-	draw_notes(ui, &found->ranking, &area);
-	if (!ui_scope(ui)->search[0] && !ui_scope(ui)->difference)
+	draw_notes(view, &found->ranking, &area);
+	if (!view->scope->search[0] && !view->scope->difference)
 		draw_waits(&found->waits, &area);
 	functions->list.inactive = functions->in_calls;
 	functions->list.keeps_mark = true;

@@ -1,5 +1,5 @@
-#include "ui/views/hot_list.h"
-
+/* The list of the hottest functions that Functions, Timeline and Threads show. */
+#include "ui/views/views.h"
 #include "ui/widgets/table.h"
 
 enum {

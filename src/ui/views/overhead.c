@@ -321,20 +321,20 @@ static void draw_sheet(struct area *area, const struct overhead_result *result, 
 	draw_gaps(area, overhead, MOST_GAPS);
 }
 
-static void draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
+static void draw(const struct view_context *view, struct area area)
 {
-	struct scroll *state = view_state;
+	struct scroll *state = view->state;
 	CLEANUP(canvas_deinit) struct canvas sheet = {.ascii = area.canvas->ascii};
 	struct area rest = canvas_start(&sheet, area.width, SHEET_ROWS);
-	draw_sheet(&rest, view_result, area.height);
+	draw_sheet(&rest, view->result, area.height);
 	scroll_fit(state, SHEET_ROWS - rest.height, area.height);
 	for (int row = 0; row < MIN(area.height, state->lines - state->top); row++)
 		memcpy(&area.canvas->cells[(area.y + row) * area.canvas->width + area.x],
 		       &sheet.cells[(state->top + row) * sheet.width],
 		       (size_t)area.width * sizeof *sheet.cells);
 	if (state->top + state->page < state->lines)
-		ui_hint(ui, ACTION_DOWN, "more");
-	ui_hint(ui, ACTION_MANUAL, "how to read this");
+		footer_hint(view->footer, ACTION_DOWN, "more");
+	footer_hint(view->footer, ACTION_MANUAL, "how to read this");
 }
 
 const struct view OVERHEAD_VIEW = {

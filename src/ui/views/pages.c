@@ -152,7 +152,7 @@ static void release(void *view_result)
 	pages_deinit(&result->pages);
 }
 
-static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
+static enum outcome act_in_list(const struct view_context *view, struct pages_state *state,
 				const struct pages_result *result, const struct keystroke *input)
 {
 	const struct rows rows = ROWS_OF(&result->cell.functions, function);
@@ -167,27 +167,28 @@ static enum outcome act_in_list(struct ui *ui, struct pages_state *state,
 	const bool enters = list_enters(&state->list, rows, input);
 	if (enters || input->action == ACTION_FOCUS) {
 		state->listing = false;
-		ui_focus(ui, FOCUS_FUNCTION, row->function, row->name);
+		focus_narrow(view->focus, FOCUS_FUNCTION, row->function, row->name);
 		if (enters)
-			ui_open(ui, &FUNCTIONS_VIEW, NULL);
+			view_open(view, &FUNCTIONS_VIEW, NULL);
 	} else if (input->action == ACTION_ANNOTATE) {
-		ui_open(ui, &ANNOTATE_VIEW, &row->function);
+		view_open(view, &ANNOTATE_VIEW, &row->function);
 	} else if (!list_move(&state->list, rows, input)) {
 		return OUTCOME_IGNORED;
 	}
 	return OUTCOME_REDRAW;
 }
 
-static enum outcome zoom(struct ui *ui, struct pages_state *state,
+static enum outcome zoom(const struct view_context *view, struct pages_state *state,
 			 const struct pages_result *result, bool in)
 {
 	const struct page_segment *segment = result->segment;
 	const uint64_t extent = ARRAY_LAST(&segment->spans)->end - segment->spans.items[0].start;
 	const uint64_t row_bytes = result->cell_bytes * (result->maps ? result->maps->columns : 1);
 	if (in && result->cell_bytes <= result->pages.base_bytes) {
-		ui_say(ui, STYLE_DIM, "This is as close as it goes: single pages.");
+		message_set(view->message, STYLE_DIM, "This is as close as it goes: single pages.");
 	} else if (!in && (row_bytes >= extent || result->cell_bytes >> 48)) {
-		ui_say(ui, STYLE_DIM, "This is as far as it goes: all of %s.", segment->name);
+		message_set(view->message, STYLE_DIM, "This is as far as it goes: all of %s.",
+			    segment->name);
 	} else {
 		/* Mappings scattered over the address space would take dozens of presses. */
 		const uint64_t factor =
@@ -205,30 +206,33 @@ static enum outcome zoom(struct ui *ui, struct pages_state *state,
 	return OUTCOME_RELOAD;
 }
 
-static void focus_on_size(struct ui *ui, const struct pages_result *result)
+static void focus_on_size(const struct view_context *view, const struct pages_result *result)
 {
 	const size_shares *sizes =
 		result->cell.sizes.count ? &result->cell.sizes : &result->segment->sizes;
 	const uint64_t bytes = size_shares_commonest(sizes);
-	ui_focus(ui, result->pages.side == PAGES_CODE ? FOCUS_CODE_PAGE_SIZE : FOCUS_DATA_PAGE_SIZE,
-		 bytes, units_page_size(bytes).text);
+	focus_narrow(view->focus,
+		     result->pages.side == PAGES_CODE ? FOCUS_CODE_PAGE_SIZE : FOCUS_DATA_PAGE_SIZE,
+		     bytes, units_page_size(bytes).text);
 }
 
-static enum outcome act_on_cell(struct ui *ui, struct pages_state *state,
+static enum outcome act_on_cell(const struct view_context *view, struct pages_state *state,
 				const struct pages_result *result, unsigned action)
 {
 	const struct page_cell *cell = &result->cell;
 	if (action == ACTION_FOCUS) {
-		focus_on_size(ui, result);
+		focus_on_size(view, result);
 	} else if (action == PAGES_FOCUS_OBJECT && result->segment->object != NO_ID) {
-		ui_focus(ui, FOCUS_OBJECT, result->segment->object, result->segment->name);
+		focus_narrow(view->focus, FOCUS_OBJECT, result->segment->object,
+			     result->segment->name);
 
 	} else if (action != ACTION_ENTER && action != ACTION_ANNOTATE) {
 		return OUTCOME_IGNORED;
 	} else if (!cell->functions.count) {
-		ui_say(ui, STYLE_DIM, "This cell has no samples. Press n for one that has.");
+		message_set(view->message, STYLE_DIM,
+			    "This cell has no samples. Press n for one that has.");
 	} else if (action == ACTION_ANNOTATE) {
-		ui_open(ui, &ANNOTATE_VIEW, &cell->functions.items[0].function);
+		view_open(view, &ANNOTATE_VIEW, &cell->functions.items[0].function);
 	} else {
 		state->listing = true;
 		state->list = (struct list){0};
@@ -236,11 +240,10 @@ static enum outcome act_on_cell(struct ui *ui, struct pages_state *state,
 	return OUTCOME_REDRAW;
 }
 
-static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct pages_state *state = view_state;
-	const struct pages_result *result = view_result;
+	struct pages_state *state = view->state;
+	const struct pages_result *result = view->result;
 	if (input->action == PAGES_SWITCH_SIDE) {
 		*state = (struct pages_state){.side_chosen = true,
 					      .side = result->pages.side == PAGES_CODE ? PAGES_DATA
@@ -249,14 +252,15 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 		return OUTCOME_RELOAD;
 	}
 	if (input->action == ACTION_HUGE_PAGES) {
-		if (result->cell.pid > 0 || !ui_scope(ui)->live)
-			ui_open(ui, &TRIAL_VIEW, &result->cell.pid);
+		if (result->cell.pid > 0 || !view->scope->live)
+			view_open(view, &TRIAL_VIEW, &result->cell.pid);
 		else
-			ui_say(ui, STYLE_WARNING, "Put the cursor on a process's hot code first.");
+			message_set(view->message, STYLE_WARNING,
+				    "Put the cursor on a process's hot code first.");
 		return OUTCOME_REDRAW;
 	}
 	if (state->listing && result->segment)
-		return act_in_list(ui, state, result, input);
+		return act_in_list(view, state, result, input);
 	if (!result->segment)
 		return OUTCOME_IGNORED;
 	if (input->action == PAGES_SWITCH_LAYOUT) {
@@ -273,13 +277,13 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	next.cursor = (struct page_cursor){result->segment->id, result->place};
 	enum outcome outcome = OUTCOME_RELOAD;
 	if (input->action == ACTION_ZOOM_IN || input->action == ACTION_ZOOM_OUT)
-		outcome = zoom(ui, &next, result, input->action == ACTION_ZOOM_IN);
+		outcome = zoom(view, &next, result, input->action == ACTION_ZOOM_IN);
 	else if (!(result->maps ? pages_move_on_map : pages_move_over_time)(&next, result, input))
-		outcome = act_on_cell(ui, &next, result, input->action);
+		outcome = act_on_cell(view, &next, result, input->action);
 	if (input->action == ACTION_CLICK && outcome == OUTCOME_RELOAD &&
 	    next.cursor.segment == result->segment->id && next.time_ns == state->time_ns &&
 	    (next.cursor.place ^ result->place) < result->cell_bytes)
-		outcome = act_on_cell(ui, &next, result, ACTION_ENTER);
+		outcome = act_on_cell(view, &next, result, ACTION_ENTER);
 	if (outcome != OUTCOME_IGNORED)
 		*state = next;
 	return outcome;

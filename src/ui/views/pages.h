@@ -64,7 +64,7 @@ size_t pages_cursor_line(const struct pages_result *result, struct page_cursor c
 size_t pages_cursor_band(const struct page_history *history, uint64_t place);
 size_t pages_cursor_step(const struct pages_state *state, const struct page_history *history);
 
-void pages_draw(struct ui *ui, void *state, const void *result, struct area area);
+void pages_draw(const struct view_context *view, struct area area);
 void pages_draw_map(struct pages_state *state, const struct pages_result *result, struct area area);
 void pages_draw_history(struct pages_state *state, const struct pages_result *result,
 			struct area area);

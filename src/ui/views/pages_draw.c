@@ -150,31 +150,33 @@ static void draw_functions(struct pages_state *state, const struct pages_result 
 	table_widget_draw_rows(&widget, &state->list, ROWS_OF(&cell->functions, function), area);
 }
 
-static void add_hints(struct ui *ui, const struct pages_state *state,
+static void add_hints(const struct view_context *view, const struct pages_state *state,
 		      const struct pages_result *result)
 {
 	if (state->listing && result->segment) {
-		ui_hint(ui, ACTION_ENTER, "show in Functions");
-		ui_hint(ui, ACTION_ANNOTATE, "annotate");
-		ui_hint(ui, ACTION_BACK, "back");
+		footer_hint(view->footer, ACTION_ENTER, "show in Functions");
+		footer_hint(view->footer, ACTION_ANNOTATE, "annotate");
+		footer_hint(view->footer, ACTION_BACK, "back");
 		return;
 	}
 	if (result->segment) {
-		ui_hint(ui, ACTION_ENTER, "functions");
-		ui_hint(ui, ACTION_ZOOM_IN, "zoom");
-		ui_hint(ui, PAGES_SWITCH_LAYOUT, state->over_time ? "map" : "over time");
+		footer_hint(view->footer, ACTION_ENTER, "functions");
+		footer_hint(view->footer, ACTION_ZOOM_IN, "zoom");
+		footer_hint(view->footer, PAGES_SWITCH_LAYOUT,
+			    state->over_time ? "map" : "over time");
 	}
-	ui_hint(ui, PAGES_SWITCH_SIDE, result->pages.side == PAGES_CODE ? "data" : "code");
+	footer_hint(view->footer, PAGES_SWITCH_SIDE,
+		    result->pages.side == PAGES_CODE ? "data" : "code");
 	if (!result->segment)
 		return;
-	if (ui_scope(ui)->live && result->pages.side == PAGES_CODE)
-		ui_hint(ui, ACTION_HUGE_PAGES, "try huge");
-	ui_hint(ui, ACTION_FOCUS, "focus on size");
-	ui_hint(ui, ACTION_NEXT, state->over_time ? "next object" : "next hottest");
-	ui_hint(ui, ACTION_MANUAL, "manual");
+	if (view->scope->live && result->pages.side == PAGES_CODE)
+		footer_hint(view->footer, ACTION_HUGE_PAGES, "try huge");
+	footer_hint(view->footer, ACTION_FOCUS, "focus on size");
+	footer_hint(view->footer, ACTION_NEXT, state->over_time ? "next object" : "next hottest");
+	footer_hint(view->footer, ACTION_MANUAL, "manual");
 }
 
-static const char *why_empty(const struct ui *ui, const struct pages *pages)
+static const char *why_empty(const struct view_context *view, const struct pages *pages)
 {
 	if (pages->from_folded || (pages->side == PAGES_DATA && pages->note &&
 				   (!pages->first_touches || !pages->sizes_sampled)))
@@ -184,17 +186,17 @@ static const char *why_empty(const struct ui *ui, const struct pages *pages)
 		       "show.";
 	if (pages->first_touches)
 		return "No page was first touched in this range. Press t for the whole run.";
-	return ui_why_empty(ui) ? ui_why_empty(ui) : "There are no samples in this range.";
+	return view->scope->why_empty ?: "There are no samples in this range.";
 }
 
-void pages_draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
+void pages_draw(const struct view_context *view, struct area area)
 {
-	struct pages_state *state = view_state;
-	const struct pages_result *result = view_result;
-	draw_side(ui_corner(ui), result->pages.side);
-	add_hints(ui, state, result);
+	struct pages_state *state = view->state;
+	const struct pages_result *result = view->result;
+	draw_side(view->corner, result->pages.side);
+	add_hints(view, state, result);
 	if (!result->segment) {
-		draw_empty(area, why_empty(ui, &result->pages));
+		draw_empty(area, why_empty(view, &result->pages));
 		return;
 	}
 	if (area.height > 4)

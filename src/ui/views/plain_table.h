@@ -5,25 +5,21 @@
 #include "ui/view.h"
 
 /* The initialiser of a struct view that shows what this table_query gives. */
-#define PLAIN_TABLE_VIEW(title, table_query_)                                                      \
+#define PLAIN_TABLE_VIEW(title, rows)                                                              \
 	{                                                                                          \
 		.name = title, .searches = true, .state_size = sizeof(struct plain_table_state),   \
-		.subject = &(const struct plain_table_state){.query = table_query_},               \
-		.init = plain_table_init, .result_size = sizeof(struct table),                     \
+		.subject = &(table_query *const){rows}, .result_size = sizeof(struct table),       \
 		.query = plain_table_query, .release = plain_table_release,                        \
 		.draw = plain_table_draw, .act = plain_table_act,                                  \
 	}
 
 struct plain_table_state {
-	table_query *query;
 	struct list list;
 	const struct column *sorted; /* NULL leaves the rows in the query's order. */
 };
 
-void plain_table_init(void *state, const void *subject);
 void plain_table_query(struct queries *queries, const struct view_scope *scope, const void *state,
 		       void *result);
 void plain_table_release(void *result);
-void plain_table_draw(struct ui *ui, void *state, const void *result, struct area area);
-enum outcome plain_table_act(struct ui *ui, void *state, const void *result,
-			     const struct keystroke *input);
+void plain_table_draw(const struct view_context *view, struct area area);
+enum outcome plain_table_act(const struct view_context *view, const struct keystroke *input);

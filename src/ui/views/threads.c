@@ -89,32 +89,32 @@ static void release(void *view_result)
 	thread_table_deinit(&((struct threads_result *)view_result)->table);
 }
 
-static enum outcome focus(struct ui *ui, const struct thread_row *row, enum threads_level level,
-			  bool enters)
+static enum outcome focus(const struct view_context *view, const struct thread_row *row,
+			  enum threads_level level, bool enters)
 {
 	static const enum focus_kind KINDS[] = {FOCUS_THREAD, FOCUS_PROCESS, FOCUS_CPU};
 	if (level == LEVEL_CPUS && row->id == (uint32_t)NO_CPU) {
-		ui_say(ui, STYLE_PLAIN, "These samples do not say which CPU they were taken on.");
+		message_set(view->message, STYLE_PLAIN,
+			    "These samples do not say which CPU they were taken on.");
 		return OUTCOME_REDRAW;
 	}
-	ui_focus(ui, KINDS[level], row->id, thread_row_name(row).text);
+	focus_narrow(view->focus, KINDS[level], row->id, thread_row_name(row).text);
 	if (enters && level != LEVEL_PROCESSES)
-		ui_open(ui, &FUNCTIONS_VIEW, NULL);
+		view_open(view, &FUNCTIONS_VIEW, NULL);
 	return OUTCOME_RELOAD;
 }
 
-static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct threads_state *state = view_state;
-	const struct thread_table *table = &((const struct threads_result *)view_result)->table;
+	struct threads_state *state = view->state;
+	const struct thread_table *table = &((const struct threads_result *)view->result)->table;
 	struct list *list = &state->lists[table->level];
 	const struct rows rows = ROWS_OF(&table->rows, id);
 	if (input->action == THREADS_GROUP) {
 		state->level_chosen = true;
 		state->level = (table->level + 1) % LEVEL_COUNT;
 		state->level +=
-			state->level == LEVEL_PROCESSES && ui_scope(ui)->selection.process != NO_ID;
+			state->level == LEVEL_PROCESSES && view->scope->selection.process != NO_ID;
 		return OUTCOME_RELOAD;
 	}
 	if (input->action == ACTION_SORT) {
@@ -125,7 +125,7 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 	const bool enters = list_enters(list, rows, input);
 	if (rows.count && (enters || input->action == ACTION_FOCUS)) {
 		list_select(list, rows, list_cursor(list, rows));
-		return focus(ui, &table->rows.items[list->index], table->level, enters);
+		return focus(view, &table->rows.items[list->index], table->level, enters);
 	}
 	return list_move(list, rows, input) ? OUTCOME_REFRESH : OUTCOME_IGNORED;
 }

@@ -44,4 +44,4 @@ static inline const char *threads_order_heading(enum threads_level level, enum t
 }
 
 int threads_strip_columns(const struct thread_table *table, int width);
-void threads_draw(struct ui *ui, void *state, const void *result, struct area area);
+void threads_draw(const struct view_context *view, struct area area);

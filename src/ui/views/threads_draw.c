@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "ui/views/hot_list.h"
 #include "ui/views/threads.h"
 #include "ui/widgets/table.h"
 
@@ -173,26 +172,26 @@ static void draw_pane(struct area area, const struct threads_result *result,
 				      : "--off-cpu shows where.");
 }
 
-static void add_hints(struct ui *ui, enum threads_level level)
+static void add_hints(const struct view_context *view, enum threads_level level)
 {
 	static const char *const NEXT_LEVELS[] = {"processes", "CPUs", "threads"};
-	const bool in_process = level == LEVEL_THREADS && ui_scope(ui)->selection.process != NO_ID;
-	ui_hint(ui, ACTION_ENTER, level == LEVEL_PROCESSES ? "threads" : "functions");
-	ui_hint(ui, ACTION_FOCUS, "focus");
-	ui_hint(ui, THREADS_GROUP, NEXT_LEVELS[level + in_process]);
-	ui_hint(ui, ACTION_SORT, "sort");
-	ui_hint(ui, ACTION_SEARCH, "search");
+	const bool in_process = level == LEVEL_THREADS && view->scope->selection.process != NO_ID;
+	footer_hint(view->footer, ACTION_ENTER, level == LEVEL_PROCESSES ? "threads" : "functions");
+	footer_hint(view->footer, ACTION_FOCUS, "focus");
+	footer_hint(view->footer, THREADS_GROUP, NEXT_LEVELS[level + in_process]);
+	footer_hint(view->footer, ACTION_SORT, "sort");
+	footer_hint(view->footer, ACTION_SEARCH, "search");
 }
 
-void threads_draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
+void threads_draw(const struct view_context *view, struct area area)
 {
-	struct threads_state *state = view_state;
-	const struct threads_result *result = view_result;
+	struct threads_state *state = view->state;
+	const struct threads_result *result = view->result;
 	const struct thread_table *table = &result->table;
 	struct list *list = &state->lists[table->level];
-	add_hints(ui, table->level);
+	add_hints(view, table->level);
 	if (!table->rows.count) {
-		const char *reason = ui_scope(ui)->search[0] ? NULL : ui_why_empty(ui);
+		const char *reason = view->scope->search[0] ? NULL : view->scope->why_empty;
 		draw_empty(area, reason ? reason : "Nothing matches the search. Esc clears it.");
 		return;
 	}

@@ -165,35 +165,36 @@ static enum outcome zoom(struct timeline_state *state, const struct timeline_res
 	return OUTCOME_RELOAD;
 }
 
-static enum outcome choose(struct ui *ui, struct timeline_state *state, struct range range)
+static enum outcome choose(const struct view_context *view, struct timeline_state *state,
+			   struct range range)
 {
 	state->marking = false;
-	ui_choose_range(ui, range.from_ns, range.to_ns);
+	focus_choose_range(view->focus, range.from_ns, range.to_ns);
 	return OUTCOME_RELOAD;
 }
 
-static enum outcome mark(struct ui *ui, struct timeline_state *state,
+static enum outcome mark(const struct view_context *view, struct timeline_state *state,
 			 const struct timeline_result *result)
 {
 	if (state->marking)
-		return choose(ui, state, timeline_marked(state, result));
+		return choose(view, state, timeline_marked(state, result));
 	state->anchor_ns = timeline_cursor_ns(state, result);
 	state->marking = true;
 	return place(state, result, state->anchor_ns);
 }
 
-static enum outcome focus(struct ui *ui, struct timeline_state *state,
+static enum outcome focus(const struct view_context *view, struct timeline_state *state,
 			  const struct timeline_result *result)
 {
 	const uint64_t cursor_ns = timeline_cursor_ns(state, result);
 	const uint64_t from_ns = cursor_ns - cursor_ns % result->column_ns;
 	place(state, result, cursor_ns);
-	return choose(ui, state,
+	return choose(view, state,
 		      state->marking ? timeline_marked(state, result)
 				     : (struct range){from_ns, from_ns + result->column_ns});
 }
 
-static enum outcome click(struct ui *ui, struct timeline_state *state,
+static enum outcome click(const struct view_context *view, struct timeline_state *state,
 			  const struct timeline_result *result, const struct keystroke *input)
 {
 	if (!area_holds(state->grid, input->x, input->y))
@@ -206,7 +207,7 @@ static enum outcome click(struct ui *ui, struct timeline_state *state,
 	const uint64_t time_ns = timeline_range(&result->timeline, cell).from_ns;
 	const bool again = time_ns == timeline_cursor_ns(state, result);
 	place(state, result, time_ns);
-	return again || state->marking ? mark(ui, state, result) : OUTCOME_REFRESH;
+	return again || state->marking ? mark(view, state, result) : OUTCOME_REFRESH;
 }
 
 static bool stands_out(const struct timeline *timeline, size_t cell)
@@ -216,7 +217,7 @@ static bool stands_out(const struct timeline *timeline, size_t cell)
 }
 
 /* Goes to where the next stretch of the hottest cells, or of loss, begins on the screen. */
-static enum outcome seek(struct ui *ui, struct timeline_state *state,
+static enum outcome seek(const struct view_context *view, struct timeline_state *state,
 			 const struct timeline_result *result, bool later)
 {
 	const struct timeline *timeline = &result->timeline;
@@ -225,28 +226,27 @@ static enum outcome seek(struct ui *ui, struct timeline_state *state,
 	for (cell += step; cell < timeline->cells.count; cell += step)
 		if (stands_out(timeline, cell) && (!cell || !stands_out(timeline, cell - 1)))
 			return place(state, result, timeline_range(timeline, cell).from_ns);
-	ui_say(ui, STYLE_PLAIN, "No %s spike or loss is on the screen.",
-	       later ? "later" : "earlier");
+	message_set(view->message, STYLE_PLAIN, "No %s spike or loss is on the screen.",
+		    later ? "later" : "earlier");
 	return OUTCOME_REDRAW;
 }
 
-static enum outcome act_on_marking(struct ui *ui, struct timeline_state *state,
+static enum outcome act_on_marking(const struct view_context *view, struct timeline_state *state,
 				   const struct timeline_result *result, unsigned action)
 {
 	if (!state->marking)
 		return OUTCOME_IGNORED;
 	const struct range marked = timeline_marked(state, result);
 	if (action == ACTION_BASELINE)
-		ui_set_baseline(ui, marked.from_ns, marked.to_ns);
+		focus_set_baseline(view->focus, marked);
 	state->marking = false;
 	return OUTCOME_REFRESH;
 }
 
-static enum outcome act(struct ui *ui, void *view_state, const void *view_result,
-			const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
-	struct timeline_state *state = view_state;
-	const struct timeline_result *result = view_result;
+	struct timeline_state *state = view->state;
+	const struct timeline_result *result = view->result;
 	const unsigned action = input->action;
 	if (!result->timeline.cells.count)
 		return OUTCOME_IGNORED;
@@ -265,23 +265,23 @@ static enum outcome act(struct ui *ui, void *view_state, const void *view_result
 		return place(state, result, 0);
 	case ACTION_END:
 		place(state, result, UINT64_MAX);
-		state->placed = state->marking || !ui_scope(ui)->live || ui_scope(ui)->range_chosen;
+		state->placed = state->marking || !view->scope->live || view->scope->range_chosen;
 		return OUTCOME_REFRESH;
 	case ACTION_ZOOM_IN:
 	case ACTION_ZOOM_OUT:
 		return zoom(state, result, action == ACTION_ZOOM_IN);
 	case ACTION_NEXT:
 	case ACTION_PREVIOUS:
-		return seek(ui, state, result, action == ACTION_NEXT);
+		return seek(view, state, result, action == ACTION_NEXT);
 	case ACTION_ENTER:
-		return mark(ui, state, result);
+		return mark(view, state, result);
 	case ACTION_FOCUS:
-		return focus(ui, state, result);
+		return focus(view, state, result);
 	case ACTION_CLICK:
-		return click(ui, state, result, input);
+		return click(view, state, result, input);
 	case ACTION_BACK:
 	case ACTION_BASELINE:
-		return act_on_marking(ui, state, result, action);
+		return act_on_marking(view, state, result, action);
 	default:
 		return OUTCOME_IGNORED;
 	}

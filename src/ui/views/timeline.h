@@ -46,4 +46,4 @@ uint64_t timeline_cursor_ns(const struct timeline_state *state,
 struct range timeline_marked(const struct timeline_state *state,
 			     const struct timeline_result *result);
 
-void timeline_draw(struct ui *ui, void *state, const void *result, struct area area);
+void timeline_draw(const struct view_context *view, struct area area);

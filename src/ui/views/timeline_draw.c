@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "ui/views/hot_list.h"
 #include "ui/views/timeline.h"
 
 enum {
@@ -163,28 +162,28 @@ static void draw_legend(struct area line, const struct timeline_result *result)
 	draw_text(&line, STYLE_DIM, any.merged ? "  older cells are averages" : "");
 }
 
-static void add_hints(struct ui *ui, bool marking)
+static void add_hints(const struct view_context *view, bool marking)
 {
-	ui_hint(ui, ACTION_ENTER, marking ? "end the range" : "start a range");
+	footer_hint(view->footer, ACTION_ENTER, marking ? "end the range" : "start a range");
 	if (marking)
-		ui_hint(ui, ACTION_BACK, "cancel");
+		footer_hint(view->footer, ACTION_BACK, "cancel");
 	else
-		ui_hint(ui, ACTION_FOCUS, "column");
-	ui_hint(ui, ACTION_BASELINE, "baseline");
-	if (ui_scope(ui)->has_baseline)
-		ui_hint(ui, ACTION_DIFFERENCE, "difference");
-	ui_hint(ui, ACTION_NEXT, "spike");
-	ui_hint(ui, ACTION_ZOOM_IN, "zoom");
+		footer_hint(view->footer, ACTION_FOCUS, "column");
+	footer_hint(view->footer, ACTION_BASELINE, "baseline");
+	if (view->scope->has_baseline)
+		footer_hint(view->footer, ACTION_DIFFERENCE, "difference");
+	footer_hint(view->footer, ACTION_NEXT, "spike");
+	footer_hint(view->footer, ACTION_ZOOM_IN, "zoom");
 }
 
-void timeline_draw(struct ui *ui, void *view_state, const void *view_result, struct area area)
+void timeline_draw(const struct view_context *view, struct area area)
 {
-	struct timeline_state *state = view_state;
-	const struct timeline_result *result = view_result;
-	const struct view_scope *scope = ui_scope(ui);
+	struct timeline_state *state = view->state;
+	const struct timeline_result *result = view->result;
+	const struct view_scope *scope = view->scope;
 	state->grid = (struct area){0};
 	if (!result->timeline.cells.count) {
-		const char *reason = ui_why_empty(ui);
+		const char *reason = view->scope->why_empty;
 		draw_empty(area, reason ? reason
 				 : result->timed
 					 ? "All the samples are of one moment."
@@ -204,11 +203,11 @@ void timeline_draw(struct ui *ui, void *view_state, const void *view_result, str
 	draw_ranges(area_take_top(&area, 1), result, range, scope);
 	draw_cpu(area_take_top(&area, 1), result);
 	draw_legend(area_take_top(&area, 1), result);
-	if (!result->timeline.heaviest && !result->gap_count && ui_why_empty(ui)) {
+	if (!result->timeline.heaviest && !result->gap_count && view->scope->why_empty) {
 		draw_rule(&area, "");
-		draw_empty(area, ui_why_empty(ui));
+		draw_empty(area, view->scope->why_empty);
 	} else {
 		draw_pane(area, result, state->marking);
 	}
-	add_hints(ui, state->marking);
+	add_hints(view, state->marking);
 }

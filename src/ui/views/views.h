@@ -3,6 +3,7 @@
 
 #include "core/query/stacks/diff.h"
 #include "core/query/stacks/groups.h"
+#include "core/query/stacks/hottest.h"
 #include "ui/view.h"
 
 /* Its subject is the enum grouping to start with. */
@@ -23,3 +24,6 @@ struct diff_subject {
 	const struct diff_side *before;
 	const struct diff_side *after;
 };
+
+/* A short list of functions with bars. It fills the area, in two columns if that is wide. */
+void draw_hottest(struct area area, const struct hottest *hottest);

@@ -24,6 +24,7 @@ struct area canvas_start(struct canvas *canvas, int width, int height)
 {
 	canvas->width = MAX(width, 0);
 	canvas->height = MAX(height, 0);
+	canvas->buttons.count = 0;
 	const size_t count = (size_t)canvas->width * (size_t)canvas->height;
 	canvas->cells = memory_resize(canvas->cells, count + 1, sizeof *canvas->cells);
 	for (size_t index = 0; index < count; index++)
@@ -37,7 +38,22 @@ void canvas_deinit(struct canvas *canvas)
 	buffer_deinit(&canvas->safe);
 	short_names_deinit(&canvas->names);
 	ARRAY_FREE(&canvas->name_fields);
+	ARRAY_FREE(&canvas->buttons);
 	*canvas = (struct canvas){0};
+}
+
+void canvas_add_button(struct area line, int end_x, uint32_t key)
+{
+	line.width = end_x - line.x;
+	ARRAY_PUSH(&line.canvas->buttons, (struct button){line, key});
+}
+
+uint32_t canvas_key_at(const struct canvas *canvas, int x, int y)
+{
+	ARRAY_EACH(button, &canvas->buttons)
+		if (area_holds(button->area, x, y))
+			return button->key;
+	return 0;
 }
 
 static int clamp(int wanted, int room)

@@ -21,6 +21,7 @@ struct canvas {
 	struct buffer safe;
 	struct short_names names; /* Those that wait for canvas_draw_names, and their fields. */
 	ARRAY(struct area) name_fields;
+	ARRAY(struct button) buttons;
 };
 
 /* A rectangle that is used up as it is drawn on. Its sizes are never negative. */
@@ -33,9 +34,20 @@ struct area {
 	unsigned flags; /* Added to the style of all that is drawn in it. */
 };
 
+/* A place where a click stands for a key, such as a tab or a hint. */
+struct button {
+	struct area area;
+	uint32_t key;
+};
+
 /* Blanks the canvas at this size and returns all of it. */
 struct area canvas_start(struct canvas *canvas, int width, int height);
 void canvas_deinit(struct canvas *canvas);
+
+/* Makes a button of a line, up to column `end_x`. */
+void canvas_add_button(struct area line, int end_x, uint32_t key);
+/* The key of the button at this place, or 0. */
+uint32_t canvas_key_at(const struct canvas *canvas, int x, int y);
 
 /* Each cuts a part off `area` and returns it: smaller, or empty, if there is less room. */
 struct area area_take_top(struct area *area, int rows);

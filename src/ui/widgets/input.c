@@ -2,20 +2,21 @@
 
 #include "core/base/text.h"
 
-bool input_edit_text(struct buffer *typed, uint32_t key, size_t limit_bytes)
+bool input_edit_text(char *typed, size_t size_bytes, uint32_t key)
 {
-	enum {
-		LONGEST_CHARACTER = 4
-	};
+	CLEANUP(buffer_deinit) struct buffer character = {0};
+	size_t length = strlen(typed);
 	if (key == INPUT_BACKSPACE) {
-		while (typed->count && (typed->items[--typed->count] & 0xc0) == 0x80)
+		while (length && (typed[--length] & 0xc0) == 0x80)
 			continue;
 	} else if (key == INPUT_CONTROL('U') || key == INPUT_CONTROL('W')) {
-		typed->count = 0;
+		length = 0;
 	} else if (key < ' ' || key >= INPUT_UP) {
 		return false;
-	} else if (typed->count + LONGEST_CHARACTER < limit_bytes) {
-		text_append_character(typed, key);
+	} else {
+		text_append_character(&character, key);
 	}
+	if (length + character.count < size_bytes)
+		memcpy(typed + length, buffer_text(&character), character.count + 1);
 	return true;
 }

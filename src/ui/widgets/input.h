@@ -75,4 +75,4 @@ struct keystroke {
 };
 
 /* Applies a key to a line of typed text. False if the key is not for typing. */
-bool input_edit_text(struct buffer *typed, uint32_t key, size_t limit_bytes);
+bool input_edit_text(char *typed, size_t size_bytes, uint32_t key);

@@ -40,9 +40,8 @@ static uint32_t key_named(const char *name, size_t length)
 	for (size_t index = 0; (binding = binding_at(index)); index++) {
 		for (size_t slot = 0; slot < COUNT_OF(binding->keys) && binding->keys[slot];
 		     slot++) {
-			CLEANUP(buffer_deinit) struct buffer known = {0};
-			keys_name(binding->keys[slot], &known);
-			if (known.count == length && memcmp(known.items, name, length) == 0)
+			const struct label known = keys_name(binding->keys[slot]);
+			if (strlen(known.text) == length && memcmp(known.text, name, length) == 0)
 				return binding->keys[slot];
 		}
 	}

@@ -244,10 +244,17 @@ START_TEST(panes_open_over_a_view_and_close_again)
 }
 END_TEST
 
+static struct view any_tab;
+
+static const struct view *tab_and_manual(size_t index)
+{
+	return index == 0 ? &any_tab : index == 1 ? &MANUAL_VIEW : NULL;
+}
+
 static void expect_section(struct scene *scene, const char *section)
 {
-	ui_open(scene->ui, &MANUAL_VIEW, section);
-	scene_press(scene, "<Ctrl-L>");
+	any_tab.manual_section = section;
+	scene_press(scene, "<Esc>m");
 	const char *first = strstr(scene_screen(scene), "[Manual]\n") + strlen("[Manual]\n");
 	first += strspn(first, " ");
 	ck_assert_msg(strncasecmp(first, section, strlen(section)) == 0, "no section %s", section);
@@ -256,7 +263,9 @@ static void expect_section(struct scene *scene, const char *section)
 START_TEST(the_manual_has_a_section_for_every_view_and_finding)
 {
 	SCENE scene;
-	start(&scene, false, "");
+	scene_init(&scene);
+	any_tab = *views_screen(0);
+	scene_open(&scene, (struct ui_options){.views = tab_and_manual}, 120, 30);
 	const struct view *view = NULL;
 	for (size_t index = 0; (view = views_screen(index)); index++)
 		if (view != &MANUAL_VIEW)
@@ -273,6 +282,16 @@ static bool note_save(void *context, const char *path, struct sentence *note, st
 	return path[0] != '/' || error_set(error, "the disk is full");
 }
 
+static void wait_for_save(struct scene *scene)
+{
+	poll_list watched = {0};
+	ui_watch(scene->ui, &watched);
+	if (watched.count)
+		poll(watched.items, watched.count, -1);
+	ARRAY_FREE(&watched);
+	ui_step(scene->ui);
+}
+
 START_TEST(saving_asks_before_it_replaces)
 {
 	SCENE scene;
@@ -280,10 +299,12 @@ START_TEST(saving_asks_before_it_replaces)
 	scene_init(&scene);
 	scene_open(&scene, (struct ui_options){.context = &saved, .save = note_save}, 80, 24);
 	scene_press(&scene, "wquiet.datx<Backspace>a<Enter>");
+	wait_for_save(&scene);
 	ASSERT_SHOWS(&scene, "Saved to quiet.data");
 	scene_press(&scene, "wother<Esc>w/dev/null<Enter>");
 	ASSERT_SHOWS(&scene, "Replace /dev/null?");
 	scene_press(&scene, "nw/dev/null<Enter>y");
+	wait_for_save(&scene);
 	ASSERT_SHOWS(&scene, "the disk is full");
 	ck_assert_str_eq(buffer_text(&saved), "quiet.data;/dev/null;");
 }
