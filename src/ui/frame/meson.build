@@ -1,4 +1,5 @@
 sources += files(
+  'dispatch.c',
   'focus.c',
   'footer.c',
   'header.c',
