@@ -1,4 +1,4 @@
-/* What a view is, and what it may ask of the frame around it.
+/* What a view is, and what it gets from the frame around it.
  *
  * `query` runs on the profile's thread, on a copy of the view's state, and leaves a result that
  * does not point into the profile. All else runs on the screen's thread. */
@@ -53,8 +53,7 @@ struct binding {
 /* Gives the registered view for each index from 0, the tabs first, and then NULL. */
 typedef const struct view *view_list(size_t index);
 
-/* What `draw`, `act` and `open` get: the view's own data, and the parts of the frame that it uses.
- */
+/* What `draw`, `act` and `open` get: the view's own data, and the frame's parts that it uses. */
 struct view_context {
 	void *state;
 	const void *result;

@@ -71,17 +71,18 @@ static struct label range_label(uint64_t from_ns, uint64_t to_ns)
 static void draw_state(const struct ui_status *status, struct area *line)
 {
 	const struct summary *summary = &status->summary;
-	char reading[32] = "receiving";
-	if (!isnan(status->worker.progress))
-		snprintf(reading, sizeof reading, "reading %.0f %%", status->worker.progress * 100);
+	const struct label reading = label_of("reading %.0f %%", status->worker.progress * 100);
 	if (status->job_running && status->outdated)
 		draw_at_end(line, STYLE_DIM, "… updating");
 	else if (status->paused)
 		draw_at_end(line, STYLE_WARNING, "‖ paused");
 	else if (status->worker.failed)
 		draw_at_end(line, STYLE_BAD, "■ failed");
+	else if (!status->live && status->complete)
+		draw_at_end(line, STYLE_DIM, "recording");
 	else if (!status->live)
-		draw_at_end(line, STYLE_DIM, status->complete ? "recording" : reading);
+		draw_at_end(line, STYLE_DIM,
+			    isnan(status->worker.progress) ? "receiving" : reading.text);
 	else if (summary->exited)
 		draw_at_end(line, STYLE_WARNING, "■ target exited");
 	else if (status->worker.ended)

@@ -10,8 +10,7 @@ extern const struct view HELP_VIEW;
 /* It opens at the section that is its argument, or else at that of the top view. */
 extern const struct view MANUAL_VIEW;
 
-/* Its subject is an int: a descriptor that never blocks, from which to read the command's output.
- */
+/* Its subject is an int: a descriptor of the command's output that never blocks. */
 extern const struct view OUTPUT_VIEW;
 
 /* A line of output as a terminal would have left it, without its colours. `line` holds it. */

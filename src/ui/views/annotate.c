@@ -40,11 +40,6 @@ static void release(void *view_result)
 	ARRAY_FREE(&result->listing.rows);
 }
 
-struct rows annotate_rows(const struct annotate_result *result)
-{
-	return ROWS_OF(&result->listing.rows, key);
-}
-
 /* The hot spots of an inlined function that was asked for come before its host's. */
 static bool is_asked_for(const struct annotation *annotation, const struct listing_row *row)
 {
@@ -81,14 +76,12 @@ static const struct listing_row *next_spot(const struct annotate_result *result,
 static const struct listing_row *next_match(const struct annotate_result *result, size_t from,
 					    int direction, const char *search)
 {
+	const struct listing_row *rows = result->listing.rows.items;
 	const size_t count = result->listing.rows.count;
 	for (size_t step = 1; step <= count; step++) {
-		const struct listing_row *row =
-			&result->listing.rows
-				 .items[(direction > 0 ? from + step : from + count - step) %
-					count];
-		if (listing_row_matches(&result->annotation, row, search))
-			return row;
+		const size_t index = (direction > 0 ? from + step : from + count - step) % count;
+		if (listing_row_matches(&result->annotation, &rows[index], search))
+			return &rows[index];
 	}
 	return NULL;
 }
@@ -103,15 +96,16 @@ static void go_to(struct annotate_state *state, const struct annotate_result *re
 		  const struct listing_row *row, int height)
 {
 	struct list *list = &state->list;
-	list_select(list, annotate_rows(result), (size_t)(row - result->listing.rows.items));
+	list_select(list, ROWS_OF(&result->listing.rows, key),
+		    (size_t)(row - result->listing.rows.items));
 	if (list->index < list->top + 2 || list->index + 3 > list->top + (size_t)height)
-		centre(list, annotate_rows(result), height);
+		centre(list, ROWS_OF(&result->listing.rows, key), height);
 }
 
 void annotate_place_cursor(struct annotate_state *state, const struct annotate_result *result,
 			   const char *search, int height)
 {
-	const struct rows rows = annotate_rows(result);
+	const struct rows rows = ROWS_OF(&result->listing.rows, key);
 	if (result->request != state->request)
 		return;
 	const struct listing_row *row = state->moved ? NULL : next_spot(result, NULL, 1);
@@ -218,7 +212,7 @@ static enum outcome act_on_row(const struct view_context *view, struct annotate_
 			       const struct annotate_result *result, const struct keystroke *input)
 {
 	const struct annotation *annotation = &result->annotation;
-	const struct rows rows = annotate_rows(result);
+	const struct rows rows = ROWS_OF(&result->listing.rows, key);
 	const size_t cursor = list_cursor(&state->list, rows);
 	const struct listing_row *row = &result->listing.rows.items[cursor];
 	if (list_enters(&state->list, rows, input))
@@ -261,8 +255,6 @@ static enum outcome act(const struct view_context *view, const struct keystroke 
 {
 	struct annotate_state *state = view->state;
 	const struct annotate_result *result = view->result;
-	/* Keys can come before the first frame is drawn. */
-	annotate_place_cursor(state, result, view->scope->search, state->list.area.height);
 	if (input->action == ACTION_BACK && state->trail_length && !view->scope->search[0]) {
 		state->options = (struct listing_options){
 			.mode = state->options.mode,

@@ -39,8 +39,6 @@ struct annotate_result {
 	uint32_t request;
 };
 
-struct rows annotate_rows(const struct annotate_result *result);
-
 /* Puts the cursor where a new result or a new search wants it, for a list this high. */
 void annotate_place_cursor(struct annotate_state *state, const struct annotate_result *result,
 			   const char *search, int height);

@@ -1,5 +1,4 @@
-#include <stdio.h>
-
+/* Draws the Annotate pane. */
 #include "core/base/text.h"
 #include "ui/views/annotate.h"
 
@@ -26,7 +25,6 @@ struct listing_layout {
 	/* Where the instruction under the cursor jumps from and to, or NO_ID. */
 	uint32_t jump_from;
 	uint32_t jump_to;
-	struct buffer text;
 };
 
 static void draw_title(struct area *area, const struct annotation *annotation)
@@ -81,10 +79,8 @@ static void draw_heads(struct area *area, const struct listing_layout *layout)
 
 static void draw_share(struct area *line, unsigned style, uint64_t part, uint64_t whole)
 {
-	if (part)
-		draw_percent(line, style, units_share(part, whole));
-	else
-		draw_gap(line, PERCENT_COLUMNS);
+	draw_right(line, PERCENT_COLUMNS, style,
+		   part ? units_percent(units_share(part, whole)).text : "");
 }
 
 static void draw_shares(struct area *line, const struct listing_layout *layout,
@@ -134,15 +130,15 @@ static unsigned style_of(const struct listing_layout *layout, const struct listi
 	return STYLE_DIM;
 }
 
-static void draw_code(struct area *line, struct listing_layout *layout,
+static void draw_code(struct area *line, const struct listing_layout *layout,
 		      const struct listing_row *row)
 {
 	const uint32_t indents = MIN(row->depth, MOST_INDENTS);
 	for (uint32_t level = 0; level < indents; level++)
 		draw_text(line, STYLE_DIM, layout->narrow && level + 1 < indents ? "│" : "│ ");
-	layout->text.count = 0;
-	listing_row_text(layout->annotation, layout->listing, row, &layout->text);
-	const char *text = buffer_text(&layout->text);
+	CLEANUP(buffer_deinit) struct buffer code = {0};
+	listing_row_text(layout->annotation, layout->listing, row, &code);
+	const char *text = buffer_text(&code);
 	for (int left = layout->state->shift_columns; left && *text && row->kind != ROW_FOLD;
 	     left--) {
 		uint32_t character = 0;
@@ -165,14 +161,13 @@ static void draw_rows(struct list *list, struct listing_layout *layout)
 		struct area line = list_row(list, index);
 		draw_shares(&line, layout, row);
 		draw_gap(&line, 1);
-		char number[16] = "";
-		if (row->kind == ROW_LINE)
-			snprintf(number, sizeof number, "%u",
-				 layout->annotation->lines.items[row->index].number);
 		if (listing->mode == LISTING_INSTRUCTIONS)
 			draw_jump(&line, layout, row, &on_arrow);
+		else if (row->kind == ROW_LINE)
+			draw_format(&line, STYLE_DIM, "%*u", listing->number_columns,
+				    layout->annotation->lines.items[row->index].number);
 		else
-			draw_right(&line, listing->number_columns, STYLE_DIM, number);
+			draw_gap(&line, listing->number_columns);
 		draw_gap(&line, listing->mode == LISTING_INSTRUCTIONS ? 1 : 2);
 		draw_code(&line, layout, row);
 	}
@@ -212,7 +207,6 @@ void annotate_draw(const struct view_context *view, struct area area)
 	const struct annotation *annotation = &result->annotation;
 	if (!result->listing.rows.count) {
 		draw_empty(area, "This stands for no code, so there is nothing to annotate.");
-		footer_hint(view->footer, ACTION_BACK, "back");
 		return;
 	}
 	struct listing_layout layout = {
@@ -234,8 +228,7 @@ void annotate_draw(const struct view_context *view, struct area area)
 	draw_notices(&area, annotation);
 	draw_heads(&area, &layout);
 	annotate_place_cursor(state, result, layout.search, area.height);
-	list_layout(&state->list, annotate_rows(result), area);
+	list_layout(&state->list, ROWS_OF(&result->listing.rows, key), area);
 	draw_rows(&state->list, &layout);
 	add_hints(view, &layout, &result->listing.rows.items[state->list.index]);
-	buffer_deinit(&layout.text);
 }

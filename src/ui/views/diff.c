@@ -73,8 +73,7 @@ static void draw_selected(const struct diff_row *row, bool by_total, struct area
 		change->within_noise && fabs(change->points) >= 0.05 ? ", which ≈ marks." : ".");
 	line = area_take_bottom(area, 1);
 	draw_gap(&line, LIST_MARGIN);
-	draw_aliases(&line, line.width / 3, row->aliases, row->symbol);
-	draw_name(&line, line.width, STYLE_BOLD, row->name);
+	draw_selected_name(line, row->name, row->aliases, row->symbol);
 	line = area_take_bottom(area, 1);
 	draw_rule(&line, "");
 }

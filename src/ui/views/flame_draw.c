@@ -134,8 +134,7 @@ static void draw_selected(const struct flame_result *result, uint32_t index, str
 		draw_at_end(&line, STYLE_DIM, details);
 	}
 	draw_gap(&line, 1);
-	draw_aliases(&line, line.width / 3, node->aliases, node->symbol);
-	draw_name(&line, line.width, STYLE_BOLD, name_of(node));
+	draw_selected_name(line, name_of(node), node->aliases, node->symbol);
 }
 
 static void add_hints(const struct view_context *view, const struct flame_state *state)
@@ -159,9 +158,8 @@ void flame_draw(const struct view_context *view, struct area area)
 	struct flame_state *flame = view->state;
 	const struct flame_result *found = view->result;
 	const struct calltree *tree = &found->tree;
-	const char *reason = view->scope->why_empty;
-	if (reason || !tree->nodes.count) {
-		draw_empty(area, reason ? reason : "There are no stacks to draw.");
+	if (view->scope->why_empty || !tree->nodes.count) {
+		draw_empty(area, view->scope->why_empty ?: "There are no stacks to draw.");
 		return;
 	}
 	add_hints(view, flame);

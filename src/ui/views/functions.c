@@ -1,6 +1,6 @@
 #include "ui/views/functions.h"
 
-#include <stdio.h>
+#include "core/base/text.h"
 
 struct rows functions_pane_rows(const struct functions_result *result, enum call_pane pane)
 {
@@ -18,8 +18,9 @@ const struct rank *functions_selected(const struct functions_state *state,
 enum grouping functions_next_grouping(const struct functions_result *result)
 {
 	/* Only --sort chooses the groupings after that by CPU. */
-	const enum grouping next =
-		result->grouping < GROUP_CPUS ? result->grouping + 1 : GROUP_FUNCTIONS;
+	const enum grouping next = result->ranking.grouping < GROUP_CPUS
+					   ? result->ranking.grouping + 1
+					   : GROUP_FUNCTIONS;
 	return next == GROUP_PROCESSES && !result->many_processes ? GROUP_OBJECTS : next;
 }
 
@@ -52,19 +53,18 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 {
 	const struct functions_state *functions = state;
 	struct functions_result *found = result;
-	found->grouping = functions->grouping;
 	found->order = functions->order;
 	found->calls_function = NO_ID;
 	const struct ranking_options options = {
-		found->grouping, found->order, scope->difference ? &scope->baseline : NULL,
+		functions->grouping, found->order, scope->difference ? &scope->baseline : NULL,
 		scope->search, functions->in_calls ? (uint32_t)functions->list.key : NO_ID};
 	ranking_query(queries, &scope->selection, &options, &found->ranking);
 	found->many_processes = queries->profile->tasks.processes.count > 1;
 	found->system_wide = queries->profile->run.system_wide;
-	if (event_role(scope->kind)->waits && found->grouping == GROUP_FUNCTIONS)
+	if (event_role(scope->kind)->waits && found->ranking.grouping == GROUP_FUNCTIONS)
 		hottest_query(queries, &scope->selection, &found->waits);
 	const struct rank *selected = functions_selected(functions, found);
-	if (selected && found->grouping == GROUP_FUNCTIONS)
+	if (selected && found->ranking.grouping == GROUP_FUNCTIONS)
 		query_details(queries, scope, selected, found);
 }
 
@@ -176,26 +176,23 @@ static enum outcome regroup(struct functions_state *state, enum grouping groupin
 static enum outcome enter_group(const struct view_context *view, struct functions_state *state,
 				const struct rank *rank)
 {
-	const struct list list = state->list;
+	const struct function_row *row = &rank->row;
 	const enum grouping grouping = state->grouping;
-	char name[128];
 	if (grouping == GROUP_THREAD_NAMES)
 		return regroup(state, GROUP_THREADS);
-	if (grouping == GROUP_OBJECTS) {
-		focus_narrow(view->focus, FOCUS_OBJECT, rank->row.function, rank->row.name);
-	} else if (grouping != GROUP_CPUS) {
-		snprintf(name, sizeof name, "%s %s", rank->row.name,
-			 group_id_label(&rank->row, grouping).text);
-		focus_narrow(view->focus, grouping == GROUP_THREADS ? FOCUS_THREAD : FOCUS_PROCESS,
-			     rank->row.function, name);
-	} else if ((int32_t)rank->row.function != NO_CPU) {
-		snprintf(name, sizeof name, "%u", rank->row.function);
-		focus_narrow(view->focus, FOCUS_CPU, rank->row.function, name);
-	}
-	regroup(state, GROUP_FUNCTIONS);
-	state->entered = grouping;
-	state->entered_list = list;
-	state->entered_depth = focus_depth(view->focus);
+	if (grouping == GROUP_OBJECTS)
+		focus_narrow(view->focus, FOCUS_OBJECT, row->function, row->name);
+	else if (grouping != GROUP_CPUS)
+		focus_narrow(
+			view->focus, grouping == GROUP_THREADS ? FOCUS_THREAD : FOCUS_PROCESS,
+			row->function,
+			sentence_of("%s %s", row->name, group_id_label(row, grouping).text).text);
+	else if ((int32_t)row->function != NO_CPU)
+		focus_narrow(view->focus, FOCUS_CPU, row->function,
+			     label_of("%u", row->function).text);
+	*state = (struct functions_state){.entered = grouping,
+					  .entered_list = state->list,
+					  .entered_depth = focus_depth(view->focus)};
 	return OUTCOME_RELOAD;
 }
 
@@ -205,9 +202,7 @@ static void leave_group(const struct view_context *view, struct functions_state 
 	if (!state->entered || view->scope->search[0] ||
 	    focus_depth(view->focus) != state->entered_depth || !state->entered_depth)
 		return;
-	const struct list list = state->entered_list;
-	regroup(state, state->entered);
-	state->list = list;
+	*state = (struct functions_state){.list = state->entered_list, .grouping = state->entered};
 }
 
 static enum outcome act_on_list(const struct view_context *view, struct functions_state *state,
@@ -217,9 +212,10 @@ static enum outcome act_on_list(const struct view_context *view, struct function
 	const struct rows rows = ROWS_OF(&result->ranking.ranks, row.function);
 	const struct rank *rank = functions_selected(state, result);
 	const bool enters = list_enters(&state->list, rows, input);
-	if (result->grouping != GROUP_FUNCTIONS && (enters || input->action == ACTION_FOCUS))
+	if (result->ranking.grouping != GROUP_FUNCTIONS &&
+	    (enters || input->action == ACTION_FOCUS))
 		return enter_group(view, state, rank);
-	if (result->grouping == GROUP_FUNCTIONS && result->ranking.has_stacks) {
+	if (result->ranking.grouping == GROUP_FUNCTIONS && result->ranking.has_stacks) {
 		if (enters || input->action == ACTION_LEFT)
 			return go_to(state, rank->row.function, PANE_CALLERS);
 		if (input->action == ACTION_RIGHT)
@@ -228,14 +224,14 @@ static enum outcome act_on_list(const struct view_context *view, struct function
 	if (!list_move(&state->list, rows, input))
 		return OUTCOME_IGNORED;
 	memset(state->panes, 0, sizeof state->panes);
-	return result->grouping == GROUP_FUNCTIONS ? OUTCOME_REFRESH : OUTCOME_REDRAW;
+	return result->ranking.grouping == GROUP_FUNCTIONS ? OUTCOME_REFRESH : OUTCOME_REDRAW;
 }
 
 static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
 	struct functions_state *functions = view->state;
 	const struct functions_result *found = view->result;
-	const bool grouped = found->grouping != GROUP_FUNCTIONS;
+	const bool grouped = found->ranking.grouping != GROUP_FUNCTIONS;
 	enum outcome outcome = OUTCOME_IGNORED;
 	if (input->action == FUNCTIONS_GROUP)
 		return regroup(functions, functions_next_grouping(found));

@@ -44,7 +44,6 @@ struct functions_state {
 
 struct functions_result {
 	struct ranking ranking;
-	enum grouping grouping;
 	enum ranking_order order;
 	bool many_processes;
 	bool system_wide;

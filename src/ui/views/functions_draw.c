@@ -1,7 +1,7 @@
+/* Draws the Functions view. */
 #include <math.h>
-#include <stdio.h>
 
-#include "core/query/time/gaps.h"
+#include "core/base/text.h"
 #include "ui/views/functions.h"
 #include "ui/widgets/table.h"
 
@@ -44,9 +44,11 @@ static void paint_name(const void *context, const void *item, struct area name)
 {
 	const struct functions_result *result = context;
 	const struct function_row *row = item;
-	if (result->grouping == GROUP_PROCESSES || result->grouping == GROUP_THREADS) {
+	if (result->ranking.grouping == GROUP_PROCESSES ||
+	    result->ranking.grouping == GROUP_THREADS) {
 		draw_text(&name, STYLE_PLAIN, row->name);
-		draw_format(&name, STYLE_DIM, " %s", group_id_label(row, result->grouping).text);
+		draw_format(&name, STYLE_DIM, " %s",
+			    group_id_label(row, result->ranking.grouping).text);
 		return;
 	}
 	if (row->inlined)
@@ -88,7 +90,7 @@ static void draw_ranking(struct list *list, const struct functions_result *resul
 	struct table_field *first = table_widget_field(&widget, sorted[ORDER_SELF]);
 	if (result->order == ORDER_TOTAL && widget.sorted)
 		first->bar_column = widget.sorted;
-	if (widget.width < 100 && result->grouping == GROUP_FUNCTIONS)
+	if (widget.width < 100 && result->ranking.grouping == GROUP_FUNCTIONS)
 		first->bar_width /= 2;
 	table_widget_field(&widget, "Before")->style = style_share;
 	table_widget_field(&widget, "Now")->style = style_share;
@@ -132,21 +134,18 @@ static void draw_pane(struct functions_state *state, const struct functions_resu
 static void draw_selected(const struct rank *rank, bool waits, struct area line)
 {
 	const struct function_row *row = &rank->row;
-	char counts[96];
+	struct sentence counts = {"  CPU time that no sample covers"};
 	if (waits)
-		snprintf(counts, sizeof counts, "  blocked for %s",
-			 units_duration(row->total.period).text);
-	else if (row->function == MARK_UNSAMPLED)
-		snprintf(counts, sizeof counts, "  CPU time that no sample covers");
-	else
-		snprintf(counts, sizeof counts, "  samples: %s self, %s total",
-			 units_count(row->self.samples).text, units_count(row->total.samples).text);
+		counts = sentence_of("  blocked for %s", units_duration(row->total.period).text);
+	else if (row->function != MARK_UNSAMPLED)
+		counts = sentence_of("  samples: %s self, %s total",
+				     units_count(row->self.samples).text,
+				     units_count(row->total.samples).text);
 	draw_gap(&line, LIST_MARGIN);
 	area_take_right(&line, 1);
 	if (line.width >= 60)
-		draw_at_end(&line, STYLE_DIM, counts);
-	draw_aliases(&line, line.width / 3, row->aliases, row->symbol);
-	draw_name(&line, line.width, STYLE_BOLD, row->name);
+		draw_at_end(&line, STYLE_DIM, counts.text);
+	draw_selected_name(line, row->name, row->aliases, row->symbol);
 }
 
 static void draw_calls(struct functions_state *state, const struct functions_result *result,
@@ -156,12 +155,9 @@ static void draw_calls(struct functions_state *state, const struct functions_res
 	const bool current = rank->row.function == result->calls_function;
 	struct area panes[PANE_COUNT];
 	draw_selected(rank, result->waits.count, area_take_bottom(&area, area.height > 3));
-	if (area.width >= 50) {
-		panes[PANE_CALLERS] = area_take_left(&area, area.width / 2);
-	} else {
-		const bool callees = state->in_calls && state->pane == PANE_CALLEES;
-		panes[PANE_CALLERS] = area_take_left(&area, callees ? 0 : area.width);
-	}
+	/* A narrow screen shows only the pane that has the keys. */
+	const int alone = state->in_calls && state->pane == PANE_CALLEES ? 0 : area.width;
+	panes[PANE_CALLERS] = area_take_left(&area, area.width >= 50 ? area.width / 2 : alone);
 	panes[PANE_CALLEES] = area;
 	for (enum call_pane pane = 0; pane < PANE_COUNT; pane++) {
 		draw_rule(&panes[pane], pane == PANE_CALLERS ? "Called by" : "Calls");
@@ -179,14 +175,15 @@ static void add_hints(const struct view_context *view, const struct functions_st
 		footer_hint(view->footer, state->pane == PANE_CALLERS ? ACTION_RIGHT : ACTION_LEFT,
 			    state->pane == PANE_CALLERS ? "callees" : "callers");
 		footer_hint(view->footer, ACTION_BACK, "back");
-	} else if (result->grouping != GROUP_FUNCTIONS) {
+	} else if (result->ranking.grouping != GROUP_FUNCTIONS) {
 		footer_hint(view->footer, ACTION_ENTER,
-			    result->grouping == GROUP_THREAD_NAMES ? "threads" : "its functions");
+			    result->ranking.grouping == GROUP_THREAD_NAMES ? "threads"
+									   : "its functions");
 		footer_hint(view->footer, FUNCTIONS_GROUP, next);
 	} else if (result->ranking.has_stacks) {
 		footer_hint(view->footer, ACTION_ENTER, "callers");
 	}
-	if (result->grouping == GROUP_FUNCTIONS)
+	if (result->ranking.grouping == GROUP_FUNCTIONS)
 		footer_hint(view->footer, ACTION_ANNOTATE, "annotate");
 	if (focus_depth(view->focus))
 		footer_hint(view->footer, ACTION_BACK, "back");
@@ -263,13 +260,13 @@ void functions_draw(const struct view_context *view, struct area area)
 	for (enum call_pane pane = 0; pane < PANE_COUNT; pane++)
 		functions->panes[pane].area = (struct area){0};
 	if (!rows.count) {
-		const char *reason = view->scope->why_empty;
-		draw_empty(area, reason ? reason : "No name matches. Esc clears the search.");
+		draw_empty(area,
+			   view->scope->why_empty ?: "No name matches. Esc clears the search.");
 		return;
 	}
 	add_hints(view, functions, found);
 	draw_advice(view, &area);
-	if (found->grouping == GROUP_FUNCTIONS && found->ranking.has_stacks) {
+	if (found->ranking.grouping == GROUP_FUNCTIONS && found->ranking.has_stacks) {
 		const int wanted = functions->in_calls ? area.height / 2 : area.height * 3 / 10;
 		if (wanted >= 3 || functions->in_calls)
 			draw_calls(functions, found,

@@ -8,9 +8,9 @@
 enum {
 	MOST_STEPS = 200,
 	LABEL_COLUMNS = 14,
+	SHORT_LABEL_COLUMNS = 8,
 	FIRST_GAPS = 3,
-	/* The rows that all takes, with a blank one between parts. Charts grow into what is left.
-	 */
+	/* The usual height, with a blank row between the parts. Charts grow into what is left. */
 	USUAL_ROWS = 26,
 	TALLEST_CHART = 4,
 	MOST_GAPS = 200,
@@ -49,11 +49,11 @@ static void release(void *view_result)
 	overhead_deinit(&((struct overhead_result *)view_result)->overhead);
 }
 
-static struct area labelled_line(struct area *area, const char *label)
+static struct area labelled_line(struct area *area, int columns, const char *label)
 {
 	struct area line = area_take_top(area, 1);
 	draw_gap(&line, 2);
-	draw_left(&line, LABEL_COLUMNS, STYLE_DIM, label);
+	draw_left(&line, columns, STYLE_DIM, label);
 	return line;
 }
 
@@ -62,26 +62,32 @@ static void draw_note(struct area *area, const char *text)
 	draw_labelled(area, 2, "", STYLE_DIM, text);
 }
 
+static void draw_not_known(struct area *area, const struct summary *summary)
+{
+	draw_note(area,
+		  summary->finished ? "It was not measured in this run." : "It is not known yet.");
+}
+
 static void draw_cost(struct area *area, const struct overhead *overhead)
 {
 	const struct summary *summary = &overhead->summary;
 	if (summary->cost_source == COST_NOT_KNOWN) {
 		draw_rule(area, "Cost to the target");
-		draw_note(area, summary->finished ? "It was not measured in this run."
-						  : "It is not known yet.");
+		draw_not_known(area, summary);
 		return;
 	}
 	draw_rule(area,
 		  sentence_of("Cost to the target (%s)", cost_source_name(summary->cost_source))
 			  .text);
-	struct area line = labelled_line(area, summary->whole_run ? "in all" : "this range");
+	struct area line =
+		labelled_line(area, LABEL_COLUMNS, summary->whole_run ? "in all" : "this range");
 	draw_text(&line,
 		  summary->cost_percent > COST_WARNING_PERCENT ? (unsigned)STYLE_BAD : STYLE_BOLD,
 		  units_percent(summary->cost_percent).text);
 	draw_text(&line, STYLE_PLAIN, " of its CPU time");
 	for (const struct cost_row *row = overhead->costs; row < overhead->costs + COST_PART_COUNT;
 	     row++) {
-		line = labelled_line(area, row->name);
+		line = labelled_line(area, LABEL_COLUMNS, row->name);
 		draw_left(&line, 21, row->ns == UNKNOWN ? STYLE_DIM : STYLE_PLAIN,
 			  cost_row_text(row, "×").text);
 		if (!isnan(row->percent))
@@ -101,26 +107,21 @@ static void draw_self(struct area *area, const struct overhead *overhead)
 {
 	draw_rule(area, "Cost of ptop");
 	if (isnan(overhead->self_percent)) {
-		draw_note(area, overhead->summary.finished ? "It was not measured in this run."
-							   : "It is not known yet.");
+		draw_not_known(area, &overhead->summary);
 		return;
 	}
-	struct area line = area_take_top(area, 1);
-	draw_text(&line, STYLE_DIM, "  CPU     ");
+	struct area line = labelled_line(area, SHORT_LABEL_COLUMNS, "CPU");
 	draw_text(&line, STYLE_BOLD, units_percent(overhead->self_percent).text);
 	draw_text(&line, STYLE_PLAIN, " of a core");
 	for (const struct cost_row *row = overhead->stages; row < overhead->stages + STAGE_COUNT;
 	     row++) {
-		line = area_take_top(area, 1);
-		draw_format(&line, STYLE_DIM, "  %-8s", row->name);
+		line = labelled_line(area, SHORT_LABEL_COLUMNS, row->name);
 		draw_text(&line, STYLE_PLAIN, units_percent(row->percent).text);
 	}
-	line = area_take_top(area, 1);
-	draw_text(&line, STYLE_DIM, "  memory  ");
+	line = labelled_line(area, SHORT_LABEL_COLUMNS, "memory");
 	draw_format(&line, STYLE_PLAIN, "%s of %s", units_bytes(overhead->memory_bytes).text,
 		    units_bytes(overhead->memory_budget_bytes).text);
-	line = area_take_top(area, 1);
-	draw_text(&line, STYLE_DIM, "  ring    ");
+	line = labelled_line(area, SHORT_LABEL_COLUMNS, "ring");
 	draw_format(&line, overhead->ring_peak_percent > 90 ? (unsigned)STYLE_WARNING : STYLE_PLAIN,
 		    "peak %s of %s",
 		    isnan(overhead->ring_peak_percent)
@@ -150,6 +151,13 @@ static void draw_amount(struct area *line, const char *label, uint64_t amount, s
 	draw_text(line, amount && amount != UNKNOWN ? style : STYLE_PLAIN, text.text);
 }
 
+/* Which of `count` equal steps of the range a time falls in, or the nearest. */
+static size_t step_at(struct range range, size_t count, uint64_t time_ns)
+{
+	const uint64_t since_ns = MIN(MAX(time_ns, range.from_ns), range.to_ns) - range.from_ns;
+	return MIN(count - 1, units_scale(count, since_ns, range.to_ns - range.from_ns));
+}
+
 static void draw_gap_strip(struct area *area, const struct overhead *overhead, bool throttled)
 {
 	const struct range range = {overhead->summary.from_ns, overhead->summary.to_ns};
@@ -160,14 +168,8 @@ static void draw_gap_strip(struct area *area, const struct overhead *overhead, b
 		const struct gap *gap = &row->gap;
 		if ((gap->kind == GAP_THROTTLED) != throttled || gap->from_ns == UNKNOWN)
 			continue;
-		const uint64_t length_ns = range.to_ns - range.from_ns;
-		const size_t first =
-			MIN(count - 1,
-			    units_scale(count, MAX(gap->from_ns, range.from_ns) - range.from_ns,
-					length_ns));
-		const size_t last = MIN(
-			count - 1, units_scale(count, MIN(gap->to_ns, range.to_ns) - range.from_ns,
-					       length_ns));
+		const size_t first = step_at(range, count, gap->from_ns);
+		const size_t last = step_at(range, count, gap->to_ns);
 		for (size_t step = first; step <= last; step++) {
 			amounts[step] += (double)gap->amount / (double)(last - first + 1);
 			top = fmax(top, amounts[step]);
@@ -175,7 +177,7 @@ static void draw_gap_strip(struct area *area, const struct overhead *overhead, b
 	}
 	if (top <= 0)
 		return;
-	struct area line = labelled_line(area, throttled ? "throttled" : "lost");
+	struct area line = labelled_line(area, LABEL_COLUMNS, throttled ? "throttled" : "lost");
 	for (size_t step = 0; step < count; step++) {
 		if (amounts[step] > 0)
 			draw_sparkline(&line, throttled ? STYLE_WARNING : STYLE_BAD, &amounts[step],
@@ -286,7 +288,7 @@ static void draw_counters(struct area *area, const struct overhead_result *resul
 		struct area words =
 			area_take_left(&chart, 2 + LABEL_COLUMNS + VALUE_COLUMNS + UNIT_COLUMNS);
 		words = area_take_bottom(&words, 1);
-		struct area line = labelled_line(&words, METRICS[metric].name);
+		struct area line = labelled_line(&words, LABEL_COLUMNS, METRICS[metric].name);
 		draw_right(&line, VALUE_COLUMNS, STYLE_BOLD,
 			   metric_label(metric, readings[metric].value).text);
 		draw_format(&line, STYLE_PLAIN, " %s", METRICS[metric].unit);

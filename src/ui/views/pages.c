@@ -1,7 +1,6 @@
 /* The Pages view: its query, and the keys that do more than move. */
 #include "ui/views/pages.h"
 
-#include "core/query/time/counters.h"
 #include "ui/panes/panes.h"
 
 enum {
@@ -13,6 +12,7 @@ enum {
 	NAME_COLUMNS = 24,
 };
 
+/* From cells of this size on, each zoom is by a factor of 16. */
 #define STRIDE_BYTES (16 * MIB)
 
 static enum pages_side choose_side(const struct profile *profile, const struct view_scope *scope,
@@ -41,7 +41,7 @@ static int choose_label_columns(const struct pages *pages, int width)
 static void find_cursor(const struct pages_state *state, struct pages_result *result)
 {
 	result->segment =
-		state->placed ? pages_segment(&result->pages, state->cursor.segment) : NULL;
+		state->moved ? pages_segment(&result->pages, state->cursor.segment) : NULL;
 	result->place = state->cursor.place;
 	if (result->segment)
 		return;
@@ -116,8 +116,6 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	struct pages_result *result = view_result;
 	pages_query(queries, &scope->selection, choose_side(queries->profile, scope, state),
 		    &result->pages);
-	result->itlb_per_thousand =
-		counters_value(queries->profile, METRIC_ITLB, &scope->selection);
 	if (!result->pages.segments.count)
 		return;
 	result->label_columns = choose_label_columns(&result->pages, scope->width);
@@ -225,7 +223,6 @@ static enum outcome act_on_cell(const struct view_context *view, struct pages_st
 	} else if (action == PAGES_FOCUS_OBJECT && result->segment->object != NO_ID) {
 		focus_narrow(view->focus, FOCUS_OBJECT, result->segment->object,
 			     result->segment->name);
-
 	} else if (action != ACTION_ENTER && action != ACTION_ANNOTATE) {
 		return OUTCOME_IGNORED;
 	} else if (!cell->functions.count) {
@@ -259,10 +256,10 @@ static enum outcome act(const struct view_context *view, const struct keystroke 
 				    "Put the cursor on a process's hot code first.");
 		return OUTCOME_REDRAW;
 	}
-	if (state->listing && result->segment)
-		return act_in_list(view, state, result, input);
 	if (!result->segment)
 		return OUTCOME_IGNORED;
+	if (state->listing)
+		return act_in_list(view, state, result, input);
 	if (input->action == PAGES_SWITCH_LAYOUT) {
 		state->over_time = !state->over_time;
 		state->zoomed_bytes = state->time_ns = state->top = 0;
@@ -273,7 +270,7 @@ static enum outcome act(const struct view_context *view, const struct keystroke 
 		return OUTCOME_RELOAD;
 	}
 	struct pages_state next = *state;
-	next.placed = true;
+	next.moved = true;
 	next.cursor = (struct page_cursor){result->segment->id, result->place};
 	enum outcome outcome = OUTCOME_RELOAD;
 	if (input->action == ACTION_ZOOM_IN || input->action == ACTION_ZOOM_OUT)

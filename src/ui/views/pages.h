@@ -19,7 +19,7 @@ struct pages_state {
 	bool side_chosen;
 	enum pages_side side;
 	bool over_time;
-	bool placed; /* Until then the cursor keeps to the hottest page. */
+	bool moved; /* Until then the cursor keeps to the hottest page. */
 	struct page_cursor cursor;
 	uint64_t time_ns; /* Of the cursor, over time; 0 stands for the whole range. */
 	uint32_t zoomed_segment;
@@ -39,15 +39,12 @@ struct page_line {
 
 struct pages_result {
 	struct pages pages;
-	double itlb_per_thousand;
 	int label_columns;
 	struct page_map *maps; /* One for each segment, unless the layout is over time. */
 	ARRAY(struct page_line) lines;
 	struct page_history history;
-	/* The cursor as the query found it, and what lies under it. `segment` is NULL without
-	 * samples.
-	 */
-	const struct page_segment *segment;
+	/* The cursor as the query found it, and what lies under it. */
+	const struct page_segment *segment; /* NULL without samples. */
 	uint64_t place;
 	uint64_t cell_bytes;
 	uint64_t fitting_bytes;
@@ -69,7 +66,7 @@ void pages_draw_map(struct pages_state *state, const struct pages_result *result
 void pages_draw_history(struct pages_state *state, const struct pages_result *result,
 			struct area area);
 
-/* `level` is from 1 to HEAT_LEVELS. */
+/* The colour of a page size at a level of heat. */
 unsigned pages_style(const struct pages *pages, uint64_t page_bytes, int level);
 
 /* Follow the keys and clicks that move the cursor. False for any other input. */

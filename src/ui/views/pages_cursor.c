@@ -19,10 +19,8 @@ size_t pages_cursor_line(const struct pages_result *result, struct page_cursor c
 
 size_t pages_cursor_band(const struct page_history *history, uint64_t place)
 {
-	size_t band = 0;
-	while (band + 1 < history->bands.count && history->bands.items[band + 1] <= place)
-		band++;
-	return band;
+	const size_t reached = ARRAY_COUNT_WHILE(start, &history->bands, *start <= place);
+	return MAX(reached, 1) - 1;
 }
 
 size_t pages_cursor_step(const struct pages_state *state, const struct page_history *history)
@@ -55,22 +53,25 @@ static size_t line_away(const struct pages_result *result, size_t from, long lin
 	return found;
 }
 
+/* A short mapping fills only part of its row. */
+static bool is_mapped(const struct page_line *line, size_t column)
+{
+	const uint64_t bytes = line->map->cell_bytes;
+	return column < line->map->columns &&
+	       segment_maps(line->segment, line->row->start + column * bytes, bytes);
+}
+
 static void go_to_cell(struct pages_state *state, const struct page_line *line, size_t column)
 {
-	/* A short mapping fills only part of its row. */
-	const uint64_t bytes = line->map->cell_bytes;
 	size_t nearest = column;
 	for (size_t distance = line->map->columns; distance--;) {
-		if (column >= distance &&
-		    segment_maps(line->segment, line->row->start + (column - distance) * bytes,
-				 bytes))
+		if (is_mapped(line, column - distance))
 			nearest = column - distance;
-		if (column + distance < line->map->columns &&
-		    segment_maps(line->segment, line->row->start + (column + distance) * bytes,
-				 bytes))
+		if (is_mapped(line, column + distance))
 			nearest = column + distance;
 	}
-	state->cursor = (struct page_cursor){line->segment->id, line->row->start + nearest * bytes};
+	state->cursor = (struct page_cursor){line->segment->id,
+					     line->row->start + nearest * line->map->cell_bytes};
 }
 
 /* To the next mapped cell, in reading order. */
@@ -78,9 +79,8 @@ static void go_sideways(struct pages_state *state, const struct pages_result *re
 			size_t column, long direction)
 {
 	const struct page_line *line = &result->lines.items[from];
-	const uint64_t bytes = line->map->cell_bytes;
 	while ((column += (size_t)direction) < line->map->columns) {
-		if (segment_maps(line->segment, line->row->start + column * bytes, bytes)) {
+		if (is_mapped(line, column)) {
 			go_to_cell(state, line, column);
 			return;
 		}
@@ -100,10 +100,7 @@ struct ranked_cell {
 /* Negative if the first is hotter, or as hot and earlier on screen. */
 static int compare_rank(const struct ranked_cell *first, const struct ranked_cell *second)
 {
-	if (first->period != second->period)
-		return COMPARE(second->period, first->period);
-	return first->segment != second->segment ? COMPARE(first->segment, second->segment)
-						 : COMPARE(first->place, second->place);
+	return COMPARE(second->period, first->period) ?: COMPARE(first->segment, second->segment) ?: COMPARE(first->place, second->place);
 }
 
 /* To the next cooler cell, or with a `direction` of -1 the next hotter. From a cell without

@@ -17,11 +17,9 @@ static void draw_side(struct area corner, enum pages_side side)
 	if (corner.width < 12)
 		return;
 	area_take_right(&corner, 1);
-	draw_at_end(&corner, side == PAGES_DATA ? STYLE_HEADING : STYLE_DIM,
-		    side == PAGES_DATA ? "[data]" : "data");
-	draw_at_end(&corner, STYLE_DIM, " ");
-	draw_at_end(&corner, side == PAGES_CODE ? STYLE_HEADING : STYLE_DIM,
-		    side == PAGES_CODE ? "[code]" : "code");
+	const bool data = side == PAGES_DATA;
+	draw_at_end(&corner, data ? STYLE_HEADING : STYLE_DIM, data ? "[data]" : " data");
+	draw_at_end(&corner, data ? STYLE_DIM : STYLE_HEADING, data ? "code " : "[code]");
 }
 
 static void draw_sizes(struct area line, const struct pages_result *result)
@@ -30,12 +28,8 @@ static void draw_sizes(struct area line, const struct pages_result *result)
 	const int words = 6 + 13 * (int)pages->sizes.count;
 	if (line.width >= words + LEGEND_COLUMNS + 10) {
 		struct area legend = area_take_right(&line, LEGEND_COLUMNS - 4);
-		draw_text(&legend, STYLE_DIM, "· none ");
-		for (int level = 1; level <= HEAT_LEVELS; level++)
-			draw_text(&legend,
-				  pages_style(pages, size_shares_commonest(&pages->sizes), level),
-				  heat_glyph(level));
-		draw_text(&legend, STYLE_DIM, " hotter");
+		draw_heat_legend(&legend, "· none ",
+				 pages_style(pages, size_shares_commonest(&pages->sizes), 1));
 	}
 	const int bars = MIN(MAX(line.width - words - (int)pages->sizes.count, 0), 60);
 	draw_text(&line, STYLE_HEADING, pages->side == PAGES_CODE ? " Code" : " Data");
@@ -103,9 +97,9 @@ static void draw_details(struct area *area, const struct pages_state *state,
 		result->cell.sizes.count ? &result->cell.advice : &result->segment->advice;
 	CLEANUP(buffer_deinit) struct buffer hot_set = {0};
 	segment_describe_hot_set(pages, result->segment, &hot_set);
-	if (pages->side == PAGES_CODE && !isnan(result->itlb_per_thousand))
+	if (pages->side == PAGES_CODE && !isnan(pages->itlb_misses_per_1000))
 		buffer_format(&hot_set, " %.2f iTLB misses per 1,000 instructions.",
-			      result->itlb_per_thousand);
+			      pages->itlb_misses_per_1000);
 	const struct label why = segment_why_label(pages, result->segment);
 	const char *const labels[] = {"Hot set", why.text, "Try"};
 	const char *const texts[] = {buffer_text(&hot_set), advice->why, advice->remedy};

@@ -6,8 +6,7 @@ unsigned pages_style(const struct pages *pages, uint64_t page_bytes, int level)
 	static const unsigned RAMPS[PAGE_CLASS_COUNT] = {[PAGE_SMALL] = STYLE_PAGE_SMALL,
 							 [PAGE_HUGE] = STYLE_PAGE_HUGE,
 							 [PAGE_GIANT] = STYLE_PAGE_GIANT};
-	const enum page_class class = page_class_of(pages, page_bytes);
-	return class == PAGE_UNKNOWN ? STYLE_PLAIN : RAMPS[class] + (unsigned)level - 1;
+	return style_of_heat(RAMPS[page_class_of(pages, page_bytes)], level);
 }
 
 static void draw_cell(struct area *line, const struct pages *pages, const struct heat_scale *scale,
@@ -17,8 +16,7 @@ static void draw_cell(struct area *line, const struct pages *pages, const struct
 	if (under_cursor)
 		draw_text(line, STYLE_SELECTED | STYLE_BOLD, "X");
 	else
-		draw_text(line, level ? pages_style(pages, heat->page_bytes, level) : STYLE_DIM,
-			  heat_glyph(level));
+		draw_text(line, pages_style(pages, heat->page_bytes, level), heat_glyph(level));
 }
 
 /* An address that is too long keeps its end, where rows differ. */
@@ -28,12 +26,9 @@ static void draw_place(struct area *line, const struct pages_result *result,
 	const struct label label = segment_place_label(segment, place);
 	const int extra = (int)strlen(label.text) - result->label_columns;
 	const unsigned style = selected ? STYLE_SELECTED : STYLE_DIM;
-	if (extra > 0) {
-		draw_format(line, style, "…%s", label.text + extra + 1);
-	} else {
-		draw_gap(line, -extra);
-		draw_text(line, style, label.text);
-	}
+	draw_gap(line, -extra);
+	draw_format(line, style, extra > 0 ? "…%s" : "%s",
+		    label.text + (extra > 0 ? extra + 1 : 0));
 	draw_gap(line, 1);
 }
 
@@ -55,7 +50,8 @@ static void draw_row_end(struct area line, const struct pages *pages,
 		  mixed ? STYLE_PLAIN : pages_style(pages, heat.page_bytes, 3),
 		  mixed ? "mix" : buffer_text(&sizes));
 	if (line.width >= PERCENT_COLUMNS)
-		draw_percent(&line, STYLE_PLAIN, units_share(heat.period, pages->all.period));
+		draw_right(&line, PERCENT_COLUMNS, STYLE_PLAIN,
+			   units_percent(units_share(heat.period, pages->all.period)).text);
 	draw_gap(&line, 2);
 	if (line.width >= 12)
 		draw_name(&line, line.width - 1, STYLE_DIM, hottest->function);
@@ -83,14 +79,6 @@ static void draw_heading(struct area line, const struct pages *pages,
 	draw_gap(&line, 1);
 	draw_text(&line, style_of_segment(segment) | STYLE_BOLD, buffer_text(&name));
 	draw_text(&line, STYLE_PLAIN, buffer_text(&share));
-}
-
-static void draw_map_heading(struct area line, const struct pages *pages,
-			     const struct page_line *entry)
-{
-	AUTO_FREE char *scale =
-		memory_format("one cell = %s", units_bytes(entry->map->cell_bytes).text);
-	draw_heading(line, pages, entry->segment, scale);
 }
 
 static void draw_map_row(struct area line, const struct pages_result *result,
@@ -142,7 +130,10 @@ void pages_draw_map(struct pages_state *state, const struct pages_result *result
 		const struct area line = area_take_top(&area, 1);
 		/* A segment that has scrolled off the top keeps its heading there. */
 		if (!entry->row || (index == state->top && index != cursor))
-			draw_map_heading(line, &result->pages, entry);
+			draw_heading(
+				line, &result->pages, entry->segment,
+				label_of("one cell = %s", units_bytes(entry->map->cell_bytes).text)
+					.text);
 		else
 			draw_map_row(line, result, entry, index == cursor);
 	}

@@ -43,7 +43,7 @@ uint64_t timeline_cursor_ns(const struct timeline_state *state,
 			    const struct timeline_result *result)
 {
 	const uint64_t time_ns =
-		MIN(state->placed ? state->cursor_ns : result->cursor_ns, result->end_ns - 1);
+		MIN(state->moved ? state->cursor_ns : result->cursor_ns, result->end_ns - 1);
 	return time_ns - time_ns % (result->column_ns / result->rows);
 }
 
@@ -140,7 +140,7 @@ static void release(void *view_result)
 static enum outcome place(struct timeline_state *state, const struct timeline_result *result,
 			  uint64_t time_ns)
 {
-	state->placed = true;
+	state->moved = true;
 	state->cursor_ns = MIN(time_ns, result->end_ns - 1);
 	return OUTCOME_REFRESH;
 }
@@ -265,7 +265,7 @@ static enum outcome act(const struct view_context *view, const struct keystroke 
 		return place(state, result, 0);
 	case ACTION_END:
 		place(state, result, UINT64_MAX);
-		state->placed = state->marking || !view->scope->live || view->scope->range_chosen;
+		state->moved = state->marking || !view->scope->live || view->scope->range_chosen;
 		return OUTCOME_REFRESH;
 	case ACTION_ZOOM_IN:
 	case ACTION_ZOOM_OUT:

@@ -11,7 +11,7 @@ enum {
 };
 
 struct timeline_state {
-	bool placed; /* Until the cursor is moved, it follows a live run's end. */
+	bool moved; /* Until then the cursor follows a live run's end. */
 	bool marking;
 	uint64_t cursor_ns;
 	uint64_t anchor_ns; /* Where the marking began. */

@@ -50,7 +50,7 @@ static void draw_cell(struct area *line, const struct timeline_result *result, s
 {
 	const struct timeline_cell *cell = &result->timeline.cells.items[index];
 	const int level = timeline_level(&result->timeline, index, HEAT_LEVELS);
-	unsigned style = style_of_heat(level);
+	unsigned style = style_of_heat(STYLE_HEAT_1, level);
 	const char *glyph = heat_glyph(level);
 	if (cell->lossy || cell->throttled) {
 		style = cell->lossy ? STYLE_BAD : STYLE_WARNING;
@@ -156,7 +156,7 @@ static void draw_legend(struct area line, const struct timeline_result *result)
 	draw_gap(&line, TIMELINE_LABEL_COLUMNS);
 	draw_format(&line, STYLE_DIM, "one cell = %s   ",
 		    units_duration(result->timeline.cell_ns).text);
-	draw_heat_legend(&line);
+	draw_heat_legend(&line, "· none  ", STYLE_HEAT_1);
 	draw_text(&line, STYLE_BAD, any.lossy ? "  × lost" : "");
 	draw_text(&line, STYLE_WARNING, any.throttled ? "  ~ throttled" : "");
 	draw_text(&line, STYLE_DIM, any.merged ? "  older cells are averages" : "");
@@ -183,11 +183,10 @@ void timeline_draw(const struct view_context *view, struct area area)
 	const struct view_scope *scope = view->scope;
 	state->grid = (struct area){0};
 	if (!result->timeline.cells.count) {
-		const char *reason = view->scope->why_empty;
-		draw_empty(area, reason ? reason
-				 : result->timed
-					 ? "All the samples are of one moment."
-					 : "These samples have no times, so there is no timeline.");
+		const char *reason =
+			result->timed ? "All the samples are of one moment."
+				      : "These samples have no times, so there is no timeline.";
+		draw_empty(area, scope->why_empty ?: reason);
 		return;
 	}
 	const struct range range =

@@ -68,10 +68,8 @@ struct area list_row(const struct list *list, size_t index)
 		area_add_flags(line, STYLE_SELECTED);
 	}
 	const bool marked = index == list->index && list->inactive && list->keeps_mark;
-	draw_left(&line, LIST_MARGIN, marked ? STYLE_KEY : STYLE_PLAIN,
-		  selected ? "▸"
-		  : marked ? "›"
-			   : "");
+	const char *cursor = selected ? "▸" : "";
+	draw_left(&line, LIST_MARGIN, marked ? STYLE_KEY : STYLE_PLAIN, marked ? "›" : cursor);
 	line.flags |= marked ? STYLE_BOLD : 0;
 	return line;
 }
@@ -107,13 +105,6 @@ static size_t clicked_row(const struct list *list, struct rows rows, const struc
 		return SIZE_MAX;
 	const size_t index = list->top + (size_t)(input->y - list->area.y);
 	return index < rows.count ? index : SIZE_MAX;
-}
-
-bool list_is_nearby(const struct list *list, size_t index)
-{
-	const size_t rows = 300;
-	return index < list->top ? list->top - index <= rows
-				 : index >= list->end && index - list->end < rows;
 }
 
 bool list_move(struct list *list, struct rows rows, const struct keystroke *input)

@@ -54,9 +54,6 @@ enum {
 };
 struct area list_row(const struct list *list, size_t index);
 
-/* Whether a row is off the screen, but within some pages of it. Ask after list_layout. */
-bool list_is_nearby(const struct list *list, size_t index);
-
 /* Follows the keys that move up and down, the wheel and clicks. False for any other input. */
 bool list_move(struct list *list, struct rows rows, const struct keystroke *input);
 

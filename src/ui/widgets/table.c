@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "core/base/map.h"
 #include "core/base/text.h"
@@ -12,8 +11,8 @@ enum {
 	USUAL_GAP = 2,
 	SORT_MARK_COLUMNS = 2,
 	LEAST_WIDTH_FOR_BARS = 56,
-	/* This many rows on either side of the cursor decide how wide a column is. */
-	MEASURED_ROWS = 300,
+	/* This many rows on either side decide how wide a column is, and how names are cut. */
+	NEARBY_ROWS = 300,
 };
 
 #define EACH_FIELD(field, widget)                                                                  \
@@ -111,7 +110,7 @@ static double amount_of(const struct table *table, const struct column *column, 
 void table_widget_measure(struct table_widget *widget, size_t row)
 {
 	const struct table *table = &widget->table;
-	const size_t end = MIN(row + MEASURED_ROWS, table->count);
+	const size_t end = MIN(row + NEARBY_ROWS, table->count);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	CLEANUP(buffer_deinit) struct buffer safe = {0};
 	EACH_FIELD(field, widget)
@@ -121,7 +120,7 @@ void table_widget_measure(struct table_widget *widget, size_t row)
 				widget->full_bar,
 				fabs(amount_of(table, field->column, table_row(table, index))));
 		size_t widest = strlen(field->heading) + SORT_MARK_COLUMNS;
-		for (size_t index = row - MIN(row, MEASURED_ROWS); index < end; index++) {
+		for (size_t index = row - MIN(row, NEARBY_ROWS); index < end; index++) {
 			text.count = safe.count = 0;
 			cell_format(table, field->column, table_row(table, index), &text);
 			text_append_safe(&safe, buffer_text(&text), false);
@@ -164,17 +163,17 @@ static void draw_heading(const struct table_widget *widget, const struct table_f
 	const unsigned style = sorted && !widget->narrow_mark ? STYLE_TAB : STYLE_HEADING;
 	const char *mark = widget->narrow_mark ? "▾" : "▾ ";
 	struct area cell = field->heading_area;
-	char text[64];
-	snprintf(text, sizeof text, "%s%s%s", sorted && right ? mark : "", field->heading,
-		 sorted && !right ? " ▴" : "");
-	(right ? draw_right : draw_left)(&cell, cell.width, style, text);
+	if (right)
+		draw_right(&cell, cell.width, style,
+			   sentence_of("%s%s", sorted ? mark : "", field->heading).text);
+	else
+		draw_format(&cell, style, "%s%s", field->heading, sorted ? " ▴" : "");
 }
 
 void table_widget_draw_headings(struct table_widget *widget, struct area line)
 {
 	share_spare_width(widget);
-	/* A heading at the right may reach into the gap before it, and the first into the margin.
-	 */
+	/* A heading at the right may reach into the gap or the margin before it. */
 	int margin = LIST_MARGIN;
 	EACH_FIELD(field, widget)
 	{
@@ -253,12 +252,11 @@ void table_widget_draw_row(struct table_widget *widget, const void *row, struct 
 static void add_hidden_names(const struct table *table, const struct table_field *field,
 			     const struct list *list)
 {
-	for (size_t index = 0; index < table->count; index++) {
-		if (!list_is_nearby(list, index))
-			continue;
+	const size_t end = MIN(list->end + NEARBY_ROWS, table->count);
+	for (size_t index = list->top - MIN(list->top, NEARBY_ROWS); index < end; index++) {
 		const struct cell_value name =
 			cell_read(table, field->column, table_row(table, index));
-		if (name.kind == CELL_TEXT)
+		if (name.kind == CELL_TEXT && (index < list->top || index >= list->end))
 			canvas_add_hidden_name(list->area.canvas, field->width, name.text);
 	}
 }

@@ -25,11 +25,8 @@ void draw_sparkline(struct area *line, unsigned style, const double *values, siz
 		    double top)
 {
 	static const char *const HEIGHTS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-	double largest = 0;
-	for (size_t index = 0; index < count; index++)
-		largest = fmax(largest, values[index]);
 	for (size_t index = 0; index < count; index++) {
-		const double fraction = clamp_fraction(values[index] / (top > 0 ? top : largest));
+		const double fraction = clamp_fraction(values[index] / top);
 		if (isnan(values[index]))
 			draw_gap(line, 1);
 		else if (fraction > 0)
@@ -45,23 +42,19 @@ const char *heat_glyph(int level)
 	return GLYPHS[level];
 }
 
-unsigned style_of_heat(int level)
+unsigned style_of_heat(unsigned coolest, int level)
 {
-	return level ? STYLE_HEAT_1 + (unsigned)level - 1 : STYLE_DIM;
+	if (!level)
+		return STYLE_DIM;
+	return coolest == STYLE_PLAIN ? coolest : coolest + (unsigned)level - 1;
 }
 
-void draw_heat_legend(struct area *line)
+void draw_heat_legend(struct area *line, const char *label, unsigned coolest)
 {
-	draw_text(line, STYLE_DIM, "· none  ");
+	draw_text(line, STYLE_DIM, label);
 	for (int level = 1; level <= HEAT_LEVELS; level++)
-		draw_text(line, style_of_heat(level), heat_glyph(level));
+		draw_text(line, style_of_heat(coolest, level), heat_glyph(level));
 	draw_text(line, STYLE_DIM, " hotter");
-}
-
-void draw_percent(struct area *line, unsigned style, double percent)
-{
-	draw_right(line, PERCENT_COLUMNS, style,
-		   isnan(percent) ? "-" : units_percent(percent).text);
 }
 
 unsigned style_of_change(double points, bool noise)
@@ -79,11 +72,12 @@ void draw_change(struct area *line, int columns, double points, bool noise)
 	draw_right(line, columns, style_of_change(points, noise), isnan(points) ? "-" : text);
 }
 
-void draw_aliases(struct area *line, int columns, const char *aliases, const char *symbol)
+void draw_selected_name(struct area line, const char *name, const char *aliases, const char *symbol)
 {
 	CLEANUP(buffer_deinit) struct buffer note = {0};
-	aliases_append_note(&note, aliases, symbol, (size_t)MAX(columns, 0));
-	draw_at_end(line, STYLE_DIM, buffer_text(&note));
+	aliases_append_note(&note, aliases, symbol, (size_t)line.width / 3);
+	draw_at_end(&line, STYLE_DIM, buffer_text(&note));
+	draw_name(&line, line.width, STYLE_BOLD, name);
 }
 
 unsigned style_of_object(enum frame_kind kind)

@@ -7,8 +7,7 @@
 /* `fraction` of `columns`, in eighths of a cell. */
 void draw_bar(struct area *line, int columns, unsigned style, double fraction);
 
-/* One cell a value, as high as its share of `top`; of the largest value if `top` is 0.
- * NAN leaves a blank. */
+/* One cell a value, as high as its share of `top`. NAN leaves a blank. */
 void draw_sparkline(struct area *line, unsigned style, const double *values, size_t count,
 		    double top);
 
@@ -20,22 +19,21 @@ enum {
 	HEAT_LEVELS = 4
 };
 const char *heat_glyph(int level);
-unsigned style_of_heat(int level);
-void draw_heat_legend(struct area *line);
+/* `coolest` is the first of a row of styles from cool to hot, or STYLE_PLAIN for no colour. */
+unsigned style_of_heat(unsigned coolest, int level);
+void draw_heat_legend(struct area *line, const char *label, unsigned coolest);
 
-/* "21.4 %" in PERCENT_COLUMNS; "-" for NAN. */
 enum {
-	PERCENT_COLUMNS = 7
+	PERCENT_COLUMNS = 7 /* Of "100.0 %". */
 };
-void draw_percent(struct area *line, unsigned style, double percent);
 
 /* A change in points at the right of a field: "+3.2", or "≈+0.3" if it may be noise. */
 void draw_change(struct area *line, int columns, double points, bool noise);
 unsigned style_of_change(double points, bool noise);
 
-/* At the right end: the other functions that share a function's code, in about this many columns.
- */
-void draw_aliases(struct area *line, int columns, const char *aliases, const char *symbol);
+/* The selected function's name, and at the right the other functions that share its code. */
+void draw_selected_name(struct area line, const char *name, const char *aliases,
+			const char *symbol);
 
 /* Tells kernel and JIT code from the rest. */
 unsigned style_of_object(enum frame_kind kind);
