@@ -52,11 +52,11 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 struct abilities abilities_probe(const struct kernel *kernel)
 {
 	const cpu_set_t cpus = sysfs_online_cpus(kernel);
-	CLEANUP(file_names_deinit) struct file_names cores = sysfs_core_pmus(kernel);
+	CLEANUP(text_pool_deinit) struct text_pool cores = sysfs_core_pmus(kernel);
 	AUTO_FREE char *tracepoints = sysfs_tracepoint_folder(kernel);
 	struct abilities abilities = {
 		.paranoid_level = kernel_setting(kernel, "perf_event_paranoid", 2),
-		.core_kinds = cores.count,
+		.core_kinds = cores.texts.count,
 		.tracepoints = tracepoints != NULL,
 		.most_rate_hz = (uint64_t)kernel_setting(kernel, "perf_event_max_sample_rate", -1),
 		.huge_page_bytes = sysfs_huge_page_bytes(kernel),
@@ -78,15 +78,12 @@ struct abilities abilities_probe(const struct kernel *kernel)
 	return abilities;
 }
 
-struct event_filter {
-	const struct kernel *kernel;
-	const char *filter;
-	catalogue_visitor *visit;
-	void *context;
-};
-
 static bool can_sample(const struct kernel *kernel, const char *name, enum event_family family)
 {
+	/* Closing a tracepoint makes the kernel wait some tens of milliseconds, so none is tried.
+	 */
+	if (family == FAMILY_TRACEPOINT)
+		return true;
 	const struct recorder_options options = {.target.kind = TARGET_PROCESSES, .events = name};
 	event_list events = try_events(kernel, &options);
 	/* A timer that stands in for cycles is not cycles. */
@@ -96,26 +93,16 @@ static bool can_sample(const struct kernel *kernel, const char *name, enum event
 	return opens;
 }
 
-static void visit_if_wanted(void *context, const struct catalogue_entry *entry)
+struct catalogue abilities_list_events(const struct kernel *kernel, enum event_family family,
+				       const char *filter)
 {
-	struct event_filter *wanted = context;
-	const char *filter = wanted->filter;
-	if (filter && !strcasestr(entry->name, filter) && !strcasestr(entry->alias, filter) &&
-	    !strcasestr(entry->description, filter))
-		return;
-	/* Closing a tracepoint makes the kernel wait some tens of milliseconds. */
-	const bool opens = entry->family == FAMILY_TRACEPOINT ||
-			   can_sample(wanted->kernel, entry->name, entry->family);
-	if (opens)
-		wanted->visit(wanted->context, entry);
-}
-
-void abilities_visit_events(const struct kernel *kernel, enum event_family family,
-			    const char *filter, catalogue_visitor *visit, void *context)
-{
-	struct event_filter wanted = {
-		.kernel = kernel, .filter = filter, .visit = visit, .context = context};
+	struct catalogue catalogue = {0};
 	/* Vendors' names are known from the CPU's model, even where no PMU is passed through. */
 	if (family != FAMILY_VENDOR || can_sample(kernel, "cycles", FAMILY_HARDWARE))
-		catalogue_visit(kernel, family, visit_if_wanted, &wanted);
+		catalogue_add_family(&catalogue, kernel, family);
+	ARRAY_KEEP_IF(entry, &catalogue.entries,
+		      (strcasestr(entry->name, filter) || strcasestr(entry->alias, filter) ||
+		       strcasestr(entry->description, filter)) &&
+			      can_sample(kernel, entry->name, family));
+	return catalogue;
 }

@@ -26,7 +26,7 @@ struct abilities {
 
 struct abilities abilities_probe(const struct kernel *kernel);
 
-/* Visits the events of a family that can be sampled here and have `filter`, unless that is NULL, in
- * their name, alias or description. */
-void abilities_visit_events(const struct kernel *kernel, enum event_family family,
-			    const char *filter, catalogue_visitor *visit, void *context);
+/* The events of a family that can be sampled here, and have `filter` in their name, alias or
+ * description. */
+struct catalogue abilities_list_events(const struct kernel *kernel, enum event_family family,
+				       const char *filter);

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	ARRAY_EACH(phrase, &phrases) {
 		REQUIRE(memchr(phrase->text, 0, sizeof phrase->text) &&
 			memchr(phrase->name, 0, sizeof phrase->name));
-		const struct modifier_letters letters = syntax_letters(&phrase->modifiers);
+		const struct label letters = syntax_letters(&phrase->modifiers);
 		REQUIRE(memchr(letters.text, 0, sizeof letters.text));
 		struct event_term term;
 		uint64_t number;

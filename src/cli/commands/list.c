@@ -15,18 +15,8 @@ static const char *const HEADINGS[FAMILY_COUNT] = {
 	[FAMILY_TRACEPOINT] = "Tracepoints",   [FAMILY_VENDOR] = "Vendor events",
 };
 
-struct listing {
-	struct buffer text;
-	bool has_heading[FAMILY_COUNT];
-};
-
-static void add_row(void *context, const struct catalogue_entry *entry)
+static void add_row(struct buffer *text, const struct catalogue_entry *entry)
 {
-	struct listing *listing = context;
-	struct buffer *text = &listing->text;
-	if (!listing->has_heading[entry->family])
-		buffer_format(text, "%s%s\n", text->count ? "\n" : "", HEADINGS[entry->family]);
-	listing->has_heading[entry->family] = true;
 	AUTO_FREE char *names =
 		memory_format("%s%s%s", entry->name, *entry->alias ? " or " : "", entry->alias);
 	buffer_append_text(text, "  ");
@@ -37,13 +27,19 @@ static void add_row(void *context, const struct catalogue_entry *entry)
 int command_list(const struct options *options)
 {
 	const char *filter = options->operands[0];
-	struct listing listing = {0};
-	for (enum event_family family = 0; family < FAMILY_COUNT; family++)
-		abilities_visit_events(&REAL_KERNEL, family,
-				       filter && strcasestr(HEADINGS[family], filter) ? NULL
-										      : filter,
-				       add_row, &listing);
-	CLEANUP(buffer_deinit) struct buffer text = listing.text;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	bool listed[FAMILY_COUNT] = {0};
+	for (enum event_family family = 0; family < FAMILY_COUNT; family++) {
+		const bool wants_all = !filter || strcasestr(HEADINGS[family], filter);
+		CLEANUP(catalogue_deinit)
+		struct catalogue events =
+			abilities_list_events(&REAL_KERNEL, family, wants_all ? "" : filter);
+		listed[family] = events.entries.count;
+		if (listed[family])
+			buffer_format(&text, "%s%s\n", text.count ? "\n" : "", HEADINGS[family]);
+		ARRAY_EACH(entry, &events.entries)
+			add_row(&text, entry);
+	}
 	struct error error;
 	if (!text.count) {
 		if (filter)
@@ -56,8 +52,7 @@ int command_list(const struct options *options)
 			error_set(&error, "no event opens here. `ptop doctor` says why.");
 		return message_fail(&error);
 	}
-	if (!filter &&
-	    !(listing.has_heading[FAMILY_HARDWARE] && listing.has_heading[FAMILY_TRACEPOINT]))
+	if (!filter && !(listed[FAMILY_HARDWARE] && listed[FAMILY_TRACEPOINT]))
 		buffer_append_text(&text,
 				   "\n`ptop doctor` says why other kinds of event are missing.\n");
 	return result_write(options, &text, &error) ? STATUS_DONE : message_fail(&error);

@@ -1,19 +1,11 @@
 #include "pmu/events/catalogue.h"
 
-#include <stdio.h>
+#include "core/base/text.h"
 
-#include "pmu/events/syntax.h"
+#define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
+#define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
 
-#define HARDWARE(config) FAMILY_HARDWARE, PERF_COUNT_HW_##config
-#define SOFTWARE(config) FAMILY_SOFTWARE, PERF_COUNT_SW_##config
-
-static const struct {
-	enum event_family family;
-	uint64_t config;
-	const char *name;
-	const char *alias;
-	const char *description;
-} GENERIC[] = {
+static const struct catalogue_entry GENERIC[] = {
 	{HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles", "Where the time goes"},
 	{HARDWARE(INSTRUCTIONS), "instructions", "", "Instructions retired"},
 	{HARDWARE(CACHE_REFERENCES), "cache-references", "", "Accesses to the last cache level"},
@@ -48,85 +40,84 @@ static const char *const CACHES[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
 static const char *const OUTCOMES[][2] = {
 	{"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
 
-static void visit_generic(enum event_family family, catalogue_visitor *visit, void *context)
+struct catalogue_entry *catalogue_add(struct catalogue *catalogue, const char *name)
 {
-	const uint32_t type = family == FAMILY_HARDWARE ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
-	for (size_t index = 0; index < COUNT_OF(GENERIC); index++)
-		if (GENERIC[index].family == family)
-			visit(context, &(struct catalogue_entry){family, GENERIC[index].name,
-								 GENERIC[index].alias,
-								 GENERIC[index].description, type,
-								 GENERIC[index].config});
+	ARRAY_PUSH(&catalogue->entries,
+		   (struct catalogue_entry){.name = intern_text(&catalogue->names, name), "", ""});
+	return ARRAY_LAST(&catalogue->entries);
 }
 
-static void visit_caches(catalogue_visitor *visit, void *context)
+void catalogue_deinit(struct catalogue *catalogue)
 {
-	char name[64];
+	ARRAY_FREE(&catalogue->entries);
+	text_pool_deinit(&catalogue->names);
+}
+
+static void add_generic(struct catalogue *catalogue, uint32_t type)
+{
+	for (size_t index = 0; index < COUNT_OF(GENERIC); index++)
+		if (GENERIC[index].type == type)
+			ARRAY_PUSH(&catalogue->entries, GENERIC[index]);
+}
+
+static void add_caches(struct catalogue *catalogue)
+{
 	for (size_t cache = 0; cache < COUNT_OF(CACHES); cache++)
 		for (size_t operation = 0; operation < COUNT_OF(OUTCOMES); operation++)
 			for (size_t miss = 0; miss < 2; miss++) {
-				snprintf(name, sizeof name, "%s-%s", CACHES[cache],
-					 OUTCOMES[operation][miss]);
-				visit(context, &(struct catalogue_entry){FAMILY_CACHE, name, "", "",
-									 PERF_TYPE_HW_CACHE,
-									 cache | operation << 8 |
-										 miss << 16});
+				const struct sentence name = sentence_of("%s-%s", CACHES[cache],
+									 OUTCOMES[operation][miss]);
+				struct catalogue_entry *entry = catalogue_add(catalogue, name.text);
+				entry->type = PERF_TYPE_HW_CACHE;
+				entry->config = cache | operation << 8 | miss << 16;
 			}
 }
 
-static void visit_pmus(const struct kernel *kernel, catalogue_visitor *visit, void *context)
+static void add_pmus(struct catalogue *catalogue, const struct kernel *kernel)
 {
-	CLEANUP(file_names_deinit) struct file_names pmus = sysfs_pmus(kernel);
-	char name[EVENT_NAME_BYTES];
-	struct catalogue_entry entry = {FAMILY_PMU, name, "", "", 0, 0};
-	ARRAY_EACH(pmu, &pmus) {
-		CLEANUP(file_names_deinit)
-		struct file_names events = sysfs_pmu_files(kernel, *pmu, "events");
-		ARRAY_EACH(event, &events) {
-			snprintf(name, sizeof name, "%s/%s/", *pmu, *event);
-			/* NAME.scale and NAME.unit describe an event. */
+	CLEANUP(text_pool_deinit) struct text_pool pmus = sysfs_pmus_with(kernel, ".", "type");
+	ARRAY_EACH(pmu, &pmus.texts) {
+		CLEANUP(text_pool_deinit)
+		struct text_pool events = sysfs_pmu_files(kernel, *pmu, "events");
+		/* NAME.scale and NAME.unit describe an event. */
+		ARRAY_EACH(event, &events.texts)
 			if (!strchr(*event, '.'))
-				visit(context, &entry);
-		}
-		snprintf(name, sizeof name, "%s//", *pmu);
-		if (strncmp(*pmu, "ibs_", 4) == 0)
-			visit(context, &entry);
+				catalogue_add(catalogue, sentence_of("%s/%s/", *pmu, *event).text);
+		if (text_starts_with(*pmu, "ibs_"))
+			catalogue_add(catalogue, sentence_of("%s//", *pmu).text);
 	}
 }
 
-static void visit_tracepoints(const struct kernel *kernel, catalogue_visitor *visit, void *context)
+static void add_tracepoints(struct catalogue *catalogue, const struct kernel *kernel)
 {
 	AUTO_FREE char *folder = sysfs_tracepoint_folder(kernel);
 	if (!folder)
 		return;
-	CLEANUP(file_names_deinit) struct file_names systems = file_names_in("%s", folder);
-	char name[EVENT_NAME_BYTES];
-	const struct catalogue_entry entry = {FAMILY_TRACEPOINT,    name, "", "",
-					      PERF_TYPE_TRACEPOINT, 0};
-	ARRAY_EACH(system, &systems) {
-		CLEANUP(file_names_deinit)
-		struct file_names events = file_names_in("%s/%s", folder, *system);
-		ARRAY_EACH(event, &events) {
-			snprintf(name, sizeof name, "%s:%s", *system, *event);
+	CLEANUP(text_pool_deinit) struct text_pool systems = sysfs_names_in("%s", folder);
+	ARRAY_EACH(system, &systems.texts) {
+		CLEANUP(text_pool_deinit)
+		struct text_pool events = sysfs_names_in("%s/%s", folder, *system);
+		ARRAY_EACH(event, &events.texts)
 			if (strcmp(*event, "enable") != 0 && strcmp(*event, "filter") != 0)
-				visit(context, &entry);
-		}
+				catalogue_add(catalogue,
+					      sentence_of("%s:%s", *system, *event).text);
 	}
 }
 
-void catalogue_visit(const struct kernel *kernel, enum event_family family,
-		     catalogue_visitor *visit, void *context)
+void catalogue_add_family(struct catalogue *catalogue, const struct kernel *kernel,
+			  enum event_family family)
 {
 	if (family == FAMILY_CACHE)
-		visit_caches(visit, context);
+		add_caches(catalogue);
 	else if (family == FAMILY_PMU)
-		visit_pmus(kernel, visit, context);
+		add_pmus(catalogue, kernel);
 	else if (family == FAMILY_TRACEPOINT)
-		visit_tracepoints(kernel, visit, context);
+		add_tracepoints(catalogue, kernel);
 	else if (family == FAMILY_VENDOR)
-		catalogue_visit_vendor(visit, context);
+		catalogue_add_vendor(catalogue);
 	else
-		visit_generic(family, visit, context);
+		add_generic(catalogue,
+			    family == FAMILY_HARDWARE ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE);
 }
 
 const struct derived_event *catalogue_find_derived(const char *name)
@@ -137,27 +128,16 @@ const struct derived_event *catalogue_find_derived(const char *name)
 	return NULL;
 }
 
-struct alias_search {
-	const char *name;
-	struct encoding *encoding;
-	bool found;
-};
-
-static void match_name(void *context, const struct catalogue_entry *entry)
-{
-	struct alias_search *search = context;
-	if (strcasecmp(search->name, entry->name) == 0 ||
-	    (*entry->alias && strcasecmp(search->name, entry->alias) == 0)) {
-		*search->encoding = encoding_of(entry->type, entry->config);
-		search->found = true;
-	}
-}
-
 bool catalogue_find_generic(const char *name, struct encoding *encoding)
 {
-	struct alias_search search = {name, encoding, false};
-	visit_generic(FAMILY_HARDWARE, match_name, &search);
-	visit_generic(FAMILY_SOFTWARE, match_name, &search);
-	visit_caches(match_name, &search);
-	return search.found;
+	CLEANUP(catalogue_deinit) struct catalogue generic = {0};
+	for (enum event_family family = 0; family <= FAMILY_CACHE; family++)
+		catalogue_add_family(&generic, NULL, family);
+	ARRAY_EACH(entry, &generic.entries)
+		if (strcasecmp(name, entry->name) == 0 ||
+		    (*entry->alias && strcasecmp(name, entry->alias) == 0)) {
+			*encoding = encoding_of(entry->type, entry->config);
+			return true;
+		}
+	return false;
 }

@@ -15,19 +15,24 @@ enum event_family {
 };
 
 struct catalogue_entry {
-	enum event_family family;
+	uint32_t type; /* These two are set up to FAMILY_CACHE. */
+	uint64_t config;
 	const char *name;
 	const char *alias;       /* "" if it has none. */
 	const char *description; /* Likewise. */
-	uint32_t type;           /* Set up to FAMILY_CACHE, and for tracepoints. */
-	uint64_t config;         /* Set up to FAMILY_CACHE. */
 };
 
-/* The entry lasts for the call. */
-typedef void catalogue_visitor(void *context, const struct catalogue_entry *entry);
+/* All zeroes is an empty one. */
+struct catalogue {
+	ARRAY(struct catalogue_entry) entries;
+	struct text_pool names;
+};
 
-void catalogue_visit(const struct kernel *kernel, enum event_family family,
-		     catalogue_visitor *visit, void *context);
+void catalogue_add_family(struct catalogue *catalogue, const struct kernel *kernel,
+			  enum event_family family);
+/* The entry has no alias or description yet, and lasts until the next addition. */
+struct catalogue_entry *catalogue_add(struct catalogue *catalogue, const char *name);
+void catalogue_deinit(struct catalogue *catalogue);
 
 /* One of ptop's own events: every occurrence of one of the kernel's, with another meaning. */
 struct derived_event {
@@ -44,4 +49,4 @@ bool catalogue_find_generic(const char *name, struct encoding *encoding);
 
 /* vendor.c: the CPU vendor's event names, from libpfm4. Without that library there are none. */
 bool catalogue_find_vendor(const char *name, struct encoding *encoding);
-void catalogue_visit_vendor(catalogue_visitor *visit, void *context);
+void catalogue_add_vendor(struct catalogue *catalogue);

@@ -29,9 +29,9 @@ void event_split_by_cluster(const struct kernel *kernel, struct event *event)
 	for (size_t index = 0; index < COUNT_OF(ARM_NAMES); index++)
 		if (strcmp(event->name, ARM_NAMES[index][0]) == 0)
 			arm_name = ARM_NAMES[index][1];
-	CLEANUP(file_names_deinit) struct file_names pmus = sysfs_core_pmus(kernel);
+	CLEANUP(text_pool_deinit) struct text_pool pmus = sysfs_core_pmus(kernel);
 	size_t count = 0;
-	ARRAY_EACH(pmu, &pmus)
+	ARRAY_EACH(pmu, &pmus.texts)
 		if (count < EVENT_ENCODING_LIMIT &&
 		    (encode_on(kernel, *pmu, arm_name, &event->encodings[count]) ||
 		     encode_on(kernel, *pmu, event->name, &event->encodings[count])))

@@ -1,9 +1,5 @@
 #include "pmu/events/event.h"
 
-#include <stdio.h>
-
-#include "core/base/text.h"
-
 struct perf_event_attr event_attr(const struct event *event, size_t encoding)
 {
 	struct perf_event_attr attr = event->attr;
@@ -25,18 +21,15 @@ int event_encoding_on(const struct event *event, int cpu)
 	return -1;
 }
 
-struct event_label event_label(const struct event *event, bool exact)
+struct sentence event_label(const struct event *event, bool exact)
 {
 	struct modifiers modifiers = event->modifiers;
 	modifiers.precision = event->attr.precise_ip;
 	modifiers.user |= exact && event->attr.exclude_kernel && !modifiers.hypervisor;
-	const struct modifier_letters letters =
-		event->labelled ? (struct modifier_letters){""} : syntax_letters(&modifiers);
+	const struct label letters =
+		event->labelled ? (struct label){""} : syntax_letters(&modifiers);
 	const bool needs_colon = letters.text[0] && !text_ends_with(event->name, "/");
-	struct event_label label;
-	snprintf(label.text, sizeof label.text, "%s%s%s", event->name, needs_colon ? ":" : "",
-		 letters.text);
-	return label;
+	return sentence_of("%s%s%s", event->name, needs_colon ? ":" : "", letters.text);
 }
 
 struct event_kind event_kind(const struct event *event)

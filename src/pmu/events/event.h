@@ -1,6 +1,7 @@
 /* One event as the user thinks of it, however many kinds of core count it. */
 #pragma once
 
+#include "core/base/text.h"
 #include "core/record/record.h"
 #include "pmu/events/syntax.h"
 #include "pmu/events/sysfs.h"
@@ -45,13 +46,8 @@ struct perf_event_attr event_attr(const struct event *event, size_t encoding);
 /* The number of the encoding that this CPU counts, or -1. */
 int event_encoding_on(const struct event *event, int cpu);
 
-struct event_label {
-	char text[EVENT_NAME_BYTES + 32];
-};
-
-/* Its name after any fallback: "cycles:pp". With `exact`, a restriction that ptop added shows too.
- */
-struct event_label event_label(const struct event *event, bool exact);
+/* Its name after any fallback: "cycles:pp". With `exact`, a `u` that ptop added shows too. */
+struct sentence event_label(const struct event *event, bool exact);
 
 /* Its role and unit as it stands: a fallback can change them, as from cycles to a timer. */
 struct event_kind event_kind(const struct event *event);

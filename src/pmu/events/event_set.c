@@ -77,13 +77,9 @@ static bool add_events(const struct recorder_options *options,
 
 static bool has_pmu_event(const struct kernel *kernel, const char *name)
 {
-	CLEANUP(file_names_deinit) struct file_names pmus = sysfs_pmus(kernel);
-	CLEANUP(buffer_deinit) struct buffer text = {0};
+	CLEANUP(text_pool_deinit) struct text_pool pmus = sysfs_pmus_with(kernel, "events", name);
 	struct encoding encoding;
-	ARRAY_EACH(pmu, &pmus)
-		if (sysfs_pmu_read(kernel, *pmu, "events", name, &text))
-			return true;
-	return sysfs_pmu_encoding(kernel, name, &encoding);
+	return pmus.texts.count || sysfs_pmu_encoding(kernel, name, &encoding);
 }
 
 /* The event beside the default one that gives data addresses. It takes no stacks: first touches

@@ -27,11 +27,8 @@ static bool set_feature(struct perf_event_attr *attr, const struct feature *feat
 	return memcmp(bytes, (const uint8_t *)&before, sizeof before) != 0;
 }
 
-static const char *lower_precision(const struct negotiation *negotiation, struct event *event,
-				   int cause)
+static const char *lower_precision(struct event *event)
 {
-	(void)negotiation;
-	(void)cause;
 	if (!event->modifiers.most_precise)
 		return NULL;
 	if (event->attr.precise_ip) {
@@ -43,17 +40,15 @@ static const char *lower_precision(const struct negotiation *negotiation, struct
 	return NULL;
 }
 
-static const char *drop_feature(const struct negotiation *negotiation, struct event *event,
-				int cause)
+static const char *drop_feature(const struct kernel *kernel, struct event *event, int cause)
 {
 	for (size_t index = 0; cause == EINVAL && index < COUNT_OF(FEATURES); index++) {
 		struct perf_event_attr without = event->attr;
 		struct perf_event_attr alone = kernel_idle_event();
 		set_feature(&alone, &FEATURES[index], true);
-		/* EINVAL has many causes, so a feature goes only if it is refused on its own too.
-		 */
+		/* EINVAL has many causes, so a feature goes only if it is refused alone too. */
 		if (set_feature(&without, &FEATURES[index], false) &&
-		    !kernel_accepts(negotiation->kernel, &alone, 0, -1) && errno == EINVAL) {
+		    !kernel_accepts(kernel, &alone, 0, -1) && errno == EINVAL) {
 			event->attr = without;
 			return FEATURES[index].remedy;
 		}
@@ -61,22 +56,20 @@ static const char *drop_feature(const struct negotiation *negotiation, struct ev
 	return NULL;
 }
 
-static const char *lower_rate(const struct negotiation *negotiation, struct event *event, int cause)
+static const char *lower_rate(const struct kernel *kernel, struct event *event, int cause)
 {
 	if (cause != EINVAL || !event->attr.freq)
 		return NULL;
 	const uint64_t limit_hz =
-		(uint64_t)kernel_setting(negotiation->kernel, "perf_event_max_sample_rate", -1);
+		(uint64_t)kernel_setting(kernel, "perf_event_max_sample_rate", -1);
 	if (event->attr.sample_freq <= limit_hz)
 		return NULL;
 	event->attr.sample_freq = limit_hz;
 	return "lower the rate to perf_event_max_sample_rate";
 }
 
-static const char *exclude_kernel(const struct negotiation *negotiation, struct event *event,
-				  int cause)
+static const char *exclude_kernel(struct event *event, int cause)
 {
-	(void)negotiation;
 	if ((cause != EACCES && cause != EPERM) || event->attr.exclude_kernel ||
 	    event->modifiers.kernel || event_role(event_kind(event))->waits)
 		return NULL;
@@ -102,9 +95,8 @@ static const char *exclude_guests(const struct negotiation *negotiation, struct 
 	return "leave out guests";
 }
 
-static const char *use_timer(const struct negotiation *negotiation, struct event *event, int cause)
+static const char *use_timer(struct event *event, int cause)
 {
-	(void)negotiation;
 	const bool unsupported = cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV ||
 				 cause == ENXIO || cause == EINVAL || cause == EBUSY;
 	if (!unsupported || !event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
@@ -121,12 +113,10 @@ static const char *use_timer(const struct negotiation *negotiation, struct event
 
 const char *fallback_next(const struct negotiation *negotiation, struct event *event, int cause)
 {
-	static const char *(*const STEPS[])(const struct negotiation *, struct event *, int) = {
-		lower_precision, drop_feature,   lower_rate,
-		exclude_kernel,  exclude_guests, use_timer,
-	};
-	const char *remedy = NULL;
-	for (size_t index = 0; !remedy && index < COUNT_OF(STEPS); index++)
-		remedy = STEPS[index](negotiation, event, cause);
-	return remedy;
+	const char *remedy = lower_precision(event);
+	remedy = remedy ?: drop_feature(negotiation->kernel, event, cause);
+	remedy = remedy ?: lower_rate(negotiation->kernel, event, cause);
+	remedy = remedy ?: exclude_kernel(event, cause);
+	remedy = remedy ?: exclude_guests(negotiation, event, cause);
+	return remedy ?: use_timer(event, cause);
 }

@@ -69,9 +69,9 @@ static void add_on_every_core(const struct kernel *kernel, struct event *event,
 	if (kernel->architecture == ARCH_X86_64 &&
 	    (generic->type == PERF_TYPE_HARDWARE || generic->type == PERF_TYPE_HW_CACHE ||
 	     generic->type == PERF_TYPE_RAW)) {
-		CLEANUP(file_names_deinit) struct file_names cores = sysfs_core_pmus(kernel);
+		CLEANUP(text_pool_deinit) struct text_pool cores = sysfs_core_pmus(kernel);
 		struct encoding encoding;
-		ARRAY_EACH(core, &cores)
+		ARRAY_EACH(core, &cores.texts)
 			if (sysfs_pmu_encoding(kernel, *core, &encoding)) {
 				encoding = encoding_on_pmu(generic, encoding);
 				add_encoding(event, &encoding);
@@ -101,16 +101,14 @@ static bool apply_common_term(struct event *event, struct encoding *encoding, co
 static bool unknown_term(const struct kernel *kernel, const char *pmu, const char *key,
 			 const struct event *event, struct error *error)
 {
-	CLEANUP(file_names_deinit)
-	struct file_names formats = sysfs_pmu_files(kernel, pmu, "format");
-	CLEANUP(file_names_deinit)
-	struct file_names aliases = sysfs_pmu_files(kernel, pmu, "events");
+	CLEANUP(text_pool_deinit) struct text_pool formats = sysfs_pmu_files(kernel, pmu, "format");
+	CLEANUP(text_pool_deinit) struct text_pool aliases = sysfs_pmu_files(kernel, pmu, "events");
 	struct suggestion suggestion = {.typed = key};
 	suggestion_offer(&suggestion, "period");
 	suggestion_offer(&suggestion, "freq");
-	ARRAY_EACH(name, &formats)
+	ARRAY_EACH(name, &formats.texts)
 		suggestion_offer(&suggestion, *name);
-	ARRAY_EACH(name, &aliases)
+	ARRAY_EACH(name, &aliases.texts)
 		suggestion_offer(&suggestion, *name);
 	if (suggestion.nearest)
 		return error_usage(error, "unknown term '%s' in event '%s'. Did you mean '%s'?",
@@ -157,41 +155,28 @@ static bool apply_terms(const struct kernel *kernel, const char *pmu, const char
 	return true;
 }
 
-/* A name that PMUs define for themselves, such as mem-loads. */
-static bool add_aliases(const struct kernel *kernel, const struct event_phrase *phrase,
-			struct event *event, struct error *error)
+static bool add_with_terms(const struct kernel *kernel, const char *pmu, const char *terms,
+			   struct event *event, struct encoding encoding, struct error *error)
 {
-	CLEANUP(file_names_deinit) struct file_names pmus = sysfs_pmus(kernel);
-	CLEANUP(buffer_deinit) struct buffer text = {0};
-	ARRAY_EACH(pmu, &pmus) {
-		struct encoding encoding;
-		if (!sysfs_pmu_read(kernel, *pmu, "events", phrase->name, &text) ||
-		    !sysfs_pmu_encoding(kernel, *pmu, &encoding))
-			continue;
-		if (!apply_terms(kernel, *pmu, buffer_text(&text), true, event, &encoding, error) ||
-		    !apply_terms(kernel, *pmu, phrase->terms, false, event, &encoding, error))
-			return false;
-		add_encoding(event, &encoding);
-	}
+	if (!apply_terms(kernel, pmu, terms, false, event, &encoding, error))
+		return false;
+	add_encoding(event, &encoding);
 	return true;
 }
 
-struct misspelling {
-	struct suggestion suggestion;
-	char nearest[EVENT_NAME_BYTES];
-};
-
-static void offer_entry(void *context, const struct catalogue_entry *entry)
+/* A name that PMUs define for themselves, such as mem-loads, stands for PMU/mem-loads/. */
+static bool add_aliases(const struct kernel *kernel, const struct event_phrase *phrase,
+			struct event *event, struct error *error)
 {
-	struct misspelling *misspelling = context;
-	suggestion_offer(&misspelling->suggestion, entry->name);
-	if (*entry->alias)
-		suggestion_offer(&misspelling->suggestion, entry->alias);
-	const char **nearest = &misspelling->suggestion.nearest;
-	if (*nearest && *nearest != misspelling->nearest) {
-		snprintf(misspelling->nearest, sizeof misspelling->nearest, "%s", *nearest);
-		*nearest = misspelling->nearest;
-	}
+	CLEANUP(text_pool_deinit)
+	struct text_pool pmus = sysfs_pmus_with(kernel, "events", phrase->name);
+	AUTO_FREE char *terms = memory_format("%s,%s", phrase->name, phrase->terms);
+	struct encoding encoding;
+	ARRAY_EACH(pmu, &pmus.texts)
+		if (sysfs_pmu_encoding(kernel, *pmu, &encoding) &&
+		    !add_with_terms(kernel, *pmu, terms, event, encoding, error))
+			return false;
+	return true;
 }
 
 static bool unknown_event(const struct kernel *kernel, const struct event_phrase *phrase,
@@ -215,48 +200,44 @@ static bool unknown_event(const struct kernel *kernel, const struct event_phrase
 					   "nodev /sys/kernel/tracing`.",
 					   name);
 	}
-	struct misspelling misspelling = {.suggestion.typed = name};
+	CLEANUP(catalogue_deinit) struct catalogue all = {0};
 	for (enum event_family family = 0; family < FAMILY_COUNT; family++)
-		catalogue_visit(kernel, family, offer_entry, &misspelling);
-	if (misspelling.suggestion.nearest)
+		catalogue_add_family(&all, kernel, family);
+	struct suggestion suggestion = {.typed = name};
+	ARRAY_EACH(entry, &all.entries) {
+		suggestion_offer(&suggestion, entry->name);
+		if (*entry->alias)
+			suggestion_offer(&suggestion, entry->alias);
+	}
+	if (suggestion.nearest)
 		return error_usage(error, "unknown event '%s'. Did you mean '%s'?", name,
-				   misspelling.nearest);
+				   suggestion.nearest);
 	return error_usage(error, "unknown event '%s'. `ptop list` shows the events.", name);
 }
 
-struct tracepoint_search {
-	const char *folder;
-	const struct event_phrase *phrase;
-	event_list *events;
-	bool found;
-};
-
-static void add_matching_tracepoint(void *context, const struct catalogue_entry *entry)
-{
-	struct tracepoint_search *search = context;
-	const int system_length = (int)strcspn(entry->name, ":");
-	int64_t id;
-	if (fnmatch(search->phrase->name, entry->name, 0) != 0 ||
-	    !file_read_number(&id, "%s/%.*s/%s/id", search->folder, system_length, entry->name,
-			      entry->name + system_length + 1))
-		return;
-	struct event event = start_event(search->phrase);
-	const struct encoding encoding = encoding_of(PERF_TYPE_TRACEPOINT, (uint64_t)id);
-	snprintf(event.name, sizeof event.name, "%s", entry->name);
-	add_encoding(&event, &encoding);
-	ARRAY_PUSH(search->events, event);
-	search->found = true;
-}
-
-/* The name may hold wildcards. */
+/* Appends an event for each that matches: the name may hold wildcards. */
 static bool add_tracepoints(const struct kernel *kernel, const struct event_phrase *phrase,
-			    event_list *events)
+			    event_list *events, struct error *error)
 {
 	AUTO_FREE char *folder = strchr(phrase->name, ':') ? sysfs_tracepoint_folder(kernel) : NULL;
-	struct tracepoint_search search = {.folder = folder, .phrase = phrase, .events = events};
+	CLEANUP(catalogue_deinit) struct catalogue tracepoints = {0};
 	if (folder)
-		catalogue_visit(kernel, FAMILY_TRACEPOINT, add_matching_tracepoint, &search);
-	return search.found;
+		catalogue_add_family(&tracepoints, kernel, FAMILY_TRACEPOINT);
+	ARRAY_EACH(entry, &tracepoints.entries) {
+		const int system_length = (int)strcspn(entry->name, ":");
+		int64_t id;
+		if (fnmatch(phrase->name, entry->name, 0) != 0 ||
+		    !file_read_number(&id, "%s/%.*s/%s/id", folder, system_length, entry->name,
+				      entry->name + system_length + 1))
+			continue;
+		struct event event = start_event(phrase);
+		snprintf(event.name, sizeof event.name, "%s", entry->name);
+		if (!add_with_terms(kernel, "", phrase->terms, &event,
+				    encoding_of(PERF_TYPE_TRACEPOINT, (uint64_t)id), error))
+			return false;
+		ARRAY_PUSH(events, event);
+	}
+	return true;
 }
 
 /* Naming it twice, as in `-e off-cpu --off-cpu`, opens it once. */
@@ -286,34 +267,24 @@ static bool resolve_phrase(const struct kernel *kernel, const struct event_phras
 	const size_t first = events->count;
 	struct event event = start_event(phrase);
 	struct encoding encoding;
+	bool done;
 	if (phrase->has_terms && sysfs_pmu_encoding(kernel, phrase->name, &encoding)) {
-		if (!apply_terms(kernel, phrase->name, phrase->terms, false, &event, &encoding,
-				 error))
-			return false;
-		add_encoding(&event, &encoding);
+		done = add_with_terms(kernel, phrase->name, phrase->terms, &event, encoding, error);
 	} else if (catalogue_find_generic(phrase->name, &encoding) ||
 		   find_raw(phrase->name, &encoding)) {
-		if (!apply_terms(kernel, "", phrase->terms, false, &event, &encoding, error))
-			return false;
+		done = apply_terms(kernel, "", phrase->terms, false, &event, &encoding, error);
 		add_on_every_core(kernel, &event, &encoding);
-	} else if (add_tracepoints(kernel, phrase, events)) {
-		for (struct event *added = events->items + first; added <= ARRAY_LAST(events);
-		     added++)
-			if (!apply_terms(kernel, "", phrase->terms, false, added, added->encodings,
-					 error))
-				return false;
-		return true;
-	} else if (!add_aliases(kernel, phrase, &event, error)) {
-		return false;
-	} else if (!event.encoding_count) {
-		if (!catalogue_find_vendor(phrase->name, &encoding))
-			return unknown_event(kernel, phrase, event.name, error);
-		if (!apply_terms(kernel, "", phrase->terms, false, &event, &encoding, error))
-			return false;
-		add_encoding(&event, &encoding);
+	} else {
+		done = add_tracepoints(kernel, phrase, events, error) &&
+		       add_aliases(kernel, phrase, &event, error);
 	}
-	ARRAY_PUSH(events, event);
-	return true;
+	if (done && !event.encoding_count && events->count == first)
+		done = catalogue_find_vendor(phrase->name, &encoding)
+			       ? add_with_terms(kernel, "", phrase->terms, &event, encoding, error)
+			       : unknown_event(kernel, phrase, event.name, error);
+	if (event.encoding_count)
+		ARRAY_PUSH(events, event);
+	return done;
 }
 
 bool event_resolve(const struct kernel *kernel, const char *text, event_list *events,

@@ -150,9 +150,9 @@ bool syntax_number(const char *text, uint64_t *number)
 	return isdigit((unsigned char)*text) && !*end && !errno;
 }
 
-struct modifier_letters syntax_letters(const struct modifiers *modifiers)
+struct label syntax_letters(const struct modifiers *modifiers)
 {
-	struct modifier_letters letters = {0};
+	struct label letters = {0};
 	size_t length = 0;
 	for (size_t index = 0; index < COUNT_OF(FLAGS); index++)
 		if (((const bool *)modifiers)[FLAGS[index].offset])

@@ -1,9 +1,8 @@
 /* The syntax of -e, as perf has it. Parsing looks nothing up, so it works on any machine. */
 #pragma once
 
-#include <stdint.h>
-
 #include "core/base/array.h"
+#include "core/base/units.h"
 
 enum {
 	EVENT_NAME_BYTES = 256
@@ -49,7 +48,4 @@ bool syntax_next_term(const char **terms, struct event_term *term);
 bool syntax_number(const char *text, uint64_t *number);
 
 /* The letters, in an order that parses back; `P` is left out. */
-struct modifier_letters {
-	char text[16];
-};
-struct modifier_letters syntax_letters(const struct modifiers *modifiers);
+struct label syntax_letters(const struct modifiers *modifiers);

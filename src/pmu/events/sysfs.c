@@ -1,7 +1,7 @@
 #include "pmu/events/sysfs.h"
 
 #include <ctype.h>
-#include <dirent.h>
+#include <glob.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -10,32 +10,18 @@
 
 #define PMU_FOLDER "%s/sys/bus/event_source/devices"
 
-static int compare_names(const void *a, const void *b)
+struct text_pool sysfs_names_in(const char *folder_format, ...)
 {
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-struct file_names file_names_in(const char *folder_format, ...)
-{
-	char path[PATH_MAX];
-	FORMAT_INTO(path, folder_format);
-	struct file_names names = {0};
-	DIR *folder = opendir(path);
-	if (!folder)
-		return names;
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		if (entry->d_name[0] != '.')
-			ARRAY_PUSH(&names, memory_copy_text(entry->d_name));
-	closedir(folder);
-	ARRAY_SORT(&names, compare_names);
+	char folder[PATH_MAX];
+	FORMAT_INTO(folder, folder_format);
+	AUTO_FREE char *pattern = memory_format("%s/*", folder);
+	CLEANUP(globfree) glob_t found = {0};
+	if (glob(pattern, 0, NULL, &found) == GLOB_NOSPACE)
+		memory_exhausted();
+	struct text_pool names = {0};
+	for (size_t index = 0; index < found.gl_pathc; index++)
+		intern_text(&names, text_file_name(found.gl_pathv[index]));
 	return names;
-}
-
-void file_names_deinit(struct file_names *names)
-{
-	ARRAY_EACH(name, names)
-		free(*name);
-	ARRAY_FREE(names);
 }
 
 /* Takes "3" or "0-7" and the comma after it. */
@@ -92,28 +78,29 @@ uint64_t sysfs_huge_page_bytes(const struct kernel *kernel)
 	return (uint64_t)bytes;
 }
 
-struct file_names sysfs_pmus(const struct kernel *kernel)
+struct text_pool sysfs_pmus_with(const struct kernel *kernel, const char *folder, const char *file)
 {
-	return file_names_in(PMU_FOLDER, kernel->root);
+	CLEANUP(text_pool_deinit) struct text_pool all = sysfs_names_in(PMU_FOLDER, kernel->root);
+	CLEANUP(buffer_deinit) struct buffer contents = {0};
+	struct text_pool found = {0};
+	ARRAY_EACH(pmu, &all.texts)
+		if (sysfs_pmu_read(kernel, *pmu, folder, file, &contents))
+			intern_text(&found, *pmu);
+	return found;
 }
 
-struct file_names sysfs_core_pmus(const struct kernel *kernel)
+struct text_pool sysfs_core_pmus(const struct kernel *kernel)
 {
-	CLEANUP(file_names_deinit) struct file_names all = sysfs_pmus(kernel);
-	struct file_names cores = {0};
-	CLEANUP(buffer_deinit) struct buffer cpus = {0};
 	/* Other PMUs name their CPUs in `cpumask`. */
-	ARRAY_EACH(pmu, &all)
-		if (sysfs_pmu_read(kernel, *pmu, ".", "cpus", &cpus))
-			ARRAY_PUSH(&cores, memory_copy_text(*pmu));
-	if (cores.count == 1)
-		file_names_deinit(&cores);
+	struct text_pool cores = sysfs_pmus_with(kernel, ".", "cpus");
+	if (cores.texts.count == 1)
+		text_pool_deinit(&cores);
 	return cores;
 }
 
-struct file_names sysfs_pmu_files(const struct kernel *kernel, const char *pmu, const char *folder)
+struct text_pool sysfs_pmu_files(const struct kernel *kernel, const char *pmu, const char *folder)
 {
-	return file_names_in(PMU_FOLDER "/%s/%s", kernel->root, pmu, folder);
+	return sysfs_names_in(PMU_FOLDER "/%s/%s", kernel->root, pmu, folder);
 }
 
 bool sysfs_pmu_read(const struct kernel *kernel, const char *pmu, const char *folder,

@@ -4,17 +4,11 @@
 #include <sched.h>
 
 #include "core/base/buffer.h"
+#include "core/base/intern.h"
 #include "pmu/kernel.h"
 
-/* Sorted file names. */
-struct file_names {
-	char **items;
-	size_t count;
-	size_t capacity;
-};
-
-PRINTF_LIKE(1) struct file_names file_names_in(const char *folder_format, ...);
-void file_names_deinit(struct file_names *names);
+/* The names in a folder, sorted. */
+PRINTF_LIKE(1) struct text_pool sysfs_names_in(const char *folder_format, ...);
 
 /* Parses "0-3,8". False if it is malformed or empty. */
 bool sysfs_parse_cpus(const char *text, cpu_set_t *cpus);
@@ -23,10 +17,11 @@ cpu_set_t sysfs_online_cpus(const struct kernel *kernel);
 int sysfs_first_cpu(const cpu_set_t *some, const cpu_set_t *others);
 uint64_t sysfs_huge_page_bytes(const struct kernel *kernel); /* 0 if unknown. */
 
-struct file_names sysfs_pmus(const struct kernel *kernel);
+/* The PMUs that have this file. `folder` may be ".". */
+struct text_pool sysfs_pmus_with(const struct kernel *kernel, const char *folder, const char *file);
 /* The PMUs of a CPU with several kinds of core; otherwise none. */
-struct file_names sysfs_core_pmus(const struct kernel *kernel);
-struct file_names sysfs_pmu_files(const struct kernel *kernel, const char *pmu, const char *folder);
+struct text_pool sysfs_core_pmus(const struct kernel *kernel);
+struct text_pool sysfs_pmu_files(const struct kernel *kernel, const char *pmu, const char *folder);
 bool sysfs_pmu_read(const struct kernel *kernel, const char *pmu, const char *folder,
 		    const char *file, struct buffer *contents);
 

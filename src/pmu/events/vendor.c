@@ -5,9 +5,8 @@
 #ifdef HAVE_LIBPFM
 
 #include <perfmon/pfmlib.h>
-#include <stdio.h>
 
-#include "pmu/events/syntax.h"
+#include "core/base/text.h"
 
 /* pfm_perf_encode_arg_t, whose header brings a second, clashing copy of linux/perf_event.h. */
 struct encode_request {
@@ -34,7 +33,7 @@ bool catalogue_find_vendor(const char *name, struct encoding *encoding)
 	return found;
 }
 
-static void visit_event(int event, catalogue_visitor *visit, void *context)
+static void add_event(struct catalogue *catalogue, int event)
 {
 	pfm_event_info_t info = {.size = sizeof info};
 	if (pfm_get_event_info(event, PFM_OS_NONE, &info) != PFM_SUCCESS)
@@ -45,17 +44,15 @@ static void visit_event(int event, catalogue_visitor *visit, void *context)
 		if (pfm_get_event_attr_info(event, index, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
-		char name[EVENT_NAME_BYTES];
-		snprintf(name, sizeof name, "%s:%s", info.name, mask.name);
-		visit(context, &(struct catalogue_entry){FAMILY_VENDOR, name, "", mask.desc, 0, 0});
+		catalogue_add(catalogue, sentence_of("%s:%s", info.name, mask.name).text)
+			->description = mask.desc;
 		has_masks = true;
 	}
 	if (!has_masks)
-		visit(context,
-		      &(struct catalogue_entry){FAMILY_VENDOR, info.name, "", info.desc, 0, 0});
+		catalogue_add(catalogue, info.name)->description = info.desc;
 }
 
-void catalogue_visit_vendor(catalogue_visitor *visit, void *context)
+void catalogue_add_vendor(struct catalogue *catalogue)
 {
 	if (pfm_initialize() != PFM_SUCCESS)
 		return;
@@ -65,7 +62,7 @@ void catalogue_visit_vendor(catalogue_visitor *visit, void *context)
 		    info.type != PFM_PMU_TYPE_CORE)
 			continue;
 		for (int event = info.first_event; event != -1; event = pfm_get_event_next(event))
-			visit_event(event, visit, context);
+			add_event(catalogue, event);
 	}
 }
 
@@ -78,10 +75,9 @@ bool catalogue_find_vendor(const char *name, struct encoding *encoding)
 	return false;
 }
 
-void catalogue_visit_vendor(catalogue_visitor *visit, void *context)
+void catalogue_add_vendor(struct catalogue *catalogue)
 {
-	(void)visit;
-	(void)context;
+	(void)catalogue;
 }
 
 #endif

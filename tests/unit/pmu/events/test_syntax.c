@@ -61,7 +61,7 @@ START_TEST(groups_terms_and_wildcards_apply_to_each_event)
 	const char *const labels[] = {"cycles:upp", "cpu/event=1,period=500/u", "f",
 				      "sched:sched_switch", "sched:sched_wakeup"};
 	for (size_t index = 0; index < COUNT_OF(labels); index++) {
-		const struct event_label label = event_label(&all[index], false);
+		const struct sentence label = event_label(&all[index], false);
 		ck_assert_str_eq(label.text, labels[index]);
 	}
 	ARRAY_FREE(&events);
