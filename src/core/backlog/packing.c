@@ -7,7 +7,6 @@ struct flat_record {
 	struct record record;
 	struct wire_details details;
 	uint32_t register_bytes;
-	uint32_t branch_counter_bytes;
 };
 
 #define RUN_OF_BYTES(number, pointer, count)                                                       \
@@ -28,8 +27,8 @@ static const struct ptop_field SAMPLE[] = {
 	RUN_OF_BYTES(13, record.sample.registers, register_bytes),
 	RUN_OF_BYTES(14, details.raw.next, details.raw.left),
 	RUN_OF_BYTES(15, details.branches.next, details.branches.left),
-	RUN_OF_BYTES(16, details.branch_counters, branch_counter_bytes),
-	RUN_OF_BYTES(17, details.interrupt_registers, details.interrupt_register_bytes),
+	RUN_OF_BYTES(16, details.branch_counters.next, details.branch_counters.left),
+	RUN_OF_BYTES(17, details.interrupt_registers.next, details.interrupt_registers.left),
 	{0},
 };
 
@@ -86,9 +85,6 @@ bool packing_append(struct buffer *out, const struct record *record)
 	if (sample->registers)
 		flat.register_bytes =
 			(uint32_t)__builtin_popcountll(sample->register_mask) * WIRE_WORD;
-	if (details->branch_counters)
-		flat.branch_counter_bytes =
-			(uint32_t)(details->branches.left / WIRE_BRANCH_BYTES * WIRE_WORD);
 	return ptop_encode(out, KERNEL_KINDS, &flat.record);
 }
 

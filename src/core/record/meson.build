@@ -1,8 +1,7 @@
 sources += files(
-  'decode.c',
-  'decode_sample.c',
-  'encode.c',
   'event_kind.c',
+  'layout.c',
   'order.c',
   'queue.c',
+  'wire.c',
 )

@@ -32,12 +32,12 @@ struct wire_details {
 	uint64_t stream_id;
 	struct cursor read; /* Of SAMPLE and READ, for wire_read_begin. */
 	struct cursor raw; /* Tracepoint or IBS data; or all but the sample_id of another record. */
-	struct cursor branches; /* {from, to, flags}, newest first. */
-	struct cursor chain;    /* Of CALLCHAIN_DEFERRED, with its cookie. */
+	struct cursor branches;        /* {from, to, flags}, newest first. */
+	struct cursor branch_counters; /* A word for each branch. */
+	struct cursor interrupt_registers;
+	struct cursor chain; /* Of CALLCHAIN_DEFERRED, with its cookie. */
 	uint64_t branch_index;
-	const void *branch_counters;     /* A word for each branch, or NULL. */
-	const void *interrupt_registers; /* Their ABI, then a word for each; or NULL. */
-	size_t interrupt_register_bytes;
+	uint64_t interrupt_abi;
 	uint64_t cookie;
 	uint64_t transaction;
 	uint64_t physical_address;
@@ -86,8 +86,9 @@ size_t wire_copy_trimmed(const struct wire_format *format, const void *bytes, si
 			 void *out);
 
 /* Appends the record in the layout of `attr`. A mapping becomes MMAP2 unless `details` has the
- * older type. `details` may be NULL for zeroes. False, with nothing appended, if the kernel has no
- * such record or it would exceed WIRE_RECORD_LIMIT. */
+ * older type. A read_format is written as details->read has it. `details` may be NULL for zeroes.
+ * False, with nothing appended, if the kernel has no such record or it would exceed
+ * WIRE_RECORD_LIMIT. */
 bool wire_encode(struct buffer *out, const struct perf_event_attr *attr,
 		 const struct record *record, const struct wire_details *details);
 

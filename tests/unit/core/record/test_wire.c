@@ -86,9 +86,34 @@ static struct sample_record any_sample(const struct perf_event_attr *attr)
 	};
 }
 
-static struct wire_details any_details(uint64_t type)
+/* The read_format of one event, laid out as the kernel does. */
+static struct cursor read_format_of(uint64_t format, const struct read_record *read)
 {
+	static uint64_t words[6];
+	const bool group = format & PERF_FORMAT_GROUP;
+	size_t count = 0;
+	words[count++] = group ? 1 : read->value;
+	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		words[count++] = read->enabled_ns;
+	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		words[count++] = read->running_ns;
+	if (group)
+		words[count++] = read->value;
+	count += __builtin_popcountll(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	return cursor_over(words, count * WIRE_WORD);
+}
+
+static struct wire_details any_details(const struct perf_event_attr *attr,
+				       const struct read_record *read)
+{
+	const uint64_t type = attr->sample_type;
+	const bool interrupted = type & PERF_SAMPLE_REGS_INTR && any() % 4;
 	return (struct wire_details){
+		.read = read_format_of(attr->read_format, read),
+		.interrupt_abi = interrupted ? PERF_SAMPLE_REGS_ABI_64 : 0,
+		.interrupt_registers = cursor_over(
+			noise + 5,
+			interrupted * WIRE_WORD * __builtin_popcountll(attr->sample_regs_intr)),
 		.id = type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER) ? ID : 0,
 		.stream_id = any_if(type & PERF_SAMPLE_STREAM_ID, 0),
 		.raw = cursor_over(noise + 3, type & PERF_SAMPLE_RAW ? 4 + any() % 4 * 8 : 0),
@@ -135,6 +160,10 @@ static void check_details(const struct wire_details *got, const struct wire_deta
 	SAME(same_bytes(got->raw.next, want->raw.next, want->raw.left), true);
 	SAME(got->branches.left, want->branches.left);
 	SAME(same_bytes(got->branches.next, want->branches.next, want->branches.left), true);
+	SAME(got->interrupt_abi, want->interrupt_abi);
+	SAME(got->interrupt_registers.left, want->interrupt_registers.left);
+	SAME(same_bytes(got->interrupt_registers.next, noise + 5, got->interrupt_registers.left),
+	     true);
 	SAME(got->transaction, want->transaction);
 	SAME(got->physical_address, want->physical_address);
 	SAME(got->cgroup, want->cgroup);
@@ -184,7 +213,7 @@ START_TEST(samples_survive_any_combination_of_fields)
 		const struct perf_event_attr attr = any_attr();
 		struct record record = any_record(RECORD_SAMPLE, attr.sample_type);
 		record.sample = any_sample(&attr);
-		const struct wire_details details = any_details(attr.sample_type);
+		const struct wire_details details = any_details(&attr, &(struct read_record){0});
 		struct wire_details got_details;
 		const struct record got = round_trip(&attr, &record, &details, &got_details);
 		check_sample(&got.sample, &record.sample);
@@ -194,7 +223,7 @@ START_TEST(samples_survive_any_combination_of_fields)
 
 static struct record side_band_trip(const struct perf_event_attr *attr, const struct record *record)
 {
-	const struct wire_details details = any_details(attr->sample_type);
+	const struct wire_details details = any_details(attr, &record->read);
 	return round_trip(attr, record, &details, NULL);
 }
 
@@ -316,6 +345,57 @@ START_TEST(trimming_drops_only_the_unused_stack)
 	wire_format_deinit(&format);
 }
 
+/* Each word is its place in the list of perf_event_open(2), or a size. */
+START_TEST(every_field_of_a_sample_is_where_the_kernel_puts_it)
+{
+	const struct perf_event_attr attr = {.sample_type = PERF_SAMPLE_WEIGHT_STRUCT - 1,
+					     .sample_regs_user = 1,
+					     .sample_regs_intr = 1};
+	const uint64_t words[] = {HEADER(PERF_RECORD_SAMPLE, 0, 33), ID, 2, map_pair(4, 3), 5, 6,
+				  ID, 8, 9, 10, 11,
+				  /* The call chain, raw data and branches. */
+				  1, 12, map_pair(13, 4), 1, 14, 14, 14,
+				  /* User registers and stack. */
+				  PERF_SAMPLE_REGS_ABI_64, 15, 8, 16, 8,
+				  /* From the weight on. */
+				  17, 18, 19, PERF_SAMPLE_REGS_ABI_64, 20, 21, 22, 23, 24, 0};
+	struct wire_format format = {0};
+	wire_add_event(&format, &attr);
+	struct record record;
+	struct wire_details details;
+	ck_assert(wire_decode(&format, words, sizeof words, &record, &details));
+	const struct sample_record *sample = &record.sample;
+	const uint64_t got[] = {sample->ip,
+				record.pid,
+				record.tid,
+				record.time_ns,
+				sample->data_address,
+				details.id - ID + 7,
+				details.stream_id,
+				record.cpu,
+				sample->period,
+				*details.read.next,
+				*sample->chain,
+				*details.raw.next,
+				*details.branches.next,
+				*sample->registers,
+				*sample->stack,
+				sample->weights.parts[WEIGHT_ACCESS],
+				sample->facts.data_source,
+				details.transaction,
+				*details.interrupt_registers.next,
+				details.physical_address,
+				details.cgroup,
+				sample->data_page_bytes,
+				sample->code_page_bytes};
+	for (size_t index = 0; index < COUNT_OF(got); index++)
+		ck_assert_uint_eq(got[index], index + 2);
+	bytes.count = 0;
+	ck_assert(wire_encode(&bytes, &attr, &record, &details));
+	ck_assert(bytes.count == sizeof words && same_bytes(bytes.items, words, sizeof words));
+	wire_format_deinit(&format);
+}
+
 START_TEST(old_and_patched_layouts_decode)
 {
 	struct wire_format format = {0};
@@ -344,4 +424,5 @@ START_TEST(old_and_patched_layouts_decode)
 }
 
 UNIT_TESTS(samples_survive_any_combination_of_fields, other_records_survive_any_sample_id,
+	   every_field_of_a_sample_is_where_the_kernel_puts_it,
 	   trimming_drops_only_the_unused_stack, old_and_patched_layouts_decode)
