@@ -103,13 +103,14 @@ static void callers_text(const struct report *report, struct stream *stream)
 			compared = MAX(shown, report->row_limit);
 	CLEANUP(short_names_deinit)
 	struct short_names names = function_table_short_names(&table, compared);
-	CLEANUP(call_index_deinit)
-	struct call_index all_calls = call_index_build(report->queries, &report->selection);
-	for (size_t index = 0; index < shown && !stream->failed; index++) {
+	AUTO_FREE struct calls *all_calls = memory_zeroed(shown, sizeof *all_calls);
+	for (size_t index = 0; index < shown; index++)
+		all_calls[index].function = table.rows.items[index].function;
+	calls_query_many(report->queries, &report->selection, all_calls, shown);
+	for (size_t index = 0; index < shown; index++) {
 		const struct function_row *row = &table.rows.items[index];
-		CLEANUP(calls_deinit) struct calls calls;
-		call_index_query(&all_calls, row->function, &calls);
-		if (!calls.callers.count && !calls.callees.count)
+		CLEANUP(calls_deinit) struct calls calls = all_calls[index];
+		if (stream->failed || (!calls.callers.count && !calls.callees.count))
 			continue;
 		buffer_format(out, "%s (", short_names_text(&names, index));
 		text_append_safe(out, row->object_name, false);

@@ -72,7 +72,7 @@ void heading_text(const struct report *report, struct stream *stream)
 	run_line(&summary, out);
 	trust_line(&summary, out);
 	other_events_line(report->queries->profile, summary.event, out);
-	if (!summary.selected.samples && !summary.selected.period)
+	if (weight_is_zero(summary.selected))
 		buffer_append_text(out, summary.asleep ? "No samples: the target was asleep. "
 							 "--off-cpu shows where it waits.\n"
 						       : "No samples.\n");

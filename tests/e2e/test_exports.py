@@ -32,6 +32,15 @@ def test_folded_stacks_hold_every_sample_and_read_back(recording):
         assert function(again, name)["total"] == function(profile, name)["total"]
 
 
+def test_folded_lines_are_in_the_order_of_their_bytes():
+    """A name that is the start of another sorts by the `;` after it."""
+    names = "a", "a.cold", "a b", "a~", "é"
+    stacks = [*names, *(f"{first};{second}" for first in names for second in names)]
+    text = "".join(f"main;{stack} 1\n" for stack in reversed(stacks))
+    folded = ptop("export", "-i", "-", input=text).stdout
+    assert folded == "".join(f"main;{stack} 1\n" for stack in sorted(stacks))
+
+
 def test_the_flame_graph_is_drawn_to_scale(recording):
     image = ElementTree.fromstring(ptop("export", "-i", recording, "--format", "svg").stdout)
     widths = {

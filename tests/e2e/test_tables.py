@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import os
 import random
@@ -187,6 +188,16 @@ def test_json_and_csv_fit_under_the_cap_that_text_does(wide):
     assert len(text) > 20 << 20
     calls = ptop("report", "-i", wide, "--view", "callers", "--format", "csv", **cap).stdout
     assert len(json.loads(text)["callers"]) == calls.count("\n") - 1 > 80000
+
+
+@pytest.mark.skipif(harness.is_sanitized(), reason="a sanitizer reserves terabytes of addresses")
+def test_folded_stacks_are_not_held_as_text(tmp_path):
+    """With long names, the export is far larger than the profile."""
+    names = [letter * 500 for letter in "abcdefghijk"]
+    path = tmp_path / "long.folded"
+    path.write_text("".join(";".join(row) + " 1\n" for row in itertools.product(names, repeat=4)))
+    cap = capped(resource.RLIMIT_AS, least_address_space("report", "-i", path) + (12 << 20))
+    assert ptop("export", "-i", path, **cap).stdout == path.read_text()
 
 
 @pytest.mark.parametrize("command", ["report -i {0}", "diff {0} {0}"])

@@ -11,38 +11,28 @@
 #define pprof_write NULL
 #endif
 
-enum {
-	FOLDED,
-	SVG,
-	PAGES_SVG,
-	PPROF,
-	ORDER
-};
-
 static const char *const FORMATS[] = {"folded", "svg", "pages-svg", "pprof", "order", NULL};
 static export_writer *const WRITERS[] = {folded_write, flame_svg_write, pages_svg_write,
 					 pprof_write, order_write};
 
 static const char *format_by_name(const char *path)
 {
-	if (path && text_ends_with(path, ".svg"))
-		return FORMATS[SVG];
-	return FORMATS[path && (text_ends_with(path, ".pprof") || text_ends_with(path, ".pb.gz"))
-			       ? PPROF
-			       : FOLDED];
+	if (text_ends_with(path, ".svg"))
+		return "svg";
+	return text_ends_with(path, ".pprof") || text_ends_with(path, ".pb.gz") ? "pprof"
+										: "folded";
 }
 
 static bool choose_format(const struct options *options, size_t *format, struct error *error)
 {
-	if (!options_choose("--format",
-			    options->format ? options->format : format_by_name(options->output),
+	if (!options_choose("--format", options->format ?: format_by_name(options->output ?: ""),
 			    FORMATS, format, error))
 		return false;
 	if (!WRITERS[*format])
 		return error_set(error, "this ptop was built without pprof. Install protobuf-c and "
 					"build it again.");
-	if (*format == PPROF && (!options->output || strcmp(options->output, "-") == 0) &&
-	    isatty(STDOUT_FILENO))
+	if (WRITERS[*format] == pprof_write &&
+	    (!options->output || strcmp(options->output, "-") == 0) && isatty(STDOUT_FILENO))
 		return error_usage(error, "pprof is not for a terminal. Add -o profile.pb.gz.");
 	return true;
 }
@@ -50,19 +40,20 @@ static bool choose_format(const struct options *options, size_t *format, struct 
 int command_export(const struct options *options)
 {
 	CLEANUP(run_deinit) struct run run = {0};
-	CLEANUP(buffer_deinit) struct buffer result = {0};
 	struct error error;
 	size_t format = 0;
 	if (!choose_format(options, &format, &error))
 		return message_fail(&error);
-	const struct options reading = run_with_digest(options, format != PAGES_SVG);
+	const struct options reading = run_with_digest(options, WRITERS[format] != pages_svg_write);
 	if (!run_open(&run, &reading, NULL, &error) || !run_to_end(&run, &error))
 		return message_fail(&error);
 	struct queries *queries = run.queries;
 	struct selection selection;
+	struct result result;
+	result_start(&result, options);
 	if (!run_selection(queries->profile, options, &selection, &error) ||
-	    !WRITERS[format](queries, &selection, &result, &error) ||
-	    !result_write(options, &result, &error))
+	    !WRITERS[format](queries, &selection, &result.stream, &error) ||
+	    !result_finish(&result, &error))
 		return message_fail(&error);
 	message_print_warnings(queries, &selection);
 	return STATUS_DONE;

@@ -92,3 +92,14 @@ bool window_reaches(const struct window *window, struct queries *queries,
 		    const struct selection *selection);
 struct window_change window_move(struct window *window, struct queries *queries,
 				 const struct selection *selection);
+
+/* Gives the entries that leave and then those that enter, each with the weight to add to the sum.
+ */
+static inline const struct entry *window_next(struct window_change *change, struct weight *weight)
+{
+	const struct entry *leaving = scan_next(&change->leaving);
+	const struct entry *entry = leaving ?: scan_next(&change->entering);
+	if (entry)
+		*weight = leaving ? weight_negated(weight_of(entry)) : weight_of(entry);
+	return entry;
+}

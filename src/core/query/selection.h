@@ -54,6 +54,18 @@ static inline void weight_add(struct weight *sum, struct weight weight)
 	sum->period += weight.period;
 }
 
+/* Sums wrap around, so adding this takes the weight away. */
+static inline struct weight weight_negated(struct weight weight)
+{
+	return (struct weight){-weight.samples, -weight.period};
+}
+
+/* Time that no sample covered has a period and no samples. */
+static inline bool weight_is_zero(struct weight weight)
+{
+	return !weight.samples && !weight.period;
+}
+
 static inline struct weight weight_of(const struct entry *entry)
 {
 	return (struct weight){entry_samples(entry), entry->period};

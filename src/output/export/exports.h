@@ -1,11 +1,12 @@
 /* Formats that other tools read. */
 #pragma once
 
-#include "core/base/buffer.h"
 #include "core/query/queries.h"
+#include "output/stream.h"
 
+/* It can fail only before it has written anything. The stream tells of a write that failed. */
 typedef bool export_writer(struct queries *queries, const struct selection *selection,
-			   struct buffer *out, struct error *error);
+			   struct stream *stream, struct error *error);
 
 /* `thread;root;...;leaf COUNT`. The count is samples if their periods are equal, and otherwise
  * the period. For the off-cpu event it is microseconds. */

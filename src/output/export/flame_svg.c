@@ -138,9 +138,10 @@ static void write_heading(struct buffer *out, const struct summary *summary, uin
 		      MARGIN, MARGIN, PAGE_WIDTH - MARGIN, PAGE_WIDTH - MARGIN);
 }
 
-bool flame_svg_write(struct queries *queries, const struct selection *selection, struct buffer *out,
-		     struct error *error)
+bool flame_svg_write(struct queries *queries, const struct selection *selection,
+		     struct stream *stream, struct error *error)
 {
+	struct buffer *out = &stream->text;
 	CLEANUP(calltree_deinit) struct calltree tree;
 	calltree_query(queries, selection, &(struct calltree_request){.least_share = LEAST_SHARE},
 		       &tree);
@@ -154,8 +155,8 @@ bool flame_svg_write(struct queries *queries, const struct selection *selection,
 	summary_query(queries, selection, &summary);
 	write_heading(out, &summary, TOP + (depth + 1) * ROW_HEIGHT + MARGIN);
 	CLEANUP(labels_deinit) struct labels labels = labels_of(&tree, all);
-	ARRAY_EACH(node, &tree.nodes)
-		write_node(out, node, &labels, all, summary.kind);
+	for (size_t index = 0; index < tree.nodes.count && stream_pass_on(stream); index++)
+		write_node(out, &tree.nodes.items[index], &labels, all, summary.kind);
 	buffer_format(out,
 		      "<script><![CDATA[\nconst MARGIN = %d, WIDTH = %d, PADDING = %d, COLUMN = "
 		      "%g;\n%s]]></script>\n</svg>\n",

@@ -1,3 +1,4 @@
+/* Folded stacks: one line for each distinct stack, sorted as text. */
 #include <inttypes.h>
 
 #include "core/base/text.h"
@@ -7,63 +8,79 @@
 #include "output/export/exports.h"
 
 struct line {
-	char *text;
+	const char **names; /* From the root, then NULL. Equal names are one pointer. */
 	struct weight weight;
 };
 
-static void append_name(struct buffer *line, const char *name)
-{
-	const size_t start = line->count;
-	text_append_safe(line, *name ? name : "[unknown]", false);
-	for (size_t index = start; index < line->count; index++)
-		if (line->items[index] == ';')
-			line->items[index] = ':';
-}
-
-static int compare_lines(const void *first, const void *second)
-{
-	return strcmp(((const struct line *)first)->text, ((const struct line *)second)->text);
-}
-
-static bool thread_is_made_up(const struct profile *profile, uint32_t root)
-{
-	return profile->code.frames.items[stacks_frame(&profile->stacks, root)].names_thread;
-}
-
-struct export_names {
+struct folded_names {
 	struct map of_function;
 	struct text_pool texts;
 };
 
-static void export_names_deinit(struct export_names *names)
+static void folded_names_deinit(struct folded_names *names)
 {
 	map_deinit(&names->of_function);
 	text_pool_deinit(&names->texts);
 }
 
-static char *line_of(const struct profile *profile, const struct stack_row *row,
-		     struct export_names *names)
+static const char *intern_name(struct folded_names *names, const char *name)
 {
-	ARRAY(uint32_t) stacks = {0};
-	for (uint32_t stack = row->stack; stack != STACK_ROOT;
-	     stack = stacks_parent(&profile->stacks, stack))
-		ARRAY_PUSH(&stacks, stack);
-	struct buffer line = {0};
-	if (!stacks.count || !thread_is_made_up(profile, *ARRAY_LAST(&stacks)))
-		append_name(&line, row->thread_name);
-	while (stacks.count) {
-		const uint32_t function =
-			profile_function_of(profile, stacks.items[--stacks.count]);
-		buffer_append_text(&line, line.count ? ";" : "");
+	CLEANUP(buffer_deinit) struct buffer safe = {0};
+	text_append_safe(&safe, *name ? name : "[unknown]", false);
+	ARRAY_EACH(byte, &safe)
+		*byte = *byte == ';' ? ':' : *byte;
+	return intern_text(&names->texts, buffer_text(&safe));
+}
+
+static struct line line_of(const struct profile *profile, const struct stack_row *row,
+			   struct folded_names *names)
+{
+	size_t depth = 0;
+	uint32_t root = STACK_ROOT;
+	for (uint32_t node = row->stack; node != STACK_ROOT;
+	     node = stacks_parent(&profile->stacks, node)) {
+		root = node;
+		depth++;
+	}
+	/* A line that was read from folded stacks starts with its thread already. */
+	const bool has_thread =
+		depth &&
+		profile->code.frames.items[stacks_frame(&profile->stacks, root)].names_thread;
+	depth += !has_thread;
+	const struct line line = {memory_zeroed(depth + 1, sizeof *line.names), row->weight};
+	if (!has_thread)
+		line.names[0] = intern_name(names, row->thread_name);
+	for (uint32_t node = row->stack; node != STACK_ROOT;
+	     node = stacks_parent(&profile->stacks, node)) {
+		const uint32_t function = profile_function_of(profile, node);
 		uint64_t *name = map_at(&names->of_function, function);
 		if (!*name)
-			*name = (uintptr_t)labels_for_export(
-				&profile->code.functions.items[function], &names->texts);
-		append_name(&line, (const char *)*name);
+			*name = (uintptr_t)intern_name(
+				names, labels_for_export(&profile->code.functions.items[function],
+							 &names->texts));
+		line.names[--depth] = map_pointer(*name);
 	}
-	ARRAY_FREE(&stacks);
-	ARRAY_PUSH(&line, 0);
-	return (char *)line.items;
+	return line;
+}
+
+/* As strcmp would order the lines, which are too large to be all in memory as text. */
+static int compare_lines(const void *first_line, const void *second_line)
+{
+	const char **first = ((const struct line *)first_line)->names;
+	const char **second = ((const struct line *)second_line)->names;
+	for (; *first && *first == *second; first++)
+		second++;
+	if (!*first || !*second)
+		return COMPARE(*first != NULL, *second != NULL);
+	size_t same = 0;
+	while ((*first)[same] == (*second)[same])
+		same++;
+	return ((uint8_t)(*first)[same]
+			?: first[1] ? ';'
+				    : 0) -
+	       ((uint8_t)(*second)[same]
+			?: second[1] ? ';'
+				     : 0);
 }
 
 /* The period that every sample has, or 0 if they differ. Unsampled time has no samples. */
@@ -128,7 +145,7 @@ static int places_of(const struct profile *profile, uint32_t event)
 		       : 0;
 }
 
-bool folded_write(struct queries *queries, const struct selection *selection, struct buffer *out,
+bool folded_write(struct queries *queries, const struct selection *selection, struct stream *stream,
 		  struct error *error)
 {
 	(void)error;
@@ -137,10 +154,9 @@ bool folded_write(struct queries *queries, const struct selection *selection, st
 	CLEANUP(stack_list_deinit) struct stack_list list;
 	stack_list_query(queries, selection, &list);
 	ARRAY(struct line) lines = {0};
-	CLEANUP(export_names_deinit) struct export_names names = {0};
+	CLEANUP(folded_names_deinit) struct folded_names names = {0};
 	ARRAY_EACH(row, &list.rows)
-		ARRAY_PUSH(&lines,
-			   (struct line){line_of(queries->profile, row, &names), row->weight});
+		ARRAY_PUSH(&lines, line_of(queries->profile, row, &names));
 	ARRAY_SORT(&lines, compare_lines);
 	const uint64_t unit = unit_of(queries->profile, &summary, &list);
 	const int places = places_of(queries->profile, summary.event);
@@ -157,12 +173,15 @@ bool folded_write(struct queries *queries, const struct selection *selection, st
 			count = line->weight.period / unit + carried / unit;
 			carried %= unit;
 		}
-		if (count) {
-			buffer_format(out, "%s ", line->text);
-			append_count(out, count, places);
-			buffer_append_text(out, "\n");
+		if (count && !stream->failed) {
+			for (const char **name = line->names; *name; name++) {
+				buffer_append_text(&stream->text, *name);
+				buffer_append_text(&stream->text, name[1] ? ";" : " ");
+			}
+			append_count(&stream->text, count, places);
+			stream_end_line(stream);
 		}
-		free(line->text);
+		free((void *)line->names);
 	}
 	ARRAY_FREE(&lines);
 	return true;

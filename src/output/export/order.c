@@ -34,7 +34,7 @@ static void write_symbols(const struct code *code, const struct function_table *
 	}
 }
 
-bool order_write(struct queries *queries, const struct selection *selection, struct buffer *out,
+bool order_write(struct queries *queries, const struct selection *selection, struct stream *stream,
 		 struct error *error)
 {
 	/* Only real functions can be moved, and they need the samples of what they inline. */
@@ -43,12 +43,11 @@ bool order_write(struct queries *queries, const struct selection *selection, str
 		profile_show_inlined(profile, false);
 	CLEANUP(function_table_deinit) struct function_table table = {0};
 	functions_query(queries, selection, &table);
-	const size_t start = out->count;
 	/* The user relinks their own program, and the linker warns of each name not in it. */
-	write_symbols(&profile->code, &table, false, out);
-	if (out->count == start)
-		write_symbols(&profile->code, &table, true, out);
-	return out->count > start ||
+	write_symbols(&profile->code, &table, false, &stream->text);
+	if (!stream->text.count)
+		write_symbols(&profile->code, &table, true, &stream->text);
+	return stream->text.count ||
 	       error_set(error,
 			 "No sampled function has a symbol that a linker could order. Profile a "
 			 "build that is not stripped.");

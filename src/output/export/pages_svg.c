@@ -221,8 +221,8 @@ static void put_side(struct picture *picture, struct queries *queries, const str
 	picture->y += 2 * LINE;
 }
 
-bool pages_svg_write(struct queries *queries, const struct selection *selection, struct buffer *out,
-		     struct error *error)
+bool pages_svg_write(struct queries *queries, const struct selection *selection,
+		     struct stream *stream, struct error *error)
 {
 	struct picture picture = {.y = MARGIN};
 	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
@@ -241,6 +241,7 @@ bool pages_svg_write(struct queries *queries, const struct selection *selection,
 	summary_append_ledger(&ledger, &summary, true);
 	put_paragraph(&picture, "Samples", buffer_text(&ledger));
 	picture.y += MARGIN;
+	struct buffer *out = &stream->text;
 	buffer_format(
 		out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

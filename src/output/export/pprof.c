@@ -269,7 +269,7 @@ static void builder_deinit(struct pprof_builder *builder)
 	intern_table_deinit(&builder->function_keys);
 }
 
-bool pprof_write(struct queries *queries, const struct selection *selection, struct buffer *out,
+bool pprof_write(struct queries *queries, const struct selection *selection, struct stream *stream,
 		 struct error *error)
 {
 	/* pprof lists inlined functions among the lines of their host's location. */
@@ -293,5 +293,5 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 	CLEANUP(buffer_deinit) struct buffer packed = {0};
 	pack(&builder, &summary, &packed);
 	profile_show_inlined(queries->profile, inlined);
-	return gzip(&packed, out, error);
+	return gzip(&packed, &stream->text, error);
 }

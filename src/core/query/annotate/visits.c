@@ -25,11 +25,6 @@ static struct weight without(struct weight whole, struct weight part)
 	return (struct weight){whole.samples - part.samples, whole.period - part.period};
 }
 
-static bool is_empty(struct weight weight)
-{
-	return !weight.samples && !weight.period;
-}
-
 void visits_spread_like(visit_list *visits, const visit_list *exact)
 {
 	const struct weight self = visits_self(visits);
@@ -46,12 +41,12 @@ void visits_spread_like(visit_list *visits, const visit_list *exact)
 		passed += place->weight.period;
 		const struct weight due = {scale(self.samples, passed, exact_period),
 					   scale(self.period, passed, exact_period)};
-		while (first < end && (first->callee != NO_ID || is_empty(first->weight)))
+		while (first < end && (first->callee != NO_ID || weight_is_zero(first->weight)))
 			first++;
-		for (struct visit *from = first; from < end && !is_empty(without(due, given));
+		for (struct visit *from = first; from < end && !weight_is_zero(without(due, given));
 		     from++) {
 			const struct weight part = smaller(from->weight, without(due, given));
-			if (from->callee != NO_ID || is_empty(part))
+			if (from->callee != NO_ID || weight_is_zero(part))
 				continue;
 			ARRAY_PUSH(&spread, (struct visit){place->node, from->outer, NO_ID, part});
 			from->weight = without(from->weight, part);

@@ -26,7 +26,7 @@ static void add_site(struct cell_sum *sum, const struct page_site *site, struct 
 {
 	const struct tally_spot *found = &sum->tally->spots.items[site->spot];
 	if (found->segment != sum->segment || found->spot.place < sum->places.start ||
-	    found->spot.place >= sum->places.end || (!weight.samples && !weight.period))
+	    found->spot.place >= sum->places.end || weight_is_zero(weight))
 		return;
 	struct page_cell *cell = sum->cell;
 	weight_add(&cell->weight, weight);
@@ -59,8 +59,8 @@ static int compare_functions(const void *first_row, const void *second_row)
 {
 	const struct cell_function *first = first_row;
 	const struct cell_function *second = second_row;
-	const int by_weight = COMPARE(second->weight.period, first->weight.period);
-	return by_weight ? by_weight : strcmp(first->name, second->name);
+	return COMPARE(second->weight.period, first->weight.period)
+		       ?: strcmp(first->name, second->name);
 }
 
 void pages_cell(struct queries *queries, const struct pages *pages,

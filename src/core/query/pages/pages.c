@@ -165,10 +165,7 @@ static int compare_segments(const void *first_segment, const void *second_segmen
 {
 	const struct page_segment *first = first_segment;
 	const struct page_segment *second = second_segment;
-	if (first->weight.period != second->weight.period)
-		return COMPARE(second->weight.period, first->weight.period);
-	const int by_path = strcmp(first->path, second->path);
-	return by_path ? by_path : COMPARE(first->pid, second->pid);
+	return COMPARE(second->weight.period, first->weight.period) ?: strcmp(first->path, second->path) ?: COMPARE(first->pid, second->pid);
 }
 
 static const char *note_on_data(const struct pages *pages, const struct event_record *event)
@@ -245,7 +242,7 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 	AUTO_FREE uint32_t *heaviest = heaviest_sites(tally);
 	ARRAY_EACH(number, &tally->order) {
 		const struct tally_spot *found = &tally->spots.items[*number];
-		if (!found->spot.weight.samples && !found->spot.weight.period)
+		if (weight_is_zero(found->spot.weight))
 			continue;
 		weight_add(&pages->all, found->spot.weight);
 		size_shares_add(&pages->sizes, found->spot.page_bytes, found->spot.weight);

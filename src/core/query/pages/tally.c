@@ -20,8 +20,6 @@ static void empty_tally(struct page_tally *tally)
 	map_deinit(&tally->site_of_pair);
 	ARRAY_FREE(&tally->sites);
 	ARRAY_FREE(&tally->site_of_entry);
-	tally->spot_keys = (struct intern_table){0};
-	tally->site_of_pair = (struct map){0};
 }
 
 void pages_free_cache(struct queries *queries)
@@ -146,11 +144,7 @@ static int compare_spots(const void *first_number, const void *second_number, vo
 		(struct tally_spot *)spots + *(const uint32_t *)first_number;
 	const struct tally_spot *second =
 		(struct tally_spot *)spots + *(const uint32_t *)second_number;
-	if (first->segment != second->segment)
-		return COMPARE(first->segment, second->segment);
-	if (first->spot.place != second->spot.place)
-		return COMPARE(first->spot.place, second->spot.place);
-	return COMPARE(first->spot.page_bytes, second->spot.page_bytes);
+	return COMPARE(first->segment, second->segment) ?: COMPARE(first->spot.place, second->spot.place) ?: COMPARE(first->spot.page_bytes, second->spot.page_bytes);
 }
 
 /* Sorts only the new spots, and merges them in from the back. */
@@ -197,7 +191,7 @@ const struct page_tally *page_tally_move(struct queries *queries, const struct s
 	}
 	for (const struct entry *entry; (entry = scan_next(&change.leaving));)
 		add_to_site(tally, tally->site_of_entry.items[entry - entries],
-			    (struct weight){-entry_samples(entry), -entry->period});
+			    weight_negated(weight_of(entry)));
 	order_new_spots(tally);
 	return tally;
 }

@@ -1,24 +1,17 @@
 #include "core/query/stacks/branches.h"
 
-#include "core/query/stacks/stack_sums.h"
-
-static bool has_weight(struct weight weight)
-{
-	return weight.samples || weight.period;
-}
-
 static void start_cursors(struct branches *branches)
 {
 	const struct path_links *links = branches->paths->links.items;
 	branches->root.handle = NO_ID;
 	for (uint32_t path = 1; path < branches->paths->links.count; path++) {
 		struct weight self = branches->totals[path];
-		if (!has_weight(self))
+		if (weight_is_zero(self))
 			continue;
 		for (uint32_t child = links[path].first_child; child;
 		     child = links[child].next_sibling)
 			weight_add(&self, weight_negated(branches->totals[child]));
-		if (!has_weight(self))
+		if (weight_is_zero(self))
 			continue;
 		ARRAY_PUSH(&branches->cursors,
 			   (struct caller_cursor){path, branches->root.handle, self});
@@ -49,7 +42,7 @@ void branches_deinit(struct branches *branches)
 	free(branches->branch_of_function);
 }
 
-static void open_callers(struct branches *branches, uint32_t handle, struct branch_list *children)
+static void open_callers(struct branches *branches, uint32_t handle, branch_list *children)
 {
 	const struct stacks *tree = &branches->paths->tree;
 	const size_t first = children->count;
@@ -75,7 +68,7 @@ static void open_callers(struct branches *branches, uint32_t handle, struct bran
 		branches->branch_of_function[children->items[index].function] = 0;
 }
 
-void branches_open(struct branches *branches, uint32_t handle, struct branch_list *children)
+void branches_open(struct branches *branches, uint32_t handle, branch_list *children)
 {
 	if (branches->bottom_up) {
 		open_callers(branches, handle, children);
@@ -83,7 +76,7 @@ void branches_open(struct branches *branches, uint32_t handle, struct branch_lis
 	}
 	const struct path_links *links = branches->paths->links.items;
 	for (uint32_t child = links[handle].first_child; child; child = links[child].next_sibling)
-		if (has_weight(branches->totals[child]))
+		if (!weight_is_zero(branches->totals[child]))
 			ARRAY_PUSH(children,
 				   (struct branch){stacks_frame(&branches->paths->tree, child),
 						   child, branches->totals[child]});

@@ -5,15 +5,11 @@
 
 struct branch {
 	uint32_t function;
-	uint32_t handle;
+	uint32_t handle; /* Top down, its path. Bottom up, its first caller_cursor. */
 	struct weight total;
 };
 
-struct branch_list {
-	struct branch *items;
-	size_t count;
-	size_t capacity;
-};
+typedef ARRAY(struct branch) branch_list;
 
 /* A bottom-up branch is a linked list of these. Each is a sampled path, at the caller that the walk
  * from its leaf has reached. */
@@ -37,4 +33,4 @@ void branches_init(struct branches *branches, struct queries *queries,
 void branches_deinit(struct branches *branches);
 
 /* Appends the children that have weight, in no order. A branch can be opened once. */
-void branches_open(struct branches *branches, uint32_t handle, struct branch_list *children);
+void branches_open(struct branches *branches, uint32_t handle, branch_list *children);

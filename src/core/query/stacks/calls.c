@@ -13,66 +13,48 @@ static int compare_calls(const void *first_row, const void *second_row)
 {
 	const struct call_row *first = first_row;
 	const struct call_row *second = second_row;
-	const int by_weight = COMPARE(second->weight.period, first->weight.period);
-	return by_weight ? by_weight : strcmp(first->name, second->name);
+	return COMPARE(second->weight.period, first->weight.period)
+		       ?: strcmp(first->name, second->name);
 }
 
-/* Calls, counted from 1. */
-struct call_links {
-	uint32_t to;
-	uint32_t from;
-};
-
-struct call_index call_index_build(struct queries *queries, const struct selection *selection)
+static struct call_row row_of(const struct code *code, uint32_t function, struct weight weight)
 {
+	return (struct call_row){function, code->functions.items[function].name, weight};
+}
+
+void calls_query_many(struct queries *queries, const struct selection *selection,
+		      struct calls *calls, size_t count)
+{
+	const struct code *code = &queries->profile->code;
 	const struct tally *tally = tally_for(queries, selection);
-	const struct call_index index = {&queries->profile->code, tally,
-					 memory_zeroed(tally->functions.count, sizeof *index.first),
-					 memory_zeroed(tally->calls.count + 1, sizeof *index.next)};
-	for (uint32_t link = 1; link <= tally->calls.count; link++) {
-		const struct call_tally *call = &tally->calls.items[link - 1];
-		if (!call->weight.samples && !call->weight.period)
+	AUTO_FREE struct calls **wanted = memory_zeroed(tally->functions.count, sizeof(void *));
+	for (struct calls *each = calls; each < calls + count; each++) {
+		if (each->function >= tally->functions.count)
 			continue;
-		index.next[link] = (struct call_links){index.first[call->callee].to,
-						       index.first[call->caller].from};
-		index.first[call->callee].to = index.first[call->caller].from = link;
+		wanted[each->function] = each;
+		each->total = tally->functions.items[each->function].total;
 	}
-	return index;
-}
-
-void call_index_deinit(struct call_index *index)
-{
-	free(index->first);
-	free(index->next);
-}
-
-static struct call_row row_of(const struct call_index *index, uint32_t link, bool caller)
-{
-	const struct call_tally *call = &index->tally->calls.items[link - 1];
-	const uint32_t function = caller ? call->caller : call->callee;
-	return (struct call_row){function, index->code->functions.items[function].name,
-				 call->weight};
-}
-
-void call_index_query(const struct call_index *index, uint32_t function, struct calls *calls)
-{
-	*calls = (struct calls){0};
-	if (function >= index->tally->functions.count)
-		return;
-	calls->total = index->tally->functions.items[function].total;
-	for (uint32_t link = index->first[function].to; link; link = index->next[link].to)
-		ARRAY_PUSH(&calls->callers, row_of(index, link, true));
-	for (uint32_t link = index->first[function].from; link; link = index->next[link].from)
-		ARRAY_PUSH(&calls->callees, row_of(index, link, false));
-	ARRAY_SORT(&calls->callers, compare_calls);
-	ARRAY_SORT(&calls->callees, compare_calls);
+	ARRAY_EACH(call, &tally->calls) {
+		if (weight_is_zero(call->weight))
+			continue;
+		if (wanted[call->callee])
+			ARRAY_PUSH(&wanted[call->callee]->callers,
+				   row_of(code, call->caller, call->weight));
+		if (wanted[call->caller])
+			ARRAY_PUSH(&wanted[call->caller]->callees,
+				   row_of(code, call->callee, call->weight));
+	}
+	for (struct calls *each = calls; each < calls + count; each++) {
+		ARRAY_SORT(&each->callers, compare_calls);
+		ARRAY_SORT(&each->callees, compare_calls);
+	}
 }
 
 void calls_query(struct queries *queries, const struct selection *selection, uint32_t function,
 		 struct calls *calls)
 {
-	CLEANUP(call_index_deinit) struct call_index index = call_index_build(queries, selection);
-	call_index_query(&index, function, calls);
+	*calls = (struct calls){function};
+	calls_query_many(queries, selection, calls, 1);
 }
 
 void calls_deinit(struct calls *calls)
@@ -121,7 +103,7 @@ void call_pairs_query(struct queries *queries, const struct selection *selection
 		memory_zeroed(tally->calls.count, sizeof(void *));
 	size_t count = 0;
 	ARRAY_EACH(call, &tally->calls)
-		if (call->weight.samples || call->weight.period)
+		if (!weight_is_zero(call->weight))
 			calls[count++] = call;
 	qsort_r((void *)calls, count, sizeof(void *), compare_pairs, functions);
 	struct call_pair *rows = memory_zeroed(count, sizeof *rows);

@@ -14,6 +14,7 @@ extern const struct column CALL_COLUMNS[];
 
 /* With recursion a sample can lie under several callers, so shares may add up past the total. */
 struct calls {
+	uint32_t function;
 	struct weight total;            /* Of the function. */
 	ARRAY(struct call_row) callers; /* Heaviest first. */
 	ARRAY(struct call_row) callees;
@@ -21,21 +22,10 @@ struct calls {
 
 void calls_query(struct queries *queries, const struct selection *selection, uint32_t function,
 		 struct calls *calls);
+/* The same in one pass, for an array that is all zeroes but for each `function`. */
+void calls_query_many(struct queries *queries, const struct selection *selection,
+		      struct calls *calls, size_t count);
 void calls_deinit(struct calls *calls);
-
-/* For asking about many functions: after one pass over all calls, each costs only its own calls.
- * It is valid until the next query. */
-struct call_index {
-	const struct code *code;
-	const struct tally *tally;
-	/* For each function, a list of the calls to it and one of those from it. */
-	struct call_links *first; /* By function. */
-	struct call_links *next;  /* By call. */
-};
-
-struct call_index call_index_build(struct queries *queries, const struct selection *selection);
-void call_index_deinit(struct call_index *index);
-void call_index_query(const struct call_index *index, uint32_t function, struct calls *calls);
 
 /* Every call in the selection, heaviest first. */
 table_query call_pairs_query;

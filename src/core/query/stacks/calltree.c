@@ -13,7 +13,7 @@ struct calltree_builder {
 	const struct calltree_request *request;
 	struct calltree *tree;
 	struct branches branches;
-	struct branch_list children;
+	branch_list children;
 	ARRAY(struct pending) pending;
 	bool *matches; /* By function, or NULL. */
 	bool zooming;
@@ -26,8 +26,7 @@ static int compare_by_name(const void *first_branch, const void *second_branch, 
 		((const struct calltree_builder *)builder)->code->functions.items;
 	const uint32_t first = ((const struct branch *)first_branch)->function;
 	const uint32_t second = ((const struct branch *)second_branch)->function;
-	const int by_name = strcmp(functions[first].name, functions[second].name);
-	return by_name ? by_name : COMPARE(first, second);
+	return strcmp(functions[first].name, functions[second].name) ?: COMPARE(first, second);
 }
 
 static struct calltree_node node_of(const struct calltree_builder *builder,
@@ -77,7 +76,7 @@ static void add_node(struct calltree_builder *builder, struct pending pending)
 	const uint32_t number = (uint32_t)builder->tree->nodes.count;
 	const struct calltree_node node = node_of(builder, &pending);
 	ARRAY_PUSH(&builder->tree->nodes, node);
-	struct branch_list *children = &builder->children;
+	branch_list *children = &builder->children;
 	children->count = 0;
 	branches_open(&builder->branches, pending.branch.handle, children);
 	const uint32_t only = follow_zoom(builder, number);
@@ -149,12 +148,12 @@ void calltree_weigh(struct queries *queries, const struct selection *selection, 
 	CLEANUP(branches_deinit) struct branches branches;
 	branches_init(&branches, queries, selection, bottom_up);
 	AUTO_FREE struct branch *found = memory_zeroed(tree->nodes.count, sizeof *found);
-	struct branch_list children = {0};
+	branch_list children = {0};
 	found[0] = branches.root;
 	for (uint32_t number = 0; number < tree->nodes.count; number++) {
 		weights[number] = found[number].total;
 		children.count = 0;
-		if (weights[number].samples || weights[number].period)
+		if (!weight_is_zero(weights[number]))
 			branches_open(&branches, found[number].handle, &children);
 		ARRAY_EACH(child, &children) {
 			const uint64_t same = map_get(&numbers, map_pair(number, child->function));

@@ -30,8 +30,7 @@ static int compare_names(const void *first_row, const void *second_row)
 {
 	const struct diff_row *first = first_row;
 	const struct diff_row *second = second_row;
-	const int by_name = strcmp(first->name, second->name);
-	return by_name ? by_name : strcmp(first->object_name, second->object_name);
+	return strcmp(first->name, second->name) ?: strcmp(first->object_name, second->object_name);
 }
 
 static void format_object(const void *item, struct buffer *out)
@@ -96,9 +95,7 @@ static int compare_changes(const void *first_row, const void *second_row)
 {
 	const struct diff_row *first = first_row;
 	const struct diff_row *second = second_row;
-	const int by_self = COMPARE(size_of(second->self), size_of(first->self));
-	const int by_total = COMPARE(size_of(second->total), size_of(first->total));
-	return by_self ? by_self : by_total ? by_total : compare_names(first, second);
+	return COMPARE(size_of(second->self), size_of(first->self)) ?: COMPARE(size_of(second->total), size_of(first->total)) ?: compare_names(first, second);
 }
 
 /* Functions of one name can call one another, so their totals cannot be added. The largest is a

@@ -89,7 +89,7 @@ void functions_query(struct queries *queries, const struct selection *selection,
 	/* The marks of incomplete stacks are counted in the tally's stack_ends. */
 	for (uint32_t number = MARK_FOLDED; number < tally->functions.count; number++) {
 		const struct function_tally *sums = &tally->functions.items[number];
-		if (!sums->total.samples && !sums->total.period)
+		if (weight_is_zero(sums->total))
 			continue;
 		const struct function *function = &code->functions.items[number];
 		const struct object *object = &code->objects.items[function->object];

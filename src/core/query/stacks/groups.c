@@ -136,7 +136,7 @@ void groups_add_object_totals(struct queries *queries, const struct selection *s
 	AUTO_FREE uint32_t *counted_for =
 		memory_zeroed(profile->code.objects.count, sizeof(uint32_t));
 	for (uint32_t leaf = STACK_ROOT + 1; leaf < nodes; leaf++) {
-		if (!of_stack[leaf].samples && !of_stack[leaf].period)
+		if (weight_is_zero(of_stack[leaf]))
 			continue;
 		for (uint32_t node = leaf; node != STACK_ROOT;
 		     node = stacks_parent(&profile->stacks, node)) {

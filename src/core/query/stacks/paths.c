@@ -42,16 +42,6 @@ static struct paths *add_new_stacks(struct queries *queries)
 	return paths;
 }
 
-static void add_entries(struct scan scan, bool leaving, struct stack_sums *sums, struct weight *all)
-{
-	for (const struct entry *entry; (entry = scan_next(&scan));) {
-		const struct weight weight =
-			leaving ? weight_negated(weight_of(entry)) : weight_of(entry);
-		weight_add(all, weight);
-		stack_sums_add(sums, entry->stack, weight);
-	}
-}
-
 const struct weight *paths_weigh(struct queries *queries, const struct selection *selection)
 {
 	struct paths *paths = add_new_stacks(queries);
@@ -61,14 +51,17 @@ const struct weight *paths_weigh(struct queries *queries, const struct selection
 		paths->weights[1] = *weights;
 		*weights = older;
 	}
-	const struct window_change change = window_move(&weights->window, queries, selection);
+	struct window_change change = window_move(&weights->window, queries, selection);
 	if (change.restart)
 		weights->totals.count = 0;
 	ARRAY_EXTEND(&weights->totals, paths->links.count);
 	struct weight *totals = weights->totals.items;
 	struct stack_sums sums = stack_sums_start(queries);
-	add_entries(change.leaving, true, &sums, &totals[STACK_ROOT]);
-	add_entries(change.entering, false, &sums, &totals[STACK_ROOT]);
+	struct weight weight;
+	for (const struct entry *entry; (entry = window_next(&change, &weight));) {
+		weight_add(&totals[STACK_ROOT], weight);
+		stack_sums_add(&sums, entry->stack, weight);
+	}
 	struct stack_sum batch[STACK_SUMS_BATCH];
 	for (size_t count; (count = stack_sums_next(&sums, batch));)
 		for (const struct stack_sum *sum = batch; sum < batch + count; sum++)

@@ -26,9 +26,3 @@ void stack_sums_add(struct stack_sums *sums, uint32_t stack, struct weight weigh
 /* Gives the next nodes, children before their parent. Returns how many, and 0 at the end, where it
  * frees the sums. */
 size_t stack_sums_next(struct stack_sums *sums, struct stack_sum batch[STACK_SUMS_BATCH]);
-
-/* Sums wrap around, so adding this takes the weight away. */
-static inline struct weight weight_negated(struct weight weight)
-{
-	return (struct weight){-weight.samples, -weight.period};
-}

@@ -29,15 +29,13 @@ static void add_page(struct tally *tally, uint32_t function, uint64_t page_bytes
 	}
 }
 
-static void add_entries(struct tally *tally, struct scan scan, bool leaving,
-			struct stack_sums *sums)
+static void add_entries(struct tally *tally, const struct profile *profile,
+			struct window_change change, struct stack_sums *sums)
 {
-	for (const struct entry *entry; (entry = scan_next(&scan));) {
-		const struct weight weight =
-			leaving ? weight_negated(weight_of(entry)) : weight_of(entry);
-		const struct sample_context *context =
-			history_context(&scan.profile->history, entry);
-		const uint32_t function = profile_function_of(scan.profile, entry->stack);
+	struct weight weight;
+	for (const struct entry *entry; (entry = window_next(&change, &weight));) {
+		const struct sample_context *context = history_context(&profile->history, entry);
+		const uint32_t function = profile_function_of(profile, entry->stack);
 		weight_add(&tally->all, weight);
 		weight_add(&tally->functions.items[function].self, weight);
 		if (function != MARK_UNSAMPLED)
@@ -114,8 +112,7 @@ static void follow(struct tally *tally, struct queries *queries, const struct se
 		return;
 	stacks_mark_repeats(&profile->stacks, &profile->code);
 	struct stack_sums sums = stack_sums_start(queries);
-	add_entries(tally, change.leaving, true, &sums);
-	add_entries(tally, change.entering, false, &sums);
+	add_entries(tally, profile, change, &sums);
 	struct stack_sum batch[STACK_SUMS_BATCH];
 	for (size_t count; (count = stack_sums_next(&sums, batch));)
 		add_nodes(tally, profile, batch, count);

@@ -261,16 +261,17 @@ START_TEST(exports_show_them)
 	struct queries *queries = fresh_queries(analyser);
 	const struct selection all = selection_all();
 	struct error error;
-	CLEANUP(buffer_deinit) struct buffer out = {0};
+	struct stream out = {0};
 	ck_assert(folded_write(queries, &all, &out, &error));
 	ck_assert_ptr_nonnull(
-		strstr(buffer_text(&out), ";main;eval;serve;eval;task0;deflate;read "));
-	out.count = 0;
+		strstr(buffer_text(&out.text), ";main;eval;serve;eval;task0;deflate;read "));
+	out.text.count = 0;
 	ck_assert(flame_svg_write(queries, &all, &out, &error));
-	ck_assert_ptr_nonnull(strstr(buffer_text(&out), "task0"));
-	out.count = 0;
+	ck_assert_ptr_nonnull(strstr(buffer_text(&out.text), "task0"));
+	out.text.count = 0;
 	ck_assert(order_write(queries, &all, &out, &error));
-	ck_assert_str_eq(buffer_text(&out), "deflate\neval\nmain\n");
+	ck_assert_str_eq(buffer_text(&out.text), "deflate\neval\nmain\n");
+	buffer_deinit(&out.text);
 	analyser_free(analyser);
 }
 

@@ -65,10 +65,11 @@ START_TEST(folded_stacks_count_unsampled_time_in_samples)
 	unsampled.sample = (struct sample_record){.ip = UNSAMPLED_ADDRESS, .period = 3 * MS - 9};
 	timed_add(&queries, unsampled);
 	const struct selection all = selection_all();
-	CLEANUP(buffer_deinit) struct buffer out = {0};
+	struct stream out = {0};
 	ck_assert(folded_write(&queries, &all, &out, &(struct error){0}));
-	const char *text = buffer_text(&out);
+	const char *text = buffer_text(&out.text);
 	ck_assert_msg(strstr(text, ";[unsampled] 3\n") && strstr(text, " 7\n"), "%s", text);
+	buffer_deinit(&out.text);
 }
 END_TEST
 
