@@ -1,7 +1,6 @@
 /* `ptop report --annotate FUNCTION`. In text it is a listing, with what is cold folded away. */
 #include "core/base/text.h"
 #include "core/query/annotate/listing.h"
-#include "output/csv.h"
 #include "output/sections.h"
 
 enum {
@@ -129,12 +128,11 @@ static void annotate_json(const struct report *report, struct json *json)
 	json_close(json, '}');
 }
 
-static void annotate_csv(const struct report *report, struct stream *stream)
+static struct table instructions_table(const struct report *report)
 {
 	CLEANUP(annotation_deinit) struct annotation annotation = annotation_for(report);
-	CLEANUP(table_deinit) struct table instructions = annotation_instruction_table(&annotation);
-	csv_table(stream, instructions);
+	return annotation_instruction_table(&annotation);
 }
 
-const struct report_section annotate_section = {"annotate", NULL, annotate_text, annotate_json,
-						annotate_csv};
+const struct report_section annotate_section = {"annotate", .table = instructions_table,
+						.text = annotate_text, .json = annotate_json};

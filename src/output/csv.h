@@ -5,9 +5,4 @@
 #include "core/table/table.h"
 #include "output/stream.h"
 
-void csv_header(struct stream *stream, struct table table);
-void csv_rows(struct stream *stream, struct table table);
 void csv_table(struct stream *stream, struct table table);
-
-/* For a row that no table describes. */
-void csv_row(struct stream *stream, const struct cell_value *cells, size_t count);

@@ -2,7 +2,6 @@
 #include "core/query/findings/findings.h"
 
 #include "core/base/text.h"
-#include "output/csv.h"
 #include "output/sections.h"
 
 static void paragraph(const struct report *report, const char *lead, const char *text,
@@ -56,12 +55,14 @@ static void findings_json(const struct report *report, struct json *json)
 	json_close(json, ']');
 }
 
-static void findings_csv(const struct report *report, struct stream *stream)
+static void ranked_query(struct queries *queries, const struct selection *selection,
+			 struct table *table)
 {
 	CLEANUP(findings_deinit) struct findings findings;
-	findings_query(report->queries, &report->selection, &findings);
-	csv_table(stream, TABLE_OF(FINDING_COLUMNS, &findings.ranked, 0));
+	findings_query(queries, selection, &findings);
+	*table = TABLE_OF(FINDING_COLUMNS, &findings.ranked, 0);
+	findings.ranked.items = NULL; /* The table owns them now. */
 }
 
-const struct report_section findings_section = {"findings", NULL, none_text, findings_json,
-						findings_csv};
+const struct report_section findings_section = {"findings", ranked_query, .text = none_text,
+						.json = findings_json};

@@ -2,7 +2,6 @@
 #include "core/base/text.h"
 #include "core/query/stacks/calls.h"
 #include "core/query/stacks/hottest.h"
-#include "output/csv.h"
 #include "output/sections.h"
 #include "output/text_table.h"
 
@@ -56,20 +55,14 @@ static void functions_text(const struct report *report, struct stream *stream)
 			      units_count(rest).text, grouping_noun(report->grouping, rest));
 }
 
-static void functions_json(const struct report *report, struct json *json)
+static struct table functions_table(const struct report *report)
 {
-	CLEANUP(function_table_deinit) struct function_table table = rows_of(report);
-	json_table(json, "functions", groups_table(&table, report->grouping));
+	const struct function_table table = rows_of(report);
+	return groups_table(&table, report->grouping);
 }
 
-static void functions_csv(const struct report *report, struct stream *stream)
-{
-	CLEANUP(function_table_deinit) struct function_table table = rows_of(report);
-	csv_table(stream, groups_table(&table, report->grouping));
-}
-
-const struct report_section functions_section = {"functions", NULL, functions_text, functions_json,
-						 functions_csv};
+const struct report_section functions_section = {"functions", .table = functions_table,
+						 .text = functions_text};
 
 static void call_lines(const struct report *report, const char *heading, struct table calls,
 		       struct stream *stream)

@@ -3,7 +3,6 @@
 
 #include "core/base/text.h"
 #include "core/query/time/overhead_columns.h"
-#include "output/csv.h"
 #include "output/sections.h"
 
 static void ledger_text(const struct report *report, const struct overhead *overhead,
@@ -30,6 +29,12 @@ static void ledger_text(const struct report *report, const struct overhead *over
 			      units_count(overhead->gaps.count - shown).text);
 }
 
+static void cost_line(const struct cost_row *row, struct buffer *out)
+{
+	buffer_format(out, "  %-12s %20s%s\n", row->name, cost_row_text(row, "x").text,
+		      isnan(row->percent) ? "" : sentence_of(" %7.2f %%", row->percent).text);
+}
+
 static void cost_text(const struct report *report, const struct overhead *overhead,
 		      struct buffer *out)
 {
@@ -41,12 +46,8 @@ static void cost_text(const struct report *report, const struct overhead *overhe
 			      cost_source_name(summary->cost_source),
 			      units_percent(summary->cost_percent).text,
 			      summary->whole_run ? "" : ". Over the whole run:");
-		for (const struct cost_row *row = overhead->costs;
-		     row < overhead->costs + COST_PART_COUNT; row++)
-			buffer_format(
-				out, "  %-12s %20s%s\n", row->name, cost_row_text(row, "x").text,
-				isnan(row->percent) ? ""
-						    : sentence_of(" %7.2f %%", row->percent).text);
+		for (size_t part = 0; part < COST_PART_COUNT; part++)
+			cost_line(&overhead->costs[part], out);
 		if (summary->cost_source == COST_FROM_KERNEL)
 			buffer_format(out, "  %s\n", overhead_kernel_note(overhead).text);
 	}
@@ -54,14 +55,12 @@ static void cost_text(const struct report *report, const struct overhead *overhe
 		return;
 	buffer_format(out, "\nCost of ptop: %s of one core\n",
 		      units_percent(overhead->self_percent).text);
-	for (const struct cost_row *row = overhead->stages; row < overhead->stages + STAGE_COUNT;
-	     row++)
-		if (!isnan(row->percent))
-			buffer_format(out, "  %-12s %20s %7.2f %%\n", row->name,
-				      cost_row_text(row, "x").text, row->percent);
 	double rest = overhead->self_percent;
-	for (size_t stage = 0; stage < STAGE_COUNT; stage++)
+	for (size_t stage = 0; stage < STAGE_COUNT; stage++) {
+		if (!isnan(overhead->stages[stage].percent))
+			cost_line(&overhead->stages[stage], out);
 		rest -= overhead->stages[stage].percent;
+	}
 	if (rest >= 0)
 		buffer_format(out, "  %-33s %7.2f %%\n", "start-up and calibration", rest);
 	if (overhead->memory_bytes != UNKNOWN)
@@ -151,40 +150,5 @@ static void overhead_json(const struct report *report, struct json *json)
 	json_close(json, '}');
 }
 
-/* A figure of the whole run has no times and no CPU, unlike a gap. */
-static void figure_csv(struct stream *stream, const char *name, struct cell_value value)
-{
-	const struct cell_value cells[5] = {cell_of_text(name), value};
-	csv_row(stream, cells, COUNT_OF(cells));
-}
-
-/* Turns columns of a table's one row into rows. `keys` ends with NULL. */
-static void figures_csv(struct stream *stream, struct table table, const char *const *keys)
-{
-	for (; *keys; keys++)
-		figure_csv(stream, *keys,
-			   cell_read(&table, table_column(&table, *keys), table.rows));
-}
-
-static void overhead_csv(const struct report *report, struct stream *stream)
-{
-	static const char *const TOTALS[] = {"samples", "lost", "dropped", "throttled_ns", NULL};
-	static const char *const COSTS[] = {"source",       "target_percent",    "self_percent",
-					    "memory_bytes", "ring_peak_percent", NULL};
-	static const char *const COST_PARTS[] = {"measured_percent", "estimated_percent", NULL};
-	CLEANUP(overhead_deinit) struct overhead overhead;
-	overhead_query(report->queries, &report->selection, &overhead);
-	const struct table gaps =
-		table_variant(TABLE_OF(GAP_COLUMNS, &overhead.gaps, 0), GAPS_AS_FIGURES);
-	csv_header(stream, gaps);
-	figures_csv(stream, TABLE_OF_ROW(TOTALS_COLUMNS, &overhead), TOTALS);
-	figures_csv(stream, TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead), COSTS);
-	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-		figure_csv(stream, METRICS[metric].key,
-			   cell_of_real(overhead.readings[metric].value));
-	figures_csv(stream, TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead), COST_PARTS);
-	csv_rows(stream, gaps);
-}
-
-const struct report_section overhead_section = {"overhead", NULL, overhead_text, overhead_json,
-						overhead_csv};
+const struct report_section overhead_section = {"overhead", overhead_figures_query,
+						.text = overhead_text, .json = overhead_json};

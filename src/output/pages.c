@@ -3,7 +3,6 @@
 
 #include "core/base/text.h"
 #include "core/query/pages/describe.h"
-#include "output/csv.h"
 #include "output/sections.h"
 
 enum {
@@ -142,21 +141,10 @@ static void pages_json(const struct report *report, struct json *json)
 	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
 		CLEANUP(pages_deinit) struct pages pages;
 		pages_query(report->queries, &report->selection, side, &pages);
-		json_object(json, pages_side_name(side), pages_nested_table(&pages));
+		json_object(json, PAGES_SIDE_NAMES[side], pages_nested_table(&pages));
 	}
 	json_close(json, '}');
 }
 
-static void pages_csv(const struct report *report, struct stream *stream)
-{
-	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
-		CLEANUP(pages_deinit) struct pages pages;
-		pages_query(report->queries, &report->selection, side, &pages);
-		CLEANUP(table_deinit) struct table table = pages_flat_table(&pages);
-		if (side == PAGES_CODE)
-			csv_header(stream, table);
-		csv_rows(stream, table);
-	}
-}
-
-const struct report_section pages_section = {"pages", NULL, pages_text, pages_json, pages_csv};
+const struct report_section pages_section = {"pages", pages_flat_query, .text = pages_text,
+					     .json = pages_json};

@@ -12,6 +12,8 @@ bool report_needs_times(const struct report *report)
 
 static struct table table_of(const struct report *report, const struct report_section *section)
 {
+	if (section->table)
+		return section->table(report);
 	struct table table = {0};
 	section->query(report->queries, &report->selection, &table);
 	return table;
@@ -38,17 +40,6 @@ static void section_json(const struct report *report, const struct report_sectio
 	}
 	CLEANUP(table_deinit) struct table table = table_of(report, section);
 	json_table(json, section->name, table);
-}
-
-static void section_csv(const struct report *report, const struct report_section *section,
-			struct stream *stream)
-{
-	if (section->csv) {
-		section->csv(report, stream);
-		return;
-	}
-	CLEANUP(table_deinit) struct table table = table_of(report, section);
-	csv_table(stream, table);
 }
 
 /* A blank line comes before a section, unless it has nothing to say. */
@@ -96,11 +87,14 @@ bool report_write(const struct report *report, struct stream *stream, struct err
 		return false;
 	report = &annotated;
 	const struct report_section *chosen = report->annotate ? &annotate_section : report->view;
-	if (report->format == REPORT_JSON)
-		write_json(report, chosen, stream);
-	else if (report->format == REPORT_CSV)
-		section_csv(report, chosen ?: &functions_section, stream);
-	else
+	if (report->format == REPORT_TEXT) {
 		write_text(report, chosen, stream);
+	} else if (report->format == REPORT_JSON) {
+		write_json(report, chosen, stream);
+	} else {
+		CLEANUP(table_deinit)
+		struct table table = table_of(report, chosen ?: &functions_section);
+		csv_table(stream, table);
+	}
 	return true;
 }

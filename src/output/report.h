@@ -27,14 +27,16 @@ struct report {
 };
 
 /* A name and a query make a whole section: its table is printed as its columns say, in JSON under
- * that name. The three functions are for a section that says more, and each may be NULL. */
+ * that name. CSV is always that table. The three functions may each be NULL. */
 struct report_section {
 	const char *name;
 	table_query *query;
+	/* In place of `query`, if the table takes more than a selection. The caller frees it. */
+	struct table (*table)(const struct report *report);
+	/* For a section that says more than its table. */
 	void (*text)(const struct report *report, struct stream *stream);
-	/* Adds its members to the report's one object. */
-	void (*json)(const struct report *report, struct json *json);
-	void (*csv)(const struct report *report, struct stream *stream);
+	void (*json)(const struct report *report,
+		     struct json *json); /* Adds members to the root. */
 };
 
 /* It can fail only before it has written anything. The stream tells of a write that failed. */

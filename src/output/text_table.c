@@ -30,11 +30,11 @@ static void fit_column(struct text_table *text, struct text_column *fitted, size
 	fitted->width = MAX(widest, fitted->layout.width);
 }
 
-static struct column_layout default_layout(const struct column *column)
+static struct text_place default_layout(const struct column *column)
 {
 	const uint8_t widest = column->type == COLUMN_SYMBOL ? FUNCTION_NAME_COLUMNS : UINT8_MAX;
-	return (struct column_layout){.width = (uint8_t)text_width(column->heading),
-				      .max_width = widest};
+	return (struct text_place){.width = (uint8_t)text_width(column->heading),
+				   .max_width = widest};
 }
 
 static int compare_places(const void *first, const void *second)
@@ -96,8 +96,8 @@ void text_table_heading(const struct text_table *text, struct buffer *out)
 	ARRAY_EACH(fitted, &text->columns) {
 		/* A change is followed by the mark for noise, and its heading stands over the
 		 * digits. */
-		AUTO_FREE char *heading = memory_format("%s%s", fitted->heading,
-							fitted->column->noise_offset ? "  " : "");
+		AUTO_FREE char *heading = memory_format(
+			"%s%s", fitted->heading, fitted->column->type == COLUMN_POINTS ? "  " : "");
 		append_aligned(text, fitted, heading, out);
 	}
 }

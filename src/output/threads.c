@@ -1,6 +1,5 @@
 /* The Threads section: a table of threads, and one of processes. */
 #include "core/query/time/thread_columns.h"
-#include "output/csv.h"
 #include "output/sections.h"
 #include "output/text_table.h"
 
@@ -32,24 +31,20 @@ static void threads_text(const struct report *report, struct stream *stream)
 			"This profile has no context switches, so waiting time is not known.\n");
 }
 
-static void level_json(const struct report *report, const char *key, enum threads_level level,
-		       struct json *json)
+static struct table table_of_threads(const struct report *report)
 {
-	CLEANUP(thread_table_deinit) struct thread_table rows = rows_of(report, level);
-	json_table(json, key, threads_table(&rows));
+	const struct thread_table threads = rows_of(report, LEVEL_THREADS);
+	return threads_table(&threads);
 }
 
 static void threads_json(const struct report *report, struct json *json)
 {
-	level_json(report, "threads", LEVEL_THREADS, json);
-	level_json(report, "processes", LEVEL_PROCESSES, json);
+	CLEANUP(table_deinit) struct table threads = table_of_threads(report);
+	json_table(json, "threads", threads);
+	CLEANUP(thread_table_deinit)
+	struct thread_table processes = rows_of(report, LEVEL_PROCESSES);
+	json_table(json, "processes", threads_table(&processes));
 }
 
-static void threads_csv(const struct report *report, struct stream *stream)
-{
-	CLEANUP(thread_table_deinit) struct thread_table rows = rows_of(report, LEVEL_THREADS);
-	csv_table(stream, threads_table(&rows));
-}
-
-const struct report_section threads_section = {"threads", NULL, threads_text, threads_json,
-					       threads_csv};
+const struct report_section threads_section = {"threads", .table = table_of_threads,
+					       .text = threads_text, .json = threads_json};

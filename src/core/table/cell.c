@@ -54,8 +54,9 @@ struct cell_value cell_read(const struct table *table, const struct column *colu
 		return cell_of_real(units_share(*number, table->whole));
 	case COLUMN_REAL:
 	case COLUMN_PERCENT:
-	case COLUMN_POINTS:
 		return cell_of_real(*(const double *)field);
+	case COLUMN_POINTS:
+		return cell_of_real(((const struct change *)field)->points);
 	default:
 		return (struct cell_value){.kind = CELL_UNKNOWN};
 	}
@@ -80,7 +81,8 @@ static void format_number(enum column_type type, struct cell_value value, struct
 
 bool cell_is_noise(const struct column *column, const void *row)
 {
-	return column->noise_offset && *(const bool *)((const char *)row + column->noise_offset);
+	const struct change *change = (const void *)((const char *)row + column->offset);
+	return change->within_noise;
 }
 
 void cell_format(const struct table *table, const struct column *column, const void *row,
@@ -97,7 +99,7 @@ void cell_format(const struct table *table, const struct column *column, const v
 		buffer_append_text(out, value.integer ? "yes" : "no");
 	else
 		format_number(column->type, value, out);
-	if (column->noise_offset)
+	if (column->type == COLUMN_POINTS)
 		buffer_append_text(out, cell_is_noise(column, row) ? " ~" : "  ");
 }
 
@@ -116,6 +118,14 @@ struct cell_value cell_for_scripts(const struct table *table, const struct colum
 	return cell_of_text(storage->count ? buffer_text(storage) : NULL);
 }
 
+/* Most cells of a large table are counts, and printf would take much of its time. */
+static void append_integer(uint64_t integer, struct buffer *out)
+{
+	if (integer >= 10)
+		append_integer(integer / 10, out);
+	ARRAY_PUSH(out, (uint8_t)('0' + integer % 10));
+}
+
 void cell_append_literal(struct cell_value value, struct buffer *out)
 {
 	if (value.kind == CELL_BOOL)
@@ -123,7 +133,7 @@ void cell_append_literal(struct cell_value value, struct buffer *out)
 	else if (value.kind == CELL_REAL)
 		buffer_format(out, "%.6g", value.real);
 	else
-		buffer_format(out, "%" PRIu64, value.integer);
+		append_integer(value.integer, out);
 }
 
 bool column_is_numeric(const struct column *column)

@@ -22,15 +22,24 @@ enum column_type {
 	COLUMN_ADDRESS,   /* In hexadecimal, also in JSON. */
 	COLUMN_PAGE_SIZE, /* uint64_t; 0. */
 	COLUMN_SHARE,     /* uint64_t, given as a percentage of the table's `whole`. */
-	COLUMN_REAL,      /* double; NAN. So are the next two. */
+	COLUMN_REAL,      /* double; NAN. So is the next. */
 	COLUMN_PERCENT,
-	COLUMN_POINTS, /* A change in percentage points. */
+	COLUMN_POINTS, /* struct change, of which it gives the points. */
 	/* The rest have no field. */
 	COLUMN_CUSTOM, /* Text that `format` makes, or something that only a screen can draw. */
 	COLUMN_LIST,   /* `format` appends texts, each with its NUL. CSV joins them with "|". */
 	COLUMN_ARRAY,  /* The rows of the `nested` table. Only JSON has it. */
 	COLUMN_OBJECT, /* Likewise its only row, or null. */
 	COLUMN_MAP,    /* Likewise its rows, each under the name in its first column. */
+};
+
+/* How a share differs between two sets of samples. */
+struct change {
+	double before_percent;
+	double after_percent;
+	double points;       /* After less before. */
+	double noise_points; /* Sampling alone seldom makes a larger difference. */
+	bool within_noise;
 };
 
 /* A cell's value, whatever its type in the row. */
@@ -56,7 +65,7 @@ struct cell_value cell_of_real(double real);
 struct cell_value cell_of_bool(bool truth);
 
 /* Where a text report puts a column. */
-struct column_layout {
+struct text_place {
 	uint8_t place; /* From 1 at the left. 0 leaves the column out. */
 	uint8_t width;
 	uint8_t max_width; /* If set, it grows from `width` to this with its cells. */
@@ -83,16 +92,15 @@ struct column {
 	const char *heading;
 	enum column_type type;
 	size_t offset;
-	struct column_layout text;
+	struct text_place text;
 	struct screen_place screen;
 	/* Gives a value that is derived from the row, in place of the one at `offset`. */
 	struct cell_value (*compute)(const void *row);
 	struct table (*nested)(const void *row);
 	/* Appends the cell for people to read, where its type alone would not say it all. */
 	void (*format)(const void *row, struct buffer *out);
-	size_t noise_offset; /* Of a COLUMN_POINTS: a bool that is true if it may be noise. */
-	bool searched;       /* If no column has this, those that hold text do. */
-	uint32_t only_in;    /* If set, the VARIANT bits of the tables that have this column. */
+	bool searched;    /* If no column has this, those that hold text do. */
+	uint32_t only_in; /* If set, the VARIANT bits of the tables that have this column. */
 	/* These two keep a released CSV header as it is. */
 	const char *csv_key;
 	bool csv_appended; /* It comes after the columns that do not have this. */

@@ -1,3 +1,4 @@
+/* A flame graph as one SVG file. flame.js, which it embeds, zooms and searches. */
 #include "core/base/short_names.h"
 #include "core/base/text.h"
 #include "core/query/stacks/calltree.h"

@@ -1,3 +1,4 @@
+/* pprof's protocol buffer, as pprof.proto has it. */
 #include <zlib.h>
 
 #include "core/base/text.h"
@@ -5,6 +6,7 @@
 #include "core/model/code/saved_calls.h"
 #include "core/query/stacks/stack_list.h"
 #include "core/query/summary.h"
+#include "core/symbols/build_id.h"
 #include "output/export/exports.h"
 #include "output/export/pprof.pb-c.h"
 
@@ -50,15 +52,6 @@ static int64_t text_number(struct pprof_builder *builder, const char *text)
 	return (int64_t)*number - 1;
 }
 
-static int64_t build_id_number(struct pprof_builder *builder, const struct binary *binary)
-{
-	CLEANUP(buffer_deinit) struct buffer digits = {0};
-	const struct build_id *id = binary_build_id(binary);
-	for (size_t index = 0; id && index < id->size; index++)
-		buffer_format(&digits, "%02x", id->bytes[index]);
-	return text_number(builder, buffer_text(&digits));
-}
-
 /* Processes map an object at different addresses. The first place stands for them all. */
 static Pprof__Mapping *mapping_of(struct pprof_builder *builder, uint32_t number, uint64_t offset)
 {
@@ -70,7 +63,8 @@ static Pprof__Mapping *mapping_of(struct pprof_builder *builder, uint32_t number
 	ARRAY_PUSH(&builder->mappings, mapping);
 	mapping->id = *known = builder->mappings.count;
 	mapping->path = text_number(builder, object->path);
-	mapping->build_id = build_id_number(builder, object->binary);
+	mapping->build_id =
+		text_number(builder, build_id_text(binary_build_id(object->binary)).text);
 	mapping->has_functions = true;
 	mapping->start = mapping->end = mapping->offset = offset;
 	for (uint32_t index = (uint32_t)builder->profile->tasks.mappings.count; index--;) {

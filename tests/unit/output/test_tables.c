@@ -11,7 +11,7 @@ struct trial_row {
 	int32_t pid;
 	uint64_t period;
 	uint64_t wait_ns;
-	double points;
+	struct change change;
 };
 
 #define ROW(field) .offset = offsetof(struct trial_row, field)
@@ -20,14 +20,14 @@ static const struct column COLUMNS[] = {
 	{"pid", "PID", COLUMN_ID, ROW(pid), .searched = true, .csv_appended = true},
 	{"wait.percent", "Share", COLUMN_SHARE, ROW(period)},
 	{"wait.ns", "Waited", COLUMN_DURATION, ROW(wait_ns)},
-	{"points", NULL, COLUMN_POINTS, ROW(points), .only_in = VARIANT(1)},
+	{"points", NULL, COLUMN_POINTS, ROW(change), .only_in = VARIANT(1)},
 	{0},
 };
 
 static const struct trial_row ROWS[] = {
-	{"beta", 1200, 25, UNKNOWN, 1.5},
-	{"=\"a,\\\033\xff", -1, 50, 3 * NS_PER_MS, NAN},
-	{"Cé", 7, 25, NS_PER_S, -2},
+	{"beta", 1200, 25, UNKNOWN, {.points = 1.5}},
+	{"=\"a,\\\033\xff", -1, 50, 3 * NS_PER_MS, {.points = NAN}},
+	{"Cé", 7, 25, NS_PER_S, {.points = -2}},
 };
 
 static struct table table_of(const struct trial_row *rows)

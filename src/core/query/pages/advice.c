@@ -51,8 +51,7 @@ static void explain_kernel(const struct small_case *found, struct page_advice *a
 {
 	if (found->pages->side == PAGES_DATA)
 		WHY("The kernel keeps its stacks, vmalloc space and split parts of its direct map "
-		    "on "
-		    "small pages.");
+		    "on small pages.");
 	else
 		WHY("The kernel keeps the unaligned end of its text, and often modules and BPF "
 		    "programs, on small pages.");
@@ -174,8 +173,7 @@ static void explain_not_advised(const struct small_case *found, struct page_advi
 		    "them: smaps lacks the flag hg.");
 	else
 		WHY("Transparent huge pages are set to madvise, so a mapping has to ask. Whether "
-		    "this "
-		    "one did is unknown: its smaps entry could not be read.");
+		    "this one did is unknown: its smaps entry could not be read.");
 	try_advising(found, advice);
 }
 
@@ -194,8 +192,7 @@ static void explain_not_granted(const struct small_case *found, struct page_advi
 		    found->pid);
 	else
 		TRY("Call madvise(MADV_HUGEPAGE) before the first touch. If memory is fragmented, "
-		    "as "
-		    "root: echo always > " THP_FOLDER "defrag");
+		    "as root: echo always > " THP_FOLDER "defrag");
 }
 
 static void explain_shared_memory(const struct small_case *found, struct page_advice *advice)
@@ -225,8 +222,7 @@ static void explain_no_file_thp(const struct small_case *found, struct page_advi
 	WHY("This kernel cannot collapse file text on %s into %s pages.", file_system_of(found),
 	    HUGE_SIZE);
 	TRY("Use a kernel with CONFIG_READ_ONLY_THP_FOR_FS=y, or run the program from tmpfs "
-	    "mounted "
-	    "with -o huge=always.");
+	    "mounted with -o huge=always.");
 }
 
 static void explain_page_cache(const struct small_case *found, struct page_advice *advice)
@@ -239,8 +235,7 @@ static void explain_page_cache(const struct small_case *found, struct page_advic
 		TRY("Call madvise(MADV_HUGEPAGE) on the text. ptop hugepages needs Linux 6.1.");
 	else
 		TRY("Run ptop hugepages -p %d, or have the program call madvise(MADV_COLLAPSE) on "
-		    "its "
-		    "text.",
+		    "its text.",
 		    found->pid);
 }
 
@@ -251,7 +246,7 @@ static void explain_no_longer(const struct small_case *found, struct page_advice
 }
 
 static const struct {
-	const char *name;
+	const char *key;
 	void (*explain)(const struct small_case *found, struct page_advice *advice);
 } CAUSES[SMALL_CAUSE_COUNT] = {
 	[SMALL_NO_EVIDENCE] = {"no-evidence", explain_no_evidence},
@@ -273,14 +268,9 @@ static const struct {
 	[SMALL_NO_LONGER] = {"no-longer", explain_no_longer},
 };
 
-const char *small_cause_name(enum small_cause cause)
-{
-	return CAUSES[cause].name;
-}
-
 void small_case_explain(const struct small_case *found, struct page_advice *advice)
 {
-	*advice = (struct page_advice){.cause = found->cause};
+	*advice = (struct page_advice){found->cause, CAUSES[found->cause].key};
 	if (found->cause != SMALL_NOT)
 		CAUSES[found->cause].explain(found, advice);
 }

@@ -1,10 +1,7 @@
 /* The result of pages_query as tables. */
 #include "core/query/pages/pages.h"
 
-const char *pages_side_name(enum pages_side side)
-{
-	return side == PAGES_CODE ? "code" : "data";
-}
+const char *const PAGES_SIDE_NAMES[] = {[PAGES_CODE] = "code", [PAGES_DATA] = "data"};
 
 #define SIZE(field) .offset = offsetof(struct size_share, field)
 static const struct column SIZE_COLUMNS[] = {
@@ -14,20 +11,10 @@ static const struct column SIZE_COLUMNS[] = {
 	{0},
 };
 
-static struct cell_value kind_of(const void *segment)
-{
-	return cell_of_text(segment_kind_name(((const struct page_segment *)segment)->kind));
-}
-
 static struct table sizes_of_segment(const void *row)
 {
 	const struct page_segment *segment = row;
 	return TABLE_OF(SIZE_COLUMNS, &segment->sizes, segment->weight.period);
-}
-
-static struct cell_value cause_of(const void *segment)
-{
-	return cell_of_text(small_cause_name(((const struct page_segment *)segment)->advice.cause));
 }
 
 static void format_remedy(const void *segment, struct buffer *out)
@@ -47,6 +34,7 @@ struct segment_part {
 	const char *side;
 	const char *event_name;
 	uint64_t page_bytes;
+	double percent; /* Of its side. */
 };
 
 enum {
@@ -60,11 +48,12 @@ static const struct column SEGMENT_COLUMNS[] = {
 	{"side", NULL, COLUMN_TEXT, PART(side)},
 	{"event", NULL, COLUMN_TEXT, PART(event_name)},
 	{"name", NULL, COLUMN_TEXT, SEGMENT(name), .csv_key = "object"},
-	{"kind", NULL, COLUMN_TEXT, .compute = kind_of},
+	{"kind", NULL, COLUMN_TEXT, SEGMENT(kind_key)},
 	{"pid", NULL, COLUMN_ID, SEGMENT(pid)},
 	{"page_bytes", NULL, COLUMN_SIZE, PART(page_bytes)},
 	{"samples", NULL, COLUMN_COUNT, SEGMENT(weight.samples)},
-	{"percent", NULL, COLUMN_SHARE, SEGMENT(weight.period)},
+	{"percent", NULL, COLUMN_SHARE, SEGMENT(weight.period), .only_in = VARIANT(NESTED)},
+	{"percent", NULL, COLUMN_PERCENT, PART(percent)},
 	{"mapped_bytes", NULL, COLUMN_SIZE, SEGMENT(mapped_bytes), .csv_appended = true},
 	{"sizes", NULL, COLUMN_ARRAY, .nested = sizes_of_segment},
 	{"hot_pages.p50", NULL, COLUMN_COUNT, SEGMENT(hot.pages[0]), .csv_key = "hot_p50"},
@@ -76,7 +65,7 @@ static const struct column SEGMENT_COLUMNS[] = {
 	 .csv_key = "if_huge_p90"},
 	{"hot_pages_if_huge.p99", NULL, COLUMN_COUNT, SEGMENT(hot_if_huge.pages[2]),
 	 .csv_key = "if_huge_p99"},
-	{"cause", NULL, COLUMN_TEXT, .compute = cause_of},
+	{"cause", NULL, COLUMN_TEXT, SEGMENT(advice.key)},
 	{"why_small", NULL, COLUMN_CUSTOM, .format = format_advice, .only_in = VARIANT(NESTED)},
 	{"why", NULL, COLUMN_CHARS, SEGMENT(advice.why), .only_in = VARIANT(FLAT)},
 	{"try", NULL, COLUMN_CUSTOM, .format = format_remedy},
@@ -115,22 +104,33 @@ struct table pages_nested_table(const struct pages *pages)
 	return table_variant(table_over(SIDE_COLUMNS, pages, count, sizeof *pages, 0), pages->side);
 }
 
-struct table pages_flat_table(const struct pages *pages)
+static struct segment_part part_of(const struct pages *pages, const struct page_segment *segment,
+				   const struct size_share *size)
+{
+	struct segment_part part = {*segment, PAGES_SIDE_NAMES[pages->side], pages->event_name,
+				    size->bytes,
+				    units_share(size->weight.period, pages->all.period)};
+	part.segment.weight = size->weight;
+	if (!size->bytes || size->bytes >= pages->huge_bytes)
+		part.segment.advice = (struct page_advice){.cause = SMALL_NOT};
+	if (!pages->sizes_sampled) {
+		part.page_bytes = UNKNOWN;
+		part.segment.hot = (struct hot_set){{UNKNOWN, UNKNOWN, UNKNOWN}};
+	}
+	return part;
+}
+
+void pages_flat_query(struct queries *queries, const struct selection *selection,
+		      struct table *table)
 {
 	ARRAY(struct segment_part) parts = {0};
-	ARRAY_EACH(segment, &pages->segments) {
-		ARRAY_EACH(size, &segment->sizes) {
-			struct segment_part part = {*segment, pages_side_name(pages->side),
-						    pages->event_name, size->bytes};
-			part.segment.weight = size->weight;
-			if (!size->bytes || size->bytes >= pages->huge_bytes)
-				part.segment.advice = (struct page_advice){.cause = SMALL_NOT};
-			if (!pages->sizes_sampled) {
-				part.page_bytes = UNKNOWN;
-				part.segment.hot = (struct hot_set){{UNKNOWN, UNKNOWN, UNKNOWN}};
-			}
-			ARRAY_PUSH(&parts, part);
+	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
+		CLEANUP(pages_deinit) struct pages pages;
+		pages_query(queries, selection, side, &pages);
+		ARRAY_EACH(segment, &pages.segments) {
+			ARRAY_EACH(size, &segment->sizes)
+				ARRAY_PUSH(&parts, part_of(&pages, segment, size));
 		}
 	}
-	return table_variant(TABLE_OF(SEGMENT_COLUMNS, &parts, pages->all.period), FLAT);
+	*table = table_variant(TABLE_OF(SEGMENT_COLUMNS, &parts, 0), FLAT);
 }

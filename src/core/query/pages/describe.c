@@ -1,4 +1,3 @@
-
 #include "core/query/pages/describe.h"
 
 void size_shares_describe(const size_shares *sizes, struct buffer *out)

@@ -22,17 +22,6 @@ uint64_t pages_huge_bytes(const struct profile *profile)
 	return is_page_size(bytes) && bytes > base ? bytes : base * (base / sizeof(uint64_t));
 }
 
-const char *segment_kind_name(enum segment_kind kind)
-{
-	static const char *const NAMES[] = {
-		[SEGMENT_FILE] = "file",           [SEGMENT_JIT] = "jit",
-		[SEGMENT_KERNEL] = "kernel",       [SEGMENT_VDSO] = "vdso",
-		[SEGMENT_HEAP] = "heap",           [SEGMENT_STACK] = "stack",
-		[SEGMENT_ANONYMOUS] = "anonymous", [SEGMENT_UNMAPPED] = "unknown",
-	};
-	return NAMES[kind];
-}
-
 void size_shares_add(size_shares *sizes, uint64_t bytes, struct weight weight)
 {
 	/* Only a damaged file has so many page sizes. */
@@ -92,13 +81,25 @@ static uint32_t choose_event(const struct profile *profile, const struct selecti
 static struct page_segment start_segment(const struct profile *profile,
 					 const struct page_tally *tally, uint32_t id)
 {
-	static const char *const NAMES[] = {[SEGMENT_KERNEL] = "[kernel]",
-					    [SEGMENT_HEAP] = "[heap]",
-					    [SEGMENT_STACK] = "[stack]",
-					    [SEGMENT_ANONYMOUS] = "[anon]",
-					    [SEGMENT_UNMAPPED] = "[unknown]"};
+	static const struct {
+		const char *key;
+		const char *name; /* Of data that is in no file. */
+	} KINDS[] = {
+		[SEGMENT_FILE] = {"file"},
+		[SEGMENT_JIT] = {"jit"},
+		[SEGMENT_KERNEL] = {"kernel", "[kernel]"},
+		[SEGMENT_VDSO] = {"vdso"},
+		[SEGMENT_HEAP] = {"heap", "[heap]"},
+		[SEGMENT_STACK] = {"stack", "[stack]"},
+		[SEGMENT_ANONYMOUS] = {"anonymous", "[anon]"},
+		[SEGMENT_UNMAPPED] = {"unknown", "[unknown]"},
+	};
 	const struct segment_key *key = page_tally_segment(tally, id);
-	struct page_segment segment = {.id = id, .object = NO_ID, .pid = -1, .kind = key->kind};
+	struct page_segment segment = {.id = id,
+				       .object = NO_ID,
+				       .pid = -1,
+				       .kind = key->kind,
+				       .kind_key = KINDS[key->kind].key};
 	if (tally->side == PAGES_CODE) {
 		const struct object *object = &profile->code.objects.items[key->owner];
 		segment.object = key->owner;
@@ -107,7 +108,7 @@ static struct page_segment start_segment(const struct profile *profile,
 		segment.by_offset = segment.kind == SEGMENT_FILE || segment.kind == SEGMENT_VDSO;
 		return segment;
 	}
-	segment.name = key->path ? text_file_name(key->path) : NAMES[segment.kind];
+	segment.name = key->path ? text_file_name(key->path) : KINDS[segment.kind].name;
 	segment.path = key->path ? key->path : segment.name;
 	if (key->owner != NO_ID)
 		segment.pid = tasks_shown_pid(&profile->tasks, key->owner);
@@ -179,8 +180,7 @@ static const char *note_on_data(const struct pages *pages, const struct event_re
 		return "Data page sizes were not sampled. Run with --data-page-size.";
 	if (pages->first_touches && !pages->all.samples)
 		return "This shows first touches, not use, and no page was first touched in this "
-		       "time. "
-		       "Start the program under ptop to see all its memory.";
+		       "time. Start the program under ptop to see all its memory.";
 	return event_role(event->kind)->pages_note;
 }
 

@@ -46,6 +46,7 @@ enum small_cause {
 /* Whole sentences; "" where there is nothing to say. */
 struct page_advice {
 	enum small_cause cause;
+	const char *key; /* Its name for scripts, such as "misaligned"; NULL for SMALL_NOT. */
 	char why[320];
 	char remedy[320];
 };
@@ -95,6 +96,7 @@ struct page_segment {
 	uint32_t object; /* NO_ID for data. */
 	int32_t pid;     /* -1 if processes can share it. */
 	enum segment_kind kind;
+	const char *kind_key; /* Its name for scripts. */
 	const char *name;
 	const char *path;
 	bool by_offset; /* Places are file offsets. */
@@ -133,7 +135,6 @@ void pages_deinit(struct pages *pages);
 
 /* NULL if it has no samples now. */
 const struct page_segment *pages_segment(const struct pages *pages, uint32_t id);
-const char *segment_kind_name(enum segment_kind kind);
 /* The size with the most weight, or 0. */
 uint64_t size_shares_commonest(const size_shares *sizes);
 
@@ -142,9 +143,6 @@ void pages_free_cache(struct queries *queries);
 
 /* Whether it is a shared library that the user is unlikely to have linked. */
 bool path_is_system_library(const char *path);
-
-/* A name for scripts, such as "misaligned"; NULL for SMALL_NOT. */
-const char *small_cause_name(enum small_cause cause);
 
 /* The size of the pages that the profile's machine uses by default, and of its huge ones. */
 uint64_t pages_base_bytes(const struct profile *profile);
@@ -181,10 +179,10 @@ void pages_cell(struct queries *queries, const struct pages *pages,
 void page_cell_deinit(struct page_cell *cell);
 
 /* "code" or "data". */
-const char *pages_side_name(enum pages_side side);
+extern const char *const PAGES_SIDE_NAMES[PAGES_SIDE_COUNT];
 
 /* One row, with its sizes and segments nested in it; none if page sizes were not sampled. */
 struct table pages_nested_table(const struct pages *pages);
 
-/* One row for each page size of each segment. Free it with table_deinit. */
-struct table pages_flat_table(const struct pages *pages);
+/* One row for each page size of each segment, of code and then of data. */
+table_query pages_flat_query;

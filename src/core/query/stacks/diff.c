@@ -43,16 +43,13 @@ static void format_object(const void *item, struct buffer *out)
 #define ROW(field) .offset = offsetof(struct diff_row, field)
 #define SELF .only_in = VARIANT(DIFF_BOTH) | VARIANT(DIFF_SELF)
 #define TOTAL .only_in = VARIANT(DIFF_BOTH) | VARIANT(DIFF_TOTAL)
-#define CHANGE(side)                                                                               \
-	COLUMN_POINTS, ROW(side.points),                                                           \
-		.noise_offset = offsetof(struct diff_row, side.within_noise),                      \
-		.screen = {1, 7, .heading = "Change"}
+#define CHANGE(side) COLUMN_POINTS, ROW(side), .screen = {1, 7, .heading = "Change"}
 const struct column DIFF_COLUMNS[] = {
 	{"name", "Function", COLUMN_SYMBOL, ROW(name), .text = {5, 32, FUNCTION_NAME_COLUMNS},
 	 .screen = {4, .gap = 2}, .searched = true},
-	{"object", "Object", COLUMN_TEXT, ROW(object_name), .text = {6},
-	 .screen = {5, .gap = 1, .from_width = 67, .dim = true, .unformatted = true},
-	 .format = format_object, .searched = true},
+	{"object", "Object", COLUMN_TEXT, ROW(object_name),
+	 .screen = {5, .gap = 1, .from_width = 67, .dim = true}, .searched = true},
+	{NULL, "Object", COLUMN_CUSTOM, .text = {6}, .format = format_object},
 	{"self.before", NULL, COLUMN_COUNT, ROW(self_before.samples), .csv_appended = true},
 	{"self.after", NULL, COLUMN_COUNT, ROW(self_after.samples), .csv_appended = true},
 	{"self.before_percent", "Before", COLUMN_PERCENT, ROW(self.before_percent), .text = {1, 8},

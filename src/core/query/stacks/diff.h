@@ -3,14 +3,6 @@
 
 #include "core/query/stacks/functions.h"
 
-struct change {
-	double before_percent;
-	double after_percent;
-	double points;       /* After less before. */
-	double noise_points; /* Sampling alone seldom makes a larger difference. */
-	bool within_noise;
-};
-
 /* Percentages are NAN for a side with no samples, and the change is then within noise. */
 struct change diff_change(struct weight before, struct weight before_all, struct weight after,
 			  struct weight after_all);

@@ -32,9 +32,9 @@ static void list_aliases(const void *item, struct buffer *out)
 const struct column FUNCTION_COLUMNS[] = {
 	{"name", "Function", COLUMN_SYMBOL, FUNCTION(name), .text = {5, 8, FUNCTION_NAME_COLUMNS},
 	 .screen = {8, .gap = 2}, .searched = true},
-	{"object", "Object", COLUMN_TEXT, FUNCTION(object_name), .text = {6},
-	 .screen = {9, .gap = 1, .dim = true, .unformatted = true}, .format = format_object,
-	 .searched = true},
+	{"object", "Object", COLUMN_TEXT, FUNCTION(object_name),
+	 .screen = {9, .gap = 1, .dim = true}, .searched = true},
+	{NULL, "Object", COLUMN_CUSTOM, .text = {6}, .format = format_object},
 	{"self", "Samples", COLUMN_COUNT, FUNCTION(self.samples), .text = {3, 9},
 	 .screen = {4, 11, .from_width = 110, .dim = true}},
 	{"total", NULL, COLUMN_COUNT, FUNCTION(total.samples)},

@@ -3,12 +3,11 @@
 #include <math.h>
 
 #define RANK(field) .offset = offsetof(struct rank, field)
-#define CHANGE(side)                                                                               \
-	COLUMN_POINTS, RANK(side.points), .noise_offset = offsetof(struct rank, side.within_noise)
 const struct column RANK_CHANGE_COLUMNS[] = {
-	[ORDER_SELF] = {NULL, "Change", CHANGE(self), .screen = {1, 7, .bar_width = 12}},
-	[ORDER_TOTAL] = {NULL, "Total", CHANGE(total), .screen = {5, 8, .from_width = 36},
-			 .only_in = VARIANT(GROUP_FUNCTIONS)},
+	[ORDER_SELF] = {NULL, "Change", COLUMN_POINTS, RANK(self),
+			.screen = {1, 7, .bar_width = 12}},
+	[ORDER_TOTAL] = {NULL, "Total", COLUMN_POINTS, RANK(total),
+			 .screen = {5, 8, .from_width = 36}, .only_in = VARIANT(GROUP_FUNCTIONS)},
 	{NULL, "Before", COLUMN_PERCENT, RANK(self.before_percent),
 	 .screen = {2, 8, .from_width = 64}},
 	{NULL, "Now", COLUMN_PERCENT, RANK(self.after_percent), .screen = {3, 8, .from_width = 64}},

@@ -67,16 +67,8 @@ static struct cell_value cause_of(const void *row)
 	return cell_of_text(KEYS[((const struct gap_row *)row)->gap.kind]);
 }
 
-static void format_figure_name(const void *row, struct buffer *out)
-{
-	buffer_format(out, "gap_%s", cause_of(row).text);
-}
-
 #define GAP(field) .offset = offsetof(struct gap_row, field)
 const struct column GAP_COLUMNS[] = {
-	{"name", NULL, COLUMN_CUSTOM, .format = format_figure_name,
-	 .only_in = VARIANT(GAPS_AS_FIGURES)},
-	{"value", NULL, COLUMN_COUNT, GAP(gap.amount), .only_in = VARIANT(GAPS_AS_FIGURES)},
 	{"from_ns", NULL, COLUMN_DURATION, GAP(gap.from_ns)},
 	{"to_ns", NULL, COLUMN_DURATION, GAP(gap.to_ns)},
 	{"cpu", NULL, COLUMN_ID, GAP(gap.cpu)},
@@ -85,10 +77,65 @@ const struct column GAP_COLUMNS[] = {
 	{"exact", NULL, COLUMN_BOOL, GAP(gap.exact), .only_in = VARIANT(GAPS_LOSSES)},
 	{"throttled_ns", NULL, COLUMN_DURATION, GAP(gap.amount),
 	 .only_in = VARIANT(GAPS_THROTTLES)},
-	{"remedy", NULL, COLUMN_CHARS, GAP(remedy),
-	 .only_in = VARIANT(GAPS_LOSSES) | VARIANT(GAPS_THROTTLES)},
+	{"remedy", NULL, COLUMN_CHARS, GAP(remedy)},
 	{0},
 };
+
+struct figure {
+	struct label name;
+	struct cell_value value;
+	struct gap gap; /* A figure of the whole run has no times and no CPU. */
+};
+
+static struct cell_value value_of(const void *figure)
+{
+	return ((const struct figure *)figure)->value;
+}
+
+#define FIGURE(field) .offset = offsetof(struct figure, field)
+static const struct column FIGURE_COLUMNS[] = {
+	{"name", NULL, COLUMN_CHARS, FIGURE(name)},
+	{"value", NULL, COLUMN_REAL, .compute = value_of},
+	{"from_ns", NULL, COLUMN_DURATION, FIGURE(gap.from_ns)},
+	{"to_ns", NULL, COLUMN_DURATION, FIGURE(gap.to_ns)},
+	{"cpu", NULL, COLUMN_ID, FIGURE(gap.cpu)},
+	{0},
+};
+
+static const struct gap NO_GAP = {.from_ns = UNKNOWN, .to_ns = UNKNOWN, .cpu = NO_CPU};
+
+/* `key` is that of a column of the totals or of the costs. */
+static struct figure figure_of(const struct overhead *overhead, const char *key)
+{
+	struct table table = TABLE_OF_ROW(TOTALS_COLUMNS, overhead);
+	if (!table_column(&table, key))
+		table.columns = OVERHEAD_COLUMNS;
+	return (struct figure){label_of("%s", key),
+			       cell_read(&table, table_column(&table, key), overhead), NO_GAP};
+}
+
+void overhead_figures_query(struct queries *queries, const struct selection *selection,
+			    struct table *table)
+{
+	static const char *const BEFORE_COUNTERS[] = {
+		"samples",        "lost",         "dropped",      "throttled_ns",     "source",
+		"target_percent", "self_percent", "memory_bytes", "ring_peak_percent"};
+	CLEANUP(overhead_deinit) struct overhead overhead;
+	overhead_query(queries, selection, &overhead);
+	ARRAY(struct figure) rows = {0};
+	for (size_t index = 0; index < COUNT_OF(BEFORE_COUNTERS); index++)
+		ARRAY_PUSH(&rows, figure_of(&overhead, BEFORE_COUNTERS[index]));
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+		ARRAY_PUSH(&rows,
+			   (struct figure){label_of("%s", METRICS[metric].key),
+					   cell_of_real(overhead.readings[metric].value), NO_GAP});
+	ARRAY_PUSH(&rows, figure_of(&overhead, "measured_percent"));
+	ARRAY_PUSH(&rows, figure_of(&overhead, "estimated_percent"));
+	ARRAY_EACH(row, &overhead.gaps)
+		ARRAY_PUSH(&rows, (struct figure){label_of("gap_%s", cause_of(row).text),
+						  cell_of_count(row->gap.amount), row->gap});
+	*table = TABLE_OF(FIGURE_COLUMNS, &rows, 0);
+}
 
 #define READING(field) .offset = offsetof(struct counter_reading, field)
 const struct column READING_COLUMNS[] = {

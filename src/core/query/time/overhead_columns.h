@@ -12,11 +12,13 @@ extern const struct column GAP_COLUMNS[];
 enum gap_variant {
 	GAPS_LOSSES,
 	GAPS_THROTTLES,
-	GAPS_AS_FIGURES, /* Both, each as a name and a value. */
 };
 
 /* For a struct counter_reading. */
 extern const struct column READING_COLUMNS[];
+
+/* The totals, the main costs, the counters and the gaps, each as a row with a name and a value. */
+table_query overhead_figures_query;
 
 /* Every counter value that was read within the range, in order of time. */
 table_query reads_query;

@@ -158,7 +158,7 @@ START_TEST(each_kind_of_evidence_gives_its_cause)
 				    CASES[index].flags);
 		AUTO_PAGES pages = all_pages(&queries, PAGES_CODE);
 		const struct page_advice *advice = &pages.segments.items->advice;
-		ck_assert_str_eq(small_cause_name(advice->cause), CASES[index].cause);
+		ck_assert_str_eq(advice->key, CASES[index].cause);
 		ck_assert_msg(strstr(advice->remedy, CASES[index].remedy), "%s", advice->remedy);
 		ck_assert_int_eq(advice->why[strlen(advice->why) - 1], '.');
 	}
