@@ -54,6 +54,8 @@ START_TEST(it_has_a_tab_and_draws_its_columns)
 	ASSERT_SHOWS(&scene, "/ search  s sort");
 	ASSERT_SHOWS(&scene, "    Share           Stacks  Leaf");
 	ASSERT_CURSOR(&scene, " % ██████       ");
+	ui_resize(scene.ui, 80, 24);
+	ASSERT_SHOWS(&scene, "[2 Leaves] 3 Flame  4 Pages  5 Time");
 	scene_press(&scene, "<Tab><Shift-Tab>?");
 	ASSERT_SHOWS(&scene, "2 Leaves › [Keys]");
 }

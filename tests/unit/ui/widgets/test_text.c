@@ -99,7 +99,8 @@ START_TEST(the_manuals_use_only_what_can_be_set)
 		BUFFER text = {0};
 		ck_assert(file_read(&text, "%s", found.gl_pathv[index]));
 		roff_format(&page, buffer_text(&text), 78);
-		ck_assert_msg(!page.unknown, "%s has a macro or escape that ui/roff.c lacks",
+		ck_assert_msg(!page.unknown,
+			      "%s has a macro or escape that ui/widgets/roff.c lacks",
 			      found.gl_pathv[index]);
 	}
 	globfree(&found);
