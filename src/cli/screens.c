@@ -111,9 +111,9 @@ static bool open_run(struct screens *screens, struct error *error)
 {
 	int *streams = screens->options.recorder.command_streams;
 	const bool command = screens->options.recorder.target.command != NULL;
-	AUTO_CLOSE int nothing =
+	AUTO_CLOSE int null_input =
 		command && isatty(STDIN_FILENO) ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
-	streams[STDIN_FILENO] = nothing;
+	streams[STDIN_FILENO] = null_input;
 	streams[STDOUT_FILENO] = streams[STDERR_FILENO] = screens->output_end;
 	return open_analyser(screens, error);
 }
@@ -138,7 +138,7 @@ static bool show_without_profile(struct terminal *terminal, struct ui_subject sh
 						    .first_view = shown.view,
 						    .subjects = {shown},
 						    .live = live,
-						    .ascii = terminal_is_ascii(terminal)});
+						    .ascii = terminal_info(terminal).ascii});
 	const bool done = loop_run(ui, NULL, terminal, error);
 	ui_free(ui);
 	return done;
@@ -180,7 +180,7 @@ static bool show_profile(struct screens *screens, struct analyser *analyser,
 		return false;
 	}
 	CLEANUP(queries_deinit) struct queries queries = {.profile = analyser_profile(analyser)};
-	struct ui *ui = new_ui(screens, worker, &queries, terminal_is_ascii(terminal));
+	struct ui *ui = new_ui(screens, worker, &queries, terminal_info(terminal).ascii);
 	const bool shown = loop_run(ui, worker, terminal, error);
 	terminal_close(terminal);
 	debuginfod_set_timeout(screens->run.debuginfod, 0);

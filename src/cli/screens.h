@@ -1,3 +1,4 @@
+/* The screens, for the commands other than `ptop` itself. */
 #pragma once
 
 #include "output/diff.h"

@@ -23,7 +23,7 @@ struct loop {
 static uint64_t next_tick_ns(const struct loop *loop)
 {
 	enum {
-		/* Queries get a fortieth of a core at most, or a fifth while a file loads. */
+		/* Queries get a fortieth of a core at most, or a fifth for a file or a new run. */
 		LIVE_RATIO = 40,
 		LOADING_RATIO = 5
 	};
@@ -34,11 +34,11 @@ static uint64_t next_tick_ns(const struct loop *loop)
 	const uint64_t age_ns = loop->last_tick_ns - loop->start_ns;
 	const bool empty = status->has_summary && !status->summary.selected.samples;
 	const uint64_t wanted_ns = MAX(empty ? age_ns / 6 : age_ns, 25 * NS_PER_MS);
-	const bool hurried = !status->live || age_ns < NS_PER_S;
-	const uint64_t fair_ns = status->job_cpu_ns * (hurried ? LOADING_RATIO : LIVE_RATIO);
+	const bool loading = !status->live || age_ns < NS_PER_S;
+	const uint64_t rest_ns = status->job_cpu_ns * (loading ? LOADING_RATIO : LIVE_RATIO);
 	const uint64_t least_ns = status->has_profile ? 0 : 250 * NS_PER_MS;
 	return loop->last_tick_ns +
-	       MAX(MAX(MIN(wanted_ns, NS_PER_S), least_ns), MIN(fair_ns, 4 * NS_PER_S));
+	       MAX(MAX(MIN(wanted_ns, NS_PER_S), least_ns), MIN(rest_ns, 4 * NS_PER_S));
 }
 
 static void draw_soon(struct loop *loop, uint64_t delay_ns)
@@ -47,26 +47,19 @@ static void draw_soon(struct loop *loop, uint64_t delay_ns)
 	loop->draw_by_ns = MIN(loop->draw_by_ns, due_ns);
 }
 
-static void follow_size(struct loop *loop)
-{
-	int width = 0;
-	int height = 0;
-	terminal_size(loop->terminal, &width, &height);
-	ui_resize(loop->ui, width, height);
-}
-
 static bool read_terminal(struct loop *loop)
 {
 	bool any = false;
 	struct keystroke input;
-	for (enum terminal_news news; (news = terminal_read(loop->terminal, &input)); any = true) {
-		if (news == TERMINAL_INPUT)
+	for (enum terminal_event event; (event = terminal_read(loop->terminal, &input));
+	     any = true) {
+		if (event == TERMINAL_INPUT)
 			ui_input(loop->ui, input);
-		else if (news == TERMINAL_RESIZED)
-			follow_size(loop);
-		else
+		else if (event == TERMINAL_LEAVE)
 			ui_quit(loop->ui);
 	}
+	const struct terminal_info info = terminal_info(loop->terminal);
+	ui_resize(loop->ui, info.width, info.height);
 	return any;
 }
 
@@ -87,10 +80,10 @@ static bool wait_for_events(struct loop *loop)
 {
 	struct ui *ui = loop->ui;
 	loop->watched.count = 0;
-	const int keys = ui_status(ui)->quit ? -1 : terminal_key_descriptor(loop->terminal);
+	const struct terminal_info info = terminal_info(loop->terminal);
+	const int keys = ui_status(ui)->quit ? -1 : info.key_descriptor;
 	ARRAY_PUSH(&loop->watched, (struct pollfd){keys, POLLIN, 0});
-	ARRAY_PUSH(&loop->watched,
-		   (struct pollfd){terminal_signal_descriptor(loop->terminal), POLLIN, 0});
+	ARRAY_PUSH(&loop->watched, (struct pollfd){info.signal_descriptor, POLLIN, 0});
 	ui_watch(ui, &loop->watched);
 	struct pollfd *watched = loop->watched.items;
 	const uint64_t tick_ns = next_tick_ns(loop);
@@ -121,7 +114,6 @@ bool loop_run(struct ui *ui, struct worker *worker, struct terminal *terminal, s
 			    .draw_by_ns = NEVER,
 			    .counted_cpu_ns = clock_thread_cpu_ns()};
 	guard_renew(); /* Opening a target may have changed how signals are handled. */
-	follow_size(&loop);
 	read_terminal(&loop);
 	for (bool touched = true;; touched = wait_for_events(&loop)) {
 		const bool changed = ui_step(ui);

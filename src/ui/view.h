@@ -16,7 +16,7 @@ enum {
 
 /* What all views share, as it stood when a query ran. */
 struct view_scope {
-	struct selection selection; /* Its range is closed, and its event is decided. */
+	struct selection selection; /* Its range and its event are always set. */
 	struct selection baseline;  /* The same focus, over the baseline's range. */
 	/* Where the run ends. It moves on at each refresh: not on a key, and not while paused. */
 	uint64_t now_ns;
@@ -81,7 +81,7 @@ struct view {
 	const char *manual_section;
 	const struct binding *keys; /* Beside those that work everywhere. */
 	bool is_pane;               /* It has no tab, and opens over another view until Esc. */
-	/* This key leads here from every other view. A tab then gets the key too. */
+	/* This key opens it from every other view. A tab's `act` then gets the key too. */
 	enum action opened_by;
 	bool searches;         /* `/` edits scope.search. */
 	bool shows_difference; /* It heeds scope.difference. */

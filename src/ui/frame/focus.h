@@ -49,7 +49,7 @@ struct narrowing {
 struct focus {
 	struct view_options options;
 	ARRAY(struct narrowing) narrowings;
-	bool changed; /* Every view's rows are out of date. Whoever sees to that clears it. */
+	bool changed; /* Every view must be queried again. The dispatch clears it. */
 	const struct ui_status *status;
 	struct message *message;
 };

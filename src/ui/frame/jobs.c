@@ -32,7 +32,7 @@ struct job {
 
 static void choose_event(struct job *job, const struct profile *profile)
 {
-	/* Until a sample has come, more events may. */
+	/* More events may be announced until the first sample comes. */
 	if (!job->first_event || (!profile->samples && !profile->finished))
 		return;
 	uint32_t event = NO_ID;
@@ -126,7 +126,7 @@ void jobs_deinit(struct jobs *jobs)
 static void take_status(struct jobs *jobs, const struct job *job)
 {
 	enum {
-		/* The run goes on for at least this many times as long as the advice took. */
+		/* Advice may take at most one part in this many of the run's time. */
 		ADVICE_RATIO = 200
 	};
 	struct ui_status *status = jobs->status;
@@ -165,7 +165,8 @@ static void take_result(struct jobs *jobs, struct job *job)
 	slot->sweeps = job->sweeps;
 }
 
-/* The names in a result from before a sweep may be freed once the next job has run. */
+/* The memory budget sweeps away unused names. Those in a result from before a sweep may be freed
+ * once the next job has run. */
 static void drop_swept_results(struct view_stack *stack, uint64_t sweeps)
 {
 	ARRAY_EACH(slot, &stack->slots) {

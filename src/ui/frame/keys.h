@@ -6,7 +6,7 @@
 
 extern const struct binding COMMON_KEYS[];
 
-/* A view's own bindings hide the common ones. Each returns 0 if there is none. */
+/* A view's bindings override the common ones. Each returns 0 if there is none. */
 unsigned keys_action(const struct view *view, uint32_t key);
 uint32_t keys_for_action(const struct view *view, unsigned action);
 uint32_t keys_for_tab(view_list *views, const struct view *view);

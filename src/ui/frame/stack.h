@@ -11,7 +11,7 @@ struct view_slot {
 	struct view_scope scope;
 	char search[SEARCH_BYTES];
 	bool unread;      /* It has received something since it was last drawn. */
-	uint64_t sweeps;  /* The profile's count of them, when the result was made. */
+	uint64_t sweeps;  /* profile.sweeps, when the result was made. */
 	uint64_t changes; /* Counts each time that the result falls out of date. */
 	/* Values of `changes`. */
 	uint64_t made_at;   /* When the result was asked for. */

@@ -17,7 +17,7 @@ struct manual_state {
 	int columns;
 	const char *section;  /* To go to at the next draw, or NULL. */
 	struct scroll scroll; /* A section may be at the top although less than a page follows. */
-	char search[SEARCH_BYTES]; /* The one that it last scrolled to. */
+	char search[SEARCH_BYTES]; /* The search that last scrolled it. */
 };
 
 /* The heading that is `title`, or else the first that starts with it. */

@@ -41,12 +41,12 @@ static struct rows filter_rows(const struct process_table *all, const char *filt
 {
 	for (int pass = 0; pass < 2; pass++) {
 		ARRAY_EACH(process, &all->processes) {
-			const bool close =
+			const bool by_name =
 				strcasestr(process->name, filter) ||
 				text_starts_with(label_of("%d", process->pid).text, filter);
-			if (pass ? !close && (strcasestr(process->command, filter) ||
-					      strcasestr(process->user, filter))
-				 : close)
+			if (pass ? !by_name && (strcasestr(process->command, filter) ||
+						strcasestr(process->user, filter))
+				 : by_name)
 				ARRAY_PUSH(&shown->processes, *process);
 		}
 	}

@@ -11,7 +11,7 @@
 
 static const int DEFERRED[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
 static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-/* These end a process too, unless it has other plans for them. */
+/* These end a process too, unless it handles or ignores them. */
 static const int FATAL[] = {SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM};
 
 /* A handler can reach nothing but globals. */

@@ -169,25 +169,10 @@ void terminal_close(struct terminal *terminal)
 	free(terminal);
 }
 
-bool terminal_is_ascii(const struct terminal *terminal)
+struct terminal_info terminal_info(const struct terminal *terminal)
 {
-	return terminal->ascii;
-}
-
-void terminal_size(const struct terminal *terminal, int *width, int *height)
-{
-	(void)terminal;
-	getmaxyx(stdscr, *height, *width);
-}
-
-int terminal_key_descriptor(const struct terminal *terminal)
-{
-	return fileno(terminal->keys);
-}
-
-int terminal_signal_descriptor(const struct terminal *terminal)
-{
-	return terminal->signals;
+	return (struct terminal_info){getmaxx(stdscr), getmaxy(stdscr), terminal->ascii,
+				      fileno(terminal->keys), terminal->signals};
 }
 
 static void follow_size(void)
@@ -206,7 +191,7 @@ static void suspend(struct terminal *terminal)
 	refresh();
 }
 
-enum terminal_news terminal_read(struct terminal *terminal, struct keystroke *input)
+enum terminal_event terminal_read(struct terminal *terminal, struct keystroke *input)
 {
 	file_clear_signal(terminal->signals);
 	if (guard_caught(SIGINT) || guard_caught(SIGTERM) || guard_caught(SIGHUP))

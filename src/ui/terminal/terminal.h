@@ -17,22 +17,24 @@ bool terminal_check(struct error *error);
 struct terminal *terminal_open(struct error *error);
 void terminal_close(struct terminal *terminal);
 
-/* The locale is not UTF-8. */
-bool terminal_is_ascii(const struct terminal *terminal);
-void terminal_size(const struct terminal *terminal, int *width, int *height);
+struct terminal_info {
+	int width;
+	int height;
+	bool ascii; /* The locale is not UTF-8. */
+	/* Call terminal_read until it returns TERMINAL_IDLE, whenever one of these is readable. */
+	int key_descriptor;
+	int signal_descriptor;
+};
+struct terminal_info terminal_info(const struct terminal *terminal);
 
-/* Call terminal_read until it returns TERMINAL_IDLE, whenever one of these is readable. */
-int terminal_key_descriptor(const struct terminal *terminal);
-int terminal_signal_descriptor(const struct terminal *terminal);
-
-enum terminal_news {
+enum terminal_event {
 	TERMINAL_IDLE,
 	TERMINAL_INPUT,
 	TERMINAL_RESIZED, /* Also after Ctrl-Z, which is handled here. */
 	TERMINAL_LEAVE,   /* A signal asked ptop to end. */
 };
 
-enum terminal_news terminal_read(struct terminal *terminal, struct keystroke *input);
+enum terminal_event terminal_read(struct terminal *terminal, struct keystroke *input);
 
 /* Leaves an input for the next screens that use this terminal. */
 void terminal_put_back(struct terminal *terminal, struct keystroke input);

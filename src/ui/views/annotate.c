@@ -1,7 +1,8 @@
+/* The Annotate pane: its query and its keys. */
 #include "ui/views/annotate.h"
 
 enum {
-	OTHER_ROWS = 4, /* The title, the heads and notices. */
+	OTHER_ROWS = 4, /* The title, the headings and notices. */
 	SHIFT_COLUMNS = 8,
 	FURTHEST_SHIFT_COLUMNS = 400
 };
@@ -25,7 +26,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	result->request = state->request;
 	if (function < MARK_COUNT || function >= queries->profile->code.functions.count)
 		return;
-	/* The trail may lead back to it after the budget has pooled its like. */
+	/* Esc may return here, so the memory budget must not reuse the function's number. */
 	numbering_pin(&queries->profile->code.function_numbers, function);
 	annotate_query(queries, &scope->selection, function, &result->annotation);
 	struct listing_options options = state->options;
@@ -40,7 +41,7 @@ static void release(void *view_result)
 	ARRAY_FREE(&result->listing.rows);
 }
 
-/* The hot spots of an inlined function that was asked for come before its host's. */
+/* If the user asked for an inlined function, its hot spots come before those of its caller. */
 static bool is_asked_for(const struct annotation *annotation, const struct listing_row *row)
 {
 	uint32_t line = row->kind == ROW_LINE ? row->index

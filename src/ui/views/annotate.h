@@ -30,7 +30,7 @@ struct annotate_state {
 	uint32_t request;
 	uint32_t centred_request;
 	int shift_columns;
-	char search[SEARCH_BYTES]; /* The last one that the cursor went to. */
+	char search[SEARCH_BYTES]; /* The search that last moved the cursor. */
 };
 
 struct annotate_result {

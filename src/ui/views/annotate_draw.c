@@ -62,7 +62,7 @@ static void draw_notices(struct area *area, const struct annotation *annotation)
 	}
 }
 
-static void draw_heads(struct area *area, const struct listing_layout *layout)
+static void draw_headings(struct area *area, const struct listing_layout *layout)
 {
 	struct area line = area_take_top(area, 1);
 	draw_gap(&line, LIST_MARGIN);
@@ -226,7 +226,7 @@ void annotate_draw(const struct view_context *view, struct area area)
 			    view->scope->why_empty ?: "It has no samples in this range and focus.");
 	}
 	draw_notices(&area, annotation);
-	draw_heads(&area, &layout);
+	draw_headings(&area, &layout);
 	annotate_place_cursor(state, result, layout.search, area.height);
 	list_layout(&state->list, ROWS_OF(&result->listing.rows, key), area);
 	draw_rows(&state->list, &layout);

@@ -1,3 +1,4 @@
+/* The Flame view: its query, the places of its boxes, and its keys. */
 #include "ui/views/flame.h"
 
 #include <math.h>

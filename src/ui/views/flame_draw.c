@@ -1,3 +1,4 @@
+/* Draws the Flame view. */
 #include <math.h>
 #include <stdio.h>
 

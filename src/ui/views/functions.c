@@ -1,3 +1,4 @@
+/* The Functions view: its query and its keys. */
 #include "ui/views/functions.h"
 
 #include "core/base/text.h"

@@ -4,7 +4,7 @@
 
 #include "ui/view.h"
 
-/* The initialiser of a struct view that shows what this table_query gives. */
+/* The initialiser of a struct view whose rows come from this table_query. */
 #define PLAIN_TABLE_VIEW(title, rows)                                                              \
 	{                                                                                          \
 		.name = title, .searches = true, .state_size = sizeof(struct plain_table_state),   \

@@ -1,3 +1,4 @@
+/* The Threads view: its query and its keys. */
 #include "ui/views/threads.h"
 
 /* With several processes the view starts with those, and Enter shows the threads of one. */

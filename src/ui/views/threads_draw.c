@@ -1,3 +1,4 @@
+/* Draws the Threads view. */
 #include <math.h>
 
 #include "ui/views/threads.h"

@@ -1,3 +1,4 @@
+/* The Timeline view: its query and its keys. */
 #include "ui/views/timeline.h"
 
 #define SHORTEST_COLUMN_NS (10 * NS_PER_MS)
@@ -9,7 +10,7 @@ enum {
 	LEAST_ROOM_COLUMNS = 11,
 };
 
-/* Each choice divides a column into cells of a round length of time. */
+/* Each of these numbers of rows divides a column into cells of a round duration. */
 static size_t rows_for(int height)
 {
 	static const int CHOICES[] = {50, 40, 25, 20, 10, 5, 2};

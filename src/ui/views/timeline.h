@@ -24,8 +24,8 @@ struct timeline_result {
 	bool timed;
 	struct timeline timeline;
 	uint64_t column_ns;
-	uint64_t end_ns; /* Of the run. */
-	uint64_t cursor_ns;
+	uint64_t end_ns;    /* Of the run. */
+	uint64_t cursor_ns; /* Until the cursor is moved. */
 	size_t rows;
 	size_t columns; /* That fit. */
 	int cell_width;

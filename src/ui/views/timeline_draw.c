@@ -1,3 +1,4 @@
+/* Draws the Timeline view. */
 #include <math.h>
 
 #include "ui/views/timeline.h"

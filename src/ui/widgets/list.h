@@ -29,14 +29,14 @@ struct rows {
 
 /* Plain data. All zeroes is a list whose cursor keeps to the first row until it is moved. */
 struct list {
-	bool chosen;
+	bool chosen; /* The cursor follows the item with `key`. */
 	uint64_t key;
 	size_t index; /* Where the cursor last was. */
 	size_t top;   /* The rows on screen. */
 	size_t end;
 	size_t count;
 	bool inactive;   /* Hides the cursor, while another list has the keys. */
-	bool keeps_mark; /* Its row is then still marked, as the one that the other is about. */
+	bool keeps_mark; /* While it is inactive, a fainter mark stays on the cursor's row. */
 	struct area area;
 };
 
@@ -57,7 +57,7 @@ struct area list_row(const struct list *list, size_t index);
 /* Follows the keys that move up and down, the wheel and clicks. False for any other input. */
 bool list_move(struct list *list, struct rows rows, const struct keystroke *input);
 
-/* Whether the input is Enter, or a click on the row that is already selected. Ask this first. */
+/* Whether the input is Enter, or a click on the selected row. Call it before list_move. */
 bool list_enters(const struct list *list, struct rows rows, const struct keystroke *input);
 
 /* The rows that an input moves down by, or up if negative; 0 if it does not move. */

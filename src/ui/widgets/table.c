@@ -132,7 +132,8 @@ void table_widget_measure(struct table_widget *widget, size_t row)
 	}
 }
 
-/* Deals the spare columns out in turn, so that a short field leaves the rest to a long one. */
+/* Hands out the spare columns one at a time, so that a short field leaves the rest to a long one.
+ */
 static void share_spare_width(struct table_widget *widget)
 {
 	EACH_FIELD(field, widget)
