@@ -16,10 +16,9 @@ enum {
 
 /* Holds entries: a queued_record, then what the record points to. */
 struct queue_block {
-	struct queue_block *older;
 	size_t capacity; /* BLOCK_BYTES, unless it was made for one larger record. */
 	size_t used;
-	size_t entries; /* Not yet done with. */
+	size_t runs; /* Not yet done with. */
 	size_t lane_bytes[LANE_COUNT];
 	uint8_t bytes[];
 };
@@ -39,59 +38,58 @@ bool queue_init(struct queue *queue, size_t sample_bytes, struct error *error)
 	return queue->descriptor >= 0;
 }
 
-static void free_blocks(struct queue_block *block)
+static void recycle(struct queue *queue, struct queue_block *block)
 {
-	while (block) {
-		struct queue_block *older = block->older;
-		free(block);
-		block = older;
-	}
-}
-
-static void finish_entry(struct queue *queue, struct queue_block *block)
-{
-	if (!block || --block->entries)
-		return;
-	for (size_t lane = 0; lane < LANE_COUNT; lane++)
-		queue->lane_bytes[lane] -= block->lane_bytes[lane];
 	pthread_mutex_lock(&queue->lock);
-	const bool kept = block->capacity == BLOCK_BYTES && queue->spare_count < SPARE_BLOCKS;
-	if (kept) {
-		block->older = queue->spare;
-		queue->spare = block;
-		queue->spare_count++;
-	}
+	const bool kept = block->capacity == BLOCK_BYTES && queue->spare.count < SPARE_BLOCKS;
+	if (kept)
+		ARRAY_PUSH(&queue->spare, block);
 	pthread_mutex_unlock(&queue->lock);
 	if (!kept)
 		free(block);
 }
 
+static void finish_run(struct queue *queue, struct queue_block *block)
+{
+	if (!block || --block->runs)
+		return;
+	for (size_t lane = 0; lane < LANE_COUNT; lane++)
+		queue->freed_bytes[lane] += block->lane_bytes[lane];
+	recycle(queue, block);
+}
+
+static void free_runs(struct queue *queue, queue_runs *runs)
+{
+	ARRAY_EACH(run, runs)
+		finish_run(queue, run->block);
+	ARRAY_FREE(runs);
+}
+
 void queue_deinit(struct queue *queue)
 {
-	finish_entry(queue, queue->in_use);
-	for (struct order_item item; order_take_oldest(&queue->order, &item);)
-		finish_entry(queue, (struct queue_block *)(uintptr_t)item.tag);
-	order_deinit(&queue->order);
-	free_blocks(queue->filling);
-	free_blocks(queue->published);
-	free_blocks(queue->spare);
+	finish_run(queue, queue->just_ended);
+	free_runs(queue, &queue->heap);
+	free_runs(queue, &queue->published);
+	free_runs(queue, &queue->unpublished);
+	ARRAY_EACH(block, &queue->spare)
+		free(*block);
+	ARRAY_FREE(&queue->spare);
 	file_close(&queue->descriptor);
 }
 
 static void start_block(struct queue *queue, size_t least_bytes)
 {
 	const size_t capacity = MAX(least_bytes, BLOCK_BYTES);
+	/* Its first record was too large for it. */
+	if (queue->filling && !queue->filling->runs)
+		recycle(queue, queue->filling);
 	pthread_mutex_lock(&queue->lock);
-	struct queue_block *block = capacity == BLOCK_BYTES ? queue->spare : NULL;
-	if (block) {
-		queue->spare = block->older;
-		queue->spare_count--;
-	}
+	struct queue_block *block = capacity == BLOCK_BYTES && queue->spare.count
+					    ? queue->spare.items[--queue->spare.count]
+					    : NULL;
 	pthread_mutex_unlock(&queue->lock);
-	if (!block)
-		block = memory_resize(NULL, 1, sizeof *block + capacity);
-	*block = (struct queue_block){.older = queue->filling, .capacity = capacity};
-	queue->filling = block;
+	queue->filling = block ?: memory_resize(NULL, 1, sizeof *block + capacity);
+	*queue->filling = (struct queue_block){.capacity = capacity};
 }
 
 /* Switches come in floods, and use a fifth of a struct record. */
@@ -190,9 +188,28 @@ static size_t write_entry(struct queue_block *block, const struct record *record
 	return entry->size = room.used;
 }
 
+static uint64_t sort_key(const struct queue *queue, const struct record *record)
+{
+	return queue->keeps_order ? 0 : record->time_ns;
+}
+
+/* Adds the entry just written to the last run, or starts a run. Returns the memory that it took. */
+static size_t extend_run(struct queue *queue, uint64_t time_ns, size_t size)
+{
+	struct queue_block *block = queue->filling;
+	const bool starts = !block->runs || time_ns < queue->last_pushed_ns;
+	if (starts)
+		ARRAY_PUSH(&queue->unpublished, (struct queue_run){time_ns, queue->run_count++,
+								   block, .next = block->used});
+	block->runs += starts;
+	ARRAY_LAST(&queue->unpublished)->end = block->used += size;
+	queue->last_pushed_ns = time_ns;
+	return size + starts * sizeof(struct queue_run);
+}
+
 bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *record)
 {
-	if (queue->lane_bytes[lane] >= queue->lane_limits[lane])
+	if (queue->taken_bytes[lane] - queue->freed_bytes[lane] >= queue->lane_limits[lane])
 		return false;
 	if (!queue->filling ||
 	    queue->filling->capacity - queue->filling->used < sizeof(struct queued_record))
@@ -202,15 +219,12 @@ bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *
 		start_block(queue, size);
 		write_entry(queue->filling, record);
 	}
-	struct queue_block *block = queue->filling;
-	block->used += size;
-	block->entries++;
+	const size_t bytes = extend_run(queue, sort_key(queue, record), size);
+	queue->filling->lane_bytes[lane] += bytes;
+	queue->taken_bytes[lane] += bytes;
 	queue->has_new_code |= record->kind == RECORD_MMAP && record->mmap.protection & PROT_EXEC &&
 			       record->mmap.path[0] == '/' && record->mmap.path[1] != '/';
 	queue->pushed_bytes += size;
-	/* The consumer needs a place in its order for each. */
-	block->lane_bytes[lane] += size + sizeof(struct order_slot);
-	queue->lane_bytes[lane] += size + sizeof(struct order_slot);
 	return true;
 }
 
@@ -228,13 +242,11 @@ void queue_publish(struct queue *queue, uint64_t complete_ns)
 	queue->pushed_bytes = 0;
 	pthread_mutex_lock(&queue->lock);
 	/* While the consumer is behind, blocks are filled rather than handed over half empty. */
-	const bool due = !queue->published || complete_ns == UINT64_MAX;
+	const bool due = !queue->published.count || complete_ns == UINT64_MAX;
 	if (due) {
-		struct queue_block **end = &queue->filling;
-		while (*end)
-			end = &(*end)->older;
-		*end = queue->published;
-		queue->published = queue->filling;
+		ARRAY_EACH(run, &queue->unpublished)
+			ARRAY_PUSH(&queue->published, *run);
+		queue->unpublished.count = 0;
 		queue->filling = NULL;
 		queue->has_new_code = false;
 		queue->complete_ns = complete_ns;
@@ -244,48 +256,76 @@ void queue_publish(struct queue *queue, uint64_t complete_ns)
 		file_signal(queue->descriptor);
 }
 
-/* Oldest first, so that records with the same time keep their order. */
-static void sort_in(struct queue *queue, struct queue_block *block)
+static bool precedes(const struct queue_run *first, const struct queue_run *second)
 {
-	if (!block)
-		return;
-	sort_in(queue, block->older);
-	if (!block->entries) {
-		/* Its first record was too large for it. */
-		free(block);
-		return;
+	return first->time_ns != second->time_ns ? first->time_ns < second->time_ns
+						 : first->number < second->number;
+}
+
+static void heap_add(queue_runs *heap, struct queue_run run)
+{
+	ARRAY_PUSH(heap, run);
+	size_t hole = heap->count - 1;
+	for (; hole && precedes(&run, &heap->items[(hole - 1) / 2]); hole = (hole - 1) / 2)
+		heap->items[hole] = heap->items[(hole - 1) / 2];
+	heap->items[hole] = run;
+}
+
+static void heap_replace_top(queue_runs *heap, struct queue_run run)
+{
+	size_t hole = 0;
+	for (size_t child = 1; child < heap->count; child = 2 * hole + 1) {
+		child += child + 1 < heap->count &&
+			 precedes(&heap->items[child + 1], &heap->items[child]);
+		if (!precedes(&heap->items[child], &run))
+			break;
+		heap->items[hole] = heap->items[child];
+		hole = child;
 	}
-	for (size_t at = 0; at < block->used;) {
-		const struct queued_record *entry =
-			(const struct queued_record *)(block->bytes + at);
-		order_borrow(&queue->order, queue->keeps_order ? 0 : entry->record.time_ns,
-			     &entry->record, entry->size, (uintptr_t)block);
-		at += entry->size;
-	}
+	heap->items[hole] = run;
 }
 
 static void receive(struct queue *queue)
 {
 	file_clear_signal(queue->descriptor);
 	pthread_mutex_lock(&queue->lock);
-	struct queue_block *blocks = queue->published;
-	queue->published = NULL;
-	order_release(&queue->order, queue->complete_ns);
+	queue_runs runs = queue->published;
+	queue->published = (queue_runs){0};
+	queue->released_ns = MAX(queue->released_ns, queue->complete_ns);
 	pthread_mutex_unlock(&queue->lock);
-	sort_in(queue, blocks);
+	ARRAY_EACH(run, &runs)
+		heap_add(&queue->heap, *run);
+	ARRAY_FREE(&runs);
+}
+
+static bool has_released_record(const struct queue *queue)
+{
+	return queue->heap.count && queue->heap.items[0].time_ns <= queue->released_ns;
+}
+
+static const struct queued_record *next_entry(const struct queue_run *run)
+{
+	return (const struct queued_record *)(run->block->bytes + run->next);
 }
 
 enum source_result queue_take(struct queue *queue, struct record *record)
 {
-	finish_entry(queue, queue->in_use);
-	queue->in_use = NULL;
-	struct order_item item;
-	if (!order_take(&queue->order, &item)) {
+	finish_run(queue, queue->just_ended);
+	queue->just_ended = NULL;
+	if (!has_released_record(queue))
 		receive(queue);
-		if (!order_take(&queue->order, &item))
-			return queue->order.released_ns == UINT64_MAX ? SOURCE_END : SOURCE_IDLE;
+	if (!has_released_record(queue))
+		return queue->released_ns == UINT64_MAX ? SOURCE_END : SOURCE_IDLE;
+	struct queue_run run = queue->heap.items[0];
+	const struct queued_record *entry = next_entry(&run);
+	memcpy(record, &entry->record, record_bytes(entry->record.kind));
+	run.next += entry->size;
+	if (run.next < run.end) {
+		run.time_ns = sort_key(queue, &next_entry(&run)->record);
+	} else {
+		queue->just_ended = run.block;
+		run = queue->heap.items[--queue->heap.count];
 	}
-	queue->in_use = (struct queue_block *)(uintptr_t)item.tag;
-	memcpy(record, item.bytes, record_bytes(((const struct record *)item.bytes)->kind));
+	heap_replace_top(&queue->heap, run);
 	return SOURCE_RECORD;
 }

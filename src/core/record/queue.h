@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "core/record/order.h"
+#include "core/base/array.h"
 #include "core/record/source.h"
 
 /* Each has room of its own, so that a flood of one kind cannot push out another. */
@@ -19,25 +19,41 @@ enum queue_lane {
 
 struct queue_block;
 
+/* Records that lie together in a block, in order of time. Each ring's records come that way, so the
+ * consumer has few runs to merge, and keeps nothing for each record. */
+struct queue_run {
+	uint64_t time_ns; /* Of the record at `next`. */
+	uint64_t number;  /* Records with the same time keep their order. */
+	struct queue_block *block;
+	size_t next; /* Offsets in the block. */
+	size_t end;
+};
+
+typedef ARRAY(struct queue_run) queue_runs;
+
 struct queue {
 	int descriptor; /* Readable when something has been published. */
 	/* These two may be changed before the first push. */
 	bool keeps_order; /* Records come out as they went in, whatever their times. */
 	size_t lane_limits[LANE_COUNT];
-	_Atomic size_t lane_bytes[LANE_COUNT];
 	/* The producer's. */
+	size_t taken_bytes[LANE_COUNT]; /* A lane holds this, less its `freed_bytes`. */
 	struct queue_block *filling;
+	queue_runs unpublished;
+	uint64_t run_count;
+	uint64_t last_pushed_ns;
 	uint64_t pushed_bytes; /* Since the last queue_publish. */
 	bool has_new_code;     /* A mapping waits to be published. Its file may soon be gone. */
 	/* Under the lock. */
 	pthread_mutex_t lock;
-	struct queue_block *published;
-	struct queue_block *spare;
-	size_t spare_count;
+	queue_runs published;
+	ARRAY(struct queue_block *) spare;
 	uint64_t complete_ns;
+	_Atomic size_t freed_bytes[LANE_COUNT]; /* Either thread may read these without the lock. */
 	/* The consumer's. */
-	struct order order;
-	struct queue_block *in_use;
+	queue_runs heap;                /* The oldest is on top. */
+	uint64_t released_ns;           /* Records up to this time may be taken. */
+	struct queue_block *just_ended; /* The block of a run whose last record is still in use. */
 };
 
 /* With `sample_bytes` at 0, the samples' lane has its default room. */

@@ -44,13 +44,26 @@ static void append_run(struct buffer *out, uint64_t key, const void *bytes, size
 	buffer_append(out, bytes, size);
 }
 
-/* Loops, since a call to memcpy for each field would cost more than the rest of a switch. */
+/* With a constant size, memcpy is one load. A call would cost more than the rest of a switch. */
 static uint64_t load_number(const uint8_t *member, size_t size)
 {
 	uint64_t value = 0;
-	while (size--)
-		value = value << CHAR_BIT | member[size];
+	if (size == sizeof(uint64_t))
+		memcpy(&value, member, sizeof(uint64_t));
+	else if (size == sizeof(uint32_t))
+		memcpy(&value, member, sizeof(uint32_t));
+	else
+		while (size--)
+			value = value << CHAR_BIT | member[size];
 	return value;
+}
+
+static void append_number(struct buffer *out, uint64_t key, uint64_t value)
+{
+	ARRAY_RESERVE(out, out->count + 2 * VARINT_LIMIT_BYTES);
+	uint8_t *const end = out->items + out->count;
+	const size_t key_bytes = varint_store(end, key);
+	out->count += key_bytes + varint_store(end + key_bytes, value);
 }
 
 static void store_number(uint8_t *member, size_t size, uint64_t value)
@@ -116,10 +129,8 @@ static void encode_fields(struct buffer *out, const struct ptop_field *fields, c
 				append_run(out, key_of(field), text, strlen(text) + 1);
 		} else {
 			const uint64_t value = load_number(member, field->size);
-			if (value == missing_value(field))
-				continue;
-			varint_append(out, key_of(field));
-			varint_append(out, value);
+			if (value != missing_value(field))
+				append_number(out, key_of(field), value);
 		}
 	}
 }

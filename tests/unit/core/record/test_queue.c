@@ -80,5 +80,40 @@ START_TEST(records_of_any_size_come_whole)
 	queue_deinit(&queue);
 }
 
+/* Rounds span several blocks, and the end of each has to wait for the next. Many times are equal.
+ */
+START_TEST(many_rings_are_merged_and_their_room_comes_back)
+{
+	enum {
+		ROUNDS = 20,
+		RINGS = 7,
+		PER_RING = 2000
+	};
+	start(false);
+	queue.lane_limits[LANE_SWITCHES] = 2 * MIB;
+	struct record record = record_of(RECORD_SWITCH, 0);
+	struct record last = record;
+	int32_t taken = 0;
+	for (uint64_t round = 0; round < ROUNDS; round++) {
+		for (uint64_t index = 0; index < (uint64_t)RINGS * PER_RING; index++) {
+			const uint64_t step_ns = 1 + index / PER_RING;
+			record.time_ns = round * PER_RING + index % PER_RING / step_ns * step_ns;
+			record.tid++;
+			ck_assert(queue_push(&queue, LANE_SWITCHES, &record));
+		}
+		const uint64_t complete_ns =
+			round + 1 < ROUNDS ? round * PER_RING + PER_RING / 2 : UINT64_MAX;
+		queue_publish(&queue, complete_ns);
+		for (struct record next; queue_take(&queue, &next) == SOURCE_RECORD; taken++) {
+			ck_assert(next.time_ns <= complete_ns &&
+				  (next.time_ns == last.time_ns ? next.tid > last.tid
+								: next.time_ns > last.time_ns));
+			last = next;
+		}
+	}
+	ck_assert_int_eq(taken, record.tid + 1);
+	queue_deinit(&queue);
+}
+
 UNIT_TESTS(records_come_by_time_or_as_they_went_in, a_record_keeps_no_pointer_of_its_producer,
-	   records_of_any_size_come_whole)
+	   records_of_any_size_come_whole, many_rings_are_merged_and_their_room_comes_back)
