@@ -37,16 +37,6 @@ static void *map_ring(int descriptor, size_t size)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-static void unmap_ring(void *memory, size_t size)
-{
-	munmap(memory, size);
-}
-
-static void close_event(int descriptor)
-{
-	file_close(&descriptor);
-}
-
 #if defined(__x86_64__)
 #define OWN_ARCHITECTURE ARCH_X86_64
 #else
@@ -59,8 +49,8 @@ const struct kernel REAL_KERNEL = {.root = "",
 				   .read = read,
 				   .has_ended = has_ended,
 				   .map = map_ring,
-				   .unmap = unmap_ring,
-				   .close = close_event,
+				   .unmap = munmap,
+				   .close = close,
 				   .architecture = OWN_ARCHITECTURE};
 
 int kernel_open(const struct kernel *kernel, const struct perf_event_attr *attr, pid_t tid, int cpu,

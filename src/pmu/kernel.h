@@ -17,8 +17,8 @@ struct kernel {
 	/* Whether the event's task and all that inherited from it have gone. */
 	bool (*has_ended)(int descriptor);
 	void *(*map)(int descriptor, size_t size); /* NULL on failure. */
-	void (*unmap)(void *memory, size_t size);
-	void (*close)(int descriptor);
+	int (*unmap)(void *memory, size_t size);
+	int (*close)(int descriptor);
 	enum architecture architecture;
 };
 

@@ -227,15 +227,15 @@ static void *map_ring(int descriptor, size_t size)
 	return event->page;
 }
 
-static void unmap_ring(void *memory, size_t size)
+static int unmap_ring(void *memory, size_t size)
 {
 	pthread_mutex_lock(&lock);
 	locked_bytes -= size;
 	free(memory);
-	pthread_mutex_unlock(&lock);
+	return pthread_mutex_unlock(&lock);
 }
 
-static void close_event(int descriptor)
+static int close_event(int descriptor)
 {
 	pthread_mutex_lock(&lock);
 	if (event_of(descriptor) == interrupting) {
@@ -245,7 +245,7 @@ static void close_event(int descriptor)
 	}
 	file_close(&event_of(descriptor)->descriptor);
 	open_count--;
-	pthread_mutex_unlock(&lock);
+	return pthread_mutex_unlock(&lock);
 }
 
 static void put_file(const char *folder, const char *name, const char *contents)

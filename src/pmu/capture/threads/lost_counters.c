@@ -31,7 +31,8 @@ static void read_counts(struct event_table *table, struct loss_ledger *ledger,
 }
 
 /* Asks a patched kernel for the times of a loss that has no LOST record yet. */
-static void read_times(const struct event_table *samplers, struct buffer_losses *buffer)
+static void read_times(const struct event_table *samplers, struct buffer_losses *buffer,
+		       uint64_t clock_shift_ns)
 {
 	/* Any event that writes to the ring can answer for it. */
 	struct loss_record pending;
@@ -40,6 +41,8 @@ static void read_times(const struct event_table *samplers, struct buffer_losses 
 		    patches_read_pending_loss(samplers->kernel,
 					      event_table_cell(samplers, 0, column)->descriptor,
 					      &pending)) {
+			pending.from_ns += clock_shift_ns;
+			pending.to_ns += clock_shift_ns;
 			loss_note_pending_times(buffer, &pending);
 			return;
 		}
@@ -59,7 +62,7 @@ void lost_counters_count(struct event_table *samplers, struct event_table *track
 		if (!samplers->patched || buffer->counted_total <= buffer->timed_total)
 			break;
 		/* The kernel either still holds the times, or has written them in a LOST record. */
-		read_times(samplers, buffer);
+		read_times(samplers, buffer, rings->clock_shift_ns);
 		ring_set_drain(rings);
 	}
 	if (!has_counters)

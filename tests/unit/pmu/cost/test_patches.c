@@ -1,7 +1,7 @@
 /* The handshake, against kernels that only look patched. kernel/tests has the real ones. */
 #include <errno.h>
 
-#include "core/base/memory.h"
+#include "pmu/capture/threads/lost_counters.h"
 #include "pmu/cost/patches.h"
 #include "unit.h"
 
@@ -31,10 +31,11 @@ static int give_answer(int descriptor, unsigned long request, uintptr_t argument
 	return 0;
 }
 
-static void count_close(int descriptor)
+static int count_close(int descriptor)
 {
 	(void)descriptor;
 	open_count--;
+	return 0;
 }
 
 static bool detects(const struct patched_info *info)
@@ -73,4 +74,37 @@ START_TEST(a_shared_rotation_is_counted_once)
 }
 END_TEST
 
-UNIT_TESTS(only_the_whole_handshake_counts, a_shared_rotation_is_counted_once)
+static ssize_t read_seven_lost(int descriptor, void *values, size_t size)
+{
+	(void)descriptor, (void)size;
+	const uint64_t words[] = {0, 7};
+	memcpy(values, words, sizeof words);
+	return sizeof words;
+}
+
+START_TEST(the_times_of_a_pending_loss_move_to_the_clock_of_a_time_namespace)
+{
+	const struct kernel kernel = {.control = give_answer, .read = read_seven_lost};
+	answer = &(struct patched_info){.lost = 7, .lost_first_ns = 100, .lost_last_ns = 200};
+	struct event_table samplers = {
+		.kernel = &kernel,
+		.patched = true,
+		.columns = {&(struct event_column){.attr.read_format = PERF_FORMAT_LOST}, 1, 1},
+		.rows = {&(pid_t){1}, 1, 1},
+		.cells = {&(struct event_cell){.descriptor = 1}, 1, 1}};
+	struct cpu_ring ring = {.ring.page = &(struct perf_event_mmap_page){0}};
+	struct ring_set rings = {.cpus = {&ring, 1, 1}, .clock_shift_ns = 5000};
+	struct loss_ledger ledger;
+	loss_init(&ledger, NULL, 1);
+	ring.losses = loss_add_buffer(&ledger, 0, MIB);
+	lost_counters_count(&samplers, &(struct event_table){0}, &rings, &ledger, ring.losses,
+			    false);
+	ck_assert_uint_eq(ring.losses->unreported[0].lost, 7);
+	ck_assert_uint_eq(ring.losses->timed.from_ns, 5100);
+	ck_assert_uint_eq(ring.losses->timed.to_ns, 5200);
+	loss_deinit(&ledger);
+}
+END_TEST
+
+UNIT_TESTS(the_times_of_a_pending_loss_move_to_the_clock_of_a_time_namespace,
+	   only_the_whole_handshake_counts, a_shared_rotation_is_counted_once)
