@@ -61,10 +61,9 @@ static bool pass_output_on(struct waiter *waiter)
 static void pause_for(struct waiter *waiter, uint64_t pause_ns)
 {
 	const struct launched_command *command = waiter->tree.command;
-	int status;
 	struct pollfd waits[] = {
 		{signals_descriptor(), POLLIN, 0},
-		{command_has_exited(command, &status) ? -1 : command->descriptor, POLLIN, 0},
+		{command_exit_status(command) < 0 ? command->descriptor : -1, POLLIN, 0},
 		{waiter->output, POLLIN, 0}};
 	const uint64_t end_ns = clock_now_ns() + pause_ns;
 	for (uint64_t now_ns; (now_ns = clock_now_ns()) < end_ns;) {
@@ -101,8 +100,7 @@ static const struct command_process *oldest_member(const struct command_tree *tr
 static bool let_run(struct waiter *waiter, uint64_t until_ns)
 {
 	const struct launched_command *command = waiter->tree.command;
-	int status;
-	for (bool said = false; !command_has_exited(command, &status); said = true) {
+	for (bool said = false; command_exit_status(command) < 0; said = true) {
 		const uint64_t now_ns = clock_now_ns();
 		if (signals_interrupted() || now_ns >= until_ns)
 			return true;

@@ -58,6 +58,7 @@ struct abilities abilities_probe(const struct kernel *kernel)
 		.paranoid_level = kernel_setting(kernel, "perf_event_paranoid", 2),
 		.core_kinds = cores.texts.count,
 		.tracepoints = tracepoints != NULL,
+		.kernel_addresses = procfs_kernel_text(&(const char *){NULL}) != 0,
 		.most_rate_hz = (uint64_t)kernel_setting(kernel, "perf_event_max_sample_rate", -1),
 		.huge_page_bytes = sysfs_huge_page_bytes(kernel),
 		.cpu_count = (size_t)CPU_COUNT(&cpus),

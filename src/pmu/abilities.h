@@ -17,6 +17,7 @@ struct abilities {
 	bool lost_counter;
 	bool patched; /* The kernel has the patches in kernel/. */
 	bool tracepoints;
+	bool kernel_addresses; /* /proc/kallsyms shows them. */
 	uint64_t most_rate_hz;
 	uint64_t huge_page_bytes;
 	size_t cpu_count;

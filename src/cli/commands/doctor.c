@@ -110,40 +110,24 @@ static void check_pages(struct buffer *out, const struct abilities *can)
 	say(out, can->page_sizes, "Page sizes", "%s",
 	    can->page_sizes ? "Samples carry code and data page sizes."
 			    : "Samples lack them: that needs Linux 5.11.");
-	CLEANUP(buffer_deinit) struct buffer setting = {0};
-	const char *mode =
-		file_read(&setting, HUGE_PAGE_SETTING) ? strchr(buffer_text(&setting), '[') : NULL;
-	if (!mode) {
+	const struct label mode = file_read_choice(HUGE_PAGE_SETTING);
+	if (!*mode.text) {
 		say(out, false, "Huge pages",
 		    "None: the kernel needs CONFIG_TRANSPARENT_HUGEPAGE.");
 		return;
 	}
-	const bool off = text_starts_with(mode, "[never");
-	say(out, !off, "Huge pages", "Transparent %s pages are set to %.*s.",
-	    units_page_size(can->huge_page_bytes).text, (int)strcspn(mode + 1, "]"), mode + 1);
+	const bool off = strcmp(mode.text, "never") == 0;
+	say(out, !off, "Huge pages", "Transparent %s pages are set to %s.",
+	    units_page_size(can->huge_page_bytes).text, mode.text);
 	if (off)
 		prescribe(out, "echo madvise | sudo tee " HUGE_PAGE_SETTING);
 }
 
-static bool sees_kernel_addresses(void)
-{
-	FILE *symbols = fopen("/proc/kallsyms", "re");
-	if (!symbols)
-		return false;
-	char line[256] = "";
-	/* Per-CPU variables may come first, at addresses near 0. */
-	while (fgets(line, sizeof line, symbols) && !strstr(line, " T "))
-		continue;
-	fclose(symbols);
-	return strtoull(line, NULL, 16) != 0;
-}
-
 static void check_names(struct buffer *out, const struct abilities *can)
 {
-	const bool named = sees_kernel_addresses();
-	say(out, named, "Kernel symbols", "/proc/kallsyms %s their addresses.",
-	    named ? "shows" : "hides");
-	if (!named)
+	say(out, can->kernel_addresses, "Kernel symbols", "/proc/kallsyms %s their addresses.",
+	    can->kernel_addresses ? "shows" : "hides");
+	if (!can->kernel_addresses)
 		prescribe(out, "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
 	CLEANUP(buffer_deinit) struct buffer mounts = {0};
 	const bool mounted =
@@ -159,15 +143,14 @@ static void check_names(struct buffer *out, const struct abilities *can)
 
 static void check_capacity(struct buffer *out, const struct abilities *can)
 {
-	char command[128];
 	const bool roomy = can->ring_bytes >= can->wanted_ring_bytes;
 	say(out, roomy, "Locked memory", "Each CPU gets a ring of %s%s%s.",
 	    units_bytes(can->ring_bytes).text, roomy ? "" : " in place of ",
 	    roomy ? "" : units_bytes(can->wanted_ring_bytes).text);
-	snprintf(command, sizeof command, "sudo sysctl kernel.perf_event_mlock_kb=%lu",
-		 can->wanted_ring_bytes / KIB + 4 * KIB);
 	if (!roomy)
-		prescribe(out, command);
+		prescribe(out, sentence_of("sudo sysctl kernel.perf_event_mlock_kb=%lu",
+					   can->wanted_ring_bytes / KIB + 4 * KIB)
+				       .text);
 
 	struct rlimit descriptors;
 	getrlimit(RLIMIT_NOFILE, &descriptors);

@@ -57,6 +57,14 @@ bool file_read_number(int64_t *number, const char *path_format, ...)
 	return true;
 }
 
+struct label file_read_choice(const char *path)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	file_read(&text, "%s", path);
+	const char *bracket = strchr(buffer_text(&text), '[') ?: "[]";
+	return label_of("%.*s", (int)strcspn(bracket + 1, "]"), bracket + 1);
+}
+
 bool file_write_all(int descriptor, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/base/units.h"
 
 #define AUTO_CLOSE CLEANUP(file_close)
 
@@ -11,6 +12,8 @@ void file_close(int *descriptor);
 /* Replaces the contents of `out` with the file's. */
 PRINTF_LIKE(2) bool file_read(struct buffer *out, const char *path_format, ...);
 PRINTF_LIKE(2) bool file_read_number(int64_t *number, const char *path_format, ...);
+/* The word in brackets, as in "always [madvise] never", or "". */
+struct label file_read_choice(const char *path);
 
 bool file_write_all(int descriptor, const void *bytes, size_t size);
 

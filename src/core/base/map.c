@@ -10,6 +10,14 @@ void map_deinit(struct map *map)
 	*map = (struct map){0};
 }
 
+void map_free_all(struct map *map)
+{
+	struct map_slot slot;
+	for (size_t position = 0; map_next(map, &position, &slot);)
+		free(map_pointer(slot.value));
+	map_deinit(map);
+}
+
 void map_grow(struct map *map)
 {
 	const struct map old = *map;

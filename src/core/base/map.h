@@ -19,6 +19,8 @@ struct map {
 };
 
 void map_deinit(struct map *map);
+/* The same, for a map whose values are blocks to be freed. */
+void map_free_all(struct map *map);
 void map_grow(struct map *map);
 void map_remove(struct map *map, uint64_t key);
 

@@ -27,18 +27,10 @@ struct evidence {
 	struct map answer_of_device;
 };
 
-/* The word in brackets, as in "always [madvise] never". */
 static const char *read_setting(struct profile *profile, const char *name)
 {
-	CLEANUP(buffer_deinit) struct buffer text = {0};
-	char word[32] = "";
-	if (file_read(&text, THP_FOLDER "/%s", name)) {
-		const char *chosen = strchr(buffer_text(&text), '[');
-		if (chosen)
-			snprintf(word, sizeof word, "%.*s", (int)strcspn(chosen + 1, "]"),
-				 chosen + 1);
-	}
-	return intern_text(&profile->texts, word);
+	AUTO_FREE char *path = memory_format(THP_FOLDER "/%s", name);
+	return intern_text(&profile->texts, file_read_choice(path).text);
 }
 
 static void describe_machine(struct profile *profile, struct backing_record *backing)

@@ -32,10 +32,7 @@ void binaries_free(struct binaries *binaries)
 		return;
 	for (size_t index = binaries->all.count; index--;)
 		binary_free(binaries->all.items[index]);
-	struct map_slot process;
-	for (size_t position = 0; map_next(&binaries->process_of_pid, &position, &process);)
-		free(map_pointer(process.value));
-	map_deinit(&binaries->process_of_pid);
+	map_free_all(&binaries->process_of_pid);
 	ARRAY_FREE(&binaries->all);
 	map_deinit(&binaries->binary_of_identity);
 	text_pool_deinit(&binaries->paths);

@@ -62,8 +62,9 @@ bool collector_init(struct collector *collector, const struct capture_ops *const
 	struct capture *capture = open_capture(captures, &collector->request, error);
 	if (!(collector->capture = capture))
 		return false;
+	collector->intake.counts.samples = collector->intake.losses.sample_counts;
 	overhead_limit_init(&collector->overhead_limit, request.options->max_overhead_percent,
-			    request.events, request.unit_costs, queue);
+			    request.events, &collector->intake.counts, request.unit_costs, queue);
 	usage_init(request.usage, request.target);
 	if (!capture->ops->attach(capture, error))
 		return false;
@@ -128,7 +129,6 @@ static void report_cost(struct collector *collector, uint64_t time_ns, bool last
 	const uint64_t switches =
 		MAX(intake->switches_out, collector->counters[COUNTER_CONTEXT_SWITCHES]);
 	operations[OPERATION_SWITCH] = switches - MIN(switches, operations[OPERATION_HANDOVER]);
-	intake->counts.samples = intake->losses.sample_counts;
 	intake->counts.cpu_ns = collector->counters[COUNTER_TASK_CLOCK];
 	struct record record = record_of(RECORD_COST, time_ns);
 	if (!total_cost_estimate(&collector->total_cost, &collector->unit_costs, &intake->counts,
@@ -137,19 +137,17 @@ static void report_cost(struct collector *collector, uint64_t time_ns, bool last
 	if (collector->request.patched)
 		total_cost_add_measured(&record.cost, capture->ops->read_kernel_cost(capture));
 	queue_push(intake->queue, LANE_UNBOUNDED, &record);
-	overhead_limit_warn(&collector->overhead_limit, &record.cost, intake->counts.cpu_ns, last);
+	overhead_limit_warn(&collector->overhead_limit, &record.cost, last);
 }
 
 static void hold_overhead_limit(struct collector *collector)
 {
 	struct capture *capture = collector->capture;
-	const uint64_t *sample_counts = collector->intake.losses.sample_counts;
-	const uint64_t cpu_ns = collector->counters[COUNTER_TASK_CLOCK];
-	if (!overhead_limit_lower_rates(&collector->overhead_limit, sample_counts, cpu_ns))
+	if (!overhead_limit_lower_rates(&collector->overhead_limit))
 		return;
 	capture->ops->stop(capture, false);
 	drain(collector, true);
-	overhead_limit_begin_window(&collector->overhead_limit, sample_counts, cpu_ns);
+	overhead_limit_begin_window(&collector->overhead_limit);
 	event_set_describe(collector->request.events, collector->request.negotiation->texts,
 			   clock_now_ns(), collector->intake.queue);
 	collector->failed = !capture->ops->start(capture, collector->start_ns, &collector->failure);
@@ -207,10 +205,10 @@ static void report_progress(struct collector *collector, struct collector_timers
 
 static bool target_has_exited(struct collector *collector)
 {
-	return (collector->command->pid &&
-		command_has_exited(collector->command, &collector->command_status)) ||
-	       (target_was_running(collector->request.target) &&
-		collector->capture->ops->target_has_exited(collector->capture));
+	const int status = collector->command->pid ? command_exit_status(collector->command) : -1;
+	collector->command_status = MAX(status, 0);
+	return status >= 0 || (target_was_running(collector->request.target) &&
+			       collector->capture->ops->target_has_exited(collector->capture));
 }
 
 /* False if it was the time that ended the wait. */

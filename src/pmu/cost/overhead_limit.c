@@ -80,11 +80,12 @@ static bool slow_expensive_events(const struct overhead_limit *limit, const doub
 }
 
 void overhead_limit_init(struct overhead_limit *limit, double percent, event_list *events,
-			 struct unit_costs *units, struct queue *notices)
+			 const struct cost_counts *counts, struct unit_costs *units,
+			 struct queue *notices)
 {
-	*limit = (struct overhead_limit){percent, events, units, notices,
-					 .window_samples =
-						 memory_zeroed(events->count, sizeof(uint64_t))};
+	*limit = (struct overhead_limit){
+		percent, events,  counts,
+		units,   notices, .window_samples = memory_zeroed(events->count, sizeof(uint64_t))};
 	if (!(percent > 0))
 		return;
 	/* The limit holds from the first sample, which is worth a few milliseconds' wait. */
@@ -111,24 +112,24 @@ void overhead_limit_deinit(struct overhead_limit *limit)
 	free(limit->window_samples);
 }
 
-void overhead_limit_begin_window(struct overhead_limit *limit, const uint64_t *samples,
-				 uint64_t cpu_ns)
+void overhead_limit_begin_window(struct overhead_limit *limit)
 {
-	memcpy(limit->window_samples, samples, limit->events->count * sizeof *samples);
-	limit->window_cpu_ns = cpu_ns;
+	memcpy(limit->window_samples, limit->counts->samples,
+	       limit->events->count * sizeof(uint64_t));
+	limit->window_cpu_ns = limit->counts->cpu_ns;
 }
 
-bool overhead_limit_lower_rates(struct overhead_limit *limit, const uint64_t *samples,
-				uint64_t cpu_ns)
+bool overhead_limit_lower_rates(struct overhead_limit *limit)
 {
-	const uint64_t window_ns = cpu_ns - limit->window_cpu_ns;
+	const uint64_t window_ns = limit->counts->cpu_ns - limit->window_cpu_ns;
 	if (!(limit->percent > 0) || window_ns < WINDOW_NS)
 		return false;
 	unit_costs_update(limit->units);
 	AUTO_FREE double *shares = memory_zeroed(limit->events->count, sizeof *shares);
 	uint64_t window_samples = 0;
 	for (size_t number = 0; number < limit->events->count; number++) {
-		const uint64_t taken = samples[number] - limit->window_samples[number];
+		const uint64_t taken =
+			limit->counts->samples[number] - limit->window_samples[number];
 		const uint64_t sample_ns = limit->units->samples.items[number].whole.ns;
 		if (sample_ns == UNKNOWN || !can_slow(&limit->events->items[number]))
 			continue;
@@ -137,13 +138,13 @@ bool overhead_limit_lower_rates(struct overhead_limit *limit, const uint64_t *sa
 	}
 	if (window_samples < WINDOW_SAMPLES)
 		return false;
-	overhead_limit_begin_window(limit, samples, cpu_ns);
+	overhead_limit_begin_window(limit);
 	return slow_expensive_events(limit, shares);
 }
 
-void overhead_limit_warn(struct overhead_limit *limit, const struct cost_record *cost,
-			 uint64_t cpu_ns, bool last)
+void overhead_limit_warn(struct overhead_limit *limit, const struct cost_record *cost, bool last)
 {
+	const uint64_t cpu_ns = limit->counts->cpu_ns;
 	const double allowed_ns = limit->percent / 100 * (double)cpu_ns;
 	if (!(allowed_ns > 0) || cpu_ns < WINDOW_NS || limit->warned)
 		return;

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "core/record/queue.h"
-#include "pmu/cost/unit_costs.h"
+#include "pmu/cost/total_cost.h"
 
 struct overhead_limit {
 	double percent; /* 0 for no limit. */
 	event_list *events;
+	const struct cost_counts *counts;
 	struct unit_costs *units;
 	struct queue *notices;
 	/* The totals at the start of the window over which the cost is judged. */
@@ -16,22 +17,18 @@ struct overhead_limit {
 	bool warned;
 };
 
-/* With a limit, it measures the events at once and lowers the rates that are too high to start at.
- */
+/* With a limit, it measures the events at once, and lowers any rate that starts too high. */
 void overhead_limit_init(struct overhead_limit *limit, double percent, event_list *events,
-			 struct unit_costs *units, struct queue *notices);
+			 const struct cost_counts *counts, struct unit_costs *units,
+			 struct queue *notices);
 void overhead_limit_deinit(struct overhead_limit *limit);
 
-/* Takes the totals since the start: each event's samples, and the target's CPU time. True if the
- * last window cost too much, so that sampling must restart at the new rates. */
-bool overhead_limit_lower_rates(struct overhead_limit *limit, const uint64_t *samples,
-				uint64_t cpu_ns);
-void overhead_limit_begin_window(struct overhead_limit *limit, const uint64_t *samples,
-				 uint64_t cpu_ns);
+/* True if the last window cost too much, so that sampling must restart at the new rates. */
+bool overhead_limit_lower_rates(struct overhead_limit *limit);
+void overhead_limit_begin_window(struct overhead_limit *limit);
 
 /* Warns once if the cost is over the limit, and lower rates can no longer make up for it. */
-void overhead_limit_warn(struct overhead_limit *limit, const struct cost_record *cost,
-			 uint64_t cpu_ns, bool last);
+void overhead_limit_warn(struct overhead_limit *limit, const struct cost_record *cost, bool last);
 
 /* The cap on single shares that brings their sum down to `total`. */
 double overhead_limit_cap(const double *shares, size_t count, double total);

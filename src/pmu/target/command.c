@@ -168,14 +168,12 @@ bool command_release(struct launched_command *command, struct error *error)
 					 : "that it is a program that you may run");
 }
 
-bool command_has_exited(const struct launched_command *command, int *status)
+int command_exit_status(const struct launched_command *command)
 {
 	siginfo_t info = {0};
 	if (waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
-		return true;
-	if (info.si_pid)
-		*status = info.si_status + (info.si_code == CLD_EXITED ? 0 : 128);
-	return info.si_pid != 0;
+		return 0;
+	return info.si_pid ? info.si_status + (info.si_code == CLD_EXITED ? 0 : 128) : -1;
 }
 
 void command_let_go(struct launched_command *command)

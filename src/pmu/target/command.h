@@ -30,9 +30,9 @@ bool command_prepare(struct launched_command *command, char *const *arguments, c
 		     struct error *error);
 bool command_release(struct launched_command *command, struct error *error);
 
-/* Gives the status as a shell would. Until command_let_go, the child stays a zombie, so /proc still
- * has its totals. */
-bool command_has_exited(const struct launched_command *command, int *status);
+/* As a shell would give it, or -1 while the command runs. Until command_let_go, it stays a zombie,
+ * so /proc still has its totals. */
+int command_exit_status(const struct launched_command *command);
 void command_let_go(struct launched_command *command);
 
 /* The requests to stop that ptop's whole process group has had, as a set of SIGNAL_BIT. */

@@ -69,8 +69,7 @@ static void find_members(struct command_tree *tree)
 	for (size_t index = 0; index < known; index++)
 		if (refresh(&tree->members.items[index]))
 			add_member(tree, tree->members.items[index]);
-	int status;
-	if (!known && !command_has_exited(command, &status))
+	if (!known && command_exit_status(command) < 0)
 		add_new_member(tree, command->pid);
 	CLEANUP(map_deinit) struct map roots = {0};
 	ARRAY_EACH(member, &tree->members)

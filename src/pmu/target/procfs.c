@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 
 /* Fields of the stat file, numbered as in proc(5). */
@@ -40,6 +41,27 @@ uint64_t procfs_clock_shift_ns(void)
 	/* A shift backwards wraps around, and so does adding it. */
 	const uint64_t seconds = (uint64_t)strtoll(rest, &rest, 10);
 	return seconds * NS_PER_S + strtoull(rest, NULL, 10);
+}
+
+/* The first lines are enough, and the whole list takes the kernel a tenth of a second. */
+uint64_t procfs_kernel_text(const char **symbol)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	if (!symbols)
+		return 0;
+	uint64_t start = 0;
+	char line[256];
+	for (int left = 4096; left > 0 && fgets(line, sizeof line, symbols); left--) {
+		const bool first = text_ends_with(line, " _text\n");
+		if (first || (!start && text_ends_with(line, " _stext\n"))) {
+			start = strtoull(line, NULL, 16);
+			*symbol = first ? "[kernel.kallsyms]_text" : "[kernel.kallsyms]_stext";
+			/* They are neighbours, where both are listed. */
+			left = first ? 0 : MIN(left, 16);
+		}
+	}
+	fclose(symbols);
+	return start;
 }
 
 bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
@@ -78,13 +100,17 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 	return true;
 }
 
+uint64_t procfs_number_after(struct buffer *text, const char *key, int base)
+{
+	const char *found = strstr(buffer_text(text), key);
+	return found ? strtoull(found + strlen(key), NULL, base) : 0;
+}
+
 static uint64_t status_number(pid_t tid, const char *key, int base)
 {
-	CLEANUP(buffer_deinit) struct buffer contents = {0};
-	const char *line = file_read(&contents, "/proc/%d/status", tid)
-				   ? strstr(buffer_text(&contents), key)
-				   : NULL;
-	return line ? strtoull(line + strlen(key), NULL, base) : 0;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	file_read(&text, "/proc/%d/status", tid);
+	return procfs_number_after(&text, key, base);
 }
 
 pid_t procfs_process_of(pid_t tid)

@@ -61,4 +61,10 @@ bool procfs_descends_from(pid_t pid, const struct map *ancestors);
 /* What to add to the kernel's monotonic clock to get ptop's, which a time namespace can shift. */
 uint64_t procfs_clock_shift_ns(void);
 
+/* Where the kernel's code starts, or 0 if that is hidden. *symbol becomes the name of that place in
+ * a mapping record, if it is found. */
+uint64_t procfs_kernel_text(const char **symbol);
+
+/* The value of a field in a file such as /proc/PID/status, or 0. */
+uint64_t procfs_number_after(struct buffer *text, const char *key, int base);
 uint64_t procfs_ticks_to_ns(uint64_t ticks);

@@ -1,12 +1,10 @@
 #include "pmu/target/snapshot.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/text.h"
 #include "core/symbols/files/process_maps.h"
 #include "core/unwind/registers.h"
 
@@ -112,75 +110,49 @@ static void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_
 }
 
 /* A process whose first thread has exited shows its mappings only through the others. */
-static void read_maps(pid_t pid, struct buffer *text)
+static struct process_maps read_maps(pid_t pid)
 {
-	if (file_read(text, "/proc/%d/maps", pid) && text->count)
-		return;
+	struct process_maps maps = process_maps_read_all(pid);
 	pid_list tids = {0};
-	procfs_add_threads(pid, &tids);
-	ARRAY_EACH(tid, &tids)
-		if (*tid != pid && file_read(text, "/proc/%d/task/%d/maps", pid, *tid) &&
-		    text->count)
-			break;
+	if (!maps.files.count)
+		procfs_add_threads(pid, &tids);
+	for (size_t index = 0; !maps.files.count && index < tids.count; index++) {
+		process_maps_deinit(&maps);
+		maps = process_maps_read_all(tids.items[index]);
+	}
 	ARRAY_FREE(&tids);
+	return maps;
 }
 
 void snapshot_mappings(struct snapshot *snapshot, int32_t pid, uint64_t time_ns)
 {
 	*map_at(&snapshot->known_since_ns, (uint64_t)pid) = clock_now_ns();
-	uint64_t *known = map_at(&snapshot->maps_hashes, (uint64_t)pid);
-	CLEANUP(buffer_deinit) struct buffer text = {0};
-	read_maps(pid, &text);
-	buffer_text(&text);
-	ARRAY(struct mmap_record) mappings = {0};
+	CLEANUP(process_maps_deinit) struct process_maps maps = read_maps(pid);
+	ARRAY_KEEP_IF(mapping, &maps.files,
+		      snapshot->with_data ? mapping->protection : mapping->protection & PROT_EXEC);
 	uint64_t hash = 1;
-	char *rest = NULL;
-	for (char *line = strtok_r((char *)text.items, "\n", &rest); line;
-	     line = strtok_r(NULL, "\n", &rest)) {
-		struct mmap_record mapping;
-		if (process_maps_parse(line, &mapping) &&
-		    (mapping.protection & PROT_EXEC ||
-		     (snapshot->with_data && mapping.protection))) {
-			ARRAY_PUSH(&mappings, mapping);
-			hash = hash_number(hash) ^ hash_bytes(line, strlen(line));
-		}
+	ARRAY_EACH(mapping, &maps.files) {
+		const uint64_t fields[] = {
+			hash,           mapping->start,     mapping->length, mapping->file_offset,
+			mapping->inode, mapping->protection};
+		hash = hash_bytes(fields, sizeof fields) ^
+		       hash_bytes(mapping->path, strlen(mapping->path));
 	}
-	for (size_t index = 0; hash != *known && index < mappings.count; index++) {
+	if (hash == map_get(&snapshot->maps_hashes, (uint64_t)pid))
+		return;
+	*map_at(&snapshot->maps_hashes, (uint64_t)pid) = hash;
+	ARRAY_EACH(mapping, &maps.files) {
 		struct record record = record_for(RECORD_MMAP, pid, pid, time_ns);
-		record.mmap = mappings.items[index];
-		if (!(record.mmap.protection & PROT_EXEC))
-			record.misc |= PERF_RECORD_MISC_MMAP_DATA;
+		record.mmap = *mapping;
+		record.misc |= mapping->protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA;
 		queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
 	}
-	*known = hash;
-	ARRAY_FREE(&mappings);
-}
-
-/* The first lines are enough, and the whole list takes the kernel a tenth of a second. */
-static uint64_t kernel_text_start(const char **symbol)
-{
-	FILE *symbols = fopen("/proc/kallsyms", "re");
-	if (!symbols)
-		return 0;
-	uint64_t start = 0;
-	char line[256];
-	for (int count = 0; count < 4096 && fgets(line, sizeof line, symbols); count++) {
-		const bool first = text_ends_with(line, " _text\n");
-		if (first || (!start && text_ends_with(line, " _stext\n"))) {
-			start = strtoull(line, NULL, 16);
-			*symbol = first ? "[kernel.kallsyms]_text" : "[kernel.kallsyms]_stext";
-			/* They are neighbours, where both are listed. */
-			count = first ? 4096 : MAX(count, 4096 - 16);
-		}
-	}
-	fclose(symbols);
-	return start;
 }
 
 static void snapshot_kernel(const struct snapshot *snapshot)
 {
 	const char *path = "[kernel.kallsyms]_text";
-	const uint64_t text = kernel_text_start(&path);
+	const uint64_t text = procfs_kernel_text(&path);
 	/* It runs to the top, to take in modules and BPF programs. */
 	const uint64_t start = text ? text : UINT64_C(1) << 63;
 	struct record record = record_for(RECORD_MMAP, KERNEL_PID, 0, 0);

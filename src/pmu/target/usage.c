@@ -4,19 +4,13 @@
 
 #include "core/base/file.h"
 
-static uint64_t number_after(const char *text, const char *key)
-{
-	const char *found = strstr(text, key);
-	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
-}
-
 static bool read_cgroup(const struct resolved_target *target, uint64_t *usage)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (!file_read(&text, "%s/cpu.stat", target->cgroup_path))
 		return false;
-	usage[USAGE_USER_NS] = number_after(buffer_text(&text), "user_usec") * NS_PER_US;
-	usage[USAGE_SYSTEM_NS] = number_after(buffer_text(&text), "system_usec") * NS_PER_US;
+	usage[USAGE_USER_NS] = procfs_number_after(&text, "user_usec", 10) * NS_PER_US;
+	usage[USAGE_SYSTEM_NS] = procfs_number_after(&text, "system_usec", 10) * NS_PER_US;
 	return true;
 }
 

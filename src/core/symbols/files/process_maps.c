@@ -7,7 +7,7 @@
 #include "core/base/text.h"
 #include "core/symbols/mapped_path.h"
 
-bool process_maps_parse(const char *line, struct mmap_record *mapping)
+static bool parse_line(const char *line, struct mmap_record *mapping)
 {
 	char *rest = NULL;
 	*mapping = (struct mmap_record){.start = strtoull(line, &rest, 16)};
@@ -34,20 +34,26 @@ bool process_maps_parse(const char *line, struct mmap_record *mapping)
 	return true;
 }
 
-struct process_maps process_maps_read(int32_t pid)
+struct process_maps process_maps_read_all(int32_t tid)
 {
 	struct process_maps maps = {0};
-	if (!file_read(&maps.text, "/proc/%d/maps", pid))
+	if (!file_read(&maps.text, "/proc/%d/maps", tid))
 		return maps;
 	ARRAY_PUSH(&maps.text, 0);
 	char *rest = NULL;
 	for (const char *line = strtok_r((char *)maps.text.items, "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest)) {
 		struct mmap_record mapping;
-		if (process_maps_parse(line, &mapping) && mapping.inode &&
-		    !mapped_path_is_anonymous(mapping.path))
+		if (parse_line(line, &mapping))
 			ARRAY_PUSH(&maps.files, mapping);
 	}
+	return maps;
+}
+
+struct process_maps process_maps_read(int32_t pid)
+{
+	struct process_maps maps = process_maps_read_all(pid);
+	ARRAY_KEEP_IF(file, &maps.files, file->inode && !mapped_path_is_anonymous(file->path));
 	return maps;
 }
 

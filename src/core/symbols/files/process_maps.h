@@ -9,9 +9,8 @@ struct process_maps {
 	struct buffer text;
 };
 
-/* Parses a line of /proc/PID/maps. The path may point into it. */
-bool process_maps_parse(const char *line, struct mmap_record *mapping);
-
 /* Empty if the process cannot be read. */
 struct process_maps process_maps_read(int32_t pid);
+/* The same with anonymous memory too, through any thread of the process. */
+struct process_maps process_maps_read_all(int32_t tid);
 void process_maps_deinit(struct process_maps *maps);

@@ -91,11 +91,9 @@ static uint64_t forget(struct swap_guards *guards, uint64_t tid)
 void swap_guards_deinit(struct swap_guards *guards)
 {
 	struct map_slot slot;
-	for (size_t position = 0; map_next(&guards->by_tid, &position, &slot);) {
+	for (size_t position = 0; map_next(&guards->by_tid, &position, &slot);)
 		close_guard(guards, map_pointer(slot.value));
-		free(map_pointer(slot.value));
-	}
-	map_deinit(&guards->by_tid);
+	map_free_all(&guards->by_tid);
 	map_deinit(&guards->creator_of);
 	guards->kernel = NULL;
 }

@@ -19,8 +19,7 @@ enum {
 
 struct thread_balance {
 	int32_t pid;
-	double uncovered; /* Negative if a sample covered time already emitted, or another thread's.
-			   */
+	double uncovered; /* Negative if a sample covered emitted time, or another thread's. */
 	double emitted;
 	uint64_t cpus; /* A bit for each that it has run on, modulo 64. */
 };
@@ -44,17 +43,9 @@ static double full_period(const struct unsampled *unsampled)
 	return MAX(unsampled->period, unsampled->period_ns * unsampled->units_per_ns);
 }
 
-static void forget_threads(struct unsampled *unsampled)
-{
-	struct map_slot slot;
-	for (size_t position = 0; map_next(&unsampled->threads, &position, &slot);)
-		free(map_pointer(slot.value));
-	map_deinit(&unsampled->threads);
-}
-
 void unsampled_deinit(struct unsampled *unsampled)
 {
-	forget_threads(unsampled);
+	map_free_all(&unsampled->threads);
 	ARRAY_FREE(&unsampled->cpus);
 }
 
@@ -205,7 +196,7 @@ static void end_window(struct unsampled *unsampled, double ran, double missing)
 		return;
 	unsampled->settled += unsampled->pending;
 	unsampled->pending = unsampled->per_exit = 0;
-	forget_threads(unsampled);
+	map_free_all(&unsampled->threads);
 }
 
 static void follow_reading(struct unsampled *unsampled, const struct record *record,
@@ -255,7 +246,7 @@ static void follow_loss(struct unsampled *unsampled, uint64_t samples)
 	unsampled->covered += (double)samples * unsampled->period;
 	unsampled->after_loss = true;
 	unsampled->cpus.count = 0;
-	forget_threads(unsampled);
+	map_free_all(&unsampled->threads);
 }
 
 void unsampled_follow(struct unsampled *unsampled, const struct record *record, record_list *out)
