@@ -83,9 +83,8 @@ static const struct column COLUMNS[] = {
 	{0},
 };
 
-static unsigned style_process(const void *row, double amount)
+static unsigned style_process(const void *row)
 {
-	(void)amount;
 	return ((const struct process_row *)row)->allowed ? STYLE_PLAIN : STYLE_DIM;
 }
 
@@ -94,7 +93,7 @@ static void paint_command(const void *context, const void *row, struct area line
 	const struct process_row *process = row;
 	(void)context;
 	draw_text(&line, STYLE_WARNING, process->allowed ? "   " : " × ");
-	draw_text(&line, style_process(row, 0) | STYLE_BOLD, process->name);
+	draw_text(&line, style_process(row) | STYLE_BOLD, process->name);
 	draw_gap(&line, 2);
 	draw_text(&line, STYLE_DIM, arguments_of(process));
 }

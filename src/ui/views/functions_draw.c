@@ -58,12 +58,6 @@ static void paint_name(const void *context, const void *item, struct area name)
 	draw_name(&name, name.width, style_of_object(row->object_kind), row->name);
 }
 
-static unsigned style_share(const void *row, double percent)
-{
-	(void)row;
-	return percent > 0 ? STYLE_PLAIN : STYLE_DIM;
-}
-
 /* The name and the object are as wide as the longest of all, so that a search moves neither. */
 static void fit_names(struct table_widget *widget, const struct ranking *ranking)
 {
@@ -92,8 +86,8 @@ static void draw_ranking(struct list *list, const struct functions_result *resul
 		first->bar_column = widget.sorted;
 	if (widget.width < 100 && result->ranking.grouping == GROUP_FUNCTIONS)
 		first->bar_width /= 2;
-	table_widget_field(&widget, "Before")->style = style_share;
-	table_widget_field(&widget, "Now")->style = style_share;
+	table_widget_field(&widget, "Before")->dims_zero = true;
+	table_widget_field(&widget, "Now")->dims_zero = true;
 	table_widget_field(&widget, "Trend")->paint = paint_trend;
 	table_widget_field(&widget, "Page")->paint = paint_page;
 	table_widget_field(&widget, "name")->paint = paint_name;
@@ -106,9 +100,8 @@ static void draw_ranking(struct list *list, const struct functions_result *resul
 	table_widget_draw_rows(&widget, list, ROWS_OF(&ranking->ranks, row.function), area);
 }
 
-static unsigned style_call(const void *row, double amount)
+static unsigned style_call(const void *row)
 {
-	(void)amount;
 	return ((const struct call_row *)row)->function < MARK_COUNT ? STYLE_DIM : STYLE_PLAIN;
 }
 

@@ -6,9 +6,8 @@ enum {
 	NARROWEST_COLUMN = 56
 };
 
-static unsigned style_function(const void *row, double amount)
+static unsigned style_function(const void *row)
 {
-	(void)amount;
 	return style_of_object(((const struct hot_function *)row)->object_kind);
 }
 

@@ -120,9 +120,8 @@ static void draw_details(struct area *area, const struct pages_state *state,
 	}
 }
 
-static unsigned style_function(const void *row, double amount)
+static unsigned style_function(const void *row)
 {
-	(void)amount;
 	return style_of_object(((const struct cell_function *)row)->object_kind);
 }
 

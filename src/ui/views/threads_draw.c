@@ -56,21 +56,19 @@ static void paint_strip(const void *context, const void *row, struct area line)
 	}
 }
 
-static unsigned style_name(const void *row, double amount)
+static unsigned style_name(const void *row)
 {
-	(void)amount;
 	return ((const struct thread_row *)row)->state == LIFE_ENDED ? STYLE_DIM : STYLE_PLAIN;
 }
 
-static unsigned style_number(const void *row, double amount)
+static unsigned style_number(const void *row)
 {
-	(void)amount;
 	return ((const struct thread_row *)row)->is_pool ? STYLE_PLAIN : STYLE_DIM;
 }
 
-static unsigned style_preempted(const void *row, double percent)
+static unsigned style_preempted(const void *row)
 {
-	(void)row;
+	const double percent = thread_row_share(row, TIME_PREEMPTED);
 	return percent >= 25 ? STYLE_WARNING : percent >= 0.5 ? STYLE_PLAIN : STYLE_DIM;
 }
 

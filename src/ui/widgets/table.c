@@ -32,6 +32,7 @@ static void place(struct table_widget *widget, const struct column *column,
 		.gap = screen.gap,
 		.width = screen.width,
 		.max_width = INT_MAX,
+		.dims_zero = column->type == COLUMN_SHARE,
 		.bar_width = widget->width >= LEAST_WIDTH_FOR_BARS ? screen.bar_width : 0};
 }
 
@@ -189,12 +190,13 @@ void table_widget_draw_headings(struct table_widget *widget, struct area line)
 	}
 }
 
-static unsigned usual_style(const struct column *column, double amount)
+static unsigned usual_style(const struct table_field *field, double amount)
 {
-	if (column->screen.dim || (column->type == COLUMN_SHARE && !(amount > 0)) ||
-	    (column->screen.rounded && !(amount >= 0.5)))
+	const struct screen_place *screen = &field->column->screen;
+	if (screen->dim || (field->dims_zero && !(amount > 0)) ||
+	    (screen->rounded && !(amount >= 0.5)))
 		return STYLE_DIM;
-	return column->screen.bold ? STYLE_BOLD : STYLE_PLAIN;
+	return screen->bold ? STYLE_BOLD : STYLE_PLAIN;
 }
 
 static void draw_cell(const struct table_widget *widget, const struct table_field *field,
@@ -207,7 +209,7 @@ static void draw_cell(const struct table_widget *widget, const struct table_fiel
 		return;
 	}
 	cell_styler *styler = field->style ?: widget->style;
-	const unsigned style = styler ? styler(row, amount) : usual_style(&column, amount);
+	const unsigned style = styler ? styler(row) : usual_style(field, amount);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (column.screen.unformatted)
 		column.format = NULL;

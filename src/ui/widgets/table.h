@@ -13,8 +13,7 @@ enum {
 };
 
 typedef void cell_painter(const void *context, const void *row, struct area cell);
-/* `amount` is the cell's value, or NAN if that is not a number. */
-typedef unsigned cell_styler(const void *row, double amount);
+typedef unsigned cell_styler(const void *row);
 
 /* A column's place on the screen. */
 struct table_field {
@@ -26,6 +25,7 @@ struct table_field {
 	const struct column *bar_column; /* What the bar after it shows, or NULL. */
 	int bar_width;
 	const char *bar_heading;
+	bool dims_zero;
 	/* Each of these is NULL for the usual. */
 	cell_styler *style;
 	cell_painter *paint;
