@@ -28,7 +28,7 @@ static void append_text(struct buffer *out, const char *text)
 static bool end_row(struct stream *stream)
 {
 	*ARRAY_LAST(&stream->text) = '\n';
-	return stream_pass_on(stream);
+	return stream_flush_if_full(stream);
 }
 
 void csv_table(struct stream *stream, struct table table)

@@ -57,7 +57,7 @@ void json_close(struct json *json, char bracket)
 		start_line(json);
 	buffer_append(&json->stream->text, &bracket, 1);
 	json->has_items = true;
-	stream_pass_on(json->stream);
+	stream_flush_if_full(json->stream);
 }
 
 /* A safe text is UTF-8 without control characters, which leaves two bytes to escape. */

@@ -20,7 +20,7 @@ static void ledger_text(const struct report *report, const struct overhead *over
 		buffer_format(out, "  %-18s %14s\n", column->heading, buffer_text(&amount));
 	}
 	const size_t shown = MIN(overhead->gaps.count, report->row_limit);
-	for (size_t index = 0; index < shown && stream_pass_on(stream); index++) {
+	for (size_t index = 0; index < shown && stream_flush_if_full(stream); index++) {
 		const struct gap_row *row = &overhead->gaps.items[index];
 		buffer_format(out, "  %s. %s\n", gap_text(&row->gap).text, row->remedy);
 	}

@@ -116,7 +116,7 @@ static void write_side(const struct report *report, const struct pages *pages,
 		buffer_format(out, "  %.2f iTLB misses per 1,000 instructions\n", misses);
 	const size_t shown =
 		MIN(pages->segments.count, report->view ? report->row_limit : BRIEF_SEGMENTS);
-	for (size_t index = 0; index < shown && stream_pass_on(stream); index++)
+	for (size_t index = 0; index < shown && stream_flush_if_full(stream); index++)
 		write_segment(report, pages, &pages->segments.items[index], out);
 	if (shown < pages->segments.count)
 		buffer_format(out, "\n  %zu more%s.\n", pages->segments.count - shown,

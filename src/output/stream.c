@@ -13,7 +13,7 @@ static void write_out(struct stream *stream)
 	stream->text.count = 0;
 }
 
-bool stream_pass_on(struct stream *stream)
+bool stream_flush_if_full(struct stream *stream)
 {
 	if (stream->write && stream->text.count >= PIECE_BYTES)
 		write_out(stream);
@@ -32,5 +32,5 @@ bool stream_end_line(struct stream *stream)
 	while (stream->text.count && *ARRAY_LAST(&stream->text) == ' ')
 		stream->text.count--;
 	buffer_append_text(&stream->text, "\n");
-	return stream_pass_on(stream);
+	return stream_flush_if_full(stream);
 }

@@ -13,7 +13,7 @@ struct stream {
 };
 
 /* Call it between rows. It writes `text` out if enough has gathered. False once that has failed. */
-bool stream_pass_on(struct stream *stream);
+bool stream_flush_if_full(struct stream *stream);
 
 /* Writes out the rest, even if that is nothing, and frees `text`. False if any write failed. */
 bool stream_finish(struct stream *stream);
@@ -24,5 +24,5 @@ static inline size_t stream_position(const struct stream *stream)
 	return stream->written_bytes + stream->text.count;
 }
 
-/* Ends a line of text, without the spaces at its end. Then as stream_pass_on. */
+/* Ends a line of text, without the spaces at its end. Then as stream_flush_if_full. */
 bool stream_end_line(struct stream *stream);

@@ -21,7 +21,7 @@ static void side_deinit(struct side *side)
 }
 
 static bool read_side(const struct options *given, const char *path, struct side *side,
-		      struct diff_side *facts, struct error *error)
+		      struct diff_side *description, struct error *error)
 {
 	struct options options = run_with_digest(given, true);
 	options.input = path;
@@ -35,13 +35,13 @@ static bool read_side(const struct options *given, const char *path, struct side
 	struct summary summary;
 	summary_query(queries, &selection, &summary);
 	functions_query(queries, &selection, &side->functions);
-	*facts = (struct diff_side){path,
-				    summary.event_name,
-				    summary.timed ? summary.to_ns - summary.from_ns : UNKNOWN,
-				    summary.lost,
-				    summary.dropped,
-				    summary.kind,
-				    side->functions.all};
+	*description = (struct diff_side){path,
+					  summary.event_name,
+					  summary.timed ? summary.to_ns - summary.from_ns : UNKNOWN,
+					  summary.lost,
+					  summary.dropped,
+					  summary.kind,
+					  side->functions.all};
 	return side->functions.all.period ||
 	       error_set(error, "%s has no samples to compare.", path);
 }

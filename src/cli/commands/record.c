@@ -25,12 +25,12 @@ static void print_remedies(const struct profile *profile)
 
 int command_record(const struct options *options)
 {
-	const struct options own = run_with_names_only(
+	const struct options recording = run_with_names_only(
 		options, options->analyser.profile.memory_budget_bytes ?: BUDGET_BYTES);
 	const char *path = options->output ? options->output : "perf.data";
 	CLEANUP(run_deinit) struct run run = {0};
 	struct error error;
-	if (!run_open(&run, &own, path, &error) || !run_to_end(&run, &error) ||
+	if (!run_open(&run, &recording, path, &error) || !run_to_end(&run, &error) ||
 	    !run_finish_recording(&run, &error))
 		return message_fail(&error);
 	const struct profile *profile = run.queries->profile;

@@ -156,7 +156,7 @@ bool flame_svg_write(struct queries *queries, const struct selection *selection,
 	summary_query(queries, selection, &summary);
 	write_heading(out, &summary, TOP + (depth + 1) * ROW_HEIGHT + MARGIN);
 	CLEANUP(labels_deinit) struct labels labels = labels_of(&tree, all);
-	for (size_t index = 0; index < tree.nodes.count && stream_pass_on(stream); index++)
+	for (size_t index = 0; index < tree.nodes.count && stream_flush_if_full(stream); index++)
 		write_node(out, &tree.nodes.items[index], &labels, all, summary.kind);
 	buffer_format(out,
 		      "<script><![CDATA[\nconst MARGIN = %d, WIDTH = %d, PADDING = %d, COLUMN = "

@@ -1,4 +1,5 @@
-/* pprof's protocol buffer, as pprof.proto has it. */
+/* pprof's protocol buffer. Packed messages that follow one another read as one, so each sample and
+ * location is packed as soon as it is made. */
 #include <zlib.h>
 
 #include "core/base/text.h"
@@ -22,11 +23,10 @@ struct function_key {
 
 struct pprof_builder {
 	struct profile *profile;
-	ARRAY(void *) blocks; /* All that the messages point at. */
-	ARRAY(Pprof__Sample *) samples;
-	ARRAY(Pprof__Mapping *) mappings;
-	ARRAY(Pprof__Location *) locations;
-	ARRAY(Pprof__Function *) functions;
+	struct buffer samples; /* These two are packed. */
+	struct buffer locations;
+	uint64_t location_count;
+	ARRAY(Pprof__Mapping) mappings;
 	struct text_pool texts;
 	struct map text_numbers;
 	struct map mapping_of_object;
@@ -34,12 +34,19 @@ struct pprof_builder {
 	struct intern_table function_keys;
 };
 
-static void *hold(struct pprof_builder *builder, const void *bytes, size_t size)
+/* Starts the initialiser of a message. */
+#define MESSAGE(type) PROTOBUF_C_MESSAGE_INIT(&pprof__##type##__descriptor)
+
+static void pack(struct buffer *out, const Pprof__Profile *part)
 {
-	return ARRAY_PUSH(&builder->blocks, memory_copy(bytes, size));
+	ARRAY_RESERVE(out, out->count + pprof__profile__get_packed_size(part));
+	out->count += pprof__profile__pack(part, out->items + out->count);
 }
 
-#define MESSAGE(builder, type, ...) ((type *)hold(builder, &(type)__VA_ARGS__, sizeof(type)))
+/* Packs one element of a repeated field of the profile. */
+#define PACK_ONE(out, field, message)                                                              \
+	pack(out, &(Pprof__Profile){MESSAGE(profile), .n_##field = 1,                              \
+				    .field = &(__typeof__(message)){message}})
 
 static int64_t text_number(struct pprof_builder *builder, const char *text)
 {
@@ -55,24 +62,25 @@ static int64_t text_number(struct pprof_builder *builder, const char *text)
 /* Processes map an object at different addresses. The first place stands for them all. */
 static Pprof__Mapping *mapping_of(struct pprof_builder *builder, uint32_t number, uint64_t offset)
 {
-	uint64_t *known = map_at(&builder->mapping_of_object, number);
-	if (*known)
-		return builder->mappings.items[*known - 1];
+	uint64_t *id = map_at(&builder->mapping_of_object, number);
+	if (*id)
+		return &builder->mappings.items[*id - 1];
 	const struct object *object = &builder->profile->code.objects.items[number];
-	Pprof__Mapping *mapping = MESSAGE(builder, Pprof__Mapping, PPROF__MAPPING__INIT);
-	ARRAY_PUSH(&builder->mappings, mapping);
-	mapping->id = *known = builder->mappings.count;
+	*id = builder->mappings.count + 1;
+	ARRAY_PUSH(&builder->mappings,
+		   (Pprof__Mapping){MESSAGE(mapping), .id = *id, .has_functions = true});
+	Pprof__Mapping *mapping = ARRAY_LAST(&builder->mappings);
 	mapping->path = text_number(builder, object->path);
 	mapping->build_id =
 		text_number(builder, build_id_text(binary_build_id(object->binary)).text);
-	mapping->has_functions = true;
 	mapping->start = mapping->end = mapping->offset = offset;
-	for (uint32_t index = (uint32_t)builder->profile->tasks.mappings.count; index--;) {
+	for (uint32_t index = 0; index < builder->profile->tasks.mappings.count; index++) {
 		const struct mapping *real = tasks_mapping(&builder->profile->tasks, index);
 		if (real->object == number) {
 			mapping->start = real->start;
 			mapping->end = real->end;
 			mapping->offset = real->offset;
+			break;
 		}
 	}
 	return mapping;
@@ -89,35 +97,28 @@ static void place_in_mapping(Pprof__Location *location, Pprof__Mapping *mapping,
 	mapping->end = MAX(mapping->end, location->address + 1);
 }
 
-static Pprof__Line *line_of(struct pprof_builder *builder, uint32_t number,
-			    const struct source_place *place)
+static Pprof__Line line_of(struct pprof_builder *builder, uint32_t function,
+			   const struct source_place *place)
 {
-	const struct function_key key = {number, text_number(builder, place->file)};
-	Pprof__Line *line = MESSAGE(builder, Pprof__Line, PPROF__LINE__INIT);
-	line->line = place->line;
-	line->function = intern_value(&builder->function_keys, &key, sizeof key) + UINT64_C(1);
-	if (line->function > builder->functions.count) {
-		Pprof__Function *function =
-			MESSAGE(builder, Pprof__Function, PPROF__FUNCTION__INIT);
-		function->id = line->function;
-		function->file = key.file;
-		ARRAY_PUSH(&builder->functions, function);
-	}
-	return line;
+	const struct function_key key = {function, text_number(builder, place->file)};
+	const uint64_t index = intern_value(&builder->function_keys, &key, sizeof key);
+	return (Pprof__Line){MESSAGE(line), .function = index + 1, .line = place->line};
 }
 
 /* Last of all, because each inlined function that turns up may change the names of others. */
-static void name_functions(struct pprof_builder *builder)
+static void pack_functions(struct pprof_builder *builder, struct buffer *out)
 {
 	struct code *code = &builder->profile->code;
 	const struct function_key *keys = builder->function_keys.items;
 	CLEANUP(text_pool_deinit) struct text_pool names = {0};
 	labels_update(code);
-	for (size_t index = 0; index < builder->functions.count; index++) {
+	for (size_t index = 0; index < builder->function_keys.count; index++) {
 		const struct function *function = &code->functions.items[keys[index].function];
-		builder->functions.items[index]->name =
-			text_number(builder, labels_for_export(function, &names));
-		builder->functions.items[index]->symbol = text_number(builder, function->symbol);
+		Pprof__Function message = {MESSAGE(function), .id = index + 1,
+					   .file = keys[index].file};
+		message.name = text_number(builder, labels_for_export(function, &names));
+		message.symbol = text_number(builder, function->symbol);
+		PACK_ONE(out, functions, &message);
 	}
 }
 
@@ -126,7 +127,9 @@ static uint64_t add_location(struct pprof_builder *builder, uint32_t frame)
 	struct code *code = &builder->profile->code;
 	const uint32_t object = code_function_of(code, frame)->object;
 	const uint64_t offset = code->frames.items[frame].offset;
-	Pprof__Location *location = MESSAGE(builder, Pprof__Location, PPROF__LOCATION__INIT);
+	Pprof__Line *lines[MOST_PLACES];
+	Pprof__Location location = {MESSAGE(location), .id = ++builder->location_count,
+				    .lines = lines};
 	struct source_place places[MOST_PLACES] = {{0}};
 	size_t count = 0;
 	if (code_object_of(code, frame)->binary)
@@ -134,24 +137,23 @@ static uint64_t add_location(struct pprof_builder *builder, uint32_t frame)
 				      COUNT_OF(places));
 	if (code_traits_of(code, frame)->has_address) {
 		Pprof__Mapping *mapping = mapping_of(builder, object, offset);
-		place_in_mapping(location, mapping, offset);
+		place_in_mapping(&location, mapping, offset);
 		if (count)
 			mapping->has_files = mapping->has_lines = mapping->has_inlined = true;
 	}
 	/* Without debug info, the recording may still know the inlined calls. */
 	const struct saved_calls *saved = code->objects.items[object].saved_calls;
 	count = count ?: saved_calls_find(saved, offset, places, COUNT_OF(places) - 1) + 1;
-	location->n_lines = count;
-	Pprof__Line *lines[MOST_PLACES];
-	for (size_t index = 0; index < location->n_lines; index++)
-		lines[index] = line_of(builder,
-				       index + 1 < count
-					       ? code_inlined_function(code, object, &places[index])
-					       : code->frames.items[frame].function,
-				       &places[index]);
-	location->lines = hold(builder, lines, location->n_lines * sizeof(Pprof__Line *));
-	ARRAY_PUSH(&builder->locations, location);
-	return location->id = builder->locations.count;
+	Pprof__Line messages[MOST_PLACES];
+	for (size_t index = 0; index < count; index++) {
+		const uint32_t function =
+			index + 1 < count ? code_inlined_function(code, object, &places[index])
+					  : code->frames.items[frame].function;
+		messages[index] = line_of(builder, function, &places[index]);
+		lines[location.n_lines++] = &messages[index];
+	}
+	PACK_ONE(&builder->locations, locations, &location);
+	return location.id;
 }
 
 static void add_sample(struct pprof_builder *builder, const struct stack_row *row)
@@ -166,63 +168,60 @@ static void add_sample(struct pprof_builder *builder, const struct stack_row *ro
 			*location = add_location(builder, frame);
 		ARRAY_PUSH(&locations, *location);
 	}
-	ARRAY_PUSH(&builder->blocks, locations.items);
-	Pprof__Label *label = MESSAGE(builder, Pprof__Label, PPROF__LABEL__INIT);
-	label->key = text_number(builder, "thread");
-	label->text = text_number(builder, row->thread_name);
-	const int64_t values[] = {(int64_t)row->weight.samples, (int64_t)row->weight.period};
-	Pprof__Sample *sample = MESSAGE(builder, Pprof__Sample, PPROF__SAMPLE__INIT);
-	sample->n_locations = locations.count;
-	sample->locations = locations.items;
-	sample->n_values = COUNT_OF(values);
-	sample->values = hold(builder, values, sizeof values);
-	sample->n_labels = 1;
-	sample->labels = hold(builder, &label, sizeof(Pprof__Label *));
-	ARRAY_PUSH(&builder->samples, sample);
+	Pprof__Label label = {MESSAGE(label), .key = text_number(builder, "thread")};
+	label.text = text_number(builder, row->thread_name);
+	int64_t values[] = {(int64_t)row->weight.samples, (int64_t)row->weight.period};
+	Pprof__Sample sample = {MESSAGE(sample),
+				.n_locations = locations.count,
+				.locations = locations.items,
+				.n_values = COUNT_OF(values),
+				.values = values,
+				.n_labels = 1,
+				.labels = &(Pprof__Label *){&label}};
+	PACK_ONE(&builder->samples, samples, &sample);
+	ARRAY_FREE(&locations);
 }
 
-static Pprof__Quantity *quantity_of(struct pprof_builder *builder, const char *name,
-				    const char *unit)
+static Pprof__Quantity quantity_of(struct pprof_builder *builder, const char *name,
+				   const char *unit)
 {
-	Pprof__Quantity *quantity = MESSAGE(builder, Pprof__Quantity, PPROF__QUANTITY__INIT);
-	quantity->name = text_number(builder, name);
-	quantity->unit = text_number(builder, unit);
-	return quantity;
+	const int64_t name_number = text_number(builder, name);
+	return (Pprof__Quantity){MESSAGE(quantity), name_number, text_number(builder, unit)};
 }
 
-static void pack(struct pprof_builder *builder, const struct summary *summary,
-		 struct buffer *packed)
+/* The fields come in the order of their numbers. */
+static void pack_profile(struct pprof_builder *builder, const struct summary *summary,
+			 struct buffer *out)
 {
-	Pprof__Quantity *types[] = {
-		quantity_of(builder, "samples", "count"),
+	CLEANUP(buffer_deinit) struct buffer functions = {0};
+	pack_functions(builder, &functions);
+	Pprof__Quantity count = quantity_of(builder, "samples", "count");
+	Pprof__Quantity period =
 		quantity_of(builder, event_role(summary->kind)->pprof_type ?: summary->event_name,
-			    event_unit(summary->kind)->pprof_name),
-	};
-	Pprof__Profile message = PPROF__PROFILE__INIT;
-	message.n_sample_types = COUNT_OF(types);
-	message.sample_types = types;
-	message.period_type = types[1];
-	message.period = (int64_t)(summary->selected.period / MAX(summary->selected.samples, 1));
-	message.duration_ns = summary->timed ? (int64_t)(summary->to_ns - summary->from_ns) : 0;
-	const uint64_t date_ns = builder->profile->run.date_ns;
-	message.date_ns = date_ns ? (int64_t)(date_ns + summary->from_ns) : 0;
+			    event_unit(summary->kind)->pprof_name);
+	PACK_ONE(out, sample_types, &count);
+	PACK_ONE(out, sample_types, &period);
+	buffer_append(out, builder->samples.items, builder->samples.count);
+	ARRAY_EACH(mapping, &builder->mappings)
+		PACK_ONE(out, mappings, mapping);
+	buffer_append(out, builder->locations.items, builder->locations.count);
+	buffer_append(out, functions.items, functions.count);
 	CLEANUP(buffer_deinit) struct buffer ledger = {0};
 	summary_append_ledger(&ledger, summary, true);
 	int64_t comment = text_number(builder, buffer_text(&ledger));
-	message.n_comments = 1;
-	message.comments = &comment;
-	message.n_samples = builder->samples.count;
-	message.samples = builder->samples.items;
-	message.n_mappings = builder->mappings.count;
-	message.mappings = builder->mappings.items;
-	message.n_locations = builder->locations.count;
-	message.locations = builder->locations.items;
-	message.n_functions = builder->functions.count;
-	message.functions = builder->functions.items;
-	message.n_texts = builder->texts.texts.count;
-	message.texts = builder->texts.texts.items;
-	ARRAY_EXTEND(packed, pprof__profile__get_packed_size(&message));
-	pprof__profile__pack(&message, packed->items);
+	const uint64_t date_ns = builder->profile->run.date_ns;
+	const Pprof__Profile rest = {
+		MESSAGE(profile),
+		.n_texts = builder->texts.texts.count,
+		.texts = builder->texts.texts.items,
+		.date_ns = date_ns ? (int64_t)(date_ns + summary->from_ns) : 0,
+		.duration_ns = summary->timed ? (int64_t)(summary->to_ns - summary->from_ns) : 0,
+		.period_type = &period,
+		.period = (int64_t)(summary->selected.period / MAX(summary->selected.samples, 1)),
+		.n_comments = 1,
+		.comments = &comment,
+	};
+	pack(out, &rest);
 }
 
 static bool gzip(struct buffer *plain, struct buffer *out, struct error *error)
@@ -249,13 +248,9 @@ static bool gzip(struct buffer *plain, struct buffer *out, struct error *error)
 
 static void builder_deinit(struct pprof_builder *builder)
 {
-	ARRAY_EACH(block, &builder->blocks)
-		free(*block);
-	ARRAY_FREE(&builder->blocks);
-	ARRAY_FREE(&builder->samples);
+	buffer_deinit(&builder->samples);
+	buffer_deinit(&builder->locations);
 	ARRAY_FREE(&builder->mappings);
-	ARRAY_FREE(&builder->locations);
-	ARRAY_FREE(&builder->functions);
 	text_pool_deinit(&builder->texts);
 	map_deinit(&builder->text_numbers);
 	map_deinit(&builder->mapping_of_object);
@@ -281,11 +276,10 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 	stack_list_query(queries, selection, &list);
 	ARRAY_EACH(row, &list.rows)
 		add_sample(&builder, row);
-	name_functions(&builder);
 	struct summary summary;
 	summary_query(queries, selection, &summary);
 	CLEANUP(buffer_deinit) struct buffer packed = {0};
-	pack(&builder, &summary, &packed);
+	pack_profile(&builder, &summary, &packed);
 	profile_show_inlined(queries->profile, inlined);
 	return gzip(&packed, &stream->text, error);
 }

@@ -3,6 +3,7 @@
 
 #include "core/query/pages/pages.h"
 
+/* What is known of one spot, and the cause that follows from it. */
 struct small_case {
 	const struct pages *pages;
 	const struct page_segment *segment;

@@ -1,4 +1,4 @@
-/* A few words on what a selection was doing, for panes that have no room for a table. */
+/* The few heaviest functions of a selection, or the functions that it waited in. */
 #pragma once
 
 #include "core/query/queries.h"
