@@ -19,7 +19,7 @@ struct backlog {
 	 * chunk then simply stays a little longer. */
 	pthread_mutex_t checkpoint_lock;
 	struct checkpoint checkpoint;
-	struct chunk_reader reader;
+	struct bundle_reader reader;
 	struct backlog_extent extent;
 	uint64_t start_ns; /* Of sampling, or UNKNOWN. */
 
@@ -53,9 +53,9 @@ static void drop_excess(struct backlog *self)
 {
 	if (pthread_mutex_trylock(&self->checkpoint_lock) != 0)
 		return;
-	for (struct chunk *oldest; (oldest = take_excess(self)); chunk_release(oldest)) {
-		chunk_reader_load(&self->reader, oldest);
-		for (struct record record; chunk_reader_next(&self->reader, &record);) {
+	for (struct chunk *oldest; (oldest = take_excess(self));) {
+		chunk_unpack(oldest, &self->reader);
+		for (struct record record; bundle_next(&self->reader, &record);) {
 			note_departure(self, &record);
 			checkpoint_add(&self->checkpoint, &record);
 		}
@@ -100,7 +100,7 @@ void backlog_free(struct backlog *self)
 		return;
 	chunks_deinit(&self->chunks);
 	checkpoint_deinit(&self->checkpoint);
-	chunk_reader_deinit(&self->reader);
+	bundle_reader_deinit(&self->reader);
 	free(self);
 }
 
@@ -180,16 +180,14 @@ bool backlog_save(struct backlog *self, struct sink *to, struct backlog_extent *
 		  struct error *error)
 {
 	CLEANUP(chunks_deinit) struct chunks saved = {0};
-	CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+	CLEANUP(bundle_reader_deinit) struct bundle_reader reader = {0};
 	CLEANUP(rebase_deinit) struct rebase rebase;
 	take_snapshot(self, &saved, extent, &rebase);
 	const bool rebases = extent->is_cut && extent->is_timed;
 	/* Each chunk is let go once it is written, as the backlog may have dropped it by now. */
 	while (saved.closed.count) {
-		struct chunk *chunk = chunks_take_oldest(&saved);
-		chunk_reader_load(&reader, chunk);
-		chunk_release(chunk);
-		for (struct record record; chunk_reader_next(&reader, &record);)
+		chunk_unpack(chunks_take_oldest(&saved), &reader);
+		for (struct record record; bundle_next(&reader, &record);)
 			if ((!rebases || rebase_apply(&rebase, &record)) &&
 			    !to->write(to, &record, error))
 				return false;

@@ -65,7 +65,7 @@ static struct kept_thread *thread_of(struct checkpoint *self, int32_t pid, int32
 static void keep(struct checkpoint *self, struct kept_record kept, const struct record *record)
 {
 	self->scratch.count = 0;
-	packing_append(&self->scratch, record);
+	ptop_encode(&self->scratch, PTOP_IN_MEMORY, record);
 	kept.kind = (uint8_t)record->kind;
 	kept.size = (uint32_t)self->scratch.count;
 	kept.bytes = memory_copy(self->scratch.items, kept.size);
@@ -172,7 +172,7 @@ static void inherit_name(struct checkpoint *self, const struct record *fork, uin
 	const uint64_t named = map_get(&self->latest, key_of(RECORD_COMM, parent, 0));
 	if (!named)
 		return;
-	CLEANUP(packing_reader_deinit) struct packing_reader unpacker = {0};
+	CLEANUP(ptop_reader_deinit) struct ptop_reader unpacker = {0};
 	struct record comm = kept_record_unpack(&self->records.items[named - 1], &unpacker);
 	comm.pid = fork->pid;
 	comm.tid = fork->tid;

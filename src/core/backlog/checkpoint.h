@@ -99,8 +99,10 @@ static inline size_t kept_record_bytes(const struct kept_record *kept)
 }
 
 static inline struct record kept_record_unpack(const struct kept_record *kept,
-					       struct packing_reader *unpacker)
+					       struct ptop_reader *unpacker)
 {
 	struct cursor bytes = cursor_over(kept->bytes, kept->size);
-	return packing_take(unpacker, &bytes);
+	struct record record;
+	ptop_decode(unpacker, PTOP_IN_MEMORY, &bytes, &record);
+	return record;
 }

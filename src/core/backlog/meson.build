@@ -2,7 +2,6 @@ sources += files(
   'backlog.c',
   'checkpoint.c',
   'chunks.c',
-  'packing.c',
   'rebase.c',
   'restore.c',
   'state_rules.c',

@@ -1,7 +1,7 @@
 #include "core/backlog/rebase.h"
 
 #include "core/backlog/state_rules.h"
-#include "core/formats/ptop/ptop_records.h"
+#include "core/record/fields.h"
 
 void rebase_deinit(struct rebase *rebase)
 {
@@ -15,7 +15,7 @@ static struct rebase_base *base_of(struct rebase *rebase, uint64_t key)
 			(struct rebase_base){.totals.time_ns = rebase->old_start_ns});
 }
 
-static uint64_t *total_in(struct record *record, const struct ptop_field *field)
+static uint64_t *total_in(struct record *record, const struct record_field *field)
 {
 	return (void *)((uint8_t *)record + field->offset);
 }
@@ -24,7 +24,8 @@ static void subtract_base(const struct rebase *rebase, struct rebase_base *base,
 			  struct record *record)
 {
 	const uint64_t before_ns = MIN(base->totals.time_ns, rebase->start_ns);
-	for (const struct ptop_field *field = ptop_fields_of(record->kind); field->tag; field++) {
+	for (const struct record_field *field = RECORD_FIELDS[record->kind].fields; field->tag;
+	     field++) {
 		if (!field->is_total)
 			continue;
 		uint64_t *start = total_in(&base->totals, field);

@@ -1,14 +1,10 @@
 /* Writes out a checkpoint, in an order that gives each record the meaning that it had. */
 #include "core/backlog/checkpoint.h"
 
-/* A name is tied to a mapping, whose process may be long gone. So the names of files are given in
- * an address space of their own, under a pid that no kernel gives out. */
-#define NAMES_PID INT32_MAX
-
 struct restorer {
 	const struct checkpoint *checkpoint;
 	struct chunks *out;
-	struct packing_reader unpacker;
+	struct ptop_reader unpacker;
 };
 
 static void append(struct restorer *self, const struct kept_record *kept, int32_t pid)
@@ -50,7 +46,7 @@ static void append_names(struct restorer *self)
 		const struct kept_record *kept = *name;
 		const bool is_private = kept->mapping == NO_ID ||
 					(kept->file == NO_FILE && records[kept->mapping].is_code);
-		const int32_t pid = is_private ? kept->pid : NAMES_PID;
+		const int32_t pid = is_private ? kept->pid : PTOP_NAMES_PID;
 		if (kept->mapping != NO_ID && last_mapped != map_pair(kept->mapping, (uint32_t)pid))
 			append(self, &records[kept->mapping], pid);
 		last_mapped = map_pair(kept->mapping, (uint32_t)pid);
@@ -83,5 +79,5 @@ void checkpoint_restore(struct checkpoint *checkpoint, struct chunks *out)
 	for (size_t position = 0; map_next(&checkpoint->processes, &position, &slot);)
 		append_mappings(&self, map_pointer(slot.value));
 	append_scopes(&self, STATE_OF_THREAD, STATE_OF_THREAD);
-	packing_reader_deinit(&self.unpacker);
+	ptop_reader_deinit(&self.unpacker);
 }

@@ -1,5 +1,6 @@
 sources += files(
   'event_kind.c',
+  'fields.c',
   'layout.c',
   'order.c',
   'queue.c',

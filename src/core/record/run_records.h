@@ -4,6 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+	LIMIT_CPUS = 1 << 16
+};
+
 enum architecture {
 	ARCH_UNKNOWN,
 	ARCH_X86_64,

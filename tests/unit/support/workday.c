@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "core/backlog/packing.h"
+#include "core/formats/ptop/ptop_records.h"
 #include "unit.h"
 
 #define START_NS (50 * NS_PER_S)
@@ -37,7 +37,7 @@ struct workday_source {
 	uint64_t faults;
 	struct buffer queue;
 	struct cursor unread;
-	struct packing_reader unpacker;
+	struct ptop_reader reader;
 };
 
 static uint64_t pick(struct workday_source *self, uint64_t count)
@@ -52,7 +52,7 @@ static void emit(struct workday_source *self, const struct workday_task *task, s
 	record.tid = task->tid;
 	if (record.kind != RECORD_EVENT && record.kind != RECORD_SAMPLE)
 		record.event = NO_ID;
-	packing_append(&self->queue, &record);
+	ptop_encode(&self->queue, PTOP_IN_MEMORY, &record);
 }
 
 static void name(struct workday_source *self, const struct workday_task *task, const char *prefix,
@@ -269,7 +269,7 @@ static enum source_result next_record(struct source *source, struct record *reco
 		self->turn++;
 		self->unread = cursor_over(self->queue.items, self->queue.count);
 	}
-	*record = packing_take(&self->unpacker, &self->unread);
+	ptop_decode(&self->reader, PTOP_IN_MEMORY, &self->unread, record);
 	return SOURCE_RECORD;
 }
 
@@ -277,7 +277,7 @@ static void close_source(struct source *source)
 {
 	struct workday_source *self = (struct workday_source *)source;
 	buffer_deinit(&self->queue);
-	packing_reader_deinit(&self->unpacker);
+	ptop_reader_deinit(&self->reader);
 	free(self);
 }
 

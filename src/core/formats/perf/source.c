@@ -93,8 +93,6 @@ static bool decode_kernel_record(struct perf_source *self, const struct raw_reco
 	/* It is there for samply, and an MMAP2 follows. */
 	if (raw->header.type == PERF_RECORD_MMAP)
 		return false;
-	if (record->kind == RECORD_MMAP)
-		record->mmap.length = MIN(record->mmap.length, UINT64_MAX - record->mmap.start);
 	/* Kernel symbols and losses are there for perf. ptop's own records say more. */
 	if (record->kind == RECORD_UNDECODED || record->kind == RECORD_SYMBOL)
 		importer_make_verbatim(record, &self->details);
@@ -344,6 +342,8 @@ static enum source_result next_record(struct source *source, struct record *reco
 		record->event = NO_ID;
 	if (record->cpu < 0 || record->cpu >= LIMIT_CPUS)
 		record->cpu = NO_CPU;
+	if (record->kind == RECORD_MMAP)
+		record->mmap.length = MIN(record->mmap.length, UINT64_MAX - record->mmap.start);
 	return SOURCE_RECORD;
 }
 

@@ -1,8 +1,6 @@
 /* Times and places are kept apart from the items, which then repeat and compress to little. */
 #include "core/formats/ptop/bundle.h"
 
-#include "core/record/wire.h"
-
 #define LONGEST_STEP (UINT64_MAX >> (STEP_FLAG_BITS + 1))
 
 enum {
@@ -11,6 +9,7 @@ enum {
 	STEP_WAITS = 1,
 	STEP_IN_MICROSECONDS = 2,
 	STEP_FLAG_BITS = 2,
+	FASTEST_LEVEL = 1,
 };
 
 void bundle_writer_deinit(struct bundle_writer *bundle)
@@ -20,7 +19,8 @@ void bundle_writer_deinit(struct bundle_writer *bundle)
 	ZSTD_freeCCtx(bundle->compressor);
 }
 
-bool bundle_add(struct bundle_writer *bundle, const struct record *record)
+bool bundle_add(struct bundle_writer *bundle, enum ptop_encoding encoding,
+		const struct record *record)
 {
 	const bool is_round = record->time_ns && record->time_ns % NS_PER_US == 0;
 	const uint64_t elapsed = is_round
@@ -30,9 +30,10 @@ bool bundle_add(struct bundle_writer *bundle, const struct record *record)
 	struct record item = *record;
 	item.time_ns = timed ? 0 : record->time_ns;
 	const size_t start = bundle->items.count;
-	if (!ptop_encode(&bundle->items, NULL, &item))
+	if (!ptop_encode(&bundle->items, encoding, &item))
 		return true;
-	if (bundle->steps.count + bundle->items.count + SPARE_BYTES > BUNDLE_BYTES) {
+	if (encoding == PTOP_IN_FILE &&
+	    bundle->steps.count + bundle->items.count + SPARE_BYTES > BUNDLE_BYTES) {
 		bundle->items.count = start;
 		return false;
 	}
@@ -46,7 +47,7 @@ bool bundle_add(struct bundle_writer *bundle, const struct record *record)
 	return true;
 }
 
-static bool append_packed(struct bundle_writer *bundle, struct buffer *out)
+void bundle_finish(struct bundle_writer *bundle, enum ptop_encoding encoding, struct buffer *out)
 {
 	CLEANUP(buffer_deinit) struct buffer plain = {0};
 	varint_append(&plain, bundle->steps.count);
@@ -54,25 +55,19 @@ static bool append_packed(struct bundle_writer *bundle, struct buffer *out)
 	buffer_append(&plain, bundle->items.items, bundle->items.count);
 	if (!bundle->compressor)
 		bundle->compressor = memory_insist(ZSTD_createCCtx());
-	ZSTD_CCtx_setParameter(bundle->compressor, ZSTD_c_checksumFlag, true);
-	const size_t start = wire_begin(out, PTOP_RECORD_TYPE, PTOP_MARK | PTOP_VERSION);
-	const size_t room = WIRE_RECORD_LIMIT - sizeof(struct perf_event_header);
+	if (encoding == PTOP_IN_FILE)
+		ZSTD_CCtx_setParameter(bundle->compressor, ZSTD_c_checksumFlag, true);
+	else
+		ZSTD_CCtx_setParameter(bundle->compressor, ZSTD_c_compressionLevel, FASTEST_LEVEL);
+	const size_t room = ZSTD_compressBound(plain.count);
 	ARRAY_RESERVE(out, out->count + room);
 	const size_t size = ZSTD_compress2(bundle->compressor, out->items + out->count, room,
 					   plain.items, plain.count);
 	if (ZSTD_isError(size))
-		return false;
+		memory_exhausted();
 	out->count += size;
-	wire_end(out, start);
-	return true;
-}
-
-bool bundle_finish(struct bundle_writer *bundle, struct buffer *out)
-{
-	const bool packed = !bundle->items.count || append_packed(bundle, out);
 	bundle->steps.count = bundle->items.count = 0;
-	bundle->time_ns = bundle->kernel_records = 0;
-	return packed;
+	bundle->time_ns = 0;
 }
 
 void bundle_reader_deinit(struct bundle_reader *bundle)
@@ -101,9 +96,12 @@ static bool unpack(struct bundle_reader *bundle, struct cursor body)
 	const size_t packed_size = ZSTD_findFrameCompressedSize(body.next, body.left);
 	if (ZSTD_isError(packed_size))
 		return false;
-	ARRAY_RESERVE(&bundle->unpacked, BUNDLE_BYTES);
-	const size_t size = ZSTD_decompressDCtx(bundle->decompressor, bundle->unpacked.items,
-						BUNDLE_BYTES, body.next, packed_size);
+	const size_t room = bundle->encoding == PTOP_IN_FILE
+				    ? BUNDLE_BYTES
+				    : ZSTD_getFrameContentSize(body.next, body.left);
+	ARRAY_RESERVE(&bundle->unpacked, room);
+	const size_t size = ZSTD_decompressDCtx(bundle->decompressor, bundle->unpacked.items, room,
+						body.next, packed_size);
 	if (ZSTD_isError(size))
 		return false;
 	bundle->items = cursor_over(bundle->unpacked.items, size);
@@ -124,7 +122,8 @@ bool bundle_load(struct bundle_reader *bundle, struct cursor body)
 bool bundle_next(struct bundle_reader *bundle, struct record *record)
 {
 	while (bundle->items.left && !bundle->kernel_records) {
-		const bool known = ptop_decode(&bundle->reader, NULL, &bundle->items, record);
+		const bool known =
+			ptop_decode(&bundle->reader, bundle->encoding, &bundle->items, record);
 		if (known && bundle->timed)
 			record->time_ns = bundle->time_ns;
 		take_step(bundle);

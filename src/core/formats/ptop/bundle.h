@@ -1,6 +1,6 @@
 /* A bundle is one perf.data record that holds many of ptop's own records, compressed. It also says
  * where each belongs among the kernel's records that follow it. docs/recordings.md gives the
- * layout. */
+ * layout. The backlog keeps records of every kind in bundles too, of any size. */
 #pragma once
 
 #include <zstd.h>
@@ -24,13 +24,15 @@ struct bundle_writer {
 void bundle_writer_deinit(struct bundle_writer *bundle);
 
 /* False if the bundle has no room for it. */
-bool bundle_add(struct bundle_writer *bundle, const struct record *record);
+bool bundle_add(struct bundle_writer *bundle, enum ptop_encoding encoding,
+		const struct record *record);
 
-/* Appends the bundle as a record, unless it is empty, and starts the next. False without memory. */
-bool bundle_finish(struct bundle_writer *bundle, struct buffer *out);
+/* Appends the bundle as a zstd frame, and starts the next. */
+void bundle_finish(struct bundle_writer *bundle, enum ptop_encoding encoding, struct buffer *out);
 
-/* All zeroes is an empty one. */
+/* All zeroes is an empty one, for a file. */
 struct bundle_reader {
+	enum ptop_encoding encoding;
 	struct cursor steps;
 	struct cursor items;
 	uint64_t time_ns;
@@ -43,8 +45,7 @@ struct bundle_reader {
 
 void bundle_reader_deinit(struct bundle_reader *bundle);
 
-/* Takes the body of the next record. False if it is damaged, or the last one was left unfinished.
- */
+/* Takes the next bundle. False if it is damaged, or the last one was left unfinished. */
 bool bundle_load(struct bundle_reader *bundle, struct cursor body);
 
 /* The next item, unless it has to wait. It lasts until the next call. */

@@ -4,6 +4,8 @@
 
 #include <limits.h>
 
+#include "core/record/fields.h"
+
 enum {
 	VARINT_BITS = 7,
 	VARINT_MORE = 0x80,
@@ -72,29 +74,36 @@ static void store_number(uint8_t *member, size_t size, uint64_t value)
 		member[index] = (uint8_t)value;
 }
 
-static uint64_t missing_value(const struct ptop_field *field)
+static uint64_t missing_value(const struct record_field *field)
 {
-	if (field->type != PTOP_MEASURE)
+	if (field->type != FIELD_MEASURE)
 		return 0;
 	return field->size < sizeof(uint64_t) ? (UINT64_C(1) << CHAR_BIT * field->size) - 1
 					      : UINT64_MAX;
 }
 
-static uint64_t key_of(const struct ptop_field *field)
+static uint64_t key_of(const struct record_field *field)
 {
 	return (uint64_t)field->tag << 1 |
-	       (field->type != PTOP_NUMBER && field->type != PTOP_MEASURE);
+	       (field->type != FIELD_NUMBER && field->type != FIELD_MEASURE);
 }
 
-static void encode_fields(struct buffer *out, const struct ptop_field *fields,
+static void encode_fields(struct buffer *out, const struct record_field *fields,
 			  const uint8_t *owner);
 
-static void encode_list(struct buffer *out, const struct ptop_field *field, const uint8_t *owner)
+static void encode_text(struct buffer *out, const struct record_field *field, const char *text)
 {
-	const uint8_t *items;
-	uint32_t count;
-	memcpy(&items, owner + field->offset, sizeof items);
-	memcpy(&count, owner + field->count_offset, sizeof count);
+	if (!text || !*text)
+		return;
+	append_run(out, key_of(field), text,
+		   (field->limit ? strnlen(text, field->limit) : strlen(text)) + 1);
+	*ARRAY_LAST(out) = '\0';
+}
+
+static void encode_list(struct buffer *out, const struct record_field *field, const uint8_t *owner)
+{
+	const uint8_t *items = field_pointer(field, owner);
+	const uint32_t count = field_count(field, owner);
 	if (!count)
 		return;
 	if (!field->item_fields) {
@@ -111,22 +120,20 @@ static void encode_list(struct buffer *out, const struct ptop_field *field, cons
 	insert_length(out, list_start);
 }
 
-static void encode_fields(struct buffer *out, const struct ptop_field *fields, const uint8_t *owner)
+static void encode_fields(struct buffer *out, const struct record_field *fields,
+			  const uint8_t *owner)
 {
-	for (const struct ptop_field *field = fields; field->tag; field++) {
+	for (const struct record_field *field = fields; field->tag; field++) {
 		const uint8_t *member = owner + field->offset;
-		if (field->type == PTOP_LIST) {
+		if (field->type == FIELD_LIST) {
 			encode_list(out, field, owner);
-		} else if (field->type == PTOP_BYTES) {
+		} else if (field->type == FIELD_BYTES) {
 			size_t size = field->size;
 			while (size && !member[size - 1])
 				size--;
 			append_run(out, key_of(field), member, size);
-		} else if (field->type == PTOP_TEXT) {
-			const char *text;
-			memcpy(&text, member, sizeof text);
-			if (text && *text)
-				append_run(out, key_of(field), text, strlen(text) + 1);
+		} else if (field->type == FIELD_TEXT) {
+			encode_text(out, field, field_pointer(field, owner));
 		} else {
 			const uint64_t value = load_number(member, field->size);
 			if (value != missing_value(field))
@@ -135,47 +142,32 @@ static void encode_fields(struct buffer *out, const struct ptop_field *fields, c
 	}
 }
 
-static const struct ptop_kind *find_kind(const struct ptop_kind *kinds, enum record_kind wanted)
+static const struct record_field *fields_of(enum record_kind kind, enum ptop_encoding encoding)
 {
-	for (; kinds && kinds->number; kinds++)
-		if (kinds->kind == wanted)
-			return kinds;
-	return NULL;
+	const struct record_fields *row = &RECORD_FIELDS[kind];
+	if (encoding == PTOP_IN_MEMORY)
+		return row->fields;
+	return row->number ? row->file_fields ?: row->fields : NULL;
 }
 
-static const struct ptop_kind *find_number(const struct ptop_kind *kinds, uint64_t wanted)
+bool ptop_encode(struct buffer *out, enum ptop_encoding encoding, const struct record *record)
 {
-	for (; kinds && kinds->number; kinds++)
-		if (kinds->number == wanted)
-			return kinds;
-	return NULL;
-}
-
-const struct ptop_field *ptop_fields_of(enum record_kind kind)
-{
-	const struct ptop_kind *found = find_kind(PTOP_KINDS, kind);
-	return found ? found->fields : PTOP_NO_FIELDS;
-}
-
-bool ptop_encode(struct buffer *out, const struct ptop_kind *more_kinds,
-		 const struct record *record)
-{
-	const struct ptop_kind *kind = find_kind(more_kinds, record->kind);
-	kind = kind ? kind : find_kind(PTOP_KINDS, record->kind);
-	if (!kind)
+	const struct record_field *fields = fields_of(record->kind, encoding);
+	if (!fields)
 		return false;
-	varint_append(out, kind->number);
+	varint_append(out,
+		      encoding == PTOP_IN_FILE ? RECORD_FIELDS[record->kind].number : record->kind);
 	const size_t start = out->count;
-	encode_fields(out, PTOP_COMMON_FIELDS, (const uint8_t *)record);
-	encode_fields(out, kind->fields, (const uint8_t *)record);
+	encode_fields(out, COMMON_FIELDS, (const uint8_t *)record);
+	encode_fields(out, fields, (const uint8_t *)record);
 	insert_length(out, start);
 	return true;
 }
 
-static void decode_fields(struct ptop_reader *reader, const struct ptop_field *common,
-			  const struct ptop_field *fields, struct cursor bytes, uint8_t *owner);
+static void decode_fields(struct ptop_reader *reader, const struct record_field *common,
+			  const struct record_field *fields, struct cursor bytes, uint8_t *owner);
 
-static void decode_list(struct ptop_reader *reader, const struct ptop_field *field,
+static void decode_list(struct ptop_reader *reader, const struct record_field *field,
 			struct cursor bytes, uint8_t *owner)
 {
 	struct buffer items = {0};
@@ -183,27 +175,28 @@ static void decode_list(struct ptop_reader *reader, const struct ptop_field *fie
 		buffer_append(&items, bytes.next, bytes.left);
 	while (field->item_fields && bytes.left) {
 		ARRAY_EXTEND(&items, items.count + field->size);
-		decode_fields(reader, PTOP_NO_FIELDS, field->item_fields,
+		decode_fields(reader, &(const struct record_field){0}, field->item_fields,
 			      cursor_part(&bytes, cursor_varint(&bytes)),
 			      items.items + items.count - field->size);
 	}
 	const uint32_t count = (uint32_t)(items.count / field->size);
 	memcpy(owner + field->offset, &items.items, sizeof items.items);
-	memcpy(owner + field->count_offset, &count, sizeof count);
+	if (!field->count)
+		memcpy(owner + field->count_offset, &count, sizeof count);
 	ARRAY_PUSH(&reader->lists, items.items);
 }
 
-static void set_field(struct ptop_reader *reader, const struct ptop_field *field, uint64_t value,
+static void set_field(struct ptop_reader *reader, const struct record_field *field, uint64_t value,
 		      struct cursor run, uint8_t *owner)
 {
 	uint8_t *member = owner + field->offset;
-	if (field->type == PTOP_LIST) {
+	if (field->type == FIELD_LIST) {
 		if (run.left)
 			decode_list(reader, field, run, owner);
-	} else if (field->type == PTOP_BYTES) {
+	} else if (field->type == FIELD_BYTES) {
 		memset(member, 0, field->size);
 		cursor_read(&run, member, MIN(run.left, field->size));
-	} else if (field->type == PTOP_TEXT) {
+	} else if (field->type == FIELD_TEXT) {
 		const char *text = cursor_text(&run);
 		memcpy(member, &text, sizeof text);
 	} else if (!field->limit || value <= field->limit) {
@@ -212,22 +205,23 @@ static void set_field(struct ptop_reader *reader, const struct ptop_field *field
 }
 
 /* The owner starts as zeroes. */
-static void set_missing(struct ptop_reader *reader, const struct ptop_field *fields, uint8_t *owner)
+static void set_missing(struct ptop_reader *reader, const struct record_field *fields,
+			uint8_t *owner)
 {
-	for (const struct ptop_field *field = fields; field->tag; field++)
-		if (field->type == PTOP_MEASURE || field->type == PTOP_TEXT)
+	for (const struct record_field *field = fields; field->tag; field++)
+		if (field->type == FIELD_MEASURE || field->type == FIELD_TEXT)
 			set_field(reader, field, UINT64_MAX, (struct cursor){0}, owner);
 }
 
-static const struct ptop_field *find_field(const struct ptop_field *fields, uint64_t key)
+static const struct record_field *find_field(const struct record_field *fields, uint64_t key)
 {
 	while (fields->tag && fields->tag != key >> 1)
 		fields++;
 	return fields->tag && key_of(fields) == key ? fields : NULL;
 }
 
-static void decode_fields(struct ptop_reader *reader, const struct ptop_field *common,
-			  const struct ptop_field *fields, struct cursor bytes, uint8_t *owner)
+static void decode_fields(struct ptop_reader *reader, const struct record_field *common,
+			  const struct record_field *fields, struct cursor bytes, uint8_t *owner)
 {
 	set_missing(reader, common, owner);
 	set_missing(reader, fields, owner);
@@ -235,7 +229,7 @@ static void decode_fields(struct ptop_reader *reader, const struct ptop_field *c
 		const uint64_t key = cursor_varint(&bytes);
 		const uint64_t value = cursor_varint(&bytes);
 		const struct cursor run = key & 1 ? cursor_part(&bytes, value) : (struct cursor){0};
-		const struct ptop_field *field = find_field(common, key);
+		const struct record_field *field = find_field(common, key);
 		field = field ? field : find_field(fields, key);
 		if (field && !bytes.overrun)
 			set_field(reader, field, value, run, owner);
@@ -264,19 +258,29 @@ static void classify_event(struct event_record *event)
 	}
 }
 
-bool ptop_decode(struct ptop_reader *reader, const struct ptop_kind *more_kinds,
-		 struct cursor *items, struct record *record)
+/* RECORD_UNDECODED, which has no fields, if no kind has the number. */
+static enum record_kind kind_of_number(uint64_t number)
+{
+	for (enum record_kind kind = 0; kind < (int)RECORD_KIND_COUNT; kind++)
+		if (RECORD_FIELDS[kind].number == number)
+			return kind;
+	return RECORD_UNDECODED;
+}
+
+bool ptop_decode(struct ptop_reader *reader, enum ptop_encoding encoding, struct cursor *items,
+		 struct record *record)
 {
 	free_lists(reader);
 	const uint64_t number = cursor_varint(items);
 	const struct cursor bytes = cursor_part(items, cursor_varint(items));
-	const struct ptop_kind *kind = find_number(more_kinds, number);
-	kind = kind ? kind : find_number(PTOP_KINDS, number);
-	if (!kind || bytes.overrun)
+	const enum record_kind kind =
+		encoding == PTOP_IN_FILE ? kind_of_number(number) : (enum record_kind)number;
+	const struct record_field *fields = fields_of(kind, encoding);
+	if (!fields || bytes.overrun)
 		return false;
 	memset(record, 0, sizeof *record);
-	record->kind = kind->kind;
-	decode_fields(reader, PTOP_COMMON_FIELDS, kind->fields, bytes, (uint8_t *)record);
+	record->kind = kind;
+	decode_fields(reader, COMMON_FIELDS, fields, bytes, (uint8_t *)record);
 	if (record->kind == RECORD_EVENT && record->description.kind.role == ROLE_UNKNOWN)
 		classify_event(&record->description);
 	return true;

@@ -7,6 +7,7 @@
 #include "core/formats/ptop/destination.h"
 #include "core/formats/ptop/frame_table.h"
 #include "core/formats/ptop/recursion.h"
+#include "core/record/fields.h"
 #include "core/record/wire.h"
 
 #define COMMIT_NS (200 * NS_PER_MS)
@@ -20,7 +21,6 @@ enum {
 	/* The most that the kernel writes and perf shows, unless they are told otherwise. */
 	USUAL_CHAIN_FRAMES = PERF_MAX_STACK_DEPTH,
 	STACK_LIMIT_BYTES = WIRE_RECORD_LIMIT - 144,
-	NOTE_LIMIT_BYTES = 4096, /* Of what else is said about a symbol. */
 	/* Merged samples are written one by one, so that perf counts them, up to this many. */
 	COPY_LIMIT = 4096,
 	/* Folded stacks may count nanoseconds, and a small file would fill the disk. */
@@ -28,7 +28,7 @@ enum {
 };
 
 _Static_assert(CHAIN_LIMIT *WIRE_WORD + 512 < BUNDLE_BYTES &&
-		       SYMBOL_NAME_LIMIT_BYTES + 2 * NOTE_LIMIT_BYTES + 512 < BUNDLE_BYTES,
+		       SYMBOL_NAME_LIMIT_BYTES + 2 * FIELD_NOTE_LIMIT_BYTES + 512 < BUNDLE_BYTES,
 	       "An item has to fit an empty bundle.");
 
 struct writer {
@@ -63,10 +63,13 @@ static void leave_out(struct writer *self, const char *what)
 
 static void finish_bundle(struct writer *self)
 {
-	if (!bundle_finish(&self->bundle, &self->records) && !self->failed)
-		self->failed = !error_set(&self->failure,
-					  "cannot write the recording to %s: memory has run out.",
-					  self->destination.name);
+	if (self->bundle.items.count) {
+		const size_t start =
+			wire_begin(&self->records, PTOP_RECORD_TYPE, PTOP_MARK | PTOP_VERSION);
+		bundle_finish(&self->bundle, PTOP_IN_FILE, &self->records);
+		wire_end(&self->records, start);
+	}
+	self->bundle.kernel_records = 0;
 	buffer_append(&self->records, self->kernel_records.items, self->kernel_records.count);
 	self->tally->plain_bytes += self->kernel_records.count;
 	self->kernel_records.count = 0;
@@ -74,10 +77,10 @@ static void finish_bundle(struct writer *self)
 
 static void append_ptop_record(struct writer *self, const struct record *record)
 {
-	if (bundle_add(&self->bundle, record))
+	if (bundle_add(&self->bundle, PTOP_IN_FILE, record))
 		return;
 	finish_bundle(self);
-	bundle_add(&self->bundle, record);
+	bundle_add(&self->bundle, PTOP_IN_FILE, record);
 }
 
 static const struct perf_event_attr *attr_of(const struct writer *self, uint32_t event)
@@ -208,31 +211,6 @@ static void append_sample(struct writer *self, struct record record)
 	}
 }
 
-static char *cut_to(int bytes, const char *text)
-{
-	return memory_format("%.*s", bytes, text ? text : "");
-}
-
-static void append_symbol(struct writer *self, struct record record)
-{
-	AUTO_FREE char *name = cut_to(SYMBOL_NAME_LIMIT_BYTES, record.symbol.name);
-	AUTO_FREE char *source = cut_to(NOTE_LIMIT_BYTES, record.symbol.source);
-	AUTO_FREE char *aliases = cut_to(NOTE_LIMIT_BYTES, record.symbol.aliases);
-	record.symbol.name = name;
-	record.symbol.source = source;
-	record.symbol.aliases = aliases;
-	append_ptop_record(self, &record);
-}
-
-static void append_inlined(struct writer *self, struct record record)
-{
-	AUTO_FREE char *symbol = cut_to(SYMBOL_NAME_LIMIT_BYTES, record.inlined.symbol);
-	AUTO_FREE char *source = cut_to(NOTE_LIMIT_BYTES, record.inlined.source);
-	record.inlined.symbol = symbol;
-	record.inlined.source = source;
-	append_ptop_record(self, &record);
-}
-
 static void append_loss(struct writer *self, struct record record)
 {
 	append_ptop_record(self, &record);
@@ -252,7 +230,10 @@ static void append_mmap(struct writer *self, struct record record)
 	 * build-id. */
 	if (record.pid == KERNEL_PID && text_starts_with(record.mmap.path, KERNEL_NAME))
 		append_as(self, &record, PERF_RECORD_MMAP);
-	append_wire(self, &record);
+	if (record.pid == PTOP_NAMES_PID)
+		append_ptop_record(self, &record);
+	else
+		append_wire(self, &record);
 }
 
 /* From here on the layouts of the records cannot change. perf needs at least one event. */
@@ -337,12 +318,6 @@ static bool append_record(struct writer *self, const struct record *record)
 		return append_event(self, record);
 	case RECORD_SAMPLE:
 		append_sample(self, *record);
-		break;
-	case RECORD_INLINED:
-		append_inlined(self, *record);
-		break;
-	case RECORD_SYMBOL:
-		append_symbol(self, *record);
 		break;
 	case RECORD_LOSS:
 		append_loss(self, *record);

@@ -9,6 +9,7 @@
 #include "core/analyser/analyser.h"
 #include "core/backlog/backlog.h"
 #include "core/backlog/checkpoint.h"
+#include "core/formats/input.h"
 #include "core/formats/ptop/writer.h"
 #include "core/formats/reader.h"
 #include "core/query/time/overhead.h"
@@ -236,6 +237,22 @@ static void expect_same_measures(struct queries *whole, struct selection range,
 				0.998 * (double)saved->profile->duration_ns, 3e6);
 }
 
+/* perf and samply would list a process for any of the kernel's records that has this pid. */
+static void expect_no_made_up_process(const char *path)
+{
+	struct input input;
+	ck_assert(input_open(&input, path, &(struct error){0}));
+	struct file_header header;
+	memcpy(&header, input.mapped, sizeof header);
+	struct cursor data = cursor_over(input.mapped + header.data.offset, header.data.size);
+	for (struct perf_event_header record; data.left;) {
+		cursor_read(&data, &record, sizeof record);
+		struct cursor body = cursor_part(&data, record.size - sizeof record);
+		ck_assert(record.type != PERF_RECORD_MMAP2 || cursor_u32(&body) != PTOP_NAMES_PID);
+	}
+	input_deinit(&input);
+}
+
 START_TEST(past_the_cap_the_rest_is_as_in_the_file_of_the_run)
 {
 	for (uint64_t seed = 1; seed <= 3; seed++) {
@@ -262,6 +279,7 @@ START_TEST(past_the_cap_the_rest_is_as_in_the_file_of_the_run)
 		expect_same_text(wanted, got);
 		ck_assert(strstr(got, "jitted") && strstr(got, "kernel") && strstr(got, "ext4") &&
 			  !strstr(got, "unknown"));
+		expect_no_made_up_process(rig.saved_path);
 
 		struct selection rest = selection_all();
 		rest.from_ns = from_ns + 1;
@@ -326,12 +344,12 @@ static bool restores_name(struct checkpoint *checkpoint, const char *name)
 {
 	CLEANUP(chunks_deinit) struct chunks restored = {0};
 	CLEANUP(chunks_deinit) struct chunks closed = {0};
-	CLEANUP(chunk_reader_deinit) struct chunk_reader reader = {0};
+	CLEANUP(bundle_reader_deinit) struct bundle_reader reader = {0};
 	checkpoint_restore(checkpoint, &restored);
 	chunks_share(&closed, &restored);
-	ARRAY_EACH(chunk, &closed.closed) {
-		chunk_reader_load(&reader, *chunk);
-		for (struct record record; chunk_reader_next(&reader, &record);)
+	while (closed.closed.count) {
+		chunk_unpack(chunks_take_oldest(&closed), &reader);
+		for (struct record record; bundle_next(&reader, &record);)
 			if (record.kind == RECORD_SYMBOL && !strcmp(record.symbol.name, name))
 				return true;
 	}

@@ -123,7 +123,10 @@ static void describe(struct buffer *out, const struct record *record)
 	/* These tell of the file that the record came from. */
 	if (record->kind == RECORD_EVENT)
 		as_written.description.stored_fields = as_written.description.stored_switches = 0;
-	ptop_encode(out, NULL, &as_written);
+	/* The kernel's record has a flag for its build-id, which wire_encode sets on both sides. */
+	if (record->kind == RECORD_MMAP)
+		as_written.misc = 0;
+	ptop_encode(out, PTOP_IN_FILE, &as_written);
 	wire_encode(out, &attr, record, NULL);
 	if (record->kind == RECORD_SAMPLE)
 		buffer_u32(out, record->sample.end);
