@@ -104,11 +104,14 @@ static void *unpack(void *unpacker)
 	const char *name = !self->archive  ? "gzip"
 			   : self->refused ? "compressed"
 					   : archive_filter_name(self->archive, 0);
+	/* libarchive hands over only whole buffers, and drops the one in which it meets a fault. */
+	const char *remedy =
+		self->archive ? " Piping it through xzcat or zstdcat may give more of it." : "";
 	if (self->packed.problem)
 		self->problem = memory_copy_text(self->packed.problem);
 	else if (!whole)
-		self->problem = memory_format("The %s data is %s.", name,
-					      self->ran_out ? "cut short" : "damaged");
+		self->problem = memory_format("The %s data is %s.%s", name,
+					      self->ran_out ? "cut short" : "damaged", remedy);
 	file_close(&self->pipe_end);
 	return NULL;
 }
