@@ -216,8 +216,10 @@ static void take_simpleperf_meta_info(struct perf_features *features, struct cur
 	}
 }
 
-void features_take_feature(struct perf_features *features, uint64_t feature, struct cursor bytes)
+void features_take_feature(struct perf_features *features, uint64_t feature, struct cursor bytes,
+			   bool is_mapped)
 {
+	verbatim_add_feature(&features->verbatim, feature, bytes, is_mapped);
 	switch (feature) {
 	case FEATURE_BUILD_ID:
 		take_build_ids(features, bytes);
@@ -247,6 +249,20 @@ void features_take_feature(struct perf_features *features, uint64_t feature, str
 		break;
 	case FEATURE_SIMPLEPERF_META_INFO:
 		take_simpleperf_meta_info(features, bytes);
+		break;
+	case FEATURE_SIMPLEPERF_FILES:
+	case FEATURE_SIMPLEPERF_FILES2:
+		if (is_mapped)
+			simpleperf_load(&features->simpleperf, bytes,
+					feature == FEATURE_SIMPLEPERF_FILES2);
+		break;
+	case FEATURE_FOLDER:
+		if (is_mapped)
+			features_notice(
+				features,
+				"This is one file of a folder from `perf record --threads`, "
+				"and the samples are in the others. Read them all with `perf "
+				"inject -i FOLDER -o - | ptop -i -`.");
 		break;
 	default:
 		break;
@@ -297,7 +313,7 @@ static void notice_trace(struct perf_features *features, uint32_t kind)
 
 void features_take_record(struct perf_features *features, const struct raw_record *raw)
 {
-	verbatim_add_record(&features->verbatim, raw);
+	struct verbatim_queue *verbatim = &features->verbatim;
 	struct cursor body = raw_body(raw);
 	switch (raw->header.type) {
 	case FILE_RECORD_ATTR:
@@ -305,28 +321,42 @@ void features_take_record(struct perf_features *features, const struct raw_recor
 		break;
 	case FILE_RECORD_BUILD_ID:
 		take_build_id(features, raw->header.misc, body);
+		verbatim_add_feature(verbatim, FEATURE_BUILD_ID,
+				     cursor_over(raw->bytes, raw->header.size), false);
+		break;
+	case FILE_RECORD_TRACING_DATA:
+		verbatim_add_feature(verbatim, FEATURE_TRACING_DATA, raw->payload, false);
+		break;
+	case FILE_RECORD_THREAD_MAP:
+	case FILE_RECORD_CPU_MAP:
+	case FILE_RECORD_TIME_CONV:
+		verbatim_add_record(verbatim, raw->header.type, body);
 		break;
 	case FILE_RECORD_EVENT_UPDATE:
 		take_event_update(features, body);
 		break;
 	case FILE_RECORD_FEATURE: {
 		const uint64_t feature = cursor_u64(&body);
-		features_take_feature(features, feature, body);
+		features_take_feature(features, feature, body, false);
 		break;
 	}
 	case FILE_RECORD_AUXTRACE_INFO:
 		notice_trace(features, cursor_u32(&body));
+		verbatim_leave_out(verbatim, "the hardware trace");
 		break;
 	case FILE_RECORD_STAT:
 		features_notice(features,
 				"The recording holds the counts of `perf stat record`, which "
 				"ptop skips. `perf stat report` shows them.");
+		verbatim_leave_out(verbatim, "the counts of `perf stat record`");
 		break;
 	case SIMPLEPERF_RECORD_EVENT_ID:
 		take_simpleperf_ids(features, body);
 		break;
 	default:
-		break;
+		/* The others up to here describe events and their ids, which a copy does anew. */
+		if (raw->header.type > FILE_RECORD_COMPRESSED2)
+			verbatim_leave_out(verbatim, "records of a kind that ptop does not know");
 	}
 }
 

@@ -38,8 +38,11 @@ bool features_read_header(struct perf_features *features, struct scanner *scanne
 
 /* Takes a record of perf's own. What is malformed or over a limit is left out. */
 void features_take_record(struct perf_features *features, const struct raw_record *raw);
-void features_take_feature(struct perf_features *features, uint64_t feature, struct cursor bytes);
 bool features_add_event(struct perf_features *features, struct cursor attr, struct cursor ids);
+
+/* `is_mapped` if it is a section of a file, whose bytes stay where they are. */
+void features_take_feature(struct perf_features *features, uint64_t feature, struct cursor bytes,
+			   bool is_mapped);
 
 /* Queues a notice, once. */
 PRINTF_LIKE(2) void features_notice(struct perf_features *features, const char *format, ...);

@@ -6,6 +6,12 @@
 
 #define CHECKED_START_BYTES (sizeof(struct file_header) + sizeof(struct checksum_record))
 
+static struct cursor from_offset(struct cursor file, uint64_t offset)
+{
+	cursor_take(&file, offset);
+	return file;
+}
+
 static struct cursor section_of(struct cursor file, struct file_section section)
 {
 	cursor_take(&file, section.offset);
@@ -57,39 +63,18 @@ static bool read_events(struct perf_features *features, const struct file_header
 static void read_features(struct perf_features *features, const struct file_header *header,
 			  struct cursor file)
 {
-	struct cursor table = file;
-	cursor_take(&table, header->data.offset + header->data.size);
+	struct cursor table = from_offset(file, header->data.offset + header->data.size);
 	for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!(header->features[feature / 64] >> feature % 64 & 1))
 			continue;
 		struct file_section place;
 		cursor_read(&table, &place, sizeof place);
 		const struct cursor bytes = section_of(file, place);
-		if (table.overrun || bytes.overrun) {
+		if (table.overrun || bytes.overrun)
 			features->lacks_features = true;
-			continue;
-		}
-		verbatim_add_feature(&features->verbatim, feature, bytes, true);
-		if (feature == FEATURE_FOLDER) {
-			features_notice(
-				features,
-				"This is one file of a folder from `perf record --threads`, "
-				"and the samples are in the others. Read them all with `perf "
-				"inject -i FOLDER -o - | ptop -i -`.");
-		} else if (feature == FEATURE_SIMPLEPERF_FILES ||
-			   feature == FEATURE_SIMPLEPERF_FILES2) {
-			simpleperf_load(&features->simpleperf, bytes,
-					feature == FEATURE_SIMPLEPERF_FILES2);
-		} else {
-			features_take_feature(features, feature, bytes);
-		}
+		else
+			features_take_feature(features, feature, bytes, true);
 	}
-}
-
-static struct cursor from_offset(struct cursor file, uint64_t offset)
-{
-	cursor_take(&file, offset);
-	return file;
 }
 
 static bool has_checksum_at(struct cursor start, size_t offset)

@@ -11,18 +11,18 @@ void verbatim_deinit(struct verbatim_queue *queue)
 {
 	empty(queue);
 	ARRAY_FREE(&queue->items);
-	map_deinit(&queue->named);
+	map_deinit(&queue->left_out);
 }
 
 void verbatim_leave_out(struct verbatim_queue *queue, const char *what)
 {
-	uint64_t *named = map_at(&queue->named, (uintptr_t)what);
-	if (!*named)
+	uint64_t *reported = map_at(&queue->left_out, (uintptr_t)what);
+	if (!*reported)
 		ARRAY_PUSH(&queue->items,
 			   (struct verbatim_item){.verbatim = {.kind = VERBATIM_LEFT_OUT,
 							       .bytes = what,
 							       .size = strlen(what) + 1}});
-	*named = true;
+	*reported = true;
 }
 
 static void add(struct verbatim_queue *queue, enum verbatim_kind kind, uint64_t number,
@@ -30,7 +30,7 @@ static void add(struct verbatim_queue *queue, enum verbatim_kind kind, uint64_t 
 {
 	queue->queued_bytes += sizeof(struct verbatim_item) + (is_mapped ? 0 : bytes.left);
 	if (queue->queued_bytes > LIMIT_HEADER_BYTES) {
-		verbatim_leave_out(queue, "header facts beyond 64 MiB");
+		verbatim_leave_out(queue, "header sections beyond 64 MiB");
 		return;
 	}
 	void *owned = is_mapped || !bytes.left ? NULL : memory_copy(bytes.next, bytes.left);
@@ -39,7 +39,7 @@ static void add(struct verbatim_queue *queue, enum verbatim_kind kind, uint64_t 
 							 owned});
 }
 
-static bool is_basic(const struct verbatim_record *verbatim)
+static bool is_always_written(const struct verbatim_record *verbatim)
 {
 	return verbatim->kind == VERBATIM_FEATURE && verbatim->number >= FEATURE_HOST &&
 	       verbatim->number <= FEATURE_CPU_COUNT;
@@ -57,43 +57,12 @@ void verbatim_add_feature(struct verbatim_queue *queue, uint64_t feature, struct
 	    (!bytes.left && feature != FEATURE_BRANCH_STACK))
 		return;
 	add(queue, VERBATIM_FEATURE, feature, bytes, is_mapped);
-	queue->has_more |= !is_basic(&ARRAY_LAST(&queue->items)->verbatim);
+	queue->has_extra_section |= !is_always_written(&ARRAY_LAST(&queue->items)->verbatim);
 }
 
-void verbatim_add_record(struct verbatim_queue *queue, const struct raw_record *raw)
+void verbatim_add_record(struct verbatim_queue *queue, uint32_t type, struct cursor body)
 {
-	struct cursor body = raw_body(raw);
-	switch (raw->header.type) {
-	case FILE_RECORD_FEATURE: {
-		const uint64_t feature = cursor_u64(&body);
-		verbatim_add_feature(queue, feature, body, false);
-		break;
-	}
-	case FILE_RECORD_TRACING_DATA:
-		verbatim_add_feature(queue, FEATURE_TRACING_DATA, raw->payload, false);
-		break;
-	case FILE_RECORD_BUILD_ID:
-		verbatim_add_feature(queue, FEATURE_BUILD_ID,
-				     cursor_over(raw->bytes, raw->header.size), false);
-		break;
-	case FILE_RECORD_THREAD_MAP:
-	case FILE_RECORD_CPU_MAP:
-	case FILE_RECORD_TIME_CONV:
-		add(queue, VERBATIM_RECORD, raw->header.type, body, false);
-		break;
-	case FILE_RECORD_AUXTRACE_INFO:
-		verbatim_leave_out(queue, "the hardware trace");
-		break;
-	case FILE_RECORD_STAT:
-		verbatim_leave_out(queue, "the counts of `perf stat record`");
-		break;
-	case SIMPLEPERF_RECORD_EVENT_ID:
-		break;
-	default:
-		/* The others up to here describe events and their ids, which a copy does anew. */
-		if (raw->header.type > FILE_RECORD_COMPRESSED2)
-			verbatim_leave_out(queue, "records of a kind that ptop does not know");
-	}
+	add(queue, VERBATIM_RECORD, type, body, false);
 }
 
 bool verbatim_next(struct verbatim_queue *queue, struct record *record)
@@ -101,7 +70,7 @@ bool verbatim_next(struct verbatim_queue *queue, struct record *record)
 	while (queue->next < queue->items.count) {
 		*record = record_of(RECORD_VERBATIM, 0);
 		record->verbatim = queue->items.items[queue->next++].verbatim;
-		if (queue->has_more || !is_basic(&record->verbatim))
+		if (queue->has_extra_section || !is_always_written(&record->verbatim))
 			return true;
 	}
 	empty(queue);
