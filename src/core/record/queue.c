@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "core/base/file.h"
+#include "core/record/fields.h"
 #include "core/record/wire.h"
 
 enum {
@@ -115,66 +116,25 @@ static void *keep(struct room *room, const void *bytes, size_t size)
 						     : NULL;
 }
 
-static void keep_text(struct room *room, const char **text)
+/* Copies what `original` points to. Its copy, which is NULL if it did not fit, then points there.
+ */
+static void keep_parts(struct room *room, const struct record_field *field, const uint8_t *original,
+		       uint8_t *copy)
 {
-	*text = keep(room, *text, *text ? strlen(*text) + 1 : 0);
-}
-
-static void keep_sample(struct room *room, struct sample_record *sample)
-{
-	const size_t registers = (size_t)__builtin_popcountll(sample->register_mask);
-	sample->chain = keep(room, sample->chain, sample->chain_length * sizeof(uint64_t));
-	sample->registers = keep(room, sample->registers, registers * sizeof(uint64_t));
-	sample->stack = keep(room, sample->stack, sample->stack_bytes);
-	sample->named_frames = keep(room, sample->named_frames, sample->named_frames_bytes);
-	sample->details = NULL;
-}
-
-static void keep_fallbacks(struct room *room, struct event_record *event)
-{
-	struct fallback_step *steps =
-		keep(room, event->fallbacks, event->fallback_count * sizeof *steps);
-	for (uint32_t index = 0; index < event->fallback_count; index++) {
-		struct fallback_step step = event->fallbacks[index];
-		keep_text(room, &step.tried);
-		keep_text(room, &step.error);
-		keep_text(room, &step.remedy);
-		if (steps)
-			steps[index] = step;
+	for (; field && field->tag; field++) {
+		if (field->type != FIELD_TEXT && field->type != FIELD_LIST)
+			continue;
+		const uint8_t *part = field_pointer(field, original);
+		const size_t bytes = field->type == FIELD_LIST
+					     ? field_count(field, original) * field->size
+				     : part ? strlen((const char *)part) + 1
+					    : 0;
+		uint8_t *kept = keep(room, part, bytes);
+		if (copy)
+			memcpy(copy + field->offset, &kept, sizeof kept);
+		for (size_t at = 0; field->item_fields && at < bytes; at += field->size)
+			keep_parts(room, field->item_fields, part + at, kept ? kept + at : NULL);
 	}
-	event->fallbacks = steps;
-}
-
-/* Copies what the record points to, and points it at the copies. */
-static void keep_parts(struct room *room, struct record *record)
-{
-#define AT(member) offsetof(struct record, member)
-	static const uint16_t TEXTS[][5] = {
-		[RECORD_MMAP] = {AT(mmap.path)},
-		[RECORD_COMM] = {AT(comm.name)},
-		[RECORD_READ] = {AT(read.name)},
-		[RECORD_RUN] = {AT(run.target), AT(run.host), AT(run.kernel_release)},
-		[RECORD_EVENT] = {AT(description.name), AT(description.requested),
-				  AT(description.pmu)},
-		[RECORD_NOTICE] = {AT(notice.text)},
-		[RECORD_SYMBOL] = {AT(symbol.name), AT(symbol.source), AT(symbol.aliases)},
-		[RECORD_BACKING] = {AT(backing.file_system), AT(backing.thp_enabled),
-				    AT(backing.thp_defrag), AT(backing.thp_shmem)},
-		[RECORD_USER] = {AT(user.path)},
-		[RECORD_INLINED] = {AT(inlined.symbol), AT(inlined.source)},
-		[RECORD_NAME_PROBLEM] = {AT(name_problem.path), AT(name_problem.text)},
-	};
-#undef AT
-	for (size_t index = 0; record->kind < COUNT_OF(TEXTS) && TEXTS[record->kind][index];
-	     index++)
-		keep_text(room, (const char **)((char *)record + TEXTS[record->kind][index]));
-	if (record->kind == RECORD_SAMPLE)
-		keep_sample(room, &record->sample);
-	else if (record->kind == RECORD_EVENT)
-		keep_fallbacks(room, &record->description);
-	else if (record->kind == RECORD_USER)
-		record->user.groups = keep(room, record->user.groups,
-					   record->user.group_count * sizeof *record->user.groups);
 }
 
 /* Writes an entry after those of the block, and returns its size. It is whole if that fits. */
@@ -184,7 +144,8 @@ static size_t write_entry(struct queue_block *block, const struct record *record
 	struct room room = {(uint8_t *)entry, block->capacity - block->used,
 			    offsetof(struct queued_record, record) + record_bytes(record->kind)};
 	memcpy(&entry->record, record, record_bytes(record->kind));
-	keep_parts(&room, &entry->record);
+	keep_parts(&room, RECORD_FIELDS[record->kind].fields, (const uint8_t *)record,
+		   (uint8_t *)&entry->record);
 	return entry->size = room.used;
 }
 
