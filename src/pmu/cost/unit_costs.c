@@ -81,6 +81,8 @@ static void update_operations(struct unit_costs *costs)
 	for (size_t times = costs->operations->measurements ? 1 : FIRST_MEASUREMENTS; times--;) {
 		uint64_t ns[OPERATION_COUNT] = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 		costs->benchmark.run(costs->benchmark.context, ns);
+		/* Inheriting events is never free, so 0 means that noise hid the cost. */
+		ns[OPERATION_BIRTH] = ns[OPERATION_BIRTH] ?: UNKNOWN;
 		for (size_t operation = 0; operation < OPERATION_COUNT; operation++)
 			add_measurement(&costs->operations[operation], ns[operation]);
 	}

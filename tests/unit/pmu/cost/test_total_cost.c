@@ -88,6 +88,28 @@ START_TEST(a_small_ring_is_named_once_when_it_loses_samples)
 }
 END_TEST
 
-UNIT_TESTS(a_sample_has_a_cost_on_either_kind_of_core,
+/* Noise hides the cost in all measurements but the second. */
+static void measure_noisily(const void *context, uint64_t ns[OPERATION_COUNT])
+{
+	static int count;
+	(void)context;
+	ns[OPERATION_BIRTH] = ns[OPERATION_MAPPING] = ++count == 2 ? 30000 : 0;
+}
+
+START_TEST(a_birth_that_seems_free_is_not_counted_as_a_measurement)
+{
+	CLEANUP(unit_costs_deinit) struct unit_costs costs;
+	unit_costs_init(&costs, NULL, false, &events);
+	costs.benchmark.run = measure_noisily;
+	unit_costs_include_operations(&costs);
+	unit_costs_update(&costs);
+	unit_costs_wait(&costs);
+	ck_assert_uint_eq(costs.operations[OPERATION_BIRTH].ns, 30000);
+	ck_assert_uint_eq(costs.operations[OPERATION_MAPPING].ns, 0);
+}
+END_TEST
+
+UNIT_TESTS(a_birth_that_seems_free_is_not_counted_as_a_measurement,
+	   a_sample_has_a_cost_on_either_kind_of_core,
 	   rings_that_take_all_locked_memory_leave_a_cost_and_no_warning,
 	   a_small_ring_is_named_once_when_it_loses_samples)
