@@ -1,5 +1,4 @@
-/* Stops a command that ptop started and waits for it, once the recording or the report is complete.
- */
+/* Stops a command that ptop started and waits for it, after the recording or the report. */
 #pragma once
 
 #include "pmu/target/command.h"
@@ -8,8 +7,7 @@
 struct ending {
 	/* After a failure of ptop's own, the command runs on until this time or an interrupt. */
 	uint64_t spared_until_ns;
-	bool after_screens; /* The screens handle signals themselves, so one may have gone unnoticed
-			       here. */
+	bool after_screens; /* The screens catch signals themselves, so one may have come. */
 	int output;         /* With after_screens: the command's output, which is passed on. */
 };
 

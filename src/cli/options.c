@@ -158,8 +158,7 @@ static bool take_operand(struct parser *parser, char **words, bool after_dashes)
 	}
 	if (options->command == COMMAND_SCREENS && !after_dashes)
 		return refuse_command(parser, words[0]);
-	/* As in perf, record runs a command without the dashes. Elsewhere it may be a file's name.
-	 */
+	/* As in perf, record needs no dashes. Elsewhere the word may be meant as a file. */
 	if (!after_dashes &&
 	    (options->command == COMMAND_REPORT || options->command == COMMAND_EXPORT))
 		return error_usage(

@@ -81,8 +81,7 @@ struct abilities abilities_probe(const struct kernel *kernel)
 
 static bool can_sample(const struct kernel *kernel, const char *name, enum event_family family)
 {
-	/* Closing a tracepoint makes the kernel wait some tens of milliseconds, so none is tried.
-	 */
+	/* Tracepoints are not tried: closing one takes the kernel tens of milliseconds. */
 	if (family == FAMILY_TRACEPOINT)
 		return true;
 	const struct recorder_options options = {.target.kind = TARGET_PROCESSES, .events = name};

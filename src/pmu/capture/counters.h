@@ -1,5 +1,4 @@
-/* The counters behind the timelines. The kernel never reports them by itself, so they are polled.
- */
+/* The counters behind the timelines. The kernel does not report them, so they are polled. */
 #pragma once
 
 #include "pmu/capture/intake.h"

@@ -24,8 +24,7 @@ void stack_tops_trim(const struct stack_tops *tops, struct record *record)
 	uint64_t word = 0;
 	if (bytes < sizeof word || bytes >= sample->stack_bytes)
 		return;
-	/* The top may be from before an exec, or another thread may have taken the slot meanwhile.
-	 */
+	/* The top may predate an exec, or another thread may have taken the slot since. */
 	memcpy(&word, sample->stack + bytes - sizeof word, sizeof word);
 	if (word == slot->last_word && slot->tid == record->tid)
 		sample->stack_bytes = (uint32_t)bytes;

@@ -15,7 +15,7 @@ struct loss_gap {
 	uint64_t to_ns;
 };
 
-/* The ledger's page for one of the kernel's buffers. Totals count records of every kind. */
+/* The losses of one of the kernel's buffers. Totals count records of every kind. */
 struct buffer_losses {
 	int cpu; /* Or NO_CPU. */
 	uint64_t size_bytes;
@@ -56,6 +56,7 @@ void loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
 bool loss_may_overflow(const struct buffer_losses *buffer, uint64_t used_bytes);
 /* Call after each drain, with how much of the buffer was in use. A full one opens a gap. */
 void loss_note_fill(struct buffer_losses *buffer, uint64_t used_bytes);
+/* Opens a gap too. A capture that counts its own losses can announce them here. */
 void loss_note_lost_record(struct buffer_losses *buffer, const struct loss_record *lost);
 /* Takes the times that a patched kernel holds for its next LOST record. */
 void loss_note_pending_times(struct buffer_losses *buffer, const struct loss_record *pending);

@@ -35,6 +35,5 @@ bool ring_next(struct ring *ring, struct cursor *record);
 /* Throws away all that waits. False if nothing did. */
 bool ring_discard(struct ring *ring);
 
-/* Gives the room of the records read back to the kernel. Returns how much was in use just before.
- */
+/* Lets the kernel reuse what was read. Returns how much of the ring was in use before. */
 uint64_t ring_release(struct ring *ring);

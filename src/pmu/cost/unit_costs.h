@@ -10,9 +10,8 @@
 
 /* What the target does that costs more while it is profiled, samples apart. */
 enum operation {
-	OPERATION_SWITCH,   /* A context switch that stops one thread's events and starts another's.
-			     */
-	OPERATION_HANDOVER, /* One at which the events keep running. */
+	OPERATION_SWITCH,   /* A context switch at which events are stopped or started. */
+	OPERATION_HANDOVER, /* One at which they are swapped, and keep running. */
 	OPERATION_BIRTH,    /* A thread is created and exits. */
 	OPERATION_MAPPING,
 	OPERATION_COUNT,
@@ -61,8 +60,7 @@ void unit_costs_init(struct unit_costs *costs, const struct kernel *kernel, bool
 		     const event_list *events);
 void unit_costs_deinit(struct unit_costs *costs);
 
-/* Adds the operations to what is measured, and makes a round due. During a round it does nothing.
- */
+/* Adds the operations to what is measured, and makes a round due. Ignored during a round. */
 void unit_costs_include_operations(struct unit_costs *costs);
 
 /* Starts a round of measurements in the background, if one is due. */

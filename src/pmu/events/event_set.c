@@ -36,8 +36,7 @@ static void choose_sample_fields(const struct recorder_options *options,
 	attr->build_id = 1;
 	attr->inherit =
 		options->target.kind == TARGET_PROCESSES || options->target.kind == TARGET_COMMAND;
-	/* With a period in its samples, a software event ignores a fixed one and takes every hit.
-	 */
+	/* With PERF_SAMPLE_PERIOD, a software event ignores a fixed period and takes all. */
 	attr->sample_type =
 		SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | (attr->freq ? PERF_SAMPLE_PERIOD : 0);
 	if (options->code_page_size != TRISTATE_OFF)
@@ -87,8 +86,7 @@ static bool has_pmu_event(const struct kernel *kernel, const char *name)
 static bool add_data_event(struct recorder_options options, struct negotiation negotiation,
 			   event_list *events, struct error *error)
 {
-	/* What sysfs must have, and the event. Some Intel cores sample loads only behind a leader.
-	 */
+	/* A name in sysfs, and its event. Some Intel cores need a leader to sample loads. */
 	static const char *const PRECISE[][2] = {
 		{"mem-loads-aux", "{mem-loads-aux,mem-loads:pp}"},
 		{"mem-loads", "mem-loads:pp"},

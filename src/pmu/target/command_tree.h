@@ -21,9 +21,8 @@ struct command_process {
 	bool born_after_signal; /* So perhaps a part of the shutdown. */
 	bool parent_may_signal;
 	bool holds_up_shell; /* Its parent is a shell, which runs no trap until it has exited. */
-	pid_t upstream; /* The one before it in a pipeline, which would die of SIGPIPE without it.
-			 */
-	uint64_t alone_ns; /* Since when no other process will end it, or 0. */
+	pid_t upstream;      /* The stage before it in a pipeline, which needs it as a reader. */
+	uint64_t alone_ns;   /* Since when no other process will end it, or 0. */
 };
 
 /* All zeroes but for `command` is a tree that has not been looked at yet. */

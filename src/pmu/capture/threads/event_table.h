@@ -41,10 +41,9 @@ struct event_table {
 	ARRAY(struct event_cell) cells; /* Row by row. */
 	size_t first_scan_rows;         /* These cannot have inherited anything. */
 	size_t ended_rows;
-	struct map descendants; /* The threads in `rows` that are not of a named process. */
-	struct map cell_of_id;  /* Plus one. */
-	struct map
-		cell_of_task; /* Plus one, by thread and column: where its last record came from. */
+	struct map descendants;  /* The threads in `rows` that are not of a named process. */
+	struct map cell_of_id;   /* Plus one. */
+	struct map cell_of_task; /* Plus one, by thread and column: of its last record. */
 };
 
 void event_table_add_column(struct event_table *table, struct event_column column);

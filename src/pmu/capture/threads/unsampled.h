@@ -24,10 +24,8 @@ struct unsampled {
 
 	bool started;
 	double covered;      /* By samples, lost ones included. */
-	double cut_by_exits; /* Unfinished periods of threads that exited. A reading can miss them.
-			      */
-	double explainable;  /* The most that unfinished periods and exits can have left uncovered.
-			      */
+	double cut_by_exits; /* Unfinished periods of exited threads. A reading can miss them. */
+	double explainable;  /* The most that unfinished periods and exits can account for. */
 	double settled;      /* Emitted, or written off as noise. */
 	double pending;      /* Uncovered and not yet settled. */
 	double per_exit;     /* What each exit emits on top, for threads that have already gone. */
