@@ -25,4 +25,4 @@ void checks_run_on_target(struct checks *checks);
 void checks_run_on_trust(struct checks *checks);
 
 /* `covered` says that a finding repeats the warning. */
-void checks_add_warning(struct checks *checks, bool covered, const char *text);
+PRINTF_LIKE(3) void checks_warn(struct checks *checks, bool covered, const char *format, ...);

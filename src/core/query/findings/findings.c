@@ -2,6 +2,9 @@
 
 #include "core/query/findings/checks.h"
 
+/* A notice from a recording fills a record at most. */
+#define LONGEST_WARNING_BYTES (64 * KIB)
+
 const struct finding_names FINDING_KINDS[FINDING_KIND_COUNT] = {
 	[FINDING_ASLEEP] = {"asleep", "Blocked time"},
 	[FINDING_BLOCKED] = {"blocked", "Blocked time"},
@@ -44,8 +47,10 @@ struct finding *checks_add_finding(struct checks *checks, enum finding_kind kind
 	return ARRAY_LAST(&checks->findings->ranked);
 }
 
-void checks_add_warning(struct checks *checks, bool covered, const char *text)
+void checks_warn(struct checks *checks, bool covered, const char *format, ...)
 {
+	char text[LONGEST_WARNING_BYTES];
+	FORMAT_INTO(text, format);
 	ARRAY_PUSH(&checks->findings->warnings, (struct warning){covered, memory_copy_text(text)});
 }
 
@@ -53,10 +58,7 @@ static int compare_findings(const void *first_finding, const void *second_findin
 {
 	const struct finding *first = first_finding;
 	const struct finding *second = second_finding;
-	if (first->percent != second->percent)
-		return COMPARE(second->percent, first->percent);
-	return COMPARE(map_pair(first->kind, first->object),
-		       map_pair(second->kind, second->object));
+	return COMPARE(second->percent, first->percent) ?: COMPARE(first->kind, second->kind) ?: COMPARE(first->object, second->object);
 }
 
 void findings_query(struct queries *queries, const struct selection *selection,
@@ -69,7 +71,7 @@ void findings_query(struct queries *queries, const struct selection *selection,
 	*findings = (struct findings){0};
 	summary_query(queries, selection, &checks.summary);
 	ARRAY_EACH(notice, &queries->profile->notices)
-		checks_add_warning(&checks, false, *notice);
+		checks_warn(&checks, false, "%s", *notice);
 	checks_run_on_target(&checks);
 	checks_run_on_trust(&checks);
 	ARRAY_SORT(&findings->ranked, compare_findings);

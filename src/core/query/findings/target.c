@@ -32,26 +32,25 @@ static struct sentence advice_on_waits(struct checks *checks, uint32_t thread)
 		return sentence_of(
 			"Its waits began before sampling did, so they have no stacks. Start "
 			"it under ptop, or sample for longer.");
+	const char *event = checks->profile->events.items[waits.event].description.name;
 	return sentence_of(
-		"%s of its waiting is in %.120s. The off-cpu event (e, or --select "
-		"off-cpu) has the stacks.",
+		"%s of its waiting is in %.120s. The %.60s event (e, or --select %.60s) has the "
+		"stacks.",
 		units_part(units_share(hottest.functions[0].period, hottest.all.period), 0).text,
-		hottest.functions[0].name);
+		hottest.functions[0].name, event, event);
 }
 
 static void find_asleep(struct checks *checks)
 {
 	const struct summary *summary = &checks->summary;
-	const struct sentence next_step = advice_on_waits(checks, NO_ID);
 	struct finding *finding = checks_add_finding(checks, FINDING_ASLEEP, 100);
 	finding->title = sentence_of("The target %s asleep", summary->finished ? "was" : "is");
 	finding->evidence =
 		sentence_of("It used %s of a core over %s, so there is little to sample.",
 			    units_percent(summary->cpu_percent).text,
 			    units_duration(summary->to_ns - summary->from_ns).text);
-	finding->next_step = next_step;
-	checks_add_warning(checks, true,
-			   sentence_of("%s. %s", finding->title.text, finding->evidence.text).text);
+	finding->next_step = advice_on_waits(checks, NO_ID);
+	checks_warn(checks, true, "%s. %s", finding->title.text, finding->evidence.text);
 }
 
 struct waiting {
@@ -84,7 +83,6 @@ static void find_blocked(struct checks *checks, const struct waiting *waiting)
 	if (waiting->blocked_percent <= BLOCKED_FINDING_PERCENT ||
 	    waiting->times_ns[TIME_BLOCKED] < LEAST_BLOCKED_NS)
 		return;
-	const struct sentence next_step = advice_on_waits(checks, busiest->id);
 	struct finding *finding =
 		checks_add_finding(checks, FINDING_BLOCKED, waiting->blocked_percent);
 	finding->title = sentence_of("Most time is blocked");
@@ -95,7 +93,7 @@ static void find_blocked(struct checks *checks, const struct waiting *waiting)
 		thread_row_id(busiest, LEVEL_THREADS).text,
 		units_duration(busiest->times_ns[TIME_RUNNING]).text,
 		units_duration(busiest->times_ns[TIME_BLOCKED]).text);
-	finding->next_step = next_step;
+	finding->next_step = advice_on_waits(checks, busiest->id);
 }
 
 static void find_preempted(struct checks *checks, const struct waiting *waiting)
@@ -147,13 +145,11 @@ static void warn_of_waits_without_stacks(struct checks *checks)
 			row->times_ns[TIME_BLOCKED] == UNKNOWN ? 0 : row->times_ns[TIME_BLOCKED];
 	const uint64_t missing_ns = blocked_ns - MIN(blocked_ns, table.all.period);
 	if (missing_ns >= LEAST_BLOCKED_NS && missing_ns > blocked_ns / 5)
-		checks_add_warning(
-			checks, false,
-			sentence_of(
-				"off-cpu leaves out %s of the %s that threads were blocked: a wait "
-				"that began before sampling did has no stack.",
-				units_duration(missing_ns).text, units_duration(blocked_ns).text)
-				.text);
+		checks_warn(checks, false,
+			    "%.60s leaves out %s of the %s that threads were blocked: a wait "
+			    "that began before sampling did has no stack.",
+			    checks->profile->events.items[waits.event].description.name,
+			    units_duration(missing_ns).text, units_duration(blocked_ns).text);
 }
 
 static void find_small_pages(struct checks *checks)

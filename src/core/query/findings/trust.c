@@ -23,20 +23,14 @@ enum {
 	INCOMPLETE_FINDING_PERCENT = 10,
 };
 
-static struct range checked_range(const struct checks *checks)
-{
-	return (struct range){checks->summary.from_ns, checks->summary.to_ns};
-}
-
 /* A problem with the profile is always a warning. A large one is a finding too. */
 static void warn_or_add_finding(struct checks *checks, const struct finding *finding,
 				bool is_finding)
 {
-	AUTO_FREE char *text = memory_format("%s. %s %s", finding->title.text,
-					     finding->evidence.text, finding->next_step.text);
-	checks_add_warning(checks, is_finding, text);
+	checks_warn(checks, is_finding, "%s. %s %s", finding->title.text, finding->evidence.text,
+		    finding->next_step.text);
 	if (is_finding)
-		*checks_add_finding(checks, finding->kind, finding->percent) = *finding;
+		ARRAY_PUSH(&checks->findings->ranked, *finding);
 }
 
 static double unsampled_share(const struct function_table *table)
@@ -67,6 +61,13 @@ static void check_unsampled(struct checks *checks, double percent)
 	warn_or_add_finding(checks, &finding, unexplained >= UNSAMPLED_FINDING_PERCENT);
 }
 
+/* As in cycles:upp, or cpu/event=0x3c/u. */
+static bool has_user_modifier(const char *event)
+{
+	const char *end = strrchr(event, ':') ?: strrchr(event, '/');
+	return end && strchr(end, 'u') && !end[1 + strspn(end + 1, "ukhpPIGHSDWeb")];
+}
+
 static void check_hidden_kernel(struct checks *checks, double unsampled_percent)
 {
 	const struct summary *summary = &checks->summary;
@@ -76,9 +77,6 @@ static void check_hidden_kernel(struct checks *checks, double unsampled_percent)
 	if (!(percent >= HIDDEN_WARNING_PERCENT) || used.values[TARGET_SYSTEM_NS] < LEAST_HIDDEN_NS)
 		return;
 	const char *requested = checks->profile->events.items[summary->event].description.requested;
-	const char *modifiers = strrchr(requested, ':');
-	const bool asked_for_user_only =
-		modifiers && strchr(modifiers, 'u') && strlen(modifiers) < sizeof ":uppp" + 1;
 	const struct finding finding = {
 		FINDING_HIDDEN_KERNEL,
 		NO_ID,
@@ -90,10 +88,10 @@ static void check_hidden_kernel(struct checks *checks, double unsampled_percent)
 			    units_duration(used.values[TARGET_SYSTEM_NS]).text, summary->event_name,
 			    unsampled_percent > 0 ? "It is in the row [unsampled]."
 						  : "Shares are of the rest."),
-		sentence_of(asked_for_user_only ? "Leave the u modifier off the event."
-						: "Run as root, or set kernel.perf_event_paranoid "
-						  "to 1; ptop doctor "
-						  "prints the command.")};
+		sentence_of(has_user_modifier(requested)
+				    ? "Leave the u modifier off the event."
+				    : "Run as root, or set kernel.perf_event_paranoid to 1; ptop "
+				      "doctor prints the command.")};
 	warn_or_add_finding(checks, &finding, percent >= HIDDEN_FINDING_PERCENT);
 }
 
@@ -184,8 +182,7 @@ static void check_cost(struct checks *checks)
 			    units_percent(summary->cost_percent).text,
 			    cost_source_name(summary->cost_source)),
 		switching ? sentence_of("Most of that is at context switches and births of "
-					"threads. Sampling "
-					"CPUs with -a or -C avoids it.")
+					"threads. Sampling CPUs with -a or -C avoids it.")
 			  : sentence_of("Lower the rate with -F, -c or --max-overhead.")};
 	warn_or_add_finding(checks, &finding, true);
 }
@@ -220,7 +217,7 @@ static void check_doubtful_names(struct checks *checks, const struct function_ta
 		if (!row->named || warned[row->object] || !code_is_doubtful(code, object))
 			continue;
 		warned[row->object] = true;
-		checks_add_warning(checks, false, code_problem(code, object));
+		checks_warn(checks, false, "%s", code_problem(code, object));
 	}
 }
 
@@ -229,7 +226,7 @@ static void check_inlining(struct checks *checks, const struct function_table *t
 	AUTO_FREE char *problem =
 		checks->profile->options.inline_frames ? inlining_problem(table) : NULL;
 	if (problem)
-		checks_add_warning(checks, false, problem);
+		checks_warn(checks, false, "%s", problem);
 }
 
 static void check_symbols(struct checks *checks, const struct function_table *table)
@@ -266,10 +263,9 @@ static void check_symbols(struct checks *checks, const struct function_table *ta
 			first_minor = first_minor ? first_minor : object;
 		}
 	}
-	if (!first_minor)
-		return;
-	buffer_format(&minor, ". %s", symbols_advice(code, first_minor));
-	checks_add_warning(checks, false, buffer_text(&minor));
+	if (first_minor)
+		checks_warn(checks, false, "%s. %s", buffer_text(&minor),
+			    symbols_advice(code, first_minor));
 }
 
 static void check_stacks(struct checks *checks, const struct function_table *table)
@@ -289,8 +285,7 @@ static void check_stacks(struct checks *checks, const struct function_table *tab
 		step = "Copy more of the stack: --call-graph dwarf,65528.";
 	else if (truncated >= broken)
 		step = "They are deeper than the kernel can copy. Build with "
-		       "-fno-omit-frame-pointer and "
-		       "use --call-graph fp.";
+		       "-fno-omit-frame-pointer and use --call-graph fp.";
 	/* It ranks at half its share, since self time is still right. */
 	struct finding *finding = checks_add_finding(checks, FINDING_STACKS, percent / 2);
 	finding->title = sentence_of("Many stacks are incomplete");
@@ -331,16 +326,13 @@ static void warn_of_budget(struct checks *checks)
 {
 	const struct profile *profile = checks->profile;
 	if (checks->summary.cuts_merged)
-		checks_add_warning(
-			checks, false,
-			sentence_of(
-				"The range is approximate: to stay within --max-memory, samples "
-				"before %s were merged into slices of %s.",
-				units_duration(profile->history.merged_until_ns).text,
-				units_duration(profile->history.slice_ns).text)
-				.text);
+		checks_warn(checks, false,
+			    "The range is approximate: to stay within --max-memory, samples "
+			    "before %s were merged into slices of %s.",
+			    units_duration(profile->history.merged_until_ns).text,
+			    units_duration(profile->history.slice_ns).text);
 	if (profile->callers_folded)
-		checks_add_warning(
+		checks_warn(
 			checks, false,
 			"To stay within --max-memory, rare callers were folded into [folded]. Self "
 			"time is exact; those callers' totals are too low.");
@@ -351,7 +343,7 @@ void checks_run_on_trust(struct checks *checks)
 	CLEANUP(function_table_deinit) struct function_table table;
 	gap_list gaps = {0};
 	functions_query(checks->queries, checks->selection, &table);
-	gaps_query(checks->profile, checked_range(checks), &gaps);
+	gaps_query(checks->profile, range_of(checks->profile, checks->selection), &gaps);
 	const double unsampled_percent = unsampled_share(&table);
 	check_hidden_kernel(checks, unsampled_percent);
 	check_unsampled(checks, unsampled_percent);

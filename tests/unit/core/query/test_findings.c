@@ -22,6 +22,8 @@ struct ailment {
 	unsigned pages;
 	unsigned lost;
 	unsigned to_ms;
+	const char *timer; /* The names of the two events, if they are not the usual ones. */
+	const char *waits;
 };
 
 static const struct ailment AILMENTS[] = {
@@ -29,6 +31,8 @@ static const struct ailment AILMENTS[] = {
 	{"", "", .blocked = 45},
 	{"blocked", "blocked 75 % of the time", .blocked = 75},
 	{"blocked", "of its waiting is in f9", .blocked = 75},
+	{"blocked", "The lock-wait event (e, or --select lock-wait)", .blocked = 75,
+	 .waits = "lock-wait"},
 	{"asleep", "The target was asleep", .blocked = 100},
 	{"", "", .preempted = 50},
 	{"preempted", "no CPU for 3.20 s", .preempted = 80},
@@ -36,6 +40,9 @@ static const struct ailment AILMENTS[] = {
 	{"small-pages", "need 90 pages; with 2M pages, 1 would do", .pages = 100},
 	{"", "5 % of the target's CPU time (200 ms) was in the kernel", .hidden = 5},
 	{"hidden-kernel", "60 % of the target's CPU time", .hidden = 60},
+	{"hidden-kernel", "Run as root", .hidden = 60, .timer = "sdt:run"},
+	{"hidden-kernel", "Leave the u modifier off", .hidden = 60, .timer = "cycles:upp"},
+	{"hidden-kernel", "Leave the u modifier off", .hidden = 60, .timer = "cpu/event=0x3c/u"},
 	{"", "Samples were lost. 1 is missing", .lost = 1},
 	{"lost", "1,000 are missing, 19.8 % of all", .lost = 1000},
 	{"lost", "this range overlaps a loss", .lost = 1000, .to_ms = 2050},
@@ -83,7 +90,11 @@ static void add_round(struct queries *queries, const struct ailment *ailment, ui
 static void check(const struct ailment *ailment)
 {
 	CLEANUP(timed_end) struct queries queries = timed_start(true, 0);
-	queries.profile->events.items[CLOCK_EVENT].description.attr.exclude_kernel = 1;
+	struct event_record *timer = &queries.profile->events.items[CLOCK_EVENT].description;
+	struct event_record *waits = &queries.profile->events.items[WAIT_EVENT].description;
+	timer->attr.exclude_kernel = 1;
+	timer->requested = ailment->timer ?: timer->requested;
+	waits->name = ailment->waits ?: waits->name;
 	for (int32_t tid = PID; tid <= PID + IDLE_THREADS; tid++)
 		timed_add(&queries, timed_record(RECORD_THREAD_STATE, 0, tid));
 	for (uint64_t ms = 0; ms < RUN_MS; ms += 100)
