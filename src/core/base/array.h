@@ -22,6 +22,17 @@
 #define ARRAY_PUSH(array, ...)                                                                     \
 	(ARRAY_RESERVE(array, (array)->count + 1), (array)->items[(array)->count++] = (__VA_ARGS__))
 
+#define ARRAY_INSERT(array, index, value)                                                          \
+	(ARRAY_RESERVE(array, (array)->count + 1),                                                 \
+	 memmove((array)->items + (index) + 1, (array)->items + (index),                           \
+		 ((array)->count++ - (index)) * ARRAY_ITEM_SIZE(array)),                           \
+	 (array)->items[index] = (value))
+
+#define ARRAY_DROP_FIRST(array, dropped)                                                           \
+	((array)->count -= (dropped),                                                              \
+	 (array)->count ? memmove((array)->items, (array)->items + (dropped), ARRAY_BYTES(array))  \
+			: NULL)
+
 /* Lengthens the array with zeroed items. It never shortens it. */
 #define ARRAY_EXTEND(array, wanted)                                                                \
 	((array)->items = array_extend((array)->items, &(array)->count, &(array)->capacity,        \

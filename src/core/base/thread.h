@@ -1,3 +1,4 @@
+/* Starts ptop's own threads. */
 #pragma once
 
 #include <pthread.h>

@@ -22,12 +22,6 @@ size_t history_entry_bytes(const struct history *history)
 	return sizeof(struct entry) + (history->weights.count ? sizeof(struct sample_weights) : 0);
 }
 
-static void set_count(struct history *history, size_t count)
-{
-	history->entries.count = count;
-	history->weights.count = MIN(history->weights.count, count);
-}
-
 void history_append(struct history *history, const struct entry *entry)
 {
 	const uint64_t latest_ns =
@@ -73,16 +67,9 @@ static bool add_entry(struct history *history, size_t to, size_t from)
 	return true;
 }
 
-static void move_entry(struct history *history, size_t to, size_t from)
-{
-	history->entries.items[to] = history->entries.items[from];
-	if (history->weights.count)
-		history->weights.items[to] = history->weights.items[from];
-}
-
-/* Adds each entry from `first` up to `end` to the earliest that is equal to it, and moves those
- * that remain down to `start`. Returns where they end. */
-static size_t merge_equals(struct history *history, size_t start, size_t first, size_t end)
+/* Adds each entry from `first` up to `end` to the latest that is equal to it, and moves those that
+ * remain up to just below `top`. Returns where they start. */
+static size_t merge_equals(struct history *history, size_t first, size_t end, size_t top)
 {
 	const struct entry *entries = history->entries.items;
 	size_t slot_count = 16;
@@ -90,8 +77,7 @@ static size_t merge_equals(struct history *history, size_t start, size_t first, 
 		slot_count *= 2;
 	/* Indices counted from 1. */
 	AUTO_FREE uint32_t *slots = memory_zeroed(slot_count, sizeof *slots);
-	size_t kept = start;
-	for (size_t index = first; index < end; index++) {
+	for (size_t index = end; index-- > first;) {
 		const struct entry *entry = &entries[index];
 		size_t slot = hash_number(hash_number(map_pair(entry->stack, entry->context)) +
 					  entry->data_page) &
@@ -99,11 +85,20 @@ static size_t merge_equals(struct history *history, size_t start, size_t first, 
 		while (slots[slot] && !can_merge(&entries[slots[slot] - 1], entry))
 			slot = (slot + 1) & (slot_count - 1);
 		if (!slots[slot] || !add_entry(history, slots[slot] - 1, index)) {
-			move_entry(history, kept++, index);
-			slots[slot] = (uint32_t)kept;
+			slots[slot] = (uint32_t)top--;
+			history->entries.items[top] = *entry;
+			if (history->weights.count)
+				history->weights.items[top] = history->weights.items[index];
 		}
 	}
-	return kept;
+	return top;
+}
+
+static void drop_first(struct history *history, size_t count)
+{
+	ARRAY_DROP_FIRST(&history->entries, count);
+	if (history->weights.count)
+		ARRAY_DROP_FIRST(&history->weights, count);
 }
 
 /* Merges the first `count` entries by slice, and returns how many they have become. */
@@ -112,45 +107,23 @@ static size_t merge_slices(struct history *history, size_t count)
 	struct entry *entries = history->entries.items;
 	for (size_t index = 0; index < count; index++)
 		entries[index].time_ns -= entries[index].time_ns % history->slice_ns;
-	size_t kept = 0;
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && entries[end].time_ns == entries[first].time_ns)
-			end++;
-		kept = merge_equals(history, kept, first, end);
+	size_t top = count;
+	for (size_t first = count, end = count; end; end = first) {
+		while (first && entries[first - 1].time_ns == entries[end - 1].time_ns)
+			first--;
+		top = merge_equals(history, first, end, top);
 	}
-	const size_t newer = history->entries.count - count;
-	for (size_t index = 0; index < newer; index++)
-		move_entry(history, kept + index, count + index);
-	set_count(history, kept + newer);
-	return kept;
-}
-
-static void reverse(struct history *history, size_t first, size_t end)
-{
-	while (end - first > 1) {
-		const struct entry last = history->entries.items[--end];
-		const struct sample_weights weights =
-			history_weights(history, &history->entries.items[end]);
-		move_entry(history, end, first);
-		if (history->weights.count)
-			history->weights.items[first] = weights;
-		history->entries.items[first++] = last;
-	}
+	drop_first(history, top);
+	return count - top;
 }
 
 void history_sum(struct history *history, uint64_t from_ns, uint64_t to_ns)
 {
-	const size_t bounds[] = {0, history_find(history, from_ns),
-				 history_find(history, MAX(from_ns, to_ns)),
-				 history->entries.count};
-	size_t kept = 0;
-	for (size_t part = 0; part + 1 < COUNT_OF(bounds); part++) {
-		const size_t start = kept;
-		reverse(history, bounds[part], bounds[part + 1]);
-		kept = merge_equals(history, start, bounds[part], bounds[part + 1]);
-		reverse(history, start, kept);
-	}
-	set_count(history, kept);
+	const size_t first = history_find(history, from_ns);
+	const size_t end = history_find(history, MAX(from_ns, to_ns));
+	size_t top = merge_equals(history, end, history->entries.count, history->entries.count);
+	top = merge_equals(history, first, end, top);
+	drop_first(history, merge_equals(history, 0, first, top));
 }
 
 void history_merge(struct history *history, size_t limit)

@@ -157,10 +157,10 @@ void profile_add_entry(struct profile *profile, const struct entry *entry)
 	if (!profile->options.digest.wanted)
 		return;
 	const bool idle = !profile->tasks.threads.items[context->thread].tid;
-	digest_add_samples(&profile->digest, context->event,
-			   (struct digest_step){ARRAY_LAST(&profile->history.entries)->time_ns,
-						entry_samples(entry), entry->period,
-						idle ? 0 : entry->period});
+	digest_add(&profile->digest, DIGEST_EVENT(context->event),
+		   (struct track_point){
+			   ARRAY_LAST(&profile->history.entries)->time_ns,
+			   {entry_samples(entry), entry->period, idle ? 0 : entry->period}});
 }
 
 /* The sample of a wait loses its period here. The schedule adds the time as it passes. */
@@ -234,7 +234,7 @@ static void end_other_threads(struct profile *profile, const struct record *exec
 		if (number == kept || thread->exited)
 			continue;
 		exit.tid = thread->tid;
-		tasks_exit(tasks, &exit);
+		tasks_end_thread(tasks, number);
 		schedule_record(profile, &exit);
 	}
 }

@@ -150,14 +150,7 @@ static void forget_older_regions(struct tasks *tasks, size_t kept)
 			process->space.version = ++tasks->last_version;
 		}
 	}
-	memmove(tasks->exited.items, tasks->exited.items + forgotten,
-		kept * sizeof *tasks->exited.items);
-	tasks->exited.count = kept;
-}
-
-void tasks_exit(struct tasks *tasks, const struct record *record)
-{
-	tasks_end_thread(tasks, tasks_thread(tasks, record->pid, record->tid));
+	ARRAY_DROP_FIRST(&tasks->exited, forgotten);
 }
 
 void tasks_end_thread(struct tasks *tasks, uint32_t number)

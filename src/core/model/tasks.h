@@ -77,7 +77,6 @@ size_t tasks_bytes(const struct tasks *tasks);
 uint32_t tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 
 void tasks_fork(struct tasks *tasks, const struct record *record);
-void tasks_exit(struct tasks *tasks, const struct record *record);
 void tasks_end_thread(struct tasks *tasks, uint32_t number);
 void tasks_comm(struct tasks *tasks, const struct record *record);
 

@@ -18,3 +18,7 @@ void compact_inline_frames(struct profile *profile);
 
 /* Rewrites every stack with frames[f] in place of each frame f. NO_ID leaves the frame out. */
 void compact_replace_frames(struct profile *profile, const uint32_t *frames);
+
+/* Folds the callers with the fewest samples into MARK_FOLDED, until about `limit` nodes are left.
+ */
+void compact_fold_rare_callers(struct profile *profile, size_t limit);

@@ -5,6 +5,7 @@ sources += files(
   'pool_names.c',
   'pool_places.c',
   'pool_threads.c',
+  'restack.c',
   'shortlist.c',
   'sweep.c',
 )

@@ -4,8 +4,7 @@ static int compare_candidates(const void *first_candidate, const void *second_ca
 {
 	const struct candidate *first = first_candidate;
 	const struct candidate *second = second_candidate;
-	const int by_weight = COMPARE(second->weight, first->weight);
-	return by_weight ? by_weight : COMPARE(first->number, second->number);
+	return COMPARE(second->weight, first->weight) ?: COMPARE(first->number, second->number);
 }
 
 void shortlist_choose(shortlist *list, size_t bytes, size_t fewest, bool *stays)

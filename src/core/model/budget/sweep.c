@@ -14,29 +14,20 @@ enum {
 	LOADS_PER_CHECK = 4,
 };
 
-static void mark_space(const struct space *space, bool *used)
+static void mark_objects(const struct tasks *tasks, const struct space *space, bool *mapped)
 {
 	ARRAY_EACH(region, &space->regions)
-		used[region->mapping] = true;
-}
-
-static bool *mappings_in_spaces(const struct tasks *tasks, bool of_exited)
-{
-	bool *used = memory_zeroed(tasks->mappings.count, sizeof *used);
-	mark_space(&tasks->kernel, used);
-	ARRAY_EACH(process, &tasks->processes)
-		if (of_exited || !process->exited)
-			mark_space(&process->space, used);
-	return used;
+		mapped[tasks_mapping(tasks, region->mapping)->object] = true;
 }
 
 bool *sweep_mapped_objects(const struct profile *profile)
 {
 	const struct code *code = &profile->code;
-	AUTO_FREE bool *used = mappings_in_spaces(&profile->tasks, false);
 	bool *mapped = memory_zeroed(code->objects.count, sizeof *mapped);
-	for (uint32_t number = 0; number < profile->tasks.mappings.count; number++)
-		mapped[tasks_mapping(&profile->tasks, number)->object] |= used[number];
+	mark_objects(&profile->tasks, &profile->tasks.kernel, mapped);
+	ARRAY_EACH(process, &profile->tasks.processes)
+		if (!process->exited)
+			mark_objects(&profile->tasks, &process->space, mapped);
 	for (uint32_t number = 0; number < code->objects.count; number++) {
 		const struct binary *binary = code->objects.items[number].binary;
 		mapped[number] |= !binary || binary_is_running(binary);
@@ -44,93 +35,79 @@ bool *sweep_mapped_objects(const struct profile *profile)
 	return mapped;
 }
 
-static bool *mappings_in_use(const struct profile *profile)
-{
-	const struct history *history = &profile->history;
-	const struct tasks *tasks = &profile->tasks;
-	bool *used = mappings_in_spaces(tasks, true);
-	ARRAY_EACH(entry, &history->entries) {
-		const struct data_page *page = history_data_page(history, entry);
-		if (history_context(history, entry)->mapping != NO_ID)
-			used[history_context(history, entry)->mapping] = true;
-		if (page && page->mapping != NO_ID)
-			used[page->mapping] = true;
-	}
-	ARRAY_EACH(life, &profile->schedule.lives)
-		if (life->has_wait && history_context(history, &life->wait)->mapping != NO_ID)
-			used[history_context(history, &life->wait)->mapping] = true;
-	return used;
-}
-
-static void renumber_space(struct space *space, const uint32_t *numbers)
-{
-	ARRAY_EACH(region, &space->regions)
-		region->mapping = numbers[region->mapping];
-}
-
-/* Returns the new number of each, or NO_ID. */
-static uint32_t *sweep_mappings(struct profile *profile)
-{
-	struct tasks *tasks = &profile->tasks;
-	AUTO_FREE bool *used = mappings_in_use(profile);
-	uint32_t *numbers = memory_zeroed(tasks->mappings.count, sizeof *numbers);
-	struct intern_table kept = {0};
-	for (uint32_t number = 0; number < tasks->mappings.count; number++)
-		numbers[number] = used[number] ? intern_value(&kept, tasks_mapping(tasks, number),
-							      sizeof(struct mapping))
-					       : NO_ID;
-	intern_table_deinit(&tasks->mappings);
-	tasks->mappings = kept;
-	renumber_space(&tasks->kernel, numbers);
-	ARRAY_EACH(process, &tasks->processes)
-		renumber_space(&process->space, numbers);
-	return numbers;
-}
-
+/* Moves the rows that are still in use to a new table, each when it is first met. */
 struct renumbering {
-	const uint32_t *mappings;
-	struct history kept;
-	uint32_t *contexts; /* These two are counted from 1, and 0 until they are known. */
-	uint32_t *pages;
+	struct intern_table *table; /* The new one. */
+	struct intern_table old;
+	size_t row_bytes;
+	uint32_t *numbers; /* By old number. NO_ID until it is met. */
 };
 
-static void renumber_entry(struct renumbering *new, const struct history *old, struct entry *entry)
+static struct renumbering start_renumbering(struct intern_table *table, size_t row_bytes)
 {
-	if (!new->contexts[entry->context]) {
-		struct sample_context context = *history_context(old, entry);
-		context.mapping = context.mapping == NO_ID ? NO_ID : new->mappings[context.mapping];
-		new->contexts[entry->context] =
-			intern_value(&new->kept.contexts, &context, sizeof context) + 1;
-	}
-	entry->context = new->contexts[entry->context] - 1;
-	if (entry->data_page == NO_ID)
-		return;
-	if (!new->pages[entry->data_page]) {
-		struct data_page page = *history_data_page(old, entry);
-		page.mapping = page.mapping == NO_ID ? NO_ID : new->mappings[page.mapping];
-		new->pages[entry->data_page] =
-			intern_value(&new->kept.data_pages, &page, sizeof page) + 1;
-	}
-	entry->data_page = new->pages[entry->data_page] - 1;
+	const struct renumbering started = {table, *table, row_bytes,
+					    memory_resize(NULL, table->count, sizeof(uint32_t))};
+	memset(started.numbers, 0xff, table->count * sizeof(uint32_t));
+	*table = (struct intern_table){0};
+	return started;
+}
+
+static void end_renumbering(struct renumbering *rows)
+{
+	intern_table_deinit(&rows->old);
+	free(rows->numbers);
+}
+
+static bool is_unmet(const struct renumbering *rows, uint32_t number)
+{
+	return number != NO_ID && rows->numbers[number] == NO_ID;
+}
+
+static void renumber(struct renumbering *rows, uint32_t *number)
+{
+	if (is_unmet(rows, *number))
+		rows->numbers[*number] = intern_value(
+			rows->table, (char *)rows->old.items + *number * rows->row_bytes,
+			rows->row_bytes);
+	*number = *number == NO_ID ? NO_ID : rows->numbers[*number];
+}
+
+static void renumber_entry(struct renumbering *contexts, struct renumbering *pages,
+			   struct renumbering *mappings, struct entry *entry)
+{
+	if (is_unmet(contexts, entry->context))
+		renumber(mappings,
+			 &((struct sample_context *)contexts->old.items)[entry->context].mapping);
+	if (is_unmet(pages, entry->data_page))
+		renumber(mappings,
+			 &((struct data_page *)pages->old.items)[entry->data_page].mapping);
+	renumber(contexts, &entry->context);
+	renumber(pages, &entry->data_page);
 }
 
 void sweep_places(struct profile *profile)
 {
 	struct history *history = &profile->history;
-	AUTO_FREE uint32_t *mappings = sweep_mappings(profile);
-	AUTO_FREE uint32_t *contexts = memory_zeroed(history->contexts.count, sizeof *contexts);
-	AUTO_FREE uint32_t *pages = memory_zeroed(history->data_pages.count, sizeof *pages);
-	struct renumbering new = {.mappings = mappings, .contexts = contexts, .pages = pages};
+	struct tasks *tasks = &profile->tasks;
+	CLEANUP(end_renumbering)
+	struct renumbering mappings = start_renumbering(&tasks->mappings, sizeof(struct mapping));
+	CLEANUP(end_renumbering)
+	struct renumbering contexts =
+		start_renumbering(&history->contexts, sizeof(struct sample_context));
+	CLEANUP(end_renumbering)
+	struct renumbering pages =
+		start_renumbering(&history->data_pages, sizeof(struct data_page));
+	ARRAY_EACH(region, &tasks->kernel.regions)
+		renumber(&mappings, &region->mapping);
+	ARRAY_EACH(process, &tasks->processes)
+		ARRAY_EACH(region, &process->space.regions)
+			renumber(&mappings, &region->mapping);
 	ARRAY_EACH(entry, &history->entries)
-		renumber_entry(&new, history, entry);
+		renumber_entry(&contexts, &pages, &mappings, entry);
 	ARRAY_EACH(life, &profile->schedule.lives)
 		if (life->has_wait)
-			renumber_entry(&new, history, &life->wait);
-	intern_table_deinit(&history->contexts);
-	intern_table_deinit(&history->data_pages);
-	history->contexts = new.kept.contexts;
-	history->data_pages = new.kept.data_pages;
-	backings_renumber(&profile->backings, mappings);
+			renumber_entry(&contexts, &pages, &mappings, &life->wait);
+	backings_renumber(&profile->backings, mappings.numbers);
 }
 
 static void unload(struct profile *profile, struct object *object)

@@ -3,7 +3,7 @@
 
 #include "core/model/profile.h"
 
-/* Settings, data pages and mappings, which get new numbers. */
+/* Sample contexts, data pages and mappings, which get new numbers. */
 void sweep_places(struct profile *profile);
 
 /* Frames, which get new numbers, and functions, objects and binaries, which keep theirs. */

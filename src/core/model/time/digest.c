@@ -12,10 +12,9 @@ void digest_init(struct digest *digest, const struct digest_options *range)
 
 void digest_deinit(struct digest *digest)
 {
-	ARRAY_EACH(steps, &digest->events)
+	ARRAY_EACH(steps, &digest->series)
 		ARRAY_FREE(steps);
-	ARRAY_FREE(&digest->events);
-	ARRAY_FREE(&digest->thread_times);
+	ARRAY_FREE(&digest->series);
 }
 
 /* All that comes before the range is one step, and so is all that comes after it. */
@@ -47,43 +46,33 @@ bool digest_range_cuts(const struct digest *digest, uint64_t from_ns, uint64_t t
 	       (range->to_ns > from_ns && range->to_ns < to_ns);
 }
 
-static void add_up(struct digest_step *sum, struct digest_step step)
+void digest_add(struct digest *digest, size_t series, struct track_point amounts)
 {
-	sum->samples += step.samples;
-	sum->period += step.period;
-	sum->busy_period += step.busy_period;
-}
-
-static void add_step(const struct digest *digest, digest_steps *steps, struct digest_step step)
-{
-	step.from_ns = step_start(digest, step.from_ns);
-	if (steps->count && ARRAY_LAST(steps)->from_ns >= step.from_ns)
-		add_up(ARRAY_LAST(steps), step);
-	else
-		ARRAY_PUSH(steps, step);
-}
-
-static void add_growth(struct track_point *sum, struct track_point growth)
-{
+	ARRAY_EXTEND(&digest->series, series + 1);
+	digest_steps *steps = &digest->series.items[series];
+	amounts.time_ns = step_start(digest, amounts.time_ns);
+	/* Samples come in order, and threads' times nearly so. */
+	size_t place = steps->count;
+	if (place && ARRAY_LAST(steps)->time_ns > amounts.time_ns)
+		place = ARRAY_COUNT_WHILE(step, steps, step->time_ns <= amounts.time_ns);
+	if (!place || steps->items[place - 1].time_ns != amounts.time_ns) {
+		ARRAY_INSERT(steps, place, amounts);
+		return;
+	}
 	for (size_t value = 0; value < TRACK_VALUES; value++)
-		sum->values[value] += growth.values[value];
+		steps->items[place - 1].values[value] += amounts.values[value];
 }
 
 static void coarsen(struct digest *digest)
 {
-	digest->step_ns = MAX(digest->step_ns, DIGEST_SHORTEST_STEP_NS) * COARSENING;
-	ARRAY_EACH(steps, &digest->events) {
+	digest->step_ns *= COARSENING;
+	for (size_t series = 0; series < digest->series.count; series++) {
+		digest_steps *steps = &digest->series.items[series];
 		const size_t count = steps->count;
 		steps->count = 0;
 		for (size_t index = 0; index < count; index++)
-			add_step(digest, steps, steps->items[index]);
+			digest_add(digest, series, steps->items[index]);
 	}
-	struct track_point *times = digest->thread_times.items;
-	for (size_t index = 1; index < digest->thread_times.count; index++) {
-		add_growth(&times[index / COARSENING], times[index]);
-		times[index] = (struct track_point){0};
-	}
-	digest->thread_times.count = (digest->thread_times.count + COARSENING - 1) / COARSENING;
 }
 
 void digest_advance(struct digest *digest, uint64_t now_ns)
@@ -94,39 +83,15 @@ void digest_advance(struct digest *digest, uint64_t now_ns)
 		coarsen(digest);
 }
 
-void digest_add_samples(struct digest *digest, uint32_t event, struct digest_step samples)
+uint64_t digest_between(const struct digest *digest, size_t series, size_t value, uint64_t from_ns,
+			uint64_t to_ns)
 {
-	ARRAY_EXTEND(&digest->events, (size_t)event + 1);
-	add_step(digest, &digest->events.items[event], samples);
-}
-
-struct digest_step digest_samples_between(const struct digest *digest, uint32_t event,
-					  uint64_t from_ns, uint64_t to_ns)
-{
-	struct digest_step sum = {.from_ns = from_ns};
-	if (event >= digest->events.count)
-		return sum;
-	ARRAY_EACH(step, &digest->events.items[event])
-		if (step->from_ns >= from_ns && step->from_ns < to_ns)
-			add_up(&sum, *step);
-	return sum;
-}
-
-void digest_add_thread_times(struct digest *digest, uint64_t time_ns, struct track_point growth)
-{
-	const size_t step = (time_ns - digest->range->from_ns) / digest->step_ns;
-	ARRAY_EXTEND(&digest->thread_times, step + 1);
-	add_growth(&digest->thread_times.items[step], growth);
-}
-
-uint64_t digest_thread_times_between(const struct digest *digest, size_t value, uint64_t from_ns,
-				     uint64_t to_ns)
-{
+	if (series >= digest->series.count)
+		return 0;
+	const digest_steps *steps = &digest->series.items[series];
 	uint64_t sum = 0;
-	for (size_t step = 0; step < digest->thread_times.count; step++) {
-		const uint64_t start_ns = digest->range->from_ns + step * digest->step_ns;
-		if (start_ns >= from_ns && start_ns < to_ns)
-			sum += digest->thread_times.items[step].values[value];
-	}
+	for (size_t index = ARRAY_COUNT_WHILE(step, steps, step->time_ns < from_ns);
+	     index < steps->count && steps->items[index].time_ns < to_ns; index++)
+		sum += steps->items[index].values[value];
 	return sum;
 }

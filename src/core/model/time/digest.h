@@ -16,19 +16,22 @@ struct digest_options {
 	uint64_t to_ns; /* UNKNOWN for the end. */
 };
 
-struct digest_step {
-	uint64_t from_ns;
-	uint64_t samples;
-	uint64_t period;
-	uint64_t busy_period; /* Without the idle task's. */
+/* The values of an event's series. The threads' series has those of a thread's track. */
+enum {
+	DIGEST_SAMPLES,
+	DIGEST_PERIOD,
+	DIGEST_BUSY_PERIOD, /* Without the idle task's. */
 };
 
-typedef ARRAY(struct digest_step) digest_steps;
+#define DIGEST_THREADS 0
+#define DIGEST_EVENT(event) ((size_t)(event) + 1)
+
+/* In order of time. Each has its start, and the sums of what was added within it. */
+typedef ARRAY(struct track_point) digest_steps;
 
 struct digest {
 	const struct digest_options *range;
-	ARRAY(digest_steps) events;
-	ARRAY(struct track_point) thread_times; /* By step: the growth of all threads' tracks. */
+	ARRAY(digest_steps) series;
 	uint64_t step_ns;
 };
 
@@ -39,22 +42,15 @@ void digest_deinit(struct digest *digest);
 /* Lengthens the steps as the run grows. Call it before each record is added. */
 void digest_advance(struct digest *digest, uint64_t now_ns);
 
-/* Adds samples that were taken at `samples.from_ns`. */
-void digest_add_samples(struct digest *digest, uint32_t event, struct digest_step samples);
+/* Adds the values to the step that holds their time. */
+void digest_add(struct digest *digest, size_t series, struct track_point amounts);
 
-/* The sum of an event's steps that start in this range. */
-struct digest_step digest_samples_between(const struct digest *digest, uint32_t event,
-					  uint64_t from_ns, uint64_t to_ns);
+/* The sum of one value, over the steps that start in this range. */
+uint64_t digest_between(const struct digest *digest, size_t series, size_t value, uint64_t from_ns,
+			uint64_t to_ns);
 
 /* The end of the step that holds this time, which must lie in the digest's range. */
 uint64_t digest_step_end(const struct digest *digest, uint64_t time_ns);
-
-/* Adds what a thread's track grew by within the step that holds this time. */
-void digest_add_thread_times(struct digest *digest, uint64_t time_ns, struct track_point growth);
-
-/* The sum of one of those values, over the steps that start in this range. */
-uint64_t digest_thread_times_between(const struct digest *digest, size_t value, uint64_t from_ns,
-				     uint64_t to_ns);
 
 /* Whether a step, or the digest's range, begins or ends between two times. */
 bool digest_step_cuts(const struct digest *digest, uint64_t from_ns, uint64_t to_ns);

@@ -109,7 +109,6 @@ static void add_gap(struct ledger *ledger, struct gap gap)
 		ledger->join_ns *= 2;
 		ledger->gaps.count = 0;
 		map_deinit(&ledger->latest_gaps);
-		ledger->latest_gaps = (struct map){0};
 		for (size_t index = 0; index < count; index++)
 			join_or_append(ledger, ledger->gaps.items[index]);
 	}
@@ -188,11 +187,8 @@ static void add_exit_read(struct ledger *ledger, struct exit_read read)
 	counter->exited_threads++;
 	ARRAY_PUSH(&ledger->exit_reads, read);
 	const size_t count = ledger->exit_reads.count;
-	if (count <= most_items(ledger, BUDGET_PARTS_FOR_EXITS, sizeof read))
-		return;
-	ledger->exit_reads.count = count / 2;
-	memmove(ledger->exit_reads.items, ledger->exit_reads.items + (count - count / 2),
-		ARRAY_BYTES(&ledger->exit_reads));
+	if (count > most_items(ledger, BUDGET_PARTS_FOR_EXITS, sizeof read))
+		ARRAY_DROP_FIRST(&ledger->exit_reads, count - count / 2);
 }
 
 static void add_read(struct ledger *ledger, const struct record *record, uint64_t now_ns)

@@ -72,7 +72,9 @@ void life_digest(struct life *life, struct digest *digest, uint64_t to_ns)
 	to_ns = MIN(to_ns, digest->range->to_ns);
 	while (from_ns < to_ns) {
 		const uint64_t end_ns = MIN(digest_step_end(digest, from_ns), to_ns);
-		digest_add_thread_times(digest, from_ns, life_between(life, from_ns, end_ns));
+		struct track_point growth = life_between(life, from_ns, end_ns);
+		growth.time_ns = from_ns;
+		digest_add(digest, DIGEST_THREADS, growth);
 		from_ns = end_ns;
 	}
 }

@@ -33,10 +33,7 @@ static void place(struct pool *pool, const struct digest_options *range, struct 
 			sum->values[value] += step.values[value];
 		return;
 	}
-	ARRAY_RESERVE(&pool->steps, pool->steps.count + 1);
-	struct pool_step *slot = &pool->steps.items[after];
-	memmove(slot + 1, slot, (pool->steps.count++ - after) * sizeof *slot);
-	*slot = step;
+	ARRAY_INSERT(&pool->steps, after, step);
 }
 
 void pool_add(struct pool *pool, const struct digest_options *range, const struct pool_step *step)

@@ -32,7 +32,7 @@ size_t schedule_bytes(const struct schedule *schedule)
 	       schedule->pool_step_count * sizeof(struct pool_step);
 }
 
-static const struct life *known_life(const struct schedule *schedule, uint32_t thread)
+const struct life *schedule_life(const struct schedule *schedule, uint32_t thread)
 {
 	static const struct life UNSEEN;
 	return thread < schedule->lives.count ? &schedule->lives.items[thread] : &UNSEEN;
@@ -41,7 +41,7 @@ static const struct life *known_life(const struct schedule *schedule, uint32_t t
 void schedule_lifetime(const struct schedule *schedule, uint32_t thread, uint64_t *started_ns,
 		       uint64_t *exited_ns)
 {
-	const struct life *life = known_life(schedule, thread);
+	const struct life *life = schedule_life(schedule, thread);
 	*started_ns = life->born_ns ? life->born_ns : UNKNOWN;
 	*exited_ns = life->state == LIFE_ENDED && !life->pool ? life_state_since_ns(life) : UNKNOWN;
 }
@@ -49,16 +49,16 @@ void schedule_lifetime(const struct schedule *schedule, uint32_t thread, uint64_
 struct track_point schedule_between(const struct schedule *schedule, uint32_t thread,
 				    uint64_t from_ns, uint64_t to_ns)
 {
-	return life_between(known_life(schedule, thread), from_ns, to_ns);
+	return life_between(schedule_life(schedule, thread), from_ns, to_ns);
 }
 
 uint64_t schedule_total_between(const struct schedule *schedule, size_t value, uint64_t from_ns,
 				uint64_t to_ns)
 {
 	const struct digest *digest = schedule->digest;
-	const bool in_steps = digest->thread_times.count && from_ns >= digest->range->from_ns &&
+	const bool in_steps = digest->range->wanted && from_ns >= digest->range->from_ns &&
 			      to_ns <= digest->range->to_ns;
-	uint64_t sum = in_steps ? digest_thread_times_between(digest, value, from_ns, to_ns) : 0;
+	uint64_t sum = in_steps ? digest_between(digest, DIGEST_THREADS, value, from_ns, to_ns) : 0;
 	ARRAY_EACH(life, &schedule->lives)
 		sum += life_between(life, MAX(from_ns, in_steps ? life->digested_ns : 0), to_ns)
 			       .values[value];

@@ -59,6 +59,9 @@ void schedule_finish(struct schedule *schedule);
 /* Averages older states over longer steps if they are over their budget, and says if it did. */
 bool schedule_thin(struct schedule *schedule);
 
+/* All zeroes for a thread of which nothing is known. */
+const struct life *schedule_life(const struct schedule *schedule, uint32_t thread);
+
 /* As life_between. */
 struct track_point schedule_between(const struct schedule *schedule, uint32_t thread,
 				    uint64_t from_ns, uint64_t to_ns);

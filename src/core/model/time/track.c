@@ -62,8 +62,8 @@ void track_thin(struct track *track, unsigned coarseness, uint64_t now_ns)
 			points[kept++] = points[index];
 	}
 	points[kept++] = *ARRAY_LAST(&track->points);
-	track->points.count = track->points.capacity = kept;
-	track->points.items = memory_resize(points, kept, sizeof *points);
+	track->points.count = kept;
+	ARRAY_TRIM(&track->points);
 }
 
 bool track_spare_point(const struct track *track, uint64_t *before_ns, uint64_t *after_ns)

@@ -76,9 +76,8 @@ static struct amount sampled_cpu(const struct profile *profile, struct range ran
 	/* The last sample may be the last record too. */
 	const uint64_t to_ns = range.to_ns < profile->duration_ns ? range.to_ns : UNKNOWN;
 	if (profile->options.digest.wanted) {
-		amount.total = (double)digest_samples_between(&profile->digest, (uint32_t)event,
-							      range.from_ns, to_ns)
-				       .busy_period;
+		amount.total = (double)digest_between(&profile->digest, DIGEST_EVENT(event),
+						      DIGEST_BUSY_PERIOD, range.from_ns, to_ns);
 		return amount;
 	}
 	const size_t end = history_find(history, to_ns);

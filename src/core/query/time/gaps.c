@@ -49,10 +49,7 @@ static int compare_gaps(const void *first_gap, const void *second_gap)
 {
 	const struct gap *first = first_gap;
 	const struct gap *second = second_gap;
-	if (first->from_ns != second->from_ns)
-		return COMPARE(first->from_ns, second->from_ns);
-	return first->cpu != second->cpu ? COMPARE(first->cpu, second->cpu)
-					 : COMPARE(first->kind, second->kind);
+	return COMPARE(first->from_ns, second->from_ns) ?: COMPARE(first->cpu, second->cpu) ?: COMPARE(first->kind, second->kind);
 }
 
 void gaps_query(const struct profile *profile, struct range range, gap_list *gaps)

@@ -2,26 +2,12 @@
 
 #include <math.h>
 
-#include "core/model/time/pool.h"
 #include "core/query/stacks/hottest.h"
 #include "core/query/time/thread_ids.h"
 
 static bool has_states(const struct profile *profile)
 {
 	return profile->run.has_switches || profile->schedule.has_switches;
-}
-
-/* NULL unless the thread is a pool. */
-static const struct pool *pool_of(const struct profile *profile, uint32_t thread)
-{
-	return thread < profile->schedule.lives.count ? profile->schedule.lives.items[thread].pool
-						      : NULL;
-}
-
-/* The last samples of a thread that exits can come after it has lost its id. */
-static bool is_reaped(const struct profile *profile, uint32_t thread)
-{
-	return profile->tasks.threads.items[thread].tid < 0;
 }
 
 void threads_count(const struct profile *profile, struct range range, uint32_t *threads,
@@ -36,7 +22,7 @@ void threads_count(const struct profile *profile, struct range range, uint32_t *
 	*threads = *processes = 0;
 	for (uint32_t number = 0; number < tasks->threads.count; number++) {
 		const struct thread *thread = &tasks->threads.items[number];
-		const struct pool *pool = pool_of(profile, number);
+		const struct pool *pool = schedule_life(&profile->schedule, number)->pool;
 		const struct track_point spent =
 			schedule_between(&profile->schedule, number, range.from_ns, range.to_ns);
 		const uint64_t count =
@@ -54,34 +40,34 @@ void threads_count(const struct profile *profile, struct range range, uint32_t *
 	}
 }
 
-/* `row_of_id` counts rows from 1. */
-static struct thread_row *row_of(const struct profile *profile, struct thread_table *table,
-				 struct map *row_of_id, uint32_t id)
+static struct thread_row new_row(const struct profile *profile, enum threads_level level,
+				 uint32_t id)
 {
-	uint64_t *place = map_at(row_of_id, id);
-	if (*place)
-		return &table->rows.items[*place - 1];
 	struct thread_row row = {.id = id,
 				 .pid = -1,
 				 .tid = -1,
 				 .name = "",
 				 .started_ns = UNKNOWN,
 				 .exited_ns = UNKNOWN};
-	if (table->level == LEVEL_THREADS) {
+	if (level == LEVEL_THREADS) {
 		const struct thread *thread = &profile->tasks.threads.items[id];
 		row.pid = tasks_shown_pid(&profile->tasks, thread->process);
 		row.tid = thread->pooled ? -1 : thread->tid;
 		row.is_pool = thread->pooled;
 		row.name = thread->name;
 		schedule_lifetime(&profile->schedule, id, &row.started_ns, &row.exited_ns);
-	} else if (table->level == LEVEL_PROCESSES) {
+	} else if (level == LEVEL_PROCESSES) {
 		row.pid = tasks_shown_pid(&profile->tasks, id);
 		row.is_pool = profile->tasks.processes.items[id].pooled;
 		row.name = profile->tasks.processes.items[id].name;
 	}
-	ARRAY_PUSH(&table->rows, row);
-	*place = table->rows.count;
-	return ARRAY_LAST(&table->rows);
+	return row;
+}
+
+static struct thread_row *row_of(const struct profile *profile, struct thread_table *table,
+				 struct map *row_of_id, uint32_t id)
+{
+	return MAP_ITEM(row_of_id, id, &table->rows, new_row(profile, table->level, id));
 }
 
 static void add_samples(struct queries *queries, const struct selection *selection,
@@ -110,15 +96,12 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 static void add_thread(const struct profile *profile, const struct thread_table *table,
 		       uint32_t thread, const struct track_point *spent, struct thread_row *row)
 {
-	const struct schedule *schedule = &profile->schedule;
-	enum life_state state =
-		thread < schedule->lives.count ? schedule->lives.items[thread].state : LIFE_UNKNOWN;
-	if (profile->target_exited)
-		state = LIFE_ENDED;
+	const struct life *life = schedule_life(&profile->schedule, thread);
+	const enum life_state state = profile->target_exited ? LIFE_ENDED : life->state;
 	if (!row->thread_count || row->state == LIFE_ENDED ||
 	    (state && (!row->state || state < row->state)))
 		row->state = state;
-	const struct pool *pool = pool_of(profile, thread);
+	const struct pool *pool = life->pool;
 	const struct range range = table->range;
 	row->thread_count +=
 		pool ? (uint32_t)pool_threads_between(pool, range.from_ns, range.to_ns) : 1;
@@ -153,12 +136,7 @@ static int compare_rows(const void *first_row, const void *second_row)
 	const struct thread_row *first = first_row;
 	const struct thread_row *second = second_row;
 	/* UNKNOWN wraps to the bottom. */
-	const uint64_t first_ns = first->times_ns[TIME_RUNNING] + 1;
-	const uint64_t second_ns = second->times_ns[TIME_RUNNING] + 1;
-	if (first->weight.period != second->weight.period)
-		return COMPARE(second->weight.period, first->weight.period);
-	return first_ns != second_ns ? COMPARE(second_ns, first_ns)
-				     : COMPARE(first->id, second->id);
+	return COMPARE(second->weight.period, first->weight.period) ?: COMPARE(second->times_ns[TIME_RUNNING] + 1, first->times_ns[TIME_RUNNING] + 1) ?: COMPARE(first->id, second->id);
 }
 
 void threads_query(struct queries *queries, const struct selection *selection,
@@ -173,11 +151,13 @@ void threads_query(struct queries *queries, const struct selection *selection,
 				       .has_states = has_states(profile) && level != LEVEL_CPUS};
 	add_samples(queries, selection, table, &row_of_id, sampled);
 	for (uint32_t thread = 0; level != LEVEL_CPUS && thread < count; thread++) {
-		if (!is_in_focus(profile, selection, thread) || is_reaped(profile, thread))
+		if (!is_in_focus(profile, selection, thread))
 			continue;
 		const struct track_point spent = schedule_between(
 			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
-		if (sampled[thread] || profile_counts_thread(profile, thread, false, &spent))
+		/* The last samples of a thread that exits can come after it has lost its id. */
+		if ((sampled[thread] && profile->tasks.threads.items[thread].tid >= 0) ||
+		    profile_counts_thread(profile, thread, false, &spent))
 			add_thread(profile, table, thread, &spent,
 				   row_of(profile, table, &row_of_id,
 					  id_of_thread(profile, level, thread)));

@@ -76,13 +76,15 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 static void add_digest(const struct profile *profile, const struct selection *selection,
 		       struct timeline *timeline)
 {
+	const struct digest *digest = &profile->digest;
+	const size_t series = DIGEST_EVENT(selection_event(profile, selection));
 	for (size_t index = 0; index < timeline->cells.count; index++) {
 		const struct range range = timeline_range(timeline, index);
-		const bool is_last = index + 1 == timeline->cells.count;
-		const struct digest_step sum = digest_samples_between(
-			&profile->digest, selection_event(profile, selection), range.from_ns,
-			is_last ? selection->to_ns : range.to_ns);
-		timeline->cells.items[index].weight = (struct weight){sum.samples, sum.period};
+		const uint64_t to_ns =
+			index + 1 == timeline->cells.count ? selection->to_ns : range.to_ns;
+		timeline->cells.items[index].weight = (struct weight){
+			digest_between(digest, series, DIGEST_SAMPLES, range.from_ns, to_ns),
+			digest_between(digest, series, DIGEST_PERIOD, range.from_ns, to_ns)};
 	}
 }
 

@@ -72,7 +72,8 @@ START_TEST(more_of_the_same_stacks_take_no_more_memory)
 	for (int round = 0; round < 40; round++) {
 		made_up_add(&made_up, 10000);
 		ck_assert_uint_lt(profile_bytes(profile), 2 * MIB);
-		ck_assert_uint_le(profile->digest.events.items[0].count, 10 * DIGEST_MOST_STEPS);
+		ck_assert_uint_le(profile->digest.series.items[DIGEST_EVENT(0)].count,
+				  10 * DIGEST_MOST_STEPS);
 	}
 	ck_assert(!profile->callers_folded);
 	check_functions(&made_up, &selection);

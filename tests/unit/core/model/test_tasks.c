@@ -56,8 +56,7 @@ START_TEST(fork_copies_exec_empties_and_a_reused_pid_starts_afresh)
 	ck_assert_uint_eq(offset_at(&tasks, 1, 15), 5);
 
 	const uint32_t first = tasks_thread(&tasks, 2, 2);
-	const struct record exit = about(RECORD_EXIT, 2);
-	tasks_exit(&tasks, &exit);
+	tasks_end_thread(&tasks, first);
 	tasks_fork(&tasks, &fork);
 	const uint32_t second = tasks_thread(&tasks, 2, 2);
 	ck_assert_uint_ne(tasks.threads.items[second].process, tasks.threads.items[first].process);
