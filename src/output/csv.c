@@ -5,23 +5,12 @@
 static void append_text(struct buffer *out, const char *text)
 {
 	/* Some spreadsheets split at semicolons too. Making a text safe adds none of these. */
-	const bool quoted = strpbrk(text, ",;\"");
+	const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
 	const char first = text[strspn(text, " ")];
-	buffer_append_text(out, quoted ? "\"" : "");
+	buffer_append_text(out, quote);
 	buffer_append_text(out, first && strchr("=+-@", first) ? "'" : "");
-	if (!quoted) {
-		text_append_safe(out, text, false);
-		return;
-	}
-	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	text_append_safe(&safe, text, false);
-	for (const char *rest = buffer_text(&safe); *rest;) {
-		const size_t plain = strcspn(rest, "\"");
-		buffer_append(out, rest, plain);
-		rest += plain + (rest[plain] == '"');
-		buffer_append_text(out, rest[-1] == '"' ? "\"\"" : "");
-	}
-	buffer_append_text(out, "\"");
+	text_append_escaped(out, text, "\"", (const char *const[]){"\"\""});
+	buffer_append_text(out, quote);
 }
 
 /* Each cell is followed by a comma, and this takes the last one back. */

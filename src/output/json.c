@@ -39,7 +39,6 @@ void json_finish(struct json *json)
 {
 	json_close(json, '}');
 	buffer_append_text(&json->stream->text, "\n");
-	buffer_deinit(&json->safe_text);
 }
 
 void json_open(struct json *json, const char *key, char bracket)
@@ -61,19 +60,10 @@ void json_close(struct json *json, char bracket)
 }
 
 /* A safe text is UTF-8 without control characters, which leaves two bytes to escape. */
-static void append_string(struct json *json, const char *text)
+static void append_string(struct buffer *out, const char *text)
 {
-	struct buffer *out = &json->stream->text;
-	json->safe_text.count = 0;
-	text_append_safe(&json->safe_text, text, false);
 	buffer_append_text(out, "\"");
-	for (const char *rest = buffer_text(&json->safe_text); *rest;) {
-		const size_t plain = strcspn(rest, "\"\\");
-		buffer_append(out, rest, plain);
-		rest += plain;
-		if (*rest)
-			buffer_append(out, (char[]){'\\', *rest++}, 2);
-	}
+	text_append_escaped(out, text, "\"\\", (const char *const[]){"\\\"", "\\\\"});
 	buffer_append_text(out, "\"");
 }
 
@@ -83,7 +73,7 @@ void json_value(struct json *json, const char *key, struct cell_value value)
 	if (value.kind == CELL_UNKNOWN)
 		buffer_append_text(&json->stream->text, "null");
 	else if (value.kind == CELL_TEXT)
-		append_string(json, value.text);
+		append_string(&json->stream->text, value.text);
 	else
 		cell_append_literal(value, &json->stream->text);
 }

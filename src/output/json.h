@@ -9,7 +9,6 @@ struct json {
 	struct stream *stream;
 	size_t depth;
 	bool has_items; /* The open object or array has one, so the next needs a comma. */
-	struct buffer safe_text;
 };
 
 /* These open and close the document's one object, whose first member is "schema". */

@@ -12,7 +12,8 @@ static const char *safe_cell(struct text_table *text, const struct column *colum
 	return buffer_text(&text->safe_cell);
 }
 
-static void fit_column(struct text_table *text, struct text_column *fitted, size_t max_width)
+static void fit_column(struct text_table *text, struct text_column *fitted, size_t least_width,
+		       size_t max_width)
 {
 	const struct column *column = fitted->column;
 	size_t widest = 0;
@@ -27,10 +28,10 @@ static void fit_column(struct text_table *text, struct text_column *fitted, size
 	}
 	short_names_fit(&fitted->symbols);
 	widest = MAX(MIN(widest, max_width), short_names_width(&fitted->symbols));
-	fitted->width = MAX(widest, fitted->layout.width);
+	fitted->width = MAX(widest, least_width);
 }
 
-static struct text_place default_layout(const struct column *column)
+static struct text_place default_place(const struct column *column)
 {
 	const uint8_t widest = column->type == COLUMN_SYMBOL ? FUNCTION_NAME_COLUMNS : UINT8_MAX;
 	return (struct text_place){.width = (uint8_t)text_width(column->heading),
@@ -52,10 +53,7 @@ struct text_table text_table_fit(struct table table, struct text_options options
 		placed |= column->text.place != 0;
 	TABLE_EACH_COLUMN(column, &table) {
 		if (placed ? column->text.place != 0 : column->heading != NULL)
-			ARRAY_PUSH(&text.columns,
-				   (struct text_column){column, .heading = column->heading,
-							.layout = placed ? column->text
-									 : default_layout(column)});
+			ARRAY_PUSH(&text.columns, (struct text_column){column, column->heading});
 	}
 	if (placed)
 		ARRAY_SORT(&text.columns, compare_places);
@@ -63,9 +61,10 @@ struct text_table text_table_fit(struct table table, struct text_options options
 		const bool last = fitted == ARRAY_LAST(&text.columns);
 		if (last && options.last_heading)
 			fitted->heading = options.last_heading;
-		fit_column(&text, fitted,
-			   last && options.last_max_width ? options.last_max_width
-							  : fitted->layout.max_width);
+		const struct text_place place =
+			placed ? fitted->column->text : default_place(fitted->column);
+		fit_column(&text, fitted, place.width,
+			   (last ? options.last_max_width : 0) ?: place.max_width);
 	}
 	return text;
 }

@@ -15,7 +15,6 @@ struct text_options {
 struct text_column {
 	const struct column *column;
 	const char *heading;
-	struct text_place layout;
 	size_t width;
 	struct short_names symbols; /* For a COLUMN_SYMBOL, one for each row. */
 };

@@ -112,6 +112,25 @@ size_t text_fit(const char *safe_text, size_t columns)
 	return measure(safe_text, columns, &used);
 }
 
+void text_append_escaped(struct buffer *out, const char *text, const char *special,
+			 const char *const *escapes)
+{
+	const size_t start = out->count;
+	text_append_safe(out, text, false);
+	const char *first = strpbrk(buffer_text(out) + start, special);
+	if (!first)
+		return;
+	AUTO_FREE char *copy = memory_copy_text(first);
+	out->count -= strlen(copy);
+	for (const char *rest = copy; *rest;) {
+		const size_t plain = strcspn(rest, special);
+		buffer_append(out, rest, plain);
+		rest += plain;
+		if (*rest)
+			buffer_append_text(out, escapes[strchr(special, *rest++) - special]);
+	}
+}
+
 void text_append_padded(struct buffer *out, const char *text, size_t columns)
 {
 	const size_t start = out->count;

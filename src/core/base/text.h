@@ -7,6 +7,11 @@
  * controls become \x1b, direction marks \u202e. With `ascii`, so does all beyond ASCII. */
 void text_append_safe(struct buffer *out, const char *text, bool ascii);
 
+/* Appends `text` made safe, and then with each byte of `special` replaced by the escape at the same
+ * index. */
+void text_append_escaped(struct buffer *out, const char *text, const char *special,
+			 const char *const *escapes);
+
 /* Decodes the character at `text`. Returns its length, or 0 at the end and at invalid UTF-8. */
 size_t text_decode(const char *text, uint32_t *character);
 

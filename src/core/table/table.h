@@ -81,7 +81,6 @@ struct screen_place {
 	bool dim;
 	bool bold;
 	bool rounded;        /* A percentage has no decimals. */
-	bool unformatted;    /* `format` is for text reports only. */
 	const char *heading; /* If it is not the column's own. */
 };
 

@@ -26,9 +26,7 @@ static void folded_names_deinit(struct folded_names *names)
 static const char *intern_name(struct folded_names *names, const char *name)
 {
 	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	text_append_safe(&safe, *name ? name : "[unknown]", false);
-	ARRAY_EACH(byte, &safe)
-		*byte = *byte == ';' ? ':' : *byte;
+	text_append_escaped(&safe, *name ? name : "[unknown]", ";", (const char *const[]){":"});
 	return intern_text(&names->texts, buffer_text(&safe));
 }
 

@@ -3,7 +3,6 @@ sources += files(
   'folded.c',
   'order.c',
   'pages_svg.c',
-  'xml.c',
 )
 
 sources += embed.process('flame.js', extra_args: 'FLAME_SCRIPT')

@@ -211,8 +211,7 @@ static void draw_cell(const struct table_widget *widget, const struct table_fiel
 	cell_styler *styler = field->style ?: widget->style;
 	const unsigned style = styler ? styler(row) : usual_style(field, amount);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	if (column.screen.unformatted)
-		column.format = NULL;
+
 	if (column.screen.rounded && !isnan(amount))
 		buffer_append_text(&text, units_part(amount, 0).text);
 	else

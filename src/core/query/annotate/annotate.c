@@ -37,13 +37,6 @@ void annotate_free_cache(struct queries *queries)
 	queries->listing = NULL;
 }
 
-static uint32_t real_function_of(const struct profile *profile, uint32_t node)
-{
-	const uint32_t frame =
-		code_host_frame(&profile->code, stacks_frame(&profile->stacks, node));
-	return profile->code.frames.items[frame].function;
-}
-
 static uint64_t offset_of(const struct profile *profile, uint32_t node)
 {
 	return profile->code.frames.items[stacks_frame(&profile->stacks, node)].offset;
@@ -53,8 +46,6 @@ static void find_nodes(struct function_nodes *nodes, uint32_t function)
 {
 	const struct profile *profile = nodes->profile;
 	const size_t count = profile->stacks.nodes.count;
-	nodes->nearest = memory_zeroed(count, sizeof *nodes->nearest);
-	nodes->callee = memory_zeroed(count, sizeof *nodes->callee);
 	for (uint32_t node = STACK_ROOT + 1; node < count; node++) {
 		const uint32_t parent = stacks_parent(&profile->stacks, node);
 		const uint32_t here = profile_function_of(profile, node);
@@ -136,25 +127,6 @@ static void use_exact_addresses(struct queries *queries, const struct function_n
 	seen->event = event;
 }
 
-static void function_nodes_deinit(struct function_nodes *nodes)
-{
-	free(nodes->nearest);
-	free(nodes->callee);
-}
-
-static void list_sampled_addresses(struct profile *profile, struct annotation *annotation)
-{
-	ARRAY(uint64_t) offsets = {0};
-	ARRAY_EACH(frame, &profile->code.frames)
-		if (frame->function == annotation->function && frame->function >= MARK_COUNT)
-			ARRAY_PUSH(&offsets, frame->offset);
-	ARRAY_SORT(&offsets, compare_uint64);
-	ARRAY_EACH(offset, &offsets)
-		if (offset == offsets.items || *offset != offset[-1])
-			annotation_add_address(profile, annotation, *offset);
-	ARRAY_FREE(&offsets);
-}
-
 /* A live view repeats its query at each refresh, so the last decoded function is kept. */
 static void copy_decoded_function(struct queries *queries, struct annotation *annotation)
 {
@@ -167,9 +139,6 @@ static void copy_decoded_function(struct queries *queries, struct annotation *an
 					    .name = annotation->name,
 					    .object_name = annotation->object_name};
 		annotation_decode(profile, kept);
-		if (!kept->instructions.count)
-			list_sampled_addresses(profile, kept);
-		annotation_add_lines(profile, kept);
 	}
 	annotation->has_text = kept->has_text;
 	memcpy(annotation->notices, kept->notices, sizeof kept->notices);
@@ -263,9 +232,9 @@ static uint32_t busiest_host(struct profile *profile, struct scan scan, uint32_t
 	for (const struct entry *entry; (entry = scan_next(&scan));)
 		for (uint32_t node = entry->stack; node != STACK_ROOT;
 		     node = stacks_parent(&profile->stacks, node)) {
-			const uint32_t host = real_function_of(profile, node);
 			const uint32_t frame =
 				code_host_frame(code, stacks_frame(&profile->stacks, node));
+			const uint32_t host = code->frames.items[frame].function;
 			if (code->functions.items[host].object != object ||
 			    !is_inlined_at(code, frame, inlined))
 				continue;
@@ -290,7 +259,9 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 				    .inlined_name = asked.inlined ? asked.name_in_object : NULL};
 	annotation->object_name = annotation_object(profile, annotation)->name;
 
-	CLEANUP(function_nodes_deinit) struct function_nodes nodes = {.profile = profile};
+	AUTO_FREE uint32_t *nearest = memory_zeroed(profile->stacks.nodes.count, sizeof *nearest);
+	AUTO_FREE uint32_t *callee = memory_zeroed(profile->stacks.nodes.count, sizeof *callee);
+	struct function_nodes nodes = {profile, nearest, callee};
 	find_nodes(&nodes, function);
 	CLEANUP(visit_scan_deinit)
 	struct visit_scan seen = find_visits(&nodes, scan_start(queries, selection));

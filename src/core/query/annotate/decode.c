@@ -53,12 +53,21 @@ static void add(struct annotation *annotation, uint64_t offset, uint64_t address
 									     .callee = NO_ID});
 }
 
-void annotation_add_address(struct profile *profile, struct annotation *annotation, uint64_t offset)
+static void add_sampled_addresses(const struct profile *profile, struct binary *binary,
+				  struct annotation *annotation)
 {
-	struct binary *binary = annotation_object(profile, annotation)->binary;
-	uint64_t address = 0;
-	const bool linked = binary && binary_offset_to_address(binary, offset, &address);
-	add(annotation, offset, linked ? address : offset, NULL);
+	ARRAY(uint64_t) offsets = {0};
+	ARRAY_EACH(frame, &profile->code.frames)
+		if (frame->function == annotation->function && frame->function >= MARK_COUNT)
+			ARRAY_PUSH(&offsets, frame->offset);
+	ARRAY_SORT(&offsets, compare_uint64);
+	ARRAY_EACH(offset, &offsets) {
+		uint64_t address = 0;
+		const bool linked = binary && binary_offset_to_address(binary, *offset, &address);
+		if (offset == offsets.items || *offset != offset[-1])
+			add(annotation, *offset, linked ? address : *offset, NULL);
+	}
+	ARRAY_FREE(&offsets);
 }
 
 static uint32_t callee_of(struct decoding *decoding, const struct symbol *symbol)
@@ -188,6 +197,9 @@ void annotation_decode(struct profile *profile, struct annotation *annotation)
 					      : "",
 				      error.message);
 	}
+	if (!annotation->instructions.count)
+		add_sampled_addresses(profile, object->binary, annotation);
+	annotation_add_lines(profile, annotation);
 	ARRAY_FREE(&decoding.targets);
 	ARRAY_FREE(&decoding.outgoing);
 	ARRAY_FREE(&decoding.callees);

@@ -3,14 +3,11 @@
 
 #include "core/query/annotate/annotate.h"
 
-/* Fills in the instructions of annotation->function. If they cannot be read, it says why. */
+/* Fills in the instructions and lines of annotation->function. If its code cannot be read, it says
+ * why and lists the sampled addresses. */
 void annotation_decode(struct profile *profile, struct annotation *annotation);
 
-/* Adds an instruction that is known only by its place. Add them in order. */
-void annotation_add_address(struct profile *profile, struct annotation *annotation,
-			    uint64_t offset);
-
-/* Fills in the lines of those instructions. */
+/* The last step of annotation_decode. */
 void annotation_add_lines(struct profile *profile, struct annotation *annotation);
 
 /* The instruction that holds this offset. There must be some. */
