@@ -70,8 +70,7 @@ struct table_widget table_widget_new(struct table table, int width)
 
 struct table_field *table_widget_field(struct table_widget *widget, const char *name)
 {
-	EACH_FIELD(field, widget)
-	{
+	EACH_FIELD(field, widget) {
 		if (strcmp(field->column->key ?: "", name) == 0 ||
 		    strcmp(field->column->heading ?: "", name) == 0)
 			return field;
@@ -83,8 +82,7 @@ const struct column *table_widget_next_column(const struct table_widget *widget,
 					      const struct column *column)
 {
 	bool passed = !column;
-	EACH_FIELD(field, widget)
-	{
+	EACH_FIELD(field, widget) {
 		if (passed && field->column->type < COLUMN_CUSTOM)
 			return field->column;
 		passed |= field->column == column;
@@ -96,7 +94,7 @@ int table_widget_spare_width(const struct table_widget *widget)
 {
 	int spare = widget->width;
 	EACH_FIELD(field, widget)
-	spare -= field->gap + field->width + (field->bar_column ? field->bar_width + 1 : 0);
+		spare -= field->gap + field->width + (field->bar_column ? field->bar_width + 1 : 0);
 	return spare;
 }
 
@@ -114,8 +112,7 @@ void table_widget_measure(struct table_widget *widget, size_t row)
 	const size_t end = MIN(row + NEARBY_ROWS, table->count);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	EACH_FIELD(field, widget)
-	{
+	EACH_FIELD(field, widget) {
 		for (size_t index = 0; field->bar_width && index < table->count; index++)
 			widget->full_bar = fmax(
 				widget->full_bar,
@@ -137,15 +134,13 @@ void table_widget_measure(struct table_widget *widget, size_t row)
  */
 static void share_spare_width(struct table_widget *widget)
 {
-	EACH_FIELD(field, widget)
-	{
+	EACH_FIELD(field, widget) {
 		if (field->width)
 			field->max_width = field->width;
 	}
 	for (int spare = table_widget_spare_width(widget), before = 0; spare != before;) {
 		before = spare;
-		EACH_FIELD(field, widget)
-		{
+		EACH_FIELD(field, widget) {
 			const bool grows = spare > 0 && field->width < field->max_width;
 			field->width += grows;
 			spare -= grows;
@@ -177,8 +172,7 @@ void table_widget_draw_headings(struct table_widget *widget, struct area line)
 	share_spare_width(widget);
 	/* A heading at the right may reach into the gap or the margin before it. */
 	int margin = LIST_MARGIN;
-	EACH_FIELD(field, widget)
-	{
+	EACH_FIELD(field, widget) {
 		const int gap = margin + field->gap;
 		const int lent = is_aligned_right(field->column) ? gap - (margin > 0) : 0;
 		draw_gap(&line, gap - lent);
@@ -229,8 +223,7 @@ static void draw_cell(const struct table_widget *widget, const struct table_fiel
 void table_widget_draw_row(struct table_widget *widget, const void *row, struct area line)
 {
 	share_spare_width(widget);
-	EACH_FIELD(field, widget)
-	{
+	EACH_FIELD(field, widget) {
 		draw_gap(&line, field->gap);
 		const struct area cell = area_take_left(&line, field->width);
 		if (field->paint)
@@ -269,8 +262,7 @@ void table_widget_draw_rows(struct table_widget *widget, struct list *list, stru
 	for (size_t index = list_layout(list, rows, area); index < list->end; index++)
 		table_widget_draw_row(widget, table_row(&widget->table, index),
 				      list_row(list, index));
-	EACH_FIELD(field, widget)
-	{
+	EACH_FIELD(field, widget) {
 		if (field->column->type == COLUMN_SYMBOL && field->column->searched)
 			add_hidden_names(&widget->table, field, list);
 	}
