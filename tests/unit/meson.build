@@ -20,6 +20,7 @@ unit_tests = [
   'core/model/facts',
   'core/model/ledger',
   'core/model/named_frames',
+  'core/model/sent_names',
   'core/model/schedule',
   'core/model/tasks',
   'core/query/findings',

@@ -64,7 +64,8 @@ static void report_name_problems(struct relay *relay)
 			continue;
 		record.pid = object->pid;
 		record.name_problem = (struct name_problem_record){
-			object->path, code_problem(code, object), code_is_doubtful(code, object)};
+			object->path, code_problem(code, object), code_is_doubtful(code, object),
+			*binary_build_id(object->binary)};
 		if (code_set_problem(object, &record.name_problem))
 			queue_push(&relay->queue, LANE_UNBOUNDED, &record);
 	}

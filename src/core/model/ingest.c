@@ -4,6 +4,7 @@
 #include "core/model/budget/compact.h"
 #include "core/model/budget/sweep.h"
 #include "core/model/sample.h"
+#include "core/symbols/build_id.h"
 #include "core/symbols/files/users.h"
 
 enum {
@@ -127,10 +128,16 @@ static void add_symbol(struct profile *profile, const struct record *record)
 
 static void add_name_problem(struct code *code, const struct record *record)
 {
-	ARRAY_EACH(object, &code->objects)
-		if (object->binary && object->pid == record->pid &&
-		    strcmp(object->path, record->name_problem.path) == 0)
-			code_set_problem(object, &record->name_problem);
+	const struct name_problem_record *problem = &record->name_problem;
+	ARRAY_EACH(object, &code->objects) {
+		if (!object->binary || object->pid != record->pid ||
+		    strcmp(object->path, problem->path) != 0)
+			continue;
+		/* A program that was rebuilt has the same path. */
+		const struct build_id *id = binary_build_id(object->binary);
+		if (!id->size || !problem->build_id.size || build_id_equal(id, &problem->build_id))
+			code_set_problem(object, problem);
+	}
 }
 
 static void add_inlined_call(struct profile *profile, const struct record *record)
@@ -298,7 +305,9 @@ void profile_add(struct profile *profile, const struct record *record)
 		break;
 	case RECORD_SWITCH:
 	case RECORD_THREAD_STATE:
-		if (!profile->options.names_only)
+		/* After a loss, the budget takes threads that are silent to have exited. */
+		if (!profile->options.names_only || profile->schedule.last_loss_ns ||
+		    profile->ledger.latest_status.side_band_lost)
 			schedule_record(profile, record);
 		break;
 	case RECORD_LOSS:

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/record/side_band.h"
+
 /* Names the function at these addresses of record.pid, as they are mapped at this point. */
 struct symbol_record {
 	uint64_t start;
@@ -25,6 +27,7 @@ struct name_problem_record {
 	const char *path;
 	const char *text; /* NULL if nothing is amiss any more. */
 	bool is_doubtful;
+	struct build_id build_id;
 };
 
 /* A call that is inlined at this address of record.pid. The rest is as in struct source_place. */

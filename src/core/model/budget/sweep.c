@@ -12,6 +12,8 @@ enum {
 	/* A build takes turns among a few tools, which may be large and slow to load. */
 	RECURRING_BINARIES_KEPT = 16,
 	LOADS_PER_CHECK = 4,
+	/* Frames that wait for a name then take about an eighth of the budget. */
+	BUDGET_BYTES_PER_UNNAMED_FRAME = 512,
 };
 
 static void mark_objects(const struct tasks *tasks, const struct space *space, bool *mapped)
@@ -143,10 +145,25 @@ static void sweep_objects(struct profile *profile)
 	binaries_sweep(profile->binaries);
 }
 
+/* With names_only they are in no stack here, but whoever got the samples waits for their names. */
+static void mark_unnamed_frames(const struct profile *profile, bool *used)
+{
+	const struct code *code = &profile->code;
+	AUTO_FREE bool *mapped = sweep_mapped_objects(profile);
+	size_t room = profile->options.memory_budget_bytes / BUDGET_BYTES_PER_UNNAMED_FRAME;
+	for (size_t index = code->unnamed.count; room && index--;) {
+		const uint32_t frame = code->unnamed.items[index];
+		used[frame] = mapped[code_function_of(code, frame)->object];
+		room -= used[frame];
+	}
+}
+
 void sweep_code(struct profile *profile)
 {
 	struct code *code = &profile->code;
 	AUTO_FREE bool *used = memory_zeroed(code->frames.count, sizeof *used);
+	if (profile->options.names_only)
+		mark_unnamed_frames(profile, used);
 	ARRAY_EACH(node, &profile->stacks.nodes)
 		used[node->frame] = true;
 	AUTO_FREE uint32_t *numbers = code_sweep_frames(code, used);

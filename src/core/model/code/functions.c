@@ -83,8 +83,10 @@ static uint32_t intern_function(struct code *code, struct function function)
 static bool find_symbol(const struct code *code, const struct object *object, uint64_t offset,
 			struct symbol *symbol)
 {
-	/* No names are sent for the frames from before a missing file turned up. */
-	const bool asks_binary = !code->names_are_sent || object->was_missing;
+	/* When a missing file or a download turns up, the sender may have swept the earlier frames,
+	 * or have no mapping left to name them by. */
+	const bool asks_binary =
+		!code->names_are_sent || object->was_missing || object->has_new_symbols;
 	if (!object->saved || !saved_symbols_find(object->saved, offset, symbol))
 		return asks_binary && binary_symbol(object->binary, offset, symbol);
 	/* Debug symbols may have been installed since the recording was made. */

@@ -183,6 +183,33 @@ START_TEST(threads_whose_exits_were_lost_are_pooled_too)
 	ck_assert_uint_lt(profile->tasks.process_numbers.in_use, CHURN_ID_COUNT / 3);
 }
 
+START_TEST(a_thread_that_still_switches_is_not_taken_to_have_exited)
+{
+	const int32_t busy_pid = 0x3ffffff0;
+	struct profile *profile =
+		new_profile(BUDGET / 2, (struct digest_options){true, 0, UNKNOWN});
+	profile->options.names_only = true;
+	CLEANUP(churn_end) struct churn churn = churn_start(CHURN_FORKS, profile);
+	churn.loses_exits = true;
+	churn_run(&churn, 1);
+	struct record busy = record_of(RECORD_FORK, churn.now_ns);
+	busy.pid = busy.tid = busy_pid;
+	profile_add(profile, &busy);
+	const uint32_t thread = tasks_thread(&profile->tasks, busy_pid, busy_pid);
+	busy.kind = RECORD_SWITCH;
+	while (churn.turn < CHURN_ID_COUNT) {
+		churn_run(&churn, 10);
+		struct record loss = record_of(RECORD_LOSS, churn.now_ns);
+		loss.loss = (struct loss_record){.count = 1, .to_ns = UNKNOWN};
+		profile_add(profile, &loss);
+		busy.time_ns = churn.now_ns;
+		busy.context_switch.out ^= true;
+		profile_add(profile, &busy);
+		ck_assert(!profile->tasks.threads.items[thread].exited);
+	}
+	ck_assert(profile->threads_pooled);
+}
+
 START_TEST(the_screens_show_pools_and_keep_the_focus)
 {
 	CLEANUP(churn_end)
@@ -301,4 +328,5 @@ START_TEST(records_in_any_order_lose_no_sample)
 UNIT_TESTS(records_in_any_order_lose_no_sample, totals_and_the_busiest_rows_survive_pooling,
 	   a_digest_is_exact_for_its_range_and_its_steps, memory_stays_within_the_budget,
 	   threads_whose_exits_were_lost_are_pooled_too, the_screens_show_pools_and_keep_the_focus,
+	   a_thread_that_still_switches_is_not_taken_to_have_exited,
 	   what_is_lent_outlasts_two_loans)
