@@ -118,8 +118,9 @@ static void measure(struct ranking *ranking, enum ranking_order order)
 		ranking->has_page_sizes |= row->page_bytes != 0;
 		ranking->longest_name =
 			MAX(ranking->longest_name, (int)strnlen(row->name, LONG_ENOUGH));
-		ranking->longest_object = MAX(ranking->longest_object,
-					      (int)strnlen(row->object_name ?: "", LONG_ENOUGH));
+		if (row->object_name)
+			ranking->longest_object = MAX(ranking->longest_object,
+						      (int)strnlen(row->object_name, LONG_ENOUGH));
 	}
 }
 
