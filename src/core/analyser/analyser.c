@@ -60,7 +60,7 @@ static void flush_sinks(struct analyser *analyser)
 	struct error error;
 	analyser->unflushed = false;
 	ARRAY_EACH(sink, &analyser->sinks)
-		if (*sink && !(*sink)->flush(*sink, &error))
+		if (*sink && (*sink)->flush && !(*sink)->flush(*sink, &error))
 			drop_sink(analyser, sink, &error);
 }
 

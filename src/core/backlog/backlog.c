@@ -1,7 +1,6 @@
 #include "core/backlog/backlog.h"
 
 #include <pthread.h>
-#include <stdio.h>
 
 #include "core/backlog/checkpoint.h"
 #include "core/backlog/rebase.h"
@@ -87,13 +86,6 @@ static bool keep_record(struct sink *sink, const struct record *record, struct e
 	return true;
 }
 
-static bool flush(struct sink *sink, struct error *error)
-{
-	(void)sink;
-	(void)error;
-	return true;
-}
-
 void backlog_free(struct backlog *self)
 {
 	if (!self)
@@ -108,7 +100,7 @@ struct backlog *backlog_new(size_t cap_bytes, bool keep_stacks)
 {
 	struct backlog *self = NEW(struct backlog);
 	*self = (struct backlog){
-		.sink = {.write = keep_record, .flush = flush},
+		.sink = {.write = keep_record},
 		.cap_bytes = cap_bytes,
 		.keep_stacks = keep_stacks,
 		.chunks_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -124,16 +116,13 @@ struct sink *backlog_sink(struct backlog *self)
 	return &self->sink;
 }
 
-struct backlog_part backlog_describe_part(const struct backlog_extent *extent)
+struct sentence backlog_describe_part(const struct backlog_extent *extent)
 {
-	struct backlog_part part;
-	if (extent->is_timed)
-		snprintf(part.text, sizeof part.text, "the run from %s to %s",
-			 units_duration(extent->from_ns).text, units_duration(extent->to_ns).text);
-	else
-		snprintf(part.text, sizeof part.text, "what followed the first %s samples",
-			 units_count(extent->dropped_samples).text);
-	return part;
+	if (!extent->is_timed)
+		return sentence_of("what followed the first %s samples",
+				   units_count(extent->dropped_samples).text);
+	return sentence_of("the run from %s to %s", units_duration(extent->from_ns).text,
+			   units_duration(extent->to_ns).text);
 }
 
 static void append_notice(struct chunks *saved, const struct backlog_extent *extent,

@@ -29,8 +29,4 @@ bool backlog_save(struct backlog *self, struct sink *to, struct backlog_extent *
 		  struct error *error);
 
 /* "the run from 65 s to 200 s", or "what followed the first 1,200 samples" */
-struct backlog_part {
-	char text[96];
-};
-
-struct backlog_part backlog_describe_part(const struct backlog_extent *extent);
+struct sentence backlog_describe_part(const struct backlog_extent *extent);

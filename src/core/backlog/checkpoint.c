@@ -16,50 +16,33 @@ static uint64_t key_of(enum record_kind kind, uint64_t owner, uint64_t key)
 	return mix(mix(kind, owner), key);
 }
 
-static struct kept_thread *start_thread(struct checkpoint *self, const struct kept_process *process,
-					int32_t tid)
+/* Whatever had this tid before is obsolete. The first thread is taken to live until it exits. */
+static struct kept_task *start_task(struct checkpoint *self, int32_t pid, int32_t tid)
 {
-	uint64_t *known = map_at(&self->threads, (uint32_t)tid);
-	free(map_pointer(*known));
-	struct kept_thread *thread = NEW(struct kept_thread);
-	*thread = (struct kept_thread){.serial = ++self->serial,
-				       .process = process->serial,
-				       .pid = process->pid,
-				       .heard = self->serial};
-	*known = (uintptr_t)thread;
-	self->bytes += KEPT_THREAD_BYTES;
-	return thread;
+	const struct kept_task *first = checkpoint_task(self, pid);
+	if (tid != pid && (!first || first->pid != pid))
+		start_task(self, pid, pid);
+	struct kept_task *task =
+		MAP_ITEM(&self->task_of_tid, (uint32_t)tid, &self->tasks, (struct kept_task){0});
+	ARRAY_FREE(&task->space.regions);
+	const uint64_t serial = ++self->serial;
+	*task = (struct kept_task){.pid = pid, .tid = tid, .serial = serial, .heard = serial};
+	self->bytes += KEPT_TASK_BYTES;
+	return task;
 }
 
-/* Whatever had this pid before is obsolete. The first thread is taken to live until it exits. */
-static struct kept_process *start_process(struct checkpoint *self, int32_t pid)
+static struct kept_task *thread_of(struct checkpoint *self, int32_t pid, int32_t tid)
 {
-	uint64_t *known = map_at(&self->processes, (uint32_t)pid);
-	struct kept_process *process = *known ? map_pointer(*known) : NEW(struct kept_process);
-	*known = (uintptr_t)process;
-	process->pid = pid;
-	process->serial = ++self->serial;
-	process->space.regions.count = 0;
-	start_thread(self, process, pid);
-	return process;
-}
-
-static struct kept_process *process_of(struct checkpoint *self, int32_t pid)
-{
-	struct kept_process *process = checkpoint_process(self, pid);
-	return process ? process : start_process(self, pid);
-}
-
-static struct kept_thread *thread_of(struct checkpoint *self, int32_t pid, int32_t tid)
-{
-	struct kept_thread *thread = checkpoint_thread(self, tid);
+	struct kept_task *known = checkpoint_task(self, tid);
 	/* A task that is being reaped has lost its pid. */
-	if (thread && pid == -1)
-		return thread;
-	const struct kept_process *process = process_of(self, pid);
-	thread = checkpoint_thread(self, tid);
-	return thread && thread->process == process->serial ? thread
-							    : start_thread(self, process, tid);
+	if (known && (pid == -1 || (known->pid == pid && checkpoint_process_of(self, known))))
+		return known;
+	return start_task(self, pid, tid);
+}
+
+static struct kept_task *process_of(struct checkpoint *self, int32_t pid)
+{
+	return thread_of(self, pid, pid);
 }
 
 static void keep(struct checkpoint *self, struct kept_record kept, const struct record *record)
@@ -115,7 +98,7 @@ static void map_region(struct checkpoint *self, struct kept_record *kept,
 static bool place(struct checkpoint *self, struct kept_record *kept, const struct record *record,
 		  const struct state_rule *rule)
 {
-	struct kept_process *process = process_of(self, record->pid);
+	struct kept_task *process = process_of(self, record->pid);
 	const struct region *region = space_find(&process->space, rule->address);
 	/* A function may begin before the part of its file that is mapped. */
 	if (!region && record->kind == RECORD_SYMBOL)
@@ -140,22 +123,20 @@ static void add_state(struct checkpoint *self, struct record record)
 {
 	const struct state_rule rule =
 		state_rule_of(&record, map_get(&self->waiting_events, record.event));
-	struct kept_record kept = {.scope = (uint8_t)rule.scope,
-				   .pid = record.pid,
-				   .tid = record.tid,
-				   .mapping = NO_ID};
+	struct kept_record kept = {
+		.scope = (uint8_t)rule.scope, .owner_id = record.pid, .mapping = NO_ID};
 	if (rule.scope == STATE_OF_PROCESS)
 		kept.owner = process_of(self, record.pid)->serial;
 	if (rule.scope == STATE_IDENTITY || rule.scope == STATE_OF_THREAD) {
-		/* Thread 0 stands for the idle task of every CPU, and -1 for any that lost its id.
-		 */
+		/* Thread 0 is every CPU's idle task, and -1 is any that has lost its id. */
 		if (record.tid < 0 || (!record.tid && rule.scope == STATE_OF_THREAD))
 			return;
+		kept.owner_id = record.tid;
 		kept.owner = thread_of(self, record.pid, record.tid)->serial;
 	}
 	const uint64_t owner = rule.key_is_global ? 0 : kept.owner;
 	if (rule.ends)
-		map_remove(&self->latest, key_of(rule.ended, owner, rule.key));
+		map_remove(&self->latest, key_of(rule.ends, owner, rule.key));
 	if (rule.scope == STATE_NONE)
 		return;
 	kept.key = key_of(record.kind, owner, rule.key);
@@ -172,8 +153,7 @@ static void inherit_name(struct checkpoint *self, const struct record *fork, uin
 	const uint64_t named = map_get(&self->latest, key_of(RECORD_COMM, parent, 0));
 	if (!named)
 		return;
-	CLEANUP(ptop_reader_deinit) struct ptop_reader unpacker = {0};
-	struct record comm = kept_record_unpack(&self->records.items[named - 1], &unpacker);
+	struct record comm = checkpoint_unpack(self, &self->records.items[named - 1]);
 	comm.pid = fork->pid;
 	comm.tid = fork->tid;
 	comm.misc = 0;
@@ -183,27 +163,22 @@ static void inherit_name(struct checkpoint *self, const struct record *fork, uin
 
 static void add_fork(struct checkpoint *self, const struct record *fork)
 {
-	const bool is_process = fork->pid == fork->tid && fork->pid != fork->task.parent_pid;
-	const struct kept_thread *earlier = checkpoint_thread(self, fork->tid);
+	const struct kept_task *earlier = checkpoint_task(self, fork->tid);
 	/* A task born during the attach is known from /proc before its FORK arrives. */
-	if (!earlier || earlier->exited || earlier->pid != fork->pid) {
-		if (is_process)
-			start_process(self, fork->pid);
-		else
-			start_thread(self, process_of(self, fork->pid), fork->tid);
-	}
+	if (!earlier || earlier->exited || earlier->pid != fork->pid)
+		start_task(self, fork->pid, fork->tid);
 	add_state(self, *fork);
-	const struct kept_thread *parent = checkpoint_thread(self, fork->task.parent_tid);
+	const struct kept_task *parent = checkpoint_task(self, fork->task.parent_tid);
 	if (!parent || parent->pid != fork->task.parent_pid ||
 	    fork->misc & PERF_RECORD_MISC_FORK_EXEC)
 		return;
-	const struct kept_process *from = checkpoint_process(self, parent->pid);
 	inherit_name(self, fork, parent->serial);
-	if (!is_process || !from)
+	if (fork->pid != fork->tid || fork->pid == fork->task.parent_pid)
 		return;
 	struct space *space = &process_of(self, fork->pid)->space;
+	const struct space *from = &checkpoint_task(self, fork->task.parent_pid)->space;
 	space->regions.count = 0;
-	ARRAY_EACH(region, &from->space.regions)
+	ARRAY_EACH(region, &from->regions)
 		ARRAY_PUSH(&space->regions, *region);
 	self->bytes += ARRAY_BYTES(&space->regions);
 }
@@ -214,12 +189,12 @@ void checkpoint_add(struct checkpoint *self, const struct record *record)
 		*map_at(&self->waiting_events, record->event) =
 			event_role(record->description.kind)->waits;
 	if (record->kind == RECORD_COMM && record->comm.exec)
-		start_process(self, record->pid);
+		start_task(self, record->pid, record->pid);
 	if (record->kind == RECORD_FORK)
 		add_fork(self, record);
 	else
 		add_state(self, *record);
-	struct kept_thread *thread = record->tid > 0 ? checkpoint_thread(self, record->tid) : NULL;
+	struct kept_task *thread = record->tid > 0 ? checkpoint_task(self, record->tid) : NULL;
 	if (thread)
 		thread->heard = ++self->serial;
 	if (thread && record->kind == RECORD_EXIT) {
@@ -230,4 +205,19 @@ void checkpoint_add(struct checkpoint *self, const struct record *record)
 		self->now_ns = MAX(self->now_ns, record->time_ns);
 	if (self->bytes > MIN(self->limit_bytes, 2 * self->swept_bytes + self->limit_bytes / 16))
 		checkpoint_sweep(self);
+}
+
+void checkpoint_deinit(struct checkpoint *self)
+{
+	ARRAY_EACH(task, &self->tasks)
+		ARRAY_FREE(&task->space.regions);
+	ARRAY_EACH(kept, &self->records)
+		free(kept->bytes);
+	ARRAY_FREE(&self->tasks);
+	ARRAY_FREE(&self->records);
+	map_deinit(&self->task_of_tid);
+	map_deinit(&self->latest);
+	map_deinit(&self->waiting_events);
+	buffer_deinit(&self->scratch);
+	ptop_reader_deinit(&self->unpacker);
 }

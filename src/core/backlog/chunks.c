@@ -56,8 +56,7 @@ void chunks_share(struct chunks *to, struct chunks *from)
 struct chunk *chunks_take_oldest(struct chunks *chunks)
 {
 	struct chunk *oldest = chunks->closed.items[0];
-	chunks->closed.count--;
-	memmove(chunks->closed.items, chunks->closed.items + 1, ARRAY_BYTES(&chunks->closed));
+	ARRAY_DROP_FIRST(&chunks->closed, 1);
 	chunks->closed_bytes -= oldest->bytes;
 	return oldest;
 }

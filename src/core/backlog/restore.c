@@ -1,27 +1,24 @@
 /* Writes out a checkpoint, in an order that gives each record the meaning that it had. */
 #include "core/backlog/checkpoint.h"
 
-struct restorer {
-	const struct checkpoint *checkpoint;
-	struct chunks *out;
-	struct ptop_reader unpacker;
-};
-
-static void append(struct restorer *self, const struct kept_record *kept, int32_t pid)
+/* A mapping, or a record about one, goes to process `pid`. */
+static void append(struct checkpoint *self, const struct kept_record *kept, int32_t pid,
+		   struct chunks *out)
 {
-	struct record record = kept_record_unpack(kept, &self->unpacker);
+	struct record record = checkpoint_unpack(self, kept);
 	if (kept->scope != STATE_TOTALS)
 		record.time_ns = 0;
-	if (record.pid != pid)
+	if (kept->scope >= STATE_MAPPING && record.pid != pid)
 		record.pid = record.tid = pid;
-	chunks_append(self->out, &record);
+	chunks_append(out, &record);
 }
 
-static void append_scopes(struct restorer *self, enum state_scope first, enum state_scope last)
+static void append_scopes(struct checkpoint *self, enum state_scope first, enum state_scope last,
+			  struct chunks *out)
 {
-	ARRAY_EACH(kept, &self->checkpoint->records)
+	ARRAY_EACH(kept, &self->records)
 		if (kept->scope >= first && kept->scope <= last)
-			append(self, kept, kept->pid);
+			append(self, kept, kept->owner_id, out);
 }
 
 static int compare_names(const void *first_name, const void *second_name)
@@ -33,11 +30,11 @@ static int compare_names(const void *first_name, const void *second_name)
 }
 
 /* Each after its mapping. Whatever hid a mapping came later than all of its names. */
-static void append_names(struct restorer *self)
+static void append_names(struct checkpoint *self, struct chunks *out)
 {
-	const struct kept_record *records = self->checkpoint->records.items;
+	const struct kept_record *records = self->records.items;
 	ARRAY(const struct kept_record *) names = {0};
-	ARRAY_EACH(kept, &self->checkpoint->records)
+	ARRAY_EACH(kept, &self->records)
 		if (kept->scope == STATE_OF_MAPPING || kept->scope == STATE_OF_CODE)
 			ARRAY_PUSH(&names, kept);
 	ARRAY_SORT(&names, compare_names);
@@ -46,17 +43,18 @@ static void append_names(struct restorer *self)
 		const struct kept_record *kept = *name;
 		const bool is_private = kept->mapping == NO_ID ||
 					(kept->file == NO_FILE && records[kept->mapping].is_code);
-		const int32_t pid = is_private ? kept->pid : PTOP_NAMES_PID;
+		const int32_t pid = is_private ? kept->owner_id : PTOP_NAMES_PID;
 		if (kept->mapping != NO_ID && last_mapped != map_pair(kept->mapping, (uint32_t)pid))
-			append(self, &records[kept->mapping], pid);
+			append(self, &records[kept->mapping], pid, out);
 		last_mapped = map_pair(kept->mapping, (uint32_t)pid);
-		append(self, kept, pid);
+		append(self, kept, pid, out);
 	}
 	ARRAY_FREE(&names);
 }
 
 /* In their order of arrival, so that each hides what it hid before. */
-static void append_mappings(struct restorer *self, const struct kept_process *process)
+static void append_mappings(struct checkpoint *self, const struct kept_task *process,
+			    struct chunks *out)
 {
 	ARRAY(uint64_t) numbers = {0};
 	ARRAY_EACH(region, &process->space.regions)
@@ -64,20 +62,17 @@ static void append_mappings(struct restorer *self, const struct kept_process *pr
 	ARRAY_SORT(&numbers, compare_uint64);
 	ARRAY_EACH(number, &numbers)
 		if (number == numbers.items || *number != number[-1])
-			append(self, &self->checkpoint->records.items[*number], process->pid);
+			append(self, &self->records.items[*number], process->pid, out);
 	ARRAY_FREE(&numbers);
 }
 
-void checkpoint_restore(struct checkpoint *checkpoint, struct chunks *out)
+void checkpoint_restore(struct checkpoint *self, struct chunks *out)
 {
-	struct restorer self = {.checkpoint = checkpoint, .out = out};
-	struct map_slot slot;
-	checkpoint_sweep(checkpoint);
-	append_scopes(&self, STATE_OF_RUN, STATE_OF_RUN);
-	append_scopes(&self, STATE_TOTALS, STATE_IDENTITY);
-	append_names(&self);
-	for (size_t position = 0; map_next(&checkpoint->processes, &position, &slot);)
-		append_mappings(&self, map_pointer(slot.value));
-	append_scopes(&self, STATE_OF_THREAD, STATE_OF_THREAD);
-	ptop_reader_deinit(&self.unpacker);
+	checkpoint_sweep(self);
+	append_scopes(self, STATE_OF_RUN, STATE_OF_RUN, out);
+	append_scopes(self, STATE_TOTALS, STATE_IDENTITY, out);
+	append_names(self, out);
+	ARRAY_EACH(task, &self->tasks)
+		append_mappings(self, task, out);
+	append_scopes(self, STATE_OF_THREAD, STATE_OF_THREAD, out);
 }

@@ -55,20 +55,19 @@ struct state_rule state_rule_of(struct record *record, bool event_waits)
 	case RECORD_SWITCH:
 		record->context_switch.rebuilt = true;
 		record->context_switch.departures = 0;
-		return (struct state_rule){STATE_OF_THREAD,
-					   .ends = !record->context_switch.out ||
-						   record->context_switch.preempted,
-					   .ended = RECORD_SAMPLE};
+		if (record->context_switch.out && !record->context_switch.preempted)
+			return rule(STATE_OF_THREAD, 0);
+		return (struct state_rule){STATE_OF_THREAD, .ends = RECORD_SAMPLE};
 	case RECORD_EXIT:
-		return (struct state_rule){STATE_OF_THREAD, .ends = true, .ended = RECORD_SAMPLE};
+		return (struct state_rule){STATE_OF_THREAD, .ends = RECORD_SAMPLE};
 	case RECORD_THREAD_STATE:
 		return rule(STATE_OF_THREAD, 0);
 	case RECORD_THROTTLE:
 		return (struct state_rule){STATE_OF_THREAD, record->throttle.stream_id,
 					   .key_is_global = true};
 	case RECORD_UNTHROTTLE:
-		return (struct state_rule){STATE_NONE, record->throttle.stream_id, .ends = true,
-					   .ended = RECORD_THROTTLE, .key_is_global = true};
+		return (struct state_rule){STATE_NONE, record->throttle.stream_id,
+					   .ends = RECORD_THROTTLE, .key_is_global = true};
 	case RECORD_SAMPLE:
 		/* A wait that goes on keeps its stack, and is not counted again. */
 		record->sample.count = 0;

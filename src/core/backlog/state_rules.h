@@ -21,10 +21,11 @@ struct state_rule {
 	/* Within its scope, a record replaces the last one of its kind with the same key. */
 	uint64_t key;
 	uint64_t address;
-	bool ends; /* It removes the record of the kind `ended` with the same key. */
-	enum record_kind ended;
+	/* It removes the record of this kind with the same key. 0 for none. */
+	enum record_kind ends;
 	bool key_is_global; /* The key matches whichever thread has it. */
 };
 
-/* Also turns the record from news into a statement of state, where the two differ. */
+/* Also changes the record so that, when it is restored, it sets the state and counts as no event.
+ */
 struct state_rule state_rule_of(struct record *record, bool event_waits);

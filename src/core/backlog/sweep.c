@@ -1,6 +1,7 @@
 /* Drops the records of a checkpoint that nothing later can need, and keeps it within its limit. */
 #include "core/backlog/checkpoint.h"
 #include "core/model/code/code.h"
+#include "core/record/fields.h"
 
 /* Samples can follow a thread's EXIT record, so its state outlasts that by this long. */
 #define LINGER_NS (10 * NS_PER_MS)
@@ -10,116 +11,113 @@ enum {
 	 * gives each name twice: as it was read, and when a sample uses it. */
 	RECENT_MAPPINGS = CODE_RECENT_MAPPINGS + 1,
 	RECENT_JIT_NAMES = 3 * CODE_NAMES_PER_ROUND,
-	/* What competes for room: each kind of record, apart for files, for other code and for
-	 * data; and last the threads with their address spaces. */
-	CLASS_OF_THREADS = 3 * (UINT8_MAX + 1),
+	/* The classes that compete for room. Each kind of record has three: for files, for other
+	 * code and for data. The last class is the tasks with their address spaces. */
+	CLASS_OF_TASKS = 3 * RECORD_KIND_COUNT,
+	CLASS_COUNT
 };
 
-static bool is_listed(const struct checkpoint *self, const struct kept_thread *thread,
-		      uint64_t heard_since)
+static bool has_left(const struct checkpoint *self, const struct kept_task *thread)
 {
-	const struct kept_process *process = checkpoint_process(self, thread->pid);
-	return process && process->serial == thread->process &&
-	       (thread->pid == KERNEL_PID || thread->heard >= heard_since) &&
-	       (!thread->exited || thread->exited_ns + LINGER_NS > MAX(self->now_ns, LINGER_NS));
+	return thread->exited && thread->exited_ns + LINGER_NS <= MAX(self->now_ns, LINGER_NS);
 }
 
 /* Keeps the threads that live and have had a record since then, and their processes. */
 static void sweep_tasks(struct checkpoint *self, uint64_t heard_since)
 {
-	struct map threads = {0};
-	struct map processes = {0};
-	struct map_slot slot;
-	for (size_t position = 0; map_next(&self->threads, &position, &slot);) {
-		struct kept_thread *thread = map_pointer(slot.value);
-		if (!is_listed(self, thread, heard_since)) {
-			free(thread);
-			continue;
-		}
-		*map_at(&threads, slot.key) = slot.value;
-		*map_at(&processes, (uint32_t)thread->pid) =
-			(uintptr_t)checkpoint_process(self, thread->pid);
+	ARRAY_EACH(task, &self->tasks) {
+		struct kept_task *process = checkpoint_process_of(self, task);
+		if (process && !has_left(self, task) &&
+		    (task->tid == KERNEL_PID || task->heard >= heard_since))
+			task->is_needed = process->is_needed = true;
 	}
-	for (size_t position = 0; map_next(&self->processes, &position, &slot);) {
-		struct kept_process *process = map_pointer(slot.value);
-		if (map_get(&processes, slot.key))
-			continue;
-		ARRAY_FREE(&process->space.regions);
-		free(process);
+	ARRAY_EACH(task, &self->tasks)
+		if (!task->is_needed)
+			ARRAY_FREE(&task->space.regions);
+	ARRAY_KEEP_IF(task, &self->tasks, task->is_needed);
+	ARRAY_TRIM(&self->tasks);
+	map_deinit(&self->task_of_tid);
+	for (size_t number = 0; number < self->tasks.count; number++) {
+		self->tasks.items[number].is_needed = false;
+		*map_at(&self->task_of_tid, (uint32_t)self->tasks.items[number].tid) = number + 1;
 	}
-	map_deinit(&self->threads);
-	map_deinit(&self->processes);
-	self->threads = threads;
-	self->processes = processes;
 }
 
-static bool process_lives(const struct checkpoint *self, const struct kept_record *kept)
+/* `files` has the files that are still in use. */
+static bool is_in_scope(const struct checkpoint *self, const struct kept_record *kept,
+			const struct map *files)
 {
-	const struct kept_process *process = checkpoint_process(self, kept->pid);
-	return process && process->serial == kept->owner;
-}
-
-/* `mapped` has the mappings that some process has, and `files` the files that are still in use. */
-static bool is_needed(const struct checkpoint *self, const struct kept_record *kept,
-		      const bool *mapped, const struct map *files)
-{
-	const struct kept_thread *thread = checkpoint_thread(self, kept->tid);
+	const struct kept_task *owner = checkpoint_task(self, kept->owner_id);
+	const bool has_owner = owner && owner->serial == kept->owner;
 	switch ((enum state_scope)kept->scope) {
 	case STATE_OF_PROCESS:
-		return process_lives(self, kept);
+		return has_owner;
 	case STATE_IDENTITY:
 	case STATE_OF_THREAD:
-		return thread && thread->serial == kept->owner;
+		return has_owner && !has_left(self, owner);
 	case STATE_MAPPING:
-		return mapped[kept - self->records.items] ||
-		       (kept->file != NO_FILE &&
-			self->code_mappings - kept->number < RECENT_MAPPINGS);
+		return kept->is_mapped || (kept->file != NO_FILE &&
+					   self->code_mappings - kept->number < RECENT_MAPPINGS);
 	case STATE_OF_MAPPING:
-		return kept->mapping != NO_ID && mapped[kept->mapping];
+		return kept->mapping != NO_ID && self->records.items[kept->mapping].is_mapped;
 	case STATE_OF_CODE:
 		if (kept->file != NO_FILE)
 			return map_get(files, kept->file);
-		return process_lives(self, kept) &&
-		       (kept->pid == KERNEL_PID ||
-			checkpoint_process(self, kept->pid)->name_count - kept->number <
-				RECENT_JIT_NAMES);
+		return has_owner && (owner->pid == KERNEL_PID ||
+				     owner->name_count - kept->number < RECENT_JIT_NAMES);
 	default:
 		return true;
 	}
 }
 
-static void mark(const struct checkpoint *self, bool *needed)
+static void mark(struct checkpoint *self)
 {
-	const struct kept_record *records = self->records.items;
-	AUTO_FREE bool *mapped = memory_zeroed(self->records.count, sizeof *mapped);
+	struct kept_record *records = self->records.items;
 	CLEANUP(map_deinit) struct map files = {0};
-	struct map_slot slot;
-	for (size_t position = 0; map_next(&self->processes, &position, &slot);)
-		ARRAY_EACH(region,
-			   &((const struct kept_process *)map_pointer(slot.value))->space.regions)
-			mapped[region->mapping] = true;
-	for (size_t number = 0; number < self->records.count; number++)
-		if (records[number].scope == STATE_MAPPING &&
-		    is_needed(self, &records[number], mapped, &files))
-			*map_at(&files, records[number].file) = true;
+	ARRAY_EACH(task, &self->tasks)
+		ARRAY_EACH(region, &task->space.regions)
+			records[region->mapping].is_mapped = true;
+	ARRAY_EACH(kept, &self->records)
+		if (kept->scope == STATE_MAPPING && is_in_scope(self, kept, &files))
+			*map_at(&files, kept->file) = true;
 	for (size_t number = 0; number < self->records.count; number++) {
-		const struct kept_record *kept = &records[number];
-		needed[number] = map_get(&self->latest, kept->key) == number + 1 &&
-				 is_needed(self, kept, mapped, &files);
-		if (needed[number] && kept->mapping != NO_ID)
-			needed[kept->mapping] = true;
+		struct kept_record *kept = &records[number];
+		kept->is_needed = map_get(&self->latest, kept->key) == number + 1 &&
+				  is_in_scope(self, kept, &files);
+		if (kept->is_needed && kept->mapping != NO_ID)
+			records[kept->mapping].is_needed = true;
 	}
 }
 
-/* `numbers` has each record's new number, or NO_ID. Returns what the regions take. */
-static size_t renumber_regions(struct kept_process *process, const uint32_t *numbers)
+/* Keeps the marked records whose mappings stay too. */
+static void compact(struct checkpoint *self)
 {
-	struct space *space = &process->space;
-	ARRAY_EACH(region, &space->regions)
-		region->mapping = numbers[region->mapping];
-	ARRAY_KEEP_IF(region, &space->regions, region->mapping != NO_ID);
-	ARRAY_TRIM(&space->regions);
-	return ARRAY_BYTES(&space->regions);
+	AUTO_FREE uint32_t *numbers = memory_zeroed(self->records.count, sizeof *numbers);
+	uint32_t count = 0;
+	map_deinit(&self->latest);
+	for (size_t number = 0; number < self->records.count; number++) {
+		struct kept_record kept = self->records.items[number];
+		if (kept.mapping != NO_ID) {
+			kept.mapping = numbers[kept.mapping];
+			kept.is_needed &= kept.mapping != NO_ID;
+		}
+		numbers[number] = kept.is_needed ? count : NO_ID;
+		if (!kept.is_needed) {
+			free(kept.bytes);
+			continue;
+		}
+		kept.is_mapped = false;
+		self->records.items[count++] = kept;
+		*map_at(&self->latest, kept.key) = count;
+	}
+	self->records.count = count;
+	ARRAY_EACH(task, &self->tasks) {
+		ARRAY_EACH(region, &task->space.regions)
+			region->mapping = numbers[region->mapping];
+		ARRAY_KEEP_IF(region, &task->space.regions, region->mapping != NO_ID);
+		if (task->space.regions.capacity)
+			ARRAY_TRIM(&task->space.regions);
+	}
 }
 
 static size_t class_of(const struct kept_record *kept)
@@ -127,45 +125,34 @@ static size_t class_of(const struct kept_record *kept)
 	return 3U * kept->kind + (kept->file != NO_FILE ? 2U : kept->is_code);
 }
 
-/* Keeps the marked records whose mappings stay too, and adds up the bytes of each class. */
-static void compact(struct checkpoint *self, const bool *needed, size_t *class_bytes)
+/* Sets `bytes`, and returns the class that takes the most. */
+static size_t measure(struct checkpoint *self, size_t *largest_bytes)
 {
-	AUTO_FREE uint32_t *numbers = memory_zeroed(self->records.count, sizeof *numbers);
-	struct map latest = {0};
-	uint32_t count = 0;
-	for (size_t number = 0; number < self->records.count; number++) {
-		struct kept_record kept = self->records.items[number];
-		const bool is_placed = kept.mapping != NO_ID;
-		kept.mapping = is_placed ? numbers[kept.mapping] : NO_ID;
-		numbers[number] =
-			needed[number] && is_placed == (kept.mapping != NO_ID) ? count : NO_ID;
-		if (numbers[number] == NO_ID) {
-			free(kept.bytes);
-			continue;
-		}
-		self->records.items[count++] = kept;
-		*map_at(&latest, kept.key) = count;
-		class_bytes[class_of(&kept)] += kept_record_bytes(&kept);
+	size_t class_bytes[CLASS_COUNT] = {0};
+	/* No file can do without its run and its events, so they never compete. */
+	ARRAY_EACH(kept, &self->records)
+		if (kept->kind != RECORD_RUN && kept->kind != RECORD_EVENT)
+			class_bytes[class_of(kept)] += kept_record_bytes(kept);
+	ARRAY_EACH(task, &self->tasks)
+		class_bytes[CLASS_OF_TASKS] += KEPT_TASK_BYTES + ARRAY_BYTES(&task->space.regions);
+	size_t largest = 0;
+	self->bytes = 0;
+	for (size_t which = 0; which < CLASS_COUNT; which++) {
+		self->bytes += class_bytes[which];
+		largest = class_bytes[which] > class_bytes[largest] ? which : largest;
 	}
-	self->records.count = count;
-	map_deinit(&self->latest);
-	self->latest = latest;
-	class_bytes[CLASS_OF_THREADS] = self->threads.count * KEPT_THREAD_BYTES;
-	struct map_slot slot;
-	for (size_t position = 0; map_next(&self->processes, &position, &slot);)
-		class_bytes[CLASS_OF_THREADS] += renumber_regions(map_pointer(slot.value), numbers);
+	*largest_bytes = class_bytes[largest];
+	return largest;
 }
 
-static void unmark_older_half(const struct checkpoint *self, size_t which, size_t class_bytes,
-			      bool *needed)
+static void unmark_older_half(struct checkpoint *self, size_t which, size_t class_bytes)
 {
 	size_t dropped_bytes = 0;
-	for (size_t number = 0; number < self->records.count && dropped_bytes <= class_bytes / 2;
-	     number++) {
-		if (class_of(&self->records.items[number]) != which)
+	ARRAY_EACH(kept, &self->records) {
+		if (class_of(kept) != which || dropped_bytes > class_bytes / 2)
 			continue;
-		needed[number] = false;
-		dropped_bytes += kept_record_bytes(&self->records.items[number]);
+		kept->is_needed = false;
+		dropped_bytes += kept_record_bytes(kept);
 	}
 }
 
@@ -173,55 +160,27 @@ static void unmark_older_half(const struct checkpoint *self, size_t which, size_
 static void drop_silent_threads(struct checkpoint *self)
 {
 	double mean = 0;
-	struct map_slot slot;
-	for (size_t position = 0; map_next(&self->threads, &position, &slot);)
-		mean += (double)((const struct kept_thread *)map_pointer(slot.value))->heard /
-			(double)self->threads.count;
+	ARRAY_EACH(task, &self->tasks)
+		mean += (double)task->heard / (double)self->tasks.count;
 	sweep_tasks(self, (uint64_t)mean + 1);
 }
 
 void checkpoint_sweep(struct checkpoint *self)
 {
-	size_t class_bytes[CLASS_OF_THREADS + 1] = {0};
-	/* No file can do without its events. That class stands for none, as in the first pass. */
-	const size_t essential = class_of(&(struct kept_record){.kind = RECORD_EVENT});
-	size_t largest = essential;
 	sweep_tasks(self, 0);
+	mark(self);
 	for (size_t before = SIZE_MAX;; before = self->bytes) {
-		AUTO_FREE bool *needed = memory_zeroed(self->records.count, sizeof *needed);
-		if (largest == CLASS_OF_THREADS)
-			drop_silent_threads(self);
-		mark(self, needed);
-		if (largest != essential && largest != CLASS_OF_THREADS)
-			unmark_older_half(self, largest, class_bytes[largest], needed);
-		memset(class_bytes, 0, sizeof class_bytes);
-		compact(self, needed, class_bytes);
-		class_bytes[essential] =
-			class_bytes[class_of(&(struct kept_record){.kind = RECORD_RUN})] = 0;
-		self->bytes = 0;
-		for (size_t which = 0; which <= CLASS_OF_THREADS; which++) {
-			self->bytes += class_bytes[which];
-			largest = class_bytes[which] > class_bytes[largest] ? which : largest;
-		}
+		compact(self);
+		size_t largest_bytes = 0;
+		const size_t largest = measure(self, &largest_bytes);
 		/* The room that this leaves pays for the next sweep. */
 		if (self->bytes <= self->limit_bytes / 4 * 3 || self->bytes == before)
 			break;
 		self->overflowed = true;
+		if (largest == CLASS_OF_TASKS)
+			drop_silent_threads(self);
+		mark(self);
+		unmark_older_half(self, largest, largest_bytes);
 	}
 	self->swept_bytes = self->bytes;
-}
-
-void checkpoint_deinit(struct checkpoint *self)
-{
-	struct map_slot slot;
-	for (size_t position = 0; map_next(&self->threads, &position, &slot);)
-		free(map_pointer(slot.value));
-	map_deinit(&self->threads);
-	sweep_tasks(self, 0);
-	ARRAY_EACH(kept, &self->records)
-		free(kept->bytes);
-	ARRAY_FREE(&self->records);
-	map_deinit(&self->latest);
-	map_deinit(&self->waiting_events);
-	buffer_deinit(&self->scratch);
 }

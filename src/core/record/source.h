@@ -31,7 +31,7 @@ struct source {
 /* Takes records in the order of a source, with stacks unwound. */
 struct sink {
 	bool (*write)(struct sink *sink, const struct record *record, struct error *error);
-	/* Called when the source is idle, so that little is lost if ptop is killed. */
+	/* May be NULL. Called when the source is idle, so that little is lost if ptop is killed. */
 	bool (*flush)(struct sink *sink, struct error *error);
 	/* Finishes the output and frees the sink, whether or not that succeeds. */
 	bool (*close)(struct sink *sink, struct error *error);
