@@ -1,4 +1,5 @@
 sources += files(
+  'announce.c',
   'backings.c',
   'chain.c',
   'history.c',

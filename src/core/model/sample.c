@@ -1,5 +1,6 @@
 #include "core/model/sample.h"
 
+#include "core/model/announce.h"
 #include "core/model/chain.h"
 
 struct recent_call {
@@ -26,7 +27,6 @@ enum {
 struct sample_scratch {
 	struct chain chain; /* Of the sample in hand. */
 	struct recent_stack recent[RECENT_STACKS];
-	struct map announced; /* From a place to the function that was announced there. */
 };
 
 void sample_free_scratch(struct sample_scratch *scratch)
@@ -36,36 +36,7 @@ void sample_free_scratch(struct sample_scratch *scratch)
 	for (size_t index = 0; index < RECENT_STACKS; index++)
 		ARRAY_FREE(&scratch->recent[index].calls);
 	chain_deinit(&scratch->chain);
-	map_deinit(&scratch->announced);
 	free(scratch);
-}
-
-void sample_forget_announced(struct sample_scratch *scratch)
-{
-	if (scratch)
-		map_deinit(&scratch->announced);
-}
-
-void sample_announce_name(struct profile *profile, uint32_t frame_number, int32_t pid,
-			  uint64_t address)
-{
-	const struct frame *frame = &profile->code.frames.items[frame_number];
-	const struct function *function = &profile->code.functions.items[frame->function];
-	if (!profile->on_symbol || !function->size)
-		return;
-	const uint32_t round = profile->code.objects.items[function->object].announce_round;
-	uint64_t *announced =
-		map_at(&profile->scratch->announced,
-		       hash_number(function->start) + map_pair(round, function->object));
-	if (*announced == frame->function)
-		return;
-	*announced = frame->function;
-	struct record record =
-		record_of(RECORD_SYMBOL, profile->run.start_ns + profile->duration_ns);
-	record.pid = record.tid = pid;
-	record.symbol = code_symbol_record(&profile->code, frame_number, address);
-	profile->on_symbol(profile->on_symbol_context, &record);
-	code_note_announcement(&profile->code, function->object);
 }
 
 static const struct region *use_region(const struct tasks *tasks, const struct space *space,
@@ -137,22 +108,6 @@ static void prefetch_frames(struct profile *profile, const struct process *proce
 	*last = near;
 }
 
-void sample_announce_frame(struct profile *profile, uint32_t frame, int32_t pid, uint64_t address)
-{
-	sample_announce_name(profile, frame, pid, address);
-	/* With these in it, a recording shows its inlined functions without the binary. */
-	uint32_t first = 0;
-	if (!profile->on_symbol || !profile->options.inline_frames ||
-	    !code_inlined_frames(&profile->code, frame, &first))
-		return;
-	struct record record =
-		record_of(RECORD_INLINED, profile->run.start_ns + profile->duration_ns);
-	record.pid = record.tid = pid;
-	record.inlined.address = address;
-	code_announce_calls(&profile->code, frame, record, profile->on_symbol,
-			    profile->on_symbol_context);
-}
-
 static uint32_t find_frame(struct profile *profile, const struct process *process,
 			   const struct chain_run *run, struct locality near, uint64_t address)
 {
@@ -166,9 +121,8 @@ static uint32_t find_frame(struct profile *profile, const struct process *proces
 	const uint32_t frame =
 		code_frame(&profile->code, near.object, address + near.shift, run->use, &added);
 	if (added)
-		sample_announce_frame(profile, frame,
-				      run->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid,
-				      address);
+		announce_frame(profile, frame,
+			       run->domain == DOMAIN_KERNEL ? KERNEL_PID : process->pid, address);
 	return frame;
 }
 

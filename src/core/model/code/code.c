@@ -62,6 +62,7 @@ void code_deinit(struct code *code)
 	map_deinit(&code->host_frames);
 	map_deinit(&code->rounded_frames);
 	map_deinit(&code->named_frames);
+	map_deinit(&code->announced);
 }
 
 size_t code_bytes(const struct code *code)

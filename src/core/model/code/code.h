@@ -113,6 +113,7 @@ struct code {
 	struct map function_of_key;
 	struct map inlined_frames; /* From a frame to the first of the frames inlined at it. */
 	struct map named_frames;   /* By their keys. */
+	struct map announced;      /* From a place to the function that was announced there. */
 	struct map rounded_frames;
 	struct map host_frames;  /* From an inlined frame to the real one. */
 	ARRAY(uint32_t) unnamed; /* Frames whose names may still come. */
@@ -156,9 +157,6 @@ uint32_t code_add_named_frame(struct code *code, struct binaries *binaries,
 /* Call it for each mapping of an object. With `announces`, its names may be announced again. */
 void code_note_mapping(struct code *code, uint32_t number, bool announces);
 
-/* Call it for each name of an object that is announced. */
-void code_note_announcement(struct code *code, uint32_t number);
-
 /* What an inlined frame becomes if its host becomes `host`, or NO_ID if it goes. */
 uint32_t code_counterpart(const struct code *code, uint32_t inlined, uint32_t host);
 
@@ -168,22 +166,11 @@ uint32_t code_rounded_frame(struct code *code, uint32_t frame, uint64_t page_byt
 /* Takes a name from a recording. Such names win over any file's. */
 void code_save_symbol(struct code *code, uint32_t object, const struct symbol *symbol);
 
-/* What a recording needs to know of a frame's function, if the frame lies at `address`. */
-struct symbol_record code_symbol_record(const struct code *code, uint32_t frame, uint64_t address);
-
 void code_save_call(struct code *code, uint32_t object, uint64_t offset,
 		    const struct inlined_record *call);
 
-/* Emits a copy of `record` for each call that is known to be inlined at a real frame. The record's
- * inlined.address must be the frame's. */
-void code_announce_calls(const struct code *code, uint32_t frame, struct record record,
-			 void (*emit)(void *context, const struct record *record), void *context);
-
 /* The function of any place from binary_places but the last. */
 uint32_t code_inlined_function(struct code *code, uint32_t object, const struct source_place *call);
-
-/* Looks for new JIT and kernel names. */
-void code_refresh(struct code *code);
 
 /* As binary_problem and binary_is_doubtful, from whichever profile looked the names up. */
 const char *code_problem(const struct code *code, const struct object *object);
@@ -192,21 +179,11 @@ bool code_is_doubtful(const struct code *code, const struct object *object);
 /* Keeps a copy. False if the object had it already. */
 bool code_set_problem(struct object *object, const struct name_problem_record *problem);
 
-/* Calls `named` for each frame that had no name and now has. True if there was one. */
-bool code_name_late(struct code *code, void (*named)(void *context, uint32_t frame), void *context);
-
-/* Says that the file of an object that was missing has turned up in a later process. */
-void code_note_found(struct code *code, uint32_t object);
-
 /* Says that an object's debug file has turned up. */
 void code_note_new_symbols(struct code *code, uint32_t object);
 
 /* Forgets that a frame was found to have no inlined ones. */
 void code_retry_inlined(struct code *code, uint32_t frame);
-
-/* Names the earlier frames of objects whose file or debug file has turned up. True if any changed.
- */
-bool code_name_found(struct code *code);
 
 /* The frames inlined at a real one, outermost first, are numbered from *first. Returns how many. */
 uint32_t code_inlined_frames(struct code *code, uint32_t frame, uint32_t *first);

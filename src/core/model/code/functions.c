@@ -80,6 +80,28 @@ static uint32_t intern_function(struct code *code, struct function function)
 	}
 }
 
+void code_note_new_symbols(struct code *code, uint32_t object)
+{
+	code->objects.items[object].has_new_symbols = code->has_found_names = true;
+}
+
+void code_save_symbol(struct code *code, uint32_t object_number, const struct symbol *symbol)
+{
+	struct object *object = &code->objects.items[object_number];
+	if (!object->saved)
+		object->saved = saved_symbols_new(object_traits(object)->per_process);
+	struct symbol kept = *symbol;
+	if (kept.name)
+		kept.name = intern_text(code->texts, kept.name);
+	kept.source = code_keep_text(code, kept.source);
+	kept.aliases = code_keep_text(code, kept.aliases);
+	if (saved_symbols_add(object->saved, &kept))
+		code_note_new_symbols(code, object_number);
+	code->has_found_names |= object->was_missing;
+	if (code_names_can_change(object))
+		code_note_changed_names(code, object);
+}
+
 static bool find_symbol(const struct code *code, const struct object *object, uint64_t offset,
 			struct symbol *symbol)
 {

@@ -64,31 +64,6 @@ void code_save_call(struct code *code, uint32_t object_number, uint64_t offset,
 		code_retry_inlined(code, code_known_frame(object, offset, use));
 }
 
-void code_announce_calls(const struct code *code, uint32_t frame, struct record record,
-			 void (*emit)(void *context, const struct record *record), void *context)
-{
-	const uint64_t known = map_get(&code->inlined_frames, frame);
-	struct source_place places[MOST_INLINED];
-	size_t count = saved_calls_find(code_object_of(code, frame)->saved_calls,
-					code->frames.items[frame].offset, places, COUNT_OF(places));
-	for (uint32_t left = count ? 0 : (uint32_t)known; left && count < COUNT_OF(places);
-	     left--) {
-		const struct function *function =
-			code_function_of(code, (uint32_t)(known >> 32) + left - 1);
-		places[count++] = (struct source_place){.function = function->symbol,
-							.declared_in = function->source,
-							.declared_at = function->line,
-							.instance = function->start};
-	}
-	for (uint32_t depth = 0; depth < count; depth++) {
-		const struct source_place *call = &places[count - 1 - depth];
-		record.inlined = (struct inlined_record){record.inlined.address, depth,
-							 call->declared_at,      call->instance,
-							 call->function,         call->declared_in};
-		emit(context, &record);
-	}
-}
-
 static uint64_t add_inlined_frames(struct code *code, uint32_t host)
 {
 	const uint32_t first = (uint32_t)code->frames.count;

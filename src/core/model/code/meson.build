@@ -3,8 +3,6 @@ sources += files(
   'functions.c',
   'inlined.c',
   'labels.c',
-  'late_names.c',
-  'recorded_names.c',
   'saved_calls.c',
   'saved_symbols.c',
 )

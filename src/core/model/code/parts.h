@@ -1,4 +1,4 @@
-/* What the files that implement code.h share. */
+/* What the model's own files share about `struct code`. Queries need only code.h. */
 #pragma once
 
 #include "core/model/code/code.h"
