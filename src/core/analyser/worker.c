@@ -1,6 +1,7 @@
 #include "core/analyser/worker.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 #include "core/base/file.h"
 #include "core/base/thread.h"
@@ -10,22 +11,20 @@ struct worker {
 	pthread_t thread;
 	int wake;
 	int news;
-	pthread_mutex_t lock; /* For all below. */
-	worker_job *job;
-	void *argument;
-	bool job_done;
-	bool stopping;
+	void *argument; /* It is set before `job`. */
+	_Atomic(worker_job *) job;
+	atomic_bool job_done;
+	atomic_bool stopping;
+	pthread_mutex_t lock; /* For `status`. */
 	struct worker_status status;
 };
 
-static void run_job(struct worker *worker, worker_job *job, void *argument)
+static void run_job(struct worker *worker, worker_job *job)
 {
 	const uint64_t started_ns = clock_thread_cpu_ns();
-	job(argument);
+	job(worker->argument);
 	analyser_add_draw_time(worker->analyser, clock_thread_cpu_ns() - started_ns);
-	pthread_mutex_lock(&worker->lock);
 	worker->job_done = true;
-	pthread_mutex_unlock(&worker->lock);
 	file_signal(worker->news);
 }
 
@@ -57,14 +56,10 @@ static void *work(void *context)
 		if (!worker->status.ended)
 			publish_status(worker, result, &error);
 		file_clear_signal(worker->wake);
-		pthread_mutex_lock(&worker->lock);
-		worker_job *job = worker->job;
-		void *argument = worker->argument;
 		stopping = worker->stopping;
-		worker->job = NULL;
-		pthread_mutex_unlock(&worker->lock);
+		worker_job *job = atomic_exchange(&worker->job, NULL);
 		if (job)
-			run_job(worker, job, argument);
+			run_job(worker, job);
 	}
 	return NULL;
 }
@@ -94,9 +89,7 @@ struct worker *worker_start(struct analyser *analyser, struct error *error)
 
 bool worker_stop(struct worker *worker, struct error *error)
 {
-	pthread_mutex_lock(&worker->lock);
 	worker->stopping = true;
-	pthread_mutex_unlock(&worker->lock);
 	file_signal(worker->wake);
 	pthread_join(worker->thread, NULL);
 	const bool failed = worker->status.failed;
@@ -108,10 +101,8 @@ bool worker_stop(struct worker *worker, struct error *error)
 
 void worker_submit(struct worker *worker, worker_job *job, void *argument)
 {
-	pthread_mutex_lock(&worker->lock);
-	worker->job = job;
 	worker->argument = argument;
-	pthread_mutex_unlock(&worker->lock);
+	worker->job = job;
 	file_signal(worker->wake);
 }
 
@@ -123,11 +114,7 @@ int worker_descriptor(const struct worker *worker)
 bool worker_job_done(struct worker *worker)
 {
 	file_clear_signal(worker->news);
-	pthread_mutex_lock(&worker->lock);
-	const bool done = worker->job_done;
-	worker->job_done = false;
-	pthread_mutex_unlock(&worker->lock);
-	return done;
+	return atomic_exchange(&worker->job_done, false);
 }
 
 struct worker_status worker_status(struct worker *worker)

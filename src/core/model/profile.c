@@ -22,9 +22,10 @@ struct profile *profile_new(const struct profile_options *options)
 	code_init(&profile->code, &profile->names);
 	stacks_init(&profile->stacks);
 	const uint64_t budget_bytes = profile->options.memory_budget_bytes;
-	digest_init(&profile->digest, &profile->options.digest);
-	ledger_init(&profile->ledger, &profile->digest, budget_bytes);
-	schedule_init(&profile->schedule, &profile->digest, budget_bytes, add_wait, profile);
+	struct digest *digest = &profile->digest;
+	*digest = (struct digest){&profile->options.digest, .step_ns = DIGEST_SHORTEST_STEP_NS};
+	profile->ledger = (struct ledger){digest, budget_bytes, .join_ns = LEDGER_FIRST_JOIN_NS};
+	profile->schedule = (struct schedule){digest, budget_bytes, add_wait, .context = profile};
 	return profile;
 }
 

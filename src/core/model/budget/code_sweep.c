@@ -1,6 +1,18 @@
-#include "core/model/budget/code_sweep.h"
-
+/* Frees the frames, functions, objects and binaries that nothing uses any more. */
+#include "core/model/budget/compact.h"
+#include "core/model/budget/shortlist.h"
+#include "core/model/budget/sweep.h"
 #include "core/model/code/saved_symbols.h"
+
+enum {
+	BUDGET_PARTS_FOR_IDLE_BINARIES = 4,
+	BUDGET_PARTS_FOR_SAVED_NAMES = 4,
+	/* A build takes turns among a few tools, which may be large and slow to load. */
+	RECURRING_BINARIES_KEPT = 16,
+	LOADS_PER_CHECK = 4,
+	/* Frames that wait for a name then take about an eighth of the budget. */
+	BUDGET_BYTES_PER_UNNAMED_FRAME = 512,
+};
 
 static void renumber_small_map(struct small_map *map, const uint32_t *numbers)
 {
@@ -41,7 +53,8 @@ static void renumber_inlined(struct code *code, const uint32_t *numbers)
 	map_deinit(&old);
 }
 
-uint32_t *code_sweep_frames(struct code *code, bool *used)
+/* Keeps the frames that are `used`, and those inlined at them. Returns each one's new number. */
+static uint32_t *sweep_frames(struct code *code, bool *used)
 {
 	/* Those that go get 0, which is a mark's and so reads as absent in every table. */
 	uint32_t *numbers = memory_zeroed(code->frames.count, sizeof *numbers);
@@ -70,7 +83,7 @@ uint32_t *code_sweep_frames(struct code *code, bool *used)
 	return numbers;
 }
 
-void code_sweep_functions(struct code *code)
+static void sweep_functions(struct code *code)
 {
 	/* A function's own number if it stays, else 0. */
 	AUTO_FREE uint32_t *numbers = memory_zeroed(code->functions.count, sizeof *numbers);
@@ -92,7 +105,9 @@ void code_sweep_functions(struct code *code)
 	code_index_functions(code);
 }
 
-void code_sweep_saved_names(struct code *code, size_t bytes)
+/* Where the JIT names that came with a recording take over `bytes`, drops those that it will give
+ * again before it needs them. */
+static void sweep_saved_names(struct code *code, size_t bytes)
 {
 	size_t saved_bytes = 0;
 	ARRAY_EACH(object, &code->objects)
@@ -111,16 +126,7 @@ void code_sweep_saved_names(struct code *code, size_t bytes)
 					   &spared);
 }
 
-void code_remove_object(struct code *code, uint32_t number)
-{
-	struct object *object = &code->objects.items[number];
-	map_remove(&code->object_of_binary, (uintptr_t)object->binary);
-	code_object_deinit(object);
-	*object = (struct object){.name = "", .path = "", .pid = KERNEL_PID};
-	numbering_give_back(&code->object_numbers, number);
-}
-
-void code_forget_unloaded(struct code *code)
+static void forget_unloaded(struct code *code)
 {
 	ARRAY_KEEP_IF(number, &code->loaded, code->objects.items[*number].loaded);
 	ARRAY_KEEP_IF(number, &code->changing, code->objects.items[*number].loaded);
@@ -128,18 +134,133 @@ void code_forget_unloaded(struct code *code)
 	ARRAY_KEEP_IF(frame, &code->unnamed, code_object_of(code, *frame)->loaded);
 }
 
-void code_mark_texts(const struct code *code, struct map *used)
+static void mark_objects(const struct tasks *tasks, const struct space *space, bool *mapped)
 {
-	ARRAY_EACH(object, &code->objects) {
-		text_mark(used, object->path);
-		saved_symbols_mark_texts(object->saved, used);
+	ARRAY_EACH(region, &space->regions)
+		mapped[tasks_mapping(tasks, region->mapping)->object] = true;
+}
+
+bool *sweep_mapped_objects(const struct profile *profile)
+{
+	const struct code *code = &profile->code;
+	bool *mapped = memory_zeroed(code->objects.count, sizeof *mapped);
+	mark_objects(&profile->tasks, &profile->tasks.kernel, mapped);
+	ARRAY_EACH(process, &profile->tasks.processes)
+		if (!process->exited)
+			mark_objects(&profile->tasks, &process->space, mapped);
+	for (uint32_t number = 0; number < code->objects.count; number++) {
+		const struct binary *binary = code->objects.items[number].binary;
+		mapped[number] |= !binary || binary_is_running(binary);
 	}
-	ARRAY_EACH(function, &code->functions) {
-		text_mark(used, function->plain_name);
-		text_mark(used, function->name);
-		text_mark(used, function->name_in_object);
-		text_mark(used, function->symbol);
-		text_mark(used, function->source);
-		text_mark(used, function->aliases);
+	return mapped;
+}
+
+static void unload(struct profile *profile, struct object *object)
+{
+	if (profile->on_unload)
+		profile->on_unload(profile->on_unload_context, object->binary);
+	binary_unload(object->binary);
+	object->loaded = object->in_changing = false;
+}
+
+static void sweep_objects(struct profile *profile)
+{
+	struct code *code = &profile->code;
+	AUTO_FREE bool *used = sweep_mapped_objects(profile);
+	for (uint32_t number = 0; number < profile->tasks.mappings.count; number++)
+		used[tasks_mapping(&profile->tasks, number)->object] = true;
+	ARRAY_EACH(function, &code->functions)
+		used[function->object] = true;
+	for (uint32_t number = 0; number < code->objects.count; number++) {
+		struct object *object = &code->objects.items[number];
+		if (!object->binary)
+			continue;
+		if (used[number] || numbering_is_pinned(&code->object_numbers, number) ||
+		    (object->saved && !object_traits(object)->per_process &&
+		     code_is_recent(code, object))) {
+			binary_keep(object->binary);
+			continue;
+		}
+		unload(profile, object);
+		map_remove(&code->object_of_binary, (uintptr_t)object->binary);
+		code_object_deinit(object);
+		*object = (struct object){.name = "", .path = "", .pid = KERNEL_PID};
+		numbering_give_back(&code->object_numbers, number);
 	}
+	forget_unloaded(code);
+	binaries_sweep(profile->binaries);
+}
+
+/* With names_only they are in no stack here, but whoever got the samples waits for their names. */
+static void mark_unnamed_frames(const struct profile *profile, bool *used)
+{
+	const struct code *code = &profile->code;
+	AUTO_FREE bool *mapped = sweep_mapped_objects(profile);
+	size_t room = profile->options.memory_budget_bytes / BUDGET_BYTES_PER_UNNAMED_FRAME;
+	for (size_t index = code->unnamed.count; room && index--;) {
+		const uint32_t frame = code->unnamed.items[index];
+		used[frame] = mapped[code_function_of(code, frame)->object];
+		room -= used[frame];
+	}
+}
+
+void sweep_code(struct profile *profile)
+{
+	struct code *code = &profile->code;
+	AUTO_FREE bool *used = memory_zeroed(code->frames.count, sizeof *used);
+	if (profile->options.names_only)
+		mark_unnamed_frames(profile, used);
+	ARRAY_EACH(node, &profile->stacks.nodes)
+		used[node->frame] = true;
+	AUTO_FREE uint32_t *numbers = sweep_frames(code, used);
+	compact_replace_frames(profile, numbers);
+	sweep_functions(code);
+	sweep_saved_names(code,
+			  profile->options.memory_budget_bytes / BUDGET_PARTS_FOR_SAVED_NAMES);
+	sweep_objects(profile);
+	map_deinit(&code->announced);
+}
+
+static size_t loaded_bytes(const struct code *code)
+{
+	size_t bytes = 0;
+	ARRAY_EACH(number, &code->loaded)
+		bytes += binary_loaded_bytes(code->objects.items[*number].binary);
+	return bytes;
+}
+
+static void unload_idle(struct profile *profile, size_t bytes)
+{
+	struct code *code = &profile->code;
+	AUTO_FREE bool *stays = sweep_mapped_objects(profile);
+	shortlist idle = {0};
+	shortlist recurring = {0};
+	ARRAY_EACH(number, &code->loaded) {
+		const struct object *object = &code->objects.items[*number];
+		const struct candidate candidate = {*number, binary_loaded_bytes(object->binary),
+						    (double)object->mapped_at};
+		if (!stays[*number])
+			ARRAY_PUSH(&idle, candidate);
+		if (!stays[*number] && object->mapped_repeatedly && code_is_recent(code, object))
+			ARRAY_PUSH(&recurring, candidate);
+	}
+	shortlist_choose(&idle, bytes, 0, stays);
+	shortlist_choose(&recurring, 0, RECURRING_BINARIES_KEPT, stays);
+	ARRAY_EACH(number, &code->loaded)
+		if (!stays[*number])
+			unload(profile, &code->objects.items[*number]);
+	forget_unloaded(code);
+}
+
+void sweep_idle_binaries(struct profile *profile)
+{
+	struct code *code = &profile->code;
+	const size_t room = profile->options.memory_budget_bytes / BUDGET_PARTS_FOR_IDLE_BINARIES;
+	if (code->loaded.count < code->loaded_at_check + LOADS_PER_CHECK + code->loaded.count / 64)
+		return;
+	if (loaded_bytes(code) > code->bytes_after_unloading + room / 2) {
+		unload_idle(profile, room / 2);
+		code->bytes_after_unloading = loaded_bytes(code);
+	}
+	code->loaded_at_check = code->loaded.count;
 }

@@ -56,22 +56,19 @@ void pool_names_decide(struct pool_names *names)
 {
 	keep_best(names);
 	CLEANUP(pool_names_deinit) struct pool_names patterns = {0};
-	const size_t count = names->votes.count;
-	AUTO_FREE const char **pattern = memory_zeroed(count, sizeof *pattern);
-	for (uint32_t number = 0; number < count; number++) {
-		const struct name_votes *votes = &names->votes.items[number];
-		if (votes->outcome == votes->name)
+	ARRAY_EACH(votes, &names->votes) {
+		if (votes->outcome)
 			continue;
-		pattern[number] = pattern_of(names->texts, votes->name);
-		pool_names_vote(&patterns, pattern[number], votes->shared ? NO_ID : number,
+		votes->pattern = pattern_of(names->texts, votes->name);
+		pool_names_vote(&patterns, votes->pattern,
+				votes->shared ? NO_ID : (uint32_t)(votes - names->votes.items),
 				votes->weight);
 	}
 	keep_best(&patterns);
 	const char *any = intern_text(names->texts, "*");
-	for (size_t number = 0; number < count; number++)
-		if (pattern[number])
-			names->votes.items[number].outcome =
-				pool_names_outcome(&patterns, pattern[number]) ?: any;
+	ARRAY_EACH(votes, &names->votes)
+		if (votes->pattern)
+			votes->outcome = pool_names_outcome(&patterns, votes->pattern) ?: any;
 }
 
 const char *pool_names_outcome(const struct pool_names *names, const char *name)

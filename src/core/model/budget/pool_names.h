@@ -6,6 +6,7 @@
 
 struct name_votes {
 	const char *name;
+	const char *pattern; /* NULL if the name is kept. */
 	const char *outcome;
 	double weight;
 	uint32_t first_thread;

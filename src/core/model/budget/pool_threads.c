@@ -25,15 +25,19 @@ struct task_sums {
 	uint32_t pool;
 };
 
+/* The threads, or the processes, as they were before any new pools. */
+struct task_plan {
+	uint32_t count;
+	struct task_sums *sums;
+	bool *stays; /* Also true for a vacant number, which a new pool may take. */
+};
+
 struct thread_pooling {
 	struct profile *profile;
 	struct tasks *tasks;
-	uint32_t thread_count; /* Before any new pools. */
-	uint32_t process_count;
-	struct task_sums *threads;
-	struct task_sums *processes;
-	bool *thread_stays;
-	bool *process_stays;
+	struct task_plan threads;
+	struct task_plan processes;
+	size_t entry_bytes; /* 0 if their entries need not fit. */
 	bool changed;
 	bool renames_all; /* Threads that stay have had too many names as well. */
 	struct pool_names names;
@@ -41,31 +45,41 @@ struct thread_pooling {
 	struct map thread_of_key;
 };
 
-static uint64_t running_ns(const struct profile *profile, uint32_t thread)
+static struct task_plan start_plan(const struct numbering *numbers)
 {
-	return schedule_between(&profile->schedule, thread, 0, profile->duration_ns)
-		.values[TIME_RUNNING];
+	const uint32_t count = (uint32_t)numbers->states.count;
+	const struct task_plan plan = {count, memory_zeroed(count, sizeof *plan.sums),
+				       memory_zeroed(count, sizeof *plan.stays)};
+	for (uint32_t number = 0; number < count; number++) {
+		plan.sums[number].target = number;
+		plan.stays[number] = numbering_is_vacant(numbers, number) ||
+				     numbering_is_pinned(numbers, number);
+	}
+	return plan;
 }
 
 static void weigh(struct thread_pooling *plan)
 {
 	const struct profile *profile = plan->profile;
 	double all_ns = 1;
-	for (uint32_t thread = 0; thread < plan->thread_count; thread++)
-		all_ns += plan->threads[thread].weight = (double)running_ns(profile, thread);
-	for (uint32_t thread = 0; thread < plan->thread_count; thread++)
-		plan->threads[thread].weight /= all_ns;
+	for (uint32_t thread = 0; thread < plan->threads.count; thread++) {
+		const struct track_point spent =
+			schedule_between(&profile->schedule, thread, 0, profile->duration_ns);
+		all_ns += plan->threads.sums[thread].weight = (double)spent.values[TIME_RUNNING];
+	}
+	for (uint32_t thread = 0; thread < plan->threads.count; thread++)
+		plan->threads.sums[thread].weight /= all_ns;
 	ARRAY_EACH(entry, &profile->history.entries) {
 		struct task_sums *sums =
-			&plan->threads[history_context(&profile->history, entry)->thread];
+			&plan->threads.sums[history_context(&profile->history, entry)->thread];
 		sums->weight += shortlist_weight(profile, entry);
 		sums->entries++;
 	}
-	for (uint32_t thread = 0; thread < plan->thread_count; thread++) {
+	for (uint32_t thread = 0; thread < plan->threads.count; thread++) {
 		struct task_sums *sums =
-			&plan->processes[plan->tasks->threads.items[thread].process];
-		sums->weight += plan->threads[thread].weight;
-		sums->entries += plan->threads[thread].entries;
+			&plan->processes.sums[plan->tasks->threads.items[thread].process];
+		sums->weight += plan->threads.sums[thread].weight;
+		sums->entries += plan->threads.sums[thread].entries;
 	}
 }
 
@@ -86,65 +100,51 @@ static bool must_stay(const struct profile *profile, uint32_t number)
 		profile->duration_ns - MIN(exited_ns, profile->duration_ns) < LATE_RECORDS_NS);
 }
 
-static void choose_threads(struct thread_pooling *plan, size_t bytes, size_t entry_bytes)
+static struct candidate candidate_of(const struct thread_pooling *plan,
+				     const struct task_plan *tasks, uint32_t number)
 {
-	const struct tasks *tasks = plan->tasks;
-	shortlist list = {0};
-	for (uint32_t number = 0; number < plan->thread_count; number++) {
-		const struct thread *thread = &tasks->threads.items[number];
-		const struct task_sums *sums = &plan->threads[number];
-		if (numbering_is_vacant(&tasks->thread_numbers, number))
-			continue;
-		plan->thread_stays[number] = must_stay(plan->profile, number) ||
-					     numbering_is_pinned(&tasks->thread_numbers, number);
-		if (!thread->pooled && thread->exited)
-			ARRAY_PUSH(&list, (struct candidate){number,
-							     BYTES_PER_THREAD +
-								     sums->entries * entry_bytes,
-							     sums->weight});
-	}
-	shortlist_choose(&list, bytes, FEWEST_KEPT, plan->thread_stays);
+	const struct task_sums *sums = &tasks->sums[number];
+	return (struct candidate){number, BYTES_PER_THREAD + sums->entries * plan->entry_bytes,
+				  sums->weight};
 }
 
-static void choose_processes(struct thread_pooling *plan, size_t bytes, size_t entry_bytes)
+static void choose_threads(struct thread_pooling *plan, size_t bytes)
+{
+	shortlist list = {0};
+	for (uint32_t number = 0; number < plan->threads.count; number++) {
+		const struct thread *thread = &plan->tasks->threads.items[number];
+		if (numbering_is_vacant(&plan->tasks->thread_numbers, number))
+			continue;
+		plan->threads.stays[number] |= must_stay(plan->profile, number);
+		if (!thread->pooled && thread->exited)
+			ARRAY_PUSH(&list, candidate_of(plan, &plan->threads, number));
+	}
+	shortlist_choose(&list, bytes, FEWEST_KEPT, plan->threads.stays);
+}
+
+static void choose_processes(struct thread_pooling *plan, size_t bytes)
 {
 	const struct tasks *tasks = plan->tasks;
 	shortlist list = {0};
-	for (uint32_t number = 0; number < plan->process_count; number++) {
+	for (uint32_t number = 0; number < plan->processes.count; number++) {
 		const struct process *process = &tasks->processes.items[number];
-		const struct task_sums *sums = &plan->processes[number];
 		if (numbering_is_vacant(&tasks->process_numbers, number))
 			continue;
-		plan->process_stays[number] = (!process->exited && !process->pooled) ||
-					      numbering_is_pinned(&tasks->process_numbers, number);
+		plan->processes.stays[number] |= !process->exited && !process->pooled;
 		if (process->exited)
-			ARRAY_PUSH(&list, (struct candidate){number,
-							     BYTES_PER_THREAD +
-								     sums->entries * entry_bytes,
-							     sums->weight});
+			ARRAY_PUSH(&list, candidate_of(plan, &plan->processes, number));
 	}
-	shortlist_choose(&list, bytes, FEWEST_KEPT, plan->process_stays);
-	for (uint32_t number = 0; number < plan->thread_count; number++)
-		plan->process_stays[tasks->threads.items[number].process] |=
-			plan->thread_stays[number];
+	shortlist_choose(&list, bytes, FEWEST_KEPT, plan->processes.stays);
+	for (uint32_t number = 0; number < plan->threads.count; number++)
+		if (plan->threads.stays[number] &&
+		    !numbering_is_vacant(&tasks->thread_numbers, number))
+			plan->processes.stays[tasks->threads.items[number].process] = true;
 	/* A process is born and named through its first thread. */
-	for (uint32_t number = 0; number < plan->thread_count; number++) {
+	for (uint32_t number = 0; number < plan->threads.count; number++) {
 		const struct thread *thread = &tasks->threads.items[number];
-		plan->thread_stays[number] |= thread->tid > 0 && thread->tid == thread->pid &&
-					      plan->process_stays[thread->process];
+		plan->threads.stays[number] |= thread->tid > 0 && thread->tid == thread->pid &&
+					       plan->processes.stays[thread->process];
 	}
-}
-
-static bool thread_moves(const struct thread_pooling *plan, uint32_t number)
-{
-	return !plan->thread_stays[number] &&
-	       !numbering_is_vacant(&plan->tasks->thread_numbers, number);
-}
-
-static bool process_moves(const struct thread_pooling *plan, uint32_t number)
-{
-	return !plan->process_stays[number] &&
-	       !numbering_is_vacant(&plan->tasks->process_numbers, number);
 }
 
 static bool is_former_name(const struct thread_pooling *plan, const struct sample_context *context)
@@ -154,7 +154,7 @@ static bool is_former_name(const struct thread_pooling *plan, const struct sampl
 
 static bool is_renamed(const struct thread_pooling *plan, const struct sample_context *context)
 {
-	return !plan->thread_stays[context->thread] ||
+	return !plan->threads.stays[context->thread] ||
 	       (plan->renames_all && is_former_name(plan, context));
 }
 
@@ -164,7 +164,7 @@ static void choose_names(struct thread_pooling *plan, size_t bytes)
 	const struct sample_context *contexts = history->contexts.items;
 	size_t former = 0;
 	for (size_t number = 0; number < history->contexts.count; number++)
-		former += plan->thread_stays[contexts[number].thread] &&
+		former += plan->threads.stays[contexts[number].thread] &&
 			  is_former_name(plan, &contexts[number]);
 	plan->renames_all = former * BYTES_PER_FORMER_NAME > bytes;
 	ARRAY_EACH(entry, &history->entries) {
@@ -175,16 +175,17 @@ static void choose_names(struct thread_pooling *plan, size_t bytes)
 					pooled ? NO_ID : context->thread,
 					shortlist_weight(plan->profile, entry));
 	}
-	for (uint32_t number = 0; number < plan->thread_count; number++) {
+	for (uint32_t number = 0; number < plan->threads.count; number++) {
 		const struct thread *thread = &plan->tasks->threads.items[number];
-		if (!thread_moves(plan, number))
+		if (plan->threads.stays[number])
 			continue;
 		const uint32_t voter = thread->pooled ? NO_ID : number;
-		pool_names_vote(&plan->names, thread->name, voter, plan->threads[number].weight);
+		pool_names_vote(&plan->names, thread->name, voter,
+				plan->threads.sums[number].weight);
 		pool_names_vote(&plan->names, plan->tasks->processes.items[thread->process].name,
 				voter, 0);
 	}
-	for (uint32_t number = 0; number < plan->process_count; number++)
+	for (uint32_t number = 0; number < plan->processes.count; number++)
 		if (plan->tasks->processes.items[number].pooled)
 			pool_names_vote(&plan->names, plan->tasks->processes.items[number].name,
 					NO_ID, 0);
@@ -199,19 +200,19 @@ static uint64_t key_of(uint32_t process, const char *name)
 /* A pool whose name still stands takes in the newcomers, and so keeps its number. */
 static void find_pools(struct thread_pooling *plan)
 {
-	for (uint32_t number = 0; number < plan->process_count; number++) {
+	for (uint32_t number = 0; number < plan->processes.count; number++) {
 		const struct process *process = &plan->tasks->processes.items[number];
 		if (!process->pooled)
 			continue;
-		plan->process_stays[number] |=
+		plan->processes.stays[number] |=
 			pool_names_outcome(&plan->names, process->name) == process->name;
-		if (plan->process_stays[number])
+		if (plan->processes.stays[number])
 			*map_at(&plan->process_of_name, (uintptr_t)process->name) = number + 1;
 	}
-	for (uint32_t number = 0; number < plan->thread_count; number++) {
+	for (uint32_t number = 0; number < plan->threads.count; number++) {
 		const struct thread *thread = &plan->tasks->threads.items[number];
-		if (thread->pooled && plan->process_stays[thread->process] &&
-		    (plan->thread_stays[number] ||
+		if (thread->pooled && plan->processes.stays[thread->process] &&
+		    (plan->threads.stays[number] ||
 		     pool_names_outcome(&plan->names, thread->name) == thread->name))
 			*map_at(&plan->thread_of_key, key_of(thread->process, thread->name)) =
 				number + 1;
@@ -221,13 +222,13 @@ static void find_pools(struct thread_pooling *plan)
 static uint32_t pool_for(struct thread_pooling *plan, struct thread thread)
 {
 	uint32_t process = thread.process;
-	if (!plan->process_stays[process]) {
+	if (!plan->processes.stays[process]) {
 		const char *name = pool_names_outcome(&plan->names,
 						      plan->tasks->processes.items[process].name);
 		uint64_t *known = map_at(&plan->process_of_name, (uintptr_t)name);
 		if (!*known)
 			*known = tasks_add_process_pool(plan->tasks, name) + 1;
-		process = plan->processes[process].target = (uint32_t)*known - 1;
+		process = plan->processes.sums[process].target = (uint32_t)*known - 1;
 	}
 	const char *name = pool_names_outcome(&plan->names, thread.name);
 	uint64_t *known = map_at(&plan->thread_of_key, key_of(process, name));
@@ -240,7 +241,7 @@ static void move_thread(struct thread_pooling *plan, uint32_t number)
 {
 	struct profile *profile = plan->profile;
 	const struct thread thread = plan->tasks->threads.items[number];
-	struct task_sums *sums = &plan->threads[number];
+	struct task_sums *sums = &plan->threads.sums[number];
 	sums->target = pool_for(plan, thread);
 	if (sums->target == number)
 		return;
@@ -251,7 +252,7 @@ static void move_thread(struct thread_pooling *plan, uint32_t number)
 		thread.pooled || profile_counts_thread(profile, number, sums->entries, &spent);
 	const struct pool_step lived =
 		schedule_pool(&profile->schedule, number, sums->target, counts);
-	struct task_sums *process = &plan->processes[thread.process];
+	struct task_sums *process = &plan->processes.sums[thread.process];
 	if (lived.to_ns) {
 		process->from_ns =
 			process->to_ns ? MIN(process->from_ns, lived.from_ns) : lived.from_ns;
@@ -262,7 +263,7 @@ static void move_thread(struct thread_pooling *plan, uint32_t number)
 
 static void count_process(struct thread_pooling *plan, uint32_t number)
 {
-	const struct task_sums *sums = &plan->processes[number];
+	const struct task_sums *sums = &plan->processes.sums[number];
 	if (!sums->to_ns || plan->tasks->processes.items[number].pooled)
 		return;
 	schedule_add_to_pool(
@@ -282,41 +283,29 @@ static void move_samples(struct thread_pooling *plan)
 		if (is_renamed(plan, context))
 			context->thread_name =
 				pool_names_outcome(&plan->names, context->thread_name);
-		context->thread = plan->threads[context->thread].target;
+		context->thread = plan->threads.sums[context->thread].target;
 	}
 	struct data_page *pages = history->data_pages.items;
 	for (size_t number = 0; number < history->data_pages.count; number++)
-		pages[number].process = plan->processes[pages[number].process].target;
+		pages[number].process = plan->processes.sums[pages[number].process].target;
 }
 
 static void carry_out(struct thread_pooling *plan)
 {
-	/* New pools take vacant numbers, so who moves is settled first. */
-	number_list threads = {0};
-	number_list processes = {0};
-	for (uint32_t number = 0; number < plan->thread_count; number++) {
-		plan->threads[number].target = number;
-		if (thread_moves(plan, number))
-			ARRAY_PUSH(&threads, number);
-	}
-	for (uint32_t number = 0; number < plan->process_count; number++) {
-		plan->processes[number].target = number;
-		if (process_moves(plan, number))
-			ARRAY_PUSH(&processes, number);
-	}
-	ARRAY_EACH(number, &threads)
-		move_thread(plan, *number);
+	for (uint32_t number = 0; number < plan->threads.count; number++)
+		if (!plan->threads.stays[number])
+			move_thread(plan, number);
 	move_samples(plan);
-	ARRAY_EACH(number, &threads)
-		if (plan->threads[*number].target != *number)
-			tasks_remove_thread(plan->tasks, *number);
-	ARRAY_EACH(number, &processes) {
-		count_process(plan, *number);
-		tasks_remove_process(plan->tasks, *number);
+	for (uint32_t number = 0; number < plan->threads.count; number++)
+		if (plan->threads.sums[number].target != number)
+			tasks_remove_thread(plan->tasks, number);
+	for (uint32_t number = 0; number < plan->processes.count; number++) {
+		if (plan->processes.stays[number])
+			continue;
+		count_process(plan, number);
+		tasks_remove_process(plan->tasks, number);
 	}
 	tasks_link_threads(plan->tasks);
-	ARRAY_FREE(&threads);
-	ARRAY_FREE(&processes);
 }
 
 bool pool_threads(struct profile *profile, size_t bytes, bool with_entries)
@@ -325,18 +314,14 @@ bool pool_threads(struct profile *profile, size_t bytes, bool with_entries)
 	struct thread_pooling plan = {
 		.profile = profile,
 		.tasks = tasks,
-		.thread_count = (uint32_t)tasks->threads.count,
-		.process_count = (uint32_t)tasks->processes.count,
-		.threads = memory_zeroed(tasks->threads.count, sizeof *plan.threads),
-		.processes = memory_zeroed(tasks->processes.count, sizeof *plan.processes),
-		.thread_stays = memory_zeroed(tasks->threads.count, sizeof(bool)),
-		.process_stays = memory_zeroed(tasks->processes.count, sizeof(bool)),
+		.threads = start_plan(&tasks->thread_numbers),
+		.processes = start_plan(&tasks->process_numbers),
+		.entry_bytes = with_entries ? history_entry_bytes(&profile->history) : 0,
 		.names.texts = tasks->texts,
 	};
-	const size_t entry_bytes = with_entries ? history_entry_bytes(&profile->history) : 0;
 	weigh(&plan);
-	choose_threads(&plan, bytes, entry_bytes);
-	choose_processes(&plan, bytes / 4, entry_bytes);
+	choose_threads(&plan, bytes);
+	choose_processes(&plan, bytes / 4);
 	choose_names(&plan, bytes);
 	find_pools(&plan);
 	carry_out(&plan);
@@ -346,10 +331,10 @@ bool pool_threads(struct profile *profile, size_t bytes, bool with_entries)
 	if (plan.renames_all)
 		compact_warn(profile, "rare names that threads no longer have were shortened to "
 				      "patterns, such as worker-*.");
-	free(plan.threads);
-	free(plan.processes);
-	free(plan.thread_stays);
-	free(plan.process_stays);
+	free(plan.threads.sums);
+	free(plan.processes.sums);
+	free(plan.threads.stays);
+	free(plan.processes.stays);
 	pool_names_deinit(&plan.names);
 	map_deinit(&plan.process_of_name);
 	map_deinit(&plan.thread_of_key);

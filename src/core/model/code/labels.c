@@ -17,38 +17,37 @@ struct draft {
 	struct label_subject *subject;
 	const char *name;
 	char *trial;
+	unsigned level; /* Of the detail in `trial`. */
 };
 
 /* Something that may tell functions apart. Each level says more than the one before. The text is
  * the whole new name, or NULL if the function has no such thing. */
 struct detail {
-	char *(*describe)(const struct draft *draft, unsigned level);
+	char *(*describe)(const struct draft *draft);
 	unsigned levels;
 };
 
-static char *with_parameters(const struct draft *draft, unsigned level)
+static char *with_parameters(const struct draft *draft)
 {
-	(void)level;
 	const char *symbol = draft->subject->function->symbol;
 	return symbol ? symbol_signature(symbol) : NULL;
 }
 
-static char *with_variant(const struct draft *draft, unsigned level)
+static char *with_variant(const struct draft *draft)
 {
-	(void)level;
 	const char *symbol = draft->subject->function->symbol;
 	const char *variant = symbol ? symbol_variant(symbol) : NULL;
 	return variant ? memory_format("%s[%s]", draft->name, variant) : NULL;
 }
 
 /* Rust's older symbols have only a hash for an instance's types. */
-static char *with_hash(const struct draft *draft, unsigned level)
+static char *with_hash(const struct draft *draft)
 {
 	const char *symbol = draft->subject->function->symbol;
 	const struct symbol_parts parts = symbol_split(symbol ? symbol : "");
 	if (!symbol || !parts.rust)
 		return NULL;
-	const int digits = (int)(level + 1) * HASH_STEP_DIGITS;
+	const int digits = (int)(draft->level + 1) * HASH_STEP_DIGITS;
 	if (text_starts_with(symbol, "_ZN"))
 		return memory_format("%s#h%.*s", draft->name, digits,
 				     symbol + parts.stem_bytes - 1 - HASH_DIGITS);
@@ -57,9 +56,8 @@ static char *with_hash(const struct draft *draft, unsigned level)
 }
 
 /* An unmangled name has shown its suffix all along. */
-static char *with_suffix(const struct draft *draft, unsigned level)
+static char *with_suffix(const struct draft *draft)
 {
-	(void)level;
 	const char *symbol = draft->subject->function->symbol;
 	const struct symbol_parts parts = symbol_split(symbol ? symbol : "");
 	return symbol && parts.mangled
@@ -68,24 +66,23 @@ static char *with_suffix(const struct draft *draft, unsigned level)
 		       : NULL;
 }
 
-static char *with_path(const struct draft *draft, const char *path, unsigned level)
+static char *with_path(const struct draft *draft, const char *path)
 {
 	const char *tail = text_file_name(path);
-	for (; level && tail > path; level--)
+	for (unsigned level = draft->level; level && tail > path; level--)
 		for (tail--; tail > path && tail[-1] != '/';)
 			tail--;
 	return memory_format("%s@%s", draft->name, tail);
 }
 
-static char *with_source(const struct draft *draft, unsigned level)
+static char *with_source(const struct draft *draft)
 {
 	const char *source = draft->subject->function->source;
-	return source ? with_path(draft, source, level) : NULL;
+	return source ? with_path(draft, source) : NULL;
 }
 
-static char *with_line(const struct draft *draft, unsigned level)
+static char *with_line(const struct draft *draft)
 {
-	(void)level;
 	const struct function *function = draft->subject->function;
 	if (!function->line || !function->source)
 		return NULL;
@@ -96,9 +93,8 @@ static char *with_line(const struct draft *draft, unsigned level)
 }
 
 /* Only code in a file is at the same offset in every run. */
-static char *with_offset(const struct draft *draft, unsigned level)
+static char *with_offset(const struct draft *draft)
 {
-	(void)level;
 	const struct function *function = draft->subject->function;
 	return object_traits(draft->subject->object)->in_file && !function->inlined &&
 			       *draft->subject->object->path == '/'
@@ -106,18 +102,18 @@ static char *with_offset(const struct draft *draft, unsigned level)
 		       : NULL;
 }
 
-static char *with_object(const struct draft *draft, unsigned level)
+static char *with_object(const struct draft *draft)
 {
 	const struct object *object = draft->subject->object;
 	const bool is_file = object_traits(object)->in_file || object_traits(object)->has_line;
-	return with_path(draft, is_file ? object->path : object->name, level);
+	return with_path(draft, is_file ? object->path : object->name);
 }
 
-static char *with_folder_or_process(const struct draft *draft, unsigned level)
+static char *with_folder_or_process(const struct draft *draft)
 {
 	const struct object *object = draft->subject->object;
 	return object_traits(object)->per_process ? memory_format("%s@%d", draft->name, object->pid)
-						  : with_object(draft, level);
+						  : with_object(draft);
 }
 
 static const struct detail WITHIN_OBJECT[] = {
@@ -189,7 +185,8 @@ static size_t try_detail(struct draft *drafts, size_t count, const struct detail
 	bool all_alike = true;
 	for (struct draft *draft = drafts; draft < drafts + count; draft++) {
 		free(draft->trial);
-		draft->trial = detail->describe(draft, level) ?: memory_copy_text(draft->name);
+		draft->level = level;
+		draft->trial = detail->describe(draft) ?: memory_copy_text(draft->name);
 		all_alike &= by_trial(drafts, draft) == 0;
 	}
 	if (all_alike)
@@ -294,7 +291,7 @@ void labels_assign(struct label_subject *subjects, size_t count, struct text_poo
 		/* What no symbol or unwind table covers is no function. */
 		const bool is_function = subject->function->symbol || subject->function->size;
 		if (is_function && !(subject->function->inlined && map_get(&real, key_of(subject))))
-			ARRAY_PUSH(&drafts, (struct draft){subject, subject->name, NULL});
+			ARRAY_PUSH(&drafts, (struct draft){subject, .name = subject->name});
 	}
 	each_group(drafts.items, drafts.count, by_name, label_namesakes, WITHIN_OBJECT, texts);
 	ARRAY_EACH(draft, &drafts) {
@@ -320,8 +317,7 @@ void labels_update(struct code *code)
 	if (!code->has_unlabelled)
 		return;
 	code->has_unlabelled = false;
-	/* By the address of a plain name: how many functions have it, if a new one is among them.
-	 */
+	/* By the address of a plain name that a new function has: 1, plus how many have it. */
 	CLEANUP(map_deinit) struct map counts = {0};
 	ARRAY_EACH(function, &code->functions)
 		if (function->unlabelled)

@@ -5,11 +5,6 @@ enum {
 	COARSENING = 10,
 };
 
-void digest_init(struct digest *digest, const struct digest_options *range)
-{
-	*digest = (struct digest){.range = range, .step_ns = DIGEST_SHORTEST_STEP_NS};
-}
-
 void digest_deinit(struct digest *digest)
 {
 	ARRAY_EACH(steps, &digest->series)

@@ -29,14 +29,13 @@ enum {
 /* In order of time. Each has its start, and the sums of what was added within it. */
 typedef ARRAY(struct track_point) digest_steps;
 
+/* Set `range`, and `step_ns` to the shortest. Add to it only if it is wanted. */
 struct digest {
 	const struct digest_options *range;
 	ARRAY(digest_steps) series;
 	uint64_t step_ns;
 };
 
-/* `range` must outlive the digest. Call the other functions only if it is wanted. */
-void digest_init(struct digest *digest, const struct digest_options *range);
 void digest_deinit(struct digest *digest);
 
 /* Lengthens the steps as the run grows. Call it before each record is added. */

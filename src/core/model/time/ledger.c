@@ -1,7 +1,5 @@
 #include "core/model/time/ledger.h"
 
-#define FIRST_JOIN_NS (50 * NS_PER_MS)
-
 enum {
 	MOST_GAPS = 4096,
 	MOST_OPEN_THROTTLES = 1024,
@@ -12,12 +10,6 @@ enum {
 	BUDGET_PARTS_FOR_EXITS = 64,
 	LEAST_KEPT = 128,
 };
-
-void ledger_init(struct ledger *ledger, const struct digest *digest, uint64_t budget_bytes)
-{
-	*ledger = (struct ledger){
-		.digest = digest, .budget_bytes = budget_bytes, .join_ns = FIRST_JOIN_NS};
-}
 
 void ledger_deinit(struct ledger *ledger)
 {
@@ -48,24 +40,17 @@ static size_t most_items(const struct ledger *ledger, size_t budget_parts, size_
 	return MAX(ledger->budget_bytes / budget_parts / item_bytes, LEAST_KEPT);
 }
 
-/* With a digest, a track needs only the points around each step. */
-static void trim(const struct digest *digest, struct track *track)
-{
-	uint64_t before_ns = 0;
-	uint64_t after_ns = 0;
-	if (track_spare_point(track, &before_ns, &after_ns) &&
-	    !digest_step_cuts(digest, before_ns, after_ns))
-		track_drop_spare_point(track);
-}
-
 static void add_point(struct ledger *ledger, struct track *track, struct track_point point)
 {
 	const size_t most = most_items(ledger, BUDGET_PARTS_PER_TRACK, sizeof point);
 	const size_t known = track->points.count;
 	track_add(track, point);
 	if (ledger->digest->range->wanted) {
-		if (track->points.count > known)
-			trim(ledger->digest, track);
+		/* With a digest, a track needs only the points around each step. */
+		const struct track_point *spare =
+			track->points.count > known ? track_spare_point(track) : NULL;
+		if (spare && !digest_step_cuts(ledger->digest, spare[-1].time_ns, spare[1].time_ns))
+			track_drop_spare_point(track);
 		return;
 	}
 	if (track->points.count <= most)

@@ -60,9 +60,13 @@ struct exit_read {
 	int32_t tid;
 };
 
+#define LEDGER_FIRST_JOIN_NS (50 * NS_PER_MS)
+
+/* Set the first three members, and leave the rest zero. */
 struct ledger {
 	const struct digest *digest;
 	uint64_t budget_bytes;
+	uint64_t join_ns; /* Gaps this close are joined. It doubles when there are too many. */
 	bool system_wide;
 	bool thinned;           /* Older readings were averaged, to stay within the budget. */
 	ARRAY(struct gap) gaps; /* In the order in which they became known. */
@@ -76,11 +80,9 @@ struct ledger {
 	uint64_t status_ns;
 	bool has_status;
 	struct map latest_gaps; /* By kind and CPU, counted from 1. */
-	uint64_t join_ns;
 	size_t gaps_after_joining;
 };
 
-void ledger_init(struct ledger *ledger, const struct digest *digest, uint64_t budget_bytes);
 void ledger_deinit(struct ledger *ledger);
 size_t ledger_bytes(const struct ledger *ledger);
 

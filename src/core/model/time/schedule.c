@@ -9,15 +9,6 @@ enum {
 	MOST_TICKS_PER_RECORD = 64
 };
 
-void schedule_init(struct schedule *schedule, struct digest *digest, uint64_t budget_bytes,
-		   schedule_wait_sink *add_wait, void *context)
-{
-	*schedule = (struct schedule){.digest = digest,
-				      .budget_bytes = budget_bytes,
-				      .add_wait = add_wait,
-				      .context = context};
-}
-
 void schedule_deinit(struct schedule *schedule)
 {
 	ARRAY_EACH(life, &schedule->lives)
@@ -87,12 +78,11 @@ bool schedule_thin(struct schedule *schedule)
 /* With a digest, a track needs only the points around the ends of the range. */
 static void trim_life(struct schedule *schedule, struct life *life)
 {
-	uint64_t before_ns = 0;
-	uint64_t after_ns = 0;
-	if (!track_spare_point(&life->track, &before_ns, &after_ns))
+	const struct track_point *spare = track_spare_point(&life->track);
+	if (!spare)
 		return;
-	life_digest(life, schedule->digest, after_ns);
-	if (digest_range_cuts(schedule->digest, before_ns, after_ns))
+	life_digest(life, schedule->digest, spare[1].time_ns);
+	if (digest_range_cuts(schedule->digest, spare[-1].time_ns, spare[1].time_ns))
 		return;
 	track_drop_spare_point(&life->track);
 	schedule->point_count--;

@@ -8,6 +8,7 @@
 /* Takes a further stretch of a wait, as an entry that counts no samples. */
 typedef void schedule_wait_sink(void *context, const struct entry *stretch);
 
+/* Set the first four members, and leave the rest zero. */
 struct schedule {
 	struct digest *digest;
 	uint64_t budget_bytes;
@@ -26,8 +27,6 @@ struct schedule {
 	bool has_switches; /* One has come. */
 };
 
-void schedule_init(struct schedule *schedule, struct digest *digest, uint64_t budget_bytes,
-		   schedule_wait_sink *add_wait, void *context);
 void schedule_deinit(struct schedule *schedule);
 
 /* What the tracks and pools take, and what each thread takes beside them. */

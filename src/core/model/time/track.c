@@ -66,14 +66,9 @@ void track_thin(struct track *track, unsigned coarseness, uint64_t now_ns)
 	ARRAY_TRIM(&track->points);
 }
 
-bool track_spare_point(const struct track *track, uint64_t *before_ns, uint64_t *after_ns)
+const struct track_point *track_spare_point(const struct track *track)
 {
-	const size_t count = track->points.count;
-	if (count < 4)
-		return false;
-	*before_ns = track->points.items[count - 4].time_ns;
-	*after_ns = track->points.items[count - 2].time_ns;
-	return true;
+	return track->points.count < 4 ? NULL : &track->points.items[track->points.count - 3];
 }
 
 void track_drop_spare_point(struct track *track)

@@ -38,6 +38,6 @@ struct track_point track_between(const struct track *track, uint64_t from_ns, ui
 void track_thin(struct track *track, unsigned coarseness, uint64_t now_ns);
 
 /* The newest point that could be dropped is the third from the end, as the last may still move.
- * Gives the times of its two neighbours, or returns false if the track is too short. */
-bool track_spare_point(const struct track *track, uint64_t *before_ns, uint64_t *after_ns);
+ * It has a neighbour on each side. NULL if the track is too short. */
+const struct track_point *track_spare_point(const struct track *track);
 void track_drop_spare_point(struct track *track);
