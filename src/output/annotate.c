@@ -122,7 +122,19 @@ static void annotate_json(const struct report *report, struct json *json)
 	CLEANUP(table_deinit) struct table lines = annotation_line_table(&annotation);
 	CLEANUP(table_deinit) struct table instructions = annotation_instruction_table(&annotation);
 	json_open(json, "annotate", '{');
-	json_members(json, TABLE_OF_ROW(ANNOTATION_COLUMNS, &annotation));
+	json_value(json, "name", cell_of_text(annotation.name));
+	json_value(json, "object", cell_of_text(annotation.object_name));
+	json_value(json, "self", cell_of_count(annotation.heat.self.samples));
+	json_value(json, "total", cell_of_count(annotation.heat.total.samples));
+	json_value(json, "event", cell_of_text(annotation.event_name));
+	json_value(json, "may_skid", cell_of_bool(annotation.notices[ANNOTATION_SKID]));
+	json_value(json, "source_changed",
+		   cell_of_bool(annotation.notices[ANNOTATION_SOURCE_CHANGED]));
+	json_open(json, "notices", '[');
+	for (size_t kind = 0; kind < ANNOTATION_NOTICE_COUNT; kind++)
+		if (annotation.notices[kind])
+			json_value(json, NULL, cell_of_text(annotation.notices[kind]));
+	json_close(json, ']');
 	json_table(json, "lines", lines);
 	json_table(json, "instructions", instructions);
 	json_close(json, '}');

@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "core/base/text.h"
-#include "core/query/events.h"
-#include "core/query/time/overhead_columns.h"
+#include "core/query/time/overhead.h"
 #include "output/sections.h"
 
 static void run_line(const struct summary *summary, struct buffer *out)
@@ -78,6 +77,53 @@ void heading_text(const struct report *report, struct stream *stream)
 						       : "No samples.\n");
 }
 
+#define STEP(field) .offset = offsetof(struct fallback_step, field)
+static const struct column FALLBACK_COLUMNS[] = {
+	{"tried", NULL, COLUMN_TEXT, STEP(tried)},
+	{"error", NULL, COLUMN_TEXT, STEP(error)},
+	{"remedy", NULL, COLUMN_TEXT, STEP(remedy)},
+	{0},
+};
+
+/* Leaves the event's object open. */
+static void open_event(const struct report *report, const char *key, uint32_t number,
+		       struct json *json)
+{
+	const struct event_record *event =
+		&report->queries->profile->events.items[number].description;
+	const struct weight weight =
+		queries_event_weight(report->queries, report->selection, number);
+	json_open(json, key, '{');
+	json_value(json, "name", cell_of_text(event->name));
+	json_value(json, "requested", cell_of_text(event->requested));
+	json_value(json, "unit", cell_of_text(event_unit(event->kind)->name));
+	json_value(json, "precise_ip", cell_of_count(event->attr.precise_ip));
+	json_value(json, "samples", cell_of_count(weight.samples));
+	json_value(json, "period", cell_of_count(weight.period));
+	json_table(json, "fallbacks",
+		   table_over(FALLBACK_COLUMNS, event->fallbacks, event->fallback_count,
+			      sizeof *event->fallbacks, 0));
+}
+
+static void events_json(const struct report *report, uint32_t selected, struct json *json)
+{
+	const struct profile *profile = report->queries->profile;
+	const uint32_t exact = profile_address_event(profile);
+	json_open(json, "events", '[');
+	for (uint32_t number = 0; number < profile_event_count(profile); number++) {
+		open_event(report, NULL, number, json);
+		json_value(json, "selected", cell_of_bool(number == selected));
+		if (number == 0 && exact != NO_ID) {
+			open_event(report, "exact_addresses", exact, json);
+			json_close(json, '}');
+		} else {
+			json_value(json, "exact_addresses", cell_of_text(NULL));
+		}
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
 static void stacks_json(const struct summary *summary, struct json *json)
 {
 	const struct weight *ends = summary->stack_ends;
@@ -110,11 +156,9 @@ void heading_json(const struct report *report, struct json *json)
 		   cell_of_count(timed ? to_ns - MIN(selection->from_ns, to_ns) : UNKNOWN));
 	json_value(json, "from_ns", cell_of_count(timed ? selection->from_ns : UNKNOWN));
 	json_value(json, "to_ns", cell_of_count(timed ? to_ns : UNKNOWN));
-	CLEANUP(table_deinit) struct table events;
-	events_query(report->queries, selection, &events);
-	json_table(json, "events", events);
 	struct overhead totals = {.kept = overhead_kept(profile, selection)};
 	summary_query(report->queries, selection, &totals.summary);
+	events_json(report, totals.summary.event, json);
 	stacks_json(&totals.summary, json);
 	json_object(json, "totals", TABLE_OF_ROW(TOTALS_COLUMNS, &totals));
 }

@@ -92,36 +92,21 @@ static void write_list(struct json *json, const char *key, const struct column *
 	json_close(json, ']');
 }
 
-static void write_map(struct json *json, const char *key, struct table table)
-{
-	json_open(json, key, '{');
-	for (size_t index = 0; index < table.count; index++) {
-		struct table entry = table;
-		entry.rows = table_row(&table, index);
-		entry.columns++;
-		json_object(json, cell_read(&table, table.columns, entry.rows).text, entry);
-	}
-	json_close(json, '}');
-}
-
 static void write_cell(struct json *json, const char *key, const struct table *table,
 		       const struct column *column)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (column->type == COLUMN_ARRAY)
 		json_table(json, key, column->nested(table->rows));
-	else if (column->type == COLUMN_OBJECT)
-		json_object(json, key, column->nested(table->rows));
-	else if (column->type == COLUMN_MAP)
-		write_map(json, key, column->nested(table->rows));
 	else if (column->type == COLUMN_LIST)
 		write_list(json, key, column, table->rows);
 	else
 		json_value(json, key, cell_for_scripts(table, column, table->rows, &text));
 }
 
-void json_members(struct json *json, struct table table)
+void json_object(struct json *json, const char *key, struct table table)
 {
+	json_open(json, key, '{');
 	const char *group = NULL; /* The last key, if it was "group.member". */
 	TABLE_EACH_COLUMN(column, &table) {
 		if (!column->key)
@@ -139,16 +124,6 @@ void json_members(struct json *json, struct table table)
 	}
 	if (group)
 		json_close(json, '}');
-}
-
-void json_object(struct json *json, const char *key, struct table table)
-{
-	if (!table.count) {
-		json_value(json, key, cell_of_text(NULL));
-		return;
-	}
-	json_open(json, key, '{');
-	json_members(json, table);
 	json_close(json, '}');
 }
 

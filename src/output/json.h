@@ -24,8 +24,5 @@ void json_value(struct json *json, const char *key, struct cell_value value);
 /* An array with an object for each row. */
 void json_table(struct json *json, const char *key, struct table table);
 
-/* The table's one row as an object, or null if it has none. */
+/* The table's one row as an object. */
 void json_object(struct json *json, const char *key, struct table table);
-
-/* The cells of the table's one row, as members of the open object. */
-void json_members(struct json *json, struct table table);

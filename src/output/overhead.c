@@ -2,8 +2,12 @@
 #include <math.h>
 
 #include "core/base/text.h"
-#include "core/query/time/overhead_columns.h"
+#include "core/query/time/overhead.h"
 #include "output/sections.h"
+
+static const char *const GAP_KEYS[GAP_KIND_COUNT] = {"ring", "hardware", "dropped", "throttled"};
+static const char *const SOURCE_KEYS[] = {
+	[COST_ESTIMATED] = "estimated", [COST_FROM_KERNEL] = "kernel"};
 
 static void ledger_text(const struct report *report, const struct overhead *overhead,
 			struct stream *stream)
@@ -94,13 +98,10 @@ static void counters_text(const struct report *report, const struct overhead *ov
 			continue;
 		buffer_format(out, "%s  ", heading);
 		text_append_padded(out, counter->name, 16);
-		buffer_format(out, " %16s  in %s that exited\n",
+		buffer_format(out, " %16s  in %s thread%s that exited\n",
 			      units_count(counter->exited_value).text,
-			      counter->exited_threads == 1
-				      ? "1 thread"
-				      : sentence_of("%s threads",
-						    units_count(counter->exited_threads).text)
-						.text);
+			      units_count(counter->exited_threads).text,
+			      counter->exited_threads == 1 ? "" : "s");
 		heading = "";
 	}
 }
@@ -122,33 +123,146 @@ static void overhead_text(const struct report *report, struct stream *stream)
 	counters_text(report, &overhead, out);
 }
 
-static void gaps_json(const struct overhead *overhead, const char *key, enum gap_variant variant,
-		      struct json *json)
+static void gaps_json(const struct overhead *overhead, bool throttled, struct json *json)
 {
-	json_open(json, key, '[');
-	ARRAY_EACH(row, &overhead->gaps)
-		if ((row->gap.kind == GAP_THROTTLED) == (variant == GAPS_THROTTLES))
-			json_object(json, NULL,
-				    table_variant(TABLE_OF_ROW(GAP_COLUMNS, row), variant));
+	json_open(json, throttled ? "throttles" : "losses", '[');
+	ARRAY_EACH(row, &overhead->gaps) {
+		const struct gap *gap = &row->gap;
+		if ((gap->kind == GAP_THROTTLED) != throttled)
+			continue;
+		json_open(json, NULL, '{');
+		json_value(json, "from_ns", cell_of_count(gap->from_ns));
+		json_value(json, "to_ns", cell_of_count(gap->to_ns));
+		json_value(json, "cpu", cell_of_count(gap->cpu < 0 ? UNKNOWN : (uint64_t)gap->cpu));
+		json_value(json, throttled ? "throttled_ns" : "count", cell_of_count(gap->amount));
+		if (!throttled) {
+			json_value(json, "cause", cell_of_text(GAP_KEYS[gap->kind]));
+			json_value(json, "exact", cell_of_bool(gap->exact));
+		}
+		json_value(json, "remedy", cell_of_text(row->remedy));
+		json_close(json, '}');
+	}
 	json_close(json, ']');
+}
+
+#define COST(field) .offset = offsetof(struct cost_row, field)
+static const struct column PART_COLUMNS[] = {
+	{"count", NULL, COLUMN_COUNT, COST(count)},
+	{"ns", NULL, COLUMN_DURATION, COST(ns)},
+	{"percent", NULL, COLUMN_PERCENT, COST(percent)},
+	{"measured_ns", NULL, COLUMN_DURATION, COST(measured_ns)},
+	{"estimated_ns", NULL, COLUMN_DURATION, COST(estimated_ns)},
+	{0},
+};
+
+static const struct column STAGE_COLUMNS[] = {
+	{"ns", NULL, COLUMN_DURATION, COST(ns)},
+	{"percent", NULL, COLUMN_PERCENT, COST(percent)},
+	{0},
+};
+
+static void cost_json(const struct overhead *overhead, struct json *json)
+{
+	const struct summary *summary = &overhead->summary;
+	json_open(json, "overhead", '{');
+	json_value(json, "source", cell_of_text(SOURCE_KEYS[summary->cost_source]));
+	json_value(json, "target_percent", cell_of_real(summary->cost_percent));
+	json_value(json, "measured_percent", cell_of_real(overhead->measured_percent));
+	json_value(json, "estimated_percent", cell_of_real(overhead->estimated_percent));
+	json_value(json, "self_percent", cell_of_real(overhead->self_percent));
+	json_open(json, "target_parts", '{');
+	for (const struct cost_row *row = overhead->costs; row < overhead->costs + COST_PART_COUNT;
+	     row++)
+		json_object(json, row->key, TABLE_OF_ROW(PART_COLUMNS, row));
+	json_close(json, '}');
+	json_open(json, "self_stages", '{');
+	for (const struct cost_row *row = overhead->stages; row < overhead->stages + STAGE_COUNT;
+	     row++)
+		json_object(json, row->key, TABLE_OF_ROW(STAGE_COLUMNS, row));
+	json_close(json, '}');
+	json_value(json, "memory_bytes", cell_of_count(overhead->memory_bytes));
+	json_value(json, "memory_budget_bytes", cell_of_count(overhead->memory_budget_bytes));
+	json_value(json, "ring_bytes", cell_of_count(overhead->ring_bytes));
+	json_value(json, "ring_peak_percent", cell_of_real(overhead->ring_peak_percent));
+	json_value(json, "hidden_kernel_percent", cell_of_real(summary->hidden_kernel_percent));
+	json_close(json, '}');
 }
 
 static void overhead_json(const struct report *report, struct json *json)
 {
 	CLEANUP(overhead_deinit) struct overhead overhead;
 	overhead_query(report->queries, &report->selection, &overhead);
-	gaps_json(&overhead, "losses", GAPS_LOSSES, json);
-	gaps_json(&overhead, "throttles", GAPS_THROTTLES, json);
+	gaps_json(&overhead, false, json);
+	gaps_json(&overhead, true, json);
 	CLEANUP(table_deinit) struct table reads;
 	reads_query(report->queries, &report->selection, &reads);
 	json_table(json, "reads", reads);
-	json_object(json, "overhead", TABLE_OF_ROW(OVERHEAD_COLUMNS, &overhead));
+	cost_json(&overhead, json);
 	json_open(json, "counters", '{');
-	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-		json_object(json, METRICS[metric].key,
-			    TABLE_OF_ROW(READING_COLUMNS, &overhead.readings[metric]));
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+		const struct counter_reading *reading = &overhead.readings[metric];
+		json_open(json, METRICS[metric].key, '{');
+		json_value(json, "value", cell_of_real(reading->value));
+		json_value(json, "counted_percent", cell_of_real(reading->counted_percent));
+		json_close(json, '}');
+	}
 	json_close(json, '}');
 }
 
-const struct report_section overhead_section = {"overhead", overhead_figures_query,
+/* A row of the CSV. */
+struct figure {
+	struct label name;
+	struct cell_value value;
+	struct gap gap; /* A figure of the whole run has no times and no CPU. */
+};
+
+static struct cell_value value_of(const void *figure)
+{
+	return ((const struct figure *)figure)->value;
+}
+
+#define FIGURE(field) .offset = offsetof(struct figure, field)
+static const struct column FIGURE_COLUMNS[] = {
+	{"name", NULL, COLUMN_CHARS, FIGURE(name)},
+	{"value", NULL, COLUMN_REAL, .compute = value_of},
+	{"from_ns", NULL, COLUMN_DURATION, FIGURE(gap.from_ns)},
+	{"to_ns", NULL, COLUMN_DURATION, FIGURE(gap.to_ns)},
+	{"cpu", NULL, COLUMN_ID, FIGURE(gap.cpu)},
+	{0},
+};
+
+typedef ARRAY(struct figure) figure_list;
+
+static void add_figure(figure_list *rows, const char *name, struct cell_value value)
+{
+	static const struct gap NO_GAP = {.from_ns = UNKNOWN, .to_ns = UNKNOWN, .cpu = NO_CPU};
+	ARRAY_PUSH(rows, (struct figure){label_of("%s", name), value, NO_GAP});
+}
+
+static struct table figures_table(const struct report *report)
+{
+	CLEANUP(overhead_deinit) struct overhead overhead;
+	overhead_query(report->queries, &report->selection, &overhead);
+	figure_list rows = {0};
+	const struct table totals = TABLE_OF_ROW(TOTALS_COLUMNS, &overhead);
+	TABLE_EACH_COLUMN(column, &totals)
+		if (column->key)
+			add_figure(&rows, column->key, cell_read(&totals, column, &overhead));
+	add_figure(&rows, "source", cell_of_text(SOURCE_KEYS[overhead.summary.cost_source]));
+	add_figure(&rows, "target_percent", cell_of_real(overhead.summary.cost_percent));
+	add_figure(&rows, "self_percent", cell_of_real(overhead.self_percent));
+	add_figure(&rows, "memory_bytes", cell_of_count(overhead.memory_bytes));
+	add_figure(&rows, "ring_peak_percent", cell_of_real(overhead.ring_peak_percent));
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+		add_figure(&rows, METRICS[metric].key,
+			   cell_of_real(overhead.readings[metric].value));
+	add_figure(&rows, "measured_percent", cell_of_real(overhead.measured_percent));
+	add_figure(&rows, "estimated_percent", cell_of_real(overhead.estimated_percent));
+	ARRAY_EACH(row, &overhead.gaps)
+		ARRAY_PUSH(&rows, (struct figure){label_of("gap_%s", GAP_KEYS[row->gap.kind]),
+						  cell_of_count(row->gap.amount), row->gap});
+	return TABLE_OF(FIGURE_COLUMNS, &rows, 0);
+}
+
+const struct report_section overhead_section = {"overhead", .table = figures_table,
 						.text = overhead_text, .json = overhead_json};

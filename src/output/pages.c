@@ -135,13 +135,33 @@ static void pages_text(const struct report *report, struct stream *stream)
 	}
 }
 
+static void side_json(const struct pages *pages, struct json *json)
+{
+	json_open(json, PAGES_SIDE_NAMES[pages->side], '{');
+	json_value(json, "event", cell_of_text(pages->event_name));
+	json_value(json, "samples", cell_of_count(pages->all.samples));
+	json_value(json, "huge_page_bytes", cell_of_count(pages->huge_bytes));
+	if (pages->side == PAGES_CODE)
+		json_value(json, "itlb_misses_per_thousand",
+			   cell_of_real(pages->itlb_misses_per_1000));
+	else
+		json_value(json, "first_touches", cell_of_bool(pages->first_touches));
+	json_value(json, "note", cell_of_text(pages->note));
+	json_table(json, "sizes", pages_size_table(pages));
+	json_table(json, "objects", pages_segment_table(pages));
+	json_close(json, '}');
+}
+
 static void pages_json(const struct report *report, struct json *json)
 {
 	json_open(json, "pages", '{');
 	for (enum pages_side side = PAGES_CODE; side < PAGES_SIDE_COUNT; side++) {
 		CLEANUP(pages_deinit) struct pages pages;
 		pages_query(report->queries, &report->selection, side, &pages);
-		json_object(json, PAGES_SIDE_NAMES[side], pages_nested_table(&pages));
+		if (pages.sizes_sampled)
+			side_json(&pages, json);
+		else
+			json_value(json, PAGES_SIDE_NAMES[side], cell_of_text(NULL));
 	}
 	json_close(json, '}');
 }

@@ -1,5 +1,4 @@
 sources += files(
-  'events.c',
   'queries.c',
   'selection.c',
   'summary.c',

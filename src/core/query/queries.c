@@ -78,6 +78,20 @@ bool scan_in_focus(const struct scan *scan, const struct entry *entry)
 					  ->object);
 }
 
+struct weight queries_event_weight(struct queries *queries, struct selection selection,
+				   uint32_t number)
+{
+	const struct profile_event *event = &queries->profile->events.items[number];
+	if (!selection.from_ns && selection.to_ns == UNKNOWN)
+		return (struct weight){event->samples, event->period};
+	struct weight weight = {0};
+	selection.event = number;
+	struct scan scan = scan_start(queries, &selection);
+	for (const struct entry *entry; (entry = scan_next(&scan));)
+		weight_add(&weight, weight_of(entry));
+	return weight;
+}
+
 static bool can_slide(const struct window *window, const struct scan *scan)
 {
 	/* Taking away more than would stay costs more than starting over. */

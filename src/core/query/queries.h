@@ -26,6 +26,10 @@ struct queries {
 
 void queries_deinit(struct queries *queries);
 
+/* The sum of any one event's samples over the selection's range. */
+struct weight queries_event_weight(struct queries *queries, struct selection selection,
+				   uint32_t number);
+
 /* A query whose whole result is one table, which the caller frees with table_deinit. */
 typedef void table_query(struct queries *queries, const struct selection *selection,
 			 struct table *table);

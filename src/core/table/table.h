@@ -29,8 +29,6 @@ enum column_type {
 	COLUMN_CUSTOM, /* Text that `format` makes, or something that only a screen can draw. */
 	COLUMN_LIST,   /* `format` appends texts, each with its NUL. CSV joins them with "|". */
 	COLUMN_ARRAY,  /* The rows of the `nested` table. Only JSON has it. */
-	COLUMN_OBJECT, /* Likewise its only row, or null. */
-	COLUMN_MAP,    /* Likewise its rows, each under the name in its first column. */
 };
 
 /* How a share differs between two sets of samples. */

@@ -84,9 +84,6 @@ static inline void code_heat_add(struct code_heat *sum, const struct code_heat *
 	weight_add(&sum->total, heat->total);
 }
 
-/* For the struct annotation itself. */
-extern const struct column ANNOTATION_COLUMNS[];
-
 /* The lines that have samples, hottest first, and all instructions. Free them with table_deinit. */
 struct table annotation_line_table(const struct annotation *annotation);
 struct table annotation_instruction_table(const struct annotation *annotation);

@@ -1,42 +1,6 @@
 /* An annotation as tables. */
 #include "core/query/annotate/annotate.h"
 
-static const char *const *notices_of(const void *annotation)
-{
-	return ((const struct annotation *)annotation)->notices;
-}
-
-static struct cell_value may_skid(const void *annotation)
-{
-	return cell_of_bool(notices_of(annotation)[ANNOTATION_SKID]);
-}
-
-static struct cell_value source_changed(const void *annotation)
-{
-	return cell_of_bool(notices_of(annotation)[ANNOTATION_SOURCE_CHANGED]);
-}
-
-static void list_notices(const void *annotation, struct buffer *out)
-{
-	const char *const *notices = notices_of(annotation);
-	for (size_t kind = 0; kind < ANNOTATION_NOTICE_COUNT; kind++)
-		if (notices[kind])
-			buffer_append(out, notices[kind], strlen(notices[kind]) + 1);
-}
-
-#define ANNOTATION(field) .offset = offsetof(struct annotation, field)
-const struct column ANNOTATION_COLUMNS[] = {
-	{"name", NULL, COLUMN_SYMBOL, ANNOTATION(name)},
-	{"object", NULL, COLUMN_TEXT, ANNOTATION(object_name)},
-	{"self", NULL, COLUMN_COUNT, ANNOTATION(heat.self.samples)},
-	{"total", NULL, COLUMN_COUNT, ANNOTATION(heat.total.samples)},
-	{"event", NULL, COLUMN_TEXT, ANNOTATION(event_name)},
-	{"may_skid", NULL, COLUMN_BOOL, .compute = may_skid},
-	{"source_changed", NULL, COLUMN_BOOL, .compute = source_changed},
-	{"notices", NULL, COLUMN_LIST, .format = list_notices},
-	{0},
-};
-
 /* A source line, or an instruction with its line. */
 struct code_row {
 	uint64_t address;

@@ -72,36 +72,14 @@ static const struct column SEGMENT_COLUMNS[] = {
 	{0},
 };
 
-static struct table sizes_of_side(const void *row)
+struct table pages_size_table(const struct pages *pages)
 {
-	const struct pages *pages = row;
 	return TABLE_OF(SIZE_COLUMNS, &pages->sizes, pages->all.period);
 }
 
-static struct table segments_of(const void *row)
+struct table pages_segment_table(const struct pages *pages)
 {
-	const struct pages *pages = row;
 	return TABLE_OF(SEGMENT_COLUMNS, &pages->segments, pages->all.period);
-}
-
-#define SIDE(field) .offset = offsetof(struct pages, field)
-static const struct column SIDE_COLUMNS[] = {
-	{"event", NULL, COLUMN_TEXT, SIDE(event_name)},
-	{"samples", NULL, COLUMN_COUNT, SIDE(all.samples)},
-	{"huge_page_bytes", NULL, COLUMN_SIZE, SIDE(huge_bytes)},
-	{"itlb_misses_per_thousand", NULL, COLUMN_REAL, SIDE(itlb_misses_per_1000),
-	 .only_in = VARIANT(PAGES_CODE)},
-	{"first_touches", NULL, COLUMN_BOOL, SIDE(first_touches), .only_in = VARIANT(PAGES_DATA)},
-	{"note", NULL, COLUMN_TEXT, SIDE(note)},
-	{"sizes", NULL, COLUMN_ARRAY, .nested = sizes_of_side},
-	{"objects", NULL, COLUMN_ARRAY, .nested = segments_of},
-	{0},
-};
-
-struct table pages_nested_table(const struct pages *pages)
-{
-	const size_t count = pages->sizes_sampled ? 1 : 0;
-	return table_variant(table_over(SIDE_COLUMNS, pages, count, sizeof *pages, 0), pages->side);
 }
 
 static struct segment_part part_of(const struct pages *pages, const struct page_segment *segment,

@@ -181,8 +181,8 @@ void page_cell_deinit(struct page_cell *cell);
 /* "code" or "data". */
 extern const char *const PAGES_SIDE_NAMES[PAGES_SIDE_COUNT];
 
-/* One row, with its sizes and segments nested in it; none if page sizes were not sampled. */
-struct table pages_nested_table(const struct pages *pages);
+struct table pages_size_table(const struct pages *pages);
+struct table pages_segment_table(const struct pages *pages);
 
 /* One row for each page size of each segment, of code and then of data. */
 table_query pages_flat_query;

@@ -2,7 +2,7 @@ sources += files(
   'counters.c',
   'gaps.c',
   'overhead.c',
-  'overhead_columns.c',
+  'reads.c',
   'slices.c',
   'thread_columns.c',
   'thread_strips.c',

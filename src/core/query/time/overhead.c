@@ -3,7 +3,15 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "core/base/buffer.h"
+#define OVERHEAD(field) .offset = offsetof(struct overhead, field)
+const struct column TOTALS_COLUMNS[] = {
+	{"samples", "kept", COLUMN_COUNT, OVERHEAD(kept)},
+	{"lost", "lost by the kernel", COLUMN_COUNT, OVERHEAD(summary.lost)},
+	{"dropped", "dropped by ptop", COLUMN_COUNT, OVERHEAD(summary.dropped)},
+	{NULL, "in all", COLUMN_COUNT, OVERHEAD(taken)},
+	{"throttled_ns", "throttled for", COLUMN_DURATION, OVERHEAD(summary.throttled_ns)},
+	{0},
+};
 
 uint64_t overhead_kept(const struct profile *profile, const struct selection *selection)
 {

@@ -52,6 +52,12 @@ void overhead_query(struct queries *queries, const struct selection *selection,
 		    struct overhead *overhead);
 void overhead_deinit(struct overhead *overhead);
 
+/* For a struct overhead, of which they need only `kept`, `taken` and the summary. */
+extern const struct column TOTALS_COLUMNS[];
+
+/* Every counter value that was read within the range, in order of time. */
+table_query reads_query;
+
 /* overhead.kept by itself. */
 uint64_t overhead_kept(const struct profile *profile, const struct selection *selection);
 
