@@ -142,9 +142,8 @@ static bool carry_out(struct trial *trial, struct error *error)
 	phase_report(&trial->after, "After", dialogue);
 	const struct measure before = trial->before.instructions_per_cycle;
 	const struct measure after = trial->after.instructions_per_cycle;
-	const enum verdict verdict = confirm(trial) ? verdict_of(before, after) : VERDICT_NOT_HUGE;
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	verdict_describe(verdict, before, after, &text);
+	verdict_describe(confirm(trial), before, after, &text);
 	dialogue->say(dialogue, "Verdict", buffer_text(&text));
 	return true;
 }

@@ -29,37 +29,36 @@ bool collapse_exists(void)
 
 /* The kernel first asks whether the mapping may have huge pages, and then finds no whole one in a
  * range this short. A second, misaligned mapping must be refused, which proves that it asked. */
-static enum collapse_answer probe_at(char *aligned, int file, uint64_t huge_bytes)
+static uint32_t probe_at(char *aligned, int file, uint64_t huge_bytes)
 {
 	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
 	for (size_t offset = 0; offset <= page_bytes; offset += page_bytes) {
 		if (mmap(aligned, huge_bytes, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, file,
 			 (off_t)offset) == MAP_FAILED)
-			return COLLAPSE_UNKNOWN;
+			return 0;
 		if (madvise(aligned, page_bytes, MADV_COLLAPSE) != 0) {
 			if (errno != EINVAL)
-				return COLLAPSE_UNKNOWN;
-			return offset ? COLLAPSE_POSSIBLE : COLLAPSE_IMPOSSIBLE;
+				return 0;
+			return offset ? BACKING_FILE_COLLAPSES : BACKING_FILE_STAYS_SMALL;
 		}
 	}
-	return COLLAPSE_UNKNOWN;
+	return 0;
 }
 
-enum collapse_answer collapse_probe_file(const char *path, uint64_t huge_bytes)
+uint32_t collapse_probe_file(const char *path, uint64_t huge_bytes)
 {
 	struct stat status;
 	/* A ptop that was itself started without huge pages would be refused for every file. */
 	if (!collapse_exists() || prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) > 0 ||
 	    stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return COLLAPSE_UNKNOWN;
+		return 0;
 	AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (file < 0)
-		return COLLAPSE_UNKNOWN;
+		return 0;
 	char *room = mmap(NULL, 2 * huge_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (room == MAP_FAILED)
-		return COLLAPSE_UNKNOWN;
-	const enum collapse_answer answer =
-		probe_at(room + -(uintptr_t)room % huge_bytes, file, huge_bytes);
+		return 0;
+	const uint32_t answer = probe_at(room + -(uintptr_t)room % huge_bytes, file, huge_bytes);
 	munmap(room, 2 * huge_bytes);
 	return answer;
 }
@@ -81,33 +80,22 @@ int collapse_open(int32_t pid, struct error *error)
 
 static bool refuse(int code, struct error *error)
 {
-	switch (code) {
-	case EPERM:
-	case EACCES:
-		return error_set(error,
-				 "Changing another process's pages needs CAP_SYS_NICE and the "
-				 "right to trace it. Run ptop with sudo.");
-	case ESRCH:
-		return error_set(error, "The process has exited.");
-	case ENOMEM:
-		return error_set(error,
-				 "No huge page was free, or the code is no longer mapped. As "
-				 "root, try: echo 1 > /proc/sys/vm/compact_memory");
-	case EBUSY:
-		return error_set(error,
-				 "The process's cgroup has no room for a huge page. Raise its "
-				 "memory.max.");
-	case EAGAIN:
-		return error_set(error,
-				 "The pages stayed locked or dirty. Run sync and try again.");
-	case EINVAL:
-		return error_set(error,
-				 "The kernel will not collapse this text. The file may be open "
-				 "for writing, hold breakpoints, or lie on a file system "
-				 "without huge pages (CONFIG_READ_ONLY_THP_FOR_FS).");
-	default:
-		return error_set(error, "process_madvise failed: %s.", strerror(code));
-	}
+	static const char *const REASONS[] = {
+		[EPERM] = "Changing another process's pages needs CAP_SYS_NICE and the right to "
+			  "trace it. Run ptop with sudo.",
+		[ESRCH] = "The process has exited.",
+		[ENOMEM] = "No huge page was free, or the code is no longer mapped. As root, try: "
+			   "echo 1 > /proc/sys/vm/compact_memory",
+		[EBUSY] = "The process's cgroup has no room for a huge page. Raise its memory.max.",
+		[EAGAIN] = "The pages stayed locked or dirty. Run sync and try again.",
+		[EINVAL] = "The kernel will not collapse this text. The file may be open for "
+			   "writing, hold breakpoints, or lie on a file system without huge pages "
+			   "(CONFIG_READ_ONLY_THP_FOR_FS).",
+	};
+	const size_t reason = code == EACCES ? EPERM : (size_t)code;
+	if (reason < COUNT_OF(REASONS) && REASONS[reason])
+		return error_set(error, "%s", REASONS[reason]);
+	return error_set(error, "process_madvise failed: %s.", strerror(code));
 }
 
 static int advise(int process, uint64_t address, uint64_t bytes)

@@ -1,21 +1,14 @@
 /* Has the kernel merge small pages into huge ones, and finds out whether it can. */
 #pragma once
 
-#include <stdint.h>
-
-#include "core/base/error.h"
+#include "core/record/record.h"
 
 /* Whether this kernel knows MADV_COLLAPSE. */
 bool collapse_exists(void);
 
-enum collapse_answer {
-	COLLAPSE_UNKNOWN,
-	COLLAPSE_POSSIBLE,
-	COLLAPSE_IMPOSSIBLE
-};
-
-/* Whether the kernel would collapse this file's text, were it aligned. It changes nothing. */
-enum collapse_answer collapse_probe_file(const char *path, uint64_t huge_bytes);
+/* Whether the kernel would collapse this file's text, were it aligned: BACKING_FILE_COLLAPSES,
+ * BACKING_FILE_STAYS_SMALL, or 0 if it cannot tell. It changes nothing. */
+uint32_t collapse_probe_file(const char *path, uint64_t huge_bytes);
 
 /* A handle that goes on meaning this process even if its pid is reused; or -1. */
 int collapse_open(int32_t pid, struct error *error);

@@ -106,11 +106,9 @@ static uint32_t probe_file(struct evidence *evidence, const char *path, uint64_t
 		return 0;
 	/* Only a yes holds for the whole file system: one file may be open for writing. */
 	uint64_t *answer = map_at(&evidence->answer_of_device, status.st_dev);
-	if (*answer != COLLAPSE_POSSIBLE)
+	if (*answer != BACKING_FILE_COLLAPSES)
 		*answer = collapse_probe_file(path, huge_bytes);
-	if (*answer == COLLAPSE_UNKNOWN)
-		return 0;
-	return *answer == COLLAPSE_POSSIBLE ? BACKING_FILE_COLLAPSES : BACKING_FILE_STAYS_SMALL;
+	return (uint32_t)*answer;
 }
 
 static bool is_file_text(const struct profile *profile, const struct mapping *mapping)

@@ -27,19 +27,6 @@ static bool can_collapse(const struct small_case *found)
 	}
 }
 
-static void drop_cold_pages(struct plan *plan, size_t first)
-{
-	size_t kept = first;
-	for (size_t index = first; index < plan->pages.count; index++) {
-		const struct plan_page page = plan->pages.items[index];
-		if (page.period >= plan->period / COLD_PAGE_RATIO) {
-			plan->pages.items[kept++] = page;
-			plan->planned_period += page.period;
-		}
-	}
-	plan->pages.count = kept;
-}
-
 static void plan_segment(const struct profile *profile, const struct pages *pages,
 			 const struct page_segment *segment, struct plan *plan)
 {
@@ -63,7 +50,6 @@ static void plan_segment(const struct profile *profile, const struct pages *page
 			plan->huge_period += spot->weight.period;
 		}
 	}
-	drop_cold_pages(plan, first);
 	if (refused_period > plan->refused_period) {
 		plan->refused_name = segment->name;
 		plan->refused_period = refused_period;
@@ -79,6 +65,9 @@ void plan_make(const struct profile *profile, const struct pages *pages, struct 
 		if (segment->kind != SEGMENT_KERNEL)
 			plan_segment(profile, pages, segment, plan);
 	}
+	ARRAY_KEEP_IF(page, &plan->pages, page->period >= plan->period / COLD_PAGE_RATIO);
+	ARRAY_EACH(page, &plan->pages)
+		plan->planned_period += page->period;
 }
 
 void plan_deinit(struct plan *plan)

@@ -28,35 +28,6 @@ static void try_advising(const struct small_case *found, struct page_advice *adv
 		    HUGE_SIZE);
 }
 
-static void try_aligning(const struct small_case *found, struct page_advice *advice)
-{
-	if (!strcmp(found->segment->name, "node"))
-		TRY("Run node --use-largepages=on.");
-	else
-		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64 ", then run ptop hugepages.",
-		    found->pages->huge_bytes);
-}
-
-static void explain_no_evidence(const struct small_case *found, struct page_advice *advice)
-{
-	if (!found->mapping) {
-		WHY("No mapping is known for these addresses.");
-		return;
-	}
-	WHY("The layout allows %s pages, but the machine's settings were not recorded.", HUGE_SIZE);
-	TRY("Profile it with ptop, or read " THP_FOLDER "enabled on that machine.");
-}
-
-static void explain_kernel(const struct small_case *found, struct page_advice *advice)
-{
-	if (found->pages->side == PAGES_DATA)
-		WHY("The kernel keeps its stacks, vmalloc space and split parts of its direct map "
-		    "on small pages.");
-	else
-		WHY("The kernel keeps the unaligned end of its text, and often modules and BPF "
-		    "programs, on small pages.");
-}
-
 static void explain_small_mapping(const struct small_case *found, struct page_advice *advice)
 {
 	const struct label size = units_bytes(found->bounds.end - found->bounds.start);
@@ -72,8 +43,9 @@ static void explain_small_mapping(const struct small_case *found, struct page_ad
 			TRY("Link it statically, so that it is laid out with the program's text.");
 		else
 			TRY("Pack the hot functions with ptop export --format order. Huge pages "
-			    "need %s of "
-			    "text in one file, linked with -Wl,-z,max-page-size=%#" PRIx64 ".",
+			    "need "
+			    "%s of text in one file, linked with -Wl,-z,max-page-size=%#" PRIx64
+			    ".",
 			    units_bytes(found->pages->huge_bytes).text, found->pages->huge_bytes);
 	} else {
 		WHY("The mapping was %s when it was sampled, too small to fill a %s page.",
@@ -100,7 +72,10 @@ static void explain_misaligned(const struct small_case *found, struct page_advic
 	else
 		WHY("The text segment is not aligned to %s, so no %s page can map it.",
 		    units_bytes(huge).text, HUGE_SIZE);
-	try_aligning(found, advice);
+	if (!strcmp(found->segment->name, "node"))
+		TRY("Run node --use-largepages=on.");
+	else
+		TRY("Link with -Wl,-z,max-page-size=%#" PRIx64 ", then run ptop hugepages.", huge);
 }
 
 static void explain_edge(const struct small_case *found, struct page_advice *advice)
@@ -130,53 +105,6 @@ static void explain_edge(const struct small_case *found, struct page_advice *adv
 		    units_bytes(found->pages->huge_bytes).text);
 }
 
-static void explain_stack(const struct small_case *found, struct page_advice *advice)
-{
-	WHY("The stack grows a page at a time, so there is no room for a %s page when it is "
-	    "touched.",
-	    HUGE_SIZE);
-	TRY("Move large arrays off the stack.");
-}
-
-static void explain_no_thp(const struct small_case *found, struct page_advice *advice)
-{
-	WHY("This kernel has no transparent huge pages, so nothing gets a %s page unasked.",
-	    HUGE_SIZE);
-	TRY("Use a kernel with CONFIG_TRANSPARENT_HUGEPAGE=y, or map with MAP_HUGETLB.");
-}
-
-static void explain_never(const struct small_case *found, struct page_advice *advice)
-{
-	WHY("Transparent huge pages are set to never%s.",
-	    found->backing->flags & BACKING_ADVISED ? ", so MADV_HUGEPAGE was not granted" : "");
-	TRY("As root: echo madvise > " THP_FOLDER "enabled");
-}
-
-static void explain_process(const struct small_case *found, struct page_advice *advice)
-{
-	WHY("Process %d has transparent huge pages turned off: its status says THP_enabled: 0.",
-	    found->pid);
-	TRY("Remove prctl(PR_SET_THP_DISABLE) from it or from what starts it.");
-}
-
-static void explain_mapping(const struct small_case *found, struct page_advice *advice)
-{
-	WHY("The mapping at %#" PRIx64 " is marked MADV_NOHUGEPAGE: smaps has the flag nh.",
-	    found->bounds.start);
-	TRY("Call madvise(MADV_HUGEPAGE) on it instead. MAP_STACK sets this mark too.");
-}
-
-static void explain_not_advised(const struct small_case *found, struct page_advice *advice)
-{
-	if (found->backing->flags & BACKING_SMAPS)
-		WHY("Transparent huge pages are set to madvise, and this mapping has not asked for "
-		    "them: smaps lacks the flag hg.");
-	else
-		WHY("Transparent huge pages are set to madvise, so a mapping has to ask. Whether "
-		    "this one did is unknown: its smaps entry could not be read.");
-	try_advising(found, advice);
-}
-
 static void explain_not_granted(const struct small_case *found, struct page_advice *advice)
 {
 	const struct backing_record *backing = found->backing;
@@ -195,34 +123,9 @@ static void explain_not_granted(const struct small_case *found, struct page_advi
 		    "as root: echo always > " THP_FOLDER "defrag");
 }
 
-static void explain_shared_memory(const struct small_case *found, struct page_advice *advice)
-{
-	const char *setting = found->backing->thp_shmem;
-	WHY("This is shared memory or tmpfs, which has settings of its own; shmem_enabled is %s.",
-	    *setting ? setting : "unknown");
-	TRY("Mount tmpfs with -o huge=within_size. For memfd and shared mappings, as root: echo "
-	    "within_size > " THP_FOLDER "shmem_enabled");
-}
-
 static const char *file_system_of(const struct small_case *found)
 {
 	return *found->backing->file_system ? found->backing->file_system : "its file system";
-}
-
-static void explain_file_data(const struct small_case *found, struct page_advice *advice)
-{
-	WHY("This maps a file on %s, which the page cache or a private copy holds in small pages.",
-	    file_system_of(found));
-	TRY("Read the data into anonymous memory with madvise(MADV_HUGEPAGE), or put the file on "
-	    "hugetlbfs.");
-}
-
-static void explain_no_file_thp(const struct small_case *found, struct page_advice *advice)
-{
-	WHY("This kernel cannot collapse file text on %s into %s pages.", file_system_of(found),
-	    HUGE_SIZE);
-	TRY("Use a kernel with CONFIG_READ_ONLY_THP_FOR_FS=y, or run the program from tmpfs "
-	    "mounted with -o huge=always.");
 }
 
 static void explain_page_cache(const struct small_case *found, struct page_advice *advice)
@@ -239,38 +142,134 @@ static void explain_page_cache(const struct small_case *found, struct page_advic
 		    found->pid);
 }
 
-static void explain_no_longer(const struct small_case *found, struct page_advice *advice)
-{
-	WHY("It began on small pages, and the later samples found it on %s pages.", HUGE_SIZE);
-	TRY("Choose a later range to see it as it is now.");
-}
-
-static const struct {
-	const char *key;
-	void (*explain)(const struct small_case *found, struct page_advice *advice);
-} CAUSES[SMALL_CAUSE_COUNT] = {
-	[SMALL_NO_EVIDENCE] = {"no-evidence", explain_no_evidence},
-	[SMALL_KERNEL] = {"kernel", explain_kernel},
-	[SMALL_MAPPING] = {"too-small", explain_small_mapping},
-	[SMALL_MISALIGNED] = {"misaligned", explain_misaligned},
-	[SMALL_EDGE] = {"edge", explain_edge},
-	[SMALL_STACK] = {"stack", explain_stack},
-	[SMALL_NO_THP] = {"no-thp", explain_no_thp},
-	[SMALL_THP_NEVER] = {"thp-never", explain_never},
-	[SMALL_PROCESS_OPTED_OUT] = {"process-opted-out", explain_process},
-	[SMALL_MAPPING_OPTED_OUT] = {"mapping-opted-out", explain_mapping},
-	[SMALL_NOT_ADVISED] = {"not-advised", explain_not_advised},
-	[SMALL_NOT_GRANTED] = {"not-granted", explain_not_granted},
-	[SMALL_SHARED_MEMORY] = {"shared-memory", explain_shared_memory},
-	[SMALL_FILE_DATA] = {"file-data", explain_file_data},
-	[SMALL_NO_FILE_THP] = {"no-file-thp", explain_no_file_thp},
-	[SMALL_PAGE_CACHE] = {"page-cache", explain_page_cache},
-	[SMALL_NO_LONGER] = {"no-longer", explain_no_longer},
+static const char *const KEYS[SMALL_CAUSE_COUNT] = {
+	[SMALL_NO_EVIDENCE] = "no-evidence",
+	[SMALL_KERNEL] = "kernel",
+	[SMALL_MAPPING] = "too-small",
+	[SMALL_MISALIGNED] = "misaligned",
+	[SMALL_EDGE] = "edge",
+	[SMALL_STACK] = "stack",
+	[SMALL_NO_THP] = "no-thp",
+	[SMALL_THP_NEVER] = "thp-never",
+	[SMALL_PROCESS_OPTED_OUT] = "process-opted-out",
+	[SMALL_MAPPING_OPTED_OUT] = "mapping-opted-out",
+	[SMALL_NOT_ADVISED] = "not-advised",
+	[SMALL_NOT_GRANTED] = "not-granted",
+	[SMALL_SHARED_MEMORY] = "shared-memory",
+	[SMALL_FILE_DATA] = "file-data",
+	[SMALL_NO_FILE_THP] = "no-file-thp",
+	[SMALL_PAGE_CACHE] = "page-cache",
+	[SMALL_NO_LONGER] = "no-longer",
 };
 
 void small_case_explain(const struct small_case *found, struct page_advice *advice)
 {
-	*advice = (struct page_advice){found->cause, CAUSES[found->cause].key};
-	if (found->cause != SMALL_NOT)
-		CAUSES[found->cause].explain(found, advice);
+	*advice = (struct page_advice){found->cause, KEYS[found->cause]};
+	switch (found->cause) {
+	case SMALL_NO_EVIDENCE:
+		if (!found->mapping) {
+			WHY("No mapping is known for these addresses.");
+			break;
+		}
+		WHY("The layout allows %s pages, but the machine's settings were not recorded.",
+		    HUGE_SIZE);
+		TRY("Profile it with ptop, or read " THP_FOLDER "enabled on that machine.");
+		break;
+	case SMALL_KERNEL:
+		if (found->pages->side == PAGES_DATA)
+			WHY("The kernel keeps its stacks, vmalloc space and split parts of its "
+			    "direct map "
+			    "on small pages.");
+		else
+			WHY("The kernel keeps the unaligned end of its text, and often modules and "
+			    "BPF "
+			    "programs, on small pages.");
+		break;
+	case SMALL_MAPPING:
+		explain_small_mapping(found, advice);
+		break;
+	case SMALL_MISALIGNED:
+		explain_misaligned(found, advice);
+		break;
+	case SMALL_EDGE:
+		explain_edge(found, advice);
+		break;
+	case SMALL_STACK:
+		WHY("The stack grows a page at a time, so there is no room for a %s page when it "
+		    "is "
+		    "touched.",
+		    HUGE_SIZE);
+		TRY("Move large arrays off the stack.");
+		break;
+	case SMALL_NO_THP:
+		WHY("This kernel has no transparent huge pages, so nothing gets a %s page unasked.",
+		    HUGE_SIZE);
+		TRY("Use a kernel with CONFIG_TRANSPARENT_HUGEPAGE=y, or map with MAP_HUGETLB.");
+		break;
+	case SMALL_THP_NEVER:
+		WHY("Transparent huge pages are set to never%s.",
+		    found->backing->flags & BACKING_ADVISED ? ", so MADV_HUGEPAGE was not granted"
+							    : "");
+		TRY("As root: echo madvise > " THP_FOLDER "enabled");
+		break;
+	case SMALL_PROCESS_OPTED_OUT:
+		WHY("Process %d has transparent huge pages turned off: its status says "
+		    "THP_enabled: 0.",
+		    found->pid);
+		TRY("Remove prctl(PR_SET_THP_DISABLE) from it or from what starts it.");
+		break;
+	case SMALL_MAPPING_OPTED_OUT:
+		WHY("The mapping at %#" PRIx64 " is marked MADV_NOHUGEPAGE: smaps has the flag nh.",
+		    found->bounds.start);
+		TRY("Call madvise(MADV_HUGEPAGE) on it instead. MAP_STACK sets this mark too.");
+		break;
+	case SMALL_NOT_ADVISED:
+		if (found->backing->flags & BACKING_SMAPS)
+			WHY("Transparent huge pages are set to madvise, and this mapping has not "
+			    "asked for "
+			    "them: smaps lacks the flag hg.");
+		else
+			WHY("Transparent huge pages are set to madvise, so a mapping has to ask. "
+			    "Whether "
+			    "this one did is unknown: its smaps entry could not be read.");
+		try_advising(found, advice);
+		break;
+	case SMALL_NOT_GRANTED:
+		explain_not_granted(found, advice);
+		break;
+	case SMALL_SHARED_MEMORY:
+		WHY("This is shared memory or tmpfs, which has settings of its own; shmem_enabled "
+		    "is %s.",
+		    *found->backing->thp_shmem ? found->backing->thp_shmem : "unknown");
+		TRY("Mount tmpfs with -o huge=within_size. For memfd and shared mappings, as root: "
+		    "echo "
+		    "within_size > " THP_FOLDER "shmem_enabled");
+		break;
+	case SMALL_FILE_DATA:
+		WHY("This maps a file on %s, which the page cache or a private copy holds in small "
+		    "pages.",
+		    file_system_of(found));
+		TRY("Read the data into anonymous memory with madvise(MADV_HUGEPAGE), or put the "
+		    "file on "
+		    "hugetlbfs.");
+		break;
+	case SMALL_NO_FILE_THP:
+		WHY("This kernel cannot collapse file text on %s into %s pages.",
+		    file_system_of(found), HUGE_SIZE);
+		TRY("Use a kernel with CONFIG_READ_ONLY_THP_FOR_FS=y, or run the program from "
+		    "tmpfs "
+		    "mounted with -o huge=always.");
+		break;
+	case SMALL_PAGE_CACHE:
+		explain_page_cache(found, advice);
+		break;
+	case SMALL_NO_LONGER:
+		WHY("It began on small pages, and the later samples found it on %s pages.",
+		    HUGE_SIZE);
+		TRY("Choose a later range to see it as it is now.");
+		break;
+	case SMALL_NOT:
+	case SMALL_CAUSE_COUNT:
+		break;
+	}
 }

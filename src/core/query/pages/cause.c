@@ -11,13 +11,6 @@ static bool is_shared_memory(const struct small_case *found)
 	       text_starts_with(found->mapping->path, "/memfd:");
 }
 
-static bool fits(const struct small_case *found)
-{
-	const uint64_t huge = found->pages->huge_bytes;
-	const uint64_t start = found->spot->address - found->spot->address % huge;
-	return start >= found->bounds.start && found->bounds.end - start >= huge;
-}
-
 /* What the layout rules out, whatever the settings. */
 static enum small_cause cause_in_layout(const struct small_case *found)
 {
@@ -29,7 +22,9 @@ static enum small_cause cause_in_layout(const struct small_case *found)
 		return SMALL_MAPPING;
 	if (found->segment->by_offset && (mapping->start - mapping->offset) % huge)
 		return SMALL_MISALIGNED;
-	return fits(found) ? SMALL_NOT : SMALL_EDGE;
+	const uint64_t start = found->spot->address - found->spot->address % huge;
+	const bool fits = start >= found->bounds.start && found->bounds.end - start >= huge;
+	return fits ? SMALL_NOT : SMALL_EDGE;
 }
 
 static enum small_cause cause_in_settings(const struct small_case *found)

@@ -24,13 +24,13 @@ struct cell_sum {
 
 static void add_site(struct cell_sum *sum, const struct page_site *site, struct weight weight)
 {
-	const struct tally_spot *found = &sum->tally->spots.items[site->spot];
-	if (found->segment != sum->segment || found->spot.place < sum->places.start ||
-	    found->spot.place >= sum->places.end || weight_is_zero(weight))
+	const struct spot *found = &sum->tally->spots.items[site->spot];
+	if (found->segment != sum->segment || found->place < sum->places.start ||
+	    found->place >= sum->places.end || weight_is_zero(weight))
 		return;
 	struct page_cell *cell = sum->cell;
 	weight_add(&cell->weight, weight);
-	size_shares_add(&cell->sizes, found->spot.page_bytes, weight);
+	size_shares_add(&cell->sizes, found->page_bytes, weight);
 	const struct function *function = &sum->profile->code.functions.items[site->function];
 	const struct object *object = &sum->profile->code.objects.items[function->object];
 	struct cell_function *row = MAP_ITEM(

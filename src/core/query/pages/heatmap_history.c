@@ -73,11 +73,11 @@ static struct spot_rows *find_rows(const struct page_tally *tally, const struct 
 	struct spot_rows *rows = memory_zeroed(tally->spots.count, sizeof *rows);
 	size_t band = 0;
 	ARRAY_EACH(number, &tally->order) {
-		const struct tally_spot *found = &tally->spots.items[*number];
+		const struct spot *found = &tally->spots.items[*number];
 		rows[*number].segment = found->segment == NO_ID ? 0 : ranks[found->segment];
 		if (found->segment != segment->id)
 			continue;
-		const uint64_t start = found->spot.place & -history->band_bytes;
+		const uint64_t start = found->place & -history->band_bytes;
 		while (band + 1 < history->bands.count && history->bands.items[band] < start)
 			band++;
 		if (history->bands.items[band] == start)
@@ -111,7 +111,7 @@ void pages_history(struct queries *queries, const struct pages *pages,
 		       entry->time_ns >= history->from_ns + (step + 1) * history->step_ns)
 			step++;
 		const uint32_t spot = page_tally_site(tally, profile, entry)->spot;
-		const uint64_t bytes = tally->spots.items[spot].spot.page_bytes;
+		const uint64_t bytes = tally->spots.items[spot].page_bytes;
 		if (rows[spot].segment)
 			page_heat_add(&history->segments[(rows[spot].segment - 1U) * steps + step],
 				      bytes, entry->period);

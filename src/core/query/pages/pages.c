@@ -30,12 +30,8 @@ void size_shares_add(size_shares *sizes, uint64_t bytes, struct weight weight)
 	size_t index = 0;
 	while (index < sizes->count && sizes->items[index].bytes < bytes)
 		index++;
-	if (index == sizes->count || sizes->items[index].bytes != bytes) {
-		ARRAY_EXTEND(sizes, sizes->count + 1);
-		memmove(&sizes->items[index + 1], &sizes->items[index],
-			(sizes->count - 1 - index) * sizeof *sizes->items);
-		sizes->items[index] = (struct size_share){.bytes = bytes};
-	}
+	if (index == sizes->count || sizes->items[index].bytes != bytes)
+		ARRAY_INSERT(sizes, index, (struct size_share){.bytes = bytes});
 	weight_add(&sizes->items[index].weight, weight);
 }
 
@@ -94,7 +90,7 @@ static struct page_segment start_segment(const struct profile *profile,
 		[SEGMENT_ANONYMOUS] = {"anonymous", "[anon]"},
 		[SEGMENT_UNMAPPED] = {"unknown", "[unknown]"},
 	};
-	const struct segment_key *key = page_tally_segment(tally, id);
+	const struct segment_key *key = (const struct segment_key *)tally->segments.items + id;
 	struct page_segment segment = {.id = id,
 				       .object = NO_ID,
 				       .pid = -1,
@@ -216,6 +212,31 @@ static uint32_t *heaviest_sites(const struct page_tally *tally)
 	return heaviest;
 }
 
+static void add_segments(const struct profile *profile, const struct page_tally *tally,
+			 struct pages *pages)
+{
+	AUTO_FREE uint32_t *heaviest = heaviest_sites(tally);
+	ARRAY_EACH(number, &tally->order) {
+		const struct spot *found = &tally->spots.items[*number];
+		if (weight_is_zero(found->weight))
+			continue;
+		weight_add(&pages->all, found->weight);
+		size_shares_add(&pages->sizes, found->page_bytes, found->weight);
+		if (found->segment == NO_ID)
+			continue;
+		if (!pages->segments.count || ARRAY_LAST(&pages->segments)->id != found->segment)
+			ARRAY_PUSH(&pages->segments, start_segment(profile, tally, found->segment));
+		struct page_segment *segment = ARRAY_LAST(&pages->segments);
+		ARRAY_PUSH(&segment->spots, *found);
+		const uint32_t function = tally->sites.items[heaviest[*number]].function;
+		ARRAY_LAST(&segment->spots)->function =
+			profile->code.functions.items[function].name;
+	}
+	ARRAY_EACH(segment, &pages->segments)
+		finish_segment(profile, pages, segment);
+	ARRAY_SORT(&pages->segments, compare_segments);
+}
+
 void pages_query(struct queries *queries, const struct selection *selection, enum pages_side side,
 		 struct pages *pages)
 {
@@ -233,32 +254,9 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 		return;
 	/* Most runs have no data addresses, and need no pass over their samples to say so. */
 	const struct profile_event *event = &profile->events.items[chosen.event];
-	if (event_role(event->description.kind)->imported ||
-	    (side == PAGES_DATA && !data_address_rank(event))) {
-		describe_event(profile, pages);
-		return;
-	}
-	const struct page_tally *tally = page_tally_move(queries, &chosen, side);
-	AUTO_FREE uint32_t *heaviest = heaviest_sites(tally);
-	ARRAY_EACH(number, &tally->order) {
-		const struct tally_spot *found = &tally->spots.items[*number];
-		if (weight_is_zero(found->spot.weight))
-			continue;
-		weight_add(&pages->all, found->spot.weight);
-		size_shares_add(&pages->sizes, found->spot.page_bytes, found->spot.weight);
-		if (found->segment == NO_ID)
-			continue;
-		if (!pages->segments.count || ARRAY_LAST(&pages->segments)->id != found->segment)
-			ARRAY_PUSH(&pages->segments, start_segment(profile, tally, found->segment));
-		struct page_segment *segment = ARRAY_LAST(&pages->segments);
-		ARRAY_PUSH(&segment->spots, found->spot);
-		const uint32_t function = tally->sites.items[heaviest[*number]].function;
-		ARRAY_LAST(&segment->spots)->function =
-			profile->code.functions.items[function].name;
-	}
-	ARRAY_EACH(segment, &pages->segments)
-		finish_segment(profile, pages, segment);
-	ARRAY_SORT(&pages->segments, compare_segments);
+	if (!event_role(event->description.kind)->imported &&
+	    (side == PAGES_CODE || data_address_rank(event)))
+		add_segments(profile, page_tally_move(queries, &chosen, side), pages);
 	describe_event(profile, pages);
 }
 

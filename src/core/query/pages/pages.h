@@ -83,6 +83,7 @@ struct spot {
 	const char *function; /* The one with the most samples there. */
 	uint32_t mapping;     /* Of that process, or NO_ID. */
 	uint32_t process;
+	uint32_t segment; /* NO_ID if its place is unknown: it counts only towards its page size. */
 };
 
 struct address_range {

@@ -51,22 +51,22 @@ static enum segment_kind kind_of_code(const struct frame_traits *traits)
 	return traits->in_file ? SEGMENT_FILE : SEGMENT_VDSO;
 }
 
-static struct tally_spot locate_code(struct page_tally *tally, const struct profile *profile,
-				     const struct entry *entry)
+static struct spot locate_code(struct page_tally *tally, const struct profile *profile,
+			       const struct entry *entry)
 {
 	const struct code *code = &profile->code;
 	const struct sample_context *context = history_context(&profile->history, entry);
 	const uint32_t frame = code_host_frame(code, profile_sampled_frame(profile, entry));
 	const uint32_t object = code_function_of(code, frame)->object;
-	struct tally_spot found = {.spot.page_bytes = context->code_page_bytes, .segment = NO_ID};
+	struct spot found = {.page_bytes = context->code_page_bytes, .segment = NO_ID};
 	if (code_is_pooled(code, frame) || !code_traits_of(code, frame)->has_address)
 		return found;
 	found.segment =
 		number_segment(tally, kind_of_code(code_traits_of(code, frame)), object, NULL);
-	found.spot.place = code->frames.items[frame].offset;
-	found.spot.address = profile_address_of(profile, entry);
-	found.spot.mapping = context->mapping;
-	found.spot.process = profile->tasks.threads.items[context->thread].process;
+	found.place = code->frames.items[frame].offset;
+	found.address = profile_address_of(profile, entry);
+	found.mapping = context->mapping;
+	found.process = profile->tasks.threads.items[context->thread].process;
 	return found;
 }
 
@@ -82,17 +82,17 @@ static enum segment_kind kind_of_data(const char *path)
 	return anonymous ? SEGMENT_ANONYMOUS : SEGMENT_FILE;
 }
 
-static struct tally_spot locate_data(struct page_tally *tally, const struct profile *profile,
-				     const struct entry *entry)
+static struct spot locate_data(struct page_tally *tally, const struct profile *profile,
+			       const struct entry *entry)
 {
 	const struct data_page *page = history_data_page(&profile->history, entry);
 	if (!page)
-		return (struct tally_spot){.segment = NO_ID};
-	struct tally_spot found = {.spot = {.place = page->address,
-					    .address = page->address,
-					    .page_bytes = page->page_bytes,
-					    .mapping = page->mapping,
-					    .process = page->process}};
+		return (struct spot){.segment = NO_ID};
+	struct spot found = {.place = page->address,
+			     .address = page->address,
+			     .page_bytes = page->page_bytes,
+			     .mapping = page->mapping,
+			     .process = page->process};
 	if (page->address >> 63) {
 		found.segment = number_segment(tally, SEGMENT_KERNEL, NO_ID, NULL);
 	} else if (page->mapping == NO_ID) {
@@ -109,16 +109,16 @@ static struct tally_spot locate_data(struct page_tally *tally, const struct prof
 static uint32_t number_site(struct page_tally *tally, const struct profile *profile,
 			    const struct entry *entry)
 {
-	struct tally_spot found = tally->side == PAGES_CODE ? locate_code(tally, profile, entry)
-							    : locate_data(tally, profile, entry);
-	const uint64_t within = found.spot.place % tally->base_bytes;
-	found.spot.place -= within;
-	found.spot.latest_ns = entry->time_ns;
-	found.spot.address -= MIN(within, found.spot.address);
-	const struct spot_key key = {found.spot.place, found.spot.page_bytes, found.segment};
+	struct spot found = tally->side == PAGES_CODE ? locate_code(tally, profile, entry)
+						      : locate_data(tally, profile, entry);
+	const uint64_t within = found.place % tally->base_bytes;
+	found.place -= within;
+	found.latest_ns = entry->time_ns;
+	found.address -= MIN(within, found.address);
+	const struct spot_key key = {found.place, found.page_bytes, found.segment};
 	const uint32_t spot = intern_value(&tally->spot_keys, &key, sizeof key);
 	ARRAY_EXTEND(&tally->spots, (size_t)spot + 1);
-	found.spot.weight = tally->spots.items[spot].spot.weight;
+	found.weight = tally->spots.items[spot].weight;
 	tally->spots.items[spot] = found;
 
 	const uint32_t function =
@@ -135,16 +135,14 @@ static void add_to_site(struct page_tally *tally, uint32_t number, struct weight
 	if (site->function == MARK_UNSAMPLED)
 		return;
 	weight_add(&site->weight, weight);
-	weight_add(&tally->spots.items[site->spot].spot.weight, weight);
+	weight_add(&tally->spots.items[site->spot].weight, weight);
 }
 
 static int compare_spots(const void *first_number, const void *second_number, void *spots)
 {
-	const struct tally_spot *first =
-		(struct tally_spot *)spots + *(const uint32_t *)first_number;
-	const struct tally_spot *second =
-		(struct tally_spot *)spots + *(const uint32_t *)second_number;
-	return COMPARE(first->segment, second->segment) ?: COMPARE(first->spot.place, second->spot.place) ?: COMPARE(first->spot.page_bytes, second->spot.page_bytes);
+	const struct spot *first = (struct spot *)spots + *(const uint32_t *)first_number;
+	const struct spot *second = (struct spot *)spots + *(const uint32_t *)second_number;
+	return COMPARE(first->segment, second->segment) ?: COMPARE(first->place, second->place) ?: COMPARE(first->page_bytes, second->page_bytes);
 }
 
 /* Sorts only the new spots, and merges them in from the back. */

@@ -10,11 +10,6 @@ struct segment_key {
 	uint32_t kind;
 };
 
-struct tally_spot {
-	struct spot spot;
-	uint32_t segment; /* NO_ID if its place is unknown: it counts only towards its page size. */
-};
-
 /* The samples of one function on one spot. */
 struct page_site {
 	uint32_t spot;
@@ -28,7 +23,7 @@ struct page_tally {
 	uint64_t base_bytes;
 	struct intern_table segments; /* Of segment_key. */
 	struct intern_table spot_keys;
-	ARRAY(struct tally_spot) spots;
+	ARRAY(struct spot) spots;
 	ARRAY(uint32_t) order; /* The spots by segment, place and page size. */
 	struct map site_of_pair;
 	ARRAY(struct page_site) sites;
@@ -38,12 +33,6 @@ struct page_tally {
 /* Updates the side's tally so that it sums the selection. */
 const struct page_tally *page_tally_move(struct queries *queries, const struct selection *selection,
 					 enum pages_side side);
-
-static inline const struct segment_key *page_tally_segment(const struct page_tally *tally,
-							   uint32_t segment)
-{
-	return (const struct segment_key *)tally->segments.items + segment;
-}
 
 /* The site of an entry that a scan of the tally's selection gave. */
 static inline const struct page_site *page_tally_site(const struct page_tally *tally,
