@@ -56,13 +56,10 @@ static void append_title(const struct report *report, const struct annotation *a
 		units_count(heat->self.samples).text,
 		units_percent(units_share(heat->total.period, annotation->all.period)).text,
 		units_count(heat->total.samples).text);
-	text_append_wrapped(out, title, 0, report->columns);
-	buffer_append_text(out, "\n");
+	report_paragraph(report, "", title, out);
 	for (size_t kind = 0; kind < ANNOTATION_NOTICE_COUNT; kind++)
-		if (annotation->notices[kind]) {
-			text_append_wrapped(out, annotation->notices[kind], 0, report->columns);
-			buffer_append_text(out, "\n");
-		}
+		if (annotation->notices[kind])
+			report_paragraph(report, "", annotation->notices[kind], out);
 }
 
 static void append_hottest(const struct annotation *annotation, struct stream *stream)

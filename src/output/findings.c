@@ -1,16 +1,7 @@
 /* What stands out in a profile, and the warnings on what limits it. */
 #include "core/query/findings/findings.h"
 
-#include "core/base/text.h"
 #include "output/sections.h"
-
-static void paragraph(const struct report *report, const char *lead, const char *text,
-		      struct buffer *out)
-{
-	buffer_append_text(out, lead);
-	text_append_wrapped(out, text, strlen(lead), report->columns);
-	buffer_append_text(out, "\n");
-}
 
 void findings_text(const struct report *report, struct stream *stream)
 {
@@ -26,13 +17,13 @@ void findings_text(const struct report *report, struct stream *stream)
 		AUTO_FREE char *next =
 			memory_format("%s See \"%s\" in ptop-analysis(7).", finding->next_step.text,
 				      FINDING_KINDS[finding->kind].manual_section);
-		paragraph(report, sentence_of("%3zu. ", ++number).text, what, out);
-		paragraph(report, "     Next: ", next, out);
+		report_paragraph(report, sentence_of("%3zu. ", ++number).text, what, out);
+		report_paragraph(report, "     Next: ", next, out);
 	}
 	findings_drop_covered(&findings);
 	buffer_append_text(out, number && findings.warnings.count ? "\n" : "");
 	ARRAY_EACH(warning, &findings.warnings)
-		paragraph(report, "Warning: ", warning->text, out);
+		report_paragraph(report, "Warning: ", warning->text, out);
 }
 
 /* The findings themselves are at the top of every text report. */

@@ -8,7 +8,6 @@
 enum {
 	MAP_COLUMNS = 64,
 	MAP_ROWS = 8,
-	LABEL_COLUMNS = 13,
 	/* A report of every section shows so many segments, and no maps. */
 	BRIEF_SEGMENTS = 3,
 };
@@ -16,12 +15,8 @@ enum {
 static void write_labelled(const struct report *report, const char *label, const char *text,
 			   struct buffer *out)
 {
-	if (!*text)
-		return;
-	buffer_append_text(out, "    ");
-	text_append_padded(out, label, LABEL_COLUMNS - 4);
-	text_append_wrapped(out, text, LABEL_COLUMNS, report->columns);
-	buffer_append_text(out, "\n");
+	if (*text)
+		report_paragraph(report, sentence_of("    %-9s", label).text, text, out);
 }
 
 static void write_map_row(const struct page_map *map, const struct page_segment *segment,
@@ -98,12 +93,8 @@ static void write_side(const struct report *report, const struct pages *pages,
 	buffer_format(out, "%s pages (", pages->side == PAGES_CODE ? "Code" : "Data");
 	text_append_safe(out, pages->event_name, false);
 	buffer_append_text(out, ")\n");
-	if (pages->note || !pages->sizes.count) {
-		buffer_append_text(out, "  ");
-		text_append_wrapped(out, pages->note ? pages->note : "There are no samples.", 2,
-				    report->columns);
-		buffer_append_text(out, "\n");
-	}
+	if (pages->note || !pages->sizes.count)
+		report_paragraph(report, "  ", pages->note ?: "There are no samples.", out);
 	ARRAY_EACH(size, &pages->sizes)
 		buffer_format(
 			out, "  %-4s %7s  %11s sample%s%s\n", units_page_size(size->bytes).text,

@@ -1,5 +1,6 @@
 #include "output/report.h"
 
+#include "core/base/text.h"
 #include "core/query/annotate/annotate.h"
 #include "output/csv.h"
 #include "output/sections.h"
@@ -8,6 +9,14 @@
 bool report_needs_times(const struct report *report)
 {
 	return report->format == REPORT_TEXT && report->view == &timeline_section;
+}
+
+void report_paragraph(const struct report *report, const char *lead, const char *text,
+		      struct buffer *out)
+{
+	buffer_append_text(out, lead);
+	text_append_wrapped(out, text, strlen(lead), report->columns);
+	buffer_append_text(out, "\n");
 }
 
 static struct table table_of(const struct report *report, const struct report_section *section)

@@ -16,3 +16,7 @@ extern const struct report_section annotate_section; /* Of report.annotated_func
 void heading_text(const struct report *report, struct stream *stream);
 void heading_json(const struct report *report, struct json *json);
 void findings_text(const struct report *report, struct stream *stream);
+
+/* Wraps the text, with its later lines indented as far as `lead` is long, and ends the line. */
+void report_paragraph(const struct report *report, const char *lead, const char *text,
+		      struct buffer *out);

@@ -1,5 +1,5 @@
 /* The Threads section: a table of threads, and one of processes. */
-#include "core/query/time/thread_columns.h"
+#include "core/query/time/threads.h"
 #include "output/sections.h"
 #include "output/text_table.h"
 

@@ -37,9 +37,6 @@ struct scan scan_start(struct queries *queries, const struct selection *selectio
 {
 	/* Every query starts here, and reads names only afterwards. */
 	labels_update(&queries->profile->code);
-	if (queries->listing_sweeps != queries->profile->sweeps)
-		annotate_free_cache(queries);
-	queries->listing_sweeps = queries->profile->sweeps;
 	const struct profile *profile = queries->profile;
 	struct selection open = selection_all();
 	open.event = selection->event;

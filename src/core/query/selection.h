@@ -60,6 +60,11 @@ static inline struct weight weight_negated(struct weight weight)
 	return (struct weight){-weight.samples, -weight.period};
 }
 
+static inline struct weight weight_minus(struct weight whole, struct weight part)
+{
+	return (struct weight){whole.samples - part.samples, whole.period - part.period};
+}
+
 /* Time that no sample covered has a period and no samples. */
 static inline bool weight_is_zero(struct weight weight)
 {

@@ -45,9 +45,7 @@ static double cost_percent(const struct profile *profile, struct range range)
 	uint64_t spent_ns = 0;
 	for (size_t part = 0; part < COST_PART_COUNT; part++)
 		spent_ns += spent.values[part];
-	if (!spent_ns)
-		return 0;
-	return cpu_ns == UNKNOWN ? (double)NAN : units_share(spent_ns, MAX(cpu_ns, spent_ns));
+	return cost_share(spent_ns, cpu_ns);
 }
 
 static double hidden_kernel_percent(const struct profile *profile, struct range range)

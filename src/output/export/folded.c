@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "core/model/code/labels.h"
 #include "core/query/stacks/stack_list.h"
-#include "core/query/summary.h"
 #include "output/export/exports.h"
 
 struct line {
@@ -61,6 +60,13 @@ static struct line line_of(const struct profile *profile, const struct stack_row
 	return line;
 }
 
+/* A byte of the first name, or what follows it in the line. */
+static int byte_at(const char **names, size_t index)
+{
+	const uint8_t end = names[1] ? ';' : 0;
+	return (uint8_t)names[0][index] ?: end;
+}
+
 /* As strcmp would order the lines, which are too large to be all in memory as text. */
 static int compare_lines(const void *first_line, const void *second_line)
 {
@@ -73,12 +79,7 @@ static int compare_lines(const void *first_line, const void *second_line)
 	size_t same = 0;
 	while ((*first)[same] == (*second)[same])
 		same++;
-	return ((uint8_t)(*first)[same]
-			?: first[1] ? ';'
-				    : 0) -
-	       ((uint8_t)(*second)[same]
-			?: second[1] ? ';'
-				     : 0);
+	return byte_at(first, same) - byte_at(second, same);
 }
 
 /* The period that every sample has, or 0 if they differ. Unsampled time has no samples. */
@@ -111,15 +112,11 @@ static uint64_t common_tick(const struct stack_list *list, const struct event_re
 }
 
 /* The period that counts 1. */
-static uint64_t unit_of(const struct profile *profile, const struct summary *summary,
-			const struct stack_list *list)
+static uint64_t unit_of(const struct stack_list *list, const struct event_record *event)
 {
-	if (event_role(summary->kind)->total_word)
-		return event_unit(summary->kind)->folded_step;
-	const uint64_t period = common_period(list);
-	if (period || summary->event >= profile->events.count)
-		return MAX(period, 1);
-	return common_tick(list, &profile->events.items[summary->event].description);
+	if (event_role(event->kind)->total_word)
+		return event_unit(event->kind)->folded_step;
+	return common_period(list) ?: common_tick(list, event);
 }
 
 /* Counts that were read with fractions get them back. */
@@ -136,28 +133,23 @@ static void append_count(struct buffer *out, uint64_t count, int places)
 	*point = '.';
 }
 
-static int places_of(const struct profile *profile, uint32_t event)
-{
-	return event < profile->events.count
-		       ? (int)profile->events.items[event].description.decimals
-		       : 0;
-}
-
 bool folded_write(struct queries *queries, const struct selection *selection, struct stream *stream,
 		  struct error *error)
 {
 	(void)error;
-	struct summary summary;
-	summary_query(queries, selection, &summary);
+	const struct profile *profile = queries->profile;
+	if (!profile->events.count)
+		return true;
+	const struct event_record *event =
+		&profile->events.items[selection_event(profile, selection)].description;
 	CLEANUP(stack_list_deinit) struct stack_list list;
 	stack_list_query(queries, selection, &list);
 	ARRAY(struct line) lines = {0};
 	CLEANUP(folded_names_deinit) struct folded_names names = {0};
 	ARRAY_EACH(row, &list.rows)
-		ARRAY_PUSH(&lines, line_of(queries->profile, row, &names));
+		ARRAY_PUSH(&lines, line_of(profile, row, &names));
 	ARRAY_SORT(&lines, compare_lines);
-	const uint64_t unit = unit_of(queries->profile, &summary, &list);
-	const int places = places_of(queries->profile, summary.event);
+	const uint64_t unit = unit_of(&list, event);
 	/* Remainders carry over, or the unsampled time of many brief threads would round to
 	 * nothing. */
 	uint64_t carried = unit / 2;
@@ -176,7 +168,7 @@ bool folded_write(struct queries *queries, const struct selection *selection, st
 				buffer_append_text(&stream->text, *name);
 				buffer_append_text(&stream->text, name[1] ? ";" : " ");
 			}
-			append_count(&stream->text, count, places);
+			append_count(&stream->text, count, (int)event->decimals);
 			stream_end_line(stream);
 		}
 		free((void *)line->names);

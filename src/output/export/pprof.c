@@ -267,10 +267,10 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 	CLEANUP(builder_deinit) struct pprof_builder builder = {.profile = queries->profile};
 	text_number(&builder, "");
 	/* pprof takes the first mapping for the program, which is the first object mapped. */
-	for (uint32_t number = 0;
-	     number < queries->profile->code.objects.count && !builder.mappings.count; number++)
-		if (object_traits(&queries->profile->code.objects.items[number])->in_file &&
-		    queries->profile->code.objects.items[number].has_frames)
+	const struct code *code = &queries->profile->code;
+	for (uint32_t number = 0; number < code->objects.count && !builder.mappings.count; number++)
+		if (object_traits(&code->objects.items[number])->in_file &&
+		    code->objects.items[number].has_frames)
 			mapping_of(&builder, number, 0);
 	CLEANUP(stack_list_deinit) struct stack_list list;
 	stack_list_query(queries, selection, &list);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/query/stacks/hottest.h"
-#include "core/query/time/thread_columns.h"
+#include "core/query/time/threads.h"
 #include "ui/views/views.h"
 
 enum {

@@ -68,7 +68,7 @@ static unsigned style_number(const void *row)
 
 static unsigned style_preempted(const void *row)
 {
-	const double percent = thread_row_share(row, TIME_PREEMPTED);
+	const double percent = ((const struct thread_row *)row)->percents[TIME_PREEMPTED];
 	return percent >= 25 ? STYLE_WARNING : percent >= 0.5 ? STYLE_PLAIN : STYLE_DIM;
 }
 

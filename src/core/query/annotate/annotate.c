@@ -132,8 +132,10 @@ static void copy_decoded_function(struct queries *queries, struct annotation *an
 {
 	struct profile *profile = queries->profile;
 	struct annotation *kept = queries->listing;
-	if (!kept || kept->function != annotation->function || kept->notices[ANNOTATION_NO_CODE]) {
+	if (!kept || kept->function != annotation->function || kept->notices[ANNOTATION_NO_CODE] ||
+	    queries->listing_sweeps != profile->sweeps) {
 		annotate_free_cache(queries);
+		queries->listing_sweeps = profile->sweeps;
 		kept = queries->listing = NEW(struct annotation);
 		*kept = (struct annotation){.function = annotation->function,
 					    .name = annotation->name,

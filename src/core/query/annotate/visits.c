@@ -20,11 +20,6 @@ static struct weight smaller(struct weight first, struct weight second)
 			       MIN(first.period, second.period)};
 }
 
-static struct weight without(struct weight whole, struct weight part)
-{
-	return (struct weight){whole.samples - part.samples, whole.period - part.period};
-}
-
 void visits_spread_like(visit_list *visits, const visit_list *exact)
 {
 	const struct weight self = visits_self(visits);
@@ -43,13 +38,13 @@ void visits_spread_like(visit_list *visits, const visit_list *exact)
 					   scale(self.period, passed, exact_period)};
 		while (first < end && (first->callee != NO_ID || weight_is_zero(first->weight)))
 			first++;
-		for (struct visit *from = first; from < end && !weight_is_zero(without(due, given));
-		     from++) {
-			const struct weight part = smaller(from->weight, without(due, given));
+		for (struct visit *from = first;
+		     from < end && !weight_is_zero(weight_minus(due, given)); from++) {
+			const struct weight part = smaller(from->weight, weight_minus(due, given));
 			if (from->callee != NO_ID || weight_is_zero(part))
 				continue;
 			ARRAY_PUSH(&spread, (struct visit){place->node, from->outer, NO_ID, part});
-			from->weight = without(from->weight, part);
+			from->weight = weight_minus(from->weight, part);
 			weight_add(&given, part);
 		}
 	}

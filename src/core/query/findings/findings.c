@@ -42,8 +42,7 @@ const struct column FINDING_COLUMNS[] = {
 
 struct finding *checks_add_finding(struct checks *checks, enum finding_kind kind, double percent)
 {
-	ARRAY_PUSH(&checks->findings->ranked,
-		   (struct finding){.kind = kind, .object = NO_ID, .percent = percent});
+	ARRAY_PUSH(&checks->findings->ranked, (struct finding){kind, percent});
 	return ARRAY_LAST(&checks->findings->ranked);
 }
 

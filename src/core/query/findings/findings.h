@@ -30,11 +30,11 @@ extern const struct finding_names FINDING_KINDS[FINDING_KIND_COUNT];
 
 struct finding {
 	enum finding_kind kind;
-	uint32_t object; /* The one that it is about, or NO_ID. */
-	double percent;  /* About how much of the profile it bears on, which ranks it. */
+	double percent; /* About how much of the profile it bears on, which ranks it. */
 	struct sentence title;
 	struct sentence evidence;
 	struct sentence next_step;
+	uint32_t object; /* Orders findings of a kind that has one for each object. */
 };
 
 extern const struct column FINDING_COLUMNS[];

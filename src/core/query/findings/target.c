@@ -69,7 +69,7 @@ static struct waiting waiting_of(const struct thread_table *table)
 			continue;
 		for (size_t state = 0; state < TIME_STATE_COUNT; state++)
 			waiting.times_ns[state] += row->times_ns[state];
-		waiting.blocked_percent += (double)running_ns * thread_row_share(row, TIME_BLOCKED);
+		waiting.blocked_percent += (double)running_ns * row->percents[TIME_BLOCKED];
 		if (!waiting.busiest || running_ns > waiting.busiest->times_ns[TIME_RUNNING])
 			waiting.busiest = row;
 	}

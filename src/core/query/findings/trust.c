@@ -1,7 +1,6 @@
 /* Findings and warnings on the profile itself: what it missed, and what it disturbed. */
 #include <math.h>
 
-#include "core/base/buffer.h"
 #include "core/query/findings/checks.h"
 #include "core/query/stacks/functions.h"
 #include "core/query/stacks/inlining.h"
@@ -48,10 +47,7 @@ static void check_unsampled(struct checks *checks, double percent)
 	if (unexplained < UNSAMPLED_WARNING_PERCENT)
 		return;
 	const struct finding finding = {
-		FINDING_UNSAMPLED,
-		NO_ID,
-		unexplained,
-		sentence_of("Some CPU time has no samples"),
+		FINDING_UNSAMPLED, unexplained, sentence_of("Some CPU time has no samples"),
 		sentence_of("[unsampled] is %s of it: %stime that no sample reached, as in threads "
 			    "and children that run for less than a period. The other rows have "
 			    "their share of the whole.",
@@ -78,10 +74,7 @@ static void check_hidden_kernel(struct checks *checks, double unsampled_percent)
 		return;
 	const char *requested = checks->profile->events.items[summary->event].description.requested;
 	const struct finding finding = {
-		FINDING_HIDDEN_KERNEL,
-		NO_ID,
-		percent,
-		sentence_of("Kernel time is hidden"),
+		FINDING_HIDDEN_KERNEL, percent, sentence_of("Kernel time is hidden"),
 		sentence_of("%s of the target's CPU time (%s) was in the kernel, which %.60s does "
 			    "not sample. %s",
 			    units_part(percent, 0).text,
@@ -126,9 +119,7 @@ static void check_loss(struct checks *checks, const gap_list *gaps)
 	const struct sentence lead =
 		count > 1 ? sentence_of("The largest of %zu gaps", count) : sentence_of("The gap");
 	const struct finding finding = {
-		FINDING_LOST,
-		NO_ID,
-		percent,
+		FINDING_LOST, percent,
 		sentence_of("Samples were lost%s",
 			    summary->whole_run ? "" : ": this range overlaps a loss"),
 		sentence_of("%s%s %s missing, %s%s of all, so whatever ran in a gap counts for too "
@@ -151,10 +142,7 @@ static void check_throttling(struct checks *checks, const gap_list *gaps)
 	const double percent =
 		fmin(100, units_share(summary->throttled_ns, summary->to_ns - summary->from_ns));
 	const struct finding finding = {
-		FINDING_THROTTLED,
-		NO_ID,
-		percent,
-		sentence_of("The kernel throttled sampling"),
+		FINDING_THROTTLED, percent, sentence_of("The kernel throttled sampling"),
 		sentence_of("Samples came faster than kernel.perf_event_max_sample_rate allows, so "
 			    "it took none for %s, added up over CPUs and events.",
 			    units_duration(summary->throttled_ns).text),
@@ -173,10 +161,7 @@ static void check_cost(struct checks *checks)
 	const bool switching = spent.values[COST_SIDE_BAND] + spent.values[COST_BIRTHS] >
 			       spent.values[COST_SAMPLING];
 	const struct finding finding = {
-		FINDING_COST,
-		NO_ID,
-		summary->cost_percent,
-		sentence_of("Profiling overhead is high"),
+		FINDING_COST, summary->cost_percent, sentence_of("Profiling overhead is high"),
 		sentence_of("It cost the target %s of its CPU time (%s), which can change how it "
 			    "behaves.",
 			    units_percent(summary->cost_percent).text,
@@ -247,14 +232,14 @@ static void check_symbols(struct checks *checks, const struct function_table *ta
 		if (percent >= UNNAMED_FINDING_PERCENT) {
 			const struct finding finding = {
 				FINDING_NO_SYMBOLS,
-				number,
 				percent,
 				object->binary
 					? sentence_of("%.80s lacks symbols", object->name)
 					: sentence_of("Some code belongs to no known object"),
 				sentence_of("%s of the samples fell where it has no name.",
 					    units_percent(percent).text),
-				sentence_of("%s", symbols_advice(code, object))};
+				sentence_of("%s", symbols_advice(code, object)),
+				.object = number};
 			warn_or_add_finding(checks, &finding, true);
 		} else if (code_problem(code, object)) {
 			buffer_format(&minor, "%s %s (%s)",

@@ -10,7 +10,7 @@ static void start_cursors(struct branches *branches)
 			continue;
 		for (uint32_t child = links[path].first_child; child;
 		     child = links[child].next_sibling)
-			weight_add(&self, weight_negated(branches->totals[child]));
+			self = weight_minus(self, branches->totals[child]);
 		if (weight_is_zero(self))
 			continue;
 		ARRAY_PUSH(&branches->cursors,

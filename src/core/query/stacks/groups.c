@@ -1,7 +1,5 @@
 #include "core/query/stacks/groups.h"
 
-#include <stdio.h>
-
 const char *const GROUPING_KEYS[] = {"symbol", "pid", "dso", "cpu", "tid", "comm", NULL};
 
 #define ROW(field) .offset = offsetof(struct function_row, field)
@@ -83,10 +81,10 @@ static struct function_row new_row(struct profile *profile, enum grouping groupi
 		row.name = (const char *)(uintptr_t)key;
 		row.function = (uint32_t)hash_bytes(row.name, strlen(row.name));
 	} else {
-		char name[32] = "not recorded";
-		if ((int32_t)key != NO_CPU)
-			snprintf(name, sizeof name, "CPU %u", row.function);
-		row.name = intern_text(&profile->texts, name);
+		row.name = (int32_t)key == NO_CPU
+				   ? "not recorded"
+				   : intern_text(&profile->texts,
+						 label_of("CPU %u", row.function).text);
 	}
 	if (!row.name || !*row.name)
 		row.name = "[unknown]";

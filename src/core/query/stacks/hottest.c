@@ -46,19 +46,21 @@ bool selection_of_waits(const struct profile *profile, const struct selection *s
 	return false;
 }
 
+static bool is_hotter(const struct hot_function *first, const struct hot_function *second)
+{
+	return (COMPARE(first->period, second->period) ?: strcmp(second->name, first->name)) > 0;
+}
+
 static void rank(struct hottest *hottest, struct hot_function hot)
 {
 	struct hot_function *ranked = hottest->functions;
-	size_t place = hottest->count;
+	if (hottest->count == HOTTEST_COUNT && !is_hotter(&hot, &ranked[HOTTEST_COUNT - 1]))
+		return;
 	hottest->count = MIN(hottest->count + 1, HOTTEST_COUNT);
-	for (; place && (ranked[place - 1].period != hot.period
-				 ? ranked[place - 1].period < hot.period
-				 : strcmp(ranked[place - 1].name, hot.name) > 0);
-	     place--)
-		if (place < HOTTEST_COUNT)
-			ranked[place] = ranked[place - 1];
-	if (place < HOTTEST_COUNT)
-		ranked[place] = hot;
+	size_t place = hottest->count - 1;
+	for (; place && is_hotter(&hot, &ranked[place - 1]); place--)
+		ranked[place] = ranked[place - 1];
+	ranked[place] = hot;
 }
 
 #define HOT(field) .offset = offsetof(struct hot_function, field)

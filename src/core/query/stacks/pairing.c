@@ -6,10 +6,10 @@
 #include "core/model/code/labels.h"
 #include "core/symbols/build_id.h"
 
-struct unpaired_function {
+struct pair_candidate {
 	const struct function *function;
 	const struct object *object;
-	struct unpaired_function *partner;
+	struct pair_candidate *partner;
 	uint64_t key; /* A hash of what the current pass compares. */
 	bool is_after;
 };
@@ -45,12 +45,12 @@ static const unsigned PASSES[] = {
 	0,
 };
 
-static const char *symbol_of(const struct unpaired_function *candidate)
+static const char *symbol_of(const struct pair_candidate *candidate)
 {
 	return candidate->function->symbol ?: candidate->function->plain_name;
 }
 
-static const char *source_of(const struct unpaired_function *candidate)
+static const char *source_of(const struct pair_candidate *candidate)
 {
 	return candidate->function->source ? text_file_name(candidate->function->source) : "";
 }
@@ -61,14 +61,14 @@ static uint64_t hash_text(const char *text)
 }
 
 /* Equal for any two functions that some pass could pair. */
-static uint64_t hash_base_name(const struct unpaired_function *candidate)
+static uint64_t hash_base_name(const struct pair_candidate *candidate)
 {
 	const char *name = candidate->function->plain_name;
 	const struct symbol_parts parts = symbol_split(symbol_of(candidate));
 	return parts.mangled ? hash_text(name) : hash_bytes(name, symbol_split(name).stem_bytes);
 }
 
-static uint64_t hash_similar_symbol(const struct unpaired_function *candidate, unsigned traits)
+static uint64_t hash_similar_symbol(const struct pair_candidate *candidate, unsigned traits)
 {
 	const char *symbol = symbol_of(candidate);
 	const struct symbol_parts parts = symbol_split(symbol);
@@ -87,7 +87,7 @@ static uint64_t hash_similar_symbol(const struct unpaired_function *candidate, u
 	return hash_text(buffer_text(&text));
 }
 
-static uint64_t key_of(const struct unpaired_function *candidate, unsigned traits)
+static uint64_t key_of(const struct pair_candidate *candidate, unsigned traits)
 {
 	const struct function *function = candidate->function;
 	const uint64_t compared[] = {
@@ -104,8 +104,8 @@ static uint64_t key_of(const struct unpaired_function *candidate, unsigned trait
 	return hash_bytes(compared, sizeof compared);
 }
 
-static enum symbol_presence presence_in(const struct unpaired_function *host,
-					const struct unpaired_function *guest)
+static enum symbol_presence presence_in(const struct pair_candidate *host,
+					const struct pair_candidate *guest)
 {
 	if (host->function->inlined)
 		return PRESENCE_UNKNOWN;
@@ -114,8 +114,8 @@ static enum symbol_presence presence_in(const struct unpaired_function *host,
 }
 
 /* Two different symbols are one function only if neither build has both of them. */
-static bool may_be_one(const struct unpaired_function *before,
-		       const struct unpaired_function *after, unsigned traits)
+static bool may_be_same(const struct pair_candidate *before, const struct pair_candidate *after,
+			unsigned traits)
 {
 	const struct function *first = before->function;
 	const struct function *second = after->function;
@@ -140,8 +140,8 @@ static bool may_be_one(const struct unpaired_function *before,
 
 static int compare_candidates(const void *first_item, const void *second_item)
 {
-	const struct unpaired_function *first = *(struct unpaired_function *const *)first_item;
-	const struct unpaired_function *second = *(struct unpaired_function *const *)second_item;
+	const struct pair_candidate *first = *(struct pair_candidate *const *)first_item;
+	const struct pair_candidate *second = *(struct pair_candidate *const *)second_item;
 	return COMPARE(first->key, second->key)
 		       ?: COMPARE(first->is_after, second->is_after)
 		       ?: COMPARE(first->function->line, second->function->line)
@@ -149,11 +149,11 @@ static int compare_candidates(const void *first_item, const void *second_item)
 }
 
 /* Returns how many are left, at the start of the array. */
-static size_t pair_by(struct unpaired_function **unpaired, size_t count, unsigned traits)
+static size_t pair_by(struct pair_candidate **unpaired, size_t count, unsigned traits)
 {
 	for (size_t index = 0; index < count; index++)
 		unpaired[index]->key = key_of(unpaired[index], traits);
-	qsort((void *)unpaired, count, sizeof(struct unpaired_function *), compare_candidates);
+	qsort((void *)unpaired, count, sizeof(struct pair_candidate *), compare_candidates);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		size_t half = 0;
 		for (; end < count && unpaired[end]->key == unpaired[first]->key; end++)
@@ -161,7 +161,7 @@ static size_t pair_by(struct unpaired_function **unpaired, size_t count, unsigne
 		if (2 * half != end - first || (half > 1 && !(traits & IN_ORDER)))
 			continue;
 		for (size_t index = first; index < first + half; index++) {
-			if (!may_be_one(unpaired[index], unpaired[index + half], traits))
+			if (!may_be_same(unpaired[index], unpaired[index + half], traits))
 				continue;
 			unpaired[index]->partner = unpaired[index + half];
 			unpaired[index + half]->partner = unpaired[index];
@@ -175,14 +175,14 @@ static size_t pair_by(struct unpaired_function **unpaired, size_t count, unsigne
 }
 
 /* JIT code has only its names, however often and in however many processes it was compiled. */
-static bool has_only_a_name(const struct unpaired_function *candidate)
+static bool has_only_a_name(const struct pair_candidate *candidate)
 {
 	return object_traits(candidate->object)->pairs_by_name ||
 	       (!candidate->function->symbol && !candidate->function->size);
 }
 
 /* Drops those whose name the other profile does not have, and returns how many are left. */
-static size_t keep_pairable(struct unpaired_function **unpaired, size_t count)
+static size_t keep_pairable(struct pair_candidate **unpaired, size_t count)
 {
 	CLEANUP(map_deinit) struct map sides = {0};
 	for (size_t index = 0; index < count; index++) {
@@ -196,10 +196,10 @@ static size_t keep_pairable(struct unpaired_function **unpaired, size_t count)
 	return left;
 }
 
-static void pair_all(struct unpaired_function *candidates, size_t count)
+static void pair_all(struct pair_candidate *candidates, size_t count)
 {
-	AUTO_FREE struct unpaired_function **unpaired =
-		memory_zeroed(count + 1, sizeof(struct unpaired_function *));
+	AUTO_FREE struct pair_candidate **unpaired =
+		memory_zeroed(count, sizeof(struct pair_candidate *));
 	size_t left = 0;
 	for (size_t index = 0; index < count; index++)
 		if (!has_only_a_name(&candidates[index]))
@@ -209,11 +209,11 @@ static void pair_all(struct unpaired_function *candidates, size_t count)
 }
 
 /* A function that only the old build has gets a name unlike those in the matching new object. */
-static void label(const struct unpaired_function *candidates, size_t count,
-		  struct paired_name *names, struct text_pool *texts)
+static void label(const struct pair_candidate *candidates, size_t count, struct paired_name *names,
+		  struct text_pool *texts)
 {
 	CLEANUP(map_deinit) struct map successors = {0}; /* By an object, and by its name. */
-	for (const struct unpaired_function *each = candidates; each < candidates + count; each++) {
+	for (const struct pair_candidate *each = candidates; each < candidates + count; each++) {
 		if (!each->is_after)
 			continue;
 		*map_at(&successors, hash_text(each->object->name)) = (uintptr_t)each;
@@ -222,17 +222,15 @@ static void label(const struct unpaired_function *candidates, size_t count,
 	}
 	ARRAY(struct label_subject) subjects = {0};
 	for (uint32_t index = 0; index < count; index++) {
-		const struct unpaired_function *each = &candidates[index];
+		const struct pair_candidate *each = &candidates[index];
 		names[index] = (struct paired_name){each->function->plain_name, each->object->name};
 		if (has_only_a_name(each) || (each->partner && !each->is_after))
 			continue;
-		const struct unpaired_function *home =
-			each->is_after
-				? each
-				: (const struct unpaired_function
-					   *)(map_get(&successors, (uintptr_t)each->object)
-						      ?: map_get(&successors,
-								 hash_text(each->object->name)));
+		const struct pair_candidate *home = each;
+		if (!each->is_after)
+			home = map_pointer(
+				map_get(&successors, (uintptr_t)each->object)
+					?: map_get(&successors, hash_text(each->object->name)));
 		ARRAY_PUSH(&subjects,
 			   (struct label_subject){.function = each->function,
 						  .object = home ? home->object : each->object,
@@ -242,7 +240,7 @@ static void label(const struct unpaired_function *candidates, size_t count,
 	}
 	labels_assign(subjects.items, subjects.count, texts);
 	ARRAY_EACH(subject, &subjects) {
-		const struct unpaired_function *partner = candidates[subject->number].partner;
+		const struct pair_candidate *partner = candidates[subject->number].partner;
 		names[subject->number].name = subject->name_in_object;
 		if (partner)
 			names[partner - candidates] = names[subject->number];
@@ -250,17 +248,17 @@ static void label(const struct unpaired_function *candidates, size_t count,
 	ARRAY_FREE(&subjects);
 }
 
-static bool is_folded(const struct unpaired_function *candidate)
+static bool is_folded(const struct pair_candidate *candidate)
 {
 	return object_traits(candidate->object)->lacks_object;
 }
 
 /* Folded stacks have ptop's names, maybe with aliases after them, or another tool's plain ones. */
-static void name_as_folded(const struct unpaired_function *candidates, size_t count,
+static void name_as_folded(const struct pair_candidate *candidates, size_t count,
 			   struct paired_name *names, struct text_pool *texts)
 {
 	CLEANUP(map_deinit) struct map folded = {0};
-	for (const struct unpaired_function *each = candidates; each < candidates + count; each++)
+	for (const struct pair_candidate *each = candidates; each < candidates + count; each++)
 		if (is_folded(each))
 			*map_at(&folded, (uintptr_t)intern_text(texts, each->function->name)) =
 				true;
@@ -280,16 +278,15 @@ struct paired_name *pairing_name_rows(const struct function_table *before,
 				      const struct function_table *after, struct text_pool *texts)
 {
 	const size_t count = before->rows.count + after->rows.count;
-	AUTO_FREE struct unpaired_function *candidates =
-		memory_zeroed(count + 1, sizeof *candidates);
-	struct paired_name *names = memory_zeroed(count + 1, sizeof *names);
+	AUTO_FREE struct pair_candidate *candidates = memory_zeroed(count, sizeof *candidates);
+	struct paired_name *names = memory_zeroed(count, sizeof *names);
 	bool any_folded = false;
 	for (size_t index = 0; index < count; index++) {
 		const bool is_after = index >= before->rows.count;
 		const struct function_table *table = is_after ? after : before;
 		const struct function_row *row =
 			&table->rows.items[is_after ? index - before->rows.count : index];
-		candidates[index] = (struct unpaired_function){
+		candidates[index] = (struct pair_candidate){
 			.function = &table->code->functions.items[row->function],
 			.object = &table->code->objects.items[row->object],
 			.is_after = is_after};

@@ -28,9 +28,8 @@ static void sum(struct queries *queries, const struct selection *selection, enum
 struct table ranking_table(const struct ranking *ranking)
 {
 	const struct table groups = groups_table(&(struct function_table){0}, ranking->grouping);
-	struct table table = TABLE_OF(groups.columns, &ranking->ranks, ranking->all.period);
-	table.variant = groups.variant;
-	return table;
+	return table_variant(TABLE_OF(groups.columns, &ranking->ranks, ranking->all.period),
+			     groups.variant);
 }
 
 static void set_change(struct rank *rank, const struct ranking *now, const struct function_row *old)

@@ -20,6 +20,11 @@ const struct metric_definition METRICS[METRIC_COUNT] = {
 			 "dTLB-load-misses", "instructions", 1000},
 };
 
+double known_share(uint64_t part, uint64_t whole)
+{
+	return part == UNKNOWN || whole == UNKNOWN ? (double)NAN : units_share(part, whole);
+}
+
 struct label metric_label(enum metric metric, double value)
 {
 	if (metric == METRIC_CPU || isnan(value))

@@ -37,6 +37,9 @@ struct counter_reading counters_read(const struct profile *profile, enum metric 
 double counters_value(const struct profile *profile, enum metric metric,
 		      const struct selection *selection);
 
+/* As units_share, but NAN if either is UNKNOWN. */
+double known_share(uint64_t part, uint64_t whole);
+
 struct label metric_label(enum metric metric, double value);
 
 /* The target's CPU time, or UNKNOWN. It comes from the first that the profile has of: the

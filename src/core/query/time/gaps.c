@@ -10,21 +10,9 @@ enum {
 	CHAIN_BYTES = 256
 };
 
-/* Gets a gap by its index, and says whether it touches the range. The ledger's gaps come first, and
- * then the throttling that has not ended yet. */
-static bool gap_in_range(const struct profile *profile, size_t index, struct range range,
-			 struct gap *gap)
+/* Whether the gap touches the range. Throttling is cut to it. */
+static bool clip(struct gap *gap, struct range range, uint64_t end_ns)
 {
-	const struct ledger *ledger = &profile->ledger;
-	const uint64_t end_ns = profile->duration_ns;
-	if (index < ledger->gaps.count) {
-		*gap = ledger->gaps.items[index];
-	} else {
-		const struct open_throttle *open =
-			&ledger->throttles.items[index - ledger->gaps.count];
-		*gap = (struct gap){GAP_THROTTLED,          open->cpu, open->from_ns, end_ns,
-				    end_ns - open->from_ns, true};
-	}
 	if (gap->from_ns == UNKNOWN)
 		return true;
 	if (gap->kind != GAP_THROTTLED)
@@ -40,9 +28,16 @@ static bool gap_in_range(const struct profile *profile, size_t index, struct ran
 	return true;
 }
 
-static size_t gap_count(const struct profile *profile)
+static void collect(const struct profile *profile, struct range range, gap_list *gaps)
 {
-	return profile->ledger.gaps.count + profile->ledger.throttles.count;
+	const uint64_t end_ns = profile->duration_ns;
+	gaps->count = 0;
+	ARRAY_EACH(gap, &profile->ledger.gaps)
+		ARRAY_PUSH(gaps, *gap);
+	ARRAY_EACH(open, &profile->ledger.throttles)
+		ARRAY_PUSH(gaps, (struct gap){GAP_THROTTLED, open->cpu, open->from_ns, end_ns,
+					      end_ns - open->from_ns, true});
+	ARRAY_KEEP_IF(gap, gaps, clip(gap, range, end_ns));
 }
 
 static int compare_gaps(const void *first_gap, const void *second_gap)
@@ -54,21 +49,18 @@ static int compare_gaps(const void *first_gap, const void *second_gap)
 
 void gaps_query(const struct profile *profile, struct range range, gap_list *gaps)
 {
-	struct gap gap;
-	gaps->count = 0;
-	for (size_t index = 0; index < gap_count(profile); index++)
-		if (gap_in_range(profile, index, range, &gap))
-			ARRAY_PUSH(gaps, gap);
+	collect(profile, range, gaps);
 	ARRAY_SORT(gaps, compare_gaps);
 }
 
 void gaps_total(const struct profile *profile, struct range range, uint64_t totals[GAP_KIND_COUNT])
 {
-	struct gap gap;
+	gap_list gaps = {0};
+	collect(profile, range, &gaps);
 	memset(totals, 0, GAP_KIND_COUNT * sizeof *totals);
-	for (size_t index = 0; index < gap_count(profile); index++)
-		if (gap_in_range(profile, index, range, &gap))
-			totals[gap.kind] += gap.amount;
+	ARRAY_EACH(gap, &gaps)
+		totals[gap->kind] += gap->amount;
+	ARRAY_FREE(&gaps);
 }
 
 struct sentence range_text(struct range range)

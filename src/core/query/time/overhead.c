@@ -56,12 +56,7 @@ struct sentence overhead_kernel_note(const struct overhead *overhead)
 			   overhead->measured_percent, overhead->estimated_percent);
 }
 
-static double known_share(uint64_t part, uint64_t whole)
-{
-	return part == UNKNOWN || whole == UNKNOWN ? (double)NAN : units_share(part, whole);
-}
-
-static double cost_share(uint64_t ns, uint64_t cpu_ns)
+double cost_share(uint64_t ns, uint64_t cpu_ns)
 {
 	return ns ? known_share(ns, MAX(cpu_ns, ns)) : 0;
 }
@@ -151,14 +146,6 @@ static void append_refusals(const struct event_record *event, struct buffer *sto
 	}
 }
 
-static void append_exact_addresses(const struct profile_event *exact, struct buffer *story)
-{
-	buffer_format(story, "for stacks, with %s samples of %s beside it for exact addresses",
-		      units_count(exact->samples).text, exact->description.name);
-	if (!exact->exact_samples && exact->samples)
-		buffer_append_text(story, " (none is marked exact)");
-}
-
 /* `exact` is the event that lends it addresses, or NULL. */
 static struct event_row event_row_of(const struct profile_event *event,
 				     const struct profile_event *exact)
@@ -169,7 +156,10 @@ static struct event_row event_row_of(const struct profile_event *event,
 				units_share(addresses->exact_samples, addresses->samples), NULL};
 	CLEANUP(buffer_deinit) struct buffer story = {0};
 	if (exact)
-		append_exact_addresses(exact, &story);
+		buffer_format(
+			&story, "for stacks, with %s samples of %s beside it for exact addresses%s",
+			units_count(exact->samples).text, exact->description.name,
+			exact->samples && !exact->exact_samples ? " (none is marked exact)" : "");
 	else if (event->exact_samples)
 		buffer_format(&story, "%s of samples carry an exact address",
 			      units_percent(row.exact_percent).text);

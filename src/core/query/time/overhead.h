@@ -61,6 +61,9 @@ table_query reads_query;
 /* overhead.kept by itself. */
 uint64_t overhead_kept(const struct profile *profile, const struct selection *selection);
 
+/* A cost as a percentage of the target's CPU time, and at most 100. NAN if it is not known. */
+double cost_share(uint64_t ns, uint64_t cpu_ns);
+
 /* "partly measured", "an estimate" or "not known". */
 const char *cost_source_name(enum cost_source source);
 

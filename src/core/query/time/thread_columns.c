@@ -1,6 +1,6 @@
-#include "core/query/time/thread_columns.h"
-
+/* The columns of the tables of threads, processes and CPUs. */
 #include "core/query/stacks/functions.h"
+#include "core/query/time/threads.h"
 
 struct sentence thread_row_name(const struct thread_row *row)
 {
@@ -30,20 +30,6 @@ static void format_tid(const void *row, struct buffer *out)
 	buffer_append_text(out, thread_row_id(row, LEVEL_THREADS).text);
 }
 
-static struct cell_value off_cpu_ns_of(const void *item)
-{
-	const uint64_t *times_ns = ((const struct thread_row *)item)->times_ns;
-	return cell_of_count(times_ns[TIME_BLOCKED] == UNKNOWN
-				     ? UNKNOWN
-				     : times_ns[TIME_BLOCKED] + times_ns[TIME_PREEMPTED]);
-}
-
-static struct cell_value pooled_of(const void *item)
-{
-	const struct thread_row *row = item;
-	return cell_of_count(row->is_pool ? row->pooled : UNKNOWN);
-}
-
 static void format_name(const void *row, struct buffer *out)
 {
 	buffer_append_text(out, thread_row_name(row).text);
@@ -55,21 +41,12 @@ static void format_nothing(const void *row, struct buffer *out)
 	(void)out;
 }
 
-/* Each defines a state's share of the time lived. */
-#define STATE_SHARE(name, state)                                                                   \
-	static struct cell_value name##_share(const void *row)                                     \
-	{                                                                                          \
-		return cell_of_real(thread_row_share(row, state));                                 \
-	}
-STATE_SHARE(running, TIME_RUNNING)
-STATE_SHARE(preempted, TIME_PREEMPTED)
-STATE_SHARE(blocked, TIME_BLOCKED)
-
 #define ROW(field) .offset = offsetof(struct thread_row, field)
 #define THREADS .only_in = VARIANT(LEVEL_THREADS)
 #define PROCESSES .only_in = VARIANT(LEVEL_PROCESSES)
 #define CPUS .only_in = VARIANT(LEVEL_CPUS)
-#define STATE(place, share) COLUMN_PERCENT, .compute = share, .screen = {place, 8, .rounded = true}
+#define STATE(place, state)                                                                        \
+	COLUMN_PERCENT, ROW(percents[state]), .screen = {place, 8, .rounded = true}
 static const struct column THREAD_COLUMNS[] = {
 	{"pid", "PID", COLUMN_ID, ROW(pid), .text = {1, 7}, .format = format_thread_pid, THREADS},
 	{"tid", "TID", COLUMN_ID, ROW(tid), .text = {2, 7}, .screen = {2, 8}, .format = format_tid,
@@ -87,19 +64,19 @@ static const struct column THREAD_COLUMNS[] = {
 	{"samples", "Samples", COLUMN_COUNT, ROW(weight.samples), .text = {4, 9}},
 	{"percent", "Share", COLUMN_SHARE, ROW(weight.period), .text = {5, 8},
 	 .screen = {3, 8, .bold = true}},
-	{NULL, "Run", STATE(4, running_share)},
-	{NULL, "Preempt", STATE(5, preempted_share)},
-	{NULL, "Blocked", STATE(6, blocked_share)},
+	{NULL, "Run", STATE(4, TIME_RUNNING)},
+	{NULL, "Preempt", STATE(5, TIME_PREEMPTED)},
+	{NULL, "Blocked", STATE(6, TIME_BLOCKED)},
 	{NULL, "Strip", COLUMN_CUSTOM, .screen = {7, .gap = 2, .heading = ""}},
 	{"on_cpu_ns", "Running", COLUMN_DURATION, ROW(times_ns[TIME_RUNNING]), .text = {6, 8}},
-	{"off_cpu_ns", NULL, COLUMN_DURATION, .compute = off_cpu_ns_of},
+	{"off_cpu_ns", NULL, COLUMN_DURATION, ROW(off_cpu_ns)},
 	{"preempted_ns", "Preempted", COLUMN_DURATION, ROW(times_ns[TIME_PREEMPTED]),
 	 .text = {7, 9}},
 	{"blocked_ns", "Blocked", COLUMN_DURATION, ROW(times_ns[TIME_BLOCKED]), .text = {8, 8}},
 	{"switches", NULL, COLUMN_COUNT, ROW(switches)},
 	{"hottest", "Hottest", COLUMN_SYMBOL, ROW(hottest), .text = {9, 0, FUNCTION_NAME_COLUMNS},
 	 .screen = {8, .gap = 2, .from_width = 117}},
-	{"pooled", NULL, COLUMN_COUNT, .compute = pooled_of},
+	{"pooled", NULL, COLUMN_COUNT, ROW(pooled)},
 	{"started_ns", NULL, COLUMN_DURATION, ROW(started_ns), THREADS},
 	{"exited_ns", NULL, COLUMN_DURATION, ROW(exited_ns), THREADS},
 	{0},

@@ -1,14 +1,9 @@
 #include "core/query/time/threads.h"
 
-#include <math.h>
+#include <inttypes.h>
 
 #include "core/query/stacks/hottest.h"
 #include "core/query/time/thread_ids.h"
-
-static bool has_states(const struct profile *profile)
-{
-	return profile->run.has_switches || profile->schedule.has_switches;
-}
 
 void threads_count(const struct profile *profile, struct range range, uint32_t *threads,
 		   uint32_t *processes)
@@ -61,6 +56,7 @@ static struct thread_row new_row(const struct profile *profile, enum threads_lev
 		row.is_pool = profile->tasks.processes.items[id].pooled;
 		row.name = profile->tasks.processes.items[id].name;
 	}
+	row.pooled = row.is_pool ? 0 : UNKNOWN;
 	return row;
 }
 
@@ -105,30 +101,30 @@ static void add_thread(const struct profile *profile, const struct thread_table 
 	const struct range range = table->range;
 	row->thread_count +=
 		pool ? (uint32_t)pool_threads_between(pool, range.from_ns, range.to_ns) : 1;
-	if (pool && row->is_pool)
-		row->pooled = table->level == LEVEL_THREADS
-				      ? row->thread_count
-				      : row->pooled + (uint32_t)pool_processes_between(
-							      pool, range.from_ns, range.to_ns);
+	if (pool && row->is_pool && table->level == LEVEL_THREADS)
+		row->pooled = row->thread_count;
+	else if (pool && row->is_pool)
+		row->pooled += pool_processes_between(pool, range.from_ns, range.to_ns);
 	row->lived_ns += spent->time_ns;
 	row->switches += spent->values[TIME_SWITCHES];
 	for (size_t index = 0; index < TIME_STATE_COUNT; index++)
 		row->times_ns[index] += spent->values[index];
 }
 
-static void mark_unknown_times(const struct profile *profile, const struct selection *selection,
-			       struct thread_table *table)
+/* `is_clock` says that the row's weight is CPU time. */
+static void finish_times(const struct thread_table *table, bool is_clock, struct thread_row *row)
 {
-	const bool is_clock = event_role(selection_kind(profile, selection))->cpu_time;
-	ARRAY_EACH(row, &table->rows) {
-		uint64_t *times_ns = row->times_ns;
-		if (times_ns[TIME_RUNNING] || times_ns[TIME_PREEMPTED] || times_ns[TIME_BLOCKED])
-			continue;
+	uint64_t *times_ns = row->times_ns;
+	row->off_cpu_ns = times_ns[TIME_PREEMPTED] + times_ns[TIME_BLOCKED];
+	if (!times_ns[TIME_RUNNING] && !times_ns[TIME_PREEMPTED] && !times_ns[TIME_BLOCKED]) {
 		times_ns[TIME_RUNNING] = is_clock ? row->weight.period : UNKNOWN;
-		times_ns[TIME_PREEMPTED] = times_ns[TIME_BLOCKED] = row->switches = UNKNOWN;
+		times_ns[TIME_PREEMPTED] = times_ns[TIME_BLOCKED] = UNKNOWN;
+		row->off_cpu_ns = row->switches = UNKNOWN;
 		if (table->level == LEVEL_CPUS)
 			row->lived_ns = table->range.to_ns - table->range.from_ns;
 	}
+	for (size_t state = 0; state < TIME_STATE_COUNT; state++)
+		row->percents[state] = known_share(times_ns[state], row->lived_ns);
 }
 
 static int compare_rows(const void *first_row, const void *second_row)
@@ -146,9 +142,10 @@ void threads_query(struct queries *queries, const struct selection *selection,
 	const size_t count = profile->tasks.threads.count;
 	CLEANUP(map_deinit) struct map row_of_id = {0};
 	AUTO_FREE bool *sampled = memory_zeroed(count, sizeof *sampled);
+	const bool has_switches = profile->run.has_switches || profile->schedule.has_switches;
 	*table = (struct thread_table){.level = level,
 				       .range = range_of(profile, selection),
-				       .has_states = has_states(profile) && level != LEVEL_CPUS};
+				       .has_states = has_switches && level != LEVEL_CPUS};
 	add_samples(queries, selection, table, &row_of_id, sampled);
 	for (uint32_t thread = 0; level != LEVEL_CPUS && thread < count; thread++) {
 		if (!is_in_focus(profile, selection, thread))
@@ -162,7 +159,9 @@ void threads_query(struct queries *queries, const struct selection *selection,
 				   row_of(profile, table, &row_of_id,
 					  id_of_thread(profile, level, thread)));
 	}
-	mark_unknown_times(profile, selection, table);
+	const bool is_clock = event_role(selection_kind(profile, selection))->cpu_time;
+	ARRAY_EACH(row, &table->rows)
+		finish_times(table, is_clock, row);
 	ARRAY_SORT(&table->rows, compare_rows);
 }
 
@@ -185,16 +184,10 @@ struct selection threads_focus(const struct selection *selection, enum threads_l
 	return focus;
 }
 
-double thread_row_share(const struct thread_row *row, size_t state)
-{
-	return row->times_ns[state] == UNKNOWN ? (double)NAN
-					       : units_share(row->times_ns[state], row->lived_ns);
-}
-
 struct label thread_row_id(const struct thread_row *row, enum threads_level level)
 {
 	if (level == LEVEL_CPUS)
 		return (struct label){""};
-	return row->is_pool ? label_of("×%u", row->pooled)
+	return row->is_pool ? label_of("×%" PRIu64, row->pooled)
 			    : label_of("%d", level == LEVEL_THREADS ? row->tid : row->pid);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/query/queries.h"
-#include "core/query/time/counters.h"
+#include "core/query/time/gaps.h"
 
 enum threads_level {
 	LEVEL_THREADS,
@@ -19,7 +19,7 @@ struct thread_row {
 	uint32_t thread_count;
 	/* A pool stands for exited threads or processes, of which `pooled` lived in the range. */
 	bool is_pool;
-	uint32_t pooled;
+	uint64_t pooled;       /* UNKNOWN if it is no pool. */
 	enum life_state state; /* At the end of the run so far. Of a process: its most active. */
 	struct weight weight;
 	const char *hottest; /* The function with the most weight, or NULL. */
@@ -27,8 +27,10 @@ struct thread_row {
 	/* These are sums over its threads, whatever function or page is in focus. Without switches
 	 * they are UNKNOWN, except that a timer's samples give the running time. */
 	uint64_t times_ns[TIME_STATE_COUNT];
+	uint64_t off_cpu_ns;
 	uint64_t switches;
 	uint64_t lived_ns;
+	double percents[TIME_STATE_COUNT]; /* Each state's share of `lived_ns`, or NAN. */
 	/* Of a thread; UNKNOWN if they lie outside the run. */
 	uint64_t started_ns;
 	uint64_t exited_ns;
@@ -72,8 +74,11 @@ const struct strip_cell *threads_strip(const struct thread_table *table, size_t 
 struct selection threads_focus(const struct selection *selection, enum threads_level level,
 			       uint32_t id);
 
-/* A state's share of the time that the row's threads lived, or NAN. */
-double thread_row_share(const struct thread_row *row, size_t state);
+/* Its variant is the level. */
+struct table threads_table(const struct thread_table *threads);
+
+/* "worker 4122", or a CPU's number. */
+struct sentence thread_row_name(const struct thread_row *row);
 
 /* How many lived within the range. It does not look at the samples' times. */
 void threads_count(const struct profile *profile, struct range range, uint32_t *threads,

@@ -24,8 +24,7 @@ static void spread(struct timeline *timeline, struct range stretch, struct weigh
 		const struct weight start = weight_before(stretch, weight, range.from_ns);
 		const struct weight end = weight_before(stretch, weight, range.to_ns);
 		struct timeline_cell *cell = &timeline->cells.items[index];
-		weight_add(&cell->weight,
-			   (struct weight){end.samples - start.samples, end.period - start.period});
+		weight_add(&cell->weight, weight_minus(end, start));
 		cell->merged |= stretch.from_ns < range.from_ns || stretch.to_ns > range.to_ns;
 	}
 }
