@@ -21,7 +21,7 @@ void json_close(struct json *json, char bracket);
 
 void json_value(struct json *json, const char *key, struct cell_value value);
 
-/* An array with an object for each row. */
+/* An array with an object for each row, or null if the table is `unknown`. */
 void json_table(struct json *json, const char *key, struct table table);
 
 /* The table's one row as an object. */

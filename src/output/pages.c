@@ -60,7 +60,7 @@ static void write_map(const struct report *report, const struct pages *pages,
 	}
 }
 
-/* A map of less would be a few dots, and advice on it not worth reading. */
+/* A segment with under 1 % of the samples gets no heatmap and no advice. */
 static bool is_warm(const struct pages *pages, const struct page_segment *segment)
 {
 	return segment->weight.period >= pages->all.period / 100;

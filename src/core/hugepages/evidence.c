@@ -104,7 +104,7 @@ static uint32_t probe_file(struct evidence *evidence, const char *path, uint64_t
 	struct stat status;
 	if (stat(path, &status) != 0)
 		return 0;
-	/* Only a yes holds for the whole file system: one file may be open for writing. */
+	/* Only success is cached for the file system: a refusal may be due to this file alone. */
 	uint64_t *answer = map_at(&evidence->answer_of_device, status.st_dev);
 	if (*answer != BACKING_FILE_COLLAPSES)
 		*answer = collapse_probe_file(path, huge_bytes);
@@ -150,7 +150,7 @@ static bool needs_evidence(const struct profile *profile, const struct mapping *
 	return start >= mapping->start && mapping->end - start >= huge_bytes;
 }
 
-static bool adds_to(const struct backing_record *fresh, const struct backing_record *known)
+static bool has_changed(const struct backing_record *fresh, const struct backing_record *known)
 {
 	if (known->flags & ~fresh->flags & BACKING_SMAPS)
 		return false;
@@ -159,7 +159,7 @@ static bool adds_to(const struct backing_record *fresh, const struct backing_rec
 	       fresh->thp_defrag != known->thp_defrag || fresh->thp_shmem != known->thp_shmem;
 }
 
-static bool may_spend(struct evidence *evidence)
+static bool is_within_allowance(struct evidence *evidence)
 {
 	const uint64_t now_ns = clock_now_ns();
 	if (!evidence->started_ns)
@@ -190,7 +190,7 @@ static bool gather(struct evidence *evidence, struct profile *profile, const str
 		map_deinit(&evidence->due_ns_of_mapping);
 	evidence->sweeps = profile->sweeps;
 	uint64_t *due_ns = map_at(&evidence->due_ns_of_mapping, region->mapping);
-	if ((known && sample->time_ns < *due_ns) || !may_spend(evidence))
+	if ((known && sample->time_ns < *due_ns) || !is_within_allowance(evidence))
 		return false;
 	*due_ns = sample->time_ns + REFRESH_NS;
 
@@ -202,7 +202,7 @@ static bool gather(struct evidence *evidence, struct profile *profile, const str
 		.address = address, .start = mapping->start, .end = mapping->end};
 	describe(evidence, profile, mapping, record);
 	evidence->spent_ns += clock_thread_cpu_ns() - before_ns;
-	return !known || adds_to(&record->backing, known);
+	return !known || has_changed(&record->backing, known);
 }
 
 static void inspect(struct probe *probe, struct analyser *analyser, const struct record *record)

@@ -61,18 +61,16 @@ bool scan_in_focus(const struct scan *scan, const struct entry *entry)
 	const struct sample_context *context = history_context(&profile->history, entry);
 	const struct data_page *data = history_data_page(&profile->history, entry);
 	return (!scan->in_focus || scan->in_focus[entry->stack]) &&
-	       (wanted->thread == NO_ID || wanted->thread == context->thread) &&
-	       (wanted->process == NO_ID ||
-		wanted->process == profile->tasks.threads.items[context->thread].process) &&
+	       selection_has_thread(profile, wanted, context->thread) &&
 	       (wanted->cpu == NO_CPU || wanted->cpu == context->cpu) &&
 	       (wanted->code_page_bytes == UNKNOWN ||
 		wanted->code_page_bytes == context->code_page_bytes) &&
 	       (wanted->data_page_bytes == UNKNOWN ||
 		(data && wanted->data_page_bytes == data->page_bytes)) &&
 	       (wanted->object == NO_ID ||
-		wanted->object == code_function_of(&profile->code,
-						   stacks_frame(&profile->stacks, entry->stack))
-					  ->object);
+		wanted->object ==
+			profile->code.functions.items[profile_function_of(profile, entry->stack)]
+				.object);
 }
 
 struct weight queries_event_weight(struct queries *queries, struct selection selection,

@@ -32,6 +32,14 @@ uint32_t selection_address_event(const struct profile *profile, const struct sel
 /* Whether the two differ in their ranges at most. */
 bool selection_same_focus(const struct selection *first, const struct selection *second);
 
+static inline bool selection_has_thread(const struct profile *profile,
+					const struct selection *selection, uint32_t thread)
+{
+	return (selection->thread == NO_ID || selection->thread == thread) &&
+	       (selection->process == NO_ID ||
+		selection->process == profile->tasks.threads.items[thread].process);
+}
+
 struct range {
 	uint64_t from_ns;
 	uint64_t to_ns; /* Not included. */

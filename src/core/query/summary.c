@@ -72,7 +72,7 @@ static void add_samples(struct queries *queries, const struct selection *selecti
 	summary->selected = tally->all;
 	const uint64_t judged = ends[STACK_COMPLETE].period + ends[STACK_TRUNCATED].period +
 				ends[STACK_BROKEN].period;
-	/* The few that could be judged say little about the rest. */
+	/* If over a tenth of the stacks could not be judged, the share would mislead. */
 	summary->whole_stacks_percent = ends[STACK_UNJUDGED].period > judged / 9
 						? (double)NAN
 						: units_share(ends[STACK_COMPLETE].period, judged);

@@ -269,7 +269,8 @@ void annotate_query(struct queries *queries, const struct selection *selection, 
 	struct visit_scan seen = find_visits(&nodes, scan_start(queries, selection));
 	annotation->all = seen.all;
 	copy_decoded_function(queries, annotation);
-	/* A named frame's line took an instruction's place in the listing, only to be counted. */
+	/* Named frames have no instructions. Their lines stand in for some until they are counted.
+	 */
 	const bool is_named = function >= MARK_COUNT &&
 			      !object_traits(annotation_object(profile, annotation))->has_address;
 	seen.skids &= !is_named;

@@ -101,7 +101,7 @@ static void read_file(struct line_builder *builder, struct open_file *file, bool
 	const char *symfs = builder->profile->options.binaries.symfs;
 	AUTO_FREE char *moved = symfs ? memory_format("%s/%s", symfs, file->path) : NULL;
 	struct error error;
-	/* Within the tree first, and then by links that lead out of it. */
+	/* With --symfs as the root, then with symbolic links free to leave it, then without it. */
 	file->readable =
 		(moved &&
 		 (source_file_read(&file->source, symfs, file->path, &builder->readers, &error) ||
@@ -170,7 +170,7 @@ static void add_children(struct line_builder *builder, uint32_t parent, uint32_t
 			.depth = depth};
 		if (previous && previous->group == sibling->group && previous->site.number)
 			add_lines_without_code(builder, line, previous->site.number + 1);
-		else if (!depth && site->number > 1) /* The code begins at the brace. */
+		else if (!depth && site->number > 1) /* The signature, above the opening brace. */
 			add_lines_without_code(builder, line, site->number - 1);
 		builder->line_of_site[sibling->id] = (uint32_t)builder->annotation->lines.count;
 		ARRAY_PUSH(&builder->annotation->lines, line);

@@ -137,7 +137,7 @@ static bool list_choices(const struct name_match *search, struct error *error)
 	CLEANUP(short_names_deinit) struct short_names names = {0};
 	ARRAY_EACH(number, &search->found) {
 		const struct function *function = &search->code->functions.items[*number];
-		/* What was typed is no way to choose. */
+		/* The name that was typed is ambiguous, so it is offered with its object. */
 		AUTO_FREE char *name =
 			strcmp(function->name, search->typed) != 0
 				? memory_copy_text(function->name)

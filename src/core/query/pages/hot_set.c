@@ -3,13 +3,13 @@
 
 const unsigned HOT_PERCENTS[HOT_LEVELS] = {50, 90, 99};
 
-static int compare_heavier(const void *first, const void *second)
+static int compare_periods_descending(const void *first, const void *second)
 {
 	return COMPARE(((const struct map_slot *)second)->key,
 		       ((const struct map_slot *)first)->key);
 }
 
-/* A million pages have few distinct weights, so those are counted, and sorted in their place. */
+/* A million pages have few distinct weights, so this sorts the weights and not the pages. */
 static struct hot_set hot_set_of(const struct map *pages_of_period, uint64_t total)
 {
 	ARRAY(struct map_slot) groups = {0};
@@ -18,7 +18,7 @@ static struct hot_set hot_set_of(const struct map *pages_of_period, uint64_t tot
 		if (slot.key)
 			ARRAY_PUSH(&groups, slot);
 	}
-	ARRAY_SORT(&groups, compare_heavier);
+	ARRAY_SORT(&groups, compare_periods_descending);
 	struct hot_set set = {0};
 	for (size_t level = 0; level < HOT_LEVELS; level++) {
 		const unsigned percent = HOT_PERCENTS[level];

@@ -180,9 +180,8 @@ static const char *note_on_data(const struct pages *pages, const struct event_re
 	return event_role(event->kind)->pages_note;
 }
 
-static void describe_event(const struct profile *profile, struct pages *pages)
+static void describe_event(const struct event_record *event, struct pages *pages)
 {
-	const struct event_record *event = &profile->events.items[pages->event].description;
 	const uint64_t flag =
 		pages->side == PAGES_CODE ? PERF_SAMPLE_CODE_PAGE_SIZE : PERF_SAMPLE_DATA_PAGE_SIZE;
 	pages->event_name = event->name;
@@ -244,7 +243,6 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 	struct selection chosen = *selection;
 	chosen.event = choose_event(profile, selection, side);
 	*pages = (struct pages){.side = side,
-				.event = chosen.event,
 				.event_name = "",
 				.base_bytes = pages_base_bytes(profile),
 				.huge_bytes = pages_huge_bytes(profile),
@@ -257,7 +255,7 @@ void pages_query(struct queries *queries, const struct selection *selection, enu
 	if (!event_role(event->description.kind)->imported &&
 	    (side == PAGES_CODE || data_address_rank(event)))
 		add_segments(profile, page_tally_move(queries, &chosen, side), pages);
-	describe_event(profile, pages);
+	describe_event(&event->description, pages);
 }
 
 void pages_deinit(struct pages *pages)

@@ -115,8 +115,7 @@ struct page_segment {
 
 struct pages {
 	enum pages_side side;
-	uint32_t event; /* For data, one with addresses if the selection's has none. Or NO_ID. */
-	const char *event_name;
+	const char *event_name; /* For data, of one with addresses if the selection's has none. */
 	bool sizes_sampled;
 	bool from_folded;   /* There are no addresses, and the note says so. */
 	bool first_touches; /* The event is a page fault, so it does not show use. */

@@ -83,7 +83,7 @@ const struct column DIFF_SIDE_COLUMNS[] = {
 	{0},
 };
 
-static double size_of(struct change change)
+static double magnitude(struct change change)
 {
 	return isnan(change.points) ? 0 : fabs(change.points);
 }
@@ -92,7 +92,7 @@ static int compare_changes(const void *first_row, const void *second_row)
 {
 	const struct diff_row *first = first_row;
 	const struct diff_row *second = second_row;
-	return COMPARE(size_of(second->self), size_of(first->self)) ?: COMPARE(size_of(second->total), size_of(first->total)) ?: compare_names(first, second);
+	return COMPARE(magnitude(second->self), magnitude(first->self)) ?: COMPARE(magnitude(second->total), magnitude(first->total)) ?: compare_names(first, second);
 }
 
 /* Functions of one name can call one another, so their totals cannot be added. The largest is a

@@ -26,9 +26,9 @@ void hottest_query(struct queries *queries, const struct selection *selection,
 /* Its Time column holds only for an event that weighs nanoseconds. */
 struct table hottest_table(const struct hottest *hottest);
 
-/* The function that a sample is put down to: its leaf. Every wait ends in the scheduler, so a wait
- * is put down to the nearest caller outside the kernel and the C library, or in a kernel thread to
- * the scheduler's caller. */
+/* The function that a sample is attributed to: its leaf. Every wait ends in the scheduler, so a
+ * wait is attributed to the nearest caller outside the kernel and the C library, or in a kernel
+ * thread to the scheduler's caller. */
 uint32_t hottest_function_of(const struct profile *profile, const struct entry *entry,
 			     bool is_wait);
 

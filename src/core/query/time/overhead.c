@@ -61,7 +61,7 @@ double cost_share(uint64_t ns, uint64_t cpu_ns)
 	return ns ? known_share(ns, MAX(cpu_ns, ns)) : 0;
 }
 
-static uint64_t known_or_none(uint64_t ns)
+static uint64_t known_or_zero(uint64_t ns)
 {
 	return ns == UNKNOWN ? 0 : ns;
 }
@@ -90,10 +90,10 @@ static void add_costs(const struct profile *profile, struct overhead *overhead)
 		if (ns != UNKNOWN && cost->from_kernel) {
 			const uint64_t added_ns = cost->estimated_ns[part];
 			row->estimated_ns = added_ns == UNKNOWN ? UNKNOWN : MIN(added_ns, ns);
-			row->measured_ns = ns - known_or_none(row->estimated_ns);
+			row->measured_ns = ns - known_or_zero(row->estimated_ns);
 		}
-		measured_ns += known_or_none(row->measured_ns);
-		estimated_ns += known_or_none(row->estimated_ns);
+		measured_ns += known_or_zero(row->measured_ns);
+		estimated_ns += known_or_zero(row->estimated_ns);
 	}
 	const bool estimated = overhead->costs[COST_SAMPLING].estimated_ns != UNKNOWN;
 	overhead->measured_percent =
@@ -146,7 +146,7 @@ static void append_refusals(const struct event_record *event, struct buffer *sto
 	}
 }
 
-/* `exact` is the event that lends it addresses, or NULL. */
+/* `exact` is the precise event that runs beside it, or NULL. */
 static struct event_row event_row_of(const struct profile_event *event,
 				     const struct profile_event *exact)
 {

@@ -17,11 +17,3 @@ static inline uint32_t id_of_entry(const struct profile *profile, enum threads_l
 	return level == LEVEL_CPUS ? (uint32_t)context->cpu
 				   : id_of_thread(profile, level, context->thread);
 }
-
-static inline bool is_in_focus(const struct profile *profile, const struct selection *selection,
-			       uint32_t thread)
-{
-	return (selection->thread == NO_ID || selection->thread == thread) &&
-	       (selection->process == NO_ID ||
-		selection->process == profile->tasks.threads.items[thread].process);
-}

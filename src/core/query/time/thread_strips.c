@@ -13,7 +13,7 @@ static void fill_from_states(const struct profile *profile, const struct selecti
 	const size_t columns = table->strip_columns;
 	for (uint32_t thread = 0; thread < profile->schedule.lives.count; thread++) {
 		const uint64_t strip = map_get(strips, id_of_thread(profile, table->level, thread));
-		if (!strip || !is_in_focus(profile, selection, thread))
+		if (!strip || !selection_has_thread(profile, selection, thread))
 			continue;
 		for (size_t column = 0; column < columns; column++) {
 			struct strip_cell *cell =

@@ -131,7 +131,7 @@ static int compare_rows(const void *first_row, const void *second_row)
 {
 	const struct thread_row *first = first_row;
 	const struct thread_row *second = second_row;
-	/* UNKNOWN wraps to the bottom. */
+	/* Adding 1 wraps UNKNOWN to 0, so that it sorts last. */
 	return COMPARE(second->weight.period, first->weight.period) ?: COMPARE(second->times_ns[TIME_RUNNING] + 1, first->times_ns[TIME_RUNNING] + 1) ?: COMPARE(first->id, second->id);
 }
 
@@ -148,7 +148,7 @@ void threads_query(struct queries *queries, const struct selection *selection,
 				       .has_states = has_switches && level != LEVEL_CPUS};
 	add_samples(queries, selection, table, &row_of_id, sampled);
 	for (uint32_t thread = 0; level != LEVEL_CPUS && thread < count; thread++) {
-		if (!is_in_focus(profile, selection, thread))
+		if (!selection_has_thread(profile, selection, thread))
 			continue;
 		const struct track_point spent = schedule_between(
 			&profile->schedule, thread, table->range.from_ns, table->range.to_ns);
