@@ -24,29 +24,31 @@ static event_list try_events(const struct kernel *kernel, const struct recorder_
 
 static void probe_events(const struct kernel *kernel, struct abilities *abilities)
 {
-	event_list events = try_events(kernel, &USUAL);
-	if (events.count) {
-		const struct perf_event_attr *attr = &events.items[0].attr;
-		abilities->samples_cycles = event_is_hardware(events.items);
-		ARRAY_EACH(event, &events)
-			if (event_is_precise(kernel, event))
-				abilities->precision = event->attr.precise_ip;
-		abilities->page_sizes = attr->sample_type & PERF_SAMPLE_CODE_PAGE_SIZE;
-		abilities->lost_counter = attr->read_format & PERF_FORMAT_LOST;
-		abilities->patched = patches_detect(kernel);
-		abilities->wanted_ring_bytes =
-			ring_set_wanted_bytes(&USUAL, &events, abilities->cpu_count);
-		abilities->ring_bytes = ring_largest_size(kernel, abilities->cpu_count,
-							  abilities->wanted_ring_bytes);
-	}
-	ARRAY_FREE(&events);
+	AUTO_FREE event_list events = try_events(kernel, &USUAL);
+	if (!events.count)
+		return;
+	const struct perf_event_attr *attr = &events.items[0].attr;
+	abilities->samples_cycles = event_is_hardware(events.items);
+	ARRAY_EACH(event, &events)
+		if (event_is_precise(kernel, event))
+			abilities->precision = event->attr.precise_ip;
+	abilities->page_sizes = attr->sample_type & PERF_SAMPLE_CODE_PAGE_SIZE;
+	abilities->lost_counter = attr->read_format & PERF_FORMAT_LOST;
+	abilities->patched = patches_detect(kernel);
+	abilities->wanted_ring_bytes = ring_set_wanted_bytes(&USUAL, &events, abilities->cpu_count);
+	abilities->ring_bytes =
+		ring_largest_size(kernel, abilities->cpu_count, abilities->wanted_ring_bytes);
+}
+
+static bool has_memory_events(const struct kernel *kernel)
+{
 	struct recorder_options with_data = USUAL;
 	with_data.data_page_size = true;
-	events = try_events(kernel, &with_data);
+	AUTO_FREE event_list events = try_events(kernel, &with_data);
 	ARRAY_EACH(event, &events)
 		if (event->attr.sample_type & PERF_SAMPLE_ADDR)
-			abilities->memory_events = event_is_hardware(event);
-	ARRAY_FREE(&events);
+			return event_is_hardware(event);
+	return false;
 }
 
 struct abilities abilities_probe(const struct kernel *kernel)
@@ -76,6 +78,7 @@ struct abilities abilities_probe(const struct kernel *kernel)
 	attr.config = PERF_COUNT_HW_CPU_CYCLES;
 	abilities.counts_cycles = kernel_accepts(kernel, &attr, 0, -1);
 	probe_events(kernel, &abilities);
+	abilities.memory_events = has_memory_events(kernel);
 	return abilities;
 }
 
@@ -85,12 +88,9 @@ static bool can_sample(const struct kernel *kernel, const char *name, enum event
 	if (family == FAMILY_TRACEPOINT)
 		return true;
 	const struct recorder_options options = {.target.kind = TARGET_PROCESSES, .events = name};
-	event_list events = try_events(kernel, &options);
+	AUTO_FREE event_list events = try_events(kernel, &options);
 	/* A timer that stands in for cycles is not cycles. */
-	const bool opens =
-		events.count && (family != FAMILY_HARDWARE || event_is_hardware(events.items));
-	ARRAY_FREE(&events);
-	return opens;
+	return events.count && (family != FAMILY_HARDWARE || event_is_hardware(events.items));
 }
 
 struct catalogue abilities_list_events(const struct kernel *kernel, enum event_family family,

@@ -140,7 +140,7 @@ static bool prepare_command(struct recorder *recorder, struct error *error)
 	if (!command_prepare(&recorder->command, arguments, recorder->options.command_streams,
 			     error))
 		return false;
-	/* Beside another target it only says how long to sample. */
+	/* With -p, -t or -a, the command only sets how long the run lasts. */
 	if (target->kind == TARGET_COMMAND) {
 		ARRAY_PUSH(&target->tasks, (struct target_task){.pid = recorder->command.pid});
 		snprintf(target->label, sizeof target->label, "%s %d", text_file_name(arguments[0]),
@@ -189,7 +189,7 @@ static void describe_start(struct recorder *recorder, const struct kernel *kerne
 		.target = recorder->target.label,
 		.host = recorder->machine.nodename,
 		.kernel_release = recorder->machine.release,
-		.page_bytes = (uint64_t)sysconf(_SC_PAGESIZE),
+		.page_bytes = (uint64_t)getpagesize(),
 		.huge_page_bytes = sysfs_huge_page_bytes(kernel),
 		.ring_bytes = capture->buffer_bytes,
 		.cpu_count = (uint32_t)CPU_COUNT(&recorder->target.cpus),
@@ -200,8 +200,9 @@ static void describe_start(struct recorder *recorder, const struct kernel *kerne
 	};
 	queue_push(&recorder->from_proc, LANE_UNBOUNDED, &record);
 	event_set_describe(&recorder->events, &recorder->texts, 0, &recorder->from_proc);
-	snapshot_init(&recorder->snapshot, &recorder->from_proc, recorder->target.kind,
-		      &recorder->events, capture->has_data_mappings);
+	recorder->snapshot =
+		(struct snapshot){&recorder->from_proc, recorder->target.kind, &recorder->events,
+				  .with_data = capture->has_data_mappings};
 	snapshot_target(&recorder->snapshot, &collector->usage,
 			capture->has_switches ? collector->start_ns : UNKNOWN, collector_drain,
 			collector);

@@ -1,4 +1,5 @@
-/* A growable array of any type. All zeroes is an empty array. The macros take its address. */
+/* A growable array of any type. All zeroes is an empty array. The macros take its address.
+ * A local one may be declared AUTO_FREE, since `items` comes first. */
 #pragma once
 
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "pmu/capture/collector.h"
 
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -57,7 +56,9 @@ bool collector_init(struct collector *collector, const struct capture_ops *const
 	*collector = (struct collector){.request = request,
 					.command = command,
 					.intake = {.queue = queue, .usage = request.usage},
-					.stop_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+					.stop_descriptor = file_new_signal(error)};
+	if (collector->stop_descriptor < 0)
+		return false;
 	unit_costs_init(request.unit_costs, request.kernel, request.patched, request.events);
 	struct capture *capture = open_capture(captures, &collector->request, error);
 	if (!(collector->capture = capture))

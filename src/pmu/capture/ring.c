@@ -14,11 +14,11 @@ bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cp
 	attr.disabled = 1;
 	attr.watermark = 1;
 	attr.wakeup_watermark = (uint32_t)wake_bytes;
-	*ring = (struct ring){.cpu = cpu, .size = size};
+	*ring = (struct ring){.kernel = kernel, .cpu = cpu, .size = size};
 	ring->descriptor = kernel_open(kernel, &attr, tid, cpu, -1, 0);
 	if (ring->descriptor < 0)
 		return false;
-	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+	const size_t page_bytes = (size_t)getpagesize();
 	ring->page = kernel->map(ring->descriptor, page_bytes + size);
 	if (!ring->page) {
 		kernel->close(ring->descriptor);
@@ -28,22 +28,27 @@ bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cp
 	return true;
 }
 
-void ring_close(struct ring *ring, const struct kernel *kernel)
+void ring_close(struct ring *ring)
 {
-	kernel->unmap(ring->page, (size_t)sysconf(_SC_PAGESIZE) + ring->size);
-	kernel->close(ring->descriptor);
+	ring->kernel->unmap(ring->page, (size_t)getpagesize() + ring->size);
+	ring->kernel->close(ring->descriptor);
 	buffer_deinit(&ring->joined);
+}
+
+void ring_add_writer(const struct ring *ring, int descriptor)
+{
+	ring->kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)ring->descriptor);
 }
 
 uint64_t ring_largest_size(const struct kernel *kernel, size_t count, uint64_t size)
 {
 	AUTO_FREE struct ring *rings = memory_zeroed(count, sizeof *rings);
-	for (; size >= (uint64_t)sysconf(_SC_PAGESIZE); size /= 2) {
+	for (; size >= (uint64_t)getpagesize(); size /= 2) {
 		size_t opened = 0;
 		while (opened < count && ring_open(&rings[opened], kernel, 0, -1, size, size))
 			opened++;
 		for (size_t index = 0; index < opened; index++)
-			ring_close(&rings[index], kernel);
+			ring_close(&rings[index]);
 		if (opened == count)
 			return size;
 	}

@@ -7,21 +7,26 @@
 #include "pmu/kernel.h"
 
 struct ring {
+	const struct kernel *kernel;
 	int descriptor;
 	int cpu;
-	struct perf_event_mmap_page *page;
+	struct perf_event_mmap_page *page; /* NULL if it did not open. */
 	const uint8_t *data;
 	uint64_t size;
-	uint64_t head;        /* As last seen. */
-	uint64_t tail;        /* Read so far; the kernel learns of it in ring_release. */
-	struct buffer joined; /* A record that wraps around the end, in one piece. */
+	uint64_t head;                /* As last seen. */
+	uint64_t tail;                /* Read so far; the kernel learns of it in ring_release. */
+	struct buffer joined;         /* A record that wraps around the end, in one piece. */
+	struct buffer_losses *losses; /* Its entry in the loss ledger, or NULL. */
 };
 
 /* `size` is a power of two, in whole pages. It wakes its poller after every `wake_bytes`. False
  * with errno set. */
 bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cpu, uint64_t size,
 	       uint64_t wake_bytes);
-void ring_close(struct ring *ring, const struct kernel *kernel);
+void ring_close(struct ring *ring);
+
+/* Makes an event write its records to this ring. */
+void ring_add_writer(const struct ring *ring, int descriptor);
 
 /* The largest size, up to `size`, at which locked memory allows `count` more rings; or 0. */
 uint64_t ring_largest_size(const struct kernel *kernel, size_t count, uint64_t size);

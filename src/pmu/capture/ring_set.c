@@ -11,7 +11,7 @@ enum {
 	/* What a sample takes besides its stack copy, with a long kernel stack. */
 	SAMPLE_BYTES = 1536,
 	STACK_DEEP_BYTES = 62 * 1024,
-	/* A ring should outlast a quarter of a second in which ptop does not run. */
+	/* No sample should be lost if ptop does not run for a quarter of a second. */
 	RINGFULS_PER_SECOND = 4,
 	/* For two samples with the largest stack copy. */
 	MEASURING_BYTES = 128 * 1024,
@@ -21,6 +21,7 @@ static const uint64_t RING_LEAST_BYTES = 512 * KIB;
 static const uint64_t RING_MOST_BYTES = 32 * MIB;
 static const uint64_t ALL_RINGS_BYTES = 256 * MIB;
 
+/* The size of ring that holds a quarter of a second of samples. */
 static uint64_t ample_bytes(const struct recorder_options *options, const event_list *events)
 {
 	const uint32_t stack_bytes = options->stack_bytes ? options->stack_bytes : STACK_DEEP_BYTES;
@@ -43,31 +44,31 @@ uint64_t ring_set_wanted_bytes(const struct recorder_options *options, const eve
 	const uint64_t wanted = options->ring_bytes ? options->ring_bytes
 						    : MAX(MIN(ample_bytes(options, events), most),
 							  RING_LEAST_BYTES);
-	uint64_t bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t bytes = (uint64_t)getpagesize();
 	while (bytes < wanted && bytes < KIB * MIB)
 		bytes *= 2;
 	return bytes;
 }
 
-/* A wake-up costs as much as tens of samples, so a ring that is ample for a known rate may get half
- * full before it wakes the collector. Returns 0 or an errno. */
+/* Waking the collector costs as much as tens of samples. So a ring that is large enough for a known
+ * rate may get half full first, and any other a quarter. Returns 0 or an errno. */
 static int add_ring(struct ring_set *rings, const struct capture_request *request, int cpu,
 		    uint64_t size)
 {
 	bool ample = ample_bytes(request->options, request->events) <= size;
 	ARRAY_EACH(event, request->events)
 		ample &= event->attr.freq || event_is_clock(event);
-	struct cpu_ring added = {0};
-	if (!ring_open(&added.ring, rings->kernel, getpid(), cpu, size, size / (ample ? 2 : 4)))
+	struct ring ring;
+	if (!ring_open(&ring, rings->kernel, getpid(), cpu, size, size / (ample ? 2 : 4)))
 		return errno;
-	ARRAY_PUSH(&rings->cpus, added);
+	ARRAY_PUSH(&rings->cpus, ring);
 	return 0;
 }
 
 static void close_rings(struct ring_set *rings, size_t kept)
 {
 	while (rings->cpus.count > kept)
-		ring_close(&rings->cpus.items[--rings->cpus.count].ring, rings->kernel);
+		ring_close(&rings->cpus.items[--rings->cpus.count]);
 }
 
 static int open_rings(struct ring_set *rings, const struct capture_request *request, uint64_t size)
@@ -114,20 +115,21 @@ bool ring_set_open(struct ring_set *rings, const struct capture_request *request
 	uint64_t size = ring_set_wanted_bytes(request->options, request->events,
 					      (size_t)CPU_COUNT(&request->target->online));
 	*rings = (struct ring_set){.kernel = request->kernel,
-				   .notices = request->intake->queue,
+				   .ledger = &request->intake->losses,
 				   .read = read,
 				   .context = context,
 				   .clock_shift_ns = procfs_clock_shift_ns(),
 				   .wanted_bytes = size};
-	int cause;
-	while ((cause = open_rings(rings, request, size)) && (cause == EPERM || cause == ENOMEM) &&
-	       size > (uint64_t)sysconf(_SC_PAGESIZE))
+	int cause = open_rings(rings, request, size);
+	while ((cause == EPERM || cause == ENOMEM) && size > (uint64_t)getpagesize()) {
 		size /= 2;
+		cause = open_rings(rings, request, size);
+	}
 	if (!cause && !fit_stack_copies(request, size, error))
 		return false;
-	/* Measuring a sample needs a ring too. If none fits any more, it borrows one's room now. */
+	/* Measuring a sample's cost needs a ring too. If none fits, free one and measure now. */
 	if (!cause && ring_largest_size(rings->kernel, 1, MEASURING_BYTES) < MEASURING_BYTES) {
-		const int cpu = ARRAY_LAST(&rings->cpus)->ring.cpu;
+		const int cpu = ARRAY_LAST(&rings->cpus)->cpu;
 		close_rings(rings, rings->cpus.count - 1);
 		unit_costs_update(request->unit_costs);
 		unit_costs_wait(request->unit_costs);
@@ -138,8 +140,8 @@ bool ring_set_open(struct ring_set *rings, const struct capture_request *request
 				 cause == EMFILE
 					 ? "Raise `ulimit -n`."
 					 : "Raise `ulimit -l`, or end your other profilers.");
-	ARRAY_EACH(cpu, &rings->cpus)
-		cpu->losses = loss_add_buffer(&request->intake->losses, cpu->ring.cpu, size);
+	ARRAY_EACH(ring, &rings->cpus)
+		ring->losses = loss_add_buffer(rings->ledger, ring->cpu, size);
 	return true;
 }
 
@@ -150,8 +152,9 @@ void ring_set_close(struct ring_set *rings)
 	wire_format_deinit(&rings->format);
 }
 
-uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring, struct buffer_losses *losses)
+uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring)
 {
+	struct buffer_losses *losses = ring->losses;
 	if (!ring_refresh(ring))
 		return 0;
 	for (struct cursor bytes; ring_next(ring, &bytes);) {
@@ -159,8 +162,9 @@ uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring, struct bu
 		struct wire_details details;
 		if (bytes.overrun ||
 		    !wire_decode(&rings->format, bytes.next, bytes.left, &record, &details)) {
-			queue_notice(rings->notices, "The kernel wrote a malformed record; samples "
-						     "near it may be missing.");
+			queue_notice(rings->ledger->queue,
+				     "The kernel wrote a malformed record; samples "
+				     "near it may be missing.");
 			continue;
 		}
 		record.time_ns += rings->clock_shift_ns;
@@ -180,23 +184,21 @@ uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring, struct bu
 
 void ring_set_drain(struct ring_set *rings)
 {
-	ARRAY_EACH(cpu, &rings->cpus) {
-		const uint64_t used = ring_set_drain_one(rings, &cpu->ring, cpu->losses);
+	ARRAY_EACH(ring, &rings->cpus) {
+		const uint64_t used = ring_set_drain_one(rings, ring);
 		/* If it filled up while it was being read, the gap starts after what came since. */
 		const uint64_t used_again =
-			used > cpu->ring.size / 2
-				? ring_set_drain_one(rings, &cpu->ring, cpu->losses)
-				: 0;
-		loss_note_fill(cpu->losses, MAX(used, used_again));
+			used > ring->size / 2 ? ring_set_drain_one(rings, ring) : 0;
+		loss_note_fill(ring->losses, MAX(used, used_again));
 	}
 }
 
 void ring_set_warn_if_small(struct ring_set *rings)
 {
-	const uint64_t size = rings->cpus.items[0].ring.size;
+	const uint64_t size = rings->cpus.items[0].size;
 	if (size < rings->wanted_bytes)
 		queue_notice(
-			rings->notices,
+			rings->ledger->queue,
 			"Samples were lost, and the ring is %s per CPU, not %s, because locked "
 			"memory is limited. Raise `ulimit -l` to %lu.",
 			units_bytes(size).text, units_bytes(rings->wanted_bytes).text,

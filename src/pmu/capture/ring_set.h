@@ -5,21 +5,16 @@
 #include "pmu/capture/capture.h"
 #include "pmu/capture/ring.h"
 
-struct cpu_ring {
-	struct ring ring;
-	struct buffer_losses *losses;
-};
-
 /* Takes each record but LOST. `buffer` is NULL for a ring that is not in the ledger. */
 typedef void ring_reader(void *context, struct buffer_losses *buffer, struct record *record,
 			 const struct wire_details *details);
 
 struct ring_set {
 	const struct kernel *kernel;
-	struct queue *notices;
+	struct loss_ledger *ledger;
 	ring_reader *read;
 	void *context;
-	ARRAY(struct cpu_ring) cpus;
+	ARRAY(struct ring) cpus;
 	struct wire_format format; /* Of the events that write to the rings. */
 	uint64_t clock_shift_ns;
 	uint64_t wanted_bytes; /* More than each ring has, if locked memory was short. */
@@ -37,8 +32,7 @@ void ring_set_close(struct ring_set *rings);
 
 void ring_set_drain(struct ring_set *rings);
 /* Drains a further ring, whose events are in `format` too. Returns how much of it was in use. */
-uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring,
-			    struct buffer_losses *losses);
+uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring);
 
 /* Call when samples were lost. It warns once if the rings are smaller than was wanted. */
 void ring_set_warn_if_small(struct ring_set *rings);

@@ -105,7 +105,7 @@ static uint64_t time_fault(volatile char *page, size_t page_bytes)
  * for them all: the cost is what sampling adds to it. */
 static uint64_t time_faults(struct samplers *samplers)
 {
-	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+	const size_t page_bytes = (size_t)getpagesize();
 	char *page =
 		mmap(NULL, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (page == MAP_FAILED)
@@ -147,8 +147,7 @@ static bool find_stand_in(const struct kernel *kernel, const struct event *event
 			      : event_is_clock(event) ? NS_PER_S / RATE_HZ
 						      : 1;
 	/* On whole CPUs, the event itself holds IBS. */
-	if (!event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
-	    ibs_serves(kernel, event))
+	if (!event_is_cycles(event) || ibs_serves(kernel, event))
 		attr->precise_ip = 0;
 	return true;
 }
@@ -156,8 +155,7 @@ static bool find_stand_in(const struct kernel *kernel, const struct event *event
 /* The target's rings may have left little locked memory. */
 static bool open_ring(struct ring *ring, const struct kernel *kernel, uint64_t stack_bytes)
 {
-	const uint64_t least =
-		MAX(MAX(stack_bytes * 4 / 3, 16 * KIB), (uint64_t)sysconf(_SC_PAGESIZE));
+	const uint64_t least = MAX(MAX(stack_bytes * 4 / 3, 16 * KIB), (uint64_t)getpagesize());
 	for (uint64_t size = 2 * MIB; size >= least; size /= 2)
 		if (ring_open(ring, kernel, 0, -1, size, size))
 			return true;
@@ -181,8 +179,7 @@ struct sample_cost measure_sample(const struct kernel *kernel, const struct even
 		if (descriptor < 0)
 			continue;
 		samplers.descriptors[samplers.count++] = descriptor;
-		kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
-				(uintptr_t)samplers.ring.descriptor);
+		ring_add_writer(&samplers.ring, descriptor);
 	}
 	if (samplers.count && (event_is_clock(event) || event_is_hardware(event))) {
 		cost = time_interrupts(&samplers);
@@ -192,6 +189,6 @@ struct sample_cost measure_sample(const struct kernel *kernel, const struct even
 	}
 	while (samplers.count)
 		kernel->close(samplers.descriptors[--samplers.count]);
-	ring_close(&samplers.ring, kernel);
+	ring_close(&samplers.ring);
 	return cost;
 }

@@ -11,8 +11,7 @@ static const uint64_t WINDOW_SAMPLES = 32;
 static bool can_slow(const struct event *event)
 {
 	/* Every wait must be seen, or the others would be weighted wrongly. */
-	return !event_role(event_kind(event))->waits &&
-	       !(event->attr.freq && event->attr.sample_freq == 1);
+	return !event_waits(event) && !(event->attr.freq && event->attr.sample_freq == 1);
 }
 
 /* Samples for each second of CPU time, where the attr alone decides that; otherwise 0. */

@@ -42,8 +42,8 @@ static const char *const OUTCOMES[][2] = {
 
 struct catalogue_entry *catalogue_add(struct catalogue *catalogue, const char *name)
 {
-	ARRAY_PUSH(&catalogue->entries,
-		   (struct catalogue_entry){.name = intern_text(&catalogue->names, name), "", ""});
+	const struct catalogue_entry entry = {.name = intern_text(&catalogue->names, name), "", ""};
+	ARRAY_PUSH(&catalogue->entries, entry);
 	return ARRAY_LAST(&catalogue->entries);
 }
 

@@ -13,9 +13,8 @@ static const char *const ARM_NAMES[][2] = {
 static bool encode_on(const struct kernel *kernel, const char *pmu, const char *name,
 		      struct encoding *encoding)
 {
-	AUTO_FREE char *text = memory_format("%s/%s/", pmu, name);
 	struct event event;
-	const bool found = event_resolve_one(kernel, text, &event);
+	const bool found = event_resolve_one(kernel, sentence_of("%s/%s/", pmu, name).text, &event);
 	if (found)
 		*encoding = event.encodings[0];
 	return found;

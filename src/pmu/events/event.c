@@ -25,7 +25,7 @@ struct sentence event_label(const struct event *event, bool exact)
 {
 	struct modifiers modifiers = event->modifiers;
 	modifiers.precision = event->attr.precise_ip;
-	modifiers.user |= exact && event->attr.exclude_kernel && !modifiers.hypervisor;
+	modifiers.has['u'] |= exact && event->attr.exclude_kernel && !modifiers.has['h'];
 	const struct label letters =
 		event->labelled ? (struct label){""} : syntax_letters(&modifiers);
 	const bool needs_colon = letters.text[0] && !text_ends_with(event->name, "/");
@@ -38,11 +38,21 @@ struct event_kind event_kind(const struct event *event)
 	return event->declared_kind.role ? event->declared_kind : event_kind_of(&attr, event->name);
 }
 
-bool event_is(const struct event *event, uint32_t type, uint64_t config)
+bool event_waits(const struct event *event)
+{
+	return event_role(event_kind(event))->waits;
+}
+
+static bool event_is(const struct event *event, uint32_t type, uint64_t config)
 {
 	/* The upper half names a hybrid CPU's PMU. */
 	return event->encodings[0].type == type &&
 	       (event->encodings[0].config[0] & PERF_HW_EVENT_MASK) == config;
+}
+
+bool event_is_cycles(const struct event *event)
+{
+	return event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 }
 
 bool event_is_clock(const struct event *event)

@@ -51,7 +51,9 @@ struct sentence event_label(const struct event *event, bool exact);
 
 /* Its role and unit as it stands: a fallback can change them, as from cycles to a timer. */
 struct event_kind event_kind(const struct event *event);
-bool event_is(const struct event *event, uint32_t type, uint64_t config);
+/* Whether it samples threads as they block, as off-cpu does. */
+bool event_waits(const struct event *event);
+bool event_is_cycles(const struct event *event);
 bool event_is_clock(const struct event *event);
 /* Whether a hardware counter raises it. */
 bool event_is_hardware(const struct event *event);

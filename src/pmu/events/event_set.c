@@ -41,7 +41,7 @@ static void choose_sample_fields(const struct recorder_options *options,
 		SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | (attr->freq ? PERF_SAMPLE_PERIOD : 0);
 	if (options->code_page_size != TRISTATE_OFF)
 		attr->sample_type |= PERF_SAMPLE_CODE_PAGE_SIZE;
-	if (options->data_page_size && !event_role(event_kind(event))->waits)
+	if (options->data_page_size && !event_waits(event))
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE;
 	event->call_graph = options->call_graph;
 	if (options->call_graph != CALL_GRAPH_NONE)
@@ -177,7 +177,7 @@ void event_set_describe(const event_list *events, struct text_pool *texts, uint6
 			.call_graph = event->call_graph,
 			.fallbacks = event->steps,
 			.fallback_count = event->step_count,
-			.period_from_switches = event_role(event_kind(event))->waits,
+			.period_from_switches = event_waits(event),
 			.lends_addresses = event->lends_addresses,
 		};
 		queue_push(queue, LANE_UNBOUNDED, &record);

@@ -71,7 +71,7 @@ static const char *lower_rate(const struct kernel *kernel, struct event *event, 
 static const char *exclude_kernel(struct event *event, int cause)
 {
 	if ((cause != EACCES && cause != EPERM) || event->attr.exclude_kernel ||
-	    event->modifiers.kernel || event_role(event_kind(event))->waits)
+	    event->modifiers.has['k'] || event_waits(event))
 		return NULL;
 	event->attr.exclude_kernel = event->attr.exclude_hv = 1;
 	event->attr.exclude_callchain_kernel = 1;
@@ -84,7 +84,7 @@ static const char *exclude_guests(const struct negotiation *negotiation, struct 
 				  int cause)
 {
 	struct perf_event_attr attr = event_attr(event, 0);
-	if (cause != EOPNOTSUPP || attr.exclude_guest || event->modifiers.guest)
+	if (cause != EOPNOTSUPP || attr.exclude_guest || event->modifiers.has['G'])
 		return NULL;
 	attr.exclude_guest = 1;
 	attr.precise_ip = event->modifiers.precision & 3U;
@@ -99,8 +99,7 @@ static const char *use_timer(struct event *event, int cause)
 {
 	const bool unsupported = cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV ||
 				 cause == ENXIO || cause == EINVAL || cause == EBUSY;
-	if (!unsupported || !event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) ||
-	    event->modifiers.precision)
+	if (!unsupported || !event_is_cycles(event) || event->modifiers.precision)
 		return NULL;
 	event->encodings[0] = encoding_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 	event->encoding_count = 1;

@@ -52,11 +52,10 @@ static bool explain_permission(const struct negotiation *negotiation, const stru
 	const int64_t level = kernel_setting(negotiation->kernel, "perf_event_paranoid", 2);
 	const bool whole_cpus = negotiation->tid == -1;
 	const int64_t needed = whole_cpus ? 0 : event->attr.exclude_kernel ? 2 : 1;
-	const char *what = whole_cpus ? "sample whole CPUs"
-			   : event_role(event_kind(event))->waits
-				   ? "take stacks in the scheduler, as --off-cpu does"
-			   : needed == 1 ? "sample the kernel"
-					 : "open perf events";
+	const char *what = whole_cpus           ? "sample whole CPUs"
+			   : event_waits(event) ? "take stacks in the scheduler, as --off-cpu does"
+			   : needed == 1        ? "sample the kernel"
+						: "open perf events";
 	if (level <= needed)
 		return error_set(
 			error,
@@ -117,14 +116,14 @@ static void warn_of_changes(const struct negotiation *negotiation, const struct 
 			     units_count(event->attr.sample_freq).text);
 	if (wanted->attr.sample_type & ~event->attr.sample_type & PERF_SAMPLE_CODE_PAGE_SIZE)
 		queue_notice(notices, "Code page sizes are off: they need Linux 5.11 or later.");
+	bool misses_cpus = false;
 	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &negotiation->cpus) && event_encoding_on(event, (int)cpu) < 0) {
-			queue_notice(
-				notices,
-				"Only some kinds of core count %s; time on the others is not seen.",
-				event->name);
-			break;
-		}
+		misses_cpus |= CPU_ISSET(cpu, &negotiation->cpus) &&
+			       event_encoding_on(event, (int)cpu) < 0;
+	if (misses_cpus)
+		queue_notice(notices,
+			     "Only some kinds of core count %s; time on the others is not seen.",
+			     event->name);
 }
 
 bool negotiate(const struct negotiation *negotiation, struct event *event,

@@ -4,26 +4,25 @@
 #include <time.h>
 
 #include "core/base/file.h"
-#include "core/base/text.h"
 #include "pmu/events/catalogue.h"
 #include "pmu/events/event.h"
 
 static struct event start_event(const struct event_phrase *phrase)
 {
-	const struct modifiers *wanted = &phrase->modifiers;
-	const bool some_levels = wanted->user || wanted->kernel || wanted->hypervisor;
-	struct event event = {.modifiers = *wanted, .member = phrase->member};
+	const bool *has = phrase->modifiers.has;
+	const bool some_levels = has['u'] || has['k'] || has['h'];
+	struct event event = {.modifiers = phrase->modifiers, .member = phrase->member};
 	event.attr = (struct perf_event_attr){
 		.size = sizeof event.attr,
-		.exclude_user = some_levels && !wanted->user,
-		.exclude_kernel = some_levels && !wanted->kernel,
-		.exclude_hv = some_levels && !wanted->hypervisor,
-		.exclude_host = wanted->guest && !wanted->host,
-		.exclude_guest = wanted->host && !wanted->guest,
-		.exclude_idle = wanted->not_idle,
-		.pinned = wanted->pinned && !phrase->member,
-		.exclusive = wanted->exclusive && !phrase->member,
-		.precise_ip = wanted->precision & 3U,
+		.exclude_user = some_levels && !has['u'],
+		.exclude_kernel = some_levels && !has['k'],
+		.exclude_hv = some_levels && !has['h'],
+		.exclude_host = has['G'] && !has['H'],
+		.exclude_guest = has['H'] && !has['G'],
+		.exclude_idle = has['I'],
+		.pinned = has['D'] && !phrase->member,
+		.exclusive = has['e'] && !phrase->member,
+		.precise_ip = phrase->modifiers.precision & 3U,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
@@ -85,12 +84,9 @@ static void add_on_every_core(const struct kernel *kernel, struct event *event,
 static bool apply_common_term(struct event *event, struct encoding *encoding, const char *key,
 			      uint64_t value)
 {
-	static const char *const WORDS[] = {"config", "config1", "config2"};
-	for (size_t word = 0; word < COUNT_OF(WORDS); word++)
-		if (strcmp(key, WORDS[word]) == 0) {
-			encoding->config[word] = value;
-			return true;
-		}
+	/* config, config1 and config2 are fields that span their whole word. */
+	if (encoding_set_field(encoding, sentence_of("%s:0-63", key).text, value))
+		return true;
 	if (strcmp(key, "period") != 0 && strcmp(key, "freq") != 0)
 		return false;
 	event->attr.freq = key[0] == 'f';
@@ -189,10 +185,7 @@ static bool unknown_event(const struct kernel *kernel, const struct event_phrase
 		AUTO_FREE char *tracepoints = sysfs_tracepoint_folder(kernel);
 		struct encoding generic;
 		if (catalogue_find_generic(first, &generic))
-			return error_usage(error,
-					   "unknown event modifier in '%s'. Use u, k, h, G, H, I, "
-					   "D, e, p, pp, ppp or P.",
-					   phrase->text);
+			return syntax_unknown_modifier(phrase->text, strlen(phrase->text), error);
 		if (!tracepoints)
 			return error_usage(error,
 					   "unknown event '%s'. If it is a tracepoint, tracefs is "
@@ -290,21 +283,19 @@ static bool resolve_phrase(const struct kernel *kernel, const struct event_phras
 bool event_resolve(const struct kernel *kernel, const char *text, event_list *events,
 		   struct error *error)
 {
-	event_phrases phrases = {0};
+	AUTO_FREE event_phrases phrases = {0};
 	bool done = syntax_parse(text, &phrases, error);
 	ARRAY_EACH(phrase, &phrases)
 		done = done && resolve_phrase(kernel, phrase, events, error);
-	ARRAY_FREE(&phrases);
 	return done;
 }
 
 bool event_resolve_one(const struct kernel *kernel, const char *text, struct event *event)
 {
-	event_list events = {0};
+	AUTO_FREE event_list events = {0};
 	struct error ignored;
 	const bool found = event_resolve(kernel, text, &events, &ignored) && events.count == 1;
 	if (found)
 		*event = events.items[0];
-	ARRAY_FREE(&events);
 	return found;
 }

@@ -4,34 +4,29 @@
 #include <errno.h>
 #include <stdio.h>
 
-static const struct {
-	char letter;
-	size_t offset;
-} FLAGS[] = {
-	{'u', offsetof(struct modifiers, user)},       {'k', offsetof(struct modifiers, kernel)},
-	{'h', offsetof(struct modifiers, hypervisor)}, {'G', offsetof(struct modifiers, guest)},
-	{'H', offsetof(struct modifiers, host)},       {'I', offsetof(struct modifiers, not_idle)},
-	{'D', offsetof(struct modifiers, pinned)},     {'e', offsetof(struct modifiers, exclusive)},
-};
-static const char LETTERS[] = "ukhGHIDepP";
+#define FLAGS "ukhGHIDe"
+static const char LETTERS[] = FLAGS "pP";
 
 static void copy_part(char *out, const char *text, size_t length)
 {
 	snprintf(out, EVENT_NAME_BYTES, "%.*s", (int)MIN(length, EVENT_NAME_BYTES), text);
 }
 
+bool syntax_unknown_modifier(const char *text, size_t length, struct error *error)
+{
+	return error_usage(error,
+			   "unknown event modifier in '%.*s'. Use u, k, h, G, H, I, D, e, p, pp, "
+			   "ppp or P.",
+			   (int)MIN(length, EVENT_NAME_BYTES), text);
+}
+
 static bool add_modifiers(struct modifiers *modifiers, const char *letters, size_t length,
 			  struct error *error)
 {
 	if (strspn(letters, LETTERS) < length)
-		return error_usage(error,
-				   "unknown event modifier in '%.*s'. Use u, k, h, G, H, I, D, e, "
-				   "p, pp, ppp or P.",
-				   (int)MIN(length, EVENT_NAME_BYTES), letters);
+		return syntax_unknown_modifier(letters, length, error);
 	for (size_t at = 0; at < length; at++) {
-		for (size_t index = 0; index < COUNT_OF(FLAGS); index++)
-			if (letters[at] == FLAGS[index].letter)
-				((bool *)modifiers)[FLAGS[index].offset] = true;
+		modifiers->has[(size_t)letters[at]] = true;
 		modifiers->most_precise |= letters[at] == 'P';
 		if (letters[at] == 'p' && ++modifiers->precision > 3)
 			return error_usage(error, "an event's precision goes up to ppp only.");
@@ -154,9 +149,9 @@ struct label syntax_letters(const struct modifiers *modifiers)
 {
 	struct label letters = {0};
 	size_t length = 0;
-	for (size_t index = 0; index < COUNT_OF(FLAGS); index++)
-		if (((const bool *)modifiers)[FLAGS[index].offset])
-			letters.text[length++] = FLAGS[index].letter;
+	for (const char *flag = FLAGS; *flag; flag++)
+		if (modifiers->has[(size_t)*flag])
+			letters.text[length++] = *flag;
 	memset(letters.text + length, 'p', modifiers->precision);
 	return letters;
 }

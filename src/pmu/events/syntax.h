@@ -9,14 +9,7 @@ enum {
 };
 
 struct modifiers {
-	bool user;         /* u */
-	bool kernel;       /* k */
-	bool hypervisor;   /* h */
-	bool guest;        /* G */
-	bool host;         /* H */
-	bool not_idle;     /* I */
-	bool pinned;       /* D */
-	bool exclusive;    /* e */
+	bool has[128];     /* By letter, for u k h G H I D e. They mean what they do in perf. */
 	bool most_precise; /* P */
 	uint8_t precision; /* p, pp, ppp */
 };
@@ -34,6 +27,9 @@ typedef ARRAY(struct event_phrase) event_phrases;
 
 /* Appends the events of a list. Every failure is a usage error. */
 bool syntax_parse(const char *text, event_phrases *phrases, struct error *error);
+
+/* Sets the usage error for a text with a wrong modifier, and returns false. */
+bool syntax_unknown_modifier(const char *text, size_t length, struct error *error);
 
 struct event_term {
 	char key[EVENT_NAME_BYTES];

@@ -112,6 +112,12 @@ static void *reap(void *context)
 	return NULL;
 }
 
+static bool cannot_start(struct launched_command *command, const char *advice, struct error *error)
+{
+	close_pipes(command);
+	return error_set(error, "cannot start %s: %s. %s.", command->name, strerror(errno), advice);
+}
+
 bool command_prepare(struct launched_command *command, char *const *arguments, const int streams[3],
 		     struct error *error)
 {
@@ -120,12 +126,8 @@ bool command_prepare(struct launched_command *command, char *const *arguments, c
 	/* Children from before an exec of ptop have orphans too, which are not the command's. */
 	const bool childless = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0;
 	int failure[2];
-	if (pipe2(command->release, O_CLOEXEC) != 0 || pipe2(failure, O_CLOEXEC) != 0) {
-		error_set(error, "cannot start %s: %s. Raise `ulimit -n`.", arguments[0],
-			  strerror(errno));
-		close_pipes(command);
-		return false;
-	}
+	if (pipe2(command->release, O_CLOEXEC) != 0 || pipe2(failure, O_CLOEXEC) != 0)
+		return cannot_start(command, "Raise `ulimit -n`", error);
 	command->failure = failure[0];
 	/* An ignored SIGCHLD would throw the exit status away. */
 	if (command_starts_ignoring(SIGCHLD))
@@ -136,18 +138,13 @@ bool command_prepare(struct launched_command *command, char *const *arguments, c
 		become_command(command->release[0], failure[1], arguments, streams);
 	}
 	file_close(&failure[1]);
-	if (pid < 0) {
-		error_set(error, "cannot start %s: %s. Check `ulimit -u`.", arguments[0],
-			  strerror(errno));
-		close_pipes(command);
-		return false;
-	}
+	if (pid < 0)
+		return cannot_start(command, "Check `ulimit -u`", error);
 	command->pid = pid;
 	command->descriptor = (int)syscall(SYS_pidfd_open, pid, 0);
 	sem_init(&command->may_reap, 0, 0);
 	if (!start_witness(command))
-		return error_set(error, "cannot start %s: %s. Check `ulimit -u` and `ulimit -n`.",
-				 arguments[0], strerror(errno));
+		return cannot_start(command, "Check `ulimit -u` and `ulimit -n`", error);
 	if (!childless)
 		return true;
 	command->adopts_orphans = thread_start(&command->reaper, "ptop-reap", reap, command, error);

@@ -76,10 +76,9 @@ static void find_members(struct command_tree *tree)
 		*map_at(&roots, (uint64_t)member->pid) = true;
 	if (command->adopts_orphans)
 		*map_at(&roots, (uint64_t)getpid()) = true;
-	pid_list found = procfs_descendants(&roots, &tree->unrelated);
+	AUTO_FREE pid_list found = procfs_descendants(&roots, &tree->unrelated);
 	ARRAY_EACH(pid, &found)
 		add_new_member(tree, *pid);
-	ARRAY_FREE(&found);
 }
 
 static bool may_handle(const struct command_process *member, uint64_t signals)
@@ -91,8 +90,7 @@ static bool is_shell(pid_t pid)
 {
 	static const char *const SHELLS[] = {"sh",    "dash", "bash", "busybox",
 					     "ksh93", "mksh", "zsh"};
-	AUTO_FREE char *link = memory_format("/proc/%d/exe", pid);
-	AUTO_FREE char *program = realpath(link, NULL);
+	AUTO_FREE char *program = realpath(label_of("/proc/%d/exe", pid).text, NULL);
 	for (size_t index = 0; program && index < COUNT_OF(SHELLS); index++)
 		if (strcmp(text_file_name(program), SHELLS[index]) == 0)
 			return true;

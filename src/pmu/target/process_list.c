@@ -17,13 +17,12 @@
 #define SHORTEST_INTERVAL_NS (200 * NS_PER_MS)
 
 struct process_scan {
-	struct buffer text;
 	struct map cpu_ns;
 	double uptime_ns;
 	double interval_ns;
 	bool privileged;
 	uid_t last_owner;
-	char last_user[32];
+	struct label last_user;
 };
 
 static bool may_profile_anyone(void)
@@ -37,35 +36,32 @@ static bool may_profile_anyone(void)
 
 static void read_owner(struct process_scan *scan, struct process_row *process)
 {
-	char path[64];
 	struct stat folder;
-	snprintf(path, sizeof path, "/proc/%d", process->pid);
-	if (stat(path, &folder) != 0)
+	if (stat(label_of("/proc/%d", process->pid).text, &folder) != 0)
 		return;
-	if (!scan->last_user[0] || folder.st_uid != scan->last_owner) {
+	if (!scan->last_user.text[0] || folder.st_uid != scan->last_owner) {
 		const struct passwd *account = getpwuid(folder.st_uid);
 		scan->last_owner = folder.st_uid;
-		if (account)
-			snprintf(scan->last_user, sizeof scan->last_user, "%s", account->pw_name);
-		else
-			snprintf(scan->last_user, sizeof scan->last_user, "%u", folder.st_uid);
+		scan->last_user =
+			account ? label_of("%s", account->pw_name) : label_of("%u", folder.st_uid);
 	}
-	memcpy(process->user, scan->last_user, sizeof process->user);
+	snprintf(process->user, sizeof process->user, "%s", scan->last_user.text);
 	/* Opening the maps makes the same check as opening an event, if there is memory to map. */
-	snprintf(path, sizeof path, "/proc/%d/maps", process->pid);
-	AUTO_CLOSE int maps = scan->privileged ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+	const struct label path = label_of("/proc/%d/maps", process->pid);
+	AUTO_CLOSE int maps = scan->privileged ? -1 : open(path.text, O_RDONLY | O_CLOEXEC);
 	process->allowed = scan->privileged ||
 			   (maps >= 0 && (process->memory_bytes || folder.st_uid == geteuid()));
 }
 
-static void read_command(struct process_scan *scan, struct process_row *process)
+static void read_command(struct process_row *process)
 {
-	if (!file_read(&scan->text, "/proc/%d/cmdline", process->pid))
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!file_read(&text, "/proc/%d/cmdline", process->pid))
 		return;
-	ARRAY_EACH(byte, &scan->text)
+	ARRAY_EACH(byte, &text)
 		if (!*byte || *byte == '\n')
 			*byte = ' ';
-	snprintf(process->command, sizeof process->command, "%s", buffer_text(&scan->text));
+	snprintf(process->command, sizeof process->command, "%s", buffer_text(&text));
 }
 
 static void add_process(struct process_list *list, struct process_scan *scan, int32_t pid)
@@ -83,10 +79,10 @@ static void add_process(struct process_list *list, struct process_scan *scan, in
 		.threads = (uint32_t)status.threads,
 		.cpu_percent = seen ? 100 * (double)(cpu_ns - (known - 1)) / scan->interval_ns
 				    : 100 * (double)cpu_ns / MAX(age_ns, 1e8),
-		.memory_bytes = status.resident_pages * (uint64_t)sysconf(_SC_PAGESIZE)};
+		.memory_bytes = status.resident_pages * (uint64_t)getpagesize()};
 	snprintf(process.name, sizeof process.name, "%s", status.name);
 	read_owner(scan, &process);
-	read_command(scan, &process);
+	read_command(&process);
 	ARRAY_PUSH(&list->table.processes, process);
 }
 
@@ -99,13 +95,10 @@ static void read_all(struct process_list *list, uint64_t now_ns)
 		.interval_ns = (double)(now_ns - list->read_ns),
 		.privileged = may_profile_anyone(),
 	};
-	pid_list pids = {0};
-	procfs_add_processes(&pids);
+	AUTO_FREE pid_list pids = procfs_processes();
 	list->table.processes.count = 0;
 	ARRAY_EACH(pid, &pids)
 		add_process(list, &scan, *pid);
-	ARRAY_FREE(&pids);
-	buffer_deinit(&scan.text);
 	map_deinit(&list->cpu_ns);
 	list->cpu_ns = scan.cpu_ns;
 	list->read_ns = now_ns;

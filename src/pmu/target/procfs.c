@@ -138,23 +138,22 @@ static void add_numbered_entries(const char *path, pid_list *numbers)
 
 void procfs_add_threads(pid_t pid, pid_list *tids)
 {
-	char path[32];
-	snprintf(path, sizeof path, "/proc/%d/task", pid);
-	add_numbered_entries(path, tids);
+	add_numbered_entries(label_of("/proc/%d/task", pid).text, tids);
 }
 
-void procfs_add_processes(pid_list *pids)
+pid_list procfs_processes(void)
 {
-	add_numbered_entries("/proc", pids);
+	pid_list pids = {0};
+	add_numbered_entries("/proc", &pids);
+	return pids;
 }
 
 pid_list procfs_descendants(const struct map *known, struct map *unrelated)
 {
 	CLEANUP(map_deinit) struct map first_child = {0};
 	CLEANUP(map_deinit) struct map next_sibling = {0};
-	pid_list all = {0};
+	AUTO_FREE pid_list all = procfs_processes();
 	pid_list found = {0};
-	procfs_add_processes(&all);
 	ARRAY_EACH(other, &all) {
 		const uint64_t pid = (uint64_t)*other;
 		struct task_status status;
@@ -168,7 +167,6 @@ pid_list procfs_descendants(const struct map *known, struct map *unrelated)
 		*map_at(&next_sibling, pid) = map_get(&first_child, parent);
 		*map_at(&first_child, parent) = pid;
 	}
-	ARRAY_FREE(&all);
 	for (size_t next = 0; next < found.count; next++) {
 		const uint64_t parent = (uint64_t)found.items[next];
 		map_remove(unrelated, parent);

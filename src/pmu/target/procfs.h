@@ -48,9 +48,8 @@ pid_t procfs_process_of(pid_t tid);
 /* The signals that a process has been sent and is holding back, as a set of SIGNAL_BIT. */
 uint64_t procfs_pending_signals(pid_t pid);
 
-/* These append. */
+pid_list procfs_processes(void);
 void procfs_add_threads(pid_t pid, pid_list *tids);
-void procfs_add_processes(pid_list *pids);
 
 /* The descendants of the processes in `known` that are not in it themselves, parents first. ptop
  * is left out. `unrelated` collects all other processes, and spares a later call reading them. */

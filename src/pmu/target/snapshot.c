@@ -41,7 +41,7 @@ static bool parse_position(const char *line, uint64_t *sp, uint64_t *pc)
 /* Page by page, since a read stops short only between its parts. */
 static uint32_t read_stack(pid_t tid, uint64_t sp, void *out, size_t size)
 {
-	const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+	const size_t page_bytes = (size_t)getpagesize();
 	struct iovec pages[MOST_STACK_PAGES];
 	size_t count = 0;
 	for (; count < MOST_STACK_PAGES; count++) {
@@ -55,9 +55,10 @@ static uint32_t read_stack(pid_t tid, uint64_t sp, void *out, size_t size)
 
 /* For --off-cpu: a sample and a switch for a thread that was already waiting when ptop attached.
  * The kernel samples a thread only as it leaves a CPU, which one that hangs never does again. */
-static void snapshot_wait(const struct snapshot *snapshot, struct record about)
+static void snapshot_wait(const struct snapshot *snapshot, const struct event *event,
+			  struct record about)
 {
-	const struct perf_event_attr *attr = &snapshot->wait_attr;
+	const struct perf_event_attr *attr = &event->attr;
 	CLEANUP(buffer_deinit) struct buffer before = {0};
 	CLEANUP(buffer_deinit) struct buffer after = {0};
 	uint64_t sp = 0;
@@ -67,7 +68,7 @@ static void snapshot_wait(const struct snapshot *snapshot, struct record about)
 		return;
 	struct record record = about;
 	record.kind = RECORD_SAMPLE;
-	record.event = snapshot->wait_event;
+	record.event = (uint32_t)(event - snapshot->events->items);
 	record.sample = (struct sample_record){.ip = pc, .period = 1, .count = 1};
 	AUTO_FREE uint8_t *stack = memory_zeroed(attr->sample_stack_user + 1, 1);
 	/* The other registers are not to be had without stopping the thread. */
@@ -105,22 +106,22 @@ static void snapshot_thread(const struct snapshot *snapshot, int32_t pid, int32_
 	record = record_for(RECORD_THREAD_STATE, pid, tid, state_ns);
 	record.thread_state.runnable = status.state == 'R';
 	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
-	if (snapshot->wait_event != NO_ID && !record.thread_state.runnable)
-		snapshot_wait(snapshot, record);
+	ARRAY_EACH(event, snapshot->events)
+		if (!record.thread_state.runnable && event_waits(event))
+			snapshot_wait(snapshot, event, record);
 }
 
 /* A process whose first thread has exited shows its mappings only through the others. */
 static struct process_maps read_maps(pid_t pid)
 {
 	struct process_maps maps = process_maps_read_all(pid);
-	pid_list tids = {0};
+	AUTO_FREE pid_list tids = {0};
 	if (!maps.files.count)
 		procfs_add_threads(pid, &tids);
 	for (size_t index = 0; !maps.files.count && index < tids.count; index++) {
 		process_maps_deinit(&maps);
 		maps = process_maps_read_all(tids.items[index]);
 	}
-	ARRAY_FREE(&tids);
 	return maps;
 }
 
@@ -164,17 +165,6 @@ static void snapshot_kernel(const struct snapshot *snapshot)
 	queue_push(snapshot->queue, LANE_UNBOUNDED, &record);
 }
 
-void snapshot_init(struct snapshot *snapshot, struct queue *queue, enum target_kind target_kind,
-		   const event_list *events, bool with_data)
-{
-	*snapshot = (struct snapshot){queue, target_kind, with_data, .wait_event = NO_ID};
-	ARRAY_EACH(event, events)
-		if (event_role(event_kind(event))->waits) {
-			snapshot->wait_event = (uint32_t)(event - events->items);
-			snapshot->wait_attr = event->attr;
-		}
-}
-
 void snapshot_deinit(struct snapshot *snapshot)
 {
 	map_deinit(&snapshot->known_since_ns);
@@ -195,14 +185,13 @@ void snapshot_target(struct snapshot *snapshot, const struct usage *usage, uint6
 			continue;
 		/* Mappings first: the process may be about to exit, and they matter most. */
 		snapshot_mappings(snapshot, followed.task.pid, 0);
-		pid_list tids = {0};
+		AUTO_FREE pid_list tids = {0};
 		target_add_threads(followed.task, &tids);
 		ARRAY_EACH(tid, &tids) {
 			if ((tid - tids.items) % THREADS_BETWEEN_DRAINS == 0)
 				drain(context);
 			snapshot_thread(snapshot, followed.task.pid, *tid, 0, state_ns);
 		}
-		ARRAY_FREE(&tids);
 	}
 	if (snapshot->target_kind == TARGET_CPUS) {
 		struct record idle = record_of(RECORD_COMM, 0);
@@ -223,12 +212,11 @@ static bool catch_up(struct snapshot *snapshot, pid_t pid, uint64_t time_ns)
 	if (pid <= 0 || (known_ns && !(stale && time_ns > known_ns + REREAD_NS)))
 		return false;
 	snapshot_mappings(snapshot, pid, time_ns);
-	pid_list tids = {0};
+	AUTO_FREE pid_list tids = {0};
 	if (!lone_threads)
 		procfs_add_threads(pid, &tids);
 	ARRAY_EACH(tid, &tids)
 		snapshot_thread(snapshot, pid, *tid, time_ns, UNKNOWN);
-	ARRAY_FREE(&tids);
 	return true;
 }
 

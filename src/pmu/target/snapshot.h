@@ -9,12 +9,12 @@ enum {
 	SNAPSHOT_EXITS_REMEMBERED = 1024
 };
 
+/* Set the first four members, and leave the others zero. */
 struct snapshot {
 	struct queue *queue;
 	enum target_kind target_kind;
-	bool with_data;      /* Mappings that cannot be executed are wanted too. */
-	uint32_t wait_event; /* The event that samples threads as they block, or NO_ID. */
-	struct perf_event_attr wait_attr;
+	const event_list *events;  /* Only snapshot_target reads them. */
+	bool with_data;            /* Mappings that cannot be executed are wanted too. */
 	struct map known_since_ns; /* By pid: since when all its mappings have been seen. */
 	struct map maps_hashes;    /* By pid: of its maps file, while no record has changed that. */
 	uint64_t last_loss_ns;     /* Of side-band records. */
@@ -23,8 +23,6 @@ struct snapshot {
 	size_t exit_count;
 };
 
-void snapshot_init(struct snapshot *snapshot, struct queue *queue, enum target_kind target_kind,
-		   const event_list *events, bool with_data);
 void snapshot_deinit(struct snapshot *snapshot);
 
 /* Queues the mappings and names that the target and the kernel have already, and the threads'

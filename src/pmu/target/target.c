@@ -40,9 +40,8 @@ static bool has_name(pid_t pid, const struct task_status *status, const char *na
 
 static bool add_name(struct resolved_target *target, const char *name, struct error *error)
 {
-	pid_list pids = {0};
+	AUTO_FREE pid_list pids = procfs_processes();
 	bool found = false;
-	procfs_add_processes(&pids);
 	ARRAY_EACH(pid, &pids) {
 		struct task_status status;
 		if (*pid != getpid() && procfs_status(*pid, *pid, &status) &&
@@ -51,7 +50,6 @@ static bool add_name(struct resolved_target *target, const char *name, struct er
 			found = true;
 		}
 	}
-	ARRAY_FREE(&pids);
 	return found ||
 	       error_set(error, "no such process: none is named '%s'. `ps -e` lists them.", name);
 }
@@ -142,20 +140,12 @@ bool target_resolve(struct resolved_target *target, const struct kernel *kernel,
 	target->cpus = target->online = sysfs_online_cpus(kernel);
 	if (given->cpus && !find_cpus(target, given->cpus, error))
 		return false;
-	switch (given->kind) {
-	case TARGET_PROCESSES:
-	case TARGET_THREADS:
+	if (target_was_running(target))
 		return find_tasks(target, given->ids, error);
-	case TARGET_CPUS:
+	if (given->kind == TARGET_CPUS)
 		return !given->cgroup || find_cgroup(target, kernel, given->cgroup, error);
-	case TARGET_COMMAND:
-		if (given->command && given->command[0])
-			return true;
-		break;
-	case TARGET_NONE:
-		break;
-	}
-	return error_usage(error, "nothing to profile. Give -p PID, -a or -- COMMAND.");
+	return (given->kind == TARGET_COMMAND && given->command && given->command[0]) ||
+	       error_usage(error, "nothing to profile. Give -p PID, -a or -- COMMAND.");
 }
 
 void target_add_threads(struct target_task task, pid_list *tids)

@@ -74,10 +74,9 @@ void usage_find_descendants(struct usage *usage)
 	if (!usage->target->with_children || usage->target->kind != TARGET_PROCESSES)
 		return;
 	const size_t known = usage->tasks.count;
-	pid_list found = procfs_descendants(&usage->place_of_pid, &usage->unrelated);
+	AUTO_FREE pid_list found = procfs_descendants(&usage->place_of_pid, &usage->unrelated);
 	ARRAY_EACH(pid, &found)
 		follow(usage, (struct followed_task){.task.pid = *pid, .found = true});
-	ARRAY_FREE(&found);
 	read_first(usage, known);
 }
 

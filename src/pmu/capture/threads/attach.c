@@ -38,11 +38,9 @@ int attach_descriptor_limit(void)
 
 size_t attach_count_threads(const struct usage *usage)
 {
-	pid_list tids = {0};
+	AUTO_FREE pid_list tids = {0};
 	usage_list_threads(usage, &tids);
-	const size_t count = MAX(tids.count, 1);
-	ARRAY_FREE(&tids);
-	return count;
+	return MAX(tids.count, 1);
 }
 
 bool attach_fit_descriptors(const struct capture_request *request, struct event_table *tracking)
@@ -73,21 +71,27 @@ bool attach_fit_descriptors(const struct capture_request *request, struct event_
 	return with_side_band <= limit;
 }
 
+/* A thread that is exiting can give other errors than ESRCH. */
+static bool has_exited(pid_t tid, int cause)
+{
+	return cause == ESRCH || cause == ENOENT ||
+	       (cause != EMFILE && cause != ENFILE && !procfs_process_of(tid));
+}
+
 struct thread_scan {
 	size_t opened;
 	size_t missed;
 	int cause;
-	pid_t refused;
 };
 
 static struct thread_scan scan_once(struct event_table *table, struct usage *usage,
-				    struct ring_set *rings, struct map *tried)
+				    struct map *tried)
 {
 	struct thread_scan scan = {0};
-	pid_list tids = {0};
+	AUTO_FREE pid_list tids = {0};
 	size_t drain_at = table->cells.count + CELLS_BETWEEN_DRAINS;
 	/* FORK records name the children of threads that have events, and /proc the others. */
-	ring_set_drain(rings);
+	ring_set_drain(table->rings);
 	usage_find_descendants(usage);
 	const size_t named = usage_list_threads(usage, &tids);
 	for (size_t index = 0; !scan.cause && index < tids.count; index++) {
@@ -98,41 +102,36 @@ static struct thread_scan scan_once(struct event_table *table, struct usage *usa
 		scan.opened += !cause;
 		if (!cause && index >= named)
 			*map_at(&table->descendants, (uint64_t)tid) = true;
-		/* A thread that is exiting can give other errors than ESRCH. */
-		if (cause && (cause == ESRCH || cause == ENOENT ||
-			      (cause != EMFILE && cause != ENFILE && !procfs_process_of(tid)))) {
+		if (cause && has_exited(tid, cause)) {
 			scan.missed++;
 		} else if ((cause == EACCES || cause == EPERM) && index >= named) {
 			usage_leave_out(usage, procfs_process_of(tid));
 		} else if (cause) {
 			scan.cause = cause;
-			scan.refused = tid;
+			table->refused = tid;
 		}
 		if (table->cells.count >= drain_at) {
-			ring_set_drain(rings);
+			ring_set_drain(table->rings);
 			drain_at = table->cells.count + CELLS_BETWEEN_DRAINS;
 		}
 	}
-	ARRAY_FREE(&tids);
 	return scan;
 }
 
 /* A thread that exits meanwhile is no failure. ESRCH means that all did. */
-static int scan_until_stable(struct event_table *table, struct usage *usage, struct ring_set *rings,
-			     pid_t *refused)
+static int scan_until_stable(struct event_table *table, struct usage *usage)
 {
 	CLEANUP(map_deinit) struct map tried = {0};
 	table->first_scan_rows = SIZE_MAX;
-	struct thread_scan scan = scan_once(table, usage, rings, &tried);
+	struct thread_scan scan = scan_once(table, usage, &tried);
 	table->first_scan_rows = table->rows.count;
-	*refused = scan.refused;
 	if (scan.cause)
 		return scan.cause;
 	/* A failure from here on is on a new thread, which has most likely inherited the events. */
 	for (int count = 1; !scan.cause && count < MOST_SCANS &&
 			    (scan.missed || (scan.opened && count < USUAL_SCANS));
 	     count++)
-		scan = scan_once(table, usage, rings, &tried);
+		scan = scan_once(table, usage, &tried);
 	return table->rows.count ? 0 : scan.cause ? scan.cause : ESRCH;
 }
 
@@ -142,8 +141,7 @@ static bool has_spare_descriptor(void)
 	return descriptor >= 0 || (errno != EMFILE && errno != ENFILE);
 }
 
-int attach_table(struct event_table *table, struct usage *usage, struct ring_set *rings,
-		 bool at_exec, pid_t *refused)
+int attach_table(struct event_table *table, struct usage *usage, bool at_exec)
 {
 	const struct resolved_target *target = usage->target;
 	ARRAY_EACH(column, &table->columns)
@@ -154,14 +152,15 @@ int attach_table(struct event_table *table, struct usage *usage, struct ring_set
 		return event_table_add_row(table, target->cgroup,
 					   target->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 	}
-	const int cause = scan_until_stable(table, usage, rings, refused);
+	const int cause = scan_until_stable(table, usage);
 	/* Without a descriptor to list them with, there seem to be no threads. */
 	return cause == ESRCH && !has_spare_descriptor() ? EMFILE : cause;
 }
 
-bool attach_explain(const struct usage *usage, size_t event_count, int cause, pid_t refused,
+bool attach_explain(const struct capture_request *request, int cause, pid_t refused,
 		    struct error *error)
 {
+	const struct usage *usage = request->usage;
 	const struct resolved_target *target = usage->target;
 	const char *label = target->label;
 	if (cause == ESRCH)
@@ -169,7 +168,7 @@ bool attach_explain(const struct usage *usage, size_t event_count, int cause, pi
 	if (cause == EMFILE || cause == ENFILE) {
 		const size_t threads = attach_count_threads(usage);
 		const size_t per_thread =
-			(size_t)CPU_COUNT(&target->online) * (event_count + 1) + 8;
+			(size_t)CPU_COUNT(&target->online) * (request->events->count + 1) + 8;
 		return error_set(
 			error,
 			"cannot attach to %s: out of descriptors for its %s thread%s.\nRaise "

@@ -9,15 +9,14 @@ int attach_descriptor_limit(void);
 size_t attach_count_threads(const struct usage *usage);
 
 /* Gives up exact addresses, then the counters in `tracking`, then the side band's own event, until
- * the rest fits the limit. False if it came to the last. */
+ * the rest fits the limit. False if the side band's event had to go. */
 bool attach_fit_descriptors(const struct capture_request *request, struct event_table *tracking);
 
 /* Opens a row on every thread, and drains the rings as it goes. With `at_exec`, the events wait for
- * a command's exec. Returns 0, or an errno with the thread that it was about in *refused. */
-int attach_table(struct event_table *table, struct usage *usage, struct ring_set *rings,
-		 bool at_exec, pid_t *refused);
+ * a command's exec. Returns 0 or an errno. */
+int attach_table(struct event_table *table, struct usage *usage, bool at_exec);
 /* Sets `error` for what attach_table returned, and returns false. */
-bool attach_explain(const struct usage *usage, size_t event_count, int cause, pid_t refused,
+bool attach_explain(const struct capture_request *request, int cause, pid_t refused,
 		    struct error *error);
 
 void attach_warn_of_left_out(const struct usage *usage, struct queue *notices);

@@ -26,7 +26,7 @@ bool columns_choose_side_band(const struct capture_request *request, struct perf
 	dummy.attr.context_switch = request->target->kind != TARGET_CPUS;
 	ARRAY_EACH(event, request->events) {
 		dummy.attr.mmap_data |= !!(event->attr.sample_type & PERF_SAMPLE_ADDR);
-		dummy.attr.context_switch |= event_role(event_kind(event))->waits;
+		dummy.attr.context_switch |= event_waits(event);
 	}
 	const bool opens = negotiate(request->negotiation, &dummy, NULL, error);
 	*attr = event_attr(&dummy, 0);
@@ -34,15 +34,15 @@ bool columns_choose_side_band(const struct capture_request *request, struct perf
 }
 
 void columns_add_side_band(struct event_table *table, const struct resolved_target *target,
-			   const struct ring_set *rings, const struct perf_event_attr *attr)
+			   const struct perf_event_attr *attr)
 {
 	/* On every CPU, since a mapping made on one is used on another. */
-	ARRAY_EACH(cpu, &rings->cpus) {
+	ARRAY_EACH(ring, &table->rings->cpus) {
 		struct event_column column = {.attr = *attr,
 					      .purpose = PURPOSE_SIDE_BAND,
-					      .cpu = cpu->ring.cpu,
+					      .cpu = ring->cpu,
 					      .leader = -1,
-					      .output = cpu->ring.descriptor};
+					      .output = ring->descriptor};
 		if (target->kind == TARGET_CPUS && !CPU_ISSET((size_t)column.cpu, &target->cpus))
 			column.attr.context_switch = 0;
 		event_table_add_column(table, column);
@@ -58,8 +58,7 @@ static bool needs_pinning(const struct kernel *kernel, const event_list *events,
 	ARRAY_EACH(other, events)
 		if (other != event && event_is_hardware(other) && !other->auxiliary)
 			return false;
-	return event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) && !event->member &&
-	       !event_is_precise(kernel, event);
+	return event_is_cycles(event) && !event->member && !event_is_precise(kernel, event);
 }
 
 void columns_add_samplers(struct event_table *table, const event_list *events,

@@ -7,7 +7,7 @@
 bool columns_choose_side_band(const struct capture_request *request, struct perf_event_attr *attr,
 			      struct error *error);
 void columns_add_side_band(struct event_table *table, const struct resolved_target *target,
-			   const struct ring_set *rings, const struct perf_event_attr *attr);
+			   const struct perf_event_attr *attr);
 
 /* Unless `side_band` is NULL, each CPU's first sampler carries the side band as well. */
 void columns_add_samplers(struct event_table *table, const event_list *events,

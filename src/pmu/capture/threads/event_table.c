@@ -15,7 +15,7 @@ void event_table_add_column(struct event_table *table, struct event_column colum
 		patched_attr_set(&column.attr, PATCHED_ATTR_ALL);
 	/* The decoder finds a record's id by the layout of the first event that it knows. */
 	if (column.purpose != PURPOSE_COUNTER)
-		column.wire_event = wire_add_event(table->format, &column.attr);
+		column.wire_event = wire_add_event(&table->rings->format, &column.attr);
 	ARRAY_PUSH(&table->columns, column);
 }
 
@@ -45,7 +45,7 @@ static int open_cell(struct event_table *table, const struct event_column *colum
 	uint64_t id = 0;
 	if (kernel->control(descriptor, PERF_EVENT_IOC_ID, (uintptr_t)&id) != 0)
 		return errno;
-	wire_add_id(table->format, id, column->wire_event);
+	wire_add_id(&table->rings->format, id, column->wire_event);
 	*map_at(&table->cell_of_id, id) = table->cells.count;
 	if (column->output >= 0 &&
 	    kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)column->output) != 0)
@@ -141,7 +141,7 @@ struct wire_read event_table_read(const struct event_table *table,
 struct cost_record event_table_read_cost(const struct event_table *table)
 {
 	/* The columns of one event are on different CPUs, so their rotations add up. */
-	ARRAY(struct cost_record) by_number = {0};
+	AUTO_FREE ARRAY(struct cost_record) by_number = {0};
 	ARRAY_EACH(column, &table->columns) {
 		ARRAY_EXTEND(&by_number, column->number + 1);
 		const bool measured = patched_attr_flags(&column->attr) & PATCHED_ATTR_OVERHEAD;
@@ -153,7 +153,6 @@ struct cost_record event_table_read_cost(const struct event_table *table)
 	struct cost_record sum = {.from_kernel = true};
 	ARRAY_EACH(cost, &by_number)
 		patches_add_cost(&sum, cost, true);
-	ARRAY_FREE(&by_number);
 	return sum;
 }
 
@@ -186,8 +185,6 @@ void event_table_clear(struct event_table *table)
 	map_deinit(&table->cell_of_id);
 	map_deinit(&table->cell_of_task);
 	map_deinit(&table->descendants);
-	*table = (struct event_table){.kernel = table->kernel,
-				      .threads_only = table->threads_only,
-				      .format = table->format,
-				      .patched = table->patched};
+	*table = (struct event_table){table->kernel, table->rings, table->patched,
+				      .threads_only = table->threads_only};
 }

@@ -33,7 +33,7 @@ struct event_cell {
 
 struct event_table {
 	const struct kernel *kernel;
-	struct wire_format *format;
+	struct ring_set *rings; /* Those that its events write to. */
 	bool patched;      /* The columns ask a patched kernel for their cost and times of loss. */
 	bool threads_only; /* New threads inherit the events, but child processes do not. */
 	ARRAY(struct event_column) columns;
@@ -41,6 +41,7 @@ struct event_table {
 	ARRAY(struct event_cell) cells; /* Row by row. */
 	size_t first_scan_rows;         /* These cannot have inherited anything. */
 	size_t ended_rows;
+	pid_t refused;           /* The thread whose row would not open, if attach_table failed. */
 	struct map descendants;  /* The threads in `rows` that are not of a named process. */
 	struct map cell_of_id;   /* Plus one. */
 	struct map cell_of_task; /* Plus one, by thread and column: of its last record. */

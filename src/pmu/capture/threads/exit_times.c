@@ -14,10 +14,9 @@ enum {
 	MOST_WAITING = 4096,
 };
 
-bool exit_times_add_columns(struct event_table *tracking, const struct ring_set *rings,
-			    size_t thread_count)
+bool exit_times_add_columns(struct event_table *tracking, size_t thread_count)
 {
-	if (thread_count > MOST_THREADS || thread_count * rings->cpus.count > MOST_RINGS)
+	if (thread_count > MOST_THREADS || thread_count * tracking->rings->cpus.count > MOST_RINGS)
 		return false;
 	/* When the scheduler swaps two threads' events (see swap_guards.h), it mixes up their
 	 * counts. This first event, which is not inherited, prevents the swap. */
@@ -30,8 +29,8 @@ bool exit_times_add_columns(struct event_table *tracking, const struct ring_set 
 	column.attr.config = PERF_COUNT_SW_TASK_CLOCK;
 	column.attr.inherit = column.attr.inherit_stat = 1;
 	/* An inherited event can have a ring only if it is tied to a CPU. */
-	ARRAY_EACH(cpu, &rings->cpus) {
-		column.cpu = cpu->ring.cpu;
+	ARRAY_EACH(ring, &tracking->rings->cpus) {
+		column.cpu = ring->cpu;
 		event_table_add_column(tracking, column);
 	}
 	return true;
@@ -39,25 +38,24 @@ bool exit_times_add_columns(struct event_table *tracking, const struct ring_set 
 
 void exit_times_open(struct exit_times *exits, const struct event_table *tracking)
 {
-	const struct kernel *kernel = tracking->kernel;
-	const uint64_t size = RING_PAGES * (uint64_t)sysconf(_SC_PAGESIZE);
+	const uint64_t size = RING_PAGES * (uint64_t)getpagesize();
 	for (size_t row = 0; row < MIN(tracking->rows.count, MOST_THREADS); row++)
 		ARRAY_EACH(column, &tracking->columns) {
 			const int descriptor = event_table_cell(tracking, row, column)->descriptor;
 			struct ring ring;
 			if (!column->attr.inherit_stat || descriptor < 0 ||
-			    !ring_open(&ring, kernel, getpid(), column->cpu, size, size / 4))
+			    !ring_open(&ring, tracking->kernel, getpid(), column->cpu, size,
+				       size / 4))
 				continue;
-			kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
-					(uintptr_t)ring.descriptor);
+			ring_add_writer(&ring, descriptor);
 			ARRAY_PUSH(&exits->rings, ring);
 		}
 }
 
-void exit_times_close(struct exit_times *exits, const struct kernel *kernel)
+void exit_times_close(struct exit_times *exits)
 {
 	ARRAY_EACH(ring, &exits->rings)
-		ring_close(ring, kernel);
+		ring_close(ring);
 	ARRAY_FREE(&exits->rings);
 	map_deinit(&exits->partial_sums);
 }

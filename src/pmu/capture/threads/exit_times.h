@@ -13,11 +13,10 @@ struct exit_times {
 };
 
 /* False if the target has too many threads for a ring each. */
-bool exit_times_add_columns(struct event_table *tracking, const struct ring_set *rings,
-			    size_t thread_count);
+bool exit_times_add_columns(struct event_table *tracking, size_t thread_count);
 /* Call once the table has its rows. */
 void exit_times_open(struct exit_times *exits, const struct event_table *tracking);
-void exit_times_close(struct exit_times *exits, const struct kernel *kernel);
+void exit_times_close(struct exit_times *exits);
 
 /* Takes one CPU's record. True if it was the thread's last, and now holds the sum of all. */
 bool exit_times_add(struct exit_times *exits, struct record *read, size_t cpu_count);

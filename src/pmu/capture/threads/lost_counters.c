@@ -5,19 +5,18 @@
 /* A loss may go on between reading its count and its times, so they are read several times. */
 static const int READ_ATTEMPTS = 3;
 
-void lost_counters_skip_missed_ticks(struct event_table *samplers, struct cpu_ring *cpu)
+void lost_counters_skip_missed_ticks(struct event_table *samplers, struct ring *ring)
 {
 	ARRAY_EACH(column, &samplers->columns) {
-		if (cpu->losses->lost.open || column->cpu != cpu->ring.cpu)
+		if (ring->losses->lost.open || column->cpu != ring->cpu)
 			continue;
 		const uint64_t lost = event_table_read(samplers, column).lost;
-		if (!loss_may_overflow(cpu->losses, ring_refresh(&cpu->ring)))
+		if (!loss_may_overflow(ring->losses, ring_refresh(ring)))
 			column->lost = lost;
 	}
 }
 
-static void read_counts(struct event_table *table, struct loss_ledger *ledger,
-			struct buffer_losses *buffer)
+static void read_counts(struct event_table *table, struct buffer_losses *buffer)
 {
 	ARRAY_EACH(column, &table->columns) {
 		if (column->purpose >= PURPOSE_COUNTER || column->cpu != buffer->cpu)
@@ -25,14 +24,13 @@ static void read_counts(struct event_table *table, struct loss_ledger *ledger,
 		const uint64_t total = event_table_read(table, column).lost;
 		const uint64_t added = total - MIN(total, column->lost);
 		column->lost += added;
-		loss_add(ledger, buffer,
+		loss_add(table->rings->ledger, buffer,
 			 column->purpose == PURPOSE_SAMPLES ? column->number : NO_ID, added);
 	}
 }
 
 /* Asks a patched kernel for the times of a loss that has no LOST record yet. */
-static void read_times(const struct event_table *samplers, struct buffer_losses *buffer,
-		       uint64_t clock_shift_ns)
+static void read_times(const struct event_table *samplers, struct buffer_losses *buffer)
 {
 	/* Any event that writes to the ring can answer for it. */
 	struct loss_record pending;
@@ -41,28 +39,29 @@ static void read_times(const struct event_table *samplers, struct buffer_losses 
 		    patches_read_pending_loss(samplers->kernel,
 					      event_table_cell(samplers, 0, column)->descriptor,
 					      &pending)) {
-			pending.from_ns += clock_shift_ns;
-			pending.to_ns += clock_shift_ns;
+			pending.from_ns += samplers->rings->clock_shift_ns;
+			pending.to_ns += samplers->rings->clock_shift_ns;
 			loss_note_pending_times(buffer, &pending);
 			return;
 		}
 }
 
 void lost_counters_count(struct event_table *samplers, struct event_table *tracking,
-			 struct ring_set *rings, struct loss_ledger *ledger,
 			 struct buffer_losses *buffer, bool stopped)
 {
-	ARRAY_EACH(cpu, &rings->cpus)
-		if (stopped && cpu->losses == buffer)
-			lost_counters_skip_missed_ticks(samplers, cpu);
+	struct ring_set *rings = samplers->rings;
+	struct loss_ledger *ledger = rings->ledger;
+	ARRAY_EACH(ring, &rings->cpus)
+		if (stopped && ring->losses == buffer)
+			lost_counters_skip_missed_ticks(samplers, ring);
 	const bool has_counters = samplers->columns.items[0].attr.read_format & PERF_FORMAT_LOST;
 	for (int attempt = 0; has_counters && attempt < READ_ATTEMPTS; attempt++) {
-		read_counts(samplers, ledger, buffer);
-		read_counts(tracking, ledger, buffer);
+		read_counts(samplers, buffer);
+		read_counts(tracking, buffer);
 		if (!samplers->patched || buffer->counted_total <= buffer->timed_total)
 			break;
 		/* The kernel either still holds the times, or has written them in a LOST record. */
-		read_times(samplers, buffer, rings->clock_shift_ns);
+		read_times(samplers, buffer);
 		ring_set_drain(rings);
 	}
 	if (!has_counters)

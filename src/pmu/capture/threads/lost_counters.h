@@ -5,9 +5,8 @@
 
 /* New kernels also count as lost the ticks that a late timer skips, as when a virtual CPU stalls.
  * Those never were samples, so this writes off what the counters gain while a ring has room. */
-void lost_counters_skip_missed_ticks(struct event_table *samplers, struct cpu_ring *cpu);
+void lost_counters_skip_missed_ticks(struct event_table *samplers, struct ring *ring);
 
-/* The work of a loss_counter. `tracking` is empty if a sampler carries the side band. */
+/* Implements `count_lost`. `tracking` is empty if a sampler carries the side band. */
 void lost_counters_count(struct event_table *samplers, struct event_table *tracking,
-			 struct ring_set *rings, struct loss_ledger *ledger,
 			 struct buffer_losses *buffer, bool stopped);

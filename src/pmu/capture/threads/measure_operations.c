@@ -22,7 +22,6 @@ enum {
 struct bench {
 	const struct kernel *kernel;
 	struct ring ring;
-	bool has_ring;
 	ARRAY(int) descriptors;
 };
 
@@ -89,7 +88,7 @@ static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *cont
 {
 	uint64_t batch_ns[BATCHES];
 	for (int batch = 0; batch < BATCHES; batch++) {
-		if (bench->has_ring)
+		if (bench->ring.page)
 			ring_discard(&bench->ring);
 		const uint64_t start_cpu_ns = clock_process_cpu_ns();
 		const uint64_t start_ns = clock_now_ns();
@@ -105,15 +104,14 @@ static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *cont
 }
 
 /* False if the limit on descriptors kept it out. */
-static bool add_event(struct bench *bench, struct perf_event_attr attr, int cpu, bool writes)
+static bool add_event(struct bench *bench, struct perf_event_attr attr, int cpu)
 {
 	const int descriptor = kernel_open(bench->kernel, &attr, 0, cpu, -1, 0);
 	if (descriptor < 0)
 		return errno != EMFILE && errno != ENFILE;
 	ARRAY_PUSH(&bench->descriptors, descriptor);
-	if (writes && bench->has_ring && cpu == bench->ring.cpu)
-		bench->kernel->control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
-				       (uintptr_t)bench->ring.descriptor);
+	if (attr.mmap && bench->ring.page && cpu == bench->ring.cpu)
+		ring_add_writer(&bench->ring, descriptor);
 	return true;
 }
 
@@ -129,7 +127,7 @@ static bool add_columns(struct bench *bench, const struct thread_events *events)
 			attr.freq = 0;
 			attr.sample_period = INT32_MAX;
 		}
-		if (!add_event(bench, attr, column->cpu, attr.mmap))
+		if (!add_event(bench, attr, column->cpu))
 			return false;
 	}
 	return true;
@@ -163,7 +161,7 @@ static void compare(struct bench *bench, const struct thread_events *events,
 	}
 	/* Wherever births are many enough to matter, there is a guard. The wait for each new thread
 	 * is a switch, which is counted as one. */
-	if (!events->guard.size || add_event(bench, events->guard, -1, false))
+	if (!events->guard.size || add_event(bench, events->guard, -1))
 		ns[OPERATION_BIRTH] = added_ns(
 			added_ns(time_ns(bench, start_and_join, NULL, BIRTHS_PER_BATCH), birth_ns),
 			ns[OPERATION_SWITCH]);
@@ -190,14 +188,14 @@ void measure_operations(const void *thread_events, uint64_t ns[OPERATION_COUNT])
 	if (sched_setaffinity(0, sizeof here, &here) != 0 || !partner_start(&unrelated))
 		return;
 	struct bench bench = {.kernel = kernel};
-	const uint64_t ring_bytes = MAX(RING_BYTES, (uint64_t)sysconf(_SC_PAGESIZE));
+	const uint64_t ring_bytes = MAX(RING_BYTES, (uint64_t)getpagesize());
 	/* The ring's own event is not inherited, and on this thread would end the handovers. */
-	bench.has_ring = ring_open(&bench.ring, kernel, getpid(), cpu, ring_bytes, ring_bytes);
+	ring_open(&bench.ring, kernel, getpid(), cpu, ring_bytes, ring_bytes);
 	compare(&bench, events, &unrelated, ns);
 	partner_end(&unrelated);
 	ARRAY_EACH(descriptor, &bench.descriptors)
 		kernel->close(*descriptor);
 	ARRAY_FREE(&bench.descriptors);
-	if (bench.has_ring)
-		ring_close(&bench.ring, kernel);
+	if (bench.ring.page)
+		ring_close(&bench.ring);
 }

@@ -8,16 +8,13 @@ void run_time_init(struct run_time *run_time, const event_list *events)
 {
 	*run_time = (struct run_time){0};
 	ARRAY_EACH(event, events) {
-		const bool in_ns = event_is_clock(event);
+		const struct timed_event timed = {.number = (uint32_t)(event - events->items),
+						  .in_ns = event_is_clock(event),
+						  .misses_kernel = event->attr.exclude_kernel};
 		const bool wants_part = event->attr.exclude_user ||
-					(event->attr.exclude_kernel && event->modifiers.user);
-		if (!wants_part && !event->auxiliary &&
-		    (in_ns || event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)))
-			ARRAY_PUSH(
-				&run_time->events,
-				(struct timed_event){.number = (uint32_t)(event - events->items),
-						     .in_ns = in_ns,
-						     .misses_kernel = event->attr.exclude_kernel});
+					(event->attr.exclude_kernel && event->modifiers.has['u']);
+		if (!wants_part && !event->auxiliary && (timed.in_ns || event_is_cycles(event)))
+			ARRAY_PUSH(&run_time->events, timed);
 	}
 }
 
@@ -37,17 +34,23 @@ void run_time_carry_over(struct run_time *run_time, const struct event_table *sa
 }
 
 void run_time_report(struct run_time *run_time, const struct event_table *samplers,
-		     struct cpu_times now, uint64_t time_ns, bool last, struct queue *queue)
+		     const struct intake *intake, uint64_t task_clock_ns, uint64_t time_ns,
+		     bool last)
 {
-	if (!run_time->started)
-		run_time->first = now;
-	const uint64_t user_ns = now.user_ns - run_time->first.user_ns;
-	const uint64_t scheduled_ns = user_ns + now.system_ns - run_time->first.system_ns;
+	const struct usage *usage = intake->usage;
+	if (!run_time->started) {
+		memcpy(run_time->first_usage, usage->total, sizeof usage->total);
+		run_time->first_task_clock_ns = task_clock_ns;
+	}
+	const uint64_t *first = run_time->first_usage;
+	const uint64_t user_ns = usage->total[USAGE_USER_NS] - first[USAGE_USER_NS];
+	const uint64_t scheduled_ns =
+		user_ns + usage->total[USAGE_SYSTEM_NS] - first[USAGE_SYSTEM_NS];
 	/* The scheduler's time is rounded for each process. The counter is not, but includes the
 	 * time that a hypervisor took away, and leaves out the end of each exit. */
-	const uint64_t counted_ns = now.counted_ns - run_time->first.counted_ns;
-	const uint64_t cpu_ns = MAX(MIN(scheduled_ns, counted_ns + now.exits * LONGEST_EXIT_NS),
-				    now.misses_children ? counted_ns : 0);
+	const uint64_t counted_ns = task_clock_ns - run_time->first_task_clock_ns;
+	const uint64_t cpu_ns = MAX(MIN(scheduled_ns, counted_ns + intake->exits * LONGEST_EXIT_NS),
+				    usage->misses_children ? counted_ns : 0);
 	const uint64_t exiting_ns = cpu_ns - MIN(cpu_ns, counted_ns);
 	ARRAY_EACH(event, &run_time->events) {
 		const uint64_t count = read_samplers(samplers, event);
@@ -66,7 +69,7 @@ void run_time_report(struct run_time *run_time, const struct event_table *sample
 		struct record record = record_of(RECORD_RUN_TIME, time_ns);
 		record.event = event->number;
 		record.run_time = (struct run_time_record){amount, hidden, cpu_ns, last};
-		queue_push(queue, LANE_UNBOUNDED, &record);
+		queue_push(intake->queue, LANE_UNBOUNDED, &record);
 	}
 	run_time->started = true;
 }

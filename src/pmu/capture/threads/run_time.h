@@ -4,15 +4,6 @@
 
 #include "pmu/capture/threads/event_table.h"
 
-/* The target's totals at one moment. */
-struct cpu_times {
-	uint64_t user_ns; /* By the scheduler. */
-	uint64_t system_ns;
-	uint64_t counted_ns; /* By the task-clock counter. */
-	uint64_t exits;
-	bool misses_children; /* See struct usage. */
-};
-
 struct timed_event {
 	uint32_t number;
 	bool in_ns;
@@ -22,16 +13,19 @@ struct timed_event {
 
 struct run_time {
 	ARRAY(struct timed_event) events;
-	struct cpu_times first;
 	bool started;
+	/* The target's totals at the first reading. */
+	uint64_t first_usage[USAGE_PART_COUNT];
+	uint64_t first_task_clock_ns;
 };
 
 /* Takes the clocks and cycles, unless the user asked for a part of the time with `:u` or `:k`. */
 void run_time_init(struct run_time *run_time, const event_list *events);
 
-/* Queues a reading for each event. The first one is where they count from. */
+/* Queues a reading for each event, relative to the first call. */
 void run_time_report(struct run_time *run_time, const struct event_table *samplers,
-		     struct cpu_times now, uint64_t time_ns, bool last, struct queue *queue);
+		     const struct intake *intake, uint64_t task_clock_ns, uint64_t time_ns,
+		     bool last);
 
 /* Call before closing the samplers. */
 void run_time_carry_over(struct run_time *run_time, const struct event_table *samplers);

@@ -195,7 +195,7 @@ void swap_guards_update(struct swap_guards *guards, uint64_t now_ns)
 		return;
 	guards->wants_guard = false;
 	guards->next_update_ns = now_ns + FIRST_HOLD_NS / 4;
-	ARRAY(uint64_t) idle = {0};
+	AUTO_FREE ARRAY(uint64_t) idle = {0};
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&guards->by_tid, &position, &slot);) {
 		struct spawner *spawner = map_pointer(slot.value);
@@ -213,7 +213,6 @@ void swap_guards_update(struct swap_guards *guards, uint64_t now_ns)
 	}
 	ARRAY_EACH(tid, &idle)
 		forget(guards, *tid);
-	ARRAY_FREE(&idle);
 }
 
 uint64_t swap_guards_deadline_ns(const struct swap_guards *guards, uint64_t start_ns)

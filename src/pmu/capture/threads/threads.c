@@ -104,7 +104,7 @@ static void detach(struct capture *capture)
 	event_table_clear(&threads->samplers);
 	event_table_clear(&threads->tracking);
 	ring_set_close(&threads->rings);
-	exit_times_close(&threads->exit_times, threads->request->kernel);
+	exit_times_close(&threads->exit_times);
 }
 
 static void close_capture(struct capture *capture)
@@ -134,9 +134,8 @@ static struct capture *open_capture(const struct capture_request *request, struc
 	const bool threads_only =
 		request->options->no_inherit && request->events->items[0].attr.inherit;
 	threads->request = request;
-	threads->tracking = threads->samplers =
-		(struct event_table){request->kernel, &threads->rings.format, request->patched,
-				     .threads_only = threads_only};
+	threads->tracking = threads->samplers = (struct event_table){
+		request->kernel, &threads->rings, request->patched, .threads_only = threads_only};
 	/* The rings need descriptors too. */
 	attach_descriptor_limit();
 	if (!columns_choose_side_band(request, &threads->side_band, error) ||
@@ -146,9 +145,9 @@ static struct capture *open_capture(const struct capture_request *request, struc
 		close_capture(&threads->capture);
 		return NULL;
 	}
-	threads->capture.buffer_bytes = threads->rings.cpus.items[0].ring.size;
-	ARRAY_EACH(cpu, &threads->rings.cpus)
-		ARRAY_PUSH(&threads->capture.descriptors, cpu->ring.descriptor);
+	threads->capture.buffer_bytes = threads->rings.cpus.items[0].size;
+	ARRAY_EACH(ring, &threads->rings.cpus)
+		ARRAY_PUSH(&threads->capture.descriptors, ring->descriptor);
 	return &threads->capture;
 }
 
@@ -157,11 +156,10 @@ static bool open_table(struct thread_capture *threads, struct event_table *table
 {
 	const struct capture_request *request = threads->request;
 	const bool at_exec = request->target->kind == TARGET_COMMAND && !threads->start_ns;
-	pid_t refused = 0;
-	const int cause = attach_table(table, request->usage, &threads->rings, at_exec, &refused);
+	const int cause = attach_table(table, request->usage, at_exec);
 	/* A target that exits once it has been reached gives a short profile, not a failure. */
 	return !cause || (cause == ESRCH && threads->tracking.rows.count) ||
-	       attach_explain(request->usage, request->events->count, cause, refused, error);
+	       attach_explain(request, cause, table->refused, error);
 }
 
 static bool attach(struct capture *capture, struct error *error)
@@ -172,14 +170,12 @@ static bool attach(struct capture *capture, struct error *error)
 	const bool inherit = threads->side_band.inherit;
 	columns_add_counters(tracking, request->negotiation, inherit);
 	if (request->options->exit_counts &&
-	    !(inherit && exit_times_add_columns(tracking, &threads->rings,
-						attach_count_threads(request->usage))))
+	    !(inherit && exit_times_add_columns(tracking, attach_count_threads(request->usage))))
 		queue_notice(request->intake->queue, "--stat is off: it needs -p or a command, and "
 						     "few threads at the start.");
 	const bool has_tracking = attach_fit_descriptors(request, tracking);
 	if (has_tracking) {
-		columns_add_side_band(tracking, request->target, &threads->rings,
-				      &threads->side_band);
+		columns_add_side_band(tracking, request->target, &threads->side_band);
 		if (!open_table(threads, tracking, error))
 			return false;
 		exit_times_open(&threads->exit_times, tracking);
@@ -188,9 +184,8 @@ static bool attach(struct capture *capture, struct error *error)
 	capture->has_data_mappings = threads->side_band.mmap_data;
 	capture->wants_lifetimes = inherit && !threads->exit_times.rings.count;
 	ARRAY_EACH(event, request->events)
-		if (!has_tracking && event_role(event_kind(event))->waits)
-			return attach_explain(request->usage, request->events->count, EMFILE, 0,
-					      error);
+		if (!has_tracking && event_waits(event))
+			return attach_explain(request, EMFILE, 0, error);
 	return true;
 }
 
@@ -201,8 +196,8 @@ static void start_thread_accounting(struct thread_capture *threads)
 	attach_warn_of_left_out(request->usage, request->intake->queue);
 	run_time_init(&threads->run_time, request->events);
 	if (request->target->kind == TARGET_COMMAND)
-		run_time_report(&threads->run_time, &threads->samplers, (struct cpu_times){0},
-				threads->start_ns, false, request->intake->queue);
+		run_time_report(&threads->run_time, &threads->samplers, request->intake, 0,
+				threads->start_ns, false);
 	ARRAY_EACH(timed, &threads->run_time.events) {
 		const struct perf_event_attr attr =
 			event_attr(&request->events->items[timed->number], 0);
@@ -229,11 +224,11 @@ static bool start(struct capture *capture, uint64_t start_ns, struct error *erro
 	run_time_carry_over(&threads->run_time, &threads->samplers);
 	event_table_clear(&threads->samplers);
 
-	ARRAY_EACH(cpu, &threads->rings.cpus)
-		if (CPU_ISSET((size_t)cpu->ring.cpu, &request->target->cpus))
-			columns_add_samplers(&threads->samplers, request->events, &cpu->ring,
-					     threads->tracking.columns.count ? NULL
-									     : &threads->side_band);
+	const bool has_tracking = threads->tracking.columns.count;
+	ARRAY_EACH(ring, &threads->rings.cpus)
+		if (CPU_ISSET((size_t)ring->cpu, &request->target->cpus))
+			columns_add_samplers(&threads->samplers, request->events, ring,
+					     has_tracking ? NULL : &threads->side_band);
 	if (!open_table(threads, &threads->samplers, error))
 		return false;
 	const bool first = !threads->start_ns;
@@ -248,7 +243,7 @@ static void drain(struct capture *capture)
 	struct thread_capture *threads = threads_of(capture);
 	ring_set_drain(&threads->rings);
 	ARRAY_EACH(ring, &threads->exit_times.rings)
-		ring_set_drain_one(&threads->rings, ring, NULL);
+		ring_set_drain_one(&threads->rings, ring);
 	swap_guards_update(&threads->guards, clock_now_ns());
 	capture->drain_by_ns = swap_guards_deadline_ns(&threads->guards, threads->start_ns);
 }
@@ -256,8 +251,7 @@ static void drain(struct capture *capture)
 static void count_lost(struct capture *capture, struct buffer_losses *buffer, bool stopped)
 {
 	struct thread_capture *threads = threads_of(capture);
-	lost_counters_count(&threads->samplers, &threads->tracking, &threads->rings,
-			    &threads->request->intake->losses, buffer, stopped);
+	lost_counters_count(&threads->samplers, &threads->tracking, buffer, stopped);
 }
 
 static void read_counters(struct capture *capture, struct read_record readings[COUNTER_COUNT])
@@ -288,19 +282,16 @@ static void warn_of_brief_threads(struct thread_capture *threads, uint64_t cpu_n
 static void poll_capture(struct capture *capture, uint64_t cpu_ns, bool last)
 {
 	struct thread_capture *threads = threads_of(capture);
-	const struct usage *usage = threads->request->usage;
 	const struct intake *intake = threads->request->intake;
 	if (threads->polls++ % POLLS_PER_TICK_CHECK == 0)
-		ARRAY_EACH(cpu, &threads->rings.cpus)
-			lost_counters_skip_missed_ticks(&threads->samplers, cpu);
+		ARRAY_EACH(ring, &threads->rings.cpus)
+			lost_counters_skip_missed_ticks(&threads->samplers, ring);
 	warn_of_brief_threads(threads, cpu_ns);
 	/* Lost samples that are not reported yet would pass for unsampled time. */
-	if (!usage->known || (threads->run_time.started && loss_has_gaps(&intake->losses)))
+	if (!intake->usage->known || (threads->run_time.started && loss_has_gaps(&intake->losses)))
 		return;
-	const struct cpu_times now = {usage->total[USAGE_USER_NS], usage->total[USAGE_SYSTEM_NS],
-				      cpu_ns, intake->exits, usage->misses_children};
-	run_time_report(&threads->run_time, &threads->samplers, now, clock_now_ns(), last,
-			intake->queue);
+	run_time_report(&threads->run_time, &threads->samplers, intake, cpu_ns, clock_now_ns(),
+			last);
 }
 
 static struct cost_record read_kernel_cost(struct capture *capture)

@@ -269,11 +269,11 @@ static bool is_wanted(struct event_table *table, uint64_t id, pid_t tid)
 
 START_TEST(a_thread_that_inherited_its_events_is_heard_once)
 {
-	struct wire_format format = {0};
+	struct ring_set rings = {0};
 	scripted = script_start((struct script){.exited_tid = 2});
 	struct kernel kernel = *scripted;
 	kernel.open = open_as_threads_start;
-	struct event_table table = {.kernel = &kernel, .format = &format};
+	struct event_table table = {.kernel = &kernel, .rings = &rings};
 	for (int cpu = -1; cpu < 1; cpu++)
 		event_table_add_column(&table, (struct event_column){.attr = kernel_idle_event(),
 								     .cpu = cpu,
@@ -282,8 +282,7 @@ START_TEST(a_thread_that_inherited_its_events_is_heard_once)
 	listed.target = &(struct resolved_target){.kind = TARGET_THREADS};
 	list_thread(1);
 	list_thread(2);
-	pid_t refused;
-	ck_assert_int_eq(attach_table(&table, &listed, &(struct ring_set){0}, false, &refused), 0);
+	ck_assert_int_eq(attach_table(&table, &listed, false), 0);
 	usage_deinit(&listed);
 	ck_assert_uint_eq(table.rows.count, 3);
 	enum {
@@ -304,7 +303,7 @@ START_TEST(a_thread_that_inherited_its_events_is_heard_once)
 	event_table_forget(&table, 3);
 	ck_assert(is_wanted(&table, FOURTHS_ID, 3) && is_wanted(&table, FOURTHS_ID, 4));
 	event_table_clear(&table);
-	wire_format_deinit(&format);
+	wire_format_deinit(&rings.format);
 	script_finish();
 }
 END_TEST

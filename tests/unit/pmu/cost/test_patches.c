@@ -86,19 +86,19 @@ START_TEST(the_times_of_a_pending_loss_move_to_the_clock_of_a_time_namespace)
 {
 	const struct kernel kernel = {.control = give_answer, .read = read_seven_lost};
 	answer = &(struct patched_info){.lost = 7, .lost_first_ns = 100, .lost_last_ns = 200};
+	struct loss_ledger ledger;
+	loss_init(&ledger, NULL, 1);
+	struct ring ring = {.page = &(struct perf_event_mmap_page){0},
+			    .losses = loss_add_buffer(&ledger, 0, MIB)};
+	struct ring_set rings = {.ledger = &ledger, .cpus = {&ring, 1, 1}, .clock_shift_ns = 5000};
 	struct event_table samplers = {
 		.kernel = &kernel,
+		.rings = &rings,
 		.patched = true,
 		.columns = {&(struct event_column){.attr.read_format = PERF_FORMAT_LOST}, 1, 1},
 		.rows = {&(pid_t){1}, 1, 1},
 		.cells = {&(struct event_cell){.descriptor = 1}, 1, 1}};
-	struct cpu_ring ring = {.ring.page = &(struct perf_event_mmap_page){0}};
-	struct ring_set rings = {.cpus = {&ring, 1, 1}, .clock_shift_ns = 5000};
-	struct loss_ledger ledger;
-	loss_init(&ledger, NULL, 1);
-	ring.losses = loss_add_buffer(&ledger, 0, MIB);
-	lost_counters_count(&samplers, &(struct event_table){0}, &rings, &ledger, ring.losses,
-			    false);
+	lost_counters_count(&samplers, &(struct event_table){.rings = &rings}, ring.losses, false);
 	ck_assert_uint_eq(ring.losses->unreported[0].lost, 7);
 	ck_assert_uint_eq(ring.losses->timed.from_ns, 5100);
 	ck_assert_uint_eq(ring.losses->timed.to_ns, 5200);
