@@ -41,12 +41,15 @@ void exit_times_open(struct exit_times *exits, const struct event_table *trackin
 	const uint64_t size = RING_PAGES * (uint64_t)getpagesize();
 	for (size_t row = 0; row < MIN(tracking->rows.count, MOST_THREADS); row++)
 		ARRAY_EACH(column, &tracking->columns) {
+			if (!column->attr.inherit_stat)
+				continue;
 			const int descriptor = event_table_cell(tracking, row, column)->descriptor;
 			struct ring ring;
-			if (!column->attr.inherit_stat || descriptor < 0 ||
-			    !ring_open(&ring, tracking->kernel, getpid(), column->cpu, size,
-				       size / 4))
-				continue;
+			if (descriptor < 0 || !ring_open(&ring, tracking->kernel, getpid(),
+							 column->cpu, size, size / 4)) {
+				exit_times_close(exits);
+				return;
+			}
 			ring_add_writer(&ring, descriptor);
 			ARRAY_PUSH(&exits->rings, ring);
 		}

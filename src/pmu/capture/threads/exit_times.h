@@ -14,7 +14,8 @@ struct exit_times {
 
 /* False if the target has too many threads for a ring each. */
 bool exit_times_add_columns(struct event_table *tracking, size_t thread_count);
-/* Call once the table has its rows. */
+/* Call once the table has its rows. It opens all the rings or none, since a thread's time is known
+ * only when every CPU's record has come. */
 void exit_times_open(struct exit_times *exits, const struct event_table *tracking);
 void exit_times_close(struct exit_times *exits);
 

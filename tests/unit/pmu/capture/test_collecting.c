@@ -243,6 +243,21 @@ START_TEST(a_hybrid_cpus_counters_add_up)
 }
 END_TEST
 
+START_TEST(exit_times_come_from_switches_unless_every_counter_gets_its_ring)
+{
+	struct recorder_options options = script_options("cpu-clock");
+	options.ring_bytes = 1;
+	options.exit_counts = true;
+	/* Room for each CPU's ring of two pages, and for one counter's of five; or no limit. */
+	const size_t limits[] = {(SCRIPT_CPUS * 2 + 5) * (size_t)getpagesize(), 0};
+	for (size_t index = 0; index < COUNT_OF(limits); index++) {
+		collector_start((struct script){.locked_limit_bytes = limits[index]}, &options);
+		ck_assert_int_eq(collector.capture->wants_lifetimes, limits[index] != 0);
+		collector_finish();
+	}
+}
+END_TEST
+
 static struct usage listed;
 static const struct kernel *scripted;
 
@@ -337,5 +352,6 @@ UNIT_TESTS(records_wrap_around_rings_and_come_out_in_order, a_loss_counts_once_a
 	   an_old_kernel_gives_its_lost_records_and_a_warning,
 	   what_the_queue_cannot_hold_is_counted_as_dropped,
 	   throttling_and_the_pmus_own_losses_pass_through, a_hybrid_cpus_counters_add_up,
+	   exit_times_come_from_switches_unless_every_counter_gets_its_ring,
 	   a_thread_that_inherited_its_events_is_heard_once,
 	   on_whole_cpus_a_process_is_described_before_its_first_sample)
