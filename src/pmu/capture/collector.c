@@ -10,13 +10,13 @@
 #include "pmu/events/event_set.h"
 
 enum {
-	/* A round hands records to the analyser. The first come early, for the first screen. */
+	/* Each round hands records to the analyser. The first are short, for the first screen. */
 	FIRST_ROUND_MS = 12,
 	ROUND_MS = 125,
 	LOSS_ROUND_MS = 10,
 	FIRST_STATUS_MS = 50,
 	STATUS_MS = 250,
-	/* Polling can mean a read for each thread, so it gets one part in so many of the time. */
+	/* Polling can mean a read for each thread, so it may take only 1/POLL_DUTY of the time. */
 	POLL_DUTY = 200,
 	NICE_VALUE = -10,
 };
@@ -212,7 +212,7 @@ static bool target_has_exited(struct collector *collector)
 			       collector->capture->ops->target_has_exited(collector->capture));
 }
 
-/* False if it was the time that ended the wait. */
+/* False on a timeout. */
 static bool wait_for_work(const struct collector *collector, uint64_t round_ns,
 			  struct pollfd *watched, size_t count)
 {
@@ -260,7 +260,7 @@ static bool collect(struct collector *collector)
 			const uint64_t interval_ns =
 				MIN(timers.round_interval_ns * 3 / 2, ROUND_MS * NS_PER_MS);
 			timers.round_interval_ns = interval_ns;
-			/* Buffers that wake it at about this pace save a wake-up by the clock. */
+			/* Wait longer, so that a buffer can end the round in place of the timer. */
 			timers.round_ns = now_ns + interval_ns + (woken ? interval_ns / 4 : 0);
 			if (now_ns >= timers.status_ns)
 				report_progress(collector, &timers, now_ns);
@@ -275,7 +275,7 @@ void *collector_run(void *context)
 {
 	struct collector *collector = context;
 	struct capture *capture = collector->capture;
-	/* It does little, but must do it in time. This fails for all but root. */
+	/* A late drain loses samples. Only root can raise the priority. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), NICE_VALUE);
 	/* A baseline, which leaves out what the target did during the attach. */
 	if (target_was_running(collector->request.target))

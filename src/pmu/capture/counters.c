@@ -13,7 +13,7 @@ bool counters_find_event(const struct negotiation *negotiation, size_t counter, 
 	struct perf_event_attr privileged = kernel_idle_event();
 	privileged.exclude_kernel = privileged.exclude_hv = 0;
 	const bool user_only = !kernel_accepts(kernel, &privileged, 0, -1);
-	/* A CPU's clock runs while it idles, and a thread switches only in the kernel. */
+	/* On a CPU, task-clock counts idle time too. Without the kernel, no switch is counted. */
 	if ((counter == COUNTER_TASK_CLOCK && on_cpus) ||
 	    (counter == COUNTER_CONTEXT_SWITCHES && user_only) ||
 	    !event_resolve_one(kernel, NAMES[counter], event))
@@ -27,7 +27,7 @@ bool counters_find_event(const struct negotiation *negotiation, size_t counter, 
 	return !negotiate_try(negotiation, event, NULL);
 }
 
-/* UNKNOWN if there is none, or none is needed. */
+/* A counter's value from /proc or the SWITCH records. UNKNOWN if there is none or no need. */
 static uint64_t fallback_value(const struct intake *intake, size_t counter, uint64_t counted,
 			       bool has_switches, bool kernel_is_hidden)
 {

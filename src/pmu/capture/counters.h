@@ -1,4 +1,4 @@
-/* The counters behind the timelines. The kernel does not report them, so they are polled. */
+/* The counting events that the timelines show. They write no records, so they are polled. */
 #pragma once
 
 #include "pmu/capture/intake.h"

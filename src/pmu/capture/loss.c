@@ -5,7 +5,7 @@
 enum {
 	/* Gaps closer together than this are reported as one. */
 	REPORT_INTERVAL_MS = 10,
-	/* Counting can mean a read for each thread, so it gets one part in so many of the time. */
+	/* Counting can mean a read per thread, so it may take only 1/COUNTING_DUTY of the time. */
 	COUNTING_DUTY = 20,
 };
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 enum {
-	FAR_APART_BYTES = 4096,
+	LARGE_RECORD_BYTES = 4096,
 	PREFETCH_BYTES = 768,
 };
 
@@ -94,7 +94,7 @@ bool ring_next(struct ring *ring, struct cursor *record)
 		return true;
 	}
 	ring->tail += header.size;
-	if (header.size >= FAR_APART_BYTES)
+	if (header.size >= LARGE_RECORD_BYTES)
 		prefetch_next(ring, header.size);
 	*record = cursor_over(ring->data + at, header.size);
 	if (at + header.size > ring->size) {

@@ -163,8 +163,8 @@ uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring)
 		if (bytes.overrun ||
 		    !wire_decode(&rings->format, bytes.next, bytes.left, &record, &details)) {
 			queue_notice(rings->ledger->queue,
-				     "The kernel wrote a malformed record; samples "
-				     "near it may be missing.");
+				     "The kernel wrote a malformed record; samples near it may be "
+				     "missing.");
 			continue;
 		}
 		record.time_ns += rings->clock_shift_ns;

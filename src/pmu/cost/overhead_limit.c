@@ -26,7 +26,7 @@ static double steady_rate_hz(const struct event *event)
 
 double overhead_limit_cap(const double *shares, size_t count, double total)
 {
-	/* What the cheap events leave over goes to the others, which may then be cheap too. */
+	/* What events under the cap do not use raises it, which may bring others under it. */
 	double cap = 0;
 	for (size_t turn = 0; turn <= count; turn++) {
 		double left = total;

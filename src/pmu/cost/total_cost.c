@@ -10,7 +10,7 @@ static const uint64_t ROUGH_NS[OPERATION_COUNT] = {
 static const uint64_t LEAST_ROUGH_NS = 2 * NS_PER_MS;
 
 enum {
-	LEAST_ROUGH_PARTS = 400, /* Of the target's CPU time, one in so many. */
+	LEAST_ROUGH_PARTS = 400, /* And at least 1/400 of the target's CPU time. */
 	/* A measurement that has failed this often is not likely to succeed. */
 	HOPELESS_ROUNDS = 3,
 };

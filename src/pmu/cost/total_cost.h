@@ -12,7 +12,7 @@ struct cost_counts {
 	uint64_t cpu_ns; /* The target's. */
 };
 
-/* So many of one thing, each at the unit cost of its time. */
+/* A running total. Each item was added at the unit cost that held when it was counted. */
 struct cost_sum {
 	uint64_t count;
 	uint64_t ns;
@@ -26,8 +26,8 @@ struct total_cost {
 
 void total_cost_deinit(struct total_cost *total);
 
-/* Has the unit costs measured as they are needed, and the `last` time waits for any that is
- * missing. False if too little is known to report. */
+/* Starts measurements of the unit costs as needed; with `last`, it waits for missing ones. False if
+ * too little is known to report. */
 bool total_cost_estimate(struct total_cost *total, struct unit_costs *units,
 			 const struct cost_counts *counts, bool last, struct cost_record *estimate);
 

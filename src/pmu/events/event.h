@@ -1,4 +1,4 @@
-/* One event as the user thinks of it, however many kinds of core count it. */
+/* One event as the user names it. On a hybrid CPU it has an encoding for each kind of core. */
 #pragma once
 
 #include "core/base/text.h"
@@ -21,10 +21,10 @@ struct event {
 	/* Set for one of ptop's own events. Read it with event_kind. */
 	struct event_kind declared_kind;
 	enum call_graph call_graph;
-	bool labelled;  /* A name= term gave the whole name. */
-	bool member;    /* Of the group that the last event without this flag leads. */
+	bool labelled; /* A name= term gave the whole name. */
+	bool member;   /* In a group, whose leader is the last event before it without this flag. */
 	bool auxiliary; /* ptop added it beside the default one, for code or data addresses. */
-	bool lends_addresses; /* To the first event: see struct event_record. */
+	bool lends_addresses; /* It gives the first event exact code addresses. */
 	struct fallback_step steps[EVENT_STEP_LIMIT];
 	uint32_t step_count;
 };

@@ -111,9 +111,9 @@ static void take_no_stacks(struct event *event)
 	attr->sample_regs_user = attr->sample_stack_user = 0;
 }
 
-/* A precise sample's address is of one moment and its stack of a later one. So plain cycles take
- * the default event's place, and it goes on beside them for its addresses alone. Where the data
- * event needs IBS, that one has the addresses already. */
+/* A precise sample's stack is copied later than its address is taken, so the two may not match.
+ * Plain cycles therefore take the stacks, and the precise event becomes their companion, which has
+ * only addresses. If the data event needs IBS, it is the companion too. */
 static bool split_precise_default(const struct recorder_options *options,
 				  struct negotiation negotiation, event_list *events,
 				  struct error *error)

@@ -35,7 +35,7 @@ static const char *lower_precision(struct event *event)
 		event->attr.precise_ip--;
 		return "lower precise_ip";
 	}
-	/* Precision was not the trouble, so the next step gets it back. */
+	/* Precision was not the cause, so restore it before the next step is tried. */
 	event->attr.precise_ip = 3;
 	return NULL;
 }

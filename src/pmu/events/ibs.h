@@ -7,5 +7,5 @@
 bool ibs_serves(const struct kernel *kernel, const struct event *event);
 
 /* Leaves IBS to one of the events. Those that asked for :P give way, and open again without
- * precision. Fails if two insist. */
+ * precision. Fails if two require it. */
 bool ibs_assign(const struct negotiation *negotiation, event_list *events, struct error *error);

@@ -1,5 +1,5 @@
-/* Finds the nearest thing to an event that the kernel will open. It tries on ptop itself, or on a
- * CPU, so a target that comes and goes has no part in it. */
+/* Finds the closest form of an event that the kernel accepts. It tries each form on ptop itself, or
+ * on a CPU, so the result does not depend on the target's threads, which may exit meanwhile. */
 #pragma once
 
 #include "core/base/intern.h"
@@ -10,7 +10,7 @@ struct negotiation {
 	const struct kernel *kernel;
 	pid_t tid; /* 0 for a task's events, -1 for a CPU's. */
 	cpu_set_t cpus;
-	bool needs_code_page_size; /* It was asked for by name. */
+	bool needs_code_page_size; /* --code-page-size was given. */
 	struct text_pool *texts;   /* Keeps the texts of the steps. */
 	struct queue *notices;     /* May be NULL. */
 };

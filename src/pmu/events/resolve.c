@@ -1,4 +1,4 @@
-/* From the phrases of -e to encodings. */
+/* Looks up the events that -e names, and finds their encodings. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <time.h>
@@ -94,6 +94,12 @@ static bool apply_common_term(struct event *event, struct encoding *encoding, co
 	return true;
 }
 
+static struct sentence advice(const struct suggestion *suggestion)
+{
+	return suggestion->nearest ? sentence_of("Did you mean '%s'?", suggestion->nearest)
+				   : sentence_of("`ptop list` shows the events.");
+}
+
 static bool unknown_term(const struct kernel *kernel, const char *pmu, const char *key,
 			 const struct event *event, struct error *error)
 {
@@ -106,11 +112,8 @@ static bool unknown_term(const struct kernel *kernel, const char *pmu, const cha
 		suggestion_offer(&suggestion, *name);
 	ARRAY_EACH(name, &aliases.texts)
 		suggestion_offer(&suggestion, *name);
-	if (suggestion.nearest)
-		return error_usage(error, "unknown term '%s' in event '%s'. Did you mean '%s'?",
-				   key, event->requested, suggestion.nearest);
-	return error_usage(error, "unknown term '%s' in event '%s'. `ptop list` shows the events.",
-			   key, event->requested);
+	return error_usage(error, "unknown term '%s' in event '%s'. %s", key, event->requested,
+			   advice(&suggestion).text);
 }
 
 /* `pmu` is "" for an event that was named without one. */
@@ -202,10 +205,7 @@ static bool unknown_event(const struct kernel *kernel, const struct event_phrase
 		if (*entry->alias)
 			suggestion_offer(&suggestion, entry->alias);
 	}
-	if (suggestion.nearest)
-		return error_usage(error, "unknown event '%s'. Did you mean '%s'?", name,
-				   suggestion.nearest);
-	return error_usage(error, "unknown event '%s'. `ptop list` shows the events.", name);
+	return error_usage(error, "unknown event '%s'. %s", name, advice(&suggestion).text);
 }
 
 /* Appends an event for each that matches: the name may hold wildcards. */

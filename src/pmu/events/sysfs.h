@@ -25,7 +25,7 @@ struct text_pool sysfs_pmu_files(const struct kernel *kernel, const char *pmu, c
 bool sysfs_pmu_read(const struct kernel *kernel, const char *pmu, const char *folder,
 		    const char *file, struct buffer *contents);
 
-/* Where an event is counted, and how it is spelled there. */
+/* An event's type and config words for perf_event_open, and the CPUs on which they are valid. */
 struct encoding {
 	uint32_t type;
 	uint64_t config[3];

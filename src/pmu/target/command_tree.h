@@ -18,11 +18,11 @@ struct command_process {
 	struct task_status status;
 	bool left_alone; /* A daemon, or one that ptop may not signal. */
 	bool signalled;
-	bool born_after_signal; /* So perhaps a part of the shutdown. */
+	bool born_after_signal; /* It may be part of the shutdown, such as a cleanup job. */
 	bool parent_may_signal;
 	bool holds_up_shell; /* Its parent is a shell, which runs no trap until it has exited. */
 	pid_t upstream;      /* The stage before it in a pipeline, which needs it as a reader. */
-	uint64_t alone_ns;   /* Since when no other process will end it, or 0. */
+	uint64_t alone_ns;   /* When it became ptop's job to end it, or 0. */
 };
 
 /* All zeroes but for `command` is a tree that has not been looked at yet. */

@@ -38,7 +38,7 @@ static bool parse_position(const char *line, uint64_t *sp, uint64_t *pc)
 	}
 }
 
-/* Page by page, since a read stops short only between its parts. */
+/* One iovec for each page, since process_vm_readv stops at an unmapped page only between iovecs. */
 static uint32_t read_stack(pid_t tid, uint64_t sp, void *out, size_t size)
 {
 	const size_t page_bytes = (size_t)getpagesize();
@@ -71,7 +71,7 @@ static void snapshot_wait(const struct snapshot *snapshot, const struct event *e
 	record.event = (uint32_t)(event - snapshot->events->items);
 	record.sample = (struct sample_record){.ip = pc, .period = 1, .count = 1};
 	AUTO_FREE uint8_t *stack = memory_zeroed(attr->sample_stack_user + 1, 1);
-	/* The other registers are not to be had without stopping the thread. */
+	/* Reading the other registers would mean stopping the thread. */
 	uint64_t registers[64] = {[UNWIND_SP_POSITION] = sp, [UNWIND_PC_POSITION] = pc};
 	if (attr->sample_stack_user) {
 		record.sample.register_abi = PERF_SAMPLE_REGS_ABI_64;

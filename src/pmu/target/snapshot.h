@@ -16,9 +16,9 @@ struct snapshot {
 	const event_list *events;  /* Only snapshot_target reads them. */
 	bool with_data;            /* Mappings that cannot be executed are wanted too. */
 	struct map known_since_ns; /* By pid: since when all its mappings have been seen. */
-	struct map maps_hashes;    /* By pid: of its maps file, while no record has changed that. */
-	uint64_t last_loss_ns;     /* Of side-band records. */
-	/* Samples can follow an EXIT, so a process is forgotten only after so many more. */
+	struct map maps_hashes; /* By pid: a hash of its mappings, until a record changes them. */
+	uint64_t last_loss_ns;  /* Of side-band records. */
+	/* Samples can follow an EXIT, so the last processes to exit are still remembered. */
 	pid_t exited[SNAPSHOT_EXITS_REMEMBERED];
 	size_t exit_count;
 };

@@ -10,7 +10,7 @@
 enum event_purpose {
 	PURPOSE_SAMPLES,
 	PURPOSE_SIDE_BAND,
-	/* From here on, an event that does not open is done without. */
+	/* These two are optional: a row is kept even if they do not open. */
 	PURPOSE_COUNTER,
 	PURPOSE_EXIT_TIMES,
 };
@@ -43,8 +43,8 @@ struct event_table {
 	size_t ended_rows;
 	pid_t refused;           /* The thread whose row would not open, if attach_table failed. */
 	struct map descendants;  /* The threads in `rows` that are not of a named process. */
-	struct map cell_of_id;   /* Plus one. */
-	struct map cell_of_task; /* Plus one, by thread and column: of its last record. */
+	struct map cell_of_id;   /* The index in `cells`, plus one. */
+	struct map cell_of_task; /* The same, by thread and column, for the last record seen. */
 };
 
 void event_table_add_column(struct event_table *table, struct event_column column);

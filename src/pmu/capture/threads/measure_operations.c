@@ -159,8 +159,8 @@ static void compare(struct bench *bench, const struct thread_events *events,
 		ns[OPERATION_HANDOVER] = both_ns == UNKNOWN ? UNKNOWN : both_ns / 2;
 		partner_end(&child);
 	}
-	/* Wherever births are many enough to matter, there is a guard. The wait for each new thread
-	 * is a switch, which is counted as one. */
+	/* A target that starts many threads has a guard. Waiting for each new thread causes a
+	 * switch, whose cost is counted separately. */
 	if (!events->guard.size || add_event(bench, events->guard, -1))
 		ns[OPERATION_BIRTH] = added_ns(
 			added_ns(time_ns(bench, start_and_join, NULL, BIRTHS_PER_BATCH), birth_ns),
@@ -189,7 +189,7 @@ void measure_operations(const void *thread_events, uint64_t ns[OPERATION_COUNT])
 		return;
 	struct bench bench = {.kernel = kernel};
 	const uint64_t ring_bytes = MAX(RING_BYTES, (uint64_t)getpagesize());
-	/* The ring's own event is not inherited, and on this thread would end the handovers. */
+	/* The ring's event goes on the main thread: here it would act as a guard. */
 	ring_open(&bench.ring, kernel, getpid(), cpu, ring_bytes, ring_bytes);
 	compare(&bench, events, &unrelated, ns);
 	partner_end(&unrelated);

@@ -43,8 +43,9 @@ static struct perf_event_attr choose_guard(const struct kernel *kernel, const ev
 	guard.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ;
 	if (kernel_accepts(kernel, &guard, 0, -1))
 		return guard;
-	/* Any event that is not inherited ends it between a thread and its children. Before 6.2,
-	 * hardware events are swapped apart from the others. */
+	/* Before that, any event that is not inherited stops the swapping between a thread and its
+	 * children. Before 6.2, hardware events are swapped separately, so the guard must be one.
+	 */
 	guard.inherit = guard.inherit_thread = guard.remove_on_exec = 0;
 	guard.sample_type = 0;
 	struct perf_event_attr hardware = guard;
@@ -157,7 +158,7 @@ void swap_guards_note(struct swap_guards *guards, const struct record *record)
 		map_deinit(&guards->creator_of);
 	const uint64_t tid = (uint32_t)record->tid;
 	if (record->kind == RECORD_COMM) {
-		/* What a launcher did says nothing of the program that it becomes. */
+		/* After an exec, what the thread did before no longer counts. */
 		forget(guards, tid);
 		struct spawner *spawner = spawner_of(guards, tid);
 		spawner->exec_ns = spawner->last_active_ns = record->time_ns;
@@ -199,7 +200,7 @@ void swap_guards_update(struct swap_guards *guards, uint64_t now_ns)
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&guards->by_tid, &position, &slot);) {
 		struct spawner *spawner = map_pointer(slot.value);
-		/* One that works in bursts loses samples at the start of each, so each of its
+		/* A spawner that works in bursts loses samples at the start of each, so each of its
 		 * guards is kept twice as long as the last. */
 		const uint64_t hold_ns = FIRST_HOLD_NS
 					 << MIN(MAX(spawner->guards_opened, 1) - 1, MOST_DOUBLINGS);
@@ -207,7 +208,7 @@ void swap_guards_update(struct swap_guards *guards, uint64_t now_ns)
 			open_guard(guards, spawner, (pid_t)slot.key);
 		else if (now_ns > spawner->last_active_ns + hold_ns)
 			close_guard(guards, spawner);
-		/* Those that exited before their children get no further record. */
+		/* No record will remove a spawner that exited before its children, so time does. */
 		if (!spawner->guards_opened && now_ns > spawner->last_active_ns + EXIT_PAUSE_NS)
 			ARRAY_PUSH(&idle, slot.key);
 	}

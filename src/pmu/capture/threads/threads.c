@@ -46,8 +46,8 @@ static struct thread_capture *threads_of(struct capture *capture)
 	return (struct thread_capture *)capture;
 }
 
-/* In a handover (see swap_guards.h), one event writes the switch out of one thread and the
- * switch into the next. */
+/* A handover is a switch at which the kernel swaps two threads' events (see swap_guards.h). It
+ * shows as one event writing both the switch out of one thread and the switch into the next. */
 static void count_handover(struct thread_capture *threads, int cpu, const struct record *record,
 			   uint64_t stream_id)
 {

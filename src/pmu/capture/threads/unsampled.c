@@ -8,9 +8,9 @@ static const double NOISE = 0.02;
 static const double USUAL_EXIT_NS = 1e6;
 
 enum {
-	/* Less is noise at the end, when each thread is partway through a period on each CPU. */
+	/* The noise floor at the end, when each thread is partway through a period on each CPU. */
 	LEAST_FINAL_PERIODS = 4,
-	/* Less is noise during the run, since it may all be from the program's start. */
+	/* The noise floor during the run. The program's start alone may account for this much. */
 	LEAST_PERIODS = 24,
 	WINDOW_PERIODS = 2000,
 	/* Between readings, a thread's time is emitted in pieces of about this size. */
