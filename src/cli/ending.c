@@ -7,7 +7,6 @@
 #include "cli/message.h"
 #include "cli/signals.h"
 #include "core/base/text.h"
-#include "core/query/time/gaps.h"
 #include "pmu/target/command_tree.h"
 #include "ui/panes/panes.h"
 

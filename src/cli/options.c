@@ -144,6 +144,11 @@ static bool continues_option(const struct option_entry *option, const char *word
 	       !word[strspn(word, "0123456789,")];
 }
 
+static bool reads_by_default(const struct options *options)
+{
+	return options->command == COMMAND_REPORT || options->command == COMMAND_EXPORT;
+}
+
 static bool take_operand(struct parser *parser, char **words, bool after_dashes)
 {
 	struct options *options = parser->options;
@@ -159,8 +164,7 @@ static bool take_operand(struct parser *parser, char **words, bool after_dashes)
 	if (options->command == COMMAND_SCREENS && !after_dashes)
 		return refuse_command(parser, words[0]);
 	/* As in perf, record needs no dashes. Elsewhere the word may be meant as a file. */
-	if (!after_dashes &&
-	    (options->command == COMMAND_REPORT || options->command == COMMAND_EXPORT))
+	if (!after_dashes && reads_by_default(options))
 		return error_usage(
 			parser->error,
 			"what is '%s'? Put -i before a recording, or -- before a command.",
@@ -213,13 +217,11 @@ static bool check_together(const struct parser *parser)
 	const struct options *options = parser->options;
 	const struct recorder_options *recorder = &options->recorder;
 	const bool has_target = recorder->target.kind != TARGET_NONE;
-	const bool reads = options->input || (!has_target && (options->command == COMMAND_REPORT ||
-							      options->command == COMMAND_EXPORT));
 	if (options->several_targets || (has_target && options->input))
 		return error_usage(
 			parser->error,
 			"give one of -p, -t, -a (with -C or -G), -- COMMAND and -i FILE.");
-	if (reads && parser->sampling)
+	if (options->input && parser->sampling)
 		return error_usage(parser->error,
 				   "%s is for sampling a target, and none was given.%s",
 				   spelling_of(parser->sampling).text,
@@ -268,6 +270,8 @@ bool options_parse(struct options *options, int count, char **arguments, struct 
 		.options = options, .error = error, .arguments = arguments + skipped};
 	if (!take_arguments(&parser, count - skipped))
 		return false;
+	if (reads_by_default(options) && options->recorder.target.kind == TARGET_NONE)
+		options->input = options->input ?: "perf.data";
 	const uint64_t budget = profile_budget_bytes(&options->analyser.profile);
 	options->recorder.queue_bytes = MAX(MIN(budget / 2, 128 * MIB), 16 * MIB);
 	options->recorder.target.ids = options->ids.count ? buffer_text(&options->ids) : NULL;

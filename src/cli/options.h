@@ -26,7 +26,7 @@ struct options {
 	struct recorder_options recorder;
 	struct analyser_options analyser;
 	struct writer_options writer;
-	const char *input;
+	const char *input; /* A report or an export without a target has perf.data. */
 	const char *output;
 	const char *format;
 	const char *view;
@@ -56,3 +56,14 @@ void options_list_choices(const char *const *choices, struct buffer *out);
 /* The position of `value` among `choices`, which end with NULL; the first if it is NULL. */
 bool options_choose(const char *option, const char *value, const char *const *choices,
 		    size_t *chosen, struct error *error);
+
+static inline bool is_standard_stream(const char *path)
+{
+	return path && strcmp(path, "-") == 0;
+}
+
+/* Otherwise the path is "-", or was not given. */
+static inline bool names_file(const char *path)
+{
+	return path && !is_standard_stream(path);
+}

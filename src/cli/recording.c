@@ -1,7 +1,6 @@
 #include "cli/recording.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,8 +17,8 @@ enum {
 
 int recording_hold(const char *path)
 {
-	int held = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
-					  : open(path, O_PATH | O_CLOEXEC);
+	int held = is_standard_stream(path) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
+					    : open(path, O_PATH | O_CLOEXEC);
 	struct stat status;
 	if (held >= 0 && (fstat(held, &status) != 0 || !S_ISREG(status.st_mode)))
 		file_close(&held);
@@ -29,7 +28,7 @@ int recording_hold(const char *path)
 /* "perf.data (1.2 MiB)", by the name that the held file has now. */
 static void append_place(struct buffer *out, const char *path, int held)
 {
-	const bool standard = strcmp(path, "-") == 0;
+	const bool standard = is_standard_stream(path);
 	const char *asked = standard ? "standard output" : path;
 	struct stat file;
 	if (held < 0 || fstat(held, &file) != 0) {
@@ -64,30 +63,26 @@ static void print_notes(const struct run *run, const struct options *options)
 	if (*written->left_out)
 		message_print("Left out of the new file: %s.", written->left_out);
 	if (written->shortened_stacks)
-		fprintf(stderr,
-			"ptop: perf and samply see every function of the deep stacks (%s), but "
-			"less of "
-			"their recursion. --chain-frames max writes it out.\n",
+		message_print(
+			"perf and samply see every function of the deep stacks (%s), but less "
+			"of their recursion. --chain-frames max writes it out.",
 			units_count(written->shortened_stacks).text);
 	if (written->uncounted_samples)
-		fprintf(stderr,
-			"ptop: perf and samply count %s samples fewer, as they take each large "
-			"group of merged samples for one. Its period is whole.\n",
-			units_count(written->uncounted_samples).text);
-	const uint64_t samples = run->queries->profile->samples;
+		message_print("perf and samply count %s samples fewer, as they take each large "
+			      "group of merged samples for one. Its period is whole.",
+			      units_count(written->uncounted_samples).text);
+	const uint64_t samples = run->queries.profile->samples;
 	if (!options->writer.compress && !options->writer.keep_stacks &&
 	    written->plain_bytes > LARGE_FILE_BYTES &&
 	    written->plain_bytes / LARGE_SAMPLE_BYTES > samples)
-		fputs("ptop: The recording is large for its samples. -z compresses it, though "
-		      "samply "
-		      "cannot read that. If stacks are deep, try --chain-frames 20.\n",
-		      stderr);
+		message_print(
+			"The recording is large for its samples. -z compresses it, though "
+			"samply cannot read that. If stacks are deep, try --chain-frames 20.");
 }
 
-void recording_print(const struct run *run, const struct options *options)
+void recording_print(struct run *run, const struct options *options)
 {
-	struct queries *queries = run->queries;
-	const struct profile *profile = queries->profile;
+	const struct profile *profile = run->queries.profile;
 	CLEANUP(buffer_deinit) struct buffer line = {0};
 	print_notes(run, options);
 	buffer_format(&line, "wrote %s sample%s", units_count(profile->samples).text,
@@ -97,6 +92,6 @@ void recording_print(const struct run *run, const struct options *options)
 	buffer_append_text(&line, " to ");
 	append_place(&line, run->record_to, run->recording);
 	buffer_append_text(&line, ": ");
-	recording_append_ledger(&line, queries);
+	recording_append_ledger(&line, &run->queries);
 	message_print("%s.", buffer_text(&line));
 }

@@ -12,4 +12,4 @@ void recording_append_ledger(struct buffer *out, struct queries *queries);
 
 /* Says on standard error what other tools will not see of a finished recording, and if it is large.
  * The last line says where it is, and what it holds and lacks. */
-void recording_print(const struct run *run, const struct options *options);
+void recording_print(struct run *run, const struct options *options);

@@ -42,26 +42,23 @@ static bool cannot_write(const char *path, struct error *error)
 static bool is_same_file(const struct stat *file, const char *path)
 {
 	struct stat other;
-	const bool found = path && (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &other)
-							   : stat(path, &other)) == 0;
+	const bool found = path && (is_standard_stream(path) ? fstat(STDIN_FILENO, &other)
+							     : stat(path, &other)) == 0;
 	return found && S_ISREG(file->st_mode) && other.st_dev == file->st_dev &&
 	       other.st_ino == file->st_ino;
 }
 
 bool result_check_path(const struct options *options, const char *path, struct error *error)
 {
-	if (!path || strcmp(path, "-") == 0)
+	if (!names_file(path))
 		return true;
 	struct stat file;
 	AUTO_FREE char *copy = memory_copy_text(path);
 	if (stat(path, &file) != 0)
 		return (errno == ENOENT && access(dirname(copy), W_OK | X_OK) == 0) ||
 		       cannot_write(path, error);
-	const bool reads_default = !options->input &&
-				   options->recorder.target.kind == TARGET_NONE &&
-				   options->command != COMMAND_DIFF;
-	if (is_same_file(&file, reads_default ? "perf.data" : options->input) ||
-	    is_same_file(&file, options->operands[0]) || is_same_file(&file, options->operands[1]))
+	if (is_same_file(&file, options->input) || is_same_file(&file, options->operands[0]) ||
+	    is_same_file(&file, options->operands[1]))
 		return error_usage(error, "%s is the input. Give -o another name.", path);
 	errno = EISDIR;
 	return (!S_ISDIR(file.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
@@ -74,7 +71,7 @@ bool result_check(const struct options *options, struct error *error)
 		return false;
 	struct stat file;
 	char start[8] = "";
-	if (!path || !strcmp(path, "-") || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+	if (!names_file(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
 		return true;
 	AUTO_CLOSE int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (read(descriptor, start, sizeof start) != sizeof start ||
@@ -125,8 +122,7 @@ static int open_file(struct result *result, const char *path)
 	result->replaced = memory_copy_text(path);
 	AUTO_FREE char *temporary = memory_format("%s.XXXXXX", path);
 	int descriptor = mark_unfinished(mkostemp(temporary, O_CLOEXEC), temporary);
-	/* The file may be written but its directory may not, so the result is copied in at the end.
-	 */
+	/* If the file is writable and its folder is not, the result is copied in at the end. */
 	if (descriptor < 0 && errno == EACCES)
 		return memfd_create("result", MFD_CLOEXEC);
 	if (descriptor >= 0 && fchmod(descriptor, earlier.st_mode & 0777) != 0)
@@ -146,7 +142,7 @@ static bool write_piece(void *context, const void *bytes, size_t size)
 
 void result_start(struct result *result, const struct options *options)
 {
-	const bool to_file = options->output && strcmp(options->output, "-") != 0;
+	const bool to_file = names_file(options->output);
 	*result = (struct result){.stream = {.write = write_piece, .context = result},
 				  .path = to_file ? options->output : NULL,
 				  .descriptor = to_file ? -1 : STDOUT_FILENO};

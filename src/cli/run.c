@@ -25,11 +25,6 @@ enum {
 	DOWNLOAD_POLL_MS = 20,
 };
 
-static bool is_standard_stream(const char *path)
-{
-	return path && strcmp(path, "-") == 0;
-}
-
 static struct source *open_source(const struct options *options, const char *record_to,
 				  struct error *error)
 {
@@ -39,21 +34,20 @@ static struct source *open_source(const struct options *options, const char *rec
 	if (recorder.target.kind != TARGET_NONE || is_standard_stream(options->input))
 		signals_catch_interrupts();
 	if (recorder.target.kind == TARGET_NONE)
-		return reader_open(options->input ? options->input : "perf.data", error);
-	const bool prints_result = options->command != COMMAND_RECORD &&
-				   (!options->output || is_standard_stream(options->output));
+		return reader_open(options->input, error);
+	const bool prints_result =
+		options->command != COMMAND_RECORD && !names_file(options->output);
 	if (recorder.command_streams[STDOUT_FILENO] < 0 &&
 	    (prints_result || is_standard_stream(record_to)))
 		recorder.command_streams[STDOUT_FILENO] = STDERR_FILENO;
 	return recorder_open(&recorder, error);
 }
 
-static void describe_input(const struct options *options, struct binaries_options *binaries)
+static void describe_input(const char *path, struct binaries_options *binaries)
 {
 	struct stat status;
-	const int failed = is_standard_stream(options->input)
-				   ? fstat(STDIN_FILENO, &status)
-				   : stat(options->input ? options->input : "perf.data", &status);
+	const int failed =
+		is_standard_stream(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status);
 	const bool is_file = !failed && S_ISREG(status.st_mode);
 	binaries->recorded_ns = is_file ? files_time_ns(status.st_mtim) : 0;
 	binaries->recorder = is_file ? status.st_uid : geteuid();
@@ -66,8 +60,7 @@ void run_add_analyser(struct run *run, const struct analyser_options *options)
 		analyser_add_probe(run->analyser, credentials_probe_new());
 		analyser_add_probe(run->analyser, evidence_probe_new());
 	}
-	run->queries = NEW(struct queries);
-	run->queries->profile = analyser_profile(run->analyser);
+	run->queries.profile = analyser_profile(run->analyser);
 }
 
 bool run_open(struct run *run, const struct options *options, const char *record_to,
@@ -96,7 +89,8 @@ bool run_open(struct run *run, const struct options *options, const char *record
 		run->due_ns = UNKNOWN;
 	run->shares_terminal = options->recorder.target.command != NULL;
 	struct analyser_options analyser = options->analyser;
-	describe_input(options, &analyser.profile.binaries);
+	if (options->input)
+		describe_input(options->input, &analyser.profile.binaries);
 	analyser.selected_event = options->select;
 	run->debuginfod = analyser.profile.binaries.debuginfod =
 		options->debuginfod ? debuginfod_new() : NULL;
@@ -106,7 +100,7 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	return true;
 }
 
-struct options run_with_digest(const struct options *options, bool wanted)
+static struct options with_digest(const struct options *options, bool wanted)
 {
 	struct options changed = *options;
 	changed.analyser.profile.digest =
@@ -116,7 +110,7 @@ struct options run_with_digest(const struct options *options, bool wanted)
 
 struct options run_with_names_only(const struct options *options, uint64_t budget_bytes)
 {
-	struct options changed = run_with_digest(options, true);
+	struct options changed = with_digest(options, true);
 	struct profile_options *profile = &changed.analyser.profile;
 	profile->names_only = true;
 	profile->binaries.jit_map_bytes = profile_budget_bytes(profile);
@@ -126,7 +120,7 @@ struct options run_with_names_only(const struct options *options, uint64_t budge
 
 static void show_progress(const struct run *run)
 {
-	const struct profile *profile = run->queries->profile;
+	const struct profile *profile = run->queries.profile;
 	const double done =
 		run->source->progress ? run->source->progress(run->source) : (double)NAN;
 	fprintf(stderr, "\r%s samples", units_count(profile->samples).text);
@@ -149,7 +143,7 @@ static void await_downloads(struct run *run)
 		if (signals_interrupted() != interrupts)
 			debuginfod_set_timeout(run->debuginfod, 0);
 	}
-	profile_refresh_names(run->queries->profile);
+	profile_refresh_names(run->queries.profile);
 }
 
 bool run_to_end(struct run *run, struct error *error)
@@ -185,6 +179,13 @@ bool run_to_end(struct run *run, struct error *error)
 	return result == SOURCE_END;
 }
 
+bool run_read(struct run *run, const struct options *options, bool needs_times,
+	      const char *record_to, struct error *error)
+{
+	const struct options reading = with_digest(options, !needs_times);
+	return run_open(run, &reading, record_to, error) && run_to_end(run, error);
+}
+
 bool run_finish_recording(struct run *run, struct error *error)
 {
 	struct sink *sink = run->sink;
@@ -206,9 +207,7 @@ void run_deinit(struct run *run)
 		ending_await(command, run->ending);
 	if (run->source)
 		run->source->close(run->source);
-	if (run->queries)
-		queries_deinit(run->queries);
-	free(run->queries);
+	queries_deinit(&run->queries);
 	analyser_free(run->analyser);
 	debuginfod_free(run->debuginfod);
 	*run = (struct run){0};

@@ -9,7 +9,7 @@ struct run {
 	struct source *source;
 	struct sink *sink;
 	struct analyser *analyser;
-	struct queries *queries;       /* On the analyser's profile. */
+	struct queries queries;        /* On the analyser's profile. */
 	struct debuginfod *debuginfod; /* Or NULL. */
 	struct writer_tally written;
 	const char *record_to;
@@ -21,7 +21,7 @@ struct run {
 	bool shares_terminal; /* With a command, whose output progress would garble. */
 };
 
-/* Opens the options' target or else their input, perf.data by default. With `record_to` it also
+/* Opens the options' target or else their input. With `record_to` it also
  * writes a recording. On failure nothing stays open. */
 bool run_open(struct run *run, const struct options *options, const char *record_to,
 	      struct error *error);
@@ -33,13 +33,15 @@ void run_add_analyser(struct run *run, const struct analyser_options *options);
  * terminal. A recording that fails is reported at once, and fails run_finish_recording. */
 bool run_to_end(struct run *run, struct error *error);
 
+/* run_open and run_to_end, for a command that prints a result. Unless it `needs_times`, it may ask
+ * only for sums over --from and --to. */
+bool run_read(struct run *run, const struct options *options, bool needs_times,
+	      const char *record_to, struct error *error);
+
 /* Completes the recording, if there is one. */
 bool run_finish_recording(struct run *run, struct error *error);
 /* Also sees the command to its end, which may take long: write the result first. */
 void run_deinit(struct run *run);
-
-/* For a command that asks only for sums over --from and --to, and so need not keep each sample. */
-struct options run_with_digest(const struct options *options, bool wanted);
 
 /* For a run whose samples go to its sinks, and whose own profile nobody looks at. */
 struct options run_with_names_only(const struct options *options, uint64_t budget_bytes);

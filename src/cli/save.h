@@ -3,7 +3,6 @@
 
 #include "cli/run.h"
 #include "core/backlog/backlog.h"
-#include "core/query/time/gaps.h"
 
 /* Has the run keep its records from now on. Free the result after the analyser. */
 struct backlog *save_keep_records(struct run *run, const struct options *options);

@@ -61,7 +61,7 @@ static void list_processes(void *context, struct process_table *table)
 static bool needs_unwinding_thread(const struct options *options)
 {
 	return options->recorder.target.kind != TARGET_NONE ||
-	       (options->output && strcmp(options->input, "-") == 0);
+	       (options->output && is_standard_stream(options->input));
 }
 
 /* On that thread the analyser only unwinds, names and records, and show_run gives the screens a
@@ -231,7 +231,7 @@ int command_screens(const struct options *options)
 	const enum target_kind kind = options->recorder.target.kind;
 	const bool picks = kind == TARGET_NONE && !options->input;
 	struct error error = {0};
-	if (options->output && strcmp(options->output, "-") == 0) {
+	if (is_standard_stream(options->output)) {
 		error_usage(&error, "-o - needs standard output, which the screens use.\n"
 				    "Use ptop record -o - instead.");
 		return message_fail(&error);
@@ -257,11 +257,6 @@ int command_screens(const struct options *options)
 	file_close(&screens.output_end);
 	process_list_deinit(&screens.processes);
 	return status;
-}
-
-bool screens_available(void)
-{
-	return terminal_present();
 }
 
 bool screens_show_diff(const struct diff_report *report, struct error *error)

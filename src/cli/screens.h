@@ -3,8 +3,5 @@
 
 #include "output/diff.h"
 
-/* Whether there is a terminal to show screens on. */
-bool screens_available(void);
-
 /* Shows a difference until the user quits. */
 bool screens_show_diff(const struct diff_report *report, struct error *error);

@@ -1,12 +1,11 @@
 #include "output/diff.h"
 
-#include <stdio.h>
-
 #include "cli/commands/commands.h"
 #include "cli/result.h"
 #include "cli/run.h"
 #include "cli/screens.h"
 #include "core/query/summary.h"
+#include "ui/terminal/terminal.h"
 
 struct side {
 	struct run run;
@@ -23,18 +22,15 @@ static void side_deinit(struct side *side)
 static bool read_side(const struct options *given, const char *path, struct side *side,
 		      struct diff_side *description, struct error *error)
 {
-	struct options options = run_with_digest(given, true);
+	struct options options = *given;
 	options.input = path;
-	if (!run_open(&side->run, &options, NULL, error) || !run_to_end(&side->run, error))
+	struct queries *queries = &side->run.queries;
+	if (!run_read(&side->run, &options, false, NULL, error) ||
+	    !run_selection(queries->profile, &options, &side->selection, error))
 		return false;
-	struct queries *queries = side->run.queries;
-	struct selection selection;
-	if (!run_selection(queries->profile, &options, &selection, error))
-		return false;
-	side->selection = selection;
 	struct summary summary;
-	summary_query(queries, &selection, &summary);
-	functions_query(queries, &selection, &side->functions);
+	summary_query(queries, &side->selection, &summary);
+	functions_query(queries, &side->selection, &side->functions);
 	*description = (struct diff_side){path,
 					  summary.event_name,
 					  summary.timed ? summary.to_ns - summary.from_ns : UNKNOWN,
@@ -67,7 +63,7 @@ int command_diff(const struct options *options)
 		return message_fail(&error);
 	diff_query(&before.functions, &after.functions, &report.table);
 	bool done = false;
-	if (screens_available() && !options->output && !options->format) {
+	if (terminal_present() && !options->output && !options->format) {
 		done = screens_show_diff(&report, &error);
 	} else {
 		struct result result;
@@ -79,10 +75,9 @@ int command_diff(const struct options *options)
 	if (!done)
 		return message_fail(&error);
 	if (events_differ(&report.before, &report.after))
-		fputs("ptop: The two recordings are of different events, so a change may be the "
-		      "event's and not the program's. --select picks one in both.\n",
-		      stderr);
-	message_print_warnings(before.run.queries, &before.selection);
-	message_print_warnings(after.run.queries, &after.selection);
+		message_print("The two recordings are of different events, so a change may be the "
+			      "event's and not the program's. --select picks one in both.");
+	message_print_warnings(&before.run.queries, &before.selection);
+	message_print_warnings(&after.run.queries, &after.selection);
 	return STATUS_DONE;
 }

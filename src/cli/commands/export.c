@@ -31,8 +31,8 @@ static bool choose_format(const struct options *options, size_t *format, struct 
 	if (!WRITERS[*format])
 		return error_set(error, "this ptop was built without pprof. Install protobuf-c and "
 					"build it again.");
-	if (WRITERS[*format] == pprof_write &&
-	    (!options->output || strcmp(options->output, "-") == 0) && isatty(STDOUT_FILENO))
+	if (WRITERS[*format] == pprof_write && !names_file(options->output) &&
+	    isatty(STDOUT_FILENO))
 		return error_usage(error, "pprof is not for a terminal. Add -o profile.pb.gz.");
 	return true;
 }
@@ -42,19 +42,16 @@ int command_export(const struct options *options)
 	CLEANUP(run_deinit) struct run run = {0};
 	struct error error;
 	size_t format = 0;
-	if (!choose_format(options, &format, &error))
+	if (!choose_format(options, &format, &error) ||
+	    !run_read(&run, options, WRITERS[format] == pages_svg_write, NULL, &error))
 		return message_fail(&error);
-	const struct options reading = run_with_digest(options, WRITERS[format] != pages_svg_write);
-	if (!run_open(&run, &reading, NULL, &error) || !run_to_end(&run, &error))
-		return message_fail(&error);
-	struct queries *queries = run.queries;
 	struct selection selection;
 	struct result result;
 	result_start(&result, options);
-	if (!run_selection(queries->profile, options, &selection, &error) ||
-	    !WRITERS[format](queries, &selection, &result.stream, &error) ||
+	if (!run_selection(run.queries.profile, options, &selection, &error) ||
+	    !WRITERS[format](&run.queries, &selection, &result.stream, &error) ||
 	    !result_finish(&result, &error))
 		return message_fail(&error);
-	message_print_warnings(queries, &selection);
+	message_print_warnings(&run.queries, &selection);
 	return STATUS_DONE;
 }

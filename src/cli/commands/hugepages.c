@@ -19,8 +19,7 @@ enum {
 };
 
 struct console {
-	struct dialogue
-		dialogue; /* The first member, so that a pointer to it is one to this struct. */
+	struct dialogue dialogue;
 	bool yes;
 	bool unanswered;
 };

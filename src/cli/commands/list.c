@@ -45,8 +45,7 @@ int command_list(const struct options *options)
 		if (filter)
 			error_set(&error,
 				  "no event that opens here matches '%s'. `ptop list` shows them "
-				  "all, "
-				  "and `ptop doctor` what is missing.",
+				  "all, and `ptop doctor` what is missing.",
 				  filter);
 		else
 			error_set(&error, "no event opens here. `ptop doctor` says why.");

@@ -33,7 +33,7 @@ int command_record(const struct options *options)
 	if (!run_open(&run, &recording, path, &error) || !run_to_end(&run, &error) ||
 	    !run_finish_recording(&run, &error))
 		return message_fail(&error);
-	const struct profile *profile = run.queries->profile;
+	const struct profile *profile = run.queries.profile;
 	message_print_notices(profile);
 	print_remedies(profile);
 	recording_print(&run, options);

@@ -22,13 +22,11 @@ static size_t text_columns(const struct options *options)
 	return MAX(MIN(size.ws_col, WIDEST_COLUMNS), NARROWEST_COLUMNS);
 }
 
-static bool plan(const struct options *options, struct report *report, struct error *error)
+static int print_report(const struct options *options, const char *record_to)
 {
-	enum report_format format = REPORT_TEXT;
-	if (!result_format(options, &format, error))
-		return false;
-	*report = (struct report){
-		.format = format,
+	CLEANUP(run_deinit) struct run run = {0};
+	struct report report = {
+		.queries = &run.queries,
 		.sections = views_section,
 		.view = views_find(options->view).section,
 		.grouping = options->grouping,
@@ -36,24 +34,14 @@ static bool plan(const struct options *options, struct report *report, struct er
 		.row_limit = result_row_limit(options),
 		.columns = text_columns(options),
 	};
-	return true;
-}
-
-static int print_report(const struct options *options, const char *record_to)
-{
-	CLEANUP(run_deinit) struct run run = {0};
-	struct report report;
 	struct error error;
-	if (!plan(options, &report, &error))
-		return message_fail(&error);
-	const struct options reading = run_with_digest(options, !report_needs_times(&report));
-	if (!run_open(&run, &reading, record_to, &error) || !run_to_end(&run, &error))
+	if (!result_format(options, &report.format, &error) ||
+	    !run_read(&run, options, report_needs_times(&report), record_to, &error))
 		return message_fail(&error);
 	/* A recording that has failed is no reason to withhold the report. */
 	const int status = run_finish_recording(&run, &error) ? STATUS_DONE : message_fail(&error);
 	if (record_to && status == STATUS_DONE)
 		recording_print(&run, options);
-	report.queries = run.queries;
 	struct result result;
 	result_start(&result, options);
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||

@@ -81,9 +81,8 @@ bool phase_measure(struct phase *phase, int32_t pid, uint64_t duration_ns,
 	phase->run.source = recorder_open(&recorder, error);
 	if (!phase->run.source)
 		return false;
-	const struct analyser_options options = {.profile.memory_budget_bytes = 256 * MIB};
-	run_add_analyser(&phase->run, &options);
-	struct queries *queries = phase->run.queries;
+	run_add_analyser(&phase->run, &(struct analyser_options){0});
+	struct queries *queries = &phase->run.queries;
 	phase->profile = queries->profile;
 	if (!sample(phase, duration_ns, dialogue, error))
 		return false;
