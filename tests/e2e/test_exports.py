@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 import subprocess
 from xml.etree import ElementTree
 
@@ -103,3 +104,16 @@ def test_diff_warns_of_different_events(tmp_path):
     faults.write_bytes(perfdata.file(perfdata.plain(), [perfdata.attr(config=2)]))
     assert "different events" in ptop("diff", clock, faults).stderr
     assert "different events" not in ptop("diff", clock, clock).stderr
+
+
+def test_diff_tells_tracepoints_apart_and_ignores_modifiers(tmp_path):
+    def recording_of(event):
+        name = perfdata.sized(perfdata.padded(event))
+        description = struct.pack("<II", 1, 112) + perfdata.attr() + struct.pack("<I", 0) + name
+        (tmp_path / event).write_bytes(perfdata.file(perfdata.plain(), features={12: description}))
+        return tmp_path / event
+
+    switches, wakeups = recording_of("sched:sched_switch"), recording_of("sched:sched_wakeup")
+    assert "different events" in ptop("diff", switches, wakeups).stderr
+    in_kernel = recording_of("sched:sched_switch:k")
+    assert "different events" not in ptop("diff", switches, in_kernel).stderr

@@ -4,6 +4,7 @@
 #include "cli/result.h"
 #include "cli/run.h"
 #include "cli/screens.h"
+#include "core/analyser/event_name.h"
 #include "core/query/summary.h"
 #include "ui/terminal/terminal.h"
 
@@ -42,13 +43,11 @@ static bool read_side(const struct options *given, const char *path, struct side
 	       error_set(error, "%s has no samples to compare.", path);
 }
 
-/* Modifiers aside. Folded stacks do not say what they counted. */
+/* Folded stacks do not say what they counted, so they match any event. */
 static bool events_differ(const struct diff_side *first, const struct diff_side *second)
 {
-	const size_t length = strcspn(first->event_name, ":");
 	return !event_role(first->kind)->imported && !event_role(second->kind)->imported &&
-	       (length != strcspn(second->event_name, ":") ||
-		strncmp(first->event_name, second->event_name, length) != 0);
+	       !event_names_match(first->event_name, second->event_name);
 }
 
 int command_diff(const struct options *options)

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "core/analyser/event_name.h"
 #include "core/base/text.h"
 #include "core/record/wire.h"
 
@@ -50,23 +51,9 @@ static void take_names(struct hybrid *hybrid, const struct event_record *descrip
 	event->name = intern_text(&hybrid->texts, plain);
 }
 
-/* From the colon on, or the name's end if it has none. */
-static const char *modifiers_of(const char *name)
-{
-	const char *colon = strrchr(name, ':');
-	return colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWe")] ? colon : name + strlen(name);
-}
-
-/* Apart from the modifiers, which perf leaves out of the names of a group's members. */
-static bool is_named_alike(const char *first, const char *second)
-{
-	const ptrdiff_t length = modifiers_of(first) - first;
-	return modifiers_of(second) - second == length && !memcmp(first, second, (size_t)length);
-}
-
 static bool asks_most_precise(const struct hybrid_event *event)
 {
-	return strchr(modifiers_of(event->name), 'P');
+	return strchr(event_name_modifiers(event->name), 'P');
 }
 
 static bool is_sampled_alike(const struct hybrid_event *first, const struct hybrid_event *second)
@@ -103,7 +90,8 @@ static bool counts_the_same(const struct hybrid_event *first, const struct hybri
 		return one->type == other->type && (uint32_t)one->config == (uint32_t)other->config;
 	if (is_raw(first->name) && is_raw(second->name))
 		return one->config == other->config && one->config1 == other->config1;
-	return is_named_alike(first->name, second->name);
+	/* perf leaves the modifiers out of the names of a group's members. */
+	return event_names_match(first->name, second->name);
 }
 
 static bool share_pmu(const struct hybrid_event *first, const struct hybrid_event *second)
