@@ -64,17 +64,18 @@ static void keep(struct checkpoint *self, struct kept_record kept, const struct 
 	*latest = self->records.count;
 }
 
-/* Names are given once for a file, however many processes map it, and apart for each JIT. */
+/* Names are given once for a file, however many processes map it, and apart for each JIT. As in a
+ * profile, a copy under another path is another file. */
 static uint64_t file_of(const struct record *record)
 {
 	const struct mmap_record *mmap = &record->mmap;
 	if (record->pid == KERNEL_PID || mapped_path_is_anonymous(mmap->path))
 		return NO_FILE;
+	const uint64_t path = hash_bytes(mmap->path, mapped_path_length(mmap->path));
 	if (mmap->build_id.size)
-		return hash_bytes(mmap->build_id.bytes, MIN(mmap->build_id.size, BUILD_ID_BYTES));
-	if (text_starts_with(mmap->path, "/memfd:"))
-		return NO_FILE;
-	return mix(hash_bytes(mmap->path, strlen(mmap->path)), mmap->inode);
+		return mix(path, hash_bytes(mmap->build_id.bytes,
+					    MIN(mmap->build_id.size, BUILD_ID_BYTES)));
+	return text_starts_with(mmap->path, "/memfd:") ? NO_FILE : mix(path, mmap->inode);
 }
 
 static void map_region(struct checkpoint *self, struct kept_record *kept,

@@ -12,6 +12,7 @@
 #include "core/formats/input.h"
 #include "core/formats/ptop/writer.h"
 #include "core/formats/reader.h"
+#include "core/model/code/saved_symbols.h"
 #include "core/query/time/overhead.h"
 #include "core/query/time/threads.h"
 #include "output/report.h"
@@ -340,20 +341,42 @@ static void add_turn(struct checkpoint *checkpoint, enum churn churn, uint32_t t
 	}
 }
 
-static bool restores_name(struct checkpoint *checkpoint, const char *name)
+/* How many objects have this function, in a profile of what the checkpoint restores. */
+static size_t objects_with_name(struct checkpoint *checkpoint, const char *name, uint64_t offset)
 {
 	CLEANUP(chunks_deinit) struct chunks restored = {0};
 	CLEANUP(chunks_deinit) struct chunks closed = {0};
 	CLEANUP(bundle_reader_deinit) struct bundle_reader reader = {0};
 	checkpoint_restore(checkpoint, &restored);
 	chunks_share(&closed, &restored);
+	struct profile *profile = profile_new(&(struct profile_options){0});
 	while (closed.closed.count) {
 		chunk_unpack(chunks_take_oldest(&closed), &reader);
 		for (struct record record; bundle_next(&reader, &record);)
-			if (record.kind == RECORD_SYMBOL && !strcmp(record.symbol.name, name))
-				return true;
+			profile_add(profile, &record);
 	}
-	return false;
+	size_t count = 0;
+	struct symbol symbol;
+	ARRAY_EACH(object, &profile->code.objects)
+		count += object->saved && saved_symbols_find(object->saved, offset, &symbol) &&
+			 !strcmp(symbol.name, name);
+	profile_free(profile);
+	return count;
+}
+
+START_TEST(copies_of_a_binary_each_keep_their_names)
+{
+	CLEANUP(checkpoint_deinit) struct checkpoint checkpoint = {.limit_bytes = MIB};
+	for (int32_t pid = 1; pid <= 2; pid++) {
+		struct record mapping = {
+			.kind = RECORD_MMAP,
+			.mmap = {0x1000, 0x1000, .protection = PROT_EXEC,
+				 .path = pid == 1 ? "/nowhere/one" : "/nowhere/two",
+				 .build_id = {.bytes = {7}, .size = 20}}};
+		add(&checkpoint, pid, mapping);
+		add_code(&checkpoint, pid, NULL, "serve", 0x1000);
+	}
+	ck_assert_uint_eq(objects_with_name(&checkpoint, "serve", 0), 2);
 }
 
 START_TEST(churn_leaves_a_checkpoint_bounded_and_spares_the_lasting_names)
@@ -372,7 +395,7 @@ START_TEST(churn_leaves_a_checkpoint_bounded_and_spares_the_lasting_names)
 		ck_assert_uint_le(most_bytes, limit_bytes);
 		ck_assert_msg(checkpoint->overflowed == (churn >= CHURN_LOST_EXITS), "churn %d",
 			      churn);
-		ck_assert_msg(restores_name(checkpoint, "serve"), "churn %d", churn);
+		ck_assert_msg(objects_with_name(checkpoint, "serve", 0) == 1, "churn %d", churn);
 		checkpoint_deinit(checkpoint);
 	}
 }
@@ -419,5 +442,6 @@ START_TEST(a_stalled_save_holds_up_no_record_and_loses_none)
 
 UNIT_TESTS(under_the_cap_it_reports_as_the_file_of_the_run,
 	   past_the_cap_the_rest_is_as_in_the_file_of_the_run,
+	   copies_of_a_binary_each_keep_their_names,
 	   churn_leaves_a_checkpoint_bounded_and_spares_the_lasting_names,
 	   a_stalled_save_holds_up_no_record_and_loses_none)
