@@ -33,9 +33,7 @@ static int print_help_or_version(const struct options *options)
 		help_write(options->command, &text);
 	else
 		buffer_append_text(&text, "ptop " PTOP_VERSION "\n");
-	struct error error;
-	return result_write(&(struct options){0}, &text, &error) ? STATUS_DONE
-								 : message_fail(&error);
+	return result_print(&text);
 }
 
 int main(int count, char **arguments)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/message.h"
 #include "core/base/file.h"
 
 enum {
@@ -140,11 +141,11 @@ static bool write_piece(void *context, const void *bytes, size_t size)
 	return !result->failure;
 }
 
-void result_start(struct result *result, const struct options *options)
+void result_start(struct result *result, const char *path)
 {
-	const bool to_file = names_file(options->output);
+	const bool to_file = names_file(path);
 	*result = (struct result){.stream = {.write = write_piece, .context = result},
-				  .path = to_file ? options->output : NULL,
+				  .path = to_file ? path : NULL,
 				  .descriptor = to_file ? -1 : STDOUT_FILENO};
 }
 
@@ -178,10 +179,11 @@ bool result_finish(struct result *result, struct error *error)
 	       error_set(error, "cannot write the output: %s.", strerror(errno));
 }
 
-bool result_write(const struct options *options, const struct buffer *text, struct error *error)
+int result_print(const struct buffer *text)
 {
 	struct result result;
-	result_start(&result, options);
+	struct error error;
+	result_start(&result, NULL);
 	result.stream.failed = !write_piece(&result, text->items, text->count);
-	return result_finish(&result, error);
+	return result_finish(&result, &error) ? STATUS_DONE : message_fail(&error);
 }

@@ -24,8 +24,8 @@ bool result_check(const struct options *options, struct error *error);
 size_t result_row_limit(const struct options *options);
 bool result_format(const struct options *options, enum report_format *format, struct error *error);
 
-void result_start(struct result *result, const struct options *options);
+void result_start(struct result *result, const char *path);
 bool result_finish(struct result *result, struct error *error);
 
-/* Writes a result that is in memory. */
-bool result_write(const struct options *options, const struct buffer *text, struct error *error);
+/* Prints a text on standard output, and returns the exit status. */
+int result_print(const struct buffer *text);

@@ -25,10 +25,9 @@ int command_demo(const struct options *options)
 {
 	AUTO_FREE char *workload = find_workload();
 	if (!workload) {
-		struct error error;
-		error_set(&error, "the demo's workload is not at %s. Install ptop again.",
-			  DEMO_INSTALLED_PATH);
-		return message_fail(&error);
+		message_print("the demo's workload is not at %s. Install ptop again.",
+			      DEMO_INSTALLED_PATH);
+		return STATUS_FAILED;
 	}
 	char *const command[] = {workload, NULL};
 	struct options demo = *options;

@@ -66,7 +66,7 @@ int command_diff(const struct options *options)
 		done = screens_show_diff(&report, &error);
 	} else {
 		struct result result;
-		result_start(&result, options);
+		result_start(&result, options->output);
 		diff_write(&report, &result.stream);
 		done = result_finish(&result, &error);
 	}

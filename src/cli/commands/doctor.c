@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.h"
-#include "cli/message.h"
 #include "cli/result.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
@@ -182,6 +181,7 @@ static void check_patches(struct buffer *out, const struct abilities *can)
 
 int command_doctor(const struct options *options)
 {
+	(void)options;
 	const struct abilities can = abilities_probe(&REAL_KERNEL);
 	CLEANUP(buffer_deinit) struct buffer out = {0};
 	struct utsname machine;
@@ -198,6 +198,5 @@ int command_doctor(const struct options *options)
 		check_capacity(&out, &can);
 		check_patches(&out, &can);
 	}
-	struct error error;
-	return result_write(options, &out, &error) ? STATUS_DONE : message_fail(&error);
+	return result_print(&out);
 }

@@ -47,7 +47,7 @@ int command_export(const struct options *options)
 		return message_fail(&error);
 	struct selection selection;
 	struct result result;
-	result_start(&result, options);
+	result_start(&result, options->output);
 	if (!run_selection(run.queries.profile, options, &selection, &error) ||
 	    !WRITERS[format](&run.queries, &selection, &result.stream, &error) ||
 	    !result_finish(&result, &error))

@@ -40,19 +40,18 @@ int command_list(const struct options *options)
 		ARRAY_EACH(entry, &events.entries)
 			add_row(&text, entry);
 	}
-	struct error error;
 	if (!text.count) {
 		if (filter)
-			error_set(&error,
-				  "no event that opens here matches '%s'. `ptop list` shows them "
-				  "all, and `ptop doctor` what is missing.",
-				  filter);
+			message_print(
+				"no event that opens here matches '%s'. `ptop list` shows them "
+				"all, and `ptop doctor` what is missing.",
+				filter);
 		else
-			error_set(&error, "no event opens here. `ptop doctor` says why.");
-		return message_fail(&error);
+			message_print("no event opens here. `ptop doctor` says why.");
+		return STATUS_FAILED;
 	}
 	if (!filter && !(listed[FAMILY_HARDWARE] && listed[FAMILY_TRACEPOINT]))
 		buffer_append_text(&text,
 				   "\n`ptop doctor` says why other kinds of event are missing.\n");
-	return result_write(options, &text, &error) ? STATUS_DONE : message_fail(&error);
+	return result_print(&text);
 }

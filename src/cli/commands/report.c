@@ -43,7 +43,7 @@ static int print_report(const struct options *options, const char *record_to)
 	if (record_to && status == STATUS_DONE)
 		recording_print(&run, options);
 	struct result result;
-	result_start(&result, options);
+	result_start(&result, options->output);
 	if (!run_selection(report.queries->profile, options, &report.selection, &error) ||
 	    !report_write(&report, &result.stream, &error) || !result_finish(&result, &error))
 		return message_fail(&error);

@@ -115,8 +115,7 @@ static bool locate_in_kernel(void *context, uint64_t address, struct unwind_code
 	return address >> 63;
 }
 
-/* Corrects for skid in the part of the chain that holds the sampled address, where the kernel or
- * the hardware made that part.
+/* For a chain that the kernel or the hardware made: corrects for skid around the sampled address.
  */
 static void rewind_chain(struct callchains *callchains, const struct unwind_space *user,
 			 struct record *record, enum call_graph call_graph)

@@ -105,15 +105,16 @@ static size_t consistent_frames(const struct precise_sample *sampled, const stru
 	return frames->count;
 }
 
-static struct function_shape shape_of(const struct precise_sample *sampled)
+static struct function_shape shape_of(const struct precise_sample *sampled,
+				      struct function_bounds function)
 {
-	return call_sites_shape(&sampled->precise->sites, sampled->space, sampled->function);
+	return call_sites_shape(&sampled->precise->sites, sampled->space, function);
 }
 
 /* Whether the thread may have left the function and come back, if it was found at `address`. */
 static bool may_have_reentered(const struct precise_sample *sampled, uint64_t address)
 {
-	const struct function_shape shape = shape_of(sampled);
+	const struct function_shape shape = shape_of(sampled, sampled->function);
 	const bool went_back = bounds_hold(sampled->function, address) && address < sampled->ip;
 	return !shape.loops &&
 	       (went_back || (!shape.calls_out && sampled->function.size <= BRIEF_FUNCTION_BYTES));
@@ -133,7 +134,7 @@ static bool is_repeated(const struct frames *frames, size_t index, struct functi
 static bool may_have_recursed(const struct precise_sample *sampled, const struct frames *frames)
 {
 	sampled->rate->recurses |= is_repeated(frames, 0, sampled->function, MOST_SKID_FRAMES);
-	return (shape_of(sampled).calls_itself ||
+	return (shape_of(sampled, sampled->function).calls_itself ||
 		is_repeated(frames, 0, sampled->function, RECURSION_FRAMES)) &&
 	       !call_rate_is_low(sampled->rate, SAMPLES_TO_TRUST_RECURSION);
 }
@@ -145,14 +146,12 @@ static bool may_be_outer_call(const struct precise_sample *sampled, uint64_t ret
 	return sampled->rate->recurses && return_address - sampled->ip > JUST_RETURNED_BYTES;
 }
 
-/* For a function that has returned: whether its caller may have too, into another call of itself.
- */
+/* For a function that has returned: whether its caller recurses, and so may have returned too. */
 static bool caller_recurses(const struct precise_sample *sampled, const struct frames *frames)
 {
 	const struct function_bounds caller =
 		call_sites_function(sampled->space, lookup_address(frames, 1));
-	return is_repeated(frames, 1, caller, 1) ||
-	       call_sites_shape(&sampled->precise->sites, sampled->space, caller).calls_itself;
+	return is_repeated(frames, 1, caller, 1) || shape_of(sampled, caller).calls_itself;
 }
 
 /* A second call leaves no trace in one sample, so the function's other samples have to show it. A
@@ -166,7 +165,7 @@ static bool may_have_changed_caller(const struct precise_sample *sampled,
 	const struct function_bounds caller =
 		call_sites_function(sampled->space, lookup_address(frames, 1));
 	return call_rate_callers_vary(sampled->rate, caller.start) &&
-	       !call_sites_shape(&sampled->precise->sites, sampled->space, caller).loops;
+	       !shape_of(sampled, caller).loops;
 }
 
 static bool rewind_frames(const struct precise_sample *sampled, struct frames *frames)
@@ -233,8 +232,7 @@ struct stack_guess {
 	uint64_t *pc;
 	uint64_t *sp;
 	struct frames frames;
-	bool consistent; /* It unwinds, and each return address follows a call to the frame below.
-			  */
+	bool consistent; /* It unwinds, and each caller has a call to the frame below. */
 };
 
 static struct stack_guess guess_from(const struct precise_sample *sampled,

@@ -1,6 +1,6 @@
-/* What the records that have left the backlog still say about those that stay: the events, the live
- * threads and their mappings, the names of functions. It keeps those records themselves, each until
- * state_rules.h says that it is obsolete. */
+/* The state at the point where the backlog begins: the events, the live threads and their mappings,
+ * the names of functions. It keeps the dropped records that set that state, each for as long as
+ * state_rules.h says. */
 #pragma once
 
 #include "core/backlog/chunks.h"

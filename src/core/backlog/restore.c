@@ -29,7 +29,8 @@ static int compare_names(const void *first_name, const void *second_name)
 						 : COMPARE(first, second);
 }
 
-/* Each after its mapping. Whatever hid a mapping came later than all of its names. */
+/* Writes each name after its mapping, and the mappings in their order of arrival. So none is
+ * replaced before its names are read. Shared code goes under PTOP_NAMES_PID. */
 static void append_names(struct checkpoint *self, struct chunks *out)
 {
 	const struct kept_record *records = self->records.items;

@@ -1,5 +1,5 @@
 /* Which records describe state that later records rely on, and for how long. A record of any other
- * kind, such as a sample or a loss, speaks only of its own moment. */
+ * kind, such as a sample or a loss, sets no state. */
 #pragma once
 
 #include "core/record/record.h"

@@ -173,7 +173,7 @@ void checkpoint_sweep(struct checkpoint *self)
 		compact(self);
 		size_t largest_bytes = 0;
 		const size_t largest = measure(self, &largest_bytes);
-		/* The room that this leaves pays for the next sweep. */
+		/* Stopping well below the limit keeps the next sweep from coming at once. */
 		if (self->bytes <= self->limit_bytes / 4 * 3 || self->bytes == before)
 			break;
 		self->overflowed = true;

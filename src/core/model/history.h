@@ -54,8 +54,7 @@ struct history {
 	ARRAY(struct sample_weights) weights;
 	struct intern_table contexts;
 	struct intern_table data_pages;
-	/* Entries before this time stand for slices of `slice_ns`, and carry their slice's start.
-	 */
+	/* Entries before this time are merged in slices of `slice_ns`, and timed at its start. */
 	uint64_t merged_until_ns;
 	uint64_t slice_ns;
 };

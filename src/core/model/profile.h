@@ -25,9 +25,8 @@ struct profile_options {
 	struct digest_options digest;
 	uint64_t memory_budget_bytes;
 	bool inline_frames;
-	/* For samples that go elsewhere: their frames are named, for on_symbol, and they are
-	 * counted, but their stacks are not kept. The budget then takes nothing that anyone would
-	 * miss. */
+	/* For samples that only go on to a sink: they are counted and their frames are named for
+	 * on_symbol, but no stacks are kept, and the budget gives no warnings. */
 	bool names_only;
 };
 

@@ -1,4 +1,4 @@
-/* Lets go of what nothing in a profile refers to any more. No answer changes. */
+/* Frees what nothing in a profile refers to any more. No query's result changes. */
 #pragma once
 
 #include "core/model/profile.h"

@@ -145,8 +145,7 @@ void code_index_functions(struct code *code);
 
 uint32_t code_object(struct code *code, struct binary *binary, const char *path, int32_t pid);
 
-/* The frame at this place, with the name that it has now. Sets *added if its name may
- * need announcing. */
+/* The frame at this place, with its present name. Sets *added if that may need announcing. */
 uint32_t code_frame(struct code *code, uint32_t object, uint64_t offset, enum address_use use,
 		    bool *added);
 

@@ -29,8 +29,8 @@ struct life {
 	bool presumed; /* No switch has confirmed the state yet. */
 	bool listed;   /* In schedule.waiting. */
 	bool has_wait;
-	struct entry
-		wait; /* The sample that began its wait. Its time is how far that is counted. */
+	/* The sample that began its wait. The wait has been counted up to this entry's time. */
+	struct entry wait;
 	uint64_t born_ns;
 	uint64_t digested_ns; /* The digest has its track up to this time. */
 	struct pool *pool;    /* In place of the track, if the thread is a pool. */
