@@ -57,7 +57,7 @@ void pool_names_decide(struct pool_names *names)
 	keep_best(names);
 	CLEANUP(pool_names_deinit) struct pool_names patterns = {0};
 	ARRAY_EACH(votes, &names->votes) {
-		if (votes->outcome)
+		if (votes->outcome == votes->name)
 			continue;
 		votes->pattern = pattern_of(names->texts, votes->name);
 		pool_names_vote(&patterns, votes->pattern,
