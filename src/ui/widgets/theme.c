@@ -43,43 +43,30 @@ static const struct {
 	{{189, 153, 117, 75}, CYAN},     {{213, 213, 213, 213}, CYAN},
 };
 
-static struct text_attributes shaded_attributes(unsigned style, int colours)
+static short choose_colour(int colours, short of_256, short of_8)
 {
-	const unsigned family = (style - STYLE_PAGE_SMALL) / STYLE_SHADES;
-	const unsigned shade = (style - STYLE_PAGE_SMALL) % STYLE_SHADES;
-	struct text_attributes shown = {.foreground = NONE, .background = NONE};
-	shown.underline = colours < 8 && style >= STYLE_BOX_USER;
-	if (colours < 8)
-		return shown;
-	shown.foreground = SHADED[family].of_8;
-	if (colours >= 256)
-		shown.foreground = SHADED[family].of_256[shade];
-	if (style >= STYLE_BOX_USER) {
-		shown.background = shown.foreground;
-		shown.foreground = colours >= 256 ? INK : BLACK;
-	}
-	return shown;
+	return (short)(colours >= 256 ? of_256 : colours >= 8 ? of_8 : NONE);
 }
 
 struct text_attributes theme_attributes(unsigned style, int colours)
 {
-	const bool bar = style == STYLE_CURSOR_BAR;
-	if (style >= STYLE_CURSOR && colours >= 256)
-		return (struct text_attributes){.foreground = bar ? 81 : PAPER, .background = 25};
-	if (style >= STYLE_CURSOR && colours >= 8)
+	if (style < STYLE_PAGE_SMALL)
 		return (struct text_attributes){
-			.foreground = bar ? CYAN : WHITE, .background = BLUE, .bold = !bar};
-	if (style >= STYLE_CURSOR)
-		return (struct text_attributes){
-			.foreground = NONE, .background = NONE, .reverse = !bar};
-	if (style >= STYLE_PAGE_SMALL)
-		return shaded_attributes(style, colours);
-	struct text_attributes shown = {
-		.foreground = NONE, .background = NONE, .bold = TEXTS[style].bold};
-	if (colours >= 256)
-		shown.foreground = TEXTS[style].of_256;
-	else if (colours >= 8)
-		shown.foreground = TEXTS[style].of_8;
-	shown.dim = style == STYLE_DIM && colours < 256;
-	return shown;
+			choose_colour(colours, TEXTS[style].of_256, TEXTS[style].of_8), NONE,
+			.bold = TEXTS[style].bold, .dim = style == STYLE_DIM && colours < 256};
+	const short blue = choose_colour(colours, 25, BLUE);
+	if (style == STYLE_CURSOR_BAR)
+		return (struct text_attributes){choose_colour(colours, 81, CYAN),
+						.background = blue};
+	if (style == STYLE_CURSOR)
+		return (struct text_attributes){choose_colour(colours, PAPER, WHITE), blue,
+						.bold = blue == BLUE, .reverse = blue == NONE};
+	const unsigned family = (style - STYLE_PAGE_SMALL) / STYLE_SHADES;
+	const unsigned shade = (style - STYLE_PAGE_SMALL) % STYLE_SHADES;
+	const short colour =
+		choose_colour(colours, SHADED[family].of_256[shade], SHADED[family].of_8);
+	if (style < STYLE_BOX_USER)
+		return (struct text_attributes){colour, .background = NONE};
+	return (struct text_attributes){choose_colour(colours, INK, BLACK), colour,
+					.underline = colour == NONE};
 }
