@@ -262,8 +262,7 @@ void header_draw(const struct ui_status *status, const struct focus *focus, stru
 {
 	if (!area.height)
 		return;
-	area_take_left(&area, 1);
-	area_take_right(&area, 1);
+	area = area_inset(area, 1, 1);
 	draw_target(status, focus, area_take_top(&area, 1));
 	/* With room for only one more row, the focus comes before the figures. */
 	if (header_rows(status, focus) > 2)

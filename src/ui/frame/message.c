@@ -10,13 +10,9 @@ void message_set(struct message *message, unsigned style, const char *format, ..
 
 void message_draw(const struct message *message, struct area body)
 {
-	struct area inner = body;
-	area_take_left(&inner, 1);
-	const int rows = wrapped_rows(inner, message->text);
-	for (struct area blank = area_take_bottom(&body, rows); blank.height;) {
-		struct area line = area_take_top(&blank, 1);
-		draw_gap(&line, line.width);
-	}
-	inner = area_take_bottom(&inner, rows);
-	draw_wrapped(&inner, message->style | STYLE_BOLD, message->text);
+	const int count = wrapped_rows(area_inset(body, 1, 0), message->text);
+	struct area rows = area_take_bottom(&body, count);
+	for (int row = 0; row < rows.height; row++)
+		draw_line(area_row(rows, row), STYLE_PLAIN, "%*s", rows.width, "");
+	draw_labelled(&rows, 1, "", message->style | STYLE_BOLD, message->text);
 }

@@ -56,6 +56,5 @@ struct area tabs_draw(const struct view_stack *stack, const struct ui_status *st
 		canvas_add_button(before, line.x, key);
 		draw_gap(&line, roomy);
 	}
-	area_take_right(&line, 1);
-	return line;
+	return area_inset(line, 0, 1);
 }

@@ -49,15 +49,14 @@ static int find_line(const struct roff_page *page, int from, bool forward, const
 	return MAX(from, 0);
 }
 
-static void draw_line(const struct roff_page *page, size_t index, const char *search,
-		      struct area line)
+static void draw_manual_line(const struct roff_page *page, size_t index, const char *search,
+			     struct area line)
 {
 	static const unsigned FONTS[] = {[FONT_ROMAN] = STYLE_PLAIN,
 					 [FONT_BOLD] = STYLE_BOLD,
 					 [FONT_ITALIC] = STYLE_UNDERLINE};
-	const struct roff_line *set = &page->lines.items[index];
-	unsigned style = set->heading ? STYLE_TAB : STYLE_PLAIN;
-	draw_gap(&line, 1 + set->indent);
+	unsigned style = page->lines.items[index].heading ? STYLE_TAB : STYLE_PLAIN;
+	draw_gap(&line, 1 + page->lines.items[index].indent);
 	for (const char *text = roff_line_text(page, index); *text;) {
 		const char *match = *search ? strcasestr(text, search) : NULL;
 		size_t length = match == text ? strlen(search) : strcspn(text, "\1\2\3");
@@ -71,6 +70,7 @@ static void draw_line(const struct roff_page *page, size_t index, const char *se
 	}
 }
 
+/* Stays at about the same place in the text. */
 static void format_page(struct manual_state *manual, int width)
 {
 	const int columns = MAX(20, MIN(width - 2, READABLE_COLUMNS));
@@ -80,6 +80,10 @@ static void format_page(struct manual_state *manual, int width)
 	for (size_t index = 0; index < COUNT_OF(MANUALS); index++)
 		roff_format(&manual->page, (const char *)MANUALS[index], columns);
 	manual->columns = columns;
+	struct scroll *scroll = &manual->scroll;
+	const int lines = (int)manual->page.lines.count;
+	scroll->top = (int)((int64_t)scroll->top * lines / MAX(scroll->lines, 1));
+	scroll->lines = lines;
 }
 
 static void draw(const struct view_context *view, struct area area)
@@ -87,22 +91,17 @@ static void draw(const struct view_context *view, struct area area)
 	struct manual_state *manual = view->state;
 	const struct roff_page *page = &manual->page;
 	const char *search = view->search;
-	const int64_t lines_before = (int64_t)page->lines.count;
 	format_page(manual, area.width);
 	if (manual->section)
 		manual->scroll.top = find_section(page, manual->section);
-	else if (lines_before)
-		manual->scroll.top =
-			(int)(manual->scroll.top * (int64_t)page->lines.count / lines_before);
 	if (*search && strcmp(search, manual->search) != 0)
 		manual->scroll.top = find_line(page, manual->scroll.top - 1, true, search);
 	memcpy(manual->search, search, sizeof manual->search);
 	manual->section = NULL;
-	manual->scroll.lines = (int)page->lines.count;
 	manual->scroll.page = area.height;
 	for (size_t line = (size_t)manual->scroll.top; line < page->lines.count && area.height;
 	     line++)
-		draw_line(page, line, search, area_take_top(&area, 1));
+		draw_manual_line(page, line, search, area_take_top(&area, 1));
 	footer_hint(view->footer, ACTION_PAGE_DOWN, "read on");
 	footer_hint(view->footer, ACTION_NEXT, *search ? "next match" : "next section");
 	footer_hint(view->footer, ACTION_SEARCH, "search");

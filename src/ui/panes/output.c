@@ -94,8 +94,7 @@ const char *output_tidy_line(const uint8_t *text, const uint8_t *end, struct buf
 
 static const uint8_t *line_end(const uint8_t *text, const uint8_t *end)
 {
-	const uint8_t *newline = memchr(text, '\n', (size_t)(end - text));
-	return newline ? newline : end;
+	return memchr(text, '\n', (size_t)(end - text)) ?: end;
 }
 
 static void draw(const struct view_context *view, struct area area)

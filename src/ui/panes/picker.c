@@ -117,8 +117,7 @@ static void draw(const struct view_context *view, struct area area)
 	draw_text(&corner, STYLE_PLAIN, picker->filter);
 	draw_text(&corner, STYLE_ACCENT, "▏");
 	draw_text(&corner, STYLE_DIM, picker->filter[0] ? "" : "type a name or a pid");
-	if (!q_quits(picker, view->result))
-		view->footer->typing = true;
+	view->footer->typing = !q_quits(picker, view->result);
 	footer_hint(view->footer, ACTION_ENTER, "profile it");
 	if (picker->filter[0])
 		footer_hint(view->footer, ACTION_BACK, "clear the filter");
@@ -143,11 +142,11 @@ static void draw(const struct view_context *view, struct area area)
 		draw_empty(area, "No process matches. Esc clears the filter.");
 }
 
-static enum outcome attach(const struct view_context *view, int32_t pid)
+static enum outcome attach(const struct view_context *view, const struct process_row *process)
 {
 	const struct picker_subject *subject = view->scope->subject;
 	struct error error = {0};
-	if (subject->attach(subject->context, pid, &error))
+	if (subject->attach(subject->context, process->pid, &error))
 		return OUTCOME_QUIT;
 	message_set(view->message, STYLE_BAD, "%s", error.message);
 	return OUTCOME_REDRAW;
@@ -170,8 +169,8 @@ static enum outcome act(const struct view_context *view, const struct keystroke 
 	}
 	CLEANUP(release) struct process_table shown = {0};
 	const struct rows rows = filter_rows(view->result, picker->filter, &shown);
-	if (shown.processes.items && list_enters(&picker->list, rows, input))
-		return attach(view, shown.processes.items[list_cursor(&picker->list, rows)].pid);
+	if (list_enters(&picker->list, rows, input))
+		return attach(view, list_item(&picker->list, rows));
 	return list_move(&picker->list, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 }
 

@@ -157,8 +157,8 @@ static bool receive(void *state)
 
 static int remark_rows(const struct remark *remark, struct area area)
 {
-	area_take_left(&area, *remark->heading ? HEADING_COLUMNS : 0);
-	return wrapped_rows(area, remark->text);
+	return wrapped_rows(area_inset(area, *remark->heading ? HEADING_COLUMNS : 0, 0),
+			    remark->text);
 }
 
 static void draw(const struct view_context *view, struct area area)
@@ -175,8 +175,8 @@ static void draw(const struct view_context *view, struct area area)
 	} else if (trial->last.kind == REMARK_TEXT) {
 		footer_hint(view->footer, ACTION_BACK, "stop");
 	}
-	area_take_left(&area, 2);
-	area.width = MAX(0, MIN(area.width - 1, READABLE_COLUMNS));
+	area = area_inset(area, 2, 1);
+	area.width = MIN(area.width, READABLE_COLUMNS);
 	area_take_top(&area, 1);
 	/* Where not all fits, the oldest remarks are left out. */
 	size_t first = trial->remarks.count;

@@ -20,9 +20,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 {
 	const struct annotate_state *state = view_state;
 	struct annotate_result *result = view_result;
-	const uint32_t function = state->trail_length
-					  ? state->trail[state->trail_length - 1].function
-					  : state->function;
+	const uint32_t function = state->function;
 	result->request = state->request;
 	if (function < MARK_COUNT || function >= queries->profile->code.functions.count)
 		return;
@@ -87,20 +85,16 @@ static const struct listing_row *next_match(const struct annotate_result *result
 	return NULL;
 }
 
-static void centre(struct list *list, struct rows rows, int height)
+static void centre(struct list *list, size_t cursor, int height)
 {
-	const size_t cursor = list_cursor(list, rows);
 	list->top = cursor - MIN(cursor, (size_t)height / 2);
 }
 
-static void go_to(struct annotate_state *state, const struct annotate_result *result,
-		  const struct listing_row *row, int height)
+static void go_to(struct list *list, struct rows rows, const struct listing_row *row, int height)
 {
-	struct list *list = &state->list;
-	list_select(list, ROWS_OF(&result->listing.rows, key),
-		    (size_t)(row - result->listing.rows.items));
+	list_select(list, rows, (size_t)(row - (const struct listing_row *)rows.items));
 	if (list->index < list->top + 2 || list->index + 3 > list->top + (size_t)height)
-		centre(list, ROWS_OF(&result->listing.rows, key), height);
+		centre(list, list->index, height);
 }
 
 void annotate_place_cursor(struct annotate_state *state, const struct annotate_result *result,
@@ -117,17 +111,24 @@ void annotate_place_cursor(struct annotate_state *state, const struct annotate_r
 	}
 	memcpy(state->search, search, sizeof state->search);
 	if (row)
-		go_to(state, result, row, height);
+		go_to(&state->list, rows, row, height);
 	if (state->centred_request != state->request)
-		centre(&state->list, rows, height);
+		centre(&state->list, list_cursor(&state->list, rows), height);
 	state->centred_request = state->request;
 }
 
-/* Asks for new rows, with the cursor on this one. */
+/* Asks for new rows, with the cursor on this one, which is then not folded away. */
 static enum outcome reload_at(struct annotate_state *state, uint64_t key)
 {
 	state->moved = state->list.chosen = true;
-	state->list.key = key;
+	state->list.key = state->options.shown_key = key;
+	state->request++;
+	return OUTCOME_RELOAD;
+}
+
+static enum outcome reload_at_hottest(struct annotate_state *state)
+{
+	state->moved = false;
 	state->request++;
 	return OUTCOME_RELOAD;
 }
@@ -149,15 +150,11 @@ static enum outcome show_as(struct annotate_state *state, const struct annotatio
 		line = annotation->instructions.items[instruction].line;
 	state->options.mode = mode;
 	state->options.unfolded_key_count = 0;
-	if ((mode == LISTING_INSTRUCTIONS ? instruction : line) == NO_ID || !state->moved) {
-		state->moved = false;
-		state->request++;
-		return OUTCOME_RELOAD;
-	}
-	state->options.shown_key = mode == LISTING_INSTRUCTIONS
-					   ? listing_instruction_key(annotation, instruction)
-					   : listing_line_key(line);
-	return reload_at(state, state->options.shown_key);
+	if ((mode == LISTING_INSTRUCTIONS ? instruction : line) == NO_ID || !state->moved)
+		return reload_at_hottest(state);
+	if (mode == LISTING_INSTRUCTIONS)
+		return reload_at(state, listing_instruction_key(annotation, instruction));
+	return reload_at(state, listing_line_key(line));
 }
 
 static enum outcome enter(const struct view_context *view, struct annotate_state *state,
@@ -179,29 +176,38 @@ static enum outcome enter(const struct view_context *view, struct annotate_state
 	const struct annotated_instruction *instruction = &annotation->instructions.items[index];
 	if (row->kind == ROW_INSTRUCTION && instruction->jump != NO_ID) {
 		state->options.mode = LISTING_INSTRUCTIONS;
-		state->options.shown_key = listing_instruction_key(annotation, instruction->jump);
-		return reload_at(state, state->options.shown_key);
+		return reload_at(state, listing_instruction_key(annotation, instruction->jump));
 	}
 	if (row->kind != ROW_INSTRUCTION || instruction->callee == NO_ID ||
 	    state->trail_length == ANNOTATE_TRAIL_STEPS)
 		return show_as(state, annotation, row, LISTING_INSTRUCTIONS);
-	state->trail[state->trail_length++] = (struct annotate_step){instruction->callee, row->key};
+	state->trail[state->trail_length++] = (struct annotate_step){state->function, row->key};
+	state->function = instruction->callee;
 	state->options = (struct listing_options){.mode = state->options.mode};
-	state->moved = false;
-	state->request++;
-	return OUTCOME_RELOAD;
+	return reload_at_hottest(state);
 }
 
-static enum outcome jump(const struct view_context *view, struct annotate_state *state,
-			 const struct annotate_result *result, size_t cursor, int direction)
+static enum outcome return_to_caller(struct annotate_state *state)
 {
+	const struct annotate_step *call = &state->trail[--state->trail_length];
+	state->function = call->function;
+	state->options = (struct listing_options){.mode = state->options.mode};
+	return reload_at(state, call->key);
+}
+
+static enum outcome jump(const struct view_context *view, const struct listing_row *from,
+			 int direction)
+{
+	struct annotate_state *state = view->state;
+	const struct annotate_result *result = view->result;
 	const char *search = view->scope->search;
-	const struct listing_row *from = &result->listing.rows.items[cursor];
+	const size_t cursor = (size_t)(from - result->listing.rows.items);
 	const struct listing_row *row =
 		*search ? next_match(result, cursor, direction, search)
 			: next_spot(result, from->spot ? from : NULL, direction);
 	if (row)
-		go_to(state, result, row, state->list.area.height);
+		go_to(&state->list, ROWS_OF(&result->listing.rows, key), row,
+		      state->list.area.height);
 	else
 		message_set(view->message, STYLE_PLAIN,
 			    *search ? "Nothing here matches." : "Nothing here is hot.");
@@ -209,13 +215,19 @@ static enum outcome jump(const struct view_context *view, struct annotate_state 
 	return OUTCOME_REDRAW;
 }
 
-static enum outcome act_on_row(const struct view_context *view, struct annotate_state *state,
-			       const struct annotate_result *result, const struct keystroke *input)
+static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
+	struct annotate_state *state = view->state;
+	const struct annotate_result *result = view->result;
 	const struct annotation *annotation = &result->annotation;
 	const struct rows rows = ROWS_OF(&result->listing.rows, key);
-	const size_t cursor = list_cursor(&state->list, rows);
-	const struct listing_row *row = &result->listing.rows.items[cursor];
+	const struct listing_row *row = list_item(&state->list, rows);
+	if (input->action == ACTION_BACK && state->trail_length && !view->scope->search[0])
+		return return_to_caller(state);
+	if (input->action == ACTION_ANNOTATE)
+		return OUTCOME_REDRAW;
+	if (!row)
+		return OUTCOME_IGNORED;
 	if (list_enters(&state->list, rows, input))
 		return enter(view, state, annotation, row);
 	if (list_move(&state->list, rows, input)) {
@@ -225,7 +237,7 @@ static enum outcome act_on_row(const struct view_context *view, struct annotate_
 	switch (input->action) {
 	case ACTION_NEXT:
 	case ACTION_PREVIOUS:
-		return jump(view, state, result, cursor, input->action == ACTION_NEXT ? 1 : -1);
+		return jump(view, row, input->action == ACTION_NEXT ? 1 : -1);
 	case ACTION_LEFT:
 		state->shift_columns = MAX(state->shift_columns - SHIFT_COLUMNS, 0);
 		return OUTCOME_REDRAW;
@@ -242,7 +254,6 @@ static enum outcome act_on_row(const struct view_context *view, struct annotate_
 	case ANNOTATE_UNFOLD:
 		state->options.unfolded = !state->options.unfolded;
 		state->options.unfolded_key_count = 0;
-		state->options.shown_key = row->key;
 		return reload_at(state, row->key);
 	case ACTION_FOCUS:
 		focus_narrow(view->focus, FOCUS_FUNCTION, annotation->function, annotation->name);
@@ -250,22 +261,6 @@ static enum outcome act_on_row(const struct view_context *view, struct annotate_
 	default:
 		return OUTCOME_IGNORED;
 	}
-}
-
-static enum outcome act(const struct view_context *view, const struct keystroke *input)
-{
-	struct annotate_state *state = view->state;
-	const struct annotate_result *result = view->result;
-	if (input->action == ACTION_BACK && state->trail_length && !view->scope->search[0]) {
-		state->options = (struct listing_options){
-			.mode = state->options.mode,
-			.shown_key = state->trail[--state->trail_length].left_key};
-		return reload_at(state, state->options.shown_key);
-	}
-	if (input->action == ACTION_ANNOTATE)
-		return OUTCOME_REDRAW;
-	return result->listing.rows.count ? act_on_row(view, state, result, input)
-					  : OUTCOME_IGNORED;
 }
 
 static const struct binding KEYS[] = {

@@ -13,14 +13,14 @@ enum {
 	ANNOTATE_TRAIL_STEPS = 32
 };
 
-/* A function that was entered from a call, and the row to come back to. */
+/* A call that was followed: the function and the row that Esc returns to. */
 struct annotate_step {
 	uint32_t function;
-	uint64_t left_key;
+	uint64_t key;
 };
 
 struct annotate_state {
-	uint32_t function; /* The one that it was opened on. */
+	uint32_t function;
 	struct list list;
 	struct listing_options options;
 	struct annotate_step trail[ANNOTATE_TRAIL_STEPS];

@@ -51,14 +51,11 @@ static void draw_notices(struct area *area, const struct annotation *annotation)
 	for (size_t kind = ANNOTATION_NOTICE_COUNT; kind-- && area->height > 8;) {
 		if (!annotation->notices[kind])
 			continue;
-		struct area inner = *area;
-		area_take_left(&inner, 1);
-		struct area rows =
-			area_take_bottom(area, MIN(wrapped_rows(inner, annotation->notices[kind]),
-						   MOST_NOTICE_ROWS));
-		area_take_left(&rows, 1);
+		const char *notice = annotation->notices[kind];
+		const int count = wrapped_rows(area_inset(*area, 1, 0), notice);
+		struct area rows = area_take_bottom(area, MIN(count, MOST_NOTICE_ROWS));
 		const bool warns = kind != ANNOTATION_SKID && kind != ANNOTATION_INLINED;
-		draw_wrapped(&rows, warns ? STYLE_WARNING : STYLE_DIM, annotation->notices[kind]);
+		draw_labelled(&rows, 1, "", warns ? STYLE_WARNING : STYLE_DIM, notice);
 	}
 }
 
@@ -126,7 +123,7 @@ static unsigned style_of(const struct listing_layout *layout, const struct listi
 	if (row->kind == ROW_INSTRUCTION && layout->listing->mode != LISTING_INSTRUCTIONS)
 		return STYLE_ACCENT;
 	if (row->kind == ROW_LINE || row->kind == ROW_INSTRUCTION)
-		return row->spot ? STYLE_PLAIN | STYLE_BOLD : STYLE_PLAIN;
+		return row->spot ? STYLE_BOLD : STYLE_PLAIN;
 	return STYLE_DIM;
 }
 
@@ -178,10 +175,9 @@ static const char *what_enter_does(const struct listing_layout *layout,
 {
 	if (row->kind == ROW_FOLD)
 		return "open";
-	const struct annotated_instruction *instruction =
-		row->kind == ROW_INSTRUCTION ? &layout->annotation->instructions.items[row->index]
-					     : NULL;
-	if (instruction && (instruction->jump != NO_ID || instruction->callee != NO_ID))
+	const struct annotated_instruction *all = layout->annotation->instructions.items;
+	if (row->kind == ROW_INSTRUCTION &&
+	    (all[row->index].jump != NO_ID || all[row->index].callee != NO_ID))
 		return "follow";
 	return layout->listing->mode == LISTING_INSTRUCTIONS ? NULL : "instructions";
 }
@@ -220,11 +216,9 @@ void annotate_draw(const struct view_context *view, struct area area)
 		.jump_from = NO_ID,
 		.jump_to = NO_ID};
 	draw_title(&area, annotation);
-	if (!annotation->heat.total.period) {
-		struct area line = area_take_top(&area, 1);
-		draw_format(&line, STYLE_WARNING, " %s",
-			    view->scope->why_empty ?: "It has no samples in this range and focus.");
-	}
+	if (!annotation->heat.total.period)
+		draw_line(area_take_top(&area, 1), STYLE_WARNING, " %s",
+			  view->scope->why_empty ?: "It has no samples in this range and focus.");
 	draw_notices(&area, annotation);
 	draw_headings(&area, &layout);
 	annotate_place_cursor(state, result, layout.search, area.height);

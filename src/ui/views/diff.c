@@ -61,21 +61,18 @@ static void draw_side(struct area line, const char *title, const struct diff_sid
 		draw_format(&line, STYLE_BAD, " · %s dropped", units_count(side->dropped).text);
 }
 
-static void draw_selected(const struct diff_row *row, bool by_total, struct area *area)
+static void draw_selected(const struct diff_row *row, bool by_total, struct area area)
 {
 	const struct change *change = change_of(row, by_total);
-	struct area line = area_take_bottom(area, 1);
-	draw_format(
-		&line, STYLE_PLAIN, "  %s → %s samples. Noise alone gives up to ±%.1f points%s",
-		units_count(by_total ? row->total_before.samples : row->self_before.samples).text,
-		units_count(by_total ? row->total_after.samples : row->self_after.samples).text,
-		change->noise_points,
-		change->within_noise && fabs(change->points) >= 0.05 ? ", which ≈ marks." : ".");
-	line = area_take_bottom(area, 1);
-	draw_gap(&line, LIST_MARGIN);
-	draw_selected_name(line, row->name, row->aliases, row->symbol);
-	line = area_take_bottom(area, 1);
-	draw_rule(&line, "");
+	const struct weight before = by_total ? row->total_before : row->self_before;
+	const struct weight after = by_total ? row->total_after : row->self_after;
+	const bool marked = change->within_noise && fabs(change->points) >= 0.05;
+	draw_rule(&area, "");
+	draw_selected_name(area_inset(area_take_top(&area, 1), LIST_MARGIN, 0), row->name,
+			   row->aliases, row->symbol);
+	draw_line(area, STYLE_PLAIN, "  %s → %s samples. Noise alone gives up to ±%.1f points%s",
+		  units_count(before.samples).text, units_count(after.samples).text,
+		  change->noise_points, marked ? ", which ≈ marks." : ".");
 }
 
 static void draw_table(struct list *list, const struct diff_result *result, struct area area)
@@ -112,22 +109,20 @@ static void draw(const struct view_context *view, struct area area)
 	}
 	if (roomy)
 		draw_selected(table_row(table, list_cursor(&diff->list, table_widget_rows(table))),
-			      by_total, &area);
+			      by_total, area_take_bottom(&area, 3));
 	draw_table(&diff->list, view->result, area);
 }
 
 static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
 	struct diff_state *diff = view->state;
+	const struct diff_result *found = view->result;
 	if (input->action == ACTION_SORT) {
 		*diff = (struct diff_state){.by_total = !diff->by_total};
 		return OUTCOME_RELOAD;
 	}
-	return list_move(&diff->list,
-			 table_widget_rows(&((const struct diff_result *)view->result)->table),
-			 input)
-		       ? OUTCOME_REDRAW
-		       : OUTCOME_IGNORED;
+	const struct rows rows = table_widget_rows(&found->table);
+	return list_move(&diff->list, rows, input) ? OUTCOME_REDRAW : OUTCOME_IGNORED;
 }
 
 const struct view DIFF_VIEW = {

@@ -11,6 +11,8 @@ enum {
 	READABLE_COLUMNS = 110
 };
 
+#define HEALTHY "Nothing stands out: this profile looks sound."
+
 /* Where each finding's evidence can be seen. */
 static const struct view *const EVIDENCE[FINDING_KIND_COUNT] = {
 	[FINDING_ASLEEP] = &THREADS_VIEW,         [FINDING_BLOCKED] = &THREADS_VIEW,
@@ -86,8 +88,8 @@ static void draw_details(const struct view_context *view, struct area area,
 	const struct finding *finding =
 		index < findings->ranked.count ? &findings->ranked.items[index] : NULL;
 	draw_rule(&area, finding ? finding->title.text : "Note");
-	area_take_left(&area, LIST_MARGIN);
-	area.width = MIN(MAX(area.width - 1, 0), READABLE_COLUMNS);
+	area = area_inset(area, LIST_MARGIN, 1);
+	area.width = MIN(area.width, READABLE_COLUMNS);
 	if (!finding) {
 		draw_wrapped(&area, STYLE_PLAIN,
 			     findings->warnings.items[index - findings->ranked.count].text);
@@ -109,21 +111,15 @@ static void draw_details(const struct view_context *view, struct area area,
 
 static void draw(const struct view_context *view, struct area area)
 {
-	static const char HEALTHY[] = "Nothing stands out: this profile looks sound.";
 	const struct findings *findings = view->result;
 	const struct rows rows = rows_of(findings);
 	struct list *list = view->state;
 	if (!rows.count) {
-		draw_empty(area,
-			   sentence_of("%s Functions (1) and Flame (2) show where the time goes.",
-				       HEALTHY)
-				   .text);
+		draw_empty(area, HEALTHY " Functions (1) and Flame (2) show where the time goes.");
 		return;
 	}
-	if (!findings->ranked.count) {
-		struct area line = area_take_top(&area, 1);
-		draw_format(&line, STYLE_GOOD, "  %s", HEALTHY);
-	}
+	if (!findings->ranked.count)
+		draw_line(area_take_top(&area, 1), STYLE_GOOD, "  " HEALTHY);
 	const struct area top =
 		area_take_top(&area, (int)MIN(rows.count, (size_t)MAX(area.height / 2, 1)));
 	for (size_t index = list_layout(list, rows, top); index < list->end; index++)

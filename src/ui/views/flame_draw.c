@@ -1,6 +1,5 @@
 /* Draws the Flame view. */
 #include <math.h>
-#include <stdio.h>
 
 #include "ui/views/flame.h"
 
@@ -126,13 +125,13 @@ static void draw_selected(const struct flame_result *result, uint32_t index, str
 		draw_gap(&line, 1);
 	}
 	if (line.width >= 50) {
-		char details[96];
-		snprintf(details, sizeof details, "  %.24s%s%s%.48s",
-			 node->function == NO_ID ? "" : node->object_name,
-			 node->function == NO_ID || !*node->object_name ? "" : " · ",
-			 node->inlined ? "inlined · " : "",
-			 event_total(kind, node->total.samples, node->total.period).text);
-		draw_at_end(&line, STYLE_DIM, details);
+		const char *object = node->function == NO_ID ? "" : node->object_name;
+		const struct sentence total =
+			event_total(kind, node->total.samples, node->total.period);
+		draw_at_end(&line, STYLE_DIM,
+			    sentence_of("  %.24s%s%s%.48s", object, *object ? " · " : "",
+					node->inlined ? "inlined · " : "", total.text)
+				    .text);
 	}
 	draw_gap(&line, 1);
 	draw_selected_name(line, name_of(node), node->aliases, node->symbol);
@@ -171,14 +170,13 @@ void flame_draw(const struct view_context *view, struct area area)
 	scroll(flame, found, (int)tree->nodes.items[cursor].depth);
 	draw_status(view, flame, found, status);
 	for (uint32_t index = 0; index < tree->nodes.count; index++) {
-		struct area line = area_row(area, (int)tree->nodes.items[index].depth - flame->top);
-		area_take_left(&line, found->boxes[index].x);
-		line = area_take_left(&line, found->boxes[index].width);
-		if (line.width && line.height)
-			draw_box(found, index, index == cursor, line);
+		const struct flame_box *box = &found->boxes[index];
+		const int row = (int)tree->nodes.items[index].depth - flame->top;
+		struct area line = area_inset(area_row(area, row), box->x, 0);
+		if (box->width && line.width && line.height)
+			draw_box(found, index, index == cursor, area_take_left(&line, box->width));
 		/* The children are drawn over this. A blank would look like self time. */
-		line = area_row(area, (int)tree->nodes.items[index].depth + 1 - flame->top);
-		area_take_left(&line, found->boxes[index].x);
-		draw_repeat(&line, found->boxes[index].children_width, STYLE_DIM, "░");
+		line = area_inset(area_row(area, row + 1), box->x, 0);
+		draw_repeat(&line, box->children_width, STYLE_DIM, "░");
 	}
 }

@@ -3,17 +3,15 @@
 
 #include "core/base/text.h"
 
+struct rows functions_rows(const struct functions_result *result)
+{
+	return ROWS_OF(&result->ranking.ranks, row.function);
+}
+
 struct rows functions_pane_rows(const struct functions_result *result, enum call_pane pane)
 {
 	return pane == PANE_CALLERS ? ROWS_OF(&result->calls.callers, function)
 				    : ROWS_OF(&result->calls.callees, function);
-}
-
-const struct rank *functions_selected(const struct functions_state *state,
-				      const struct functions_result *result)
-{
-	const struct rows rows = ROWS_OF(&result->ranking.ranks, row.function);
-	return rows.count ? &result->ranking.ranks.items[list_cursor(&state->list, rows)] : NULL;
 }
 
 enum grouping functions_next_grouping(const struct functions_result *result)
@@ -64,7 +62,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	found->system_wide = queries->profile->run.system_wide;
 	if (event_role(scope->kind)->waits && found->ranking.grouping == GROUP_FUNCTIONS)
 		hottest_query(queries, &scope->selection, &found->waits);
-	const struct rank *selected = functions_selected(functions, found);
+	const struct rank *selected = list_item(&functions->list, functions_rows(found));
 	if (selected && found->ranking.grouping == GROUP_FUNCTIONS)
 		query_details(queries, scope, selected, found);
 }
@@ -87,27 +85,19 @@ static enum outcome go_to(struct functions_state *state, uint32_t function, enum
 	return OUTCOME_RELOAD;
 }
 
-static const struct call_row *selected_call(const struct functions_state *state,
-					    const struct functions_result *result)
-{
-	const struct rows rows = functions_pane_rows(result, state->pane);
-	if (!state->in_calls || !rows.count)
-		return NULL;
-	return (const struct call_row *)rows.items + list_cursor(&state->panes[state->pane], rows);
-}
-
 static enum outcome walk(struct functions_state *state, const struct functions_result *result,
 			 const struct keystroke *input)
 {
 	struct list *list = &state->panes[state->pane];
 	const struct rows rows = functions_pane_rows(result, state->pane);
 	if (list_enters(list, rows, input)) {
+		const struct call_row *call = list_item(list, rows);
 		if (state->trail_length == TRAIL_LENGTH)
 			memmove(state->trail, state->trail + 1,
 				--state->trail_length * sizeof *state->trail);
 		state->trail[state->trail_length].function = result->calls_function;
 		state->trail[state->trail_length++].pane = state->pane;
-		return go_to(state, selected_call(state, result)->function, state->pane);
+		return go_to(state, call->function, state->pane);
 	}
 	if (input->action == ACTION_BACK && state->trail_length) {
 		const uint64_t came_from = state->list.key;
@@ -148,8 +138,10 @@ static enum outcome act_on_function(const struct view_context *view,
 				    const struct functions_state *state,
 				    const struct functions_result *result, unsigned action)
 {
-	const struct function_row *row = &functions_selected(state, result)->row;
-	const struct call_row *call = selected_call(state, result);
+	const struct function_row *row = list_item(&state->list, functions_rows(result));
+	const struct rows calls = functions_pane_rows(result, state->pane);
+	const struct call_row *call =
+		state->in_calls ? list_item(&state->panes[state->pane], calls) : NULL;
 	const uint32_t function = call ? call->function : row->function;
 	if (action == ACTION_FOCUS)
 		focus_narrow(view->focus, FOCUS_FUNCTION, function, call ? call->name : row->name);
@@ -210,8 +202,8 @@ static enum outcome act_on_list(const struct view_context *view, struct function
 				const struct functions_result *result,
 				const struct keystroke *input)
 {
-	const struct rows rows = ROWS_OF(&result->ranking.ranks, row.function);
-	const struct rank *rank = functions_selected(state, result);
+	const struct rows rows = functions_rows(result);
+	const struct rank *rank = list_item(&state->list, rows);
 	const bool enters = list_enters(&state->list, rows, input);
 	if (result->ranking.grouping != GROUP_FUNCTIONS &&
 	    (enters || input->action == ACTION_FOCUS))

@@ -55,9 +55,7 @@ struct functions_result {
 	ARRAY(struct trend) trends;
 };
 
-/* NULL if there are no rows. */
-const struct rank *functions_selected(const struct functions_state *state,
-				      const struct functions_result *result);
+struct rows functions_rows(const struct functions_result *result);
 struct rows functions_pane_rows(const struct functions_result *result, enum call_pane pane);
 enum grouping functions_next_grouping(const struct functions_result *result);
 

@@ -8,11 +8,10 @@
 static void paint_trend(const void *context, const void *row, struct area line)
 {
 	const struct functions_result *result = context;
-	const size_t index = (size_t)((const struct rank *)row - result->ranking.ranks.items);
-	const size_t place = index - result->first_trend;
+	const struct rank *rank = row;
+	const size_t place = (size_t)(rank - result->ranking.ranks.items) - result->first_trend;
 	double values[TREND_STEPS];
-	if (index < result->first_trend || place >= result->trends.count ||
-	    !result->ranking.ranks.items[index].row.self.period)
+	if (place >= result->trends.count || !rank->row.self.period)
 		return;
 	double sum = 0;
 	double top = 0;
@@ -97,7 +96,7 @@ static void draw_ranking(struct list *list, const struct functions_result *resul
 		table_widget_field(&widget, "Page")->column = NULL;
 	fit_names(&widget, ranking);
 	table_widget_draw_headings(&widget, area_take_top(&area, area.height > 1));
-	table_widget_draw_rows(&widget, list, ROWS_OF(&ranking->ranks, row.function), area);
+	table_widget_draw_rows(&widget, list, functions_rows(result), area);
 }
 
 static unsigned style_call(const void *row)
@@ -134,8 +133,7 @@ static void draw_selected(const struct rank *rank, bool waits, struct area line)
 		counts = sentence_of("  samples: %s self, %s total",
 				     units_count(row->self.samples).text,
 				     units_count(row->total.samples).text);
-	draw_gap(&line, LIST_MARGIN);
-	area_take_right(&line, 1);
+	line = area_inset(line, LIST_MARGIN, 1);
 	if (line.width >= 60)
 		draw_at_end(&line, STYLE_DIM, counts.text);
 	draw_selected_name(line, row->name, row->aliases, row->symbol);
@@ -144,7 +142,7 @@ static void draw_selected(const struct rank *rank, bool waits, struct area line)
 static void draw_calls(struct functions_state *state, const struct functions_result *result,
 		       struct area area)
 {
-	const struct rank *rank = functions_selected(state, result);
+	const struct rank *rank = list_item(&state->list, functions_rows(result));
 	const bool current = rank->row.function == result->calls_function;
 	struct area panes[PANE_COUNT];
 	draw_selected(rank, result->waits.count, area_take_bottom(&area, area.height > 3));
@@ -190,25 +188,20 @@ static void add_hints(const struct view_context *view, const struct functions_st
 	footer_hint(view->footer, FUNCTIONS_GROUP, next);
 }
 
-static void draw_notes(const struct view_context *view, const struct ranking *ranking,
+static void draw_notes(const struct view_scope *scope, const struct ranking *ranking,
 		       struct area *area)
 {
-	const struct view_scope *scope = view->scope;
-	if (scope->difference && !ranking->baseline.period) {
-		struct area line = area_take_bottom(area, 1);
-		draw_text(&line, STYLE_WARNING, "  The baseline has no samples to compare with.");
-	}
-	if (ranking->baseline.period && area->height > 8) {
-		struct area line = area_take_bottom(area, 1);
-		draw_text(&line, STYLE_DIM,
+	if (scope->difference && !ranking->baseline.period)
+		draw_line(area_take_bottom(area, 1), STYLE_WARNING,
+			  "  The baseline has no samples to compare with.");
+	if (ranking->baseline.period && area->height > 8)
+		draw_line(area_take_bottom(area, 1), STYLE_DIM,
 			  "  Changes are in percentage points. Those marked ≈ may be noise.");
-	}
-	if (scope->search[0]) {
-		struct area line = area_take_bottom(area, 1);
-		draw_format(&line, STYLE_MATCH, "  %s found, with %s of the time in their own code",
-			    units_count(ranking->ranks.count).text,
-			    units_percent(ranking->matched_percent).text);
-	}
+	if (scope->search[0])
+		draw_line(area_take_bottom(area, 1), STYLE_MATCH,
+			  "  %s found, with %s of the time in their own code",
+			  units_count(ranking->ranks.count).text,
+			  units_percent(ranking->matched_percent).text);
 }
 
 /* A row at the bottom, for what another view wants seen. It is about the whole profile. */
@@ -249,10 +242,9 @@ void functions_draw(const struct view_context *view, struct area area)
 {
 	struct functions_state *functions = view->state;
 	const struct functions_result *found = view->result;
-	const struct rows rows = ROWS_OF(&found->ranking.ranks, row.function);
 	for (enum call_pane pane = 0; pane < PANE_COUNT; pane++)
 		functions->panes[pane].area = (struct area){0};
-	if (!rows.count) {
+	if (!found->ranking.ranks.count) {
 		draw_empty(area,
 			   view->scope->why_empty ?: "No name matches. Esc clears the search.");
 		return;
@@ -265,7 +257,7 @@ void functions_draw(const struct view_context *view, struct area area)
 			draw_calls(functions, found,
 				   area_take_bottom(&area, MIN(MAX(wanted, 2), 18)));
 	}
-	draw_notes(view, &found->ranking, &area);
+	draw_notes(view->scope, &found->ranking, &area);
 	if (!view->scope->search[0] && !view->scope->difference)
 		draw_waits(&found->waits, &area);
 	functions->list.inactive = functions->in_calls;

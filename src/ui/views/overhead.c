@@ -81,8 +81,7 @@ static void draw_cost(struct area *area, const struct overhead *overhead)
 			  .text);
 	struct area line =
 		labelled_line(area, LABEL_COLUMNS, summary->whole_run ? "in all" : "this range");
-	draw_text(&line,
-		  summary->cost_percent > COST_WARNING_PERCENT ? (unsigned)STYLE_BAD : STYLE_BOLD,
+	draw_text(&line, summary->cost_percent > COST_WARNING_PERCENT ? STYLE_BAD : STYLE_BOLD,
 		  units_percent(summary->cost_percent).text);
 	draw_text(&line, STYLE_PLAIN, " of its CPU time");
 	for (const struct cost_row *row = overhead->costs; row < overhead->costs + COST_PART_COUNT;
@@ -91,8 +90,7 @@ static void draw_cost(struct area *area, const struct overhead *overhead)
 		draw_left(&line, 21, row->ns == UNKNOWN ? STYLE_DIM : STYLE_PLAIN,
 			  cost_row_text(row, "×").text);
 		if (!isnan(row->percent))
-			draw_right(&line, 8, STYLE_PLAIN,
-				   sentence_of("%.2f %%", row->percent).text);
+			draw_right(&line, 8, STYLE_PLAIN, label_of("%.2f %%", row->percent).text);
 	}
 	if (summary->cost_source == COST_FROM_KERNEL)
 		draw_note(area, overhead_kernel_note(overhead).text);
@@ -122,11 +120,9 @@ static void draw_self(struct area *area, const struct overhead *overhead)
 	draw_format(&line, STYLE_PLAIN, "%s of %s", units_bytes(overhead->memory_bytes).text,
 		    units_bytes(overhead->memory_budget_bytes).text);
 	line = labelled_line(area, SHORT_LABEL_COLUMNS, "ring");
-	draw_format(&line, overhead->ring_peak_percent > 90 ? (unsigned)STYLE_WARNING : STYLE_PLAIN,
-		    "peak %s of %s",
-		    isnan(overhead->ring_peak_percent)
-			    ? "unknown"
-			    : sentence_of("%.0f %%", overhead->ring_peak_percent).text,
+	const double peak = overhead->ring_peak_percent;
+	draw_format(&line, peak > 90 ? STYLE_WARNING : STYLE_PLAIN, "peak %s of %s",
+		    isnan(peak) ? "unknown" : label_of("%.0f %%", peak).text,
 		    units_bytes(overhead->ring_bytes).text);
 }
 
@@ -194,10 +190,10 @@ static void draw_gap_row(struct area *area, const char *lead, const struct gap_r
 	draw_text(&line, STYLE_KEY, row->remedy);
 }
 
-static void draw_gaps(struct area *area, const struct overhead *overhead, size_t most)
+static void draw_gaps(struct area *area, const struct overhead *overhead)
 {
 	const size_t count = overhead->gaps.count;
-	for (size_t index = count - MIN(count, most); index < count; index++)
+	for (size_t index = count - MIN(count, MOST_GAPS); index < count; index++)
 		draw_gap_row(area, "", &overhead->gaps.items[index]);
 }
 
@@ -232,7 +228,7 @@ static void draw_samples(struct area *area, const struct overhead *overhead)
 	draw_gap_strip(area, overhead, false);
 	draw_gap_strip(area, overhead, true);
 	if (overhead->gaps.count <= FIRST_GAPS)
-		draw_gaps(area, overhead, FIRST_GAPS);
+		draw_gaps(area, overhead);
 	else
 		draw_worst_gap(area, overhead);
 }
@@ -243,9 +239,7 @@ static void draw_events(struct area *area, const struct overhead *overhead)
 	ARRAY_EACH(event, &overhead->events)
 		columns = MAX(columns, MIN(draw_width(*area, event->name) + 2, area->width / 3));
 	draw_rule(area, overhead->events.count > 1 ? "Events" : "Event");
-	struct area rest = *area;
-	area_take_left(&rest, 2);
-	area_take_right(&rest, 1);
+	struct area rest = area_inset(*area, 2, 1);
 	ARRAY_EACH(event, &overhead->events)
 		draw_labelled(&rest, columns, event->name, STYLE_PLAIN, event->story);
 	area_take_top(area, area->height - rest.height);
@@ -320,7 +314,7 @@ static void draw_sheet(struct area *area, const struct overhead_result *result, 
 		return;
 	area_take_top(area, roomy);
 	draw_rule(area, overhead->gaps.count > MOST_GAPS ? "The latest gaps" : "Gaps");
-	draw_gaps(area, overhead, MOST_GAPS);
+	draw_gaps(area, overhead);
 }
 
 static void draw(const struct view_context *view, struct area area)

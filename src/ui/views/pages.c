@@ -66,8 +66,7 @@ static void lay_out_maps(const struct view_scope *scope, const struct pages_stat
 	size_t columns = 4;
 	while ((int)columns * 2 + (columns < 64 ? 0 : NAME_COLUMNS) <= room && columns < 256)
 		columns *= 2;
-	/* Segments share the rows by their heat, once the first few have had a heading and a row.
-	 */
+	/* The first few segments get a heading and a row. The rest is shared out by heat. */
 	const int spare_rows =
 		MAX(scope->height - OTHER_ROWS - 2 * (int)MIN(pages->segments.count, 3), 0);
 	result->maps = memory_zeroed(pages->segments.count, sizeof *result->maps);
@@ -158,10 +157,9 @@ static enum outcome act_in_list(const struct view_context *view, struct pages_st
 		state->listing = false;
 		return OUTCOME_REDRAW;
 	}
-	if (!rows.count)
+	const struct cell_function *row = list_item(&state->list, rows);
+	if (!row)
 		return OUTCOME_IGNORED;
-	const struct cell_function *row =
-		&result->cell.functions.items[list_cursor(&state->list, rows)];
 	const bool enters = list_enters(&state->list, rows, input);
 	if (enters || input->action == ACTION_FOCUS) {
 		state->listing = false;

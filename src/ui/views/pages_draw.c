@@ -50,11 +50,11 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 			   const struct pages_result *result)
 {
 	const struct page_cell *cell = &result->cell;
+	const uint64_t start = result->place & -result->cell_bytes;
+	const double percent = units_share(cell->weight.period, result->pages.all.period);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (cell->address == UNKNOWN)
-		buffer_append_text(&text, segment_place_label(result->segment,
-							      result->place & -result->cell_bytes)
-						  .text);
+		buffer_append_text(&text, segment_place_label(result->segment, start).text);
 	else
 		buffer_format(&text, "0x%" PRIx64, cell->address);
 	if (!result->maps && state->time_ns)
@@ -62,10 +62,7 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 	buffer_append_text(&text, " · ");
 	size_shares_describe(&cell->sizes, &text);
 	if (cell->sizes.count)
-		buffer_format(
-			&text, " · %s",
-			units_percent(units_share(cell->weight.period, result->pages.all.period))
-				.text);
+		buffer_format(&text, " · %s", units_percent(percent).text);
 	else
 		buffer_append_text(&text, "no samples");
 	draw_text(&line, STYLE_DIM, "─ ");
@@ -78,7 +75,6 @@ static void draw_cell_line(struct area line, const struct pages_state *state,
 		if (state->listing || room < MIN(wanted, first ? 8 : 20))
 			break;
 		draw_text(&line, STYLE_DIM, first ? " " : ", ");
-		text.count = 0;
 		names_shorten(row->name, (size_t)room, &text);
 		draw_left(&line, MIN(draw_width(line, buffer_text(&text)), room),
 			  style_of_object(row->object_kind), buffer_text(&text));
@@ -104,11 +100,9 @@ static void draw_details(struct area *area, const struct pages_state *state,
 	const char *const labels[] = {"Hot set", why.text, "Try"};
 	const char *const texts[] = {buffer_text(&hot_set), advice->why, advice->remedy};
 
-	struct area measured = *area;
-	area_take_left(&measured, DETAIL_LABEL_COLUMNS + 1);
 	int rows = 1;
 	for (size_t index = 0; index < COUNT_OF(texts); index++)
-		rows += *texts[index] ? wrapped_rows(measured, texts[index]) : 0;
+		rows += wrapped_rows(area_inset(*area, DETAIL_LABEL_COLUMNS + 1, 0), texts[index]);
 	rows = MIN(MAX(rows, 4), MAX(area->height - LEAST_MAP_ROWS, area->height > 2));
 	struct area panel = area_take_bottom(area, rows);
 	draw_cell_line(area_take_top(&panel, 1), state, result);

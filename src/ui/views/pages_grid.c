@@ -65,8 +65,9 @@ static unsigned style_of_segment(const struct page_segment *segment)
 }
 
 static void draw_heading(struct area line, const struct pages *pages,
-			 const struct page_segment *segment, const char *scale)
+			 const struct page_segment *segment, struct label cell_size)
 {
+	const struct sentence scale = sentence_of("one cell = %s", cell_size.text);
 	CLEANUP(buffer_deinit) struct buffer name = {0};
 	CLEANUP(buffer_deinit) struct buffer share = {0};
 	segment_describe_name(pages, segment, &name);
@@ -74,8 +75,8 @@ static void draw_heading(struct area line, const struct pages *pages,
 	const int needed =
 		draw_width(line, buffer_text(&name)) + draw_width(line, buffer_text(&share));
 	area_take_right(&line, 1);
-	if (line.width > needed + draw_width(line, scale) + 2)
-		draw_at_end(&line, STYLE_DIM, scale);
+	if (line.width > needed + draw_width(line, scale.text) + 2)
+		draw_at_end(&line, STYLE_DIM, scale.text);
 	draw_gap(&line, 1);
 	draw_text(&line, style_of_segment(segment) | STYLE_BOLD, buffer_text(&name));
 	draw_text(&line, STYLE_PLAIN, buffer_text(&share));
@@ -116,8 +117,7 @@ static void scroll_to(struct pages_state *state, const struct pages_result *resu
 	state->top = MIN(state->top, count - MIN(count, height));
 	state->top = MIN(state->top, cursor - MIN(cursor, above));
 	state->top = MAX(state->top, cursor + 1 - MIN(cursor + 1, height));
-	state->grid = area;
-	area_take_left(&state->grid, result->label_columns + 1);
+	state->grid = area_inset(area, result->label_columns + 1, 0);
 }
 
 void pages_draw_map(struct pages_state *state, const struct pages_result *result, struct area area)
@@ -130,10 +130,8 @@ void pages_draw_map(struct pages_state *state, const struct pages_result *result
 		const struct area line = area_take_top(&area, 1);
 		/* A segment that has scrolled off the top keeps its heading there. */
 		if (!entry->row || (index == state->top && index != cursor))
-			draw_heading(
-				line, &result->pages, entry->segment,
-				label_of("one cell = %s", units_bytes(entry->map->cell_bytes).text)
-					.text);
+			draw_heading(line, &result->pages, entry->segment,
+				     units_bytes(entry->map->cell_bytes));
 		else
 			draw_map_row(line, result, entry, index == cursor);
 	}
@@ -144,11 +142,9 @@ static void draw_axis(struct area line, const struct page_history *history)
 	enum {
 		TICK_COLUMNS = 16
 	};
-	for (size_t step = 0; step + 8 <= history->step_count || !step; step += TICK_COLUMNS) {
-		struct area tick = area_take_left(&line, TICK_COLUMNS);
-		draw_format(&tick, STYLE_DIM, "│%s",
-			    units_duration(history->from_ns + step * history->step_ns).text);
-	}
+	for (size_t step = 0; step + 8 <= history->step_count || !step; step += TICK_COLUMNS)
+		draw_line(area_take_left(&line, TICK_COLUMNS), STYLE_DIM, "│%s",
+			  units_duration(history->from_ns + step * history->step_ns).text);
 }
 
 /* The whole segment in one row, which shows a collapse at a glance. */
@@ -203,9 +199,8 @@ void pages_draw_history(struct pages_state *state, const struct pages_result *re
 	const size_t steps = history->step_count;
 	const size_t cursor = pages_cursor_band(history, result->place);
 	const size_t cursor_step = pages_cursor_step(state, history);
-	AUTO_FREE char *scale =
-		memory_format("one cell = %s × %s", units_bytes(history->band_bytes).text,
-			      units_duration(history->step_ns).text);
+	const struct label scale = label_of("%s × %s", units_bytes(history->band_bytes).text,
+					    units_duration(history->step_ns).text);
 	draw_heading(area_take_top(&area, 1), &result->pages, result->segment, scale);
 	draw_totals(area_take_top(&area, 1), result);
 	struct area rows = area_take_top(&area, MIN(area.height - 1, (int)history->bands.count));
@@ -222,8 +217,6 @@ void pages_draw_history(struct pages_state *state, const struct pages_result *re
 			     (struct address_range){start, start + history->band_bytes}, cells,
 			     steps);
 	}
-	struct area axis = area_take_top(&area, 1);
-	area_take_left(&axis, result->label_columns + 1);
-	draw_axis(axis, history);
+	draw_axis(area_inset(area_take_top(&area, 1), result->label_columns + 1, 0), history);
 	draw_other_segments(area, result);
 }

@@ -45,13 +45,13 @@ uint64_t timeline_cursor_ns(const struct timeline_state *state,
 {
 	const uint64_t time_ns =
 		MIN(state->moved ? state->cursor_ns : result->cursor_ns, result->end_ns - 1);
-	return time_ns - time_ns % (result->column_ns / result->rows);
+	return time_ns - time_ns % result->cell_ns;
 }
 
 struct range timeline_marked(const struct timeline_state *state,
 			     const struct timeline_result *result)
 {
-	const uint64_t cell_ns = result->column_ns / result->rows;
+	const uint64_t cell_ns = result->cell_ns;
 	const uint64_t cursor_ns = timeline_cursor_ns(state, result);
 	const uint64_t anchor_ns =
 		state->marking ? state->anchor_ns - state->anchor_ns % cell_ns : cursor_ns;
@@ -72,7 +72,6 @@ static void query_pane(struct queries *queries, const struct view_scope *scope,
 		selection.to_ns = MIN(known.to_ns, scope->now_ns);
 	}
 	result->pane_range = range_of(queries->profile, &selection);
-	result->kind = selection_kind(queries->profile, &selection);
 	result->cpu_percent = counters_read(queries->profile, METRIC_CPU, result->pane_range).value;
 	hottest_query(queries, &selection, &result->hottest);
 	gap_list gaps = {0};
@@ -96,11 +95,12 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	result->end_ns = MAX(scope->now_ns, 2) - 1;
 	result->column_ns = column_ns;
 	result->rows = rows_for(scope->height);
+	result->cell_ns = column_ns / result->rows;
 	const uint64_t run_columns = (result->end_ns - 1) / column_ns + 1;
 	result->cell_width = cell_width_for(room, run_columns);
 	result->columns = (size_t)(room / result->cell_width);
 	/* The newest cell of a live run is still filling. */
-	const uint64_t newest_ns = result->end_ns - MIN(result->end_ns, column_ns / result->rows);
+	const uint64_t newest_ns = result->end_ns - MIN(result->end_ns, result->cell_ns);
 	result->cursor_ns = scope->range_chosen ? scope->selection.from_ns
 			    : scope->live       ? newest_ns
 						: 0;
@@ -114,8 +114,8 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	struct selection shown = scope->selection;
 	shown.from_ns = left * column_ns;
 	shown.to_ns = scope->now_ns;
-	const uint64_t cell_ns = column_ns / result->rows;
-	timeline_query(queries, &shown, cell_ns, result->columns * result->rows, &result->timeline);
+	timeline_query(queries, &shown, result->cell_ns, result->columns * result->rows,
+		       &result->timeline);
 	for (size_t cell = 0; cell < result->timeline.cells.count; cell += result->rows) {
 		const uint64_t from_ns = timeline_range(&result->timeline, cell).from_ns;
 		const struct range column = {from_ns,
@@ -166,9 +166,15 @@ static enum outcome zoom(struct timeline_state *state, const struct timeline_res
 	return OUTCOME_RELOAD;
 }
 
+/* Chooses the marked cells as the range, or else the cursor's column. */
 static enum outcome choose(const struct view_context *view, struct timeline_state *state,
-			   struct range range)
+			   const struct timeline_result *result)
 {
+	const uint64_t cursor_ns = timeline_cursor_ns(state, result);
+	const uint64_t from_ns = cursor_ns - cursor_ns % result->column_ns;
+	const struct range range = state->marking
+					   ? timeline_marked(state, result)
+					   : (struct range){from_ns, from_ns + result->column_ns};
 	state->marking = false;
 	focus_choose_range(view->focus, range.from_ns, range.to_ns);
 	return OUTCOME_RELOAD;
@@ -178,21 +184,10 @@ static enum outcome mark(const struct view_context *view, struct timeline_state 
 			 const struct timeline_result *result)
 {
 	if (state->marking)
-		return choose(view, state, timeline_marked(state, result));
+		return choose(view, state, result);
 	state->anchor_ns = timeline_cursor_ns(state, result);
 	state->marking = true;
 	return place(state, result, state->anchor_ns);
-}
-
-static enum outcome focus(const struct view_context *view, struct timeline_state *state,
-			  const struct timeline_result *result)
-{
-	const uint64_t cursor_ns = timeline_cursor_ns(state, result);
-	const uint64_t from_ns = cursor_ns - cursor_ns % result->column_ns;
-	place(state, result, cursor_ns);
-	return choose(view, state,
-		      state->marking ? timeline_marked(state, result)
-				     : (struct range){from_ns, from_ns + result->column_ns});
 }
 
 static enum outcome click(const struct view_context *view, struct timeline_state *state,
@@ -232,18 +227,6 @@ static enum outcome seek(const struct view_context *view, struct timeline_state 
 	return OUTCOME_REDRAW;
 }
 
-static enum outcome act_on_marking(const struct view_context *view, struct timeline_state *state,
-				   const struct timeline_result *result, unsigned action)
-{
-	if (!state->marking)
-		return OUTCOME_IGNORED;
-	const struct range marked = timeline_marked(state, result);
-	if (action == ACTION_BASELINE)
-		focus_set_baseline(view->focus, marked);
-	state->marking = false;
-	return OUTCOME_REFRESH;
-}
-
 static enum outcome act(const struct view_context *view, const struct keystroke *input)
 {
 	struct timeline_state *state = view->state;
@@ -277,12 +260,18 @@ static enum outcome act(const struct view_context *view, const struct keystroke 
 	case ACTION_ENTER:
 		return mark(view, state, result);
 	case ACTION_FOCUS:
-		return focus(view, state, result);
+		place(state, result, timeline_cursor_ns(state, result));
+		return choose(view, state, result);
 	case ACTION_CLICK:
 		return click(view, state, result, input);
 	case ACTION_BACK:
 	case ACTION_BASELINE:
-		return act_on_marking(view, state, result, action);
+		if (!state->marking)
+			return OUTCOME_IGNORED;
+		if (action == ACTION_BASELINE)
+			focus_set_baseline(view->focus, timeline_marked(state, result));
+		state->marking = false;
+		return OUTCOME_REFRESH;
 	default:
 		return OUTCOME_IGNORED;
 	}

@@ -24,6 +24,7 @@ struct timeline_result {
 	bool timed;
 	struct timeline timeline;
 	uint64_t column_ns;
+	uint64_t cell_ns;
 	uint64_t end_ns;    /* Of the run. */
 	uint64_t cursor_ns; /* Until the cursor is moved. */
 	size_t rows;
@@ -34,7 +35,6 @@ struct timeline_result {
 	struct range pane_range;
 	struct hottest hottest;
 	double cpu_percent;
-	struct event_kind kind;
 	size_t gap_count;
 	struct sentence gaps[TIMELINE_GAPS_SHOWN];
 };

@@ -12,12 +12,12 @@ static bool overlaps(struct range first, struct range second)
 	return first.from_ns < second.to_ns && second.from_ns < first.to_ns;
 }
 
-static struct sentence axis_label(uint64_t time_ns, uint64_t step_ns)
+static struct label axis_label(uint64_t time_ns, uint64_t step_ns)
 {
 	const int decimals = step_ns >= NS_PER_S ? 0 : step_ns >= 100 * NS_PER_MS ? 1 : 2;
 	if (!decimals && time_ns >= 600 * NS_PER_S)
-		return sentence_of("%s", units_clock(time_ns).text);
-	return sentence_of("%.*f s", decimals, (double)time_ns / NS_PER_S);
+		return units_clock(time_ns);
+	return label_of("%.*f s", decimals, (double)time_ns / NS_PER_S);
 }
 
 static struct range column_range(const struct timeline_result *result, size_t column)
@@ -37,13 +37,18 @@ static void draw_axis(struct area line, const struct timeline_result *result)
 		draw_text(&edge, STYLE_KEY, "▸");
 	for (size_t column = 0; column < result->cpu_percents.count; column++) {
 		const uint64_t time_ns = column_range(result, column).from_ns;
-		const struct sentence label = axis_label(time_ns, every * result->column_ns);
-		struct area field = line;
-		area_take_left(&field, (int)column * width);
+		const struct label label = axis_label(time_ns, every * result->column_ns);
+		struct area field = area_inset(line, (int)column * width, 0);
 		if (time_ns / result->column_ns % every == 0 &&
 		    draw_width(field, label.text) <= field.width)
 			draw_text(&field, STYLE_DIM, label.text);
 	}
+}
+
+/* Wide cells have a gap between them. */
+static struct area take_cell(struct area *line, const struct timeline_result *result)
+{
+	return area_inset(area_take_left(line, result->cell_width), 0, result->cell_width > 2);
 }
 
 static void draw_cell(struct area *line, const struct timeline_result *result, size_t index,
@@ -57,8 +62,7 @@ static void draw_cell(struct area *line, const struct timeline_result *result, s
 		style = cell->lossy ? STYLE_BAD : STYLE_WARNING;
 		glyph = cell->lossy ? "×" : "~";
 	}
-	struct area field = area_take_left(line, result->cell_width);
-	area_take_right(&field, result->cell_width > 2);
+	struct area field = take_cell(line, result);
 	if (is_cursor && field.width < 3) {
 		draw_repeat(&field, field.width, STYLE_BOLD | STYLE_SELECTED, "@");
 	} else if (is_cursor) {
@@ -118,28 +122,24 @@ static void draw_cpu(struct area line, const struct timeline_result *result)
 		return;
 	draw_right(&line, TIMELINE_LABEL_COLUMNS, STYLE_DIM, "CPU ");
 	ARRAY_EACH(percent, &result->cpu_percents) {
-		struct area field = area_take_left(&line, result->cell_width);
-		area_take_right(&field, result->cell_width > 2);
+		struct area field = take_cell(&line, result);
 		while (field.width && field.height)
 			draw_sparkline(&field, STYLE_ACCENT, percent, 1, fmax(top, 100));
 	}
 }
 
-static void draw_pane(struct area area, const struct timeline_result *result, bool marking)
+static void draw_pane(struct area area, const struct timeline_result *result,
+		      struct event_kind kind, bool marking)
 {
 	const struct weight all = result->hottest.all;
-	const struct sentence amount = event_total(result->kind, all.samples, all.period);
-	draw_rule(&area,
-		  sentence_of("%s%s · %s%s", marking ? "Marking " : "",
-			      range_text(result->pane_range).text, amount.text,
-			      isnan(result->cpu_percent)
-				      ? ""
-				      : sentence_of(" · CPU %.0f %%", result->cpu_percent).text)
-			  .text);
-	for (size_t index = 0; index < result->gap_count; index++) {
-		struct area line = area_take_top(&area, 1);
-		draw_format(&line, STYLE_WARNING, "  %s", result->gaps[index].text);
-	}
+	const struct sentence amount = event_total(kind, all.samples, all.period);
+	const struct label cpu = label_of(" · CPU %.0f %%", result->cpu_percent);
+	const struct sentence title = sentence_of("%s%s · %s%s", marking ? "Marking " : "",
+						  range_text(result->pane_range).text, amount.text,
+						  isnan(result->cpu_percent) ? "" : cpu.text);
+	draw_rule(&area, title.text);
+	for (size_t index = 0; index < result->gap_count; index++)
+		draw_line(area_take_top(&area, 1), STYLE_WARNING, "  %s", result->gaps[index].text);
 	if (!result->hottest.count && !result->gap_count)
 		draw_text(&area, STYLE_DIM,
 			  "  Nothing was sampled here. The arrows move to other cells.");
@@ -207,7 +207,7 @@ void timeline_draw(const struct view_context *view, struct area area)
 		draw_rule(&area, "");
 		draw_empty(area, view->scope->why_empty);
 	} else {
-		draw_pane(area, result, state->marking);
+		draw_pane(area, result, scope->kind, state->marking);
 	}
 	add_hints(view, state->marking);
 }

@@ -73,9 +73,7 @@ struct area area_take_top(struct area *area, int rows)
 struct area area_take_bottom(struct area *area, int rows)
 {
 	struct area part = *area;
-	part.height = clamp(rows, area->height);
-	area->height -= part.height;
-	part.y += area->height;
+	*area = area_take_top(&part, area->height - clamp(rows, area->height));
 	return part;
 }
 
@@ -91,9 +89,7 @@ struct area area_take_left(struct area *area, int columns)
 struct area area_take_right(struct area *area, int columns)
 {
 	struct area part = *area;
-	part.width = clamp(columns, area->width);
-	area->width -= part.width;
-	part.x += area->width;
+	*area = area_take_left(&part, area->width - clamp(columns, area->width));
 	return part;
 }
 
@@ -101,6 +97,13 @@ struct area area_row(struct area area, int row)
 {
 	area_take_top(&area, row);
 	return area_take_top(&area, row >= 0);
+}
+
+struct area area_inset(struct area area, int left, int right)
+{
+	area_take_left(&area, left);
+	area_take_right(&area, right);
+	return area;
 }
 
 bool area_holds(struct area area, int x, int y)
@@ -210,6 +213,13 @@ void draw_format(struct area *line, unsigned style, const char *format, ...)
 	char text[2048];
 	FORMAT_INTO(text, format);
 	draw_text(line, style, text);
+}
+
+void draw_line(struct area line, unsigned style, const char *format, ...)
+{
+	char text[2048];
+	FORMAT_INTO(text, format);
+	draw_text(&line, style, text);
 }
 
 void draw_repeat(struct area *line, int columns, unsigned style, const char *glyph)

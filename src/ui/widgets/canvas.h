@@ -55,8 +55,9 @@ struct area area_take_bottom(struct area *area, int rows);
 struct area area_take_left(struct area *area, int columns);
 struct area area_take_right(struct area *area, int columns);
 
-/* One row of an area, which stays as it is. Empty if there is no such row. */
+/* These leave `area` as it is: one row of it, which may be empty, and all but two margins. */
 struct area area_row(struct area area, int row);
+struct area area_inset(struct area area, int left, int right);
 bool area_holds(struct area area, int x, int y);
 
 /* Adds style flags to what has been drawn there. */
@@ -68,6 +69,9 @@ void draw_text(struct area *line, unsigned style, const char *text);
 PRINTF_LIKE(3) void draw_format(struct area *line, unsigned style, const char *format, ...);
 void draw_repeat(struct area *line, int columns, unsigned style, const char *glyph);
 void draw_gap(struct area *line, int columns);
+
+/* For a line that holds nothing else. */
+PRINTF_LIKE(3) void draw_line(struct area line, unsigned style, const char *format, ...);
 
 /* A field of exactly `columns`, with the text at its left or its right. */
 void draw_left(struct area *line, int columns, unsigned style, const char *text);

@@ -23,6 +23,12 @@ size_t list_cursor(const struct list *list, struct rows rows)
 	return MIN(list->index, rows.count - 1);
 }
 
+const void *list_item(const struct list *list, struct rows rows)
+{
+	return rows.count ? (const char *)rows.items + list_cursor(list, rows) * rows.item_bytes
+			  : NULL;
+}
+
 void list_select(struct list *list, struct rows rows, size_t index)
 {
 	if (!rows.count)

@@ -42,6 +42,8 @@ struct list {
 
 /* The row under the cursor; 0 if there are none. A query may call it on its copy of the list. */
 size_t list_cursor(const struct list *list, struct rows rows);
+/* Its item, or NULL. Only for rows that have `item_bytes`. */
+const void *list_item(const struct list *list, struct rows rows);
 void list_select(struct list *list, struct rows rows, size_t index);
 
 /* Scrolls to the cursor and returns the first row to draw. */

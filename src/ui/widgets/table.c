@@ -130,8 +130,7 @@ void table_widget_measure(struct table_widget *widget, size_t row)
 	}
 }
 
-/* Hands out the spare columns one at a time, so that a short field leaves the rest to a long one.
- */
+/* Hands out spare columns one at a time, so that a short field leaves the rest to a long one. */
 static void share_spare_width(struct table_widget *widget)
 {
 	EACH_FIELD(field, widget) {
@@ -156,15 +155,14 @@ static bool is_aligned_right(const struct column *column)
 static void draw_heading(const struct table_widget *widget, const struct table_field *field)
 {
 	const bool sorted = field->column == widget->sorted;
-	const bool right = is_aligned_right(field->column);
 	const unsigned style = sorted && !widget->narrow_mark ? STYLE_TAB : STYLE_HEADING;
 	const char *mark = widget->narrow_mark ? "▾" : "▾ ";
 	struct area cell = field->heading_area;
-	if (right)
+	if (is_aligned_right(field->column))
 		draw_right(&cell, cell.width, style,
 			   sentence_of("%s%s", sorted ? mark : "", field->heading).text);
 	else
-		draw_format(&cell, style, "%s%s", field->heading, sorted ? " ▴" : "");
+		draw_line(cell, style, "%s%s", field->heading, sorted ? " ▴" : "");
 }
 
 void table_widget_draw_headings(struct table_widget *widget, struct area line)
@@ -196,23 +194,22 @@ static unsigned usual_style(const struct table_field *field, double amount)
 static void draw_cell(const struct table_widget *widget, const struct table_field *field,
 		      const void *row, struct area cell)
 {
-	struct column column = *field->column;
-	const double amount = amount_of(&widget->table, &column, row);
-	if (column.type == COLUMN_POINTS) {
-		draw_change(&cell, cell.width, amount, cell_is_noise(&column, row));
+	const struct column *column = field->column;
+	const double amount = amount_of(&widget->table, column, row);
+	if (column->type == COLUMN_POINTS) {
+		draw_change(&cell, cell.width, amount, cell_is_noise(column, row));
 		return;
 	}
 	cell_styler *styler = field->style ?: widget->style;
 	const unsigned style = styler ? styler(row) : usual_style(field, amount);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-
-	if (column.screen.rounded && !isnan(amount))
+	if (column->screen.rounded && !isnan(amount))
 		buffer_append_text(&text, units_part(amount, 0).text);
 	else
-		cell_format(&widget->table, &column, row, &text);
-	if (column.type == COLUMN_SYMBOL)
+		cell_format(&widget->table, column, row, &text);
+	if (column->type == COLUMN_SYMBOL)
 		draw_name(&cell, cell.width, style, buffer_text(&text));
-	else if (!is_aligned_right(&column))
+	else if (!is_aligned_right(column))
 		draw_left(&cell, cell.width, style, buffer_text(&text));
 	else if (cell.width == field->width)
 		draw_right(&cell, cell.width, style, buffer_text(&text));

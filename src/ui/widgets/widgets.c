@@ -100,9 +100,10 @@ void draw_rule(struct area *area, const char *title)
 	draw_repeat(&line, line.width, STYLE_DIM, "─");
 }
 
-/* Puts the next row of `text` in `row`, and returns what is left. */
-static const char *wrap_row(struct area area, const char *text, struct buffer *row)
+/* Takes the next row off the start of a text, and returns its length in bytes. */
+static int take_row(struct area area, const char **rest)
 {
+	const char *text = *rest;
 	size_t length = 0;
 	size_t last_space = 0;
 	for (int used = 0; text[length] && text[length] != '\n';) {
@@ -120,30 +121,26 @@ static const char *wrap_row(struct area area, const char *text, struct buffer *r
 		}
 		length += MAX(decoded, 1);
 	}
-	row->count = 0;
-	buffer_append(row, text, length);
 	text += length + strspn(text + length, " ");
-	return text + (*text == '\n');
+	*rest = text + (*text == '\n');
+	return (int)length;
 }
 
 int wrapped_rows(struct area area, const char *text)
 {
-	CLEANUP(buffer_deinit) struct buffer row = {0};
 	int rows = 0;
 	for (; *text; rows++)
-		text = wrap_row(area, text, &row);
+		take_row(area, &text);
 	return rows;
 }
 
 void draw_wrapped(struct area *area, unsigned style, const char *text)
 {
-	CLEANUP(buffer_deinit) struct buffer row = {0};
 	while (*text && area->height) {
-		struct area line = area_take_top(area, 1);
-		text = wrap_row(line, text, &row);
-		if (*text && !area->height)
-			buffer_append_text(&row, " …");
-		draw_text(&line, style, buffer_text(&row));
+		const struct area line = area_take_top(area, 1);
+		const char *row = text;
+		const int length = take_row(line, &text);
+		draw_line(line, style, "%.*s%s", length, row, *text && !area->height ? " …" : "");
 	}
 }
 
@@ -151,8 +148,7 @@ void draw_labelled(struct area *area, int label_columns, const char *label, unsi
 		   const char *text)
 {
 	struct area rest = *area;
-	struct area heading = area_take_left(&rest, label_columns);
-	draw_text(&heading, STYLE_HEADING, label);
+	draw_line(area_take_left(&rest, label_columns), STYLE_HEADING, "%s", label);
 	draw_wrapped(&rest, style, text);
 	area_take_top(area, MAX(area->height - rest.height, 1));
 }
