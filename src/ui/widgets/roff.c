@@ -6,7 +6,6 @@ enum {
 	FIXED_SPACE = 4, /* A space that a line does not break at. */
 	MARGIN = 4,
 	STEP = 6,
-	DEEPEST = 8,
 };
 
 struct formatter {
@@ -17,8 +16,7 @@ struct formatter {
 	int used; /* Columns of `line`. */
 	bool needs_space;
 	char font;
-	int margins[DEEPEST];
-	int depth;
+	int margin; /* MARGIN, or more between .RS and .RE, which do not nest. */
 	int indent;
 	int tag_columns;
 	bool wants_tag; /* The next line of text is a .TP's. */
@@ -174,8 +172,7 @@ static void put_heading(struct formatter *formatter, int level, const char *argu
 	unescape(formatter, buffer_text(&title), &formatter->line);
 	formatter->line_indent = 2 * (level - 1);
 	push_line(formatter, level);
-	formatter->depth = 0;
-	formatter->indent = MARGIN;
+	formatter->indent = formatter->margin = MARGIN;
 	formatter->tag_columns = STEP;
 	formatter->verbatim = false;
 }
@@ -194,7 +191,7 @@ static void put_title(struct formatter *formatter, const char *arguments)
 static void start_item(struct formatter *formatter, const char *width)
 {
 	const int columns = (int)strtol(width, NULL, 10);
-	formatter->indent = formatter->margins[formatter->depth];
+	formatter->indent = formatter->margin;
 	if (columns > 0)
 		formatter->tag_columns = MIN(columns, formatter->columns / 3);
 	formatter->wants_tag = true;
@@ -213,7 +210,7 @@ static void run_layout_request(struct formatter *formatter, const char *macro,
 		end_paragraph(formatter);
 	end_line(formatter);
 	if (is_among(macro, " PP ")) {
-		formatter->indent = formatter->margins[formatter->depth];
+		formatter->indent = formatter->margin;
 		formatter->tag_columns = STEP;
 	} else if (is_among(macro, " TP ")) {
 		start_item(formatter, arguments);
@@ -224,13 +221,10 @@ static void run_layout_request(struct formatter *formatter, const char *macro,
 		put_word(formatter, "", 0);
 		formatter->needs_space = false;
 		put_text(formatter, buffer_text(&tag));
-	} else if (is_among(macro, " RS ") && formatter->depth + 1 < DEEPEST) {
-		formatter->indent =
-			MAX(formatter->indent, formatter->margins[formatter->depth] + MARGIN);
-		formatter->margins[++formatter->depth] = formatter->indent;
+	} else if (is_among(macro, " RS ") && formatter->margin == MARGIN) {
+		formatter->indent = formatter->margin = MAX(formatter->indent, 2 * MARGIN);
 	} else if (is_among(macro, " RE ")) {
-		formatter->depth -= formatter->depth > 0;
-		formatter->indent = formatter->margins[formatter->depth];
+		formatter->indent = formatter->margin = MARGIN;
 	} else if (is_among(macro, " nf EX fi EE ")) {
 		formatter->verbatim = is_among(macro, " nf EX ");
 	} else if (!is_among(macro, " br ")) {
@@ -260,7 +254,7 @@ void roff_format(struct roff_page *page, const char *source, int columns)
 	struct formatter formatter = {.page = page,
 				      .columns = columns,
 				      .font = FONT_ROMAN,
-				      .margins = {MARGIN},
+				      .margin = MARGIN,
 				      .tag_columns = STEP};
 	AUTO_FREE char *copy = memory_copy_text(source);
 	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
