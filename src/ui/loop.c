@@ -3,9 +3,9 @@
 #include "ui/terminal/guard.h"
 
 /* How long a key waits for its result before the old one is drawn. */
-#define PATIENCE_NS (20 * NS_PER_MS)
+#define RESULT_WAIT_NS (20 * NS_PER_MS)
 /* How long a pane's input waits to be drawn, so that a flood of it costs little. */
-#define GATHER_NS (100 * NS_PER_MS)
+#define PANE_DELAY_NS (100 * NS_PER_MS)
 #define NEVER UINT64_MAX
 
 struct loop {
@@ -17,7 +17,6 @@ struct loop {
 	uint64_t last_tick_ns;
 	uint64_t draw_by_ns; /* NEVER while the screen is up to date. */
 	uint64_t counted_cpu_ns;
-	uint32_t repaints; /* Those that are done. */
 };
 
 static uint64_t next_tick_ns(const struct loop *loop)
@@ -65,9 +64,7 @@ static bool read_terminal(struct loop *loop)
 
 static void draw(struct loop *loop)
 {
-	const uint32_t repaints = ui_status(loop->ui)->repaints;
-	terminal_show(loop->terminal, ui_draw(loop->ui), repaints != loop->repaints);
-	loop->repaints = repaints;
+	terminal_show(loop->terminal, ui_draw(loop->ui));
 	loop->draw_by_ns = NEVER;
 	const uint64_t cpu_ns = clock_thread_cpu_ns();
 	if (loop->worker)
@@ -95,7 +92,7 @@ static bool wait_for_events(struct loop *loop)
 	if (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL))
 		ui_quit(ui);
 	if (ui_receive(ui))
-		draw_soon(loop, GATHER_NS);
+		draw_soon(loop, PANE_DELAY_NS);
 	if (clock_now_ns() >= tick_ns) {
 		loop->last_tick_ns = clock_now_ns();
 		ui_tick(ui);
@@ -120,7 +117,7 @@ bool loop_run(struct ui *ui, struct worker *worker, struct terminal *terminal, s
 		if (ui_done(ui))
 			break;
 		if (changed || touched)
-			draw_soon(&loop, status->outdated ? PATIENCE_NS : 0);
+			draw_soon(&loop, status->outdated ? RESULT_WAIT_NS : 0);
 		if (clock_now_ns() >= loop.draw_by_ns)
 			draw(&loop);
 	}

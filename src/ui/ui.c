@@ -44,25 +44,28 @@ struct ui *ui_new(const struct ui_options *options)
 				 .first_event = options->first_event,
 				 .context = options->context,
 				 .stack = &ui->stack,
-				 .options = &ui->focus.options,
+				 .focus = &ui->focus,
 				 .status = &ui->status,
 				 .message = &ui->message,
 				 .tick_due = true};
 	ui->dispatch = (struct dispatch){&ui->stack, &ui->jobs, &ui->saving, .status = &ui->status};
 
-	focus_init(&ui->focus, &ui->status, &ui->message);
-	ui->focus.options.inlined = options->inlined;
+	ui->focus = (struct focus){.options = {.selection = selection_all(),
+					       .inlined = options->inlined,
+					       .pinned_function = NO_ID},
+				   .status = &ui->status,
+				   .message = &ui->message};
 	if (options->from_ns || options->to_ns)
 		focus_choose_range(&ui->focus, options->from_ns, options->to_ns);
 	ui->focus.changed = false;
 
 	view_stack_init(&ui->stack, options->views);
-	for (size_t index = 0; index < COUNT_OF(options->subjects); index++)
-		if (options->subjects[index].view)
-			view_stack_slot(&ui->stack, options->subjects[index].view)->scope.subject =
-				options->subjects[index].data;
-	ARRAY_EACH(slot, &ui->stack.slots)
+	ARRAY_EACH(slot, &ui->stack.slots) {
+		for (size_t index = 0; index < COUNT_OF(options->subjects); index++)
+			if (options->subjects[index].view == slot->view)
+				slot->scope.subject = options->subjects[index].data;
 		view_slot_reset(slot);
+	}
 	view_stack_open(&ui->stack,
 			view_stack_slot(&ui->stack, options->first_view ?: options->views(0)));
 	return ui;
@@ -120,7 +123,11 @@ void ui_input(struct ui *ui, struct keystroke input)
 
 bool ui_take_input(struct ui *ui, struct keystroke *input)
 {
-	return dispatch_take(&ui->dispatch, input);
+	if (!ui->dispatch.inputs.count)
+		return false;
+	*input = ui->dispatch.inputs.items[0];
+	ARRAY_DROP_FIRST(&ui->dispatch.inputs, 1);
+	return true;
 }
 
 void ui_tick(struct ui *ui)
@@ -139,7 +146,7 @@ bool ui_step(struct ui *ui)
 			const struct view_context top = top_context(ui);
 			dispatch_act(&ui->dispatch, &top);
 		}
-		if (!jobs_start(&ui->jobs, ui_body(ui), focus_depth(&ui->focus)))
+		if (!jobs_start(&ui->jobs, ui_body(ui)))
 			break;
 	}
 	changed |= saving_step(&ui->saving);

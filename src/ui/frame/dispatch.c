@@ -57,8 +57,6 @@ static bool act_in_frame(struct dispatch *dispatch, const struct view_context *c
 		view_stack_search(dispatch->stack, "");
 	} else if (input->action == ACTION_SEARCH) {
 		message_set(context->message, STYLE_PLAIN, "This view has nothing to search.");
-	} else if (input->action == ACTION_REDRAW) {
-		dispatch->status->repaints++;
 	} else if (input->action == ACTION_QUIT) {
 		dispatch->status->quit = true;
 	} else if (dispatch->status->has_profile) {
@@ -138,7 +136,7 @@ void dispatch_act(struct dispatch *dispatch, const struct view_context *top)
 	}
 	outdate_results(dispatch, top->focus, slot);
 	if (used)
-		dispatch_take(dispatch, &(struct keystroke){0});
+		ARRAY_DROP_FIRST(&dispatch->inputs, 1);
 }
 
 /* Quitting does not wait behind a slow query, unless the key may be part of something typed. */
@@ -163,14 +161,4 @@ void dispatch_queue(struct dispatch *dispatch, struct keystroke input)
 		dispatch->status->quit = true;
 	else
 		ARRAY_PUSH(&dispatch->inputs, input);
-}
-
-bool dispatch_take(struct dispatch *dispatch, struct keystroke *input)
-{
-	if (!dispatch->inputs.count)
-		return false;
-	*input = dispatch->inputs.items[0];
-	dispatch->inputs.count--;
-	memmove(dispatch->inputs.items, dispatch->inputs.items + 1, ARRAY_BYTES(&dispatch->inputs));
-	return true;
 }

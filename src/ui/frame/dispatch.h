@@ -17,7 +17,6 @@ struct dispatch {
 };
 
 void dispatch_queue(struct dispatch *dispatch, struct keystroke input);
-bool dispatch_take(struct dispatch *dispatch, struct keystroke *input);
 
 /* Whether dispatch_act can act on the oldest input now. A click is looked up on `shown`. */
 bool dispatch_is_ready(struct dispatch *dispatch, const struct canvas *shown);

@@ -2,13 +2,6 @@
 
 #define SHORTEST_RANGE_NS (10 * NS_PER_MS)
 
-void focus_init(struct focus *focus, const struct ui_status *status, struct message *message)
-{
-	*focus = (struct focus){.options = {.selection = selection_all(), .pinned_function = NO_ID},
-				.status = status,
-				.message = message};
-}
-
 void focus_deinit(struct focus *focus)
 {
 	ARRAY_EACH(narrowing, &focus->narrowings)
@@ -43,6 +36,7 @@ static const struct {
 	size_t offset; /* These two are of its member in the selection. */
 	size_t bytes;
 } KINDS[] = {
+	[FOCUS_RANGE] = {.name = "range"},
 	[FOCUS_FUNCTION] = {"function", MEMBER(function)},
 	[FOCUS_OBJECT] = {"object", MEMBER(object)},
 	[FOCUS_PROCESS] = {"process", MEMBER(process)},
@@ -57,15 +51,6 @@ const char *focus_kind_name(enum focus_kind kind)
 	return KINDS[kind].name;
 }
 
-static void narrow(struct selection *selection, const struct narrowing *narrowing)
-{
-	void *member = (char *)selection + KINDS[narrowing->kind].offset;
-	if (KINDS[narrowing->kind].bytes == sizeof(uint32_t))
-		*(uint32_t *)member = (uint32_t)narrowing->value;
-	else
-		*(uint64_t *)member = narrowing->value;
-}
-
 /* A later focus of one kind hides an earlier one, until it is undone. */
 static void apply_narrowings(struct focus *focus)
 {
@@ -75,10 +60,13 @@ static void apply_narrowings(struct focus *focus)
 	selection.to_ns = focus->options.selection.to_ns;
 	focus->options.range_chosen = false;
 	ARRAY_EACH(narrowing, &focus->narrowings) {
-		if (narrowing->is_range)
+		void *member = (char *)&selection + KINDS[narrowing->kind].offset;
+		if (narrowing->kind == FOCUS_RANGE)
 			focus->options.range_chosen = true;
+		else if (KINDS[narrowing->kind].bytes == sizeof(uint32_t))
+			*(uint32_t *)member = (uint32_t)narrowing->value;
 		else
-			narrow(&selection, narrowing);
+			*(uint64_t *)member = narrowing->value;
 	}
 	focus->options.selection = selection;
 	focus->changed = true;
@@ -88,26 +76,24 @@ void focus_narrow(struct focus *focus, enum focus_kind kind, uint64_t value, con
 {
 	bool active = false;
 	ARRAY_EACH(narrowing, &focus->narrowings)
-		if (!narrowing->is_range && narrowing->kind == kind)
+		if (narrowing->kind == kind)
 			active = narrowing->value == value;
 	if (active)
 		return;
-	ARRAY_PUSH(
-		&focus->narrowings,
-		(struct narrowing){.kind = kind, .value = value, .name = memory_copy_text(name)});
+	ARRAY_PUSH(&focus->narrowings, (struct narrowing){kind, value, memory_copy_text(name)});
 	apply_narrowings(focus);
 }
 
 static void forget_range(struct focus *focus)
 {
-	ARRAY_KEEP_IF(narrowing, &focus->narrowings, !narrowing->is_range);
+	ARRAY_KEEP_IF(narrowing, &focus->narrowings, narrowing->kind != FOCUS_RANGE);
 	apply_narrowings(focus);
 }
 
 void focus_choose_range(struct focus *focus, uint64_t from_ns, uint64_t to_ns)
 {
 	forget_range(focus);
-	ARRAY_PUSH(&focus->narrowings, (struct narrowing){.is_range = true});
+	ARRAY_PUSH(&focus->narrowings, (struct narrowing){.kind = FOCUS_RANGE});
 	focus->options.selection.from_ns = from_ns;
 	focus->options.selection.to_ns = to_ns;
 	apply_narrowings(focus);
@@ -174,19 +160,19 @@ static void step(struct focus *focus, bool later, uint64_t from_ns, uint64_t to_
 
 static void zoom(struct focus *focus, bool in, uint64_t from_ns, uint64_t to_ns)
 {
+	const uint64_t now_ns = focus->status->now_ns;
 	const uint64_t width_ns = to_ns - from_ns;
 	if (in && width_ns / 2 < SHORTEST_RANGE_NS) {
 		message_set(focus->message, STYLE_PLAIN, "The range is as short as it gets.");
 	} else if (in) {
 		focus_choose_range(focus, from_ns + width_ns / 4, to_ns - width_ns / 4);
-	} else if (width_ns >= focus->status->now_ns / 2) {
+	} else if (width_ns >= now_ns / 2) {
 		focus->options.span = SPAN_WHOLE;
 		forget_range(focus);
 	} else {
 		const uint64_t wider_ns = MAX(width_ns * 2, SHORTEST_RANGE_NS);
 		from_ns -= MIN(from_ns, width_ns / 2);
-		from_ns =
-			MIN(from_ns, focus->status->now_ns - MIN(wider_ns, focus->status->now_ns));
+		from_ns = MIN(from_ns, now_ns - MIN(wider_ns, now_ns));
 		focus_choose_range(focus, from_ns, from_ns + wider_ns);
 	}
 }
@@ -204,16 +190,15 @@ static void toggle_difference(struct focus *focus)
 
 static void next_event(struct focus *focus)
 {
-	const uint32_t chosen = focus->options.selection.event;
-	if (focus->status->summary.event_count < 2) {
+	const struct summary *summary = &focus->status->summary;
+	uint32_t *event = &focus->options.selection.event;
+	if (summary->event_count < 2) {
 		message_set(focus->message, STYLE_PLAIN,
 			    "This run has one event. Add others with -e or --off-cpu.");
 		return;
 	}
+	*event = ((*event == NO_ID ? summary->event : *event) + 1) % summary->event_count;
 	focus->options.event_chosen = true;
-	focus->options.selection.event =
-		((chosen == NO_ID ? focus->status->summary.event : chosen) + 1) %
-		focus->status->summary.event_count;
 	focus->changed = true;
 }
 

@@ -16,6 +16,7 @@ enum time_span {
 };
 
 enum focus_kind {
+	FOCUS_RANGE, /* The range itself is in the view_options. */
 	FOCUS_FUNCTION,
 	FOCUS_OBJECT,
 	FOCUS_PROCESS,
@@ -40,7 +41,6 @@ struct view_options {
 
 /* One step that Esc undoes. */
 struct narrowing {
-	bool is_range; /* The range itself is in the view_options. */
 	enum focus_kind kind;
 	uint64_t value;
 	char *name;
@@ -54,7 +54,6 @@ struct focus {
 	struct message *message;
 };
 
-void focus_init(struct focus *focus, const struct ui_status *status, struct message *message);
 void focus_deinit(struct focus *focus);
 
 /* `value` goes into the selection. The header shows the kind and the name: "thread worker 4122". */

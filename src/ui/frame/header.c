@@ -1,7 +1,6 @@
 #include "ui/frame/header.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "core/base/text.h"
 #include "ui/widgets/widgets.h"
@@ -61,9 +60,7 @@ static struct label range_label(uint64_t from_ns, uint64_t to_ns)
 {
 	const uint64_t hundredth_ns = 10 * NS_PER_MS;
 	const bool on_tenths = from_ns / hundredth_ns % 10 == 0 && to_ns / hundredth_ns % 10 == 0;
-	const int decimals =
-		to_ns - from_ns >= NS_PER_S && (on_tenths || to_ns - from_ns >= 10 * NS_PER_S) ? 1
-											       : 2;
+	const int decimals = to_ns - from_ns >= (on_tenths ? 1 : 10) * NS_PER_S ? 1 : 2;
 	return label_of("%.*f–%.*f s", decimals, (double)from_ns / 1e9, decimals,
 			(double)to_ns / 1e9);
 }
@@ -99,20 +96,18 @@ static void draw_range(const struct ui_status *status, const struct focus *focus
 	const struct label length = summary->duration_ns < 10 * NS_PER_S
 					    ? units_duration(summary->duration_ns)
 					    : units_clock(summary->duration_ns);
-	char text[128];
-	if (!summary->timed)
-		return;
+	struct sentence text;
 	if (focus->options.range_chosen)
-		snprintf(text, sizeof text, "%s%s of %s", summary->cuts_merged ? "about " : "",
-			 range_label(summary->from_ns, summary->to_ns).text, length.text);
+		text = sentence_of("%s%s of %s", summary->cuts_merged ? "about " : "",
+				   range_label(summary->from_ns, summary->to_ns).text, length.text);
 	else if (summary->from_ns)
-		snprintf(text, sizeof text, "%s %d s of %s", status->paused ? "held" : "last",
-			 (int)(RECENT_NS / NS_PER_S), length.text);
+		text = sentence_of("%s %d s of %s", status->paused ? "held" : "last",
+				   (int)(RECENT_NS / NS_PER_S), length.text);
 	else
-		snprintf(text, sizeof text, "%s %s", focus_shows_recent(focus) ? "last" : "all",
-			 units_duration(summary->to_ns).text);
+		text = sentence_of("%s %s", focus_shows_recent(focus) ? "last" : "all",
+				   units_duration(summary->to_ns).text);
 	area_take_right(line, 3);
-	draw_at_end(line, focus->options.range_chosen ? STYLE_MATCH : STYLE_PLAIN, text);
+	draw_at_end(line, focus->options.range_chosen ? STYLE_MATCH : STYLE_PLAIN, text.text);
 }
 
 static void draw_target(const struct ui_status *status, const struct focus *focus, struct area line)
@@ -122,20 +117,17 @@ static void draw_target(const struct ui_status *status, const struct focus *focu
 	if (!status->has_summary)
 		return;
 	draw_state(status, &line);
-	if (line.width > 36)
+	if (summary->timed && line.width > 36)
 		draw_range(status, focus, &line);
 	area_take_right(&line, 2);
 	struct header_row row = {0};
-	CLEANUP(buffer_deinit) struct buffer target = {0};
-	buffer_append_text(&target, summary->target);
 	/* The event matters more than the end of a long command line. */
 	const int room = MAX(line.width - draw_width(line, summary->event_name) - 3, 12);
-	if (draw_width(line, summary->target) > room) {
-		target.count = text_fit(summary->target, (size_t)room - 1);
-		buffer_append_text(&target, "…");
-	}
-	if (target.count)
-		add(&row, ESSENTIAL, STYLE_BOLD, "", "%s", buffer_text(&target));
+	if (draw_width(line, summary->target) > room)
+		add(&row, ESSENTIAL, STYLE_BOLD, "", "%.*s…",
+		    (int)text_fit(summary->target, (size_t)room - 1), summary->target);
+	else if (summary->target[0])
+		add(&row, ESSENTIAL, STYLE_BOLD, "", "%s", summary->target);
 	if (summary->process_count > 1)
 		add(&row, 3, STYLE_PLAIN, " · ", "%s processes",
 		    units_count(summary->process_count).text);
@@ -219,9 +211,9 @@ static bool is_overridden(const struct focus *focus, const struct narrowing *nar
 {
 	const struct narrowing *end = focus->narrowings.items + focus->narrowings.count;
 	for (const struct narrowing *later = narrowing + 1; later < end; later++)
-		if (!later->is_range && later->kind == narrowing->kind)
+		if (later->kind == narrowing->kind)
 			return true;
-	return narrowing->is_range;
+	return false;
 }
 
 static bool has_focus(const struct focus *focus)
@@ -237,7 +229,7 @@ static void draw_focus(const struct focus *focus, struct area line)
 	if (has_focus(focus))
 		add(&row, ESSENTIAL, STYLE_DIM, "", "Focus");
 	ARRAY_EACH(narrowing, &focus->narrowings) {
-		if (is_overridden(focus, narrowing))
+		if (narrowing->kind == FOCUS_RANGE || is_overridden(focus, narrowing))
 			continue;
 		names_shorten(narrowing->name, (size_t)line.width / 2, &name);
 		add(&row, ESSENTIAL, STYLE_MATCH, row.count > 1 ? " · " : " ", "%s %s",

@@ -182,9 +182,10 @@ static void finish_job(struct jobs *jobs)
 	struct job *job = jobs->running;
 	if (job->inlining_problem)
 		message_set(jobs->message, STYLE_WARNING, "%s", job->inlining_problem);
-	if (job->options.event_chosen && !jobs->options->event_chosen) {
-		jobs->options->event_chosen = true;
-		jobs->options->selection.event = job->options.selection.event;
+	struct view_options *options = &jobs->focus->options;
+	if (job->options.event_chosen && !options->event_chosen) {
+		options->event_chosen = true;
+		options->selection.event = job->options.selection.event;
 	}
 	take_status(jobs, job);
 	take_result(jobs, job);
@@ -228,13 +229,13 @@ void jobs_toggle_pause(struct jobs *jobs)
 	jobs->tick_due = !status->paused;
 }
 
-/* Advice is too expensive to work out at every refresh. */
+/* Advice is about the whole profile, and too expensive to work out at every refresh. */
 static const struct view *due_adviser(const struct jobs *jobs)
 {
 	const struct ui_status *status = jobs->status;
 	const bool due = status->worker.ended ||
 			 (status->live && status->now_ns >= MAX(jobs->advice_due_ns, NS_PER_S / 2));
-	if (!due || !jobs->tick_due || !jobs->worker || status->paused)
+	if (!due || !jobs->tick_due || !jobs->worker || status->paused || focus_depth(jobs->focus))
 		return NULL;
 	ARRAY_EACH(slot, &jobs->stack->slots)
 		if (slot->view->advise)
@@ -242,7 +243,7 @@ static const struct view *due_adviser(const struct jobs *jobs)
 	return NULL;
 }
 
-bool jobs_start(struct jobs *jobs, struct area body, bool narrowed)
+bool jobs_start(struct jobs *jobs, struct area body)
 {
 	struct ui_status *status = jobs->status;
 	struct view_slot *slot = view_stack_top(jobs->stack);
@@ -257,13 +258,13 @@ bool jobs_start(struct jobs *jobs, struct area body, bool narrowed)
 		.queries = jobs->queries,
 		.view = slot->view,
 		.state = memory_copy(slot->state, slot->view->state_size + 1),
-		.options = *jobs->options,
+		.options = jobs->focus->options,
 		.advances = jobs->tick_due && (!status->paused || !status->now_ns),
 		.target_runs = status_is_running(status),
-		.first_event = jobs->options->event_chosen ? NULL : jobs->first_event,
+		.first_event = jobs->focus->options.event_chosen ? NULL : jobs->first_event,
 		.context = jobs->context,
-		.adviser = narrowed ? NULL : due_adviser(jobs),
-		.narrowed = narrowed,
+		.adviser = due_adviser(jobs),
+		.narrowed = focus_depth(jobs->focus),
 		.made_at = slot->changes,
 		.scope = {.now_ns = status->now_ns,
 			  .subject = slot->scope.subject,

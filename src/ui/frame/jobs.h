@@ -13,7 +13,7 @@ struct jobs {
 	event_chooser *first_event; /* May be NULL. */
 	void *context;
 	struct view_stack *stack;
-	struct view_options *options;
+	struct focus *focus;
 	struct ui_status *status;
 	struct message *message;
 
@@ -22,9 +22,8 @@ struct jobs {
 	uint64_t advice_due_ns; /* When in the run to ask for advice again. */
 };
 
-/* Starts a job if one is needed, for a body of this size. Advice is sought only if the profile is
- * not `narrowed`. True if the job is already done. */
-bool jobs_start(struct jobs *jobs, struct area body, bool narrowed);
+/* Starts a job if one is needed, for a body of this size. True if the job is already done. */
+bool jobs_start(struct jobs *jobs, struct area body);
 
 /* Takes in a finished job and the worker's status. True if the screen may have changed. */
 bool jobs_collect(struct jobs *jobs);

@@ -131,21 +131,19 @@ struct label keys_name(uint32_t key)
 	return key < ' ' ? label_of("Ctrl-%c", (char)(key + '@')) : label_of("%c", (char)key);
 }
 
-void keys_name_all(view_list *views, const struct binding *binding, struct buffer *out)
+struct label keys_name_all(view_list *views, const struct binding *binding)
 {
-	if (binding->action == ACTION_VIEW) {
-		buffer_format(out, "1-%zu", view_tab_count(views));
-		return;
-	}
-	const size_t start = out->count;
+	if (binding->action == ACTION_VIEW)
+		return label_of("1-%zu", view_tab_count(views));
+	struct label all = {""};
 	for (size_t slot = 0; slot < COUNT_OF(binding->keys); slot++) {
 		for (const struct binding *row = binding;
 		     row == binding || (row->action && !row->help); row++) {
 			/* Both directions of the wheel have one name. */
-			if (!row->keys[slot] || row->keys[slot] == INPUT_WHEEL_DOWN)
-				continue;
-			buffer_format(out, "%s%s", out->count > start ? " " : "",
-				      keys_name(row->keys[slot]).text);
+			if (row->keys[slot] && row->keys[slot] != INPUT_WHEEL_DOWN)
+				all = label_of("%s%s%s", all.text, *all.text ? " " : "",
+					       keys_name(row->keys[slot]).text);
 		}
 	}
+	return all;
 }

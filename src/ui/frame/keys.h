@@ -13,4 +13,4 @@ uint32_t keys_for_tab(view_list *views, const struct view *view);
 
 struct label keys_name(uint32_t key);
 /* The keys of a binding, with those of the following bindings that share its help. */
-void keys_name_all(view_list *views, const struct binding *binding, struct buffer *out);
+struct label keys_name_all(view_list *views, const struct binding *binding);

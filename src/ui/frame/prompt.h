@@ -13,14 +13,14 @@ enum prompt_kind {
 	PROMPT_SEARCH,  /* Answered at each edit, and with "" after Esc. */
 };
 
-/* To ask, set all but the last member. All zeroes asks nothing. */
+/* All zeroes asks nothing. */
 struct prompt {
 	enum prompt_kind kind;
 	struct sentence question;
 	const char *suggestion; /* The answer if nothing is typed. */
 	void (*answered)(void *context, const char *text);
 	void *context;
-	char typed[PATH_MAX];
+	char typed[PATH_MAX]; /* For PROMPT_CONFIRM, what `answered` gets. It is not shown. */
 };
 
 /* False if the key ended a search and is meant for the view, as an arrow is. */

@@ -1,38 +1,37 @@
 #include "ui/frame/saving.h"
 
+#include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
 
-static void accept_path(void *context, const char *answer)
+static void accept_path(void *context, const char *path)
 {
 	struct saving *saving = context;
-	(void)answer;
 	free(saving->waiting_path);
-	saving->waiting_path = saving->typed_path;
-	saving->typed_path = NULL;
-	message_set(saving->message, STYLE_PLAIN, "Saving to %s…", saving->waiting_path);
+	saving->waiting_path = memory_copy_text(path);
+	message_set(saving->message, STYLE_PLAIN, "Saving to %s…", path);
 }
 
-static void check_path(void *context, const char *path)
+static void check_path(void *context, const char *typed)
 {
 	struct saving *saving = context;
 	const char *home = getenv("HOME");
-	const bool at_home = home && strncmp(path, "~/", 2) == 0;
-	free(saving->typed_path);
-	saving->typed_path = memory_format("%s%s", at_home ? home : "", path + at_home);
-	if (strcmp(path, "-") == 0) {
+	const bool at_home = home && text_starts_with(typed, "~/");
+	AUTO_FREE char *path = memory_format("%s%s", at_home ? home : "", typed + at_home);
+	if (strcmp(typed, "-") == 0) {
 		message_set(saving->message, STYLE_WARNING,
 			    "Standard output is the screen. Give a file's name.");
-	} else if (saving->recording && strcmp(saving->recording, path) == 0) {
+	} else if (saving->recording && strcmp(saving->recording, typed) == 0) {
 		message_set(saving->message, STYLE_WARNING,
-			    "The run is already being recorded to %s.", path);
-	} else if (access(saving->typed_path, F_OK) == 0) {
-		*saving->prompt = (struct prompt){PROMPT_CONFIRM, sentence_of("Replace %s?", path),
+			    "The run is already being recorded to %s.", typed);
+	} else if (access(path, F_OK) == 0) {
+		*saving->prompt = (struct prompt){PROMPT_CONFIRM, sentence_of("Replace %s?", typed),
 						  "", accept_path, .context = saving};
+		snprintf(saving->prompt->typed, sizeof saving->prompt->typed, "%s", path);
 	} else {
-		accept_path(saving, NULL);
+		accept_path(saving, path);
 	}
 }
 
@@ -47,19 +46,19 @@ void saving_ask(struct saving *saving, const char *recording)
 static void *run_save(void *context)
 {
 	struct saving *saving = context;
-	saving->saved =
-		saving->save(saving->context, saving->running_path, &saving->note, &saving->error);
+	struct sentence note = {0};
+	struct error error = {0};
+	if (saving->save(saving->context, saving->running_path, &note, &error))
+		message_set(&saving->report, STYLE_GOOD, "Saved to %s. %s", saving->running_path,
+			    note.text);
+	else
+		message_set(&saving->report, STYLE_BAD, "%s", error.message);
 	file_signal(saving->done_signal);
 	return NULL;
 }
 
-static void report(struct saving *saving)
+static void forget_running(struct saving *saving)
 {
-	if (saving->saved)
-		message_set(saving->message, STYLE_GOOD, "Saved to %s. %s", saving->running_path,
-			    saving->note.text);
-	else
-		message_set(saving->message, STYLE_BAD, "%s", saving->error.message);
 	file_close(&saving->done_signal);
 	free(saving->running_path);
 	saving->running_path = NULL;
@@ -68,19 +67,21 @@ static void report(struct saving *saving)
 static void finish(struct saving *saving)
 {
 	pthread_join(saving->thread, NULL);
-	report(saving);
+	*saving->message = saving->report;
+	forget_running(saving);
 }
 
 static void start(struct saving *saving)
 {
+	struct error error = {0};
 	saving->running_path = saving->waiting_path;
 	saving->waiting_path = NULL;
-	saving->saved = false;
-	saving->note.text[0] = '\0';
-	saving->done_signal = file_new_signal(&saving->error);
-	if (saving->done_signal < 0 ||
-	    !thread_start(&saving->thread, "ptop-save", run_save, saving, &saving->error))
-		report(saving);
+	saving->done_signal = file_new_signal(&error);
+	if (saving->done_signal >= 0 &&
+	    thread_start(&saving->thread, "ptop-save", run_save, saving, &error))
+		return;
+	message_set(saving->message, STYLE_BAD, "%s", error.message);
+	forget_running(saving);
 }
 
 bool saving_step(struct saving *saving)
@@ -99,6 +100,5 @@ void saving_deinit(struct saving *saving)
 {
 	if (saving->running_path)
 		finish(saving);
-	free(saving->typed_path);
 	free(saving->waiting_path);
 }

@@ -16,16 +16,11 @@ struct saving {
 	struct message *message;
 
 	const char *recording;
-	char *typed_path;   /* While the user is asked whether to replace it. */
 	char *waiting_path; /* Until the last save is done. */
 	char *running_path;
 	pthread_t thread;
 	int done_signal;
-
-	/* The thread's, until it has been joined. */
-	bool saved;
-	struct sentence note;
-	struct error error;
+	struct message report; /* The thread's, until it has been joined. */
 };
 
 /* `recording` is the file that the run is being written to, or NULL. */

@@ -23,7 +23,6 @@ struct ui_status {
 	struct worker_status worker;
 
 	bool paused;
-	uint32_t repaints; /* How often the user has asked for the whole screen to be painted. */
 	bool quit;
 	bool failed;
 	struct error error;

@@ -19,6 +19,7 @@ static struct {
 	volatile sig_atomic_t active;
 	volatile sig_atomic_t caught[NSIG];
 	struct sigaction before[NSIG];
+	bool handled[NSIG];
 	int wake;
 	int terminal;
 	struct termios modes;
@@ -59,6 +60,7 @@ static void handle(int number, void (*handler)(int))
 	const struct sigaction action = {.sa_handler = handler,
 					 .sa_flags = SA_RESTART | SA_ONSTACK};
 	sigaction(number, &action, NULL);
+	guard.handled[number] = true;
 }
 
 /* A handler needs a stack of its own if the crash was an overflow. */
@@ -99,12 +101,6 @@ void guard_renew(void)
 			handle(FATAL[index], crash);
 }
 
-static void restore_handlers(const int *numbers, size_t count)
-{
-	for (size_t index = 0; index < count; index++)
-		sigaction(numbers[index], &guard.before[numbers[index]], NULL);
-}
-
 void guard_set_exit_sequence(const char *exit_sequence)
 {
 	snprintf(guard.exit_sequence, sizeof guard.exit_sequence, "%s", exit_sequence);
@@ -113,9 +109,9 @@ void guard_set_exit_sequence(const char *exit_sequence)
 void guard_end(void)
 {
 	guard.active = false;
-	restore_handlers(DEFERRED, COUNT_OF(DEFERRED));
-	restore_handlers(FAULTS, COUNT_OF(FAULTS));
-	restore_handlers(FATAL, COUNT_OF(FATAL));
+	for (int number = 1; number < NSIG; number++)
+		if (guard.handled[number])
+			sigaction(number, &guard.before[number], NULL);
 	file_close(&guard.wake);
 }
 

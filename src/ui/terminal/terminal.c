@@ -30,7 +30,6 @@ struct terminal {
 	bool mouse;
 	struct keyboard keyboard;
 	ARRAY(struct keystroke) put_back;
-	size_t reread;
 	attr_t attributes[STYLE_COUNT];
 	short pairs[STYLE_COUNT];
 };
@@ -206,13 +205,17 @@ enum terminal_event terminal_read(struct terminal *terminal, struct keystroke *i
 		follow_size();
 		return TERMINAL_RESIZED;
 	}
-	if (terminal->reread < terminal->put_back.count) {
-		*input = terminal->put_back.items[terminal->reread++];
+	if (terminal->put_back.count) {
+		*input = terminal->put_back.items[0];
+		ARRAY_DROP_FIRST(&terminal->put_back, 1);
 		return TERMINAL_INPUT;
 	}
-	for (int code; (code = getch()) != ERR;)
+	for (int code; (code = getch()) != ERR;) {
+		if (code == INPUT_CONTROL('L'))
+			clearok(curscr, true);
 		if (keyboard_feed(&terminal->keyboard, code, input))
 			return TERMINAL_INPUT;
+	}
 	return TERMINAL_IDLE;
 }
 
@@ -242,7 +245,7 @@ static void show_cell(const struct terminal *terminal, const struct cell *cell, 
 		mvadd_wch(y, x, &shown);
 }
 
-void terminal_show(struct terminal *terminal, const struct canvas *canvas, bool repaint)
+void terminal_show(struct terminal *terminal, const struct canvas *canvas)
 {
 	erase();
 	for (int y = 0; y < canvas->height; y++) {
@@ -252,7 +255,5 @@ void terminal_show(struct terminal *terminal, const struct canvas *canvas, bool 
 				show_cell(terminal, cell, x, y);
 		}
 	}
-	if (repaint)
-		clearok(curscr, true);
 	refresh();
 }

@@ -34,10 +34,10 @@ enum terminal_event {
 	TERMINAL_LEAVE,   /* A signal asked ptop to end. */
 };
 
+/* After Ctrl-L, the next terminal_show paints the whole screen. */
 enum terminal_event terminal_read(struct terminal *terminal, struct keystroke *input);
 
 /* Leaves an input for the next screens that use this terminal. */
 void terminal_put_back(struct terminal *terminal, struct keystroke input);
 
-/* With `repaint`, assumes nothing about what is on the screen. */
-void terminal_show(struct terminal *terminal, const struct canvas *canvas, bool repaint);
+void terminal_show(struct terminal *terminal, const struct canvas *canvas);

@@ -191,7 +191,7 @@ void threads_draw(const struct view_context *view, struct area area)
 	add_hints(view, table->level);
 	if (!table->rows.count) {
 		const char *reason = view->scope->search[0] ? NULL : view->scope->why_empty;
-		draw_empty(area, reason ? reason : "Nothing matches the search. Esc clears it.");
+		draw_empty(area, reason ?: "Nothing matches the search. Esc clears it.");
 		return;
 	}
 	const int least_pane = area.height >= 14 ? MIN(area.height / 3, HOTTEST_COUNT + 2) : 0;

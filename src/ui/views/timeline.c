@@ -90,7 +90,7 @@ static void query(struct queries *queries, const struct view_scope *scope, const
 	const struct timeline_state *state = view_state;
 	struct timeline_result *result = view_result;
 	const int room = MAX(scope->width - TIMELINE_LABEL_COLUMNS - 1, 1);
-	const uint64_t column_ns = state->column_ns ? state->column_ns : usual_column_ns(scope);
+	const uint64_t column_ns = state->column_ns ?: usual_column_ns(scope);
 	result->timed = queries->profile->run.timed;
 	result->end_ns = MAX(scope->now_ns, 2) - 1;
 	result->column_ns = column_ns;

@@ -40,7 +40,7 @@ enum action {
 	ACTION_OUTPUT,
 	ACTION_HELP,
 	ACTION_MANUAL,
-	ACTION_REDRAW,
+	ACTION_REDRAW, /* Handled in terminal_read. */
 	ACTION_QUIT,
 	ACTION_OWN, /* A view numbers the actions that only it has from here. */
 };

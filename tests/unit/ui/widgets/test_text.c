@@ -112,10 +112,9 @@ static void write_bindings(view_list *views, const struct binding *binding, stru
 	for (; binding->action; binding++) {
 		if (!binding->help)
 			continue;
-		CLEANUP(buffer_deinit) struct buffer keys = {0};
-		keys_name_all(views, binding, &keys);
+		const struct label keys = keys_name_all(views, binding);
 		buffer_append_text(out, ".TP 16\n.B ");
-		ARRAY_EACH(byte, &keys)
+		for (const char *byte = keys.text; *byte; byte++)
 			buffer_format(out, "%s%c", *byte == '-' ? "\\" : "", *byte);
 		const int length = (int)strcspn(binding->help, "\n");
 		buffer_format(out, "\n%.*s.%s%s\n", length, binding->help, binding->help + length,
