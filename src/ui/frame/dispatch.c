@@ -112,7 +112,8 @@ bool dispatch_is_ready(struct dispatch *dispatch, const struct canvas *shown)
 	const struct view_slot *slot = view_stack_top(dispatch->stack);
 	if (!dispatch->inputs.count || dispatch->status->quit)
 		return false;
-	if (input->key == INPUT_CLICK)
+	/* A prompt would take a button's key for typed text. */
+	if (input->key == INPUT_CLICK && !dispatch->prompt.kind)
 		input->key = canvas_key_at(shown, input->x, input->y) ?: INPUT_CLICK;
 	input->action = keys_action(slot->view, input->key);
 	return has_rows(slot) || dispatch->prompt.kind || needs_no_rows(slot, input->action);

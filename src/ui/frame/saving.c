@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/file.h"
@@ -14,6 +15,14 @@ static void accept_path(void *context, const char *path)
 	message_set(saving->message, STYLE_PLAIN, "Saving to %s…", path);
 }
 
+static bool is_same_file(const char *first, const char *second)
+{
+	struct stat files[2];
+	if (stat(first, &files[0]) != 0 || stat(second, &files[1]) != 0)
+		return strcmp(first, second) == 0;
+	return files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
+}
+
 static void check_path(void *context, const char *typed)
 {
 	struct saving *saving = context;
@@ -23,7 +32,7 @@ static void check_path(void *context, const char *typed)
 	if (strcmp(typed, "-") == 0) {
 		message_set(saving->message, STYLE_WARNING,
 			    "Standard output is the screen. Give a file's name.");
-	} else if (saving->recording && strcmp(saving->recording, typed) == 0) {
+	} else if (saving->recording && is_same_file(saving->recording, path)) {
 		message_set(saving->message, STYLE_WARNING,
 			    "The run is already being recorded to %s.", typed);
 	} else if (access(path, F_OK) == 0) {

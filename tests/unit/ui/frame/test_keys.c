@@ -310,6 +310,30 @@ START_TEST(saving_asks_before_it_replaces)
 }
 END_TEST
 
+START_TEST(saving_spares_the_recording_under_any_name)
+{
+	SCENE scene;
+	CLEANUP(buffer_deinit) struct buffer saved = {0};
+	scene_init(&scene);
+	const struct ui_options options = {
+		.recording = "/dev/null", .context = &saved, .save = note_save};
+	scene_open(&scene, options, 80, 24);
+	scene_press(&scene, "w/dev/./null<Enter>");
+	ASSERT_SHOWS(&scene, "already being recorded");
+}
+END_TEST
+
+START_TEST(a_click_on_a_tab_is_not_typed_into_a_prompt)
+{
+	SCENE scene;
+	start(&scene, false, "/parse");
+	scene_click(&scene, 20, 2);
+	ASSERT_SHOWS(&scene, "[2 Flame]");
+	scene_press(&scene, "1");
+	ASSERT_SHOWS(&scene, "/parse ");
+}
+END_TEST
+
 START_TEST(thousands_of_keys_and_resizes_leave_it_alive)
 {
 	uint64_t seed = 2024;
@@ -344,4 +368,5 @@ UNIT_TESTS(the_flame_shades_frames_that_are_too_narrow,
 	   the_flame_zooms_by_key_and_by_click, the_flame_can_show_what_vanished_since_the_baseline,
 	   panes_open_over_a_view_and_close_again,
 	   the_manual_has_a_section_for_every_view_and_finding, saving_asks_before_it_replaces,
+	   saving_spares_the_recording_under_any_name, a_click_on_a_tab_is_not_typed_into_a_prompt,
 	   thousands_of_keys_and_resizes_leave_it_alive)
