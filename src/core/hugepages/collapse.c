@@ -80,22 +80,33 @@ int collapse_open(int32_t pid, struct error *error)
 
 static bool refuse(int code, struct error *error)
 {
-	static const char *const REASONS[] = {
-		[EPERM] = "Changing another process's pages needs CAP_SYS_NICE and the right to "
-			  "trace it. Run ptop with sudo.",
-		[ESRCH] = "The process has exited.",
-		[ENOMEM] = "No huge page was free, or the code is no longer mapped. As root, try: "
-			   "echo 1 > /proc/sys/vm/compact_memory",
-		[EBUSY] = "The process's cgroup has no room for a huge page. Raise its memory.max.",
-		[EAGAIN] = "The pages stayed locked or dirty. Run sync and try again.",
-		[EINVAL] = "The kernel will not collapse this text. The file may be open for "
-			   "writing, hold breakpoints, or lie on a file system without huge pages "
-			   "(CONFIG_READ_ONLY_THP_FOR_FS).",
-	};
-	const size_t reason = code == EACCES ? EPERM : (size_t)code;
-	if (reason < COUNT_OF(REASONS) && REASONS[reason])
-		return error_set(error, "%s", REASONS[reason]);
-	return error_set(error, "process_madvise failed: %s.", strerror(code));
+	switch (code) {
+	case EPERM:
+	case EACCES:
+		return error_set(error,
+				 "Changing another process's pages needs CAP_SYS_NICE and the "
+				 "right to trace it. Run ptop with sudo.");
+	case ESRCH:
+		return error_set(error, "The process has exited.");
+	case ENOMEM:
+		return error_set(error,
+				 "No huge page was free, or the code is no longer mapped. As "
+				 "root, try: echo 1 > /proc/sys/vm/compact_memory");
+	case EBUSY:
+		return error_set(error,
+				 "The process's cgroup has no room for a huge page. Raise its "
+				 "memory.max.");
+	case EAGAIN:
+		return error_set(error,
+				 "The pages stayed locked or dirty. Run sync and try again.");
+	case EINVAL:
+		return error_set(error,
+				 "The kernel will not collapse this text. The file may be open "
+				 "for writing, hold breakpoints, or lie on a file system "
+				 "without huge pages (CONFIG_READ_ONLY_THP_FOR_FS).");
+	default:
+		return error_set(error, "process_madvise failed: %s.", strerror(code));
+	}
 }
 
 static int advise(int process, uint64_t address, uint64_t bytes)
