@@ -27,6 +27,7 @@ struct unwinder {
 	struct map tag_of_version;
 	struct reference *reference;
 	struct stack_top last_top;
+	bool recent_is_stale;
 	/* A cache of rules by address. Most frames hit it, and skip the search for the mapping and
 	 * its table. */
 	struct recent_rule recent[1 << RECENT_BITS];
@@ -67,13 +68,15 @@ void unwinder_free(struct unwinder *unwinder)
 
 void unwinder_forget(struct unwinder *unwinder, const struct binary *binary)
 {
-	struct unwind_table *table = (struct unwind_table *)(uintptr_t)map_get(
-		&unwinder->table_of_binary, (uintptr_t)binary);
+	struct unwind_table *table =
+		map_pointer(map_get(&unwinder->table_of_binary, (uintptr_t)binary));
 	if (!table)
 		return;
 	map_remove(&unwinder->table_of_binary, (uintptr_t)binary);
 	reference_forget(unwinder->reference, table);
 	unwind_table_free(table);
+	/* Its rules may be better next time, if its file has been downloaded. */
+	unwinder->recent_is_stale = true;
 }
 
 static const struct machine *machine_of(enum architecture architecture)
@@ -86,7 +89,8 @@ static const struct machine *machine_of(enum architecture architecture)
 static uint64_t space_tag_of(struct unwinder *unwinder, uint64_t version)
 {
 	struct map *tags = &unwinder->tag_of_version;
-	if (tags->count >= MOST_TAGS) {
+	if (tags->count >= MOST_TAGS || unwinder->recent_is_stale) {
+		unwinder->recent_is_stale = false;
 		map_deinit(tags);
 		memset(unwinder->recent, 0, sizeof unwinder->recent);
 	}

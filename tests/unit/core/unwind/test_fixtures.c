@@ -274,6 +274,22 @@ START_TEST(rules_do_not_outlive_their_mapping)
 }
 END_TEST
 
+START_TEST(rules_that_were_guessed_end_when_the_file_arrives)
+{
+	lay_out_calls(0);
+	mappings_add(&mappings, 1,
+		     (struct mmap_record){
+			     .start = JIT + 4096, .length = 4096, .path = "/no/such/library"});
+	struct unwind_code *code = &mappings.codes.items[0];
+	struct binary *found = code->binary;
+	code->binary = ARRAY_LAST(&mappings.codes)->binary;
+	ck_assert_int_eq(unwind(12, COUNT_OF(frames)), STACK_BROKEN);
+	unwinder_forget(unwinder, code->binary);
+	code->binary = found;
+	EXPECT(STACK_COMPLETE, 12, BASE + LEAF + 8, CALLS);
+}
+END_TEST
+
 START_TEST(any_stack_ends_within_its_bounds)
 {
 	uint64_t seed = 7;
@@ -306,5 +322,6 @@ void unit_add_tests(TCase *tests)
 	tcase_add_test(tests, a_short_copy_is_truncated_and_nonsense_is_broken);
 	tcase_add_test(tests, a_thread_within_exec_has_no_user_frames);
 	tcase_add_test(tests, rules_do_not_outlive_their_mapping);
+	tcase_add_test(tests, rules_that_were_guessed_end_when_the_file_arrives);
 	tcase_add_test(tests, any_stack_ends_within_its_bounds);
 }
