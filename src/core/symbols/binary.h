@@ -113,6 +113,10 @@ enum symbol_presence {
 enum symbol_presence binary_has_function(struct binary *binary, uint64_t offset, const char *name,
 					 const char *source);
 
+/* Where a call through the PLT arrives. The name counts up to any `@`. False if the binary exports
+ * no such function, or chooses among several. */
+bool binary_find_export(struct binary *binary, const char *name, uint64_t *offset);
+
 /* Reads what a JIT has added to its map, or the kernel to its symbols. True if names may have
  * changed. Cheap when nothing has. */
 bool binary_refresh(struct binary *binary);

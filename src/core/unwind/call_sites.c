@@ -20,26 +20,33 @@ void call_sites_deinit(struct call_sites *sites)
 	map_deinit(&sites->matches);
 	map_deinit(&sites->place_matches);
 	map_deinit(&sites->shapes);
-	exports_deinit(&sites->exports);
 }
 
-/* The same for the same code in any process. */
-static uint64_t key_of(const struct unwind_space *space, uint64_t address)
+struct code_location {
+	struct binary *binary; /* NULL if nothing is mapped there. */
+	uint64_t offset;
+};
+
+static struct code_location locate(const struct unwind_space *space, uint64_t address)
 {
 	struct unwind_code code;
 	if (!space->locate(space->context, address, &code))
-		return 0;
-	return hash_number(hash_number((uintptr_t)code.binary) + address - code.start +
-			   code.offset);
+		return (struct code_location){0};
+	return (struct code_location){code.binary, address - code.start + code.offset};
+}
+
+/* The same for the same code in any process; 0 if there is none. */
+static uint64_t key_of(const struct unwind_space *space, uint64_t address)
+{
+	const struct code_location code = locate(space, address);
+	return code.binary ? hash_number(hash_number((uintptr_t)code.binary) + code.offset) : 0;
 }
 
 /* 0 for a question that is new. */
 static uint64_t *cached_answer(struct map *answers, uint64_t key)
 {
-	if (answers->count >= MOST_CACHED) {
+	if (answers->count >= MOST_CACHED)
 		map_deinit(answers);
-		*answers = (struct map){0};
-	}
 	return map_at(answers, key);
 }
 
@@ -47,20 +54,18 @@ static uint64_t *cached_answer(struct map *answers, uint64_t key)
 static bool read_code(const struct unwind_space *space, uint64_t address, size_t size,
 		      struct buffer *bytes)
 {
-	struct unwind_code code;
+	const struct code_location code = locate(space, address);
 	ARRAY_EXTEND(bytes, size + X86_LONGEST_BYTES);
-	return space->locate(space->context, address, &code) &&
-	       binary_read(code.binary, address - code.start + code.offset, bytes->items, size);
+	return code.binary && binary_read(code.binary, code.offset, bytes->items, size);
 }
 
 struct function_bounds call_sites_function(const struct unwind_space *space, uint64_t address)
 {
-	struct unwind_code code;
+	const struct code_location code = locate(space, address);
 	struct symbol symbol;
-	if (!space->locate(space->context, address, &code) ||
-	    !binary_symbol(code.binary, address - code.start + code.offset, &symbol))
+	if (!code.binary || !binary_symbol(code.binary, code.offset, &symbol))
 		return (struct function_bounds){0};
-	return (struct function_bounds){code.start + symbol.start - code.offset, symbol.size};
+	return (struct function_bounds){address - code.offset + symbol.start, symbol.size};
 }
 
 struct x86_instruction call_sites_instruction(const struct unwind_space *space, uint64_t address)
@@ -72,33 +77,30 @@ struct x86_instruction call_sites_instruction(const struct unwind_space *space, 
 }
 
 /* For a PLT stub, the function that it names, if the callee's binary or its own has that. */
-static uint64_t plt_target(struct call_sites *sites, const struct unwind_space *space,
-			   uint64_t entry, struct function_bounds callee)
+static uint64_t plt_target(const struct unwind_space *space, uint64_t entry,
+			   struct function_bounds callee)
 {
-	struct unwind_code code;
+	struct code_location code = locate(space, entry);
 	struct symbol stub;
-	if (!space->locate(space->context, entry, &code) ||
-	    !binary_symbol(code.binary, entry - code.start + code.offset, &stub) || !stub.name ||
+	if (!code.binary || !binary_symbol(code.binary, code.offset, &stub) || !stub.name ||
 	    !text_ends_with(stub.name, "@plt"))
 		return entry;
 	const uint64_t places[] = {callee.start, entry};
 	for (size_t index = 0; index < COUNT_OF(places); index++) {
+		code = locate(space, places[index]);
 		uint64_t offset = 0;
-		if (space->locate(space->context, places[index], &code) &&
-		    exports_find(&sites->exports, code.binary, stub.name, strcspn(stub.name, "@"),
-				 &offset))
-			return code.start + offset - code.offset;
+		if (code.binary && binary_find_export(code.binary, stub.name, &offset))
+			return places[index] - code.offset + offset;
 	}
 	return entry;
 }
 
 /* Whether entering at `entry` can end in `callee` with no new frame. */
-static enum call_match match_entry(struct call_sites *sites, const struct unwind_space *space,
-				   uint64_t entry, struct function_bounds callee,
-				   unsigned tail_calls)
+static enum call_match match_entry(const struct unwind_space *space, uint64_t entry,
+				   struct function_bounds callee, unsigned tail_calls)
 {
 	if (!bounds_hold(callee, entry))
-		entry = plt_target(sites, space, entry, callee);
+		entry = plt_target(space, entry, callee);
 	if (bounds_hold(callee, entry))
 		return CALL_LEADS_THERE;
 	const struct function_bounds entered = call_sites_function(space, entry);
@@ -122,15 +124,15 @@ static enum call_match match_entry(struct call_sites *sites, const struct unwind
 			best = CALL_LEADS_THERE;
 		} else if (tail_calls > 1 && call_sites_function(space, target).start == target) {
 			const enum call_match onward =
-				match_entry(sites, space, target, callee, tail_calls - 1);
+				match_entry(space, target, callee, tail_calls - 1);
 			best = MAX(best, onward);
 		}
 	}
 	return best;
 }
 
-static enum call_match match_call(struct call_sites *sites, const struct unwind_space *space,
-				  uint64_t return_address, struct function_bounds callee)
+static enum call_match match_call(const struct unwind_space *space, uint64_t return_address,
+				  struct function_bounds callee)
 {
 	CLEANUP(buffer_deinit) struct buffer bytes = {0};
 	const size_t before = (size_t)2 * CODE_REACH_BYTES;
@@ -145,10 +147,9 @@ static enum call_match match_call(struct call_sites *sites, const struct unwind_
 	}
 	const struct x86_instruction direct = x86_decode(end - DIRECT_CALL_BYTES);
 	const uint64_t target = return_address - DIRECT_CALL_BYTES + (uint64_t)direct.distance;
-	struct unwind_code code;
 	if (direct.kind == X86_CALL && direct.length == DIRECT_CALL_BYTES &&
-	    space->locate(space->context, target, &code))
-		return callee.size ? match_entry(sites, space, target, callee, MOST_TAIL_CALLS)
+	    locate(space, target).binary)
+		return callee.size ? match_entry(space, target, callee, MOST_TAIL_CALLS)
 				   : CALL_UNKNOWN;
 	for (int length = 2; length <= LONGEST_INDIRECT_CALL_BYTES; length++) {
 		const struct x86_instruction found = x86_decode(end - length);
@@ -167,7 +168,7 @@ enum call_match call_sites_match(struct call_sites *sites, const struct unwind_s
 	uint64_t *kept =
 		cached_answer(&sites->matches, hash_number(call) + key_of(space, callee.start));
 	if (!*kept)
-		*kept = match_call(sites, space, return_address, callee);
+		*kept = match_call(space, return_address, callee);
 	return (enum call_match)(*kept);
 }
 

@@ -2,7 +2,7 @@
  * call leads to the frame below. For x86-64, the one machine with precise samples. */
 #pragma once
 
-#include "core/unwind/exports.h"
+#include "core/base/map.h"
 #include "core/unwind/unwinder.h"
 #include "core/unwind/x86_code.h"
 
@@ -35,7 +35,6 @@ struct call_sites {
 	struct map matches;
 	struct map place_matches;
 	struct map shapes;
-	struct exports exports;
 };
 
 void call_sites_deinit(struct call_sites *sites);

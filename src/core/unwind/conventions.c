@@ -129,7 +129,7 @@ bool conventions_starts_thread(struct unwind_table *table, uint64_t offset)
 		NO = 1,
 		YES
 	};
-	uint64_t *kept = map_at(&table->starts, offset);
+	uint64_t *kept = map_at(&table->starts_thread, offset);
 	if (!*kept) {
 		const bool starts = is_named(table, offset, THREAD_STARTERS) ||
 				    unwind_table_rule(table, offset).kind == RULE_OUTERMOST ||

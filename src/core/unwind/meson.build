@@ -4,7 +4,6 @@ sources += files(
   'aarch64.c',
   'call_sites.c',
   'conventions.c',
-  'exports.c',
   'expression.c',
   'reference.c',
   'table.c',

@@ -1,6 +1,5 @@
 #include "core/unwind/reference.h"
 
-#include <gelf.h>
 #include <libunwind.h>
 
 #include "core/symbols/elf/eh_frame.h"
@@ -31,15 +30,14 @@ struct fde_index_entry {
 
 struct fde_index {
 	uint64_t address; /* Of .eh_frame. */
-	const uint8_t *bytes;
-	size_t size;
-	ARRAY(struct fde_index_entry) entries;
+	struct cursor eh_frame;
+	size_t count;
+	struct fde_index_entry entries[];
 };
 
 struct reference {
 	unw_addr_space_t space;
 	uint64_t version;
-	struct map index_of_table;
 	/* The step under way. */
 	const struct walk *walk;
 	const struct fde_index *index;
@@ -51,17 +49,17 @@ struct reference {
 
 static struct fde_index *index_new(struct image *image)
 {
-	struct fde_index *index = NEW(struct fde_index);
-	const struct cursor eh_frame = eh_frame_load(image, &index->address);
+	uint64_t address = 0;
+	const struct cursor eh_frame = eh_frame_load(image, &address);
 	CLEANUP(spans_deinit) struct spans functions = {0};
 	if (eh_frame.left <= INT32_MAX)
 		eh_frame_functions(image, &functions);
-	index->bytes = eh_frame.next;
-	index->size = eh_frame.left;
+	struct fde_index *index =
+		memory_zeroed(1, sizeof *index + functions.count * sizeof *index->entries);
+	*index = (struct fde_index){.address = address, .eh_frame = eh_frame};
 	ARRAY_EACH(function, &functions)
-		ARRAY_PUSH(&index->entries,
-			   (struct fde_index_entry){(int32_t)(function->start - index->address),
-						    (int32_t)function->value});
+		index->entries[index->count++] = (struct fde_index_entry){
+			(int32_t)(function->start - address), (int32_t)function->value};
 	return index;
 }
 
@@ -74,7 +72,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
 		.u.rti = {.segbase = reference->bias + reference->index->address,
 			  .table_data = INDEX_ADDRESS,
-			  .table_len = reference->index->entries.count},
+			  .table_len = reference->index->count},
 	};
 	reference->searching = true;
 	const int result =
@@ -118,9 +116,9 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 		return -UNW_EINVAL;
 	reference->reads_left--;
 	if (stack_read(&reference->walk->stack, address, value) ||
-	    read_overlap(index->bytes, index->size, address - reference->bias - index->address,
-			 value) ||
-	    read_overlap(index->entries.items, ARRAY_BYTES(&index->entries),
+	    read_overlap(index->eh_frame.next, index->eh_frame.left,
+			 address - reference->bias - index->address, value) ||
+	    read_overlap(index->entries, index->count * sizeof *index->entries,
 			 address - INDEX_ADDRESS, value))
 		return 0;
 	/* While searching it fetches the exception handler's address, which is of no use here. */
@@ -155,26 +153,8 @@ struct reference *reference_new(void)
 	return reference;
 }
 
-static void index_free(uint64_t pointer)
-{
-	struct fde_index *index = (struct fde_index *)(uintptr_t)pointer;
-	if (index)
-		ARRAY_FREE(&index->entries);
-	free(index);
-}
-
-void reference_forget(struct reference *reference, const struct unwind_table *table)
-{
-	index_free(map_get(&reference->index_of_table, (uintptr_t)table));
-	map_remove(&reference->index_of_table, (uintptr_t)table);
-}
-
 void reference_free(struct reference *reference)
 {
-	struct map_slot slot;
-	for (size_t position = 0; map_next(&reference->index_of_table, &position, &slot);)
-		index_free(slot.value);
-	map_deinit(&reference->index_of_table);
 	unw_destroy_addr_space(reference->space);
 	free(reference);
 }
@@ -202,21 +182,19 @@ enum step_result reference_step(struct reference *reference, struct walk *walk,
 	if (walk->machine->elf_machine != HOST_MACHINE || !table->image || walk->sp_guessed ||
 	    !image_offset_to_address(table->image, offset, &address))
 		return STEP_UNSUPPORTED;
-	uint64_t *index = map_at(&reference->index_of_table, (uintptr_t)table);
-	if (!*index)
-		*index = (uintptr_t)index_new(table->image);
+	if (!table->fde_index)
+		table->fde_index = index_new(table->image);
 	if (version != reference->version)
 		unw_flush_cache(reference->space, 0, 0);
 	reference->version = version;
 	reference->walk = walk;
-	reference->index = (const struct fde_index *)(uintptr_t)*index;
+	reference->index = table->fde_index;
 	reference->bias = walk_lookup_address(walk) - address;
 	reference->reads_left = READS_PER_STEP;
 	reference->failure = STEP_UNSUPPORTED;
 
 	unw_cursor_t cursor;
-	if (!reference->index->entries.count ||
-	    unw_init_remote(&cursor, reference->space, reference))
+	if (!reference->index->count || unw_init_remote(&cursor, reference->space, reference))
 		return STEP_UNSUPPORTED;
 	const int result = unw_step(&cursor);
 	if (result < 0)

@@ -9,7 +9,6 @@ struct reference;
 
 struct reference *reference_new(void);
 void reference_free(struct reference *reference);
-void reference_forget(struct reference *reference, const struct unwind_table *table);
 
 /* The frame's code is at `offset` in the table's binary. `version` is the address space's. */
 enum step_result reference_step(struct reference *reference, struct walk *walk,

@@ -1,7 +1,6 @@
 #include "core/unwind/table.h"
 
 #include <dwarf.h>
-#include <gelf.h>
 
 #include "core/base/text.h"
 #include "core/unwind/conventions.h"
@@ -43,15 +42,13 @@ struct unwind_table *unwind_table_new(struct binary *binary, const struct machin
 
 void unwind_table_free(struct unwind_table *table)
 {
-	struct map_slot row;
-	for (size_t position = 0; map_next(&table->rows, &position, &row);)
-		free((void *)(uintptr_t)row.value);
 	if (table->eh_frame)
 		dwarf_cfi_end(table->eh_frame);
 	intern_table_deinit(&table->distinct_rules);
 	small_map_deinit(&table->rules);
-	map_deinit(&table->rows);
-	map_deinit(&table->starts);
+	map_free_all(&table->rows);
+	map_deinit(&table->starts_thread);
+	free(table->fde_index);
 	ARRAY_FREE(&table->stubs);
 	free(table);
 }
@@ -60,16 +57,6 @@ static Dwarf_Frame *find_row(Dwarf_CFI *cfi, uint64_t address)
 {
 	Dwarf_Frame *row = NULL;
 	return cfi && !dwarf_cfi_addrframe(cfi, address, &row) ? row : NULL;
-}
-
-/* Loading it can mean a search for the debug file, so it is tried last. */
-static Dwarf_CFI *debug_frame(struct unwind_table *table)
-{
-	if (!table->debug_frame_sought) {
-		table->debug_frame = binary_debug_frame(table->binary);
-		table->debug_frame_sought = true;
-	}
-	return table->debug_frame;
 }
 
 enum register_location {
@@ -150,7 +137,8 @@ static struct rule compute_rule(struct unwind_table *table, uint64_t offset)
 	const struct rule known = conventions_rule(table, offset, address);
 	if (known.kind != RULE_NONE)
 		return known;
-	row = find_row(debug_frame(table), address);
+	/* Loading .debug_frame can mean a search for the debug file, so it is tried last. */
+	row = find_row(binary_debug_frame(table->binary), address);
 	if (row)
 		return reduce(table->machine, row);
 	return unreadable ? RULE_OF(RULE_UNREADABLE) : RULE_FRAME_RECORD(RULE_FRAME_POINTER);
@@ -175,9 +163,9 @@ Dwarf_Frame *unwind_table_row(struct unwind_table *table, uint64_t offset)
 {
 	uint64_t *kept = map_at(&table->rows, offset);
 	uint64_t address = 0;
-	if (!*kept && table->image && image_offset_to_address(table->image, offset, &address)) {
-		Dwarf_Frame *row = find_row(table->eh_frame, address);
-		*kept = (uintptr_t)(row ? row : find_row(table->debug_frame, address));
-	}
-	return (Dwarf_Frame *)(uintptr_t)*kept;
+	if (!*kept && table->image && image_offset_to_address(table->image, offset, &address))
+		*kept = (uintptr_t)(find_row(table->eh_frame, address)
+					    ?: find_row(binary_debug_frame(table->binary),
+							address));
+	return map_pointer(*kept);
 }

@@ -19,15 +19,14 @@ struct unwind_table {
 	const struct machine *machine;
 	struct image *image; /* NULL if there is no file, or it is for another machine. */
 	Dwarf_CFI *eh_frame;
-	Dwarf_CFI *debug_frame;
-	bool debug_frame_sought;
+	struct fde_index *fde_index; /* For libunwind: one block, which reference.c makes. */
 	bool is_go;
 	uint64_t entry_address;
 	ARRAY(struct stub_section) stubs;
 	struct intern_table distinct_rules;
 	struct small_map rules; /* These three are by offset. A rule is its number plus 1. */
 	struct map rows;
-	struct map starts;
+	struct map starts_thread;
 };
 
 struct unwind_table *unwind_table_new(struct binary *binary, const struct machine *machine);

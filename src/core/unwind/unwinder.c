@@ -59,7 +59,7 @@ void unwinder_free(struct unwinder *unwinder)
 		return;
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&unwinder->table_of_binary, &position, &slot);)
-		unwind_table_free((struct unwind_table *)(uintptr_t)slot.value);
+		unwind_table_free(map_pointer(slot.value));
 	map_deinit(&unwinder->table_of_binary);
 	map_deinit(&unwinder->tag_of_version);
 	reference_free(unwinder->reference);
@@ -73,7 +73,6 @@ void unwinder_forget(struct unwinder *unwinder, const struct binary *binary)
 	if (!table)
 		return;
 	map_remove(&unwinder->table_of_binary, (uintptr_t)binary);
-	reference_forget(unwinder->reference, table);
 	unwind_table_free(table);
 	/* Its rules may be better next time, if its file has been downloaded. */
 	unwinder->recent_is_stale = true;
@@ -115,7 +114,7 @@ static bool locate(const struct unwind_pass *pass, uint64_t address, struct unwi
 	uint64_t *kept = map_at(&pass->unwinder->table_of_binary, (uintptr_t)code.binary);
 	if (!*kept)
 		*kept = (uintptr_t)unwind_table_new(code.binary, pass->walk.machine);
-	*table = (struct unwind_table *)(uintptr_t)*kept;
+	*table = map_pointer(*kept);
 	return true;
 }
 

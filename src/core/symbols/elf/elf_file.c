@@ -12,6 +12,7 @@ enum load_stage {
 	STEP_UNWIND_ENTRIES = 1 << 4,
 	STEP_DEBUG_INFO = 1 << 5,
 	STEP_DEBUG_FRAME = 1 << 6,
+	STEP_EXPORTS = 1 << 7,
 };
 
 static struct file_search *search_of(const struct elf_file *file)
@@ -51,6 +52,7 @@ static void elf_file_unload(struct binary *binary)
 	debug_info_deinit(&file->shared_debug_info);
 	debug_info_deinit(&file->debug_frame);
 	plt_deinit(&file->plt);
+	map_deinit(&file->exports);
 	symtab_deinit(&file->symtab);
 	spans_deinit(&file->unwind_entries);
 	image_free(file->mini_image);
@@ -195,6 +197,18 @@ static enum symbol_presence elf_file_has_function(struct binary *binary, const c
 	if (symtab_has(&file->symtab, name, source))
 		return PRESENT;
 	return file->stripped ? PRESENCE_UNKNOWN : ABSENT;
+}
+
+bool binary_find_export(struct binary *binary, const char *name, uint64_t *offset)
+{
+	struct elf_file *file = elf_file_of(binary);
+	if (!file)
+		return false;
+	if (first_time(file, STEP_EXPORTS))
+		symtab_list_exports(file->image, &file->exports);
+	const uint64_t address = map_get(&file->exports, hash_bytes(name, strcspn(name, "@")));
+	return address && address != UNKNOWN &&
+	       image_address_to_offset(file->image, address, offset);
 }
 
 static bool find_function(struct elf_file *file, uint64_t address, struct symbol *symbol)

@@ -17,6 +17,7 @@ struct elf_file {
 	struct symtab symtab;
 	struct spans unwind_entries;
 	struct plt plt;
+	struct map exports; /* See symtab_list_exports. */
 	struct debug_info debug_info;
 	struct debug_info shared_debug_info;
 	struct debug_info debug_frame;

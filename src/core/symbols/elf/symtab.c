@@ -22,7 +22,8 @@ bool symbol_section_load(struct symbol_section *table, struct image *image,
 	return table->names.left && !table->names.next[table->names.left - 1];
 }
 
-bool symbol_section_find(struct symbol_section *table, struct image *image, uint32_t type)
+/* The first section of a type. The image may be NULL. */
+static bool symbol_section_find(struct symbol_section *table, struct image *image, uint32_t type)
 {
 	for (struct section section = {0}; image_next_section(image, &section);)
 		if (section.header.sh_type == type)
@@ -45,6 +46,23 @@ const char *symbol_section_get(const struct symbol_section *table, size_t index,
 	if (!symbol->st_name || symbol->st_name >= table->names.left)
 		return NULL;
 	return (const char *)table->names.next + symbol->st_name;
+}
+
+void symtab_list_exports(struct image *image, struct map *exports)
+{
+	struct symbol_section table;
+	if (!symbol_section_find(&table, image, SHT_DYNSYM))
+		return;
+	for (size_t index = 1; index < table.count; index++) {
+		GElf_Sym symbol;
+		const char *name = symbol_section_get(&table, index, &symbol);
+		if (!name || symbol.st_shndx == SHN_UNDEF)
+			continue;
+		uint64_t *address = map_at(exports, hash_bytes(name, strlen(name)));
+		const bool certain = GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+				     (!*address || *address == symbol.st_value);
+		*address = certain ? symbol.st_value : UNKNOWN;
+	}
 }
 
 static bool names_code(const GElf_Sym *symbol, const char *name)

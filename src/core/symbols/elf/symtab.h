@@ -34,10 +34,12 @@ struct symbol_section {
 
 bool symbol_section_load(struct symbol_section *table, struct image *image,
 			 const struct section *section);
-/* The same for the first section of a type. The image may be NULL. */
-bool symbol_section_find(struct symbol_section *table, struct image *image, uint32_t type);
 /* Returns its name; NULL if it has none or the table is shorter. */
 const char *symbol_section_get(const struct symbol_section *table, size_t index, GElf_Sym *symbol);
+
+/* Maps the hash of each name that the image exports to its function's address, or to UNKNOWN if
+ * there is not just one. */
+void symtab_list_exports(struct image *image, struct map *exports);
 
 /* Adds the image's SHT_SYMTAB or SHT_DYNSYM. False if that has no code. The image may be NULL. */
 bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type);
