@@ -112,15 +112,6 @@ struct binary *binaries_for_mmap(struct binaries *binaries, const struct record 
 	return binary;
 }
 
-struct binary *binaries_find_supplement(struct binary *host)
-{
-	struct binary *binary = NULL;
-	for (size_t index = 0; !binary && index < COUNT_OF(KINDS); index++)
-		if (KINDS[index]->for_host)
-			binary = KINDS[index]->for_host(host);
-	return binary;
-}
-
 void binaries_end_process(struct binaries *binaries, int32_t pid)
 {
 	AUTO_FREE struct process_binaries *process = binaries_of_process(binaries, pid);

@@ -11,10 +11,10 @@
 	KIND(VDSO_BINARY)                                                                          \
 	KIND(JIT_BINARY)                                                                           \
 	KIND(ELF_BINARY)                                                                           \
-	KIND(GO_BINARY)                                                                            \
 	KIND(NAMED_BINARY)
 
-/* Any function may be NULL. Those without a comment are as their namesakes in binary.h. */
+/* Any function may be NULL. Those without a comment are as their namesakes in binary.h. What only
+ * an ELF file can answer is not here, but in elf/elf_file.c. */
 struct binary_kind {
 	enum frame_kind frame_kind;
 
@@ -22,22 +22,15 @@ struct binary_kind {
 	bool (*complete_mmap)(struct binaries *binaries, struct record *record);
 	struct binary *(*for_mmap)(struct binaries *binaries, const struct record *record);
 	struct binary *(*for_child)(struct binary *binary, int32_t pid);
-	/* For a kind that is not mapped itself, but knows more of another binary's code: makes the
-	 * binary that is asked for names, lines and code before `host` is. NULL if it has none. */
-	struct binary *(*for_host)(struct binary *host);
 
 	bool (*symbol)(struct binary *binary, uint64_t offset, struct symbol *symbol);
 	size_t (*places)(struct binary *binary, uint64_t offset, struct source_place *places,
 			 size_t capacity);
-	size_t (*read)(struct binary *binary, uint64_t offset, void *bytes, size_t size);
-	enum symbol_presence (*has_function)(struct binary *binary, const char *name,
-					     const char *source);
 	struct readers (*readers)(struct binary *binary);
 	/* Reads what is new, and returns how often the names have changed so far. */
 	uint32_t (*refresh)(struct binary *binary);
 	char *(*problem)(struct binary *binary);    /* The caller frees it. */
 	void (*end_process)(struct binary *binary); /* For a process's `anonymous`. */
-	bool (*is_missing)(struct binary *binary);
 	bool (*is_doubtful)(const struct binary *binary);
 	size_t (*loaded_bytes)(const struct binary *binary);
 	void (*unload)(struct binary *binary);
@@ -56,11 +49,9 @@ struct binary {
 	const char *path;           /* In the owner's `paths`, or NULL. */
 	const char *name;           /* As in binary_name. */
 	struct build_id build_id;
-	struct binary *parent;     /* Lasts as long as this one. See for_child. */
-	struct binary *supplement; /* From a kind's for_host. This binary owns it. */
-	bool supplement_sought;
-	bool running; /* As in binary_is_running. */
-	bool kept;    /* In the next sweep. */
+	struct binary *parent; /* Lasts as long as this one. See for_child. */
+	bool running;          /* As in binary_is_running. */
+	bool kept;             /* In the next sweep. */
 	uint32_t change_count;
 	char *problem;
 };
@@ -90,8 +81,5 @@ void *binaries_add(struct binaries *binaries, const struct binary_kind *kind, si
 
 /* Holds the pointer to the binary with a mapping's contents, or 0. Valid until the next call. */
 uint64_t *binaries_slot(struct binaries *binaries, const struct mmap_record *mapping);
-
-/* Asks each kind's for_host in turn. */
-struct binary *binaries_find_supplement(struct binary *host);
 
 void binary_free(struct binary *binary);

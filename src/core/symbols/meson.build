@@ -16,7 +16,6 @@ sources += files(
   'binary.c',
   'build_id.c',
   'disassemble.c',
-  'go/go_binary.c',
   'mapped_path.c',
   'named/named_binary.c',
   'spans.c',

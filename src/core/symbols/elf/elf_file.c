@@ -37,9 +37,8 @@ static size_t elf_file_loaded_bytes(const struct binary *binary)
 		return 0;
 	return table_bytes + (file->image ? file->image->loaded_bytes : 0) +
 	       (file->debug_image ? file->debug_image->loaded_bytes : 0) +
-	       (file->mini_image ? file->mini_image->size : 0) +
-	       ARRAY_BYTES(&file->symtab.entries) + ARRAY_BYTES(&file->symtab.sized) +
-	       ARRAY_BYTES(&file->unwind_entries) +
+	       (file->mini_image ? file->mini_image->size : 0) + symtab_bytes(&file->symtab) +
+	       symtab_bytes(&file->go_symtab) + ARRAY_BYTES(&file->unwind_entries) +
 	       2 * (file->debug_info.bytes.count + file->shared_debug_info.bytes.count) +
 	       file->debug_frame.bytes.count;
 }
@@ -54,14 +53,13 @@ static void elf_file_unload(struct binary *binary)
 	plt_deinit(&file->plt);
 	map_deinit(&file->exports);
 	symtab_deinit(&file->symtab);
+	symtab_deinit(&file->go_symtab);
 	spans_deinit(&file->unwind_entries);
 	image_free(file->mini_image);
 	image_free(file->debug_image);
 	image_unload(file->image);
 	file->lines = NULL;
 	file->plt = (struct plt){0};
-	file->symtab = (struct symtab){0};
-	file->unwind_entries = (struct spans){0};
 	file->mini_image = file->debug_image = NULL;
 	file->steps_done = 0;
 }
@@ -166,11 +164,9 @@ static struct image *debug_image(struct elf_file *file)
 	return file->debug_image;
 }
 
-static struct symtab *symbols_of(struct elf_file *file)
+static void load_symbols(struct elf_file *file)
 {
 	struct symtab *symtab = &file->symtab;
-	if (!first_time(file, STEP_SYMBOLS))
-		return symtab;
 	file->stripped = false;
 	if (!symtab_add(symtab, file->image, SHT_SYMTAB) &&
 	    !symtab_add(symtab, debug_image(file), SHT_SYMTAB)) {
@@ -179,24 +175,20 @@ static struct symtab *symbols_of(struct elf_file *file)
 	}
 	symtab_add(symtab, file->image, SHT_DYNSYM);
 	symtab_sort(symtab);
+	if (file->stripped)
+		symtab_add_go(&file->go_symtab, file->image);
+	symtab_sort(&file->go_symtab);
 	log_line("symbols: %s: %zu symbols%s", file->binary.path, symtab->entries.count,
 		 file->stripped ? ", stripped" : "");
-	return symtab;
 }
 
-bool elf_file_is_stripped(struct binary *binary)
+/* Goes by the symbol tables alone. */
+static bool find_symbol(struct elf_file *file, uint64_t address, struct symbol *symbol)
 {
-	struct elf_file *file = elf_file_of(binary);
-	return file && symbols_of(file) && file->stripped;
-}
-
-static enum symbol_presence elf_file_has_function(struct binary *binary, const char *name,
-						  const char *source)
-{
-	struct elf_file *file = (struct elf_file *)binary;
-	if (symtab_has(&file->symtab, name, source))
-		return PRESENT;
-	return file->stripped ? PRESENCE_UNKNOWN : ABSENT;
+	if (first_time(file, STEP_SYMBOLS))
+		load_symbols(file);
+	return (file->stripped && symtab_find(&file->go_symtab, address, symbol)) ||
+	       symtab_find(&file->symtab, address, symbol);
 }
 
 bool binary_find_export(struct binary *binary, const char *name, uint64_t *offset)
@@ -213,7 +205,7 @@ bool binary_find_export(struct binary *binary, const char *name, uint64_t *offse
 
 static bool find_function(struct elf_file *file, uint64_t address, struct symbol *symbol)
 {
-	if (symtab_find(symbols_of(file), address, symbol) ||
+	if (find_symbol(file, address, symbol) ||
 	    plt_find(&file->plt, file->image, &file->symtab, address, symbol))
 		return true;
 	if (first_time(file, STEP_UNWIND_ENTRIES))
@@ -241,9 +233,24 @@ static bool elf_file_symbol(struct binary *binary, uint64_t offset, struct symbo
 	return found;
 }
 
-static size_t elf_file_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
+enum symbol_presence binary_has_function(struct binary *binary, uint64_t offset, const char *name,
+					 const char *source)
 {
-	struct image *image = elf_file_image((struct elf_file *)binary);
+	struct elf_file *file = elf_file_of(binary);
+	struct symbol symbol;
+	uint64_t address = 0;
+	if (!file || !elf_file_symbol(binary, offset, &symbol))
+		return PRESENCE_UNKNOWN;
+	const bool is_go = image_offset_to_address(file->image, offset, &address) &&
+			   symtab_find(&file->go_symtab, address, &symbol);
+	if (symtab_has(is_go ? &file->go_symtab : &file->symtab, name, source))
+		return PRESENT;
+	return file->stripped && !is_go ? PRESENCE_UNKNOWN : ABSENT;
+}
+
+size_t binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t size)
+{
+	struct image *image = binary_image(binary);
 	if (!image || image->lacks_code || offset >= image->size)
 		return 0;
 	size = MIN(size, image->size - offset);
@@ -312,8 +319,7 @@ static size_t elf_file_places(struct binary *binary, uint64_t offset, struct sou
 		struct symbol symbol;
 		if (places[index].function)
 			continue;
-		const bool real =
-			index + 1 == count && symtab_find(&file->symtab, address, &symbol);
+		const bool real = index + 1 == count && find_symbol(file, address, &symbol);
 		places[index].function = real ? symbol.name : "[unknown]";
 	}
 	return count;
@@ -390,9 +396,10 @@ static char *elf_file_problem(struct binary *binary)
 	return problem;
 }
 
-static bool elf_file_is_missing(struct binary *binary)
+bool binary_is_missing(struct binary *binary)
 {
-	return !elf_file_of(binary) && !((struct elf_file *)binary)->absence;
+	struct elf_file *file = (struct elf_file *)binary;
+	return binary->kind == &ELF_BINARY && !elf_file_image(file) && !file->absence;
 }
 
 static bool elf_file_is_doubtful(const struct binary *binary)
@@ -406,11 +413,8 @@ const struct binary_kind ELF_BINARY = {
 	.for_mmap = elf_for_mmap,
 	.symbol = elf_file_symbol,
 	.places = elf_file_places,
-	.read = elf_file_read,
-	.has_function = elf_file_has_function,
 	.readers = elf_file_readers,
 	.problem = elf_file_problem,
-	.is_missing = elf_file_is_missing,
 	.is_doubtful = elf_file_is_doubtful,
 	.loaded_bytes = elf_file_loaded_bytes,
 	.unload = elf_file_unload,

@@ -15,6 +15,7 @@ struct elf_file {
 	struct image *debug_image;
 	struct image *mini_image;
 	struct symtab symtab;
+	struct symtab go_symtab; /* Only if it is stripped. It is asked first. */
 	struct spans unwind_entries;
 	struct plt plt;
 	struct map exports; /* See symtab_list_exports. */
@@ -31,9 +32,6 @@ struct elf_file {
 
 /* The one file for a mapping's contents. A new one has no image yet. */
 struct elf_file *elf_file_for(struct binaries *binaries, const struct mmap_record *mapping);
-
-/* Whether it is an ELF file that has only the names that it exports. This loads its symbols. */
-bool elf_file_is_stripped(struct binary *binary);
 
 /* Looks for the file behind a mapping. The mapping loses " (deleted)", and gains the file's
  * build-id if the target is live. */

@@ -159,6 +159,11 @@ void symtab_deinit(struct symtab *symtab)
 	spans_deinit(&symtab->labels);
 }
 
+size_t symtab_bytes(const struct symtab *symtab)
+{
+	return ARRAY_BYTES(&symtab->entries) + ARRAY_BYTES(&symtab->sized);
+}
+
 /* perf's order, so that both tools call a function the same: strong before weak, global before
  * local, then fewer leading underscores, then the longer name. */
 static uint64_t alias_merit(const struct symtab_entry *entry)

@@ -43,8 +43,11 @@ void symtab_list_exports(struct image *image, struct map *exports);
 
 /* Adds the image's SHT_SYMTAB or SHT_DYNSYM. False if that has no code. The image may be NULL. */
 bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type);
+/* Adds the function table of a program that Go 1.18 or later built, if the image has one. */
+void symtab_add_go(struct symtab *symtab, struct image *image);
 void symtab_sort(struct symtab *symtab);
 void symtab_deinit(struct symtab *symtab);
+size_t symtab_bytes(const struct symtab *symtab);
 
 bool symtab_find(struct symtab *symtab, uint64_t address, struct symbol *symbol);
 

@@ -1,15 +1,9 @@
 /* Names the functions of a stripped Go program from the table that Go's runtime needs, and that
  * `-ldflags=-s` therefore leaves in. */
-#include "core/symbols/elf/elf_file.h"
+#include "core/symbols/elf/symtab.h"
 
 #define MAGIC_GO_1_18 0xfffffff0U
 #define MAGIC_GO_1_20 0xfffffff1U
-
-struct go_binary {
-	struct binary binary;
-	struct image *image; /* The host's. */
-	struct symtab symtab;
-};
 
 static struct cursor from_offset(struct cursor cursor, uint64_t offset)
 {
@@ -17,8 +11,7 @@ static struct cursor from_offset(struct cursor cursor, uint64_t offset)
 	return cursor;
 }
 
-/* False if the image has no table of Go 1.18 or later. */
-static bool add_functions(struct symtab *symtab, struct image *image)
+void symtab_add_go(struct symtab *symtab, struct image *image)
 {
 	struct cursor table = image_named_bytes(image, ".gopclntab");
 	if (!table.left)
@@ -35,7 +28,7 @@ static bool add_functions(struct symtab *symtab, struct image *image)
 	/* Where the linker left the start of the text to a relocation, the offsets have no base. */
 	if ((magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20) || !text ||
 	    !image_code_segment(image, text))
-		return false;
+		return;
 
 	struct cursor index = functions;
 	uint32_t start = cursor_u32(&index);
@@ -53,51 +46,4 @@ static bool add_functions(struct symtab *symtab, struct image *image)
 		ARRAY_PUSH(&symtab->entries, entry);
 		start = end;
 	}
-	return symtab->entries.count > 0;
 }
-
-static struct binary *go_for_host(struct binary *host)
-{
-	struct go_binary go = {.binary = {.kind = &GO_BINARY, .owner = host->owner},
-			       .image = binary_image(host)};
-	if (!elf_file_is_stripped(host) || !add_functions(&go.symtab, go.image))
-		return NULL;
-	symtab_sort(&go.symtab);
-	return memory_copy(&go, sizeof go);
-}
-
-static bool go_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol)
-{
-	struct go_binary *go = (struct go_binary *)binary;
-	uint64_t address = 0;
-	if (!image_offset_to_address(go->image, offset, &address) ||
-	    !symtab_find(&go->symtab, address, symbol) || address - symbol->start > offset)
-		return false;
-	symbol->start = offset - (address - symbol->start);
-	return true;
-}
-
-static enum symbol_presence go_has_function(struct binary *binary, const char *name,
-					    const char *source)
-{
-	return symtab_has(&((struct go_binary *)binary)->symtab, name, source) ? PRESENT : ABSENT;
-}
-
-static size_t go_loaded_bytes(const struct binary *binary)
-{
-	const struct symtab *symtab = &((const struct go_binary *)binary)->symtab;
-	return ARRAY_BYTES(&symtab->entries) + ARRAY_BYTES(&symtab->sized);
-}
-
-static void go_deinit(struct binary *binary)
-{
-	symtab_deinit(&((struct go_binary *)binary)->symtab);
-}
-
-const struct binary_kind GO_BINARY = {
-	.for_host = go_for_host,
-	.symbol = go_symbol,
-	.has_function = go_has_function,
-	.loaded_bytes = go_loaded_bytes,
-	.deinit = go_deinit,
-};
