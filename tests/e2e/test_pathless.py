@@ -57,11 +57,12 @@ def test_a_short_lived_command(user):
         ("open", []),
         ("deleted", []),
         ("closed", ["-Wl,--build-id=none"]),
+        ("mapped", ["-Wl,--build-id=none"]),
         ("closed", ["-Wl,--hash-style=sysv"]),
         ("closed", ["-fuse-ld=gold"]),
         ("closed", ["-fuse-ld=lld"]),
     ],
-    ids=["open", "deleted", "no build-id", "old hash", "gold", "lld"],
+    ids=["open", "deleted", "no build-id", "mapped, no build-id", "old hash", "gold", "lld"],
 )
 def test_an_attach(user, how, flags):
     if flags and flags[0].startswith("-fuse-ld="):
@@ -69,7 +70,7 @@ def test_an_attach(user, how, flags):
     unpack, library = prepare(user, *flags)
     with harness.workload(unpack, 600, library, how, **user.options) as process:
         profile = attach(process.pid, program=user.ptop, **user.options)
-    assert_named_with_callers(profile, how == "open")
+    assert_named_with_callers(profile, how in ("open", "mapped"))
 
 
 def test_of_a_large_library_only_the_tables_are_read(user):

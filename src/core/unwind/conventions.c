@@ -54,12 +54,13 @@ static bool is_named(struct unwind_table *table, uint64_t offset, const char *co
 
 static bool is_entry_code(struct unwind_table *table, uint64_t offset, uint64_t address)
 {
-	const uint64_t distance = address - table->entry_address;
-	if (!table->entry_address || distance >= ENTRY_CODE_BYTES)
+	const uint64_t entry = table->image->entry_address;
+	const uint64_t distance = address - entry;
+	if (!entry || distance >= ENTRY_CODE_BYTES)
 		return false;
 	/* If CFI covers the entry point, code without any is something else. */
 	AUTO_FREE Dwarf_Frame *row = NULL;
-	if (table->eh_frame && !dwarf_cfi_addrframe(table->eh_frame, table->entry_address, &row))
+	if (table->eh_frame && !dwarf_cfi_addrframe(table->eh_frame, entry, &row))
 		return false;
 	struct symbol symbol;
 	return !binary_symbol(table->binary, offset, &symbol) || !symbol.name ||

@@ -30,11 +30,9 @@ struct unwind_table *unwind_table_new(struct binary *binary, const struct machin
 	table->binary = binary;
 	table->machine = machine;
 	Elf *elf = binary_elf(binary);
-	GElf_Ehdr header;
-	if (elf && gelf_getehdr(elf, &header) && header.e_machine == machine->elf_machine) {
+	if (elf && binary_image(binary)->machine == machine->elf_machine) {
 		table->image = binary_image(binary);
 		table->eh_frame = dwarf_getcfi_elf(elf);
-		table->entry_address = header.e_entry;
 		read_sections(table);
 	}
 	return table;

@@ -21,7 +21,6 @@ struct unwind_table {
 	Dwarf_CFI *eh_frame;
 	struct fde_index *fde_index; /* For libunwind: one block, which reference.c makes. */
 	bool is_go;
-	uint64_t entry_address;
 	ARRAY(struct stub_section) stubs;
 	struct intern_table distinct_rules;
 	struct small_map rules; /* These three are by offset. A rule is its number plus 1. */

@@ -86,6 +86,15 @@ static void align(struct buffer *bytes)
 	ARRAY_EXTEND(bytes, (bytes->count + 8) & ~(size_t)7);
 }
 
+static void append_narrow_header(struct buffer *out, const GElf_Shdr *header)
+{
+	const Elf32_Shdr narrow = {.sh_name = header->sh_name,
+				   .sh_type = header->sh_type,
+				   .sh_offset = (uint32_t)header->sh_offset,
+				   .sh_size = (uint32_t)header->sh_size};
+	buffer_append(out, &narrow, sizeof narrow);
+}
+
 static bool build_file(struct buffer *out, struct image *image, size_t part_count)
 {
 	GElf_Shdr headers[COUNT_OF(PARTS) + 2] = {0};
@@ -119,7 +128,10 @@ static bool build_file(struct buffer *out, struct image *image, size_t part_coun
 		((Elf32_Ehdr *)(void *)out->items)->e_phnum = 0;
 	image_point_at_sections(out->items, image->wide, out->count, count);
 	for (size_t index = 0; index < count; index++)
-		image_append_section_header(out, image->wide, &headers[index]);
+		if (image->wide)
+			buffer_append(out, &headers[index], sizeof *headers);
+		else
+			append_narrow_header(out, &headers[index]);
 	return true;
 }
 

@@ -38,15 +38,9 @@ static uint64_t read_pointer(const struct image *image, struct cursor *cursor, u
 /* The rest of the segment from an address on. */
 static struct cursor load_from(struct image *image, uint64_t address)
 {
-	ARRAY_EACH(segment, &image->segments) {
-		const uint64_t skipped = address - segment->p_vaddr;
-		if (segment->p_type != PT_LOAD || skipped >= segment->p_filesz)
-			continue;
-		const struct section rest = {.header = {.sh_offset = segment->p_offset + skipped,
-							.sh_size = segment->p_filesz - skipped}};
-		return image_section_bytes(image, &rest);
-	}
-	return cursor_over(NULL, 0);
+	uint64_t offset = 0;
+	const uint64_t size = image_find_address(image, address, &offset);
+	return image_load(image, offset, size);
 }
 
 struct cursor eh_frame_load(struct image *image, uint64_t *address)

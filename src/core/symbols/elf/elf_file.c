@@ -126,7 +126,7 @@ bool binary_offset_to_address(struct binary *binary, uint64_t offset, uint64_t *
 bool binary_address_to_offset(struct binary *binary, uint64_t address, uint64_t *offset)
 {
 	const struct elf_file *file = elf_file_of(binary);
-	return file && image_address_to_offset(file->image, address, offset);
+	return file && image_find_address(file->image, address, offset);
 }
 
 int binary_descriptor(struct binary *binary)
@@ -199,8 +199,7 @@ bool binary_find_export(struct binary *binary, const char *name, uint64_t *offse
 	if (first_time(file, STEP_EXPORTS))
 		symtab_list_exports(file->image, &file->exports);
 	const uint64_t address = map_get(&file->exports, hash_bytes(name, strcspn(name, "@")));
-	return address && address != UNKNOWN &&
-	       image_address_to_offset(file->image, address, offset);
+	return address && address != UNKNOWN && image_find_address(file->image, address, offset);
 }
 
 static bool find_function(struct elf_file *file, uint64_t address, struct symbol *symbol)
@@ -253,11 +252,10 @@ size_t binary_read(struct binary *binary, uint64_t offset, void *bytes, size_t s
 	struct image *image = binary_image(binary);
 	if (!image || image->lacks_code || offset >= image->size)
 		return 0;
-	size = MIN(size, image->size - offset);
-	const uint8_t *loaded = image_load(image, offset, size);
-	if (loaded)
-		memcpy(bytes, loaded, size);
-	return loaded ? size : 0;
+	const struct cursor loaded = image_load(image, offset, MIN(size, image->size - offset));
+	if (loaded.left)
+		memcpy(bytes, loaded.next, loaded.left);
+	return loaded.left;
 }
 
 Elf *binary_elf(struct binary *binary)

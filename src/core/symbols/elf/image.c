@@ -16,26 +16,26 @@ enum {
 	MOST_DESCRIPTORS = 4096,
 };
 
-static void close_descriptor_at(struct image_pool *pool, size_t index)
+static void close_descriptor(struct image *image)
 {
-	struct image **slot = &pool->holding.items[index];
-	file_close(&(*slot)->descriptor);
-	memmove(slot, slot + 1, (--pool->holding.count - index) * ARRAY_ITEM_SIZE(&pool->holding));
+	if (image->descriptor >= 0)
+		ARRAY_KEEP_IF(held, &image->pool->holding, *held != image);
+	file_close(&image->descriptor);
 }
 
 /* Spares, if it can, a file that might not open again: a deleted one, or one in a container. */
 static void close_oldest_descriptor(struct image_pool *pool)
 {
 	for (size_t index = 0; index < pool->holding.count / 2; index++) {
-		const struct image *image = pool->holding.items[index];
+		struct image *image = pool->holding.items[index];
 		struct stat now;
 		if (!*image->root && stat(image->path, &now) == 0 && now.st_nlink &&
 		    files_same_inode(&image->status, &now)) {
-			close_descriptor_at(pool, index);
+			close_descriptor(image);
 			return;
 		}
 	}
-	close_descriptor_at(pool, pool->holding.count / 2);
+	close_descriptor(pool->holding.items[pool->holding.count / 2]);
 }
 
 static bool open_descriptor(struct image *image, struct readers *readers, struct stat *status)
@@ -53,16 +53,6 @@ static bool open_descriptor(struct image *image, struct readers *readers, struct
 	}
 	ARRAY_PUSH(&pool->holding, image);
 	return true;
-}
-
-static void close_descriptor(struct image *image)
-{
-	for (size_t index = image->descriptor < 0 ? 0 : image->pool->holding.count; index--;) {
-		if (image->pool->holding.items[index] == image) {
-			close_descriptor_at(image->pool, index);
-			return;
-		}
-	}
 }
 
 static bool read_directly(const struct image *image, void *bytes, size_t size, uint64_t offset)
@@ -112,34 +102,23 @@ int image_descriptor(struct image *image)
 	return image->descriptor;
 }
 
-struct elf_header {
-	uint64_t segments_offset;
-	uint64_t sections_offset;
-	uint16_t segment_count;
-	uint16_t section_count;
-};
-
-static struct elf_header decode_header(struct image *image, const uint8_t *bytes)
+static void decode_header(struct image *image, const uint8_t *bytes)
 {
 	struct cursor cursor = cursor_over(bytes, sizeof(Elf64_Ehdr));
-	struct elf_header header;
-	image->wide = bytes[EI_CLASS] == ELFCLASS64;
+	struct image_tables *tables = &image->tables;
+	const bool wide = image->wide = bytes[EI_CLASS] == ELFCLASS64;
 	cursor_take(&cursor, offsetof(Elf64_Ehdr, e_machine));
 	image->machine = cursor_u16(&cursor);
-	cursor_u32(&cursor);        /* e_version */
-	image_word(image, &cursor); /* e_entry */
-	header.segments_offset = image_word(image, &cursor);
-	header.sections_offset = image_word(image, &cursor);
+	cursor_u32(&cursor); /* e_version */
+	image->entry_address = image_word(image, &cursor);
+	tables->segments_offset = image_word(image, &cursor);
+	tables->sections_offset = image_word(image, &cursor);
 	cursor_u64(&cursor); /* e_flags, e_ehsize, e_phentsize */
-	header.segment_count = cursor_u16(&cursor);
+	tables->segments_bytes =
+		cursor_u16(&cursor) * (wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
 	cursor_u16(&cursor); /* e_shentsize */
-	header.section_count = cursor_u16(&cursor);
-	return header;
-}
-
-static size_t segment_table_bytes(const struct image *image, const struct elf_header *header)
-{
-	return header->segment_count * (image->wide ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
+	tables->sections_bytes =
+		cursor_u16(&cursor) * (wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
 }
 
 static GElf_Phdr decode_segment(const struct image *image, struct cursor *cursor)
@@ -166,10 +145,11 @@ static bool identify(struct image *image)
 	    start[EI_DATA] != ELFDATA2LSB ||
 	    (start[EI_CLASS] != ELFCLASS32 && start[EI_CLASS] != ELFCLASS64))
 		return false;
-	const struct elf_header header = decode_header(image, start);
+	decode_header(image, start);
 	uint8_t table[MOST_SEGMENTS * sizeof(Elf64_Phdr)];
-	const size_t size = segment_table_bytes(image, &header);
-	if (size > sizeof table || !read_directly(image, table, size, header.segments_offset))
+	const size_t size = image->tables.segments_bytes;
+	if (size > sizeof table ||
+	    !read_directly(image, table, size, image->tables.segments_offset))
 		return false;
 	for (struct cursor cursor = cursor_over(table, size); cursor.left;)
 		ARRAY_PUSH(&image->segments, decode_segment(image, &cursor));
@@ -245,6 +225,7 @@ static void free_bytes(struct image *image)
 	free(image->loaded);
 	image->elf = NULL;
 	image->elf_tried = false;
+	image->section_names = (struct cursor){0};
 	image->bytes = image->loaded = NULL;
 	image->loaded_bytes = 0;
 }
@@ -308,10 +289,10 @@ static bool load_blocks(struct image *image, uint64_t first, uint64_t end)
 	return true;
 }
 
-uint8_t *image_load(struct image *image, uint64_t offset, uint64_t size)
+struct cursor image_load(struct image *image, uint64_t offset, uint64_t size)
 {
 	if (size > LARGEST_PART_BYTES || !image_has_part(image, offset, size) || !reserve(image))
-		return NULL;
+		return cursor_over(NULL, 0);
 	const uint64_t end = image->path ? (offset + size + BLOCK_BYTES - 1) / BLOCK_BYTES : 0;
 	for (uint64_t block = offset / BLOCK_BYTES; block < end; block++) {
 		const uint64_t first = block;
@@ -319,10 +300,10 @@ uint8_t *image_load(struct image *image, uint64_t offset, uint64_t size)
 			block++;
 		if (block > first && (image->lost || !load_blocks(image, first, block))) {
 			image->lost = true;
-			return NULL;
+			return cursor_over(NULL, 0);
 		}
 	}
-	return image->bytes + offset;
+	return cursor_over(image->bytes + offset, size);
 }
 
 Elf *image_elf(struct image *image)
@@ -330,14 +311,14 @@ Elf *image_elf(struct image *image)
 	if (image->elf_tried)
 		return image->elf;
 	image->elf_tried = true;
-	if (!image_load(image, 0, sizeof(Elf64_Ehdr)))
+	if (!image_load(image, 0, sizeof(Elf64_Ehdr)).left)
 		return NULL;
-	const struct elf_header header = decode_header(image, image->bytes);
-	const size_t entry_bytes = image->wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-	image_load(image, header.segments_offset, segment_table_bytes(image, &header));
+	/* The checks must be of the very bytes that libelf will see. */
+	decode_header(image, image->bytes);
+	const struct image_tables *tables = &image->tables;
+	image_load(image, tables->segments_offset, tables->segments_bytes);
 	/* A program runs without its section table, so a broken one is dropped. */
-	if (!header.section_count ||
-	    !image_load(image, header.sections_offset, header.section_count * entry_bytes))
+	if (!image_load(image, tables->sections_offset, tables->sections_bytes).left)
 		image_point_at_sections(image->bytes, image->wide, 0, 0);
 	elf_version(EV_CURRENT);
 	image->elf = elf_memory((char *)image->bytes, image->size);
@@ -345,6 +326,6 @@ Elf *image_elf(struct image *image)
 	struct section section = {0};
 	if (image->elf && elf_getshdrstrndx(image->elf, &names) == 0 &&
 	    gelf_getshdr(elf_getscn(image->elf, names), &section.header))
-		image_section_bytes(image, &section);
+		image->section_names = image_section_bytes(image, &section);
 	return image->elf;
 }

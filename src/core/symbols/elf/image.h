@@ -15,16 +15,28 @@ struct image_pool {
 	ARRAY(struct image *) holding;
 };
 
+/* Where the ELF header says that its tables are. */
+struct image_tables {
+	uint64_t segments_offset;
+	uint64_t segments_bytes;
+	uint64_t sections_offset;
+	uint64_t sections_bytes;
+};
+
 struct image {
 	struct build_id build_id;
+	struct image_tables tables;
 	ARRAY(GElf_Phdr) segments;
+	uint64_t entry_address;
 	uint16_t machine;
 	bool wide;        /* ELFCLASS64 */
 	bool lost;        /* The file changed or went away before a part was loaded. */
 	bool from_memory; /* See memory_image.h. */
 	bool lacks_code;
-	bool access_checked; /* Only this inode passed access.h's rule, so no other may replace it.
-			      */
+	bool access_checked; /* Only this inode passed access.h's rule: none may replace it. */
+	/* Set if it was rebuilt from memory, which has no sections to find these by. */
+	struct cursor dynamic_symbols;
+	struct cursor dynamic_names;
 	uint64_t size;
 	struct stat status;
 	char *root; /* As files_open takes them. NULL for an image of bytes. */
@@ -37,6 +49,7 @@ struct image {
 	size_t loaded_bytes;
 	Elf *elf;
 	bool elf_tried;
+	struct cursor section_names;
 };
 
 /* NULL on failure, with errno ENOEXEC if the file is no ELF file that ptop can read.
@@ -57,8 +70,8 @@ void image_unload(struct image *image);
 /* A descriptor for the unchanged file, valid until the next call on any image; or -1. */
 int image_descriptor(struct image *image);
 
-/* The bytes at these file offsets, or NULL. They last until the image is unloaded. */
-uint8_t *image_load(struct image *image, uint64_t offset, uint64_t size);
+/* The bytes at these file offsets, or none. They last until the image is unloaded. */
+struct cursor image_load(struct image *image, uint64_t offset, uint64_t size);
 
 /* Whether a part lies in the file and, if it is large, is really there and not a sparse hole. */
 bool image_has_part(struct image *image, uint64_t offset, uint64_t size);
@@ -85,12 +98,13 @@ bool image_find_section(struct image *image, const char *name, struct section *s
 struct cursor image_section_bytes(struct image *image, const struct section *section);
 struct cursor image_named_bytes(struct image *image, const char *name);
 
-/* For building a file in memory. The last section holds the names of all. */
-void image_append_section_header(struct buffer *out, bool wide, const GElf_Shdr *header);
+/* Rewrites an ELF header. The last section holds the names of all. */
 void image_point_at_sections(void *file, bool wide, uint64_t offset, uint16_t count);
 
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
-bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset);
+
+/* Finds an address in the file. Returns how many bytes its segment has from there on, or 0. */
+uint64_t image_find_address(const struct image *image, uint64_t address, uint64_t *offset);
 
 /* The executable segment that holds an address, or NULL. */
 const GElf_Phdr *image_code_segment(const struct image *image, uint64_t address);

@@ -6,25 +6,15 @@ enum {
 	LARGEST_PAGE_BYTES = 65536
 };
 
-/* elf_strptr would inflate a compressed name table, whatever its size. */
-static const char *section_name(struct image *image, uint32_t offset)
-{
-	size_t index = 0;
-	struct section table = {0};
-	if (elf_getshdrstrndx(image->elf, &index) != 0 ||
-	    !gelf_getshdr(elf_getscn(image->elf, index), &table.header))
-		return "";
-	struct cursor names = image_section_bytes(image, &table);
-	cursor_take(&names, offset);
-	return cursor_text(&names);
-}
-
 static bool describe(struct image *image, Elf_Scn *handle, struct section *section)
 {
 	section->handle = handle;
 	if (!handle || !gelf_getshdr(handle, &section->header))
 		return false;
-	section->name = section_name(image, section->header.sh_name);
+	/* elf_strptr would inflate a compressed name table, whatever its size. */
+	struct cursor names = image->section_names;
+	cursor_take(&names, section->header.sh_name);
+	section->name = cursor_text(&names);
 	return true;
 }
 
@@ -50,10 +40,9 @@ bool image_find_section(struct image *image, const char *name, struct section *s
 struct cursor image_section_bytes(struct image *image, const struct section *section)
 {
 	const GElf_Shdr *header = &section->header;
-	const uint8_t *bytes = header->sh_type == SHT_NOBITS
-				       ? NULL
-				       : image_load(image, header->sh_offset, header->sh_size);
-	return cursor_over(bytes, bytes ? header->sh_size : 0);
+	return header->sh_type == SHT_NOBITS
+		       ? cursor_over(NULL, 0)
+		       : image_load(image, header->sh_offset, header->sh_size);
 }
 
 struct cursor image_named_bytes(struct image *image, const char *name)
@@ -81,15 +70,16 @@ bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_
 	return found != NULL;
 }
 
-bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset)
+uint64_t image_find_address(const struct image *image, uint64_t address, uint64_t *offset)
 {
 	ARRAY_EACH(segment, &image->segments) {
-		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz) {
-			*offset = address - segment->p_vaddr + segment->p_offset;
-			return true;
+		const uint64_t skipped = address - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && skipped < segment->p_filesz) {
+			*offset = segment->p_offset + skipped;
+			return segment->p_filesz - skipped;
 		}
 	}
-	return false;
+	return 0;
 }
 
 const GElf_Phdr *image_code_segment(const struct image *image, uint64_t address)
@@ -99,20 +89,6 @@ const GElf_Phdr *image_code_segment(const struct image *image, uint64_t address)
 		    address - segment->p_vaddr < segment->p_memsz)
 			return segment;
 	return NULL;
-}
-
-void image_append_section_header(struct buffer *out, bool wide, const GElf_Shdr *header)
-{
-	const Elf32_Shdr narrow = {.sh_name = header->sh_name,
-				   .sh_type = header->sh_type,
-				   .sh_flags = (uint32_t)header->sh_flags,
-				   .sh_offset = (uint32_t)header->sh_offset,
-				   .sh_size = (uint32_t)header->sh_size,
-				   .sh_link = header->sh_link};
-	if (wide)
-		buffer_append(out, header, sizeof *header);
-	else
-		buffer_append(out, &narrow, sizeof narrow);
 }
 
 void image_point_at_sections(void *file, bool wide, uint64_t offset, uint16_t count)

@@ -22,9 +22,8 @@ static struct cursor code_at(struct image *image, const GElf_Shdr *section, uint
 	const uint64_t skipped = address - section->sh_addr;
 	if (skipped >= section->sh_size)
 		return cursor_over(NULL, 0);
-	size = MIN(size, section->sh_size - skipped);
-	const uint8_t *bytes = image_load(image, section->sh_offset + skipped, size);
-	return cursor_over(bytes, bytes ? size : 0);
+	return image_load(image, section->sh_offset + skipped,
+			  MIN(size, section->sh_size - skipped));
 }
 
 static bool decode_x86_stub(struct image *image, const GElf_Shdr *section, struct stub *stub)

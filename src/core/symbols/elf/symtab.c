@@ -7,24 +7,31 @@ static size_t symbol_bytes(const struct symbol_section *table)
 	return table->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 }
 
+static bool symbol_section_init(struct symbol_section *table, const struct image *image,
+				struct cursor symbols, struct cursor names)
+{
+	*table = (struct symbol_section){.symbols = symbols, .names = names, .wide = image->wide};
+	table->count = symbols.left / symbol_bytes(table);
+	/* The name table must end in NUL, so that no name needs a check of its own. */
+	return names.left && !names.next[names.left - 1];
+}
+
 bool symbol_section_load(struct symbol_section *table, struct image *image,
 			 const struct section *section)
 {
 	struct section names;
-	if (!image_section_at(image, section->header.sh_link, &names) ||
-	    (section->header.sh_flags | names.header.sh_flags) & SHF_COMPRESSED)
-		return false;
-	*table = (struct symbol_section){.symbols = image_section_bytes(image, section),
-					 .names = image_section_bytes(image, &names),
-					 .wide = image->wide};
-	table->count = table->symbols.left / symbol_bytes(table);
-	/* The name table must end in NUL, so that no name needs a check of its own. */
-	return table->names.left && !table->names.next[table->names.left - 1];
+	return image_section_at(image, section->header.sh_link, &names) &&
+	       !((section->header.sh_flags | names.header.sh_flags) & SHF_COMPRESSED) &&
+	       symbol_section_init(table, image, image_section_bytes(image, section),
+				   image_section_bytes(image, &names));
 }
 
 /* The first section of a type. The image may be NULL. */
 static bool symbol_section_find(struct symbol_section *table, struct image *image, uint32_t type)
 {
+	if (type == SHT_DYNSYM && image && image->dynamic_names.left)
+		return symbol_section_init(table, image, image->dynamic_symbols,
+					   image->dynamic_names);
 	for (struct section section = {0}; image_next_section(image, &section);)
 		if (section.header.sh_type == type)
 			return symbol_section_load(table, image, &section);
@@ -90,6 +97,14 @@ static uint64_t *code_section_ends(struct image *image, size_t *count)
 	return ends.items;
 }
 
+/* The same for a symbol of an image that has only segments. */
+static uint64_t code_segment_end(const struct image *image, const GElf_Sym *symbol)
+{
+	const bool is_defined = symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE;
+	const GElf_Phdr *segment = is_defined ? image_code_segment(image, symbol->st_value) : NULL;
+	return segment ? segment->p_vaddr + segment->p_memsz : 0;
+}
+
 static uint32_t add_source(struct symtab *symtab, const char *name)
 {
 	if (!name || !*name)
@@ -115,18 +130,19 @@ bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 		/* A file's name comes before its static symbols. */
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
 			source = add_source(symtab, name);
-		if (!name || symbol.st_shndx >= section_count ||
-		    symbol.st_value >= ends[symbol.st_shndx] || !names_code(&symbol, name))
+		uint64_t end = symbol.st_shndx < section_count ? ends[symbol.st_shndx] : 0;
+		if (image->dynamic_names.left)
+			end = code_segment_end(image, &symbol);
+		if (!name || symbol.st_value >= end || !names_code(&symbol, name))
 			continue;
 		/* The lowest bit marks Thumb code. */
 		const uint64_t start =
 			symbol.st_value - (image->machine == EM_ARM ? symbol.st_value % 2 : 0);
-		const uint64_t room = ends[symbol.st_shndx] - start;
 		if (symbol.st_size)
-			spans_add(&symtab->sized, start, MIN(symbol.st_size, room),
+			spans_add(&symtab->sized, start, MIN(symbol.st_size, end - start),
 				  symtab->entries.count);
 		else
-			spans_add(&symtab->labels, start, room, symtab->entries.count);
+			spans_add(&symtab->labels, start, end - start, symtab->entries.count);
 		const bool is_static = GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
 				       GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
 		ARRAY_PUSH(&symtab->entries,

@@ -17,14 +17,6 @@ enum {
 	MOST_DYNAMIC_ENTRIES = 1024,
 };
 
-/* The loader maps no section headers. These stand in for them. */
-enum {
-	SECTION_TEXT = 1,
-	SECTION_SYMBOLS,
-	SECTION_NAMES,
-	SECTION_COUNT
-};
-
 struct memory_copy {
 	int memory;
 	uint64_t bias;      /* From the linker's addresses to the process's. */
@@ -60,21 +52,18 @@ static const struct mmap_record *find_header(const struct process_maps *maps,
 /* The bytes from an address to the end of its segment. */
 static uint64_t rest_of_segment(const struct memory_copy *copy, uint64_t address)
 {
-	ARRAY_EACH(segment, &copy->head->segments)
-		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
-			return segment->p_filesz - (address - segment->p_vaddr);
-	return 0;
+	uint64_t offset = 0;
+	return image_find_address(copy->head, address, &offset);
 }
 
 /* Copies a part to its place in the file. Empty if it is not all there. */
 static struct cursor fetch(struct memory_copy *copy, uint64_t address, uint64_t size)
 {
 	uint64_t offset = 0;
-	const bool done =
-		size <= MIN(rest_of_segment(copy, address), LARGEST_TABLE_BYTES) &&
-		image_address_to_offset(copy->head, address, &offset) &&
-		files_read_at(copy->memory, copy->bytes + offset, size, copy->bias + address);
-	return cursor_over(done ? copy->bytes + offset : NULL, done ? size : 0);
+	if (size > MIN(image_find_address(copy->head, address, &offset), LARGEST_TABLE_BYTES) ||
+	    !files_read_at(copy->memory, copy->bytes + offset, size, copy->bias + address))
+		return cursor_over(NULL, 0);
+	return cursor_over(copy->bytes + offset, size);
 }
 
 static void fetch_unwind_tables(struct memory_copy *copy, const GElf_Phdr *index)
@@ -144,47 +133,13 @@ static uint64_t count_symbols(struct memory_copy *copy, const struct dynamic *dy
 	return last + 1;
 }
 
-static GElf_Shdr section_of(const struct memory_copy *copy, uint32_t type, struct cursor bytes)
-{
-	return (GElf_Shdr){.sh_type = type,
-			   .sh_offset = bytes.left ? (uint64_t)(bytes.next - copy->bytes) : 0,
-			   .sh_size = bytes.left};
-}
-
-/* The symbols name sections of the real file, and there is only one for all code here. */
-static void move_symbols_to_text(struct memory_copy *copy, const GElf_Shdr *table,
-				 size_t symbol_bytes)
-{
-	const bool wide = copy->head->wide;
-	for (uint64_t at = 0; at + symbol_bytes <= table->sh_size; at += symbol_bytes) {
-		uint8_t *symbol = copy->bytes + table->sh_offset + at;
-		uint8_t *field = symbol + (wide ? offsetof(Elf64_Sym, st_shndx)
-						: offsetof(Elf32_Sym, st_shndx));
-		struct cursor value = cursor_over(symbol + (wide ? offsetof(Elf64_Sym, st_value)
-								 : offsetof(Elf32_Sym, st_value)),
-						  sizeof(uint64_t));
-		uint16_t section = 0;
-		memcpy(&section, field, sizeof section);
-		section = section && section < SHN_LORESERVE &&
-					  image_code_segment(copy->head,
-							     image_word(copy->head, &value))
-				  ? SECTION_TEXT
-				  : SHN_UNDEF;
-		memcpy(field, &section, sizeof section);
-	}
-}
-
-static void fetch_symbols(struct memory_copy *copy, const GElf_Phdr *segment, GElf_Shdr *sections)
+static void fetch_symbols(struct memory_copy *copy, const GElf_Phdr *segment, struct image *image)
 {
 	const struct dynamic dynamic = read_dynamic(copy, segment);
 	const size_t symbol_bytes = copy->head->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 	const uint64_t count = count_symbols(copy, &dynamic);
-	sections[SECTION_NAMES] =
-		section_of(copy, SHT_STRTAB, fetch(copy, dynamic.names, dynamic.names_bytes));
-	sections[SECTION_SYMBOLS] =
-		section_of(copy, SHT_DYNSYM, fetch(copy, dynamic.symbols, count * symbol_bytes));
-	sections[SECTION_SYMBOLS].sh_link = SECTION_NAMES;
-	move_symbols_to_text(copy, &sections[SECTION_SYMBOLS], symbol_bytes);
+	image->dynamic_names = fetch(copy, dynamic.names, dynamic.names_bytes);
+	image->dynamic_symbols = fetch(copy, dynamic.symbols, count * symbol_bytes);
 }
 
 /* Sets the file's size and the bias. False if the headers ask for too much. */
@@ -200,31 +155,24 @@ static bool measure(struct memory_copy *copy, uint64_t header_address)
 			copy->bias = header_address - (segment->p_vaddr - segment->p_offset);
 		copy->size = MAX(copy->size, segment->p_offset + segment->p_filesz);
 	}
-	copy->size = (MAX(copy->size, HEADER_BYTES) + 7) & ~UINT64_C(7);
+	copy->size = MAX(copy->size, HEADER_BYTES);
 	return true;
 }
 
 static struct image *rebuild(struct memory_copy *copy)
 {
-	struct image *image = image_blank(copy->size + SECTION_COUNT * sizeof(Elf64_Shdr));
+	struct image *image = image_blank(copy->size);
 	if (!image)
 		return NULL;
 	copy->bytes = image->bytes;
 	memcpy(copy->bytes, copy->head->bytes, HEADER_BYTES);
 	image->lacks_code = copy->size > LARGEST_WHOLE_BYTES;
-	GElf_Shdr sections[SECTION_COUNT] = {
-		[SECTION_TEXT] = {.sh_type = SHT_NOBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR}};
-	ARRAY_EACH(segment, &copy->head->segments) {
-		if (segment->p_type != PT_LOAD || segment->p_flags & PF_W)
-			continue;
-		if (!image->lacks_code && segment->p_filesz)
-			image->lacks_code = !fetch(copy, segment->p_vaddr, segment->p_filesz).left;
-		if (segment->p_flags & PF_X)
-			sections[SECTION_TEXT].sh_size = segment->p_vaddr + segment->p_memsz;
-	}
 	const GElf_Phdr *dynamic = NULL;
 	const GElf_Phdr *unwind_index = NULL;
 	ARRAY_EACH(segment, &copy->head->segments) {
+		const bool is_read_only = segment->p_type == PT_LOAD && !(segment->p_flags & PF_W);
+		if (is_read_only && !image->lacks_code && segment->p_filesz)
+			image->lacks_code = !fetch(copy, segment->p_vaddr, segment->p_filesz).left;
 		if (segment->p_type == PT_NOTE)
 			fetch(copy, segment->p_vaddr, MIN(segment->p_filesz, HEADER_BYTES));
 		dynamic = segment->p_type == PT_DYNAMIC ? segment : dynamic;
@@ -233,26 +181,10 @@ static struct image *rebuild(struct memory_copy *copy)
 	if (unwind_index)
 		fetch_unwind_tables(copy, unwind_index);
 	if (dynamic)
-		fetch_symbols(copy, dynamic, sections);
-	CLEANUP(buffer_deinit) struct buffer table = {0};
-	for (size_t index = 0; index < SECTION_COUNT; index++)
-		image_append_section_header(&table, copy->head->wide, &sections[index]);
-	memcpy(copy->bytes + copy->size, table.items, table.count);
-	image_point_at_sections(copy->bytes, copy->head->wide, copy->size, SECTION_COUNT);
+		fetch_symbols(copy, dynamic, image);
+	/* The loader maps no section headers. */
+	image_point_at_sections(copy->bytes, copy->head->wide, 0, 0);
 	return image_identify(image);
-}
-
-/* Section headers come last in a file. 0 if it has none. */
-static uint64_t file_size(const struct image *head)
-{
-	struct cursor fields = cursor_over(head->bytes, HEADER_BYTES);
-	cursor_take(&fields,
-		    head->wide ? offsetof(Elf64_Ehdr, e_shoff) : offsetof(Elf32_Ehdr, e_shoff));
-	const uint64_t offset = image_word(head, &fields);
-	cursor_take(&fields, offsetof(Elf64_Ehdr, e_shentsize) - offsetof(Elf64_Ehdr, e_flags));
-	const uint64_t entry_bytes = cursor_u16(&fields);
-	const uint64_t table_bytes = entry_bytes * cursor_u16(&fields);
-	return table_bytes && offset <= LARGEST_TABLE_BYTES ? offset + table_bytes : 0;
 }
 
 /* A program that unpacks a library, or that prints its own backtraces, may have all of the file
@@ -261,9 +193,13 @@ static struct image *copy_whole_file(const struct memory_copy *copy,
 				     const struct process_maps *maps,
 				     const struct mmap_record *start)
 {
-	const uint64_t size = file_size(copy->head);
+	/* Section headers come last in a file. */
+	const struct image_tables *tables = &copy->head->tables;
+	if (!tables->sections_bytes || tables->sections_offset > LARGEST_TABLE_BYTES)
+		return NULL;
+	const uint64_t size = tables->sections_offset + tables->sections_bytes;
 	ARRAY_EACH(file, &maps->files) {
-		if (!size || file->inode != start->inode || file->major != start->major ||
+		if (file->inode != start->inode || file->major != start->major ||
 		    file->minor != start->minor || file->file_offset || file->length < size ||
 		    file->protection & PROT_EXEC)
 			continue;
