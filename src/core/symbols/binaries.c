@@ -45,15 +45,15 @@ void binaries_describe_run(struct binaries *binaries, const struct run_record *r
 	struct utsname here;
 	if (run->huge_page_bytes)
 		binaries->huge_page_bytes = run->huge_page_bytes;
-	if (binaries->search.live || uname(&here) != 0)
+	struct file_search *search = &binaries->search;
+	if (search->live || uname(&here) != 0)
 		return;
 	const bool has_release = run->kernel_release && *run->kernel_release;
-	binaries->search.this_release =
-		has_release && strcmp(run->kernel_release, here.release) == 0;
-	binaries->search.other_host = run->host && *run->host
-					      ? strcmp(run->host, here.nodename) != 0
-					      : has_release && !binaries->search.this_release;
-	binaries->search.users.foreign = binaries->search.other_host;
+	const bool this_release = has_release && strcmp(run->kernel_release, here.release) == 0;
+	search->other_host = run->host && *run->host ? strcmp(run->host, here.nodename) != 0
+						     : has_release && !this_release;
+	search->this_kernel = this_release && !search->other_host;
+	search->users.foreign = search->other_host;
 }
 
 bool binaries_next_download(struct binaries *binaries, struct build_id *id)
@@ -96,6 +96,19 @@ uint64_t *binaries_slot(struct binaries *binaries, const struct mmap_record *map
 	return map_at(&binaries->binary_of_identity, hash_bytes(&identity, sizeof identity));
 }
 
+void *binaries_intern(struct binaries *binaries, const struct mmap_record *mapping,
+		      const struct binary_kind *kind, size_t size)
+{
+	uint64_t *slot = binaries_slot(binaries, mapping);
+	if (!*slot) {
+		struct binary *binary = binaries_add(binaries, kind, size);
+		binary->path = intern_text(&binaries->paths, mapping->path);
+		binary->build_id = mapping->build_id;
+		*slot = (uintptr_t)binary;
+	}
+	return map_pointer(*slot);
+}
+
 void binaries_complete_mmap(struct binaries *binaries, struct record *record)
 {
 	for (size_t index = 0; index < COUNT_OF(KINDS); index++)
@@ -125,7 +138,7 @@ static void sweep_identities(struct binaries *binaries)
 	struct map kept = {0};
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&binaries->binary_of_identity, &position, &slot);)
-		if (slot.value && ((const struct binary *)slot.value)->kept)
+		if (((const struct binary *)slot.value)->kept)
 			*map_at(&kept, slot.key) = slot.value;
 	map_deinit(&binaries->binary_of_identity);
 	binaries->binary_of_identity = kept;

@@ -82,4 +82,8 @@ void *binaries_add(struct binaries *binaries, const struct binary_kind *kind, si
 /* Holds the pointer to the binary with a mapping's contents, or 0. Valid until the next call. */
 uint64_t *binaries_slot(struct binaries *binaries, const struct mmap_record *mapping);
 
+/* The binary in that slot. A new one is added as by binaries_add, with the path and build-id. */
+void *binaries_intern(struct binaries *binaries, const struct mmap_record *mapping,
+		      const struct binary_kind *kind, size_t size);
+
 void binary_free(struct binary *binary);

@@ -161,11 +161,9 @@ static void run_job_on_thread(struct demangle_job *job, size_t stack_bytes)
 				     job, &error))
 		return;
 	for (;;) {
-		struct timespec until;
-		clock_gettime(CLOCK_REALTIME, &until);
-		const uint64_t until_ns = (uint64_t)until.tv_nsec + LONGEST_WORK_NS / 4;
-		until = (struct timespec){until.tv_sec + (time_t)(until_ns / NS_PER_S),
-					  (long)(until_ns % NS_PER_S)};
+		const uint64_t until_ns = clock_date_ns() + LONGEST_WORK_NS / 4;
+		const struct timespec until = {(time_t)(until_ns / NS_PER_S),
+					       (long)(until_ns % NS_PER_S)};
 		if (pthread_timedjoin_np(thread, NULL, &until) != ETIMEDOUT)
 			return;
 		if (has_worked_too_long(thread))

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "core/base/intern.h"
 #include "core/base/short_names.h"
 #include "core/symbols/demangle/demangle.h"
 
@@ -11,19 +12,20 @@ enum {
 	LEAST_NAME_COLUMNS = 20,
 };
 
+/* False if the text was there already. */
+static bool add_text(struct text_pool *seen, const char *text)
+{
+	const size_t before = seen->texts.count;
+	intern_text(seen, text);
+	return seen->texts.count > before;
+}
+
 /* False if a clone, a variant or a version of this function is known. */
-static bool add_signature(struct aliases *aliases, const char *symbol)
+static bool add_signature(struct text_pool *seen, const char *symbol)
 {
 	AUTO_FREE char *stem = memory_format("%.*s", (int)symbol_split(symbol).stem_bytes, symbol);
 	AUTO_FREE char *signature = symbol_signature(stem);
-	const size_t before = aliases->signatures.texts.count;
-	intern_text(&aliases->signatures, signature);
-	return aliases->signatures.texts.count > before;
-}
-
-void aliases_init(struct aliases *aliases, const char *chosen)
-{
-	*aliases = (struct aliases){.chosen = chosen};
+	return add_text(seen, signature);
 }
 
 /* A C library gives a function weak names, reserved ones and those of its older versions. */
@@ -36,30 +38,28 @@ static bool is_deliberate(const char *symbol, bool weak)
 	       (weak || (symbol[0] == '_' && (symbol[1] == '_' || isupper((uint8_t)symbol[1]))));
 }
 
-void aliases_offer(struct aliases *aliases, const char *symbol, bool weak)
+char *aliases_list(const char *chosen, const struct alias *others, size_t count)
 {
-	if (!*symbol || strchr(symbol, '\n') || !strcmp(symbol, aliases->chosen) ||
-	    is_deliberate(symbol, weak))
-		return;
-	if (!aliases->signatures.texts.count)
-		add_signature(aliases, aliases->chosen);
-	if (!add_signature(aliases, symbol))
-		return;
-	if (aliases->symbols.count + strlen(symbol) < LONGEST_LIST_BYTES)
-		buffer_format(&aliases->symbols, "%s\n", symbol);
-	else
-		aliases->unlisted++;
-}
-
-char *aliases_finish(struct aliases *aliases)
-{
-	if (aliases->unlisted)
-		buffer_format(&aliases->symbols, "+%zu\n", aliases->unlisted);
-	char *text =
-		aliases->symbols.count ? memory_copy_text(buffer_text(&aliases->symbols)) : NULL;
-	text_pool_deinit(&aliases->signatures);
-	buffer_deinit(&aliases->symbols);
-	return text;
+	CLEANUP(text_pool_deinit) struct text_pool seen = {0};
+	CLEANUP(buffer_deinit) struct buffer list = {0};
+	size_t unlisted = 0;
+	for (size_t index = 0; index < count; index++) {
+		const char *symbol = others[index].symbol;
+		if (!*symbol || strchr(symbol, '\n') || !strcmp(symbol, chosen) ||
+		    is_deliberate(symbol, others[index].weak))
+			continue;
+		if (!seen.texts.count)
+			add_signature(&seen, chosen);
+		if (!add_signature(&seen, symbol))
+			continue;
+		if (list.count + strlen(symbol) < LONGEST_LIST_BYTES)
+			buffer_format(&list, "%s\n", symbol);
+		else
+			unlisted++;
+	}
+	if (unlisted)
+		buffer_format(&list, "+%zu\n", unlisted);
+	return list.count ? memory_copy_text(buffer_text(&list)) : NULL;
 }
 
 struct alias_names alias_names_of(const char *aliases, const char *chosen)
@@ -79,10 +79,8 @@ struct alias_names alias_names_of(const char *aliases, const char *chosen)
 			continue;
 		}
 		AUTO_FREE char *name = symbol_demangle(symbol);
-		const size_t before = seen.texts.count;
-		intern_text(&seen, name);
-		ARRAY_PUSH(&result.names, seen.texts.count > before ? memory_copy_text(name)
-								    : symbol_signature(symbol));
+		ARRAY_PUSH(&result.names, add_text(&seen, name) ? memory_copy_text(name)
+								: symbol_signature(symbol));
 	}
 	return result;
 }

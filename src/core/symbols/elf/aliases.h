@@ -4,21 +4,15 @@
 #pragma once
 
 #include "core/base/buffer.h"
-#include "core/base/intern.h"
 
-struct aliases {
-	const char *chosen;
-	struct text_pool signatures;
-	struct buffer symbols;
-	size_t unlisted;
+struct alias {
+	const char *symbol;
+	bool weak;
 };
 
-void aliases_init(struct aliases *aliases, const char *chosen);
-void aliases_offer(struct aliases *aliases, const char *symbol, bool weak);
-
-/* The symbols of the other functions, one a line, or NULL. The caller frees it. Where there are
- * too many, a last line such as `+12` counts the rest. */
-char *aliases_finish(struct aliases *aliases);
+/* The symbols of functions other than `chosen`, one a line, or NULL. The caller frees it. Where
+ * there are too many, a last line such as `+12` counts the rest. */
+char *aliases_list(const char *chosen, const struct alias *others, size_t count);
 
 /* The functions in such a text as people read them. They show their parameters where they would
  * otherwise read like `chosen` or like one another. */

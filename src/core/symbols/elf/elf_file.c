@@ -59,7 +59,6 @@ static void elf_file_unload(struct binary *binary)
 	image_free(file->debug_image);
 	image_unload(file->image);
 	file->lines = NULL;
-	file->plt = (struct plt){0};
 	file->mini_image = file->debug_image = NULL;
 	file->steps_done = 0;
 }
@@ -74,14 +73,7 @@ static void elf_file_deinit(struct binary *binary)
 
 struct elf_file *elf_file_for(struct binaries *binaries, const struct mmap_record *mapping)
 {
-	uint64_t *slot = binaries_slot(binaries, mapping);
-	if (!*slot) {
-		struct elf_file *file = binaries_add(binaries, &ELF_BINARY, sizeof *file);
-		file->binary.path = intern_text(&binaries->paths, mapping->path);
-		file->binary.build_id = mapping->build_id;
-		*slot = (uintptr_t)file;
-	}
-	return (struct elf_file *)*slot;
+	return binaries_intern(binaries, mapping, &ELF_BINARY, sizeof(struct elf_file));
 }
 
 /* Also tries the caches and servers, once. NULL if the file cannot be had. */
@@ -363,17 +355,19 @@ static char *explain(struct elf_file *file)
 			"The names in %s could not be checked: the recording has no "
 			"build-id for it. They are right only if it is the file that ran.",
 			file->binary.path);
-	if (file->stripped && file->lacked_names && file->refusal)
+	if (!file->stripped || !file->lacked_names)
+		return NULL;
+	if (file->refusal)
 		return memory_format("%s is stripped, so some of its functions have no names. %s",
 				     file->binary.path, file->refusal);
-	if (file->stripped && file->lacked_names && file->image->from_memory)
+	if (file->image->from_memory)
 		return memory_format(
 			"%s has no path that this user can open, and the target's memory "
 			"names only the functions that it exports. Attach as root, or "
 			"name a folder with a copy with --symfs.",
 			file->binary.path);
 	/* The vdso has no debug file short of the kernel's, which is not worth a warning. */
-	if (!file->stripped || !file->lacked_names || !file->image->path)
+	if (!file->image->path)
 		return NULL;
 	return memory_format(
 		"%s is stripped, so some of its functions have no names. Install its "

@@ -87,12 +87,13 @@ static bool find_aarch64_stub(struct image *image, const GElf_Shdr *section, uin
 	return false;
 }
 
-static void read_relocations(struct plt *plt, struct image *image, const char *name)
+static void read_relocations(struct plt *plt, struct image *image, const struct symtab *symtab,
+			     const char *section_name)
 {
 	struct section section;
 	struct section symbols;
 	struct symbol_section table = {0};
-	if (!image_find_section(image, name, &section))
+	if (!image_find_section(image, section_name, &section))
 		return;
 	const bool has_names = image_section_at(image, section.header.sh_link, &symbols) &&
 			       symbol_section_load(&table, image, &symbols);
@@ -104,14 +105,14 @@ static void read_relocations(struct plt *plt, struct image *image, const char *n
 		const uint64_t addend =
 			section.header.sh_type == SHT_RELA ? image_word(image, &entries) : 0;
 		const uint64_t index = image->wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-		struct plt_target target = {.resolver = info == indirect ? addend : 0};
 		GElf_Sym symbol;
-		if (index && has_names)
-			target.name = symbol_section_get(&table, index, &symbol);
-		if (target.name || target.resolver) {
-			ARRAY_PUSH(&plt->targets, target);
-			*map_at(&plt->target_of_slot, slot) = plt->targets.count;
-		}
+		const char *name =
+			index && has_names ? symbol_section_get(&table, index, &symbol) : NULL;
+		/* The target is picked at run time, by the function at the addend. */
+		if (info == indirect && addend)
+			name = symtab_indirect_name(symtab, addend);
+		if (name)
+			*map_at(&plt->name_of_slot, slot) = (uintptr_t)name;
 	}
 }
 
@@ -120,13 +121,9 @@ static const char *slot_name(struct plt *plt, struct image *image, const struct 
 {
 	/* The last two are large and seldom needed. */
 	static const char *const TABLES[] = {".rela.plt", ".rel.plt", ".rela.dyn", ".rel.dyn"};
-	while (!map_get(&plt->target_of_slot, slot) && plt->tables_read < COUNT_OF(TABLES))
-		read_relocations(plt, image, TABLES[plt->tables_read++]);
-	const uint64_t number = map_get(&plt->target_of_slot, slot);
-	if (!number)
-		return NULL;
-	const struct plt_target *target = &plt->targets.items[number - 1];
-	return target->name ? target->name : symtab_indirect_name(symtab, target->resolver);
+	while (!map_get(&plt->name_of_slot, slot) && plt->tables_read < COUNT_OF(TABLES))
+		read_relocations(plt, image, symtab, TABLES[plt->tables_read++]);
+	return map_pointer(map_get(&plt->name_of_slot, slot));
 }
 
 static const GElf_Shdr *section_of(struct plt *plt, struct image *image, uint64_t address)
@@ -167,7 +164,7 @@ bool plt_find(struct plt *plt, struct image *image, const struct symtab *symtab,
 void plt_deinit(struct plt *plt)
 {
 	ARRAY_FREE(&plt->sections);
-	ARRAY_FREE(&plt->targets);
-	map_deinit(&plt->target_of_slot);
+	map_deinit(&plt->name_of_slot);
 	buffer_deinit(&plt->name);
+	*plt = (struct plt){0};
 }

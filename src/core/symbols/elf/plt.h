@@ -5,16 +5,10 @@
 #include "core/base/map.h"
 #include "core/symbols/elf/symtab.h"
 
-struct plt_target {
-	const char *name;  /* NULL if the target is picked at run time, */
-	uint64_t resolver; /* by the function at this address. */
-};
-
 /* All zeroes at first. */
 struct plt {
 	ARRAY(GElf_Shdr) sections;
-	ARRAY(struct plt_target) targets;
-	struct map target_of_slot; /* Plus one. */
+	struct map name_of_slot;
 	struct buffer name;
 	bool has_sections;
 	size_t tables_read;

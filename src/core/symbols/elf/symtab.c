@@ -164,10 +164,7 @@ void symtab_sort(struct symtab *symtab)
 
 void symtab_deinit(struct symtab *symtab)
 {
-	struct map_slot slot;
-	for (size_t position = 0; map_next(&symtab->aliases, &position, &slot);)
-		free((char *)slot.value);
-	map_deinit(&symtab->aliases);
+	map_free_all(&symtab->aliases);
 	map_deinit(&symtab->hashes);
 	ARRAY_FREE(&symtab->sources);
 	ARRAY_FREE(&symtab->entries);
@@ -197,13 +194,13 @@ static uint64_t alias_merit(const struct symtab_entry *entry)
 static void note_aliases(struct symtab *symtab, const struct span *first, const struct span *last)
 {
 	struct symtab_entry *chosen = &symtab->entries.items[last->value];
-	struct aliases aliases;
-	aliases_init(&aliases, chosen->name);
+	AUTO_FREE struct alias *others =
+		memory_resize(NULL, (size_t)(last - first), sizeof *others);
 	for (const struct span *other = first; other < last; other++) {
 		const struct symtab_entry *entry = &symtab->entries.items[other->value];
-		aliases_offer(&aliases, entry->name, entry->binding == STB_WEAK);
+		others[other - first] = (struct alias){entry->name, entry->binding == STB_WEAK};
 	}
-	char *text = aliases_finish(&aliases);
+	char *text = aliases_list(chosen->name, others, (size_t)(last - first));
 	chosen->shares_code = text != NULL;
 	if (text)
 		*map_at(&symtab->aliases, last->value) = (uintptr_t)text;
@@ -215,7 +212,7 @@ static struct symbol symbol_of(const struct symtab *symtab, uint32_t number, uin
 	const struct symtab_entry *entry = &symtab->entries.items[number];
 	return (struct symbol){start, size, entry->name,
 			       entry->source ? symtab->sources.items[entry->source - 1] : NULL,
-			       entry->shares_code ? (const char *)map_get(&symtab->aliases, number)
+			       entry->shares_code ? map_pointer(map_get(&symtab->aliases, number))
 						  : NULL};
 }
 

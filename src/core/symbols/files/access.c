@@ -65,17 +65,11 @@ static bool grants(const struct reader *reader, const struct stat *status, struc
 	return in_group ? group_may && within_mask : status->st_mode & wanted;
 }
 
-struct access_check {
-	struct readers *readers;
-	bool followed_link;
-};
-
 /* Notes the first refusal, or a later one that having mapped the file does not lift. */
 static void check_readers(void *context, int resolved, const struct stat *status)
 {
-	struct access_check *check = context;
-	struct readers *readers = check->readers;
-	check->followed_link |= S_ISLNK(status->st_mode);
+	struct readers *readers = context;
+	readers->followed_link |= S_ISLNK(status->st_mode);
 	if (S_ISLNK(status->st_mode) || !readers->all.count)
 		return;
 	char path[40];
@@ -97,7 +91,7 @@ static void check_readers(void *context, int resolved, const struct stat *status
 bool access_permits(struct readers *readers, int resolved, const struct stat *status)
 {
 	readers->refused = false;
-	check_readers(&(struct access_check){.readers = readers}, resolved, status);
+	check_readers(readers, resolved, status);
 	return !readers->refused;
 }
 
@@ -112,10 +106,9 @@ static bool is_kernel_interface(int descriptor)
 
 int access_open(const char *root, const char *path, struct readers *readers, struct stat *status)
 {
-	struct access_check check = {.readers = readers};
-	readers->refused = false;
-	AUTO_CLOSE int resolved = files_walk(root, path, check_readers, &check);
-	readers->refused &= check.followed_link || !readers->refused_for.has_mapped;
+	readers->refused = readers->followed_link = false;
+	AUTO_CLOSE int resolved = files_walk(root, path, check_readers, readers);
+	readers->refused &= readers->followed_link || !readers->refused_for.has_mapped;
 	/* Nor may the error reveal whether a file exists behind a closed folder. */
 	if (readers->refused || (resolved >= 0 && is_kernel_interface(resolved))) {
 		errno = readers->refused ? EACCES : EINVAL;
@@ -124,11 +117,11 @@ int access_open(const char *root, const char *path, struct readers *readers, str
 	return files_open_resolved(resolved, status);
 }
 
-char *access_refusal(const struct readers *readers)
+struct sentence access_refusal(const struct readers *readers)
 {
 	if (readers->refused_for.uid == ANYBODY)
-		return memory_copy_text("is not open to all users, and it is not known who ran the "
-					"target (--symfs takes a folder with a copy)");
-	return memory_format("is closed to user %u, who owns the target or its files",
-			     readers->refused_for.uid);
+		return sentence_of("is not open to all users, and it is not known who ran the "
+				   "target (--symfs takes a folder with a copy)");
+	return sentence_of("is closed to user %u, who owns the target or its files",
+			   readers->refused_for.uid);
 }

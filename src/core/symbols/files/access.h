@@ -4,6 +4,7 @@
  * on the way. users.h says who those are. */
 #pragma once
 
+#include "core/base/text.h"
 #include "core/symbols/files/files.h"
 
 /* A user who owns nothing. */
@@ -21,6 +22,7 @@ struct reader {
 struct readers {
 	ARRAY(struct reader) all;
 	/* About the last path that was followed. */
+	bool followed_link;
 	bool refused;
 	struct reader refused_for;
 	struct stat refused_at; /* The file or folder that is closed. */
@@ -38,5 +40,5 @@ int access_open(const char *root, const char *path, struct readers *readers, str
 /* For a file that has been reached already, by an O_PATH descriptor. */
 bool access_permits(struct readers *readers, int resolved, const struct stat *status);
 
-/* Why the last path was refused, to follow its name in a sentence. The caller frees it. */
-char *access_refusal(const struct readers *readers);
+/* Why the last path was refused, to follow its name in a sentence. */
+struct sentence access_refusal(const struct readers *readers);

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/base/units.h"
@@ -136,11 +135,4 @@ int64_t files_time_ns(struct timespec time)
 	/* A file's owner can set any time. */
 	const int64_t seconds = MAX(MIN(time.tv_sec, (int64_t)UINT32_MAX), 0);
 	return seconds * (int64_t)NS_PER_S + time.tv_nsec;
-}
-
-int64_t files_now_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	return files_time_ns(now);
 }

@@ -27,6 +27,5 @@ bool files_same_inode(const struct stat *a, const struct stat *b);
 /* The same inode, and nothing was written between the two looks. */
 bool files_unchanged(const struct stat *before, const struct stat *now);
 
-/* A file time, and the present, in nanoseconds since 1970. */
+/* A file time in nanoseconds since 1970. */
 int64_t files_time_ns(struct timespec time);
-int64_t files_now_ns(void);

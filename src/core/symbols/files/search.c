@@ -22,6 +22,7 @@ void search_init(struct file_search *search, const struct binaries_options *opti
 	const char *home = getenv("HOME");
 	*search = (struct file_search){
 		.live = options->live,
+		.this_kernel = options->live,
 		.recorded_ns = options->recorded_ns,
 		.jit_map_bytes = options->jit_map_bytes,
 		.users.recorder = options->live ? geteuid() : options->recorder,
@@ -87,7 +88,7 @@ static int64_t mapped_by_ns(const struct file_search *search, const struct recor
 	const uint64_t now_ns = clock_now_ns();
 	if (!record->time_ns || record->time_ns > now_ns)
 		return 0;
-	return files_now_ns() - (int64_t)(now_ns - record->time_ns);
+	return (int64_t)(clock_date_ns() - (now_ns - record->time_ns));
 }
 
 /* Deleting a file moves only its ctime, and a wrong clock only its mtime. */
@@ -291,7 +292,7 @@ struct image *search_mapped_file(struct file_search *search, const struct record
 	struct search_attempt attempt = {
 		.search = search,
 		.record = record,
-		.readers = users_for_mapped(&search->users, record->mmap.path)};
+		.readers = users_or_anybody(&search->users, record->mmap.path, true)};
 	try_everywhere(&attempt);
 	readers_deinit(&attempt.readers);
 	*result = attempt.result;

@@ -13,8 +13,8 @@ struct file_search {
 	size_t jit_map_bytes;
 	char *symfs;                   /* "" if there is none. */
 	char *cache;                   /* perf's build-id cache, or NULL. */
-	bool other_host;               /* The recording names another host, */
-	bool this_release;             /* or the release of the running kernel. */
+	bool other_host;               /* The recording names another host. */
+	bool this_kernel;              /* The run is live, or of this host and release. */
 	struct debuginfod *debuginfod; /* NULL unless the user asked. */
 	size_t downloads_seen;
 	struct image_pool images;

@@ -25,10 +25,10 @@ static void note_refusal(struct debug_search *debug, const char *root, const cha
 {
 	if (!debug->readers.refused)
 		return;
-	AUTO_FREE char *reason = access_refusal(&debug->readers);
-	log_line("symbols: %s%s %s", root, path, reason);
+	const struct sentence reason = access_refusal(&debug->readers);
+	log_line("symbols: %s%s %s", root, path, reason.text);
 	if (!debug->refusal)
-		debug->refusal = memory_format("Its debug file %s %s.", path, reason);
+		debug->refusal = memory_format("Its debug file %s %s.", path, reason.text);
 }
 
 static struct image *open_named(struct debug_search *debug, const char *root, const char *path,

@@ -25,9 +25,8 @@ static void find_lines(struct source_file *file)
 static bool explain_failure(const struct readers *readers, struct error *error)
 {
 	const int cause = errno;
-	AUTO_FREE char *refusal = readers->refused ? access_refusal(readers) : NULL;
-	if (refusal)
-		return error_set(error, "%s", refusal);
+	if (readers->refused)
+		return error_set(error, "%s", access_refusal(readers).text);
 	if (cause == ENOENT || cause == EINVAL)
 		return error_set(error,
 				 cause == ENOENT ? "was not found" : "is not a regular file");

@@ -87,11 +87,11 @@ bool users_add_known(const struct users *users, const char *path, bool has_mappe
 	return last || users->recorder != 0;
 }
 
-struct readers users_for_mapped(const struct users *users, const char *path)
+struct readers users_or_anybody(const struct users *users, const char *path, bool has_mapped)
 {
 	struct readers readers = {0};
-	if (!users_add_known(users, path, true, &readers))
-		readers_add(&readers, (struct reader){.uid = ANYBODY, .has_mapped = true});
+	if (!users_add_known(users, path, has_mapped, &readers))
+		readers_add(&readers, (struct reader){.uid = ANYBODY, .has_mapped = has_mapped});
 	return readers;
 }
 

@@ -33,8 +33,8 @@ void users_sweep(struct users *users, const struct text_pool *paths);
 bool users_add_known(const struct users *users, const char *path, bool has_mapped,
 		     struct readers *readers);
 
-/* The readers of the mapped file itself. */
-struct readers users_for_mapped(const struct users *users, const char *path);
+/* The same users as a new set, which holds ANYBODY if none is known. */
+struct readers users_or_anybody(const struct users *users, const char *path, bool has_mapped);
 
 /* The readers of what the file mapped as `path` names. `found` describes the file that ptop took
  * for it, which may be a copy. */

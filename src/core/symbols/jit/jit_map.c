@@ -59,7 +59,8 @@ static int64_t start_time_ns(int32_t pid)
 	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime) != 0)
 		return 0;
 	const int64_t tick_ns = (int64_t)NS_PER_S / sysconf(_SC_CLK_TCK);
-	return files_now_ns() - files_time_ns(uptime) + strtoll(field, NULL, 10) * tick_ns;
+	return (int64_t)clock_date_ns() - files_time_ns(uptime) +
+	       strtoll(field, NULL, 10) * tick_ns;
 }
 
 /* The last number on a line of /proc/PID/status. */

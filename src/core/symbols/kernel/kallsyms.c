@@ -64,12 +64,18 @@ static void list_deinit(struct symbol_list *list)
 	buffer_deinit(&list->names);
 }
 
-void kallsyms_free(struct kallsyms *kallsyms)
+static void forget(struct kallsyms *kallsyms)
 {
 	file_close(&kallsyms->descriptor);
-	buffer_deinit(&kallsyms->pending);
 	list_deinit(&kallsyms->core);
 	list_deinit(&kallsyms->loaded);
+	kallsyms->core_complete = false;
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	forget(kallsyms);
+	buffer_deinit(&kallsyms->pending);
 	free(kallsyms->anchor);
 	free(kallsyms);
 }
@@ -179,14 +185,6 @@ static bool find_shift(struct kallsyms *kallsyms)
 	}
 }
 
-static void forget(struct kallsyms *kallsyms)
-{
-	file_close(&kallsyms->descriptor);
-	list_deinit(&kallsyms->core);
-	list_deinit(&kallsyms->loaded);
-	kallsyms->core_complete = false;
-}
-
 static bool use_list(struct kallsyms *kallsyms, const char *path)
 {
 	forget(kallsyms);
@@ -198,10 +196,9 @@ static bool use_list(struct kallsyms *kallsyms, const char *path)
 
 static bool use_running_kernel(struct kallsyms *kallsyms)
 {
-	const struct file_search *search = kallsyms->search;
 	const struct build_id running = kallsyms_running_build_id();
 	const bool proven = build_id_equal(&running, &kallsyms->build_id);
-	const bool likely = !kallsyms->build_id.size && search->this_release && !search->other_host;
+	const bool likely = !kallsyms->build_id.size && kallsyms->search->this_kernel;
 	kallsyms->tried_running = true;
 	if (!(proven || likely) || !use_list(kallsyms, "/proc/kallsyms"))
 		return false;
@@ -217,32 +214,36 @@ static bool use_cache(struct kallsyms *kallsyms)
 	return path && use_list(kallsyms, path);
 }
 
+/* Returns why there is none, or NULL. */
+static const char *choose_list(struct kallsyms *kallsyms)
+{
+	if (kallsyms->search->live) {
+		if (open_list(kallsyms, "/proc/kallsyms"))
+			return NULL;
+		if (errno == EMFILE || errno == ENFILE)
+			return "No descriptor was left to read /proc/kallsyms, so kernel functions "
+			       "have no names. Raise `ulimit -n`.";
+		return "/proc/kallsyms cannot be read, so kernel functions have no names. It needs "
+		       "a kernel with CONFIG_KALLSYMS.";
+	}
+	if (!kallsyms->anchor_address)
+		return "The recording does not say where the kernel was loaded, so kernel "
+		       "functions have no names. Record as root.";
+	if (use_cache(kallsyms) || use_running_kernel(kallsyms))
+		return NULL;
+	if (kallsyms->build_id.size)
+		return "The recording is not from the running kernel, so kernel functions have no "
+		       "names. Run perf archive where it was made, and unpack that in ~/.debug.";
+	return "The recording has no build-id for its kernel, and nothing else shows it to be the "
+	       "running one, so kernel functions have no names.";
+}
+
 static void start(struct kallsyms *kallsyms)
 {
 	if (kallsyms->started)
 		return;
 	kallsyms->started = true;
-	const char *failure = NULL;
-	if (kallsyms->search->live) {
-		if (!open_list(kallsyms, "/proc/kallsyms"))
-			failure =
-				errno == EMFILE || errno == ENFILE
-					? "No descriptor was left to read /proc/kallsyms, so "
-					  "kernel functions have no names. Raise `ulimit -n`."
-					: "/proc/kallsyms cannot be read, so kernel functions have "
-					  "no names. It needs a kernel with CONFIG_KALLSYMS.";
-	} else if (!kallsyms->anchor_address) {
-		failure = "The recording does not say where the kernel was loaded, so kernel "
-			  "functions have no names. Record as root.";
-	} else if (!use_cache(kallsyms) && !use_running_kernel(kallsyms)) {
-		failure = kallsyms->build_id.size ? "The recording is not from the running kernel, "
-						    "so kernel functions have no "
-						    "names. Run perf archive where it was made, "
-						    "and unpack that in ~/.debug."
-						  : "The recording has no build-id for its kernel, "
-						    "and nothing else shows it to be the running "
-						    "one, so kernel functions have no names.";
-	}
+	const char *failure = choose_list(kallsyms);
 	if (failure)
 		forget(kallsyms);
 	if (!kallsyms->problem)

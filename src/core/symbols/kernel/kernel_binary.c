@@ -11,19 +11,14 @@ struct kernel_binary {
 	bool module_in_place;
 };
 
-static struct kernel_binary *add_binary(struct binaries *binaries, struct kallsyms *kallsyms)
-{
-	struct kernel_binary *kernel = binaries_add(binaries, &KERNEL_BINARY, sizeof *kernel);
-	kernel->binary.running = true;
-	kernel->kallsyms = kallsyms;
-	return kernel;
-}
-
 struct binary *binaries_kernel(struct binaries *binaries)
 {
 	if (!binaries->kernel) {
-		binaries->kernel = &add_binary(binaries, kallsyms_new(&binaries->search))->binary;
-		binaries->kernel->name = "[kernel]";
+		struct kernel_binary *core = binaries_add(binaries, &KERNEL_BINARY, sizeof *core);
+		core->binary.name = "[kernel]";
+		core->binary.running = true;
+		core->kallsyms = kallsyms_new(&binaries->search);
+		binaries->kernel = &core->binary;
 	}
 	return binaries->kernel;
 }
@@ -62,15 +57,15 @@ static struct binary *kernel_for_mmap(struct binaries *binaries, const struct re
 	}
 	const struct mmap_record identity = {
 		.path = mapping->path, .inode = mapping->start, .major = UINT32_MAX};
-	uint64_t *slot = binaries_slot(binaries, &identity);
-	if (!*slot) {
-		struct kernel_binary *module = add_binary(binaries, core->kallsyms);
-		module->binary.path = intern_text(&binaries->paths, mapping->path);
+	struct kernel_binary *module =
+		binaries_intern(binaries, &identity, &KERNEL_BINARY, sizeof *module);
+	if (!module->kallsyms) {
 		module->binary.build_id = mapping->build_id;
+		module->binary.running = true;
+		module->kallsyms = core->kallsyms;
 		module->module_start = mapping->start;
-		*slot = (uintptr_t)module;
 	}
-	return (struct binary *)*slot;
+	return &module->binary;
 }
 
 /* Modules and BPF programs come and go, so today's addresses say little about a recording's. */

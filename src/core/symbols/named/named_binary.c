@@ -6,14 +6,9 @@
 struct binary *binaries_for_name(struct binaries *binaries, enum frame_kind kind, const char *path)
 {
 	const struct mmap_record identity = {.path = path, .major = kind, .minor = UINT32_MAX};
-	uint64_t *slot = binaries_slot(binaries, &identity);
-	if (!*slot) {
-		struct binary *binary = binaries_add(binaries, &NAMED_BINARY, sizeof *binary);
-		binary->frame_kind = kind;
-		binary->path = intern_text(&binaries->paths, path);
-		*slot = (uintptr_t)binary;
-	}
-	return (struct binary *)*slot;
+	struct binary *binary = binaries_intern(binaries, &identity, &NAMED_BINARY, sizeof *binary);
+	binary->frame_kind = kind;
+	return binary;
 }
 
 static size_t named_places(struct binary *binary, uint64_t offset, struct source_place *places,
@@ -29,10 +24,7 @@ static size_t named_places(struct binary *binary, uint64_t offset, struct source
 /* The target chose the path, so root opens it only if anybody could. */
 static struct readers named_readers(struct binary *binary)
 {
-	struct readers readers = {0};
-	if (!users_add_known(&binary->owner->search.users, binary->path, false, &readers))
-		readers_add(&readers, (struct reader){.uid = ANYBODY});
-	return readers;
+	return users_or_anybody(&binary->owner->search.users, binary->path, false);
 }
 
 const struct binary_kind NAMED_BINARY = {.places = named_places, .readers = named_readers};

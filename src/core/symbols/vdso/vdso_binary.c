@@ -22,17 +22,15 @@ static struct binary *vdso_for_mmap(struct binaries *binaries, const struct reco
 {
 	if (!text_starts_with(record->mmap.path, "[vdso"))
 		return NULL;
-	const struct file_search *search = &binaries->search;
 	struct mmap_record mapping = record->mmap;
 	const Elf64_Ehdr *ours = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	const bool can_be_ours =
 		ours && ours->e_ident[EI_CLASS] == ELFCLASS64 && mapping.start > UINT32_MAX;
 	const struct build_id our_id =
 		can_be_ours ? build_id_in_memory((const void *)ours) : (struct build_id){0};
-	const bool this_kernel = search->live || (search->this_release && !search->other_host);
 	const bool is_ours =
-		can_be_ours &&
-		(mapping.build_id.size ? build_id_equal(&mapping.build_id, &our_id) : this_kernel);
+		can_be_ours && (mapping.build_id.size ? build_id_equal(&mapping.build_id, &our_id)
+						      : binaries->search.this_kernel);
 	/* perf gives a 32-bit process's vdso the build-id of its own. */
 	if (is_ours)
 		mapping.build_id = our_id;
