@@ -18,10 +18,10 @@ static void touch_record(const struct record *record, const struct wire_details 
 static void check_trimming(const struct wire_format *format, const void *bytes, size_t size,
 			   const struct record *whole)
 {
-	AUTO_FREE void *copy = memory_zeroed(1, size);
+	CLEANUP(buffer_deinit) struct buffer room = {0};
+	const struct cursor copy = wire_trim(format, cursor_over(bytes, size), &room);
 	struct record trimmed;
-	REQUIRE(wire_decode(format, copy, wire_copy_trimmed(format, bytes, size, copy), &trimmed,
-			    NULL));
+	REQUIRE(copy.left <= size && wire_decode(format, copy.next, copy.left, &trimmed, NULL));
 	REQUIRE(trimmed.kind == whole->kind && trimmed.time_ns == whole->time_ns);
 	if (whole->kind != RECORD_SAMPLE)
 		return;

@@ -85,6 +85,18 @@ static inline struct cursor cursor_part(struct cursor *cursor, uint64_t size)
 	return bytes ? cursor_over(bytes, size) : (struct cursor){.overrun = cursor->overrun};
 }
 
+/* A cursor over all from `offset` on. */
+static inline struct cursor cursor_from(struct cursor cursor, uint64_t offset)
+{
+	cursor_take(&cursor, offset);
+	return cursor;
+}
+
+static inline bool cursor_starts_with(struct cursor cursor, const char *text)
+{
+	return cursor.left >= strlen(text) && !memcmp(cursor.next, text, strlen(text));
+}
+
 /* A text that ends in NUL within the bounds, or "". */
 static inline const char *cursor_text(struct cursor *cursor)
 {

@@ -5,18 +5,15 @@
  * records up to the newest time of the round before it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "core/base/array.h"
+#include "core/base/cursor.h"
+#include "core/record/merge.h"
 
 struct order_item {
 	uint64_t time_ns;
 	uint64_t sequence;
-	uint64_t tag; /* For the caller's use, such as the number of a ring. */
 	const void *bytes;
-	void *owned; /* Equals `bytes` if they are a copy that the order frees. */
 	size_t size;
+	void *owned; /* Equals `bytes` if they are a copy that the order frees. */
 };
 
 struct order_slot {
@@ -27,14 +24,14 @@ struct order_slot {
 /* All zeroes is an empty order. */
 struct order {
 	ARRAY(struct order_slot) slots;
-	ARRAY(uint32_t) heap; /* The first record of each run, oldest on top. */
+	sorted_runs heap; /* A run's `next` is the link to its first slot. */
 	size_t count;
 	uint32_t first_free;
 	uint32_t last_added;
 	uint64_t sequence;
 	uint64_t newest_ns;
 	uint64_t round_newest_ns; /* newest_ns at the end of the last round. */
-	uint64_t released_ns;     /* Records up to this time may be taken. */
+	uint64_t released_ns;     /* Records up to this time may be taken. UINT64_MAX at the end. */
 	size_t owned_bytes;
 	void *last_taken;
 };
@@ -42,17 +39,12 @@ struct order {
 void order_deinit(struct order *order);
 
 /* Holds bytes that the caller keeps in place until they have been taken. */
-void order_borrow(struct order *order, uint64_t time_ns, const void *bytes, size_t size,
-		  uint64_t tag);
+void order_borrow(struct order *order, uint64_t time_ns, struct cursor bytes);
 
 /* Holds a copy, aligned for wire_decode. */
-void order_copy(struct order *order, uint64_t time_ns, const void *bytes, size_t size,
-		uint64_t tag);
+void order_copy(struct order *order, uint64_t time_ns, struct cursor bytes);
 
 void order_end_round(struct order *order);
-
-/* Releases all up to this time; UINT64_MAX at the end of the stream. */
-void order_release(struct order *order, uint64_t time_ns);
 
 /* The oldest released record, if there is one. A copy lasts until the next call. */
 bool order_take(struct order *order, struct order_item *item);

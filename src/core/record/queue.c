@@ -59,7 +59,7 @@ static void finish_run(struct queue *queue, struct queue_block *block)
 	recycle(queue, block);
 }
 
-static void free_runs(struct queue *queue, queue_runs *runs)
+static void free_runs(struct queue *queue, sorted_runs *runs)
 {
 	ARRAY_EACH(run, runs)
 		finish_run(queue, run->block);
@@ -160,12 +160,12 @@ static size_t extend_run(struct queue *queue, uint64_t time_ns, size_t size)
 	struct queue_block *block = queue->filling;
 	const bool starts = !block->runs || time_ns < queue->last_pushed_ns;
 	if (starts)
-		ARRAY_PUSH(&queue->unpublished, (struct queue_run){time_ns, queue->run_count++,
-								   block, .next = block->used});
+		ARRAY_PUSH(&queue->unpublished, (struct sorted_run){time_ns, queue->run_count++,
+								    block, .next = block->used});
 	block->runs += starts;
 	ARRAY_LAST(&queue->unpublished)->end = block->used += size;
 	queue->last_pushed_ns = time_ns;
-	return size + starts * sizeof(struct queue_run);
+	return size + starts * sizeof(struct sorted_run);
 }
 
 bool queue_push(struct queue *queue, enum queue_lane lane, const struct record *record)
@@ -217,45 +217,16 @@ void queue_publish(struct queue *queue, uint64_t complete_ns)
 		file_signal(queue->descriptor);
 }
 
-static bool precedes(const struct queue_run *first, const struct queue_run *second)
-{
-	return first->time_ns != second->time_ns ? first->time_ns < second->time_ns
-						 : first->number < second->number;
-}
-
-static void heap_add(queue_runs *heap, struct queue_run run)
-{
-	ARRAY_PUSH(heap, run);
-	size_t hole = heap->count - 1;
-	for (; hole && precedes(&run, &heap->items[(hole - 1) / 2]); hole = (hole - 1) / 2)
-		heap->items[hole] = heap->items[(hole - 1) / 2];
-	heap->items[hole] = run;
-}
-
-static void heap_replace_top(queue_runs *heap, struct queue_run run)
-{
-	size_t hole = 0;
-	for (size_t child = 1; child < heap->count; child = 2 * hole + 1) {
-		child += child + 1 < heap->count &&
-			 precedes(&heap->items[child + 1], &heap->items[child]);
-		if (!precedes(&heap->items[child], &run))
-			break;
-		heap->items[hole] = heap->items[child];
-		hole = child;
-	}
-	heap->items[hole] = run;
-}
-
 static void receive(struct queue *queue)
 {
 	file_clear_signal(queue->descriptor);
 	pthread_mutex_lock(&queue->lock);
-	queue_runs runs = queue->published;
-	queue->published = (queue_runs){0};
+	sorted_runs runs = queue->published;
+	queue->published = (sorted_runs){0};
 	queue->released_ns = MAX(queue->released_ns, queue->complete_ns);
 	pthread_mutex_unlock(&queue->lock);
 	ARRAY_EACH(run, &runs)
-		heap_add(&queue->heap, *run);
+		merge_add(&queue->heap, *run);
 	ARRAY_FREE(&runs);
 }
 
@@ -264,9 +235,10 @@ static bool has_released_record(const struct queue *queue)
 	return queue->heap.count && queue->heap.items[0].time_ns <= queue->released_ns;
 }
 
-static const struct queued_record *next_entry(const struct queue_run *run)
+static const struct queued_record *next_entry(const struct sorted_run *run)
 {
-	return (const struct queued_record *)(run->block->bytes + run->next);
+	const struct queue_block *block = run->block;
+	return (const struct queued_record *)(block->bytes + run->next);
 }
 
 enum source_result queue_take(struct queue *queue, struct record *record)
@@ -277,16 +249,16 @@ enum source_result queue_take(struct queue *queue, struct record *record)
 		receive(queue);
 	if (!has_released_record(queue))
 		return queue->released_ns == UINT64_MAX ? SOURCE_END : SOURCE_IDLE;
-	struct queue_run run = queue->heap.items[0];
+	struct sorted_run run = queue->heap.items[0];
 	const struct queued_record *entry = next_entry(&run);
 	memcpy(record, &entry->record, record_bytes(entry->record.kind));
 	run.next += entry->size;
 	if (run.next < run.end) {
 		run.time_ns = sort_key(queue, &next_entry(&run)->record);
+		merge_replace_first(&queue->heap, run);
 	} else {
 		queue->just_ended = run.block;
-		run = queue->heap.items[--queue->heap.count];
+		merge_remove_first(&queue->heap);
 	}
-	heap_replace_top(&queue->heap, run);
 	return SOURCE_RECORD;
 }

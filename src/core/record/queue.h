@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "core/base/array.h"
+#include "core/record/merge.h"
 #include "core/record/source.h"
 
 /* Each has room of its own, so that a flood of one kind cannot push out another. */
@@ -17,20 +17,8 @@ enum queue_lane {
 	LANE_COUNT,
 };
 
-struct queue_block;
-
-/* Records that lie together in a block, in order of time. Each ring's records come that way, so the
- * consumer has few runs to merge, and keeps nothing for each record. */
-struct queue_run {
-	uint64_t time_ns; /* Of the record at `next`. */
-	uint64_t number;  /* Records with the same time keep their order. */
-	struct queue_block *block;
-	size_t next; /* Offsets in the block. */
-	size_t end;
-};
-
-typedef ARRAY(struct queue_run) queue_runs;
-
+/* Each ring's records come in order of time, and lie together in a block as a run. So the consumer
+ * has few runs to merge, and keeps nothing for each record. */
 struct queue {
 	int descriptor; /* Readable when something has been published. */
 	/* These two may be changed before the first push. */
@@ -39,19 +27,19 @@ struct queue {
 	/* The producer's. */
 	size_t taken_bytes[LANE_COUNT]; /* A lane holds this, less its `freed_bytes`. */
 	struct queue_block *filling;
-	queue_runs unpublished;
+	sorted_runs unpublished;
 	uint64_t run_count;
 	uint64_t last_pushed_ns;
 	uint64_t pushed_bytes; /* Since the last queue_publish. */
 	bool has_new_code;     /* A mapping waits to be published. Its file may soon be gone. */
 	/* Under the lock. */
 	pthread_mutex_t lock;
-	queue_runs published;
+	sorted_runs published;
 	ARRAY(struct queue_block *) spare;
 	uint64_t complete_ns;
 	_Atomic size_t freed_bytes[LANE_COUNT]; /* Either thread may read these without the lock. */
 	/* The consumer's. */
-	queue_runs heap;                /* The oldest is on top. */
+	sorted_runs heap;
 	uint64_t released_ns;           /* Records up to this time may be taken. */
 	struct queue_block *just_ended; /* The block of a run whose last record is still in use. */
 };

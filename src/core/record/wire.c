@@ -36,7 +36,7 @@ void wire_add_id(struct wire_format *format, uint64_t id, uint32_t event)
 
 static uint64_t word_at(struct cursor body, size_t offset)
 {
-	cursor_take(&body, offset);
+	body = cursor_from(body, offset);
 	return cursor_u64(&body);
 }
 
@@ -109,31 +109,18 @@ bool wire_decode(const struct wire_format *format, const void *bytes, size_t siz
 	return layout_decode(attr, body, record, details);
 }
 
-size_t wire_copy_trimmed(const struct wire_format *format, const void *bytes, size_t size,
-			 void *out)
+struct cursor wire_trim(const struct wire_format *format, struct cursor bytes, struct buffer *room)
 {
 	struct record record;
-	uint64_t room = 0;
-	uint64_t kept = 0;
-	size_t start = 0;
-	if (wire_decode(format, bytes, size, &record, NULL) && record.kind == RECORD_SAMPLE &&
-	    record.sample.stack) {
-		start = (size_t)(record.sample.stack - (const uint8_t *)bytes);
-		room = word_at(cursor_over(bytes, size), start - WIRE_WORD);
-		/* One unused word stays, which shows readers that the copy was not truncated. */
-		kept = wire_align(record.sample.stack_bytes) + WIRE_WORD;
-	}
-	if (kept >= room) {
-		memcpy(out, bytes, size);
-		return size;
-	}
-	uint8_t *copy = out;
-	const uint16_t trimmed = (uint16_t)(size - room + kept);
-	memcpy(copy, bytes, start + kept);
-	memcpy(copy + start + kept, (const uint8_t *)bytes + start + room, size - start - room);
-	memcpy(copy + start - WIRE_WORD, &kept, sizeof kept);
-	memcpy(copy + offsetof(struct perf_event_header, size), &trimmed, sizeof trimmed);
-	return trimmed;
+	struct wire_details details;
+	room->count = 0;
+	if (wire_decode(format, bytes.next, bytes.left, &record, &details) &&
+	    record.kind == RECORD_SAMPLE && record.event != NO_ID &&
+	    record.sample.stack_bytes < record.sample.stack_limit_bytes &&
+	    wire_encode(room, &format->attrs.items[record.event], &record, &details) &&
+	    room->count < bytes.left)
+		return cursor_over(room->items, room->count);
+	return bytes;
 }
 
 size_t wire_begin(struct buffer *out, uint32_t type, uint16_t misc)

@@ -80,10 +80,9 @@ bool wire_decode(const struct wire_format *format, const void *bytes, size_t siz
 /* The time that wire_decode would give, for less work. 0 if there is none. Any alignment. */
 uint64_t wire_time(const struct wire_format *format, const void *bytes, size_t size);
 
-/* Copies an aligned record to `out`, which has room for `size` bytes, leaving out the unused part
- * of a stack copy. The copy decodes as the original does. Returns its size. */
-size_t wire_copy_trimmed(const struct wire_format *format, const void *bytes, size_t size,
-			 void *out);
+/* The aligned record without the unused part of its stack copy, written into `room`; or the record
+ * itself if it has no such part. Both decode alike. */
+struct cursor wire_trim(const struct wire_format *format, struct cursor bytes, struct buffer *room);
 
 /* Appends the record in the layout of `attr`. A mapping becomes MMAP2 unless `details` has the
  * older type. A read_format is written as details->read has it. `details` may be NULL for zeroes.
@@ -96,6 +95,13 @@ bool wire_encode(struct buffer *out, const struct perf_event_attr *attr,
  * wire_end removes a record that is too long, and returns false. */
 size_t wire_begin(struct buffer *out, uint32_t type, uint16_t misc);
 bool wire_end(struct buffer *out, size_t start);
+
+/* Takes a record of any type and alignment, and returns what follows its header. */
+static inline struct cursor wire_take(struct cursor *records, struct perf_event_header *header)
+{
+	cursor_read(records, header, sizeof *header);
+	return cursor_part(records, header->size - sizeof *header);
+}
 
 /* Walks the values of a read_format, as in a record or from read(2). */
 struct wire_read {

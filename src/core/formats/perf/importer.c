@@ -26,27 +26,24 @@ static uint64_t known_time(uint64_t time_ns)
 void importer_add(struct importer *importer, const struct raw_record *raw)
 {
 	const struct wire_format *format = &importer->features->format;
-	size_t size = raw->header.size;
-	const void *bytes = raw->bytes;
+	struct cursor bytes = cursor_over(raw->bytes, raw->header.size);
 	/* Without sample_id_all only the file's order says which mappings a sample saw. */
 	const bool sortable = format->attrs.count && format->attrs.items[0].sample_id_all;
-	const uint64_t time_ns = sortable ? known_time(wire_time(format, bytes, size)) : 0;
+	const uint64_t time_ns =
+		sortable ? known_time(wire_time(format, bytes.next, bytes.left)) : 0;
 	if (raw->is_mapped) {
-		order_borrow(&importer->order, time_ns, bytes, size, 0);
+		order_borrow(&importer->order, time_ns, bytes);
 		return;
 	}
-	if (size >= WORTH_TRIMMING_BYTES) {
-		ARRAY_RESERVE(&importer->trimmed, size);
-		size = wire_copy_trimmed(format, bytes, size, importer->trimmed.items);
-		bytes = importer->trimmed.items;
-	}
-	order_copy(&importer->order, time_ns, bytes, size, 0);
+	if (bytes.left >= WORTH_TRIMMING_BYTES)
+		bytes = wire_trim(format, bytes, &importer->trimmed);
+	order_copy(&importer->order, time_ns, bytes);
 }
 
 void importer_end(struct importer *importer)
 {
 	importer->ended = true;
-	order_release(&importer->order, UINT64_MAX);
+	importer->order.released_ns = UINT64_MAX;
 }
 
 /* Without a CPU, the thread is the best guide to a record's ring. */
@@ -164,7 +161,6 @@ static bool complete(struct importer *importer, const struct order_item *item,
 	case RECORD_SYMBOL:
 		importer->kernel_symbol = *record;
 		importer_make_verbatim(&importer->kernel_symbol, details);
-		importer->has_kernel_symbol = true;
 		return true;
 	case RECORD_UNDECODED:
 		if (details->type == WIRE_RECORD_CALLCHAIN_DEFERRED) {
@@ -181,9 +177,9 @@ static bool complete(struct importer *importer, const struct order_item *item,
 bool importer_next(struct importer *importer, struct record *record)
 {
 	struct order *order = &importer->order;
-	if (importer->has_kernel_symbol) {
+	if (importer->kernel_symbol.kind == RECORD_VERBATIM) {
 		*record = importer->kernel_symbol;
-		importer->has_kernel_symbol = false;
+		importer->kernel_symbol.kind = RECORD_UNDECODED;
 		return true;
 	}
 	for (;;) {

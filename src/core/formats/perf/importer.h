@@ -25,8 +25,7 @@ struct importer {
 	struct samples samples;
 	struct buffer trimmed;
 	struct wire_details details; /* Of the last record. */
-	bool has_kernel_symbol;
-	struct record kernel_symbol; /* A KSYMBOL record as VERBATIM, to follow its SYMBOL. */
+	struct record kernel_symbol; /* If it is VERBATIM: a KSYMBOL, to follow its SYMBOL. */
 	bool ended;
 	uint64_t unreadable;   /* Records that were malformed, or samples of no known event. */
 	uint64_t ring_lost;    /* By LOST records. */

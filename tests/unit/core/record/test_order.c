@@ -33,7 +33,7 @@ START_TEST(rings_come_out_in_order_of_time)
 			ARRAY_PUSH(&rings[ring], now_ns += unit_random(&seed) % 3);
 		}
 		ARRAY_EACH(time_ns, &rings[visit % RINGS])
-			order_copy(&order, *time_ns, time_ns, sizeof *time_ns, 0);
+			order_copy(&order, *time_ns, cursor_over(time_ns, sizeof *time_ns));
 		added += rings[visit % RINGS].count;
 		rings[visit % RINGS].count = 0;
 		if (visit % RINGS == RINGS - 1)
@@ -41,7 +41,7 @@ START_TEST(rings_come_out_in_order_of_time)
 		taken += take_all(&order, &last_ns);
 	}
 	ck_assert_uint_gt(taken, added * 9 / 10);
-	order_release(&order, UINT64_MAX);
+	order.released_ns = UINT64_MAX;
 	ck_assert_uint_eq(taken + take_all(&order, &last_ns), added);
 	ck_assert_uint_eq(order.owned_bytes, 0);
 	order_deinit(&order);
@@ -53,14 +53,15 @@ START_TEST(equal_times_keep_their_order_and_wait_for_two_rounds)
 {
 	struct order order = {0};
 	struct order_item item;
-	for (uint64_t tag = 0; tag < 100; tag++)
-		order_borrow(&order, 7, "", 0, tag);
+	static const char records[100];
+	for (size_t index = 0; index < sizeof records; index++)
+		order_borrow(&order, 7, cursor_over(&records[index], 1));
 	order_end_round(&order);
 	ck_assert(!order_take(&order, &item));
 	order_end_round(&order);
-	for (uint64_t tag = 0; tag < 100; tag++) {
+	for (size_t index = 0; index < sizeof records; index++) {
 		ck_assert(order_take(&order, &item));
-		ck_assert_uint_eq(item.tag, tag);
+		ck_assert_ptr_eq(item.bytes, &records[index]);
 	}
 	order_deinit(&order);
 }

@@ -329,11 +329,11 @@ START_TEST(trimming_drops_only_the_unused_stack)
 							  .sample_stack_user = 40});
 	uint64_t words[] = {
 		HEADER(PERF_RECORD_SAMPLE, 0, 10), 0x1234, 40, 11, 12, 0, 0, 0, 16, 4096};
-	uint64_t copy[COUNT_OF(words)];
-	const size_t size = wire_copy_trimmed(&format, words, sizeof words, copy);
-	ck_assert_uint_eq(size, 8 * sizeof *words);
+	CLEANUP(buffer_deinit) struct buffer room = {0};
+	const struct cursor copy = wire_trim(&format, cursor_over(words, sizeof words), &room);
+	ck_assert_uint_eq(copy.left, 8 * sizeof *words);
 	struct record record;
-	ck_assert(wire_decode(&format, copy, size, &record, NULL));
+	ck_assert(wire_decode(&format, copy.next, copy.left, &record, NULL));
 	check_sample(&record.sample, &(struct sample_record){.ip = 0x1234,
 							     .period = 1,
 							     .code_page_bytes = 4096,
