@@ -39,10 +39,9 @@ static void add(struct verbatim_queue *queue, enum verbatim_kind kind, uint64_t 
 							 owned});
 }
 
-static bool is_always_written(const struct verbatim_record *verbatim)
+static bool is_always_written(uint64_t feature)
 {
-	return verbatim->kind == VERBATIM_FEATURE && verbatim->number >= FEATURE_HOST &&
-	       verbatim->number <= FEATURE_CPU_COUNT;
+	return feature >= FEATURE_HOST && feature <= FEATURE_CPU_COUNT;
 }
 
 void verbatim_add_feature(struct verbatim_queue *queue, uint64_t feature, struct cursor bytes,
@@ -57,7 +56,7 @@ void verbatim_add_feature(struct verbatim_queue *queue, uint64_t feature, struct
 	    (!bytes.left && feature != FEATURE_BRANCH_STACK))
 		return;
 	add(queue, VERBATIM_FEATURE, feature, bytes, is_mapped);
-	queue->has_extra_section |= !is_always_written(&ARRAY_LAST(&queue->items)->verbatim);
+	queue->has_extra_section |= !is_always_written(feature);
 }
 
 void verbatim_add_record(struct verbatim_queue *queue, uint32_t type, struct cursor body)
@@ -70,7 +69,8 @@ bool verbatim_next(struct verbatim_queue *queue, struct record *record)
 	while (queue->next < queue->items.count) {
 		*record = record_of(RECORD_VERBATIM, 0);
 		record->verbatim = queue->items.items[queue->next++].verbatim;
-		if (queue->has_extra_section || !is_always_written(&record->verbatim))
+		if (queue->has_extra_section || record->verbatim.kind != VERBATIM_FEATURE ||
+		    !is_always_written(record->verbatim.number))
 			return true;
 	}
 	empty(queue);

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/formats/perf/verbatim.h"
 #include "core/formats/ptop/bundle.h"
 #include "core/formats/ptop/writer.h"
 #include "core/formats/reader.h"
@@ -341,6 +342,22 @@ START_TEST(what_a_later_release_adds_is_skipped)
 	ck_assert(!bundle_next(&reader, &record));
 }
 
+/* The second time, it adds nothing to a queue that is empty again. */
+START_TEST(a_section_over_the_limit_is_named_once)
+{
+	CLEANUP(verbatim_deinit) struct verbatim_queue queue = {0};
+	AUTO_FREE void *section = memory_zeroed(LIMIT_HEADER_BYTES, 1);
+	unsigned named = 0;
+	for (int time = 0; time < 2; time++) {
+		verbatim_add_feature(&queue, FEATURE_TRACING_DATA,
+				     cursor_over(section, LIMIT_HEADER_BYTES), false);
+		for (struct record record; verbatim_next(&queue, &record); named++)
+			ck_assert_int_eq(record.verbatim.kind, VERBATIM_LEFT_OUT);
+	}
+	ck_assert_uint_eq(named, 1);
+}
+
 UNIT_TESTS(a_file_of_each_version_still_opens, every_kind_of_record_survives_a_file,
 	   records_keep_their_order_times_and_whole_stacks, a_stream_is_read_as_it_is_written,
-	   damage_to_any_byte_is_told_and_repaired, what_a_later_release_adds_is_skipped)
+	   damage_to_any_byte_is_told_and_repaired, what_a_later_release_adds_is_skipped,
+	   a_section_over_the_limit_is_named_once)
