@@ -12,7 +12,7 @@ enum {
 	MOST_ROUNDS = 6,
 	/* In fewer columns than this, the start of a name says more than the word that makes it
 	 * unique. */
-	LEAST_TELLING_COLUMNS = 8,
+	LEAST_UNIQUE_COLUMNS = 8,
 };
 
 /* Each level of shortening drops more than the one before. */
@@ -336,7 +336,7 @@ void short_names_fit(struct short_names *names)
 	AUTO_FREE struct short_name **sorted =
 		memory_zeroed(names->all.count, sizeof(struct short_name *));
 	ARRAY_EACH(name, &names->all)
-		if (!(*name)->is_long || (*name)->columns >= LEAST_TELLING_COLUMNS)
+		if (!(*name)->is_long || (*name)->columns >= LEAST_UNIQUE_COLUMNS)
 			sorted[count++] = *name;
 	/* First, instances and overloads of one function, even if some of them fit. */
 	ARRAY_EACH(name, &names->all) {
@@ -358,6 +358,7 @@ void short_names_fit(struct short_names *names)
 
 static size_t ellipsis_bytes(const char *text)
 {
+	/* Both are three bytes long. */
 	if (text_starts_with(text, ELLIPSIS) || text_starts_with(text, "..."))
 		return strlen("...");
 	return 0;

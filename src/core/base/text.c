@@ -34,7 +34,8 @@ size_t text_decode(const char *text, uint32_t *character)
 	return length;
 }
 
-static bool is_obeyed(uint32_t character)
+/* Also line separators, direction marks, and the two characters that XML forbids. */
+static bool is_control(uint32_t character)
 {
 	return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x61c ||
 	       character == 0x200e || character == 0x200f ||
@@ -56,7 +57,7 @@ void text_append_safe(struct buffer *out, const char *text, bool ascii)
 		const size_t length = text_decode(text, &character);
 		if (length <= 1)
 			buffer_format(out, "\\x%02x", character);
-		else if (ascii || is_obeyed(character))
+		else if (ascii || is_control(character))
 			buffer_format(out, "\\u%04x", character);
 		else
 			buffer_append(out, text, length);

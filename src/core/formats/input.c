@@ -77,10 +77,10 @@ struct cursor input_peek(struct input *input, size_t size)
 			from_position(input, window->items, input->window_position, window->count);
 		if (ready.left >= size || input->ended || !more)
 			return ready;
-		if (ready.left && ready.left < window->count)
-			memmove(window->items, ready.next, ready.left);
-		input->window_position += window->count - ready.left;
-		window->count = ready.left;
+		const size_t used = window->count - ready.left;
+		input->window_position += used;
+		if (used)
+			ARRAY_DROP_FIRST(window, used);
 		more = read_some(input, window);
 	}
 }

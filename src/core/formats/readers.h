@@ -7,7 +7,7 @@
 struct source *perf_source_open(const struct input *input, struct error *error);
 
 enum {
-	FOLDED_SNIFF_BYTES = 64 << 10
+	FOLDED_LINE_LIMIT_BYTES = 4 << 20
 };
 
 /* Whether most lines at the start of a file are folded stacks. `whole` if there is no more. */

@@ -37,8 +37,8 @@ static struct cursor next_packed(struct unpacker *self)
 		input_skip(&self->packed, self->given_bytes);
 		self->given_bytes = 0;
 	}
-	struct cursor bytes = input_peek(&self->packed, self->given_bytes + 1);
-	cursor_take(&bytes, self->given_bytes);
+	const struct cursor bytes =
+		cursor_from(input_peek(&self->packed, self->given_bytes + 1), self->given_bytes);
 	self->given_bytes += bytes.left;
 	self->read_bytes += bytes.left;
 	self->ran_out |= !bytes.left;
@@ -157,8 +157,6 @@ static bool open_archive(struct unpacker *self)
 bool unpacker_start(struct input *input, struct error *error)
 {
 	const struct cursor start = input_peek(input, strlen(GZIP_MAGIC));
-	const bool is_gzip = start.left >= strlen(GZIP_MAGIC) &&
-			     !memcmp(start.next, GZIP_MAGIC, strlen(GZIP_MAGIC));
 	if (asks_too_much(start))
 		return error_set(error,
 				 "%s needs over %s of memory to unpack. Pipe it in: `xzcat FILE | "
@@ -167,7 +165,7 @@ bool unpacker_start(struct input *input, struct error *error)
 	struct unpacker *self = NEW(struct unpacker);
 	self->packed = *input;
 	self->pipe_end = -1;
-	if (!is_gzip && !open_archive(self)) {
+	if (!cursor_starts_with(start, GZIP_MAGIC) && !open_archive(self)) {
 		*input = self->packed;
 		archive_read_free(self->archive);
 		free(self);

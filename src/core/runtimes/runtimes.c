@@ -1,7 +1,7 @@
 #include "core/runtimes/runtimes.h"
 
-#define LIST_RUNTIME(name) &(name),
-static const struct runtime *const ALL[] = {RUNTIMES(LIST_RUNTIME)};
+extern const struct runtime OLD_FOLDED_RUNTIME;
+static const struct runtime *const ALL[] = {&OLD_FOLDED_RUNTIME};
 
 struct runtimes {
 	struct runtime_host host;

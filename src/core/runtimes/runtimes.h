@@ -5,8 +5,6 @@
 #include "core/record/named_frames.h"
 #include "core/symbols/binary.h"
 
-#define RUNTIMES(RUNTIME) RUNTIME(OLD_FOLDED_RUNTIME)
-
 struct runtime_host {
 	/* The processes run on this machine now. Otherwise their pids mean nothing here, and their
 	 * samples have been through the runtimes once, when they were recorded. */
@@ -24,10 +22,6 @@ struct runtime {
 	void (*add_frames)(void *state, struct record *sample, struct buffer *frames);
 	void (*deinit)(void *state);
 };
-
-#define DECLARE_RUNTIME(name) extern const struct runtime name;
-RUNTIMES(DECLARE_RUNTIME)
-#undef DECLARE_RUNTIME
 
 struct runtimes;
 

@@ -1,9 +1,7 @@
 /* Folded stacks as a source. Each line becomes a sample of named frames, with no address. */
 #include <math.h>
 
-#include "core/base/intern.h"
 #include "core/formats/folded/survey.h"
-#include "core/formats/perf/format.h"
 #include "core/formats/readers.h"
 #include "core/record/named_frames.h"
 
@@ -17,7 +15,7 @@ enum {
 struct folded {
 	struct source source;
 	struct input input;
-	struct text_pool texts;
+	struct text_pool notices;
 	struct map tid_of_name;
 	struct folded_survey survey;
 	struct buffer line;
@@ -45,11 +43,11 @@ static struct record *queue(struct folded *self, enum record_kind kind, int32_t 
 	return ARRAY_LAST(&self->queue);
 }
 
-/* Takes over `text`. */
-static void queue_notice(struct folded *self, char *text)
+PRINTF_LIKE(2) static void queue_warning(struct folded *self, const char *format, ...)
 {
-	queue(self, RECORD_NOTICE, PROCESS)->notice.text = intern_text(&self->texts, text);
-	free(text);
+	char text[512];
+	FORMAT_INTO(text, format);
+	queue(self, RECORD_NOTICE, PROCESS)->notice.text = intern_text(&self->notices, text);
 }
 
 static void queue_introduction(struct folded *self)
@@ -130,30 +128,28 @@ static void queue_ending(struct folded *self)
 {
 	self->ended = true;
 	if (self->malformed)
-		queue_notice(self, memory_format("Lines that are not a stack, a space and a count "
-						 "were skipped: %s in all, the first at line %s.",
-						 units_count(self->malformed).text,
-						 units_count(self->first_malformed).text));
+		queue_warning(self,
+			      "Lines that are not a stack, a space and a count "
+			      "were skipped: %s in all, the first at line %s.",
+			      units_count(self->malformed).text,
+			      units_count(self->first_malformed).text);
 	if (self->survey.differential)
-		queue_notice(self,
-			     memory_format("Every line ends in two numbers, as in a differential "
-					   "file. The last is taken as the count. To compare two "
-					   "runs, give `ptop diff` a file for each."));
+		queue_warning(self, "Every line ends in two numbers, as in a differential "
+				    "file. The last is taken as the count. To compare two "
+				    "runs, give `ptop diff` a file for each.");
 	if (self->survey.places)
-		queue_notice(self,
-			     memory_format("The counts have fractions, so each sample here stands "
-					   "for %.*f of the file's unit.",
-					   self->survey.places, 1 / self->survey.scale));
+		queue_warning(self,
+			      "The counts have fractions, so each sample here stands "
+			      "for %.*f of the file's unit.",
+			      self->survey.places, 1 / self->survey.scale);
 	if (self->rounded > NOTABLE_ROUNDING * (double)self->total)
-		queue_notice(self,
-			     memory_format("Counts late in the file have more decimals than those "
-					   "at its start. They were rounded, with the same sum."));
+		queue_warning(self, "Counts late in the file have more decimals than those "
+				    "at its start. They were rounded, with the same sum.");
 	if (self->input.problem)
-		queue_notice(self,
-			     memory_format("%s What came before is shown.", self->input.problem));
+		queue_warning(self, "%s What came before is shown.", self->input.problem);
 	if (self->stopped)
-		queue_notice(self, memory_format("Reading was stopped after line %s.",
-						 units_count(self->line_number).text));
+		queue_warning(self, "Reading was stopped after line %s.",
+			      units_count(self->line_number).text);
 }
 
 static bool refuse_line(const struct folded *self, const char *fault, struct error *error)
@@ -204,31 +200,30 @@ static bool take_line(struct folded *self, struct cursor text, struct error *err
 static enum source_result read_line(struct folded *self, struct error *error)
 {
 	struct input *input = &self->input;
-	struct cursor text;
 	for (size_t wanted = 1;;) {
 		const struct cursor ready = input_peek(input, wanted);
-		struct cursor rest = cursor_over(ready.next, MIN(ready.left, LIMIT_LINE_BYTES));
+		struct cursor rest =
+			cursor_over(ready.next, MIN(ready.left, FOLDED_LINE_LIMIT_BYTES));
 		const size_t offered = rest.left;
 		/* A last line that was cut could hold half a count. */
-		if (folded_take_line(&rest,
-				     input->ended && !input->problem && offered == ready.left,
-				     &text)) {
+		const bool whole = input->ended && !input->problem && offered == ready.left;
+		struct cursor text;
+		if (folded_take_line(&rest, whole, &text)) {
 			input_skip(input, offered - rest.left);
-			break;
+			return take_line(self, text, error) ? SOURCE_RECORD : SOURCE_FAILED;
 		}
-		if (offered == LIMIT_LINE_BYTES) {
+		if (offered == FOLDED_LINE_LIMIT_BYTES) {
 			error_set(error,
 				  "cannot read %s: line %s is longer than %s, the limit for a "
 				  "folded stack.",
 				  input->name, units_count(self->line_number + 1).text,
-				  units_bytes(LIMIT_LINE_BYTES).text);
+				  units_bytes(FOLDED_LINE_LIMIT_BYTES).text);
 			return SOURCE_FAILED;
 		}
 		if (input->ended || ready.left < wanted)
 			return input->ended ? SOURCE_END : SOURCE_IDLE;
 		wanted = ready.left + 1;
 	}
-	return take_line(self, text, error) ? SOURCE_RECORD : SOURCE_FAILED;
 }
 
 static enum source_result next_folded(struct source *source, struct record *record,
@@ -264,7 +259,7 @@ static void close_folded(struct source *source)
 {
 	struct folded *self = (struct folded *)source;
 	input_deinit(&self->input);
-	text_pool_deinit(&self->texts);
+	text_pool_deinit(&self->notices);
 	map_deinit(&self->tid_of_name);
 	folded_survey_deinit(&self->survey);
 	buffer_deinit(&self->line);

@@ -112,24 +112,19 @@ static struct cursor split_last_word(struct cursor *text)
 	return folded_trim(cursor_part(text, split));
 }
 
-static bool starts_with(struct cursor text, const char *start)
-{
-	return text.left >= strlen(start) && !memcmp(text.next, start, strlen(start));
-}
-
 /* A thread's name may start with # too. */
 static bool is_comment(struct cursor text)
 {
 	if (*text.next == '#')
 		return !memchr(text.next, ';', text.left) || folded_is_blank(text.next[1]) ||
 		       text.next[1] == '#';
-	return starts_with(text, "// ");
+	return cursor_starts_with(text, "// ");
 }
 
 struct folded_line folded_parse(struct cursor text)
 {
 	/* Files that were joined have a mark in the middle too. */
-	if (starts_with(text, BYTE_ORDER_MARK))
+	if (cursor_starts_with(text, BYTE_ORDER_MARK))
 		cursor_take(&text, strlen(BYTE_ORDER_MARK));
 	const bool indented = text.left && folded_is_blank(*text.next);
 	text = folded_trim(text);

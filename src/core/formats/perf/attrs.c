@@ -176,8 +176,7 @@ static void append_build_id_records(const struct buffer *section, struct buffer 
 {
 	for (struct cursor rest = cursor_over(section->items, section->count); rest.left;) {
 		struct perf_event_header header;
-		cursor_read(&rest, &header, sizeof header);
-		const struct cursor body = cursor_part(&rest, header.size - sizeof header);
+		const struct cursor body = wire_take(&rest, &header);
 		if (rest.overrun)
 			return;
 		const size_t start = wire_begin(out, FILE_RECORD_BUILD_ID, header.misc);
@@ -196,15 +195,6 @@ static void append_tracing_record(const struct buffer *section, struct buffer *o
 	const size_t end = out->count + wire_align(section->count);
 	buffer_append(out, section->items, section->count);
 	ARRAY_EXTEND(out, end);
-}
-
-/* Checksums all that follows the room at `place`. */
-static void checksum_rest(struct buffer *out, size_t place, uint32_t flags)
-{
-	const size_t start = place + sizeof(struct checksum_record);
-	checksum_record_write((struct checksum_record){.flags = flags},
-			      cursor_over(out->items + start, out->count - start),
-			      out->items + place);
 }
 
 void attrs_append_stream(const struct attr_table *attrs, struct buffer *out)
@@ -229,7 +219,8 @@ void attrs_append_stream(const struct attr_table *attrs, struct buffer *out)
 	}
 	append_tracing_record(&attrs->sections[FEATURE_TRACING_DATA].bytes, out);
 	append_build_id_records(&attrs->sections[FEATURE_BUILD_ID].bytes, out);
-	checksum_rest(out, checksum, BLOCK_OF_RECORDS | BLOCK_STANDS_ALONE);
+	checksum_rest((struct checksum_record){.flags = BLOCK_OF_RECORDS | BLOCK_STANDS_ALONE}, out,
+		      checksum);
 }
 
 struct file_header attrs_file_header(uint64_t event_bytes)
@@ -259,7 +250,7 @@ struct file_header attrs_append_file(const struct attr_table *attrs, struct buff
 		buffer_append(out, &attrs->events.items[index].attr, ATTR_BYTES);
 		buffer_append(out, &ids, sizeof ids);
 	}
-	checksum_rest(out, sizeof header, 0);
+	checksum_rest((struct checksum_record){0}, out, sizeof header);
 	return header;
 }
 
@@ -278,8 +269,7 @@ void attrs_append_features(const struct attr_table *attrs, struct file_header *h
 		table[count++] = (struct file_section){start, contents.count - start};
 		header->features[feature / 64] |= UINT64_C(1) << feature % 64;
 	}
-	/* perf looks for the table straight after the data, so its checksum record comes after it.
-	 */
+	/* perf expects the table straight after the data, so its checksum record follows it. */
 	const size_t table_bytes = count * sizeof *table;
 	for (size_t index = 0; index < count; index++)
 		table[index].offset += header->data.offset + header->data.size + table_bytes +
@@ -290,5 +280,5 @@ void attrs_append_features(const struct attr_table *attrs, struct file_header *h
 	checksum_record_write((struct checksum_record){0}, cursor_over(table, table_bytes),
 			      out->items + checksums);
 	buffer_append(out, contents.items, contents.count);
-	checksum_rest(out, checksums + sizeof(struct checksum_record), 0);
+	checksum_rest((struct checksum_record){0}, out, checksums + sizeof(struct checksum_record));
 }

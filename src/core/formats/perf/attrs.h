@@ -1,5 +1,4 @@
-/* Writes all of a perf.data but its data: the header, the events' attrs and the feature sections.
- */
+/* Writes what surrounds the data of a perf.data: the header, the attrs and the features. */
 #pragma once
 
 #include "core/base/buffer.h"
@@ -58,8 +57,7 @@ struct file_header attrs_file_header(uint64_t event_bytes);
 /* All of a stream that comes before its data. */
 void attrs_append_stream(const struct attr_table *attrs, struct buffer *out);
 
-/* All of a file that comes before its data, and its header as it is with no data and no features.
- */
+/* All of a file that comes before its data. Returns its header, with no data or features yet. */
 struct file_header attrs_append_file(const struct attr_table *attrs, struct buffer *out);
 
 /* What follows the data, which ends where `header` says. Sets the header's feature bits. Large

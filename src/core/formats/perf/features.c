@@ -27,7 +27,7 @@ void features_deinit(struct perf_features *features)
 	text_pool_deinit(&features->texts);
 	ARRAY_FREE(&features->event_names);
 	ARRAY_FREE(&features->build_ids);
-	ARRAY_FREE(&features->notices);
+	text_pool_deinit(&features->notices);
 	map_deinit(&features->build_id_of_path);
 	map_deinit(&features->pmu_of_type);
 	verbatim_deinit(&features->verbatim);
@@ -37,11 +37,7 @@ void features_notice(struct perf_features *features, const char *format, ...)
 {
 	char text[TEXT_BYTES];
 	FORMAT_INTO(text, format);
-	const char *notice = intern_text(&features->texts, text);
-	ARRAY_EACH(known, &features->notices)
-		if (*known == notice)
-			return;
-	ARRAY_PUSH(&features->notices, notice);
+	intern_text(&features->notices, text);
 }
 
 /* The text in `bytes`, which need not end in NUL. */
@@ -138,20 +134,16 @@ static void take_build_id(struct perf_features *features, uint16_t misc, struct 
 			id.size = (uint8_t)(id.size - sizeof PADDING);
 	if (body.overrun || is_guest(misc) || features->build_ids.count >= LIMIT_BUILD_IDS)
 		return;
-	ARRAY_PUSH(&features->build_ids, id);
 	/* A path that was rebuilt during the run has two ids, and no telling which is when. */
-	uint64_t *known = map_at(&features->build_id_of_path, path_key(path));
-	if (!*known)
-		*known = features->build_ids.count;
+	MAP_ITEM(&features->build_id_of_path, path_key(path), &features->build_ids, id);
 }
 
 static void take_build_ids(struct perf_features *features, struct cursor bytes)
 {
 	while (bytes.left) {
 		struct perf_event_header header;
-		cursor_read(&bytes, &header, sizeof header);
-		take_build_id(features, header.misc,
-			      cursor_part(&bytes, header.size - sizeof header));
+		const struct cursor body = wire_take(&bytes, &header);
+		take_build_id(features, header.misc, body);
 	}
 }
 
@@ -271,9 +263,8 @@ void features_take_feature(struct perf_features *features, uint64_t feature, str
 
 static void take_attr(struct perf_features *features, struct cursor body)
 {
-	struct cursor start = body;
-	cursor_u32(&start);
-	const uint32_t size = cursor_u32(&start);
+	struct cursor size_field = cursor_from(body, offsetof(struct perf_event_attr, size));
+	const uint32_t size = cursor_u32(&size_field);
 	const struct cursor attr = cursor_part(&body, size ? size : PERF_ATTR_SIZE_VER0);
 	if (!features_add_event(features, attr, body))
 		features_notice(

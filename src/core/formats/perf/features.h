@@ -17,8 +17,8 @@ struct perf_features {
 	size_t emitted_events; /* Events from this one on have changed since they were emitted. */
 	ARRAY(struct build_id) build_ids;
 	struct map build_id_of_path;
-	ARRAY(const char *) notices;
-	bool unfinished; /* Its writer never completed the header. */
+	struct text_pool notices; /* Each once, in order. */
+	bool unfinished;          /* Its writer never completed the header. */
 	bool lacks_features;
 	bool damaged_features;
 	struct map pmu_of_type; /* Each a name among `texts`. */

@@ -6,12 +6,6 @@
 
 #define CHECKED_START_BYTES (sizeof(struct file_header) + sizeof(struct checksum_record))
 
-static struct cursor from_offset(struct cursor file, uint64_t offset)
-{
-	cursor_take(&file, offset);
-	return file;
-}
-
 static struct cursor section_of(struct cursor file, struct file_section section)
 {
 	cursor_take(&file, section.offset);
@@ -63,7 +57,7 @@ static bool read_events(struct perf_features *features, const struct file_header
 static void read_features(struct perf_features *features, const struct file_header *header,
 			  struct cursor file)
 {
-	struct cursor table = from_offset(file, header->data.offset + header->data.size);
+	struct cursor table = cursor_from(file, header->data.offset + header->data.size);
 	for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!(header->features[feature / 64] >> feature % 64 & 1))
 			continue;
@@ -77,18 +71,13 @@ static void read_features(struct perf_features *features, const struct file_head
 	}
 }
 
-static bool has_checksum_at(struct cursor start, size_t offset)
-{
-	start = from_offset(start, offset + offsetof(struct checksum_record, magic));
-	const void *magic = cursor_take(&start, strlen(CHECKSUM_MAGIC));
-	return magic && !memcmp(magic, CHECKSUM_MAGIC, strlen(CHECKSUM_MAGIC));
-}
-
 bool features_starts_with_checksum(struct input *input)
 {
 	const struct cursor start = input_peek(input, CHECKED_START_BYTES);
-	return (has_checksum_at(start, STREAM_HEADER_BYTES) ||
-		has_checksum_at(start, sizeof(struct file_header))) &&
+	const struct cursor magic = cursor_from(start, offsetof(struct checksum_record, magic));
+	return (cursor_starts_with(cursor_from(magic, STREAM_HEADER_BYTES), CHECKSUM_MAGIC) ||
+		cursor_starts_with(cursor_from(magic, sizeof(struct file_header)),
+				   CHECKSUM_MAGIC)) &&
 	       memchr(start.next, '\0', MIN(start.left, CHECKED_START_BYTES));
 }
 
@@ -97,7 +86,7 @@ static bool verify_part(struct verifier *verifier, struct cursor file, uint64_t 
 			uint64_t offset)
 {
 	struct checksum_record checksum;
-	if (!verifier_read_checksum(verifier, from_offset(file, checksum_offset), checksum_offset,
+	if (!verifier_read_checksum(verifier, cursor_from(file, checksum_offset), checksum_offset,
 				    &checksum))
 		return false;
 	const struct cursor block = section_of(file, (struct file_section){offset, checksum.size});
@@ -121,7 +110,7 @@ static bool verify_features(struct perf_features *features, struct verifier *ver
 	if (valid_table && verify_part(verifier, file, contents_checksum, contents))
 		return true;
 	struct file_section last = {contents, 0};
-	struct cursor entry = from_offset(file, table_checksum - sizeof last);
+	struct cursor entry = cursor_from(file, table_checksum - sizeof last);
 	if (valid_table)
 		cursor_read(&entry, &last, sizeof last);
 	features->lacks_features = section_of(file, last).overrun;
@@ -134,9 +123,7 @@ static bool take_checked_header(struct verifier *verifier, struct file_header *h
 {
 	struct cursor start = input_peek(verifier->input, sizeof *header);
 	struct checksum_record checksum;
-	struct file_header found;
-	cursor_read(&(struct cursor){start.next, start.left, false}, &found, sizeof found);
-	if (verifier_read_checksum(verifier, from_offset(start, STREAM_HEADER_BYTES),
+	if (verifier_read_checksum(verifier, cursor_from(start, STREAM_HEADER_BYTES),
 				   STREAM_HEADER_BYTES, &checksum)) {
 		*header = (struct file_header){.size = STREAM_HEADER_BYTES};
 		memcpy(header->magic, FILE_MAGIC, sizeof header->magic);
@@ -144,17 +131,18 @@ static bool take_checked_header(struct verifier *verifier, struct file_header *h
 			verifier_note_repair(verifier, 0);
 		return true;
 	}
+	struct file_header found;
+	cursor_read(&start, &found, sizeof found);
 	if (found.size == STREAM_HEADER_BYTES)
 		return false;
 	const uint64_t sum = found.event_types.offset;
 	found.event_types.offset = 0;
-	if (start.left >= sizeof found && sum &&
-	    verifier_check(verifier, cursor_over(&found, sizeof found), 0, sum)) {
+	if (sum && verifier_check(verifier, cursor_over(&found, sizeof found), 0, sum)) {
 		*header = found;
 		return true;
 	}
 	start = input_peek(verifier->input, CHECKED_START_BYTES);
-	if (!verifier_read_checksum(verifier, from_offset(start, sizeof found), sizeof found,
+	if (!verifier_read_checksum(verifier, cursor_from(start, sizeof found), sizeof found,
 				    &checksum))
 		return false;
 	*header = attrs_file_header(checksum.size);

@@ -78,14 +78,13 @@ struct record features_describe_event(struct perf_features *features, uint32_t e
 	const char *name = features_event_name(features, event);
 	struct record record = record_of(RECORD_EVENT, 0);
 	record.event = event;
-	record.description =
-		(struct event_record){.name = name,
-				      .requested = name,
-				      .kind = event_kind_of(attr, name),
-				      .attr = *attr,
-				      .call_graph = call_graph_of(attr),
-				      .pmu = (const char *)(uintptr_t)map_get(
-					      &features->pmu_of_type, wire_pmu_type(attr))};
+	record.description = (struct event_record){
+		.name = name,
+		.requested = name,
+		.kind = event_kind_of(attr, name),
+		.attr = *attr,
+		.call_graph = call_graph_of(attr),
+		.pmu = map_pointer(map_get(&features->pmu_of_type, wire_pmu_type(attr)))};
 	return record;
 }
 

@@ -79,7 +79,7 @@ static void split_group(struct samples *samples, const struct wire_format *forma
 	for (struct wire_read read = samples->members; wire_read_next(&read);)
 		if (wire_event_of_id(format, read.id) == record->event) {
 			const uint64_t growth = take_growth(samples, attr, &read, record->tid);
-			record->sample.period = growth ? growth : record->sample.period;
+			record->sample.period = growth ?: record->sample.period;
 			break;
 		}
 	samples->leader = *record;
@@ -116,7 +116,7 @@ static bool next_member(struct samples *samples, const struct wire_format *forma
 	return false;
 }
 
-/* Moves to `ready` the oldest `count`, and those of thread `tid`, whose wait is over either way. */
+/* Moves to `ready` the oldest `count` samples, and all of thread `tid` unless that is NULL. */
 static void release(struct samples *samples, size_t count, const int32_t *tid)
 {
 	size_t kept = 0;

@@ -15,7 +15,6 @@ enum {
 void scanner_deinit(struct scanner *scanner)
 {
 	ZSTD_freeDStream(scanner->decompressor);
-	buffer_deinit(&scanner->packed);
 	buffer_deinit(&scanner->unpacked);
 	buffer_deinit(&scanner->aligned);
 }
@@ -56,18 +55,17 @@ static enum source_result end_scan(struct scanner *scanner, enum scan_end end)
 static bool unpack_some(struct scanner *scanner)
 {
 	struct buffer *unpacked = &scanner->unpacked;
-	const uint8_t *packed = scanner->packed.items;
+	struct cursor *packed = &scanner->packed;
 	/* A record is padded with zeroes, which matters only where a frame has ended. */
-	while (!scanner->in_frame && scanner->packed_used < scanner->packed.count &&
-	       !packed[scanner->packed_used])
-		scanner->packed_used++;
-	if (!scanner->in_frame && scanner->packed_used == scanner->packed.count)
+	while (!scanner->in_frame && packed->left && !*packed->next)
+		cursor_u8(packed);
+	if (!scanner->in_frame && !packed->left)
 		return true;
 	ARRAY_RESERVE(unpacked, unpacked->count + UNPACK_STEP_BYTES);
-	ZSTD_inBuffer in = {packed, scanner->packed.count, scanner->packed_used};
+	ZSTD_inBuffer in = {packed->next, packed->left, 0};
 	ZSTD_outBuffer out = {unpacked->items + unpacked->count, UNPACK_STEP_BYTES, 0};
 	const size_t result = ZSTD_decompressStream(scanner->decompressor, &out, &in);
-	scanner->packed_used = in.pos;
+	cursor_take(packed, in.pos);
 	scanner->in_frame = result != 0;
 	unpacked->count += out.pos;
 	return !ZSTD_isError(result) || memory_check_errno();
@@ -79,8 +77,8 @@ static enum source_result scan_unpacked(struct scanner *scanner, struct raw_reco
 	struct buffer *unpacked = &scanner->unpacked;
 	for (;;) {
 		const size_t used = MIN(scanner->unpacked_used, unpacked->count);
-		struct cursor ready = cursor_over(unpacked->items, unpacked->count);
-		cursor_take(&ready, used);
+		const struct cursor ready =
+			cursor_from(cursor_over(unpacked->items, unpacked->count), used);
 		*raw = (struct raw_record){.bytes = ready.next};
 		if (ready.left >= sizeof raw->header) {
 			memcpy(&raw->header, ready.next, sizeof raw->header);
@@ -91,13 +89,11 @@ static enum source_result scan_unpacked(struct scanner *scanner, struct raw_reco
 				return SOURCE_RECORD;
 			}
 		}
-		if (ready.left)
-			memmove(unpacked->items, ready.next, ready.left);
+		ARRAY_DROP_FIRST(unpacked, used);
 		scanner->unpacked_used -= used;
-		unpacked->count = ready.left;
 		if (!unpack_some(scanner))
 			return end_scan(scanner, SCAN_DAMAGED);
-		if (unpacked->count == ready.left && scanner->packed_used == scanner->packed.count)
+		if (unpacked->count == ready.left && !scanner->packed.left)
 			return SOURCE_IDLE;
 	}
 }
@@ -175,7 +171,7 @@ static enum source_result scan_input(struct scanner *scanner, struct raw_record 
 		if (!scanner->verifier.has_checksums && raw->header.type == CHECKSUM_RECORD_TYPE &&
 		    raw->header.misc == CHECKSUM_MARK)
 			scanner->verifier.has_checksums = true;
-		else if (memcmp(ready.next, CONSOLE_TEXT, sizeof raw->header) != 0)
+		else if (!cursor_starts_with(ready, CONSOLE_TEXT))
 			break;
 		else if (!skip_console_line(input))
 			return SOURCE_IDLE;
@@ -202,12 +198,10 @@ static enum source_result scan_input(struct scanner *scanner, struct raw_record 
 static void start_unpacking(struct scanner *scanner, const struct raw_record *raw)
 {
 	struct cursor body = raw_body(raw);
-	if (raw->header.type == FILE_RECORD_COMPRESSED2)
-		body = cursor_part(&body, cursor_u64(&body));
+	const bool has_size = raw->header.type == FILE_RECORD_COMPRESSED2;
+	scanner->packed = has_size ? cursor_part(&body, cursor_u64(&body)) : body;
 	if (!scanner->decompressor)
 		scanner->decompressor = memory_insist(ZSTD_createDStream());
-	scanner->packed.count = scanner->packed_used = 0;
-	buffer_append(&scanner->packed, body.next, body.left);
 	scanner->unpacking = true;
 }
 

@@ -27,8 +27,7 @@ struct scanner {
 	bool unpacking;        /* A compressed record is being unpacked. */
 	bool in_frame;
 	ZSTD_DStream *decompressor;
-	struct buffer packed;
-	size_t packed_used;
+	struct cursor packed; /* The rest of that record. The input is not peeked meanwhile. */
 	struct buffer unpacked;
 	uint64_t unpacked_used; /* Past the count while a payload is skipped. */
 	struct buffer aligned;
@@ -41,7 +40,5 @@ enum source_result scanner_next(struct scanner *scanner, struct raw_record *raw)
 
 static inline struct cursor raw_body(const struct raw_record *raw)
 {
-	struct cursor body = cursor_over(raw->bytes, raw->header.size);
-	cursor_take(&body, sizeof raw->header);
-	return body;
+	return cursor_from(cursor_over(raw->bytes, raw->header.size), sizeof raw->header);
 }

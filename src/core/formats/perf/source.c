@@ -30,13 +30,12 @@ struct perf_source {
 	bool unreleased_version;
 	uint64_t stop_position; /* UNKNOWN until it is asked to stop. */
 	bool stopped;
-	bool scanned;
 	bool ended;
 	bool run_emitted;
 	size_t notices_emitted;
 	const char *damage_notice;
 	bool holding;
-	struct record held; /* Until all that must come before it has. */
+	struct record held; /* Read, and waiting for the metadata that must precede it. */
 };
 
 static const struct sample_record NO_EXTRA = {.count = UNKNOWN, .period = UNKNOWN};
@@ -46,35 +45,37 @@ static void take_named_frames(struct perf_source *self, struct sample_record *sa
 	self->importer.unreadable += !frame_reader_unpack(&self->named_frames, sample);
 }
 
+static void keep_for_next_sample(struct perf_source *self, const struct sample_record *item)
+{
+	if (item->named_frames_bytes) {
+		frame_reader_add_piece(&self->named_frames,
+				       cursor_over(item->named_frames, item->named_frames_bytes));
+		return;
+	}
+	self->extra = *item;
+	self->extra_chain.count = 0;
+	buffer_append(&self->extra_chain, item->chain, item->chain_length * sizeof *item->chain);
+	self->extra.chain = (const void *)self->extra_chain.items;
+}
+
 static bool next_ptop_record(struct perf_source *self, struct record *record)
 {
 	while (bundle_next(&self->bundle, record)) {
 		self->finalised = record->kind == RECORD_END_OF_FILE;
-		if (record->kind == RECORD_SAMPLE &&
-		    record->event < self->features.format.attrs.count) {
+		const bool has_event = record->event < self->features.format.attrs.count;
+		if (record->kind == RECORD_SAMPLE && !has_event) {
+			keep_for_next_sample(self, &record->sample);
+			continue;
+		}
+		if (record->kind == RECORD_SAMPLE) {
 			record->sample.count = 0;
 			take_named_frames(self, &record->sample);
-			return true;
 		}
-		if (record->kind == RECORD_SAMPLE && record->sample.named_frames_bytes) {
-			frame_reader_add_piece(&self->named_frames,
-					       cursor_over(record->sample.named_frames,
-							   record->sample.named_frames_bytes));
-		} else if (record->kind == RECORD_SAMPLE) {
-			self->extra = record->sample;
-			self->extra_chain.count = 0;
-			buffer_append(&self->extra_chain, record->sample.chain,
-				      record->sample.chain_length * sizeof(uint64_t));
-			self->extra.chain = (const void *)self->extra_chain.items;
-		} else if (record->kind == RECORD_RUN) {
-			if (!self->run_emitted)
-				return true;
-		} else if (record->kind == RECORD_EVENT) {
-			if (record->event < self->features.format.attrs.count)
-				return true;
-		} else if (record->kind != RECORD_END_OF_FILE) {
+		const bool is_useless = self->finalised ||
+					(record->kind == RECORD_EVENT && !has_event) ||
+					(record->kind == RECORD_RUN && self->run_emitted);
+		if (!is_useless)
 			return true;
-		}
 	}
 	return false;
 }
@@ -166,7 +167,7 @@ static void notice_damage(struct perf_source *self)
 	if (damage.count)
 		features_notice(&self->features, "%s", buffer_text(&damage));
 	if (verifier_lost_data(&self->scanner.verifier))
-		self->damage_notice = *ARRAY_LAST(&self->features.notices);
+		self->damage_notice = *ARRAY_LAST(&self->features.notices.texts);
 	/* A recorder that still runs writes over them. */
 	if (self->features.damaged_features && self->scanner.verifier.saw_last)
 		features_notice(&self->features,
@@ -234,43 +235,35 @@ static void notice_what_was_missing(struct perf_source *self)
 				"sections, which only other tools need. No data is missing.");
 }
 
-static enum source_result scan(struct perf_source *self, struct raw_record *raw)
-{
-	const enum source_result result = self->input.position < self->stop_position
-						  ? scanner_next(&self->scanner, raw)
-						  : SOURCE_IDLE;
-	self->stopped = result == SOURCE_IDLE && self->stop_position != UNKNOWN;
-	return self->stopped ? SOURCE_END : result;
-}
-
 static enum source_result pull(struct perf_source *self, struct record *record)
 {
 	while (!self->ended) {
 		if (self->origin == ORIGIN_PTOP ? next_ptop_record(self, record)
 						: importer_next(&self->importer, record))
 			return SOURCE_RECORD;
-		if (self->scanned) {
+		if (self->importer.ended) {
 			notice_what_was_missing(self);
 			self->ended = true;
 			break;
 		}
 		struct raw_record raw;
-		const enum source_result result = scan(self, &raw);
-		if (result == SOURCE_IDLE)
+		const enum source_result result = self->input.position < self->stop_position
+							  ? scanner_next(&self->scanner, &raw)
+							  : SOURCE_IDLE;
+		if (result == SOURCE_IDLE && self->stop_position == UNKNOWN)
 			return result;
-		if (result == SOURCE_END) {
-			self->scanned = true;
+		self->stopped = result == SOURCE_IDLE;
+		if (result != SOURCE_RECORD)
 			importer_end(&self->importer);
-		} else if (take_raw(self, &raw, record)) {
+		else if (take_raw(self, &raw, record))
 			return SOURCE_RECORD;
-		}
 	}
 	return SOURCE_END;
 }
 
-/* RUN, header features, EVENTs and notices that are due ahead of `next`, which is NULL at the end.
- */
-static bool introduce(struct perf_source *self, const struct record *next, struct record *record)
+/* Gives a RUN, header section, EVENT or notice that must precede `next`. It is NULL at the end. */
+static bool take_metadata(struct perf_source *self, const struct record *next,
+			  struct record *record)
 {
 	struct perf_features *features = &self->features;
 	if (next && next->kind == RECORD_RUN)
@@ -279,7 +272,7 @@ static bool introduce(struct perf_source *self, const struct record *next, struc
 		*record = features_describe_run(features);
 		return true;
 	}
-	if (verbatim_is_due(&features->verbatim) && verbatim_next(&features->verbatim, record))
+	if (features->verbatim.items.count && verbatim_next(&features->verbatim, record))
 		return true;
 	size_t due = features->format.attrs.count;
 	if (next && next->kind == RECORD_EVENT)
@@ -290,11 +283,11 @@ static bool introduce(struct perf_source *self, const struct record *next, struc
 		*record = features_describe_event(features, (uint32_t)features->emitted_events);
 		return true;
 	}
-	if (self->notices_emitted == features->notices.count ||
+	if (self->notices_emitted == features->notices.texts.count ||
 	    (next && next->kind == RECORD_EVENT))
 		return false;
 	*record = record_of(RECORD_NOTICE, 0);
-	record->notice.text = features->notices.items[self->notices_emitted++];
+	record->notice.text = features->notices.texts.items[self->notices_emitted++];
 	record->notice.tells_of_damage = record->notice.text == self->damage_notice;
 	return true;
 }
@@ -316,14 +309,15 @@ static enum source_result next_record(struct source *source, struct record *reco
 			  self->input.name);
 		return SOURCE_FAILED;
 	}
-	if (!self->features.format.attrs.count && !self->stopped && self->ended) {
+	struct perf_features *features = &self->features;
+	if (!features->format.attrs.count && !self->stopped && self->ended) {
 		error_set(error,
 			  "cannot read %s: the perf.data stream is cut short (truncated) or "
 			  "damaged before it describes an event. Did its recorder fail?",
 			  self->input.name);
 		return SOURCE_FAILED;
 	}
-	if (!introduce(self, self->holding ? &self->held : NULL, record)) {
+	if (!take_metadata(self, self->holding ? &self->held : NULL, record)) {
 		if (!self->holding)
 			return SOURCE_END;
 		*record = self->held;
@@ -331,14 +325,12 @@ static enum source_result next_record(struct source *source, struct record *reco
 	}
 	self->run_emitted = true;
 	if (record->kind == RECORD_EVENT) {
-		const struct perf_event_attr *stored =
-			&self->features.format.attrs.items[record->event];
+		const struct perf_event_attr *stored = &features->format.attrs.items[record->event];
 		record->description.stored_fields = stored->sample_type;
 		record->description.stored_switches = stored->context_switch;
-		self->features.emitted_events =
-			MAX(self->features.emitted_events, (size_t)record->event + 1);
+		features->emitted_events = MAX(features->emitted_events, (size_t)record->event + 1);
 	}
-	if (record->event >= self->features.format.attrs.count)
+	if (record->event >= features->format.attrs.count)
 		record->event = NO_ID;
 	if (record->cpu < 0 || record->cpu >= LIMIT_CPUS)
 		record->cpu = NO_CPU;

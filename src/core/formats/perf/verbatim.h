@@ -33,8 +33,3 @@ void verbatim_leave_out(struct verbatim_queue *queue, const char *what);
 
 /* The next VERBATIM record. It lasts until the next call. */
 bool verbatim_next(struct verbatim_queue *queue, struct record *record);
-
-static inline bool verbatim_is_due(const struct verbatim_queue *queue)
-{
-	return queue->items.count;
-}

@@ -28,6 +28,13 @@ void checksum_record_write(struct checksum_record checksum, struct cursor block,
 	memcpy(place, &checksum, sizeof checksum);
 }
 
+void checksum_rest(struct checksum_record checksum, struct buffer *out, size_t place)
+{
+	const struct cursor all = cursor_over(out->items, out->count);
+	checksum_record_write(checksum, cursor_from(all, place + sizeof checksum),
+			      out->items + place);
+}
+
 /* A CRC is linear, so the difference is the CRC of the flipped bits alone. Run backwards, it turns
  * into those bits at the place where they entered. Wider damage passes for such a flaw at one place
  * in 2^48. */

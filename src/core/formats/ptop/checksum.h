@@ -2,6 +2,7 @@
  * other readers skip. docs/recordings.md gives the layout. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/base/cursor.h"
 #include "core/formats/perf/format.h"
 
@@ -32,6 +33,9 @@ struct checksum_record {
 
 /* Completes `checksum` for the block, and writes it to `place`, which need not be aligned. */
 void checksum_record_write(struct checksum_record checksum, struct cursor block, uint8_t *place);
+
+/* The same, where `out` has room for the record at `place`, and the block is all after that. */
+void checksum_rest(struct checksum_record checksum, struct buffer *out, size_t place);
 
 uint64_t checksum_of(struct cursor bytes);
 

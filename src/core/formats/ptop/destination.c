@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
-
 #include "core/record/wire.h"
 
 #define PRIVATE_MODE 0600
@@ -42,12 +41,11 @@ static bool move_earlier_file(struct destination *destination, struct error *err
 	return rename_to_old(path, error);
 }
 
-/* For an error's end: whoever reads it may fear for the earlier file. */
-static char *earlier_file_note(const struct destination *destination)
+/* Adds to an error where the earlier file went, lest it seem lost. Returns false. */
+static bool mention_earlier_file(const struct destination *destination, struct error *error)
 {
-	return destination->replaces
-		       ? memory_format(" The earlier file is now %s.old.", destination->name)
-		       : memory_copy_text("");
+	return destination->replaces && error_set(error, "%s The earlier file is now %s.old.",
+						  error->message, destination->name);
 }
 
 /* A file without its header is of no use, so the earlier one gets its name back. Keeps errno. */
@@ -80,10 +78,9 @@ bool destination_open(struct destination *destination, const char *path, struct 
 		destination->descriptor =
 			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
 	if (destination->descriptor < 0) {
-		const int cause = errno;
-		AUTO_FREE char *earlier = earlier_file_note(destination);
-		return error_set(error, "cannot create %s: %s. Choose another place with -o.%s",
-				 destination->name, strerror(cause), earlier);
+		error_set(error, "cannot create %s: %s. Choose another place with -o.",
+			  destination->name, strerror(errno));
+		return mention_earlier_file(destination, error);
 	}
 	return !isatty(destination->descriptor) ||
 	       error_usage(error,
@@ -126,30 +123,18 @@ static void append_compressed(struct destination *destination, const struct buff
 	}
 }
 
-/* The first `size` of the bytes start with room for their checksum record. */
-static void checksum_block(struct destination *destination, size_t size)
-{
-	uint8_t *bytes = destination->bytes.items;
-	checksum_record_write(destination->checksum,
-			      cursor_over(bytes + sizeof(struct checksum_record),
-					  size - sizeof(struct checksum_record)),
-			      bytes);
-}
-
 static bool write_header(const struct destination *destination, struct file_header header)
 {
 	header.event_types.offset = checksum_of_header(header);
 	return write_at(destination, 0, &header, sizeof header);
 }
 
-/* Writes the first `size` of the bytes as data, with the features after them, then the header. */
-static bool extend_file(struct destination *destination, const struct attr_table *attrs,
-			size_t size)
+/* Writes the bytes as data, with the features appended to them, then the header. */
+static bool extend_file(struct destination *destination, const struct attr_table *attrs)
 {
 	struct file_header header = destination->header;
 	const uint64_t end = header.data.offset + header.data.size;
-	header.data.size += size;
-	destination->bytes.count = size;
+	header.data.size += destination->bytes.count;
 	attrs_append_features(attrs, &header, destination->checksum.flags & BLOCK_IS_LAST,
 			      &destination->bytes);
 	/* The old features are about to be overwritten, so the header first stops claiming them. */
@@ -176,9 +161,10 @@ static bool salvage(struct destination *destination, const struct attr_table *at
 			break;
 	}
 	destination->checksum.flags &= ~(uint32_t)BLOCK_IS_LAST;
+	destination->bytes.count = kept;
 	if (kept)
-		checksum_block(destination, kept);
-	return extend_file(destination, attrs, kept) &&
+		checksum_rest(destination->checksum, &destination->bytes, 0);
+	return extend_file(destination, attrs) &&
 	       ftruncate(destination->descriptor, (off_t)(end + destination->bytes.count)) == 0;
 }
 
@@ -194,10 +180,10 @@ static bool write_failed(const struct destination *destination, int cause, bool 
 		remedy = "Its reader has gone.";
 	const bool could_shrink = readable && !destination->compressor &&
 				  (cause == ENOSPC || cause == EDQUOT || cause == EFBIG);
-	AUTO_FREE char *earlier = earlier_file_note(destination);
-	return error_set(error, "cannot write the recording to %s: %s. %s%s%s%s", destination->name,
-			 strerror(cause), remedy, could_shrink ? " -z would compress it." : "",
-			 readable ? " What was written so far can be read." : "", earlier);
+	error_set(error, "cannot write the recording to %s: %s. %s%s%s", destination->name,
+		  strerror(cause), remedy, could_shrink ? " -z would compress it." : "",
+		  readable ? " What was written so far can be read." : "");
+	return mention_earlier_file(destination, error);
 }
 
 bool destination_commit(struct destination *destination, const struct attr_table *attrs,
@@ -236,9 +222,9 @@ bool destination_commit(struct destination *destination, const struct attr_table
 	/* perf holds every record in memory until a round ends. */
 	wire_end(bytes, wire_begin(bytes, FILE_RECORD_ROUND, 0));
 	const size_t size = bytes->count;
-	checksum_block(destination, size);
+	checksum_rest(destination->checksum, bytes, 0);
 	if (destination->streams ? file_write_all(destination->descriptor, bytes->items, size)
-				 : extend_file(destination, attrs, size))
+				 : extend_file(destination, attrs))
 		return true;
 	const int cause = errno;
 	return write_failed(destination, cause,

@@ -39,10 +39,17 @@ static void insert_length(struct buffer *out, size_t start)
 	out->count += length_bytes;
 }
 
+static void append_number(struct buffer *out, uint64_t key, uint64_t value)
+{
+	ARRAY_RESERVE(out, out->count + 2 * VARINT_LIMIT_BYTES);
+	uint8_t *const end = out->items + out->count;
+	const size_t key_bytes = varint_store(end, key);
+	out->count += key_bytes + varint_store(end + key_bytes, value);
+}
+
 static void append_run(struct buffer *out, uint64_t key, const void *bytes, size_t size)
 {
-	varint_append(out, key);
-	varint_append(out, size);
+	append_number(out, key, size);
 	buffer_append(out, bytes, size);
 }
 
@@ -58,20 +65,6 @@ static uint64_t load_number(const uint8_t *member, size_t size)
 		while (size--)
 			value = value << CHAR_BIT | member[size];
 	return value;
-}
-
-static void append_number(struct buffer *out, uint64_t key, uint64_t value)
-{
-	ARRAY_RESERVE(out, out->count + 2 * VARINT_LIMIT_BYTES);
-	uint8_t *const end = out->items + out->count;
-	const size_t key_bytes = varint_store(end, key);
-	out->count += key_bytes + varint_store(end + key_bytes, value);
-}
-
-static void store_number(uint8_t *member, size_t size, uint64_t value)
-{
-	for (size_t index = 0; index < size; index++, value >>= CHAR_BIT)
-		member[index] = (uint8_t)value;
 }
 
 static uint64_t missing_value(const struct record_field *field)
@@ -200,7 +193,7 @@ static void set_field(struct ptop_reader *reader, const struct record_field *fie
 		const char *text = cursor_text(&run);
 		memcpy(member, &text, sizeof text);
 	} else if (!field->limit || value <= field->limit) {
-		store_number(member, field->size, value);
+		memcpy(member, &value, field->size); /* Little-endian, as all of ptop is. */
 	}
 }
 
@@ -229,8 +222,8 @@ static void decode_fields(struct ptop_reader *reader, const struct record_field 
 		const uint64_t key = cursor_varint(&bytes);
 		const uint64_t value = cursor_varint(&bytes);
 		const struct cursor run = key & 1 ? cursor_part(&bytes, value) : (struct cursor){0};
-		const struct record_field *field = find_field(common, key);
-		field = field ? field : find_field(fields, key);
+		const struct record_field *field =
+			find_field(common, key) ?: find_field(fields, key);
 		if (field && !bytes.overrun)
 			set_field(reader, field, value, run, owner);
 	}

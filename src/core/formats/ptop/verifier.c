@@ -167,7 +167,6 @@ static void describe_loss(const struct verifier *verifier, struct buffer *out)
 
 void verifier_describe_damage(const struct verifier *verifier, struct buffer *out)
 {
-	const size_t start = out->count;
 	if (verifier->skipped_bytes || verifier_lost_data(verifier))
 		describe_loss(verifier, out);
 	if (verifier->repairs)
@@ -181,5 +180,5 @@ void verifier_describe_damage(const struct verifier *verifier, struct buffer *ou
 	if (verifier->unchecked_bytes)
 		buffer_format(out, "The last %s before the cut could not be checked for damage. ",
 			      units_bytes(verifier->unchecked_bytes).text);
-	out->count -= out->count > start;
+	out->count -= out->count > 0; /* The last space. */
 }

@@ -9,7 +9,7 @@
 /* All zeroes, with `input` set, is a fresh state. */
 struct verifier {
 	struct input *input;
-	bool has_checksums; /* Otherwise the recording has no checksums. */
+	bool has_checksums;
 	uint64_t block_end; /* The position at which the next checksum record is due. */
 	uint64_t next_sequence;
 	uint64_t gap_bytes; /* Skipped since the last good block. */
@@ -46,5 +46,5 @@ enum source_result verifier_advance(struct verifier *verifier, uint64_t end_posi
 
 bool verifier_lost_data(const struct verifier *verifier);
 
-/* Appends, as sentences, what was repaired and what is missing. Nothing if all was valid. */
+/* Writes into an empty buffer what was repaired and what is missing, if anything. */
 void verifier_describe_damage(const struct verifier *verifier, struct buffer *out);

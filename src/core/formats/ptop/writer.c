@@ -13,7 +13,7 @@
 #define COMMIT_NS (200 * NS_PER_MS)
 
 enum {
-	/* Also what one damaged place can cost. */
+	/* The size of a block, which is also what one damaged place can cost. */
 	COMMIT_BYTES = 64 << 10,
 	COMPRESSED_COMMIT_BYTES = 256 << 10,
 	/* A record is at most 64 KiB. These leave room for its other fields. */
@@ -113,7 +113,7 @@ static void append_wire(struct writer *self, const struct record *record)
 	append_as(self, record, 0);
 }
 
-/* At most. */
+/* An upper bound for the fields of a sample that only a copy keeps. */
 static size_t verbatim_bytes(const struct perf_event_attr *attr, const struct wire_details *details)
 {
 	const uint64_t fields =
@@ -353,16 +353,17 @@ static bool report_failure(const struct writer *self, struct error *error)
 
 static void commit(struct writer *self, bool last)
 {
-	if (self->attrs.events.count)
-		finish_bundle(self);
-	if (!self->failed && self->records.count && self->attrs.events.count) {
-		fix_events(self);
-		self->failed = !destination_commit(&self->destination, &self->attrs, &self->records,
-						   self->samples, last, &self->failure);
-		self->records.count = 0;
-		frame_writer_forget(&self->named_frames);
-		self->committed_ns = clock_now_ns();
-	}
+	if (!self->attrs.events.count)
+		return;
+	finish_bundle(self);
+	if (self->failed || !self->records.count)
+		return;
+	fix_events(self);
+	self->failed = !destination_commit(&self->destination, &self->attrs, &self->records,
+					   self->samples, last, &self->failure);
+	self->records.count = 0;
+	frame_writer_forget(&self->named_frames);
+	self->committed_ns = clock_now_ns();
 }
 
 static void commit_when_due(struct writer *self)
@@ -402,9 +403,13 @@ static void append_ending(struct writer *self)
 	append_ptop_record(self, &end);
 }
 
-static bool free_writer(struct writer *self, struct error *error)
+static bool close_writer(struct sink *sink, struct error *error)
 {
+	struct writer *self = (struct writer *)sink;
+	append_ending(self);
+	commit(self, true);
 	const bool closed = destination_close(&self->destination, error);
+	const bool written = report_failure(self, error);
 	attrs_deinit(&self->attrs);
 	buffer_deinit(&self->records);
 	bundle_writer_deinit(&self->bundle);
@@ -413,16 +418,7 @@ static bool free_writer(struct writer *self, struct error *error)
 	frame_writer_deinit(&self->named_frames);
 	map_deinit(&self->uncounted_events);
 	free(self);
-	return closed;
-}
-
-static bool close_writer(struct sink *sink, struct error *error)
-{
-	struct writer *self = (struct writer *)sink;
-	append_ending(self);
-	commit(self, true);
-	const bool flushed = report_failure(self, error);
-	return free_writer(self, flushed ? error : &(struct error){0}) && flushed;
+	return closed && written;
 }
 
 struct sink *writer_open(const struct writer_options *options, struct error *error)
@@ -432,11 +428,12 @@ struct sink *writer_open(const struct writer_options *options, struct error *err
 	self->attrs.compressed = options->compress;
 	self->attrs.keep_stacks = options->keep_stacks;
 	self->attrs.switch_events = options->switch_events;
-	self->chain_frames = options->chain_frames ? options->chain_frames : USUAL_CHAIN_FRAMES;
+	self->chain_frames = options->chain_frames ?: USUAL_CHAIN_FRAMES;
 	self->copies_left = UINT64_MAX;
-	self->tally = options->tally ? options->tally : &self->default_tally;
+	self->tally = options->tally ?: &self->default_tally;
 	if (destination_open(&self->destination, options->path, error))
 		return &self->sink;
-	free_writer(self, &(struct error){0});
+	destination_close(&self->destination, &(struct error){0});
+	free(self);
 	return NULL;
 }
