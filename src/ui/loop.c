@@ -46,20 +46,12 @@ static void draw_soon(struct loop *loop, uint64_t delay_ns)
 	loop->draw_by_ns = MIN(loop->draw_by_ns, due_ns);
 }
 
-static bool read_terminal(struct loop *loop)
+static void read_terminal(struct loop *loop)
 {
-	bool any = false;
-	struct keystroke input;
-	for (enum terminal_event event; (event = terminal_read(loop->terminal, &input));
-	     any = true) {
-		if (event == TERMINAL_INPUT)
-			ui_input(loop->ui, input);
-		else if (event == TERMINAL_LEAVE)
-			ui_quit(loop->ui);
-	}
+	for (struct keystroke input; terminal_read(loop->terminal, &input);)
+		ui_input(loop->ui, input);
 	const struct terminal_info info = terminal_info(loop->terminal);
 	ui_resize(loop->ui, info.width, info.height);
-	return any;
 }
 
 static void draw(struct loop *loop)
@@ -90,14 +82,17 @@ static bool wait_for_events(struct loop *loop)
 	if (poll(watched, loop->watched.count, due_ns == NEVER ? -1 : wait_ms) < 0)
 		return false;
 	if (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL))
-		ui_quit(ui);
+		ui_input(ui, (struct keystroke){.key = INPUT_CONTROL('C')});
 	if (ui_receive(ui))
 		draw_soon(loop, PANE_DELAY_NS);
 	if (clock_now_ns() >= tick_ns) {
 		loop->last_tick_ns = clock_now_ns();
 		ui_tick(ui);
 	}
-	return (watched[0].revents || watched[1].revents) && read_terminal(loop);
+	if (!watched[0].revents && !watched[1].revents)
+		return false;
+	read_terminal(loop);
+	return true;
 }
 
 bool loop_run(struct ui *ui, struct worker *worker, struct terminal *terminal, struct error *error)

@@ -88,11 +88,6 @@ const struct ui_status *ui_status(const struct ui *ui)
 	return &ui->status;
 }
 
-void ui_quit(struct ui *ui)
-{
-	ui->status.quit = true;
-}
-
 bool ui_done(const struct ui *ui)
 {
 	return ui->status.quit && !saving_is_busy(&ui->saving);

@@ -38,11 +38,9 @@ struct ui *ui_new(const struct ui_options *options);
 /* Stop the worker first: a running job uses the ui. */
 void ui_free(struct ui *ui);
 
-/* Quits at once, without waiting for earlier keys. */
-void ui_quit(struct ui *ui);
 void ui_resize(struct ui *ui, int width, int height);
 
-/* Queues a key or a click, whose action need not be set. */
+/* Queues a key or a click, whose action need not be set. Ctrl-C quits at once. */
 void ui_input(struct ui *ui, struct keystroke input);
 /* Takes back the oldest input that has not been acted on. False if there is none. */
 bool ui_take_input(struct ui *ui, struct keystroke *input);

@@ -1,7 +1,6 @@
 #include "ui/frame/footer.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 #include "ui/frame/keys.h"
 #include "ui/frame/stack.h"
@@ -11,9 +10,7 @@ void footer_hint(struct footer *footer, unsigned action, const char *label)
 	ARRAY_EACH(hint, &footer->hints)
 		if (hint->action == action)
 			return;
-	struct hint hint = {.action = action};
-	snprintf(hint.label, sizeof hint.label, "%s", label);
-	ARRAY_PUSH(&footer->hints, hint);
+	ARRAY_PUSH(&footer->hints, (struct hint){action, label_of("%s", label)});
 }
 
 /* Draws it whole or not at all. */
@@ -83,5 +80,5 @@ void footer_draw(struct footer *footer, const struct view_stack *stack, const st
 	add_common_hints(footer, in_pane, focus, status);
 	ARRAY_EACH(hint, &footer->hints)
 		if (hint->action != ACTION_PAUSE || !status->paused)
-			draw_hint(&line, top->view, hint->action, hint->label);
+			draw_hint(&line, top->view, hint->action, hint->label.text);
 }

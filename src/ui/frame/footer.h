@@ -7,7 +7,7 @@ struct view_stack;
 
 struct hint {
 	unsigned action;
-	char label[32];
+	struct label label;
 };
 
 /* What the top view asked for as it drew. All zeroes is an empty one. */

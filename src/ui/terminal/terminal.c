@@ -190,33 +190,35 @@ static void suspend(struct terminal *terminal)
 	refresh();
 }
 
-enum terminal_event terminal_read(struct terminal *terminal, struct keystroke *input)
+bool terminal_read(struct terminal *terminal, struct keystroke *input)
 {
 	file_clear_signal(terminal->signals);
-	if (guard_caught(SIGINT) || guard_caught(SIGTERM) || guard_caught(SIGHUP))
-		return TERMINAL_LEAVE;
+	if (guard_caught(SIGINT) || guard_caught(SIGTERM) || guard_caught(SIGHUP)) {
+		*input = (struct keystroke){.key = INPUT_CONTROL('C')};
+		return true;
+	}
 	const bool suspended = guard_caught(SIGTSTP);
 	if (suspended)
 		suspend(terminal);
-	if (guard_caught(SIGCONT) || guard_caught(SIGWINCH) || suspended) {
+	const bool continued = guard_caught(SIGCONT);
+	if (guard_caught(SIGWINCH) || continued || suspended) {
 		/* After a SIGSTOP, the shell has had the terminal and set its own modes. */
 		reset_prog_mode();
 		set_mouse(terminal, MOUSE_ON);
 		follow_size();
-		return TERMINAL_RESIZED;
 	}
 	if (terminal->put_back.count) {
 		*input = terminal->put_back.items[0];
 		ARRAY_DROP_FIRST(&terminal->put_back, 1);
-		return TERMINAL_INPUT;
+		return true;
 	}
 	for (int code; (code = getch()) != ERR;) {
 		if (code == INPUT_CONTROL('L'))
 			clearok(curscr, true);
 		if (keyboard_feed(&terminal->keyboard, code, input))
-			return TERMINAL_INPUT;
+			return true;
 	}
-	return TERMINAL_IDLE;
+	return false;
 }
 
 void terminal_put_back(struct terminal *terminal, struct keystroke input)

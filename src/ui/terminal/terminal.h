@@ -21,21 +21,15 @@ struct terminal_info {
 	int width;
 	int height;
 	bool ascii; /* The locale is not UTF-8. */
-	/* Call terminal_read until it returns TERMINAL_IDLE, whenever one of these is readable. */
+	/* Call terminal_read until it returns false, whenever one of these is readable. */
 	int key_descriptor;
 	int signal_descriptor;
 };
 struct terminal_info terminal_info(const struct terminal *terminal);
 
-enum terminal_event {
-	TERMINAL_IDLE,
-	TERMINAL_INPUT,
-	TERMINAL_RESIZED, /* Also after Ctrl-Z, which is handled here. */
-	TERMINAL_LEAVE,   /* A signal asked ptop to end. */
-};
-
-/* After Ctrl-L, the next terminal_show paints the whole screen. */
-enum terminal_event terminal_read(struct terminal *terminal, struct keystroke *input);
+/* Gives the next input, if there is one. A signal that asks ptop to end comes as Ctrl-C.
+ * It handles Ctrl-Z, Ctrl-L and a resize itself, after which the screen must be shown again. */
+bool terminal_read(struct terminal *terminal, struct keystroke *input);
 
 /* Leaves an input for the next screens that use this terminal. */
 void terminal_put_back(struct terminal *terminal, struct keystroke input);
