@@ -82,7 +82,8 @@ def long_run() -> Iterator[str]:
         path = SCRATCH / "long.data"
         os.write(tool.master, f"w\x15{path}\r".encode())
         tool.quit()
-    profile = report("-i", path)
-    in_functions = sum(row["self"] for row in profile["functions"])
-    yield "{samples:,} samples, {lost:,} lost, {dropped:,} dropped".format(**profile["totals"])
-    yield f"the functions' own samples add up to {in_functions:,}"
+    saved = report("-i", path, "--view", "overhead")
+    yield (
+        f"w saved the last {saved['duration_ns'] / 1e9:.0f} s:"
+        + " {samples:,} samples, {lost:,} lost, {dropped:,} dropped".format(**saved["totals"])
+    )
