@@ -69,7 +69,7 @@ static void add_process(struct process_list *list, struct process_scan *scan, in
 	struct task_status status;
 	if (pid == getpid() || !procfs_status(pid, 0, &status) || !procfs_is_alive(&status))
 		return;
-	const uint64_t cpu_ns = status.own[USAGE_USER_NS] + status.own[USAGE_SYSTEM_NS];
+	const uint64_t cpu_ns = status.used[USAGE_USER_NS] + status.used[USAGE_SYSTEM_NS];
 	const uint64_t known = map_get(&list->cpu_ns, (uint64_t)pid);
 	const bool seen = known && known - 1 <= cpu_ns;
 	const double age_ns = scan->uptime_ns - (double)procfs_ticks_to_ns(status.birth);

@@ -91,7 +91,7 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 	status->resident_pages = fields[FIELD_RESIDENT_PAGES];
 	status->birth = fields[FIELD_BIRTH];
 	for (size_t reaped = 0; reaped < 2; reaped++) {
-		uint64_t *usage = reaped ? status->reaped : status->own;
+		uint64_t *usage = reaped ? status->reaped : status->used;
 		usage[USAGE_USER_NS] = procfs_ticks_to_ns(fields[FIELD_USER + 2 * reaped]);
 		usage[USAGE_SYSTEM_NS] = procfs_ticks_to_ns(fields[FIELD_SYSTEM + 2 * reaped]);
 		usage[USAGE_FAULTS] =

@@ -29,7 +29,7 @@ struct task_status {
 	uint64_t caught_signals;
 	uint64_t resident_pages;
 	uint64_t birth; /* In ticks since boot. It tells a task from a later one with its number. */
-	uint64_t own[USAGE_PART_COUNT];
+	uint64_t used[USAGE_PART_COUNT];   /* By the task itself. */
 	uint64_t reaped[USAGE_PART_COUNT]; /* Of the children that it has waited for. */
 };
 

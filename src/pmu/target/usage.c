@@ -144,15 +144,15 @@ static void sum_tasks(struct usage *usage, uint64_t *sum)
 		const struct task_status *first = &followed->first;
 		const bool dropped = followed->gone && !followed->named;
 		for (size_t part = 0; part < USAGE_PART_COUNT; part++) {
-			const uint64_t own =
-				MAX(followed->last.own[part], first->own[part]) - first->own[part];
+			const uint64_t growth = MAX(followed->last.used[part], first->used[part]) -
+						first->used[part];
 			const uint64_t reaped = followed->last.reaped[part] - first->reaped[part];
-			(dropped ? usage->exited : sum)[part] += own;
+			(dropped ? usage->exited : sum)[part] += growth;
 			if (dropped)
-				usage->before_run[part] += first->own[part] + first->reaped[part];
+				usage->before_run[part] += first->used[part] + first->reaped[part];
 			else
 				with_reaped[part] +=
-					own + (usage->target->with_children ? reaped : 0);
+					growth + (usage->target->with_children ? reaped : 0);
 		}
 		usage->exited_count += dropped;
 		reaped_faults += followed->last.reaped[USAGE_FAULTS] - first->reaped[USAGE_FAULTS];

@@ -251,14 +251,14 @@ static void follow_loss(struct unsampled *unsampled, uint64_t samples)
 
 void unsampled_follow(struct unsampled *unsampled, const struct record *record, record_list *out)
 {
-	const bool own = record->event == unsampled->event;
+	const bool same_event = record->event == unsampled->event;
 	if (record->kind == RECORD_SWITCH || record->kind == RECORD_EXIT ||
-	    (record->kind == RECORD_SAMPLE && own)) {
+	    (record->kind == RECORD_SAMPLE && same_event)) {
 		if (record->cpu >= 0 && record->tid > 0)
 			follow_thread(unsampled, record, out);
-	} else if (record->kind == RECORD_RUN_TIME && own) {
+	} else if (record->kind == RECORD_RUN_TIME && same_event) {
 		follow_reading(unsampled, record, out);
-	} else if (record->kind == RECORD_LOSS && own) {
+	} else if (record->kind == RECORD_LOSS && same_event) {
 		follow_loss(unsampled, record->loss.count);
 	} else if (record->kind == RECORD_SIDE_BAND_LOST) {
 		follow_loss(unsampled, 0);
