@@ -38,6 +38,13 @@ def need_program(name):
     return shutil.which(name) or unavailable(f"{name} is not installed")
 
 
+def need_samply():
+    """Only conda-forge packages it, so CI has it only where micromamba is."""
+    if not shutil.which("samply") and not shutil.which("micromamba"):
+        pytest.skip("samply is not installed, and there is no micromamba to install it")
+    return need_program("samply")
+
+
 def need_perf():
     """Ubuntu's perf is a script, which fails without the package for the running kernel."""
     program = need_program("perf")

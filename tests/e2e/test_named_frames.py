@@ -9,7 +9,7 @@ import pytest
 
 import perfdata
 import screen
-from harness import function, need_perf, need_program, ptop, report
+from harness import function, need_perf, need_program, need_samply, ptop, report
 
 FIXTURES = Path(__file__).parents[1] / "unit/core/formats"
 STACK = "program;main;middle;serve;leaf 3\n"
@@ -56,7 +56,7 @@ def test_perf_sees_the_native_frames(folder):
 
 def test_samply_sees_every_sample(folder):
     command = "import", "--save-only", "-o", "out.json.gz", "copy"
-    ptop(*command, program=need_program("samply"), cwd=folder)
+    ptop(*command, program=need_samply(), cwd=folder)
     threads = json.loads(gzip.decompress((folder / "out.json.gz").read_bytes()))["threads"]
     assert sum(thread["samples"]["length"] for thread in threads) == 3
 

@@ -255,9 +255,7 @@ def test_losses_count_once_after_perf_inject(perf, lost, tmp_path):
 
 
 def test_samply_imports_the_same_samples_and_callers(tmp_path):
-    if not shutil.which("samply") and not shutil.which("micromamba"):
-        pytest.skip("samply is not installed, and there is no micromamba to install it")
-    samply = harness.need_program("samply")
+    samply = harness.need_samply()
     ptop("record", *CLOCK, "--", SPLIT, 0.1, cwd=tmp_path)
     profile = report(cwd=tmp_path)
     command = [samply, "import", "--save-only", "-o", "out.json.gz", "perf.data"]
