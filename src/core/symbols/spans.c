@@ -80,7 +80,7 @@ size_t spans_rank(const struct spans *spans, uint64_t address)
 		first = MAX(spans->ranks.items[bucket], 1) - 1;
 		left = spans->ranks.items[bucket + 1] - first;
 	}
-	/* Written so that it compiles without a branch, which would be a coin toss. */
+	/* Written to compile without a branch, which the CPU could not predict. */
 	const struct span *low = spans->items + first;
 	for (; left > 1; left -= left / 2)
 		low = low[left / 2].start <= address ? low + left / 2 : low;

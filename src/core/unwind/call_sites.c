@@ -42,7 +42,7 @@ static uint64_t key_of(const struct unwind_space *space, uint64_t address)
 	return code.binary ? hash_number(hash_number((uintptr_t)code.binary) + code.offset) : 0;
 }
 
-/* 0 for a question that is new. */
+/* The cache's slot for a key, which holds 0 if the key is new. */
 static uint64_t *cached_answer(struct map *answers, uint64_t key)
 {
 	if (answers->count >= MOST_CACHED)
@@ -217,6 +217,7 @@ struct function_shape call_sites_shape(struct call_sites *sites, const struct un
 	uint64_t *kept = cached_answer(&sites->shapes, key_of(space, function.start));
 	if (!*kept) {
 		const struct function_shape shape = find_shape(space, function);
+		/* The highest bit tells a cached answer from none. */
 		*kept = 8U | (unsigned)shape.calls_itself << 2 | (unsigned)shape.calls_out << 1 |
 			shape.loops;
 	}

@@ -99,8 +99,7 @@ static uint64_t space_tag_of(struct unwinder *unwinder, uint64_t version)
 	return *tag;
 }
 
-/* The table is NULL for generated code, whose addresses are too many and too short-lived to cache.
- */
+/* The table is NULL for generated code, whose addresses are too many and short-lived to cache. */
 static bool locate(const struct unwind_pass *pass, uint64_t address, struct unwind_table **table,
 		   uint64_t *offset)
 {
@@ -293,7 +292,8 @@ static enum step_result walk_frames(struct unwind_pass *pass)
 		    walk_knows(walk, walk->machine->fp))
 			walk_simple_frames(pass);
 		const bool exact = walk->interrupted;
-		/* Sampled addresses are many and seldom recur, and would push out the calls. */
+		/* Sampled addresses seldom recur, and would evict return addresses from the cache.
+		 */
 		const struct rule rule =
 			(exact ? find_rule : rule_at)(pass, walk_lookup_address(walk));
 		if (rule.kind == RULE_UNMAPPED && !exact)

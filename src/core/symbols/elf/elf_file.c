@@ -4,15 +4,16 @@
 #include "core/base/text.h"
 #include "core/symbols/elf/eh_frame.h"
 
+/* Each is done once, on first use. */
 enum load_stage {
-	STEP_CACHES = 1 << 0,
-	STEP_DEBUG_FILE = 1 << 1,
-	STEP_SYMBOLS = 1 << 2,
-	STEP_UNWIND_TABLES = 1 << 3,
-	STEP_UNWIND_ENTRIES = 1 << 4,
-	STEP_DEBUG_INFO = 1 << 5,
-	STEP_DEBUG_FRAME = 1 << 6,
-	STEP_EXPORTS = 1 << 7,
+	LOAD_CACHES = 1 << 0,
+	LOAD_DEBUG_FILE = 1 << 1,
+	LOAD_SYMBOLS = 1 << 2,
+	LOAD_UNWIND_TABLES = 1 << 3,
+	LOAD_UNWIND_ENTRIES = 1 << 4,
+	LOAD_DEBUG_INFO = 1 << 5,
+	LOAD_DEBUG_FRAME = 1 << 6,
+	LOAD_EXPORTS = 1 << 7,
 };
 
 static struct file_search *search_of(const struct elf_file *file)
@@ -20,20 +21,19 @@ static struct file_search *search_of(const struct elf_file *file)
 	return &file->binary.owner->search;
 }
 
-static bool first_time(struct elf_file *file, enum load_stage step)
+static bool first_time(struct elf_file *file, enum load_stage stage)
 {
-	const bool first = !(file->steps_done & step);
-	file->steps_done |= step;
+	const bool first = !(file->stages_done & stage);
+	file->stages_done |= stage;
 	return first;
 }
 
 static size_t elf_file_loaded_bytes(const struct binary *binary)
 {
 	const struct elf_file *file = (const struct elf_file *)binary;
-	/* libelf, libdw and the unwinder each keep tables of their own for a file that is in use.
-	 */
+	/* For the tables that libelf, libdw and the unwinder keep for a file in use. */
 	const size_t table_bytes = 32 * KIB;
-	if (!file->steps_done)
+	if (!file->stages_done)
 		return 0;
 	return table_bytes + (file->image ? file->image->loaded_bytes : 0) +
 	       (file->debug_image ? file->debug_image->loaded_bytes : 0) +
@@ -60,7 +60,7 @@ static void elf_file_unload(struct binary *binary)
 	image_unload(file->image);
 	file->lines = NULL;
 	file->mini_image = file->debug_image = NULL;
-	file->steps_done = 0;
+	file->stages_done = 0;
 }
 
 static void elf_file_deinit(struct binary *binary)
@@ -76,10 +76,10 @@ struct elf_file *elf_file_for(struct binaries *binaries, const struct mmap_recor
 	return binaries_intern(binaries, mapping, &ELF_BINARY, sizeof(struct elf_file));
 }
 
-/* Also tries the caches and servers, once. NULL if the file cannot be had. */
+/* Also tries perf's cache and debuginfod, once. NULL if the file cannot be had. */
 static struct image *elf_file_image(struct elf_file *file)
 {
-	if ((file->image && !file->image->from_memory) || !first_time(file, STEP_CACHES))
+	if ((file->image && !file->image->from_memory) || !first_time(file, LOAD_CACHES))
 		return file->image;
 	struct image *image = search_by_build_id(search_of(file), &file->binary.build_id);
 	if (image) {
@@ -147,7 +147,7 @@ static struct debug_search start_debug_search(struct elf_file *file)
 
 static struct image *debug_image(struct elf_file *file)
 {
-	if (!first_time(file, STEP_DEBUG_FILE))
+	if (!first_time(file, LOAD_DEBUG_FILE))
 		return file->debug_image;
 	CLEANUP(debug_search_deinit) struct debug_search debug = start_debug_search(file);
 	file->debug_image = search_debug_file(&debug, file->image, file->binary.path);
@@ -177,7 +177,7 @@ static void load_symbols(struct elf_file *file)
 /* Goes by the symbol tables alone. */
 static bool find_symbol(struct elf_file *file, uint64_t address, struct symbol *symbol)
 {
-	if (first_time(file, STEP_SYMBOLS))
+	if (first_time(file, LOAD_SYMBOLS))
 		load_symbols(file);
 	return (file->stripped && symtab_find(&file->go_symtab, address, symbol)) ||
 	       symtab_find(&file->symtab, address, symbol);
@@ -188,7 +188,7 @@ bool binary_find_export(struct binary *binary, const char *name, uint64_t *offse
 	struct elf_file *file = elf_file_of(binary);
 	if (!file)
 		return false;
-	if (first_time(file, STEP_EXPORTS))
+	if (first_time(file, LOAD_EXPORTS))
 		symtab_list_exports(file->image, &file->exports);
 	const uint64_t address = map_get(&file->exports, hash_bytes(name, strcspn(name, "@")));
 	return address && address != UNKNOWN && image_find_address(file->image, address, offset);
@@ -199,7 +199,7 @@ static bool find_function(struct elf_file *file, uint64_t address, struct symbol
 	if (find_symbol(file, address, symbol) ||
 	    plt_find(&file->plt, file->image, &file->symtab, address, symbol))
 		return true;
-	if (first_time(file, STEP_UNWIND_ENTRIES))
+	if (first_time(file, LOAD_UNWIND_ENTRIES))
 		eh_frame_functions(file->image, &file->unwind_entries);
 	const struct span *entry = spans_find(&file->unwind_entries, address);
 	/* A label has no size, and must not lend its name to the nameless functions behind it. */
@@ -256,7 +256,7 @@ Elf *binary_elf(struct binary *binary)
 	uint64_t address = 0;
 	if (!file)
 		return NULL;
-	if (first_time(file, STEP_UNWIND_TABLES))
+	if (first_time(file, LOAD_UNWIND_TABLES))
 		eh_frame_load(file->image, &address);
 	return image_elf(file->image);
 }
@@ -271,7 +271,7 @@ static struct image *image_with(struct elf_file *file, const char *debug_part)
 Dwarf *binary_dwarf(struct binary *binary)
 {
 	struct elf_file *file = elf_file_of(binary);
-	if (!file || !first_time(file, STEP_DEBUG_INFO))
+	if (!file || !first_time(file, LOAD_DEBUG_INFO))
 		return file ? file->debug_info.dwarf : NULL;
 	struct image *image = image_with(file, "info");
 	debug_info_init(&file->debug_info, image, false);
@@ -290,7 +290,7 @@ Dwarf *binary_dwarf(struct binary *binary)
 Dwarf_CFI *binary_debug_frame(struct binary *binary)
 {
 	struct elf_file *file = elf_file_of(binary);
-	if (file && first_time(file, STEP_DEBUG_FRAME))
+	if (file && first_time(file, LOAD_DEBUG_FRAME))
 		debug_info_init(&file->debug_frame, image_with(file, "frame"), true);
 	return file && file->debug_frame.dwarf ? dwarf_getcfi(file->debug_frame.dwarf) : NULL;
 }
@@ -380,9 +380,9 @@ static char *explain(struct elf_file *file)
 static char *elf_file_problem(struct binary *binary)
 {
 	struct elf_file *file = (struct elf_file *)binary;
-	if (file->absence && !elf_file_image(file))
-		return memory_copy_text(file->absence);
-	char *problem = file->absence || *binary->path == '/' ? explain(file) : NULL;
+	if (file->missing_message && !elf_file_image(file))
+		return memory_copy_text(file->missing_message);
+	char *problem = file->missing_message || *binary->path == '/' ? explain(file) : NULL;
 	if (problem && text_ends_with(problem, " "))
 		problem[strlen(problem) - 1] = '\0';
 	return problem;
@@ -391,7 +391,7 @@ static char *elf_file_problem(struct binary *binary)
 bool binary_is_missing(struct binary *binary)
 {
 	struct elf_file *file = (struct elf_file *)binary;
-	return binary->kind == &ELF_BINARY && !elf_file_image(file) && !file->absence;
+	return binary->kind == &ELF_BINARY && !elf_file_image(file) && !file->missing_message;
 }
 
 static bool elf_file_is_doubtful(const struct binary *binary)

@@ -23,11 +23,11 @@ struct elf_file {
 	struct debug_info shared_debug_info;
 	struct debug_info debug_frame;
 	struct lines *lines;
-	const char *absence; /* Set for one that is on no disk: its problem if it has no image. */
-	char *refusal;       /* As in struct debug_search. */
-	bool stripped;       /* It has only the names that it exports. */
-	bool lacked_names;   /* A lookup came back without one. */
-	unsigned steps_done;
+	const char *missing_message; /* Only for the vdso: the warning if it has no image. */
+	char *refusal;               /* As in struct debug_search. */
+	bool stripped;               /* It has only the names that it exports. */
+	bool lacked_names;           /* A lookup came back without one. */
+	unsigned stages_done;
 };
 
 /* The one file for a mapping's contents. A new one has no image yet. */

@@ -83,23 +83,26 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
 }
 
 /* Where each section ends, by its index; 0 for those without code. */
-static uint64_t *code_section_ends(struct image *image, size_t *count)
+typedef ARRAY(uint64_t) section_ends;
+
+static section_ends list_section_ends(struct image *image)
 {
-	ARRAY(uint64_t) ends = {0};
+	section_ends ends = {0};
 	ARRAY_PUSH(&ends, 0);
 	for (struct section section = {0}; image_next_section(image, &section);) {
 		const GElf_Shdr *header = &section.header;
-		ARRAY_PUSH(&ends, header->sh_flags & SHF_EXECINSTR
-					  ? header->sh_addr + header->sh_size
-					  : 0);
+		const bool has_code = header->sh_flags & SHF_EXECINSTR;
+		ARRAY_PUSH(&ends, has_code ? header->sh_addr + header->sh_size : 0);
 	}
-	*count = ends.count;
-	return ends.items;
+	return ends;
 }
 
-/* The same for a symbol of an image that has only segments. */
-static uint64_t code_segment_end(const struct image *image, const GElf_Sym *symbol)
+/* The end of the code that holds a symbol, or 0. An image from memory has only segments. */
+static uint64_t code_end(const struct image *image, const section_ends *ends,
+			 const GElf_Sym *symbol)
 {
+	if (!image->dynamic_names.left)
+		return symbol->st_shndx < ends->count ? ends->items[symbol->st_shndx] : 0;
 	const bool is_defined = symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE;
 	const GElf_Phdr *segment = is_defined ? image_code_segment(image, symbol->st_value) : NULL;
 	return segment ? segment->p_vaddr + segment->p_memsz : 0;
@@ -118,8 +121,7 @@ bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 	struct symbol_section table;
 	if (!symbol_section_find(&table, image, type))
 		return false;
-	size_t section_count = 0;
-	AUTO_FREE uint64_t *ends = code_section_ends(image, &section_count);
+	AUTO_FREE section_ends ends = list_section_ends(image);
 	const size_t before = symtab->entries.count;
 	ARRAY_RESERVE(&symtab->entries, before + table.count);
 	ARRAY_RESERVE(&symtab->sized, before + table.count);
@@ -130,9 +132,7 @@ bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 		/* A file's name comes before its static symbols. */
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
 			source = add_source(symtab, name);
-		uint64_t end = symbol.st_shndx < section_count ? ends[symbol.st_shndx] : 0;
-		if (image->dynamic_names.left)
-			end = code_segment_end(image, &symbol);
+		const uint64_t end = code_end(image, &ends, &symbol);
 		if (!name || symbol.st_value >= end || !names_code(&symbol, name))
 			continue;
 		/* The lowest bit marks Thumb code. */
@@ -179,7 +179,7 @@ size_t symtab_bytes(const struct symtab *symtab)
 
 /* perf's order, so that both tools call a function the same: strong before weak, global before
  * local, then fewer leading underscores, then the longer name. */
-static uint64_t alias_merit(const struct symtab_entry *entry)
+static uint64_t alias_score(const struct symtab_entry *entry)
 {
 	AUTO_FREE char *name = symbol_demangle(entry->name);
 	/* The default version is not shown, but it counts towards the length. */
@@ -187,8 +187,8 @@ static uint64_t alias_merit(const struct symtab_entry *entry)
 	const size_t length = strlen(name) + (version && !strstr(name, "@@") ? strlen(version) : 0);
 	const uint64_t binding =
 		entry->binding == STB_WEAK ? 0 : 1 + (entry->binding == STB_GLOBAL);
-	const uint64_t plainness = UINT8_MAX - MIN(strspn(name, "_"), UINT8_MAX);
-	return binding << 48 | plainness << 32 | length;
+	const uint64_t few_underscores = UINT8_MAX - MIN(strspn(name, "_"), UINT8_MAX);
+	return binding << 48 | few_underscores << 32 | length;
 }
 
 static void note_aliases(struct symtab *symtab, const struct span *first, const struct span *last)
@@ -226,11 +226,11 @@ static uint32_t choose_alias(struct symtab *symtab, const struct spans *spans, s
 	       first[-1].start == last->start)
 		first--;
 	struct span *best = last;
-	uint64_t best_merit = 0;
+	uint64_t best_score = 0;
 	for (struct span *alias = first; first < last && alias <= last; alias++) {
-		const uint64_t merit = alias_merit(&entries[alias->value]);
-		if (merit > best_merit) {
-			best_merit = merit;
+		const uint64_t score = alias_score(&entries[alias->value]);
+		if (score > best_score) {
+			best_score = score;
 			best = alias;
 		}
 	}

@@ -104,7 +104,8 @@ static struct dynamic read_dynamic(struct memory_copy *copy, const GElf_Phdr *se
 	return dynamic;
 }
 
-/* Only the hash tables say. In GNU's, the last symbol ends the chain of the highest bucket. */
+/* Only the hash tables give the count. In GNU's, the last symbol ends the highest bucket's
+ * chain. */
 static uint64_t count_symbols(struct memory_copy *copy, const struct dynamic *dynamic)
 {
 	const uint64_t word = sizeof(uint32_t);

@@ -180,7 +180,8 @@ static bool try_path(struct search_attempt *attempt, const char *root, const cha
 	return try_file(attempt, root, path, &attempt->readers);
 }
 
-/* /proc's links reach a file that has no name any more. A wrong one says nothing about it. */
+/* /proc's links reach a file that has no name any more. If one leads to another file, that is not
+ * what the user is told. */
 static bool try_link(struct search_attempt *attempt, const char *path)
 {
 	const enum search_result before = attempt->result;

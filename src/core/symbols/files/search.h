@@ -25,7 +25,7 @@ struct file_search {
 void search_init(struct file_search *search, const struct binaries_options *options);
 void search_deinit(struct file_search *search);
 
-/* In rising order of what they tell the user. */
+/* Of the results for all places, the user is told the one that comes last here. */
 enum search_result {
 	SEARCH_MISSING,
 	SEARCH_NOT_ELF,

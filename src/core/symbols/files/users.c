@@ -40,7 +40,7 @@ bool users_add(struct users *users, const struct user_record *user)
 	kept.groups = user->group_count
 			      ? memory_copy(user->groups, user->group_count * sizeof *user->groups)
 			      : NULL;
-	/* What all of so many may read, anybody may. */
+	/* Past the limit, one entry for ANYBODY stands in for all further users. */
 	if (count == MOST_USERS_OF_A_PATH) {
 		kept.uid = ANYBODY;
 		kept.group_count = 0;
@@ -52,7 +52,7 @@ bool users_add(struct users *users, const struct user_record *user)
 
 void users_sweep(struct users *users, const struct text_pool *paths)
 {
-	/* A user is known before the mapping is. */
+	/* The newest stay, since a user is added before the path is in `paths`. */
 	enum {
 		NEWEST_KEPT = 2048
 	};

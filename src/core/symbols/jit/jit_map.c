@@ -167,7 +167,7 @@ static const char *refusal_of(const struct jit_map *map, int resolved, const str
 		return "belongs to another user";
 	if (!is_open_to_target(map, resolved, status))
 		return "is closed to the user who owns the target";
-	/* Both clocks tick coarsely. */
+	/* File times and start times are only as fine as a timer tick. */
 	if (files_time_ns(status->st_mtim) < map->started_ns - 20 * (int64_t)NS_PER_MS)
 		return "was left by an earlier process with the same pid";
 	if (map->search->other_host && map->folder < 0)
@@ -202,7 +202,8 @@ static bool was_rewritten(const struct jit_map *map, int descriptor, const struc
 	       !read_tail(map, descriptor, tail) || memcmp(tail, map->tail, TAIL_BYTES) != 0;
 }
 
-/* A last line without its newline may be half written, so it counts only once the map rests. */
+/* A last line without its newline may be half written, so it counts only if `at_rest`: the file
+ * has stopped growing. */
 static void read_lines(struct jit_map *map, int descriptor, uint64_t end, bool at_rest)
 {
 	AUTO_FREE uint8_t *chunk = memory_resize(NULL, CHUNK_BYTES, 1);

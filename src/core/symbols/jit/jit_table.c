@@ -60,8 +60,8 @@ static void merge_into(struct spans *older, struct spans *newer)
 	*older = merged;
 }
 
-/* What shows of the entries from `first` to before `end`. Most JITs fill memory upwards, so long
- * runs need no merging. */
+/* The parts of the entries from `first` to before `end` that no newer one of them covers. Most JITs
+ * fill memory upwards, so long runs need no merging. */
 static struct spans flatten(const struct span *entries, size_t first, size_t end)
 {
 	size_t rising = first + 1;

@@ -38,7 +38,7 @@ static struct binary *vdso_for_mmap(struct binaries *binaries, const struct reco
 		mapping = (struct mmap_record){.path = "[vdso32]"};
 	struct elf_file *file = elf_file_for(binaries, &mapping);
 	file->binary.frame_kind = FRAME_VDSO;
-	file->absence =
+	file->missing_message =
 		"The vdso that ran is not the one that ptop has, so its functions have no names.";
 	if (is_ours && !file->image) {
 		file->image = image_of_bytes(ours, ours->e_shoff + (size_t)ours->e_shnum *
