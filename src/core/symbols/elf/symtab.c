@@ -26,10 +26,10 @@ bool symbol_section_load(struct symbol_section *table, struct image *image,
 				   image_section_bytes(image, &names));
 }
 
-/* The first section of a type. The image may be NULL. */
+/* The first section of a type. */
 static bool symbol_section_find(struct symbol_section *table, struct image *image, uint32_t type)
 {
-	if (type == SHT_DYNSYM && image && image->dynamic_names.left)
+	if (type == SHT_DYNSYM && image->dynamic_names.left)
 		return symbol_section_init(table, image, image->dynamic_symbols,
 					   image->dynamic_names);
 	for (struct section section = {0}; image_next_section(image, &section);)
@@ -119,7 +119,7 @@ static uint32_t add_source(struct symtab *symtab, const char *name)
 bool symtab_add(struct symtab *symtab, struct image *image, uint32_t type)
 {
 	struct symbol_section table;
-	if (!symbol_section_find(&table, image, type))
+	if (!image || !symbol_section_find(&table, image, type))
 		return false;
 	AUTO_FREE section_ends ends = list_section_ends(image);
 	const size_t before = symtab->entries.count;
