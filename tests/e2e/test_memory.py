@@ -51,3 +51,5 @@ def test_pooled_processes_keep_their_totals_on_screen_in_reports_and_in_files(tm
     pool = next(row for row in rows if row["pooled"] and row["name"] == "true")
     assert pool["tid"] == ""
     assert f"×{pool['pooled']}  true" in ptop(*arguments, "--limit", 0).stdout
+    by_thread = ptop("report", "-i", recorded, *TIGHT, "--sort", "tid", "--limit", 0).stdout
+    assert "pooled  pooled  true" in by_thread

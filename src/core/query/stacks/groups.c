@@ -2,6 +2,21 @@
 
 const char *const GROUPING_KEYS[] = {"symbol", "pid", "dso", "cpu", "tid", "comm", NULL};
 
+static struct label id_label(int32_t id)
+{
+	return id < 0 ? label_of("pooled") : label_of("%d", id);
+}
+
+static void format_pid(const void *row, struct buffer *out)
+{
+	buffer_append_text(out, id_label(((const struct function_row *)row)->pid).text);
+}
+
+static void format_tid(const void *row, struct buffer *out)
+{
+	buffer_append_text(out, id_label(((const struct function_row *)row)->tid).text);
+}
+
 #define ROW(field) .offset = offsetof(struct function_row, field)
 #define NAME COLUMN_TEXT, ROW(name), .text = {6}, .screen = {8, .gap = 2}, .searched = true
 /* The first six keys are those of FUNCTION_COLUMNS, so that one script can read either table. */
@@ -19,9 +34,9 @@ static const struct column GROUP_COLUMNS[] = {
 	{"total_percent", NULL, COLUMN_SHARE, ROW(total.period)},
 	{NULL, "Total", COLUMN_SHARE, ROW(total.period), .text = {2, 8},
 	 .only_in = VARIANT(GROUP_OBJECTS)},
-	{"pid", "PID", COLUMN_ID, ROW(pid), .text = {4, 7}, .searched = true,
+	{"pid", "PID", COLUMN_ID, ROW(pid), .text = {4, 7}, .format = format_pid, .searched = true,
 	 .only_in = VARIANT(GROUP_PROCESSES) | VARIANT(GROUP_THREADS)},
-	{"tid", "TID", COLUMN_ID, ROW(tid), .text = {5, 7}, .searched = true,
+	{"tid", "TID", COLUMN_ID, ROW(tid), .text = {5, 7}, .format = format_tid, .searched = true,
 	 .only_in = VARIANT(GROUP_THREADS)},
 	{"cpu", NULL, COLUMN_ID, ROW(function), .only_in = VARIANT(GROUP_CPUS)},
 	{0},
