@@ -37,7 +37,7 @@ static bool cannot_write(const char *path, struct error *error)
 {
 	return error_set(error, "cannot write %s: %s. %s", path, strerror(errno),
 			 errno == EFBIG ? "Raise the file size limit (ulimit -f)."
-					: "Choose another place with -o.");
+					: "Choose another place.");
 }
 
 static bool is_same_file(const struct stat *file, const char *path)
@@ -60,7 +60,7 @@ bool result_check_path(const struct options *options, const char *path, struct e
 		       cannot_write(path, error);
 	if (is_same_file(&file, options->input) || is_same_file(&file, options->operands[0]) ||
 	    is_same_file(&file, options->operands[1]))
-		return error_usage(error, "%s is the input. Give -o another name.", path);
+		return error_usage(error, "%s is the input. Choose another name.", path);
 	errno = EISDIR;
 	return (!S_ISDIR(file.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
 }

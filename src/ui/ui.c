@@ -144,7 +144,10 @@ bool ui_step(struct ui *ui)
 		if (!jobs_start(&ui->jobs, ui_body(ui)))
 			break;
 	}
-	changed |= saving_step(&ui->saving);
+	/* Unlike a file, a pipe has no progress, and may never end. */
+	const struct worker_status *input = &ui->status.worker;
+	changed |= saving_step(&ui->saving,
+			       !ui->status.live && !input->ended && !isnan(input->progress));
 	ui->status.outdated = top_slot(ui)->made_at < top_slot(ui)->changes;
 	return changed;
 }

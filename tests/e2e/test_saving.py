@@ -55,6 +55,15 @@ def test_past_the_cap_both_the_screen_and_the_file_say_what_was_saved(tmp_path):
     assert [row["name"] for row in profile["threads"]] == ["program"]
 
 
+def test_a_save_waits_for_the_end_of_a_file_that_is_being_read(tmp_path):
+    count = 500_000
+    records = perfdata.comm(), perfdata.mmap(), perfdata.sample(perfdata.within("leaf"), 1) * count
+    (tmp_path / "input").write_bytes(perfdata.file(records))
+    with screen.ptop("-i", tmp_path / "input") as terminal:
+        terminal.wait_for("Functions")
+        assert f"It has {count:,} samples" in save(terminal, tmp_path / "saved")
+
+
 def test_a_save_that_stalls_holds_up_neither_samples_nor_keys(perf_events, tmp_path):
     def samples(text):
         return int(re.search(r"([\d,]+) samples", text)[1].replace(",", ""))

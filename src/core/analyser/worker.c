@@ -28,14 +28,19 @@ static void run_job(struct worker *worker, worker_job *job)
 	file_signal(worker->news);
 }
 
+static double progress_of(struct analyser *analyser)
+{
+	const struct source *source = analyser_source(analyser);
+	return source->progress ? source->progress(source) : (double)NAN;
+}
+
 static void publish_status(struct worker *worker, enum source_result result,
 			   const struct error *error)
 {
-	const struct source *source = analyser_source(worker->analyser);
 	const struct error *sink_error = analyser_sink_error(worker->analyser);
 	struct worker_status *status = &worker->status;
 	pthread_mutex_lock(&worker->lock);
-	status->progress = source->progress ? source->progress(source) : (double)NAN;
+	status->progress = progress_of(worker->analyser);
 	status->ended = result == SOURCE_END || result == SOURCE_FAILED;
 	status->failed = result == SOURCE_FAILED;
 	if (status->failed)
@@ -76,7 +81,7 @@ struct worker *worker_start(struct analyser *analyser, struct error *error)
 {
 	struct worker *worker = NEW(struct worker);
 	worker->analyser = analyser;
-	worker->status.progress = (double)NAN;
+	worker->status.progress = progress_of(analyser);
 	worker->wake = file_new_signal(error);
 	worker->news = file_new_signal(error);
 	pthread_mutex_init(&worker->lock, NULL);

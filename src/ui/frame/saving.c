@@ -93,13 +93,13 @@ static void start(struct saving *saving)
 	forget_running(saving);
 }
 
-bool saving_step(struct saving *saving)
+bool saving_step(struct saving *saving, bool reads_file)
 {
 	eventfd_t count;
 	const bool done = saving->running_path && eventfd_read(saving->done_signal, &count) == 0;
 	if (done)
 		finish(saving);
-	const bool starts = saving->waiting_path && !saving->running_path;
+	const bool starts = saving->waiting_path && !saving->running_path && !reads_file;
 	if (starts)
 		start(saving);
 	return done || starts;

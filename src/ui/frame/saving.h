@@ -16,7 +16,7 @@ struct saving {
 	struct message *message;
 
 	const char *recording;
-	char *waiting_path; /* Until the last save is done. */
+	char *waiting_path; /* Until it can start. */
 	char *running_path;
 	pthread_t thread;
 	int done_signal;
@@ -27,8 +27,9 @@ struct saving {
 void saving_ask(struct saving *saving, const char *recording);
 void saving_deinit(struct saving *saving);
 
-/* Reports a save that is done, and starts one that waits. Returns whether the message changed. */
-bool saving_step(struct saving *saving);
+/* Reports a save that is done, and starts one that waits, unless a file is still being read.
+ * Returns whether the message changed. */
+bool saving_step(struct saving *saving, bool reads_file);
 
 static inline bool saving_is_busy(const struct saving *saving)
 {
