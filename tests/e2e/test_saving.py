@@ -61,7 +61,8 @@ def test_a_save_waits_for_the_end_of_a_file_that_is_being_read(tmp_path):
     (tmp_path / "input").write_bytes(perfdata.file(records))
     with screen.ptop("-i", tmp_path / "input") as terminal:
         terminal.wait_for("Functions")
-        assert f"It has {count:,} samples" in save(terminal, tmp_path / "saved")
+        save(terminal, tmp_path / "saved")
+    assert report("-i", tmp_path / "saved")["totals"]["samples"] == count
 
 
 def test_a_save_that_stalls_holds_up_neither_samples_nor_keys(perf_events, tmp_path):
