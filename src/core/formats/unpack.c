@@ -106,7 +106,8 @@ static void *unpack(void *unpacker)
 					   : archive_filter_name(self->archive, 0);
 	/* libarchive hands over only whole buffers, and drops the one in which it meets a fault. */
 	const char *remedy =
-		self->archive ? " Piping it through xzcat or zstdcat may give more of it." : "";
+		self->archive ? " Piping it through xzcat, zstdcat or bzcat may give more of it."
+			      : "";
 	if (self->packed.problem)
 		self->problem = memory_copy_text(self->packed.problem);
 	else if (!whole)

@@ -20,7 +20,7 @@ enum event_role {
 	ROLE_FAULT_END,
 	ROLE_KERNEL_EVENT, /* Any other software event, or a tracepoint. */
 	ROLE_BREAKPOINT,
-	ROLE_IMPORTED,  /* Stacks with counts, as in folded text. Addresses are made up. */
+	ROLE_IMPORTED,  /* Stacks with counts, as in folded text. */
 	ROLE_OTHER_PMU, /* An event of a PMU with a type of its own, such as ibs_op. */
 	ROLE_COUNT
 };

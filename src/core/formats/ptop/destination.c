@@ -25,8 +25,7 @@ static bool rename_to_old(const char *path, struct error *error)
 			moved = rename(old, older) == 0;
 	}
 	return (moved && rename(path, old) == 0) ||
-	       error_set(error,
-			 "cannot keep the earlier %s as %s: %s. Choose another name with -o.", path,
+	       error_set(error, "cannot keep the earlier %s as %s: %s. Choose another name.", path,
 			 old, strerror(errno));
 }
 
@@ -78,8 +77,8 @@ bool destination_open(struct destination *destination, const char *path, struct 
 		destination->descriptor =
 			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
 	if (destination->descriptor < 0) {
-		error_set(error, "cannot create %s: %s. Choose another place with -o.",
-			  destination->name, strerror(errno));
+		error_set(error, "cannot create %s: %s. Choose another place.", destination->name,
+			  strerror(errno));
 		return mention_earlier_file(destination, error);
 	}
 	return !isatty(destination->descriptor) ||
@@ -171,9 +170,9 @@ static bool salvage(struct destination *destination, const struct attr_table *at
 static bool write_failed(const struct destination *destination, int cause, bool readable,
 			 struct error *error)
 {
-	const char *remedy = "Choose another place with -o.";
+	const char *remedy = "Choose another place.";
 	if (cause == ENOSPC || cause == EDQUOT)
-		remedy = "The disk is full: free some space, or record elsewhere with -o.";
+		remedy = "The disk is full: free some space, or choose another place.";
 	else if (cause == EFBIG)
 		remedy = "Raise the file size limit (ulimit -f).";
 	else if (cause == EPIPE)
