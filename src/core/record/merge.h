@@ -30,21 +30,22 @@ static inline void merge_add(sorted_runs *heap, struct sorted_run run)
 	heap->items[hole] = run;
 }
 
-static inline void merge_replace_first(sorted_runs *heap, struct sorted_run run)
+/* Call it after advancing the first run, which mostly stays first. */
+static inline void merge_reorder(sorted_runs *heap)
 {
-	size_t hole = 0;
-	for (size_t child = 1; child < heap->count; child = 2 * hole + 1) {
-		child += child + 1 < heap->count &&
-			 merge_precedes(&heap->items[child + 1], &heap->items[child]);
-		if (!merge_precedes(&heap->items[child], &run))
+	struct sorted_run *runs = heap->items;
+	for (size_t at = 0, child = 1; child < heap->count; at = child, child = 2 * at + 1) {
+		child += child + 1 < heap->count && merge_precedes(&runs[child + 1], &runs[child]);
+		if (!merge_precedes(&runs[child], &runs[at]))
 			break;
-		heap->items[hole] = heap->items[child];
-		hole = child;
+		const struct sorted_run later = runs[at];
+		runs[at] = runs[child];
+		runs[child] = later;
 	}
-	heap->items[hole] = run;
 }
 
 static inline void merge_remove_first(sorted_runs *heap)
 {
-	merge_replace_first(heap, heap->items[--heap->count]);
+	heap->items[0] = heap->items[--heap->count];
+	merge_reorder(heap);
 }

@@ -85,10 +85,12 @@ bool order_take_oldest(struct order *order, struct order_item *item)
 	order->last_taken = item->owned;
 	if (item->owned)
 		order->owned_bytes -= item->size;
-	if (oldest->next)
-		merge_replace_first(&order->heap, run_from(order, oldest->next));
-	else
+	if (oldest->next) {
+		order->heap.items[0] = run_from(order, oldest->next);
+		merge_reorder(&order->heap);
+	} else {
 		merge_remove_first(&order->heap);
+	}
 	*oldest = (struct order_slot){.next = order->first_free};
 	order->first_free = link;
 	if (order->last_added == link)

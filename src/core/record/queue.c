@@ -249,15 +249,15 @@ enum source_result queue_take(struct queue *queue, struct record *record)
 		receive(queue);
 	if (!has_released_record(queue))
 		return queue->released_ns == UINT64_MAX ? SOURCE_END : SOURCE_IDLE;
-	struct sorted_run run = queue->heap.items[0];
-	const struct queued_record *entry = next_entry(&run);
+	struct sorted_run *run = queue->heap.items;
+	const struct queued_record *entry = next_entry(run);
 	memcpy(record, &entry->record, record_bytes(entry->record.kind));
-	run.next += entry->size;
-	if (run.next < run.end) {
-		run.time_ns = sort_key(queue, &next_entry(&run)->record);
-		merge_replace_first(&queue->heap, run);
+	run->next += entry->size;
+	if (run->next < run->end) {
+		run->time_ns = sort_key(queue, &next_entry(run)->record);
+		merge_reorder(&queue->heap);
 	} else {
-		queue->just_ended = run.block;
+		queue->just_ended = run->block;
 		merge_remove_first(&queue->heap);
 	}
 	return SOURCE_RECORD;
