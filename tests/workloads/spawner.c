@@ -1,6 +1,6 @@
-/* spawner MODE CPU_SECONDS: does 400 us of `own_work`, hands 100 us of `job_work` to a new thread
- * or child, and so on; then does a quarter as much `last_work` alone. It all runs on one CPU.
- * Prints what each took, and the whole, in seconds of CPU time.
+/* spawner MODE CPU_SECONDS: does about 400 us of `own_work`, hands 100 us of `job_work` to a new
+ * thread or child, and so on; then does a quarter as much `last_work` alone. It all runs on one
+ * CPU. Prints what each took, and the whole, in seconds of CPU time.
  *
  *   threads, children   as above
  *   unreaped            children, with SIGCHLD ignored
@@ -32,9 +32,10 @@ static bool lasts;
 static _Atomic bool done;
 static sem_t served, returned;
 
+/* Its length varies, or every new thread's timer would fire at the same points of the loop. */
 DISTINCT static void own_work(void)
 {
-	spin((uint64_t)(400e-6 * turns_per_second));
+	spin((uint64_t)((300e-6 + 200e-6 * drand48()) * turns_per_second));
 }
 
 DISTINCT static void *job_work(void *unused)
@@ -160,8 +161,10 @@ int main(int count, char **arguments)
 	if (!strcmp(mode, "worker")) {
 		run_thread(work_and_spawn, endless);
 	} else if (!strcmp(mode, "relay")) {
-		while (own_seconds < goal_seconds)
-			run_thread(work_and_spawn, (void *)25);
+		/* A thread's last, unfinished period is unsampled. With lives of one length, the
+		 * machine's speed would decide whether that is nothing or a tenth of each. */
+		for (uintptr_t turn = 0; own_seconds < goal_seconds; turn++)
+			run_thread(work_and_spawn, (void *)(20 + turn % 11));
 	} else if (!strcmp(mode, "beside")) {
 		pthread_create(&other, NULL, spawn_until_done, NULL);
 		run_thread(work_beside, NULL);
