@@ -89,10 +89,14 @@ START_TEST(a_fifo_or_a_link_in_its_place_is_not_read)
 	ck_assert_int_eq(unlink(path), 0);
 	ck_assert_int_eq(mkfifo(path, 0600), 0);
 	expect_no_name(binaries_for_mmap(binaries, &record), "not a readable ELF file");
-	AUTO_FREE char *other = realpath(unit_workload("split"), NULL);
+	/* A link is followed only to what anybody may read, which the build folder may not be. */
+	AUTO_FREE char *other = memory_format("%s-other", path);
+	write_copy(other, original.items, original.count);
+	ck_assert_int_eq(chmod(other, 0644), 0);
 	ck_assert_int_eq(unlink(path), 0);
 	ck_assert_int_eq(symlink(other, path), 0);
 	expect_no_name(binaries_for_mmap(binaries, &record), "not the file that ran");
+	unlink(other);
 	finish();
 }
 
