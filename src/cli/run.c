@@ -95,7 +95,7 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	run->debuginfod = analyser.profile.binaries.debuginfod =
 		options->debuginfod ? debuginfod_new() : NULL;
 	if (run->source->live)
-		debuginfod_set_timeout(run->debuginfod, 0);
+		debuginfod_set_waiting(run->debuginfod, DEBUGINFOD_WAIT_NEVER);
 	run_add_analyser(run, &analyser);
 	return true;
 }
@@ -135,6 +135,7 @@ static void show_progress(const struct run *run)
 static void await_downloads(struct run *run)
 {
 	const int interrupts = signals_interrupted();
+	debuginfod_set_waiting(run->debuginfod, DEBUGINFOD_WAIT_ALWAYS);
 	debuginfod_set_timeout(run->debuginfod, DOWNLOAD_TIMEOUT_NS);
 	if (debuginfod_is_worth_waiting(run->debuginfod) && isatty(STDERR_FILENO))
 		message_print("Waiting for debuginfod. Ctrl-C goes on without it.");
@@ -143,7 +144,7 @@ static void await_downloads(struct run *run)
 		if (signals_interrupted() != interrupts)
 			debuginfod_set_timeout(run->debuginfod, 0);
 	}
-	profile_refresh_names(run->queries.profile);
+	analyser_refresh_names(run->analyser);
 }
 
 bool run_to_end(struct run *run, struct error *error)

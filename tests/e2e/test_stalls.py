@@ -148,7 +148,7 @@ def test_the_screens_go_on_during_a_download_and_then_have_its_names(stalled, tm
     assert len(stalled.asked) == len(set(stalled.asked))
 
 
-def test_a_recording_gets_the_names_that_arrive_after_its_target_has_gone(stalled, tmp_path):
+def test_a_recording_gets_the_names_that_arrive_after_the_last_sample(stalled, tmp_path):
     saved = tmp_path / "run.data"
     with harness.workload(stalled.program, 1000) as target:
         command = [harness.PTOP, "record", *USER_TIME, "--debuginfod", "-o", saved]
@@ -162,6 +162,20 @@ def test_a_recording_gets_the_names_that_arrive_after_its_target_has_gone(stalle
             target.kill()
             assert recorder.wait(harness.PATIENCE) == 0
             assert "0 dropped by ptop" in recorder.stderr.read()
+    assert_all_named(harness.report("-i", saved))
+
+
+def test_so_does_that_of_a_target_that_ends_before_the_download(stalled, tmp_path):
+    saved = tmp_path / "run.data"
+    command = [harness.PTOP, "record", *USER_TIME, "--debuginfod", "-o", saved]
+    environment = {**os.environ, **stalled.variables}
+    with harness.workload(stalled.program, 1000) as target:
+        with harness.started(*command, "-p", target.pid, env=environment) as recorder:
+            wait_for_growth(saved)
+            target.kill()
+            target.wait()
+            stalled.release.set()
+            assert recorder.wait(harness.PATIENCE) == 0
     assert_all_named(harness.report("-i", saved))
 
 
@@ -214,3 +228,40 @@ def test_a_late_jit_name_reaches_the_earlier_samples_on_the_screens():
                 terminal.wait_without("[unknown in jit]")
         finally:
             remove_maps(target.pid)
+
+
+def test_the_screens_get_names_that_arrive_after_the_target_has_gone(stalled, tmp_path):
+    saved = tmp_path / "run.data"
+    with harness.workload(stalled.program, 1000) as target:
+        arguments = [*USER_TIME, "--debuginfod", "-o", saved, "-p", target.pid]
+        with screen.ptop(*arguments, before=stalled.shell) as terminal:
+            terminal.wait_for("program+0x")
+            target.kill()
+            terminal.wait_for("exited")
+            stalled.release.set()
+            terminal.wait_for("busy")
+    assert_all_named(harness.report("-i", saved))
+
+
+def test_the_header_says_that_sampling_has_ended_while_a_download_goes_on(stalled):
+    with harness.workload(stalled.program, 1000) as target:
+        arguments = [*USER_TIME, "--debuginfod", "--duration", 0.5, "-p", target.pid]
+        with screen.ptop(*arguments, before=stalled.shell) as terminal:
+            assert "busy" not in terminal.wait_for("sampling ended")
+            stalled.release.set()
+            terminal.wait_for("busy")
+
+
+def test_the_copy_of_a_stream_grows_during_a_download_and_then_has_its_names(stalled, tmp_path):
+    saved = tmp_path / "copy.data"
+    with harness.workload(stalled.program, 1000) as target:
+        record = [harness.PTOP, "record", *USER_TIME, "-o", "-", "-p", target.pid]
+        before = f"{shlex.join(map(str, record))} 2> /dev/null | {stalled.shell}"
+        with screen.ptop("--debuginfod", "-i", "-", "-o", saved, before=before) as terminal:
+            harness.wait_until(lambda: stalled.asked, "a request")
+            wait_for_growth(saved)
+            target.kill()
+            terminal.wait_until(lambda text: f"{samples_in(saved):,} samples" in text, "all")
+            stalled.release.set()
+            terminal.wait_for("busy")
+    assert_all_named(harness.report("-i", saved))

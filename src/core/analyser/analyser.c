@@ -33,6 +33,7 @@ struct analyser {
 	_Atomic uint64_t draw_ns;
 	_Atomic uint64_t downstream_bytes; /* The size of that profile, and its budget; or 0. */
 	_Atomic uint64_t downstream_budget_bytes;
+	atomic_bool source_ended;
 	atomic_bool sink_failed;
 	struct error sink_error; /* It does not change once `sink_failed` is set. */
 };
@@ -188,7 +189,14 @@ static void take(struct analyser *analyser, struct record *record)
 	write_to_sinks(analyser, record);
 }
 
-static void refresh_names(struct analyser *analyser)
+void analyser_refresh_names(struct analyser *analyser)
+{
+	profile_refresh_names(analyser->profile);
+	if (analyser->unflushed)
+		flush_sinks(analyser);
+}
+
+static void refresh_names_if_due(struct analyser *analyser)
 {
 	const uint64_t now_ns = clock_now_ns();
 	if (now_ns - analyser->names_refreshed_ns < NAME_REFRESH_NS)
@@ -203,7 +211,7 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 	if (profile->finished)
 		return SOURCE_END;
 	const uint64_t started_ns = clock_thread_cpu_ns();
-	refresh_names(analyser);
+	refresh_names_if_due(analyser);
 	enum source_result result = SOURCE_RECORD;
 	for (size_t count = 0; count < RECORDS_PER_STEP && result == SOURCE_RECORD; count++) {
 		struct record record;
@@ -215,8 +223,10 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 		profile_refresh_names(profile);
 	if (result != SOURCE_RECORD && analyser->unflushed)
 		flush_sinks(analyser);
-	if (result == SOURCE_END || result == SOURCE_FAILED)
+	if (result == SOURCE_END || result == SOURCE_FAILED) {
 		profile_finish(profile);
+		analyser->first->source_ended = true;
+	}
 	analyser->first->analyse_ns += clock_thread_cpu_ns() - started_ns;
 	return result;
 }
@@ -236,6 +246,11 @@ enum source_result analyser_wait_and_step(struct analyser *analyser, bool stop, 
 	const enum source_result result = analyser_step(analyser, error);
 	analyser->idle = result == SOURCE_IDLE;
 	return result;
+}
+
+bool analyser_source_ended(const struct analyser *analyser)
+{
+	return analyser->first->source_ended;
 }
 
 const struct error *analyser_sink_error(const struct analyser *analyser)

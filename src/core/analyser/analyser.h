@@ -51,6 +51,12 @@ enum source_result analyser_step(struct analyser *analyser, struct error *error)
 enum source_result analyser_wait_and_step(struct analyser *analyser, bool stop, int wake,
 					  int timeout_ms, struct error *error);
 
+/* After the end: gives the profile and the sinks the names that have arrived since. */
+void analyser_refresh_names(struct analyser *analyser);
+
+/* Whether the real source has ended. Downstream, late names may still be on their way. */
+bool analyser_source_ended(const struct analyser *analyser);
+
 /* The first failure of a sink, here or upstream, or NULL. The analysis goes on without it. */
 const struct error *analyser_sink_error(const struct analyser *analyser);
 

@@ -5,6 +5,7 @@
 #include "core/base/file.h"
 #include "core/base/thread.h"
 #include "core/record/queue.h"
+#include "core/symbols/files/debuginfod.h"
 
 enum {
 	REPORT_MS = 250,
@@ -139,9 +140,32 @@ static bool push(struct sink *sink, const struct record *record, struct error *e
 	return !queue_is_worth_publishing(&relay->queue) || publish(sink, error);
 }
 
+/* The source has ended, but the queue stays open for the names of files that are on their way. */
+static void relay_late_names(struct relay *relay, struct debuginfod *debuginfod)
+{
+	for (;;) {
+		const bool stopping = relay->stopping;
+		const bool was_downloading = debuginfod_is_worth_waiting(debuginfod);
+		analyser_refresh_names(relay->analyser);
+		report_name_problems(relay);
+		/* A binary that has just arrived may have asked for its debug info. */
+		if (stopping || !(was_downloading || debuginfod_is_worth_waiting(debuginfod)))
+			break;
+		queue_publish(&relay->queue, 0);
+		poll(&(struct pollfd){relay->stop_request, POLLIN, 0}, 1, REPORT_MS);
+	}
+	/* Nothing is left to hold up, and a finished profile no longer looks for new files. */
+	debuginfod_set_waiting(debuginfod, DEBUGINFOD_WAIT_ALWAYS);
+}
+
 static void *run_analyser(void *context)
 {
 	struct relay *relay = context;
+	struct debuginfod *debuginfod =
+		analyser_profile(relay->analyser)->options.binaries.debuginfod;
+	/* Names can be added later, but a stack that was unwound without its binary stays cut. */
+	if (!relay->source.live)
+		debuginfod_set_waiting(debuginfod, DEBUGINFOD_WAIT_FOR_EXECUTABLES);
 	enum source_result result = SOURCE_RECORD;
 	for (uint64_t due_ns = 0; result == SOURCE_RECORD || result == SOURCE_IDLE;) {
 		result = analyser_wait_and_step(relay->analyser, relay->stopping,
@@ -157,6 +181,8 @@ static void *run_analyser(void *context)
 	relay->failed = result == SOURCE_FAILED;
 	report_name_problems(relay);
 	report_dropped(relay, 0);
+	if (debuginfod)
+		relay_late_names(relay, debuginfod);
 	queue_publish(&relay->queue, UINT64_MAX);
 	return NULL;
 }

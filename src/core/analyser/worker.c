@@ -125,8 +125,9 @@ bool worker_job_done(struct worker *worker)
 struct worker_status worker_status(struct worker *worker)
 {
 	pthread_mutex_lock(&worker->lock);
-	const struct worker_status status = worker->status;
+	struct worker_status status = worker->status;
 	pthread_mutex_unlock(&worker->lock);
+	status.source_ended = analyser_source_ended(worker->analyser);
 	return status;
 }
 

@@ -7,8 +7,9 @@
 struct worker;
 
 struct worker_status {
-	bool ended;      /* The source has no more, so results will not change. */
-	double progress; /* From 0 to 1, or NAN. */
+	bool source_ended; /* Before `ended`, if a download is still under way. */
+	bool ended;        /* The source has no more, so results will not change. */
+	double progress;   /* From 0 to 1, or NAN. */
 	bool failed;
 	struct error error;
 	const struct error *sink_error; /* Why the recording has stopped, or NULL. */

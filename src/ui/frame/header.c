@@ -82,7 +82,7 @@ static void draw_state(const struct ui_status *status, struct area *line)
 			    isnan(status->worker.progress) ? "receiving" : reading.text);
 	else if (summary->exited)
 		draw_at_end(line, STYLE_WARNING, "■ target exited");
-	else if (status->worker.ended)
+	else if (status->worker.ended || status->worker.source_ended)
 		draw_at_end(line, STYLE_WARNING, "■ sampling ended");
 	else if (summary->asleep)
 		draw_at_end(line, STYLE_ACCENT, "○ live, asleep");

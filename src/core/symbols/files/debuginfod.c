@@ -32,6 +32,7 @@ struct debuginfod {
 	long received_bytes;
 	uint64_t progress_ns; /* When a download last began or received something. */
 	uint64_t timeout_ns;
+	enum debuginfod_waiting waiting;
 	bool closing;
 };
 
@@ -157,6 +158,15 @@ void debuginfod_free(struct debuginfod *debuginfod)
 	free(debuginfod);
 }
 
+void debuginfod_set_waiting(struct debuginfod *debuginfod, enum debuginfod_waiting waiting)
+{
+	if (!debuginfod)
+		return;
+	pthread_mutex_lock(&debuginfod->lock);
+	debuginfod->waiting = waiting;
+	pthread_mutex_unlock(&debuginfod->lock);
+}
+
 void debuginfod_set_timeout(struct debuginfod *debuginfod, uint64_t timeout_ns)
 {
 	if (!debuginfod)
@@ -207,7 +217,10 @@ const char *debuginfod_fetch(struct debuginfod *debuginfod, const struct build_i
 	pthread_mutex_lock(&debuginfod->lock);
 	const size_t index =
 		request(debuginfod, &(struct download){*id, *binary, file, NULL, false});
-	wait_for(debuginfod, index + 1);
+	if (debuginfod->waiting == DEBUGINFOD_WAIT_ALWAYS ||
+	    (debuginfod->waiting == DEBUGINFOD_WAIT_FOR_EXECUTABLES &&
+	     file == DEBUGINFOD_EXECUTABLE))
+		wait_for(debuginfod, index + 1);
 	const char *path = debuginfod->downloads.items[index].path;
 	debuginfod->downloads.items[index].missed |= !path;
 	pthread_mutex_unlock(&debuginfod->lock);

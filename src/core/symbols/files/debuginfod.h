@@ -13,10 +13,20 @@ enum debuginfod_file {
 	DEBUGINFOD_EXECUTABLE,
 };
 
+/* When debuginfod_fetch waits for a file. A file that it does not wait for still arrives. */
+enum debuginfod_waiting {
+	DEBUGINFOD_WAIT_ALWAYS,
+	DEBUGINFOD_WAIT_FOR_EXECUTABLES,
+	DEBUGINFOD_WAIT_NEVER,
+};
+
 /* Never fails: if nothing can be downloaded, debuginfod_advice says why. */
 struct debuginfod *debuginfod_new(void);
 /* Abandons a download that is under way. */
 void debuginfod_free(struct debuginfod *debuginfod);
+
+/* At first it is DEBUGINFOD_WAIT_ALWAYS. */
+void debuginfod_set_waiting(struct debuginfod *debuginfod, enum debuginfod_waiting waiting);
 
 /* Callers wait for downloads until the servers have sent nothing for this long. At first there is
  * no limit. With 0 they never wait, and those that are waiting return. */
