@@ -89,14 +89,6 @@ static inline const struct sample_context *history_context(const struct history 
 	return (const struct sample_context *)history->contexts.items + entry->context;
 }
 
-/* The sums over the samples of one of the history's entries. */
-static inline struct sample_weights history_weights(const struct history *history,
-						    const struct entry *entry)
-{
-	return history->weights.count ? history->weights.items[entry - history->entries.items]
-				      : (struct sample_weights){0};
-}
-
 /* NULL if the sample has no data address. */
 static inline const struct data_page *history_data_page(const struct history *history,
 							const struct entry *entry)

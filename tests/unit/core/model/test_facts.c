@@ -8,6 +8,14 @@
 #include "core/formats/reader.h"
 #include "unit.h"
 
+/* The sums over the samples of one of the history's entries. */
+static struct sample_weights history_weights(const struct history *history,
+					     const struct entry *entry)
+{
+	return history->weights.count ? history->weights.items[entry - history->entries.items]
+				      : (struct sample_weights){0};
+}
+
 enum {
 	CODE = 0x10000,
 	SITES = 4,
