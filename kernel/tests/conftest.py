@@ -59,3 +59,12 @@ def stock():
     booted = Guest(ARCH, image, os.environ["GUEST_INITRAMFS"], rewrites_its_text=True)
     yield booted
     booted.close()
+
+
+@pytest.fixture
+def wide():
+    """Debian's kernel on 64 CPUs. The patched one has no ACPI, and would find only one."""
+    image = os.environ["GUEST_STOCK_KERNEL"]
+    booted = Guest(ARCH, image, os.environ["GUEST_INITRAMFS"], rewrites_its_text=True, cpus=64)
+    yield booted
+    booted.close()

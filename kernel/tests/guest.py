@@ -29,19 +29,20 @@ def host_khz():
 # `instructions` event. x86 goes without: under -icount, one busy CPU can starve the other for good.
 MACHINES = {
     "x86_64": (
-        "qemu-system-x86_64 -smp 2,sockets=2,cores=1",
+        "qemu-system-x86_64 -smp {cpus},sockets={cpus},cores=1",
         f"console=ttyS0 tsc_early_khz={host_khz()} tsc=reliable no_timer_check",
     ),
     "arm64": (
-        "qemu-system-aarch64 -M virt -cpu cortex-a57,pmu=on -smp 2 -icount shift=1",
+        "qemu-system-aarch64 -M virt -cpu cortex-a57,pmu=on -smp {cpus} -icount shift=1",
         "console=ttyAMA0",
     ),
 }
 
 
 class Guest:
-    def __init__(self, arch, image, initramfs, rewrites_its_text=False):
+    def __init__(self, arch, image, initramfs, rewrites_its_text=False, cpus=2):
         command, arguments = MACHINES[arch]
+        command = command.format(cpus=cpus)
         # With a thread for each CPU, QEMU can run a stale copy of the breakpoint that the kernel
         # sets while it flips a static key. The guest then dies with "Oops: int3".
         command += " -accel tcg,thread=single" if rewrites_its_text else " -accel tcg"

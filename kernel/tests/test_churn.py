@@ -15,12 +15,14 @@ def check_shares(guest, command):
     # A guest's clock runs on while the emulator waits for a CPU, so only work compares with work.
     # The truth is 4, and without a guard it reads less than 1.
     assert 2 < share(profile, "time_own_work") / share(profile, "last_work") < 8
-    assert share(profile, "[unsampled]") > 5
+    unsampled = share(profile, "[unsampled]")
+    assert unsampled > 5 if profile["capture"] == "threads" else unsampled == 0
 
 
 @pytest.mark.parametrize("mode", ["threads", "worker"])
-def test_a_thread_keeps_its_share_among_brief_ones(guest, mode):
-    check_shares(guest, report_command(f"-F 499 -- spawner {mode} 1"))
+@pytest.mark.parametrize("capture", ["cpus", "threads"])
+def test_a_thread_keeps_its_share_among_brief_ones(guest, mode, capture):
+    check_shares(guest, report_command(f"--capture {capture} -F 499 -- spawner {mode} 1"))
 
 
 def test_an_ordinary_user_gets_the_same_shares(guest):
@@ -30,7 +32,7 @@ def test_an_ordinary_user_gets_the_same_shares(guest):
 
 @pytest.mark.only("arm64")
 def test_cycles_add_up_to_their_counter(guest):
-    profile = report(guest, "-- spawner threads 0.5 2>/dev/null")
+    profile = report(guest, "--capture threads -- spawner threads 0.5 2>/dev/null")
     counted = max(read["value"] for read in profile["reads"] if read["event"] == "cycles")
     assert profile["events"][0]["period"] == pytest.approx(counted, rel=0.03)
 

@@ -8,6 +8,7 @@ import pytest
 from ptop import as_user, report, report_command, setting, SYSCTL
 
 X86 = pytest.mark.only("6.12", "6.1")
+BOTH = pytest.mark.parametrize("capture", ["cpus", "threads"])
 FAULTS = 20000
 PAUSE_SECONDS = 1
 
@@ -36,9 +37,9 @@ END_THE_RUN = "kill -TERM $ptop; wait $ptop; kill -KILL $target 2>/dev/null || t
 LET_IT_EXIT = "kill -CONT $target; wait $ptop"
 
 
-def starve(guest, ending):
+def starve(guest, ending, capture):
     """The profile, and how long the faults took in seconds."""
-    began, ended = map(float, guest.run(STARVE + ending).split())
+    began, ended = map(float, guest.run(f"export PTOP_CAPTURE={capture}{STARVE}{ending}").split())
     profile = json.loads(guest.fetch("starved"))
     totals = profile["totals"]
     assert totals["lost"] > FAULTS / 2
@@ -60,8 +61,9 @@ def check_measured(profile):
     assert sampling["ns"] == sampling["measured_ns"] + sampling["estimated_ns"]
 
 
-def test_the_cost_is_the_kernels(guest):
-    profile = report(guest, "-- sh -c 'split 0.5 & split 0.5; wait'")
+@BOTH
+def test_the_cost_is_the_kernels(guest, capture):
+    profile = report(guest, f"--capture {capture} -- sh -c 'split 0.5 & split 0.5; wait'")
     check_measured(profile)
     assert profile["overhead"]["target_percent"] > 0
     assert profile["overhead"]["target_parts"]["side_band"]["count"] > 0
@@ -96,31 +98,35 @@ def test_a_stock_kernel_gives_an_estimate(stock):
 
 
 @X86
-def test_children_that_exit_leave_their_counts(guest):
-    profile = report(guest, "--stat -- sh -c 'for i in 1 2 3 4 5; do split 0.01; done; true'")
+@BOTH
+def test_children_that_exit_leave_their_counts(guest, capture):
+    children = "sh -c 'for i in 1 2 3 4 5; do split 0.01; done; true'"
+    profile = report(guest, f"--capture {capture} --stat -- {children}")
     exits = [read for read in profile["reads"] if not read["polled"]]
     assert len({read["pid"] for read in exits}) == len(exits) == 5
     assert all(read["time_ns"] > 0 and read["value"] > 0 for read in exits)
 
 
 @X86
-def test_a_loss_ends_with_its_last_record(guest):
-    profile, faulting_seconds = starve(guest, END_THE_RUN)
+@BOTH
+def test_a_loss_ends_with_its_last_record(guest, capture):
+    profile, faulting_seconds = starve(guest, END_THE_RUN, capture)
     check_measured(profile)
     assert all(loss["exact"] for loss in profile["losses"])
     assert 0 < max(map(seconds, profile["losses"])) < faulting_seconds + PAUSE_SECONDS / 2
 
 
 @X86
-def test_a_loss_that_the_target_outlives_is_exact(guest):
-    profile, _ = starve(guest, LET_IT_EXIT)
+@BOTH
+def test_a_loss_that_the_target_outlives_is_exact(guest, capture):
+    profile, _ = starve(guest, LET_IT_EXIT, capture)
     check_measured(profile)
     assert all(loss["exact"] for loss in profile["losses"])
 
 
 @X86
 def test_a_stock_kernel_only_bounds_a_loss(stock):
-    profile, _ = starve(stock, END_THE_RUN)
+    profile, _ = starve(stock, END_THE_RUN, "threads")
     assert not any(loss["exact"] for loss in profile["losses"])
     assert max(map(seconds, profile["losses"])) >= PAUSE_SECONDS
 

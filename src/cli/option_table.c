@@ -110,6 +110,15 @@ static const char *set_call_graph(struct options *options, const char *value)
 	return NULL;
 }
 
+const char *option_set_capture(struct options *options, const char *value)
+{
+	const bool automatic = strcmp(value, "auto") == 0;
+	options->recorder.capture = automatic ? NULL : value;
+	return automatic || strcmp(value, "cpus") == 0 || strcmp(value, "threads") == 0
+		       ? NULL
+		       : "auto, cpus or threads";
+}
+
 static const char *set_unwinder(struct options *options, const char *value)
 {
 	const bool fast = strcmp(value, "fast") == 0;
@@ -254,6 +263,8 @@ const struct option_entry OPTIONS[] = {
 	{"freq", 'F', "HZ", "samples a second, or max (default 999)", SAMPLERS, true,
 	 set_frequency},
 	{"count", 'c', "PERIOD", "one sample for this many events", SAMPLERS, true, set_period},
+	{"capture", 0, "HOW", "auto (default), cpus or threads", SAMPLERS, true,
+	 option_set_capture},
 	{"call-graph", 0, "MODE", "dwarf[,BYTES] (default), fp or none", SAMPLERS, true,
 	 set_call_graph},
 	{"stacks", 'g', NULL, "take stacks, as by default; a MODE may follow", SAMPLERS, false,

@@ -27,4 +27,7 @@ struct option_entry {
 /* Ends with a NULL name. */
 extern const struct option_entry OPTIONS[];
 
+/* The `set` of --capture, which the environment can give too. */
+const char *option_set_capture(struct options *options, const char *value);
+
 void help_write(enum command command, struct buffer *out);

@@ -253,6 +253,15 @@ static bool check_together(const struct parser *parser)
 	return options_choose("--view", options->view, views_names(), &(size_t){0}, parser->error);
 }
 
+static bool take_environment(struct parser *parser)
+{
+	const char *capture = getenv("PTOP_CAPTURE");
+	const char *expected =
+		capture && *capture ? option_set_capture(parser->options, capture) : NULL;
+	return !expected ||
+	       error_usage(parser->error, "PTOP_CAPTURE takes %s, not '%s'.", expected, capture);
+}
+
 bool options_parse(struct options *options, int count, char **arguments, struct error *error)
 {
 	*options = (struct options){
@@ -268,7 +277,7 @@ bool options_parse(struct options *options, int count, char **arguments, struct 
 	const int skipped = options->command != COMMAND_SCREENS;
 	struct parser parser = {
 		.options = options, .error = error, .arguments = arguments + skipped};
-	if (!take_arguments(&parser, count - skipped))
+	if (!take_environment(&parser) || !take_arguments(&parser, count - skipped))
 		return false;
 	if (reads_by_default(options) && options->recorder.target.kind == TARGET_NONE)
 		options->input = options->input ?: "perf.data";

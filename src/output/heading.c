@@ -152,6 +152,10 @@ void heading_json(const struct report *report, struct json *json)
 	const bool timed = profile->run.timed;
 	const uint64_t to_ns = MIN(selection->to_ns, profile->duration_ns);
 	json_value(json, "target", cell_of_text(*profile->run.target ? profile->run.target : NULL));
+	const struct run_record *run = &profile->run;
+	json_value(json, "capture", cell_of_text(*run->capture ? run->capture : NULL));
+	json_value(json, "capture_reason",
+		   cell_of_text(*run->capture_reason ? run->capture_reason : NULL));
 	json_value(json, "duration_ns",
 		   cell_of_count(timed ? to_ns - MIN(selection->from_ns, to_ns) : UNKNOWN));
 	json_value(json, "from_ns", cell_of_count(timed ? selection->from_ns : UNKNOWN));

@@ -55,6 +55,9 @@ static void cost_text(const struct report *report, const struct overhead *overhe
 		if (summary->cost_source == COST_FROM_KERNEL)
 			buffer_format(out, "  %s\n", overhead_kernel_note(overhead).text);
 	}
+	if (overhead->reaches_others)
+		buffer_format(out, "\nCost to other programs: %s\n",
+			      overhead_others_text(overhead).text);
 	if (!report->queries->profile->ledger.has_status)
 		return;
 	buffer_format(out, "\nCost of ptop: %s of one core\n",
@@ -106,6 +109,15 @@ static void counters_text(const struct report *report, const struct overhead *ov
 	}
 }
 
+static void story_text(const struct report *report, const char *name, const char *story,
+		       const char *end, struct buffer *out)
+{
+	AUTO_FREE char *line = memory_format("%s: %s%s", name, story, end);
+	buffer_append_text(out, "  ");
+	text_append_wrapped(out, line, 4, report->columns);
+	buffer_append_text(out, "\n");
+}
+
 static void overhead_text(const struct report *report, struct stream *stream)
 {
 	struct buffer *out = &stream->text;
@@ -114,11 +126,11 @@ static void overhead_text(const struct report *report, struct stream *stream)
 	ledger_text(report, &overhead, stream);
 	cost_text(report, &overhead, out);
 	buffer_append_text(out, overhead.events.count ? "\nEvents\n" : "");
-	ARRAY_EACH(event, &overhead.events) {
-		AUTO_FREE char *line = memory_format("%s: %s.", event->name, event->story);
-		buffer_append_text(out, "  ");
-		text_append_wrapped(out, line, 4, report->columns);
-		buffer_append_text(out, "\n");
+	ARRAY_EACH(event, &overhead.events)
+		story_text(report, event->name, event->story, ".", out);
+	if (*overhead.capture) {
+		buffer_append_text(out, "\nCapture\n");
+		story_text(report, overhead.capture, overhead.capture_story, "", out);
 	}
 	counters_text(report, &overhead, out);
 }
@@ -170,6 +182,8 @@ static void cost_json(const struct overhead *overhead, struct json *json)
 	json_value(json, "measured_percent", cell_of_real(overhead->measured_percent));
 	json_value(json, "estimated_percent", cell_of_real(overhead->estimated_percent));
 	json_value(json, "self_percent", cell_of_real(overhead->self_percent));
+	json_value(json, "others_ns", cell_of_count(overhead->others_ns));
+	json_value(json, "others_percent", cell_of_real(overhead->others_percent));
 	json_open(json, "target_parts", '{');
 	for (const struct cost_row *row = overhead->costs; row < overhead->costs + COST_PART_COUNT;
 	     row++)
@@ -258,6 +272,8 @@ static struct table figures_table(const struct report *report)
 			   cell_of_real(overhead.readings[metric].value));
 	add_figure(&rows, "measured_percent", cell_of_real(overhead.measured_percent));
 	add_figure(&rows, "estimated_percent", cell_of_real(overhead.estimated_percent));
+	add_figure(&rows, "others_percent", cell_of_real(overhead.others_percent));
+	add_figure(&rows, "capture", cell_of_text(*overhead.capture ? overhead.capture : NULL));
 	ARRAY_EACH(row, &overhead.gaps)
 		ARRAY_PUSH(&rows, (struct figure){label_of("gap_%s", GAP_KEYS[row->gap.kind]),
 						  cell_of_count(row->gap.amount), row->gap});

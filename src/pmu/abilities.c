@@ -35,7 +35,9 @@ static void probe_events(const struct kernel *kernel, struct abilities *abilitie
 	abilities->page_sizes = attr->sample_type & PERF_SAMPLE_CODE_PAGE_SIZE;
 	abilities->lost_counter = attr->read_format & PERF_FORMAT_LOST;
 	abilities->patched = patches_detect(kernel);
-	abilities->wanted_ring_bytes = ring_set_wanted_bytes(&USUAL, &events, abilities->cpu_count);
+	abilities->wanted_ring_bytes =
+		ring_set_wanted_bytes(&USUAL, &events, abilities->cpu_count,
+				      abilities->filters ? RINGS_UNEVEN : RINGS_EVEN);
 	abilities->ring_bytes =
 		ring_largest_size(kernel, abilities->cpu_count, abilities->wanted_ring_bytes);
 }
@@ -65,6 +67,7 @@ struct abilities abilities_probe(const struct kernel *kernel)
 		.huge_page_bytes = sysfs_huge_page_bytes(kernel),
 		.cpu_count = (size_t)CPU_COUNT(&cpus),
 	};
+	abilities.filters = CPU_CAPTURE.check(kernel, true, &abilities.filter_refusal);
 	struct perf_event_attr attr = kernel_idle_event();
 	if (!kernel_accepts(kernel, &attr, 0, -1)) {
 		abilities.refusal = errno;

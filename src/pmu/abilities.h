@@ -8,6 +8,8 @@ struct abilities {
 	int64_t paranoid_level;
 	bool kernel_time;
 	bool whole_cpus;
+	bool filters; /* --capture cpus works. */
+	struct error filter_refusal;
 	bool counts_cycles;
 	bool samples_cycles;
 	uint8_t precision; /* The most that cycles accepts. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
+#include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/base/thread.h"
 #include "pmu/capture/collector.h"
@@ -16,6 +17,7 @@
 
 /* The first that opens is used. */
 static const struct capture_ops *const CAPTURES[] = {
+	&CPU_CAPTURE,
 	&THREAD_CAPTURE,
 	NULL,
 };
@@ -30,6 +32,7 @@ struct recorder {
 	event_list events;
 	struct utsname machine;
 	struct collector collector;
+	struct error passed_over; /* Why the capture before this one was not used, or empty. */
 	pthread_t collector_thread;
 	bool collecting;
 
@@ -111,6 +114,13 @@ static void note_stack_top(struct source *source, int32_t tid, struct stack_top 
 	stack_tops_note(&recorder_of(source)->collector.intake.stack_tops, tid, top);
 }
 
+static void note_stack_use(struct source *source, int32_t pid, uint64_t bytes)
+{
+	struct capture *capture = recorder_of(source)->collector.capture;
+	if (capture->ops->note_stack_use)
+		capture->ops->note_stack_use(capture, pid, bytes);
+}
+
 static void close_recorder(struct source *source)
 {
 	struct recorder *recorder = recorder_of(source);
@@ -149,17 +159,15 @@ static bool prepare_command(struct recorder *recorder, struct error *error)
 	return true;
 }
 
-static bool start_sampling(struct recorder *recorder, const struct kernel *kernel,
-			   const struct capture_ops *const *captures, struct error *error)
+/* Each capture tries the events where it will open them. */
+static bool start_capture(struct recorder *recorder, const struct kernel *kernel,
+			  const struct capture_ops *ops, struct error *error)
 {
 	const struct recorder_options *options = &recorder->options;
-	if (!queue_init(&recorder->from_proc, 0, error) ||
-	    !queue_init(&recorder->collected, options->queue_bytes, error) ||
-	    !target_resolve(&recorder->target, kernel, options, error))
-		return false;
+	recorder->events.count = 0;
 	recorder->negotiation = (struct negotiation){
 		.kernel = kernel,
-		.tid = recorder->target.kind == TARGET_CPUS ? -1 : 0,
+		.tid = ops->on_cpus || recorder->target.kind == TARGET_CPUS ? -1 : 0,
 		.cpus = recorder->target.cpus,
 		.needs_code_page_size = options->code_page_size == TRISTATE_ON,
 		.texts = &recorder->texts,
@@ -168,10 +176,42 @@ static bool start_sampling(struct recorder *recorder, const struct kernel *kerne
 	const struct capture_request request = {kernel, options, &recorder->target,
 						&recorder->negotiation,
 						.events = &recorder->events};
-	return event_set_choose(options, &recorder->negotiation, &recorder->events, error) &&
+	return (!ops->check || ops->check(kernel, false, error)) &&
+	       event_set_choose(options, &recorder->negotiation, &recorder->events, error) &&
+	       collector_init(&recorder->collector, ops, request, &recorder->command,
+			      &recorder->collected, error);
+}
+
+static bool choose_capture(struct recorder *recorder, const struct kernel *kernel,
+			   const struct capture_ops *const *captures, struct error *error)
+{
+	const char *wanted = recorder->options.capture;
+	for (; *captures; captures++) {
+		const char *name = (*captures)->name;
+		if (wanted && strcmp(wanted, name) != 0)
+			continue;
+		const bool started = start_capture(recorder, kernel, *captures, error);
+		log_line("capture %s: %s", name, started ? "opened" : error->message);
+		if (started || recorder->collector.capture || error->usage)
+			return started;
+		collector_deinit(&recorder->collector);
+		recorder->passed_over = *error;
+		if (wanted && captures[1])
+			error_set(error, "--capture %s is not available: %s", name,
+				  recorder->passed_over.message);
+	}
+	return false;
+}
+
+static bool start_sampling(struct recorder *recorder, const struct kernel *kernel,
+			   const struct capture_ops *const *captures, struct error *error)
+{
+	const struct recorder_options *options = &recorder->options;
+	return queue_init(&recorder->from_proc, 0, error) &&
+	       queue_init(&recorder->collected, options->queue_bytes, error) &&
+	       target_resolve(&recorder->target, kernel, options, error) &&
 	       prepare_command(recorder, error) &&
-	       collector_init(&recorder->collector, captures, request, &recorder->command,
-			      &recorder->collected, error) &&
+	       choose_capture(recorder, kernel, captures, error) &&
 	       (!recorder->command.pid || command_release(&recorder->command, error));
 }
 
@@ -189,6 +229,8 @@ static void describe_start(struct recorder *recorder, const struct kernel *kerne
 		.target = recorder->target.label,
 		.host = recorder->machine.nodename,
 		.kernel_release = recorder->machine.release,
+		.capture = capture->ops->name,
+		.capture_reason = recorder->passed_over.message,
 		.page_bytes = (uint64_t)getpagesize(),
 		.huge_page_bytes = sysfs_huge_page_bytes(kernel),
 		.ring_bytes = capture->buffer_bytes,
@@ -233,6 +275,7 @@ struct source *recorder_open_with(const struct kernel *kernel,
 				.stop = stop,
 				.progress = progress,
 				.note_stack_top = options->keep_stacks ? NULL : note_stack_top,
+				.note_stack_use = note_stack_use,
 				.close = close_recorder,
 				.descriptor = recorder->collected.descriptor,
 				.live = true};

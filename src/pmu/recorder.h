@@ -31,8 +31,9 @@ enum tristate {
 /* A number that is 0 leaves the choice to ptop. */
 struct recorder_options {
 	struct target target;
-	bool no_inherit;    /* Only the named processes and their threads, not their children. */
-	const char *events; /* Every -e, joined by commas; NULL for the default. */
+	const char *capture; /* By name; NULL for the best that is available. */
+	bool no_inherit;     /* Only the named processes and their threads, not their children. */
+	const char *events;  /* Every -e, joined by commas; NULL for the default. */
 	uint64_t frequency_hz;
 	uint64_t period;
 	enum call_graph call_graph;

@@ -69,6 +69,12 @@ static void check_privileges(struct buffer *out, const struct abilities *can)
 	    can->whole_cpus ? "work" : "are refused");
 	if (!can->whole_cpus)
 		prescribe(out, "sudo sysctl kernel.perf_event_paranoid=0");
+	say(out, can->filters, "Capture", "%s%s",
+	    can->filters
+		    ? "On CPUs, through BPF: the cheapest, with stacks of up to 1 MiB."
+		    : "On threads, which costs more and cuts stacks at 62 KiB. Capture on CPUs is "
+		      "not available: ",
+	    can->filters ? "" : can->filter_refusal.message);
 	const bool root = geteuid() == 0;
 	say(out, root, "Privileges", "%s",
 	    root ? "Root may profile any process, and try huge pages on it."
@@ -155,10 +161,11 @@ static void check_capacity(struct buffer *out, const struct abilities *can)
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	const uint64_t threads =
 		descriptors.rlim_max / (2 * can->cpu_count + (can->counts_cycles ? 7 : 3));
-	say(out, threads >= GOOD_THREAD_COUNT, "Descriptors",
-	    "The hard limit of %s is enough for about %s threads.",
-	    units_count(descriptors.rlim_max).text, units_count(threads).text);
-	if (threads < GOOD_THREAD_COUNT)
+	const bool enough = can->filters || threads >= GOOD_THREAD_COUNT;
+	say(out, enough, "Descriptors", "The hard limit of %s is enough for %s%s threads.",
+	    units_count(descriptors.rlim_max).text, can->filters ? "any number of" : "about ",
+	    can->filters ? "" : units_count(threads).text);
+	if (!enough)
 		prescribe(out, "sudo prlimit --pid $$ --nofile=1048576");
 
 	say(out, can->most_rate_hz >= GOOD_RATE_HZ, "Sampling rate", "Up to %s Hz.",

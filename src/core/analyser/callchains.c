@@ -3,8 +3,7 @@
 #include "core/model/chain.h"
 
 enum {
-	/* As many as a perf.data record has room for, beside the kernel's. */
-	MOST_USER_FRAMES = 7800,
+	SPARE_FRAMES = 64,
 	/* perf_event_max_stack, unless the event or the administrator chose another. */
 	DEFAULT_KERNEL_FRAME_LIMIT = 127,
 };
@@ -86,12 +85,14 @@ static void unwind(struct callchains *callchains, const struct unwind_space *spa
 {
 	struct sample_record *sample = &record->sample;
 	const uint32_t kept = user_part_start(sample);
-	ARRAY_RESERVE(&callchains->chain, (size_t)kept + 1 + MOST_USER_FRAMES);
+	/* A frame takes a word of the copy, or else is in a register or a signal's context. */
+	const size_t most_frames = sample->stack_bytes / sizeof(uint64_t) + SPARE_FRAMES;
+	ARRAY_RESERVE(&callchains->chain, (size_t)kept + 1 + most_frames);
 	uint64_t *chain = callchains->chain.items;
 	if (kept)
 		memcpy(chain, sample->chain, kept * sizeof *chain);
 	chain[kept] = (uint64_t)PERF_CONTEXT_USER;
-	struct frames frames = {chain + kept + 1, 0, MOST_USER_FRAMES};
+	struct frames frames = {chain + kept + 1, 0, most_frames};
 	if (precise && sample->end == STACK_UNJUDGED && has_stack_registers(space, sample)) {
 		const uint64_t interrupted =
 			kept + 1 < sample->chain_length ? sample->chain[kept + 1] : 0;
@@ -225,6 +226,10 @@ void callchains_complete(struct callchains *callchains, struct record *record)
 	if (has_copy) {
 		unwind(callchains, &space, record, precise && in_user);
 		report_stack_top(callchains, &space, record);
+		if (callchains->source->note_stack_use)
+			callchains->source->note_stack_use(
+				callchains->source, record->pid,
+				unwinder_last_use_bytes(callchains->unwinder));
 	} else {
 		sample->end = classify_end(callchains, &space, sample, &event->attr);
 	}

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/base/text.h"
@@ -101,4 +102,16 @@ bool file_names_descriptor(const char *path)
 {
 	return text_starts_with(path, "/dev/std") || text_starts_with(path, "/dev/fd/") ||
 	       text_starts_with(path, "/proc/self/fd/");
+}
+
+size_t file_raise_descriptor_limit(size_t wanted)
+{
+	struct rlimit limit;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (wanted > limit.rlim_max &&
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, wanted}) == 0)
+		return wanted;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return limit.rlim_max;
 }

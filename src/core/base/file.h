@@ -26,3 +26,6 @@ void file_clear_signal(int event_descriptor);
 
 /* Such as /dev/stdout, which must never be renamed or replaced, wherever it leads. */
 bool file_names_descriptor(const char *path);
+
+/* Raises the limit to the hard one, or beyond it to `wanted` if that is allowed. Returns it. */
+size_t file_raise_descriptor_limit(size_t wanted);

@@ -27,6 +27,8 @@ static void add_run(struct profile *profile, const struct run_record *run)
 	profile->run.target = keep(profile, run->target);
 	profile->run.host = keep(profile, run->host);
 	profile->run.kernel_release = keep(profile, run->kernel_release);
+	profile->run.capture = keep(profile, run->capture);
+	profile->run.capture_reason = keep(profile, run->capture_reason);
 	binaries_describe_run(profile->binaries, &profile->run);
 	profile->schedule.switches_on = run->has_switches;
 	if (known_start_ns != UNKNOWN)

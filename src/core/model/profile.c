@@ -13,8 +13,12 @@ struct profile *profile_new(const struct profile_options *options)
 	struct profile *profile = NEW(struct profile);
 	profile->options = *options;
 	profile->options.memory_budget_bytes = profile_budget_bytes(options);
-	profile->run = (struct run_record){
-		.start_ns = UNKNOWN, .target = "", .host = "", .kernel_release = ""};
+	profile->run = (struct run_record){.start_ns = UNKNOWN,
+					   .target = "",
+					   .host = "",
+					   .kernel_release = "",
+					   .capture = "",
+					   .capture_reason = ""};
 	if (!options->binaries.jit_map_bytes)
 		profile->options.binaries.jit_map_bytes = profile->options.memory_budget_bytes;
 	profile->binaries = binaries_new(&profile->options.binaries);

@@ -51,6 +51,8 @@ static const struct record_field RUN[] = {
 	FLAG(19, run.system_wide),
 	FLAG(20, run.has_switches),
 	NUMBER(21, run.date_ns),
+	TEXT(22, run.capture),
+	TEXT(23, run.capture_reason),
 	{0},
 };
 
@@ -176,6 +178,7 @@ static const struct record_field COST[] = {
 	TOTAL(18, FIELD_MEASURE, cost.estimated_ns[COST_SIDE_BAND]),
 	TOTAL(19, FIELD_MEASURE, cost.estimated_ns[COST_MULTIPLEXING]),
 	TOTAL(20, FIELD_MEASURE, cost.estimated_ns[COST_BIRTHS]),
+	TOTAL(21, FIELD_MEASURE, cost.others_ns),
 	{0},
 };
 

@@ -24,6 +24,8 @@ struct run_record {
 	const char *target; /* As the header shows it: "postgres 4121", "all CPUs". */
 	const char *host;
 	const char *kernel_release;
+	const char *capture;        /* "cpus" or "threads". */
+	const char *capture_reason; /* Why a better one was passed over. */
 	uint64_t page_bytes;
 	uint64_t huge_page_bytes;
 	uint64_t ring_bytes;
@@ -71,6 +73,7 @@ struct cost_record {
 	uint64_t ns[COST_PART_COUNT];
 	/* With `from_kernel`: how much of `ns` the kernel cannot see, and calibration added. */
 	uint64_t estimated_ns[COST_PART_COUNT];
+	uint64_t others_ns; /* An estimate of what other programs on its CPUs have lost. */
 };
 
 /* How much the target has run, in the unit of record.event. Capture compares it with the samples'

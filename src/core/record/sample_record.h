@@ -9,6 +9,11 @@
 /* The most that one record may count: 13 days in nanoseconds, or a petabyte. */
 #define SAMPLE_COUNT_LIMIT (UINT64_C(1) << 50)
 
+enum {
+	/* Of a chain: a megabyte of the smallest frames, and the kernel's. */
+	SAMPLE_CHAIN_LIMIT = (1 << 17) + 1024,
+};
+
 enum stack_end {
 	STACK_UNJUDGED,  /* Not unwound yet, or no stack was taken. */
 	STACK_COMPLETE,  /* It reached its thread's first frame. */

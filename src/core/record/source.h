@@ -23,6 +23,9 @@ struct source {
 	double (*progress)(const struct source *source);
 	/* May be NULL. Says that this thread's stack copies are of no use above `top`. */
 	void (*note_stack_top)(struct source *source, int32_t tid, struct stack_top top);
+	/* May be NULL. Says how much stack a sample of this process needed. UNKNOWN means more than
+	 * was copied. */
+	void (*note_stack_use)(struct source *source, int32_t pid, uint64_t bytes);
 	void (*close)(struct source *source);
 	int descriptor;
 	bool live; /* Its processes run on this machine now, so /proc speaks of them. */

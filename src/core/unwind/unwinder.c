@@ -27,6 +27,7 @@ struct unwinder {
 	struct map tag_of_version;
 	struct reference *reference;
 	struct stack_top last_top;
+	uint64_t last_use_bytes;
 	bool recent_is_stale;
 	/* A cache of rules by address. Most frames hit it, and skip the search for the mapping and
 	 * its table. */
@@ -40,6 +41,7 @@ struct unwind_pass {
 	uint64_t tag;
 	bool all_registers; /* Recover every register in every frame, which few stacks need. */
 	bool copied_to_top;
+	bool left_stack; /* The walk ended at a caller on another stack. */
 	struct walk walk;
 	uint64_t *next;
 	uint64_t *end;
@@ -259,7 +261,8 @@ static enum step_result step(struct unwind_pass *pass, struct rule rule)
 		return walk_by_rule(walk, rule);
 	if (rule.kind == RULE_OUTERMOST && pass->unwinder->kind == UNWINDER_FAST)
 		return STEP_OUTERMOST;
-	if (rule.kind == RULE_OTHER_STACK)
+	pass->left_stack = rule.kind == RULE_OTHER_STACK;
+	if (pass->left_stack)
 		return STEP_PAST_COPY;
 	if (rule.kind == RULE_SIGNAL_RETURN)
 		return walk_by_signal_frame(walk);
@@ -355,12 +358,18 @@ struct stack_top unwinder_last_top(const struct unwinder *unwinder)
 	return unwinder->last_top;
 }
 
+uint64_t unwinder_last_use_bytes(const struct unwinder *unwinder)
+{
+	return unwinder->last_use_bytes;
+}
+
 enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_space *space,
 			     const struct sample_record *sample, uint64_t *addresses,
 			     size_t capacity, size_t *count)
 {
 	*count = 0;
 	unwinder->last_top = (struct stack_top){0};
+	unwinder->last_use_bytes = 0;
 	/* A kernel thread has no user stack to miss. */
 	if (!sample->registers)
 		return STACK_COMPLETE;
@@ -399,6 +408,10 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 		result = walk_frames(&pass);
 	}
 	*count = (size_t)(pass.next - addresses);
+	const bool wants_more = result == STEP_PAST_COPY && !pass.left_stack &&
+				!pass.copied_to_top && sample->stack_bytes;
+	const uint64_t climbed_bytes = pass.walk.registers[machine->sp] - pass.walk.stack.start;
+	unwinder->last_use_bytes = wants_more ? UNKNOWN : MIN(climbed_bytes, sample->stack_bytes);
 	if (result != STEP_OUTERMOST)
 		return result == STEP_PAST_COPY ? STACK_TRUNCATED : STACK_BROKEN;
 	unwinder->last_top = top_of(&pass.walk);

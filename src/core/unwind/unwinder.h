@@ -41,6 +41,9 @@ enum stack_end unwinder_walk(struct unwinder *unwinder, const struct unwind_spac
 /* Where the frames of the last walk ended. The address is 0 unless the stack was complete. */
 struct stack_top unwinder_last_top(const struct unwinder *unwinder);
 
+/* How much of the stack the last walk needed. UNKNOWN if it ran off the end of the copy. */
+uint64_t unwinder_last_use_bytes(const struct unwinder *unwinder);
+
 /* Among the registers of a sample; -1 if it lacks one. */
 struct register_positions {
 	int pc;

@@ -25,7 +25,7 @@ struct capture_request {
 /* The first member of an implementation's own struct. */
 struct capture {
 	const struct capture_ops *ops;
-	/* Set by `open` and `attach`. */
+	/* Set by `open` and `attach`. `drain` may add descriptors. */
 	ARRAY(int) descriptors; /* One becomes readable when a buffer needs draining. */
 	uint64_t buffer_bytes;  /* For each CPU. */
 	bool has_switches;
@@ -37,11 +37,17 @@ struct capture {
 
 typedef ARRAY(struct record) record_list;
 
-/* In the order of their first call. All but `filter` are called from one thread at a time. */
+/* In the order of their first call. All but `filter` and `note_stack_use` are called from one
+ * thread at a time. */
 struct capture_ops {
 	const char *name;
+	/* May be NULL. False, with the reason, if this machine or user rules it out. Only
+	 * `thorough` finds all that `open` would, and takes longer. */
+	bool (*check)(const struct kernel *kernel, bool thorough, struct error *error);
+	bool on_cpus; /* It opens its events on CPUs whatever the target, so they are tried there.
+		       */
 	/* Sets up the buffers and adds them to the loss ledger, without touching the target. On
-	 * NULL the next capture is tried, so the events must be left as they were. */
+	 * NULL the next capture is tried. */
 	struct capture *(*open)(const struct capture_request *request, struct error *error);
 	/* Starts the side band and the counters. For a command, at its exec. */
 	bool (*attach)(struct capture *capture, struct error *error);
@@ -56,6 +62,8 @@ struct capture_ops {
 	void (*poll)(struct capture *capture, uint64_t cpu_ns, bool last);
 	/* What a patched kernel has measured so far. It is not called on any other. */
 	struct cost_record (*read_kernel_cost)(struct capture *capture);
+	/* May be NULL, if that is nothing. With `last`, it may wait for a measurement. */
+	uint64_t (*cost_to_others_ns)(struct capture *capture, bool last);
 	/* For -p and -t. */
 	bool (*target_has_exited)(struct capture *capture);
 	/* Stops sampling, and with `for_good` all else. What is in the buffers stays there. */
@@ -65,10 +73,13 @@ struct capture_ops {
 	/* May be NULL. Runs on the reader's thread, and sees the queued records in order of time.
 	 * It may append records to go before this one, and returns false to hide it. */
 	bool (*filter)(struct capture *capture, const struct record *record, record_list *before);
+	/* May be NULL. Runs on the reader's thread: see `struct source`. */
+	void (*note_stack_use)(struct capture *capture, int32_t pid, uint64_t bytes);
 	/* Frees it, after `detach`. */
 	void (*close)(struct capture *capture);
 };
 
+extern const struct capture_ops CPU_CAPTURE;
 extern const struct capture_ops THREAD_CAPTURE;
 
 /* recorder_open, on any kernel and with any captures. The list ends in NULL. */

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "core/base/file.h"
-#include "core/base/log.h"
 #include "pmu/cost/patches.h"
 #include "pmu/events/event_set.h"
 
@@ -21,6 +20,9 @@ enum {
 	NICE_VALUE = -10,
 };
 
+/* A record can be stamped this long before it is written. */
+static const uint64_t STAMP_LEAD_NS = NS_PER_MS / 2;
+
 /* When each periodic job is next due. */
 struct collector_timers {
 	uint64_t round_interval_ns;
@@ -29,23 +31,7 @@ struct collector_timers {
 	uint64_t poll_ns;
 };
 
-static struct capture *open_capture(const struct capture_ops *const *captures,
-				    const struct capture_request *request, struct error *error)
-{
-	for (struct intake *intake = request->intake; *captures; captures++) {
-		loss_deinit(&intake->losses);
-		loss_init(&intake->losses, intake->queue, request->events->count);
-		struct capture *capture = (*captures)->open(request, error);
-		log_line("capture %s: %s", (*captures)->name, capture ? "opened" : error->message);
-		if (capture) {
-			capture->ops = *captures;
-			return capture;
-		}
-	}
-	return NULL;
-}
-
-bool collector_init(struct collector *collector, const struct capture_ops *const *captures,
+bool collector_init(struct collector *collector, const struct capture_ops *ops,
 		    struct capture_request request, const struct launched_command *command,
 		    struct queue *queue, struct error *error)
 {
@@ -60,9 +46,11 @@ bool collector_init(struct collector *collector, const struct capture_ops *const
 	if (collector->stop_descriptor < 0)
 		return false;
 	unit_costs_init(request.unit_costs, request.kernel, request.patched, request.events);
-	struct capture *capture = open_capture(captures, &collector->request, error);
+	loss_init(&collector->intake.losses, queue, request.events->count);
+	struct capture *capture = ops->open(&collector->request, error);
 	if (!(collector->capture = capture))
 		return false;
+	capture->ops = ops;
 	collector->intake.counts.samples = collector->intake.losses.sample_counts;
 	overhead_limit_init(&collector->overhead_limit, request.options->max_overhead_percent,
 			    request.events, &collector->intake.counts, request.unit_costs, queue);
@@ -92,6 +80,7 @@ void collector_deinit(struct collector *collector)
 	loss_deinit(&collector->intake.losses);
 	usage_deinit(&collector->usage);
 	file_close(&collector->stop_descriptor);
+	*collector = (struct collector){.stop_descriptor = -1};
 }
 
 static void drain(struct collector *collector, bool stopped)
@@ -127,8 +116,8 @@ static void report_cost(struct collector *collector, uint64_t time_ns, bool last
 	struct intake *intake = &collector->intake;
 	uint64_t *operations = intake->counts.operations;
 	/* The counter also has the switches whose records were lost, or are off. */
-	const uint64_t switches =
-		MAX(intake->switches_out, collector->counters[COUNTER_CONTEXT_SWITCHES]);
+	const uint64_t switches = MAX(MAX(intake->switches_out, intake->counts.switch_hooks),
+				      collector->counters[COUNTER_CONTEXT_SWITCHES]);
 	operations[OPERATION_SWITCH] = switches - MIN(switches, operations[OPERATION_HANDOVER]);
 	intake->counts.cpu_ns = collector->counters[COUNTER_TASK_CLOCK];
 	struct record record = record_of(RECORD_COST, time_ns);
@@ -137,6 +126,9 @@ static void report_cost(struct collector *collector, uint64_t time_ns, bool last
 		return;
 	if (collector->request.patched)
 		total_cost_add_measured(&record.cost, capture->ops->read_kernel_cost(capture));
+	record.cost.others_ns = capture->ops->cost_to_others_ns
+					? capture->ops->cost_to_others_ns(capture, last)
+					: 0;
 	queue_push(intake->queue, LANE_UNBOUNDED, &record);
 	overhead_limit_warn(&collector->overhead_limit, &record.cost, last);
 }
@@ -212,10 +204,15 @@ static bool target_has_exited(struct collector *collector)
 			       collector->capture->ops->target_has_exited(collector->capture));
 }
 
+/* The stop signal, the command, and then the capture's descriptors. */
+typedef ARRAY(struct pollfd) watch_list;
+
 /* False on a timeout. */
-static bool wait_for_work(const struct collector *collector, uint64_t round_ns,
-			  struct pollfd *watched, size_t count)
+static bool wait_for_work(const struct collector *collector, uint64_t round_ns, watch_list *watched)
 {
+	watched->count = 2;
+	ARRAY_EACH(descriptor, &collector->capture->descriptors)
+		ARRAY_PUSH(watched, (struct pollfd){*descriptor, POLLIN, 0});
 	const struct loss_ledger *losses = &collector->intake.losses;
 	const uint64_t now_ns = clock_now_ns();
 	uint64_t until_ns = MIN(round_ns, collector->end_ns);
@@ -226,32 +223,29 @@ static bool wait_for_work(const struct collector *collector, uint64_t round_ns,
 			       MAX(losses->next_report_ns, now_ns + LOSS_ROUND_MS * NS_PER_MS));
 	const uint64_t wait_ns = until_ns > now_ns ? until_ns - now_ns : 0;
 	const struct timespec wait = {(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)};
-	return ppoll(watched, count, &wait, NULL) > 0;
+	return ppoll(watched->items, watched->count, &wait, NULL) > 0;
 }
 
 /* Returns whether it was the target's exit that ended the run. */
 static bool collect(struct collector *collector)
 {
 	const struct launched_command *command = collector->command;
-	const size_t count = collector->capture->descriptors.count + 2;
-	AUTO_FREE struct pollfd *watched = memory_zeroed(count, sizeof *watched);
-	watched[0] = (struct pollfd){collector->stop_descriptor, POLLIN, 0};
-	watched[1] = (struct pollfd){command->pid ? command->descriptor : -1, POLLIN, 0};
-	for (size_t index = 2; index < count; index++)
-		watched[index] = (struct pollfd){collector->capture->descriptors.items[index - 2],
-						 POLLIN, 0};
+	AUTO_FREE watch_list watched = {0};
+	ARRAY_PUSH(&watched, (struct pollfd){collector->stop_descriptor, POLLIN, 0});
+	ARRAY_PUSH(&watched, (struct pollfd){command->pid ? command->descriptor : -1, POLLIN, 0});
 	struct collector_timers timers = {.round_interval_ns = FIRST_ROUND_MS * NS_PER_MS,
 					  .round_ns = clock_now_ns() + FIRST_ROUND_MS * NS_PER_MS,
 					  .status_ns =
 						  clock_now_ns() + FIRST_STATUS_MS * NS_PER_MS};
 	while (!collector->failed) {
-		const bool woken = wait_for_work(collector, timers.round_ns, watched, count);
+		const bool woken = wait_for_work(collector, timers.round_ns, &watched);
 		/* Read before the drain, which then finds every record that is older. */
 		const uint64_t now_ns = clock_now_ns();
 		const bool round_is_due =
 			now_ns + (woken ? timers.round_interval_ns / 2 : 0) >= timers.round_ns;
-		const bool ends = watched[0].revents || now_ns >= collector->end_ns;
-		if ((round_is_due || ends || watched[1].revents) && target_has_exited(collector))
+		const bool ends = watched.items[0].revents || now_ns >= collector->end_ns;
+		if ((round_is_due || ends || watched.items[1].revents) &&
+		    target_has_exited(collector))
 			return true;
 		if (ends)
 			break;
@@ -266,7 +260,7 @@ static bool collect(struct collector *collector)
 				report_progress(collector, &timers, now_ns);
 		}
 		if (round_is_due || queue_is_worth_publishing(collector->intake.queue))
-			queue_publish(collector->intake.queue, now_ns);
+			queue_publish(collector->intake.queue, now_ns - STAMP_LEAD_NS);
 	}
 	return false;
 }

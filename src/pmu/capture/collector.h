@@ -25,9 +25,9 @@ struct collector {
 	struct error failure;
 };
 
-/* Starts sampling with the first of `captures` that opens. It fills in the request from `patched`
- * on. Call collector_deinit whatever the result. */
-bool collector_init(struct collector *collector, const struct capture_ops *const *captures,
+/* Starts sampling. It fills in the request from `patched` on. After a failure, `capture` is NULL if
+ * the target has not been touched. Call collector_deinit whatever the result. */
+bool collector_init(struct collector *collector, const struct capture_ops *ops,
 		    struct capture_request request, const struct launched_command *command,
 		    struct queue *queue, struct error *error);
 void collector_deinit(struct collector *collector);

@@ -39,7 +39,7 @@ static void take_side_band(struct intake *intake, const struct record *record)
 	intake->exits += record->kind == RECORD_EXIT;
 	intake->counts.operations[OPERATION_MAPPING] += record->kind == RECORD_MMAP;
 	if (record->kind == RECORD_FORK && record->pid != record->task.parent_pid)
-		usage_note_fork(intake->usage, record->pid);
+		usage_note_fork(intake->usage, record->task.parent_pid, record->pid);
 	if (!queue_push(intake->queue, is_switch ? LANE_SWITCHES : LANE_SIDE_BAND, record))
 		intake->losses.side_band_gap = true;
 }

@@ -50,6 +50,15 @@ void loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
 	buffer->unreported[sample->event].dropped++;
 }
 
+void loss_count_partial_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
+			       const struct record *sample)
+{
+	open_gap(&buffer->lost, MIN(buffer->last_record_ns, sample->time_ns));
+	buffer->lost.to_ns = MAX(buffer->lost.to_ns, sample->time_ns);
+	buffer->unreported[sample->event].lost++;
+	ledger->sample_counts[sample->event]++;
+}
+
 bool loss_may_overflow(const struct buffer_losses *buffer, uint64_t used_bytes)
 {
 	return used_bytes && used_bytes + WIRE_RECORD_LIMIT + KIB > buffer->size_bytes;
@@ -130,6 +139,9 @@ static void choose_interval(struct buffer_losses *buffer)
 		buffer->lost = buffer->timed;
 	else if (buffer->announced_total < buffer->counted_total || !buffer->lost.to_ns)
 		buffer->lost.to_ns = clock_now_ns();
+	/* Other records may have been lost after the last sample was. */
+	if (buffer->last_sample_ns)
+		buffer->lost.to_ns = MIN(buffer->lost.to_ns, buffer->last_sample_ns);
 	if (buffer->timed.open)
 		buffer->timed_until_ns = buffer->timed.to_ns;
 	buffer->timed = (struct loss_gap){0};

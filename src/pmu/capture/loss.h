@@ -21,6 +21,7 @@ struct buffer_losses {
 	uint64_t size_bytes;
 	uint64_t peak_bytes;
 	uint64_t last_record_ns;
+	uint64_t last_sample_ns;  /* Lost or not, if `count_lost` can tell; otherwise 0. */
 	uint64_t announced_total; /* By LOST records. */
 	uint64_t counted_total;   /* By loss_add. */
 	uint64_t timed_total;     /* How many of them a patched kernel has given times for. */
@@ -52,6 +53,10 @@ struct buffer_losses *loss_add_buffer(struct loss_ledger *ledger, int cpu, uint6
 /* Queues the sample, or counts it as dropped. */
 void loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
 		       const struct record *sample);
+
+/* Counts a sample as lost, because the buffer had no room for another record that it needs. */
+void loss_count_partial_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
+			       const struct record *sample);
 
 bool loss_may_overflow(const struct buffer_losses *buffer, uint64_t used_bytes);
 /* Call after each drain, with how much of the buffer was in use. A full one opens a gap. */

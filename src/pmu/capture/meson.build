@@ -7,4 +7,6 @@ sources += files(
   'ring.c',
   'ring_set.c',
 )
+subdir('cpus')
+subdir('tables')
 subdir('threads')

@@ -18,6 +18,8 @@ enum {
 };
 
 static const uint64_t RING_LEAST_BYTES = 512 * KIB;
+static const uint64_t UNEVEN_LEAST_BYTES = 2 * MIB;
+static const uint64_t UNEVEN_USUAL_BYTES = 4 * MIB;
 static const uint64_t RING_MOST_BYTES = 32 * MIB;
 static const uint64_t ALL_RINGS_BYTES = 256 * MIB;
 
@@ -38,28 +40,40 @@ static uint64_t ample_bytes(const struct recorder_options *options, const event_
 }
 
 uint64_t ring_set_wanted_bytes(const struct recorder_options *options, const event_list *events,
-			       size_t cpu_count)
+			       size_t cpu_count, enum ring_traffic traffic)
 {
-	const uint64_t most = MIN(RING_MOST_BYTES, ALL_RINGS_BYTES / cpu_count);
-	const uint64_t wanted = options->ring_bytes ? options->ring_bytes
-						    : MAX(MIN(ample_bytes(options, events), most),
-							  RING_LEAST_BYTES);
-	uint64_t bytes = (uint64_t)getpagesize();
-	while (bytes < wanted && bytes < KIB * MIB)
+	const bool even = traffic == RINGS_EVEN;
+	const uint64_t wanted =
+		options->ring_bytes
+			?: MAX(ample_bytes(options, events), even ? 0 : UNEVEN_USUAL_BYTES);
+	const uint64_t least = options->ring_bytes ? (uint64_t)getpagesize()
+			       : even              ? RING_LEAST_BYTES
+						   : UNEVEN_LEAST_BYTES;
+	const uint64_t most =
+		options->ring_bytes ? KIB * MIB : MIN(RING_MOST_BYTES, ALL_RINGS_BYTES / cpu_count);
+	uint64_t bytes = least;
+	while (bytes < wanted && bytes * 2 <= most)
 		bytes *= 2;
 	return bytes;
 }
 
 /* Waking the collector costs as much as tens of samples. So a ring that is large enough for a known
- * rate may get half full first, and any other a quarter. Returns 0 or an errno. */
-static int add_ring(struct ring_set *rings, const struct capture_request *request, int cpu,
-		    uint64_t size)
+ * rate may get half full first, and any other a quarter. */
+static uint64_t wake_bytes(const struct capture_request *request, enum ring_traffic traffic,
+			   uint64_t size)
 {
-	bool ample = ample_bytes(request->options, request->events) <= size;
+	bool ample =
+		traffic == RINGS_EVEN && ample_bytes(request->options, request->events) <= size;
 	ARRAY_EACH(event, request->events)
 		ample &= event->attr.freq || event_is_clock(event);
+	return size / (ample ? 2 : 4);
+}
+
+/* Returns 0 or an errno. */
+static int add_ring(struct ring_set *rings, int cpu, uint64_t size)
+{
 	struct ring ring;
-	if (!ring_open(&ring, rings->kernel, getpid(), cpu, size, size / (ample ? 2 : 4)))
+	if (!ring_open(&ring, rings->kernel, getpid(), cpu, size, rings->wake_bytes))
 		return errno;
 	ARRAY_PUSH(&rings->cpus, ring);
 	return 0;
@@ -71,13 +85,15 @@ static void close_rings(struct ring_set *rings, size_t kept)
 		ring_close(&rings->cpus.items[--rings->cpus.count]);
 }
 
-static int open_rings(struct ring_set *rings, const struct capture_request *request, uint64_t size)
+static int open_rings(struct ring_set *rings, const struct capture_request *request,
+		      enum ring_traffic traffic, uint64_t size)
 {
 	int cause = 0;
+	rings->wake_bytes = wake_bytes(request, traffic, size);
 	close_rings(rings, 0);
 	for (int cpu = 0; !cause && cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET((size_t)cpu, &request->target->online))
-			cause = add_ring(rings, request, cpu, size);
+			cause = add_ring(rings, cpu, size);
 	return cause;
 }
 
@@ -109,21 +125,21 @@ static bool fit_stack_copies(const struct capture_request *request, uint64_t rin
 	return true;
 }
 
-bool ring_set_open(struct ring_set *rings, const struct capture_request *request, ring_reader *read,
-		   void *context, struct error *error)
+bool ring_set_open(struct ring_set *rings, const struct capture_request *request,
+		   enum ring_traffic traffic, ring_reader *read, void *context, struct error *error)
 {
 	uint64_t size = ring_set_wanted_bytes(request->options, request->events,
-					      (size_t)CPU_COUNT(&request->target->online));
+					      (size_t)CPU_COUNT(&request->target->online), traffic);
 	*rings = (struct ring_set){.kernel = request->kernel,
 				   .ledger = &request->intake->losses,
 				   .read = read,
 				   .context = context,
 				   .clock_shift_ns = procfs_clock_shift_ns(),
 				   .wanted_bytes = size};
-	int cause = open_rings(rings, request, size);
+	int cause = open_rings(rings, request, traffic, size);
 	while ((cause == EPERM || cause == ENOMEM) && size > (uint64_t)getpagesize()) {
 		size /= 2;
-		cause = open_rings(rings, request, size);
+		cause = open_rings(rings, request, traffic, size);
 	}
 	if (!cause && !fit_stack_copies(request, size, error))
 		return false;
@@ -133,7 +149,7 @@ bool ring_set_open(struct ring_set *rings, const struct capture_request *request
 		close_rings(rings, rings->cpus.count - 1);
 		unit_costs_update(request->unit_costs);
 		unit_costs_wait(request->unit_costs);
-		cause = add_ring(rings, request, cpu, size);
+		cause = add_ring(rings, cpu, size);
 	}
 	if (cause)
 		return error_set(error, "cannot map a ring for samples: %s. %s", strerror(cause),
@@ -150,6 +166,18 @@ void ring_set_close(struct ring_set *rings)
 	close_rings(rings, 0);
 	ARRAY_FREE(&rings->cpus);
 	wire_format_deinit(&rings->format);
+}
+
+struct ring *ring_set_find_or_add(struct ring_set *rings, int cpu)
+{
+	ARRAY_EACH(ring, &rings->cpus)
+		if (ring->cpu == cpu)
+			return ring;
+	const uint64_t size = rings->cpus.items[0].size;
+	if (add_ring(rings, cpu, size) != 0)
+		return NULL;
+	ARRAY_LAST(&rings->cpus)->losses = loss_add_buffer(rings->ledger, cpu, size);
+	return ARRAY_LAST(&rings->cpus);
 }
 
 uint64_t ring_set_drain_one(struct ring_set *rings, struct ring *ring)

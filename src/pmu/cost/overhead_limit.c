@@ -116,6 +116,17 @@ void overhead_limit_begin_window(struct overhead_limit *limit)
 	memcpy(limit->window_samples, limit->counts->samples,
 	       limit->events->count * sizeof(uint64_t));
 	limit->window_cpu_ns = limit->counts->cpu_ns;
+	limit->window_copy_ns = limit->counts->copy_ns;
+}
+
+/* What a BPF program has spent on one stack copy in this window, on average. */
+static uint64_t mean_copy_ns(const struct overhead_limit *limit)
+{
+	uint64_t copies = 0;
+	for (size_t number = 0; number < limit->events->count; number++)
+		if (limit->events->items[number].attr.sample_stack_user)
+			copies += limit->counts->samples[number] - limit->window_samples[number];
+	return (limit->counts->copy_ns - limit->window_copy_ns) / MAX(copies, 1);
 }
 
 bool overhead_limit_lower_rates(struct overhead_limit *limit)
@@ -126,6 +137,7 @@ bool overhead_limit_lower_rates(struct overhead_limit *limit)
 	unit_costs_update(limit->units);
 	AUTO_FREE double *shares = memory_zeroed(limit->events->count, sizeof *shares);
 	uint64_t window_samples = 0;
+	const uint64_t copy_ns = mean_copy_ns(limit);
 	for (size_t number = 0; number < limit->events->count; number++) {
 		const uint64_t taken =
 			limit->counts->samples[number] - limit->window_samples[number];
@@ -133,7 +145,9 @@ bool overhead_limit_lower_rates(struct overhead_limit *limit)
 		if (sample_ns == UNKNOWN || !can_slow(&limit->events->items[number]))
 			continue;
 		window_samples += taken;
-		shares[number] = (double)(taken * sample_ns) / (double)window_ns;
+		const bool copies = limit->events->items[number].attr.sample_stack_user;
+		shares[number] =
+			(double)(taken * (sample_ns + copies * copy_ns)) / (double)window_ns;
 	}
 	if (window_samples < WINDOW_SAMPLES)
 		return false;

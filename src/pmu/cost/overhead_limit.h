@@ -14,6 +14,7 @@ struct overhead_limit {
 	/* The totals at the start of the window over which the cost is judged. */
 	uint64_t *window_samples;
 	uint64_t window_cpu_ns;
+	uint64_t window_copy_ns;
 	bool warned;
 };
 

@@ -76,6 +76,9 @@ bool total_cost_estimate(struct total_cost *total, struct unit_costs *units,
 		add_sum(&estimate->ns[COST_SAMPLING], &total->samples.items[number],
 			counts->samples[number], units->samples.items[number].untimed.ns);
 	}
+	/* A patched kernel times the program with the rest of its handler. */
+	if (!units->patched && estimate->ns[COST_SAMPLING] != UNKNOWN)
+		estimate->ns[COST_SAMPLING] += counts->copy_ns;
 	for (size_t operation = 0; operation < OPERATION_COUNT; operation++)
 		add_sum(&estimate->ns[operation == OPERATION_BIRTH ? COST_BIRTHS : COST_SIDE_BAND],
 			&total->operations[operation], counts->operations[operation],

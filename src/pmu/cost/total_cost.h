@@ -9,7 +9,9 @@ struct cost_counts {
 	const uint64_t *samples; /* For each event. */
 	uint64_t side_band_records;
 	uint64_t operations[OPERATION_COUNT];
-	uint64_t cpu_ns; /* The target's. */
+	uint64_t switch_hooks; /* Runs of a BPF program at the target's switches, in or out. */
+	uint64_t copy_ns; /* What a BPF program has spent on stack copies. No unit cost has that. */
+	uint64_t cpu_ns;  /* The target's. */
 };
 
 /* A running total. Each item was added at the unit cost that held when it was counted. */

@@ -138,6 +138,7 @@ bool target_resolve(struct resolved_target *target, const struct kernel *kernel,
 	target->with_children = !options->no_inherit &&
 				(given->kind == TARGET_PROCESSES || given->kind == TARGET_COMMAND);
 	target->cpus = target->online = sysfs_online_cpus(kernel);
+	target->any_cpu = !given->cpus;
 	if (given->cpus && !find_cpus(target, given->cpus, error))
 		return false;
 	if (target_was_running(target))
@@ -146,6 +147,14 @@ bool target_resolve(struct resolved_target *target, const struct kernel *kernel,
 		return !given->cgroup || find_cgroup(target, kernel, given->cgroup, error);
 	return (given->kind == TARGET_COMMAND && given->command && given->command[0]) ||
 	       error_usage(error, "nothing to profile. Give -p PID, -a or -- COMMAND.");
+}
+
+bool target_explain_cgroup(const struct resolved_target *target, int cause, struct error *error)
+{
+	return error_set(error,
+			 "cannot sample %s: %s. It needs a kernel with CONFIG_CGROUP_PERF, and a "
+			 "hierarchy with the perf_event controller.",
+			 target->label, strerror(cause));
 }
 
 void target_add_threads(struct target_task task, pid_list *tids)

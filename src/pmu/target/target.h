@@ -17,6 +17,7 @@ struct resolved_target {
 	bool holds_ptop;                 /* ptop was started from within the target. */
 	cpu_set_t online;
 	cpu_set_t cpus; /* Those to sample. */
+	bool any_cpu;   /* Also those that come online later. */
 	char *cgroup_path;
 	int cgroup; /* Its folder, or -1. */
 	char label[160];
@@ -26,6 +27,14 @@ struct resolved_target {
 bool target_resolve(struct resolved_target *target, const struct kernel *kernel,
 		    const struct recorder_options *options, struct error *error);
 void target_deinit(struct resolved_target *target);
+
+/* Sets `error` for an event that would not open on the cgroup, and returns false. */
+bool target_explain_cgroup(const struct resolved_target *target, int cause, struct error *error);
+
+static inline bool target_wants_cpu(const struct resolved_target *target, int cpu)
+{
+	return target->any_cpu || CPU_ISSET((size_t)cpu, &target->cpus);
+}
 
 /* Appends the task's one thread, or all of its process's. */
 void target_add_threads(struct target_task task, pid_list *tids);

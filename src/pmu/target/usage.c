@@ -98,10 +98,13 @@ void usage_deinit(struct usage *usage)
 	map_deinit(&usage->unrelated);
 }
 
-void usage_note_fork(struct usage *usage, pid_t child)
+void usage_note_fork(struct usage *usage, pid_t parent, pid_t child)
 {
+	/* The parent's own birth may wait in another CPU's ring. */
+	const struct followed_task *known = find_followed(usage, parent);
+	const bool heir = !known || known->named || known->heir;
 	if (usage->target->with_children && !find_followed(usage, child))
-		follow(usage, (struct followed_task){.task.pid = child});
+		follow(usage, (struct followed_task){.task.pid = child, .heir = heir});
 }
 
 void usage_leave_out(struct usage *usage, pid_t pid)
@@ -180,6 +183,23 @@ void usage_update(struct usage *usage)
 	for (size_t part = 0; part < USAGE_PART_COUNT; part++)
 		if (sum[part] > usage->machine_first[part] + usage->total[part])
 			usage->total[part] = sum[part] - usage->machine_first[part];
+}
+
+bool usage_any_alive(const struct usage *usage)
+{
+	ARRAY_EACH(followed, &usage->tasks) {
+		const struct target_task task = followed->task;
+		struct task_status now;
+		if (followed->gone ||
+		    (usage->target->holds_ptop && !followed->named && !followed->heir))
+			continue;
+		/* The first thread's file is quick to read, however many threads there are. */
+		if (procfs_status(task.pid, task.tid ? task.tid : task.pid, &now) &&
+		    (!followed->last.birth || now.birth == followed->last.birth) &&
+		    (task.tid ? now.state != 'Z' : procfs_is_alive(&now)))
+			return true;
+	}
+	return false;
 }
 
 size_t usage_list_threads(const struct usage *usage, pid_list *tids)

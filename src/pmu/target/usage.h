@@ -9,6 +9,7 @@ struct followed_task {
 	bool named;    /* By the user, as opposed to descended from one that was. */
 	bool found;    /* In /proc, as opposed to seen being born. */
 	bool left_out; /* The user may not profile it, so its time is not the target's. */
+	bool heir;     /* Born during the run to a named one, or to an heir. */
 	bool gone;
 	struct task_status first;
 	struct task_status last;
@@ -31,11 +32,15 @@ struct usage {
 
 void usage_init(struct usage *usage, const struct resolved_target *target);
 void usage_deinit(struct usage *usage);
-void usage_note_fork(struct usage *usage, pid_t child);
+void usage_note_fork(struct usage *usage, pid_t parent, pid_t child);
 /* Follows the descendants whose birth was not seen. */
 void usage_find_descendants(struct usage *usage);
 void usage_leave_out(struct usage *usage, pid_t pid);
 void usage_update(struct usage *usage);
+
+/* Whether any task that the run waits for is still there. In ptop's own tree those are the named
+ * ones and their heirs, since others may be waiting for ptop. */
+bool usage_any_alive(const struct usage *usage);
 
 /* Lists the threads that are, or should be, sampled now. Those of the named tasks come first, and
  * their number is returned. */

@@ -12,6 +12,7 @@ enum {
 	FIRST_GAPS = 3,
 	/* The usual height, with a blank row between the parts. Charts grow into what is left. */
 	USUAL_ROWS = 26,
+	CAPTURE_ROWS = 6,
 	TALLEST_CHART = 4,
 	MOST_GAPS = 200,
 	/* All is drawn on a canvas this high, of which the screen shows a part. */
@@ -98,7 +99,14 @@ static void draw_cost(struct area *area, const struct overhead *overhead)
 		overhead->costs[COST_SAMPLING].percent > summary->cost_percent / 2;
 	if (summary->cost_percent > COST_WARNING_PERCENT)
 		draw_note(area, mostly_samples ? "That is high. Try -F or --max-overhead."
-					       : "That is high at any rate; -a avoids it.");
+				: overhead->reaches_others
+					? "That is high at any rate; -a avoids it."
+					: "That is high at any rate; see Capture below.");
+	if (!overhead->reaches_others)
+		return;
+	draw_rule(area, "Cost to other programs");
+	line = labelled_line(area, LABEL_COLUMNS, "on its CPUs");
+	draw_text(&line, STYLE_PLAIN, overhead_others_text(overhead).text);
 }
 
 static void draw_self(struct area *area, const struct overhead *overhead)
@@ -245,6 +253,15 @@ static void draw_events(struct area *area, const struct overhead *overhead)
 	area_take_top(area, area->height - rest.height);
 }
 
+static void draw_capture(struct area *area, const struct overhead *overhead)
+{
+	draw_rule(area, "Capture");
+	struct area rest = area_inset(*area, 2, 1);
+	draw_labelled(&rest, LABEL_COLUMNS, overhead->capture, STYLE_PLAIN,
+		      overhead->capture_story);
+	area_take_top(area, area->height - rest.height);
+}
+
 /* Bars as tall as the area. */
 static void draw_chart(struct area area, const double *values, size_t count, double least_top)
 {
@@ -307,9 +324,14 @@ static void draw_sheet(struct area *area, const struct overhead_result *result, 
 	area_take_top(area, roomy);
 	draw_samples(area, overhead);
 	area_take_top(area, roomy);
-	draw_counters(area, result, MAX(height - USUAL_ROWS, 0));
+	const int capture_rows = *overhead->capture ? CAPTURE_ROWS : 0;
+	draw_counters(area, result, MAX(height - USUAL_ROWS - capture_rows, 0));
 	area_take_top(area, roomy);
 	draw_events(area, overhead);
+	if (*overhead->capture) {
+		area_take_top(area, roomy);
+		draw_capture(area, overhead);
+	}
 	if (overhead->gaps.count <= FIRST_GAPS)
 		return;
 	area_take_top(area, roomy);

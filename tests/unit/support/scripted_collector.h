@@ -29,7 +29,7 @@ static void collector_start(struct script script, const struct recorder_options 
 	const struct capture_request request = {kernel, &options, &target, &negotiation,
 						.events = &events};
 	ck_assert_msg(event_set_choose(&options, &negotiation, &events, &error) &&
-			      collector_init(&collector, SCRIPT_CAPTURES, request, &NO_COMMAND,
+			      collector_init(&collector, &THREAD_CAPTURE, request, &NO_COMMAND,
 					     &queue, &error),
 		      "%s", error.message);
 }

@@ -45,17 +45,26 @@ static void take_named_frames(struct perf_source *self, struct sample_record *sa
 	self->importer.unreadable += !frame_reader_unpack(&self->named_frames, sample);
 }
 
-static void keep_for_next_sample(struct perf_source *self, const struct sample_record *item)
+/* Puts the pieces that came before an item in front of its own chain. */
+static void join_chain(struct perf_source *self, struct sample_record *item)
+{
+	struct buffer *joined = &self->extra_chain;
+	if (self->extra.end != STACK_TRUNCATED || joined->count > SAMPLE_CHAIN_LIMIT * WIRE_WORD)
+		joined->count = 0;
+	buffer_append(joined, item->chain, item->chain_length * sizeof *item->chain);
+	item->chain = (const void *)joined->items;
+	item->chain_length = (uint32_t)(joined->count / WIRE_WORD);
+}
+
+static void keep_for_next_sample(struct perf_source *self, struct sample_record *item)
 {
 	if (item->named_frames_bytes) {
 		frame_reader_add_piece(&self->named_frames,
 				       cursor_over(item->named_frames, item->named_frames_bytes));
 		return;
 	}
+	join_chain(self, item);
 	self->extra = *item;
-	self->extra_chain.count = 0;
-	buffer_append(&self->extra_chain, item->chain, item->chain_length * sizeof *item->chain);
-	self->extra.chain = (const void *)self->extra_chain.items;
 }
 
 static bool next_ptop_record(struct perf_source *self, struct record *record)
@@ -69,6 +78,8 @@ static bool next_ptop_record(struct perf_source *self, struct record *record)
 		}
 		if (record->kind == RECORD_SAMPLE) {
 			record->sample.count = 0;
+			join_chain(self, &record->sample);
+			self->extra = NO_EXTRA;
 			take_named_frames(self, &record->sample);
 		}
 		const bool is_useless = self->finalised ||

@@ -150,7 +150,9 @@ static void shorten_chain(struct writer *self, struct sample_record *sample,
 			  struct sample_record *extra)
 {
 	const struct sample_record whole = *sample;
-	if (!recursion_shorten(sample, self->chain_frames, &self->short_chain))
+	recursion_shorten(sample, self->chain_frames, &self->short_chain);
+	sample->chain_length = MIN(sample->chain_length, CHAIN_LIMIT);
+	if (sample->chain_length == whole.chain_length)
 		return;
 	extra->chain = whole.chain;
 	extra->chain_length = whole.chain_length;
@@ -169,14 +171,31 @@ static void append_named_frames(void *writer, struct cursor piece)
 	append_ptop_record(writer, &item);
 }
 
+/* What an item has no room for of its chain goes ahead of it, in pieces that are marked as cut. */
+static void append_sample_item(struct writer *self, struct record item)
+{
+	struct record piece = record_of(RECORD_SAMPLE, 0);
+	while (item.sample.chain_length > CHAIN_LIMIT) {
+		piece.sample = (struct sample_record){.count = UNKNOWN,
+						      .period = UNKNOWN,
+						      .chain = item.sample.chain,
+						      .chain_length = CHAIN_LIMIT,
+						      .end = STACK_TRUNCATED};
+		append_ptop_record(self, &piece);
+		item.sample.chain += CHAIN_LIMIT;
+		item.sample.chain_length -= CHAIN_LIMIT;
+	}
+	append_ptop_record(self, &item);
+}
+
 static void append_sample(struct writer *self, struct record record)
 {
 	struct sample_record *sample = &record.sample;
-	frame_writer_fit(sample, CHAIN_LIMIT);
+	frame_writer_fit(sample, SAMPLE_CHAIN_LIMIT);
 	if (!sample->count) {
 		frame_writer_pack(&self->named_frames, sample, false, append_named_frames, self);
 		sample->named_frames_bytes = 0;
-		append_ptop_record(self, &record);
+		append_sample_item(self, record);
 		return;
 	}
 	record.misc = (uint16_t)((record.misc & ~PTOP_STACK_END_MASK) |
@@ -203,7 +222,7 @@ static void append_sample(struct writer *self, struct record record)
 		frame_writer_pack(&self->named_frames, sample, copy > 0, append_named_frames, self);
 		if (extra.sample.count != UNKNOWN || !extra.sample.period || extra.sample.derived ||
 		    extra.sample.chain_length)
-			append_ptop_record(self, &extra);
+			append_sample_item(self, extra);
 		append_wire(self, &record);
 		self->samples += counts ? sample->count / copies : 0;
 		if (copy + 1 < copies)

@@ -56,6 +56,15 @@ struct sentence overhead_kernel_note(const struct overhead *overhead)
 			   overhead->measured_percent, overhead->estimated_percent);
 }
 
+struct sentence overhead_others_text(const struct overhead *overhead)
+{
+	if (!overhead->reaches_others)
+		return sentence_of("%s", "");
+	if (overhead->others_ns == UNKNOWN)
+		return sentence_of("not measured");
+	return sentence_of("about %.2f %% of a core", overhead->others_percent);
+}
+
 double cost_share(uint64_t ns, uint64_t cpu_ns)
 {
 	return ns ? known_share(ns, MAX(cpu_ns, ns)) : 0;
@@ -99,6 +108,24 @@ static void add_costs(const struct profile *profile, struct overhead *overhead)
 	overhead->measured_percent =
 		cost_share(known && cost->from_kernel ? measured_ns : UNKNOWN, cpu_ns);
 	overhead->estimated_percent = cost_share(estimated ? estimated_ns : UNKNOWN, cpu_ns);
+	overhead->others_ns = known ? cost->others_ns : UNKNOWN;
+	overhead->others_percent = known_share(overhead->others_ns, range.to_ns);
+}
+
+static void add_capture(const struct run_record *run, struct overhead *overhead)
+{
+	const bool on_cpus = strcmp(run->capture, "cpus") == 0;
+	overhead->capture = run->capture;
+	overhead->reaches_others = on_cpus && !run->system_wide;
+	overhead->capture_story = memory_format(
+		"%s%s%s",
+		overhead->reaches_others ? "events on each CPU, and a BPF program that keeps only "
+					   "the target's samples"
+		: on_cpus          ? "events on each CPU, and a BPF program that copies the stacks"
+		: run->system_wide ? "events on each CPU, with the kernel's stack copies"
+				   : "events on each thread",
+		*run->capture_reason ? ". Capture on CPUs is not available: " : ".",
+		run->capture_reason);
 }
 
 static void add_self(const struct profile *profile, struct overhead *overhead)
@@ -196,6 +223,7 @@ void overhead_query(struct queries *queries, const struct selection *selection,
 	ARRAY_FREE(&gaps);
 	add_costs(profile, overhead);
 	add_self(profile, overhead);
+	add_capture(&profile->run, overhead);
 	const struct profile_event *events = profile->events.items;
 	const uint32_t exact = profile_address_event(profile);
 	for (uint32_t event = 0; event < profile_event_count(profile); event++)
@@ -211,5 +239,6 @@ void overhead_deinit(struct overhead *overhead)
 	ARRAY_EACH(event, &overhead->events)
 		free(event->story);
 	ARRAY_FREE(&overhead->events);
+	free(overhead->capture_story);
 	ARRAY_FREE(&overhead->gaps);
 }

@@ -38,7 +38,12 @@ struct overhead {
 	struct cost_row costs[COST_PART_COUNT];
 	double measured_percent; /* The sums of their two parts. */
 	double estimated_percent;
-	double self_percent; /* ptop's own CPU time, of one core. */
+	bool reaches_others;   /* The events are on CPUs that the target shares with them. */
+	uint64_t others_ns;    /* What other programs have lost, by estimate. */
+	double others_percent; /* Of one core. */
+	const char *capture;   /* "" if it is not known. */
+	char *capture_story;   /* In words, with why it is not a better one. */
+	double self_percent;   /* ptop's own CPU time, of one core. */
 	struct cost_row stages[STAGE_COUNT];
 	uint64_t memory_bytes;
 	uint64_t memory_budget_bytes;
@@ -69,6 +74,9 @@ const char *cost_source_name(enum cost_source source);
 
 /* Tells what a patched kernel measured from what was estimated. */
 struct sentence overhead_kernel_note(const struct overhead *overhead);
+
+/* The cost to other programs, in words. Empty if the capture has none to tell of. */
+struct sentence overhead_others_text(const struct overhead *overhead);
 
 /* "41,203 x 3.1 us", or as much of that as is known. */
 struct sentence cost_row_text(const struct cost_row *row, const char *times_sign);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,22 +17,9 @@ enum {
 	CELLS_BETWEEN_DRAINS = 64,
 };
 
-/* Returns the limit as it then is. */
-static size_t raise_descriptor_limit(size_t wanted)
-{
-	struct rlimit limit;
-	getrlimit(RLIMIT_NOFILE, &limit);
-	if (wanted > limit.rlim_max &&
-	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, wanted}) == 0)
-		return wanted;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-	return limit.rlim_max;
-}
-
 int attach_descriptor_limit(void)
 {
-	return (int)MIN(raise_descriptor_limit(0), INT32_MAX) - SPARE_DESCRIPTORS;
+	return (int)MIN(file_raise_descriptor_limit(0), INT32_MAX) - SPARE_DESCRIPTORS;
 }
 
 size_t attach_count_threads(const struct usage *usage)
@@ -50,7 +36,7 @@ bool attach_fit_descriptors(const struct capture_request *request, struct event_
 	const size_t samplers = threads * cpus * request->events->count + cpus + SPARE_DESCRIPTORS;
 	const size_t with_side_band = samplers + threads * cpus;
 	const size_t with_counters = with_side_band + threads * tracking->columns.count;
-	const size_t limit = raise_descriptor_limit(with_counters + with_counters / 4 + KIB);
+	const size_t limit = file_raise_descriptor_limit(with_counters + with_counters / 4 + KIB);
 	if (with_counters <= limit)
 		return true;
 	if (event_is_companion(ARRAY_LAST(request->events))) {
@@ -98,7 +84,7 @@ static struct thread_scan scan_once(struct event_table *table, struct usage *usa
 		const pid_t tid = tids.items[index];
 		if ((*map_at(tried, (uint64_t)tid))++)
 			continue;
-		const int cause = event_table_add_row(table, tid, 0);
+		const int cause = event_table_add_row(table, tid);
 		scan.opened += !cause;
 		if (!cause && index >= named)
 			*map_at(&table->descendants, (uint64_t)tid) = true;
@@ -147,11 +133,8 @@ int attach_table(struct event_table *table, struct usage *usage, bool at_exec)
 	ARRAY_EACH(column, &table->columns)
 		if (at_exec)
 			column->attr.disabled = column->attr.enable_on_exec = column->leader < 0;
-	if (target->kind == TARGET_CPUS) {
-		table->first_scan_rows = 1;
-		return event_table_add_row(table, target->cgroup,
-					   target->cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
-	}
+	if (target->kind == TARGET_CPUS)
+		return event_table_add_cpu_row(table, target->cgroup);
 	const int cause = scan_until_stable(table, usage);
 	/* Without a descriptor to list them with, there seem to be no threads. */
 	return cause == ESRCH && !has_spare_descriptor() ? EMFILE : cause;
@@ -189,10 +172,7 @@ bool attach_explain(const struct capture_request *request, int cause, pid_t refu
 					 : "has privileges, or does not let itself be traced");
 	}
 	if (target->cgroup >= 0)
-		return error_set(error,
-				 "cannot sample %s: %s. It needs a kernel with CONFIG_CGROUP_PERF, "
-				 "and a hierarchy with the perf_event controller.",
-				 label, strerror(cause));
+		return target_explain_cgroup(target, cause, error);
 	return error_set(
 		error,
 		"cannot attach to %s: %s. Try fewer events in a group; -v shows each attempt.",

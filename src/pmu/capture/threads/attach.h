@@ -1,7 +1,7 @@
 /* Opens a table of events on the target, within the limit on descriptors, or says why it cannot. */
 #pragma once
 
-#include "pmu/capture/threads/event_table.h"
+#include "pmu/capture/tables/event_table.h"
 
 /* Raises ptop's limit as far as it goes. Descriptors from the result up are for ptop's files. */
 int attach_descriptor_limit(void);

@@ -5,7 +5,7 @@
  * small ring of its own, whose writers the counter's lock serialises. */
 #pragma once
 
-#include "pmu/capture/threads/event_table.h"
+#include "pmu/capture/tables/event_table.h"
 
 struct exit_times {
 	ARRAY(struct ring) rings;

@@ -1,20 +1,16 @@
 #include "pmu/capture/threads/measure_operations.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/base/file.h"
 #include "core/base/thread.h"
+#include "pmu/cost/stopwatch.h"
 
 enum {
-	BATCHES = 5,
 	TURNS_PER_BATCH = 12,
 	BIRTHS_PER_BATCH = 5,
-	MAPPINGS_PER_BATCH = 8,
 	RING_BYTES = 16 * 1024,
 };
 
@@ -75,34 +71,6 @@ static bool start_and_join(void *context)
 	       pthread_join(thread, NULL) == 0;
 }
 
-static bool map_code(void *context)
-{
-	void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, *(const int *)context, 0);
-	return code != MAP_FAILED && munmap(code, 1) == 0;
-}
-
-/* A thread's own clock misses its exit. Wall time includes other programs, and ptop's CPU time its
- * other threads, so the lesser of those two is used. The median batch is returned: the quickest
- * would be too low, as a timer is cheap to start while another is due before it. */
-static uint64_t time_ns(struct bench *bench, bool (*operate)(void *), void *context, unsigned count)
-{
-	uint64_t batch_ns[BATCHES];
-	for (int batch = 0; batch < BATCHES; batch++) {
-		if (bench->ring.page)
-			ring_discard(&bench->ring);
-		const uint64_t start_cpu_ns = clock_process_cpu_ns();
-		const uint64_t start_ns = clock_now_ns();
-		for (unsigned done = 0; done < count; done++)
-			if (!operate(context))
-				return UNKNOWN;
-		const uint64_t wall_ns = clock_now_ns() - start_ns;
-		const uint64_t cpu_ns = clock_process_cpu_ns() - start_cpu_ns;
-		batch_ns[batch] = MIN(wall_ns, cpu_ns) / count;
-	}
-	qsort(batch_ns, BATCHES, sizeof *batch_ns, compare_uint64);
-	return batch_ns[BATCHES / 2];
-}
-
 /* False if the limit on descriptors kept it out. */
 static bool add_event(struct bench *bench, struct perf_event_attr attr, int cpu)
 {
@@ -133,37 +101,32 @@ static bool add_columns(struct bench *bench, const struct thread_events *events)
 	return true;
 }
 
-static uint64_t added_ns(uint64_t with_ns, uint64_t without_ns)
-{
-	return with_ns == UNKNOWN || without_ns == UNKNOWN ? UNKNOWN
-							   : with_ns - MIN(with_ns, without_ns);
-}
-
 static void compare(struct bench *bench, const struct thread_events *events,
 		    struct partner *unrelated, uint64_t ns[OPERATION_COUNT])
 {
-	AUTO_CLOSE int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-	const uint64_t turn_ns = time_ns(bench, take_turn, unrelated, TURNS_PER_BATCH);
-	const uint64_t birth_ns = time_ns(bench, start_and_join, NULL, BIRTHS_PER_BATCH);
-	const uint64_t mapping_ns = time_ns(bench, map_code, &program, MAPPINGS_PER_BATCH);
+	const uint64_t turn_ns = stopwatch_ns(&bench->ring, take_turn, unrelated, TURNS_PER_BATCH);
+	const uint64_t birth_ns =
+		stopwatch_ns(&bench->ring, start_and_join, NULL, BIRTHS_PER_BATCH);
+	const uint64_t mapping_ns = stopwatch_mapping_ns(&bench->ring);
 	if (!add_columns(bench, events))
 		return;
-	ns[OPERATION_MAPPING] =
-		added_ns(time_ns(bench, map_code, &program, MAPPINGS_PER_BATCH), mapping_ns);
-	ns[OPERATION_SWITCH] =
-		added_ns(time_ns(bench, take_turn, unrelated, TURNS_PER_BATCH), turn_ns);
+	ns[OPERATION_MAPPING] = stopwatch_added_ns(stopwatch_mapping_ns(&bench->ring), mapping_ns);
+	ns[OPERATION_SWITCH] = stopwatch_added_ns(
+		stopwatch_ns(&bench->ring, take_turn, unrelated, TURNS_PER_BATCH), turn_ns);
 	struct partner child;
 	if (partner_start(&child)) {
-		const uint64_t both_ns =
-			added_ns(time_ns(bench, take_turn, &child, TURNS_PER_BATCH), turn_ns);
+		const uint64_t both_ns = stopwatch_added_ns(
+			stopwatch_ns(&bench->ring, take_turn, &child, TURNS_PER_BATCH), turn_ns);
 		ns[OPERATION_HANDOVER] = both_ns == UNKNOWN ? UNKNOWN : both_ns / 2;
 		partner_end(&child);
 	}
 	/* A target that starts many threads has a guard. Waiting for each new thread causes a
 	 * switch, whose cost is counted separately. */
 	if (!events->guard.size || add_event(bench, events->guard, -1))
-		ns[OPERATION_BIRTH] = added_ns(
-			added_ns(time_ns(bench, start_and_join, NULL, BIRTHS_PER_BATCH), birth_ns),
+		ns[OPERATION_BIRTH] = stopwatch_added_ns(
+			stopwatch_added_ns(
+				stopwatch_ns(&bench->ring, start_and_join, NULL, BIRTHS_PER_BATCH),
+				birth_ns),
 			ns[OPERATION_SWITCH]);
 }
 

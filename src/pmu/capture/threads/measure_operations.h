@@ -2,7 +2,7 @@
  * operation without events, and then with the same ones as a thread of the target has. */
 #pragma once
 
-#include "pmu/capture/threads/event_table.h"
+#include "pmu/capture/tables/event_table.h"
 
 /* A copy of those events, which the measuring thread can read while the tables change. */
 struct thread_events {

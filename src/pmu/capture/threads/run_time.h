@@ -2,7 +2,7 @@
  * these readings in order with the samples, so they go through the queue as RUN_TIME records. */
 #pragma once
 
-#include "pmu/capture/threads/event_table.h"
+#include "pmu/capture/tables/event_table.h"
 
 struct timed_event {
 	uint32_t number;

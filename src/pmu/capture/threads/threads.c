@@ -2,18 +2,16 @@
  * inherit them. For -a, -C and -G it opens the same events on whole CPUs. */
 #include <errno.h>
 
+#include "pmu/capture/tables/columns.h"
+#include "pmu/capture/tables/lost_counters.h"
 #include "pmu/capture/threads/attach.h"
-#include "pmu/capture/threads/columns.h"
 #include "pmu/capture/threads/exit_times.h"
-#include "pmu/capture/threads/lost_counters.h"
 #include "pmu/capture/threads/measure_operations.h"
 #include "pmu/capture/threads/swap_guards.h"
 #include "pmu/capture/threads/unsampled.h"
 #include "pmu/cost/patches.h"
 
 enum {
-	/* Every read of a running event interrupts the target, and few ticks are missed. */
-	POLLS_PER_TICK_CHECK = 4,
 	FEWEST_BRIEF_THREADS = 100,
 };
 
@@ -140,7 +138,7 @@ static struct capture *open_capture(const struct capture_request *request, struc
 	attach_descriptor_limit();
 	if (!columns_choose_side_band(request, &threads->side_band, error) ||
 	    (threads_only && !can_leave_out_children(request->kernel, error)) ||
-	    !ring_set_open(&threads->rings, request, take_record, threads, error)) {
+	    !ring_set_open(&threads->rings, request, RINGS_EVEN, take_record, threads, error)) {
 		detach(&threads->capture);
 		close_capture(&threads->capture);
 		return NULL;
@@ -175,7 +173,9 @@ static bool attach(struct capture *capture, struct error *error)
 						     "few threads at the start.");
 	const bool has_tracking = attach_fit_descriptors(request, tracking);
 	if (has_tracking) {
-		columns_add_side_band(tracking, request->target, &threads->side_band);
+		/* On every CPU, since a mapping made on one is used on another. */
+		ARRAY_EACH(ring, &threads->rings.cpus)
+			columns_add_side_band(tracking, request, ring, &threads->side_band);
 		if (!open_table(threads, tracking, error))
 			return false;
 		exit_times_open(&threads->exit_times, tracking);
@@ -251,7 +251,7 @@ static void drain(struct capture *capture)
 static void count_lost(struct capture *capture, struct buffer_losses *buffer, bool stopped)
 {
 	struct thread_capture *threads = threads_of(capture);
-	lost_counters_count(&threads->samplers, &threads->tracking, buffer, stopped);
+	lost_counters_count(&threads->samplers, &threads->tracking, NULL, buffer, stopped);
 }
 
 static void read_counters(struct capture *capture, struct read_record readings[COUNTER_COUNT])
@@ -283,7 +283,7 @@ static void poll_capture(struct capture *capture, uint64_t cpu_ns, bool last)
 {
 	struct thread_capture *threads = threads_of(capture);
 	const struct intake *intake = threads->request->intake;
-	if (threads->polls++ % POLLS_PER_TICK_CHECK == 0)
+	if (threads->polls++ % LOST_COUNTERS_POLLS_PER_SKIP == 0)
 		ARRAY_EACH(ring, &threads->rings.cpus)
 			lost_counters_skip_missed_ticks(&threads->samplers, ring);
 	warn_of_brief_threads(threads, cpu_ns);

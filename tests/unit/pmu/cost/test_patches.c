@@ -1,7 +1,7 @@
 /* The handshake, against kernels that only look patched. kernel/tests has the real ones. */
 #include <errno.h>
 
-#include "pmu/capture/threads/lost_counters.h"
+#include "pmu/capture/tables/lost_counters.h"
 #include "pmu/cost/patches.h"
 #include "unit.h"
 
@@ -98,7 +98,8 @@ START_TEST(the_times_of_a_pending_loss_move_to_the_clock_of_a_time_namespace)
 		.columns = {&(struct event_column){.attr.read_format = PERF_FORMAT_LOST}, 1, 1},
 		.rows = {&(pid_t){1}, 1, 1},
 		.cells = {&(struct event_cell){.descriptor = 1}, 1, 1}};
-	lost_counters_count(&samplers, &(struct event_table){.rings = &rings}, ring.losses, false);
+	lost_counters_count(&samplers, &(struct event_table){.rings = &rings}, NULL, ring.losses,
+			    false);
 	ck_assert_uint_eq(ring.losses->unreported[0].lost, 7);
 	ck_assert_uint_eq(ring.losses->timed.from_ns, 5100);
 	ck_assert_uint_eq(ring.losses->timed.to_ns, 5200);

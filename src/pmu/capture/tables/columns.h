@@ -1,13 +1,14 @@
-/* Which perf events each thread gets: counters, an event for the side band, and the samplers. */
+/* Which perf events each thread or CPU gets: counters, an event for the side band, and the
+ * samplers. */
 #pragma once
 
-#include "pmu/capture/threads/event_table.h"
+#include "pmu/capture/tables/event_table.h"
 
 /* The side band has an event of its own, so that its losses are not taken for lost samples. */
 bool columns_choose_side_band(const struct capture_request *request, struct perf_event_attr *attr,
 			      struct error *error);
-void columns_add_side_band(struct event_table *table, const struct resolved_target *target,
-			   const struct perf_event_attr *attr);
+void columns_add_side_band(struct event_table *table, const struct capture_request *request,
+			   const struct ring *ring, const struct perf_event_attr *attr);
 
 /* Unless `side_band` is NULL, each CPU's first sampler carries the side band as well. */
 void columns_add_samplers(struct event_table *table, const event_list *events,
@@ -15,5 +16,8 @@ void columns_add_samplers(struct event_table *table, const event_list *events,
 
 void columns_add_counters(struct event_table *table, const struct negotiation *negotiation,
 			  bool inherit);
+/* Adds nothing if the event has no encoding for this CPU. */
+void columns_add_cpu_counter(struct event_table *table, uint32_t counter, const struct event *event,
+			     int cpu);
 void columns_read_counters(const struct event_table *table,
 			   struct read_record readings[COUNTER_COUNT]);

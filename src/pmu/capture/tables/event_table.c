@@ -1,4 +1,4 @@
-#include "pmu/capture/threads/event_table.h"
+#include "pmu/capture/tables/event_table.h"
 
 #include <errno.h>
 
@@ -53,7 +53,7 @@ static int open_cell(struct event_table *table, const struct event_column *colum
 	return 0;
 }
 
-int event_table_add_row(struct event_table *table, pid_t tid, unsigned long flags)
+static int add_row(struct event_table *table, pid_t tid, unsigned long flags)
 {
 	const size_t first = table->cells.count;
 	int cause = EINVAL;
@@ -68,6 +68,17 @@ int event_table_add_row(struct event_table *table, pid_t tid, unsigned long flag
 	if (!cause)
 		ARRAY_PUSH(&table->rows, tid);
 	return cause;
+}
+
+int event_table_add_row(struct event_table *table, pid_t tid)
+{
+	return add_row(table, tid, 0);
+}
+
+int event_table_add_cpu_row(struct event_table *table, int cgroup)
+{
+	table->first_scan_rows = 1;
+	return add_row(table, cgroup, cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 }
 
 /* Columns open in order, so a thread that inherited one has inherited those before it. */

@@ -1,4 +1,4 @@
-#include "pmu/capture/threads/columns.h"
+#include "pmu/capture/tables/columns.h"
 
 #include "pmu/events/event_set.h"
 
@@ -33,20 +33,17 @@ bool columns_choose_side_band(const struct capture_request *request, struct perf
 	return opens;
 }
 
-void columns_add_side_band(struct event_table *table, const struct resolved_target *target,
-			   const struct perf_event_attr *attr)
+void columns_add_side_band(struct event_table *table, const struct capture_request *request,
+			   const struct ring *ring, const struct perf_event_attr *attr)
 {
-	/* On every CPU, since a mapping made on one is used on another. */
-	ARRAY_EACH(ring, &table->rings->cpus) {
-		struct event_column column = {.attr = *attr,
-					      .purpose = PURPOSE_SIDE_BAND,
-					      .cpu = ring->cpu,
-					      .leader = -1,
-					      .output = ring->descriptor};
-		if (target->kind == TARGET_CPUS && !CPU_ISSET((size_t)column.cpu, &target->cpus))
-			column.attr.context_switch = 0;
-		event_table_add_column(table, column);
-	}
+	struct event_column column = {.attr = *attr,
+				      .purpose = PURPOSE_SIDE_BAND,
+				      .cpu = ring->cpu,
+				      .leader = -1,
+				      .output = ring->descriptor};
+	if (request->target->kind == TARGET_CPUS && !target_wants_cpu(request->target, ring->cpu))
+		column.attr.context_switch = 0;
+	event_table_add_column(table, column);
 }
 
 /* On a PMU with few counters, the sampler would be multiplexed with the timelines' counters. But a
@@ -92,6 +89,14 @@ static void add_counter(struct event_table *table, uint32_t counter, struct perf
 							    .leader = -1, .output = -1});
 }
 
+void columns_add_cpu_counter(struct event_table *table, uint32_t counter, const struct event *event,
+			     int cpu)
+{
+	const int encoding = event_encoding_on(event, cpu);
+	if (encoding >= 0)
+		add_counter(table, counter, event_attr(event, (size_t)encoding), cpu);
+}
+
 void columns_add_counters(struct event_table *table, const struct negotiation *negotiation,
 			  bool inherit)
 {
@@ -102,12 +107,9 @@ void columns_add_counters(struct event_table *table, const struct negotiation *n
 			continue;
 		for (size_t encoding = 0; !on_cpus && encoding < event.encoding_count; encoding++)
 			add_counter(table, counter, event_attr(&event, encoding), -1);
-		for (int cpu = 0; on_cpus && cpu < CPU_SETSIZE; cpu++) {
-			const int encoding = event_encoding_on(&event, cpu);
-			if (encoding >= 0 && CPU_ISSET((size_t)cpu, &negotiation->cpus))
-				add_counter(table, counter, event_attr(&event, (size_t)encoding),
-					    cpu);
-		}
+		for (int cpu = 0; on_cpus && cpu < CPU_SETSIZE; cpu++)
+			if (CPU_ISSET((size_t)cpu, &negotiation->cpus))
+				columns_add_cpu_counter(table, counter, &event, cpu);
 	}
 }
 

@@ -10,6 +10,9 @@
 enum event_purpose {
 	PURPOSE_SAMPLES,
 	PURPOSE_SIDE_BAND,
+	/* A BPF program writes with these two. */
+	PURPOSE_NOTES,
+	PURPOSE_STACK_PIECES,
 	/* These two are optional: a row is kept even if they do not open. */
 	PURPOSE_COUNTER,
 	PURPOSE_EXIT_TIMES,
@@ -49,9 +52,10 @@ struct event_table {
 
 void event_table_add_column(struct event_table *table, struct event_column column);
 
-/* Opens one row: on a thread, on -1 for all, or with PERF_FLAG_PID_CGROUP on a cgroup. Returns 0,
- * or an errno with nothing of the row left open. */
-int event_table_add_row(struct event_table *table, pid_t tid, unsigned long flags);
+/* Opens a row on a thread. Returns 0, or an errno with nothing of the row left open. */
+int event_table_add_row(struct event_table *table, pid_t tid);
+/* The same for the one row of whole CPUs, or of the cgroup that is open as `cgroup` unless -1. */
+int event_table_add_cpu_row(struct event_table *table, int cgroup);
 
 /* The column of the event with this id, or NULL. `tid` is the thread that wrote the record, and
  * *wanted is false if the record is a duplicate. */

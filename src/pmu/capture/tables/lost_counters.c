@@ -1,4 +1,4 @@
-#include "pmu/capture/threads/lost_counters.h"
+#include "pmu/capture/tables/lost_counters.h"
 
 #include "pmu/cost/patches.h"
 
@@ -24,44 +24,55 @@ static void read_counts(struct event_table *table, struct buffer_losses *buffer)
 		const uint64_t total = event_table_read(table, column).lost;
 		const uint64_t added = total - MIN(total, column->lost);
 		column->lost += added;
-		loss_add(table->rings->ledger, buffer,
-			 column->purpose == PURPOSE_SAMPLES ? column->number : NO_ID, added);
+		/* The sample that a lost piece belongs to is counted when it comes, or by its
+		 * event. */
+		if (column->purpose == PURPOSE_STACK_PIECES)
+			buffer->counted_total += added;
+		else
+			loss_add(table->rings->ledger, buffer,
+				 column->purpose == PURPOSE_SAMPLES ? column->number : NO_ID,
+				 added);
 	}
 }
 
 /* Asks a patched kernel for the times of a loss that has no LOST record yet. */
-static void read_times(const struct event_table *samplers, struct buffer_losses *buffer)
+static void read_times(const struct event_table *table, struct buffer_losses *buffer)
 {
 	/* Any event that writes to the ring can answer for it. */
 	struct loss_record pending;
-	ARRAY_EACH(column, &samplers->columns)
-		if (samplers->rows.count && column->cpu == buffer->cpu &&
-		    patches_read_pending_loss(samplers->kernel,
-					      event_table_cell(samplers, 0, column)->descriptor,
+	ARRAY_EACH(column, &table->columns)
+		if (table->rows.count && column->cpu == buffer->cpu &&
+		    patches_read_pending_loss(table->kernel,
+					      event_table_cell(table, 0, column)->descriptor,
 					      &pending)) {
-			pending.from_ns += samplers->rings->clock_shift_ns;
-			pending.to_ns += samplers->rings->clock_shift_ns;
+			pending.from_ns += table->rings->clock_shift_ns;
+			pending.to_ns += table->rings->clock_shift_ns;
 			loss_note_pending_times(buffer, &pending);
 			return;
 		}
 }
 
 void lost_counters_count(struct event_table *samplers, struct event_table *tracking,
-			 struct buffer_losses *buffer, bool stopped)
+			 struct event_table *outputs, struct buffer_losses *buffer, bool stopped)
 {
 	struct ring_set *rings = samplers->rings;
 	struct loss_ledger *ledger = rings->ledger;
 	ARRAY_EACH(ring, &rings->cpus)
 		if (stopped && ring->losses == buffer)
 			lost_counters_skip_missed_ticks(samplers, ring);
-	const bool has_counters = samplers->columns.items[0].attr.read_format & PERF_FORMAT_LOST;
+	const struct event_table *opened = samplers->columns.count ? samplers : tracking;
+	if (!opened->columns.count)
+		return;
+	const bool has_counters = opened->columns.items[0].attr.read_format & PERF_FORMAT_LOST;
 	for (int attempt = 0; has_counters && attempt < READ_ATTEMPTS; attempt++) {
 		read_counts(samplers, buffer);
 		read_counts(tracking, buffer);
+		if (outputs)
+			read_counts(outputs, buffer);
 		if (!samplers->patched || buffer->counted_total <= buffer->timed_total)
 			break;
 		/* The kernel either still holds the times, or has written them in a LOST record. */
-		read_times(samplers, buffer);
+		read_times(opened, buffer);
 		ring_set_drain(rings);
 	}
 	if (!has_counters)

@@ -1,0 +1,383 @@
+/* The part of --capture cpus that runs in the kernel. It keeps the target's samples and drops all
+ * others, copies the stack, and notes the target's switches and births. All of that goes to the
+ * ring of the CPU where it happens, among the kernel's own records. */
+#include <linux/bpf.h>
+#include <linux/errno.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "pmu/capture/cpus/filter_abi.h"
+#include "pmu/capture/cpus/kernel_types.h"
+
+enum {
+	PAGE_BYTES = 4096,
+	/* The kernel maps nothing this close below the first thread's stack. */
+	MAIN_STACK_GAP_BYTES = 128 << 20,
+	/* Looking up a mapping costs more than copying this much too much. */
+	NEAR_BYTES = 64 << 10,
+	/* A larger mapping is taken for a heap, in which the stack's top is not known. */
+	OWN_MAPPING_BYTES = 2 << 20,
+	RUNS_PER_TIMING = 64,
+};
+
+struct stack_scratch {
+	uint64_t sp;
+	uint32_t wanted_bytes;
+	uint32_t done_bytes;
+	uint32_t failed;
+	struct filter_piece piece;
+	uint8_t bytes[FILTER_PIECE_BYTES];
+};
+
+#define ARRAY_MAP(name, value_type, flags)                                                         \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_ARRAY);                                                  \
+		__uint(map_flags, flags);                                                          \
+		__uint(max_entries, 1);                                                            \
+		__uint(key_size, sizeof(uint32_t));                                                \
+		__uint(value_size, sizeof(value_type));                                            \
+	} name SEC(".maps")
+
+#define EVENT_MAP(name)                                                                            \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);                                       \
+		__uint(key_size, sizeof(uint32_t));                                                \
+		__uint(value_size, sizeof(uint32_t));                                              \
+	} name SEC(".maps")
+
+/* ptop sizes all but the first for the machine's CPUs. */
+ARRAY_MAP(settings_map, struct filter_settings, BPF_F_MMAPABLE);
+ARRAY_MAP(cpu_map, struct filter_cpu, BPF_F_MMAPABLE);
+ARRAY_MAP(scratch_map, struct stack_scratch, 0);
+EVENT_MAP(note_events);
+EVENT_MAP(piece_events);
+EVENT_MAP(counter_events);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 64 << 10);
+} doorbell SEC(".maps");
+
+const char LICENSE[] SEC("license") = "GPL";
+
+static __always_inline void *lookup(void *map, uint32_t key)
+{
+	return bpf_map_lookup_elem(map, &key);
+}
+
+static __always_inline bool is_member(const struct filter_settings *settings,
+				      const struct task_struct *task)
+{
+	const uint32_t pid = (uint32_t)task->tgid;
+	const uint32_t tid = (uint32_t)task->pid;
+	const uint32_t number = (settings->by_thread ? tid : pid) % FILTER_PID_LIMIT;
+	return settings->members[number / 64] >> number % 64 & 1;
+}
+
+static __always_inline void set_member(struct filter_settings *settings, int32_t pid, bool member)
+{
+	const uint32_t number = (uint32_t)pid % FILTER_PID_LIMIT;
+	uint64_t *word = &settings->members[number / 64];
+	const uint64_t bit = 1ULL << number % 64;
+	if (member)
+		__sync_fetch_and_or(word, bit);
+	else if (*word & bit)
+		__sync_fetch_and_and(word, ~bit);
+}
+
+static __always_inline struct filter_task task_if(bool member, const struct task_struct *task)
+{
+	return member ? (struct filter_task){task->tgid, task->pid} : (struct filter_task){0};
+}
+
+static __always_inline uint64_t begin_timing(struct filter_timing *timing, uint64_t runs_per_timing)
+{
+	return timing->runs++ % runs_per_timing ? 0 : bpf_ktime_get_ns();
+}
+
+static __always_inline void end_timing(struct filter_timing *timing, uint64_t start_ns)
+{
+	if (!start_ns)
+		return;
+	timing->timed_ns += bpf_ktime_get_ns() - start_ns;
+	timing->timed_runs++;
+}
+
+/* False if the CPU has no event to write with, as when it has been offline. A note that does not
+ * fit is counted by the event. */
+static __always_inline bool write_note(void *context, struct filter_note note)
+{
+	const long result =
+		bpf_perf_event_output(context, &note_events, BPF_F_CURRENT_CPU, &note, sizeof note);
+	return result != -ENOENT && result != -EOPNOTSUPP;
+}
+
+/* Asks ptop for events on this CPU, once. */
+static __always_inline void ring_doorbell(struct filter_cpu *cpu)
+{
+	uint32_t number = bpf_get_smp_processor_id();
+	if (!cpu->rang)
+		cpu->rang =
+			!bpf_ringbuf_output(&doorbell, &number, sizeof number, BPF_RB_FORCE_WAKEUP);
+}
+
+static __always_inline void advance(uint64_t *spent, uint64_t *at_arrival, uint64_t now,
+				    bool occupied)
+{
+	*spent += occupied ? now - *at_arrival : 0;
+	*at_arrival = now;
+}
+
+/* Adds what the meters have gained to the target's account, if it was on this CPU. */
+static __noinline void read_meters(struct filter_cpu *cpu, bool has_counters)
+{
+	const bool occupied = cpu->occupied;
+	advance(&cpu->spent.clock_ns, &cpu->at_arrival.clock_ns, bpf_ktime_get_ns(), occupied);
+	for (uint32_t counter = 0; has_counters && counter < FILTER_HARDWARE_COUNTERS; counter++) {
+		const uint32_t key =
+			bpf_get_smp_processor_id() * FILTER_HARDWARE_COUNTERS + counter;
+		/* Some 6.12 kernels lack the helper that gives the counter's times too. */
+		const uint64_t now = bpf_perf_event_read(&counter_events, key);
+		uint64_t *before = &cpu->at_arrival.hardware[counter];
+		/* A reading below 0 is an error, and after one the counter may be a new one. */
+		advance(&cpu->spent.hardware[counter], before, now,
+			occupied && (int64_t)*before >= 0 && (int64_t)now >= (int64_t)*before);
+	}
+}
+
+static __always_inline void change_occupant(struct filter_cpu *cpu, const struct task_struct *from,
+					    const struct task_struct *to, bool member)
+{
+	if (cpu->occupied)
+		cpu->faults += from->min_flt + from->maj_flt - cpu->faults_at_arrival;
+	if (member)
+		cpu->faults_at_arrival = to->min_flt + to->maj_flt;
+	cpu->occupied = member;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(uint64_t *arguments)
+{
+	const bool preempted = (uint8_t)arguments[0];
+	const struct task_struct *from = (const void *)arguments[1];
+	const struct task_struct *to = (const void *)arguments[2];
+	const uint32_t state = (uint32_t)arguments[3];
+	const struct filter_settings *settings = lookup(&settings_map, 0);
+	struct filter_cpu *cpu = lookup(&cpu_map, bpf_get_smp_processor_id());
+	if (!settings || !cpu || !settings->on)
+		return 0;
+	/* A dying task's number may be another's by now, so what was decided at its arrival holds.
+	 */
+	const bool leaves = cpu->occupied;
+	const bool arrives = is_member(settings, to);
+	if (!leaves && !arrives) {
+		end_timing(&cpu->other_switches,
+			   begin_timing(&cpu->other_switches, RUNS_PER_TIMING));
+		return 0;
+	}
+	const uint64_t start_ns = begin_timing(&cpu->own_switches, RUNS_PER_TIMING);
+	const uint32_t kind = preempted || state == TASK_RUNNING ? NOTE_PREEMPTED
+			      : state & TASK_DEAD                ? NOTE_DIES
+								 : NOTE_BLOCKS;
+	const struct filter_note note = {kind, task_if(leaves, from), task_if(arrives, to)};
+	if ((!write_note(arguments, note) || !cpu->sampled) && arrives)
+		ring_doorbell(cpu);
+	if (leaves != arrives)
+		read_meters(cpu, settings->has_counters);
+	cpu->departures += leaves && kind != NOTE_DIES;
+	change_occupant(cpu, from, to, arrives);
+	end_timing(&cpu->own_switches, start_ns);
+	return 0;
+}
+
+/* Runs before the new task does, so none of its samples or children can be missed. */
+SEC("tp_btf/task_newtask")
+int on_birth(uint64_t *arguments)
+{
+	const struct task_struct *child = (const void *)arguments[0];
+	const struct task_struct *parent = bpf_get_current_task_btf();
+	struct filter_settings *settings = lookup(&settings_map, 0);
+	struct filter_cpu *cpu = lookup(&cpu_map, bpf_get_smp_processor_id());
+	if (!settings || !cpu)
+		return 0;
+	const bool from_member = is_member(settings, parent);
+	struct filter_timing *timing = from_member ? &cpu->own_births : &cpu->other_births;
+	const uint64_t start_ns = begin_timing(timing, 1);
+	set_member(settings, child->pid,
+		   from_member && settings->follows_children && child->pid == child->tgid);
+	if (settings->on && is_member(settings, child))
+		write_note(arguments, (struct filter_note){NOTE_BIRTH, task_if(true, parent),
+							   task_if(true, child)});
+	end_timing(timing, start_ns);
+	return 0;
+}
+
+/* Brings the CPU's account up to date, and notes who runs. False if it has no event for notes. */
+static __always_inline bool settle(void *context, const struct filter_settings *settings,
+				   struct filter_cpu *cpu)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	const bool member = settings->on && is_member(settings, task);
+	const bool written = write_note(
+		context, (struct filter_note){NOTE_PRESENT, .to = task_if(member, task)});
+	read_meters(cpu, settings->has_counters);
+	change_occupant(cpu, task, task, member);
+	if (member && (!written || !cpu->sampled))
+		ring_doorbell(cpu);
+	return written;
+}
+
+/* An exec renames its task just before the kernel writes the new program's records. */
+SEC("tp_btf/task_rename")
+int on_rename(uint64_t *arguments)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct filter_settings *settings = lookup(&settings_map, 0);
+	struct filter_cpu *cpu = lookup(&cpu_map, bpf_get_smp_processor_id());
+	if (!settings || !cpu || (uint32_t)task->pid != settings->awaited_pid)
+		return 0;
+	settings->awaited_pid = 0;
+	set_member(settings, task->pid, true);
+	settle(arguments, settings, cpu);
+	return 0;
+}
+
+/* Attached to nothing: ptop runs it on a CPU, where it interrupts the task that is there. */
+SEC("raw_tp")
+int on_request(uint64_t *arguments)
+{
+	const struct filter_settings *settings = lookup(&settings_map, 0);
+	struct filter_cpu *cpu = lookup(&cpu_map, bpf_get_smp_processor_id());
+	return settings && cpu && settle(arguments, settings, cpu);
+}
+
+struct mapping_bounds {
+	uint64_t start;
+	uint64_t end;
+};
+
+static long take_bounds(const struct task_struct *task, const struct vm_area_struct *mapping,
+			struct mapping_bounds *bounds)
+{
+	(void)task;
+	*bounds = (struct mapping_bounds){mapping->vm_start, mapping->vm_end};
+	return 0;
+}
+
+/* How much of the stack lies above `sp`. Lowers *limit_bytes where that can only be guessed. */
+static __always_inline uint64_t used_bytes(const struct filter_settings *settings,
+					   struct task_struct *task, uint64_t sp,
+					   uint32_t *limit_bytes)
+{
+	const uint64_t below_main = task->mm->start_stack - sp;
+	if (below_main < MAIN_STACK_GAP_BYTES)
+		return below_main;
+	/* glibc keeps the word that is cleared at a thread's exit just above its stack. */
+	uint64_t descriptor = 0;
+	bpf_probe_read_kernel(&descriptor, sizeof descriptor, &task->clear_child_tid);
+	const uint64_t below_descriptor = task->pid == task->tgid ? UINT64_MAX : descriptor - sp;
+	if (below_descriptor < NEAR_BYTES)
+		return below_descriptor;
+	/* The look-up fails while another thread changes the mappings. */
+	struct mapping_bounds mapping = {sp, sp + MAIN_STACK_GAP_BYTES};
+	bpf_find_vma(task, sp, take_bounds, &mapping, 0);
+	if (below_descriptor < mapping.end - sp)
+		return below_descriptor;
+	const uint32_t pid = (uint32_t)task->tgid;
+	const uint64_t reach = settings->reach[pid % FILTER_REACH_SLOTS];
+	if (mapping.end - mapping.start > OWN_MAPPING_BYTES && reach >> 32 == pid &&
+	    (uint32_t)reach < *limit_bytes)
+		*limit_bytes = (uint32_t)reach;
+	return mapping.end - sp;
+}
+
+/* What changes from page to page lies in the map, so that the verifier sees one state. */
+struct copy_job {
+	void *context;
+	struct stack_scratch *scratch;
+};
+
+static long copy_page(uint32_t turn, const struct copy_job *job)
+{
+	(void)turn;
+	struct stack_scratch *scratch = job->scratch;
+	struct filter_piece *piece = &scratch->piece;
+	const uint64_t address = scratch->sp + scratch->done_bytes;
+	const uint64_t left = scratch->wanted_bytes - scratch->done_bytes;
+	uint64_t size = PAGE_BYTES - address % PAGE_BYTES;
+	uint64_t filled = piece->size;
+	size = left < size ? left : size;
+	/* Otherwise clang checks copies of them, which tells the verifier nothing. */
+	asm volatile("" : "+r"(size), "+r"(filled));
+	if (size > PAGE_BYTES || filled > FILTER_PIECE_BYTES - PAGE_BYTES)
+		return 1;
+	const bool present = !bpf_probe_read_user(scratch->bytes + filled, (uint32_t)size,
+						  (const void *)address);
+	scratch->done_bytes += (uint32_t)size;
+	filled += present ? size : 0;
+	piece->size = (uint32_t)filled;
+	const bool last = scratch->done_bytes == scratch->wanted_bytes;
+	if (present && !last && filled <= FILTER_PIECE_BYTES - PAGE_BYTES)
+		return 0;
+	if (filled || (last && piece->first)) {
+		scratch->failed =
+			bpf_perf_event_output(job->context, &piece_events, BPF_F_CURRENT_CPU, piece,
+					      sizeof *piece + filled) != 0;
+		piece->first = 0;
+	}
+	piece->offset = scratch->done_bytes;
+	piece->size = 0;
+	return last || scratch->failed;
+}
+
+static __always_inline void copy_stack(struct saved_registers *sampled,
+				       const struct filter_settings *settings,
+				       struct task_struct *task, struct stack_scratch *scratch)
+{
+	/* A precise sample has registers of its own, which the kernel reports if they are user
+	 * space's. */
+	const struct saved_registers *at_entry = (const void *)bpf_task_pt_regs(task);
+	uint64_t sampled_sp = sampled->words[REGISTER_SP];
+	asm volatile("" : "+r"(sampled_sp));
+	const uint64_t sp =
+		sampled->words[REGISTER_PC] >> 63 ? at_entry->words[REGISTER_SP] : sampled_sp;
+	/* An exec sets the start of the code last, and until then the registers are the old ones.
+	 */
+	uint32_t limit_bytes = task->mm && task->mm->start_code ? settings->stack_limit_bytes : 0;
+	const uint64_t used = limit_bytes ? used_bytes(settings, task, sp, &limit_bytes) : 0;
+	scratch->sp = sp;
+	scratch->wanted_bytes = used < limit_bytes ? (uint32_t)used : limit_bytes;
+	scratch->done_bytes = scratch->failed = 0;
+	scratch->piece = (struct filter_piece){true, (uint32_t)sp, limit_bytes, 0, 0};
+	struct copy_job job = {sampled, scratch};
+	bpf_loop(FILTER_STACK_LIMIT_BYTES / PAGE_BYTES + 1, copy_page, &job, 0);
+}
+
+/* On 1 the kernel writes its usual sample, and on 0 nothing. It runs no second such program on a
+ * CPU meanwhile, even for an NMI, so one scratch area for each CPU is enough. */
+SEC("perf_event")
+int on_sample(struct saved_registers *sampled)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const uint32_t number = bpf_get_smp_processor_id();
+	const uint64_t cookie = bpf_get_attach_cookie(sampled);
+	const struct filter_settings *settings = lookup(&settings_map, 0);
+	struct filter_cpu *cpu = lookup(&cpu_map, number);
+	struct stack_scratch *scratch = lookup(&scratch_map, number);
+	if (!settings || !cpu || !scratch || !settings->on)
+		return 0;
+	if (!settings->keeps_all && !is_member(settings, task)) {
+		cpu->dropped_samples++;
+		cpu->other_samples[cookie % FILTER_EVENT_SLOTS] +=
+			task->tgid && (uint32_t)task->tgid != settings->own_pid;
+		return 0;
+	}
+	const uint64_t start_ns = cpu->last_sample_ns = bpf_ktime_get_ns();
+	if (cookie & FILTER_COOKIE_STACK) {
+		copy_stack(sampled, settings, task, scratch);
+		cpu->last_sample_ns = bpf_ktime_get_ns();
+		cpu->copy_ns += cpu->last_sample_ns - start_ns;
+	}
+	return 1;
+}

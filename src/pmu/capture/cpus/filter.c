@@ -1,0 +1,165 @@
+#include "pmu/capture/cpus/filter.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "core/base/log.h"
+#include "filter.bpf.o.h"
+
+static const char *const EVENT_MAPS[SLOT_COUNT] = {"note_events", "piece_events", "counter_events"};
+
+/* A refusal by the verifier comes as one long text, which -v shows. */
+__attribute__((format(printf, 2, 0))) static int log_libbpf(enum libbpf_print_level level,
+							    const char *format, va_list arguments)
+{
+	AUTO_FREE char *text = NULL;
+	if (level == LIBBPF_DEBUG || !log_enabled() || vasprintf(&text, format, arguments) < 0)
+		return 0;
+	char *rest = NULL;
+	for (const char *line = strtok_r(text, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		log_line("%s", line);
+	return 0;
+}
+
+static struct bpf_map *map_named(const struct filter *filter, const char *name)
+{
+	return bpf_object__find_map_by_name(filter->object, name);
+}
+
+static struct bpf_program *program_named(const struct filter *filter, const char *name)
+{
+	return bpf_object__find_program_by_name(filter->object, name);
+}
+
+static void *share(const struct filter *filter, const char *name, size_t bytes)
+{
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+			    bpf_map__fd(map_named(filter, name)), 0);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int ignore_ring(void *context, void *data, size_t size)
+{
+	(void)context;
+	(void)data;
+	(void)size;
+	return 0;
+}
+
+static bool load(struct filter *filter, enum target_kind kind)
+{
+	const int cpu_count = libbpf_num_possible_cpus();
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "ptop");
+	filter->object = bpf_object__open_mem(FILTER_OBJECT, sizeof FILTER_OBJECT - 1, &options);
+	if (cpu_count < 0 || !filter->object)
+		return false;
+	filter->cpu_count = (uint32_t)cpu_count;
+	bpf_map__set_max_entries(map_named(filter, "cpu_map"), filter->cpu_count);
+	bpf_map__set_max_entries(map_named(filter, "scratch_map"), filter->cpu_count);
+	bpf_map__set_max_entries(map_named(filter, EVENT_MAPS[SLOT_COUNTERS]),
+				 filter->cpu_count * FILTER_HARDWARE_COUNTERS);
+	bpf_program__set_autoload(program_named(filter, "on_switch"), kind != TARGET_CPUS);
+	bpf_program__set_autoload(program_named(filter, "on_birth"), kind != TARGET_CPUS);
+	bpf_program__set_autoload(program_named(filter, "on_rename"), kind == TARGET_COMMAND);
+	return bpf_object__load(filter->object) == 0;
+}
+
+static bool connect_to_programs(struct filter *filter)
+{
+	for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+		filter->event_maps[slot] = bpf_map__fd(map_named(filter, EVENT_MAPS[slot]));
+	filter->sample_program = bpf_program__fd(program_named(filter, "on_sample"));
+	filter->request_program = bpf_program__fd(program_named(filter, "on_request"));
+	filter->doorbell_descriptor = bpf_map__fd(map_named(filter, "doorbell"));
+	filter->doorbell = ring_buffer__new(filter->doorbell_descriptor, ignore_ring, NULL, NULL);
+	filter->settings = share(filter, "settings_map", sizeof *filter->settings);
+	filter->cpus = share(filter, "cpu_map", filter->cpu_count * sizeof *filter->cpus);
+	if (!filter->doorbell || !filter->settings || !filter->cpus)
+		return false;
+	if (filter_settle(filter, sched_getcpu()) == CPU_OFFLINE)
+		return false;
+	struct bpf_program *program = NULL;
+	while ((program = bpf_object__next_program(filter->object, program)))
+		if (bpf_program__autoload(program) &&
+		    bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
+		    !ARRAY_PUSH(&filter->links, bpf_program__attach(program)))
+			return false;
+	return true;
+}
+
+bool filter_load(struct filter *filter, enum target_kind kind, struct error *error)
+{
+	libbpf_set_print(log_libbpf);
+	if (load(filter, kind) && connect_to_programs(filter))
+		return true;
+	if (errno == EPERM)
+		return error_set(error,
+				 "loading BPF programs is not allowed. That takes root, or "
+				 "CAP_BPF and CAP_PERFMON, and a kernel that is not locked down.");
+	if (errno == EMFILE || errno == ENFILE)
+		return error_set(error, "descriptors ran out. Raise `ulimit -n`.");
+	return error_set(error,
+			 "the kernel refused the BPF program (%s). It needs Linux 5.18 or later "
+			 "with the BPF JIT on; -v shows the verifier's log.",
+			 kernel_error_name(errno));
+}
+
+void filter_detach(struct filter *filter)
+{
+	ARRAY_EACH(link, &filter->links)
+		bpf_link__destroy(*link);
+	ARRAY_FREE(&filter->links);
+}
+
+void filter_unload(struct filter *filter)
+{
+	filter_detach(filter);
+	if (filter->settings)
+		munmap(filter->settings, sizeof *filter->settings);
+	if (filter->cpus)
+		munmap(filter->cpus, filter->cpu_count * sizeof *filter->cpus);
+	ring_buffer__free(filter->doorbell);
+	bpf_object__close(filter->object);
+	*filter = (struct filter){0};
+}
+
+bool filter_set_event(const struct filter *filter, enum filter_slot slot, uint32_t key,
+		      int descriptor)
+{
+	const int map = filter->event_maps[slot];
+	return !(descriptor < 0 ? bpf_map_delete_elem(map, &key)
+				: bpf_map_update_elem(map, &key, &descriptor, BPF_ANY));
+}
+
+int filter_guard_sampler(const struct filter *filter, int sampler, uint64_t cookie)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
+	const int link = bpf_link_create(filter->sample_program, sampler, BPF_PERF_EVENT, &options);
+	return MAX(link, -1);
+}
+
+enum cpu_condition filter_settle(const struct filter *filter, int cpu)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = (uint32_t)cpu);
+	if (bpf_prog_test_run_opts(filter->request_program, &run) != 0)
+		return CPU_OFFLINE;
+	return run.retval ? CPU_WITH_EVENTS : CPU_WITHOUT_EVENTS;
+}
+
+bool filter_answer_doorbell(const struct filter *filter)
+{
+	return ring_buffer__consume(filter->doorbell) > 0;
+}
+
+void filter_set_member(const struct filter *filter, pid_t pid, bool member)
+{
+	uint64_t *word = &filter->settings->members[(uint32_t)pid % FILTER_PID_LIMIT / 64];
+	const uint64_t bit = UINT64_C(1) << (uint32_t)pid % 64;
+	if (member)
+		__atomic_fetch_or(word, bit, __ATOMIC_SEQ_CST);
+	else
+		__atomic_fetch_and(word, ~bit, __ATOMIC_SEQ_CST);
+}

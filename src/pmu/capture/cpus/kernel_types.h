@@ -1,0 +1,46 @@
+/* For the BPF programs: the members of the kernel's structs that they read. libbpf finds the real
+ * offsets in the running kernel's BTF. */
+#pragma once
+
+#include <stdint.h>
+
+#define RELOCATED __attribute__((preserve_access_index))
+
+struct mm_struct {
+	unsigned long start_code;
+	unsigned long start_stack;
+} RELOCATED;
+
+struct vm_area_struct {
+	unsigned long vm_start;
+	unsigned long vm_end;
+} RELOCATED;
+
+struct task_struct {
+	int pid;
+	int tgid;
+	struct mm_struct *mm;
+	unsigned long min_flt;
+	unsigned long maj_flt;
+	int *clear_child_tid;
+} RELOCATED;
+
+enum {
+	TASK_RUNNING = 0,
+	TASK_DEAD = 0x80,
+};
+
+/* Positions in the kernel's saved registers, which are part of its ABI. */
+enum {
+#ifdef FOR_AARCH64
+	REGISTER_SP = 31,
+	REGISTER_PC = 32,
+#else
+	REGISTER_PC = 16,
+	REGISTER_SP = 19,
+#endif
+};
+
+struct saved_registers {
+	uint64_t words[33];
+};

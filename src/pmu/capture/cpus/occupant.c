@@ -1,0 +1,123 @@
+#include "pmu/capture/cpus/occupant.h"
+
+#include <unistd.h>
+
+/* Longer than the rest of a switch takes after its tracepoint. */
+static const uint64_t SWITCH_NS = NS_PER_MS / 2;
+/* In `exiting`, in place of a pid: its last switch was read first, from another CPU's ring. */
+static const uint64_t DEAD = UINT64_MAX;
+
+enum {
+	/* Past this, `exiting` holds threads whose other record was lost. */
+	MOST_EXITING = 1 << 16,
+};
+
+void occupancy_deinit(struct occupancy *occupancy)
+{
+	map_deinit(&occupancy->exiting);
+}
+
+static struct record record_for(enum record_kind kind, struct filter_task task, int cpu,
+				uint64_t time_ns)
+{
+	struct record record = record_of(kind, time_ns);
+	record.pid = task.pid;
+	record.tid = task.tid;
+	record.cpu = cpu;
+	record.task = (struct task_record){task.pid, task.tid};
+	return record;
+}
+
+/* The kernel's EXIT comes before the thread frees its memory, and its last switch after. A thread
+ * ends at the second, unless the run is over first. */
+static void note_exit(struct occupancy *occupancy, pid_t tid, uint64_t pid_or_dead)
+{
+	if (occupancy->exiting.count > MOST_EXITING)
+		map_deinit(&occupancy->exiting);
+	uint64_t *seen = map_at(&occupancy->exiting, (uint64_t)tid);
+	if (*seen && (*seen == DEAD) != (pid_or_dead == DEAD))
+		map_remove(&occupancy->exiting, (uint64_t)tid);
+	else
+		*seen = pid_or_dead;
+}
+
+static void take_switch(struct intake *intake, struct buffer_losses *buffer,
+			struct filter_task task, uint64_t time_ns, struct switch_record change)
+{
+	struct record record = record_for(RECORD_SWITCH, task, buffer->cpu, time_ns);
+	record.context_switch = change;
+	intake_take(intake, buffer, &record);
+}
+
+void occupant_take_note(struct occupant *occupant, struct occupancy *occupancy,
+			struct buffer_losses *buffer, struct cursor raw, uint64_t time_ns)
+{
+	struct intake *intake = occupancy->intake;
+	struct filter_note note;
+	cursor_read(&raw, &note, sizeof note);
+	if (note.kind == NOTE_BIRTH) {
+		struct record birth = record_for(RECORD_FORK, note.to, buffer->cpu, time_ns);
+		birth.task = (struct task_record){note.from.pid, note.from.tid};
+		intake_take(intake, buffer, &birth);
+		return;
+	}
+	occupant->present = note.to;
+	if (note.kind == NOTE_PRESENT)
+		return;
+	occupant->departed = note.from;
+	occupant->departed_ns = time_ns;
+	if (note.from.tid && note.kind == NOTE_DIES) {
+		struct record exit = record_for(RECORD_EXIT, note.from, buffer->cpu, time_ns);
+		note_exit(occupancy, note.from.tid, DEAD);
+		intake_take(intake, buffer, &exit);
+	} else if (note.from.tid) {
+		take_switch(intake, buffer, note.from, time_ns,
+			    (struct switch_record){.out = true,
+						   .preempted = note.kind == NOTE_PREEMPTED});
+	}
+	if (note.to.tid)
+		take_switch(intake, buffer, note.to, time_ns, (struct switch_record){0});
+}
+
+void occupant_take_side_band(const struct occupant *occupant, struct occupancy *occupancy,
+			     struct buffer_losses *buffer, struct record *record)
+{
+	const pid_t writer = record->kind == RECORD_FORK ? record->task.parent_pid : record->pid;
+	if (!occupant->present.pid || writer != occupant->present.pid) {
+		occupancy->other_records++;
+		occupancy->other_mappings += record->kind == RECORD_MMAP && writer != getpid();
+	} else if (record->kind == RECORD_EXIT) {
+		note_exit(occupancy, record->tid, (uint64_t)record->pid);
+	} else if (record->kind == RECORD_MMAP || record->kind == RECORD_COMM) {
+		intake_take(occupancy->intake, buffer, record);
+	}
+}
+
+void occupant_place_sample(const struct occupant *occupant, struct record *sample, bool at_switch)
+{
+	/* The kernel gives -1 for a thread that has given up its number. */
+	if (sample->tid <= 0 || sample->pid <= 0) {
+		const struct filter_task task = at_switch || !occupant->present.tid
+							? occupant->departed
+							: occupant->present;
+		sample->pid = task.tid ? task.pid : sample->pid;
+		sample->tid = task.tid ? task.tid : sample->tid;
+	}
+	/* The tracepoint comes first in a switch, and a thread's samples belong before it leaves.
+	 */
+	if (sample->tid == occupant->departed.tid && sample->tid != occupant->present.tid &&
+	    sample->time_ns - occupant->departed_ns < SWITCH_NS)
+		sample->time_ns = occupant->departed_ns - 1;
+}
+
+void occupancy_finish(struct occupancy *occupancy)
+{
+	struct map_slot slot;
+	for (size_t position = 0; map_next(&occupancy->exiting, &position, &slot);) {
+		const struct filter_task task = {(int32_t)slot.value, (int32_t)slot.key};
+		const struct record exit = record_for(RECORD_EXIT, task, NO_CPU, clock_now_ns());
+		if (slot.value != DEAD)
+			queue_push(occupancy->intake->queue, LANE_UNBOUNDED, &exit);
+	}
+	map_deinit(&occupancy->exiting);
+}

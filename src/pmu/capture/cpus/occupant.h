@@ -1,0 +1,42 @@
+/* Follows which of the target's threads is on a CPU, from the BPF program's notes in that CPU's
+ * ring, and turns the notes into records.
+ *
+ * The kernel writes the mappings and names of every process to the ring, and no program can stop
+ * it. But each is written by the task that is running, so the notes before it tell whose it is,
+ * however late the ring is read and whoever has that pid by then. */
+#pragma once
+
+#include "core/base/cursor.h"
+#include "pmu/capture/cpus/filter_abi.h"
+#include "pmu/capture/intake.h"
+
+/* One for each CPU. All zeroes is a CPU without the target. */
+struct occupant {
+	struct filter_task present;
+	struct filter_task departed;
+	uint64_t departed_ns;
+};
+
+/* What all CPUs share. Set `intake`, and leave the rest zero. */
+struct occupancy {
+	struct intake *intake;
+	struct map exiting;     /* By tid: the threads of whose exit only one end has been seen. */
+	uint64_t other_records; /* The side band of other processes, which was thrown away. */
+	uint64_t other_mappings;
+};
+
+void occupancy_deinit(struct occupancy *occupancy);
+
+void occupant_take_note(struct occupant *occupant, struct occupancy *occupancy,
+			struct buffer_losses *buffer, struct cursor raw, uint64_t time_ns);
+
+/* Hands one of the kernel's side-band records to the intake, if it is the target's. */
+void occupant_take_side_band(const struct occupant *occupant, struct occupancy *occupancy,
+			     struct buffer_losses *buffer, struct record *record);
+
+/* Corrects a sample that was taken within a switch, or in the last moments of a thread. `at_switch`
+ * says that its event samples switches. */
+void occupant_place_sample(const struct occupant *occupant, struct record *sample, bool at_switch);
+
+/* At the end of a run: ends the threads that had begun to exit. */
+void occupancy_finish(struct occupancy *occupancy);

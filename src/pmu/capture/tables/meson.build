@@ -1,0 +1,5 @@
+sources += files(
+  'columns.c',
+  'event_table.c',
+  'lost_counters.c',
+)
