@@ -59,8 +59,8 @@ def need_root():
 
 
 @functools.cache
-def perf_refusal():
-    result = ptop("report", "--call-graph", "none", "--", "true", status=None)
+def capture_refusal(capture):
+    result = ptop("report", "--capture", capture, "--call-graph", "none", "--", "true", status=None)
     return result.stderr if result.returncode else None
 
 

@@ -29,6 +29,9 @@ def check_shares(profile, said):
         # A thread's clock includes the interrupts that it takes, and so does the total.
         share = function(profile, name)["total_percent"]
         assert share == pytest.approx(100 * seconds / whole, abs=5), name
+    if profile["capture"] == "cpus":
+        assert "[unsampled]" not in [row["name"] for row in profile["functions"]]
+        return
     unsampled = function(profile, "[unsampled]")
     assert (unsampled["self"], unsampled["object"]) == (0, "[unsampled]")
     assert "unsampled" in [finding["kind"] for finding in profile["findings"]]
@@ -42,8 +45,8 @@ def run(*arguments, **options):
 
 @pytest.mark.statistical
 @pytest.mark.parametrize("mode", ["threads", "children", "worker", "beside", "relay", "lasting"])
-def test_a_thread_keeps_its_share_among_brief_ones(mode):
-    if mode == "relay" and kernel_version() < (6, 12):
+def test_a_thread_keeps_its_share_among_brief_ones(mode, perf_events):
+    if mode == "relay" and perf_events == "threads" and kernel_version() < (6, 12):
         unavailable("threads that are brief themselves need the guard of Linux 6.12")
     check_shares(*run("--", SPAWNER, mode, 1))
 
@@ -52,6 +55,15 @@ def test_a_thread_keeps_its_share_among_brief_ones(mode):
 @pytest.mark.parametrize("mode", ["threads", "children"])
 def test_an_ordinary_user_gets_the_same_shares(user, mode):
     check_shares(*run("--", user.copy(SPAWNER), mode, 1, program=user.ptop, **user.options))
+
+
+@pytest.mark.statistical
+@pytest.mark.capture("cpus")
+def test_threads_that_live_300_us_get_their_share():
+    profile, said = run("-F", 3001, "--", SPAWNER, "longer", 1)
+    whole, jobs = map(float, re.search(r"all (\S+) job_work (\S+)", said).groups())
+    share = function(profile, "job_work")["total_percent"]
+    assert share == pytest.approx(100 * jobs / whole, abs=3)
 
 
 @pytest.mark.statistical
@@ -91,6 +103,7 @@ def test_shares_after_an_attach():
         check_shares(session.result(interrupt=False), said)
 
 
+@pytest.mark.capture("threads")
 def test_only_threads_that_start_brief_ones_are_guarded():
     assert GUARD.search(ptop("report", "-v", "--", SPAWNER, "threads", 0.2).stderr)
     assert not GUARD.search(ptop("report", "-v", "--", SPAWNER, "turns", 0.2).stderr)
@@ -113,6 +126,7 @@ def test_the_kernels_time_is_unsampled_for_an_ordinary_user(user):
     assert "[unsampled]" not in [row["name"] for row in chosen["functions"]]
 
 
+@pytest.mark.capture("threads")
 def test_unsampled_time_is_saved_and_exported(tmp_path):
     recording = tmp_path / "jobs.data"
     ptop("record", "-e", "cpu-clock", "-o", recording, "--", SPAWNER, "jobs", 0.5)
@@ -130,7 +144,7 @@ def test_unsampled_time_is_saved_and_exported(tmp_path):
     assert 100 * folded / sum(float(count) for _, count in lines) == pytest.approx(share, abs=1)
 
 
-def test_each_birth_is_counted_and_priced():
+def test_each_birth_is_counted_and_priced(perf_events):
     result = ptop("report", "--format", "json", "-v", "--", SPAWNER, "jobs", 0.5)
     profile = json.loads(result.stdout)
     overhead = profile["overhead"]
@@ -139,6 +153,8 @@ def test_each_birth_is_counted_and_priced():
     assert births["ns"] == births["estimated_ns"] > 0
     parts = sum(part["percent"] or 0 for part in overhead["target_parts"].values())
     assert overhead["target_percent"] == pytest.approx(min(parts, 100), abs=0.1)
+    if perf_events == "cpus":
+        return
     # The target got these before it started: those of each CPU, and the counters.
     carried = re.findall(r"perf_event_open .* pid=(\d+) .*: opened", result.stderr)
     count = carried.count(str(profile["threads"][0]["pid"])) - len(GUARD.findall(result.stderr))

@@ -152,7 +152,7 @@ def test_loss_at_the_end_of_the_run_is_counted():
 def test_a_stall_is_one_loss_whose_interval_matches_its_count():
     rate = 2000
     with workload("split", preexec_fn=on_one_cpu) as target:
-        with attached("-p", target.pid, "-e", "cpu-clock", "-F", rate, "-m", "1M") as session:
+        with attached("-p", target.pid, "-e", "cpu-clock", "-F", rate, "-m", "128K") as session:
             session.let_collect()
             began, before = time.monotonic(), cpu_seconds(target.pid)
             with session.stalled():
@@ -190,9 +190,11 @@ def test_fork_storms_and_exec_loops_keep_names_and_totals(mode, count):
     assert 0.9 < raised(profile) / total(profile, "page-faults") <= 1
 
 
-def test_children_too_brief_to_sample_are_pointed_out_and_keep_their_time():
+def test_children_too_brief_to_sample_are_pointed_out_and_keep_their_time(perf_events):
     profile = report("-e", "cpu-clock:u", "-F", 20, *NO_STACKS, "--", TASKS, "children", 120, 1)
-    assert any("exit within a sampling period" in warning for warning in profile["warnings"])
+    # A CPU's timer runs on from one child to the next.
+    pointed_out = any("exit within a sampling period" in text for text in profile["warnings"])
+    assert pointed_out == (perf_events == "threads")
     exits = [read for read in profile["reads"] if not read["polled"]]
     running = {thread["tid"]: thread["on_cpu_ns"] for thread in profile["threads"]}
     assert len({read["tid"] for read in exits}) == len(exits) == 120

@@ -11,7 +11,7 @@ import harness
 import screen
 from harness import function, report, started, wait_until
 
-pytestmark = pytest.mark.usefixtures("perf_events")
+pytestmark = [pytest.mark.usefixtures("perf_events"), pytest.mark.capture("cpus", "threads")]
 
 
 def program(name):

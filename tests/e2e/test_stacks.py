@@ -72,7 +72,7 @@ def assert_nothing_lost(profile):
 
 
 @pytest.fixture(scope="module", params=["shapes", "shapes-static"])
-def recording(request, tmp_path_factory):
+def recording(request, tmp_path_factory, perf_events):
     path = tmp_path_factory.mktemp("stacks") / "perf.data"
     # The whole run fits in a ring, so no shape can be lost.
     options = [*TIMER, "--call-graph", "dwarf,24576", "-m", "16M", "--keep-stacks"]

@@ -82,7 +82,7 @@ DISTINCT static void in_recursion(void)
 
 DISTINCT static void beyond_copy(void)
 {
-	recurse(10000);
+	recurse(100000);
 }
 
 DISTINCT static void *thread_main(void *argument)

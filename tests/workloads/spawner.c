@@ -3,6 +3,7 @@
  * CPU. Prints what each took, and the whole, in seconds of CPU time.
  *
  *   threads, children   as above
+ *   longer              threads with three times the work
  *   unreaped            children, with SIGCHLD ignored
  *   lasting             threads that sleep after their job, and never exit
  *   heavy               a few children, each with much memory to free
@@ -27,6 +28,8 @@
 static double turns_per_second;
 static double own_seconds;
 static double goal_seconds;
+static double job_seconds = 100e-6;
+static double all_jobs_seconds;
 static bool forks;
 static bool lasts;
 static _Atomic bool done;
@@ -40,7 +43,7 @@ DISTINCT static void own_work(void)
 
 DISTINCT static void *job_work(void *unused)
 {
-	spin((uint64_t)(100e-6 * turns_per_second));
+	spin((uint64_t)(job_seconds * turns_per_second));
 	return unused;
 }
 
@@ -64,6 +67,14 @@ static void *job_and_sleep(void *unused)
 	return unused;
 }
 
+static void *time_job(void *unused)
+{
+	const double start = cpu_seconds();
+	job_work(unused);
+	all_jobs_seconds += cpu_seconds() - start;
+	return unused;
+}
+
 static void run_job(void)
 {
 	if (lasts) {
@@ -71,7 +82,7 @@ static void run_job(void)
 		if (pthread_create(&thread, NULL, job_and_sleep, NULL) || sem_wait(&returned))
 			exit(1);
 	} else if (!forks) {
-		run_thread(job_work, NULL);
+		run_thread(time_job, NULL);
 	} else if (fork()) {
 		wait(NULL);
 	} else {
@@ -138,6 +149,7 @@ int main(int count, char **arguments)
 	if (!strcmp(mode, "unreaped"))
 		signal(SIGCHLD, SIG_IGN);
 	lasts = !strcmp(mode, "lasting");
+	job_seconds *= strcmp(mode, "longer") ? 1 : 3;
 	sem_init(&served, 0, 0);
 	sem_init(&returned, 0, 0);
 	cpu_set_t here = {0};
@@ -193,7 +205,7 @@ int main(int count, char **arguments)
 		work_and_spawn(endless);
 	}
 	last_work(own_seconds / 4);
-	fprintf(stderr, "own_work %f last_work %f all %f\n", own_seconds, own_seconds / 4,
-		used_seconds());
+	fprintf(stderr, "own_work %f last_work %f all %f job_work %f\n", own_seconds,
+		own_seconds / 4, used_seconds(), all_jobs_seconds);
 	return 0;
 }

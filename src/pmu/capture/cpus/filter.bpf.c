@@ -165,12 +165,12 @@ int on_switch(uint64_t *arguments)
 	const uint32_t state = (uint32_t)arguments[3];
 	const struct filter_settings *settings = lookup(&settings_map, 0);
 	struct filter_cpu *cpu = lookup(&cpu_map, bpf_get_smp_processor_id());
-	if (!settings || !cpu || !settings->on)
+	if (!settings || !cpu)
 		return 0;
 	/* A dying task's number may be another's by now, so what was decided at its arrival holds.
 	 */
 	const bool leaves = cpu->occupied;
-	const bool arrives = is_member(settings, to);
+	const bool arrives = settings->on && is_member(settings, to);
 	if (!leaves && !arrives) {
 		end_timing(&cpu->other_switches,
 			   begin_timing(&cpu->other_switches, RUNS_PER_TIMING));

@@ -102,7 +102,8 @@ static const struct record PINNED[] = {
 	{AT(COST, 13), .cost = {.from_kernel = true,
 				.count = {1, 2, UNKNOWN, UNKNOWN},
 				.ns = {4, 5, 6, UNKNOWN},
-				.estimated_ns = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}}},
+				.estimated_ns = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN},
+				.others_ns = UNKNOWN}},
 	{AT(STATUS, 14), .status = {.target_user_ns = 1,
 				    .target_system_ns = 2,
 				    .self_ns = 3,
@@ -209,13 +210,13 @@ START_TEST(every_kind_of_record_survives_a_file)
 	expect_round_trip((struct writer_options){.switch_events = true}, PINNED, COUNT_OF(PINNED));
 }
 
-/* Enough for many bundles, with times that jump both ways and stacks that fill one alone. */
+/* Enough for many bundles, with times that jump both ways and stacks that need several. */
 START_TEST(records_keep_their_order_times_and_whole_stacks)
 {
 	enum {
 		COUNT = 12000,
 		INTRODUCTIONS = 3,
-		DEEPEST = 8000
+		DEEPEST = 20000
 	};
 	static uint64_t chain[DEEPEST] = {PERF_CONTEXT_USER};
 	uint64_t seed = 11;

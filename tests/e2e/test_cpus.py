@@ -1,0 +1,82 @@
+"""What only the capture on whole CPUs can do. kernel/tests shows that it keeps no bystander."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from attaching import attached, send_line
+from harness import WORKLOADS, function, ptop, report, workload
+
+pytestmark = [pytest.mark.usefixtures("perf_events"), pytest.mark.capture("cpus")]
+
+DEPTHS = WORKLOADS / "depths"
+# At this rate a ring holds the whole run, so nothing is lost even if ptop gets no CPU.
+SLOW_TIMER = ("-e", "cpu-clock", "-F", 99, "-m", "32M")
+
+
+def stacks_at_the_bottom(path):
+    lines = ptop("export", "-i", path).stdout.splitlines()
+    stacks = [line.rpartition(" ")[0].split(";")[1:] for line in lines if "at_the_bottom" in line]
+    assert stacks
+    return stacks
+
+
+@pytest.mark.parametrize(
+    "kib, frame_bytes, place",
+    [(600, 2000, "main"), (600, 20000, "thread"), (1000, 1, "main"), (1000, 1, "thread")],
+)
+def test_a_deep_stack_keeps_every_frame(kib, frame_bytes, place, tmp_path):
+    path = tmp_path / "deep.data"
+    said = ptop("record", *SLOW_TIMER, "-o", path, "--", DEPTHS, 0.2, kib, frame_bytes, place)
+    levels = int(re.search(r"levels (\d+)", said.stderr)[1])
+    for stack in stacks_at_the_bottom(path):
+        assert stack.count("descend") == levels
+        assert "at_the_top" in stack and not stack[0].startswith("[")
+
+
+def test_a_stack_past_the_limit_is_marked():
+    profile = report(*SLOW_TIMER, "--", DEPTHS, 0.2, 1100, 2000)
+    assert profile["stacks"]["truncated"] >= function(profile, "at_the_bottom")["total"] > 0
+
+
+def test_a_stated_size_of_copy_holds():
+    profile = report(*SLOW_TIMER, "--call-graph", "dwarf,8192", "--", DEPTHS, 0.2, 20, 200)
+    assert profile["stacks"]["truncated"] >= function(profile, "at_the_bottom")["total"] > 0
+
+
+@pytest.mark.statistical
+def test_a_stack_on_the_heap_is_followed_as_it_deepens():
+    profile = report(*SLOW_TIMER, "--", DEPTHS, 1.5, 300, 2000, "fiber")
+    deep = function(profile, "at_the_bottom")["total"]
+    assert function(profile, "at_the_top")["total"] > 0.8 * deep
+
+
+def descriptors_for(threads):
+    with workload("tasks", "crowd", threads, 1, 1, stdin=subprocess.PIPE) as target:
+        with attached("-v", "-p", target.pid) as session:
+            session.let_collect()
+            count = len(os.listdir(f"/proc/{session.process.pid}/fd"))
+            send_line(target)
+            assert len(session.result()["threads"]) > min(threads, 100)
+    return count
+
+
+def test_10000_threads_need_no_more_descriptors_than_one():
+    # The measuring of the cost and the reading of /proc hold a few for a moment.
+    assert descriptors_for(10000) <= descriptors_for(1) + 4
+
+
+def test_nothing_is_opened_on_the_target():
+    result = ptop("report", "-v", "--", "sh", "-c", "echo target $$ >&2")
+    pid = re.search(r"^target (\d+)", result.stderr, re.MULTILINE)[1]
+    assert " pid=-1 " in result.stderr and f" pid={pid} " not in result.stderr
+
+
+def test_the_cost_to_other_programs_is_stated_apart():
+    profile = report("--", WORKLOADS / "split", 0.3)
+    assert (profile["capture"], profile["capture_reason"]) == ("cpus", None)
+    assert profile["overhead"]["others_ns"] >= 0
+    text = ptop("report", "--view", "overhead", "--", WORKLOADS / "split", 0.3).stdout
+    assert "Cost to other programs" in text
