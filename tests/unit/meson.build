@@ -57,6 +57,9 @@ unit_tests = [
   'ui/views/time',
   'ui/widgets/text',
 ]
+if config.get('HAVE_BPF')
+  unit_tests += 'pmu/capture/cpus/occupant'
+endif
 if host_machine.cpu_family() == 'x86_64'
   unit_tests += ['core/analyser/precise', 'core/analyser/precise_kernel', 'core/unwind/stepping']
 endif

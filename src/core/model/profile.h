@@ -121,6 +121,11 @@ static inline uint64_t profile_time(const struct profile *profile, uint64_t time
 	return time_ns > profile->run.start_ns ? time_ns - profile->run.start_ns : 0;
 }
 
+static inline bool profile_is_on_cpus(const struct profile *profile)
+{
+	return strcmp(profile->run.capture, "cpus") == 0;
+}
+
 static inline uint32_t profile_function_of(const struct profile *profile, uint32_t stack)
 {
 	return profile->code.frames.items[stacks_frame(&profile->stacks, stack)].function;

@@ -100,7 +100,8 @@ static void draw_cost(struct area *area, const struct overhead *overhead)
 	if (summary->cost_percent > COST_WARNING_PERCENT)
 		draw_note(area, mostly_samples ? "That is high. Try -F or --max-overhead."
 				: overhead->reaches_others
-					? "That is high at any rate; -a avoids it."
+					? "That is high at any rate: it is the target's switches "
+					  "and births."
 					: "That is high at any rate; see Capture below.");
 	if (!overhead->reaches_others)
 		return;

@@ -167,7 +167,10 @@ static void check_cost(struct checks *checks)
 			    units_percent(summary->cost_percent).text,
 			    cost_source_name(summary->cost_source)),
 		switching ? sentence_of("Most of that is at context switches and births of "
-					"threads. Sampling CPUs with -a or -C avoids it.")
+					"threads, at any rate.%s",
+					profile_is_on_cpus(checks->profile)
+						? ""
+						: " As root, --capture cpus costs much less.")
 			  : sentence_of("Lower the rate with -F, -c or --max-overhead.")};
 	warn_or_add_finding(checks, &finding, true);
 }
@@ -266,10 +269,15 @@ static void check_stacks(struct checks *checks, const struct function_table *tab
 			   "missing. [broken] in Flame shows where the stacks end.";
 	if (event->call_graph != CALL_GRAPH_DWARF)
 		step = "Try --call-graph dwarf, or build with -fno-omit-frame-pointer.";
+	else if (truncated >= broken && profile_is_on_cpus(checks->profile))
+		step = "They are deeper than the copy. That is 1 MiB, but less with dwarf,BYTES, "
+		       "--keep-stacks or an -m under 2M.";
 	else if (truncated >= broken && event->attr.sample_stack_user < 60 * KIB)
-		step = "Copy more of the stack: --call-graph dwarf,65528.";
+		step = "Copy more of the stack: --call-graph dwarf,65528, or 1 MiB as root with "
+		       "--capture cpus.";
 	else if (truncated >= broken)
-		step = "They are deeper than the kernel can copy. Build with "
+		step = "They are deeper than the kernel can copy. As root, --capture cpus copies 1 "
+		       "MiB. Or build with "
 		       "-fno-omit-frame-pointer and use --call-graph fp.";
 	/* It ranks at half its share, since self time is still right. */
 	struct finding *finding = checks_add_finding(checks, FINDING_STACKS, percent / 2);

@@ -112,9 +112,10 @@ static void add_costs(const struct profile *profile, struct overhead *overhead)
 	overhead->others_percent = known_share(overhead->others_ns, range.to_ns);
 }
 
-static void add_capture(const struct run_record *run, struct overhead *overhead)
+static void add_capture(const struct profile *profile, struct overhead *overhead)
 {
-	const bool on_cpus = strcmp(run->capture, "cpus") == 0;
+	const struct run_record *run = &profile->run;
+	const bool on_cpus = profile_is_on_cpus(profile);
 	overhead->capture = run->capture;
 	overhead->reaches_others = on_cpus && !run->system_wide;
 	overhead->capture_story = memory_format(
@@ -223,7 +224,7 @@ void overhead_query(struct queries *queries, const struct selection *selection,
 	ARRAY_FREE(&gaps);
 	add_costs(profile, overhead);
 	add_self(profile, overhead);
-	add_capture(&profile->run, overhead);
+	add_capture(profile, overhead);
 	const struct profile_event *events = profile->events.items;
 	const uint32_t exact = profile_address_event(profile);
 	for (uint32_t event = 0; event < profile_event_count(profile); event++)

@@ -160,7 +160,6 @@ static struct capture *open_capture(const struct capture_request *request, struc
 	struct cpu_capture *self = NEW(struct cpu_capture);
 	self->request = request;
 	self->filtered = request->target->kind != TARGET_CPUS;
-	self->occupancy.intake = request->intake;
 	file_raise_descriptor_limit(0);
 	if (!can_filter(request->events, error) ||
 	    !filter_load(&self->filter, request->target->kind, error) ||
@@ -170,6 +169,8 @@ static struct capture *open_capture(const struct capture_request *request, struc
 		close_capture(&self->capture);
 		return NULL;
 	}
+	self->occupancy = (struct occupancy){request->intake, self->filter.settings,
+					     self->rings.clock_shift_ns};
 	ARRAY_EXTEND(&self->cpus, MIN(self->filter.cpu_count, CPU_SETSIZE));
 	ARRAY_EACH(cpu, &self->cpus)
 		cpu_events_init(&cpu->events, &self->plan, (int)(cpu - self->cpus.items));
@@ -326,7 +327,7 @@ static void read_counters(struct capture *capture, struct read_record readings[C
 {
 	struct cpu_capture *self = cpus_of(capture);
 	if (self->filtered)
-		totals_read_counters(&self->filter, readings);
+		totals_read_counters(&self->filter, self->request->usage, readings);
 	ARRAY_EACH(cpu, &self->cpus)
 		cpu_events_read_counters(&cpu->events, readings);
 }

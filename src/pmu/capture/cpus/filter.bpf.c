@@ -156,6 +156,20 @@ static __always_inline void change_occupant(struct filter_cpu *cpu, const struct
 	cpu->occupied = member;
 }
 
+/* Some kernels do not run the tracepoint at every switch, so a member may be found leaving that was
+ * not seen to come. The scheduler knows how long it has run. */
+static __always_inline void make_up_arrival(void *context, struct filter_cpu *cpu,
+					    const struct task_struct *task)
+{
+	const uint64_t vacant_ns = bpf_ktime_get_ns() - cpu->at_arrival.clock_ns;
+	uint64_t ran_ns = task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime;
+	ran_ns = ran_ns < vacant_ns ? ran_ns : vacant_ns;
+	cpu->spent.clock_ns += ran_ns;
+	write_note(context,
+		   (struct filter_note){NOTE_CAME_EARLIER, .ago_us = (uint32_t)(ran_ns / 1000),
+					.to = task_if(true, task)});
+}
+
 SEC("tp_btf/sched_switch")
 int on_switch(uint64_t *arguments)
 {
@@ -167,9 +181,10 @@ int on_switch(uint64_t *arguments)
 	struct filter_cpu *cpu = lookup(&cpu_map, bpf_get_smp_processor_id());
 	if (!settings || !cpu)
 		return 0;
-	/* A dying task's number may be another's by now, so what was decided at its arrival holds.
-	 */
-	const bool leaves = cpu->occupied;
+	/* A dying task's number may be another's by now, so for it only its arrival counts. */
+	const bool unseen =
+		!cpu->occupied && settings->on && is_member(settings, from) && !from->exit_state;
+	const bool leaves = cpu->occupied || unseen;
 	const bool arrives = settings->on && is_member(settings, to);
 	if (!leaves && !arrives) {
 		end_timing(&cpu->other_switches,
@@ -180,10 +195,12 @@ int on_switch(uint64_t *arguments)
 	const uint32_t kind = preempted || state == TASK_RUNNING ? NOTE_PREEMPTED
 			      : state & TASK_DEAD                ? NOTE_DIES
 								 : NOTE_BLOCKS;
-	const struct filter_note note = {kind, task_if(leaves, from), task_if(arrives, to)};
-	if ((!write_note(arguments, note) || !cpu->sampled) && arrives)
+	const struct filter_note note = {kind, {task_if(leaves, from)}, task_if(arrives, to)};
+	if (unseen)
+		make_up_arrival(arguments, cpu, from);
+	if ((!write_note(arguments, note) || !cpu->sampled) && (arrives || unseen))
 		ring_doorbell(cpu);
-	if (leaves != arrives)
+	if (cpu->occupied != arrives || unseen)
 		read_meters(cpu, settings->has_counters);
 	cpu->departures += leaves && kind != NOTE_DIES;
 	change_occupant(cpu, from, to, arrives);
@@ -204,10 +221,14 @@ int on_birth(uint64_t *arguments)
 	const bool from_member = is_member(settings, parent);
 	struct filter_timing *timing = from_member ? &cpu->own_births : &cpu->other_births;
 	const uint64_t start_ns = begin_timing(timing, 1);
+	/* The exchange is a barrier: ptop reads the bit first, and then this. */
+	__sync_lock_test_and_set(&settings->born_ns[(uint32_t)child->pid % FILTER_BIRTH_SLOTS],
+				 start_ns);
 	set_member(settings, child->pid,
 		   from_member && settings->follows_children && child->pid == child->tgid);
 	if (settings->on && is_member(settings, child))
-		write_note(arguments, (struct filter_note){NOTE_BIRTH, task_if(true, parent),
+		write_note(arguments, (struct filter_note){NOTE_BIRTH,
+							   {task_if(true, parent)},
 							   task_if(true, child)});
 	end_timing(timing, start_ns);
 	return 0;

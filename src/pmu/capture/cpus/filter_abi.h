@@ -8,6 +8,7 @@ enum {
 	FILTER_STACK_LIMIT_BYTES = 1 << 20,
 	FILTER_PIECE_BYTES = 60 * 1024, /* A record is at most 64 KiB. */
 	FILTER_REACH_SLOTS = 512,
+	FILTER_BIRTH_SLOTS = 4096,
 	FILTER_HARDWARE_COUNTERS = 4,
 	FILTER_EVENT_SLOTS = 8, /* Events after these share the last slot. */
 };
@@ -27,6 +28,8 @@ struct filter_settings {
 	/* How much to copy of a stack whose top is not known: the pid in the upper half of a word,
 	 * and bytes in the lower. */
 	uint64_t reach[FILTER_REACH_SLOTS];
+	/* The last birth among the pids that share a slot. No bit of theirs has changed since. */
+	uint64_t born_ns[FILTER_BIRTH_SLOTS];
 	/* A bit for each pid. Each birth overwrites its bit, so an exit need not clear it. */
 	uint64_t members[FILTER_PID_LIMIT / 64];
 };
@@ -71,8 +74,9 @@ enum filter_note_kind {
 	NOTE_BLOCKS, /* These three are switches, by what becomes of the thread that leaves. */
 	NOTE_PREEMPTED,
 	NOTE_DIES,
-	NOTE_BIRTH,   /* `from` has started `to`. */
-	NOTE_PRESENT, /* `to` is running. */
+	NOTE_BIRTH,        /* `from` has started `to`. */
+	NOTE_PRESENT,      /* `to` is running. */
+	NOTE_CAME_EARLIER, /* `to` has been running for `ago_us`. */
 };
 
 /* All zeroes for a task that is not the target's. */
@@ -83,7 +87,10 @@ struct filter_task {
 
 struct filter_note {
 	uint32_t kind;
-	struct filter_task from;
+	union {
+		struct filter_task from;
+		uint32_t ago_us;
+	};
 	struct filter_task to;
 };
 

@@ -16,7 +16,14 @@ struct vm_area_struct {
 	unsigned long vm_end;
 } RELOCATED;
 
+struct sched_entity {
+	uint64_t sum_exec_runtime;
+	uint64_t prev_sum_exec_runtime;
+} RELOCATED;
+
 struct task_struct {
+	struct sched_entity se;
+	int exit_state;
 	int pid;
 	int tgid;
 	struct mm_struct *mm;

@@ -64,6 +64,12 @@ void occupant_take_note(struct occupant *occupant, struct occupancy *occupancy,
 	occupant->present = note.to;
 	if (note.kind == NOTE_PRESENT)
 		return;
+	if (note.kind == NOTE_CAME_EARLIER) {
+		take_switch(intake, buffer, note.to,
+			    MAX(time_ns - note.ago_us * NS_PER_US, occupant->departed_ns),
+			    (struct switch_record){0});
+		return;
+	}
 	occupant->departed = note.from;
 	occupant->departed_ns = time_ns;
 	if (note.from.tid && note.kind == NOTE_DIES) {
@@ -79,13 +85,28 @@ void occupant_take_note(struct occupant *occupant, struct occupancy *occupancy,
 		take_switch(intake, buffer, note.to, time_ns, (struct switch_record){0});
 }
 
+static bool was_member(const struct occupancy *occupancy, struct filter_task task, uint64_t time_ns)
+{
+	const struct filter_settings *settings = occupancy->settings;
+	const uint32_t number = (uint32_t)(settings->by_thread ? task.tid : task.pid);
+	return number < FILTER_PID_LIMIT &&
+	       __atomic_load_n(&settings->members[number / 64], __ATOMIC_ACQUIRE) >> number % 64 &
+		       1 &&
+	       settings->born_ns[number % FILTER_BIRTH_SLOTS] + occupancy->clock_shift_ns <=
+		       time_ns;
+}
+
 void occupant_take_side_band(const struct occupant *occupant, struct occupancy *occupancy,
 			     struct buffer_losses *buffer, struct record *record)
 {
-	const pid_t writer = record->kind == RECORD_FORK ? record->task.parent_pid : record->pid;
-	if (!occupant->present.pid || writer != occupant->present.pid) {
+	const struct filter_task writer =
+		record->kind == RECORD_FORK
+			? (struct filter_task){record->task.parent_pid, record->task.parent_tid}
+			: (struct filter_task){record->pid, record->tid};
+	const bool is_present = occupant->present.pid && writer.pid == occupant->present.pid;
+	if (!is_present && !was_member(occupancy, writer, record->time_ns)) {
 		occupancy->other_records++;
-		occupancy->other_mappings += record->kind == RECORD_MMAP && writer != getpid();
+		occupancy->other_mappings += record->kind == RECORD_MMAP && writer.pid != getpid();
 	} else if (record->kind == RECORD_EXIT) {
 		note_exit(occupancy, record->tid, (uint64_t)record->pid);
 	} else if (record->kind == RECORD_MMAP || record->kind == RECORD_COMM) {

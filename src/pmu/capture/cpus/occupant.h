@@ -3,7 +3,8 @@
  *
  * The kernel writes the mappings and names of every process to the ring, and no program can stop
  * it. But each is written by the task that is running, so the notes before it tell whose it is,
- * however late the ring is read and whoever has that pid by then. */
+ * however late the ring is read and whoever has that pid by then. Where a note is missing, the
+ * program's list of members decides, if the pid has not changed hands since. */
 #pragma once
 
 #include "core/base/cursor.h"
@@ -17,11 +18,13 @@ struct occupant {
 	uint64_t departed_ns;
 };
 
-/* What all CPUs share. Set `intake`, and leave the rest zero. */
+/* What all CPUs share. Set the first three, and leave the rest zero. */
 struct occupancy {
 	struct intake *intake;
-	struct map exiting;     /* By tid: the threads of whose exit only one end has been seen. */
-	uint64_t other_records; /* The side band of other processes, which was thrown away. */
+	const struct filter_settings *settings;
+	uint64_t clock_shift_ns; /* From the program's clock to the records'. */
+	struct map exiting;      /* By tid: the threads of whose exit only one end has been seen. */
+	uint64_t other_records;  /* The side band of other processes, which was thrown away. */
 	uint64_t other_mappings;
 };
 

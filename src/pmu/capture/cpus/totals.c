@@ -15,14 +15,18 @@ static struct filter_cpu sum_cpus(const struct filter *filter)
 	return sum;
 }
 
-void totals_read_counters(const struct filter *filter, struct read_record readings[COUNTER_COUNT])
+void totals_read_counters(const struct filter *filter, const struct usage *usage,
+			  struct read_record readings[COUNTER_COUNT])
 {
 	for (uint32_t cpu = 0; cpu < filter->cpu_count; cpu++)
 		if (filter->cpus[cpu].occupied)
 			filter_settle(filter, (int)cpu);
 	const struct filter_cpu sum = sum_cpus(filter);
 	readings[COUNTER_TASK_CLOCK].value = sum.spent.clock_ns;
-	readings[COUNTER_PAGE_FAULTS].value = sum.faults;
+	/* The program misses those after an unseen arrival, and /proc those of unreaped children.
+	 */
+	readings[COUNTER_PAGE_FAULTS].value =
+		MAX(sum.faults, usage->known ? usage->total[USAGE_FAULTS] : 0);
 	readings[COUNTER_CONTEXT_SWITCHES].value = sum.departures;
 }
 

@@ -6,7 +6,8 @@
 #include "pmu/capture/cpus/occupant.h"
 
 /* The software counters. It brings the hardware counters of each CPU up to date too. */
-void totals_read_counters(const struct filter *filter, struct read_record readings[COUNTER_COUNT]);
+void totals_read_counters(const struct filter *filter, const struct usage *usage,
+			  struct read_record readings[COUNTER_COUNT]);
 
 /* Brings the time spent on stack copies, and the unit costs of switches and births, up to date. */
 void totals_update_costs(const struct filter *filter, const struct capture_request *request);
