@@ -3,6 +3,7 @@
 import shutil
 import sys
 
+import capture
 import live
 import offline
 import stated
@@ -13,6 +14,9 @@ USUAL = [
     offline.report_python,
     offline.report_million,
     offline.file_size,
+    capture.added_cpu,
+    capture.pgbench,
+    capture.whole_stacks,
     live.live_cpu,
     live.first_screen,
     live.ten_kilohertz,

@@ -76,7 +76,7 @@ def test_a_pid_that_passes_between_target_and_bystander(crowded):
     with setting(crowded, f"{SYSCTL}/pid_max", 330):
         crowded.run(
             """ptop record --capture cpus -F 99 -o own.data -- \
-                sh -c 'touch begun; for i in $(seq 150); do split 0.001; done; touch done' &
+                sh -c 'touch begun; for i in $(seq 150); do split 0; done; touch done' &
             until [ -e begun ]; do sleep 0.05; done; kill -STOP $!
             until [ -e done ]; do sleep 0.05; done; kill -CONT $!
             wait $!; rm begun done"""

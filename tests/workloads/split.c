@@ -28,7 +28,8 @@ int main(int count, char **arguments)
 {
 	const double seconds = seconds_argument(count, arguments, 600);
 	say_ready();
-	while (cpu_seconds() < seconds)
+	/* Under emulation, starting can take longer than a brief run. */
+	for (const double end = cpu_seconds() + seconds; cpu_seconds() < end;)
 		run_round();
 	return 0;
 }
