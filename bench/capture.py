@@ -40,9 +40,10 @@ def recorders(folder: Path, perf_options: str) -> dict[str, Command]:
 
 def time_churn(mode: str, as_user: Command) -> dict[str, list[float]]:
     """Microseconds of the target's CPU time for each step, in each turn."""
+    options = "-g --all-user" if as_user or os.geteuid() else "-g"
     with open_folder() as folder:
         churn = shutil.copy(targets.compiled("churn", "-pthread"), folder)
-        tools = {name: [*tool, "--"] for name, tool in recorders(folder, "-g").items()}
+        tools = {name: [*tool, "--"] for name, tool in recorders(folder, options).items()}
         times: dict[str, list[float]] = {}
         for name, tool in TURNS * [("alone", []), *tools.items()]:
             (folder / "run.data").unlink(missing_ok=True)

@@ -30,7 +30,7 @@ void stack_tops_trim(const struct stack_tops *tops, struct record *record)
 		sample->stack_bytes = (uint32_t)bytes;
 }
 
-static void take_side_band(struct intake *intake, const struct record *record)
+void intake_take_side_band(struct intake *intake, const struct record *record)
 {
 	const bool is_switch = record->kind == RECORD_SWITCH;
 	intake->counts.side_band_records++;
@@ -54,7 +54,7 @@ void intake_take(struct intake *intake, struct buffer_losses *buffer, struct rec
 			MIN(MAX(buffer->last_record_ns, intake->losses.start_ns), record->time_ns);
 		queue_push(intake->queue, LANE_UNBOUNDED, record);
 	} else {
-		take_side_band(intake, record);
+		intake_take_side_band(intake, record);
 	}
 	buffer->last_record_ns = MAX(buffer->last_record_ns, record->time_ns);
 }

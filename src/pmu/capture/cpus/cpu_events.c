@@ -57,17 +57,14 @@ static int open_outputs(struct cpu_events *events, const struct ring *ring)
 	column.attr.sample_period = column.attr.sample_id_all = 1;
 	column.attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
 	column.attr.read_format = events->plan->side_band.read_format;
-	for (column.number = SLOT_NOTES; column.number <= SLOT_PIECES; column.number++) {
-		column.purpose = column.number == SLOT_NOTES ? PURPOSE_NOTES : PURPOSE_STACK_PIECES;
-		event_table_add_column(&events->outputs, column);
-	}
+	column.purpose = PURPOSE_STACK_PIECES;
+	event_table_add_column(&events->outputs, column);
 	const int cause = event_table_add_cpu_row(&events->outputs, -1);
-	ARRAY_EACH(output, &events->outputs.columns)
-		if (!cause &&
-		    !filter_set_event(events->plan->filter, output->number, (uint32_t)events->cpu,
-				      descriptor_of(&events->outputs, output)))
-			return errno;
-	return cause;
+	return cause || filter_set_event(
+				events->plan->filter, SLOT_PIECES, (uint32_t)events->cpu,
+				descriptor_of(&events->outputs, events->outputs.columns.items))
+		       ? cause
+		       : errno;
 }
 
 int cpu_events_track(struct cpu_events *events, const struct ring *ring)
@@ -191,8 +188,7 @@ void cpu_events_close(struct cpu_events *events)
 	const struct filter *filter = events->plan->filter;
 	close_samplers(events);
 	/* A map keeps its events open. */
-	ARRAY_EACH(column, &events->outputs.columns)
-		filter_set_event(filter, column->number, (uint32_t)events->cpu, -1);
+	filter_set_event(filter, SLOT_PIECES, (uint32_t)events->cpu, -1);
 	ARRAY_EACH(column, &events->counters.columns) {
 		update_counter(events, column);
 		events->tallies[column->number].last = (struct read_record){0};

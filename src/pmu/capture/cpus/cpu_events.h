@@ -26,7 +26,7 @@ struct counter_tally {
 struct cpu_events {
 	const struct cpu_plan *plan;
 	int cpu;
-	struct event_table outputs;  /* The BPF programs write with these. */
+	struct event_table outputs;  /* The BPF program writes stacks with this one. */
 	struct event_table tracking; /* The kernel's side band. */
 	struct event_table counters;
 	struct event_table samplers;

@@ -25,6 +25,7 @@ struct watched_cpu {
 	struct cpu_events events;
 	struct occupant occupant;
 	struct joined_stack stack;
+	uint32_t notes_read;
 	uint64_t last_record_ns;
 	bool given_up; /* Its events would not open. */
 };
@@ -83,6 +84,14 @@ static void take_sample(struct cpu_capture *self, struct watched_cpu *cpu,
 		loss_count_partial_sample(&intake->losses, buffer, record);
 }
 
+static void take_notes(struct cpu_capture *self, struct watched_cpu *cpu, uint64_t until_ns)
+{
+	for (struct filter_note note;
+	     filter_next_note(&self->filter, cpu->occupant.cpu,
+			      until_ns - self->rings.clock_shift_ns, &cpu->notes_read, &note);)
+		occupant_take_note(&cpu->occupant, &self->occupancy, &note);
+}
+
 static void take_record(void *context, struct buffer_losses *buffer, struct record *record,
 			const struct wire_details *details)
 {
@@ -93,10 +102,8 @@ static void take_record(void *context, struct buffer_losses *buffer, struct reco
 		return;
 	cpu->last_record_ns = record->time_ns;
 	record->event = column->purpose == PURPOSE_SAMPLES ? column->number : NO_ID;
-	if (column->purpose == PURPOSE_NOTES) {
-		occupant_take_note(&cpu->occupant, &self->occupancy, buffer, details->raw,
-				   record->time_ns);
-	} else if (column->purpose == PURPOSE_STACK_PIECES) {
+	take_notes(self, cpu, record->time_ns);
+	if (column->purpose == PURPOSE_STACK_PIECES) {
 		joined_stack_add(&cpu->stack, details->raw, buffer->announced_total);
 	} else if (record->kind == RECORD_SAMPLE) {
 		take_sample(self, cpu, buffer, record);
@@ -172,8 +179,10 @@ static struct capture *open_capture(const struct capture_request *request, struc
 	self->occupancy = (struct occupancy){request->intake, self->filter.settings,
 					     self->rings.clock_shift_ns};
 	ARRAY_EXTEND(&self->cpus, MIN(self->filter.cpu_count, CPU_SETSIZE));
-	ARRAY_EACH(cpu, &self->cpus)
-		cpu_events_init(&cpu->events, &self->plan, (int)(cpu - self->cpus.items));
+	ARRAY_EACH(cpu, &self->cpus) {
+		cpu->occupant.cpu = (int)(cpu - self->cpus.items);
+		cpu_events_init(&cpu->events, &self->plan, cpu->occupant.cpu);
+	}
 	self->capture.buffer_bytes = self->rings.cpus.items[0].size;
 	choose_stack_limit(self);
 	ARRAY_PUSH(&self->capture.descriptors, self->filter.doorbell_descriptor);
@@ -265,7 +274,6 @@ static const struct ring *take_up_cpu(struct cpu_capture *self, int number)
 	ring_set_drain(&self->rings);
 	count_lost(&self->capture, ring->losses, true);
 	cpu_events_close(&cpu->events);
-	cpu->occupant = (struct occupant){0};
 	self->rings.ledger->side_band_gap = true;
 	queue_notice(self->request->intake->queue,
 		     "CPU %d came online during the run, and its first moments were not sampled.",
@@ -291,7 +299,7 @@ static void look_after(struct cpu_capture *self, int number)
 		queue_notice(self->request->intake->queue, "CPU %d is not sampled: %s", number,
 			     error.message);
 	self->cpus.items[number].given_up = !works;
-	shared->rang = !works;
+	shared->asked = !works;
 }
 
 /* With no task to follow, nothing rings the doorbell. But a CPU without events is silent. */
@@ -312,15 +320,17 @@ static void drain(struct capture *capture)
 	struct cpu_capture *self = cpus_of(capture);
 	if (filter_answer_doorbell(&self->filter) && self->sampling)
 		for (size_t cpu = 0; cpu < self->cpus.count; cpu++)
-			if (self->filter.cpus[cpu].rang && !self->cpus.items[cpu].given_up)
+			if (self->filter.cpus[cpu].asked && !self->cpus.items[cpu].given_up)
 				look_after(self, (int)cpu);
+	/* A later note may come after records that are not in the ring yet. */
+	const uint64_t now_ns = clock_now_ns();
 	ring_set_drain(&self->rings);
+	ARRAY_EACH(cpu, &self->cpus) {
+		take_notes(self, cpu, now_ns);
+		filter_release_notes(&self->filter, cpu->occupant.cpu, cpu->notes_read);
+	}
 	if (!self->filtered && self->sampling)
 		look_after_silent_cpus(self);
-	/* The note of who is running may be among what was lost. */
-	ARRAY_EACH(ring, &self->rings.cpus)
-		if (self->filtered && self->sampling && ring->losses->lost.open)
-			filter_settle(&self->filter, ring->cpu);
 }
 
 static void read_counters(struct capture *capture, struct read_record readings[COUNTER_COUNT])

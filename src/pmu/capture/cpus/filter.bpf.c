@@ -1,6 +1,6 @@
 /* The part of --capture cpus that runs in the kernel. It keeps the target's samples and drops all
- * others, copies the stack, and notes the target's switches and births. All of that goes to the
- * ring of the CPU where it happens, among the kernel's own records. */
+ * others, copies the stack into the CPU's ring ahead of the sample, and notes the target's switches
+ * and births. Notes have a ring of their own, which costs a third as much to write to. */
 #include <linux/bpf.h>
 #include <linux/errno.h>
 #include <stdbool.h>
@@ -19,6 +19,10 @@ enum {
 	/* A larger mapping is taken for a heap, in which the stack's top is not known. */
 	OWN_MAPPING_BYTES = 2 << 20,
 	RUNS_PER_TIMING = 64,
+	/* A CPU takes longer than this to go offline and come back. */
+	PROBE_INTERVAL_NS = 2000000,
+	/* Room for the notes of programs that interrupt one another. */
+	SPARE_NOTES = 4,
 };
 
 struct stack_scratch {
@@ -49,8 +53,8 @@ struct stack_scratch {
 /* ptop sizes all but the first for the machine's CPUs. */
 ARRAY_MAP(settings_map, struct filter_settings, BPF_F_MMAPABLE);
 ARRAY_MAP(cpu_map, struct filter_cpu, BPF_F_MMAPABLE);
+ARRAY_MAP(note_map, struct filter_note, BPF_F_MMAPABLE);
 ARRAY_MAP(scratch_map, struct stack_scratch, 0);
-EVENT_MAP(note_events);
 EVENT_MAP(piece_events);
 EVENT_MAP(counter_events);
 
@@ -104,22 +108,55 @@ static __always_inline void end_timing(struct filter_timing *timing, uint64_t st
 	timing->timed_runs++;
 }
 
-/* False if the CPU has no event to write with, as when it has been offline. A note that does not
- * fit is counted by the event. */
-static __always_inline bool write_note(void *context, struct filter_note note)
-{
-	const long result =
-		bpf_perf_event_output(context, &note_events, BPF_F_CURRENT_CPU, &note, sizeof note);
-	return result != -ENOENT && result != -EOPNOTSUPP;
-}
-
-/* Asks ptop for events on this CPU, once. */
-static __always_inline void ring_doorbell(struct filter_cpu *cpu)
+static __always_inline bool ring_doorbell(void)
 {
 	uint32_t number = bpf_get_smp_processor_id();
-	if (!cpu->rang)
-		cpu->rang =
-			!bpf_ringbuf_output(&doorbell, &number, sizeof number, BPF_RB_FORCE_WAKEUP);
+	return !bpf_ringbuf_output(&doorbell, &number, sizeof number, BPF_RB_FORCE_WAKEUP);
+}
+
+/* The last note that fits says instead that others are missing from then on. */
+static __always_inline void write_note(const struct filter_settings *settings,
+				       struct filter_cpu *cpu, struct filter_note note)
+{
+	const uint32_t room = settings->notes_per_cpu;
+	const uint32_t waiting = cpu->notes_written - cpu->notes_read;
+	if (waiting > room - SPARE_NOTES)
+		return;
+	const uint32_t number = __sync_fetch_and_add(&cpu->notes_written, 1);
+	struct filter_note *slot =
+		lookup(&note_map, bpf_get_smp_processor_id() * room + (number & (room - 1)));
+	if (!slot)
+		return;
+	slot->time_ns = note.time_ns;
+	slot->from = note.from;
+	slot->to = note.to;
+	slot->kind = waiting == room - SPARE_NOTES ? NOTE_GAP : note.kind;
+	STORE_LAST(&slot->seal, number + 1);
+	if (waiting == room / 4)
+		ring_doorbell();
+}
+
+/* Writes an empty piece. False if the CPU has no event for that, as when it has been offline. */
+static __always_inline bool probe_events(void *context, struct filter_cpu *cpu, uint64_t now_ns)
+{
+	struct filter_piece piece = {0};
+	const long result = bpf_perf_event_output(context, &piece_events, BPF_F_CURRENT_CPU, &piece,
+						  sizeof piece);
+	const bool has_events = result != -ENOENT && result != -EOPNOTSUPP;
+	if (has_events && cpu->sampled)
+		cpu->probed_ns = now_ns;
+	return has_events;
+}
+
+/* Asks ptop, once, for the events that this CPU lacks. */
+static __always_inline void ask_for_events(struct filter_cpu *cpu, bool has_some)
+{
+	if ((!has_some || !cpu->sampled) && !cpu->asked) {
+		/* Before the bell, since ptop may answer at once. */
+		cpu->asked = true;
+		if (!ring_doorbell())
+			cpu->asked = false;
+	}
 }
 
 static __always_inline void advance(uint64_t *spent, uint64_t *at_arrival, uint64_t now,
@@ -130,10 +167,10 @@ static __always_inline void advance(uint64_t *spent, uint64_t *at_arrival, uint6
 }
 
 /* Adds what the meters have gained to the target's account, if it was on this CPU. */
-static __noinline void read_meters(struct filter_cpu *cpu, bool has_counters)
+static __noinline void read_meters(struct filter_cpu *cpu, uint64_t now_ns, bool has_counters)
 {
 	const bool occupied = cpu->occupied;
-	advance(&cpu->spent.clock_ns, &cpu->at_arrival.clock_ns, bpf_ktime_get_ns(), occupied);
+	advance(&cpu->spent.clock_ns, &cpu->at_arrival.clock_ns, now_ns, occupied);
 	for (uint32_t counter = 0; has_counters && counter < FILTER_HARDWARE_COUNTERS; counter++) {
 		const uint32_t key =
 			bpf_get_smp_processor_id() * FILTER_HARDWARE_COUNTERS + counter;
@@ -158,16 +195,16 @@ static __always_inline void change_occupant(struct filter_cpu *cpu, const struct
 
 /* Some kernels do not run the tracepoint at every switch, so a member may be found leaving that was
  * not seen to come. The scheduler knows how long it has run. */
-static __always_inline void make_up_arrival(void *context, struct filter_cpu *cpu,
-					    const struct task_struct *task)
+static __always_inline void make_up_arrival(const struct filter_settings *settings,
+					    struct filter_cpu *cpu, const struct task_struct *task,
+					    uint64_t now_ns)
 {
-	const uint64_t vacant_ns = bpf_ktime_get_ns() - cpu->at_arrival.clock_ns;
+	const uint64_t vacant_ns = now_ns - cpu->at_arrival.clock_ns;
 	uint64_t ran_ns = task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime;
 	ran_ns = ran_ns < vacant_ns ? ran_ns : vacant_ns;
 	cpu->spent.clock_ns += ran_ns;
-	write_note(context,
-		   (struct filter_note){NOTE_CAME_EARLIER, .ago_us = (uint32_t)(ran_ns / 1000),
-					.to = task_if(true, task)});
+	write_note(settings, cpu,
+		   (struct filter_note){now_ns - ran_ns, .to = task_if(true, task), NOTE_BLOCKS});
 }
 
 SEC("tp_btf/sched_switch")
@@ -195,13 +232,15 @@ int on_switch(uint64_t *arguments)
 	const uint32_t kind = preempted || state == TASK_RUNNING ? NOTE_PREEMPTED
 			      : state & TASK_DEAD                ? NOTE_DIES
 								 : NOTE_BLOCKS;
-	const struct filter_note note = {kind, {task_if(leaves, from)}, task_if(arrives, to)};
+	const uint64_t now_ns = bpf_ktime_get_ns();
 	if (unseen)
-		make_up_arrival(arguments, cpu, from);
-	if ((!write_note(arguments, note) || !cpu->sampled) && (arrives || unseen))
-		ring_doorbell(cpu);
+		make_up_arrival(settings, cpu, from, now_ns);
+	write_note(settings, cpu,
+		   (struct filter_note){now_ns, task_if(leaves, from), task_if(arrives, to), kind});
+	if ((arrives || unseen) && now_ns - cpu->probed_ns > PROBE_INTERVAL_NS)
+		ask_for_events(cpu, probe_events(arguments, cpu, now_ns));
 	if (cpu->occupied != arrives || unseen)
-		read_meters(cpu, settings->has_counters);
+		read_meters(cpu, now_ns, settings->has_counters);
 	cpu->departures += leaves && kind != NOTE_DIES;
 	change_occupant(cpu, from, to, arrives);
 	end_timing(&cpu->own_switches, start_ns);
@@ -221,32 +260,33 @@ int on_birth(uint64_t *arguments)
 	const bool from_member = is_member(settings, parent);
 	struct filter_timing *timing = from_member ? &cpu->own_births : &cpu->other_births;
 	const uint64_t start_ns = begin_timing(timing, 1);
-	/* The exchange is a barrier: ptop reads the bit first, and then this. */
-	__sync_lock_test_and_set(&settings->born_ns[(uint32_t)child->pid % FILTER_BIRTH_SLOTS],
-				 start_ns);
+	/* Before the bit, which ptop reads first. Setting that is a barrier. */
+	settings->born_ns[(uint32_t)child->pid % FILTER_BIRTH_SLOTS] = start_ns;
 	set_member(settings, child->pid,
 		   from_member && settings->follows_children && child->pid == child->tgid);
 	if (settings->on && is_member(settings, child))
-		write_note(arguments, (struct filter_note){NOTE_BIRTH,
-							   {task_if(true, parent)},
-							   task_if(true, child)});
+		write_note(settings, cpu,
+			   (struct filter_note){start_ns, task_if(true, parent),
+						task_if(true, child), NOTE_BIRTH});
 	end_timing(timing, start_ns);
 	return 0;
 }
 
-/* Brings the CPU's account up to date, and notes who runs. False if it has no event for notes. */
+/* Brings the CPU's account up to date, and notes who runs. False if it has no events. */
 static __always_inline bool settle(void *context, const struct filter_settings *settings,
 				   struct filter_cpu *cpu)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	const bool member = settings->on && is_member(settings, task);
-	const bool written = write_note(
-		context, (struct filter_note){NOTE_PRESENT, .to = task_if(member, task)});
-	read_meters(cpu, settings->has_counters);
+	const uint64_t now_ns = bpf_ktime_get_ns();
+	const bool has_events = probe_events(context, cpu, now_ns);
+	write_note(settings, cpu,
+		   (struct filter_note){now_ns, .to = task_if(member, task), NOTE_PRESENT});
+	read_meters(cpu, now_ns, settings->has_counters);
 	change_occupant(cpu, task, task, member);
-	if (member && (!written || !cpu->sampled))
-		ring_doorbell(cpu);
-	return written;
+	if (member)
+		ask_for_events(cpu, has_events);
+	return has_events;
 }
 
 /* An exec renames its task just before the kernel writes the new program's records. */

@@ -8,7 +8,14 @@
 #include "core/base/log.h"
 #include "filter.bpf.o.h"
 
-static const char *const EVENT_MAPS[SLOT_COUNT] = {"note_events", "piece_events", "counter_events"};
+enum {
+	/* A tenth of a second of the fastest switching. */
+	MOST_NOTES_PER_CPU = 1 << 16,
+	FEWEST_NOTES_PER_CPU = 1 << 13,
+	MOST_NOTES = 1 << 20,
+};
+
+static const char *const EVENT_MAPS[SLOT_COUNT] = {"piece_events", "counter_events"};
 
 /* A refusal by the verifier comes as one long text, which -v shows. */
 __attribute__((format(printf, 2, 0))) static int log_libbpf(enum libbpf_print_level level,
@@ -49,6 +56,11 @@ static int ignore_ring(void *context, void *data, size_t size)
 	return 0;
 }
 
+static size_t notes_bytes(const struct filter *filter)
+{
+	return (size_t)filter->cpu_count * filter->notes_per_cpu * sizeof *filter->notes;
+}
+
 static bool load(struct filter *filter, enum target_kind kind)
 {
 	const int cpu_count = libbpf_num_possible_cpus();
@@ -57,6 +69,12 @@ static bool load(struct filter *filter, enum target_kind kind)
 	if (cpu_count < 0 || !filter->object)
 		return false;
 	filter->cpu_count = (uint32_t)cpu_count;
+	filter->notes_per_cpu = kind == TARGET_CPUS ? FEWEST_NOTES_PER_CPU : MOST_NOTES_PER_CPU;
+	while (filter->notes_per_cpu > FEWEST_NOTES_PER_CPU &&
+	       filter->notes_per_cpu * filter->cpu_count > MOST_NOTES)
+		filter->notes_per_cpu /= 2;
+	bpf_map__set_max_entries(map_named(filter, "note_map"),
+				 filter->cpu_count * filter->notes_per_cpu);
 	bpf_map__set_max_entries(map_named(filter, "cpu_map"), filter->cpu_count);
 	bpf_map__set_max_entries(map_named(filter, "scratch_map"), filter->cpu_count);
 	bpf_map__set_max_entries(map_named(filter, EVENT_MAPS[SLOT_COUNTERS]),
@@ -77,8 +95,10 @@ static bool connect_to_programs(struct filter *filter)
 	filter->doorbell = ring_buffer__new(filter->doorbell_descriptor, ignore_ring, NULL, NULL);
 	filter->settings = share(filter, "settings_map", sizeof *filter->settings);
 	filter->cpus = share(filter, "cpu_map", filter->cpu_count * sizeof *filter->cpus);
-	if (!filter->doorbell || !filter->settings || !filter->cpus)
+	filter->notes = share(filter, "note_map", notes_bytes(filter));
+	if (!filter->doorbell || !filter->settings || !filter->cpus || !filter->notes)
 		return false;
+	filter->settings->notes_per_cpu = filter->notes_per_cpu;
 	if (filter_settle(filter, sched_getcpu()) == CPU_OFFLINE)
 		return false;
 	struct bpf_program *program = NULL;
@@ -121,6 +141,8 @@ void filter_unload(struct filter *filter)
 		munmap(filter->settings, sizeof *filter->settings);
 	if (filter->cpus)
 		munmap(filter->cpus, filter->cpu_count * sizeof *filter->cpus);
+	if (filter->notes)
+		munmap(filter->notes, notes_bytes(filter));
 	ring_buffer__free(filter->doorbell);
 	bpf_object__close(filter->object);
 	*filter = (struct filter){0};
@@ -152,6 +174,24 @@ enum cpu_condition filter_settle(const struct filter *filter, int cpu)
 bool filter_answer_doorbell(const struct filter *filter)
 {
 	return ring_buffer__consume(filter->doorbell) > 0;
+}
+
+bool filter_next_note(const struct filter *filter, int cpu, uint64_t until_ns, uint32_t *read,
+		      struct filter_note *note)
+{
+	const uint32_t room = filter->notes_per_cpu;
+	const struct filter_note *slot =
+		&filter->notes[(uint32_t)cpu * room + (*read & (room - 1))];
+	if (__atomic_load_n(&slot->seal, __ATOMIC_ACQUIRE) != *read + 1 || slot->time_ns > until_ns)
+		return false;
+	*note = *slot;
+	++*read;
+	return true;
+}
+
+void filter_release_notes(const struct filter *filter, int cpu, uint32_t read)
+{
+	__atomic_store_n(&filter->cpus[cpu].notes_read, read, __ATOMIC_RELEASE);
 }
 
 void filter_set_member(const struct filter *filter, pid_t pid, bool member)

@@ -8,7 +8,6 @@
 
 /* The maps that hold perf events. */
 enum filter_slot {
-	SLOT_NOTES,
 	SLOT_PIECES,
 	SLOT_COUNTERS,
 	SLOT_COUNT,
@@ -20,12 +19,14 @@ struct filter {
 	ARRAY(struct bpf_link *) links;
 	struct ring_buffer *doorbell;
 	struct filter_settings *settings;
-	struct filter_cpu *cpus; /* For each CPU that the machine can have. */
+	struct filter_cpu *cpus;   /* For each CPU that the machine can have. */
+	struct filter_note *notes; /* A ring for each of those. */
 	uint32_t cpu_count;
+	uint32_t notes_per_cpu;
 	int event_maps[SLOT_COUNT];
 	int sample_program;
 	int request_program;
-	int doorbell_descriptor; /* Readable when the target has come to a CPU without events. */
+	int doorbell_descriptor; /* Readable when a CPU needs events, or has many notes. */
 };
 
 /* Attaches to the tracepoints that this kind of target needs. Nothing is a member yet. Call
@@ -52,7 +53,13 @@ enum cpu_condition {
 /* Interrupts the CPU, to bring its totals up to date and have it note who runs there. */
 enum cpu_condition filter_settle(const struct filter *filter, int cpu);
 
-/* Empties the doorbell. True if it had rung; `rang` in `cpus` says for which. */
+/* Empties the doorbell. True if it had rung; `asked` in `cpus` says which need events. */
 bool filter_answer_doorbell(const struct filter *filter);
+
+/* Takes the CPU's note that has `*read` before it, if there is one by that time, and counts it. Its
+ * room is free again once `*read` is handed to filter_release_notes. */
+bool filter_next_note(const struct filter *filter, int cpu, uint64_t until_ns, uint32_t *read,
+		      struct filter_note *note);
+void filter_release_notes(const struct filter *filter, int cpu, uint32_t read);
 
 void filter_set_member(const struct filter *filter, pid_t pid, bool member);

@@ -24,7 +24,8 @@ struct filter_settings {
 	uint32_t awaited_pid; /* A command, which becomes a member at its exec. */
 	uint32_t own_pid;
 	uint32_t stack_limit_bytes;
-	uint32_t has_counters; /* Some hardware counter is open. */
+	uint32_t has_counters;  /* Some hardware counter is open. */
+	uint32_t notes_per_cpu; /* A power of two. */
 	/* How much to copy of a stack whose top is not known: the pid in the upper half of a word,
 	 * and bytes in the lower. */
 	uint64_t reach[FILTER_REACH_SLOTS];
@@ -50,8 +51,10 @@ struct filter_timing {
 struct filter_cpu {
 	uint32_t occupied; /* The target is on this CPU. */
 	uint32_t sampled;  /* Set by ptop: the CPU has the events that it needs. */
-	uint32_t rang;     /* The doorbell has rung for it. ptop clears this. */
-	uint32_t unused;
+	uint32_t asked;    /* The doorbell has rung for its events. ptop clears this. */
+	uint32_t notes_written;
+	uint32_t notes_read;
+	uint64_t probed_ns;      /* When its events were last found to work. */
 	uint64_t last_sample_ns; /* Of those that were passed on. */
 	uint64_t departures;
 	uint64_t faults;
@@ -65,18 +68,15 @@ struct filter_cpu {
 	uint64_t other_samples[FILTER_EVENT_SLOTS]; /* Dropped, and neither idle nor ptop's. */
 	struct filter_meters spent;
 	struct filter_meters at_arrival;
-	uint64_t padding[2]; /* To whole cache lines. */
-};
-
-_Static_assert(sizeof(struct filter_cpu) % 64 == 0, "No two CPUs may share a cache line.");
+} __attribute__((aligned(64))); /* No two CPUs may share a cache line. */
 
 enum filter_note_kind {
 	NOTE_BLOCKS, /* These three are switches, by what becomes of the thread that leaves. */
 	NOTE_PREEMPTED,
 	NOTE_DIES,
-	NOTE_BIRTH,        /* `from` has started `to`. */
-	NOTE_PRESENT,      /* `to` is running. */
-	NOTE_CAME_EARLIER, /* `to` has been running for `ago_us`. */
+	NOTE_BIRTH,   /* `from` has started `to`. */
+	NOTE_PRESENT, /* `to` is running. */
+	NOTE_GAP,     /* Notes were lost between this one and the next. */
 };
 
 /* All zeroes for a task that is not the target's. */
@@ -86,12 +86,11 @@ struct filter_task {
 };
 
 struct filter_note {
-	uint32_t kind;
-	union {
-		struct filter_task from;
-		uint32_t ago_us;
-	};
+	uint64_t time_ns;
+	struct filter_task from;
 	struct filter_task to;
+	uint32_t kind;
+	uint32_t seal; /* Its number on its CPU, from 1. Written last. */
 };
 
 /* Goes before the bytes of each piece of a stack copy. Pages that were not present lie between

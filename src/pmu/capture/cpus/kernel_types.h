@@ -48,6 +48,17 @@ enum {
 #endif
 };
 
+/* Other CPUs see earlier stores first. x86 keeps that order by itself. */
+#ifdef FOR_AARCH64
+#define STORE_LAST(place, value) __sync_lock_test_and_set(place, value)
+#else
+#define STORE_LAST(place, value)                                                                   \
+	({                                                                                         \
+		asm volatile("" ::: "memory");                                                     \
+		*(place) = (value);                                                                \
+	})
+#endif
+
 struct saved_registers {
 	uint64_t words[33];
 };

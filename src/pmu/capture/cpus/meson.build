@@ -14,7 +14,8 @@ bpf_object = custom_target(
   depfile: 'filter.bpf.d',
   command: [
     clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-ffreestanding',
-    '-Wall', '-Wextra', '-Wconversion', get_option('werror') ? '-Werror' : [],
+    '-Wall', '-Wextra', '-Wconversion', '-Wno-missing-field-initializers',
+    get_option('werror') ? '-Werror' : [],
     '-fdebug-compilation-dir=.', '-fdebug-prefix-map=' + meson.project_source_root() + '=.',
     '-DFOR_' + host_machine.cpu_family().to_upper(),
     '-I', meson.project_source_root() / 'src',

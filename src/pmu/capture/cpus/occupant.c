@@ -41,48 +41,52 @@ static void note_exit(struct occupancy *occupancy, pid_t tid, uint64_t pid_or_de
 		*seen = pid_or_dead;
 }
 
-static void take_switch(struct intake *intake, struct buffer_losses *buffer,
-			struct filter_task task, uint64_t time_ns, struct switch_record change)
+static void take_switch(struct intake *intake, struct record record, struct switch_record change)
 {
-	struct record record = record_for(RECORD_SWITCH, task, buffer->cpu, time_ns);
 	record.context_switch = change;
-	intake_take(intake, buffer, &record);
+	intake_take_side_band(intake, &record);
+}
+
+static void take_departure(struct occupant *occupant, struct occupancy *occupancy,
+			   const struct filter_note *note, uint64_t time_ns)
+{
+	occupant->departed = note->from;
+	occupant->departed_ns = time_ns;
+	if (note->kind != NOTE_DIES) {
+		take_switch(occupancy->intake,
+			    record_for(RECORD_SWITCH, note->from, occupant->cpu, time_ns),
+			    (struct switch_record){.out = true,
+						   .preempted = note->kind == NOTE_PREEMPTED});
+		return;
+	}
+	const struct record exit = record_for(RECORD_EXIT, note->from, occupant->cpu, time_ns);
+	note_exit(occupancy, note->from.tid, DEAD);
+	intake_take_side_band(occupancy->intake, &exit);
 }
 
 void occupant_take_note(struct occupant *occupant, struct occupancy *occupancy,
-			struct buffer_losses *buffer, struct cursor raw, uint64_t time_ns)
+			const struct filter_note *note)
 {
 	struct intake *intake = occupancy->intake;
-	struct filter_note note;
-	cursor_read(&raw, &note, sizeof note);
-	if (note.kind == NOTE_BIRTH) {
-		struct record birth = record_for(RECORD_FORK, note.to, buffer->cpu, time_ns);
-		birth.task = (struct task_record){note.from.pid, note.from.tid};
-		intake_take(intake, buffer, &birth);
-		return;
+	const uint64_t time_ns = note->time_ns + occupancy->clock_shift_ns;
+	if (note->kind == NOTE_BIRTH) {
+		struct record birth = record_for(RECORD_FORK, note->to, occupant->cpu, time_ns);
+		birth.task = (struct task_record){note->from.pid, note->from.tid};
+		intake_take_side_band(intake, &birth);
+	} else if (note->kind == NOTE_GAP) {
+		*occupant = (struct occupant){occupant->cpu};
+		intake->losses.side_band_gap = true;
+	} else if (note->kind == NOTE_PRESENT) {
+		occupant->present = note->to;
+	} else {
+		occupant->present = note->to;
+		if (note->from.tid)
+			take_departure(occupant, occupancy, note, time_ns);
+		if (note->to.tid)
+			take_switch(intake,
+				    record_for(RECORD_SWITCH, note->to, occupant->cpu, time_ns),
+				    (struct switch_record){0});
 	}
-	occupant->present = note.to;
-	if (note.kind == NOTE_PRESENT)
-		return;
-	if (note.kind == NOTE_CAME_EARLIER) {
-		take_switch(intake, buffer, note.to,
-			    MAX(time_ns - note.ago_us * NS_PER_US, occupant->departed_ns),
-			    (struct switch_record){0});
-		return;
-	}
-	occupant->departed = note.from;
-	occupant->departed_ns = time_ns;
-	if (note.from.tid && note.kind == NOTE_DIES) {
-		struct record exit = record_for(RECORD_EXIT, note.from, buffer->cpu, time_ns);
-		note_exit(occupancy, note.from.tid, DEAD);
-		intake_take(intake, buffer, &exit);
-	} else if (note.from.tid) {
-		take_switch(intake, buffer, note.from, time_ns,
-			    (struct switch_record){.out = true,
-						   .preempted = note.kind == NOTE_PREEMPTED});
-	}
-	if (note.to.tid)
-		take_switch(intake, buffer, note.to, time_ns, (struct switch_record){0});
 }
 
 static bool was_member(const struct occupancy *occupancy, struct filter_task task, uint64_t time_ns)

@@ -1,5 +1,5 @@
-/* Follows which of the target's threads is on a CPU, from the BPF program's notes in that CPU's
- * ring, and turns the notes into records.
+/* Follows which of the target's threads is on a CPU, from the BPF program's notes for that
+ * CPU, and turns the notes into records.
  *
  * The kernel writes the mappings and names of every process to the ring, and no program can stop
  * it. But each is written by the task that is running, so the notes before it tell whose it is,
@@ -7,12 +7,12 @@
  * program's list of members decides, if the pid has not changed hands since. */
 #pragma once
 
-#include "core/base/cursor.h"
 #include "pmu/capture/cpus/filter_abi.h"
 #include "pmu/capture/intake.h"
 
-/* One for each CPU. All zeroes is a CPU without the target. */
+/* One for each CPU. All zeroes but `cpu` is a CPU without the target. */
 struct occupant {
+	int cpu;
 	struct filter_task present;
 	struct filter_task departed;
 	uint64_t departed_ns;
@@ -30,8 +30,9 @@ struct occupancy {
 
 void occupancy_deinit(struct occupancy *occupancy);
 
+/* Notes and the kernel's records must be taken in order of time. */
 void occupant_take_note(struct occupant *occupant, struct occupancy *occupancy,
-			struct buffer_losses *buffer, struct cursor raw, uint64_t time_ns);
+			const struct filter_note *note);
 
 /* Hands one of the kernel's side-band records to the intake, if it is the target's. */
 void occupant_take_side_band(const struct occupant *occupant, struct occupancy *occupancy,

@@ -10,9 +10,7 @@
 enum event_purpose {
 	PURPOSE_SAMPLES,
 	PURPOSE_SIDE_BAND,
-	/* A BPF program writes with these two. */
-	PURPOSE_NOTES,
-	PURPOSE_STACK_PIECES,
+	PURPOSE_STACK_PIECES, /* A BPF program writes with it. */
 	/* These two are optional: a row is kept even if they do not open. */
 	PURPOSE_COUNTER,
 	PURPOSE_EXIT_TIMES,

@@ -25,10 +25,11 @@ static void start(void)
 	occupant = (struct occupant){0};
 }
 
-static void note(uint64_t time_us, struct filter_note note)
+static void note(uint64_t time_us, enum filter_note_kind kind, struct filter_task from,
+		 struct filter_task to)
 {
-	occupant_take_note(&occupant, &occupancy, buffer, cursor_over(&note, sizeof note),
-			   time_us * NS_PER_US);
+	occupant_take_note(&occupant, &occupancy,
+			   &(struct filter_note){time_us * NS_PER_US, from, to, kind});
 }
 
 static void rename_task(uint64_t time_us, struct filter_task task)
@@ -68,9 +69,9 @@ START_TEST(only_the_occupants_side_band_is_kept)
 {
 	start();
 	rename_task(1, STRANGER);
-	note(2, (struct filter_note){NOTE_PREEMPTED, {NOBODY}, MEMBER});
+	note(2, NOTE_PREEMPTED, NOBODY, MEMBER);
 	rename_task(3, MEMBER);
-	note(4, (struct filter_note){NOTE_BLOCKS, {MEMBER}, NOBODY});
+	note(4, NOTE_BLOCKS, MEMBER, NOBODY);
 	rename_task(5, STRANGER);
 	expect("in 101 at 2; name 101 at 3; out 101 at 4; ");
 }
@@ -78,8 +79,8 @@ START_TEST(only_the_occupants_side_band_is_kept)
 START_TEST(a_pid_that_has_passed_to_a_stranger_is_not_the_targets)
 {
 	start();
-	note(1, (struct filter_note){NOTE_PREEMPTED, {NOBODY}, MEMBER});
-	note(2, (struct filter_note){NOTE_DIES, {MEMBER}, NOBODY});
+	note(1, NOTE_PREEMPTED, NOBODY, MEMBER);
+	note(2, NOTE_DIES, MEMBER, NOBODY);
 	rename_task(3, MEMBER);
 	expect("in 101 at 1; exit 101 at 2; ");
 }
@@ -98,12 +99,22 @@ START_TEST(an_unseen_arrival_loses_neither_time_nor_side_band)
 	start();
 	give_pid_to_member(1, MEMBER.pid);
 	rename_task(20, MEMBER);
-	note(30, (struct filter_note){NOTE_CAME_EARLIER, .ago_us = 15, .to = MEMBER});
-	note(30, (struct filter_note){NOTE_BLOCKS, {MEMBER}, NOBODY});
+	note(15, NOTE_BLOCKS, NOBODY, MEMBER);
+	note(30, NOTE_BLOCKS, MEMBER, NOBODY);
 	expect("in 101 at 15; name 101 at 20; out 101 at 30; ");
 }
 
-UNIT_TESTS(only_the_occupants_side_band_is_kept,
+START_TEST(nobody_is_taken_to_be_present_while_notes_are_lost)
+{
+	start();
+	note(1, NOTE_PREEMPTED, NOBODY, MEMBER);
+	note(2, NOTE_GAP, MEMBER, MEMBER);
+	rename_task(3, MEMBER);
+	ck_assert(intake.losses.side_band_gap);
+	expect("in 101 at 1; ");
+}
+
+UNIT_TESTS(nobody_is_taken_to_be_present_while_notes_are_lost, only_the_occupants_side_band_is_kept,
 	   a_pid_that_has_passed_to_a_stranger_is_not_the_targets,
 	   a_pid_that_has_passed_to_the_target_was_not_the_targets_before,
 	   an_unseen_arrival_loses_neither_time_nor_side_band)
