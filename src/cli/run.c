@@ -16,6 +16,7 @@
 #include "core/hugepages/evidence.h"
 #include "core/symbols/files/debuginfod.h"
 #include "core/symbols/files/files.h"
+#include "core/symbols/kernel/kallsyms.h"
 
 /* After a live run, a server that has sent nothing for this long is given up on. */
 #define DOWNLOAD_TIMEOUT_NS (5 * NS_PER_S)
@@ -70,6 +71,10 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	if (record_to ? !result_check_path(options, record_to, error)
 		      : !result_check(options, error))
 		return false;
+	/* Root's first screen needs the kernel's names, which take as long as attaching does. */
+	if (options->command == COMMAND_SCREENS && options->recorder.target.kind != TARGET_NONE &&
+	    geteuid() == 0)
+		run->kallsyms_ahead = kallsyms_read_ahead();
 	/* The source comes first, so that a refused target leaves an earlier recording in place. */
 	run->source = open_source(options, record_to, error);
 	struct writer_options writer = options->writer;
@@ -91,6 +96,7 @@ bool run_open(struct run *run, const struct options *options, const char *record
 	struct analyser_options analyser = options->analyser;
 	if (options->input)
 		describe_input(options->input, &analyser.profile.binaries);
+	analyser.profile.binaries.kallsyms_ahead = run->kallsyms_ahead;
 	analyser.selected_event = options->select;
 	run->debuginfod = analyser.profile.binaries.debuginfod =
 		options->debuginfod ? debuginfod_new() : NULL;
@@ -211,6 +217,7 @@ void run_deinit(struct run *run)
 	queries_deinit(&run->queries);
 	analyser_free(run->analyser);
 	debuginfod_free(run->debuginfod);
+	kallsyms_ahead_free(run->kallsyms_ahead);
 	*run = (struct run){0};
 }
 

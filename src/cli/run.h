@@ -9,8 +9,9 @@ struct run {
 	struct source *source;
 	struct sink *sink;
 	struct analyser *analyser;
-	struct queries queries;        /* On the analyser's profile. */
-	struct debuginfod *debuginfod; /* Or NULL. */
+	struct queries queries;                /* On the analyser's profile. */
+	struct debuginfod *debuginfod;         /* Or NULL. */
+	struct kallsyms_ahead *kallsyms_ahead; /* Or NULL. */
 	struct writer_tally written;
 	const char *record_to;
 	int recording;     /* With record_to: see recording_hold. */

@@ -7,6 +7,8 @@
 #include "core/record/queue.h"
 #include "core/symbols/files/debuginfod.h"
 
+#define SETTLING_NS (2 * NS_PER_S)
+
 enum {
 	REPORT_MS = 250,
 	RETRY_MS = 5,
@@ -23,6 +25,7 @@ struct relay {
 	/* The thread's. The reader may look at `failed` and `error` once the queue has ended. */
 	ARRAY(struct loss_record) dropped; /* By event, since the last heartbeat. */
 	bool dropped_side_band;
+	uint64_t start_ns;
 	bool failed;
 	struct error error;
 };
@@ -98,6 +101,15 @@ static bool publish(struct sink *sink, struct error *error)
 	(void)error;
 	queue_publish(&relay->queue, 0);
 	return true;
+}
+
+/* Waking the reader costs as much as tens of samples. Once the screens have settled to a refresh a
+ * second, the regular report is soon enough. */
+static bool flush(struct sink *sink, struct error *error)
+{
+	const struct relay *relay = relay_of(sink);
+	return (relay->source.live && clock_now_ns() > relay->start_ns + SETTLING_NS) ||
+	       publish(sink, error);
 }
 
 static void push_sample(struct relay *relay, struct record record)
@@ -223,7 +235,8 @@ struct source *relay_start(struct analyser *analyser, size_t queue_bytes, struct
 {
 	struct relay *relay = NEW(struct relay);
 	relay->analyser = analyser;
-	relay->sink = (struct sink){.write = push, .flush = publish};
+	relay->start_ns = clock_now_ns();
+	relay->sink = (struct sink){.write = push, .flush = flush};
 	relay->stop_request = file_new_signal(error);
 	if (!queue_init(&relay->queue, queue_bytes, error) || relay->stop_request < 0) {
 		relay_free(relay);

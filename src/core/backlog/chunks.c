@@ -41,7 +41,10 @@ static void close_chunk(struct chunks *chunks)
 void chunks_append(struct chunks *chunks, const struct record *record)
 {
 	bundle_add(&chunks->open, PTOP_IN_MEMORY, record);
-	if (chunks->open.items.count >= PLAIN_CHUNK_BYTES)
+	/* Each chunk spells out its first stacks, and one of those can be larger than the rest. */
+	const size_t bytes = chunks->open.items.count;
+	if (bytes >= PLAIN_CHUNK_BYTES &&
+	    bytes >= PLAIN_CHUNK_BYTES + recent_chains_bytes(&chunks->open.chains))
 		close_chunk(chunks);
 }
 

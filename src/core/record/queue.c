@@ -9,7 +9,7 @@
 enum {
 	BLOCK_BYTES = 256 * 1024,
 	/* Blocks are used again because fresh memory costs a page fault for every few samples. */
-	SPARE_BLOCKS = 32,
+	SPARE_BYTES = 8 * 1024 * 1024,
 };
 
 #define DEFAULT_SAMPLE_LANE_BYTES (48 * MIB)
@@ -17,7 +17,7 @@ enum {
 
 /* Holds entries: a queued_record, then what the record points to. */
 struct queue_block {
-	size_t capacity; /* BLOCK_BYTES, unless it was made for one larger record. */
+	size_t capacity; /* BLOCK_BYTES, or a multiple if it was made for a larger record. */
 	size_t used;
 	size_t runs; /* Not yet done with. */
 	size_t lane_bytes[LANE_COUNT];
@@ -42,9 +42,11 @@ bool queue_init(struct queue *queue, size_t sample_bytes, struct error *error)
 static void recycle(struct queue *queue, struct queue_block *block)
 {
 	pthread_mutex_lock(&queue->lock);
-	const bool kept = block->capacity == BLOCK_BYTES && queue->spare.count < SPARE_BLOCKS;
-	if (kept)
+	const bool kept = queue->spare_bytes + block->capacity <= SPARE_BYTES;
+	if (kept) {
 		ARRAY_PUSH(&queue->spare, block);
+		queue->spare_bytes += block->capacity;
+	}
 	pthread_mutex_unlock(&queue->lock);
 	if (!kept)
 		free(block);
@@ -78,17 +80,30 @@ void queue_deinit(struct queue *queue)
 	file_close(&queue->descriptor);
 }
 
+/* The latest one. If that is too small it is freed, so that sizes follow the need. */
+static struct queue_block *take_spare(struct queue *queue, size_t least_bytes)
+{
+	pthread_mutex_lock(&queue->lock);
+	struct queue_block *block = NULL;
+	if (queue->spare.count) {
+		block = queue->spare.items[--queue->spare.count];
+		queue->spare_bytes -= block->capacity;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	if (!block || block->capacity >= least_bytes)
+		return block;
+	free(block);
+	return NULL;
+}
+
 static void start_block(struct queue *queue, size_t least_bytes)
 {
-	const size_t capacity = MAX(least_bytes, BLOCK_BYTES);
 	/* Its first record was too large for it. */
 	if (queue->filling && !queue->filling->runs)
-		recycle(queue, queue->filling);
-	pthread_mutex_lock(&queue->lock);
-	struct queue_block *block = capacity == BLOCK_BYTES && queue->spare.count
-					    ? queue->spare.items[--queue->spare.count]
-					    : NULL;
-	pthread_mutex_unlock(&queue->lock);
+		free(queue->filling);
+	struct queue_block *block = take_spare(queue, least_bytes);
+	const size_t capacity =
+		block ? block->capacity : (least_bytes / BLOCK_BYTES + 1) * BLOCK_BYTES;
 	queue->filling = block ?: memory_resize(NULL, 1, sizeof *block + capacity);
 	*queue->filling = (struct queue_block){.capacity = capacity};
 }

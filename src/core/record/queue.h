@@ -36,6 +36,7 @@ struct queue {
 	pthread_mutex_t lock;
 	sorted_runs published;
 	ARRAY(struct queue_block *) spare;
+	size_t spare_bytes;
 	uint64_t complete_ns;
 	_Atomic size_t freed_bytes[LANE_COUNT]; /* Either thread may read these without the lock. */
 	/* The consumer's. */

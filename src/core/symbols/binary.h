@@ -20,10 +20,11 @@ struct users;
 struct binaries_options {
 	bool live;         /* Reach files through /proc/PID, and trust this machine's kallsyms. */
 	const char *symfs; /* Or NULL. */
-	struct debuginfod *debuginfod; /* Or NULL. It must outlive the binaries. */
-	size_t jit_map_bytes;          /* The limit for one process's names; 0 for the largest. */
-	int64_t recorded_ns; /* When the recording was last written, since 1970; 0 if unknown. */
-	uint32_t recorder;   /* The user who owns the recording. */
+	struct debuginfod *debuginfod;         /* Or NULL. It must outlive the binaries. */
+	struct kallsyms_ahead *kallsyms_ahead; /* The same. */
+	size_t jit_map_bytes; /* The limit for one process's names; 0 for the largest. */
+	int64_t recorded_ns;  /* When the recording was last written, since 1970; 0 if unknown. */
+	uint32_t recorder;    /* The user who owns the recording. */
 };
 
 struct binaries *binaries_new(const struct binaries_options *options);

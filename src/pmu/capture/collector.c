@@ -10,7 +10,7 @@
 
 enum {
 	/* Each round hands records to the analyser. The first are short, for the first screen. */
-	FIRST_ROUND_MS = 12,
+	FIRST_ROUND_MS = 8,
 	ROUND_MS = 125,
 	LOSS_ROUND_MS = 10,
 	FIRST_STATUS_MS = 50,

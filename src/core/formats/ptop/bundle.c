@@ -16,6 +16,7 @@ void bundle_writer_deinit(struct bundle_writer *bundle)
 {
 	buffer_deinit(&bundle->steps);
 	buffer_deinit(&bundle->items);
+	recent_chains_deinit(&bundle->chains);
 	ZSTD_freeCCtx(bundle->compressor);
 }
 
@@ -29,6 +30,8 @@ bool bundle_add(struct bundle_writer *bundle, enum ptop_encoding encoding,
 	const bool timed = record->time_ns && elapsed < LONGEST_STEP;
 	struct record item = *record;
 	item.time_ns = timed ? 0 : record->time_ns;
+	if (encoding == PTOP_IN_MEMORY && item.kind == RECORD_SAMPLE)
+		recent_chains_shorten(&bundle->chains, &item);
 	const size_t start = bundle->items.count;
 	if (!ptop_encode(&bundle->items, encoding, &item))
 		return true;
@@ -67,6 +70,7 @@ void bundle_finish(struct bundle_writer *bundle, enum ptop_encoding encoding, st
 		memory_exhausted();
 	out->count += size;
 	bundle->steps.count = bundle->items.count = 0;
+	recent_chains_forget(&bundle->chains);
 	bundle->time_ns = 0;
 }
 
@@ -74,6 +78,7 @@ void bundle_reader_deinit(struct bundle_reader *bundle)
 {
 	ptop_reader_deinit(&bundle->reader);
 	buffer_deinit(&bundle->unpacked);
+	recent_chains_deinit(&bundle->chains);
 	ZSTD_freeDCtx(bundle->decompressor);
 }
 
@@ -126,6 +131,8 @@ bool bundle_next(struct bundle_reader *bundle, struct record *record)
 			ptop_decode(&bundle->reader, bundle->encoding, &bundle->items, record);
 		if (known && bundle->timed)
 			record->time_ns = bundle->time_ns;
+		if (known && bundle->encoding == PTOP_IN_MEMORY && record->kind == RECORD_SAMPLE)
+			recent_chains_restore(&bundle->chains, record);
 		take_step(bundle);
 		if (known)
 			return true;

@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "core/formats/ptop/ptop_records.h"
+#include "core/formats/ptop/recent_chains.h"
 
 enum {
 	/* Even noise of this size fits a record once it is packed. */
@@ -14,6 +15,7 @@ enum {
 
 /* All zeroes is an empty one. */
 struct bundle_writer {
+	struct recent_chains chains; /* In memory only. */
 	struct buffer steps;
 	struct buffer items;
 	uint64_t time_ns;
@@ -39,6 +41,7 @@ struct bundle_reader {
 	bool timed;              /* `time_ns` is the next item's. */
 	uint64_t kernel_records; /* That come before the next item. */
 	struct ptop_reader reader;
+	struct recent_chains chains;
 	struct buffer unpacked;
 	ZSTD_DCtx *decompressor;
 };

@@ -27,7 +27,8 @@ void search_init(struct file_search *search, const struct binaries_options *opti
 		.jit_map_bytes = options->jit_map_bytes,
 		.users.recorder = options->live ? geteuid() : options->recorder,
 		.symfs = memory_copy_text(options->symfs ? options->symfs : ""),
-		.debuginfod = options->debuginfod};
+		.debuginfod = options->debuginfod,
+		.kallsyms_ahead = options->kallsyms_ahead};
 	if (cache)
 		search->cache = memory_copy_text(cache);
 	else if (home)

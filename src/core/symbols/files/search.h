@@ -11,11 +11,12 @@ struct file_search {
 	bool live;
 	int64_t recorded_ns;
 	size_t jit_map_bytes;
-	char *symfs;                   /* "" if there is none. */
-	char *cache;                   /* perf's build-id cache, or NULL. */
-	bool other_host;               /* The recording names another host. */
-	bool this_kernel;              /* The run is live, or of this host and release. */
-	struct debuginfod *debuginfod; /* NULL unless the user asked. */
+	char *symfs;                           /* "" if there is none. */
+	char *cache;                           /* perf's build-id cache, or NULL. */
+	bool other_host;                       /* The recording names another host. */
+	bool this_kernel;                      /* The run is live, or of this host and release. */
+	struct debuginfod *debuginfod;         /* NULL unless the user asked. */
+	struct kallsyms_ahead *kallsyms_ahead; /* Or NULL. */
 	size_t downloads_seen;
 	struct image_pool images;
 	struct users users;

@@ -1,10 +1,12 @@
 #include "core/symbols/kernel/kallsyms.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "core/base/log.h"
 #include "core/base/text.h"
+#include "core/base/thread.h"
 #include "core/symbols/spans.h"
 #include "core/symbols/text_lines.h"
 
@@ -47,6 +49,11 @@ struct kallsyms {
 	uint32_t changes;
 	uint64_t read_ns;
 	uint64_t pause_ns;
+};
+
+struct kallsyms_ahead {
+	pthread_t thread;
+	_Atomic(struct kallsyms *) list; /* NULL once it has been taken. */
 };
 
 struct kallsyms *kallsyms_new(struct file_search *search)
@@ -214,11 +221,63 @@ static bool use_cache(struct kallsyms *kallsyms)
 	return path && use_list(kallsyms, path);
 }
 
+static void *read_core(void *context)
+{
+	struct kallsyms *kallsyms = context;
+	if (open_list(kallsyms, "/proc/kallsyms"))
+		while (!kallsyms->core_complete && read_more(kallsyms))
+			;
+	return NULL;
+}
+
+struct kallsyms_ahead *kallsyms_read_ahead(void)
+{
+	struct kallsyms_ahead *ahead = NEW(struct kallsyms_ahead);
+	struct error ignored;
+	ahead->list = kallsyms_new(NULL);
+	if (!thread_start(&ahead->thread, "ptop-kallsyms", read_core, ahead->list, &ignored)) {
+		kallsyms_free(ahead->list);
+		ahead->list = NULL;
+	}
+	return ahead;
+}
+
+static struct kallsyms *await_list(struct kallsyms_ahead *ahead)
+{
+	struct kallsyms *list = ahead ? atomic_exchange(&ahead->list, NULL) : NULL;
+	if (list)
+		pthread_join(ahead->thread, NULL);
+	return list;
+}
+
+void kallsyms_ahead_free(struct kallsyms_ahead *ahead)
+{
+	struct kallsyms *list = await_list(ahead);
+	if (list)
+		kallsyms_free(list);
+	free(ahead);
+}
+
+static bool take_list_read_ahead(struct kallsyms *kallsyms)
+{
+	struct kallsyms *list = await_list(kallsyms->search->kallsyms_ahead);
+	if (!list)
+		return false;
+	list->search = kallsyms->search;
+	list->build_id = kallsyms->build_id;
+	list->anchor = kallsyms->anchor;
+	list->anchor_address = kallsyms->anchor_address;
+	list->started = true;
+	*kallsyms = *list;
+	free(list);
+	return kallsyms->bytes_read;
+}
+
 /* Returns why there is none, or NULL. */
 static const char *choose_list(struct kallsyms *kallsyms)
 {
 	if (kallsyms->search->live) {
-		if (open_list(kallsyms, "/proc/kallsyms"))
+		if (take_list_read_ahead(kallsyms) || open_list(kallsyms, "/proc/kallsyms"))
 			return NULL;
 		if (errno == EMFILE || errno == ENFILE)
 			return "No descriptor was left to read /proc/kallsyms, so kernel functions "

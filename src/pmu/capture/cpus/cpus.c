@@ -378,7 +378,12 @@ static uint64_t cost_to_others_ns(struct capture *capture, bool last)
 
 static bool target_has_exited(struct capture *capture)
 {
-	const struct usage *usage = cpus_of(capture)->request->usage;
+	const struct cpu_capture *self = cpus_of(capture);
+	const struct usage *usage = self->request->usage;
+	/* This spares a busy target the reading of /proc. */
+	for (size_t cpu = 0; cpu < self->cpus.count && !usage->target->holds_ptop; cpu++)
+		if (self->filter.cpus[cpu].occupied)
+			return false;
 	/* The last to go may have left a child, whose birth is still in a ring. */
 	for (size_t known = 0; known != usage->tasks.count; drain(capture)) {
 		known = usage->tasks.count;

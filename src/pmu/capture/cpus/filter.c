@@ -9,8 +9,8 @@
 #include "filter.bpf.o.h"
 
 enum {
-	/* A tenth of a second of the fastest switching. */
-	MOST_NOTES_PER_CPU = 1 << 16,
+	/* A twentieth of a second of the fastest switching. */
+	MOST_NOTES_PER_CPU = 1 << 15,
 	FEWEST_NOTES_PER_CPU = 1 << 13,
 	MOST_NOTES = 1 << 20,
 };
