@@ -1,86 +1,8 @@
 /* Folded stacks: one line for each distinct stack, sorted as text. */
 #include <inttypes.h>
 
-#include "core/base/text.h"
-#include "core/model/code/labels.h"
-#include "core/query/stacks/stack_list.h"
 #include "output/export/exports.h"
-
-struct line {
-	const char **names; /* From the root, then NULL. Equal names are one pointer. */
-	struct weight weight;
-};
-
-struct folded_names {
-	struct map of_function;
-	struct text_pool texts;
-};
-
-static void folded_names_deinit(struct folded_names *names)
-{
-	map_deinit(&names->of_function);
-	text_pool_deinit(&names->texts);
-}
-
-static const char *intern_name(struct folded_names *names, const char *name)
-{
-	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	text_append_escaped(&safe, *name ? name : "[unknown]", ";", (const char *const[]){":"});
-	return intern_text(&names->texts, buffer_text(&safe));
-}
-
-static struct line line_of(const struct profile *profile, const struct stack_row *row,
-			   struct folded_names *names)
-{
-	size_t depth = 0;
-	uint32_t root = STACK_ROOT;
-	for (uint32_t node = row->stack; node != STACK_ROOT;
-	     node = stacks_parent(&profile->stacks, node)) {
-		root = node;
-		depth++;
-	}
-	/* A line that was read from folded stacks starts with its thread already. */
-	const bool has_thread =
-		depth &&
-		profile->code.frames.items[stacks_frame(&profile->stacks, root)].names_thread;
-	depth += !has_thread;
-	const struct line line = {memory_zeroed(depth + 1, sizeof *line.names), row->weight};
-	if (!has_thread)
-		line.names[0] = intern_name(names, row->thread_name);
-	for (uint32_t node = row->stack; node != STACK_ROOT;
-	     node = stacks_parent(&profile->stacks, node)) {
-		const uint32_t function = profile_function_of(profile, node);
-		uint64_t *name = map_at(&names->of_function, function);
-		if (!*name)
-			*name = (uintptr_t)intern_name(
-				names, labels_for_export(&profile->code.functions.items[function],
-							 &names->texts));
-		line.names[--depth] = map_pointer(*name);
-	}
-	return line;
-}
-
-/* A byte of the first name, or what follows it in the line. */
-static int byte_at(const char **names, size_t index)
-{
-	const uint8_t end = names[1] ? ';' : 0;
-	return (uint8_t)names[0][index] ?: end;
-}
-
-/* As strcmp would order the lines, which are too large to be all in memory as text. */
-static int compare_lines(const void *first_line, const void *second_line)
-{
-	const char **first = ((const struct line *)first_line)->names;
-	const char **second = ((const struct line *)second_line)->names;
-	for (; *first && *first == *second; first++)
-		second++;
-	if (!*first || !*second)
-		return COMPARE(*first != NULL, *second != NULL);
-	size_t same = 0;
-	while ((*first)[same] == (*second)[same])
-		same++;
-	return byte_at(first, same) - byte_at(second, same);
-}
+#include "output/export/folded_order.h"
 
 /* The period that every sample has, or 0 if they differ. Unsampled time has no samples. */
 static uint64_t common_period(const struct stack_list *list)
@@ -144,35 +66,23 @@ bool folded_write(struct queries *queries, const struct selection *selection, st
 		&profile->events.items[selection_event(profile, selection)].description;
 	CLEANUP(stack_list_deinit) struct stack_list list;
 	stack_list_query(queries, selection, &list);
-	ARRAY(struct line) lines = {0};
-	CLEANUP(folded_names_deinit) struct folded_names names = {0};
-	ARRAY_EACH(row, &list.rows)
-		ARRAY_PUSH(&lines, line_of(profile, row, &names));
-	ARRAY_SORT(&lines, compare_lines);
+	CLEANUP(folded_order_deinit) struct folded_order order;
+	folded_order_init(&order, profile, &list);
 	const uint64_t unit = unit_of(&list, event);
 	/* Remainders carry over, or the unsampled time of many brief threads would round to
 	 * nothing. */
 	uint64_t carried = unit / 2;
-	ARRAY_EACH(line, &lines) {
-		uint64_t count = 0;
-		/* Stacks that differ only in their addresses make one line. */
-		if (line != ARRAY_LAST(&lines) && compare_lines(line, line + 1) == 0) {
-			weight_add(&line[1].weight, line->weight);
-		} else {
-			carried += line->weight.period % unit;
-			count = line->weight.period / unit + carried / unit;
-			carried %= unit;
-		}
-		if (count && !stream->failed) {
-			for (const char **name = line->names; *name; name++) {
-				buffer_append_text(&stream->text, *name);
-				buffer_append_text(&stream->text, name[1] ? ";" : " ");
-			}
-			append_count(&stream->text, count, (int)event->decimals);
-			stream_end_line(stream);
-		}
-		free((void *)line->names);
+	ARRAY_EACH(line, &order.lines) {
+		carried += line->period % unit;
+		const uint64_t count = line->period / unit + carried / unit;
+		carried %= unit;
+		if (!count)
+			continue;
+		folded_order_append_stack(&order, line, &stream->text);
+		buffer_append_text(&stream->text, " ");
+		append_count(&stream->text, count, (int)event->decimals);
+		if (!stream_end_line(stream))
+			break;
 	}
-	ARRAY_FREE(&lines);
 	return true;
 }

@@ -1,10 +1,13 @@
 sources += files(
   'flame_svg.c',
   'folded.c',
+  'folded_order.c',
+  'gzip.c',
   'order.c',
   'pages_svg.c',
 )
 
+output_libraries += dependency('zlib')
 sources += embed.process('flame.js', extra_args: 'FLAME_SCRIPT')
 
 protobuf = dependency('libprotobuf-c', required: get_option('pprof'))
@@ -20,7 +23,7 @@ if config.get('HAVE_PPROF')
   output_libraries += declare_dependency(
     link_with: static_library('pprof', pprof_codec, dependencies: protobuf),
     sources: pprof_codec[1],
-    dependencies: [protobuf, dependency('zlib')],
+    dependencies: protobuf,
   )
   sources += files('pprof.c')
 endif

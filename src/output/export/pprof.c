@@ -1,7 +1,6 @@
 /* pprof's protocol buffer. Packed messages that follow one another read as one, so each sample and
- * location is packed as soon as it is made. */
-#include <zlib.h>
-
+ * location is packed as soon as it is made. Samples are most of the bytes, and are not kept: one
+ * pass numbers what they refer to, and a second writes them. */
 #include "core/base/text.h"
 #include "core/model/code/labels.h"
 #include "core/model/code/saved_calls.h"
@@ -9,6 +8,7 @@
 #include "core/query/summary.h"
 #include "core/symbols/build_id.h"
 #include "output/export/exports.h"
+#include "output/export/gzip.h"
 #include "output/export/pprof.pb-c.h"
 
 enum {
@@ -23,14 +23,14 @@ struct function_key {
 
 struct pprof_builder {
 	struct profile *profile;
-	struct buffer samples; /* These two are packed. */
-	struct buffer locations;
-	uint64_t location_count;
+	struct buffer locations; /* Packed. */
+	uint32_t location_count;
+	ARRAY(uint64_t) stack; /* The locations of the sample in hand. */
 	ARRAY(Pprof__Mapping) mappings;
 	struct text_pool texts;
 	struct map text_numbers;
 	struct map mapping_of_object;
-	struct map location_of_frame;
+	uint32_t *location_of_frame;
 	struct intern_table function_keys;
 };
 
@@ -122,7 +122,7 @@ static void pack_functions(struct pprof_builder *builder, struct buffer *out)
 	}
 }
 
-static uint64_t add_location(struct pprof_builder *builder, uint32_t frame)
+static uint32_t add_location(struct pprof_builder *builder, uint32_t frame)
 {
 	struct code *code = &builder->profile->code;
 	const uint32_t object = code_function_of(code, frame)->object;
@@ -153,33 +153,46 @@ static uint64_t add_location(struct pprof_builder *builder, uint32_t frame)
 		lines[location.n_lines++] = &messages[index];
 	}
 	PACK_ONE(&builder->locations, locations, &location);
-	return location.id;
+	return builder->location_count;
 }
 
-static void add_sample(struct pprof_builder *builder, const struct stack_row *row)
+static void pack_sample(struct pprof_builder *builder, const struct stack_row *row,
+			struct buffer *out)
 {
 	const struct profile *profile = builder->profile;
-	ARRAY(uint64_t) locations = {0};
+	builder->stack.count = 0;
 	for (uint32_t stack = row->stack; stack != STACK_ROOT;
 	     stack = stacks_parent(&profile->stacks, stack)) {
 		const uint32_t frame = stacks_frame(&profile->stacks, stack);
-		uint64_t *location = map_at(&builder->location_of_frame, frame);
+		uint32_t *location = &builder->location_of_frame[frame];
 		if (!*location)
 			*location = add_location(builder, frame);
-		ARRAY_PUSH(&locations, *location);
+		ARRAY_PUSH(&builder->stack, *location);
 	}
 	Pprof__Label label = {MESSAGE(label), .key = text_number(builder, "thread")};
 	label.text = text_number(builder, row->thread_name);
 	int64_t values[] = {(int64_t)row->weight.samples, (int64_t)row->weight.period};
 	Pprof__Sample sample = {MESSAGE(sample),
-				.n_locations = locations.count,
-				.locations = locations.items,
+				.n_locations = builder->stack.count,
+				.locations = builder->stack.items,
 				.n_values = COUNT_OF(values),
 				.values = values,
 				.n_labels = 1,
 				.labels = &(Pprof__Label *){&label}};
-	PACK_ONE(&builder->samples, samples, &sample);
-	ARRAY_FREE(&locations);
+	PACK_ONE(out, samples, &sample);
+}
+
+/* Gives the samples' locations and texts their numbers. Returns the bytes that the samples take. */
+static uint64_t survey_samples(struct pprof_builder *builder, const struct stack_list *list)
+{
+	CLEANUP(buffer_deinit) struct buffer packed = {0};
+	uint64_t bytes = 0;
+	ARRAY_EACH(row, &list->rows) {
+		packed.count = 0;
+		pack_sample(builder, row, &packed);
+		bytes += packed.count;
+	}
+	return bytes;
 }
 
 static Pprof__Quantity quantity_of(struct pprof_builder *builder, const char *name,
@@ -189,9 +202,9 @@ static Pprof__Quantity quantity_of(struct pprof_builder *builder, const char *na
 	return (Pprof__Quantity){MESSAGE(quantity), name_number, text_number(builder, unit)};
 }
 
-/* The fields come in the order of their numbers. */
-static void pack_profile(struct pprof_builder *builder, const struct summary *summary,
-			 struct buffer *out)
+/* The fields come in the order of their numbers, so the samples go between `head` and `tail`. */
+static void pack_around_samples(struct pprof_builder *builder, const struct summary *summary,
+				struct buffer *head, struct buffer *tail)
 {
 	CLEANUP(buffer_deinit) struct buffer functions = {0};
 	pack_functions(builder, &functions);
@@ -199,13 +212,12 @@ static void pack_profile(struct pprof_builder *builder, const struct summary *su
 	Pprof__Quantity period =
 		quantity_of(builder, event_role(summary->kind)->pprof_type ?: summary->event_name,
 			    event_unit(summary->kind)->pprof_name);
-	PACK_ONE(out, sample_types, &count);
-	PACK_ONE(out, sample_types, &period);
-	buffer_append(out, builder->samples.items, builder->samples.count);
+	PACK_ONE(head, sample_types, &count);
+	PACK_ONE(head, sample_types, &period);
 	ARRAY_EACH(mapping, &builder->mappings)
-		PACK_ONE(out, mappings, mapping);
-	buffer_append(out, builder->locations.items, builder->locations.count);
-	buffer_append(out, functions.items, functions.count);
+		PACK_ONE(tail, mappings, mapping);
+	buffer_append(tail, builder->locations.items, builder->locations.count);
+	buffer_append(tail, functions.items, functions.count);
 	CLEANUP(buffer_deinit) struct buffer ledger = {0};
 	summary_append_ledger(&ledger, summary, true);
 	int64_t comment = text_number(builder, buffer_text(&ledger));
@@ -221,40 +233,41 @@ static void pack_profile(struct pprof_builder *builder, const struct summary *su
 		.n_comments = 1,
 		.comments = &comment,
 	};
-	pack(out, &rest);
+	pack(tail, &rest);
 }
 
-static bool gzip(struct buffer *plain, struct buffer *out, struct error *error)
+static bool write_profile(struct pprof_builder *builder, const struct stack_list *list,
+			  const struct summary *summary, struct stream *stream, struct error *error)
 {
-	enum {
-		GZIP_WINDOW = MAX_WBITS + 16
-	};
-	z_stream stream = {.next_in = plain->items, .avail_in = (uInt)plain->count};
-	if (plain->count > INT32_MAX)
+	const uint64_t sample_bytes = survey_samples(builder, list);
+	CLEANUP(buffer_deinit) struct buffer head = {0};
+	CLEANUP(buffer_deinit) struct buffer tail = {0};
+	pack_around_samples(builder, summary, &head, &tail);
+	/* The limit of a protocol buffer. */
+	if (head.count + sample_bytes + tail.count > INT32_MAX)
 		return error_set(
 			error,
 			"the profile is too large for pprof. Narrow it with --from and --to.");
-	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		memory_exhausted();
-	stream.avail_out = (uInt)deflateBound(&stream, plain->count);
-	ARRAY_RESERVE(out, out->count + stream.avail_out);
-	stream.next_out = out->items + out->count;
-	const bool done = deflate(&stream, Z_FINISH) == Z_STREAM_END;
-	out->count += stream.total_out;
-	deflateEnd(&stream);
-	return done || error_set(error, "zlib could not compress the profile.");
+	struct gzip gzip;
+	gzip_start(&gzip, stream);
+	struct buffer *out = &gzip.plain.text;
+	buffer_append(out, head.items, head.count);
+	for (size_t row = 0; row < list->rows.count && stream_flush_if_full(&gzip.plain); row++)
+		pack_sample(builder, &list->rows.items[row], out);
+	buffer_append(out, tail.items, tail.count);
+	gzip_finish(&gzip);
+	return true;
 }
 
 static void builder_deinit(struct pprof_builder *builder)
 {
-	buffer_deinit(&builder->samples);
+	ARRAY_FREE(&builder->stack);
 	buffer_deinit(&builder->locations);
 	ARRAY_FREE(&builder->mappings);
 	text_pool_deinit(&builder->texts);
 	map_deinit(&builder->text_numbers);
 	map_deinit(&builder->mapping_of_object);
-	map_deinit(&builder->location_of_frame);
+	free(builder->location_of_frame);
 	intern_table_deinit(&builder->function_keys);
 }
 
@@ -264,22 +277,22 @@ bool pprof_write(struct queries *queries, const struct selection *selection, str
 	/* pprof lists inlined functions among the lines of their host's location. */
 	const bool inlined = queries->profile->options.inline_frames;
 	profile_show_inlined(queries->profile, false);
-	CLEANUP(builder_deinit) struct pprof_builder builder = {.profile = queries->profile};
+	const struct code *code = &queries->profile->code;
+	CLEANUP(builder_deinit)
+	struct pprof_builder builder = {
+		.profile = queries->profile,
+		.location_of_frame = memory_zeroed(code->frames.count, sizeof(uint32_t))};
 	text_number(&builder, "");
 	/* pprof takes the first mapping for the program, which is the first object mapped. */
-	const struct code *code = &queries->profile->code;
 	for (uint32_t number = 0; number < code->objects.count && !builder.mappings.count; number++)
 		if (object_traits(&code->objects.items[number])->in_file &&
 		    code->objects.items[number].has_frames)
 			mapping_of(&builder, number, 0);
 	CLEANUP(stack_list_deinit) struct stack_list list;
 	stack_list_query(queries, selection, &list);
-	ARRAY_EACH(row, &list.rows)
-		add_sample(&builder, row);
 	struct summary summary;
 	summary_query(queries, selection, &summary);
-	CLEANUP(buffer_deinit) struct buffer packed = {0};
-	pack_profile(&builder, &summary, &packed);
+	const bool written = write_profile(&builder, &list, &summary, stream, error);
 	profile_show_inlined(queries->profile, inlined);
-	return gzip(&packed, &stream->text, error);
+	return written;
 }

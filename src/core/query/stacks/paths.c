@@ -34,9 +34,8 @@ static struct paths *add_new_stacks(struct queries *queries)
 			stacks_child(&paths->tree, parent, profile_function_of(profile, stack));
 		ARRAY_PUSH(&paths->path_of_stack, path);
 		if (path == paths->links.count) {
-			const uint32_t sibling = paths->links.items[parent].first_child;
-			ARRAY_PUSH(&paths->links, (struct path_links){.next_sibling = sibling});
-			paths->links.items[parent].first_child = path;
+			ARRAY_PUSH(&paths->links, (struct path_links){0});
+			paths_link(paths->links.items, parent, path);
 		}
 	}
 	return paths;

@@ -8,6 +8,13 @@ struct path_links {
 	uint32_t next_sibling;
 };
 
+/* Makes a path the first child of its parent. */
+static inline void paths_link(struct path_links *links, uint32_t parent, uint32_t path)
+{
+	links[path].next_sibling = links[parent].first_child;
+	links[parent].first_child = path;
+}
+
 struct path_weights {
 	struct window window;
 	ARRAY(struct weight) totals;
