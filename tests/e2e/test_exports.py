@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import perfdata
-from harness import PATIENCE, WORKLOADS, function, need_program, ptop, report
+from harness import PATIENCE, PTOP, WORKLOADS, function, is_sanitized, need_program, ptop, report
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -19,6 +19,12 @@ def recording(perf_events, tmp_path_factory):
     path = tmp_path_factory.mktemp("exports") / "split.data"
     ptop("record", "-o", path, "--", WORKLOADS / "split", 0.5)
     return path
+
+
+def peak_kib(*arguments):
+    """A child of this process would start out with this process's peak."""
+    done = ptop("-f", "%M", PTOP, *arguments, program=need_program("time"))
+    return int(done.stderr.split()[-1])
 
 
 def test_folded_stacks_hold_every_sample_and_read_back(recording):
@@ -42,11 +48,29 @@ def test_folded_lines_are_in_the_order_of_their_bytes():
     assert folded == "".join(f"main;{stack} 1\n" for stack in sorted(stacks))
 
 
+def test_stacks_that_read_the_same_make_one_line():
+    """The escape is text in the first line and a byte in the second."""
+    folded = ptop("export", "-i", "-", input="t;main;a\\x1b;b 2\nt;main;a\x1b;b 3\n").stdout
+    assert folded == "t;main;a\\x1b;b 5\n"
+
+
+@pytest.mark.parametrize("form", ["folded", "svg", "pprof"])
+def test_deep_stacks_take_an_export_little_more_memory_than_a_report(form, tmp_path):
+    """The profile has 8,000 nodes, and its stacks 16 million frames."""
+    if is_sanitized():
+        pytest.skip("a sanitizer holds on to freed memory")
+    path = tmp_path / "deep.folded"
+    trunk = ";".join(f"f{number % 200}" for number in range(4000))
+    path.write_text("".join(f"t;main;{trunk};leaf{number} 1\n" for number in range(4000)))
+    exported = peak_kib("export", "-i", path, "--format", form, "-o", "/dev/null")
+    assert exported < 2 * peak_kib("report", "-i", path)
+
+
 def test_the_flame_graph_is_drawn_to_scale(recording):
     image = ElementTree.fromstring(ptop("export", "-i", recording, "--format", "svg").stdout)
     widths = {
         group.get("data-name"): float(group.find(SVG + "rect").get("width"))
-        for group in image.iter(SVG + "g")
+        for group in image.iterfind("{*}g/{*}g")
     }
     percent = function(report("-i", recording), "thirty")["total_percent"]
     assert 100 * widths["thirty"] / widths["all"] == pytest.approx(percent, abs=0.01)

@@ -99,9 +99,8 @@ def test_exports(orphan):
 
     lines = export("folded").splitlines()
     assert_all_told_apart([name for line in lines for name in line.rpartition(" ")[0].split(";")])
-    frames = ElementTree.fromstring(export("svg")).findall("{*}g")
+    frames = ElementTree.fromstring(export("svg")).findall("{*}g/{*}g")
     assert_all_told_apart([frame.get("data-name") for frame in frames])
-    assert "Table<…float…>::insert" in {frame.get("data-brief") for frame in frames}
     assert {"_Z4worki", "_Z4workd", "helper"} <= set(export("order").split())
     packed = gzip.decompress(export("pprof", text=False))
     assert all(name.encode() in packed for name in SHOWN)

@@ -1,11 +1,10 @@
-/* A flame graph as one SVG file. flame.js, which it embeds, zooms and searches. */
+/* A flame graph as one SVG file. The main frames are drawn here, for viewers that run no scripts.
+ * flame.js, which it embeds, draws again from the whole tree, and zooms and searches. */
 #include "core/base/short_names.h"
-#include "core/base/text.h"
-#include "core/query/stacks/calltree.h"
 #include "core/query/summary.h"
-#include "core/symbols/elf/aliases.h"
 #include "flame.js.h"
 #include "output/export/exports.h"
+#include "output/export/flame_tree.h"
 #include "output/export/xml.h"
 
 enum {
@@ -13,100 +12,136 @@ enum {
 	MARGIN = 10,
 	GRAPH_WIDTH = PAGE_WIDTH - 2 * MARGIN,
 	ROW_HEIGHT = 17,
+	BASELINE = ROW_HEIGHT - 5,
 	TOP = 62,
-	ALIAS_COLUMNS = 120,
-	BRIEF_COLUMNS = 40,
-	LABEL_PADDING = 6
+	LABEL_PADDING = 6,
+	MOST_FRAMES = 10000,
+	MOST_FRAME_BYTES = 3 << 19
 };
 #define COLUMN_WIDTH 7.25
-/* A tenth of a pixel: invisible at first, and still there to zoom into. */
-#define LEAST_SHARE (0.1 / GRAPH_WIDTH)
+/* In pixels. Narrower frames leave no trace. */
+#define LEAST_WIDTH 0.1
 
-static void write_colour(struct buffer *out, const struct calltree_node *node)
-{
-	static const int HUES[] = {
-		[FRAME_COLOUR_USER] = 10, [FRAME_COLOUR_KERNEL] = 195, [FRAME_COLOUR_RUNTIME] = 95};
-	const uint64_t hash = hash_bytes(node->name, strlen(node->name));
-	const enum frame_colour colour = frame_traits(node->object_kind)->colour;
-	buffer_format(out, "hsl(%d,%d%%,%d%%)", HUES[colour] + (int)(hash % 36),
-		      colour == FRAME_COLOUR_MARK ? 0 : 80, 64 + (int)(hash / 36 % 12));
-}
-
-/* What is written in each frame at first, and a short name for when the script has zoomed. */
-struct labels {
-	struct short_names fitted;
-	struct short_names brief;
-	struct map brief_of_function; /* Counted from 1. */
-	size_t next;
+struct drawn_frame {
+	struct calltree_node node;
+	uint32_t number; /* In the whole tree. */
 };
 
-static void labels_deinit(struct labels *labels)
+struct flame {
+	struct flame_tree tree;
+	ARRAY(struct drawn_frame) frames;
+	uint32_t node_count;
+	uint64_t period; /* Of the root. */
+	struct event_kind kind;
+};
+
+static double pixels(const struct flame *flame, uint64_t period)
 {
-	short_names_deinit(&labels->fitted);
-	short_names_deinit(&labels->brief);
-	map_deinit(&labels->brief_of_function);
+	return (double)period / (double)flame->period * GRAPH_WIDTH;
 }
 
-static size_t label_columns(const struct calltree_node *node, uint64_t all)
+static size_t label_columns(const struct flame *flame, const struct drawn_frame *frame)
 {
-	const double width = (double)node->total.period / (double)all * GRAPH_WIDTH;
+	const double width = pixels(flame, frame->node.total.period);
 	const size_t columns = (size_t)(MAX(width - LABEL_PADDING, 0) / COLUMN_WIDTH);
 	return columns < 3 ? 0 : columns;
 }
 
-static struct labels labels_of(const struct calltree *tree, uint64_t all)
+static void write_frame(struct buffer *out, const struct flame *flame,
+			const struct drawn_frame *frame, const char *label)
 {
-	struct labels labels = {0};
-	ARRAY_EACH(node, &tree->nodes) {
-		if (label_columns(node, all))
-			short_names_add(&labels.fitted, node->name, label_columns(node, all));
-		if (strnlen(node->name, BRIEF_COLUMNS + 1) <= BRIEF_COLUMNS ||
-		    map_get(&labels.brief_of_function, node->function))
-			continue;
-		short_names_add(&labels.brief, node->name, BRIEF_COLUMNS);
-		*map_at(&labels.brief_of_function, node->function) = labels.brief.all.count;
-	}
-	short_names_fit(&labels.fitted);
-	short_names_fit(&labels.brief);
-	return labels;
-}
-
-static void write_node(struct buffer *out, const struct calltree_node *node, struct labels *labels,
-		       uint64_t all, struct event_kind kind)
-{
-	const double start = (double)node->before / (double)all;
-	const double share = (double)node->total.period / (double)all;
-	const double x = MARGIN + start * GRAPH_WIDTH;
+	const struct calltree_node *node = &frame->node;
+	const double x = MARGIN + pixels(flame, node->before);
 	const uint32_t y = TOP + node->depth * ROW_HEIGHT;
-	buffer_format(out,
-		      "<g class=\"frame\" data-start=\"%.9f\" data-share=\"%.9f\" "
-		      "data-depth=\"%u\" data-name=\"",
-		      start, share, node->depth);
+	CLEANUP(buffer_deinit) struct buffer origin = {0};
+	flame_append_origin(&origin, node);
+	buffer_append_text(out, "<g class=\"frame\" data-name=\"");
 	xml_text(out, node->name);
-	const uint64_t brief = map_get(&labels->brief_of_function, node->function);
-	buffer_append_text(out, brief ? "\" data-brief=\"" : "");
-	xml_text(out, brief ? short_names_text(&labels->brief, brief - 1) : "");
 	buffer_append_text(out, "\"><title>");
 	xml_text(out, node->name);
-	buffer_append_text(out, *node->object_name ? " in " : "");
-	xml_text(out, node->object_name);
-	CLEANUP(buffer_deinit) struct buffer aliases = {0};
-	aliases_append_note(&aliases, node->aliases, node->symbol, ALIAS_COLUMNS);
-	xml_text(out, buffer_text(&aliases));
-	/* "1 samples" too: every title has the same form, for scripts. */
-	if (event_role(kind)->total_word)
-		buffer_format(out, ": %s", event_total(kind, 0, node->total.period).text);
-	else
-		buffer_format(out, ": %s samples", units_count(node->total.samples).text);
-	buffer_format(out, ", %.2f %%</title>", 100 * share);
-	buffer_format(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"", x, y,
-		      share * GRAPH_WIDTH, ROW_HEIGHT - 1);
-	write_colour(out, node);
-	buffer_format(out, "\"/><text x=\"%.2f\" y=\"%u\">", x + LABEL_PADDING / 2.0,
-		      y + ROW_HEIGHT - 5);
-	if (label_columns(node, all))
-		xml_text(out, short_names_text(&labels->fitted, labels->next++));
-	buffer_append_text(out, "</text></g>\n");
+	xml_text(out, buffer_text(&origin));
+	buffer_format(out, ": %s, %.2f %%</title>", flame_amount(node->total, flame->kind).text,
+		      units_share(node->total.period, flame->period));
+	buffer_format(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>",
+		      x, y, pixels(flame, node->total.period), ROW_HEIGHT - 1,
+		      flame_colour(node).text);
+	if (label) {
+		buffer_format(out, "<text x=\"%.2f\" y=\"%u\" data-node=\"%u\">",
+			      x + LABEL_PADDING / 2.0, y + BASELINE, frame->number);
+		xml_text(out, label);
+		buffer_append_text(out, "</text>");
+	}
+	buffer_append_text(out, "</g>\n");
+}
+
+static int compare_numbers(const void *first, const void *second)
+{
+	return COMPARE(((const struct drawn_frame *)first)->number,
+		       ((const struct drawn_frame *)second)->number);
+}
+
+/* By width alone, a few deep recursions would crowd out the top of the graph. This falls from a
+ * parent to its child, so no frame is kept without its callers. */
+static double prominence(const struct drawn_frame *frame)
+{
+	return (double)frame->node.total.period / (frame->node.depth + 1.0);
+}
+
+static int compare_prominence(const void *first, const void *second)
+{
+	return COMPARE(prominence(second), prominence(first)) ?: compare_numbers(first, second);
+}
+
+static void keep_prominent(struct flame *flame)
+{
+	ARRAY_SORT(&flame->frames, compare_prominence);
+	flame->frames.count = MIN(flame->frames.count, MOST_FRAMES);
+}
+
+static void take_node(void *context, const struct calltree_node *node)
+{
+	struct flame *flame = context;
+	flame_tree_add(&flame->tree, node);
+	if (pixels(flame, node->total.period) >= LEAST_WIDTH)
+		ARRAY_PUSH(&flame->frames, (struct drawn_frame){*node, flame->node_count});
+	if (flame->frames.count == (size_t)2 * MOST_FRAMES)
+		keep_prominent(flame);
+	flame->node_count++;
+}
+
+/* Names can be kilobytes long, so the number of frames alone does not bound the file. */
+static void choose_frames(struct flame *flame)
+{
+	keep_prominent(flame);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	size_t count = 0;
+	for (size_t bytes = 0; count < flame->frames.count && bytes < MOST_FRAME_BYTES; count++) {
+		const struct drawn_frame *frame = &flame->frames.items[count];
+		const size_t columns = label_columns(flame, frame);
+		text.count = 0;
+		write_frame(&text, flame, frame, columns ? "" : NULL);
+		bytes += text.count + strnlen(frame->node.name, columns);
+	}
+	flame->frames.count = count;
+	ARRAY_SORT(&flame->frames, compare_numbers);
+}
+
+static void write_frames(struct stream *stream, const struct flame *flame)
+{
+	CLEANUP(short_names_deinit) struct short_names labels = {0};
+	ARRAY_EACH(frame, &flame->frames)
+		if (label_columns(flame, frame))
+			short_names_add(&labels, frame->node.name, label_columns(flame, frame));
+	short_names_fit(&labels);
+	buffer_append_text(&stream->text, "<g id=\"frames\">\n");
+	size_t label = 0;
+	ARRAY_EACH(frame, &flame->frames) {
+		write_frame(&stream->text, flame, frame,
+			    label_columns(flame, frame) ? short_names_text(&labels, label++)
+							: NULL);
+		stream_flush_if_full(stream);
+	}
+	buffer_append_text(&stream->text, "</g>\n");
 }
 
 static void write_heading(struct buffer *out, const struct summary *summary, uint32_t height)
@@ -119,8 +154,8 @@ static void write_heading(struct buffer *out, const struct summary *summary, uin
 		"<style>text{font:12px monospace;fill:#111}.frame,.button{cursor:pointer}"
 		".frame rect{stroke:#fff;stroke-width:.3}.frame:hover "
 		"rect{stroke:#000;stroke-width:1}"
-		".match "
-		"rect{fill:#d98cf5}.above{opacity:.55}.button{fill:#05c;text-anchor:end}</style>\n"
+		".match rect{fill:#d98cf5}.hides rect{stroke:#90c;stroke-width:.5}"
+		".above{opacity:.55}.button{fill:#05c;text-anchor:end}</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text x=\"%d\" y=\"20\" style=\"font-weight:bold\">",
 		PAGE_WIDTH, height, PAGE_WIDTH, height, MARGIN);
@@ -142,25 +177,26 @@ static void write_heading(struct buffer *out, const struct summary *summary, uin
 bool flame_svg_write(struct queries *queries, const struct selection *selection,
 		     struct stream *stream, struct error *error)
 {
-	struct buffer *out = &stream->text;
-	CLEANUP(calltree_deinit) struct calltree tree;
-	calltree_query(queries, selection, &(struct calltree_request){.least_share = LEAST_SHARE},
-		       &tree);
-	const uint64_t all = tree.nodes.items[0].total.period;
-	if (!all)
-		return error_set(error, "there are no samples to draw. `ptop report` says why.");
-	uint32_t depth = 0;
-	ARRAY_EACH(node, &tree.nodes)
-		depth = MAX(depth, node->depth);
 	struct summary summary;
 	summary_query(queries, selection, &summary);
-	write_heading(out, &summary, TOP + (depth + 1) * ROW_HEIGHT + MARGIN);
-	CLEANUP(labels_deinit) struct labels labels = labels_of(&tree, all);
-	for (size_t index = 0; index < tree.nodes.count && stream_flush_if_full(stream); index++)
-		write_node(out, &tree.nodes.items[index], &labels, all, summary.kind);
-	buffer_format(out,
-		      "<script><![CDATA[\nconst MARGIN = %d, WIDTH = %d, PADDING = %d, COLUMN = "
-		      "%g;\n%s]]></script>\n</svg>\n",
-		      MARGIN, GRAPH_WIDTH, LABEL_PADDING, COLUMN_WIDTH, (const char *)FLAME_SCRIPT);
+	if (!summary.selected.period)
+		return error_set(error, "there are no samples to draw. `ptop report` says why.");
+	struct flame flame = {.period = summary.selected.period, .kind = summary.kind};
+	flame_tree_start(&flame.tree);
+	calltree_walk(queries, selection, take_node, &flame);
+	choose_frames(&flame);
+	uint32_t depth = 0;
+	ARRAY_EACH(frame, &flame.frames)
+		depth = MAX(depth, frame->node.depth);
+	write_heading(&stream->text, &summary, TOP + (depth + 1) * ROW_HEIGHT + MARGIN);
+	write_frames(stream, &flame);
+	ARRAY_FREE(&flame.frames);
+	flame_tree_finish(&flame.tree, flame.kind, stream);
+	buffer_format(&stream->text,
+		      "<script><![CDATA[\nconst MARGIN = %d, WIDTH = %d, TOP = %d, ROW = %d, "
+		      "BASELINE = %d, PADDING = %d, COLUMN = %g, LEAST_WIDTH = %g;\n"
+		      "%s]]></script>\n</svg>\n",
+		      MARGIN, GRAPH_WIDTH, TOP, ROW_HEIGHT, BASELINE, LABEL_PADDING, COLUMN_WIDTH,
+		      LEAST_WIDTH, (const char *)FLAME_SCRIPT);
 	return true;
 }

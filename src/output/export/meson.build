@@ -1,5 +1,7 @@
 sources += files(
+  'flame_frame.c',
   'flame_svg.c',
+  'flame_tree.c',
   'folded.c',
   'folded_order.c',
   'gzip.c',

@@ -5,13 +5,17 @@
 struct pending {
 	struct branch branch;
 	uint32_t parent;
+	uint32_t depth;
 	uint64_t before;
 };
 
 struct calltree_builder {
 	const struct code *code;
 	const struct calltree_request *request;
-	struct calltree *tree;
+	calltree_visitor *visit;
+	void *context;
+	uint32_t node_count;
+	uint32_t zoomed;
 	struct branches branches;
 	branch_list children;
 	ARRAY(struct pending) pending;
@@ -35,6 +39,7 @@ static struct calltree_node node_of(const struct calltree_builder *builder,
 	struct calltree_node node = {
 		.parent = pending->parent,
 		.function = pending->branch.function,
+		.depth = pending->depth,
 		.name = "all",
 		.object_name = "",
 		.total = pending->branch.total,
@@ -44,7 +49,6 @@ static struct calltree_node node_of(const struct calltree_builder *builder,
 		return node;
 	const struct function *function = &builder->code->functions.items[node.function];
 	const struct object *object = &builder->code->objects.items[function->object];
-	node.depth = builder->tree->nodes.items[node.parent].depth + 1;
 	node.name = function->name;
 	node.symbol = function->symbol;
 	node.aliases = function->aliases;
@@ -56,9 +60,8 @@ static struct calltree_node node_of(const struct calltree_builder *builder,
 }
 
 /* The child that the zoom goes on to, or NO_ID once it has arrived. */
-static uint32_t follow_zoom(struct calltree_builder *builder, uint32_t number)
+static uint32_t follow_zoom(struct calltree_builder *builder, const struct calltree_node *node)
 {
-	const struct calltree_node *node = &builder->tree->nodes.items[number];
 	if (!builder->zooming)
 		return NO_ID;
 	ARRAY_EACH(child, &builder->children)
@@ -66,38 +69,39 @@ static uint32_t follow_zoom(struct calltree_builder *builder, uint32_t number)
 		    child->function == builder->request->zoom[node->depth])
 			return child->function;
 	builder->zooming = false;
-	builder->tree->zoomed = number;
+	builder->zoomed = builder->node_count;
 	builder->least_period = builder->request->least_share * (double)node->total.period;
 	return NO_ID;
 }
 
 static void add_node(struct calltree_builder *builder, struct pending pending)
 {
-	const uint32_t number = (uint32_t)builder->tree->nodes.count;
-	const struct calltree_node node = node_of(builder, &pending);
-	ARRAY_PUSH(&builder->tree->nodes, node);
+	struct calltree_node node = node_of(builder, &pending);
 	branch_list *children = &builder->children;
 	children->count = 0;
 	branches_open(&builder->branches, pending.branch.handle, children);
-	const uint32_t only = follow_zoom(builder, number);
+	const uint32_t only = follow_zoom(builder, &node);
+	const uint32_t number = builder->node_count++;
 	if (children->count > 1)
 		qsort_r(children->items, children->count, sizeof *children->items, compare_by_name,
 			builder);
 	uint64_t edge = pending.before;
 	ARRAY_EACH(child, children)
 		edge += child->total.period;
-	builder->tree->nodes.items[number].children_period = edge - pending.before;
+	node.children_period = edge - pending.before;
+	builder->visit(builder->context, &node);
 	/* From the right, so that the leftmost is taken up first. */
 	for (size_t index = children->count; index--;) {
 		const struct branch *child = &children->items[index];
 		edge -= child->total.period;
 		if (only == NO_ID ? (double)child->total.period >= builder->least_period
 				  : child->function == only)
-			ARRAY_PUSH(&builder->pending, (struct pending){*child, number, edge});
+			ARRAY_PUSH(&builder->pending,
+				   (struct pending){*child, number, node.depth + 1, edge});
 	}
 }
 
-static void search(struct calltree_builder *builder)
+static void search(struct calltree_builder *builder, struct weight *matched)
 {
 	const struct paths *paths = builder->branches.paths;
 	builder->matches = memory_zeroed(builder->code->functions.count, sizeof *builder->matches);
@@ -110,27 +114,51 @@ static void search(struct calltree_builder *builder)
 		counted[path] = counted[stacks_parent(&paths->tree, path)];
 		if (!counted[path] && builder->matches[stacks_frame(&paths->tree, path)]) {
 			counted[path] = true;
-			weight_add(&builder->tree->matched, builder->branches.totals[path]);
+			weight_add(matched, builder->branches.totals[path]);
 		}
 	}
+}
+
+/* Visits the nodes, and frees the builder. */
+static void build(struct calltree_builder *builder)
+{
+	add_node(builder, (struct pending){.branch = builder->branches.root, .parent = NO_ID});
+	while (builder->pending.count)
+		add_node(builder, builder->pending.items[--builder->pending.count]);
+	branches_deinit(&builder->branches);
+	ARRAY_FREE(&builder->children);
+	ARRAY_FREE(&builder->pending);
+	free(builder->matches);
+}
+
+static void keep_node(void *tree, const struct calltree_node *node)
+{
+	ARRAY_PUSH(&((struct calltree *)tree)->nodes, *node);
 }
 
 void calltree_query(struct queries *queries, const struct selection *selection,
 		    const struct calltree_request *request, struct calltree *tree)
 {
 	*tree = (struct calltree){0};
-	struct calltree_builder builder = {
-		.code = &queries->profile->code, .request = request, .tree = tree, .zooming = true};
+	struct calltree_builder builder = {.code = &queries->profile->code,
+					   .request = request,
+					   .visit = keep_node,
+					   .context = tree,
+					   .zooming = true};
 	branches_init(&builder.branches, queries, selection, request->bottom_up);
 	if (request->search && *request->search)
-		search(&builder);
-	add_node(&builder, (struct pending){.branch = builder.branches.root, .parent = NO_ID});
-	while (builder.pending.count)
-		add_node(&builder, builder.pending.items[--builder.pending.count]);
-	branches_deinit(&builder.branches);
-	ARRAY_FREE(&builder.children);
-	ARRAY_FREE(&builder.pending);
-	free(builder.matches);
+		search(&builder, &tree->matched);
+	build(&builder);
+	tree->zoomed = builder.zoomed;
+}
+
+void calltree_walk(struct queries *queries, const struct selection *selection,
+		   calltree_visitor *visit, void *context)
+{
+	struct calltree_builder builder = {
+		.code = &queries->profile->code, .visit = visit, .context = context};
+	branches_init(&builder.branches, queries, selection, false);
+	build(&builder);
 }
 
 void calltree_deinit(struct calltree *tree)

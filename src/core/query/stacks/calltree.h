@@ -40,6 +40,12 @@ void calltree_query(struct queries *queries, const struct selection *selection,
 		    const struct calltree_request *request, struct calltree *tree);
 void calltree_deinit(struct calltree *tree);
 
+typedef void calltree_visitor(void *context, const struct calltree_node *node);
+
+/* Shows every node of the top-down tree to `visit`, in the same order, and keeps none. */
+void calltree_walk(struct queries *queries, const struct selection *selection,
+		   calltree_visitor *visit, void *context);
+
 /* Sets weights[i] to what another selection has on the path of tree->nodes.items[i]. */
 void calltree_weigh(struct queries *queries, const struct selection *selection, bool bottom_up,
 		    const struct calltree *tree, struct weight *weights);
