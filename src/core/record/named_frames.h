@@ -26,7 +26,7 @@ struct named_frame {
 	uint32_t first_line; /* Tells functions of one name apart. Both lines are 0 if unknown. */
 	uint32_t line;
 	bool names_thread; /* The source had no thread for this stack, and named one after it. */
-	uint64_t key;      /* A hash of all but the position, which named_frames_add works out. */
+	uint64_t key;      /* A hash of all but the position, which named_frame_put works out. */
 };
 
 /* Followed by the function and the file, each with its NUL. */
@@ -41,27 +41,76 @@ struct named_frame_header {
 	uint16_t names_thread;
 };
 
-/* Appends the caller of the frames that `frames` has so far. */
-static inline void named_frames_add(struct buffer *frames, const struct named_frame *frame)
+static inline uint64_t named_frame_mix(uint64_t hash, uint64_t first, uint64_t second)
+{
+	const unsigned __int128 product = (unsigned __int128)(first ^ 0x9e3779b97f4a7c15ULL) *
+					  (second ^ hash ^ 0xd6e8feb86659fd93ULL);
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Every name of every stack is hashed, so this takes 16 bytes at a step, and the last of them by
+ * reads that overlap in place of a loop. */
+static inline uint64_t named_frame_hash(const char *text, size_t size)
+{
+	uint64_t hash = hash_number(size);
+	uint64_t words[2] = {0};
+	if (size >= sizeof words) {
+		for (size_t at = 0; at + sizeof words < size; at += sizeof words) {
+			memcpy(words, text + at, sizeof words);
+			hash = named_frame_mix(hash, words[0], words[1]);
+		}
+		memcpy(words, text + size - sizeof words, sizeof words);
+	} else if (size >= sizeof(uint64_t)) {
+		memcpy(&words[0], text, sizeof(uint64_t));
+		memcpy(&words[1], text + size - sizeof(uint64_t), sizeof(uint64_t));
+	} else if (size >= sizeof(uint32_t)) {
+		uint32_t halves[2];
+		memcpy(&halves[0], text, sizeof(uint32_t));
+		memcpy(&halves[1], text + size - sizeof(uint32_t), sizeof(uint32_t));
+		words[0] = map_pair(halves[0], halves[1]);
+	} else {
+		for (size_t at = 0; at < size; at++)
+			words[0] = words[0] << 8 | (uint8_t)text[at];
+	}
+	return named_frame_mix(hash, words[0], words[1]);
+}
+
+/* In these two, the function's name has this length, and need not end in a NUL. */
+static inline size_t named_frame_bytes(const struct named_frame *frame, size_t function_length)
+{
+	return sizeof(struct named_frame_header) + function_length + 1 + strlen(frame->file) + 1;
+}
+
+static inline void named_frame_put(uint8_t *out, const struct named_frame *frame,
+				   size_t function_length)
 {
 	struct named_frame_header header = {
 		.first_line = frame->first_line <= NAMED_FRAME_LINE_LIMIT ? frame->first_line : 0,
 		.line = frame->line <= NAMED_FRAME_LINE_LIMIT ? frame->line : 0,
-		.function_bytes = (uint32_t)strlen(frame->function) + 1,
+		.function_bytes = (uint32_t)function_length + 1,
 		.file_bytes = (uint32_t)strlen(frame->file) + 1,
 		.position = frame->position,
 		.kind = (uint16_t)frame->kind,
 		.names_thread = frame->names_thread};
-	const size_t text_bytes = (size_t)header.function_bytes + header.file_bytes;
-	ARRAY_RESERVE(frames, frames->count + sizeof header + text_bytes);
-	uint8_t *texts = frames->items + frames->count + sizeof header;
-	memcpy(texts, frame->function, header.function_bytes);
+	const uint64_t place = named_frame_mix(named_frame_hash(frame->file, header.file_bytes),
+					       map_pair(header.kind, header.line),
+					       map_pair(header.names_thread, header.first_line));
+	header.key = hash_number(place + named_frame_hash(frame->function, function_length));
+	memcpy(out, &header, sizeof header);
+	uint8_t *texts = out + sizeof header;
+	memcpy(texts, frame->function, function_length);
+	texts[function_length] = '\0';
 	memcpy(texts + header.function_bytes, frame->file, header.file_bytes);
-	header.key =
-		hash_number(hash_bytes(texts, text_bytes) ^ map_pair(header.kind, header.line));
-	header.key = hash_number(header.key ^ map_pair(header.names_thread, header.first_line));
-	memcpy(frames->items + frames->count, &header, sizeof header);
-	frames->count += sizeof header + text_bytes;
+}
+
+/* Appends the caller of the frames that `frames` has so far. */
+static inline void named_frames_add(struct buffer *frames, const struct named_frame *frame)
+{
+	const size_t length = strlen(frame->function);
+	const size_t end = frames->count + named_frame_bytes(frame, length);
+	ARRAY_RESERVE(frames, end);
+	named_frame_put(frames->items + frames->count, frame, length);
+	frames->count = end;
 }
 
 /* Appends the first frame of `from`, at another position. */

@@ -1,9 +1,9 @@
 /* Folded stacks as a source. Each line becomes a sample of named frames, with no address. */
 #include <math.h>
 
+#include "core/formats/folded/stack.h"
 #include "core/formats/folded/survey.h"
 #include "core/formats/readers.h"
-#include "core/record/named_frames.h"
 
 /* Below this part of the total, rounding cannot show in any share. */
 #define NOTABLE_ROUNDING 1e-4
@@ -18,9 +18,11 @@ struct folded {
 	struct text_pool notices;
 	struct map tid_of_name;
 	struct folded_survey survey;
-	struct buffer line;
-	ARRAY(const char *) names; /* They point into `line`. */
-	struct buffer frames;
+	struct folded_stack stack;
+	/* What the stack's first names have shown. */
+	int32_t tid;
+	enum stack_end end;
+	size_t root; /* The level of its outermost function. */
 	ARRAY(struct record) queue;
 	size_t next_queued;
 	uint64_t line_number;
@@ -83,45 +85,34 @@ static enum stack_end end_marked_by(const char *name)
 	return strcmp(name, "[broken]") ? STACK_COMPLETE : STACK_BROKEN;
 }
 
-static void split_names(struct folded *self, struct cursor stack)
+static void read_first_names(struct folded *self)
 {
-	self->line.count = self->names.count = 0;
-	buffer_append(&self->line, stack.next, stack.left);
-	struct cursor rest = cursor_over(buffer_text(&self->line), stack.left);
-	do {
-		const struct cursor name = folded_take_name(&rest);
-		/* bcc's tools put a - between the user's frames and the kernel's. */
-		if (self->names.count && (!name.left || (name.left == 1 && *name.next == '-')))
-			continue;
-		self->line.items[name.next + name.left - self->line.items] = '\0';
-		ARRAY_PUSH(&self->names, name.left ? (const char *)name.next : "[unknown]");
-	} while (rest.left);
+	const struct folded_stack *stack = &self->stack;
+	const char *first = folded_survey_name(&self->survey, folded_stack_name(stack, 0));
+	const char *second =
+		stack->levels.count > 1
+			? folded_survey_name(&self->survey, folded_stack_name(stack, 1))
+			: NULL;
+	self->tid = thread_named(self, first);
+	self->end = stack->levels.count > 2 ? end_marked_by(second) : STACK_COMPLETE;
+	self->root = self->end != STACK_COMPLETE
+			     ? 2
+			     : !folded_survey_is_code(&self->survey, first, second);
 }
 
-static void queue_stack(struct folded *self, struct cursor stack, uint64_t count)
+static void queue_stack(struct folded *self, struct cursor text, uint64_t count)
 {
-	split_names(self, stack);
-	const char *const *names = self->names.items;
-	const size_t depth = self->names.count;
-	const char *first = folded_survey_name(&self->survey, names[0]);
-	const char *second = depth > 1 ? folded_survey_name(&self->survey, names[1]) : NULL;
-	const int32_t tid = thread_named(self, first);
-	const enum stack_end end = depth > 2 ? end_marked_by(second) : STACK_COMPLETE;
-	const size_t root =
-		end != STACK_COMPLETE ? 2 : !folded_survey_is_code(&self->survey, first, second);
-	self->frames.count = 0;
-	for (size_t index = depth; index-- > root;)
-		named_frames_add(&self->frames, &(struct named_frame){.kind = FRAME_FOLDED,
-								      .function = names[index],
-								      .file = FOLDED_OBJECT_NAME,
-								      .names_thread = index == 0});
-	struct record *record = queue(self, RECORD_SAMPLE, tid);
+	/* The third name matters too: a mark counts only with one after it. */
+	if (folded_stack_set(&self->stack, text) < 3)
+		read_first_names(self);
+	const struct cursor frames = folded_stack_frames(&self->stack, self->root);
+	struct record *record = queue(self, RECORD_SAMPLE, self->tid);
 	record->event = 0;
 	record->sample = (struct sample_record){.period = count,
 						.count = count,
-						.named_frames = self->frames.items,
-						.named_frames_bytes = (uint32_t)self->frames.count,
-						.end = end};
+						.named_frames = frames.next,
+						.named_frames_bytes = (uint32_t)frames.left,
+						.end = self->end};
 }
 
 static void queue_ending(struct folded *self)
@@ -262,9 +253,7 @@ static void close_folded(struct source *source)
 	text_pool_deinit(&self->notices);
 	map_deinit(&self->tid_of_name);
 	folded_survey_deinit(&self->survey);
-	buffer_deinit(&self->line);
-	ARRAY_FREE(&self->names);
-	buffer_deinit(&self->frames);
+	folded_stack_deinit(&self->stack);
 	ARRAY_FREE(&self->queue);
 	free(self);
 }

@@ -2,5 +2,6 @@ sources += files(
   'folded.c',
   'line.c',
   'names.c',
+  'stack.c',
   'survey.c',
 )
