@@ -171,6 +171,27 @@ def test_what_tools_print_around_their_stacks_counts_for_nothing():
     assert "8 in all, the first at line 3" in warning
 
 
+def test_a_line_reads_the_same_whatever_line_came_before():
+    """Each line is an edit of the last, which may change where an earlier name ends."""
+    chance = random.Random(1)
+    pieces = ";", ";", "; ", "[", "]", "-", "a", "bc", "[truncated]", 150 * "x"
+    tail, lines = [], []
+    for _ in range(3000):
+        tail = tail[: chance.randint(0, len(tail) + 8)] + chance.choices(pieces, k=2)
+        lines.append(f"thread (1);{''.join(tail)} 1\n")
+    apart = "".join(line + "other;main 1\n" for line in lines)
+    together = "".join(lines) + len(lines) * "other;main 1\n"
+    assert exported(together) == exported(apart)
+    assert read(together)["stacks"] == read(apart)["stacks"]
+
+
+def test_names_that_differ_in_any_one_byte_or_in_length_stay_apart():
+    names = ["n" * length for length in range(1, 50)]
+    names += [(name[:at] + "m").ljust(len(name), "n") for name in names for at in range(len(name))]
+    text = "".join(f"t;main;{name} 1\n" for name in sorted(names))
+    assert exported(text) == text
+
+
 def test_a_differential_file_keeps_its_names():
     assert totals(read("t;a 10 30\nt;b 3 10\n")) == {"a": 75, "b": 25}
 

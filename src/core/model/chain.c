@@ -41,18 +41,27 @@ static inline void add_run(struct chain *chain, struct chain_run run)
 
 static void unpack_named(struct chain *chain, const struct sample_record *sample)
 {
-	chain->named_frames.count = chain->named_keys.count = chain->named_taken = 0;
 	struct cursor bytes = cursor_over(sample->named_frames, sample->named_frames_bytes);
-	for (struct named_frame frame; bytes.left && named_frames_next(&bytes, &frame);) {
-		ARRAY_PUSH(&chain->named_frames, frame);
-		ARRAY_PUSH(&chain->named_keys, frame.key);
+	chain->named_bytes = bytes;
+	const size_t most = bytes.left / sizeof(struct named_frame_header);
+	struct chain_named *frames = ARRAY_RESERVE(&chain->named_frames, most);
+	uint64_t *keys = ARRAY_RESERVE(&chain->named_keys, most);
+	size_t count = 0;
+	for (const struct named_frame_header *header; (header = named_frames_skip(&bytes));
+	     count++) {
+		const uint32_t offset =
+			(uint32_t)((const uint8_t *)header - chain->named_bytes.next);
+		frames[count] = (struct chain_named){header->position, offset};
+		keys[count] = header->key;
 	}
+	chain->named_frames.count = chain->named_keys.count = count;
+	chain->named_taken = 0;
 }
 
 /* Adds the named frames up to a position, and returns the position of the next, or UINT32_MAX. */
 static uint32_t add_named(struct chain *chain, uint32_t position)
 {
-	const struct named_frame *frames = chain->named_frames.items;
+	const struct chain_named *frames = chain->named_frames.items;
 	const size_t first = chain->named_taken;
 	size_t end = first;
 	while (end < chain->named_frames.count && frames[end].position <= position)

@@ -18,11 +18,17 @@ struct chain_run {
 	enum address_use use;
 };
 
+struct chain_named {
+	uint32_t position; /* As in struct named_frame. */
+	uint32_t offset;   /* In `named_bytes`. */
+};
+
 /* All zeroes is an empty one. */
 struct chain {
 	ARRAY(struct chain_run) runs; /* Leaf first. */
 	size_t frame_count;
-	ARRAY(struct named_frame) named_frames;
+	struct cursor named_bytes; /* The sample's. */
+	ARRAY(struct chain_named) named_frames;
 	ARRAY(uint64_t) named_keys;
 	size_t named_taken;
 };
@@ -33,8 +39,13 @@ enum domain chain_sampled_domain(const struct record *record);
 void chain_split(struct chain *chain, const struct record *record);
 void chain_deinit(struct chain *chain);
 
-static inline const struct named_frame *
-chain_named_frame(const struct chain *chain, const struct chain_run *run, uint32_t index)
+static inline struct named_frame chain_named_frame(const struct chain *chain,
+						   const struct chain_run *run, uint32_t index)
 {
-	return &chain->named_frames.items[run->words - chain->named_keys.items + index];
+	const size_t number = (size_t)(run->words - chain->named_keys.items) + index;
+	struct cursor bytes =
+		cursor_from(chain->named_bytes, chain->named_frames.items[number].offset);
+	struct named_frame frame;
+	named_frames_next(&bytes, &frame);
+	return frame;
 }

@@ -161,10 +161,11 @@ static uint32_t add_named_frames(struct profile *profile, const struct chain_run
 {
 	for (uint32_t index = run->count; index--;) {
 		uint32_t frame = code_known_named_frame(&profile->code, run->words[index]);
-		if (!frame)
-			frame = code_add_named_frame(
-				&profile->code, profile->binaries,
-				chain_named_frame(&profile->scratch->chain, run, index));
+		if (!frame) {
+			const struct named_frame named =
+				chain_named_frame(&profile->scratch->chain, run, index);
+			frame = code_add_named_frame(&profile->code, profile->binaries, &named);
+		}
 		if (!profile->options.names_only)
 			stack = stacks_child(&profile->stacks, stack, frame);
 		*call++ = (struct recent_call){run->words[index], stack, context_of(run)};

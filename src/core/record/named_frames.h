@@ -29,8 +29,8 @@ struct named_frame {
 	uint64_t key;      /* A hash of all but the position, which named_frame_put works out. */
 };
 
-/* Followed by the function and the file, each with its NUL. */
-struct named_frame_header {
+/* Followed by the function and the file, each with its NUL, so the next is not aligned. */
+struct __attribute__((packed, may_alias)) named_frame_header {
 	uint64_t key;
 	uint32_t position;
 	uint32_t first_line;
@@ -48,31 +48,32 @@ static inline uint64_t named_frame_mix(uint64_t hash, uint64_t first, uint64_t s
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static inline uint64_t named_frame_word(const char *text, size_t size)
+{
+	uint64_t word = 0;
+	memcpy(&word, text, size);
+	return word;
+}
+
 /* Every name of every stack is hashed, so this takes 16 bytes at a step, and the last of them by
  * reads that overlap in place of a loop. */
 static inline uint64_t named_frame_hash(const char *text, size_t size)
 {
 	uint64_t hash = hash_number(size);
-	uint64_t words[2] = {0};
-	if (size >= sizeof words) {
-		for (size_t at = 0; at + sizeof words < size; at += sizeof words) {
-			memcpy(words, text + at, sizeof words);
-			hash = named_frame_mix(hash, words[0], words[1]);
-		}
-		memcpy(words, text + size - sizeof words, sizeof words);
-	} else if (size >= sizeof(uint64_t)) {
-		memcpy(&words[0], text, sizeof(uint64_t));
-		memcpy(&words[1], text + size - sizeof(uint64_t), sizeof(uint64_t));
-	} else if (size >= sizeof(uint32_t)) {
-		uint32_t halves[2];
-		memcpy(&halves[0], text, sizeof(uint32_t));
-		memcpy(&halves[1], text + size - sizeof(uint32_t), sizeof(uint32_t));
-		words[0] = map_pair(halves[0], halves[1]);
-	} else {
-		for (size_t at = 0; at < size; at++)
-			words[0] = words[0] << 8 | (uint8_t)text[at];
+	if (size >= 16) {
+		for (size_t at = 0; at + 16 < size; at += 16)
+			hash = named_frame_mix(hash, named_frame_word(text + at, 8),
+					       named_frame_word(text + at + 8, 8));
+		return named_frame_mix(hash, named_frame_word(text + size - 16, 8),
+				       named_frame_word(text + size - 8, 8));
 	}
-	return named_frame_mix(hash, words[0], words[1]);
+	if (size >= 8)
+		return named_frame_mix(hash, named_frame_word(text, 8),
+				       named_frame_word(text + size - 8, 8));
+	if (size >= 4)
+		return named_frame_mix(hash, named_frame_word(text, 4),
+				       named_frame_word(text + size - 4, 4));
+	return named_frame_mix(hash, named_frame_word(text, size), 0);
 }
 
 /* In these two, the function's name has this length, and need not end in a NUL. */
@@ -84,23 +85,26 @@ static inline size_t named_frame_bytes(const struct named_frame *frame, size_t f
 static inline void named_frame_put(uint8_t *out, const struct named_frame *frame,
 				   size_t function_length)
 {
-	struct named_frame_header header = {
-		.first_line = frame->first_line <= NAMED_FRAME_LINE_LIMIT ? frame->first_line : 0,
-		.line = frame->line <= NAMED_FRAME_LINE_LIMIT ? frame->line : 0,
-		.function_bytes = (uint32_t)function_length + 1,
-		.file_bytes = (uint32_t)strlen(frame->file) + 1,
+	const uint32_t first_line =
+		frame->first_line <= NAMED_FRAME_LINE_LIMIT ? frame->first_line : 0;
+	const uint32_t line = frame->line <= NAMED_FRAME_LINE_LIMIT ? frame->line : 0;
+	const size_t file_bytes = strlen(frame->file) + 1;
+	const uint64_t place = named_frame_mix(named_frame_hash(frame->file, file_bytes),
+					       map_pair(frame->kind, line),
+					       map_pair(frame->names_thread, first_line));
+	*(struct named_frame_header *)out = (struct named_frame_header){
+		.key = hash_number(place + named_frame_hash(frame->function, function_length)),
 		.position = frame->position,
+		.first_line = first_line,
+		.line = line,
+		.function_bytes = (uint32_t)function_length + 1,
+		.file_bytes = (uint32_t)file_bytes,
 		.kind = (uint16_t)frame->kind,
 		.names_thread = frame->names_thread};
-	const uint64_t place = named_frame_mix(named_frame_hash(frame->file, header.file_bytes),
-					       map_pair(header.kind, header.line),
-					       map_pair(header.names_thread, header.first_line));
-	header.key = hash_number(place + named_frame_hash(frame->function, function_length));
-	memcpy(out, &header, sizeof header);
-	uint8_t *texts = out + sizeof header;
+	uint8_t *texts = out + sizeof(struct named_frame_header);
 	memcpy(texts, frame->function, function_length);
 	texts[function_length] = '\0';
-	memcpy(texts + header.function_bytes, frame->file, header.file_bytes);
+	memcpy(texts + function_length + 1, frame->file, file_bytes);
 }
 
 /* Appends the caller of the frames that `frames` has so far. */
@@ -124,6 +128,15 @@ static inline void named_frames_add_copy(struct buffer *frames, struct cursor fr
 		cursor_part(&from, (uint64_t)header.function_bytes + header.file_bytes);
 	buffer_append(frames, &header, sizeof header);
 	buffer_append(frames, texts.next, texts.left);
+}
+
+/* Passes over the next frame, and gives its header or NULL. A known frame needs no more. */
+static inline const struct named_frame_header *named_frames_skip(struct cursor *frames)
+{
+	const struct named_frame_header *header = cursor_take(frames, sizeof *header);
+	return header && cursor_take(frames, (uint64_t)header->function_bytes + header->file_bytes)
+		       ? header
+		       : NULL;
 }
 
 /* Takes the next of the frames that named_frames_add made. Its texts point into them. */

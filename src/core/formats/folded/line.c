@@ -104,7 +104,7 @@ static enum folded_kind parse_count(struct cursor text, struct folded_line *line
 }
 
 /* Leaves the last word in `text`, and returns what came before. */
-static struct cursor split_last_word(struct cursor *text)
+static inline struct cursor split_last_word(struct cursor *text)
 {
 	size_t split = text->left;
 	while (split && !folded_is_blank(text->next[split - 1]))

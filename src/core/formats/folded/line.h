@@ -43,8 +43,9 @@ static inline struct cursor folded_trim(struct cursor text)
 /* The semicolon that ends the first name, or NULL. Those of Rust's `[u8; 32]` do not. */
 const uint8_t *folded_name_end(struct cursor stack);
 
-/* Takes the next name of a stack, without the blanks around it. It may be empty. */
-static inline struct cursor folded_take_name(struct cursor *stack)
+/* Takes the next name of a stack, without the blanks around it. It may be empty. As a call, this
+ * would spend most of its time passing cursors through memory. */
+__attribute__((always_inline)) static inline struct cursor folded_take_name(struct cursor *stack)
 {
 	const uint8_t *end = stack->left ? memchr(stack->next, ';', stack->left) : NULL;
 	if (end && end + 1 < stack->next + stack->left && end[1] == ' ')
