@@ -2,6 +2,7 @@
 
 import collections
 import json
+import random
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from measure import BUILD, PTOP, SCRATCH, Command, median_costs, output, report
 
 DWARF = "-F 4000 --call-graph dwarf,32768"
 SAMPLY_PROFILE = SCRATCH / "samply.json"
+MIB = 1 << 20
 
 
 def samply_whole_stacks() -> int:
@@ -91,3 +93,63 @@ def file_size() -> Iterator[str]:
             f"{name}: perf {perf:,.0f}; ptop {plain:,.0f} ({perf / plain:.0f}x less);"
             f" with -z {packed:,.0f} ({perf / packed:.0f}x less)"
         )
+
+
+def write_folded(path: Path, spelling: str, depth: int, in_order: bool) -> None:
+    """A million stacks of about this depth, from 5,000 functions that each call six."""
+    chance = random.Random(1)
+    names = [spelling.format(number) for number in range(5000)]
+    callees = [chance.sample(range(len(names)), 6) for _ in names]
+    stacks: dict[tuple[int, ...], None] = {}
+    stack = [0]
+    while len(stacks) < 1_000_000:
+        # Mostly a few calls return, and now and then nearly all.
+        kept = max(len(stack) - int(3 * chance.paretovariate(1.5)), 1)
+        del stack[kept:]
+        for _ in range(chance.randint(depth * 3 // 4, depth * 5 // 4) - len(stack)):
+            stack.append(chance.choice(callees[stack[-1]]))
+        stacks[tuple(stack)] = None
+    lines = sorted(stacks) if in_order else chance.sample(list(stacks), len(stacks))
+    with path.open("w") as file:
+        for line in lines:
+            frames = ";".join(names[function] for function in line)
+            print(f"server;main;{frames}", chance.randint(1, 99), file=file)
+
+
+def report_folded() -> Iterator[str]:
+    """A report on a million lines of folded stacks, beside wc -l"""
+    template = "store::Table<std::pair<long, store::Row{0}>, std::allocator<char> >::find{0}(long)"
+    path = SCRATCH / "million.folded"
+    for name, spelling, depth, in_order in (
+        ("short names", "f{}", 20, True),
+        ("long names", template, 16, True),
+        ("deep stacks", "handle_request_{}", 80, True),
+        ("unsorted", "handle_request_{}", 30, False),
+    ):
+        write_folded(path, spelling, depth, in_order)
+        costs = median_costs({"ptop": [PTOP, "report", "-i", path], "wc": ["wc", "-l", path]})
+        size = path.stat().st_size / MIB
+        yield f"{name}, {size:,.0f} MiB: {costs['ptop']}; wc -l {costs['wc'].cpu_seconds:.2f} s"
+        path.unlink()
+
+
+def export_cc1plus() -> Iterator[str]:
+    """Exports of ptop's recording of cc1plus, beside a report on it"""
+    path = SCRATCH / "cc1plus-whole.data"
+    if not path.exists():
+        partial = path.with_suffix(".partial")
+        output(PTOP, "record", "-F", 4000, "-o", partial, "--", *targets.cc1plus(36))
+        partial.rename(path)
+    files = {form: SCRATCH / f"export.{form}" for form in ("folded", "svg", "pprof")}
+    exports: dict[str, Command] = {
+        form: [PTOP, "export", "-i", path, "--format", form, "-o", file]
+        for form, file in files.items()
+    }
+    costs = median_costs({"report": [PTOP, "report", "-i", path], **exports})
+    samples = report("-i", path, "--view", "overhead")["totals"]["samples"]
+    yield f"report: {costs['report']}, for {samples:,} samples"
+    for form, file in files.items():
+        ratio = costs[form].peak_mib / costs["report"].peak_mib
+        size = file.stat().st_size / MIB
+        yield f"{form}: {costs[form]}; {ratio:.2f}x the report's memory; writes {size:.1f} MiB"
+        file.unlink()

@@ -13,6 +13,8 @@ USUAL = [
     offline.report_cc1plus,
     offline.report_python,
     offline.report_million,
+    offline.report_folded,
+    offline.export_cc1plus,
     offline.file_size,
     capture.added_cpu,
     capture.pgbench,
