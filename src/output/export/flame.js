@@ -13,11 +13,12 @@ async function unpack() {
 
 class Tree {
   constructor({ nodes, functions, weights }) {
-    this.nodes = nodes;
     this.weights = weights;
-    this.functions = functions.map(([name, brief, origin, colour]) =>
-      ({ name, brief: brief || name, origin, colour, matches: false }));
+    this.functions = functions.map(([name, brief, origin, colour, callees]) =>
+      ({ name, brief: brief || name, origin, colour, callees, matches: false }));
     this.count = nodes.length / 3;
+    this.function = new Uint32Array(this.count);
+    this.weight = new Uint32Array(this.count).fill(nodes[2] - 1);
     this.parent = new Uint32Array(this.count);
     this.depth = new Uint32Array(this.count);
     this.before = new Float64Array(this.count); // The period to its left.
@@ -30,17 +31,19 @@ class Tree {
         this.before[node] = this.before[parent] + this.period(parent);
         parent = this.parent[parent];
       }
+      this.function[node] = this.functionOf(parent).callees[nodes[3 * node + 1]];
+      this.weight[node] = nodes[3 * node + 2] ? nodes[3 * node + 2] - 1 : this.weight[parent];
       this.parent[node] = parent;
       this.depth[node] = this.depth[parent] + 1;
     }
   }
 
   functionOf(node) {
-    return this.functions[this.nodes[3 * node + 1]];
+    return this.functions[this.function[node]];
   }
 
   period(node) {
-    return this.weights[this.nodes[3 * node + 2]][0];
+    return this.weights[this.weight[node]][0];
   }
 
   percent(period) {
@@ -49,7 +52,7 @@ class Tree {
 
   title(node) {
     const { name, origin } = this.functionOf(node);
-    const [period, amount] = this.weights[this.nodes[3 * node + 2]];
+    const [period, amount] = this.weights[this.weight[node]];
     return `${name}${origin}: ${amount}, ${this.percent(period).toFixed(2)} %`;
   }
 

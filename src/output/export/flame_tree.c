@@ -17,14 +17,38 @@ void flame_tree_start(struct flame_tree *tree)
 	buffer_append_text(&tree->json.plain.text, "{\"nodes\":[");
 }
 
+static uint32_t number_function(struct flame_tree *tree, const struct calltree_node *node)
+{
+	const struct flame_function *function =
+		MAP_ITEM(&tree->function_numbers, node->function, &tree->functions,
+			 (struct flame_function){*node});
+	return (uint32_t)(function - tree->functions.items);
+}
+
+static uint32_t number_callee(struct flame_tree *tree, uint32_t caller, uint32_t function)
+{
+	number_list *callees = &tree->functions.items[caller].callees;
+	const uint32_t *callee =
+		MAP_ITEM(&tree->callee_numbers, map_pair(caller, function), callees, function);
+	return (uint32_t)(callee - callees->items);
+}
+
 void flame_tree_add(struct flame_tree *tree, const struct calltree_node *node)
 {
-	const struct calltree_node *first =
-		MAP_ITEM(&tree->function_numbers, node->function, &tree->functions, *node);
-	buffer_format(&tree->json.plain.text, "%s%u,%td,%u", node->depth ? "," : "",
-		      tree->next_depth - node->depth, first - tree->functions.items,
-		      intern_value(&tree->weights, &node->total, sizeof node->total));
-	tree->next_depth = node->depth + 1;
+	const struct flame_step step = {
+		number_function(tree, node),
+		1 + intern_value(&tree->weights, &node->total, sizeof node->total)};
+	struct buffer *out = &tree->json.plain.text;
+	if (node->depth) {
+		const struct flame_step parent = tree->path.items[node->depth - 1];
+		buffer_format(out, ",%zu,%u,%u", tree->path.count - node->depth,
+			      number_callee(tree, parent.function, step.function),
+			      step.weight == parent.weight ? 0 : step.weight);
+	} else {
+		buffer_format(out, "0,0,%u", step.weight);
+	}
+	tree->path.count = node->depth;
+	ARRAY_PUSH(&tree->path, step);
 	stream_flush_if_full(&tree->json.plain);
 }
 
@@ -44,22 +68,27 @@ static bool is_long(const char *name)
 static void add_functions(struct flame_tree *tree)
 {
 	CLEANUP(short_names_deinit) struct short_names briefs = {0};
-	ARRAY_EACH(node, &tree->functions)
-		if (is_long(node->name))
-			short_names_add(&briefs, node->name, BRIEF_COLUMNS);
+	ARRAY_EACH(function, &tree->functions)
+		if (is_long(function->node.name))
+			short_names_add(&briefs, function->node.name, BRIEF_COLUMNS);
 	short_names_fit(&briefs);
 	struct buffer *out = &tree->json.plain.text;
 	CLEANUP(buffer_deinit) struct buffer origin = {0};
 	size_t brief = 0;
-	ARRAY_EACH(node, &tree->functions) {
+	ARRAY_EACH(function, &tree->functions) {
+		const struct calltree_node *node = &function->node;
 		origin.count = 0;
 		flame_append_origin(&origin, node);
-		buffer_append_text(out, node == tree->functions.items ? "[" : ",[");
+		buffer_append_text(out, function == tree->functions.items ? "[" : ",[");
 		append_string(out, node->name, ",");
 		append_string(out, is_long(node->name) ? short_names_text(&briefs, brief++) : "",
 			      ",");
 		append_string(out, buffer_text(&origin), ",");
-		append_string(out, flame_colour(node).text, "]");
+		append_string(out, flame_colour(node).text, ",[");
+		ARRAY_EACH(callee, &function->callees)
+			buffer_format(out, "%s%u", callee == function->callees.items ? "" : ",",
+				      *callee);
+		buffer_append_text(out, "]]");
 		stream_flush_if_full(&tree->json.plain);
 	}
 }
@@ -109,6 +138,10 @@ void flame_tree_finish(struct flame_tree *tree, struct event_kind kind, struct s
 	}
 	buffer_deinit(&tree->packed.text);
 	map_deinit(&tree->function_numbers);
+	ARRAY_EACH(function, &tree->functions)
+		ARRAY_FREE(&function->callees);
 	ARRAY_FREE(&tree->functions);
+	map_deinit(&tree->callee_numbers);
+	ARRAY_FREE(&tree->path);
 	intern_table_deinit(&tree->weights);
 }

@@ -1,22 +1,35 @@
 /* The whole call tree, packed for the flame graph's script to zoom and search. It is JSON, gzipped,
  * in base64, so no name in it can be taken for markup:
- *	{"nodes": [rise, function, weight, rise, ...],
- *	 "functions": [[name, short name, origin, colour], ...],
+ *	{"nodes": [rise, callee, weight, rise, ...],
+ *	 "functions": [[name, short name, origin, colour, [function, ...]], ...],
  *	 "weights": [[period, amount], ...]}
- * Nodes come depth first. A node's parent is `rise` levels above the node before it. */
+ * Nodes come depth first, and are told relative to their parent, as small numbers compress well.
+ *The parent is `rise` levels above the node before. `callee` is a place in the list that ends the
+ * parent's function. `weight` counts from 1, and 0 is the parent's. The root has function 0. */
 #pragma once
 
 #include "output/export/flame_frame.h"
 #include "output/export/gzip.h"
+
+struct flame_function {
+	struct calltree_node node; /* Its first. */
+	number_list callees;
+};
+
+struct flame_step {
+	uint32_t function;
+	uint32_t weight;
+};
 
 /* It must not move. */
 struct flame_tree {
 	struct stream packed;
 	struct gzip json;
 	struct map function_numbers;
-	ARRAY(struct calltree_node) functions; /* The first node of each. */
+	ARRAY(struct flame_function) functions;
+	struct map callee_numbers; /* By caller and callee. */
 	struct intern_table weights;
-	uint32_t next_depth; /* Of a child of the last node. */
+	ARRAY(struct flame_step) path; /* From the root to the last node. */
 };
 
 void flame_tree_start(struct flame_tree *tree);
