@@ -53,7 +53,7 @@ static void check_unsampled(struct checks *checks, double percent)
 			    "their share of the whole.",
 			    units_percent(percent).text,
 			    hidden >= HIDDEN_WARNING_PERCENT ? "the kernel's part, and " : ""),
-		sentence_of("Raise the rate with -F, or sample whole CPUs with -a.")};
+		sentence_of("Raise the rate with -F, or run as root for --capture cpus.")};
 	warn_or_add_finding(checks, &finding, unexplained >= UNSAMPLED_FINDING_PERCENT);
 }
 
