@@ -38,6 +38,7 @@ unit_tests = [
   'core/symbols/kernel/kallsyms',
   'core/symbols/symbols',
   'core/unwind/fixtures',
+  'core/unwind/trail',
   'output/tables',
   'output/wild',
   'pmu/capture/collecting',

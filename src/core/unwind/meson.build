@@ -7,6 +7,7 @@ sources += files(
   'expression.c',
   'reference.c',
   'table.c',
+  'trail.c',
   'unwinder.c',
   'walk.c',
   'x86_64.c',

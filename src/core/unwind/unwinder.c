@@ -2,10 +2,16 @@
 
 #include "core/unwind/conventions.h"
 #include "core/unwind/reference.h"
+#include "core/unwind/trail.h"
 
 enum {
 	RECENT_BITS = 15,
 	MOST_TAGS = 4096,
+	TRAIL_BITS = 4,
+	/* Threads' stacks usually lie this far apart. */
+	STACK_SPACING_BITS = 23,
+	/* Fewer frames are walked as quickly as they are checked. */
+	SHORTEST_TRAIL = 48,
 	/* Each frame's address depends on the last frame, so cache misses are most of the cost. */
 	PREFETCH_BYTES = 1024,
 	/* A key is an address with the number of its address space above it. */
@@ -29,6 +35,8 @@ struct unwinder {
 	struct stack_top last_top;
 	uint64_t last_use_bytes;
 	bool recent_is_stale;
+	struct trail trails[1 << TRAIL_BITS];
+	trail_frames walked; /* By the fast path, in its present run. */
 	/* A cache of rules by address. Most frames hit it, and skip the search for the mapping and
 	 * its table. */
 	struct recent_rule recent[1 << RECENT_BITS];
@@ -65,6 +73,9 @@ void unwinder_free(struct unwinder *unwinder)
 	map_deinit(&unwinder->table_of_binary);
 	map_deinit(&unwinder->tag_of_version);
 	reference_free(unwinder->reference);
+	for (size_t index = 0; index < COUNT_OF(unwinder->trails); index++)
+		ARRAY_FREE(&unwinder->trails[index].frames);
+	ARRAY_FREE(&unwinder->walked);
 	free(unwinder);
 }
 
@@ -94,6 +105,8 @@ static uint64_t space_tag_of(struct unwinder *unwinder, uint64_t version)
 		unwinder->recent_is_stale = false;
 		map_deinit(tags);
 		memset(unwinder->recent, 0, sizeof unwinder->recent);
+		for (size_t index = 0; index < COUNT_OF(unwinder->trails); index++)
+			unwinder->trails[index].tag = 0;
 	}
 	uint64_t *tag = map_at(tags, version);
 	if (!*tag)
@@ -149,46 +162,85 @@ static inline void prefetch(const struct stack_copy *stack, uint64_t address)
 	__builtin_prefetch((const void *)((uintptr_t)stack->bytes + (address - stack->start)));
 }
 
-/* The fast path: does what `step` would for frames with a simple rule, keeping pc, sp and fp in
- * local variables. Stops at the first frame that needs more. */
+/* Does what `step` would for a frame with a simple rule. False for any other. */
+static inline bool step_simply(const struct unwind_pass *pass, const struct stack_copy *stack,
+			       const struct trail_frame *frame, struct rule rule,
+			       struct trail_frame *caller)
+{
+	const struct machine *machine = pass->walk.machine;
+	const enum rule_kind last_kind =
+		machine->link == NO_REGISTER ? RULE_FRAME_POINTER : RULE_FROM_FP;
+	const uint64_t cfa =
+		(rule.kind == RULE_FROM_SP ? frame->sp : frame->fp) + (uint64_t)rule.cfa_offset;
+	prefetch(stack, cfa + PREFETCH_BYTES);
+	prefetch(stack, cfa + PREFETCH_BYTES + CACHE_LINE_BYTES);
+	*caller = (struct trail_frame){.sp = cfa, .fp = frame->fp};
+	if (rule.kind > last_kind || cfa <= frame->sp || !rule.return_offset ||
+	    !stack_read(stack, cfa + (uint64_t)rule.return_offset, &caller->pc) || !caller->pc ||
+	    (rule.fp_offset && !stack_read(stack, cfa + (uint64_t)rule.fp_offset, &caller->fp)))
+		return false;
+	caller->pc &= machine->address_mask;
+	return true;
+}
+
+static struct trail *trail_of(const struct unwind_pass *pass)
+{
+	const uint64_t key = pass->walk.stack.start >> STACK_SPACING_BITS | pass->tag;
+	struct trail *trail = &pass->unwinder->trails[hash_number(key) % (1 << TRAIL_BITS)];
+	if (trail->tag != pass->tag)
+		trail->frames.count = 0;
+	trail->tag = pass->tag;
+	return trail;
+}
+
+/* The fast path: keeps pc, sp and fp in local variables, and takes the outer frames from the trail
+ * if they have not changed. Stops at the first frame that needs more. */
 static void walk_simple_frames(struct unwind_pass *pass)
 {
 	struct walk *walk = &pass->walk;
 	const struct machine *machine = walk->machine;
 	const struct stack_copy stack = walk->stack;
-	const uint64_t address_mask = machine->address_mask;
-	const enum rule_kind last_kind =
-		machine->link == NO_REGISTER ? RULE_FRAME_POINTER : RULE_FROM_FP;
-	struct recent_rule *recent = pass->unwinder->recent;
-	const uint64_t tag = pass->tag;
-	uint64_t pc = walk->registers[machine->pc];
-	uint64_t sp = walk->registers[machine->sp];
-	uint64_t fp = walk->registers[machine->fp];
+	struct trail *trail = trail_of(pass);
+	trail_frames *walked = &pass->unwinder->walked;
+	struct trail_frame frame = {walk->registers[machine->pc], walk->registers[machine->sp],
+				    walk->registers[machine->fp]};
 	uint64_t *next = pass->next;
-	for (const uint64_t *end = pass->end; next < end && !((pc - 1) >> ADDRESS_BITS); next++) {
-		const uint64_t key = (pc - 1) | tag;
-		const struct recent_rule *slot = recent_slot(recent, key);
-		const struct rule rule = slot->key == key ? slot->rule : rule_at(pass, pc - 1);
-		const uint64_t cfa =
-			(rule.kind == RULE_FROM_SP ? sp : fp) + (uint64_t)rule.cfa_offset;
-		prefetch(&stack, cfa + PREFETCH_BYTES);
-		prefetch(&stack, cfa + PREFETCH_BYTES + CACHE_LINE_BYTES);
-		uint64_t caller = 0;
-		if (rule.kind > last_kind || cfa <= sp || !rule.return_offset ||
-		    !stack_read(&stack, cfa + (uint64_t)rule.return_offset, &caller) || !caller ||
-		    (rule.fp_offset && !stack_read(&stack, cfa + (uint64_t)rule.fp_offset, &fp)))
+	size_t left = trail->frames.count;
+	bool joined = false;
+	for (walked->count = 0; next < pass->end && !((frame.pc - 1) >> ADDRESS_BITS);) {
+		joined = left && trail->frames.items[left - 1].sp <= frame.sp &&
+			 trail_is_joined(trail, &left, frame, &stack, machine->address_mask) &&
+			 left <= (size_t)(pass->end - next);
+		if (joined)
 			break;
-		*next = pc;
-		pc = caller & address_mask;
-		sp = cfa;
+		const uint64_t key = (frame.pc - 1) | pass->tag;
+		const struct recent_rule *slot = recent_slot(pass->unwinder->recent, key);
+		const struct rule rule =
+			slot->key == key ? slot->rule : rule_at(pass, frame.pc - 1);
+		struct trail_frame caller;
+		if (!step_simply(pass, &stack, &frame, rule, &caller))
+			break;
+		ARRAY_PUSH(walked, (struct trail_frame){frame.pc, frame.sp, frame.fp,
+							rule.return_offset, rule.fp_offset});
+		*next++ = frame.pc;
+		frame = caller;
+	}
+	if (joined) {
+		for (size_t index = left - 1; index; index--)
+			*next++ = trail->frames.items[index].pc;
+		frame = trail->frames.items[0];
+		trail_update(trail, left, walked);
+	} else if (walked->count >= SHORTEST_TRAIL) {
+		ARRAY_PUSH(walked, frame);
+		trail_update(trail, 0, walked);
 	}
 	if (next == pass->next)
 		return;
 	pass->next = next;
 	walk->known = 0;
-	walk_set(walk, machine->pc, pc);
-	walk_set(walk, machine->sp, sp);
-	walk_set(walk, machine->fp, fp);
+	walk_set(walk, machine->pc, frame.pc);
+	walk_set(walk, machine->sp, frame.sp);
+	walk_set(walk, machine->fp, frame.fp);
 }
 
 /* Whether the return address is still where the call left it. A word on the stack could be left
