@@ -29,6 +29,11 @@ static void threads_text(const struct report *report, struct stream *stream)
 		buffer_append_text(
 			&stream->text,
 			"This profile has no context switches, so waiting time is not known.\n");
+	if (threads.polled)
+		buffer_append_text(
+			&stream->text,
+			"These times are partly polled: Preempted then includes the wait "
+			"after a wake-up.\n");
 }
 
 static struct table table_of_threads(const struct report *report)

@@ -80,6 +80,10 @@ static void timeline_text(const struct report *report, struct stream *stream)
 		buffer_append_text(out, "\n");
 	}
 	buffer_format(out, "%s from few samples to most, x lost, ~ throttled\n", SHADES + 1);
+	const struct range range = range_of(profile, &report->selection);
+	if (schedule_was_polled(&profile->schedule, range.from_ns, range.to_ns))
+		buffer_append_text(out,
+				   "CPU is partly polled, and then a mean over 250 ms or more.\n");
 	const struct history *history = &profile->history;
 	if (history->merged_until_ns > cells.from_ns)
 		buffer_format(

@@ -62,6 +62,11 @@ struct state_rule state_rule_of(struct record *record, bool event_waits)
 		return (struct state_rule){STATE_OF_THREAD, .ends = RECORD_SAMPLE};
 	case RECORD_THREAD_STATE:
 		return rule(STATE_OF_THREAD, 0);
+	case RECORD_THREAD_TIMES:
+		record->thread_times =
+			(struct thread_times_record){.last = record->thread_times.last,
+						     .runnable = record->thread_times.runnable};
+		return (struct state_rule){STATE_OF_THREAD, .ends = RECORD_SWITCH};
 	case RECORD_THROTTLE:
 		return (struct state_rule){STATE_OF_THREAD, record->throttle.stream_id,
 					   .key_is_global = true};

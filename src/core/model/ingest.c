@@ -307,6 +307,7 @@ void profile_add(struct profile *profile, const struct record *record)
 		break;
 	case RECORD_SWITCH:
 	case RECORD_THREAD_STATE:
+	case RECORD_THREAD_TIMES:
 		/* After a loss, the budget takes threads that are silent to have exited. */
 		if (!profile->options.names_only || profile->schedule.last_loss_ns ||
 		    profile->ledger.latest_status.side_band_lost)

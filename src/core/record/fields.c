@@ -187,6 +187,16 @@ static const struct record_field THREAD_STATE[] = {
 	{0},
 };
 
+static const struct record_field THREAD_TIMES[] = {
+	NUMBER(8, thread_times.span_ns),
+	NUMBER(9, thread_times.running_ns),
+	MEASURE(10, thread_times.waiting_ns),
+	MEASURE(11, thread_times.switches),
+	FLAG(12, thread_times.last),
+	FLAG(13, thread_times.runnable),
+	{0},
+};
+
 static const struct record_field BACKING[] = {
 	NUMBER(8, backing.address),
 	NUMBER(9, backing.start),
@@ -305,6 +315,7 @@ const struct record_fields RECORD_FIELDS[RECORD_KIND_COUNT] = {
 	/* 15 is retired. */
 	[RECORD_INLINED] = {INLINED, 16},
 	[RECORD_MMAP] = {MMAP, 17},
+	[RECORD_THREAD_TIMES] = {THREAD_TIMES, 18},
 	[RECORD_COMM] = {COMM},
 	[RECORD_FORK] = {TASK},
 	[RECORD_EXIT] = {TASK},

@@ -41,6 +41,7 @@ enum record_kind {
 	RECORD_COST,
 	RECORD_SYMBOL,
 	RECORD_THREAD_STATE,
+	RECORD_THREAD_TIMES,
 	RECORD_BACKING,
 	RECORD_USER,
 	RECORD_INLINED,
@@ -90,6 +91,7 @@ struct record {
 		struct run_time_record run_time;
 		struct symbol_record symbol;
 		struct thread_state_record thread_state;
+		struct thread_times_record thread_times;
 		struct backing_record backing;
 		struct user_record user;
 		struct inlined_record inlined;

@@ -81,3 +81,15 @@ struct read_record {
 struct thread_state_record {
 	bool runnable;
 };
+
+/* What a thread did in the `span_ns` up to this record, while its switches were not recorded. The
+ * first of a series has no span. A thread that has exited can no longer be asked, so its final
+ * record is an estimate. */
+struct thread_times_record {
+	uint64_t span_ns;
+	uint64_t running_ns;
+	uint64_t waiting_ns; /* For a CPU, after a wake-up too. This and the next may be UNKNOWN. */
+	uint64_t switches;
+	bool last;     /* Its switches are recorded again from here on. */
+	bool runnable; /* With `last`. */
+};

@@ -115,8 +115,12 @@ static void draw_legend(struct area line, const struct threads_result *result)
 	draw_text(&line, STYLE_DIM, "·");
 	draw_text(&line, STYLE_DIM,
 		  result->table.level == LEVEL_PROCESSES ? " all blocked" : " blocked");
-	draw_text(&line, STYLE_DIM, result->lossy ? "" : ", mixed in proportion");
-	draw_text(&line, STYLE_WARNING, result->lossy ? "   Approximate: records were lost." : "");
+	if (result->lossy)
+		draw_text(&line, STYLE_WARNING, "   Approximate: records were lost.");
+	else if (result->table.polled)
+		draw_text(&line, STYLE_WARNING, "   Partly polled: too many switches.");
+	else
+		draw_text(&line, STYLE_DIM, ", mixed in proportion");
 }
 
 static struct sentence title_of(const struct thread_row *row, enum threads_level level)
@@ -132,11 +136,12 @@ static struct sentence title_of(const struct thread_row *row, enum threads_level
 		row->thread_count > 1
 			? sentence_of(" · %s threads", units_count(row->thread_count).text)
 			: (struct sentence){""};
+	const char *polled = row->polled ? " · polled" : "";
 	if (times_ns[TIME_BLOCKED] == UNKNOWN)
-		return sentence_of("%s%s · %s", name.text, threads.text, samples.text);
-	return sentence_of("%s%s%s · %s · %s switches", name.text, threads.text,
+		return sentence_of("%s%s · %s%s", name.text, threads.text, samples.text, polled);
+	return sentence_of("%s%s%s · %s · %s switches%s", name.text, threads.text,
 			   row->state == LIFE_ENDED ? " · exited" : "", samples.text,
-			   units_count(row->switches).text);
+			   units_count(row->switches).text, polled);
 }
 
 static void draw_side(struct area area, const char *verb, uint64_t ns,

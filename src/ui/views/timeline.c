@@ -73,6 +73,8 @@ static void query_pane(struct queries *queries, const struct view_scope *scope,
 	}
 	result->pane_range = range_of(queries->profile, &selection);
 	result->cpu_percent = counters_read(queries->profile, METRIC_CPU, result->pane_range).value;
+	result->cpu_is_polled = schedule_was_polled(
+		&queries->profile->schedule, result->pane_range.from_ns, result->pane_range.to_ns);
 	hottest_query(queries, &selection, &result->hottest);
 	gap_list gaps = {0};
 	gaps_query(queries->profile, result->pane_range, &gaps);

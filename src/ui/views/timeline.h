@@ -35,6 +35,7 @@ struct timeline_result {
 	struct range pane_range;
 	struct hottest hottest;
 	double cpu_percent;
+	bool cpu_is_polled; /* Then it is a mean over more time than a short range has. */
 	size_t gap_count;
 	struct sentence gaps[TIMELINE_GAPS_SHOWN];
 };

@@ -133,7 +133,8 @@ static void draw_pane(struct area area, const struct timeline_result *result,
 {
 	const struct weight all = result->hottest.all;
 	const struct sentence amount = event_total(kind, all.samples, all.period);
-	const struct label cpu = label_of(" · CPU %.0f %%", result->cpu_percent);
+	const struct label cpu = label_of(" · CPU %.0f %%%s", result->cpu_percent,
+					  result->cpu_is_polled ? ", polled" : "");
 	const struct sentence title = sentence_of("%s%s · %s%s", marking ? "Marking " : "",
 						  range_text(result->pane_range).text, amount.text,
 						  isnan(result->cpu_percent) ? "" : cpu.text);

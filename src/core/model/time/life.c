@@ -54,7 +54,7 @@ struct track_point life_between(const struct life *life, uint64_t from_ns, uint6
 	if (life->pool)
 		return pool_between(life->pool, from_ns, to_ns);
 	from_ns = MAX(from_ns, life->born_ns);
-	if (life->state == LIFE_ENDED)
+	if (life->state == LIFE_ENDED || life->state == LIFE_POLLED)
 		to_ns = MIN(to_ns, life_state_since_ns(life));
 	if (from_ns >= to_ns)
 		return (struct track_point){0};

@@ -19,6 +19,7 @@ enum life_state {
 	LIFE_RUNNING,
 	LIFE_PREEMPTED,
 	LIFE_BLOCKED,
+	LIFE_POLLED, /* Its switches are not recorded: the next poll tells what it has done. */
 	LIFE_ENDED,
 };
 
@@ -29,6 +30,7 @@ struct life {
 	bool presumed; /* No switch has confirmed the state yet. */
 	bool listed;   /* In schedule.waiting. */
 	bool has_wait;
+	bool lacks_waits; /* Of a part of it, only the running time is known. */
 	/* The sample that began its wait. The wait has been counted up to this entry's time. */
 	struct entry wait;
 	uint64_t born_ns;
@@ -47,7 +49,7 @@ bool life_change_state(struct life *life, enum life_state was, enum life_state s
 uint64_t life_state_since_ns(const struct life *life);
 
 /* The growth of the track over a range, which must end within the run. Its time_ns is how long the
- * thread lived in that range. */
+ * thread lived in that range, as far as it has been polled. */
 struct track_point life_between(const struct life *life, uint64_t from_ns, uint64_t to_ns);
 
 /* Adds the track to the digest's steps, from where that was last done up to this time. */

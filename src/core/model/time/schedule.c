@@ -6,7 +6,9 @@
 
 enum {
 	BUDGET_PARTS_FOR_POINTS = 8,
-	MOST_TICKS_PER_RECORD = 64
+	MOST_TICKS_PER_RECORD = 64,
+	/* Any more are joined to the last. */
+	MOST_POLLED_STRETCHES = 256,
 };
 
 void schedule_deinit(struct schedule *schedule)
@@ -15,6 +17,7 @@ void schedule_deinit(struct schedule *schedule)
 		life_deinit(life);
 	ARRAY_FREE(&schedule->lives);
 	ARRAY_FREE(&schedule->waiting);
+	ARRAY_FREE(&schedule->polled);
 }
 
 size_t schedule_bytes(const struct schedule *schedule)
@@ -54,6 +57,14 @@ uint64_t schedule_total_between(const struct schedule *schedule, size_t value, u
 		sum += life_between(life, MAX(from_ns, in_steps ? life->digested_ns : 0), to_ns)
 			       .values[value];
 	return sum;
+}
+
+bool schedule_was_polled(const struct schedule *schedule, uint64_t from_ns, uint64_t to_ns)
+{
+	const size_t over =
+		ARRAY_COUNT_WHILE(stretch, &schedule->polled, stretch->to_ns <= from_ns);
+	return from_ns < to_ns && over < schedule->polled.count &&
+	       schedule->polled.items[over].from_ns < to_ns;
 }
 
 bool schedule_thin(struct schedule *schedule)
@@ -181,6 +192,47 @@ static void presume(struct schedule *schedule, struct life *life, enum life_stat
 	life->presumed = true;
 }
 
+static void note_polled(struct schedule *schedule, uint64_t from_ns, bool last)
+{
+	const size_t count = schedule->polled.count;
+	if (!count ||
+	    (ARRAY_LAST(&schedule->polled)->to_ns < from_ns && count < MOST_POLLED_STRETCHES))
+		ARRAY_PUSH(&schedule->polled, (struct polled_stretch){.from_ns = from_ns});
+	ARRAY_LAST(&schedule->polled)->to_ns = last ? schedule->clock.now_ns : UINT64_MAX;
+}
+
+/* In a file of the latest part of a run, a thread's first poll reaches back before the start. Only
+ * the rest of it counts. */
+static void add_poll(struct schedule *schedule, struct life *life,
+		     const struct thread_times_record *poll)
+{
+	const uint64_t now_ns = schedule->clock.now_ns;
+	const uint64_t from_ns =
+		MAX(now_ns - MIN(poll->span_ns, now_ns), life_state_since_ns(life));
+	schedule->has_switches = true;
+	note_polled(schedule, from_ns, poll->last);
+	if (life->state != LIFE_POLLED)
+		change_state_at(schedule, life, life->state, LIFE_POLLED, from_ns);
+	if (poll->last)
+		presume(schedule, life, poll->runnable ? LIFE_RUNNABLE : LIFE_BLOCKED);
+	else
+		change_state(schedule, life, LIFE_POLLED, LIFE_POLLED);
+	if (from_ns >= now_ns)
+		return;
+	uint64_t spent[TRACK_VALUES] = {[TIME_RUNNING] = MIN(poll->running_ns, poll->span_ns)};
+	if (poll->waiting_ns == UNKNOWN || poll->switches == UNKNOWN) {
+		life->lacks_waits = true;
+	} else {
+		const uint64_t off_cpu_ns = poll->span_ns - spent[TIME_RUNNING];
+		spent[TIME_PREEMPTED] = MIN(poll->waiting_ns, off_cpu_ns);
+		spent[TIME_BLOCKED] = off_cpu_ns - spent[TIME_PREEMPTED];
+		spent[TIME_SWITCHES] = poll->switches;
+	}
+	for (size_t value = 0; value < TRACK_VALUES; value++)
+		ARRAY_LAST(&life->track.points)->values[value] +=
+			units_scale(spent[value], now_ns - from_ns, poll->span_ns);
+}
+
 void schedule_add(struct schedule *schedule, uint32_t thread, const struct record *record)
 {
 	struct life *life = life_of(schedule, thread);
@@ -190,6 +242,8 @@ void schedule_add(struct schedule *schedule, uint32_t thread, const struct recor
 		return;
 	if (record->kind == RECORD_SWITCH) {
 		add_switch(schedule, thread, record);
+	} else if (record->kind == RECORD_THREAD_TIMES && life->state != LIFE_ENDED) {
+		add_poll(schedule, life, &record->thread_times);
 	} else if (record->kind == RECORD_THREAD_STATE && is_new && switches) {
 		presume(schedule, life,
 			record->thread_state.runnable ? LIFE_RUNNABLE : LIFE_BLOCKED);
@@ -286,7 +340,8 @@ void schedule_note_running(struct schedule *schedule, uint32_t thread)
 	 * state that is in doubt. */
 	const bool in_doubt = life->presumed || life->state == LIFE_UNKNOWN ||
 			      schedule->last_loss_ns > life_state_since_ns(life);
-	if (in_doubt && life->state != LIFE_RUNNING && life->state != LIFE_ENDED)
+	if (in_doubt && life->state != LIFE_RUNNING && life->state != LIFE_POLLED &&
+	    life->state != LIFE_ENDED)
 		change_state(schedule, life, state_before_running(life), LIFE_RUNNING);
 }
 

@@ -1,5 +1,5 @@
-/* What each thread was doing over time, from its context switches. Threads go by their numbers in
- * `struct tasks`. */
+/* What each thread was doing over time, from its context switches, or from polls while those are
+ * not recorded. Threads go by their numbers in `struct tasks`. */
 #pragma once
 
 #include "core/model/time/clock.h"
@@ -7,6 +7,11 @@
 
 /* Takes a further stretch of a wait, as an entry that counts no samples. */
 typedef void schedule_wait_sink(void *context, const struct entry *stretch);
+
+struct polled_stretch {
+	uint64_t from_ns;
+	uint64_t to_ns; /* UINT64_MAX while it goes on. */
+};
 
 /* Set the first four members, and leave the rest zero. */
 struct schedule {
@@ -19,12 +24,13 @@ struct schedule {
 	struct run_clock clock;
 	ARRAY(struct life) lives; /* By thread, as far as the last one that anything is known of. */
 	ARRAY(uint32_t) waiting;
+	ARRAY(struct polled_stretch) polled; /* In order of time. */
 	uint64_t next_tick_ns;
 	uint64_t last_loss_ns;
 	size_t point_count;
 	size_t points_after_thinning;
 	size_t pool_step_count;
-	bool has_switches; /* One has come. */
+	bool has_switches; /* One has come, or a poll in place of them. */
 };
 
 void schedule_deinit(struct schedule *schedule);
@@ -39,7 +45,7 @@ enum {
 /* Moves the clock on, and counts the waits that are still going on. Call it before each record. */
 void schedule_advance(struct schedule *schedule, struct run_clock clock);
 
-/* Takes a SWITCH, THREAD_STATE, FORK, EXIT or COMM record of this thread. */
+/* Takes a SWITCH, THREAD_STATE, THREAD_TIMES, FORK, EXIT or COMM record of this thread. */
 void schedule_add(struct schedule *schedule, uint32_t thread, const struct record *record);
 
 /* Says that records were lost, so that any thread's state may be out of date. */
@@ -68,6 +74,9 @@ struct track_point schedule_between(const struct schedule *schedule, uint32_t th
 /* The growth of one value in all threads' tracks. With a digest, ask for whole steps or the run. */
 uint64_t schedule_total_between(const struct schedule *schedule, size_t value, uint64_t from_ns,
 				uint64_t to_ns);
+
+/* Whether polls took the place of switches in any part of the range. */
+bool schedule_was_polled(const struct schedule *schedule, uint64_t from_ns, uint64_t to_ns);
 
 /* Both are UNKNOWN unless the run saw them happen. */
 void schedule_lifetime(const struct schedule *schedule, uint32_t thread, uint64_t *started_ns,

@@ -155,7 +155,8 @@ static bool prefers_switches(const struct profile *profile, struct range range)
 	       (profile->options.digest.wanted ||
 		(profile->schedule.lives.count <= MOST_THREADS_FOR_SWITCHES &&
 		 !profile->threads_pooled)) &&
-	       has_every_switch(profile);
+	       has_every_switch(profile) &&
+	       !schedule_was_polled(&profile->schedule, range.from_ns, range.to_ns);
 }
 
 static struct amount amount_of(const struct profile *profile, enum metric metric,

@@ -26,6 +26,7 @@ static const struct column SLICE_COLUMNS[] = {
 	{"throttled", NULL, COLUMN_BIT, SLICE(cell.throttled)},
 	{NULL, "CPU", COLUMN_PERCENT, SLICE(rates[METRIC_CPU]), .text = {3, 8},
 	 .format = format_cpu},
+	{"polled", NULL, COLUMN_BIT, SLICE(polled), .csv_appended = true},
 };
 
 /* Those above, then one for each metric, then the end. */
@@ -62,6 +63,8 @@ void slices_query(struct queries *queries, const struct selection *selection, si
 		struct time_slice slice = {timeline_range(&timeline, index),
 					   .cell = timeline.cells.items[index]};
 		slice.range.to_ns = MIN(slice.range.to_ns, range_of(profile, selection).to_ns);
+		slice.polled = schedule_was_polled(&profile->schedule, slice.range.from_ns,
+						   slice.range.to_ns);
 		for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 			slice.rates[metric] = counters_read(profile, metric, slice.range).value;
 		ARRAY_PUSH(&slices, slice);

@@ -7,6 +7,7 @@ struct time_slice {
 	struct range range; /* The last one ends with the selection. */
 	struct timeline_cell cell;
 	double rates[METRIC_COUNT];
+	bool polled; /* Switches were not recorded in a part of it, so its rates are coarser. */
 };
 
 /* The length of a slice, if there are to be at most `most`: a round time that a digest keeps. */

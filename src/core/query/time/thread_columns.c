@@ -79,6 +79,7 @@ static const struct column THREAD_COLUMNS[] = {
 	{"pooled", NULL, COLUMN_COUNT, ROW(pooled)},
 	{"started_ns", NULL, COLUMN_DURATION, ROW(started_ns), THREADS},
 	{"exited_ns", NULL, COLUMN_DURATION, ROW(exited_ns), THREADS},
+	{"polled", NULL, COLUMN_BOOL, ROW(polled)},
 	{0},
 };
 

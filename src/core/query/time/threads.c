@@ -105,6 +105,11 @@ static void add_thread(const struct profile *profile, const struct thread_table 
 		row->pooled = row->thread_count;
 	else if (pool && row->is_pool)
 		row->pooled += pool_processes_between(pool, range.from_ns, range.to_ns);
+	const uint64_t end_ns =
+		life->state == LIFE_ENDED && !pool ? life_state_since_ns(life) : UINT64_MAX;
+	row->polled |= schedule_was_polled(&profile->schedule, MAX(range.from_ns, life->born_ns),
+					   MIN(range.to_ns, end_ns));
+	row->lacks_waits |= life->lacks_waits;
 	row->lived_ns += spent->time_ns;
 	row->switches += spent->values[TIME_SWITCHES];
 	for (size_t index = 0; index < TIME_STATE_COUNT; index++)
@@ -116,8 +121,9 @@ static void finish_times(const struct thread_table *table, bool is_clock, struct
 {
 	uint64_t *times_ns = row->times_ns;
 	row->off_cpu_ns = times_ns[TIME_PREEMPTED] + times_ns[TIME_BLOCKED];
-	if (!times_ns[TIME_RUNNING] && !times_ns[TIME_PREEMPTED] && !times_ns[TIME_BLOCKED]) {
-		times_ns[TIME_RUNNING] = is_clock ? row->weight.period : UNKNOWN;
+	if (!row->off_cpu_ns && (!times_ns[TIME_RUNNING] || row->lacks_waits)) {
+		if (!times_ns[TIME_RUNNING])
+			times_ns[TIME_RUNNING] = is_clock ? row->weight.period : UNKNOWN;
 		times_ns[TIME_PREEMPTED] = times_ns[TIME_BLOCKED] = UNKNOWN;
 		row->off_cpu_ns = row->switches = UNKNOWN;
 		if (table->level == LEVEL_CPUS)
@@ -160,8 +166,10 @@ void threads_query(struct queries *queries, const struct selection *selection,
 					  id_of_thread(profile, level, thread)));
 	}
 	const bool is_clock = event_role(selection_kind(profile, selection))->cpu_time;
-	ARRAY_EACH(row, &table->rows)
+	ARRAY_EACH(row, &table->rows) {
 		finish_times(table, is_clock, row);
+		table->polled |= row->polled;
+	}
 	ARRAY_SORT(&table->rows, compare_rows);
 }
 

@@ -29,6 +29,8 @@ struct thread_row {
 	uint64_t times_ns[TIME_STATE_COUNT];
 	uint64_t off_cpu_ns;
 	uint64_t switches;
+	bool polled;      /* A part of these comes from polls, and not from switches. */
+	bool lacks_waits; /* Of a part, only the running time is known. */
 	uint64_t lived_ns;
 	double percents[TIME_STATE_COUNT]; /* Each state's share of `lived_ns`, or NAN. */
 	/* Of a thread; UNKNOWN if they lie outside the run. */
@@ -51,6 +53,7 @@ struct thread_table {
 	struct range range;
 	struct weight all;
 	bool has_states;
+	bool polled;                   /* Some row is. */
 	ARRAY(struct thread_row) rows; /* By weight, then running time. */
 	/* See threads_add_strips. */
 	ARRAY(struct strip_cell) cells;

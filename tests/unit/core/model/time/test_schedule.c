@@ -292,7 +292,63 @@ START_TEST(a_digest_has_the_same_times_and_rates_from_a_few_points)
 }
 END_TEST
 
-UNIT_TESTS(states_add_up_over_any_range, the_next_record_tells_what_a_runnable_thread_was_doing,
+static void add_poll(struct queries *queries, uint64_t ms, int32_t tid,
+		     struct thread_times_record times)
+{
+	struct record record = timed_record(RECORD_THREAD_TIMES, ms, tid);
+	record.thread_times = times;
+	timed_add(queries, record);
+}
+
+START_TEST(polls_continue_a_life_and_are_labelled)
+{
+	CLEANUP(timed_end) struct queries queries = timed_start(true, 0);
+	timed_run(&queries, 0, PID);
+	add_poll(&queries, 100, PID, (struct thread_times_record){0});
+	timed_add(&queries, timed_sample(150, PID, 0));
+	add_poll(&queries, 300, PID, (struct thread_times_record){200 * MS, 80 * MS, 20 * MS, 500});
+	timed_status(&queries, 400, 0, 0);
+	/* What came after the last poll is not yet known. */
+	ck_assert_uint_eq(row_of(&queries, PID, 0, UNKNOWN).lived_ns, 300 * MS);
+	add_poll(&queries, 500, PID,
+		 (struct thread_times_record){200 * MS, 40 * MS, 0, 100, .last = true});
+	timed_run(&queries, 600, PID);
+	timed_status(&queries, 1000, 0, 0);
+	ASSERT_TIMES(row_of(&queries, PID, 0, UNKNOWN), 620, 20, 360);
+	ASSERT_TIMES(row_of(&queries, PID, 200, 400), 60, 10, 130);
+	ck_assert_uint_eq(row_of(&queries, PID, 0, UNKNOWN).switches, 600);
+	ck_assert(row_of(&queries, PID, 0, UNKNOWN).polled);
+	ck_assert(!row_of(&queries, PID, 0, 100).polled && !row_of(&queries, PID, 500, 900).polled);
+}
+END_TEST
+
+START_TEST(a_poll_counts_from_the_start_of_a_saved_part)
+{
+	CLEANUP(timed_end) struct queries queries = timed_start(true, 0);
+	add_poll(&queries, 50, PID, (struct thread_times_record){200 * MS, 80 * MS, 20 * MS, 500});
+	ASSERT_TIMES(row_of(&queries, PID, 0, UNKNOWN), 20, 5, 25);
+}
+END_TEST
+
+START_TEST(waits_that_no_poll_saw_are_unknown)
+{
+	CLEANUP(timed_end) struct queries queries = timed_start(true, 0);
+	struct record fork = timed_record(RECORD_FORK, 100, 101);
+	fork.task = (struct task_record){PID, PID};
+	timed_add(&queries, fork);
+	add_poll(&queries, 100, 101, (struct thread_times_record){0});
+	add_poll(&queries, 110, 101,
+		 (struct thread_times_record){10 * MS, 4 * MS, UNKNOWN, UNKNOWN});
+	timed_add(&queries, timed_record(RECORD_EXIT, 110, 101));
+	const struct thread_row row = row_of(&queries, 101, 0, UNKNOWN);
+	ck_assert_uint_eq(row.times_ns[TIME_RUNNING], 4 * MS);
+	ck_assert(row.polled && row.off_cpu_ns == UNKNOWN && row.switches == UNKNOWN);
+}
+END_TEST
+
+UNIT_TESTS(states_add_up_over_any_range, polls_continue_a_life_and_are_labelled,
+	   a_poll_counts_from_the_start_of_a_saved_part, waits_that_no_poll_saw_are_unknown,
+	   the_next_record_tells_what_a_runnable_thread_was_doing,
 	   a_thread_that_calls_exec_stops_running_under_its_own_id,
 	   time_between_lost_switches_counts_as_nothing,
 	   without_switches_only_running_time_is_known,
