@@ -31,6 +31,7 @@ static struct source *open_source(const struct options *options, const char *rec
 {
 	struct recorder_options recorder = options->recorder;
 	recorder.keep_stacks = options->writer.keep_stacks;
+	recorder.keep_switches = options->writer.switch_events;
 	/* A part of a file would pass for the whole, so Ctrl-C ends ptop there. */
 	if (recorder.target.kind != TARGET_NONE || is_standard_stream(options->input))
 		signals_catch_interrupts();

@@ -41,6 +41,7 @@ struct recorder_options {
 	enum tristate code_page_size;
 	bool data_page_size;
 	bool keep_stacks; /* For perf to unwind, which takes whole copies and the data mappings. */
+	bool keep_switches; /* Record every context switch, whatever that costs. */
 	bool off_cpu;
 	bool exit_counts; /* --stat: the kernel reports each thread's CPU time as it exits. */
 	uint64_t ring_bytes;

@@ -44,6 +44,7 @@ unit_tests = [
   'pmu/capture/collecting',
   'pmu/capture/interface',
   'pmu/capture/threads/swap_guards',
+  'pmu/capture/threads/switch_records',
   'pmu/capture/threads/unsampled',
   'pmu/cost/patches',
   'pmu/cost/total_cost',

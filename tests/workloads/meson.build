@@ -14,6 +14,7 @@ workload_table = [
   ['split-fp', ['split.c'], ['-O0', '-fno-omit-frame-pointer'], []],
   ['tasks', ['tasks.c'], [], []],
   ['spawner', ['spawner.c'], [], []],
+  ['rally', ['rally.c'], [], []],
   ['depths', ['depths.c'], [], []],
   ['call-tree', ['../../bench/call_tree.c'], [], []],
   ['inner-stack', ['inner_stack.c'], [], ['-Wl,-z,now']],

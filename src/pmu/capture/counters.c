@@ -13,9 +13,9 @@ bool counters_find_event(const struct negotiation *negotiation, size_t counter, 
 	struct perf_event_attr privileged = kernel_idle_event();
 	privileged.exclude_kernel = privileged.exclude_hv = 0;
 	const bool user_only = !kernel_accepts(kernel, &privileged, 0, -1);
-	/* On a CPU, task-clock counts idle time too. Without the kernel, no switch is counted. */
-	if ((counter == COUNTER_TASK_CLOCK && on_cpus) ||
-	    (counter == COUNTER_CONTEXT_SWITCHES && user_only) ||
+	/* On a CPU, task-clock counts idle time too, and on a thread the side band's events give
+	 * it. Without the kernel, no switch is counted. */
+	if (counter == COUNTER_TASK_CLOCK || (counter == COUNTER_CONTEXT_SWITCHES && user_only) ||
 	    !event_resolve_one(kernel, NAMES[counter], event))
 		return false;
 	if (!on_cpus)

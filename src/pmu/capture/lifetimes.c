@@ -5,14 +5,20 @@ bool lifetimes_follow(struct lifetimes *lifetimes, const struct record *record, 
 	const uint64_t tid = (uint64_t)record->tid;
 	if (record->kind == RECORD_FORK)
 		*map_at(&lifetimes->total_ns, tid) = 1;
-	if ((record->kind != RECORD_SWITCH && record->kind != RECORD_EXIT) ||
+	const bool is_poll = record->kind == RECORD_THREAD_TIMES;
+	if ((record->kind != RECORD_SWITCH && record->kind != RECORD_EXIT && !is_poll) ||
 	    !map_get(&lifetimes->total_ns, tid))
 		return false;
 	const bool arrives = record->kind == RECORD_SWITCH && !record->context_switch.out;
 	uint64_t *since_ns = map_at(&lifetimes->running_since_ns, tid);
-	if (*since_ns && !arrives)
+	/* A switch's time is rounded down, so it can lie before that of a poll. */
+	if (*since_ns && !arrives && record_kept_time(record) > *since_ns)
 		*map_at(&lifetimes->total_ns, tid) += record_kept_time(record) - *since_ns;
-	*since_ns = arrives ? record_kept_time(record) : 0;
+	if (is_poll)
+		*map_at(&lifetimes->total_ns, tid) += record->thread_times.running_ns;
+	/* A runnable thread is taken to be running, unless its next switch is an arrival. */
+	const bool runs = arrives || (is_poll && record->thread_times.runnable);
+	*since_ns = runs ? record_kept_time(record) : 0;
 	if (record->kind != RECORD_EXIT)
 		return false;
 	*read = record_of(RECORD_READ, record->time_ns);

@@ -1,5 +1,5 @@
-/* The CPU time of each thread that is born and exits, added up from its context switches. Unlike
- * the kernel's READ records, this costs the target nothing more. */
+/* The CPU time of each thread that is born and exits, added up from its context switches and
+ * polls. Unlike the kernel's READ records, this costs the target nothing more. */
 #pragma once
 
 #include "core/base/map.h"

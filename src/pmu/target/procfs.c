@@ -100,6 +100,18 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 	return true;
 }
 
+bool procfs_thread_times(pid_t tid, struct thread_times *times)
+{
+	CLEANUP(buffer_deinit) struct buffer contents = {0};
+	if (!file_read(&contents, "/proc/%d/schedstat", tid) || !contents.count)
+		return false;
+	char *rest = NULL;
+	times->running_ns = strtoull(buffer_text(&contents), &rest, 10);
+	times->waiting_ns = strtoull(rest, &rest, 10);
+	times->switches = strtoull(rest, NULL, 10);
+	return true;
+}
+
 uint64_t procfs_number_after(struct buffer *text, const char *key, int base)
 {
 	const char *found = strstr(buffer_text(text), key);

@@ -42,6 +42,16 @@ static inline bool procfs_is_alive(const struct task_status *status)
 	return status->state != 'Z' || status->threads > 1;
 }
 
+/* The scheduler's totals for one thread. */
+struct thread_times {
+	uint64_t running_ns;
+	uint64_t waiting_ns; /* For a CPU. */
+	uint64_t switches;   /* How often it got one. */
+};
+
+/* False if it has gone, or the kernel lacks CONFIG_SCHED_INFO. */
+bool procfs_thread_times(pid_t tid, struct thread_times *times);
+
 /* The process that a thread belongs to, or 0. */
 pid_t procfs_process_of(pid_t tid);
 

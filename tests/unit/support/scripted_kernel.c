@@ -180,8 +180,8 @@ static int control_event(int descriptor, unsigned long request, uintptr_t argume
 	int result = 0;
 	if (request == PERF_EVENT_IOC_ID)
 		*(uint64_t *)argument = event->id;
-	else if (request == PERF_EVENT_IOC_DISABLE)
-		event->disabled = true;
+	else if (request == PERF_EVENT_IOC_DISABLE || request == PERF_EVENT_IOC_ENABLE)
+		event->disabled = request == PERF_EVENT_IOC_DISABLE;
 	else if (request == PERF_EVENT_IOC_SET_OUTPUT && event_of((int)argument)->cpu == event->cpu)
 		event->output = event_of((int)argument);
 	else
@@ -197,11 +197,17 @@ static ssize_t read_event(int descriptor, void *values, size_t size)
 {
 	pthread_mutex_lock(&lock);
 	const struct script_event *event = event_of(descriptor);
-	const bool timed = event->attr.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED;
+	const uint64_t format = event->attr.read_format;
+	uint64_t words[4] = {event->value};
+	size_t count = 1;
 	/* Every counter runs for half of the time. */
-	const uint64_t words[] = {event->value, timed ? 2000 : event->lost, 1000};
-	size = MIN(size,
-		   (1 + (size_t)__builtin_popcountll(event->attr.read_format)) * sizeof *words);
+	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		words[count++] = 2000;
+	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		words[count++] = event->attr.mmap ? event->running_ns : 1000;
+	if (format & PERF_FORMAT_LOST)
+		words[count++] = event->lost;
+	size = MIN(size, count * sizeof *words);
 	memcpy(values, words, size);
 	pthread_mutex_unlock(&lock);
 	return (ssize_t)size;
@@ -370,9 +376,29 @@ double script_running_share(const struct script_event *event, int cpu)
 	return 1 / (double)(1 + rivals);
 }
 
+static struct script_event *find_dummy(int cpu, bool for_switches)
+{
+	struct script_event *found = NULL;
+	pthread_mutex_lock(&lock);
+	for (struct script_event *event = events; event < events + event_count; event++)
+		if (event->descriptor >= 0 && event->cpu == cpu && event->tid && !event->page &&
+		    event->attr.type == PERF_TYPE_SOFTWARE &&
+		    event->attr.config == PERF_COUNT_SW_DUMMY &&
+		    (for_switches ? event->attr.context_switch
+				  : event->attr.mmap || !event->attr.context_switch))
+			found = event;
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
 struct script_event *script_tracker(int cpu)
 {
-	return script_find(cpu, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	return find_dummy(cpu, false);
+}
+
+struct script_event *script_switcher(int cpu)
+{
+	return find_dummy(cpu, true);
 }
 
 bool script_emit(struct script_event *event, struct record record)

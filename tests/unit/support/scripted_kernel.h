@@ -52,6 +52,7 @@ struct script_event {
 	struct script_event *output;
 	uint64_t value;
 	uint64_t lost;
+	uint64_t running_ns; /* Of one that carries the side band. */
 	struct perf_event_mmap_page *page;
 	uint64_t ring_bytes;
 	uint64_t unannounced; /* Losses that no LOST record has told of yet. */
@@ -70,6 +71,8 @@ struct script_event *script_find_precise(int cpu, uint32_t type, uint64_t config
 double script_running_share(const struct script_event *event, int cpu);
 /* The event that carries a CPU's side band. */
 struct script_event *script_tracker(int cpu);
+/* The one that records its context switches, which may be the same. */
+struct script_event *script_switcher(int cpu);
 
 /* Writes a record as the kernel would, or loses it if the ring is full. A time of 0 is now. */
 bool script_emit(struct script_event *event, struct record record);

@@ -46,6 +46,17 @@ void columns_add_side_band(struct event_table *table, const struct capture_reque
 	event_table_add_column(table, column);
 }
 
+void columns_add_switches(struct event_table *table, const struct ring *ring,
+			  const struct perf_event_attr *side_band)
+{
+	struct perf_event_attr attr = *side_band;
+	attr.mmap = attr.mmap2 = attr.mmap_data = attr.build_id = 0;
+	attr.comm = attr.comm_exec = attr.task = 0;
+	event_table_add_column(table,
+			       (struct event_column){attr, PURPOSE_SWITCHES, .cpu = ring->cpu,
+						     .leader = -1, .output = ring->descriptor});
+}
+
 /* On a PMU with few counters, the sampler would be multiplexed with the timelines' counters. But a
  * pinned event that once finds no counter stops for good. So cycles is not pinned beside another
  * hardware sampler, nor if it needs x86's one precise counter, which others may want. */
@@ -129,4 +140,13 @@ void columns_read_counters(const struct event_table *table,
 		sum->enabled_ns = column->cpu < 0 ? MAX(sum->enabled_ns, total.enabled_ns)
 						  : sum->enabled_ns + total.enabled_ns;
 	}
+}
+
+uint64_t columns_read_task_clock(const struct event_table *table)
+{
+	uint64_t sum_ns = 0;
+	ARRAY_EACH(column, &table->columns)
+		if (column->purpose == PURPOSE_SIDE_BAND)
+			sum_ns += event_table_read(table, column).running_ns;
+	return sum_ns;
 }

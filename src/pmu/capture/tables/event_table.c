@@ -187,6 +187,17 @@ void event_table_disable(const struct event_table *table)
 			table->kernel->control(cell->descriptor, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+void event_table_enable(const struct event_table *table, enum event_purpose purpose, bool enabled)
+{
+	const unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	ARRAY_EACH(column, &table->columns)
+		for (size_t row = 0; column->purpose == purpose && row < table->rows.count; row++) {
+			const struct event_cell *cell = event_table_cell(table, row, column);
+			if (cell->descriptor >= 0 && !cell->duplicate)
+				table->kernel->control(cell->descriptor, request, 0);
+		}
+}
+
 void event_table_clear(struct event_table *table)
 {
 	close_cells_from(table, 0);

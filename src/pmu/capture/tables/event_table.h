@@ -10,6 +10,7 @@
 enum event_purpose {
 	PURPOSE_SAMPLES,
 	PURPOSE_SIDE_BAND,
+	PURPOSE_SWITCHES,     /* Apart from the other side band, so that they can be turned off. */
 	PURPOSE_STACK_PIECES, /* A BPF program writes with it. */
 	/* These two are optional: a row is kept even if they do not open. */
 	PURPOSE_COUNTER,
@@ -74,6 +75,8 @@ struct cost_record event_table_read_cost(const struct event_table *table);
 bool event_table_has_ended(struct event_table *table, bool only_named);
 
 void event_table_disable(const struct event_table *table);
+/* Turns the events of one purpose on or off, also where they were inherited. */
+void event_table_enable(const struct event_table *table, enum event_purpose purpose, bool enabled);
 
 /* Closes everything, and leaves the table ready for new columns. */
 void event_table_clear(struct event_table *table);

@@ -29,16 +29,18 @@ size_t attach_count_threads(const struct usage *usage)
 	return MAX(tids.count, 1);
 }
 
-bool attach_fit_descriptors(const struct capture_request *request, struct event_table *tracking)
+enum tracking_room attach_fit_descriptors(const struct capture_request *request,
+					  struct event_table *tracking)
 {
 	const size_t threads = attach_count_threads(request->usage);
 	const size_t cpus = (size_t)CPU_COUNT(&request->target->online);
 	const size_t samplers = threads * cpus * request->events->count + cpus + SPARE_DESCRIPTORS;
 	const size_t with_side_band = samplers + threads * cpus;
 	const size_t with_counters = with_side_band + threads * tracking->columns.count;
-	const size_t limit = file_raise_descriptor_limit(with_counters + with_counters / 4 + KIB);
+	const size_t with_switches = with_counters + threads * cpus;
+	const size_t limit = file_raise_descriptor_limit(with_switches + with_switches / 4 + KIB);
 	if (with_counters <= limit)
-		return true;
+		return with_switches <= limit ? ROOM_FOR_SWITCHES_APART : ROOM_FOR_SIDE_BAND;
 	if (event_is_companion(ARRAY_LAST(request->events))) {
 		request->events->count--;
 		queue_notice(request->intake->queue,
@@ -54,7 +56,7 @@ bool attach_fit_descriptors(const struct capture_request *request, struct event_
 		     with_side_band <= limit ? "hardware counters and --stat are"
 					     : "thread states and most counters are",
 		     with_counters + KIB);
-	return with_side_band <= limit;
+	return with_side_band <= limit ? ROOM_FOR_SIDE_BAND : ROOM_FOR_SAMPLERS;
 }
 
 /* A thread that is exiting can give other errors than ESRCH. */

@@ -8,9 +8,17 @@ int attach_descriptor_limit(void);
 
 size_t attach_count_threads(const struct usage *usage);
 
+/* Which events the descriptors suffice for. Each includes those before it. */
+enum tracking_room {
+	ROOM_FOR_SAMPLERS,
+	ROOM_FOR_SIDE_BAND,
+	ROOM_FOR_SWITCHES_APART,
+};
+
 /* Gives up exact addresses, then the counters in `tracking`, then the side band's own event, until
- * the rest fits the limit. False if the side band's event had to go. */
-bool attach_fit_descriptors(const struct capture_request *request, struct event_table *tracking);
+ * the rest fits the limit. */
+enum tracking_room attach_fit_descriptors(const struct capture_request *request,
+					  struct event_table *tracking);
 
 /* Opens a row on every thread, and drains the rings as it goes. With `at_exec`, the events wait for
  * a command's exec. Returns 0 or an errno. */

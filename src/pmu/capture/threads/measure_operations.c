@@ -78,7 +78,7 @@ static bool add_event(struct bench *bench, struct perf_event_attr attr, int cpu)
 	if (descriptor < 0)
 		return errno != EMFILE && errno != ENFILE;
 	ARRAY_PUSH(&bench->descriptors, descriptor);
-	if (attr.mmap && bench->ring.page && cpu == bench->ring.cpu)
+	if ((attr.mmap || attr.context_switch) && bench->ring.page && cpu == bench->ring.cpu)
 		ring_add_writer(&bench->ring, descriptor);
 	return true;
 }
@@ -87,7 +87,8 @@ static bool add_columns(struct bench *bench, const struct thread_events *events)
 {
 	ARRAY_EACH(column, &events->columns) {
 		struct perf_event_attr attr = column->attr;
-		attr.disabled = attr.enable_on_exec = 0;
+		attr.enable_on_exec = 0;
+		attr.disabled = column->purpose == PURPOSE_SWITCHES && events->switches_paused;
 		/* Samples have their own cost, and such an event might take one at each switch. A
 		 * timer keeps its period: setting the CPU's next interrupt is most of its cost. */
 		const bool is_timer = event_role(event_kind_of(&attr, ""))->cpu_time;

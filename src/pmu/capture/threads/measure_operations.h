@@ -9,6 +9,7 @@ struct thread_events {
 	const struct kernel *kernel;
 	ARRAY(struct event_column) columns;
 	struct perf_event_attr guard; /* See swap_guards.h. Its size is 0 if there is none. */
+	atomic_bool switches_paused;  /* The one member that changes. See switch_records.h. */
 };
 
 void thread_events_init(struct thread_events *events, const struct event_table *tracking,

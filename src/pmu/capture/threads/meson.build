@@ -4,6 +4,8 @@ sources += files(
   'measure_operations.c',
   'run_time.c',
   'swap_guards.c',
+  'switch_records.c',
+  'thread_polls.c',
   'threads.c',
   'unsampled.c',
 )

@@ -63,7 +63,7 @@ void run_time_report(struct run_time *run_time, const struct event_table *sample
 		if (!event->in_ns && event->misses_kernel && user_ns)
 			amount =
 				(uint64_t)((double)amount * (double)scheduled_ns / (double)user_ns);
-		uint64_t hidden = event->in_ns ? exiting_ns : 0;
+		uint64_t hidden = event->in_ns ? exiting_ns + run_time->switching_ns : 0;
 		if (event->misses_kernel && scheduled_ns)
 			hidden = units_scale(amount, scheduled_ns - user_ns, scheduled_ns);
 		struct record record = record_of(RECORD_RUN_TIME, time_ns);

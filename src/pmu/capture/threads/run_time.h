@@ -17,6 +17,9 @@ struct run_time {
 	/* The target's totals at the first reading. */
 	uint64_t first_usage[USAGE_PART_COUNT];
 	uint64_t first_task_clock_ns;
+	/* The part of the task clock that polls found in switches, while the events were stopped.
+	 * The owner sets this. */
+	uint64_t switching_ns;
 };
 
 /* Takes the clocks and cycles, unless the user asked for a part of the time with `:u` or `:k`. */

@@ -8,16 +8,12 @@
 #include "pmu/capture/threads/exit_times.h"
 #include "pmu/capture/threads/measure_operations.h"
 #include "pmu/capture/threads/swap_guards.h"
+#include "pmu/capture/threads/switch_records.h"
 #include "pmu/capture/threads/unsampled.h"
 #include "pmu/cost/patches.h"
 
 enum {
 	FEWEST_BRIEF_THREADS = 100,
-};
-
-struct last_switch {
-	uint64_t stream_id;
-	pid_t tid;
 };
 
 struct thread_capture {
@@ -30,10 +26,10 @@ struct thread_capture {
 	struct cost_record closed_samplers_cost;
 	struct exit_times exit_times;
 	struct swap_guards guards;
+	struct switch_records switches;
 	struct thread_events thread_events;
 	struct run_time run_time;
-	ARRAY(struct unsampled) unsampled;       /* The reader's thread alone uses these. */
-	ARRAY(struct last_switch) last_switches; /* By CPU. */
+	ARRAY(struct unsampled) unsampled; /* The reader's thread alone uses these. */
 	uint64_t start_ns;
 	uint64_t polls;
 	bool warned_of_brief_threads;
@@ -42,19 +38,6 @@ struct thread_capture {
 static struct thread_capture *threads_of(struct capture *capture)
 {
 	return (struct thread_capture *)capture;
-}
-
-/* A handover is a switch at which the kernel swaps two threads' events (see swap_guards.h). It
- * shows as one event writing both the switch out of one thread and the switch into the next. */
-static void count_handover(struct thread_capture *threads, int cpu, const struct record *record,
-			   uint64_t stream_id)
-{
-	ARRAY_EXTEND(&threads->last_switches, (size_t)cpu + 1);
-	struct last_switch *last = &threads->last_switches.items[cpu];
-	threads->request->intake->counts.operations[OPERATION_HANDOVER] +=
-		!record->context_switch.out && stream_id == last->stream_id &&
-		record->tid != last->tid;
-	*last = (struct last_switch){stream_id, record->tid};
 }
 
 static void take_record(void *context, struct buffer_losses *buffer, struct record *record,
@@ -84,8 +67,11 @@ static void take_record(void *context, struct buffer_losses *buffer, struct reco
 		return;
 	}
 	if (record->kind == RECORD_SWITCH) {
-		count_handover(threads, buffer->cpu, record, details->stream_id);
+		if (!switch_records_take(&threads->switches, buffer->cpu, record,
+					 details->stream_id))
+			return;
 	} else if (is_fork || record->kind == RECORD_EXIT) {
+		switch_records_note_task(&threads->switches, record);
 		swap_guards_note(&threads->guards, record);
 		event_table_forget(&threads->tracking, record->tid);
 		event_table_forget(&threads->samplers, record->tid);
@@ -112,7 +98,7 @@ static void close_capture(struct capture *capture)
 	ARRAY_EACH(unsampled, &threads->unsampled)
 		unsampled_deinit(unsampled);
 	ARRAY_FREE(&threads->unsampled);
-	ARRAY_FREE(&threads->last_switches);
+	switch_records_deinit(&threads->switches);
 	ARRAY_FREE(&threads->thread_events.columns);
 	free(threads);
 }
@@ -134,6 +120,7 @@ static struct capture *open_capture(const struct capture_request *request, struc
 	threads->request = request;
 	threads->tracking = threads->samplers = (struct event_table){
 		request->kernel, &threads->rings, request->patched, .threads_only = threads_only};
+	switch_records_init(&threads->switches, &threads->tracking, request->intake);
 	/* The rings need descriptors too. */
 	attach_descriptor_limit();
 	if (!columns_choose_side_band(request, &threads->side_band, error) ||
@@ -160,6 +147,33 @@ static bool open_table(struct thread_capture *threads, struct event_table *table
 	       attach_explain(request, cause, table->refused, error);
 }
 
+/* A wait is timed by its two switches, so it needs every one. */
+static bool may_pause_switches(const struct capture_request *request)
+{
+	ARRAY_EACH(event, request->events)
+		if (event_waits(event))
+			return false;
+	return request->target->kind != TARGET_CPUS && !request->options->keep_switches;
+}
+
+static void add_side_band(struct thread_capture *threads, enum tracking_room room)
+{
+	const struct capture_request *request = threads->request;
+	struct perf_event_attr attr = threads->side_band;
+	const bool apart = attr.context_switch && room == ROOM_FOR_SWITCHES_APART &&
+			   may_pause_switches(request);
+	attr.context_switch &= !apart;
+	attr.read_format |= PERF_FORMAT_TOTAL_TIME_RUNNING;
+	/* On every CPU, since a mapping made on one is used on another. */
+	ARRAY_EACH(ring, &threads->rings.cpus)
+		columns_add_side_band(&threads->tracking, request, ring, &attr);
+	/* These come last, so that a switch that arrives twice turns off a whole row. */
+	ARRAY_EACH(ring, &threads->rings.cpus)
+		if (apart)
+			columns_add_switches(&threads->tracking, ring, &threads->side_band);
+	threads->switches.may_pause = apart;
+}
+
 static bool attach(struct capture *capture, struct error *error)
 {
 	struct thread_capture *threads = threads_of(capture);
@@ -171,11 +185,10 @@ static bool attach(struct capture *capture, struct error *error)
 	    !(inherit && exit_times_add_columns(tracking, attach_count_threads(request->usage))))
 		queue_notice(request->intake->queue, "--stat is off: it needs -p or a command, and "
 						     "few threads at the start.");
-	const bool has_tracking = attach_fit_descriptors(request, tracking);
+	const enum tracking_room room = attach_fit_descriptors(request, tracking);
+	const bool has_tracking = room != ROOM_FOR_SAMPLERS;
 	if (has_tracking) {
-		/* On every CPU, since a mapping made on one is used on another. */
-		ARRAY_EACH(ring, &threads->rings.cpus)
-			columns_add_side_band(tracking, request, ring, &threads->side_band);
+		add_side_band(threads, room);
 		if (!open_table(threads, tracking, error))
 			return false;
 		exit_times_open(&threads->exit_times, tracking);
@@ -187,6 +200,13 @@ static bool attach(struct capture *capture, struct error *error)
 		if (!has_tracking && event_waits(event))
 			return attach_explain(request, EMFILE, 0, error);
 	return true;
+}
+
+static void schedule_drain(struct thread_capture *threads)
+{
+	threads->capture.drain_by_ns =
+		threads->switches.due_ns
+			?: swap_guards_deadline_ns(&threads->guards, threads->start_ns);
 }
 
 /* Sets up what only events on threads need, once the first samplers are open. */
@@ -207,7 +227,7 @@ static void start_thread_accounting(struct thread_capture *threads)
 	}
 	swap_guards_init(&threads->guards, request->kernel, request->events,
 			 threads->samplers.threads_only, attach_descriptor_limit());
-	threads->capture.drain_by_ns = swap_guards_deadline_ns(&threads->guards, threads->start_ns);
+	schedule_drain(threads);
 	thread_events_init(&threads->thread_events, &threads->tracking, &threads->samplers,
 			   &threads->guards.guard);
 	request->unit_costs->benchmark = (struct operation_benchmark){
@@ -245,7 +265,8 @@ static void drain(struct capture *capture)
 	ARRAY_EACH(ring, &threads->exit_times.rings)
 		ring_set_drain_one(&threads->rings, ring);
 	swap_guards_update(&threads->guards, clock_now_ns());
-	capture->drain_by_ns = swap_guards_deadline_ns(&threads->guards, threads->start_ns);
+	switch_records_update(&threads->switches);
+	schedule_drain(threads);
 }
 
 static void count_lost(struct capture *capture, struct buffer_losses *buffer, bool stopped)
@@ -256,7 +277,18 @@ static void count_lost(struct capture *capture, struct buffer_losses *buffer, bo
 
 static void read_counters(struct capture *capture, struct read_record readings[COUNTER_COUNT])
 {
-	columns_read_counters(&threads_of(capture)->tracking, readings);
+	struct thread_capture *threads = threads_of(capture);
+	columns_read_counters(&threads->tracking, readings);
+	if (threads->request->target->kind == TARGET_CPUS || !threads->tracking.columns.count)
+		return;
+	const uint64_t clock_ns = columns_read_task_clock(&threads->tracking);
+	switch_records_review(&threads->switches, clock_ns);
+	threads->run_time.switching_ns = switch_records_missed_ns(&threads->switches);
+	const uint64_t cpu_ns = clock_ns + threads->run_time.switching_ns;
+	readings[COUNTER_TASK_CLOCK] =
+		(struct read_record){.value = cpu_ns, .enabled_ns = cpu_ns, .running_ns = cpu_ns};
+	threads->thread_events.switches_paused = threads->switches.paused;
+	schedule_drain(threads);
 }
 
 /* A timer starts afresh in each thread, so on average its last half period goes unsampled. This is
@@ -313,9 +345,12 @@ static bool target_has_exited(struct capture *capture)
 
 static void stop(struct capture *capture, bool for_good)
 {
-	event_table_disable(&threads_of(capture)->samplers);
-	if (for_good)
-		event_table_disable(&threads_of(capture)->tracking);
+	struct thread_capture *threads = threads_of(capture);
+	event_table_disable(&threads->samplers);
+	if (!for_good)
+		return;
+	event_table_disable(&threads->tracking);
+	switch_records_stop(&threads->switches);
 }
 
 static bool filter(struct capture *capture, const struct record *record, record_list *before)

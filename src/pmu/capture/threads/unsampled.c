@@ -15,6 +15,7 @@ enum {
 	WINDOW_PERIODS = 2000,
 	/* Between readings, a thread's time is emitted in pieces of about this size. */
 	PIECE_PERIODS = 8,
+	LARGEST_PIECE_PERIODS = 2 * PIECE_PERIODS,
 };
 
 struct thread_balance {
@@ -22,6 +23,10 @@ struct thread_balance {
 	double uncovered; /* Negative if a sample covered emitted time, or another thread's. */
 	double emitted;
 	uint64_t cpus; /* A bit for each that it has run on, modulo 64. */
+	/* While it is polled. */
+	double pace;          /* The part of the time that it ran, up to the last poll. */
+	double presumed;      /* What it is taken to have run since, going by that. */
+	uint64_t presumed_ns; /* Up to this time. */
 };
 
 void unsampled_init(struct unsampled *unsampled, uint32_t event, const struct perf_event_attr *attr,
@@ -120,10 +125,44 @@ static void follow_exit(struct unsampled *unsampled, const struct record *record
 				   unsampled->covered + unsampled->settled, LEAST_PERIODS);
 	if (unsampled->above_noise && !unsampled->after_loss)
 		emit(unsampled, record,
-		     fmin(balance->uncovered, 2 * PIECE_PERIODS * period) + unsampled->per_exit,
+		     fmin(balance->uncovered, LARGEST_PIECE_PERIODS * period) + unsampled->per_exit,
 		     out);
 	map_remove(&unsampled->threads, (uint32_t)record->tid);
 	free(balance);
+}
+
+/* Waiting for the next poll would put all of a thread's time at a few moments of the timeline. */
+static void presume_progress(struct unsampled *unsampled, struct thread_balance *balance,
+			     uint64_t now_ns)
+{
+	const double ran = fmin((double)(now_ns - MIN(now_ns, balance->presumed_ns)) *
+					balance->pace * unsampled->units_per_ns,
+				LARGEST_PIECE_PERIODS * full_period(unsampled));
+	balance->presumed += ran;
+	balance->presumed_ns = now_ns;
+	add_uncovered(unsampled, balance, ran);
+}
+
+static void follow_poll(struct unsampled *unsampled, const struct record *record, record_list *out)
+{
+	const struct thread_times_record poll = record->thread_times;
+	struct thread_balance *balance = balance_of(unsampled, record->pid, record->tid);
+	unsampled->has_switches = poll.last;
+	ARRAY_EACH(cpu, &unsampled->cpus)
+		if (cpu->tid == record->tid) {
+			add_uncovered(unsampled, balance, advance(unsampled, cpu, record->time_ns));
+			cpu->since_ns = 0;
+		}
+	add_uncovered(unsampled, balance,
+		      (double)poll.running_ns * unsampled->units_per_ns - balance->presumed);
+	balance->pace =
+		poll.last || !poll.span_ns ? 0 : (double)poll.running_ns / (double)poll.span_ns;
+	balance->presumed = 0;
+	balance->presumed_ns = record->time_ns;
+	/* Its exit may be next, which emits only a piece. */
+	if (unsampled->above_noise && !unsampled->after_loss &&
+	    balance->uncovered > PIECE_PERIODS * full_period(unsampled))
+		emit(unsampled, record, balance->uncovered, out);
 }
 
 /* For a record that its thread wrote, while on a CPU. */
@@ -140,6 +179,7 @@ static void follow_thread(struct unsampled *unsampled, const struct record *reco
 		return;
 	struct thread_balance *balance = balance_of(unsampled, record->pid, record->tid);
 	add_uncovered(unsampled, balance, ran);
+	presume_progress(unsampled, balance, record->time_ns);
 	/* A thread has a timer or counter of its own on each CPU. */
 	const uint64_t bit = UINT64_C(1) << record->cpu % 64;
 	if (!(balance->cpus & bit))
@@ -160,7 +200,7 @@ static void follow_thread(struct unsampled *unsampled, const struct record *reco
 	else if (unsampled->above_noise && !unsampled->after_loss &&
 		 balance->uncovered > PIECE_PERIODS * full_period(unsampled))
 		emit(unsampled, record,
-		     fmin(balance->uncovered, 2 * PIECE_PERIODS * full_period(unsampled)), out);
+		     fmin(balance->uncovered, LARGEST_PIECE_PERIODS * full_period(unsampled)), out);
 }
 
 /* Emits each living thread's part, scaled down if together they are more than is pending. */
@@ -256,6 +296,8 @@ void unsampled_follow(struct unsampled *unsampled, const struct record *record, 
 	    (record->kind == RECORD_SAMPLE && same_event)) {
 		if (record->cpu >= 0 && record->tid > 0)
 			follow_thread(unsampled, record, out);
+	} else if (record->kind == RECORD_THREAD_TIMES) {
+		follow_poll(unsampled, record, out);
 	} else if (record->kind == RECORD_RUN_TIME && same_event) {
 		follow_reading(unsampled, record, out);
 	} else if (record->kind == RECORD_LOSS && same_event) {

@@ -1,7 +1,7 @@
 /* Finds the CPU time that no sample of an event covers: the unfinished period of each thread that
  * exits, and kernel time where only user space may be sampled. The readings of run_time.h give the
- * amount, and context switches show which thread ran it. Once it is more than noise, it is emitted
- * as samples at UNSAMPLED_ADDRESS with a count of 0. Amounts are in the event's unit. */
+ * amount, and context switches or polls show which thread ran it. Once it is more than noise, it is
+ * emitted as samples at UNSAMPLED_ADDRESS with a count of 0. Amounts are in the event's unit. */
 #pragma once
 
 #include "pmu/capture/threads/run_time.h"

@@ -161,7 +161,41 @@ START_TEST(exits_count_even_if_the_scheduler_has_no_account_of_them)
 }
 END_TEST
 
-UNIT_TESTS(brief_threads_get_their_own_time_in_either_unit, noise_does_not_add_up_to_a_row,
+static void poll_thread(int32_t tid, uint64_t span_ms, uint64_t running_ms)
+{
+	struct record record = record_of(RECORD_THREAD_TIMES, 0);
+	record.thread_times = (struct thread_times_record){.span_ns = span_ms * NS_PER_MS,
+							   .running_ns = running_ms * NS_PER_MS};
+	feed(record, tid);
+}
+
+START_TEST(polls_divide_a_hidden_kernels_time_and_spread_it_out)
+{
+	start(PERF_TYPE_SOFTWARE, 1);
+	poll_thread(PID, 0, 0);
+	poll_thread(FIRST_JOB, 0, 0);
+	struct record sample = record_of(RECORD_SAMPLE, 0);
+	sample.event = 0;
+	sample.sample.period = NS_PER_MS;
+	for (int round = 0; round < 4; round++) {
+		emitted.count = 0;
+		for (int turn = 0; turn < 40; turn++) {
+			pass(5 * NS_PER_MS);
+			feed(sample, turn % 2 ? PID : FIRST_JOB);
+		}
+		hidden_ns += 160 * NS_PER_MS;
+		poll_thread(PID, 200, 150);
+		poll_thread(FIRST_JOB, 200, 50);
+		read_run_time(false);
+	}
+	ARRAY_EACH(record, &emitted)
+		ck_assert_uint_le(record->sample.period, 16 * NS_PER_MS);
+	finish(130, 30, 1);
+}
+END_TEST
+
+UNIT_TESTS(polls_divide_a_hidden_kernels_time_and_spread_it_out,
+	   brief_threads_get_their_own_time_in_either_unit, noise_does_not_add_up_to_a_row,
 	   a_calm_past_does_not_hide_a_busy_present, lost_samples_are_not_unsampled_time,
 	   time_that_the_hypervisor_took_is_not_the_targets,
 	   exits_count_even_if_the_scheduler_has_no_account_of_them)
