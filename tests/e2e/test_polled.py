@@ -82,7 +82,9 @@ def test_polls_give_each_threads_own_figures(user, options):
     row, cpu_ns, _ = rows_and_truths(profile, said)["second"]
     # The kernel's own count leaves out a part of each switch.
     assert exit_reads(profile)[row["tid"]] == pytest.approx(cpu_ns, rel=0.6 if options else 0.15)
-    assert profile["overhead"]["target_parts"]["side_band"]["count"] < row["switches"]
+    # A switch counts once if it is polled, and twice if it is recorded.
+    side_band = profile["overhead"]["target_parts"]["side_band"]
+    assert side_band["count"] < 1.5 * total(profile, "context-switches")
 
 
 @pytest.mark.statistical

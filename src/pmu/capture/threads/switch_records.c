@@ -72,6 +72,8 @@ static void report_polls(struct switch_records *records, uint64_t cpu_ns)
 {
 	const uint64_t switches = thread_polls_report(&records->polls, cpu_ns);
 	records->intake->switches_out += switches;
+	/* They still cost something, and the side band's cost is shown per item. */
+	records->intake->counts.side_band_records += switches;
 	records->intake->counts.operations[OPERATION_HANDOVER] +=
 		(uint64_t)((double)switches * records->handover_share);
 }

@@ -36,7 +36,9 @@ static void announce(struct thread_polls *polls)
 static char state_of(pid_t tid)
 {
 	struct task_status status;
-	return procfs_status(tid, tid, &status) ? status.state : 'Z';
+	if (!procfs_status(tid, tid, &status))
+		return 'Z';
+	return status.state;
 }
 
 bool thread_polls_begin(struct thread_polls *polls, uint64_t cpu_ns)
