@@ -40,7 +40,7 @@ def recorders(folder: Path, perf_options: str) -> dict[str, Command]:
 
 def time_churn(mode: str, as_user: Command) -> dict[str, list[float]]:
     """Microseconds of the target's CPU time for each step, in each turn."""
-    options = "-g --all-user" if as_user or os.geteuid() else "-g"
+    options = "-g --user-callchains" if as_user or os.geteuid() else "-g"
     with open_folder() as folder:
         churn = shutil.copy(targets.compiled("churn", "-pthread"), folder)
         tools = {name: [*tool, "--"] for name, tool in recorders(folder, options).items()}

@@ -11,7 +11,7 @@ import screen
 from attaching import Session, send_line, total
 from harness import WORKLOADS, ptop, report, started, workload
 
-pytestmark = pytest.mark.usefixtures("perf_events")
+pytestmark = [pytest.mark.usefixtures("perf_events"), pytest.mark.capture("threads")]
 
 RALLY = WORKLOADS / "rally"
 THREADS = "--capture", "threads"
