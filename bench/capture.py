@@ -31,8 +31,10 @@ def open_folder() -> Iterator[Path]:
 
 
 def recorders(folder: Path, perf_options: str) -> dict[str, Command]:
+    """The first is no recorder at all."""
     path = folder / "run.data"
     return {
+        "alone": [],
         "ptop": [folder / "ptop", "record", "-o", path],
         "perf": ["perf", "record", "-N", "-B", "-F", 999, *perf_options.split(), "-o", path],
     }
@@ -43,11 +45,12 @@ def time_churn(mode: str, as_user: Command) -> dict[str, list[float]]:
     options = "-g --user-callchains" if as_user or os.geteuid() else "-g"
     with open_folder() as folder:
         churn = shutil.copy(targets.compiled("churn", "-pthread"), folder)
-        tools = {name: [*tool, "--"] for name, tool in recorders(folder, options).items()}
+        tools = recorders(folder, options)
         times: dict[str, list[float]] = {}
-        for name, tool in TURNS * [("alone", []), *tools.items()]:
+        for name, tool in TURNS * list(tools.items()):
             (folder / "run.data").unlink(missing_ok=True)
-            said = output(*as_user, *tool, "taskset", "-c", 0, churn, mode)
+            watching = [*tool, "--"] if tool else []
+            said = output(*as_user, *watching, "taskset", "-c", 0, churn, mode)
             times.setdefault(name, []).append(float(said))
     return times
 
@@ -100,7 +103,7 @@ def pgbench() -> Iterator[str]:
     rates: dict[str, list[float]] = {}
     with open_folder() as folder, postgres(programs[-1], folder) as (pid, load):
         tools = recorders(folder, "--call-graph dwarf")
-        for name, tool in TURNS * [("alone", []), *tools.items()]:
+        for name, tool in TURNS * list(tools.items()):
             (folder / "run.data").unlink(missing_ok=True)
             watching = [*tool, "-p", pid, "--"] if tool else []
             said = output(*watching, *load, "-T", LOAD_SECONDS)

@@ -10,8 +10,8 @@
 DISTINCT static void *stranger_works(void *unused)
 {
 	char secret[4096];
-	for (size_t at = 0; at < sizeof secret; at += 8)
-		memcpy(secret + at, "stranger", 8);
+	for (size_t at = 0; at < sizeof secret; at++)
+		secret[at] = "stranger"[at % 8];
 	pthread_setname_np(pthread_self(), "stranger-thread");
 	burn(0.002);
 	__asm__ volatile("" : : "r"(secret) : "memory");
