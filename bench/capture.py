@@ -49,8 +49,8 @@ def time_churn(mode: str, as_user: Command) -> dict[str, list[float]]:
         times: dict[str, list[float]] = {}
         for name, tool in TURNS * list(tools.items()):
             (folder / "run.data").unlink(missing_ok=True)
-            watching = [*tool, "--"] if tool else []
-            said = output(*as_user, *watching, "taskset", "-c", 0, churn, mode)
+            starter = [*tool, "--"] if tool else []
+            said = output(*as_user, *starter, "taskset", "-c", 0, churn, mode)
             times.setdefault(name, []).append(float(said))
     return times
 
@@ -94,6 +94,19 @@ def postgres(programs: Path, folder: Path) -> Iterator[tuple[int, Command]]:
             postmaster.wait()
 
 
+@contextlib.contextmanager
+def watching(tool: Command, pid: int) -> Iterator[None]:
+    if not tool:
+        yield
+        return
+    with running([*tool, "-p", pid], stderr=subprocess.DEVNULL) as recorder:
+        time.sleep(1)
+        yield
+        recorder.send_signal(signal.SIGINT)
+        if recorder.wait() not in (0, -signal.SIGINT):
+            raise RuntimeError(f"{tool[0]} failed")
+
+
 def pgbench() -> Iterator[str]:
     """Throughput that pgbench -S loses, beside perf record --call-graph dwarf"""
     programs = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
@@ -105,8 +118,8 @@ def pgbench() -> Iterator[str]:
         tools = recorders(folder, "--call-graph dwarf")
         for name, tool in TURNS * list(tools.items()):
             (folder / "run.data").unlink(missing_ok=True)
-            watching = [*tool, "-p", pid, "--"] if tool else []
-            said = output(*watching, *load, "-T", LOAD_SECONDS)
+            with watching(tool, pid):
+                said = output(*load, "-T", LOAD_SECONDS)
             rates.setdefault(name, []).append(float(re.findall(r"tps = (\S+)", said)[0]))
     alone, ptop, perf = rates.values()
     yield (

@@ -35,6 +35,8 @@ def first_screen() -> Iterator[str]:
         for name, watcher in 5 * list(WATCHERS.items()):
             with terminal(*watcher, "-p", target.pid) as tool:
                 seconds[name].append(tool.seconds_until(A_NAME))
+            # The kernel holds up the next attach until it has let go of the last one's programs.
+            time.sleep(0.5)
     ptop, perf = (statistics.median(runs) for runs in seconds.values())
     yield f"ptop {ptop:.2f} s, perf top {perf:.2f} s: {perf / ptop:.0f}x sooner"
 

@@ -24,16 +24,17 @@ static uint64_t next_tick_ns(const struct loop *loop)
 	enum {
 		/* Queries get a fortieth of a core at most, or a fifth for a file or a new run. */
 		LIVE_RATIO = 40,
-		LOADING_RATIO = 5
+		LOADING_RATIO = 5,
+		FEW_SAMPLES = 20,
 	};
 	const struct ui_status *status = ui_status(loop->ui);
 	if (status->worker.ended || status->paused || status->job_running)
 		return NEVER;
 	/* Quick at first, when each refresh shows much more than the last. */
 	const uint64_t age_ns = loop->last_tick_ns - loop->start_ns;
-	const bool empty = status->has_summary && !status->summary.selected.samples;
-	const uint64_t wanted_ns = empty || !status->has_summary ? MAX(age_ns / 6, 6 * NS_PER_MS)
-								 : MAX(age_ns, 25 * NS_PER_MS);
+	const bool sparse = !status->has_summary || status->summary.selected.samples < FEW_SAMPLES;
+	const uint64_t wanted_ns =
+		sparse ? MAX(age_ns / 6, 6 * NS_PER_MS) : MAX(age_ns, 25 * NS_PER_MS);
 	const bool loading = !status->live || age_ns < NS_PER_S;
 	const uint64_t rest_ns = status->job_cpu_ns * (loading ? LOADING_RATIO : LIVE_RATIO);
 	const uint64_t least_ns = status->has_profile ? 0 : 250 * NS_PER_MS;

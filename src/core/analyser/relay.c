@@ -12,6 +12,9 @@
 enum {
 	REPORT_MS = 250,
 	RETRY_MS = 5,
+	/* The next of these may have to wait for symbols to load, so each goes to the screens at
+	 * once. */
+	FIRST_SAMPLES = 64,
 };
 
 struct relay {
@@ -26,6 +29,7 @@ struct relay {
 	ARRAY(struct loss_record) dropped; /* By event, since the last heartbeat. */
 	bool dropped_side_band;
 	uint64_t start_ns;
+	uint64_t samples;
 	bool failed;
 	struct error error;
 };
@@ -149,7 +153,8 @@ static bool push(struct sink *sink, const struct record *record, struct error *e
 	else if (kind != RECORD_VERBATIM)
 		push_side_band(relay, kind == RECORD_SWITCH ? LANE_SWITCHES : LANE_SIDE_BAND,
 			       record);
-	return !queue_is_worth_publishing(&relay->queue) || publish(sink, error);
+	const bool is_early = kind == RECORD_SAMPLE && relay->samples++ < FIRST_SAMPLES;
+	return !(is_early || queue_is_worth_publishing(&relay->queue)) || publish(sink, error);
 }
 
 /* The source has ended, but the queue stays open for the names of files that are on their way. */

@@ -53,7 +53,8 @@ struct kallsyms {
 
 struct kallsyms_ahead {
 	pthread_t thread;
-	_Atomic(struct kallsyms *) list; /* NULL once it has been taken. */
+	struct kallsyms *list;
+	atomic_bool taken;
 };
 
 struct kallsyms *kallsyms_new(struct file_search *search)
@@ -223,9 +224,9 @@ static bool use_cache(struct kallsyms *kallsyms)
 
 static void *read_core(void *context)
 {
-	struct kallsyms *kallsyms = context;
-	if (open_list(kallsyms, "/proc/kallsyms"))
-		while (!kallsyms->core_complete && read_more(kallsyms))
+	const struct kallsyms_ahead *ahead = context;
+	if (open_list(ahead->list, "/proc/kallsyms"))
+		while (!ahead->taken && !ahead->list->core_complete && read_more(ahead->list))
 			;
 	return NULL;
 }
@@ -235,24 +236,29 @@ struct kallsyms_ahead *kallsyms_read_ahead(void)
 	struct kallsyms_ahead *ahead = NEW(struct kallsyms_ahead);
 	struct error ignored;
 	ahead->list = kallsyms_new(NULL);
-	if (!thread_start(&ahead->thread, "ptop-kallsyms", read_core, ahead->list, &ignored)) {
-		kallsyms_free(ahead->list);
-		ahead->list = NULL;
+	if (thread_start(&ahead->thread, "ptop-kallsyms", read_core, ahead, &ignored)) {
+		pthread_setschedparam(ahead->thread, SCHED_IDLE, &(struct sched_param){0});
+		return ahead;
 	}
-	return ahead;
+	kallsyms_free(ahead->list);
+	free(ahead);
+	return NULL;
 }
 
-static struct kallsyms *await_list(struct kallsyms_ahead *ahead)
+/* As far as it has been read. */
+static struct kallsyms *take_list(struct kallsyms_ahead *ahead)
 {
-	struct kallsyms *list = ahead ? atomic_exchange(&ahead->list, NULL) : NULL;
-	if (list)
-		pthread_join(ahead->thread, NULL);
-	return list;
+	if (!ahead || atomic_exchange(&ahead->taken, true))
+		return NULL;
+	/* On a busy machine it would hardly get to stop. */
+	pthread_setschedparam(ahead->thread, SCHED_OTHER, &(struct sched_param){0});
+	pthread_join(ahead->thread, NULL);
+	return ahead->list;
 }
 
 void kallsyms_ahead_free(struct kallsyms_ahead *ahead)
 {
-	struct kallsyms *list = await_list(ahead);
+	struct kallsyms *list = take_list(ahead);
 	if (list)
 		kallsyms_free(list);
 	free(ahead);
@@ -260,7 +266,7 @@ void kallsyms_ahead_free(struct kallsyms_ahead *ahead)
 
 static bool take_list_read_ahead(struct kallsyms *kallsyms)
 {
-	struct kallsyms *list = await_list(kallsyms->search->kallsyms_ahead);
+	struct kallsyms *list = take_list(kallsyms->search->kallsyms_ahead);
 	if (!list)
 		return false;
 	list->search = kallsyms->search;
@@ -270,7 +276,7 @@ static bool take_list_read_ahead(struct kallsyms *kallsyms)
 	list->started = true;
 	*kallsyms = *list;
 	free(list);
-	return kallsyms->bytes_read;
+	return kallsyms->descriptor >= 0 || kallsyms->bytes_read;
 }
 
 /* Returns why there is none, or NULL. */

@@ -9,8 +9,8 @@ struct kallsyms;
 struct kallsyms *kallsyms_new(struct file_search *search);
 void kallsyms_free(struct kallsyms *kallsyms);
 
-/* Starts to read the running kernel's symbols on another thread, for the first struct kallsyms
- * whose search names the result. Free that after it. */
+/* Starts to read the running kernel's symbols with any CPU time that is left over, for the first
+ * struct kallsyms whose search names the result. Free that after it. */
 struct kallsyms_ahead *kallsyms_read_ahead(void);
 void kallsyms_ahead_free(struct kallsyms_ahead *ahead);
 
