@@ -103,6 +103,10 @@ struct symbol {
 /* The texts last until the next call. */
 bool binary_symbol(struct binary *binary, uint64_t offset, struct symbol *symbol);
 
+/* False for nameless code in a stripped file, whose bounds binary_symbol would take long to find.
+ */
+bool binary_may_name(struct binary *binary, uint64_t offset);
+
 enum symbol_presence {
 	PRESENCE_UNKNOWN, /* The file or its symbols are missing. */
 	ABSENT,

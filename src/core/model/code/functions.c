@@ -113,8 +113,8 @@ static bool find_symbol(const struct code *code, const struct object *object, ui
 		return asks_binary && binary_symbol(object->binary, offset, symbol);
 	/* Debug symbols may have been installed since the recording was made. */
 	struct symbol local;
-	if (!symbol->name && asks_binary && binary_symbol(object->binary, offset, &local) &&
-	    local.start == symbol->start)
+	if (!symbol->name && asks_binary && binary_may_name(object->binary, offset) &&
+	    binary_symbol(object->binary, offset, &local) && local.start == symbol->start)
 		*symbol = (struct symbol){symbol->start, symbol->size, local.name, local.source,
 					  local.aliases};
 	return true;

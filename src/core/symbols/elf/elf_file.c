@@ -224,6 +224,18 @@ static bool elf_file_symbol(struct binary *binary, uint64_t offset, struct symbo
 	return found;
 }
 
+bool binary_may_name(struct binary *binary, uint64_t offset)
+{
+	struct elf_file *file = elf_file_of(binary);
+	struct symbol symbol;
+	uint64_t address = 0;
+	if (!file || !image_offset_to_address(file->image, offset, &address) ||
+	    find_symbol(file, address, &symbol) || !file->stripped)
+		return true;
+	file->lacked_names = true;
+	return false;
+}
+
 enum symbol_presence binary_has_function(struct binary *binary, uint64_t offset, const char *name,
 					 const char *source)
 {
