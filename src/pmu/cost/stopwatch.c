@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "core/base/file.h"
 
 enum {
 	BATCHES = 5,
 	MAPPINGS_PER_BATCH = 8,
+	RENAMES_PER_BATCH = 64,
+	THREAD_NAME_BYTES = 16,
 };
 
 /* A thread's own clock misses its exit. Wall time includes other programs, and ptop's CPU time its
@@ -42,6 +45,18 @@ uint64_t stopwatch_mapping_ns(struct ring *ring)
 {
 	AUTO_CLOSE int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	return stopwatch_ns(ring, map_code, &program, MAPPINGS_PER_BATCH);
+}
+
+static bool rename_thread(void *name)
+{
+	return prctl(PR_SET_NAME, name) == 0;
+}
+
+uint64_t stopwatch_rename_ns(void)
+{
+	char name[THREAD_NAME_BYTES] = "";
+	prctl(PR_GET_NAME, name);
+	return stopwatch_ns(NULL, rename_thread, name, RENAMES_PER_BATCH);
 }
 
 uint64_t stopwatch_added_ns(uint64_t with_ns, uint64_t without_ns)

@@ -12,3 +12,6 @@ uint64_t stopwatch_mapping_ns(struct ring *ring);
 
 /* The difference, at least 0. UNKNOWN if either is. */
 uint64_t stopwatch_added_ns(uint64_t with_ns, uint64_t without_ns);
+
+/* Giving this thread the name that it has, which is the cheapest way to pass a tracepoint. */
+uint64_t stopwatch_rename_ns(void);

@@ -224,8 +224,7 @@ int on_switch(uint64_t *arguments)
 	const bool leaves = cpu->occupied || unseen;
 	const bool arrives = settings->on && is_member(settings, to);
 	if (!leaves && !arrives) {
-		end_timing(&cpu->other_switches,
-			   begin_timing(&cpu->other_switches, RUNS_PER_TIMING));
+		cpu->other_switches++;
 		return 0;
 	}
 	const uint64_t start_ns = begin_timing(&cpu->own_switches, RUNS_PER_TIMING);

@@ -7,6 +7,7 @@
 
 #include "core/base/log.h"
 #include "filter.bpf.o.h"
+#include "pmu/cost/stopwatch.h"
 
 enum {
 	/* A twentieth of a second of the fastest switching. */
@@ -81,7 +82,7 @@ static bool load(struct filter *filter, enum target_kind kind)
 				 filter->cpu_count * FILTER_HARDWARE_COUNTERS);
 	bpf_program__set_autoload(program_named(filter, "on_switch"), kind != TARGET_CPUS);
 	bpf_program__set_autoload(program_named(filter, "on_birth"), kind != TARGET_CPUS);
-	bpf_program__set_autoload(program_named(filter, "on_rename"), kind == TARGET_COMMAND);
+	bpf_program__set_autoload(program_named(filter, "on_rename"), kind != TARGET_CPUS);
 	return bpf_object__load(filter->object) == 0;
 }
 
@@ -101,12 +102,14 @@ static bool connect_to_programs(struct filter *filter)
 	filter->settings->notes_per_cpu = filter->notes_per_cpu;
 	if (filter_settle(filter, sched_getcpu()) == CPU_OFFLINE)
 		return false;
+	const uint64_t plain_rename_ns = stopwatch_rename_ns();
 	struct bpf_program *program = NULL;
 	while ((program = bpf_object__next_program(filter->object, program)))
 		if (bpf_program__autoload(program) &&
 		    bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
 		    !ARRAY_PUSH(&filter->links, bpf_program__attach(program)))
 			return false;
+	filter->call_ns = stopwatch_added_ns(stopwatch_rename_ns(), plain_rename_ns);
 	return true;
 }
 

@@ -23,6 +23,7 @@ struct filter {
 	struct filter_note *notes; /* A ring for each of those. */
 	uint32_t cpu_count;
 	uint32_t notes_per_cpu;
+	uint64_t call_ns; /* What a tracepoint costs up to where a program can time itself. */
 	int event_maps[SLOT_COUNT];
 	int sample_program;
 	int request_program;

@@ -60,7 +60,7 @@ struct filter_cpu {
 	uint64_t faults;
 	uint64_t faults_at_arrival;
 	struct filter_timing own_switches;
-	struct filter_timing other_switches;
+	uint64_t other_switches;
 	struct filter_timing own_births;
 	struct filter_timing other_births;
 	uint64_t copy_ns;

@@ -30,16 +30,18 @@ void totals_read_counters(const struct filter *filter, const struct usage *usage
 	readings[COUNTER_CONTEXT_SWITCHES].value = sum.departures;
 }
 
-static uint64_t mean_ns(const struct filter_timing *timing)
+static uint64_t run_ns(const struct filter *filter, const struct filter_timing *timing)
 {
-	return timing->timed_runs ? timing->timed_ns / timing->timed_runs : UNKNOWN;
+	return timing->timed_runs && filter->call_ns != UNKNOWN
+		       ? filter->call_ns + timing->timed_ns / timing->timed_runs
+		       : UNKNOWN;
 }
 
-/* The kernel writes a record at a birth and at an exit, each about as dear as a switch's note. */
-static uint64_t birth_ns(const struct filter_timing *births, uint64_t switch_ns)
+/* The kernel writes a record at a birth and at an exit, each about as dear as the program. */
+static uint64_t birth_ns(const struct filter *filter, const struct filter_timing *births)
 {
-	return births->timed_runs && switch_ns != UNKNOWN ? mean_ns(births) + 2 * switch_ns
-							  : UNKNOWN;
+	const uint64_t ns = run_ns(filter, births);
+	return ns == UNKNOWN ? UNKNOWN : 3 * ns;
 }
 
 void totals_update_costs(const struct filter *filter, const struct capture_request *request)
@@ -48,8 +50,8 @@ void totals_update_costs(const struct filter *filter, const struct capture_reque
 	struct unit_cost *operations = request->unit_costs->operations;
 	request->intake->counts.copy_ns = sum.copy_ns;
 	request->intake->counts.switch_hooks = sum.own_switches.runs;
-	operations[OPERATION_SWITCH].ns = mean_ns(&sum.own_switches);
-	operations[OPERATION_BIRTH].ns = birth_ns(&sum.own_births, mean_ns(&sum.own_switches));
+	operations[OPERATION_SWITCH].ns = run_ns(filter, &sum.own_switches);
+	operations[OPERATION_BIRTH].ns = birth_ns(filter, &sum.own_births);
 }
 
 static void add_cost(uint64_t *sum_ns, uint64_t count, uint64_t unit_ns)
@@ -79,11 +81,8 @@ uint64_t totals_cost_to_others_ns(const struct filter *filter, const struct occu
 			unit_costs_wait(units);
 	}
 	uint64_t ns = cost_of_other_samples_ns(&sum, units);
-	add_cost(&ns, sum.other_switches.runs, mean_ns(&sum.other_switches));
-	add_cost(&ns, sum.other_births.runs,
-		 birth_ns(&sum.other_births, sum.own_switches.timed_runs
-						     ? mean_ns(&sum.own_switches)
-						     : mean_ns(&sum.other_switches)));
+	add_cost(&ns, sum.other_switches, filter->call_ns);
+	add_cost(&ns, sum.other_births.runs, birth_ns(filter, &sum.other_births));
 	add_cost(&ns, occupancy->other_mappings, units->operations[OPERATION_MAPPING].ns);
 	return ns;
 }
