@@ -111,7 +111,10 @@ static double progress(const struct source *source)
 
 static void note_stack_top(struct source *source, int32_t tid, struct stack_top top)
 {
-	stack_tops_note(&recorder_of(source)->collector.intake.stack_tops, tid, top);
+	struct collector *collector = &recorder_of(source)->collector;
+	stack_tops_note(&collector->intake.stack_tops, tid, top);
+	if (collector->capture->ops->note_stack_top)
+		collector->capture->ops->note_stack_top(collector->capture, tid, top);
 }
 
 static void note_stack_use(struct source *source, int32_t pid, uint64_t bytes)
@@ -192,7 +195,7 @@ static bool choose_capture(struct recorder *recorder, const struct kernel *kerne
 			continue;
 		const bool started = start_capture(recorder, kernel, *captures, error);
 		log_line("capture %s: %s", name, started ? "opened" : error->message);
-		if (started || recorder->collector.capture || error->usage)
+		if (started || error->usage)
 			return started;
 		collector_deinit(&recorder->collector);
 		recorder->passed_over = *error;

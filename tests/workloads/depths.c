@@ -3,11 +3,16 @@
  *
  *   main    on the first thread (default)
  *   thread  on another
- *   fiber   on a stack from the heap, at first near its top and then that far down */
+ *   forked  in a child that another thread has forked, at first near the top
+ *   fiber   on a stack from the heap, at first near its top and then that far down
+ *
+ * With OWN_DATA_BYTES defined, each thread has that much thread-local data. */
 #include <alloca.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "workload.h"
 
@@ -15,6 +20,9 @@ static double seconds;
 static size_t depth_bytes;
 static size_t frame_bytes;
 static unsigned levels;
+#ifdef OWN_DATA_BYTES
+__attribute__((used)) static __thread char own_data[OWN_DATA_BYTES] = {1};
+#endif
 
 DISTINCT static void at_the_bottom(void)
 {
@@ -40,11 +48,22 @@ DISTINCT static void *at_the_top(void *unused)
 	return unused;
 }
 
-DISTINCT static void in_fiber(void)
+DISTINCT static void descend_later(void)
 {
 	burn(seconds / 4);
 	at_the_top(NULL);
 	__asm__ volatile("");
+}
+
+static void *fork_and_descend(void *unused)
+{
+	if (fork()) {
+		wait(NULL);
+		_exit(0);
+	}
+	descend_later();
+	fprintf(stderr, "levels %u\n", levels);
+	_exit(unused != NULL);
 }
 
 static void run_fiber(void)
@@ -56,7 +75,7 @@ static void run_fiber(void)
 	getcontext(&fiber);
 	fiber.uc_stack = (stack_t){.ss_sp = heap, .ss_size = stack_bytes};
 	fiber.uc_link = &back;
-	makecontext(&fiber, in_fiber, 0);
+	makecontext(&fiber, descend_later, 0);
 	swapcontext(&back, &fiber);
 	free(heap);
 }
@@ -72,9 +91,11 @@ int main(int count, char **arguments)
 	pthread_t thread;
 	if (!strcmp(place, "fiber"))
 		run_fiber();
-	else if (strcmp(place, "thread") != 0)
+	else if (!strcmp(place, "main"))
 		at_the_top(NULL);
-	else if (pthread_create(&thread, NULL, at_the_top, NULL) || pthread_join(thread, NULL))
+	else if (pthread_create(&thread, NULL,
+				strcmp(place, "thread") ? fork_and_descend : at_the_top, NULL) ||
+		 pthread_join(thread, NULL))
 		return 1;
 	fprintf(stderr, "levels %u\n", levels);
 	return 0;

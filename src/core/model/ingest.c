@@ -316,6 +316,9 @@ void profile_add(struct profile *profile, const struct record *record)
 	case RECORD_LOSS:
 		schedule_note_loss(&profile->schedule);
 		break;
+	case RECORD_SWITCH_GAP:
+		schedule_note_gap(&profile->schedule, record->switch_gap.length_ns);
+		break;
 	case RECORD_RUN:
 		add_run(profile, &record->run);
 		break;

@@ -197,6 +197,11 @@ static const struct record_field THREAD_TIMES[] = {
 	{0},
 };
 
+static const struct record_field SWITCH_GAP[] = {
+	NUMBER(8, switch_gap.length_ns),
+	{0},
+};
+
 static const struct record_field BACKING[] = {
 	NUMBER(8, backing.address),
 	NUMBER(9, backing.start),
@@ -316,6 +321,7 @@ const struct record_fields RECORD_FIELDS[RECORD_KIND_COUNT] = {
 	[RECORD_INLINED] = {INLINED, 16},
 	[RECORD_MMAP] = {MMAP, 17},
 	[RECORD_THREAD_TIMES] = {THREAD_TIMES, 18},
+	[RECORD_SWITCH_GAP] = {SWITCH_GAP, 19},
 	[RECORD_COMM] = {COMM},
 	[RECORD_FORK] = {TASK},
 	[RECORD_EXIT] = {TASK},

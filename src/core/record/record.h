@@ -42,6 +42,7 @@ enum record_kind {
 	RECORD_SYMBOL,
 	RECORD_THREAD_STATE,
 	RECORD_THREAD_TIMES,
+	RECORD_SWITCH_GAP,
 	RECORD_BACKING,
 	RECORD_USER,
 	RECORD_INLINED,
@@ -92,6 +93,7 @@ struct record {
 		struct symbol_record symbol;
 		struct thread_state_record thread_state;
 		struct thread_times_record thread_times;
+		struct switch_gap_record switch_gap;
 		struct backing_record backing;
 		struct user_record user;
 		struct inlined_record inlined;

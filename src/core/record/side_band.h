@@ -93,3 +93,8 @@ struct thread_times_record {
 	bool last;     /* Its switches are recorded again from here on. */
 	bool runnable; /* With `last`. */
 };
+
+/* Context switches are missing from this record's time on. */
+struct switch_gap_record {
+	uint64_t length_ns;
+};

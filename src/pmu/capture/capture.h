@@ -37,7 +37,7 @@ struct capture {
 
 typedef ARRAY(struct record) record_list;
 
-/* In the order of their first call. All but `filter` and `note_stack_use` are called from one
+/* In the order of their first call. All but `filter` and the two notes are called from one
  * thread at a time. */
 struct capture_ops {
 	const char *name;
@@ -46,8 +46,8 @@ struct capture_ops {
 	bool (*check)(const struct kernel *kernel, bool thorough, struct error *error);
 	bool on_cpus; /* It opens its events on CPUs whatever the target, so they are tried there.
 		       */
-	/* Sets up the buffers and adds them to the loss ledger, without touching the target. On
-	 * NULL the next capture is tried. */
+	/* Sets up the buffers and adds them to the loss ledger, without touching the target. If
+	 * this, `attach` or the first `start` fails, the next capture is tried. */
 	struct capture *(*open)(const struct capture_request *request, struct error *error);
 	/* Starts the side band and the counters. For a command, at its exec. */
 	bool (*attach)(struct capture *capture, struct error *error);
@@ -73,7 +73,8 @@ struct capture_ops {
 	/* May be NULL. Runs on the reader's thread, and sees the queued records in order of time.
 	 * It may append records to go before this one, and returns false to hide it. */
 	bool (*filter)(struct capture *capture, const struct record *record, record_list *before);
-	/* May be NULL. Runs on the reader's thread: see `struct source`. */
+	/* These two may be NULL, and run on the reader's thread: see `struct source`. */
+	void (*note_stack_top)(struct capture *capture, int32_t tid, struct stack_top top);
 	void (*note_stack_use)(struct capture *capture, int32_t pid, uint64_t bytes);
 	/* Frees it, after `detach`. */
 	void (*close)(struct capture *capture);

@@ -147,13 +147,22 @@ static void choose_interval(struct buffer_losses *buffer)
 	buffer->timed = (struct loss_gap){0};
 }
 
+void loss_note_lost_switches(struct loss_ledger *ledger, uint64_t from_ns, uint64_t to_ns)
+{
+	struct record record = record_of(RECORD_SWITCH_GAP, MAX(from_ns, ledger->start_ns));
+	record.switch_gap.length_ns = to_ns - MIN(record.time_ns, to_ns);
+	queue_push(ledger->queue, LANE_UNBOUNDED, &record);
+	ledger->side_band_gap = true;
+}
+
 static void report_side_band_gap(struct loss_ledger *ledger)
 {
 	const struct record mark = record_of(RECORD_SIDE_BAND_LOST, clock_now_ns());
 	queue_push(ledger->queue, LANE_UNBOUNDED, &mark);
 	if (!ledger->side_band_ever_lost)
 		queue_notice(ledger->queue, "Records of context switches or mappings were lost. "
-					    "Mappings were read again; thread times may be off.");
+					    "Mappings were read again where the process still ran; "
+					    "thread times leave that stretch out.");
 	ledger->side_band_ever_lost = true;
 	ledger->side_band_gap = false;
 }
@@ -168,8 +177,14 @@ void loss_report(struct loss_ledger *ledger, loss_counter *count_lost, struct ca
 	const uint64_t start_cpu_ns = clock_thread_cpu_ns();
 	ARRAY_EACH(buffer, &ledger->buffers) {
 		if (stopped || (*buffer)->lost.open) {
+			const bool had_gap = ledger->side_band_gap;
+			ledger->side_band_gap = false;
 			count_lost(capture, *buffer, stopped);
 			choose_interval(*buffer);
+			if (ledger->side_band_gap && !ledger->switches_go_apart)
+				loss_note_lost_switches(ledger, (*buffer)->lost.from_ns,
+							(*buffer)->lost.to_ns);
+			ledger->side_band_gap |= had_gap;
 			report_gap(ledger, *buffer, LOSS_RING);
 		}
 		report_gap(ledger, *buffer, LOSS_DROPPED);

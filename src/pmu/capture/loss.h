@@ -44,6 +44,7 @@ struct loss_ledger {
 	uint64_t next_report_ns;
 	bool side_band_gap; /* Side-band records have gone missing since the last report. */
 	bool side_band_ever_lost;
+	bool switches_go_apart; /* Not through the buffers. */
 };
 
 void loss_init(struct loss_ledger *ledger, struct queue *queue, size_t event_count);
@@ -78,3 +79,6 @@ bool loss_has_gaps(const struct loss_ledger *ledger);
 /* Queues LOSS records for the open gaps. Unless `stopped`, it may put that off to save time. */
 void loss_report(struct loss_ledger *ledger, loss_counter *count_lost, struct capture *capture,
 		 bool stopped);
+
+/* Says that context switches of this interval are missing. */
+void loss_note_lost_switches(struct loss_ledger *ledger, uint64_t from_ns, uint64_t to_ns);

@@ -3,6 +3,8 @@
 /* How often a wait that goes on is counted: less often when many do, as each takes an entry. */
 #define TICK_NS (50 * NS_PER_MS)
 #define TICK_NS_PER_WAIT NS_PER_MS
+/* A thread that has been blocked for this long is taken to stay so through a gap. */
+#define IDLE_NS (100 * NS_PER_MS)
 
 enum {
 	BUDGET_PARTS_FOR_POINTS = 8,
@@ -162,6 +164,11 @@ static uint64_t switch_time(const struct schedule *schedule, const struct life *
 							   : schedule->clock.now_ns;
 }
 
+static bool is_in_gap(const struct schedule *schedule)
+{
+	return schedule->clock.now_ns < schedule->gap_end_ns;
+}
+
 static void add_switch(struct schedule *schedule, uint32_t thread, const struct record *record)
 {
 	const struct switch_record change = record->context_switch;
@@ -170,9 +177,12 @@ static void add_switch(struct schedule *schedule, uint32_t thread, const struct 
 	if (life->state == LIFE_ENDED)
 		return;
 	const uint64_t now_ns = switch_time(schedule, life, record);
+	/* In a gap, it may run on the CPU whose switches are missing. */
+	const enum life_state away = is_in_gap(schedule) ? LIFE_UNKNOWN
+				     : change.preempted  ? LIFE_PREEMPTED
+							 : LIFE_BLOCKED;
 	if (change.out)
-		change_state_at(schedule, life, state_before_running(life),
-				change.preempted ? LIFE_PREEMPTED : LIFE_BLOCKED, now_ns);
+		change_state_at(schedule, life, state_before_running(life), away, now_ns);
 	else
 		change_state_at(schedule, life, state_before_switch_in(life), LIFE_RUNNING, now_ns);
 	ARRAY_LAST(&life->track.points)->values[TIME_SWITCHES] +=
@@ -249,7 +259,7 @@ void schedule_add(struct schedule *schedule, uint32_t thread, const struct recor
 			record->thread_state.runnable ? LIFE_RUNNABLE : LIFE_BLOCKED);
 	} else if (record->kind == RECORD_FORK && is_new && record->time_ns) {
 		life->born_ns = schedule->clock.now_ns;
-		if (switches)
+		if (switches && !is_in_gap(schedule))
 			presume(schedule, life, LIFE_RUNNABLE);
 	} else if (record->kind == RECORD_EXIT && life->state != LIFE_ENDED) {
 		change_state(schedule, life, state_before_running(life), LIFE_ENDED);
@@ -333,6 +343,19 @@ void schedule_note_loss(struct schedule *schedule)
 	schedule->last_loss_ns = schedule->clock.now_ns;
 }
 
+void schedule_note_gap(struct schedule *schedule, uint64_t length_ns)
+{
+	const uint64_t now_ns = schedule->clock.now_ns;
+	schedule->gap_end_ns =
+		MAX(schedule->gap_end_ns, now_ns + MIN(length_ns, UINT64_MAX - now_ns));
+	ARRAY_EACH(life, &schedule->lives) {
+		const enum life_state state = life->state;
+		if (state == LIFE_RUNNING || state == LIFE_PREEMPTED ||
+		    (state == LIFE_BLOCKED && now_ns - life_state_since_ns(life) < IDLE_NS))
+			change_state(schedule, life, state, LIFE_UNKNOWN);
+	}
+}
+
 void schedule_note_running(struct schedule *schedule, uint32_t thread)
 {
 	struct life *life = life_of(schedule, thread);
@@ -340,8 +363,8 @@ void schedule_note_running(struct schedule *schedule, uint32_t thread)
 	 * state that is in doubt. */
 	const bool in_doubt = life->presumed || life->state == LIFE_UNKNOWN ||
 			      schedule->last_loss_ns > life_state_since_ns(life);
-	if (in_doubt && life->state != LIFE_RUNNING && life->state != LIFE_POLLED &&
-	    life->state != LIFE_ENDED)
+	if (in_doubt && !is_in_gap(schedule) && life->state != LIFE_RUNNING &&
+	    life->state != LIFE_POLLED && life->state != LIFE_ENDED)
 		change_state(schedule, life, state_before_running(life), LIFE_RUNNING);
 }
 

@@ -27,6 +27,7 @@ struct schedule {
 	ARRAY(struct polled_stretch) polled; /* In order of time. */
 	uint64_t next_tick_ns;
 	uint64_t last_loss_ns;
+	uint64_t gap_end_ns; /* Switches are missing until then. */
 	size_t point_count;
 	size_t points_after_thinning;
 	size_t pool_step_count;
@@ -44,6 +45,9 @@ enum {
 
 /* Moves the clock on, and counts the waits that are still going on. Call it before each record. */
 void schedule_advance(struct schedule *schedule, struct run_clock clock);
+
+/* Switches are missing for this long from now. What the busy threads do meanwhile is not known. */
+void schedule_note_gap(struct schedule *schedule, uint64_t length_ns);
 
 /* Takes a SWITCH, THREAD_STATE, THREAD_TIMES, FORK, EXIT or COMM record of this thread. */
 void schedule_add(struct schedule *schedule, uint32_t thread, const struct record *record);

@@ -270,8 +270,10 @@ static void check_stacks(struct checks *checks, const struct function_table *tab
 	if (event->call_graph != CALL_GRAPH_DWARF)
 		step = "Try --call-graph dwarf, or build with -fno-omit-frame-pointer.";
 	else if (truncated >= broken && profile_is_on_cpus(checks->profile))
-		step = "They are deeper than the copy. That is 1 MiB, but less with dwarf,BYTES, "
-		       "--keep-stacks or an -m under 2M.";
+		step = "They go on beyond the copy, which is up to 1 MiB but less with "
+		       "dwarf,BYTES, "
+		       "--keep-stacks or an -m under 2M; or on another stack, as from a signal "
+		       "handler.";
 	else if (truncated >= broken && event->attr.sample_stack_user < 60 * KIB)
 		step = "Copy more of the stack: --call-graph dwarf,65528, or 1 MiB as root with "
 		       "--capture cpus.";

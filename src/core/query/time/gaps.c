@@ -84,7 +84,9 @@ struct sentence gap_text(const struct gap *gap)
 		gap->cpu < 0 ? (struct sentence){""} : sentence_of(" on CPU %d", gap->cpu);
 	const struct label amount =
 		gap->kind == GAP_THROTTLED ? units_duration(gap->amount) : units_count(gap->amount);
-	return sentence_of("%s%s: %s %s", when.text, where.text, amount.text, VERBS[gap->kind]);
+	const bool is_moment = gap->from_ns != UNKNOWN && gap->to_ns - gap->from_ns < NS_PER_MS;
+	return sentence_of("%s%s%s: %s %s", is_moment ? "at " : "", when.text, where.text,
+			   amount.text, VERBS[gap->kind]);
 }
 
 static uint64_t largest_sample_bytes(const struct profile *profile)

@@ -8,6 +8,7 @@
 #include "pmu/capture/cpus/cpu_events.h"
 #include "pmu/capture/cpus/members.h"
 #include "pmu/capture/cpus/stack_copy.h"
+#include "pmu/capture/cpus/stack_hints.h"
 #include "pmu/capture/cpus/totals.h"
 #include "pmu/capture/tables/columns.h"
 #include "pmu/capture/tables/lost_counters.h"
@@ -16,10 +17,8 @@
 
 /* The kernel's PROC_PID_INIT_INO. */
 static const ino_t FIRST_PID_NAMESPACE = 0xeffffffc;
+static const uint64_t NOTABLE_DELAY_NS = 20 * NS_PER_MS;
 static const uint64_t SILENCE_NS = 100 * NS_PER_MS;
-/* A stack of unknown extent is copied this many times as far as the deepest so far needed. */
-static const uint64_t REACH_FACTOR = 4;
-static const uint64_t LEAST_REACH_BYTES = 32 * KIB;
 
 struct watched_cpu {
 	struct cpu_events events;
@@ -40,6 +39,7 @@ struct cpu_capture {
 	struct cpu_plan plan;
 	ARRAY(struct watched_cpu) cpus; /* By number, for all that the machine can have. */
 	struct occupancy occupancy;
+	struct stack_hints stack_hints;
 	uint64_t polls;
 	uint64_t next_look_ns;
 };
@@ -218,6 +218,7 @@ static bool attach(struct capture *capture, struct error *error)
 		request->unit_costs->operations[OPERATION_MAPPING].ns =
 			stopwatch_added_ns(stopwatch_mapping_ns(NULL), plain_mapping_ns);
 	capture->has_switches = self->filtered || self->plan.side_band.context_switch;
+	request->intake->losses.switches_go_apart = self->filtered;
 	capture->has_data_mappings = self->plan.side_band.mmap_data;
 	capture->wants_lifetimes = request->events->items[0].attr.inherit;
 	if (request->options->exit_counts && !capture->wants_lifetimes)
@@ -282,12 +283,44 @@ static const struct ring *take_up_cpu(struct cpu_capture *self, int number)
 	return errno ? NULL : ring;
 }
 
+/* The samples that were due while the target ran on a CPU without samplers. That is a moment,
+ * unless ptop was held up. */
+static void count_missed_samples(struct cpu_capture *self, int number)
+{
+	const struct filter_cpu *shared = &self->filter.cpus[number];
+	const uint64_t ran_ns = shared->spent.clock_ns - shared->spent_before_asking_ns;
+	if (!shared->asked || ran_ns < NS_PER_MS ||
+	    !target_wants_cpu(self->request->target, number))
+		return;
+	struct queue *queue = self->request->intake->queue;
+	struct record record = record_of(RECORD_LOSS, clock_now_ns());
+	record.cpu = number;
+	ARRAY_EACH(event, self->request->events) {
+		const uint64_t period_ns = event->attr.freq ? NS_PER_S / event->attr.sample_freq
+					   : event_is_clock(event) ? event->attr.sample_period
+								   : UINT64_MAX;
+		record.event = (uint32_t)(event - self->request->events->items);
+		record.loss = (struct loss_record){LOSS_RING, ran_ns / period_ns,
+						   shared->asked_ns + self->rings.clock_shift_ns,
+						   record.time_ns};
+		if (record.loss.count)
+			queue_push(queue, LANE_UNBOUNDED, &record);
+	}
+	if (ran_ns >= NOTABLE_DELAY_NS)
+		queue_notice(
+			queue,
+			"The target came to CPU %d, and ran there for %s before ptop could sample "
+			"it. The samples due at a set rate are estimated, and count as lost.",
+			number, units_duration(ran_ns).text);
+}
+
 /* Gives a CPU the events that it lacks. After a failure it is not tried again. */
 static void look_after(struct cpu_capture *self, int number)
 {
 	const enum cpu_condition condition = filter_settle(&self->filter, number);
 	struct filter_cpu *shared = &self->filter.cpus[number];
 	struct error error;
+	const bool was_sampled = condition == CPU_WITH_EVENTS && shared->sampled;
 	bool works = true;
 	if (condition == CPU_WITHOUT_EVENTS) {
 		const struct ring *ring = take_up_cpu(self, number);
@@ -295,6 +328,8 @@ static void look_after(struct cpu_capture *self, int number)
 	} else if (condition == CPU_WITH_EVENTS && !shared->sampled) {
 		works = sample_on(self, ring_set_find_or_add(&self->rings, number), &error);
 	}
+	if (!was_sampled)
+		count_missed_samples(self, number);
 	if (!works)
 		queue_notice(self->request->intake->queue, "CPU %d is not sampled: %s", number,
 			     error.message);
@@ -315,13 +350,18 @@ static void look_after_silent_cpus(struct cpu_capture *self)
 			look_after(self, cpu->events.cpu);
 }
 
-static void drain(struct capture *capture)
+static void answer_doorbell(struct cpu_capture *self)
 {
-	struct cpu_capture *self = cpus_of(capture);
 	if (filter_answer_doorbell(&self->filter) && self->sampling)
 		for (size_t cpu = 0; cpu < self->cpus.count; cpu++)
 			if (self->filter.cpus[cpu].asked && !self->cpus.items[cpu].given_up)
 				look_after(self, (int)cpu);
+}
+
+static void drain(struct capture *capture)
+{
+	struct cpu_capture *self = cpus_of(capture);
+	answer_doorbell(self);
 	/* A later note may come after records that are not in the ring yet. */
 	const uint64_t now_ns = clock_now_ns();
 	ring_set_drain(&self->rings);
@@ -352,7 +392,7 @@ static void poll_capture(struct capture *capture, uint64_t cpu_ns, bool last)
 				&self->cpus.items[ring->cpu].events.samplers, ring);
 	totals_update_costs(&self->filter, self->request);
 	if (last)
-		occupancy_finish(&self->occupancy);
+		occupancy_end_exiting(&self->occupancy, clock_now_ns());
 }
 
 static struct cost_record read_kernel_cost(struct capture *capture)
@@ -382,7 +422,7 @@ static bool target_has_exited(struct capture *capture)
 	const struct usage *usage = self->request->usage;
 	/* This spares a busy target the reading of /proc. */
 	for (size_t cpu = 0; cpu < self->cpus.count && !usage->target->holds_ptop; cpu++)
-		if (self->filter.cpus[cpu].occupied)
+		if (self->filter.cpus[cpu].occupant.tid)
 			return false;
 	/* The last to go may have left a child, whose birth is still in a ring. */
 	for (size_t known = 0; known != usage->tasks.count; drain(capture)) {
@@ -396,6 +436,7 @@ static bool target_has_exited(struct capture *capture)
 static void stop(struct capture *capture, bool for_good)
 {
 	struct cpu_capture *self = cpus_of(capture);
+	answer_doorbell(self);
 	ARRAY_EACH(cpu, &self->cpus) {
 		event_table_disable(&cpu->events.samplers);
 		if (for_good)
@@ -406,22 +447,21 @@ static void stop(struct capture *capture, bool for_good)
 	self->sampling = false;
 	self->filter.settings->on = false;
 	ARRAY_EACH(cpu, &self->cpus) {
-		if (self->filter.cpus[cpu->events.cpu].occupied)
+		if (self->filter.cpus[cpu->events.cpu].occupant.tid)
 			filter_settle(&self->filter, cpu->events.cpu);
 		event_table_disable(&cpu->events.counters);
 	}
 }
 
+static void note_stack_top(struct capture *capture, int32_t tid, struct stack_top top)
+{
+	stack_hints_note_top(cpus_of(capture)->filter.settings, tid, top);
+}
+
 static void note_stack_use(struct capture *capture, int32_t pid, uint64_t bytes)
 {
-	uint64_t *slot =
-		&cpus_of(capture)->filter.settings->reach[(uint32_t)pid % FILTER_REACH_SLOTS];
-	const uint64_t reach = map_pair(
-		(uint32_t)pid,
-		(uint32_t)MIN(MAX(MIN(bytes, UINT32_MAX) * REACH_FACTOR, LEAST_REACH_BYTES),
-			      FILTER_STACK_LIMIT_BYTES));
-	if (*slot >> 32 != (uint32_t)pid || *slot < reach)
-		*slot = reach;
+	struct cpu_capture *self = cpus_of(capture);
+	stack_hints_note_use(&self->stack_hints, self->filter.settings, pid, bytes);
 }
 
 const struct capture_ops CPU_CAPTURE = {
@@ -440,6 +480,7 @@ const struct capture_ops CPU_CAPTURE = {
 	.target_has_exited = target_has_exited,
 	.stop = stop,
 	.detach = detach,
+	.note_stack_top = note_stack_top,
 	.note_stack_use = note_stack_use,
 	.close = close_capture,
 };

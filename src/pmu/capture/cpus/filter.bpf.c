@@ -1,6 +1,6 @@
 /* The part of --capture cpus that runs in the kernel. It keeps the target's samples and drops all
- * others, copies the stack into the CPU's ring ahead of the sample, and notes the target's switches
- * and births. Notes have a ring of their own, which costs a third as much to write to. */
+ * others, copies the stack into the CPU's ring ahead of the sample, and notes the target's
+ * switches. Notes have a ring of their own, which costs a third as much to write to. */
 #include <linux/bpf.h>
 #include <linux/errno.h>
 #include <stdbool.h>
@@ -15,9 +15,10 @@ enum {
 	/* The kernel maps nothing this close below the first thread's stack. */
 	MAIN_STACK_GAP_BYTES = 128 << 20,
 	/* Looking up a mapping costs more than copying this much too much. */
-	NEAR_BYTES = 64 << 10,
+	NEAR_BYTES = 32 << 10,
 	/* A larger mapping is taken for a heap, in which the stack's top is not known. */
 	OWN_MAPPING_BYTES = 2 << 20,
+	LEAST_GOROUTINE_BYTES = 2048,
 	RUNS_PER_TIMING = 64,
 	/* A CPU takes longer than this to go offline and come back. */
 	PROBE_INTERVAL_NS = 2000000,
@@ -154,6 +155,8 @@ static __always_inline void ask_for_events(struct filter_cpu *cpu, bool has_some
 	if ((!has_some || !cpu->sampled) && !cpu->asked) {
 		/* Before the bell, since ptop may answer at once. */
 		cpu->asked = true;
+		cpu->asked_ns = bpf_ktime_get_ns();
+		cpu->spent_before_asking_ns = cpu->spent.clock_ns;
 		if (!ring_doorbell())
 			cpu->asked = false;
 	}
@@ -169,7 +172,7 @@ static __always_inline void advance(uint64_t *spent, uint64_t *at_arrival, uint6
 /* Adds what the meters have gained to the target's account, if it was on this CPU. */
 static __noinline void read_meters(struct filter_cpu *cpu, uint64_t now_ns, bool has_counters)
 {
-	const bool occupied = cpu->occupied;
+	const bool occupied = cpu->occupant.tid;
 	advance(&cpu->spent.clock_ns, &cpu->at_arrival.clock_ns, now_ns, occupied);
 	for (uint32_t counter = 0; has_counters && counter < FILTER_HARDWARE_COUNTERS; counter++) {
 		const uint32_t key =
@@ -183,14 +186,24 @@ static __noinline void read_meters(struct filter_cpu *cpu, uint64_t now_ns, bool
 	}
 }
 
+/* False too if the occupant has left unseen. An exec gives a thread its process's number. */
+static __always_inline bool check_occupant(struct filter_cpu *cpu, const struct task_struct *task)
+{
+	if (task->tgid != cpu->occupant.pid ||
+	    (task->pid != cpu->occupant.tid && task->pid != task->tgid))
+		cpu->occupant = (struct filter_task){0};
+	return cpu->occupant.tid;
+}
+
 static __always_inline void change_occupant(struct filter_cpu *cpu, const struct task_struct *from,
 					    const struct task_struct *to, bool member)
 {
-	if (cpu->occupied)
-		cpu->faults += from->min_flt + from->maj_flt - cpu->faults_at_arrival;
+	const uint64_t faults = from->min_flt + from->maj_flt;
+	if (cpu->occupant.tid && faults > cpu->faults_at_arrival)
+		cpu->faults += faults - cpu->faults_at_arrival;
 	if (member)
 		cpu->faults_at_arrival = to->min_flt + to->maj_flt;
-	cpu->occupied = member;
+	cpu->occupant = task_if(member, to);
 }
 
 /* Some kernels do not run the tracepoint at every switch, so a member may be found leaving that was
@@ -219,9 +232,10 @@ int on_switch(uint64_t *arguments)
 	if (!settings || !cpu)
 		return 0;
 	/* A dying task's number may be another's by now, so for it only its arrival counts. */
+	const bool occupied = check_occupant(cpu, from);
 	const bool unseen =
-		!cpu->occupied && settings->on && is_member(settings, from) && !from->exit_state;
-	const bool leaves = cpu->occupied || unseen;
+		!occupied && settings->on && is_member(settings, from) && !from->exit_state;
+	const bool leaves = occupied || unseen;
 	const bool arrives = settings->on && is_member(settings, to);
 	if (!leaves && !arrives) {
 		cpu->other_switches++;
@@ -238,7 +252,7 @@ int on_switch(uint64_t *arguments)
 		   (struct filter_note){now_ns, task_if(leaves, from), task_if(arrives, to), kind});
 	if ((arrives || unseen) && now_ns - cpu->probed_ns > PROBE_INTERVAL_NS)
 		ask_for_events(cpu, probe_events(arguments, cpu, now_ns));
-	if (cpu->occupied != arrives || unseen)
+	if (occupied != arrives || unseen)
 		read_meters(cpu, now_ns, settings->has_counters);
 	cpu->departures += leaves && kind != NOTE_DIES;
 	change_occupant(cpu, from, to, arrives);
@@ -259,14 +273,11 @@ int on_birth(uint64_t *arguments)
 	const bool from_member = is_member(settings, parent);
 	struct filter_timing *timing = from_member ? &cpu->own_births : &cpu->other_births;
 	const uint64_t start_ns = begin_timing(timing, 1);
+	const bool member = from_member && settings->follows_children && child->pid == child->tgid;
 	/* Before the bit, which ptop reads first. Setting that is a barrier. */
-	settings->born_ns[(uint32_t)child->pid % FILTER_BIRTH_SLOTS] = start_ns;
-	set_member(settings, child->pid,
-		   from_member && settings->follows_children && child->pid == child->tgid);
-	if (settings->on && is_member(settings, child))
-		write_note(settings, cpu,
-			   (struct filter_note){start_ns, task_if(true, parent),
-						task_if(true, child), NOTE_BIRTH});
+	if (member)
+		settings->born_ns[(uint32_t)child->pid % FILTER_BIRTH_SLOTS] = start_ns;
+	set_member(settings, child->pid, member);
 	end_timing(timing, start_ns);
 	return 0;
 }
@@ -281,6 +292,7 @@ static __always_inline bool settle(void *context, const struct filter_settings *
 	const bool has_events = probe_events(context, cpu, now_ns);
 	write_note(settings, cpu,
 		   (struct filter_note){now_ns, .to = task_if(member, task), NOTE_PRESENT});
+	check_occupant(cpu, task);
 	read_meters(cpu, now_ns, settings->has_counters);
 	change_occupant(cpu, task, task, member);
 	if (member)
@@ -312,42 +324,80 @@ int on_request(uint64_t *arguments)
 	return settings && cpu && settle(arguments, settings, cpu);
 }
 
-struct mapping_bounds {
+struct address_bounds {
 	uint64_t start;
 	uint64_t end;
 };
 
 static long take_bounds(const struct task_struct *task, const struct vm_area_struct *mapping,
-			struct mapping_bounds *bounds)
+			struct address_bounds *bounds)
 {
 	(void)task;
-	*bounds = (struct mapping_bounds){mapping->vm_start, mapping->vm_end};
+	*bounds = (struct address_bounds){mapping->vm_start, mapping->vm_end};
 	return 0;
+}
+
+/* Each of these gives the bytes from `sp` to the top of its stack, or UINT64_MAX. */
+
+/* As ptop last found it by unwinding. The thread may have had an exec since, or be another. */
+static __always_inline uint64_t below_known_top(const struct filter_settings *settings,
+						const struct task_struct *task, uint64_t sp)
+{
+	const struct filter_top *top = &settings->tops[(uint32_t)task->pid % FILTER_TOP_SLOTS];
+	const uint64_t address = top->address;
+	uint64_t word = 0;
+	return top->tid == task->pid && address - sp < FILTER_STACK_LIMIT_BYTES &&
+			       !bpf_probe_read_user(&word, sizeof word,
+						    (const void *)(address - sizeof word)) &&
+			       word == top->last_word
+		       ? address - sp
+		       : UINT64_MAX;
+}
+
+/* Go keeps a register pointing at the bounds of the running stack, whose size is a power of two. */
+static __always_inline uint64_t below_goroutine_top(uint64_t goroutine, uint64_t sp)
+{
+	struct address_bounds stack = {0};
+	bpf_probe_read_user(&stack, sizeof stack, (const void *)goroutine);
+	const uint64_t size = stack.end - stack.start;
+	return sp - stack.start < size && !(size & (size - 1)) && size >= LEAST_GOROUTINE_BYTES &&
+			       !(stack.start % LEAST_GOROUTINE_BYTES)
+		       ? stack.end - sp
+		       : UINT64_MAX;
 }
 
 /* How much of the stack lies above `sp`. Lowers *limit_bytes where that can only be guessed. */
 static __always_inline uint64_t used_bytes(const struct filter_settings *settings,
 					   struct task_struct *task, uint64_t sp,
-					   uint32_t *limit_bytes)
+					   uint64_t goroutine, uint32_t *limit_bytes)
 {
 	const uint64_t below_main = task->mm->start_stack - sp;
 	if (below_main < MAIN_STACK_GAP_BYTES)
 		return below_main;
-	/* glibc keeps the word that is cleared at a thread's exit just above its stack. */
+	/* glibc keeps the word that is cleared at a thread's exit above its stack, beyond its
+	 * thread-local data. */
 	uint64_t descriptor = 0;
 	bpf_probe_read_kernel(&descriptor, sizeof descriptor, &task->clear_child_tid);
-	const uint64_t below_descriptor = task->pid == task->tgid ? UINT64_MAX : descriptor - sp;
+	const uint64_t below_descriptor = descriptor - sp;
 	if (below_descriptor < NEAR_BYTES)
 		return below_descriptor;
+	const uint64_t below_top = below_known_top(settings, task, sp);
+	if (below_top < below_descriptor)
+		return below_top;
 	/* The look-up fails while another thread changes the mappings. */
-	struct mapping_bounds mapping = {sp, sp + MAIN_STACK_GAP_BYTES};
+	struct address_bounds mapping = {sp, sp + MAIN_STACK_GAP_BYTES};
 	bpf_find_vma(task, sp, take_bounds, &mapping, 0);
-	if (below_descriptor < mapping.end - sp)
+	/* A first thread's descriptor is on the heap, unless another thread has forked. */
+	if (below_descriptor < mapping.end - sp &&
+	    (task->pid != task->tgid || below_descriptor < FILTER_STACK_LIMIT_BYTES))
 		return below_descriptor;
+	const bool is_heap = mapping.end - mapping.start > OWN_MAPPING_BYTES;
+	const uint64_t below_goroutine = is_heap ? below_goroutine_top(goroutine, sp) : UINT64_MAX;
+	if (below_goroutine != UINT64_MAX)
+		return below_goroutine;
 	const uint32_t pid = (uint32_t)task->tgid;
 	const uint64_t reach = settings->reach[pid % FILTER_REACH_SLOTS];
-	if (mapping.end - mapping.start > OWN_MAPPING_BYTES && reach >> 32 == pid &&
-	    (uint32_t)reach < *limit_bytes)
+	if (is_heap && reach >> 32 == pid && (uint32_t)reach < *limit_bytes)
 		*limit_bytes = (uint32_t)reach;
 	return mapping.end - sp;
 }
@@ -405,7 +455,10 @@ static __always_inline void copy_stack(struct saved_registers *sampled,
 	/* An exec sets the start of the code last, and until then the registers are the old ones.
 	 */
 	uint32_t limit_bytes = task->mm && task->mm->start_code ? settings->stack_limit_bytes : 0;
-	const uint64_t used = limit_bytes ? used_bytes(settings, task, sp, &limit_bytes) : 0;
+	const uint64_t used =
+		limit_bytes ? used_bytes(settings, task, sp, at_entry->words[REGISTER_GOROUTINE],
+					 &limit_bytes)
+			    : 0;
 	scratch->sp = sp;
 	scratch->wanted_bytes = used < limit_bytes ? (uint32_t)used : limit_bytes;
 	scratch->done_bytes = scratch->failed = 0;

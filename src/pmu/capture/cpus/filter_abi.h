@@ -7,7 +7,8 @@ enum {
 	FILTER_PID_LIMIT = 1 << 22, /* The kernel's PID_MAX_LIMIT. */
 	FILTER_STACK_LIMIT_BYTES = 1 << 20,
 	FILTER_PIECE_BYTES = 60 * 1024, /* A record is at most 64 KiB. */
-	FILTER_REACH_SLOTS = 512,
+	FILTER_REACH_SLOTS = 4096,
+	FILTER_TOP_SLOTS = 1024,
 	FILTER_BIRTH_SLOTS = 4096,
 	FILTER_HARDWARE_COUNTERS = 4,
 	FILTER_EVENT_SLOTS = 8, /* Events after these share the last slot. */
@@ -15,6 +16,19 @@ enum {
 
 /* A sampler's cookie is its event's slot, plus this if it takes stacks. */
 #define FILTER_COOKIE_STACK (1U << 8)
+
+/* All zeroes for a task that is not the target's. */
+struct filter_task {
+	int32_t pid;
+	int32_t tid;
+};
+
+/* Where a thread's outermost frame ends, and the word just below that. */
+struct filter_top {
+	uint64_t address;
+	uint64_t last_word;
+	int64_t tid;
+};
 
 struct filter_settings {
 	uint32_t on;        /* Until then the programs only follow forks. */
@@ -29,7 +43,8 @@ struct filter_settings {
 	/* How much to copy of a stack whose top is not known: the pid in the upper half of a word,
 	 * and bytes in the lower. */
 	uint64_t reach[FILTER_REACH_SLOTS];
-	/* The last birth among the pids that share a slot. No bit of theirs has changed since. */
+	struct filter_top tops[FILTER_TOP_SLOTS];
+	/* When the last of the pids that share a slot became a member by birth. */
 	uint64_t born_ns[FILTER_BIRTH_SLOTS];
 	/* A bit for each pid. Each birth overwrites its bit, so an exit need not clear it. */
 	uint64_t members[FILTER_PID_LIMIT / 64];
@@ -49,11 +64,13 @@ struct filter_timing {
 };
 
 struct filter_cpu {
-	uint32_t occupied; /* The target is on this CPU. */
-	uint32_t sampled;  /* Set by ptop: the CPU has the events that it needs. */
-	uint32_t asked;    /* The doorbell has rung for its events. ptop clears this. */
+	struct filter_task occupant; /* The thread of the target's that is on this CPU. */
+	uint32_t sampled;            /* Set by ptop: the CPU has the events that it needs. */
+	uint32_t asked;              /* The doorbell has rung for its events. ptop clears this. */
 	uint32_t notes_written;
 	uint32_t notes_read;
+	uint64_t asked_ns;
+	uint64_t spent_before_asking_ns;
 	uint64_t probed_ns;      /* When its events were last found to work. */
 	uint64_t last_sample_ns; /* Of those that were passed on. */
 	uint64_t departures;
@@ -74,15 +91,8 @@ enum filter_note_kind {
 	NOTE_BLOCKS, /* These three are switches, by what becomes of the thread that leaves. */
 	NOTE_PREEMPTED,
 	NOTE_DIES,
-	NOTE_BIRTH,   /* `from` has started `to`. */
 	NOTE_PRESENT, /* `to` is running. */
 	NOTE_GAP,     /* Notes were lost between this one and the next. */
-};
-
-/* All zeroes for a task that is not the target's. */
-struct filter_task {
-	int32_t pid;
-	int32_t tid;
 };
 
 struct filter_note {

@@ -40,9 +40,11 @@ enum {
 /* Positions in the kernel's saved registers, which are part of its ABI. */
 enum {
 #ifdef FOR_AARCH64
+	REGISTER_GOROUTINE = 28,
 	REGISTER_SP = 31,
 	REGISTER_PC = 32,
 #else
+	REGISTER_GOROUTINE = 1, /* r14 */
 	REGISTER_PC = 16,
 	REGISTER_SP = 19,
 #endif

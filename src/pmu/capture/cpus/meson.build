@@ -33,5 +33,6 @@ sources += files(
   'members.c',
   'occupant.c',
   'stack_copy.c',
+  'stack_hints.c',
   'totals.c',
 )

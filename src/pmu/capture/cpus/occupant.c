@@ -6,6 +6,8 @@
 static const uint64_t SWITCH_NS = NS_PER_MS / 2;
 /* In `exiting`, in place of a pid: its last switch was read first, from another CPU's ring. */
 static const uint64_t DEAD = UINT64_MAX;
+/* The same: it has been ended without its last switch, which may still come. */
+static const uint64_t ENDED = UINT64_MAX - 1;
 
 enum {
 	/* Past this, `exiting` holds threads whose other record was lost. */
@@ -41,6 +43,13 @@ static void note_exit(struct occupancy *occupancy, pid_t tid, uint64_t pid_or_de
 		*seen = pid_or_dead;
 }
 
+static void end_early(struct occupancy *occupancy, struct filter_task task, uint64_t time_ns)
+{
+	const struct record exit = record_for(RECORD_EXIT, task, NO_CPU, time_ns);
+	intake_take_side_band(occupancy->intake, &exit);
+	*map_at(&occupancy->exiting, (uint64_t)task.tid) = ENDED;
+}
+
 static void take_switch(struct intake *intake, struct record record, struct switch_record change)
 {
 	record.context_switch = change;
@@ -60,8 +69,9 @@ static void take_departure(struct occupant *occupant, struct occupancy *occupanc
 		return;
 	}
 	const struct record exit = record_for(RECORD_EXIT, note->from, occupant->cpu, time_ns);
-	note_exit(occupancy, note->from.tid, DEAD);
-	intake_take_side_band(occupancy->intake, &exit);
+	if (map_get(&occupancy->exiting, (uint64_t)exit.tid) != ENDED)
+		intake_take_side_band(occupancy->intake, &exit);
+	note_exit(occupancy, exit.tid, DEAD);
 }
 
 void occupant_take_note(struct occupant *occupant, struct occupancy *occupancy,
@@ -69,13 +79,11 @@ void occupant_take_note(struct occupant *occupant, struct occupancy *occupancy,
 {
 	struct intake *intake = occupancy->intake;
 	const uint64_t time_ns = note->time_ns + occupancy->clock_shift_ns;
-	if (note->kind == NOTE_BIRTH) {
-		struct record birth = record_for(RECORD_FORK, note->to, occupant->cpu, time_ns);
-		birth.task = (struct task_record){note->from.pid, note->from.tid};
-		intake_take_side_band(intake, &birth);
-	} else if (note->kind == NOTE_GAP) {
-		*occupant = (struct occupant){occupant->cpu};
-		intake->losses.side_band_gap = true;
+	occupant->in_gap = false;
+	if (note->kind == NOTE_GAP) {
+		*occupant = (struct occupant){occupant->cpu, .in_gap = true};
+		occupancy_end_exiting(occupancy, time_ns);
+		loss_note_lost_switches(&intake->losses, time_ns, clock_now_ns());
 	} else if (note->kind == NOTE_PRESENT) {
 		occupant->present = note->to;
 	} else {
@@ -100,6 +108,12 @@ static bool was_member(const struct occupancy *occupancy, struct filter_task tas
 		       time_ns;
 }
 
+static bool is_followed(const struct filter_settings *settings, const struct record *fork)
+{
+	return fork->pid == fork->task.parent_pid ? !settings->by_thread
+						  : settings->follows_children;
+}
+
 void occupant_take_side_band(const struct occupant *occupant, struct occupancy *occupancy,
 			     struct buffer_losses *buffer, struct record *record)
 {
@@ -113,7 +127,10 @@ void occupant_take_side_band(const struct occupant *occupant, struct occupancy *
 		occupancy->other_mappings += record->kind == RECORD_MMAP && writer.pid != getpid();
 	} else if (record->kind == RECORD_EXIT) {
 		note_exit(occupancy, record->tid, (uint64_t)record->pid);
-	} else if (record->kind == RECORD_MMAP || record->kind == RECORD_COMM) {
+		if (occupant->in_gap && map_get(&occupancy->exiting, (uint64_t)record->tid))
+			end_early(occupancy, writer, record->time_ns);
+	} else if (record->kind == RECORD_MMAP || record->kind == RECORD_COMM ||
+		   (record->kind == RECORD_FORK && is_followed(occupancy->settings, record))) {
 		intake_take(occupancy->intake, buffer, record);
 	}
 }
@@ -135,14 +152,13 @@ void occupant_place_sample(const struct occupant *occupant, struct record *sampl
 		sample->time_ns = occupant->departed_ns - 1;
 }
 
-void occupancy_finish(struct occupancy *occupancy)
+void occupancy_end_exiting(struct occupancy *occupancy, uint64_t time_ns)
 {
 	struct map_slot slot;
 	for (size_t position = 0; map_next(&occupancy->exiting, &position, &slot);) {
-		const struct filter_task task = {(int32_t)slot.value, (int32_t)slot.key};
-		const struct record exit = record_for(RECORD_EXIT, task, NO_CPU, clock_now_ns());
-		if (slot.value != DEAD)
-			queue_push(occupancy->intake->queue, LANE_UNBOUNDED, &exit);
+		if (slot.value < ENDED)
+			end_early(occupancy,
+				  (struct filter_task){(int32_t)slot.value, (int32_t)slot.key},
+				  time_ns);
 	}
-	map_deinit(&occupancy->exiting);
 }

@@ -16,6 +16,7 @@ struct occupant {
 	struct filter_task present;
 	struct filter_task departed;
 	uint64_t departed_ns;
+	bool in_gap; /* Its notes are being lost. */
 };
 
 /* What all CPUs share. Set the first three, and leave the rest zero. */
@@ -42,5 +43,5 @@ void occupant_take_side_band(const struct occupant *occupant, struct occupancy *
  * says that its event samples switches. */
 void occupant_place_sample(const struct occupant *occupant, struct record *sample, bool at_switch);
 
-/* At the end of a run: ends the threads that had begun to exit. */
-void occupancy_finish(struct occupancy *occupancy);
+/* Ends the threads that have begun to exit, when their last switches will not be seen. */
+void occupancy_end_exiting(struct occupancy *occupancy, uint64_t time_ns);

@@ -19,7 +19,7 @@ void totals_read_counters(const struct filter *filter, const struct usage *usage
 			  struct read_record readings[COUNTER_COUNT])
 {
 	for (uint32_t cpu = 0; cpu < filter->cpu_count; cpu++)
-		if (filter->cpus[cpu].occupied)
+		if (filter->cpus[cpu].occupant.tid)
 			filter_settle(filter, (int)cpu);
 	const struct filter_cpu sum = sum_cpus(filter);
 	readings[COUNTER_TASK_CLOCK].value = sum.spent.clock_ns;

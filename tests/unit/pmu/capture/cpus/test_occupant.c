@@ -54,10 +54,11 @@ static void expect(const char *wanted)
 	queue_publish(&queue, UINT64_MAX);
 	for (struct record record; queue_take(&queue, &record) == SOURCE_RECORD;)
 		buffer_format(&got, "%s %d at %lu; ",
-			      record.kind == RECORD_COMM   ? "name"
-			      : record.kind == RECORD_EXIT ? "exit"
-			      : record.context_switch.out  ? "out"
-							   : "in",
+			      record.kind == RECORD_SWITCH_GAP ? "gap"
+			      : record.kind == RECORD_COMM     ? "name"
+			      : record.kind == RECORD_EXIT     ? "exit"
+			      : record.context_switch.out      ? "out"
+							       : "in",
 			      record.tid, record.time_ns / NS_PER_US);
 	ck_assert_str_eq(buffer_text(&got), wanted);
 	occupancy_deinit(&occupancy);
@@ -111,7 +112,7 @@ START_TEST(nobody_is_taken_to_be_present_while_notes_are_lost)
 	note(2, NOTE_GAP, MEMBER, MEMBER);
 	rename_task(3, MEMBER);
 	ck_assert(intake.losses.side_band_gap);
-	expect("in 101 at 1; ");
+	expect("in 101 at 1; gap -1 at 2; ");
 }
 
 UNIT_TESTS(nobody_is_taken_to_be_present_while_notes_are_lost, only_the_occupants_side_band_is_kept,
