@@ -197,12 +197,10 @@ void filter_release_notes(const struct filter *filter, int cpu, uint32_t read)
 	__atomic_store_n(&filter->cpus[cpu].notes_read, read, __ATOMIC_RELEASE);
 }
 
-void filter_set_member(const struct filter *filter, pid_t pid, bool member)
+bool filter_set_member(const struct filter *filter, pid_t pid, bool member)
 {
 	uint64_t *word = &filter->settings->members[(uint32_t)pid % FILTER_PID_LIMIT / 64];
 	const uint64_t bit = UINT64_C(1) << (uint32_t)pid % 64;
-	if (member)
-		__atomic_fetch_or(word, bit, __ATOMIC_SEQ_CST);
-	else
-		__atomic_fetch_and(word, ~bit, __ATOMIC_SEQ_CST);
+	return bit & (member ? __atomic_fetch_or(word, bit, __ATOMIC_SEQ_CST)
+			     : __atomic_fetch_and(word, ~bit, __ATOMIC_SEQ_CST));
 }

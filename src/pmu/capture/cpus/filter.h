@@ -63,4 +63,5 @@ bool filter_next_note(const struct filter *filter, int cpu, uint64_t until_ns, u
 		      struct filter_note *note);
 void filter_release_notes(const struct filter *filter, int cpu, uint32_t read);
 
-void filter_set_member(const struct filter *filter, pid_t pid, bool member);
+/* Returns whether it was one before. */
+bool filter_set_member(const struct filter *filter, pid_t pid, bool member);

@@ -7,13 +7,16 @@ static pid_t number_of(const struct followed_task *followed)
 	return followed->task.tid ? followed->task.tid : followed->task.pid;
 }
 
-/* A member's new children are members by birth, so a scan can miss only the children of those that
- * it found itself. */
+/* A member's new children are members by birth. So a scan can have missed only the children of
+ * those that it had to enrol, and a target that forks without end needs no more scans than another.
+ */
 static void enrol_tree(const struct filter *filter, struct usage *usage)
 {
-	for (size_t enrolled = 0; enrolled < usage->tasks.count; usage_find_descendants(usage))
-		for (; enrolled < usage->tasks.count; enrolled++)
-			filter_set_member(filter, number_of(&usage->tasks.items[enrolled]), true);
+	size_t seen = 0;
+	for (bool enrolled = true; enrolled; usage_find_descendants(usage))
+		for (enrolled = false; seen < usage->tasks.count; seen++)
+			enrolled |= !filter_set_member(filter, number_of(&usage->tasks.items[seen]),
+						       true);
 	/* One may have exited before it was enrolled, and its number be a stranger's. Or it was
 	 * found half born, and the program has only then given it the bit that its parent used to
 	 * have. */
