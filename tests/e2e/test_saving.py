@@ -84,14 +84,14 @@ def test_a_save_that_stalls_holds_up_neither_samples_nor_keys(perf_events, tmp_p
 
 def test_inlined_functions_reach_the_live_screens_and_the_file(perf_events, tmp_path):
     """A public function comes with no source file, unlike a static one."""
-    (tmp_path / "spin.c").write_text(
+    (tmp_path / "whirl.c").write_text(
         "volatile long turns;\n"
-        "__attribute__((always_inline)) inline void spin(void) { for (;;) turns++; }\n"
-        "int main(void) { spin(); }\n"
+        "__attribute__((always_inline)) inline void whirl(void) { for (;;) turns++; }\n"
+        "int main(void) { whirl(); }\n"
     )
-    subprocess.run(["cc", "-O2", "-g", "spin.c", "-o", "program"], cwd=tmp_path, check=True)
+    subprocess.run(["cc", "-O2", "-g", "whirl.c", "-o", "program"], cwd=tmp_path, check=True)
     with screen.ptop("--inline", "--", tmp_path / "program") as terminal:
-        terminal.wait_for("spin")
+        terminal.wait_for("whirl")
         save(terminal, tmp_path / "saved")
     (tmp_path / "program").unlink()
-    assert harness.function(report("-i", tmp_path / "saved", "--inline"), "spin")["self"]
+    assert harness.function(report("-i", tmp_path / "saved", "--inline"), "whirl")["self"]
