@@ -102,9 +102,21 @@ def test_deep_stacks_are_whole(machine, shape):
     assert profile["stacks"]["truncated"] == 0
 
 
+@pytest.mark.parametrize("options", ["-m 4M", "-m 256K"])
+def test_no_stack_is_made_of_two(machine, options):
+    """With the small ring, pieces of stacks are lost."""
+    machine.run(f"ptop record -F 199 {options} -o own.data -- two_ways 0.6 3")
+    lines = machine.run("ptop export -i own.data | sed 's/descend;//g'").splitlines()
+    bottoms = [re.search(r"[^;]*;[^;]*;after_(left|right)", line) for line in lines]
+    ways = {bottom[0] for bottom in bottoms if bottom}
+    assert ways == {"keep_going;left;after_left", "keep_going;right;after_right"}
+
+
 @X86
-def test_all_cpus_get_the_same_copies(machine):
-    profile = report(machine, "-a -F 49 -- depths 0.5 600 2000 2>/dev/null")
+@pytest.mark.parametrize("target", ["-a", "-C 1"])
+def test_whole_cpus_get_the_same_copies(machine, target):
+    profile = report(machine, f"{target} -F 49 -- taskset 2 depths 0.5 600 2000 2>/dev/null")
+    assert profile["capture"] == "cpus"
     top = next(row for row in profile["functions"] if row["name"] == "at_the_top")
     assert top["total"] >= self_samples(profile, "at_the_bottom") > 0
 

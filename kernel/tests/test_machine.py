@@ -55,6 +55,10 @@ def test_one_cgroup(guest, workers):
     profile = report(guest, "-G inside --duration 2")
     assert sampled_names(profile) == {"split"}
     assert self_samples(profile, "sixty") > 0
+    work = f"echo $$ >{group}/cgroup.procs; exec depths 0.5 600 2000 2>/dev/null"
+    deep = report(guest, f"-G inside -F 49 -- sh -c '{work}'")
+    top = next(row for row in deep["functions"] if row["name"] == "at_the_top")
+    assert top["total"] >= self_samples(deep, "at_the_bottom") > 0
 
 
 def test_a_cpu_that_is_not_there(guest):

@@ -51,7 +51,7 @@ static struct recorder *recorder_of(const struct source *source)
 	return (struct recorder *)(uintptr_t)source;
 }
 
-static void make_ready(struct recorder *recorder, const struct record *record)
+static void make_ready(struct recorder *recorder, struct record *record)
 {
 	struct capture *capture = recorder->collector.capture;
 	const bool shown =

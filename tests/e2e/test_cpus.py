@@ -50,6 +50,18 @@ def test_a_deep_stack_keeps_every_frame(kib, frame_bytes, place, tmp_path):
         assert "at_the_top" in stack and not stack[0].startswith("[")
 
 
+@pytest.mark.parametrize("threads, ring", [(1, "4M"), (4, "4M"), (4, "256K")])
+def test_no_stack_is_made_of_two(threads, ring, tmp_path):
+    """Only what has changed of a stack is sent. With the small ring, some of that is lost."""
+    path = tmp_path / "ways.data"
+    options = "-e", "cpu-clock", "-F", 5000, "-m", ring, "-o", path
+    ptop("record", *options, "--", WORKLOADS / "two-ways", 0.4 / threads, threads)
+    lines = re.findall(r".*;after_(?:left|right)", ptop("export", "-i", path).stdout)
+    assert {line.count("descend;") for line in lines} == {400}
+    ways = {tuple(re.findall(r";(?:after_)?(left|right)\b", line)) for line in lines}
+    assert ways == {("left", "left"), ("right", "right")}
+
+
 def test_a_stack_past_the_limit_is_marked():
     profile = report(*SLOW_TIMER, "--", DEPTHS, 0.2, 1100, 2000)
     assert profile["stacks"]["truncated"] >= function(profile, "at_the_bottom")["total"] > 0

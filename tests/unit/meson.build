@@ -60,7 +60,7 @@ unit_tests = [
   'ui/widgets/text',
 ]
 if config.get('HAVE_BPF')
-  unit_tests += 'pmu/capture/cpus/occupant'
+  unit_tests += ['pmu/capture/cpus/occupant', 'pmu/capture/cpus/stack_copy']
 endif
 if host_machine.cpu_family() == 'x86_64'
   unit_tests += ['core/analyser/precise', 'core/analyser/precise_kernel', 'core/unwind/stepping']

@@ -17,6 +17,7 @@ workload_table = [
   ['rally', ['rally.c'], [], []],
   ['depths', ['depths.c'], [], []],
   ['depths-with-data', ['depths.c'], ['-DOWN_DATA_BYTES=921600'], []],
+  ['two-ways', ['two_ways.c'], [], []],
   ['call-tree', ['../../bench/call_tree.c'], [], []],
   ['inner-stack', ['inner_stack.c'], [], ['-Wl,-z,now']],
   ['calls', ['calls.c'], ['-foptimize-sibling-calls'], []],

@@ -5,6 +5,7 @@
 #include "core/base/file.h"
 #include "core/base/thread.h"
 #include "core/record/queue.h"
+#include "core/record/recent_chains.h"
 #include "core/symbols/files/debuginfod.h"
 
 #define SETTLING_NS (2 * NS_PER_S)
@@ -25,8 +26,10 @@ struct relay {
 	pthread_t thread;
 	int stop_request; /* An eventfd. */
 	atomic_bool stopping;
+	struct recent_chains received; /* The reader's. */
 	/* The thread's. The reader may look at `failed` and `error` once the queue has ended. */
 	ARRAY(struct loss_record) dropped; /* By event, since the last heartbeat. */
+	struct recent_chains sent;
 	bool dropped_side_band;
 	uint64_t start_ns;
 	uint64_t samples;
@@ -121,8 +124,10 @@ static void push_sample(struct relay *relay, struct record record)
 	record.sample.stack = NULL;
 	record.sample.stack_bytes = 0;
 	record.sample.registers = NULL;
+	recent_chains_shorten(&relay->sent, &record);
 	if (push_to_lane(relay, LANE_SAMPLES, &record))
 		return;
+	recent_chains_forget(&relay->sent);
 	record.event = MIN(record.event, UINT16_MAX);
 	ARRAY_EXTEND(&relay->dropped, (size_t)record.event + 1);
 	struct loss_record *loss = &relay->dropped.items[record.event];
@@ -208,6 +213,8 @@ static enum source_result next(struct source *source, struct record *record, str
 {
 	struct relay *relay = (struct relay *)source;
 	const enum source_result result = queue_take(&relay->queue, record);
+	if (result == SOURCE_RECORD && record->kind == RECORD_SAMPLE)
+		recent_chains_restore(&relay->received, record);
 	if (result != SOURCE_END || !relay->failed)
 		return result;
 	*error = relay->error;
@@ -224,6 +231,8 @@ static void stop(struct source *source)
 static void relay_free(struct relay *relay)
 {
 	queue_deinit(&relay->queue);
+	recent_chains_deinit(&relay->sent);
+	recent_chains_deinit(&relay->received);
 	file_close(&relay->stop_request);
 	free(relay);
 }

@@ -69,6 +69,8 @@ static bool keep_record(struct sink *sink, const struct record *record, struct e
 	(void)error;
 	struct record kept = *record;
 	struct sample_record *sample = &kept.sample;
+	if (kept.kind == RECORD_SAMPLE)
+		sample->stack_number = sample->stack_kept_bytes = 0;
 	/* Registers that came with a stack copy go or stay with it, as in a file. */
 	if (kept.kind == RECORD_SAMPLE && sample->stack_limit_bytes && !self->keep_stacks) {
 		sample->registers = NULL;

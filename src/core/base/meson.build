@@ -9,6 +9,7 @@ sources += files(
   'name_parts.c',
   'short_names.c',
   'small_map.c',
+  'suffix_buffer.c',
   'text.c',
   'thread.c',
   'units.c',

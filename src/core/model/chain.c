@@ -26,11 +26,13 @@ static bool is_address(uint64_t word)
 	return word - 1 < (uint64_t)PERF_CONTEXT_MAX - 1;
 }
 
-static uint32_t end_of_addresses(const uint64_t *words, size_t index, size_t limit)
+static uint32_t end_of_addresses(const uint64_t *words, size_t index, size_t limit,
+				 size_t known_from)
 {
-	while (index < limit && is_address(words[index]))
+	const size_t unknown_end = MIN(limit, known_from);
+	while (index < unknown_end && is_address(words[index]))
 		index++;
-	return (uint32_t)index;
+	return (uint32_t)(index < unknown_end ? index : MAX(index, limit));
 }
 
 static inline void add_run(struct chain *chain, struct chain_run run)
@@ -84,7 +86,7 @@ static uint32_t add_named_leaves(struct chain *chain, const struct sample_record
 	return sample->ip && index < sample->chain_length ? add_named(chain, index) : 0;
 }
 
-void chain_split(struct chain *chain, const struct record *record)
+void chain_split(struct chain *chain, const struct record *record, size_t known)
 {
 	const struct sample_record *sample = &record->sample;
 	const enum domain sampled = chain_sampled_domain(record);
@@ -112,7 +114,8 @@ void chain_split(struct chain *chain, const struct record *record)
 			next_named = add_named(chain, start);
 		if (word && !exact)
 			index = end_of_addresses(sample->chain, index,
-						 MIN(next_named, sample->chain_length));
+						 MIN(next_named, sample->chain_length),
+						 sample->chain_length - known);
 		const bool is_leaf = first && domain == sampled;
 		if (word && !is_leaf)
 			add_run(chain,

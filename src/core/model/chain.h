@@ -35,8 +35,9 @@ struct chain {
 
 enum domain chain_sampled_domain(const struct record *record);
 
-/* The runs point into the record and into `chain`. */
-void chain_split(struct chain *chain, const struct record *record);
+/* The runs point into the record and into `chain`. The last `known` words of the sample's chain are
+ * taken to be addresses. */
+void chain_split(struct chain *chain, const struct record *record, size_t known);
 void chain_deinit(struct chain *chain);
 
 static inline struct named_frame chain_named_frame(const struct chain *chain,

@@ -1,5 +1,6 @@
 #include "core/model/sample.h"
 
+#include "core/base/suffix_buffer.h"
 #include "core/model/announce.h"
 #include "core/model/chain.h"
 
@@ -12,6 +13,10 @@ struct recent_call {
 /* A thread's last stack, outermost frame first. The next one mostly starts the same way. */
 struct recent_stack {
 	ARRAY(struct recent_call) calls;
+	/* For a deep one: its chain as it came, and how many words at the end of that are the first
+	 * calls. Those can be compared in bulk. */
+	struct suffix_buffer chain;
+	size_t outer_count;
 	uint32_t root;
 	uint64_t space_version;
 	uint64_t model_version;
@@ -19,6 +24,7 @@ struct recent_stack {
 
 enum {
 	RECENT_STACKS = 16,
+	DEEP_CHAIN_WORDS = 64,
 	FRAMES_THAT_STAY_CACHED = 4096,
 	/* Any more frames of one stack are a recursion, and were among these. */
 	MOST_PREFETCHED = 96,
@@ -33,8 +39,10 @@ void sample_free_scratch(struct sample_scratch *scratch)
 {
 	if (!scratch)
 		return;
-	for (size_t index = 0; index < RECENT_STACKS; index++)
+	for (size_t index = 0; index < RECENT_STACKS; index++) {
 		ARRAY_FREE(&scratch->recent[index].calls);
+		suffix_buffer_deinit(&scratch->recent[index].chain);
+	}
 	chain_deinit(&scratch->chain);
 	free(scratch);
 }
@@ -193,18 +201,23 @@ static struct recent_stack *recent_stack_of(struct profile *profile, const struc
 		profile->revision + profile->code.generation + profile->tasks.kernel.version;
 	if (recent->root != root || recent->space_version != process->space.version ||
 	    recent->model_version != model_version)
-		recent->calls.count = 0;
+		recent->calls.count = recent->outer_count = 0;
 	recent->root = root;
 	recent->space_version = process->space.version;
 	recent->model_version = model_version;
 	return recent;
 }
 
-/* Takes from the runs the outer frames that the recent stack has too, and counts them. */
-static size_t drop_shared(struct chain *chain, const struct recent_stack *recent)
+/* Takes from the runs the outer frames that the recent stack has too, and counts them. The last
+ * run's last `known` words need no check. */
+static size_t drop_shared(struct chain *chain, const struct recent_stack *recent, size_t known)
 {
 	const struct recent_call *calls = recent->calls.items;
 	size_t depth = 0;
+	if (known && context_of(ARRAY_LAST(&chain->runs)) == calls->context) {
+		depth = MIN(known, ARRAY_LAST(&chain->runs)->count);
+		ARRAY_LAST(&chain->runs)->count -= (uint32_t)depth;
+	}
 	for (; chain->runs.count; chain->runs.count--) {
 		struct chain_run *run = ARRAY_LAST(&chain->runs);
 		const uint32_t context = context_of(run);
@@ -221,13 +234,32 @@ static size_t drop_shared(struct chain *chain, const struct recent_stack *recent
 	return depth;
 }
 
+/* Splits the sample's chain, and leaves in `chain` only the frames that are not among the recent
+ * stack's first. Returns how many are. */
+static size_t split_new_frames(struct chain *chain, struct recent_stack *recent,
+			       const struct record *record)
+{
+	const struct sample_record *sample = &record->sample;
+	const bool is_deep = sample->chain_length >= DEEP_CHAIN_WORDS;
+	const size_t same =
+		is_deep ? suffix_buffer_follow(&recent->chain, sample->chain, sample->chain_length)
+			: 0;
+	const size_t known = MIN(same, recent->outer_count);
+	chain_split(chain, record, known);
+	ARRAY_RESERVE(&recent->calls, chain->frame_count);
+	const struct chain_run *outer =
+		is_deep && chain->runs.count ? ARRAY_LAST(&chain->runs) : NULL;
+	const bool ends_chain =
+		outer && outer->words + outer->count == sample->chain + sample->chain_length;
+	recent->outer_count = ends_chain ? outer->count : 0;
+	return drop_shared(chain, recent, ends_chain ? known : 0);
+}
+
 static uint32_t intern_stack(struct profile *profile, const struct process *process,
 			     struct recent_stack *recent, const struct record *record)
 {
 	struct chain *chain = &profile->scratch->chain;
-	chain_split(chain, record);
-	ARRAY_RESERVE(&recent->calls, chain->frame_count);
-	size_t depth = drop_shared(chain, recent);
+	size_t depth = split_new_frames(chain, recent, record);
 	uint32_t stack = depth ? recent->calls.items[depth - 1].stack : recent->root;
 	struct locality last[DOMAIN_NAMED] = {0};
 	if (profile->code.frames.count > FRAMES_THAT_STAY_CACHED)

@@ -4,5 +4,6 @@ sources += files(
   'layout.c',
   'order.c',
   'queue.c',
+  'recent_chains.c',
   'wire.c',
 )

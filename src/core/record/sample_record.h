@@ -61,6 +61,10 @@ struct sample_record {
 	const uint8_t *stack;       /* The copy of the user stack, from its stack pointer up. */
 	uint32_t stack_bytes;       /* The valid part. */
 	uint32_t stack_limit_bytes; /* What was asked for. */
+	/* A source may number its copies, from 1. The last `stack_kept_bytes` of one are then what
+	 * the copy with the number before had at the same addresses. Neither is ever saved. */
+	uint64_t stack_number;
+	uint32_t stack_kept_bytes;
 	const struct wire_details *details; /* Its other fields in a recording, or NULL. */
 	bool derived; /* A group member's count, read with its leader's sample (`:S`). */
 };

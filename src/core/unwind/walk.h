@@ -19,6 +19,8 @@ struct stack_copy {
 	const uint8_t *bytes;
 	uint64_t start;
 	uint64_t word_starts; /* At how many offsets a whole word can be read. */
+	uint64_t number;      /* As in struct sample_record. */
+	uint64_t kept_from;   /* The address from which it is as the copy before. */
 };
 
 struct walk {
@@ -37,6 +39,11 @@ static inline bool stack_read(const struct stack_copy *stack, uint64_t address, 
 		return false;
 	memcpy(value, stack->bytes + offset, sizeof *value);
 	return true;
+}
+
+static inline void stack_prefetch(const struct stack_copy *stack, uint64_t address)
+{
+	__builtin_prefetch((const void *)((uintptr_t)stack->bytes + (address - stack->start)));
 }
 
 static inline uint64_t register_bit(uint64_t number)

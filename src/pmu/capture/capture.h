@@ -71,8 +71,8 @@ struct capture_ops {
 	/* Gives back all that it holds in the kernel. */
 	void (*detach)(struct capture *capture);
 	/* May be NULL. Runs on the reader's thread, and sees the queued records in order of time.
-	 * It may append records to go before this one, and returns false to hide it. */
-	bool (*filter)(struct capture *capture, const struct record *record, record_list *before);
+	 * It may change the record or append others to go before it. False hides it. */
+	bool (*filter)(struct capture *capture, struct record *record, record_list *before);
 	/* These two may be NULL, and run on the reader's thread: see `struct source`. */
 	void (*note_stack_top)(struct capture *capture, int32_t tid, struct stack_top top);
 	void (*note_stack_use)(struct capture *capture, int32_t pid, uint64_t bytes);

@@ -18,7 +18,7 @@ void stack_tops_trim(const struct stack_tops *tops, struct record *record)
 	struct sample_record *sample = &record->sample;
 	const struct stack_top_slot *slot = &tops->slots[(uint32_t)record->tid % STACK_TOP_SLOTS];
 	if (!sample->stack || !sample->registers || sample->register_mask != UNWIND_REGISTER_MASK ||
-	    record->tid <= 0 || slot->tid != record->tid)
+	    sample->stack_number || record->tid <= 0 || slot->tid != record->tid)
 		return;
 	const uint64_t bytes = slot->address - sample->registers[UNWIND_SP_POSITION];
 	uint64_t word = 0;
@@ -44,11 +44,12 @@ void intake_take_side_band(struct intake *intake, const struct record *record)
 		intake->losses.side_band_gap = true;
 }
 
-void intake_take(struct intake *intake, struct buffer_losses *buffer, struct record *record)
+bool intake_take(struct intake *intake, struct buffer_losses *buffer, struct record *record)
 {
+	bool queued = true;
 	if (record->kind == RECORD_SAMPLE && record->event != NO_ID) {
 		stack_tops_trim(&intake->stack_tops, record);
-		loss_queue_sample(&intake->losses, buffer, record);
+		queued = loss_queue_sample(&intake->losses, buffer, record);
 	} else if (record->kind == RECORD_LOSS) {
 		record->loss.from_ns =
 			MIN(MAX(buffer->last_record_ns, intake->losses.start_ns), record->time_ns);
@@ -57,4 +58,5 @@ void intake_take(struct intake *intake, struct buffer_losses *buffer, struct rec
 		intake_take_side_band(intake, record);
 	}
 	buffer->last_record_ns = MAX(buffer->last_record_ns, record->time_ns);
+	return queued;
 }

@@ -36,7 +36,7 @@ struct intake {
 };
 
 /* Takes a record of the target's from `buffer`. A sample or a LOSS_HARDWARE must have its event's
- * number. The record is copied. */
-void intake_take(struct intake *intake, struct buffer_losses *buffer, struct record *record);
+ * number. The record is copied. False if it is a sample for which there was no room. */
+bool intake_take(struct intake *intake, struct buffer_losses *buffer, struct record *record);
 /* For side band that came through no buffer of the ledger's. */
 void intake_take_side_band(struct intake *intake, const struct record *record);

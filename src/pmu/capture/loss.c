@@ -38,16 +38,17 @@ static void open_gap(struct loss_gap *gap, uint64_t from_ns)
 		*gap = (struct loss_gap){.open = true, .from_ns = from_ns};
 }
 
-void loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
+bool loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
 		       const struct record *sample)
 {
 	ledger->sample_counts[sample->event]++;
 	if (queue_push(ledger->queue, LANE_SAMPLES, sample))
-		return;
+		return true;
 	open_gap(&buffer->dropped, sample->time_ns);
 	buffer->dropped.to_ns = MAX(sample->time_ns, buffer->dropped.from_ns);
 	buffer->dropped.exact = true;
 	buffer->unreported[sample->event].dropped++;
+	return false;
 }
 
 void loss_count_partial_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,

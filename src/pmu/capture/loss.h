@@ -51,8 +51,8 @@ void loss_init(struct loss_ledger *ledger, struct queue *queue, size_t event_cou
 void loss_deinit(struct loss_ledger *ledger);
 struct buffer_losses *loss_add_buffer(struct loss_ledger *ledger, int cpu, uint64_t size_bytes);
 
-/* Queues the sample, or counts it as dropped. */
-void loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
+/* Queues the sample, or counts it as dropped and returns false. */
+bool loss_queue_sample(struct loss_ledger *ledger, struct buffer_losses *buffer,
 		       const struct record *sample);
 
 /* Counts a sample as lost, because the buffer had no room for another record that it needs. */

@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "core/formats/ptop/ptop_records.h"
-#include "core/formats/ptop/recent_chains.h"
+#include "core/record/recent_chains.h"
 
 enum {
 	/* Even noise of this size fits a record once it is packed. */

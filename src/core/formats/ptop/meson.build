@@ -4,7 +4,6 @@ sources += files(
   'destination.c',
   'frame_table.c',
   'ptop_records.c',
-  'recent_chains.c',
   'recursion.c',
   'verifier.c',
   'writer.c',

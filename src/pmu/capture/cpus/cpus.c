@@ -39,7 +39,8 @@ struct cpu_capture {
 	struct cpu_plan plan;
 	ARRAY(struct watched_cpu) cpus; /* By number, for all that the machine can have. */
 	struct occupancy occupancy;
-	struct stack_hints stack_hints;
+	struct stack_hints stack_hints; /* These two are the reader's. */
+	ARRAY(struct suffix_buffer) last_copies;
 	uint64_t polls;
 	uint64_t next_look_ns;
 };
@@ -77,11 +78,13 @@ static void take_sample(struct cpu_capture *self, struct watched_cpu *cpu,
 				      event->encodings[0].type == PERF_TYPE_SOFTWARE &&
 					      event->encodings[0].config[0] ==
 						      PERF_COUNT_SW_CONTEXT_SWITCHES);
-	if (!event->attr.sample_stack_user ||
-	    joined_stack_attach(&cpu->stack, &record->sample, buffer->announced_total))
-		intake_take(intake, buffer, record);
-	else
+	if (event->attr.sample_stack_user &&
+	    !joined_stack_attach(&cpu->stack, buffer->cpu, record, buffer->announced_total))
 		loss_count_partial_sample(&intake->losses, buffer, record);
+	else if (intake_take(intake, buffer, record))
+		joined_stack_note_queued(&cpu->stack, record);
+	if (cpu->stack.lacks_kept_part)
+		self->filter.cpus[buffer->cpu].wants_whole_stack = true;
 }
 
 static void take_notes(struct cpu_capture *self, struct watched_cpu *cpu, uint64_t until_ns)
@@ -130,7 +133,10 @@ static void close_capture(struct capture *capture)
 {
 	struct cpu_capture *self = cpus_of(capture);
 	ARRAY_EACH(cpu, &self->cpus)
-		buffer_deinit(&cpu->stack.bytes);
+		suffix_buffer_deinit(&cpu->stack.bytes);
+	ARRAY_EACH(copy, &self->last_copies)
+		suffix_buffer_deinit(copy);
+	ARRAY_FREE(&self->last_copies);
 	ARRAY_FREE(&self->cpus);
 	occupancy_deinit(&self->occupancy);
 	filter_unload(&self->filter);
@@ -179,6 +185,7 @@ static struct capture *open_capture(const struct capture_request *request, struc
 	self->occupancy = (struct occupancy){request->intake, self->filter.settings,
 					     self->rings.clock_shift_ns};
 	ARRAY_EXTEND(&self->cpus, MIN(self->filter.cpu_count, CPU_SETSIZE));
+	ARRAY_EXTEND(&self->last_copies, self->cpus.count);
 	ARRAY_EACH(cpu, &self->cpus) {
 		cpu->occupant.cpu = (int)(cpu - self->cpus.items);
 		cpu_events_init(&cpu->events, &self->plan, cpu->occupant.cpu);
@@ -453,6 +460,14 @@ static void stop(struct capture *capture, bool for_good)
 	}
 }
 
+static bool restore_stack(struct capture *capture, struct record *record, record_list *before)
+{
+	(void)before;
+	if (record->kind == RECORD_SAMPLE)
+		stack_copy_restore(cpus_of(capture)->last_copies.items, &record->sample);
+	return true;
+}
+
 static void note_stack_top(struct capture *capture, int32_t tid, struct stack_top top)
 {
 	stack_hints_note_top(cpus_of(capture)->filter.settings, tid, top);
@@ -480,6 +495,7 @@ const struct capture_ops CPU_CAPTURE = {
 	.target_has_exited = target_has_exited,
 	.stop = stop,
 	.detach = detach,
+	.filter = restore_stack,
 	.note_stack_top = note_stack_top,
 	.note_stack_use = note_stack_use,
 	.close = close_capture,

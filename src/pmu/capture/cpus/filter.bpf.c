@@ -11,7 +11,11 @@
 #include "pmu/capture/cpus/kernel_types.h"
 
 enum {
-	PAGE_BYTES = 4096,
+	PAGE_BYTES = FILTER_PAGE_BYTES,
+	BLOCK_WORDS = 8,
+	BLOCK_BYTES = BLOCK_WORDS * sizeof(uint64_t),
+	/* Less is sent as cheaply as it is kept and compared. */
+	SHALLOW_BYTES = 2 * PAGE_BYTES,
 	/* The kernel maps nothing this close below the first thread's stack. */
 	MAIN_STACK_GAP_BYTES = 128 << 20,
 	/* Looking up a mapping costs more than copying this much too much. */
@@ -28,11 +32,19 @@ enum {
 
 struct stack_scratch {
 	uint64_t sp;
-	uint32_t wanted_bytes;
-	uint32_t done_bytes;
-	uint32_t failed;
+	uint32_t depth;       /* In pages from the top. */
+	uint32_t known_pages; /* Of the last copy, which ptop has and kept_map too. */
+	uint32_t most_pages;  /* That this copy may keep. */
+	uint32_t first_key;   /* In kept_map. */
 	struct filter_piece piece;
-	uint8_t bytes[FILTER_PIECE_BYTES];
+	uint64_t words[PAGE_BYTES / sizeof(uint64_t)];
+};
+
+/* A page of a CPU's last stack copy. */
+struct kept_page {
+	uint64_t end;
+	uint64_t size; /* 0 if it was not present. */
+	uint64_t words[PAGE_BYTES / sizeof(uint64_t)];
 };
 
 #define ARRAY_MAP(name, value_type, flags)                                                         \
@@ -56,6 +68,7 @@ ARRAY_MAP(settings_map, struct filter_settings, BPF_F_MMAPABLE);
 ARRAY_MAP(cpu_map, struct filter_cpu, BPF_F_MMAPABLE);
 ARRAY_MAP(note_map, struct filter_note, BPF_F_MMAPABLE);
 ARRAY_MAP(scratch_map, struct stack_scratch, 0);
+ARRAY_MAP(kept_map, struct kept_page, 0);
 EVENT_MAP(piece_events);
 EVENT_MAP(counter_events);
 
@@ -379,11 +392,11 @@ static __always_inline uint64_t used_bytes(const struct filter_settings *setting
 	uint64_t descriptor = 0;
 	bpf_probe_read_kernel(&descriptor, sizeof descriptor, &task->clear_child_tid);
 	const uint64_t below_descriptor = descriptor - sp;
-	if (below_descriptor < NEAR_BYTES)
-		return below_descriptor;
 	const uint64_t below_top = below_known_top(settings, task, sp);
 	if (below_top < below_descriptor)
 		return below_top;
+	if (below_descriptor < NEAR_BYTES)
+		return below_descriptor;
 	/* The look-up fails while another thread changes the mappings. */
 	struct address_bounds mapping = {sp, sp + MAIN_STACK_GAP_BYTES};
 	bpf_find_vma(task, sp, take_bounds, &mapping, 0);
@@ -408,37 +421,75 @@ struct copy_job {
 	struct stack_scratch *scratch;
 };
 
+static __always_inline bool same_words(const uint64_t *first, const uint64_t *second, uint64_t size)
+{
+	uint64_t differences = 0;
+#pragma nounroll
+	for (uint64_t done = 0; done < PAGE_BYTES && done < size; done += BLOCK_BYTES) {
+#pragma unroll
+		for (uint32_t word = 0; word < BLOCK_WORDS; word++)
+			differences |= first[word] ^ second[word];
+		first += BLOCK_WORDS;
+		second += BLOCK_WORDS;
+	}
+	return !differences;
+}
+
+/* Keeps the page in hand for the next copy. True if it, and all above it, are as in the last. */
+static __always_inline bool keep_page(struct stack_scratch *scratch, uint64_t end,
+				      uint64_t read_bytes)
+{
+	const uint32_t depth = scratch->depth;
+	struct kept_page *kept =
+		depth < scratch->most_pages ? lookup(&kept_map, scratch->first_key + depth) : NULL;
+	if (!kept)
+		return false;
+	scratch->depth++;
+	if (depth < scratch->known_pages && kept->end == end && kept->size == scratch->piece.size &&
+	    (!kept->size || same_words(kept->words, scratch->words, read_bytes)))
+		return true;
+	scratch->known_pages = 0;
+	kept->end = end;
+	kept->size = scratch->piece.size;
+	bpf_probe_read_kernel(kept->words, (uint32_t)read_bytes, scratch->words);
+	return false;
+}
+
 static long copy_page(uint32_t turn, const struct copy_job *job)
 {
 	(void)turn;
 	struct stack_scratch *scratch = job->scratch;
 	struct filter_piece *piece = &scratch->piece;
-	const uint64_t address = scratch->sp + scratch->done_bytes;
-	const uint64_t left = scratch->wanted_bytes - scratch->done_bytes;
-	uint64_t size = PAGE_BYTES - address % PAGE_BYTES;
-	uint64_t filled = piece->size;
-	size = left < size ? left : size;
+	const uint64_t end = scratch->sp + piece->offset;
+	const uint64_t in_page = (end - 1) % PAGE_BYTES + 1;
+	const bool last = piece->offset <= in_page;
+	uint64_t size = last ? piece->offset : in_page;
+	/* Whole blocks are easier to compare. What is too much lies in the same page. */
+	uint64_t read_bytes = last ? size : (size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
 	/* Otherwise clang checks copies of them, which tells the verifier nothing. */
-	asm volatile("" : "+r"(size), "+r"(filled));
-	if (size > PAGE_BYTES || filled > FILTER_PIECE_BYTES - PAGE_BYTES)
+	asm volatile("" : "+r"(size), "+r"(read_bytes));
+	if (size > PAGE_BYTES || read_bytes > PAGE_BYTES)
 		return 1;
-	const bool present = !bpf_probe_read_user(scratch->bytes + filled, (uint32_t)size,
-						  (const void *)address);
-	scratch->done_bytes += (uint32_t)size;
-	filled += present ? size : 0;
-	piece->size = (uint32_t)filled;
-	const bool last = scratch->done_bytes == scratch->wanted_bytes;
-	if (present && !last && filled <= FILTER_PIECE_BYTES - PAGE_BYTES)
+	const bool present = !bpf_probe_read_user(scratch->words, (uint32_t)read_bytes,
+						  (const void *)(end - size));
+	piece->offset -= (uint32_t)size;
+	piece->size = present ? (uint32_t)size : 0;
+	/* The top was only a guess, and lies beyond the mapping. */
+	if (!present && piece->offset + size == piece->stack_bytes) {
+		piece->stack_bytes = piece->offset;
+	} else if (!last && keep_page(scratch, end, read_bytes)) {
+		piece->kept_bytes += (uint32_t)size;
 		return 0;
-	if (filled || (last && piece->first)) {
-		scratch->failed =
-			bpf_perf_event_output(job->context, &piece_events, BPF_F_CURRENT_CPU, piece,
-					      sizeof *piece + filled) != 0;
-		piece->first = 0;
 	}
-	piece->offset = scratch->done_bytes;
-	piece->size = 0;
-	return last || scratch->failed;
+	if (!present && !last)
+		return 0;
+	if (bpf_perf_event_output(job->context, &piece_events, BPF_F_CURRENT_CPU, piece,
+				  sizeof *piece + (present ? size : 0))) {
+		scratch->depth = 0;
+		return 1;
+	}
+	piece->first = 0;
+	return last;
 }
 
 static __always_inline void copy_stack(struct saved_registers *sampled,
@@ -459,10 +510,18 @@ static __always_inline void copy_stack(struct saved_registers *sampled,
 		limit_bytes ? used_bytes(settings, task, sp, at_entry->words[REGISTER_GOROUTINE],
 					 &limit_bytes)
 			    : 0;
+	const uint32_t bytes = used < limit_bytes ? (uint32_t)used : limit_bytes;
 	scratch->sp = sp;
-	scratch->wanted_bytes = used < limit_bytes ? (uint32_t)used : limit_bytes;
-	scratch->done_bytes = scratch->failed = 0;
-	scratch->piece = (struct filter_piece){true, (uint32_t)sp, limit_bytes, 0, 0};
+	scratch->known_pages = scratch->depth;
+	scratch->depth = 0;
+	scratch->most_pages = bytes > SHALLOW_BYTES ? settings->kept_pages_per_cpu : 0;
+	scratch->first_key = bpf_get_smp_processor_id() * settings->kept_pages_per_cpu;
+	scratch->piece = (struct filter_piece){.first = true,
+					       .number = scratch->piece.number + 1,
+					       .sp_low = (uint32_t)sp,
+					       .limit_bytes = limit_bytes,
+					       .stack_bytes = bytes,
+					       .offset = bytes};
 	struct copy_job job = {sampled, scratch};
 	bpf_loop(FILTER_STACK_LIMIT_BYTES / PAGE_BYTES + 1, copy_page, &job, 0);
 }
@@ -488,6 +547,8 @@ int on_sample(struct saved_registers *sampled)
 	}
 	const uint64_t start_ns = cpu->last_sample_ns = bpf_ktime_get_ns();
 	if (cookie & FILTER_COOKIE_STACK) {
+		if (cpu->wants_whole_stack)
+			cpu->wants_whole_stack = scratch->depth = 0;
 		copy_stack(sampled, settings, task, scratch);
 		cpu->last_sample_ns = bpf_ktime_get_ns();
 		cpu->copy_ns += cpu->last_sample_ns - start_ns;

@@ -14,6 +14,9 @@ enum {
 	MOST_NOTES_PER_CPU = 1 << 15,
 	FEWEST_NOTES_PER_CPU = 1 << 13,
 	MOST_NOTES = 1 << 20,
+	/* The outer pages of each CPU's last stack copy, to compare the next one with. */
+	MOST_KEPT_PAGES = 4096,
+	FEWEST_KEPT_PAGES_PER_CPU = 16,
 };
 
 static const char *const EVENT_MAPS[SLOT_COUNT] = {"piece_events", "counter_events"};
@@ -62,6 +65,12 @@ static size_t notes_bytes(const struct filter *filter)
 	return (size_t)filter->cpu_count * filter->notes_per_cpu * sizeof *filter->notes;
 }
 
+static uint32_t kept_pages_per_cpu(const struct filter *filter)
+{
+	return MIN(MAX(MOST_KEPT_PAGES / filter->cpu_count, FEWEST_KEPT_PAGES_PER_CPU),
+		   FILTER_STACK_LIMIT_BYTES / FILTER_PAGE_BYTES);
+}
+
 static bool load(struct filter *filter, enum target_kind kind)
 {
 	const int cpu_count = libbpf_num_possible_cpus();
@@ -78,6 +87,8 @@ static bool load(struct filter *filter, enum target_kind kind)
 				 filter->cpu_count * filter->notes_per_cpu);
 	bpf_map__set_max_entries(map_named(filter, "cpu_map"), filter->cpu_count);
 	bpf_map__set_max_entries(map_named(filter, "scratch_map"), filter->cpu_count);
+	bpf_map__set_max_entries(map_named(filter, "kept_map"),
+				 filter->cpu_count * kept_pages_per_cpu(filter));
 	bpf_map__set_max_entries(map_named(filter, EVENT_MAPS[SLOT_COUNTERS]),
 				 filter->cpu_count * FILTER_HARDWARE_COUNTERS);
 	bpf_program__set_autoload(program_named(filter, "on_switch"), kind != TARGET_CPUS);
@@ -100,6 +111,7 @@ static bool connect_to_programs(struct filter *filter)
 	if (!filter->doorbell || !filter->settings || !filter->cpus || !filter->notes)
 		return false;
 	filter->settings->notes_per_cpu = filter->notes_per_cpu;
+	filter->settings->kept_pages_per_cpu = kept_pages_per_cpu(filter);
 	if (filter_settle(filter, sched_getcpu()) == CPU_OFFLINE)
 		return false;
 	const uint64_t plain_rename_ns = stopwatch_rename_ns();

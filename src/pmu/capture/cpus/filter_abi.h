@@ -6,7 +6,7 @@
 enum {
 	FILTER_PID_LIMIT = 1 << 22, /* The kernel's PID_MAX_LIMIT. */
 	FILTER_STACK_LIMIT_BYTES = 1 << 20,
-	FILTER_PIECE_BYTES = 60 * 1024, /* A record is at most 64 KiB. */
+	FILTER_PAGE_BYTES = 4096, /* Any real page is a multiple of this. */
 	FILTER_REACH_SLOTS = 4096,
 	FILTER_TOP_SLOTS = 1024,
 	FILTER_BIRTH_SLOTS = 4096,
@@ -40,6 +40,7 @@ struct filter_settings {
 	uint32_t stack_limit_bytes;
 	uint32_t has_counters;  /* Some hardware counter is open. */
 	uint32_t notes_per_cpu; /* A power of two. */
+	uint32_t kept_pages_per_cpu;
 	/* How much to copy of a stack whose top is not known: the pid in the upper half of a word,
 	 * and bytes in the lower. */
 	uint64_t reach[FILTER_REACH_SLOTS];
@@ -67,6 +68,7 @@ struct filter_cpu {
 	struct filter_task occupant; /* The thread of the target's that is on this CPU. */
 	uint32_t sampled;            /* Set by ptop: the CPU has the events that it needs. */
 	uint32_t asked;              /* The doorbell has rung for its events. ptop clears this. */
+	uint32_t wants_whole_stack;  /* Set by ptop, which has lost a part of the last copy. */
 	uint32_t notes_written;
 	uint32_t notes_read;
 	uint64_t asked_ns;
@@ -103,12 +105,15 @@ struct filter_note {
 	uint32_t seal; /* Its number on its CPU, from 1. Written last. */
 };
 
-/* Goes before the bytes of each piece of a stack copy. Pages that were not present lie between
- * pieces. The sample follows the last piece. */
+/* Goes before the bytes of each page of a stack copy. They come from the top down, without those
+ * that were not present. The last piece is at offset 0, and the sample follows it. */
 struct filter_piece {
 	uint32_t first;
+	uint32_t number;      /* Of the copy, on its CPU. */
 	uint32_t sp_low;      /* The lower half of the stack pointer. */
 	uint32_t limit_bytes; /* 0 if the task has no user space at this moment. */
-	uint32_t offset;      /* From the stack pointer. */
+	uint32_t stack_bytes;
+	uint32_t kept_bytes; /* So many at the top are as in the copy before, and are left out. */
+	uint32_t offset;     /* From the stack pointer. */
 	uint32_t size;
 };

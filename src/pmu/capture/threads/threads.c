@@ -353,7 +353,7 @@ static void stop(struct capture *capture, bool for_good)
 	switch_records_stop(&threads->switches);
 }
 
-static bool filter(struct capture *capture, const struct record *record, record_list *before)
+static bool filter(struct capture *capture, struct record *record, record_list *before)
 {
 	ARRAY_EACH(unsampled, &threads_of(capture)->unsampled)
 		unsampled_follow(unsampled, record, before);

@@ -5,6 +5,7 @@
 enum {
 	FRAMES = 100,
 	BOTTOM = 0x10000,
+	LAID_IN_COPY = 5,
 	FRAME_WORDS = 4,
 	FRAME_BYTES = FRAME_WORDS * sizeof(uint64_t),
 };
@@ -27,20 +28,21 @@ static void lay_trail(void)
 		words[depth * FRAME_WORDS + 2] = frame_at(depth + 1).fp;
 		words[depth * FRAME_WORDS + 3] = frame_at(depth + 1).pc;
 	}
-	trail_update(&trail, 0, &walked);
+	trail_update(&trail, 0, &walked, &(struct stack_copy){.number = LAID_IN_COPY});
 }
 
 /* The depth at which a walk over the same frames first joins the trail, or FRAMES. */
-static size_t first_joined(size_t copied_bytes)
+static size_t first_joined(size_t copied_bytes, uint64_t number, uint64_t kept_from)
 {
-	const struct stack_copy stack = {(const uint8_t *)words, BOTTOM, copied_bytes - 7};
+	const struct stack_copy stack = {(const uint8_t *)words, BOTTOM, copied_bytes - 7, number,
+					 kept_from};
 	size_t left = trail.frames.count;
 	size_t depth = 0;
 	while (depth < FRAMES &&
 	       !trail_is_joined(&trail, &left, frame_at(depth), &stack, UINT64_MAX))
 		depth++;
 	ck_assert(depth == FRAMES || left == FRAMES - depth);
-	ARRAY_FREE(&trail.frames);
+	trail_deinit(&trail);
 	return depth;
 }
 
@@ -50,7 +52,7 @@ START_TEST(a_change_is_seen_in_just_the_words_that_a_walk_reads)
 		lay_trail();
 		words[word] ^= 1;
 		const bool is_local = word % FRAME_WORDS < 2;
-		ck_assert_uint_eq(first_joined(sizeof words),
+		ck_assert_uint_eq(first_joined(sizeof words, 0, 0),
 				  is_local ? 0 : word / FRAME_WORDS + 1);
 	}
 }
@@ -58,8 +60,23 @@ START_TEST(a_change_is_seen_in_just_the_words_that_a_walk_reads)
 START_TEST(frames_beyond_the_copy_are_not_taken_on_trust)
 {
 	lay_trail();
-	ck_assert_uint_eq(first_joined(sizeof words / 2), FRAMES - 1);
+	ck_assert_uint_eq(first_joined(sizeof words / 2, 0, 0), FRAMES - 1);
 }
 
-UNIT_TESTS(a_change_is_seen_in_just_the_words_that_a_walk_reads,
+START_TEST(only_the_very_next_copy_can_vouch_for_its_kept_part)
+{
+	const uint64_t kept_from = frame_at(50).sp;
+	for (uint64_t number = 0; number < LAID_IN_COPY + 3; number++) {
+		for (size_t depth = 49; depth <= 50; depth++) {
+			lay_trail();
+			words[depth * FRAME_WORDS + 3] ^= 1;
+			const bool is_unread = number == LAID_IN_COPY + 1 && depth == 50;
+			ck_assert_uint_eq(first_joined(sizeof words, number, kept_from),
+					  is_unread ? 0 : depth + 1);
+		}
+	}
+}
+
+UNIT_TESTS(only_the_very_next_copy_can_vouch_for_its_kept_part,
+	   a_change_is_seen_in_just_the_words_that_a_walk_reads,
 	   frames_beyond_the_copy_are_not_taken_on_trust)

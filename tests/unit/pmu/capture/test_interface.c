@@ -103,7 +103,7 @@ static void detach(struct capture *capture)
 	(void)capture;
 }
 
-static bool filter(struct capture *capture, const struct record *record, record_list *before)
+static bool filter(struct capture *capture, struct record *record, record_list *before)
 {
 	(void)capture, (void)before;
 	return record->tid != HIDDEN_TID;

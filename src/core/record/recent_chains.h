@@ -3,21 +3,16 @@
 #pragma once
 
 #include "core/base/array.h"
+#include "core/base/suffix_buffer.h"
 #include "core/record/record.h"
 
 enum {
 	RECENT_CHAINS = 16
 };
 
-/* A chain lies at the end of its words, so that shared frames need not move. */
-struct recent_chain {
-	ARRAY(uint64_t) words;
-	uint32_t length;
-};
-
 /* All zeroes is an empty one. */
 struct recent_chains {
-	struct recent_chain by_thread[RECENT_CHAINS];
+	struct suffix_buffer by_thread[RECENT_CHAINS];
 	ARRAY(uint64_t) shortened;
 };
 
