@@ -1,5 +1,6 @@
 #include "ui/loop.h"
 
+#include "core/base/beat.h"
 #include "ui/terminal/guard.h"
 
 /* How long a key waits for its result before the old one is drawn. */
@@ -38,8 +39,12 @@ static uint64_t next_tick_ns(const struct loop *loop)
 	const bool loading = !status->live || age_ns < NS_PER_S;
 	const uint64_t rest_ns = status->job_cpu_ns * (loading ? LOADING_RATIO : LIVE_RATIO);
 	const uint64_t least_ns = status->has_profile ? 0 : 250 * NS_PER_MS;
-	return loop->last_tick_ns +
-	       MAX(MAX(MIN(wanted_ns, NS_PER_S), least_ns), MIN(rest_ns, 4 * NS_PER_S));
+	const uint64_t wait_ns =
+		MAX(MAX(MIN(wanted_ns, BEAT_NS), least_ns), MIN(rest_ns, 4 * BEAT_NS));
+	const uint64_t due_ns = loop->last_tick_ns + wait_ns;
+	if (!status->live || !status->has_profile || wait_ns < BEAT_NS)
+		return due_ns;
+	return beat_after(due_ns - BEAT_NS / 2 - BEAT_RELAY_NS, BEAT_NS) + BEAT_RELAY_NS;
 }
 
 static void draw_soon(struct loop *loop, uint64_t delay_ns)

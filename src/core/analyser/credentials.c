@@ -83,7 +83,7 @@ static bool have_changed(struct credentials *credentials, const struct record *s
 	if (credentials->last_of_pid.count > MOST_PROCESSES)
 		map_deinit(&credentials->last_of_pid);
 	uint64_t *last = map_at(&credentials->last_of_pid, (uint32_t)sample->pid);
-	if (*last && *last >> 32 == interval)
+	if (*last && *last >> 32 >= interval)
 		return false;
 	const uint32_t before = (uint32_t)*last;
 	uint32_t hash = before;
@@ -91,7 +91,7 @@ static bool have_changed(struct credentials *credentials, const struct record *s
 		hash = (uint32_t)(hash_bytes(credentials->groups.items,
 					     ARRAY_BYTES(&credentials->groups)) +
 				  hash_number(credentials->uid));
-	*last = map_pair(interval, hash | 1);
+	*last = map_pair((uint32_t)(credentials->read_ns / REREAD_NS), hash | 1);
 	return credentials->known && (hash | 1) != before;
 }
 

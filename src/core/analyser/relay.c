@@ -2,13 +2,12 @@
 
 #include <poll.h>
 
+#include "core/base/beat.h"
 #include "core/base/file.h"
 #include "core/base/thread.h"
 #include "core/record/queue.h"
 #include "core/record/recent_chains.h"
 #include "core/symbols/files/debuginfod.h"
-
-#define SETTLING_NS (2 * NS_PER_S)
 
 enum {
 	REPORT_MS = 250,
@@ -32,6 +31,7 @@ struct relay {
 	struct recent_chains sent;
 	bool dropped_side_band;
 	uint64_t start_ns;
+	uint64_t beat_ns;
 	uint64_t samples;
 	bool failed;
 	struct error error;
@@ -110,13 +110,16 @@ static bool publish(struct sink *sink, struct error *error)
 	return true;
 }
 
-/* Waking the reader costs as much as tens of samples. Once the screens have settled to a refresh a
- * second, the regular report is soon enough. */
+/* Once the screens have settled, what comes after the beat's own records can wait. */
 static bool flush(struct sink *sink, struct error *error)
 {
-	const struct relay *relay = relay_of(sink);
-	return (relay->source.live && clock_now_ns() > relay->start_ns + SETTLING_NS) ||
-	       publish(sink, error);
+	struct relay *relay = relay_of(sink);
+	const uint64_t now_ns = clock_now_ns();
+	if (relay->source.live && now_ns > relay->start_ns + BEAT_SETTLING_NS &&
+	    now_ns < relay->beat_ns)
+		return true;
+	relay->beat_ns = beat_after(now_ns, BEAT_NS);
+	return publish(sink, error);
 }
 
 static void push_sample(struct relay *relay, struct record record)
@@ -191,13 +194,14 @@ static void *run_analyser(void *context)
 	enum source_result result = SOURCE_RECORD;
 	for (uint64_t due_ns = 0; result == SOURCE_RECORD || result == SOURCE_IDLE;) {
 		result = analyser_wait_and_step(relay->analyser, relay->stopping,
-						relay->stop_request, REPORT_MS, &relay->error);
+						relay->stop_request,
+						relay->source.live ? -1 : REPORT_MS, &relay->error);
 		if (clock_now_ns() < due_ns)
 			continue;
 		due_ns = clock_now_ns() + REPORT_MS * NS_PER_MS;
 		report_name_problems(relay);
 		/* The queue holds records back while its reader is behind. */
-		if (relay->queue.filling)
+		if (relay->queue.filling && (!relay->source.live || result != SOURCE_IDLE))
 			queue_publish(&relay->queue, 0);
 	}
 	relay->failed = result == SOURCE_FAILED;

@@ -30,7 +30,8 @@ struct capture {
 	uint64_t buffer_bytes;  /* For each CPU. */
 	bool has_switches;
 	bool has_data_mappings;
-	bool wants_lifetimes; /* The recorder is to add up the CPU time of threads that exit. */
+	bool counts_without_proc; /* Its counters have the target's time and faults. */
+	bool wants_lifetimes;     /* The recorder is to add up the CPU time of threads that exit. */
 	/* Set by `drain`: when to drain again at the latest, or 0 for the usual pace. */
 	uint64_t drain_by_ns;
 };

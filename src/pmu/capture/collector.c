@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "core/base/beat.h"
 #include "core/base/file.h"
 #include "pmu/cost/patches.h"
 #include "pmu/events/event_set.h"
@@ -29,6 +30,9 @@ struct collector_timers {
 	uint64_t round_ns;
 	uint64_t status_ns;
 	uint64_t poll_ns;
+	uint64_t beat_ns;
+	uint64_t calm_ns; /* From then on, unless the target changes. */
+	uint64_t seen_changes;
 };
 
 bool collector_init(struct collector *collector, const struct capture_ops *ops,
@@ -95,10 +99,11 @@ void collector_drain(void *collector)
 	drain(collector, false);
 }
 
-static void poll_counters(struct collector *collector, bool last)
+static void poll_counters(struct collector *collector, bool with_usage, bool last)
 {
 	struct capture *capture = collector->capture;
-	usage_update(&collector->usage);
+	if (with_usage)
+		usage_update(&collector->usage);
 	struct read_record readings[COUNTER_COUNT];
 	for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
 		readings[counter] = (struct read_record){
@@ -181,19 +186,20 @@ static void report_status(struct collector *collector, uint64_t time_ns, bool po
 }
 
 static void report_progress(struct collector *collector, struct collector_timers *timers,
-			    uint64_t now_ns)
+			    uint64_t now_ns, bool with_usage)
 {
 	timers->status_ns = now_ns + (STATUS_MS - ROUND_MS / 2) * NS_PER_MS;
 	const bool polls = now_ns >= timers->poll_ns;
 	if (polls) {
 		const uint64_t start_cpu_ns = clock_thread_cpu_ns();
-		poll_counters(collector, false);
+		poll_counters(collector, with_usage, false);
 		const uint64_t spent_ns = clock_thread_cpu_ns() - start_cpu_ns;
 		timers->poll_ns = now_ns + MIN(POLL_DUTY * spent_ns, 2 * NS_PER_S);
 		report_cost(collector, clock_now_ns(), false);
 		hold_overhead_limit(collector);
 	}
-	report_status(collector, clock_now_ns(), polls, false);
+	if (with_usage)
+		report_status(collector, clock_now_ns(), polls, false);
 }
 
 static bool target_has_exited(struct collector *collector)
@@ -226,6 +232,36 @@ static bool wait_for_work(const struct collector *collector, uint64_t round_ns, 
 	return ppoll(watched->items, watched->count, &wait, NULL) > 0;
 }
 
+/* Whether records can wait for the beat: no task or mapping has needed attention for a while. */
+static bool is_calm(const struct collector *collector, struct collector_timers *timers,
+		    uint64_t now_ns)
+{
+	if (collector->intake.changes != timers->seen_changes)
+		timers->calm_ns = now_ns + BEAT_SETTLING_NS;
+	timers->seen_changes = collector->intake.changes;
+	return collector->request.options->keeps_to_beat && now_ns >= timers->calm_ns;
+}
+
+/* Returns whether the records are due at the analyser. */
+static bool end_round(struct collector *collector, struct collector_timers *timers, uint64_t now_ns,
+		      bool woken)
+{
+	const bool calm = is_calm(collector, timers, now_ns);
+	const bool publishes = !calm || now_ns >= timers->beat_ns;
+	const uint64_t interval_ns = MIN(timers->round_interval_ns * 3 / 2, ROUND_MS * NS_PER_MS);
+	timers->round_interval_ns = interval_ns;
+	timers->beat_ns = beat_after(now_ns, BEAT_NS);
+	/* Wait longer, so that a buffer can end the round in place of the timer. */
+	timers->round_ns = calm ? beat_after(now_ns, STATUS_MS * NS_PER_MS)
+				: now_ns + interval_ns + (woken ? interval_ns / 4 : 0);
+	if (collector->request.options->keeps_to_beat)
+		timers->round_ns = MIN(timers->round_ns, timers->beat_ns);
+	if (now_ns >= timers->status_ns)
+		report_progress(collector, timers, now_ns,
+				publishes || !collector->capture->counts_without_proc);
+	return publishes;
+}
+
 /* Returns whether it was the target's exit that ended the run. */
 static bool collect(struct collector *collector)
 {
@@ -235,14 +271,16 @@ static bool collect(struct collector *collector)
 	ARRAY_PUSH(&watched, (struct pollfd){command->pid ? command->descriptor : -1, POLLIN, 0});
 	struct collector_timers timers = {.round_interval_ns = FIRST_ROUND_MS * NS_PER_MS,
 					  .round_ns = clock_now_ns() + FIRST_ROUND_MS * NS_PER_MS,
-					  .status_ns =
-						  clock_now_ns() + FIRST_STATUS_MS * NS_PER_MS};
+					  .status_ns = clock_now_ns() + FIRST_STATUS_MS * NS_PER_MS,
+					  .calm_ns = clock_now_ns() + BEAT_SETTLING_NS};
 	while (!collector->failed) {
 		const bool woken = wait_for_work(collector, timers.round_ns, &watched);
 		/* Read before the drain, which then finds every record that is older. */
 		const uint64_t now_ns = clock_now_ns();
+		const bool may_end_early = woken && !is_calm(collector, &timers, now_ns);
 		const bool round_is_due =
-			now_ns + (woken ? timers.round_interval_ns / 2 : 0) >= timers.round_ns;
+			now_ns + (may_end_early ? timers.round_interval_ns / 2 : 0) >=
+			timers.round_ns;
 		const bool ends = watched.items[0].revents || now_ns >= collector->end_ns;
 		if ((round_is_due || ends || watched.items[1].revents) &&
 		    target_has_exited(collector))
@@ -250,16 +288,8 @@ static bool collect(struct collector *collector)
 		if (ends)
 			break;
 		drain(collector, false);
-		if (round_is_due) {
-			const uint64_t interval_ns =
-				MIN(timers.round_interval_ns * 3 / 2, ROUND_MS * NS_PER_MS);
-			timers.round_interval_ns = interval_ns;
-			/* Wait longer, so that a buffer can end the round in place of the timer. */
-			timers.round_ns = now_ns + interval_ns + (woken ? interval_ns / 4 : 0);
-			if (now_ns >= timers.status_ns)
-				report_progress(collector, &timers, now_ns);
-		}
-		if (round_is_due || queue_is_worth_publishing(collector->intake.queue))
+		if ((round_is_due && end_round(collector, &timers, now_ns, woken)) ||
+		    queue_is_worth_publishing(collector->intake.queue))
 			queue_publish(collector->intake.queue, now_ns - STAMP_LEAD_NS);
 	}
 	return false;
@@ -273,12 +303,12 @@ void *collector_run(void *context)
 	setpriority(PRIO_PROCESS, (id_t)gettid(), NICE_VALUE);
 	/* A baseline, which leaves out what the target did during the attach. */
 	if (target_was_running(collector->request.target))
-		poll_counters(collector, false);
+		poll_counters(collector, true, false);
 	const bool target_exited = collect(collector);
 
 	capture->ops->stop(capture, true);
 	drain(collector, true);
-	poll_counters(collector, true);
+	poll_counters(collector, true, true);
 	const uint64_t end_ns = clock_now_ns();
 	report_cost(collector, end_ns, true);
 	report_status(collector, end_ns, true, target_exited);

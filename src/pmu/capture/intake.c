@@ -34,6 +34,7 @@ void intake_take_side_band(struct intake *intake, const struct record *record)
 {
 	const bool is_switch = record->kind == RECORD_SWITCH;
 	intake->counts.side_band_records++;
+	intake->changes += !is_switch && record->kind != RECORD_THREAD_TIMES;
 	intake->switches_out += is_switch && record->context_switch.out;
 	intake->counts.operations[OPERATION_BIRTH] += record->kind == RECORD_FORK;
 	intake->exits += record->kind == RECORD_EXIT;

@@ -33,6 +33,7 @@ struct intake {
 	struct cost_counts counts; /* The capture counts the handovers. */
 	uint64_t switches_out;
 	uint64_t exits;
+	uint64_t changes; /* Counts what the analyser should hear of soon. */
 };
 
 /* Takes a record of the target's from `buffer`. A sample or a LOSS_HARDWARE must have its event's

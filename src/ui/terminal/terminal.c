@@ -138,6 +138,9 @@ struct terminal *terminal_open(struct error *error)
 	}
 	terminal->mouse = *capability("kmous");
 	prepare_exit_sequence(terminal);
+	/* Until ncurses has been suspended once, it writes at each move of the cursor. */
+	endwin();
+	refresh();
 	cbreak();
 	noecho();
 	nodelay(stdscr, true);

@@ -17,6 +17,7 @@ enum {
 	/* Each different fact makes contexts of its own, which count with the tasks. */
 	MOST_PLAUSIBLE_FACTS = 1024,
 	FEWEST_ENTRIES_TO_SUM = 1 << 15,
+	FEWEST_ENTRIES_WITHOUT_STACKS = 1 << 10,
 };
 
 void compact_warn(struct profile *profile, const char *loss)
@@ -106,7 +107,9 @@ static bool has_outgrown(size_t bytes, size_t limit, size_t compacted_bytes)
 
 void compact_to_budget(struct profile *profile)
 {
-	const size_t due = MAX(FEWEST_ENTRIES_TO_SUM, 2 * profile->entries_after_summing);
+	const size_t due = MAX(profile->options.names_only ? FEWEST_ENTRIES_WITHOUT_STACKS
+							   : FEWEST_ENTRIES_TO_SUM,
+			       2 * profile->entries_after_summing);
 	if (profile->options.digest.wanted && profile->history.entries.count >= due)
 		sum_entries(profile);
 	const uint64_t budget = profile->options.memory_budget_bytes;

@@ -83,6 +83,9 @@ static void take_sample(struct cpu_capture *self, struct watched_cpu *cpu,
 		loss_count_partial_sample(&intake->losses, buffer, record);
 	else if (intake_take(intake, buffer, record))
 		joined_stack_note_queued(&cpu->stack, record);
+	/* Only unwinding can tell whether a copy that was cut to a guess was long enough. */
+	const uint32_t limit_bytes = cpu->stack.first.limit_bytes;
+	intake->changes += limit_bytes && limit_bytes < self->filter.settings->stack_limit_bytes;
 	if (cpu->stack.lacks_kept_part)
 		self->filter.cpus[buffer->cpu].wants_whole_stack = true;
 }
@@ -226,6 +229,7 @@ static bool attach(struct capture *capture, struct error *error)
 			stopwatch_added_ns(stopwatch_mapping_ns(NULL), plain_mapping_ns);
 	capture->has_switches = self->filtered || self->plan.side_band.context_switch;
 	request->intake->losses.switches_go_apart = self->filtered;
+	capture->counts_without_proc = self->filtered;
 	capture->has_data_mappings = self->plan.side_band.mmap_data;
 	capture->wants_lifetimes = request->events->items[0].attr.inherit;
 	if (request->options->exit_counts && !capture->wants_lifetimes)

@@ -12,10 +12,8 @@
 
 enum {
 	PAGE_BYTES = FILTER_PAGE_BYTES,
-	BLOCK_WORDS = 8,
+	BLOCK_WORDS = 32,
 	BLOCK_BYTES = BLOCK_WORDS * sizeof(uint64_t),
-	/* Less is sent as cheaply as it is kept and compared. */
-	SHALLOW_BYTES = 2 * PAGE_BYTES,
 	/* The kernel maps nothing this close below the first thread's stack. */
 	MAIN_STACK_GAP_BYTES = 128 << 20,
 	/* Looking up a mapping costs more than copying this much too much. */
@@ -32,13 +30,19 @@ enum {
 
 struct stack_scratch {
 	uint64_t sp;
-	uint32_t depth;       /* In pages from the top. */
+	uint64_t new_bytes; /* Of the page in hand. What lies above them is known to be the same. */
+	uint32_t depth;     /* In pages from the top. */
 	uint32_t known_pages; /* Of the last copy, which ptop has and kept_map too. */
-	uint32_t most_pages;  /* That this copy may keep. */
+	uint32_t most_pages;  /* That a copy may keep. */
 	uint32_t first_key;   /* In kept_map. */
 	struct filter_piece piece;
 	uint64_t words[PAGE_BYTES / sizeof(uint64_t)];
 };
+
+_Static_assert(__builtin_offsetof(struct stack_scratch, words) ==
+		       __builtin_offsetof(struct stack_scratch, piece) +
+			       sizeof(struct filter_piece),
+	       "a piece and its bytes are written as one");
 
 /* A page of a CPU's last stack copy. */
 struct kept_page {
@@ -421,38 +425,53 @@ struct copy_job {
 	struct stack_scratch *scratch;
 };
 
-static __always_inline bool same_words(const uint64_t *first, const uint64_t *second, uint64_t size)
+struct compare_job {
+	struct stack_scratch *scratch;
+	const struct kept_page *kept;
+};
+
+static long compare_block(uint32_t turn, const struct compare_job *job)
 {
+	(void)turn;
+	const uint64_t start = (job->scratch->new_bytes - 1) & (PAGE_BYTES - BLOCK_BYTES);
+	const uint64_t *now = job->scratch->words + start / sizeof *now;
+	const uint64_t *before = job->kept->words + start / sizeof *now;
 	uint64_t differences = 0;
-#pragma nounroll
-	for (uint64_t done = 0; done < PAGE_BYTES && done < size; done += BLOCK_BYTES) {
 #pragma unroll
-		for (uint32_t word = 0; word < BLOCK_WORDS; word++)
-			differences |= first[word] ^ second[word];
-		first += BLOCK_WORDS;
-		second += BLOCK_WORDS;
+	for (uint32_t word = 0; word < BLOCK_WORDS; word++) {
+		differences |= now[word] ^ before[word];
+		/* Otherwise clang loads all the words first, and has no registers for them. */
+		asm volatile("" : "+r"(differences));
 	}
-	return !differences;
+	if (!differences)
+		job->scratch->new_bytes = start;
+	return differences || !start;
 }
 
-/* Keeps the page in hand for the next copy. True if it, and all above it, are as in the last. */
-static __always_inline bool keep_page(struct stack_scratch *scratch, uint64_t end,
-				      uint64_t read_bytes)
+/* Compares the page in hand with the last copy's, if those above it were the same, and keeps it. */
+static __always_inline void keep_page(struct stack_scratch *scratch, uint64_t end)
 {
 	const uint32_t depth = scratch->depth;
 	struct kept_page *kept =
 		depth < scratch->most_pages ? lookup(&kept_map, scratch->first_key + depth) : NULL;
 	if (!kept)
-		return false;
+		return;
 	scratch->depth++;
-	if (depth < scratch->known_pages && kept->end == end && kept->size == scratch->piece.size &&
-	    (!kept->size || same_words(kept->words, scratch->words, read_bytes)))
-		return true;
+	if (depth < scratch->known_pages && kept->end == end && kept->size == scratch->piece.size) {
+		struct compare_job job = {scratch, kept};
+		if (kept->size)
+			bpf_loop(PAGE_BYTES / BLOCK_BYTES, compare_block, &job, 0);
+		else
+			scratch->new_bytes = 0;
+	}
+	uint64_t new_bytes = scratch->new_bytes;
+	asm volatile("" : "+r"(new_bytes));
+	if (!new_bytes || new_bytes > PAGE_BYTES)
+		return;
 	scratch->known_pages = 0;
 	kept->end = end;
 	kept->size = scratch->piece.size;
-	bpf_probe_read_kernel(kept->words, (uint32_t)read_bytes, scratch->words);
-	return false;
+	bpf_probe_read_kernel(kept->words, (uint32_t)new_bytes, scratch->words);
 }
 
 static long copy_page(uint32_t turn, const struct copy_job *job)
@@ -477,14 +496,21 @@ static long copy_page(uint32_t turn, const struct copy_job *job)
 	/* The top was only a guess, and lies beyond the mapping. */
 	if (!present && piece->offset + size == piece->stack_bytes) {
 		piece->stack_bytes = piece->offset;
-	} else if (!last && keep_page(scratch, end, read_bytes)) {
-		piece->kept_bytes += (uint32_t)size;
-		return 0;
+	} else if (!last) {
+		scratch->new_bytes = read_bytes;
+		keep_page(scratch, end);
+		const uint64_t new_bytes = scratch->new_bytes;
+		if (new_bytes < size) {
+			piece->kept_bytes += (uint32_t)(size - new_bytes);
+			piece->size = (uint32_t)new_bytes;
+		}
 	}
-	if (!present && !last)
+	uint64_t sent_bytes = piece->size;
+	asm volatile("" : "+r"(sent_bytes));
+	if ((!sent_bytes && !last) || sent_bytes > PAGE_BYTES)
 		return 0;
 	if (bpf_perf_event_output(job->context, &piece_events, BPF_F_CURRENT_CPU, piece,
-				  sizeof *piece + (present ? size : 0))) {
+				  sizeof *piece + sent_bytes)) {
 		scratch->depth = 0;
 		return 1;
 	}
@@ -514,7 +540,7 @@ static __always_inline void copy_stack(struct saved_registers *sampled,
 	scratch->sp = sp;
 	scratch->known_pages = scratch->depth;
 	scratch->depth = 0;
-	scratch->most_pages = bytes > SHALLOW_BYTES ? settings->kept_pages_per_cpu : 0;
+	scratch->most_pages = settings->kept_pages_per_cpu;
 	scratch->first_key = bpf_get_smp_processor_id() * settings->kept_pages_per_cpu;
 	scratch->piece = (struct filter_piece){.first = true,
 					       .number = scratch->piece.number + 1,
