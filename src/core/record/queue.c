@@ -8,6 +8,7 @@
 
 enum {
 	BLOCK_BYTES = 256 * 1024,
+	PREFETCH_BYTES = 2048,
 	/* Blocks are used again because fresh memory costs a page fault for every few samples. */
 	SPARE_BYTES = 8 * 1024 * 1024,
 };
@@ -269,6 +270,10 @@ enum source_result queue_take(struct queue *queue, struct record *record)
 	memcpy(record, &entry->record, record_bytes(entry->record.kind));
 	run->next += entry->size;
 	if (run->next < run->end) {
+		/* It was written long ago on another CPU, and can arrive while this one is used. */
+		for (size_t ahead = 0; ahead < MIN(entry->size, PREFETCH_BYTES);
+		     ahead += CACHE_LINE_BYTES)
+			__builtin_prefetch((const uint8_t *)next_entry(run) + ahead);
 		run->time_ns = sort_key(queue, &next_entry(run)->record);
 		merge_reorder(&queue->heap);
 	} else {

@@ -60,7 +60,8 @@ void queue_publish(struct queue *queue, uint64_t complete_ns);
 /* Whether enough has been pushed to wake the consumer ahead of time. */
 static inline bool queue_is_worth_publishing(const struct queue *queue)
 {
-	return queue->has_new_code || queue->pushed_bytes >= MIB;
+	return queue->has_new_code ||
+	       queue->pushed_bytes >= MIN(4 * MIB, queue->lane_limits[LANE_SAMPLES] / 16);
 }
 
 /* The record lasts until the next call. */

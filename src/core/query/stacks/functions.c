@@ -86,6 +86,7 @@ void functions_query(struct queries *queries, const struct selection *selection,
 	const struct code *code = &queries->profile->code;
 	const struct tally *tally = tally_for(queries, selection);
 	*table = (struct function_table){.code = code, .all = tally->all};
+	ARRAY_RESERVE(&table->rows, tally->functions.count);
 	/* The marks of incomplete stacks are counted in the tally's stack_ends. */
 	for (uint32_t number = MARK_FOLDED; number < tally->functions.count; number++) {
 		const struct function_tally *sums = &tally->functions.items[number];
