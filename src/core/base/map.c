@@ -22,7 +22,7 @@ void map_grow(struct map *map)
 {
 	const struct map old = *map;
 	map->capacity = MAX(old.capacity * 2, 16);
-	map->slots = memory_zeroed(map->capacity, sizeof *map->slots);
+	map->slots = memory_zeroed_now(map->capacity, sizeof *map->slots);
 	for (size_t index = 0; old.slots && index < old.capacity; index++)
 		if (old.slots[index].key)
 			*map_probe(map, old.slots[index].key) = old.slots[index];

@@ -33,6 +33,13 @@ void *memory_zeroed(size_t count, size_t size)
 	return memory_insist(calloc(MAX(count, 1), size));
 }
 
+void *memory_zeroed_now(size_t count, size_t size)
+{
+	void *block = memory_resize(NULL, count, size);
+	explicit_bzero(block, count * size);
+	return block;
+}
+
 void *memory_resize(void *block, size_t count, size_t size)
 {
 	return memory_insist(reallocarray(block, MAX(count, 1), size));

@@ -38,6 +38,8 @@ NEVER_NULL void *memory_insist(void *block);
 bool memory_check_errno(void);
 
 NEVER_NULL void *memory_zeroed(size_t count, size_t size);
+/* For a table that is read at random before it is written, which would fault twice on each page. */
+NEVER_NULL void *memory_zeroed_now(size_t count, size_t size);
 NEVER_NULL void *memory_resize(void *block, size_t count, size_t size);
 NEVER_NULL void *memory_copy(const void *bytes, size_t size);
 NEVER_NULL char *memory_copy_text(const char *text);

@@ -19,7 +19,7 @@ static void make_room(struct small_map *map)
 	const struct small_map old = *map;
 	for (map->capacity = 16; is_full(map);)
 		map->capacity *= 2;
-	map->slots = memory_zeroed(map->capacity, sizeof *map->slots);
+	map->slots = memory_zeroed_now(map->capacity, sizeof *map->slots);
 	for (uint32_t index = 0; old.slots && index < old.capacity; index++)
 		if (old.slots[index].value)
 			*small_map_probe(map, old.slots[index].key) = old.slots[index];

@@ -218,6 +218,7 @@ static void add_sample(struct profile *profile, const struct record *record)
 	schedule_sample(profile, &entry);
 	profile_add_entry(profile, &entry);
 	history_weigh_last(&profile->history, &record->sample.weights);
+	stacks_mark_recent_repeats(&profile->stacks, &profile->code);
 }
 
 /* A JIT's last names come just before it goes, and the next process with its pid has its own. */

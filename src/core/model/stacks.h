@@ -38,6 +38,7 @@ static inline uint32_t stacks_child(struct stacks *stacks, uint32_t parent, uint
 	const uint32_t next = parent + 1;
 	const uint32_t fresh = (uint32_t)stacks->nodes.count;
 	if (next != fresh) {
+		small_map_prefetch(&stacks->branches, hash_pair(parent, frame));
 		const struct stack_node node = stacks->nodes.items[next];
 		const uint32_t known = node.parent == parent && node.frame == frame
 					       ? next
@@ -56,6 +57,22 @@ uint32_t stacks_call(struct stacks *stacks, struct code *code, uint32_t parent, 
 
 /* Marks the nodes added since the last call. Set `marked` to 0 first if names have changed. */
 void stacks_mark_repeats(struct stacks *stacks, const struct code *code);
+
+/* The same, if that is due. It costs least while the nodes' ancestors are still in the cache. */
+static inline void stacks_mark_recent_repeats(struct stacks *stacks, const struct code *code)
+{
+	enum {
+		FEWEST_NODES = 2048,
+		/* Each call clears a word for each function. */
+		FUNCTIONS_PER_NODE = 8,
+		MOST_BATCHES = 8,
+	};
+	const size_t due = MAX(FEWEST_NODES, code->functions.count / FUNCTIONS_PER_NODE);
+	const size_t waiting = stacks->nodes.count - stacks->marked;
+	/* Many more mean that names have changed, as they may again before the next query. */
+	if (waiting >= due && waiting < MOST_BATCHES * due)
+		stacks_mark_repeats(stacks, code);
+}
 
 static inline uint32_t stacks_parent(const struct stacks *stacks, uint32_t stack)
 {
