@@ -1,6 +1,7 @@
 """Runs programs and says what they cost."""
 
 import contextlib
+import ctypes
 import fcntl
 import json
 import os
@@ -106,8 +107,11 @@ class Terminal:
         self.watch(120)
 
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+        """With that of threads that have exited."""
+        clock = ctypes.c_int()
+        if ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(clock)):
+            raise ProcessLookupError(self.process.pid)
+        return time.clock_gettime(clock.value)
 
     def memory_mib(self, field: str) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()

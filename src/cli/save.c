@@ -69,6 +69,7 @@ bool save_write(struct backlog *backlog, const struct options *options, const ch
 	struct writer_tally written = {0};
 	struct writer_options writer = options->writer;
 	writer.path = path;
+	writer.needs_reader = true;
 	writer.tally = &written;
 	struct sink *file =
 		result_check_path(options, path, error) ? writer_open(&writer, error) : NULL;

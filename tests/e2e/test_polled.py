@@ -1,6 +1,7 @@
 """Thread times where switch records cost too much, and polls take their place."""
 
 import csv
+import itertools
 import json
 import re
 import subprocess
@@ -156,5 +157,9 @@ def test_the_screens_say_what_is_polled(recording):
     with screen.ptop("-i", recording, width=80, height=24) as shown:
         shown.press("5")
         shown.wait_for("Partly polled: too many switches.", "switches · polled")
-        shown.press("4", "Right", "Down", "Down", "Down")
-        shown.wait_for(", polled")
+        shown.press("4", "Down", "Down", "Down")
+        # How soon the polls begin depends on the machine's load.
+        for column in itertools.count():
+            if ", polled" in shown.wait_for_line(f"─ {column / 10 + 0.03:.3f} s to"):
+                break
+            shown.press("Right")

@@ -1,5 +1,6 @@
 """`w` on the screens."""
 
+import fcntl
 import os
 import random
 import re
@@ -71,15 +72,27 @@ def test_a_save_that_stalls_holds_up_neither_samples_nor_keys(perf_events, tmp_p
 
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
-    with screen.ptop("--", harness.WORKLOADS / "split") as terminal:
-        terminal.wait_for("sixty")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    fcntl.fcntl(reader, fcntl.F_SETPIPE_SZ, 1)
+    with screen.ptop("--", harness.WORKLOADS / "split") as terminal, open(reader, "rb") as stream:
+        terminal.wait_until(lambda text: "sixty" in text and samples(text) > 1000, "samples")
         terminal.press("w", "C-u", str(pipe), "Enter", "y")
         before = samples(terminal.wait_for("Saving to"))
         terminal.press("5")
         terminal.wait_for("[5 Threads]", "split")
         terminal.wait_until(lambda text: samples(text) > before, "more samples")
-        assert report("-i", pipe)["totals"]["samples"] > 0
+        os.set_blocking(reader, True)
+        (tmp_path / "saved").write_bytes(stream.read())
         terminal.wait_for("Saved to")
+    assert report("-i", tmp_path / "saved")["totals"]["samples"] > 0
+
+
+def test_a_save_does_not_wait_for_a_reader(perf_events, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with screen.ptop("--", harness.WORKLOADS / "split", width=200) as terminal:
+        terminal.wait_for("sixty")
+        terminal.press("w", "C-u", str(tmp_path / "pipe"), "Enter", "y")
+        terminal.wait_for("nothing reads from it")
 
 
 def test_inlined_functions_reach_the_live_screens_and_the_file(perf_events, tmp_path):

@@ -63,7 +63,7 @@ struct capture_ops {
 	void (*poll)(struct capture *capture, uint64_t cpu_ns, bool last);
 	/* What a patched kernel has measured so far. It is not called on any other. */
 	struct cost_record (*read_kernel_cost)(struct capture *capture);
-	/* May be NULL, if that is nothing. With `last`, it may wait for a measurement. */
+	/* May be NULL, if it cannot tell. With `last`, it may wait for a measurement. */
 	uint64_t (*cost_to_others_ns)(struct capture *capture, bool last);
 	/* For -p and -t. */
 	bool (*target_has_exited)(struct capture *capture);

@@ -133,7 +133,7 @@ static void report_cost(struct collector *collector, uint64_t time_ns, bool last
 		total_cost_add_measured(&record.cost, capture->ops->read_kernel_cost(capture));
 	record.cost.others_ns = capture->ops->cost_to_others_ns
 					? capture->ops->cost_to_others_ns(capture, last)
-					: 0;
+					: UNKNOWN;
 	queue_push(intake->queue, LANE_UNBOUNDED, &record);
 	overhead_limit_warn(&collector->overhead_limit, &record.cost, last);
 }

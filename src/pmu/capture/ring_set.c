@@ -73,7 +73,7 @@ static uint64_t wake_bytes(const struct capture_request *request, enum ring_traf
 static int add_ring(struct ring_set *rings, int cpu, uint64_t size)
 {
 	struct ring ring;
-	if (!ring_open(&ring, rings->kernel, getpid(), cpu, size, rings->wake_bytes))
+	if (!ring_open(&ring, rings->kernel, rings->holder, cpu, size, rings->wake_bytes))
 		return errno;
 	ARRAY_PUSH(&rings->cpus, ring);
 	return 0;
@@ -134,6 +134,7 @@ bool ring_set_open(struct ring_set *rings, const struct capture_request *request
 				   .ledger = &request->intake->losses,
 				   .read = read,
 				   .context = context,
+				   .holder = request->negotiation->tid == -1 ? -1 : getpid(),
 				   .clock_shift_ns = procfs_clock_shift_ns(),
 				   .wanted_bytes = size};
 	int cause = open_rings(rings, request, traffic, size);

@@ -19,6 +19,9 @@ struct ring_set {
 	struct loss_ledger *ledger;
 	ring_reader *read;
 	void *context;
+	/* Whose events the rings belong to. While any task has an event, every switch on the
+	 * machine takes longer, so they are the CPUs' own (-1) if the samplers are. */
+	pid_t holder;
 	ARRAY(struct ring) cpus;
 	struct wire_format format; /* Of the events that write to the rings. */
 	uint64_t clock_shift_ns;

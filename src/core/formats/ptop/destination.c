@@ -59,7 +59,17 @@ static void restore_earlier_file(struct destination *destination)
 	errno = cause;
 }
 
-bool destination_open(struct destination *destination, const char *path, struct error *error)
+static int open_stream(const char *path, bool needs_reader)
+{
+	const int descriptor =
+		open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC | (needs_reader ? O_NONBLOCK : 0));
+	if (descriptor >= 0)
+		fcntl(descriptor, F_SETFL, O_APPEND);
+	return descriptor;
+}
+
+bool destination_open(struct destination *destination, const char *path, bool needs_reader,
+		      struct error *error)
 {
 	const bool standard = strcmp(path, "-") == 0;
 	*destination = (struct destination){
@@ -70,7 +80,7 @@ bool destination_open(struct destination *destination, const char *path, struct 
 	if (standard)
 		destination->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	else if (destination->streams)
-		destination->descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+		destination->descriptor = open_stream(path, needs_reader);
 	else if (!move_earlier_file(destination, error))
 		return false;
 	else
@@ -78,7 +88,7 @@ bool destination_open(struct destination *destination, const char *path, struct 
 			open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
 	if (destination->descriptor < 0) {
 		error_set(error, "cannot create %s: %s. Choose another place.", destination->name,
-			  strerror(errno));
+			  errno == ENXIO ? "nothing reads from it" : strerror(errno));
 		return mention_earlier_file(destination, error);
 	}
 	return !isatty(destination->descriptor) ||

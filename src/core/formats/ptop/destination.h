@@ -21,7 +21,8 @@ struct destination {
 };
 
 /* Call destination_close even if it fails. */
-bool destination_open(struct destination *destination, const char *path, struct error *error);
+bool destination_open(struct destination *destination, const char *path, bool needs_reader,
+		      struct error *error);
 
 /* Adds whole records, which bring the recording to `samples`. If they do not all fit, a file keeps
  * those that do, and is still whole. */

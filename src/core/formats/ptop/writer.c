@@ -450,7 +450,7 @@ struct sink *writer_open(const struct writer_options *options, struct error *err
 	self->chain_frames = options->chain_frames ?: USUAL_CHAIN_FRAMES;
 	self->copies_left = UINT64_MAX;
 	self->tally = options->tally ?: &self->default_tally;
-	if (destination_open(&self->destination, options->path, error))
+	if (destination_open(&self->destination, options->path, options->needs_reader, error))
 		return &self->sink;
 	destination_close(&self->destination, &(struct error){0});
 	free(self);

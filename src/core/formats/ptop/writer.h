@@ -16,7 +16,8 @@ struct writer_tally {
 };
 
 struct writer_options {
-	const char *path; /* "-" streams to standard output. An existing file becomes PATH.old. */
+	const char *path;  /* "-" streams to standard output. An existing file becomes PATH.old. */
+	bool needs_reader; /* A FIFO that nobody reads yet is an error, and not waited for. */
 	bool compress;
 	bool keep_stacks;
 	bool switch_events; /* Write context switches where perf and samply see them. */
