@@ -70,10 +70,17 @@ uint64_t *fast_path_walk(struct fast_path *path, const struct space_rules *given
 		struct trail_frame caller;
 		if (!step_simply(machine, &stack, &frame, rule, &caller))
 			break;
-		ARRAY_PUSH(walked, (struct trail_frame){frame.pc, frame.sp, frame.fp,
-							rule.return_offset, rule.fp_offset});
-		*next++ = frame.pc;
-		frame = caller;
+		/* Member by member: copying the whole would wait for the stores that made it. */
+		ARRAY_RESERVE(walked, walked->count + 1);
+		struct trail_frame *kept = &walked->items[walked->count++];
+		*next++ = kept->pc = frame.pc;
+		kept->sp = frame.sp;
+		kept->fp = frame.fp;
+		kept->return_offset = rule.return_offset;
+		kept->fp_offset = rule.fp_offset;
+		frame.pc = caller.pc;
+		frame.sp = caller.sp;
+		frame.fp = caller.fp;
 	}
 	if (joined) {
 		trail_update(trail, left, walked, &stack);

@@ -3,8 +3,9 @@
 #include <unistd.h>
 
 enum {
-	LARGE_RECORD_BYTES = 4096,
-	PREFETCH_BYTES = 768,
+	LARGE_RECORD_BYTES = 8192,
+	START_BYTES = 768,
+	PREFETCH_BYTES = 4096,
 };
 
 bool ring_open(struct ring *ring, const struct kernel *kernel, pid_t tid, int cpu, uint64_t size,
@@ -66,13 +67,19 @@ uint64_t ring_refresh(struct ring *ring)
 	return ring->head - ring->tail;
 }
 
-/* Samples with stack copies are all of one size, and have fields at both ends. Another CPU wrote
- * them, on pages that this one has not seen for a while. */
-static void prefetch_next(const struct ring *ring, uint64_t size)
+/* Another CPU wrote the records, on pages that this one has not seen for a while. Samples with the
+ * kernel's stack copies are all of one size, and only their two ends are read. */
+static void prefetch_next(struct ring *ring, uint64_t size)
 {
 	const uint64_t mask = ring->size - 1;
-	for (uint64_t ahead = 0; ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
-		__builtin_prefetch(ring->data + ((ring->tail + ahead) & mask));
+	const bool is_large = size >= LARGE_RECORD_BYTES;
+	const uint64_t end =
+		MIN(ring->tail + (is_large ? START_BYTES : PREFETCH_BYTES), ring->head);
+	for (ring->prefetched = MAX(ring->prefetched, ring->tail); ring->prefetched < end;
+	     ring->prefetched += CACHE_LINE_BYTES)
+		__builtin_prefetch(ring->data + (ring->prefetched & mask));
+	if (!is_large)
+		return;
 	__builtin_prefetch(ring->data + ((ring->tail + size - CACHE_LINE_BYTES) & mask));
 	__builtin_prefetch(ring->data + ((ring->tail + size) & mask));
 }
@@ -94,8 +101,7 @@ bool ring_next(struct ring *ring, struct cursor *record)
 		return true;
 	}
 	ring->tail += header.size;
-	if (header.size >= LARGE_RECORD_BYTES)
-		prefetch_next(ring, header.size);
+	prefetch_next(ring, header.size);
 	*record = cursor_over(ring->data + at, header.size);
 	if (at + header.size > ring->size) {
 		ring->joined.count = 0;

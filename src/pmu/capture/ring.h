@@ -13,8 +13,9 @@ struct ring {
 	struct perf_event_mmap_page *page; /* NULL if it did not open. */
 	const uint8_t *data;
 	uint64_t size;
-	uint64_t head;                /* As last seen. */
-	uint64_t tail;                /* Read so far; the kernel learns of it in ring_release. */
+	uint64_t head; /* As last seen. */
+	uint64_t tail; /* Read so far; the kernel learns of it in ring_release. */
+	uint64_t prefetched;
 	struct buffer joined;         /* A record that wraps around the end, in one piece. */
 	struct buffer_losses *losses; /* Its entry in the loss ledger, or NULL. */
 };
