@@ -9,8 +9,7 @@ enum {
 	STEP_WAITS = 1,
 	STEP_IN_MICROSECONDS = 2,
 	STEP_FLAG_BITS = 2,
-	/* Below 1, zstd only looks for repeats, in half the time. */
-	FASTEST_LEVEL = -1,
+	FASTEST_LEVEL = 1,
 };
 
 void bundle_writer_deinit(struct bundle_writer *bundle)
