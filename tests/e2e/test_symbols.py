@@ -260,6 +260,42 @@ def test_the_running_kernel_names_only_its_own_recordings(tmp_path):
     assert "not from the running kernel" in warnings(profile)
 
 
+def kernel_names(folder, **environment):
+    """The names of addresses in the running kernel, and where it starts."""
+    lines = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
+    code = [int(line[0], 16) for line in lines if len(line) == 3 and line[1] in "tT"]
+    text = next(int(line[0], 16) for line in lines if line[2] == "_text")
+    running = re.search(b"\x03\0\0\0GNU\0(.{20})", Path("/sys/kernel/notes").read_bytes(), re.S)
+    if not text or not running:
+        pytest.skip("this kernel has no build-id, or hides its addresses")
+    mappings = [kernel_mapping(running[1].hex(), text)]
+    environment = {"XDG_CACHE_HOME": "", **environment}
+    return counts(report_on(folder, mappings, code[:20000:97], "--limit", 0, env=environment)), text
+
+
+def test_cached_kernel_names_are_the_kernels_own_and_hide_its_place(tmp_path):
+    cache = tmp_path / ".cache/ptop/kallsyms"
+    truth, text = kernel_names(tmp_path)
+    whole = cache.read_bytes()
+    assert text.to_bytes(8, "little") not in whole and not cache.stat().st_mode & 0o077
+    assert kernel_names(tmp_path)[0] == truth
+    name = max(truth, key=len)
+    marked = whole.replace(name.encode(), name.upper().encode())
+    cache.write_bytes(marked)
+    assert name.upper() in kernel_names(tmp_path)[0]
+    boot = Path("/proc/sys/kernel/random/boot_id").read_bytes()
+    for unfit in marked.replace(boot, boot[::-1]), marked[:-1], marked[:30], b"":
+        cache.write_bytes(unfit)
+        assert kernel_names(tmp_path)[0] == truth
+        assert cache.read_bytes() == whole
+
+
+def test_no_cache_is_left_in_another_users_home(tmp_path, user):
+    os.chown(tmp_path, user.options["user"], -1)
+    assert kernel_names(tmp_path)[0]
+    assert not (tmp_path / ".cache").exists()
+
+
 def test_another_kernel_is_named_from_the_build_id_cache(tmp_path):
     listing = tmp_path / ".debug/.build-id/ab" / ("ab" * 19) / "kallsyms"
     listing.parent.mkdir(parents=True)

@@ -1,13 +1,15 @@
 #include "core/symbols/kernel/kallsyms.h"
 
 #include <errno.h>
+#include <linux/magic.h>
 #include <stdatomic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "core/base/log.h"
 #include "core/base/text.h"
 #include "core/base/thread.h"
-#include "core/symbols/spans.h"
+#include "core/symbols/kernel/kallsyms_cache.h"
 #include "core/symbols/text_lines.h"
 
 #define CORE_NAME "[kernel.kallsyms]"
@@ -20,12 +22,6 @@ enum {
 	LARGEST_FUNCTION_BYTES = 1 << 17,
 	/* The last function of a module ends with its page. */
 	SMALLEST_PAGE_BYTES = 4096,
-};
-
-/* A span's value is the offset of its name; its size is 1 for code and 0 for data. */
-struct symbol_list {
-	struct spans spans;
-	struct buffer names;
 };
 
 struct kallsyms {
@@ -45,6 +41,7 @@ struct kallsyms {
 	struct symbol_list core;
 	struct symbol_list loaded; /* Modules, BPF programs and trampolines. */
 	bool core_complete;
+	bool is_worth_caching; /* `core` comes from the running kernel, and without a fault. */
 	bool loaded_in_use;
 	uint32_t changes;
 	uint64_t read_ns;
@@ -66,26 +63,12 @@ struct kallsyms *kallsyms_new(struct file_search *search)
 	return kallsyms;
 }
 
-static void list_deinit(struct symbol_list *list)
-{
-	ARRAY_FREE(&list->spans);
-	buffer_deinit(&list->names);
-}
-
 static void forget(struct kallsyms *kallsyms)
 {
 	file_close(&kallsyms->descriptor);
-	list_deinit(&kallsyms->core);
-	list_deinit(&kallsyms->loaded);
-	kallsyms->core_complete = false;
-}
-
-void kallsyms_free(struct kallsyms *kallsyms)
-{
-	forget(kallsyms);
-	buffer_deinit(&kallsyms->pending);
-	free(kallsyms->anchor);
-	free(kallsyms);
+	symbol_list_deinit(&kallsyms->core);
+	symbol_list_deinit(&kallsyms->loaded);
+	kallsyms->core_complete = kallsyms->is_worth_caching = false;
 }
 
 struct build_id kallsyms_running_build_id(void)
@@ -152,6 +135,7 @@ static bool read_more(struct kallsyms *kallsyms)
 		TEMP_FAILURE_RETRY(read(kallsyms->descriptor, pending->items + pending->count,
 					READ_BYTES - pending->count));
 	if (size <= 0 || (kallsyms->bytes_read += (uint64_t)size) > LARGEST_LIST_BYTES) {
+		kallsyms->is_worth_caching &= !size;
 		file_close(&kallsyms->descriptor);
 		spans_sort(&kallsyms->loaded.spans);
 		kallsyms->core_complete = true;
@@ -166,6 +150,35 @@ static bool read_more(struct kallsyms *kallsyms)
 	return true;
 }
 
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	if (kallsyms->is_worth_caching && kallsyms_cache_prepare()) {
+		while (!kallsyms->core_complete && read_more(kallsyms))
+			;
+		if (kallsyms->is_worth_caching && kallsyms->core_complete)
+			kallsyms_cache_save(&kallsyms->core);
+	}
+	forget(kallsyms);
+	buffer_deinit(&kallsyms->pending);
+	free(kallsyms->anchor);
+	free(kallsyms);
+}
+
+/* The first symbol says where the kernel is, or that this user may not know. */
+static void try_own_cache(struct kallsyms *kallsyms)
+{
+	struct statfs status;
+	if (kallsyms->core.spans.count || fstatfs(kallsyms->descriptor, &status) != 0 ||
+	    status.f_type != PROC_SUPER_MAGIC)
+		return;
+	while (!kallsyms->core.spans.count && read_more(kallsyms))
+		;
+	if (kallsyms->descriptor < 0)
+		return;
+	kallsyms->is_worth_caching = !kallsyms_cache_load(&kallsyms->core);
+	kallsyms->core_complete |= !kallsyms->is_worth_caching;
+}
+
 static bool open_list(struct kallsyms *kallsyms, const char *path)
 {
 	struct stat status;
@@ -173,8 +186,11 @@ static bool open_list(struct kallsyms *kallsyms, const char *path)
 	const int cause = errno;
 	kallsyms->pending.count = kallsyms->bytes_read = 0;
 	log_line("symbols: %s: %s", path, kallsyms->descriptor < 0 ? strerror(cause) : "found");
+	const bool opened = kallsyms->descriptor >= 0;
+	if (opened)
+		try_own_cache(kallsyms);
 	errno = cause;
-	return kallsyms->descriptor >= 0;
+	return opened;
 }
 
 /* The kernel moves as a whole at each boot, so one symbol gives the distance. */
@@ -186,8 +202,8 @@ static bool find_shift(struct kallsyms *kallsyms)
 			if (!read_more(kallsyms))
 				return false;
 		const struct span *span = &core->spans.items[index];
-		if (strcmp((const char *)core->names.items + span->value, kallsyms->anchor) == 0) {
-			kallsyms->shift = span->start - kallsyms->anchor_address;
+		if (strcmp(symbol_list_name(core, span), kallsyms->anchor) == 0) {
+			kallsyms->shift = core->base + span->start - kallsyms->anchor_address;
 			return true;
 		}
 	}
@@ -215,7 +231,7 @@ static bool use_running_kernel(struct kallsyms *kallsyms)
 }
 
 /* perf's copy reads five times faster than the kernel's list, but may be of another boot. */
-static bool use_cache(struct kallsyms *kallsyms)
+static bool use_perfs_copy(struct kallsyms *kallsyms)
 {
 	AUTO_FREE char *path =
 		search_cache_path(kallsyms->search, &kallsyms->build_id, "/kallsyms");
@@ -294,7 +310,7 @@ static const char *choose_list(struct kallsyms *kallsyms)
 	if (!kallsyms->anchor_address)
 		return "The recording does not say where the kernel was loaded, so kernel "
 		       "functions have no names. Record as root.";
-	if (use_cache(kallsyms) || use_running_kernel(kallsyms))
+	if (use_perfs_copy(kallsyms) || use_running_kernel(kallsyms))
 		return NULL;
 	if (kallsyms->build_id.size)
 		return "The recording is not from the running kernel, so kernel functions have no "
@@ -319,7 +335,7 @@ bool kallsyms_has_module(struct kallsyms *kallsyms, const char *path, uint64_t a
 {
 	start(kallsyms);
 	if (kallsyms->anchor_address && !kallsyms->tried_running && !use_running_kernel(kallsyms))
-		use_cache(kallsyms);
+		use_perfs_copy(kallsyms);
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
 	/* The path is [name] or that of name.ko. Loaded modules have _ for -. */
 	const char *file = text_file_name(path);
@@ -336,16 +352,17 @@ bool kallsyms_has_module(struct kallsyms *kallsyms, const char *path, uint64_t a
 /* Of aliases the last is taken, as in perf. */
 static bool find_in(const struct symbol_list *list, uint64_t address, struct symbol *symbol)
 {
-	const size_t rank = spans_rank(&list->spans, address);
+	const size_t rank =
+		address < list->base ? 0 : spans_rank(&list->spans, address - list->base);
 	if (!rank || !list->spans.items[rank - 1].size)
 		return false;
 	const struct span *span = &list->spans.items[rank - 1];
-	*symbol = (struct symbol){.start = span->start,
+	*symbol = (struct symbol){.start = list->base + span->start,
 				  .size = rank < list->spans.count ? span[1].start - span->start
 								   : UINT64_MAX,
-				  .name = (const char *)list->names.items + span->value};
+				  .name = symbol_list_name(list, span)};
 	if (symbol->size > LARGEST_FUNCTION_BYTES)
-		symbol->size = SMALLEST_PAGE_BYTES - span->start % SMALLEST_PAGE_BYTES;
+		symbol->size = SMALLEST_PAGE_BYTES - symbol->start % SMALLEST_PAGE_BYTES;
 	return address - symbol->start < symbol->size;
 }
 
@@ -376,7 +393,7 @@ uint32_t kallsyms_refresh(struct kallsyms *kallsyms)
 	    clock_now_ns() - kallsyms->read_ns < kallsyms->pause_ns ||
 	    !open_list(kallsyms, "/proc/kallsyms"))
 		return kallsyms->changes;
-	CLEANUP(list_deinit) struct symbol_list before = kallsyms->loaded;
+	CLEANUP(symbol_list_deinit) struct symbol_list before = kallsyms->loaded;
 	const struct spans *now = &kallsyms->loaded.spans;
 	kallsyms->loaded = (struct symbol_list){0};
 	while (read_more(kallsyms))

@@ -1,5 +1,5 @@
 /* The kernel's symbols. Listing them costs the kernel tens of milliseconds, so they are read only
- * as far as the lookups reach. */
+ * as far as the lookups reach, and cached. */
 #pragma once
 
 #include "core/symbols/files/search.h"

@@ -1,4 +1,5 @@
 sources += files(
   'kallsyms.c',
+  'kallsyms_cache.c',
   'kernel_binary.c',
 )
