@@ -4,27 +4,32 @@ import platform
 import re
 import resource
 import subprocess
+import sys
 
 import pytest
 
-from harness import WORKLOADS, function, need_perf, ptop, report
+from attaching import total
+from harness import WORKLOADS, function, need_perf, ptop, report, workload
 
 pytestmark = [
     pytest.mark.usefixtures("perf_events"),
     pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 has precise cycles"),
 ]
 
-WITH_PEBS = {
-    **os.environ,
-    "LD_PRELOAD": str(WORKLOADS / "libfake-cycles.so"),
-    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-}
+
+def with_pebs():
+    """An environment, which has the test's capture too."""
+    return {
+        **os.environ,
+        "LD_PRELOAD": str(WORKLOADS / "libfake-cycles.so"),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
 
 
 @pytest.fixture(scope="module")
-def recording(tmp_path_factory):
+def recording(tmp_path_factory, perf_events):
     path = tmp_path_factory.mktemp("precise") / "ptop.data"
-    said = ptop("record", "-o", path, "--", WORKLOADS / "split", 0.5, env=WITH_PEBS).stderr
+    said = ptop("record", "-o", path, "--", WORKLOADS / "split", 0.5, env=with_pebs()).stderr
     return path, said
 
 
@@ -69,7 +74,7 @@ def test_perf_shows_the_two_apart_with_the_stacks_first(recording):
 
 
 def test_a_budget_slows_both_and_speaks_of_one():
-    profile = report("--max-overhead", 0.01, "--", WORKLOADS / "split", 0.2, env=WITH_PEBS)
+    profile = report("--max-overhead", 0.01, "--", WORKLOADS / "split", 0.2, env=with_pebs())
     assert len(profile["events"]) == 1
     assert profile["events"][0]["exact_addresses"]["samples"] < 100
 
@@ -78,7 +83,7 @@ def test_exact_addresses_go_first_when_descriptors_are_short(user):
     def limit_descriptors():
         resource.setrlimit(resource.RLIMIT_NOFILE, (48 + 3 * os.cpu_count(),) * 2)
 
-    environment = {**WITH_PEBS, "LD_PRELOAD": str(user.copy(WITH_PEBS["LD_PRELOAD"]))}
+    environment = {**with_pebs(), "LD_PRELOAD": str(user.copy(with_pebs()["LD_PRELOAD"]))}
     profile = report(
         *("--", user.copy(WORKLOADS / "split"), 0.1),
         program=user.ptop,
@@ -89,3 +94,16 @@ def test_exact_addresses_go_first_when_descriptors_are_short(user):
     (event,) = profile["events"]
     assert event["samples"] > 0 and event["exact_addresses"] is None
     assert any("exact addresses are off" in warning for warning in profile["warnings"])
+
+
+def test_ipc_and_tlb_figures_are_the_targets_own():
+    work = "import mmap\nfor _ in range(200): mmap.mmap(-1, 1 << 20).write(bytes(1 << 20))"
+    environment = {**with_pebs(), "FAKE_COUNTERS": "1"}
+    command = "env", "-u", "LD_PRELOAD", sys.executable, "-c", work
+    with workload("split"):
+        profile = report("-e", "cpu-clock", "--", *command, env=environment)
+    figures = {name: figure["value"] for name, figure in profile["counters"].items()}
+    faults_per_1000_ns = 1000 * total(profile, "page-faults") / total(profile, "task-clock")
+    assert figures["ipc"] == pytest.approx(1, rel=0.05)
+    assert figures["itlb_misses_per_1000"] == pytest.approx(faults_per_1000_ns, rel=0.1)
+    assert figures["dtlb_misses_per_1000"] < faults_per_1000_ns / 10

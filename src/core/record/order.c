@@ -1,7 +1,7 @@
 #include "core/record/order.h"
 
 enum {
-	PREFETCH_BYTES = 6 * CACHE_LINE_BYTES
+	PREFETCH_BYTES = 3072 /* A sample's fields, and the part of its stack that is mostly new. */
 };
 
 /* Each ring's records are in order already. They are linked into runs, and the heap holds only the
@@ -98,10 +98,12 @@ bool order_take_oldest(struct order *order, struct order_item *item)
 
 	/* The next record was last touched a whole round ago, so it has left the cache. */
 	if (order->count) {
-		const uintptr_t next =
-			(uintptr_t)slot_at(order, order->heap.items[0].next)->item.bytes;
-		for (size_t ahead = 0; ahead < PREFETCH_BYTES; ahead += CACHE_LINE_BYTES)
-			__builtin_prefetch((const void *)(next + ahead));
+		const struct order_item *next = &slot_at(order, order->heap.items[0].next)->item;
+		const uint8_t *bytes = next->bytes;
+		__builtin_prefetch(bytes + next->size - 1);
+		for (size_t ahead = 0; ahead < MIN(next->size, PREFETCH_BYTES);
+		     ahead += CACHE_LINE_BYTES)
+			__builtin_prefetch(bytes + ahead);
 	}
 	return true;
 }
