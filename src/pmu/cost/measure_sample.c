@@ -8,8 +8,8 @@
 #include "pmu/events/ibs.h"
 
 enum {
-	WANTED_GAPS = 12,
-	FEWEST_GAPS = 6,
+	WANTED_GAPS = 20,
+	FEWEST_GAPS = 10,
 	RATE_HZ = 4000,
 	/* A gap this many times the usual one was a preemption as well as a sample. */
 	OUTLIER_FACTOR = 4,
