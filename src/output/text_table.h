@@ -2,7 +2,7 @@
  * it takes all that have a heading, each as wide as its cells. */
 #pragma once
 
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 #include "core/table/table.h"
 #include "output/stream.h"
 

@@ -42,7 +42,7 @@ struct recorder_options {
 	bool data_page_size;
 	bool keep_stacks; /* For perf to unwind, which takes whole copies and the data mappings. */
 	bool keep_switches; /* Record every context switch, whatever that costs. */
-	bool keeps_to_beat; /* Only the screens wait for the records. See core/base/beat.h. */
+	bool keeps_to_beat; /* Only the screens wait for the records. See core/record/beat.h. */
 	bool off_cpu;
 	bool exit_counts; /* --stat: the kernel reports each thread's CPU time as it exits. */
 	uint64_t ring_bytes;

@@ -1,6 +1,6 @@
 #include "ui/loop.h"
 
-#include "core/base/beat.h"
+#include "core/record/beat.h"
 #include "ui/terminal/guard.h"
 
 /* How long a key waits for its result before the old one is drawn. */

@@ -8,7 +8,7 @@ unit_tests = [
   'core/analyser/relay',
   'core/backlog/backlog',
   'core/base/base',
-  'core/base/short_names',
+  'core/base/names/short_names',
   'core/formats/perf/perfdata',
   'core/formats/ptop/recursion',
   'core/hugepages/hugepages',

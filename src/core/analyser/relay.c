@@ -2,9 +2,9 @@
 
 #include <poll.h>
 
-#include "core/base/beat.h"
 #include "core/base/file.h"
 #include "core/base/thread.h"
+#include "core/record/beat.h"
 #include "core/record/queue.h"
 #include "core/record/recent_chains.h"
 #include "core/symbols/files/debuginfod.h"

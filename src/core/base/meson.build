@@ -6,11 +6,11 @@ sources += files(
   'log.c',
   'map.c',
   'memory.c',
-  'name_parts.c',
-  'short_names.c',
   'small_map.c',
   'suffix_buffer.c',
   'text.c',
   'thread.c',
   'units.c',
 )
+
+subdir('names')

@@ -47,13 +47,13 @@ static struct trail *trail_of(struct fast_path *path, const struct space_rules *
 	return trail;
 }
 
-uint64_t *fast_path_walk(struct fast_path *path, const struct space_rules *given, struct walk *walk,
+uint64_t *fast_path_walk(struct fast_path *path, const struct space_rules *rules, struct walk *walk,
 			 uint64_t *next, const uint64_t *end)
 {
-	const struct space_rules rules = *given;
+	const struct space_rules near = *rules;
 	const struct machine *machine = walk->machine;
 	const struct stack_copy stack = walk->stack;
-	struct trail *trail = trail_of(path, given, stack.start);
+	struct trail *trail = trail_of(path, rules, stack.start);
 	trail_frames *walked = &path->walked;
 	struct trail_frame frame = {walk->registers[machine->pc], walk->registers[machine->sp],
 				    walk->registers[machine->fp]};
@@ -66,7 +66,7 @@ uint64_t *fast_path_walk(struct fast_path *path, const struct space_rules *given
 			 left <= (size_t)(end - next);
 		if (joined)
 			break;
-		const struct rule rule = rules_at(&rules, frame.pc - 1);
+		const struct rule rule = rules_at(&near, frame.pc - 1);
 		struct trail_frame caller;
 		if (!step_simply(machine, &stack, &frame, rule, &caller))
 			break;

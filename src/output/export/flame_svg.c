@@ -1,6 +1,6 @@
 /* A flame graph as one SVG file. The main frames are drawn here, for viewers that run no scripts.
  * flame.js, which it embeds, draws again from the whole tree, and zooms and searches. */
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 #include "core/query/summary.h"
 #include "flame.js.h"
 #include "output/export/exports.h"

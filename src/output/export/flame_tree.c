@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 
 enum {
 	BRIEF_COLUMNS = 40,

@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "core/base/beat.h"
 #include "core/base/file.h"
+#include "core/record/beat.h"
 #include "pmu/cost/patches.h"
 #include "pmu/events/event_set.h"
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 #include "ui/views/pages.h"
 #include "ui/widgets/table.h"
 

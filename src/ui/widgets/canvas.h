@@ -3,7 +3,7 @@
  * here. Write "·", "─" or "█" freely: an ASCII canvas puts one ASCII character in their place. */
 #pragma once
 
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 #include "ui/widgets/theme.h"
 
 struct cell {

@@ -1,6 +1,6 @@
 /* Finds the function that --annotate names. */
-#include "core/base/name_parts.h"
-#include "core/base/short_names.h"
+#include "core/base/names/name_parts.h"
+#include "core/base/names/short_names.h"
 #include "core/base/text.h"
 #include "core/model/code/labels.h"
 #include "core/query/annotate/annotate.h"

@@ -1,7 +1,7 @@
 /* Where the time goes, by function. */
 #pragma once
 
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 #include "core/query/queries.h"
 
 struct function_row {

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "core/base/intern.h"
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 #include "core/symbols/demangle/demangle.h"
 
 enum {

@@ -352,8 +352,9 @@ bool kallsyms_has_module(struct kallsyms *kallsyms, const char *path, uint64_t a
 /* Of aliases the last is taken, as in perf. */
 static bool find_in(const struct symbol_list *list, uint64_t address, struct symbol *symbol)
 {
-	const size_t rank =
-		address < list->base ? 0 : spans_rank(&list->spans, address - list->base);
+	if (!list->spans.items || address < list->base)
+		return false;
+	const size_t rank = spans_rank(&list->spans, address - list->base);
 	if (!rank || !list->spans.items[rank - 1].size)
 		return false;
 	const struct span *span = &list->spans.items[rank - 1];

@@ -35,4 +35,5 @@ sources += files(
   'stack_copy.c',
   'stack_hints.c',
   'totals.c',
+  'upkeep.c',
 )

@@ -1,4 +1,4 @@
-#include "core/base/name_parts.h"
+#include "core/base/names/name_parts.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 
-#include "core/base/name_parts.h"
+#include "core/base/names/name_parts.h"
 #include "core/base/text.h"
 
 #define ELLIPSIS "…"

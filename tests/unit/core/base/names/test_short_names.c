@@ -1,4 +1,4 @@
-#include "core/base/short_names.h"
+#include "core/base/names/short_names.h"
 #include "core/base/text.h"
 #include "unit.h"
 

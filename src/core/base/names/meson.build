@@ -1,0 +1,4 @@
+sources += files(
+  'name_parts.c',
+  'short_names.c',
+)
