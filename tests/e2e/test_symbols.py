@@ -262,6 +262,7 @@ def test_the_running_kernel_names_only_its_own_recordings(tmp_path):
 
 def kernel_names(folder, **environment):
     """The names of addresses in the running kernel, and where it starts."""
+    harness.need_root()
     lines = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
     code = [int(line[0], 16) for line in lines if len(line) == 3 and line[1] in "tT"]
     text = next(int(line[0], 16) for line in lines if line[2] == "_text")
@@ -278,22 +279,26 @@ def test_cached_kernel_names_are_the_kernels_own_and_hide_its_place(tmp_path):
     truth, text = kernel_names(tmp_path)
     whole = cache.read_bytes()
     assert text.to_bytes(8, "little") not in whole and not cache.stat().st_mode & 0o077
+    written = cache.stat().st_ino, cache.stat().st_mtime_ns
     assert kernel_names(tmp_path)[0] == truth
-    name = max(truth, key=len)
-    marked = whole.replace(name.encode(), name.upper().encode())
-    cache.write_bytes(marked)
-    assert name.upper() in kernel_names(tmp_path)[0]
+    assert (cache.stat().st_ino, cache.stat().st_mtime_ns) == written
+    name = max(truth, key=len).encode()
     boot = Path("/proc/sys/kernel/random/boot_id").read_bytes()
-    for unfit in marked.replace(boot, boot[::-1]), marked[:-1], marked[:30], b"":
+    changed = whole.replace(name, name.upper()), whole.replace(boot, boot[::-1])
+    for unfit in *changed, whole[:-1], whole[:30], b"":
         cache.write_bytes(unfit)
         assert kernel_names(tmp_path)[0] == truth
         assert cache.read_bytes() == whole
 
 
-def test_no_cache_is_left_in_another_users_home(tmp_path, user):
-    os.chown(tmp_path, user.options["user"], -1)
-    assert kernel_names(tmp_path)[0]
-    assert not (tmp_path / ".cache").exists()
+@pytest.mark.parametrize("variable, rest", [("HOME", ""), ("XDG_CACHE_HOME", "/.cache")])
+def test_no_cache_is_left_in_another_users_home(variable, rest, tmp_path):
+    harness.need_root()
+    home = tmp_path / "home"
+    home.mkdir()
+    os.chown(home, harness.NOBODY["user"], -1)
+    assert kernel_names(tmp_path, **{variable: f"{home}{rest}"})[0]
+    assert not list(home.iterdir())
 
 
 def test_another_kernel_is_named_from_the_build_id_cache(tmp_path):
