@@ -69,7 +69,7 @@ static bool needs_unwinding_thread(const struct options *options)
 static bool open_analyser(struct screens *screens, struct error *error)
 {
 	struct options options = screens->options;
-	options.recorder.keeps_to_beat = !options.output;
+	options.recorder.may_wait_for_beat = !options.output;
 	if (needs_unwinding_thread(&options))
 		options = run_with_names_only(&options,
 					      profile_budget_bytes(&options.analyser.profile) /

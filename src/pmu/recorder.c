@@ -124,6 +124,11 @@ static void note_stack_use(struct source *source, int32_t pid, uint64_t bytes)
 		capture->ops->note_stack_use(capture, pid, bytes);
 }
 
+static void note_generated_code(struct source *source)
+{
+	recorder_of(source)->collector.has_generated_code = true;
+}
+
 static void close_recorder(struct source *source)
 {
 	struct recorder *recorder = recorder_of(source);
@@ -279,6 +284,7 @@ struct source *recorder_open_with(const struct kernel *kernel,
 				.progress = progress,
 				.note_stack_top = options->keep_stacks ? NULL : note_stack_top,
 				.note_stack_use = note_stack_use,
+				.note_generated_code = note_generated_code,
 				.close = close_recorder,
 				.descriptor = recorder->collected.descriptor,
 				.live = true};

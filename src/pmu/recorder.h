@@ -41,8 +41,8 @@ struct recorder_options {
 	enum tristate code_page_size;
 	bool data_page_size;
 	bool keep_stacks; /* For perf to unwind, which takes whole copies and the data mappings. */
-	bool keep_switches; /* Record every context switch, whatever that costs. */
-	bool keeps_to_beat; /* Only the screens wait for the records. See core/record/beat.h. */
+	bool keep_switches;     /* Record every context switch, whatever that costs. */
+	bool may_wait_for_beat; /* Only the screens wait for the records. See core/record/beat.h. */
 	bool off_cpu;
 	bool exit_counts; /* --stat: the kernel reports each thread's CPU time as it exits. */
 	uint64_t ring_bytes;

@@ -87,6 +87,18 @@ def test_a_save_that_stalls_holds_up_neither_samples_nor_keys(perf_events, tmp_p
     assert report("-i", tmp_path / "saved")["totals"]["samples"] > 0
 
 
+@pytest.mark.statistical
+def test_renamed_jit_code_keeps_each_name_long_after_the_start(perf_events, tmp_path):
+    names = ["first", "second", "third", "fourth", "fifth"]
+    steps = ["=warm", 2.5, *(step for name in names for step in (f"={name}", 0.4))]
+    with screen.ptop("--", harness.WORKLOADS / "jit", *steps) as terminal:
+        terminal.wait_for("target exited")
+        save(terminal, tmp_path / "saved")
+    profile = report("-i", tmp_path / "saved")
+    for name in names:
+        assert harness.function(profile, name)["self_percent"] == pytest.approx(9, abs=5)
+
+
 def test_a_save_does_not_wait_for_a_reader(perf_events, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with screen.ptop("--", harness.WORKLOADS / "split", width=200) as terminal:

@@ -151,6 +151,15 @@ static void complete_status(struct analyser *analyser, struct status_record *sta
 		analyser->downstream_budget_bytes ?: profile->options.memory_budget_bytes;
 }
 
+static void complete_code_mapping(struct analyser *analyser, struct record *record)
+{
+	struct binaries *binaries = analyser->profile->binaries;
+	binaries_complete_mmap(binaries, record);
+	if (analyser->source->note_generated_code &&
+	    frame_traits(binary_frame_kind(binaries_for_mmap(binaries, record)))->per_process)
+		analyser->source->note_generated_code(analyser->source);
+}
+
 /* Fills in what the source leaves open. False if the record is to go no further. */
 static bool complete(struct analyser *analyser, struct record *record)
 {
@@ -159,7 +168,7 @@ static bool complete(struct analyser *analyser, struct record *record)
 	if (record->kind == RECORD_SAMPLE)
 		callchains_complete(&analyser->callchains, record);
 	else if (record->kind == RECORD_MMAP && (record->mmap.protection & PROT_EXEC))
-		binaries_complete_mmap(analyser->profile->binaries, record);
+		complete_code_mapping(analyser, record);
 	else if (record->kind == RECORD_STATUS && analyser->source->live)
 		complete_status(analyser, &record->status);
 	else if (record->kind == RECORD_SWITCH)

@@ -31,7 +31,8 @@ struct relay {
 	struct recent_chains sent;
 	bool dropped_side_band;
 	uint64_t start_ns;
-	uint64_t beat_ns;
+	uint64_t publish_by_ns;
+	bool held_back; /* The queue does that while its reader is behind. */
 	uint64_t samples;
 	bool failed;
 	struct error error;
@@ -107,18 +108,19 @@ static bool publish(struct sink *sink, struct error *error)
 	struct relay *relay = relay_of(sink);
 	(void)error;
 	queue_publish(&relay->queue, 0);
+	relay->held_back = relay->queue.filling;
 	return true;
 }
 
-/* Once the screens have settled, what comes after the beat's own records can wait. */
+/* Once the screens have settled, what comes soon after the last handover can wait for the next. */
 static bool flush(struct sink *sink, struct error *error)
 {
 	struct relay *relay = relay_of(sink);
 	const uint64_t now_ns = clock_now_ns();
 	if (relay->source.live && now_ns > relay->start_ns + BEAT_SETTLING_NS &&
-	    now_ns < relay->beat_ns)
+	    now_ns < relay->publish_by_ns)
 		return true;
-	relay->beat_ns = beat_after(now_ns, BEAT_NS);
+	relay->publish_by_ns = MIN(now_ns + REPORT_MS * NS_PER_MS, beat_after(now_ns, BEAT_NS));
 	return publish(sink, error);
 }
 
@@ -193,16 +195,22 @@ static void *run_analyser(void *context)
 		debuginfod_set_waiting(debuginfod, DEBUGINFOD_WAIT_FOR_EXECUTABLES);
 	enum source_result result = SOURCE_RECORD;
 	for (uint64_t due_ns = 0; result == SOURCE_RECORD || result == SOURCE_IDLE;) {
+		/* A live source has something to say at each beat. */
+		const int wait_ms = relay->held_back     ? RETRY_MS
+				    : relay->source.live ? -1
+							 : REPORT_MS;
+		const bool was_idle = result == SOURCE_IDLE;
 		result = analyser_wait_and_step(relay->analyser, relay->stopping,
-						relay->stop_request,
-						relay->source.live ? -1 : REPORT_MS, &relay->error);
-		if (clock_now_ns() < due_ns)
-			continue;
-		due_ns = clock_now_ns() + REPORT_MS * NS_PER_MS;
-		report_name_problems(relay);
-		/* The queue holds records back while its reader is behind. */
-		if (relay->queue.filling && (!relay->source.live || result != SOURCE_IDLE))
-			queue_publish(&relay->queue, 0);
+						relay->stop_request, wait_ms, &relay->error);
+		const bool is_due = clock_now_ns() >= due_ns;
+		if (is_due) {
+			due_ns = clock_now_ns() + REPORT_MS * NS_PER_MS;
+			report_name_problems(relay);
+		}
+		/* A batch that has just begun ends in a flush. */
+		const bool has_begun = was_idle && result == SOURCE_RECORD;
+		if (relay->held_back || (is_due && !has_begun && relay->queue.filling))
+			publish(&relay->sink, &relay->error);
 	}
 	relay->failed = result == SOURCE_FAILED;
 	report_name_problems(relay);

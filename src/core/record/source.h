@@ -26,6 +26,9 @@ struct source {
 	/* May be NULL. Says how much stack a sample of this process needed. UNKNOWN means more than
 	 * was copied. */
 	void (*note_stack_use)(struct source *source, int32_t pid, uint64_t bytes);
+	/* May be NULL. Says that the target has code that is named as of when its samples are read,
+	 * so that they must not wait. */
+	void (*note_generated_code)(struct source *source);
 	void (*close)(struct source *source);
 	int descriptor;
 	bool live; /* Its processes run on this machine now, so /proc speaks of them. */

@@ -239,7 +239,8 @@ static bool is_calm(const struct collector *collector, struct collector_timers *
 	if (collector->intake.changes != timers->seen_changes)
 		timers->calm_ns = now_ns + BEAT_SETTLING_NS;
 	timers->seen_changes = collector->intake.changes;
-	return collector->request.options->keeps_to_beat && now_ns >= timers->calm_ns;
+	return collector->request.options->may_wait_for_beat && !collector->has_generated_code &&
+	       now_ns >= timers->calm_ns;
 }
 
 /* Returns whether the records are due at the analyser. */
@@ -254,8 +255,7 @@ static bool end_round(struct collector *collector, struct collector_timers *time
 	/* Wait longer, so that a buffer can end the round in place of the timer. */
 	timers->round_ns = calm ? beat_after(now_ns, STATUS_MS * NS_PER_MS)
 				: now_ns + interval_ns + (woken ? interval_ns / 4 : 0);
-	if (collector->request.options->keeps_to_beat)
-		timers->round_ns = MIN(timers->round_ns, timers->beat_ns);
+	timers->round_ns = MIN(timers->round_ns, timers->beat_ns);
 	if (now_ns >= timers->status_ns)
 		report_progress(collector, timers, now_ns,
 				publishes || !collector->capture->counts_without_proc);
@@ -289,8 +289,12 @@ static bool collect(struct collector *collector)
 			break;
 		drain(collector, false);
 		if ((round_is_due && end_round(collector, &timers, now_ns, woken)) ||
-		    queue_is_worth_publishing(collector->intake.queue))
+		    queue_is_worth_publishing(collector->intake.queue)) {
 			queue_publish(collector->intake.queue, now_ns - STAMP_LEAD_NS);
+			/* Held back, as the reader is behind: the next round tries again. */
+			if (collector->intake.queue->filling)
+				timers.beat_ns = 0;
+		}
 	}
 	return false;
 }

@@ -21,6 +21,7 @@ struct collector {
 	int stop_descriptor; /* Any thread may signal it to end the run. */
 	/* The outcome, once the queue has ended. */
 	int command_status;
+	atomic_bool has_generated_code; /* Set by the reader. */
 	bool failed;
 	struct error failure;
 };
