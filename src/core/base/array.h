@@ -49,6 +49,12 @@
 	((array)->items = memory_resize((array)->items, (array)->capacity = (array)->count,        \
 					ARRAY_ITEM_SIZE(array)))
 
+/* The same, if that is nearly all of a large array. */
+#define ARRAY_TRIM_IF_SPARSE(array)                                                                \
+	(array_is_sparse(ARRAY_BYTES(array), (array)->capacity * ARRAY_ITEM_SIZE(array))           \
+		 ? (void)ARRAY_TRIM(array)                                                         \
+		 : (void)0)
+
 #define ARRAY_SORT(array, compare)                                                                 \
 	((array)->count > 1                                                                        \
 		 ? qsort((array)->items, (array)->count, ARRAY_ITEM_SIZE(array), compare)          \
@@ -83,6 +89,15 @@
 #define ARRAY_EACH(item, array)                                                                    \
 	for (__typeof__(*(array)->items) *item = (array)->items;                                   \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
+
+static inline bool array_is_sparse(size_t used_bytes, size_t room_bytes)
+{
+	enum {
+		LARGE_BYTES = 64 * 1024,
+		PARTS = 16,
+	};
+	return room_bytes > LARGE_BYTES && used_bytes < room_bytes / PARTS;
+}
 
 NEVER_NULL static inline void *array_reserve(void *items, size_t *capacity, size_t wanted,
 					     size_t item_size)

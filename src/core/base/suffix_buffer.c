@@ -1,8 +1,6 @@
 #include "core/base/suffix_buffer.h"
 
-#include <string.h>
-
-#include "core/base/memory.h"
+#include "core/base/array.h"
 
 enum {
 	GROWTH_STEP_BYTES = 512,
@@ -19,7 +17,7 @@ void suffix_buffer_deinit(struct suffix_buffer *buffer)
 void *suffix_buffer_renew(struct suffix_buffer *buffer, size_t fresh, size_t kept)
 {
 	const size_t size = fresh + kept;
-	if (size >= buffer->capacity) {
+	if (size >= buffer->capacity || array_is_sparse(size, buffer->capacity)) {
 		const size_t capacity =
 			((size + size / 2) / GROWTH_STEP_BYTES + 1) * GROWTH_STEP_BYTES;
 		uint8_t *room = memory_resize(NULL, capacity, 1);

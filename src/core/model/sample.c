@@ -244,6 +244,8 @@ static size_t split_new_frames(struct chain *chain, struct recent_stack *recent,
 	const size_t same =
 		is_deep ? suffix_buffer_follow(&recent->chain, sample->chain, sample->chain_length)
 			: 0;
+	if (!is_deep && recent->chain.size)
+		suffix_buffer_renew(&recent->chain, 0, 0);
 	const size_t known = MIN(same, recent->outer_count);
 	chain_split(chain, record, known);
 	ARRAY_RESERVE(&recent->calls, chain->frame_count);
@@ -276,6 +278,7 @@ static uint32_t intern_stack(struct profile *profile, const struct process *proc
 		depth += run->count;
 	}
 	recent->calls.count = depth;
+	ARRAY_TRIM_IF_SPARSE(&recent->calls);
 	return stack;
 }
 

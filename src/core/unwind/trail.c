@@ -55,6 +55,7 @@ void trail_update(struct trail *trail, size_t kept, const trail_frames *inner,
 		addresses[index] = inner->items[index].pc;
 		frames[kept + count - 1 - index] = inner->items[index];
 	}
+	ARRAY_TRIM_IF_SPARSE(&trail->frames);
 }
 
 uint64_t *trail_copy_addresses(const struct trail *trail, uint64_t *addresses)
