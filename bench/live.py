@@ -82,6 +82,7 @@ def long_run() -> Iterator[str]:
             usual, peak = statistics.median(resident), tool.memory_mib("VmHWM")
             yield f"up to {minutes} minutes: median {usual:.0f} MiB resident, {peak:.0f} at peak"
         path = SCRATCH / "long.data"
+        path.unlink(missing_ok=True)
         os.write(tool.master, f"w\x15{path}\r".encode())
         tool.quit()
     saved = report("-i", path, "--view", "overhead")
